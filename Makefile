@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --editable
+
+.PHONY: verify test lint
+
+verify: $(VENV)/core.installed
+	$(BIN)/python -m derivations
+
+test: $(VENV)/test.installed
+	$(BIN)/python -m pytest --quiet --numprocesses auto
+
+lint: $(VENV)/test.installed $(VENV)/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+	$(BIN)/python -m mypy.stubtest sympy --ignore-missing-stub --mypy-config-file pyproject.toml
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/core.installed: pyproject.toml | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/%.installed: pyproject.toml | $(BIN)/python
+	$(INSTALL) ".[$*]"
+	touch $@

@@ -1,0 +1,1 @@
+"""Symbolic derivations, and the checks that tie the library to them."""

@@ -1,0 +1,1 @@
+"""Checked columns from arrays, data frames and files."""

@@ -1,0 +1,169 @@
+"""From a one-dimensional array of the user's cells to a column of numbers or levels."""
+
+import math
+import reprlib
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals
+from reference.errors import InputError
+from reference.exact.integers import PRECISION, narrowed
+from reference.exact.rational import nearest
+
+Cells: TypeAlias = NDArray[Any]
+
+MAX_DIGITS = 1_100
+"""Of a number's numerator or denominator. Any float64, written out in full, needs at most 1,075."""
+
+MAX_COMMON_DIGITS = 10_000
+"""Of a column's common denominator, by which every cell of the column is lengthened."""
+
+_CELL_LIMIT = 10**MAX_DIGITS
+_COMMON_LIMIT = 10**MAX_COMMON_DIGITS
+_FAITHFUL_DIGITS = 15
+"""No two decimals of this many digits round to the same normal float64."""
+
+
+def is_missing(cell: object) -> bool:
+    """Whether a cell is None, a NaN of any type, or the marker of pandas or a masked array."""
+    if isinstance(cell, Decimal):
+        return cell.is_nan()
+    if isinstance(cell, float | np.floating):
+        return bool(cell != cell)
+    return cell is None or cell is np.ma.masked or type(cell).__name__ == "NAType"
+
+
+def ratio(cell: object, place: str) -> tuple[int, int]:
+    """The numerator and denominator of one finite number."""
+    if isinstance(cell, np.integer | np.bool_):
+        return int(cell), 1
+    if not isinstance(cell, int | float | Fraction | Decimal | np.floating):
+        raise InputError(f"{place} is {reprlib.repr(cell)}, which is not a number")
+    # Checked before the conversion, which for 1e999999999 would not end.
+    if not (isinstance(cell, Decimal) and cell and abs(cell.adjusted()) > MAX_DIGITS):
+        try:
+            numerator, denominator = cell.as_integer_ratio()
+        except (OverflowError, ValueError):
+            raise InputError(f"{place} is {cell}, which is not a finite number") from None
+        if abs(numerator) < _CELL_LIMIT and denominator < _CELL_LIMIT:
+            return int(numerator), int(denominator)
+    raise InputError(f"{place} is past the limit of {MAX_DIGITS:,} digits for a number")
+
+
+def to_numbers(cells: Cells, place: str, decimals: bool = False) -> Numbers:
+    """The exact values of the cells, or with `decimals` each float's shortest decimal."""
+    if cells.dtype.kind in "biu":
+        return Rationals(narrowed(cells), 1, np.zeros(len(cells), dtype=bool))
+    if cells.dtype.kind == "f" and cells.itemsize <= 8:
+        for row in np.flatnonzero(np.isinf(cells))[:1]:
+            raise InputError(f"{place}, row {row} is {cells[row]}, which is not a finite number")
+        return _shortest(cells, place) if decimals else Floats(cells.astype(np.float64, copy=False))
+    if cells.dtype.kind in "mM":
+        raise InputError(f"{place} holds dates or durations; convert them to numbers")
+    listed = cells.tolist()
+    types = set(map(type, listed))
+    if types <= {int, bool} and max(map(abs, listed), default=0) < _CELL_LIMIT:
+        return Rationals(narrowed(cells + 0), 1, np.zeros(len(cells), dtype=bool))
+    if types == {float} or _are_floats(listed):
+        floats = [math.nan if is_missing(x) else x for x in listed] if len(types) > 1 else listed
+        return to_numbers(np.array(floats, dtype=np.float64), place, decimals)
+    if decimals:
+        listed = [Decimal(str(x)) if isinstance(x, float | np.floating) else x for x in listed]
+    return _rationals(listed, place)
+
+
+def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) -> Levels:
+    """The cells as nominal levels or, given their order, as ordinal ones."""
+    if cells.dtype.kind in "biuU" and order is None:
+        distinct, codes = np.unique(cells, return_inverse=True)
+        return Levels(codes, tuple(distinct.tolist()))
+    labels = [None if is_missing(cell) else _plain(cell) for cell in cells.tolist()]
+    try:
+        present: set[Any] = set(labels) - {None}
+        levels = tuple(sorted(present) if order is None else map(_plain, order))
+        index = {level: code for code, level in enumerate(levels)}
+    except TypeError:
+        kinds = ", ".join(sorted({type(x).__name__ for x in labels if x is not None}))
+        raise InputError(f"{place} has labels that cannot be sorted ({kinds})") from None
+    if len(index) < len(levels):
+        raise InputError(f"the order given for {place} repeats a level")
+    if not present <= index.keys():
+        row = next(row for row, x in enumerate(labels) if x is not None and x not in index)
+        raise InputError(f"{place}, row {row} is {labels[row]!r}, which its order does not list")
+    found = np.array([index.get(label, -1) for label in labels], dtype=np.intp)
+    return Levels(found, levels, ordered=order is not None)
+
+
+def to_cells(column: Column) -> Cells:
+    """A column's cells as labels. A decimal such as 0.1 names the same level as the float does."""
+    if isinstance(column, Floats):
+        return column.values
+    if isinstance(column, Levels):
+        return objects([*column.levels, None])[column.codes]
+    distinct, codes = np.unique(column.numerators, return_inverse=True)
+    labels = [_label(Fraction(n, column.denominator)) for n in distinct.tolist()]
+    return objects([*labels, None])[np.where(column.missing, -1, codes)]
+
+
+def objects(items: Sequence[object]) -> Cells:
+    """The items in an array, untouched by NumPy's conversions."""
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def _plain(cell: Any) -> Any:
+    value = cell.item() if isinstance(cell, np.generic) else cell
+    return value + 0.0 if isinstance(value, float) else value  # −0.0 and 0.0 are one level
+
+
+def _label(value: Fraction) -> Label:
+    if value.denominator == 1:
+        return value.numerator
+    close = nearest(value.numerator, value.denominator)
+    return close if math.isfinite(close) and Fraction(repr(close)) == value else value
+
+
+def _are_floats(cells: list[object]) -> bool:
+    """Whether the cells are floats, perhaps mixed with integers that floats hold exactly."""
+    present = [cell for cell in cells if not is_missing(cell)]
+    others = [cell for cell in present if not isinstance(cell, float | np.float32 | np.float16)]
+    return len(others) < len(present) and all(
+        isinstance(cell, int | np.integer) and abs(int(cell)) <= 2**PRECISION for cell in others
+    )
+
+
+def _rationals(cells: list[Any], place: str) -> Rationals:
+    missing = [is_missing(cell) for cell in cells]
+    ratios = [
+        (0, 1) if missing[row] else ratio(cell, f"{place}, row {row}")
+        for row, cell in enumerate(cells)
+    ]
+    common = 1
+    for denominator in {denominator for _, denominator in ratios}:
+        common = math.lcm(common, denominator)
+        if common >= _COMMON_LIMIT:
+            raise InputError(
+                f"the common denominator of {place} is past the limit of "
+                f"{MAX_COMMON_DIGITS:,} digits"
+            )
+    numerators = objects([numerator * (common // below) for numerator, below in ratios])
+    return Rationals(narrowed(numerators), common, np.array(missing, dtype=bool))
+
+
+def _shortest(floats: Cells, place: str) -> Rationals:
+    """Each float as the shortest decimal that rounds to it."""
+    missing = np.isnan(floats)
+    values = np.where(missing, 0, floats)
+    if floats.dtype == np.float64:
+        largest = float(np.abs(values).max(initial=0))
+        for scale in (10**places for places in range(_FAITHFUL_DIGITS + 1)):
+            if largest * scale >= 10**_FAITHFUL_DIGITS:
+                break
+            digits = np.rint(values * scale)
+            if np.array_equal(digits / scale, values):
+                return Rationals(digits.astype(np.int64), scale, missing)
+    return _rationals([Decimal(text) for text in floats.astype(str).tolist()], place)

@@ -1,0 +1,156 @@
+"""The three forms that a column takes, and the table that holds them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from flint import fmpq
+
+from reference.exact.integers import (
+    FloatArray,
+    IndexArray,
+    Integers,
+    Mask,
+    nearest_each,
+    over_power_of_two,
+)
+
+Rows: TypeAlias = IndexArray | Mask | slice
+Label: TypeAlias = Hashable
+Kind: TypeAlias = Literal["quantitative", "ordinal", "nominal"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rationals:
+    """Exact numbers over one positive denominator. A missing cell has the numerator 0."""
+
+    numerators: Integers
+    denominator: int
+    missing: Mask
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    def take(self, rows: Rows) -> "Rationals":
+        return Rationals(self.numerators[rows], self.denominator, self.missing[rows])
+
+    def exact(self) -> "Rationals":
+        return self
+
+    def rounded(self) -> FloatArray:
+        """Each number's nearest float, and NaN where it is missing."""
+        return np.where(self.missing, np.nan, nearest_each(self.numerators, self.denominator))
+
+    def rationals(self) -> list[fmpq]:
+        return [fmpq(numerator, self.denominator) for numerator in self.numerators.tolist()]
+
+
+@dataclass(frozen=True, eq=False)
+class Floats:
+    """Finite floats, each meaning its binary value. NaN is a missing cell.
+
+    `values` may be a view of the caller's array: never write to it, and never keep it in a result.
+    """
+
+    values: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+    def take(self, rows: Rows) -> "Floats":
+        return Floats(self.values[rows])
+
+    def exact(self) -> Rationals:
+        missing = self.missing
+        return Rationals(*over_power_of_two(np.where(missing, 0.0, self.values)), missing)
+
+    def rounded(self) -> FloatArray:
+        return self.values
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Labels, as indices into `levels`; −1 is a missing cell.
+
+    Nominal levels are sorted, and ordinal ones stand in their order. A level may have no row.
+    """
+
+    codes: IndexArray
+    levels: tuple[Label, ...]
+    ordered: bool = False
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    def take(self, rows: Rows) -> "Levels":
+        return Levels(self.codes[rows], self.levels, self.ordered)
+
+    def compacted(self) -> "Levels":
+        """The same cells, less the levels that no row has."""
+        used = np.unique(self.codes[self.codes >= 0])
+        codes = np.where(self.missing, -1, np.searchsorted(used, self.codes))
+        return Levels(codes, tuple(self.levels[code] for code in used), self.ordered)
+
+
+Numbers: TypeAlias = Floats | Rationals
+Column: TypeAlias = Floats | Rationals | Levels
+
+
+@dataclass(frozen=True)
+class Feature:
+    """What a model remembers of a column."""
+
+    name: str
+    kind: Kind = "quantitative"
+    levels: tuple[Label, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a model was fitted to. If `named`, their names came from the user."""
+
+    features: tuple[Feature, ...]
+    named: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of equal length. Every function that takes an `X` takes one of these too."""
+
+    columns: tuple[Column, ...]
+    names: tuple[str, ...]
+    n_rows: int
+    named: bool = True
+    matrix: FloatArray | None = None
+    """The array of which every column is a view, if there is one. It is faster to read by rows."""
+
+    def take(self, rows: Rows) -> "Table":
+        matrix = None if self.matrix is None else self.matrix[rows]
+        if matrix is not None:
+            return Table(tuple(map(Floats, matrix.T)), self.names, len(matrix), self.named, matrix)
+        columns = tuple(column.take(rows) for column in self.columns)
+        n_rows = len(np.broadcast_to(False, self.n_rows)[rows])
+        return Table(columns, self.names, n_rows, self.named)
+
+    @property
+    def schema(self) -> Schema:
+        features = (
+            Feature(name, "ordinal" if column.ordered else "nominal", column.levels)
+            if isinstance(column, Levels)
+            else Feature(name)
+            for name, column in zip(self.names, self.columns, strict=True)
+        )
+        return Schema(tuple(features), self.named)
+
+    def place(self, index: int) -> str:
+        """A column as an error message names it."""
+        return f"column {self.names[index]!r}" if self.named else f"column {index}"

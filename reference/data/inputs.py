@@ -1,0 +1,222 @@
+"""The one way in for `X`, `y` and `weights`, whether sequences, arrays or data frames."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from reference.data.cells import Cells, is_missing, objects, to_cells, to_levels, to_numbers
+from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Schema, Table
+from reference.errors import InputError
+
+Data: TypeAlias = object
+"""A sequence, an array, or anything from pandas, Polars or Arrow. It is checked when read."""
+
+Nominal: TypeAlias = Collection[int | str]
+"""Columns, by index or name, whose values are levels with no order."""
+
+Ordinal: TypeAlias = Mapping[int, Sequence[Label]] | Mapping[str, Sequence[Label]]
+"""For columns, by index or name, their levels in order."""
+
+_Source: TypeAlias = Cells | Column
+
+
+def as_table(
+    X: Data,
+    *,
+    nominal: Nominal = (),
+    ordinal: Ordinal | None = None,
+    names: Sequence[str] | None = None,
+    decimals: bool = False,
+) -> Table:
+    """The features as checked columns. Cells may be missing, and there may be no rows."""
+    sources, own_names, n_rows, matrix = _split(X)
+    given = own_names if names is None else _checked_names(names, len(sources))
+    titles = tuple(given or (f"x{index}" for index in range(len(sources))))
+    shell = Table((), titles, n_rows, named=given is not None)
+    if isinstance(nominal, str) or not isinstance(nominal, Iterable):
+        raise InputError(f"nominal must be a list of columns, such as [{nominal!r}]")
+    if not isinstance(ordinal, Mapping | None):
+        raise InputError("ordinal must map each column to its levels in order")
+    orders: dict[int, Sequence[Label] | None] = {
+        _find(key, titles, "nominal"): None for key in nominal
+    }
+    for key, order in (ordinal or {}).items():
+        if orders.setdefault(_find(key, titles, "ordinal"), order) is not order:
+            raise InputError(f"column {key!r} is declared twice in nominal and ordinal")
+    if matrix is not None and not orders and not decimals:
+        return Table(tuple(map(Floats, matrix.T)), titles, n_rows, shell.named, matrix)
+
+    def column(index: int, source: _Source) -> Column:
+        place = shell.place(index)
+        if index in orders:
+            return _levels(source, place, orders[index])
+        if isinstance(source, Levels):
+            return source
+        if isinstance(source, np.ndarray) and _is_text(source):
+            if own_names is None:
+                raise InputError(f"{place} holds text; if those are levels, pass nominal=[{index}]")
+            return to_levels(source, place)
+        return _numbers(source, place, decimals)
+
+    columns = tuple(column(index, source) for index, source in enumerate(sources))
+    return Table(columns, titles, n_rows, shell.named)
+
+
+def as_fitted(X: Data, schema: Schema, *, decimals: bool = False) -> Table:
+    """New rows in the form that a model was fitted to, matched by name if both have names.
+
+    Levels keep the schema's codes, and those that it lacks come after them.
+    """
+    sources, own_names, n_rows, matrix = _split(X)
+    names = tuple(feature.name for feature in schema.features)
+    if own_names is not None and own_names != names and (schema.named or {*names} <= {*own_names}):
+        by_name = dict(zip(own_names, sources, strict=True))
+        if absent := [name for name in names if name not in by_name]:
+            raise InputError(f"X has no column {absent[0]!r}, which the model was fitted to")
+        sources, matrix = [by_name[name] for name in names], None
+    elif not sources and not n_rows:
+        sources = [np.empty(0)] * len(names)
+    if len(sources) != len(names):
+        raise InputError(f"X has {len(sources)} columns, but the model was fitted to {len(names)}")
+    if matrix is not None and not decimals and not any(f.levels for f in schema.features):
+        return Table(tuple(map(Floats, matrix.T)), names, n_rows, schema.named, matrix)
+    shell = Table((), names, n_rows, schema.named)
+    columns = tuple(
+        _numbers(source, shell.place(index), decimals)
+        if feature.kind == "quantitative"
+        else recoded(_levels(source, shell.place(index)), feature.levels, feature.kind == "ordinal")
+        for index, (feature, source) in enumerate(zip(schema.features, sources, strict=True))
+    )
+    return Table(columns, names, n_rows, schema.named)
+
+
+def as_numbers(values: Data, place: str, n_rows: int, *, decimals: bool = False) -> Numbers:
+    """One number, or a missing cell, for each row of X."""
+    return _numbers(_vector(values, place, n_rows), place, decimals)
+
+
+def as_labels(values: Data, place: str, n_rows: int) -> Levels:
+    """One label, or a missing cell, for each row of X. The levels are sorted."""
+    return _levels(_vector(values, place, n_rows), place)
+
+
+def as_weights(weights: Data, n_rows: int, *, decimals: bool = False) -> Numbers:
+    """One weight for each row of X, none missing or negative."""
+    column = as_numbers(weights, "weights", n_rows, decimals=decimals)
+    require_complete(column, "weights")
+    signed = column.values if isinstance(column, Floats) else column.numerators
+    for row in np.flatnonzero(signed < 0)[:1]:
+        raise InputError(f"weights, row {row} is negative")
+    return column
+
+
+def require_complete(column: Column, place: str, advice: str = "") -> None:
+    """Refuse a column that has a missing cell."""
+    for row in np.flatnonzero(column.missing)[:1]:
+        raise InputError(f"{place}, row {row} is missing (NaN or None){advice}")
+
+
+def recoded(column: Levels, known: tuple[Label, ...], ordered: bool = False) -> Levels:
+    """The column coded by the `known` levels, followed by those that only it has."""
+    index = {level: code for code, level in enumerate(known)}
+    codes = [index.setdefault(level, len(index)) for level in column.levels]
+    return Levels(np.array([*codes, -1], dtype=np.intp)[column.codes], tuple(index), ordered)
+
+
+def _split(X: Data) -> tuple[Sequence[_Source], tuple[str, ...] | None, int, Cells | None]:
+    """X's columns, their names if any, the number of rows, and X itself if it is finite floats."""
+    if isinstance(X, Table):
+        return X.columns, X.names if X.named else None, X.n_rows, X.matrix
+    if not isinstance(X, np.ndarray | Sequence):
+        from reference.data.frames import frame_columns  # narwhals is slow to import
+
+        if (columns := frame_columns(X)) is not None:
+            return list(columns.values()), tuple(columns), np.shape(X)[0], None  # type: ignore[call-overload]
+    array = _stacked(X) if isinstance(X, Sequence) else _array(X)
+    if array.ndim != 2:
+        found = f"has {array.ndim} dimension(s)" if array.ndim else f"is a {type(X).__name__}"
+        raise InputError(f"X must be dense rows of columns, such as [[1], [2]], but {found}")
+    if array.dtype != np.float64 or _may_be_infinite(array):
+        return list(array.T), None, len(array), None
+    return list(array.T), None, len(array), array
+
+
+def _may_be_infinite(array: Cells) -> bool:
+    """One fast pass, with no copy, clears nearly every array: a finite sum has finite terms."""
+    with np.errstate(all="ignore"):
+        return not np.isfinite(array.sum()) and bool(np.isinf(array).any())
+
+
+def _stacked(rows: Sequence[Any]) -> Cells:
+    """Nested sequences as objects, since NumPy would round large integers that stand by floats."""
+    for index, row in enumerate(rows):
+        if isinstance(row, str | bytes | Mapping | set) or not isinstance(row, Collection):
+            raise InputError(f"X, row {index} is not a sequence; write one column as [[1], [2]]")
+        if len(row) != len(rows[0]):
+            raise InputError(f"X, row {index} has {len(row)} cells, but row 0 has {len(rows[0])}")
+    cells = objects([cell for row in rows for cell in row])
+    return cells.reshape(len(rows), len(rows[0]) if len(rows) else 0)
+
+
+def _array(data: Data) -> Cells:
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        return np.where(data.mask, objects([None]), np.asarray(data).astype(object))
+    return np.asarray(data)
+
+
+def _vector(values: Data, place: str, n_rows: int) -> _Source:
+    source: _Source | None = None
+    if isinstance(values, Floats | Rationals | Levels):
+        source = values
+    elif isinstance(values, Sequence) and not isinstance(values, str | bytes):
+        source = objects(values)
+    elif not isinstance(values, np.ndarray):
+        from reference.data.frames import series_cells  # narwhals is slow to import
+
+        source = series_cells(values, place)
+    if source is None:
+        array = _array(values)
+        if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+            raise InputError(f"{place} must hold one value for each row, not shape {array.shape}")
+        source = array.reshape(len(array))
+    if len(source) != n_rows:
+        raise InputError(f"{place} has {len(source)} rows, but X has {n_rows}")
+    return source
+
+
+def _numbers(source: _Source, place: str, decimals: bool) -> Numbers:
+    if isinstance(source, Rationals) or (isinstance(source, Floats) and not decimals):
+        return source
+    return to_numbers(
+        source if isinstance(source, np.ndarray) else to_cells(source), place, decimals
+    )
+
+
+def _levels(source: _Source, place: str, order: Sequence[Label] | None = None) -> Levels:
+    if isinstance(source, Levels) and not source.ordered and order is None:
+        return source
+    return to_levels(source if isinstance(source, np.ndarray) else to_cells(source), place, order)
+
+
+def _is_text(cells: Cells) -> bool:
+    """Whether there is text and nothing else. A stray word among numbers is an error instead."""
+    if cells.dtype.kind not in "OUT":
+        return False
+    others = (cell for cell in cells if not isinstance(cell, str))
+    return all(map(is_missing, others)) and any(isinstance(cell, str) for cell in cells)
+
+
+def _checked_names(names: Sequence[str], count: int) -> tuple[str, ...]:
+    titles = tuple(map(str, names))
+    if isinstance(names, str) or len(titles) != count or len(set(titles)) != count:
+        raise InputError(f"names must be {count} different names, one for each column of X")
+    return titles
+
+
+def _find(key: object, names: tuple[str, ...], option: str) -> int:
+    if isinstance(key, str) and key in names:
+        return names.index(key)
+    if isinstance(key, int | np.integer) and not isinstance(key, bool) and 0 <= key < len(names):
+        return int(key)
+    raise InputError(f"{option} names the column {key!r}, which X does not have")

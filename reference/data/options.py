@@ -1,0 +1,46 @@
+"""Checks on options, each naming the option that it refuses."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.cells import ratio
+from reference.errors import InputError
+
+T = TypeVar("T")
+
+
+def whole(name: str, value: object, least: int, most: int | None = None) -> int:
+    """An integer within its limits."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    if value < least:
+        raise InputError(f"{name} must be at least {least}, not {value}")
+    if most is not None and value > most:
+        raise InputError(f"{name} is past its limit of {most:,}")
+    return int(value)
+
+
+def amount(name: str, value: object) -> fmpq:
+    """The exact value of a finite number that is not negative."""
+    exact = fmpq(*ratio(value, name))
+    if exact < 0:
+        raise InputError(f"{name} must not be negative, but is {value}")
+    return exact
+
+
+def flag(name: str, value: object) -> bool:
+    """True or False, and nothing that merely converts to one."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: object, allowed: Sequence[T]) -> T:
+    """One of the allowed words."""
+    for word in allowed:
+        if isinstance(value, str) and value == word:
+            return word
+    raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")

@@ -1,0 +1,5 @@
+"""What the library raises when the caller, not the library, must change something."""
+
+
+class InputError(ValueError):
+    """Data or an option that cannot be used. The message names the row, column or option."""

@@ -1,0 +1,1 @@
+"""Exact numbers: rationals, floats as integers, and rounding once."""

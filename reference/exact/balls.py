@@ -1,0 +1,65 @@
+"""Rounding irrational numbers once, by enclosing them in ever smaller balls."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from flint import arb, ctx, fmpq
+
+from reference.exact.rational import rounded
+
+T = TypeVar("T")
+
+FIRST_PRECISION = 128
+"""Bits that decide a float64 at the first try, unless over half of them cancel."""
+
+_BEYOND_FLOATS = 1200
+"""2**1200 rounds to infinity and 2**-1200 to zero, as does everything further out."""
+
+
+def precisions() -> Iterator[int]:
+    """Working precisions, doubling without end."""
+    bits = FIRST_PRECISION
+    while True:
+        yield bits
+        bits *= 2
+
+
+def refine(attempt: Callable[[], T | None]) -> T:
+    """The first answer of `attempt` under doubling precision.
+
+    The caller rules out what no ball can decide, such as a value just between two floats.
+    """
+    for bits in precisions():
+        with ctx.workprec(bits):
+            answer = attempt()
+        if answer is not None:
+            return answer
+    raise AssertionError("the precisions have no end")
+
+
+def decided(ball: arb) -> float | None:
+    """The float to which the whole ball rounds, if there is one. A zero has no sign."""
+    if not ball.is_finite():
+        return None
+    low, high = _rounded_point(ball.lower()), _rounded_point(ball.upper())
+    return low + 0.0 if low == high else None
+
+
+def rounded_root(square: fmpq) -> float:
+    """The float nearest to the square root of a rational.
+
+    >>> rounded_root(fmpq(2)), rounded_root(fmpq(1, 100))
+    (1.4142135623730951, 0.1)
+    """
+    root = fmpq(square.p.isqrt(), square.q.isqrt())
+    if root * root == square:
+        return rounded(root)
+    return refine(lambda: decided(arb(square).sqrt()))
+
+
+def _rounded_point(point: arb) -> float:
+    significand, exponent = point.man_exp()
+    bits = significand.bit_length()
+    # A p-value can have an exponent in the billions; its power of two is never formed.
+    clamped = min(max(int(exponent), -_BEYOND_FLOATS - bits), _BEYOND_FLOATS)
+    return rounded(significand * fmpq(2) ** clamped)

@@ -1,0 +1,56 @@
+"""Arrays of integers of any size."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.exact.rational import nearest
+
+FloatArray: TypeAlias = NDArray[np.float64]
+IndexArray: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+Integers: TypeAlias = NDArray[Any]
+"""int64, or Python integers in an array of objects. Arithmetic on the former can overflow."""
+
+PRECISION = 53
+"""The bits of a float64's significand. Every integer below 2**PRECISION is a float."""
+
+
+def magnitude(values: Integers) -> int:
+    """The largest absolute value, or 0 if there is none."""
+    return max(int(values.max(initial=0)), -int(values.min(initial=0)))
+
+
+def narrowed(values: Integers, headroom: int = 1) -> Integers:
+    """The values as int64 if `headroom` times the largest fits, else as Python integers."""
+    fits = magnitude(values) * headroom <= np.iinfo(np.int64).max
+    return values.astype(np.int64 if fits else object, copy=False)
+
+
+def over_power_of_two(values: FloatArray) -> tuple[Integers, int]:
+    """Finite floats as integers over their least common denominator.
+
+    >>> over_power_of_two(np.array([0.75, -2.0, 0.0]))
+    (array([ 3, -8,  0]), 4)
+    """
+    significands, exponents = np.frexp(values)
+    digits = np.ldexp(significands, PRECISION).astype(np.int64)
+    lowest_bit = exponents - PRECISION + np.frexp(digits & -digits)[1] - 1
+    scale = -int(lowest_bit.min(where=digits != 0, initial=0))
+    if int(exponents.max(initial=0)) + scale < np.iinfo(np.int64).bits:
+        return np.ldexp(values, scale).astype(np.int64), 1 << scale
+    shifts = exponents + (scale - PRECISION)
+    shortened = digits >> np.maximum(-shifts, 0)  # only zeros are shifted out
+    return shortened.astype(object) << np.maximum(shifts, 0).astype(object), 1 << scale
+
+
+def nearest_each(numerators: Integers, denominators: Integers | int) -> FloatArray:
+    """`nearest`, element by element."""
+    below = np.asarray(denominators)
+    narrow = numerators.dtype == below.dtype == np.int64
+    if narrow and max(magnitude(numerators), magnitude(below)) <= 2**PRECISION:
+        return np.asarray(numerators / below, dtype=np.float64)
+    ratios = np.frompyfunc(nearest, 2, 1)
+    with np.errstate(all="ignore"):  # NumPy would report the flags that Python's division raises
+        return np.asarray(ratios(numerators.astype(object), below.astype(object)), np.float64)

@@ -1,0 +1,1 @@
+"""Least squares, its inference, and stochastic gradient descent."""
