@@ -1,0 +1,27 @@
+"""The `exactfit` command."""
+
+from reference.cli import console
+from reference.cli.reading import Command
+
+app = console.application()
+
+
+@app.callback()
+def exactfit() -> None:
+    """Exact linear regression and CART, and an oracle for other implementations.
+
+    \b
+    Example:
+      exactfit tree flowers.csv --target species --save model.json
+      exactfit predict model.json new-flowers.csv
+    """
+
+
+def main() -> None:
+    """Run the command that the arguments name."""
+    console.run(app)
+
+
+COMMANDS: tuple[Command, ...] = ()
+for command in COMMANDS:
+    app.command()(command)

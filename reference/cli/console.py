@@ -1,0 +1,122 @@
+"""What every command shares: results, remarks, progress, and the way it ends."""
+
+import io
+import json
+import math
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import NoReturn
+
+import typer
+
+from reference.data.extras import MissingExtra
+from reference.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+CLOSED_PIPE = 141
+"""Like `INTERRUPTED`, what a shell reports for the signal: 128 and its number."""
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+"""Characters that a terminal obeys, or that reorder the text around them."""
+
+
+def printable(text: str) -> str:
+    r"""Text that a terminal shows and does not obey.
+
+    >>> print(printable("\x1b[31m[bold]"))
+    \x1b[31m[bold]
+    """
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def show(text: str) -> None:
+    """Print a result."""
+    with writing_output():
+        print(printable(text))
+
+
+def show_json(value: object) -> None:
+    """Print a result as JSON, which has no number for infinity or NaN: those become strings."""
+    show(json.dumps(_finite(value), indent=2))
+
+
+def remark(text: str) -> None:
+    """Print something that is not a result."""
+    print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def writing_output() -> Iterator[None]:
+    """Surround writes to standard output, so that a failure shows now and only once."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes again as it exits, and would report the same failure with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise typer.Exit(CLOSED_PIPE) from None
+        raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to call with the work done and the total. On a terminal it draws a bar."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def application(help: str | None = None) -> typer.Typer:
+    """A command line whose help and errors are plain text, so that brackets stay brackets."""
+    return typer.Typer(
+        help=help,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+
+def run(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
+    """Run a command line. What the user can mend ends with one message and no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")
+            app(arguments)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except (InputError, MissingExtra) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("there is not enough memory")
+    sys.exit(0)
+
+
+def _fail(message: str) -> NoReturn:
+    with suppress(OSError):
+        remark(f"Error: {message}")
+    sys.exit(BAD_INPUT)
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    return list(map(_finite, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,102 @@
+"""The options of every command that reads a table."""
+
+import csv
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated
+
+import typer
+
+from reference.data.files.options import Reading, quoted
+from reference.data.options import choice
+from reference.errors import InputError
+
+Command = Callable[..., None]
+Words = list[str] | None
+
+
+def described(metavar: str, help: str) -> object:
+    """An option that takes a value."""
+    return typer.Option(metavar=metavar, help=help, show_default=False)
+
+
+def listed(values: Iterable[str] | None) -> list[str]:
+    """The items of an option that may be repeated, or given a list as in a line of CSV.
+
+    >>> listed(["a, b", '"c,d"'])
+    ['a', 'b', 'c,d']
+    """
+    try:
+        rows = [next(csv.reader([value], skipinitialspace=True)) for value in values or ()]
+    except csv.Error:
+        raise InputError("in a list, an item with a line break needs double quotes") from None
+    return [item for row in rows for item in row]
+
+
+def reads_table(command: Command) -> Command:
+    """Give a command the reading options in place of its parameter `reading`."""
+    shared = inspect.signature(_reading).parameters
+    own = inspect.signature(command, eval_str=True).parameters
+
+    @functools.wraps(command)
+    def wrapped(**options: object) -> None:
+        gather: Callable[..., Reading] = _reading
+        reading = gather(**{name: options.pop(name) for name in shared})
+        command(**options, reading=reading)
+
+    parameters = [*(p for p in own.values() if p.name != "reading"), *shared.values()]
+    wrapped.__dict__["__signature__"] = inspect.Signature(parameters)
+    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapped
+
+
+def _reading(
+    *,
+    columns: Annotated[Words, described("A,B", "Use only these columns as features.")] = None,
+    exclude: Annotated[Words, described("A,B", "Leave these columns out.")] = None,
+    nominal: Annotated[Words, described("A,B", "These columns hold levels with no order.")] = None,
+    ordinal: Annotated[
+        Words, described("A=LOW,HIGH", "A column's levels in order. Repeat for each column.")
+    ] = None,
+    missing: Annotated[Words, described("WORD", "Also means a missing value, as NA does.")] = None,
+    not_missing: Annotated[Words, described("WORD", "Is an ordinary level, even NA.")] = None,
+    skip: Annotated[
+        Words, described("LINES", "Leave out lines (7 or 1-3), totals, headers or ragged rows.")
+    ] = None,
+    keep_totals: Annotated[
+        bool, typer.Option("--keep-totals", help="A row that looks like totals is data.")
+    ] = False,
+    pad_rows: Annotated[
+        bool, typer.Option("--pad-rows", help="The cells that a short row lacks are missing.")
+    ] = False,
+    names: Annotated[Words, described("A,B", "Name the columns of a file with no header.")] = None,
+    decimal: Annotated[
+        str | None, described("point|comma", "The decimal mark. The other one groups digits.")
+    ] = None,
+    delimiter: Annotated[str | None, described("CHAR", "Between cells; or tab, or space.")] = None,
+    encoding: Annotated[str | None, described("NAME", "Such as utf-8, cp1251 or gbk.")] = None,
+    sheet: Annotated[str | None, described("NAME", "The sheet of a workbook.")] = None,
+) -> Reading:
+    orders = {}
+    for declared in ordinal or ():
+        name, _, levels = declared.partition("=")
+        if not levels:
+            raise InputError(f"--ordinal takes COLUMN=LOW,...,HIGH, not {quoted(declared)}")
+        orders[name] = listed([levels])
+    return Reading(
+        encoding=encoding,
+        delimiter=delimiter,
+        decimal=None if decimal is None else choice("--decimal", decimal, ("point", "comma")),
+        sheet=sheet,
+        skip=listed(skip),
+        names=listed(names),
+        missing=missing or (),
+        not_missing=not_missing or (),
+        pad_rows=pad_rows,
+        keep_totals=keep_totals,
+        columns=listed(columns),
+        exclude=listed(exclude),
+        nominal=listed(nominal),
+        ordinal=orders,
+    )

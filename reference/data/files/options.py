@@ -1,0 +1,61 @@
+"""What the user may say about a file, and how a message tells them to say it."""
+
+import shlex
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+Mark: TypeAlias = Literal["point", "comma"]
+
+MISSING = frozenset({"", "NA", "NaN", "nan", "#N/A"})
+"""What R, pandas, NumPy and spreadsheets write for a value that they do not have."""
+
+_QUOTED_LENGTH = 60
+"""A message shows this much of a cell."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. Each field is the command-line option of the same name."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: Mark | None = None
+    sheet: str | None = None
+    skip: Sequence[str] = ()
+    """Lines, as "7" or "1-3", and kinds of row: "totals", "headers" or "ragged"."""
+    names: Sequence[str] = ()
+    """The columns' names, for a file that has no header."""
+    missing: Sequence[str] = ()
+    not_missing: Sequence[str] = ()
+    pad_rows: bool = False
+    keep_totals: bool = False
+    columns: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    nominal: Sequence[str] = ()
+    ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def gaps(self) -> frozenset[str]:
+        """The cells that mean a missing value."""
+        return MISSING.union(map(tidy, self.missing)).difference(map(tidy, self.not_missing)) | {""}
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that nobody sees: spaces around it, and how accents are kept."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def quoted(text: str) -> str:
+    """A cell or a name, as a message shows it."""
+    return repr(text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + "...")
+
+
+def option(name: str, value: str) -> str:
+    """An option as the user would type it.
+
+    >>> option("nominal", "post code")
+    "--nominal 'post code'"
+    """
+    return f"--{name} {shlex.quote(value[:_QUOTED_LENGTH])}"
