@@ -1,0 +1,53 @@
+"""The statistics of a least-squares fit, from its sums of squares and degrees of freedom."""
+
+from reference.formulas.algebra import F
+
+
+def residual_df(count: F, rank: F) -> F:
+    """n − p, the trace of I − H."""
+    return count - rank
+
+
+def mean_square(squares: F, df: F) -> F:
+    """A sum of squares over its degrees of freedom. RSS/(n − p) is the unbiased s²."""
+    return squares / df
+
+
+def explained_squares(rss: F, tss: F) -> F:
+    """ESS = TSS − RSS."""
+    return tss - rss
+
+
+def r_squared(rss: F, tss: F) -> F:
+    """R² = ESS/TSS."""
+    return explained_squares(rss, tss) / tss
+
+
+def adjusted_r_squared(rss: F, residual_df: F, tss: F, total_df: F) -> F:
+    """R² with mean squares in place of the sums of squares."""
+    return r_squared(mean_square(rss, residual_df), mean_square(tss, total_df))
+
+
+def f_statistic(rss: F, residual_df: F, tss: F, regression_df: F) -> F:
+    """The explained mean square over the residual one."""
+    return mean_square(explained_squares(rss, tss), regression_df) / mean_square(rss, residual_df)
+
+
+def covariance(rss: F, residual_df: F, inverse_entry: F) -> F:
+    """An entry of s²(XᵀWX)⁻¹, from that entry of the inverse."""
+    return mean_square(rss, residual_df) * inverse_entry
+
+
+def t_squared(coef: F, variance: F) -> F:
+    """t² = β̂ⱼ²/Var β̂ⱼ. It is rational, and the F statistic for dropping term j."""
+    return coef**2 / variance
+
+
+def beta_point(f: F, regression_df: F, residual_df: F) -> F:
+    """The x with P(F > f) = Iₓ(residual_df/2, regression_df/2). For a fit's F it is RSS/TSS."""
+    return residual_df / (residual_df + regression_df * f)
+
+
+def interval_end(coef: F, standard_error: F, t: F) -> F:
+    """β̂ⱼ + t·se: the value of βⱼ at which (βⱼ − β̂ⱼ)/se is t."""
+    return coef + t * standard_error
