@@ -1,5 +1,12 @@
-"""The one reader of tables: CSV, TSV, standard input and workbooks."""
+"""The one reader of tables: CSV, TSV, standard input and workbooks.
 
+A file's way through it: `text` or `workbook` gives rows of cells; `layout` finds the header and
+the data rows; `kinds` settles what each column holds; `notation` and `decimals` make the numbers
+exact; and `table` hands them on as a `Dataset`.
+"""
+
+from reference.data.files.dataset import Dataset
 from reference.data.files.options import Reading
+from reference.data.files.table import TableFile, open_table, read_table
 
-__all__ = ["Reading"]
+__all__ = ["Dataset", "Reading", "TableFile", "open_table", "read_table"]

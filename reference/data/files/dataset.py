@@ -1,0 +1,66 @@
+"""What the reader hands on: features, target and weights, with the line of each row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reference.data.columns import Column, Levels, Rationals, Table
+from reference.data.files.decimals import joined
+from reference.data.files.options import quoted
+from reference.errors import InputError
+from reference.exact.integers import IndexArray
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A file's rows, or one chunk of them."""
+
+    X: Table
+    y: Column | None
+    weights: Column | None
+    lines: IndexArray
+    file: str
+    target: str | None
+    weights_name: str | None
+    remarks: tuple[str, ...] = ()
+    """What was read, for the user. A chunk has none."""
+
+    def complete(self, *, drop: bool = False, features: bool = True) -> "Dataset":
+        """Refuse the first missing cell, or `drop` the rows that have one.
+
+        Without `features`, only the target and the weights must be present.
+        """
+        named = [(self.target, self.y), (self.weights_name, self.weights)]
+        named += zip(self.X.names, self.X.columns, strict=True) if features else ()
+        gaps = {str(name): column.missing for name, column in named if column is not None}
+        incomplete = np.logical_or.reduce([np.zeros(len(self.lines), dtype=bool), *gaps.values()])
+        if not incomplete.any():
+            return self
+        if not drop:
+            row = incomplete.argmax()
+            name = next(name for name, missing in gaps.items() if missing[row])
+            raise InputError(
+                f"{self.file}: line {self.lines[row]}, column {quoted(name)}: the value is missing"
+            )
+        y, weights = (None if c is None else c.take(~incomplete) for c in (self.y, self.weights))
+        X, lines = self.X.take(~incomplete), self.lines[~incomplete]
+        return replace(self, X=X, y=y, weights=weights, lines=lines)
+
+
+def concatenated(chunks: Sequence[Dataset]) -> Dataset:
+    """The consecutive chunks of one file, as one."""
+    first = chunks[0]
+    lines = np.concatenate([chunk.lines for chunk in chunks])
+    columns = tuple(map(_column, zip(*(chunk.X.columns for chunk in chunks), strict=True)))
+    y = None if first.y is None else _column([chunk.y for chunk in chunks])
+    weights = None if first.weights is None else _column([chunk.weights for chunk in chunks])
+    X = Table(columns, first.X.names, len(lines))
+    return replace(first, X=X, y=y, weights=weights, lines=lines)
+
+
+def _column(parts: Sequence[Column | None]) -> Column:
+    if isinstance(parts[0], Levels):
+        codes = np.concatenate([part.codes for part in parts if isinstance(part, Levels)])
+        return replace(parts[0], codes=codes)
+    return joined([part for part in parts if isinstance(part, Rationals)])

@@ -1,0 +1,219 @@
+"""Whether a column holds numbers or levels, and how it writes them.
+
+This is settled before any row is handed on, so every chunk of a file is read in the same way.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import TypeAlias
+
+import numpy as np
+
+from reference.data.columns import Feature, Label, Levels
+from reference.data.files.notation import Notation, evident_mark, readings, shows_groups, unit
+from reference.data.files.options import Mark, Reading, option, quoted, tidy
+from reference.errors import InputError
+
+MAX_LEVELS = 10_000
+"""Of one column. The survey holds no more values than this, so its memory is bounded too."""
+
+_FEW_LEVELS = 20
+"""Up to this many levels, a text column is taken for names only if no value at all repeats."""
+
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
+_DATE = re.compile(
+    r"(?:[a-z]{3,9},? )?(?:\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d\d?:\d\d"
+    rf"|\d\d?\.?[- /]?{_MONTH}[- /]?\d\d|{_MONTH}[- /]\d\d?,? ?\d|\d{{4}}年).*"
+    r"|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d\d?/(?:19|20)\d\d",
+    re.IGNORECASE,
+)
+_NEAR_NUMBER = re.compile(
+    r"[^\w]{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*+(?!(?:st|nd|rd|th)\b)\D{0,8}[23]?"  # (70), 12 kg, 5-
+    r"|\D{1,8}\d++[.,]\d[\d.,]*"  # ca. 1.5
+    r"|[-+]?(?i:inf|infinity|∞)"
+)
+_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.0+|\.[0-9]{0,8}[1-9])?")
+"""A level that loses nothing by becoming a number, as 007 and 1.10 would."""
+
+Block: TypeAlias = tuple[Sequence[int], Sequence[Sequence[str]]]
+"""The lines of some rows, and their cells column by column."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """How one column writes its levels."""
+
+    levels: tuple[Label, ...]
+    codes: Mapping[str, int]
+    ordered: bool
+
+    def read(self, cells: Sequence[str]) -> Levels:
+        try:
+            codes = np.fromiter(map(self.codes.__getitem__, cells), np.intp, len(cells))
+        except KeyError:
+            raise InputError("the file changed while it was being read") from None
+        return Levels(codes, self.levels, self.ordered)
+
+
+@dataclass
+class Sample:
+    """What the survey has seen of one column."""
+
+    name: str
+    declared: Feature | None
+    gaps: frozenset[str]
+    lines: dict[str, int] = field(default_factory=dict)
+    """Each different cell, as written, and the first line that has it."""
+    count: int = 0
+    """Of the cells that are not missing."""
+
+    def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
+        for line, cell in zip(lines, cells, strict=True):
+            self.lines.setdefault(cell, line)
+        self.count += sum(cell.strip() not in self.gaps for cell in cells)
+
+    def values(self) -> dict[str, int]:
+        """Each different value that is not missing, and the first line that has it."""
+        found: dict[str, int] = {}
+        for cell, line in self.lines.items():
+            found.setdefault(tidy(cell), line)
+        return {value: line for value, line in found.items() if value not in self.gaps}
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether it is declared to."""
+        return self.declared is not None and self.declared.kind != "quantitative"
+
+
+def survey(
+    blocks: Iterator[Block], samples: Mapping[int, Sample], reading: Reading, usual: Mark | None
+) -> dict[int, Notation | Labels]:
+    """How to read each column.
+
+    The first block settles a column of numbers that raise no doubt. Any other column is followed
+    to the end of the file, or until it has more than `MAX_LEVELS` different cells.
+    """
+    unsettled = dict(samples)
+    for index, (lines, columns) in enumerate(blocks):
+        for column, sample in unsettled.items():
+            sample.add(lines, columns[column])
+        if index == 0:
+            known = reading.decimal or _file_mark(samples.values(), None)
+            unsettled = {c: s for c, s in samples.items() if not _is_settled(s, known, usual)}
+        unsettled = {c: s for c, s in unsettled.items() if len(s.lines) <= MAX_LEVELS}
+        if not unsettled:
+            break
+    mark = _file_mark(samples.values(), usual)
+    return {column: _decide(sample, reading, mark) for column, sample in samples.items()}
+
+
+def _file_mark(samples: Iterable[Sample], usual: Mark | None) -> Mark | None:
+    """The decimal mark on which all the columns of numbers that show one agree."""
+    columns = (sample.values() for sample in samples if not sample.has_levels)
+    marks = {evident_mark(values) for values in columns if all(map(readings, values))} - {None}
+    return usual if not marks else marks.pop() if len(marks) == 1 else None
+
+
+def _is_settled(sample: Sample, known: Mark | None, usual: Mark | None) -> bool:
+    values = sample.values()
+    if sample.has_levels or not values or not all(map(readings, values)):
+        return False
+    mark = evident_mark(values) or known or usual
+    return mark is not None and not any(("," if mark == "point" else ".") in v for v in values)
+
+
+def _decide(sample: Sample, reading: Reading, file_mark: Mark | None) -> Notation | Labels:
+    values = sample.values()
+    if sample.has_levels or (sample.declared is None and _is_text(sample, values)):
+        return _labels(sample, values, reading.decimal or file_mark)
+    mark = reading.decimal or evident_mark(values) or file_mark
+    grouped = mark is not None and (reading.decimal is not None or shows_groups(values, mark))
+    return Notation(mark, grouped, unit(next(filter(readings, values), "")), sample.gaps)
+
+
+def _is_text(sample: Sample, values: dict[str, int]) -> bool:
+    """Whether a column that nobody declared holds levels. If there is doubt, the user decides."""
+    words = [value for value in values if not readings(value)]
+    if not words:
+        return False
+    dates = [word for word in words if _DATE.fullmatch(word)]
+    near = [word for word in words if _NEAR_NUMBER.fullmatch(word)]
+    n_numbers = len(values) - len(words)
+    # A third is enough, since a column of 0 and 1 has few different numbers to set against words.
+    if 3 * len(dates) >= len(values):
+        example, problem = dates[0], "is a date or a time, not a number"
+    elif 3 * n_numbers >= len(values):
+        return False  # Reading it as numbers names the first word.
+    elif 3 * (n_numbers + len(near)) >= len(values):
+        example, problem = near[0], "is not a plain number; write the numbers alone"
+    elif len(values) == sample.count > 2:
+        example, problem = words[0], "is one of text values that all differ, as names do"
+    elif len(values) > max(_FEW_LEVELS, sample.count // 2):
+        example, problem = words[0], "is one of text values that nearly all differ, as names do"
+    else:
+        return True
+    raise InputError(cell_message(values[example], sample.name, example, problem, guessed=True))
+
+
+def cell_message(line: int, name: str, cell: str, problem: str, guessed: bool = False) -> str:
+    """What is wrong with a cell and, if its column's kind was `guessed`, the ways around it."""
+    message = f"line {line}, column {quoted(name)}: {quoted(cell.strip())} {problem}"
+    if not guessed:
+        return message
+    return (
+        f"{message}. To leave the column out, pass {option('exclude', name)}; "
+        f"to take its values as levels, {option('nominal', name)}"
+    )
+
+
+def _labels(sample: Sample, values: dict[str, int], mark: Mark | None) -> Labels:
+    if len(sample.lines) > MAX_LEVELS:
+        raise InputError(
+            f"column {quoted(sample.name)} is past the limit of {MAX_LEVELS:,} levels; "
+            f"leave it out with {option('exclude', sample.name)}"
+        )
+    declared = sample.declared or Feature(sample.name, "nominal")
+    numerals = {value: _numeral(value, mark) for value in values}
+    if declared.levels:
+        known = _spellings(declared.levels)
+        label = {value: known.get(value, known.get(numerals[value], value)) for value in values}
+        levels = tuple(dict.fromkeys([*declared.levels, *label.values()]))
+    else:
+        label = {v: v for v in values} if None in numerals.values() else dict(numerals)
+        levels = tuple(sorted({*label.values()}))  # type: ignore[type-var]
+    code = {level: index for index, level in enumerate(levels)}
+    ordered = declared.kind == "ordinal"
+    for value, line in values.items():
+        if ordered and code[label[value]] >= len(declared.levels):
+            order = ", ".join(quoted(str(level)) for level in declared.levels[:_FEW_LEVELS])
+            problem = f"is not among its --ordinal levels ({order})"
+            raise InputError(cell_message(line, sample.name, value, problem))
+    codes = {cell: code[label[tidy(cell)]] if tidy(cell) in label else -1 for cell in sample.lines}
+    return Labels(levels, codes, ordered)
+
+
+def _numeral(text: str, mark: Mark | None) -> int | float | None:
+    """The number that a level such as 4, 4.0 or 2.5 names."""
+    plain = text.replace(",", ".") if mark == "comma" else text
+    if not _NUMERAL.fullmatch(plain):
+        return None
+    value = Decimal(plain)
+    return int(value) if value == int(value) else float(value) if len(plain) < 16 else None
+
+
+def _spellings(levels: Sequence[Label]) -> dict[Label, Label]:
+    """Each level, under all the ways in which a cell may name it."""
+    found: dict[Label, Label] = {}
+    for level in levels:
+        text = tidy(str(level))
+        cases = (text.upper(), text.lower(), text.title())
+        found |= dict.fromkeys(cases if text.lower() in ("true", "false") else (), level)
+        if (number := _numeral(text, "point")) is not None:
+            found[number] = level
+    return (
+        found
+        | {tidy(str(level)): level for level in levels}
+        | {level: level for level in levels if level is not None}
+    )

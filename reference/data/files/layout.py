@@ -1,0 +1,199 @@
+"""Where the table stands among a file's rows: its header, and which rows are data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from reference.data.files.notation import readings
+from reference.data.files.options import Reading, quoted, tidy
+from reference.data.files.source import Row, Source
+from reference.errors import InputError
+
+MAX_COLUMNS = 20_000
+"""More than a spreadsheet can hold."""
+
+_HEAD_ROWS = 100
+"""The header is sought among this many rows."""
+
+_KINDS_OF_ROW = ("totals", "headers", "ragged")
+_UNNAMED = ("", "Unnamed: 0")
+"""The heading of row names; pandas writes the second when it saves such a file again."""
+
+_TOTAL = re.compile(
+    r"(grand |sub-?)?totals?|sum|summe|gesamt(summe|ergebnis)?|total général|total general"
+    r"|totale|totaal|итого|всего|合計|合计|总计|합계",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The names over a table. A column with no name has the empty one."""
+
+    names: tuple[str, ...]
+    line: int
+    """The header's line, or 0 if the names were given."""
+    title: tuple[int, ...] = ()
+    """The lines above the header that are not blank."""
+    row_names: int | None = None
+    """The column of row numbers or names, if there is one."""
+
+    def find(self, name: str) -> int:
+        """The column that a name means: in its own letter case, or else in any."""
+        wanted = tidy(name)
+        found = [i for i, own in enumerate(self.names) if own and own == wanted] or [
+            i for i, own in enumerate(self.names) if own and own.casefold() == wanted.casefold()
+        ]
+        if len(found) == 1:
+            return found[0]
+        where = f"line {self.line}" if self.line else "--names"
+        if found:
+            raise InputError(f"{where} repeats the column name {quoted(name)}; {self.renaming}")
+        listing = ", ".join(quoted(own) for own in self.names[:_HEAD_ROWS] if own)
+        advice = ". If that is not the header, see --skip, --names and --delimiter"
+        raise InputError(
+            f"there is no column {quoted(name)}; {where} has {listing}{advice if self.line else ''}"
+        )
+
+    @property
+    def renaming(self) -> str:
+        """How to give other names."""
+        skip = f"--skip 1-{self.line} " if self.line else ""
+        return f"give each column a name of its own with {skip}--names A,B,..."
+
+
+def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> Layout:
+    """The header: the first row that has the `wanted` names, or else the first that is no title."""
+    if reading.names:
+        return Layout(tuple(map(tidy, reading.names)), 0)
+    head = [
+        (line, [*map(tidy, cells)]) for line, cells in islice(_kept(source, reading), _HEAD_ROWS)
+    ]
+    if not head:
+        raise InputError("there is no table: the file is empty")
+    # The lower rows are data, however long the title is. They show where the columns are.
+    lower = [cells for _, cells in head[len(head) // 2 :]]
+    width = Counter(map(len, lower)).most_common(1)[0][0]
+    filled = Counter(index for cells in lower for index, cell in enumerate(cells) if cell)
+    occupied = sum(2 * count >= len(lower) for count in filled.values())
+    folded = {tidy(name).casefold() for name in wanted}
+
+    def has_wanted(cells: list[str]) -> bool:
+        return bool(folded) and folded <= {cell.casefold() for cell in cells}
+
+    def is_title(index: int) -> bool:
+        cells = head[index][1]
+        below = head[index + 1][1] if index + 1 < len(head) else cells
+        if len(cells) < width and _is_words(below):
+            return True
+        count = sum(map(bool, cells))
+        return 2 * count <= occupied and not (count == 1 == occupied - 1 and not cells[0])
+
+    def unlikeness(index: int) -> tuple[bool, bool]:
+        return not has_wanted(head[index][1]), is_title(index)
+
+    start = min(range(len(head)), key=unlikeness)
+    line, names = head[start]
+    body = [cells for _, cells in head[start + 1 :]]
+    if len(names) > MAX_COLUMNS:
+        raise InputError(f"line {line} is past the limit of {MAX_COLUMNS:,} columns")
+    if any("\0" in name for name in names):
+        raise InputError(f"line {line} is not text; if the file is, give its --encoding")
+    numbers = [name for name in names if readings(name)]
+    counting = numbers == [str(index) for index in range(len(numbers))]  # pandas's default names
+    if 2 * len(numbers) > sum(map(bool, names)) and not counting and not has_wanted(names):
+        raise InputError(
+            f"line {line} has numbers where the header should be; "
+            "name the columns with --names A,B,..."
+        )
+    if _lacks_row_name(names, body):
+        names = ["", *names]
+    row_names = _row_names(names, body)
+    if row_names is not None:
+        names[row_names] = ""
+    return Layout(tuple(names), line, tuple(above for above, _ in head[:start]), row_names)
+
+
+def data_rows(source: Source, reading: Reading, layout: Layout) -> Iterator[Row]:
+    """The rows below the header, each with one cell for each column."""
+    width = len(layout.names)
+    header = [name for name in layout.names if name]
+    for line, cells in _kept(source, reading):
+        if line <= layout.line:
+            continue
+        first = next(filter(None, map(str.strip, cells)))
+        if tidy(first) in header[:1] and [tidy(cell) for cell in cells if cell.strip()] == header:
+            kind, problem = "headers", "repeats the header"
+        elif _TOTAL.fullmatch(first.rstrip(": ")) and not reading.keep_totals:
+            kind, problem = "totals", f"looks like a totals row ({quoted(first)})"
+        elif len(cells) == width:
+            yield line, cells
+            continue
+        elif fitted := _fitted(cells, layout.names, reading.pad_rows):
+            yield line, fitted
+            continue
+        else:
+            kind, problem = "ragged", f"is ragged: it has {len(cells)} cells, not {width}"
+        if kind not in reading.skip:
+            other = {
+                "totals": "; if it is data, pass --keep-totals",
+                "ragged": "; if the last cells are missing values, pass --pad-rows"
+                if len(cells) < width
+                else "; a cell that holds the --delimiter needs quotes",
+            }
+            raise InputError(
+                f"line {line} {problem}. Leave it out with --skip {line}, "
+                f"or all such rows with --skip {kind}{other.get(kind, '')}"
+            )
+
+
+def _kept(source: Source, reading: Reading) -> Iterator[Row]:
+    """The rows that are neither blank nor skipped by their number."""
+    skipped = [_range(item) for item in reading.skip if item not in _KINDS_OF_ROW]
+    for line, cells in source.rows():
+        if any(map(str.strip, cells)) and not (skipped and any(line in r for r in skipped)):
+            yield line, cells
+
+
+def _range(item: str) -> range:
+    if found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", item.strip()):
+        return range(int(found[1]), int(found[2] or found[1]) + 1)
+    raise InputError(
+        f"--skip takes lines, as 7 or 1-3, or one of {', '.join(_KINDS_OF_ROW)}; not {quoted(item)}"
+    )
+
+
+def _fitted(cells: list[str], names: Sequence[str], pad: bool) -> list[str]:
+    """The row at the header's width if only delimiters at the end differ, or else nothing."""
+    if any(map(str.strip, cells[len(names) :])) or (any(names[len(cells) :]) and not pad):
+        return []
+    return (cells + [""] * len(names))[: len(names)]
+
+
+def _is_words(cells: list[str]) -> bool:
+    return not any(map(readings, cells))
+
+
+def _lacks_row_name(names: list[str], body: list[list[str]]) -> bool:
+    """Whether the header is one cell short, over row names, as R's `write.table` leaves it."""
+    if {len(cells) for cells in body} != {len(names) + 1} or not any(row[-1] for row in body):
+        return False
+    first = [cells[0] for cells in body]
+    counted = [str(number) for number in range(1, len(body) + 1)]
+    return len(body) > 1 and (
+        first == counted or (_is_words(first) and len({*first}) == len(first))
+    )
+
+
+def _row_names(names: list[str], body: list[list[str]]) -> int | None:
+    """The first column that holds anything, if it has no name and could number or name the rows."""
+    for index, name in enumerate(names):
+        if name not in _UNNAMED:
+            break
+        if values := [cells[index] for cells in body if cells[index:] and cells[index]]:
+            return (
+                index if all(value.isdigit() or not readings(value) for value in values) else None
+            )
+    return None

@@ -1,0 +1,129 @@
+"""How people write numbers: decimal marks, grouped digits, currency and percent signs."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reference.data.columns import Rationals
+from reference.data.files.decimals import PLAIN_LINES, BadCell, parse_decimals
+from reference.data.files.options import Mark, option, tidy
+
+_CURRENCY = r"[A-Z]{0,2}[$¢-¥₠-₿]"
+_SPACED = " '’\u00a0\u2009\u202f"
+"""Characters that group digits and are never a decimal mark."""
+
+_WRITTEN = re.compile(
+    rf"(?P<sign>[-+]?)(?:(?P<before>{_CURRENCY})\s?(?P<inner>-?))?"
+    rf"(?P<digits>[0-9.,](?:[0-9.,]|[{_SPACED}](?=[0-9]))*+)(?P<exponent>[eE][-+]?[0-9]+)?"
+    rf"\s?(?P<after>{_CURRENCY}|%)?"
+)
+_WITH_POINT = re.compile(
+    rf"(?:[0-9]+|[1-9][0-9]{{0,2}}([,{_SPACED}])[0-9]{{3}}(?:\1[0-9]{{3}})*"
+    r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})"  # 12,34,567, as in India
+    r"(?:\.[0-9]*)?|\.[0-9]+"
+)
+_SWAPPED = str.maketrans(".,", ",.")
+_UNGROUPED = str.maketrans("", "", "," + _SPACED)
+_GROUPS_WITH: dict[Mark, str] = {"point": ",", "comma": "."}
+
+
+def readings(cell: str) -> dict[Mark, str]:
+    """The plain decimal that a cell means, under each decimal mark with which it is a number.
+
+    >>> readings("1,234"), readings("1.234,5 €"), readings("12%")
+    ({'point': '1234', 'comma': '1.234'}, {'comma': '1234.5'}, {'point': '12', 'comma': '12'})
+    """
+    found = _WRITTEN.fullmatch(cell.replace("−", "-"))
+    if not found or (found["sign"] and found["inner"]) or (found["before"] and found["after"]):
+        return {}
+    digits: dict[Mark, str] = {
+        "point": found["digits"],
+        "comma": found["digits"].translate(_SWAPPED),
+    }
+    sign, exponent = found["sign"] or found["inner"] or "", found["exponent"] or ""
+    return {
+        mark: sign + text.translate(_UNGROUPED) + exponent
+        for mark, text in digits.items()
+        if _WITH_POINT.fullmatch(text)
+    }
+
+
+def unit(cell: str) -> str:
+    """The currency or percent sign of a number, or nothing."""
+    found = _WRITTEN.fullmatch(cell.replace("−", "-"))
+    return (found["before"] or found["after"] or "") if found else ""
+
+
+def evident_mark(cells: Iterable[str]) -> Mark | None:
+    """The decimal mark of the first cell that is a number with only one of them."""
+    marked = (readings(cell) for cell in cells if "." in cell or "," in cell)
+    return next((next(iter(found)) for found in marked if len(found) == 1), None)
+
+
+def shows_groups(cells: Iterable[str], mark: Mark) -> bool:
+    """Whether some cell, such as 1,234.5, leaves no doubt that the other mark groups digits."""
+    return any(_GROUPS_WITH[mark] in cell and [*readings(cell)] == [mark] for cell in cells)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one column writes its numbers."""
+
+    mark: Mark | None
+    grouped: bool
+    unit: str
+    gaps: frozenset[str]
+
+    def read(self, cells: Sequence[str]) -> Rationals:
+        """The cells' exact values. Each step is taken only if the cheaper one was not enough."""
+        missing = np.zeros(len(cells), dtype=bool)
+        text = self._if_plain(cells) if self._gaps_are_words else None
+        if text is None:
+            cells = [*map(str.strip, cells)]
+            missing = np.fromiter(map(self.gaps.__contains__, cells), bool, len(cells))
+            for row in np.flatnonzero(missing).tolist():
+                cells[row] = "0" + self.unit
+            text = self._if_plain(cells)
+        if text is None:
+            text = "".join(self._plain(cell, row) + "\n" for row, cell in enumerate(cells))
+        numerators, denominator = parse_decimals(text)
+        return Rationals(numerators, denominator * (100 if self.unit == "%" else 1), missing)
+
+    @cached_property
+    def _gaps_are_words(self) -> bool:
+        """Whether no marker of a missing value, such as -999, could pass for a number."""
+        return not any(map(readings, self.gaps))
+
+    def _if_plain(self, cells: Sequence[str]) -> str | None:
+        text = "\n".join(cells) + "\n"
+        if self.unit or text.count("\n") != len(cells) or (self.mark != "point" and "." in text):
+            return None
+        text = text.replace(",", ".") if self.mark == "comma" else text
+        return text if PLAIN_LINES.fullmatch(text) else None
+
+    def _plain(self, cell: str, row: int) -> str:
+        found = readings(cell)
+        if not found:
+            advice = f"if it means a missing value, pass {option('missing', tidy(cell))}"
+            raise BadCell(row, f"is not a number; {advice}")
+        if unit(cell) != self.unit:
+            usual = f"have the sign {self.unit}" if self.unit else "have no such sign"
+            raise BadCell(row, f"is not in the unit of the numbers above it, which {usual}")
+        if len({*found.values()}) > 1 and (
+            self.mark is None or (_GROUPS_WITH[self.mark] in cell and not self.grouped)
+        ):
+            raise BadCell(
+                row,
+                f"can be read two ways: as {found['point']} with --decimal point, "
+                f"or as {found['comma']} with --decimal comma",
+            )
+        if self.mark is not None and self.mark not in found:
+            raise BadCell(
+                row,
+                f"is not a number with a decimal {self.mark}, as this column is read; if the "
+                f"whole file has the other mark, pass --decimal {next(iter(found))}",
+            )
+        return found[self.mark or next(iter(found))]

@@ -1,0 +1,254 @@
+"""A table in a file: which columns are used, and their rows whole or in chunks."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import TypeAlias
+
+import numpy as np
+
+from reference.data.columns import Column, Feature, Rationals, Schema, Table
+from reference.data.files.dataset import Dataset, concatenated
+from reference.data.files.decimals import BadCell
+from reference.data.files.kinds import Block, Labels, Sample, cell_message, survey
+from reference.data.files.layout import Layout, data_rows, find_layout
+from reference.data.files.notation import Notation
+from reference.data.files.options import Reading, quoted, tidy
+from reference.data.files.source import Source, rereadable
+from reference.data.files.text import text_source
+from reference.data.files.totals import RunningSums
+from reference.data.files.workbook import SIGNATURES, workbook_source
+from reference.errors import InputError
+
+Progress: TypeAlias = Callable[[int, int], None]
+
+_SURVEY_CELLS = 10_000
+_CHUNK_CELLS = 100_000
+"""Enough to spread the cost of each NumPy call, and few enough to take only some megabytes."""
+
+_LEAST_ROWS = 100
+_LISTED = 50
+"""A remark names this many columns of one kind."""
+
+
+class TableFile:
+    """An open file whose header and kinds of column are known. `open_table` makes one."""
+
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        reading: Reading,
+        target: str | None,
+        weights: str | None,
+        numeric: Collection[str],
+        schema: Schema | None,
+        progress: Progress | None,
+    ) -> None:
+        self.name, self._source, self._reading, self._progress = name, source, reading, progress
+        self.n_rows = 0
+        known = schema.features if schema else ()
+        chosen = [feature.name for feature in known] if schema else reading.columns
+        roles = [role for role in (target, weights) if role is not None]
+        self.layout = layout = find_layout(source, reading, [*roles, *chosen])
+        self._target, self._weights = (
+            None if n is None else layout.find(n) for n in (target, weights)
+        )
+        self._chosen = bool(schema or chosen)
+        self._features = _features(layout, chosen if self._chosen else None, reading.exclude, roles)
+        declared = _declarations(layout, reading, [*numeric, *roles[target is not None :]], known)
+        self._samples = {
+            column: Sample(
+                layout.names[column], declared.get(column), _gaps(reading, declared.get(column))
+            )
+            for column in sorted([*self._features, *map(layout.find, roles)])
+        }
+        blocks = self._blocks(self._rows_for(_SURVEY_CELLS))
+        self._readers = survey(blocks, self._samples, reading, source.usual_mark)
+        self._names = tuple(chosen) if schema else tuple(layout.names[c] for c in self._features)
+        self._is_for_fitting = schema is None
+
+    def chunks(self, rows: int | None = None) -> Iterator[Dataset]:
+        """The table, some rows at a time. Every chunk has the same kinds and levels."""
+        return (chunk for chunk, _ in self.chunks_with_text(rows))
+
+    def chunks_with_text(
+        self, rows: int | None = None
+    ) -> Iterator[tuple[Dataset, Sequence[Sequence[str]]]]:
+        """Each chunk, and all of the file's columns in its rows as they are written."""
+        self.n_rows, sums = 0, RunningSums()
+        with _about(self.name):
+            for lines, cells in self._blocks(rows or self._rows_for(_CHUNK_CELLS)):
+                columns = self._columns(lines, cells)
+                sums.add(columns)
+                self.n_rows += len(lines)
+                yield self._dataset(lines, columns), cells
+            if not self.n_rows and self._is_for_fitting:
+                raise InputError("there are no rows below the header")
+            if sums.end_in_totals() and self._is_for_fitting and not self._reading.keep_totals:
+                raise InputError(
+                    f"line {lines[-1]} looks like a totals row: it holds the sums of the rows above."
+                    f" Leave it out with --skip {lines[-1]}; if it is data, pass --keep-totals"
+                )
+
+    def read(self) -> Dataset:
+        """The whole table."""
+        return replace(concatenated([*self.chunks()]), remarks=self.remarks)
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What has been read: the encoding, the rows, and each column's kind."""
+        layout, kinds = self.layout, dict[str, list[str]]()
+        for column, reader in self._readers.items():
+            kind, detail = _described(reader)
+            kinds.setdefault(kind, []).append(quoted(layout.names[column]) + detail)
+        unused = [quoted(n) for c, n in enumerate(layout.names) if n and c not in self._readers]
+        kinds["not used"] = ["the row names"] * (layout.row_names is not None) + unused
+        kinds["taken for a title"] = [f"line {line}" for line in layout.title]
+        rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
+        return (
+            f"Read {rows} from {self.name} ({self._source.description}).",
+            *(f"  {kind}: {_listing(items)}" for kind, items in kinds.items() if items),
+        )
+
+    def _rows_for(self, cells: int) -> int:
+        return max(_LEAST_ROWS, cells // len(self.layout.names))
+
+    def _blocks(self, size: int) -> Iterator[Block]:
+        layout = self.layout
+        nameless = [c for c, name in enumerate(layout.names) if not name and c != layout.row_names]
+        rows = data_rows(self._source, self._reading, layout)
+        while block := [*islice(rows, size)]:
+            for line, cells in block if nameless and not self._chosen else ():
+                for column in (column for column in nameless if cells[column].strip()):
+                    raise InputError(
+                        f"line {line} has {quoted(cells[column])} in column {column + 1}, which has "
+                        f"no name; choose among the others with --columns, or {layout.renaming}"
+                    )
+            lines, by_row = zip(*block, strict=True)
+            yield lines, [*zip(*by_row, strict=True)]
+            if self._progress:
+                self._progress(*self._source.position())
+
+    def _columns(self, lines: Sequence[int], cells: Sequence[Sequence[str]]) -> dict[int, Column]:
+        columns: dict[int, Column] = {}
+        for column, reader in self._readers.items():
+            sample = self._samples[column]
+            try:
+                columns[column] = values = reader.read(cells[column])
+                if column == self._weights and isinstance(values, Rationals):
+                    for row in np.flatnonzero(values.numerators < 0)[:1].tolist():
+                        raise BadCell(row, "is negative, which a weight cannot be")
+            except BadCell as bad:
+                line, cell = lines[bad.row], cells[column][bad.row]
+                guessed = sample.declared is None and column in self._features
+                raise InputError(cell_message(line, sample.name, cell, str(bad), guessed)) from None
+        return columns
+
+    def _dataset(self, lines: Sequence[int], columns: dict[int, Column]) -> Dataset:
+        X = Table(tuple(columns[column] for column in self._features), self._names, len(lines))
+        roles = (self._target, self._weights)
+        y, weights = (None if column is None else columns[column] for column in roles)
+        names = (None if column is None else self.layout.names[column] for column in roles)
+        return Dataset(X, y, weights, np.array(lines, dtype=np.intp), self.name, *names)
+
+
+@contextmanager
+def open_table(
+    path: str | os.PathLike[str],
+    reading: Reading | None = None,
+    *,
+    target: str | None = None,
+    weights: str | None = None,
+    numeric: Collection[str] = (),
+    schema: Schema | None = None,
+    progress: Progress | None = None,
+) -> Iterator[TableFile]:
+    """Open a CSV or TSV file, a workbook, or standard input if the path is "-".
+
+    The features are the columns other than `target` and `weights`, unless `reading` chooses them,
+    or a model's `schema` does and gives their kinds. `numeric` names columns that must be numbers.
+    """
+    name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
+    reading = reading or Reading()
+    with rereadable(path) as stream:
+        with _about(name):
+            is_workbook = stream.read(len(SIGNATURES[0])) in SIGNATURES
+            stream.seek(0)
+            source = (workbook_source if is_workbook else text_source)(stream, reading)
+            file = TableFile(name, source, reading, target, weights, numeric, schema, progress)
+        yield file
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    reading: Reading | None = None,
+    *,
+    target: str | None = None,
+    weights: str | None = None,
+    numeric: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Dataset:
+    """The whole table in a file, read as `open_table` reads it."""
+    with open_table(
+        path, reading, target=target, weights=weights, numeric=numeric, progress=progress
+    ) as file:
+        return file.read()
+
+
+@contextmanager
+def _about(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _features(
+    layout: Layout, chosen: Sequence[str] | None, exclude: Sequence[str], roles: Sequence[str]
+) -> list[int]:
+    if len({*map(layout.find, roles)}) < len(roles):
+        raise InputError("--target and --weights name the same column")
+    others = {*map(layout.find, [*exclude, *roles])}
+    names = filter(None, layout.names) if chosen is None else chosen
+    return [column for column in dict.fromkeys(map(layout.find, names)) if column not in others]
+
+
+def _declarations(
+    layout: Layout, reading: Reading, numeric: Sequence[str], known: Sequence[Feature]
+) -> dict[int, Feature]:
+    features = [
+        *map(Feature, numeric),
+        *(Feature(name, "nominal") for name in reading.nominal),
+        *(Feature(n, "ordinal", tuple(map(tidy, order))) for n, order in reading.ordinal.items()),
+    ]
+    declared: dict[int, Feature] = {}
+    for feature in features:
+        other = declared.setdefault(layout.find(feature.name), feature)
+        if other.kind != feature.kind:
+            raise InputError(
+                f"column {quoted(other.name)} cannot be {other.kind} and {feature.kind}"
+            )
+        if len({*feature.levels}) < len(feature.levels):
+            raise InputError(f"--ordinal repeats a level of column {quoted(feature.name)}")
+    return declared | {layout.find(feature.name): feature for feature in known}
+
+
+def _gaps(reading: Reading, declared: Feature | None) -> frozenset[str]:
+    """A declared level is a level, even if it is spelled NA."""
+    return reading.gaps.difference(declared.levels if declared else ()) | {""}
+
+
+def _described(reader: Notation | Labels) -> tuple[str, str]:
+    if isinstance(reader, Labels):
+        count = f" ({len(reader.levels):,} level{'s' * (len(reader.levels) != 1)})"
+        return "ordinal" if reader.ordered else "nominal", count
+    detail = " (percent, divided by 100)" if reader.unit == "%" else f" ({reader.unit})"
+    return "numbers" + " with decimal commas" * (reader.mark == "comma"), detail * bool(reader.unit)
+
+
+def _listing(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return ", ".join(items[:_LISTED]) + more

@@ -1,0 +1,123 @@
+"""The rows of delimited text."""
+
+import csv
+import io
+import math
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
+
+from reference.data.files.options import Reading, quoted
+from reference.data.files.source import Row, Source
+from reference.errors import InputError
+
+MAX_LINE = 10_000_000
+"""Characters. A line is held whole, and the widest table of full floats needs a twentieth."""
+
+_ENCODINGS = {"utf_16": "UTF-16", "utf_8": "UTF-8", "cp1252": "cp1252"}
+"""From the strictest to the laxest: cp1252 makes something of nearly any bytes."""
+
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
+_NAMED_DELIMITERS = {**_DELIMITERS, "space": " ", "\\t": "\t"}
+_SAMPLE_BYTES = 1 << 18
+_SAMPLE_LINES = 40
+_SAMPLE_WIDTH = 500
+"""The dialect is sought in this many characters of so many lines, since the search is slow."""
+
+
+def text_source(stream: BinaryIO, reading: Reading) -> Source:
+    """A CSV or TSV file, in the encoding and with the delimiter that it has or is said to have."""
+    size = stream.seek(0, os.SEEK_END)
+    encoding = reading.encoding or _encoding(stream)
+    delimiter = reading.delimiter or _delimiter(_lines(stream, encoding))
+    delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise InputError(f"--delimiter takes one character, tab or space, not {quoted(delimiter)}")
+    name = next((name for name, c in _NAMED_DELIMITERS.items() if c == delimiter), delimiter)
+    return Source(
+        rows=lambda: _rows(_lines(stream, encoding), delimiter),
+        position=lambda: (stream.tell(), size),
+        description=f"{encoding}, {name}-separated",
+        usual_mark=None if delimiter == ";" else "point",
+    )
+
+
+def _encoding(stream: BinaryIO) -> str:
+    from charset_normalizer import from_bytes
+
+    stream.seek(0)
+    # All three agree on ASCII, so the sample is the first block that has anything else.
+    blocks = iter(partial(stream.read, _SAMPLE_BYTES), b"")
+    sample = bytearray(next((block for block in blocks if not block.isascii()), b""))
+    while (
+        not sample[-1:].isascii() and len(sample) < 2 * _SAMPLE_BYTES and (more := stream.read(2))
+    ):
+        sample += more  # Do not end inside a character.
+    # A table is no prose, so how messy it looks says nothing: keep every reading that decodes.
+    matches = from_bytes(bytes(sample), cp_isolation=[*_ENCODINGS], threshold=math.inf)
+    possible = {match.encoding for match in matches}
+    for encoding, name in _ENCODINGS.items():
+        if encoding in possible:
+            return name
+    raise InputError("this is not UTF-8, UTF-16 or cp1252 text; if it is text, give its --encoding")
+
+
+def _delimiter(lines: Iterator[str]) -> str:
+    from clevercsv import Detector
+
+    head = islice(filter(str.strip, lines), _SAMPLE_LINES)
+    sample = "\n".join(line.rstrip("\n")[:_SAMPLE_WIDTH] for line in head)
+    dialect = Detector().detect(sample, delimiters=_DELIMITERS.values())
+    if dialect is None:
+        raise InputError("cannot tell what separates the cells; say it with --delimiter")
+    return dialect.delimiter or ","
+
+
+def _lines(stream: BinaryIO, encoding: str) -> Iterator[str]:
+    stream.seek(0)
+    try:
+        # The text has a descriptor of its own, and closes only that.
+        text = io.TextIOWrapper(open(stream.fileno(), "rb", closefd=False), encoding)  # noqa: SIM115
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding {quoted(encoding)} is not a known text encoding") from None
+    text.seek(0)
+    count = 0
+    try:
+        for count, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise InputError(f"line {count} is past the limit of {MAX_LINE:,} characters")
+            yield line.lstrip("\ufeff")
+    except UnicodeError as error:
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        count += before.count(b"\n") + 1
+        raise InputError(
+            f"line {count} is not {encoding} text; give the file's --encoding, such as cp1252"
+        ) from None
+
+
+def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    taken: list[str] = []
+
+    def noted(line: str) -> str:
+        taken.append(line)
+        return line
+
+    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in split(map(noted, lines)):
+            # Spaces after a quote do no harm, but a stray quote would swallow the rows below it.
+            if len(taken) > 1:
+                list(split(taken, strict=True))
+            yield number, cells
+            number += len(taken)
+            taken.clear()
+    except csv.Error:
+        if len(taken) > 1:
+            raise InputError(f'line {number} opens a quote (") that is not closed') from None
+        limit = csv.field_size_limit()
+        raise InputError(
+            f"line {number} has a cell past the limit of {limit:,} characters"
+        ) from None
