@@ -151,6 +151,11 @@ class Table:
         )
         return Schema(tuple(features), self.named)
 
+    def has_gaps(self) -> bool:
+        if self.matrix is not None:
+            return bool(np.isnan(self.matrix.min(initial=0)))
+        return any(column.missing.any() for column in self.columns)
+
     def place(self, index: int) -> str:
         """A column as an error message names it."""
         return f"column {self.names[index]!r}" if self.named else f"column {index}"

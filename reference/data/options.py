@@ -1,15 +1,17 @@
 """Checks on options, each naming the option that it refuses."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from flint import fmpq
 
 from reference.data.cells import ratio
 from reference.errors import InputError
+from reference.exact.logarithms import Exact, to_float
 
 T = TypeVar("T")
+Bound: TypeAlias = float | fmpq
 
 
 def whole(name: str, value: object, least: int, most: int | None = None) -> int:
@@ -29,6 +31,18 @@ def amount(name: str, value: object) -> fmpq:
     if exact < 0:
         raise InputError(f"{name} must not be negative, but is {value}")
     return exact
+
+
+def bound(name: str, value: object) -> Bound:
+    """An upper bound that is not negative. A float stays one, and may be infinite."""
+    if isinstance(value, float | np.floating) and value >= 0:
+        return float(value)
+    return amount(name, value)
+
+
+def within(value: Exact, limit: Bound) -> bool:
+    """Whether value ≤ limit. A float limit meets the rounded value, so 3/10 is within 0.3."""
+    return to_float(value) <= limit if isinstance(limit, float) else value <= limit
 
 
 def flag(name: str, value: object) -> bool:

@@ -1,19 +1,18 @@
 """Rounding irrational numbers once, by enclosing them in ever smaller balls."""
 
+import math
+import sys
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from flint import arb, ctx, fmpq
 
-from reference.exact.rational import rounded
+from reference.exact.rational import rational, rounded
 
 T = TypeVar("T")
 
 FIRST_PRECISION = 128
 """Bits that decide a float64 at the first try, unless over half of them cancel."""
-
-_BEYOND_FLOATS = 1200
-"""2**1200 rounds to infinity and 2**-1200 to zero, as does everything further out."""
 
 
 def precisions() -> Iterator[int]:
@@ -41,8 +40,19 @@ def decided(ball: arb) -> float | None:
     """The float to which the whole ball rounds, if there is one. A zero has no sign."""
     if not ball.is_finite():
         return None
-    low, high = _rounded_point(ball.lower()), _rounded_point(ball.upper())
+    low, high = float(ball.lower()), float(ball.upper())  # Arb rounds a point to nearest
     return low + 0.0 if low == high else None
+
+
+def halfway(ball: arb) -> fmpq:
+    """Halfway between the floats to which the ends of a finite ball round."""
+    ends = float(ball.lower()), float(ball.upper())
+    after_largest = fmpq(2) ** sys.float_info.max_exp
+    low, high = (
+        rational(end) if math.isfinite(end) else after_largest * (1 if end > 0 else -1)
+        for end in ends
+    )
+    return (low + high) / 2
 
 
 def rounded_root(square: fmpq) -> float:
@@ -55,11 +65,3 @@ def rounded_root(square: fmpq) -> float:
     if root * root == square:
         return rounded(root)
     return refine(lambda: decided(arb(square).sqrt()))
-
-
-def _rounded_point(point: arb) -> float:
-    significand, exponent = point.man_exp()
-    bits = significand.bit_length()
-    # A p-value can have an exponent in the billions; its power of two is never formed.
-    clamped = min(max(int(exponent), -_BEYOND_FLOATS - bits), _BEYOND_FLOATS)
-    return rounded(significand * fmpq(2) ** clamped)

@@ -4,19 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import total_ordering
 from math import gcd
 from typing import TypeAlias
 
 from flint import arb, fmpq
 
-from reference.exact.balls import decided, refine
+from reference.exact.balls import decided, halfway, refine
 from reference.exact.rational import rational, rounded
 
 _Rational: TypeAlias = int | Fraction | fmpq
 
 
-@total_ordering
 @dataclass(frozen=True, eq=False)
 class LogSum:
     """Σ c·log₂ b over positive integers b with rational c. Every rational c is one: c·log₂ 2.
@@ -63,25 +61,27 @@ class LogSum:
         return (self - other)._sign() < 0
 
     def __float__(self) -> float:
-        terms = self._independent()
-        if terms.keys() <= {2}:
-            return rounded(terms.get(2, fmpq(0)))
-        return refine(lambda: decided(self._ball()))  # irrational, so not between two floats
+        return rounded_ratio(self, fmpq(1))
+
+    def __le__(self, other: "LogSum | _Rational") -> bool:
+        return (self - other)._sign() <= 0
+
+    def __gt__(self, other: "LogSum | _Rational") -> bool:
+        return (self - other)._sign() > 0
+
+    def __ge__(self, other: "LogSum | _Rational") -> bool:
+        return (self - other)._sign() >= 0
 
     def __repr__(self) -> str:
         terms = sorted(self._independent().items())
         parts = [str(c) if base == 2 else f"{c}·log₂({base})" for base, c in terms]
         return " + ".join(parts).replace("+ -", "- ") or "0"
 
-    def _ball(self) -> arb:
-        logs = (arb(base).log() * arb(c) for base, c in self.terms.items())
-        return sum(logs, arb(0)) / arb.const_log2()
-
     def _sign(self) -> int:
         def attempt() -> int | None:
-            ball = self._ball()
-            if ball > 0 or ball < 0:
-                return 1 if ball > 0 else -1
+            value = ball(self)
+            if value > 0 or value < 0:
+                return 1 if value > 0 else -1
             return None if self._independent() else 0
 
         return refine(attempt)
@@ -104,6 +104,38 @@ class LogSum:
             parts = [(base // common, c), (other // common, d), (common, c + d)]
             pending += [part for part in parts if part[0] > 1]
         return {base: c for base, c in coprime.items() if c}
+
+
+Exact: TypeAlias = fmpq | LogSum
+"""An impurity or a gain."""
+
+
+def ball(value: Exact) -> arb:
+    """An enclosure at the working precision."""
+    if isinstance(value, fmpq):
+        return arb(value)
+    logs = (arb(base).log() * arb(c) for base, c in value.terms.items())
+    return sum(logs, arb(0)) / arb.const_log2()
+
+
+def to_float(value: Exact) -> float:
+    """The nearest float."""
+    return rounded(value) if isinstance(value, fmpq) else float(value)
+
+
+def rounded_ratio(above: Exact, below: Exact) -> float:
+    """The float nearest to a ratio whose denominator is not zero."""
+
+    def attempt() -> float | None:
+        enclosure = ball(above) / ball(below)
+        answer = decided(enclosure)
+        if answer is None and enclosure.is_finite():
+            # Only zero and the points just between two floats can stay undecided for ever.
+            tie = fmpq(0) if 0 in enclosure else halfway(enclosure)
+            answer = rounded(tie) if above == below * tie else None
+        return answer
+
+    return refine(attempt)
 
 
 def log2(value: _Rational) -> LogSum:

@@ -28,6 +28,11 @@ Summation: TypeAlias = Callable[[Indexed[F]], F]
 """Adds a term over its index. It is passed in, so that the number of terms can be a symbol."""
 
 
+def absolute(value: F) -> F:
+    """|value|. The built-in `abs` would lose its type."""
+    return value.__abs__()
+
+
 def over(count: int) -> Summation[F]:
     """The summation over the indices below `count`, of which there is at least one.
 

@@ -9,7 +9,7 @@ split, so the children's scores less the parent's are W·Δi.
 
 from collections.abc import Callable
 
-from reference.formulas.algebra import F, Indexed, Summation
+from reference.formulas.algebra import F, Indexed, Summation, absolute
 
 
 def mean(total: F, weight: F) -> F:
@@ -56,8 +56,7 @@ def weighted_twoing(
     left: Indexed[F], left_weight: F, right: Indexed[F], right_weight: F, classes: Summation[F]
 ) -> F:
     """W·(P_l·P_r/4)·(Σ|p_kl − p_kr|)², from the class weights of the two children."""
-    size: Callable[[F], F] = abs
-    distance = classes(lambda k: size(left(k) / left_weight - right(k) / right_weight))
+    distance = classes(lambda k: absolute(left(k) / left_weight - right(k) / right_weight))
     return left_weight * right_weight / (4 * (left_weight + right_weight)) * distance**2
 
 

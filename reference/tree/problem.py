@@ -1,0 +1,145 @@
+"""A tree to be grown: checked rows, and the settings that say when to stop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+from flint import fmpq
+
+from reference.data import options
+from reference.data.columns import Column, Levels, Rationals, Rows, Table
+from reference.data.inputs import (
+    Data,
+    Nominal,
+    Ordinal,
+    as_labels,
+    as_numbers,
+    as_table,
+    as_weights,
+    require_complete,
+)
+from reference.errors import InputError
+from reference.exact.rational import Number
+from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
+from reference.tree.criteria import Criterion
+
+MAX_BRANCHES = 20
+
+Reason: TypeAlias = Literal[
+    "pure",
+    "within the allowed error",
+    "within the allowed variance",
+    "at the greatest depth",
+    "too few rows",
+    "features all the same",
+    "no split leaves enough rows",
+    "pruned",
+]
+"""Why a node is a leaf. Where several hold, the first is recorded."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to grow. `allowed` is the error rate or variance at or below which a node is a leaf."""
+
+    criterion: Criterion
+    max_depth: int | None
+    min_samples_split: int
+    min_samples_leaf: int
+    branches: int
+    allowed: options.Bound | None
+    surrogates: bool
+
+    @property
+    def allowed_reason(self) -> Reason:
+        if self.criterion == "variance":
+            return "within the allowed variance"
+        return "within the allowed error"
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Features, a target with no gaps, and positive weights."""
+
+    table: Table
+    target: Column
+    weights: Rationals
+
+    def __len__(self) -> int:
+        return self.table.n_rows
+
+    def take(self, rows: Rows) -> "Observations":
+        return Observations(self.table.take(rows), self.target.take(rows), self.weights.take(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """All that decides a tree. `classes` is None in regression."""
+
+    data: Observations
+    classes: Classes | None
+    settings: Settings
+
+
+def observe(table: Table, y: Data, weights: Data, classify: bool) -> Observations:
+    """The checked rows, less those of weight zero."""
+    n_rows = table.n_rows
+    if not n_rows:
+        raise InputError("X has no rows")
+    target = as_labels(y, "y", n_rows).compacted() if classify else as_numbers(y, "y", n_rows)
+    require_complete(target, "y")
+    given = np.ones(n_rows, dtype=np.int64) if weights is None else weights
+    data = Observations(table, target, as_weights(given, n_rows).exact())
+    positive = data.weights.numerators > 0
+    if not positive.any():
+        raise InputError("weights are all zero, which leaves no rows")
+    return data if positive.all() else data.take(positive)
+
+
+def pose(
+    X: Data,
+    y: Data,
+    criterion: Criterion,
+    weights: Data = None,
+    *,
+    priors: object = None,
+    costs: object = None,
+    max_depth: int | None = None,
+    min_samples_split: int = 2,
+    min_samples_leaf: int = 1,
+    branches: int = 2,
+    allowed: Number | None = None,
+    surrogates: bool | None = None,
+    nominal: Nominal = (),
+    ordinal: Ordinal | None = None,
+    names: Sequence[str] | None = None,
+) -> Problem:
+    """Check the arguments of `fit_regression_tree` or `fit_classification_tree`."""
+    classify = criterion != "variance"
+    allowed_name = "allowed_error" if classify else "allowed_variance"
+    settings = Settings(
+        criterion,
+        None if max_depth is None else options.whole("max_depth", max_depth, 0),
+        options.whole("min_samples_split", min_samples_split, 2),
+        options.whole("min_samples_leaf", min_samples_leaf, 1),
+        options.whole("branches", branches, 2, MAX_BRANCHES),
+        None if allowed is None else options.bound(allowed_name, allowed),
+        surrogates is not None and options.flag("surrogates", surrogates),
+    )
+    if criterion == "twoing" and branches != 2:
+        raise InputError(f"twoing compares two children, so branches must be 2, not {branches}")
+    data = observe(as_table(X, nominal=nominal, ordinal=ordinal, names=names), y, weights, classify)
+    if surrogates is None:
+        settings = replace(settings, surrogates=data.table.has_gaps())
+    if not isinstance(data.target, Levels):
+        return Problem(data, None, settings)
+    labels = data.target.levels
+    if len(labels) > MAX_CLASSES:
+        raise InputError(
+            f"y has {len(labels):,} classes, past the limit of {MAX_CLASSES:,}; "
+            "if it is a quantity, fit a regression tree"
+        )
+    totals = np.zeros(len(labels), dtype=object)
+    np.add.at(totals, data.target.codes, data.weights.numerators.astype(object))
+    return Problem(data, checked_classes(labels, [*map(fmpq, totals)], priors, costs), settings)
