@@ -1,0 +1,131 @@
+"""Numbers as short digits held in floats, on which float arithmetic makes no error.
+
+A digit is an integer of at most 2²¹ in size, so a product of two is at most 2⁴², and any sum of
+2,048 such products is an integer of at most 2⁵³. A matrix product of digits is therefore exact,
+in whatever order and on however many threads the BLAS adds it up.
+"""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from reference.exact.integers import PRECISION, FloatArray, Integers, Mask
+
+Digits: TypeAlias = FloatArray
+"""Indexed by place, column and row. The most significant place comes first."""
+
+DIGIT_BITS = 21
+LARGEST_DIGIT = 2**DIGIT_BITS
+BASE_BITS = DIGIT_BITS + 1
+"""Digits have a sign, which gains a bit for each place."""
+BASE = 2**BASE_BITS
+BLOCK_ROWS = 2 ** (PRECISION - 2 * DIGIT_BITS)
+"""How many products of digits add exactly."""
+
+MAX_PLACES = 12
+"""Enough for floats 60 orders of magnitude apart. The cost grows with the square of the places."""
+
+_OUTLIER_BITS = 100
+"""A value this far above its column's typical size does not get to set the column's scale."""
+_COVERED = 7 / 8
+"""The share of rows that a grid should hold. One more place for all costs more than the rest."""
+_LARGEST_SHIFT = np.finfo(np.float64).maxexp - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A fixed-point format: column j, times 2**shifts[j], has its point after the first digit."""
+
+    shifts: NDArray[np.int64]
+    places: int
+
+    def units(self) -> list[fmpq]:
+        """What a 1 in the last place is worth, in each column."""
+        exponents = -self.shifts - BASE_BITS * (self.places - 1)
+        return [fmpq(2) ** exponent for exponent in exponents.tolist()]
+
+
+def float_grid(sample: FloatArray, spare: int = 0) -> Grid:
+    """A short grid that holds most rows like the sample's, which is indexed by column and row.
+
+    The choice bears on speed alone: `split_floats` reports every row that the grid cannot hold.
+    """
+    significands, exponents = np.frexp(sample)
+    present = sample != 0
+    typical = exponents.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+    ordinary = present & (exponents <= typical[:, None] + _OUTLIER_BITS)
+    top = np.where(ordinary, exponents, typical[:, None]).max(axis=1).astype(np.int64) + 1
+    shifts = np.minimum(DIGIT_BITS - top, _LARGEST_SHIFT)
+    whole = (significands * 2.0**PRECISION).astype(np.int64)
+    last_bit = exponents + np.frexp(whole & -whole)[1] - (PRECISION + 1)
+    after_point = np.where(present, -last_bit - shifts[:, None], 0).max(axis=0, initial=0)
+    needed = np.sort(1 - (-after_point // BASE_BITS))
+    needed = needed[needed <= MAX_PLACES]
+    return Grid(shifts, int(needed[int(len(needed) * _COVERED)]) + spare if len(needed) else 1)
+
+
+def integer_grid(columns: int, magnitude: int) -> Grid:
+    """The grid that holds every integer up to a magnitude."""
+    places = magnitude.bit_length() // BASE_BITS + 1
+    return Grid(np.full(columns, -BASE_BITS * (places - 1)), places)
+
+
+def split_floats(values: FloatArray, grid: Grid, out: Digits) -> Mask:
+    """Write the digits of `values`, which are used up, and say which rows they equal exactly.
+
+    Scaling by a power of two and taking off the nearest integer are exact, short of overflow and
+    underflow. Overflow makes the first digit too large. Underflow leaves a rest far below the
+    last place, unless it reaches zero, which is looked for.
+    """
+    present = values != 0 if grid.shifts.min() < 0 else None
+    with np.errstate(all="ignore"):
+        values *= np.ldexp(1.0, grid.shifts)[:, None]
+        fits = np.ones(values.shape[1], dtype=bool)
+        if present is not None:
+            fits &= (present == (values != 0)).all(axis=0)
+        if values.max() > LARGEST_DIGIT or values.min() < -LARGEST_DIGIT:
+            fits &= (np.abs(values) <= LARGEST_DIGIT).all(axis=0)
+        for digit in out[:-1]:
+            values -= np.rint(values, out=digit)
+            values *= BASE
+        fits &= (np.rint(values, out=out[-1]) == values).all(axis=0)
+    return fits
+
+
+def split_integers(values: NDArray[np.int64], out: Digits) -> None:
+    """Write the digits of integers that `integer_grid` has made room for."""
+    for digit in out[:0:-1]:
+        carry = (values >> DIGIT_BITS) & 1
+        digit[...] = (values & (BASE - 1)) - (carry << BASE_BITS)
+        values = (values >> BASE_BITS) + carry
+    out[0] = values
+
+
+def multiply(left: Digits, right: Digits, out: Digits) -> None:
+    """Long multiplication, cell by cell, into as many places as the factors have together.
+
+    `right` has few places, so each place of the product sums far fewer than `BLOCK_ROWS` terms.
+    """
+    out[...] = 0
+    for place, digit in enumerate(right, start=1):
+        out[place : place + len(left)] += left * digit
+    for place in range(len(out) - 1, 0, -1):
+        carry = np.rint(out[place] * (1 / BASE))
+        out[place - 1] += carry
+        carry *= BASE
+        out[place] -= carry
+
+
+def join(places: Integers) -> Integers:
+    """Σ places[t]·BASE**(k − 1 − t) over the k places, as Python integers.
+
+    >>> join(np.array([[1, 0], [-1, 5]])).tolist() == [BASE - 1, 5]
+    True
+    """
+    total = places[0].astype(object)
+    for place in places[1:]:
+        total = (total << BASE_BITS) + place.astype(object)
+    return total

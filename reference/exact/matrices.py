@@ -1,0 +1,122 @@
+"""Linear algebra that runs alike on balls and on rationals.
+
+Balls are fast and nearly always decide a rounding. Rationals decide the rest: a zero, or a value
+just between two floats. A computation is written once, as a function of its `Precision`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat
+
+from reference.exact.balls import decided, rounded_root
+from reference.exact.integers import Integers
+from reference.exact.rational import rounded
+
+T = TypeVar("T")
+
+Precision: TypeAlias = int | None
+"""The bits of the balls, or None for rationals."""
+
+Real: TypeAlias = Any
+"""An `arb` or an `fmpq`, as the precision says. One computation never mixes the two."""
+
+FIRST_BITS = 192
+"""Elimination loses about a bit for every eight unknowns, and twice the condition number's bits."""
+
+GROWTH = 4
+"""Few steps, since each solves the system anew."""
+
+REACH = FIRST_BITS * GROWTH
+"""What balls of this many bits leave open is most likely a tie, which no ball decides."""
+
+
+def settle(attempt: Callable[[Precision], T | None], reach: int = REACH) -> T:
+    """The first answer of `attempt`: in balls of up to `reach` bits, and at last in rationals."""
+    bits = FIRST_BITS
+    while bits <= reach:
+        with ctx.workprec(bits):
+            answer = attempt(bits)
+        if answer is not None:
+            return answer
+        bits *= GROWTH
+    answer = attempt(None)
+    assert answer is not None, "rationals decide everything"
+    return answer
+
+
+def lift(value: int | fmpq, bits: Precision) -> Real:
+    """An exact number in the arithmetic of a precision."""
+    return fmpq(value) if bits is None else arb(value)
+
+
+def to_float(value: Real) -> float | None:
+    """The nearest float, unless a ball leaves it open. A zero has no sign."""
+    return decided(value) if isinstance(value, arb) else rounded(value) + 0.0
+
+
+def root_to_float(square: Real) -> float | None:
+    """The float nearest to the square root, unless a ball leaves it open."""
+    return decided(square.sqrt()) if isinstance(square, arb) else rounded_root(square)
+
+
+def sign(value: Real) -> int | None:
+    """−1, 0 or 1, unless a ball leaves it open."""
+    return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
+
+
+def integer_matrix(entries: Integers) -> fmpz_mat:
+    return fmpz_mat(entries.shape[0], entries.shape[1], entries.ravel().tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Mat:
+    """One of FLINT's matrices, with the operators that the formulas use."""
+
+    flint: Any
+
+    @staticmethod
+    def of(entries: Integers, bits: Precision) -> "Mat":
+        integers = integer_matrix(entries)
+        return Mat(fmpq_mat(integers) if bits is None else arb_mat(integers))
+
+    @staticmethod
+    def column(entries: list[Real], bits: Precision) -> "Mat":
+        return Mat((fmpq_mat if bits is None else arb_mat)(len(entries), 1, entries))
+
+    @property
+    def T(self) -> "Mat":
+        return Mat(self.flint.transpose())
+
+    def __matmul__(self, other: "Mat") -> "Mat":
+        return Mat(self.flint * other.flint)
+
+    def __add__(self, other: "Mat") -> "Mat":
+        return Mat(self.flint + other.flint)
+
+    def __sub__(self, other: "Mat") -> "Mat":
+        return Mat(self.flint - other.flint)
+
+    def __mul__(self, factor: Real) -> "Mat":
+        return Mat(self.flint * factor)
+
+    __rmul__ = __mul__
+
+    def __getitem__(self, index: tuple[int, int]) -> Real:
+        return self.flint[index]
+
+    def entries(self) -> list[Real]:
+        return list(self.flint.entries())
+
+    def solve(self, right: "Mat") -> "Mat":
+        """A⁻¹b for a regular A. Balls too wide to show that it is regular come back as NaN."""
+        if isinstance(self.flint, arb_mat):
+            return Mat(self.flint.solve(right.flint, nonstop=True, algorithm="lu"))
+        return Mat(self.flint.solve(right.flint))
+
+    def inverse(self) -> "Mat":
+        """A⁻¹, on the same terms."""
+        if isinstance(self.flint, arb_mat):
+            return Mat(self.flint.inv(nonstop=True))
+        return Mat(self.flint.inv())

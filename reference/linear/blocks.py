@@ -1,0 +1,216 @@
+"""The rows of Z = [1, terms, y], exactly and a block at a time.
+
+Most rows are written as digits on a common grid, for the BLAS. A row that does not fit waits for
+the next sweep, whose grid is chosen for the rows that are left, so that a few far-off values cost
+the others nothing. The last rows are written as integers of any length, for FLINT.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.columns import Floats, Levels, Numbers, Rationals, Rows
+from reference.errors import InputError
+from reference.exact import digits
+from reference.exact.digits import BLOCK_ROWS, LARGEST_DIGIT, Digits, Grid
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
+from reference.linear.design import Observations
+
+SWEEP_ROWS = 512 * BLOCK_ROWS
+"""A block's sums are at most 2⁵³, so those of a sweep stay within int64."""
+
+FEW_ROWS = 128
+"""Up to here, integers cost less than setting up a sweep."""
+
+MAX_POWER_BITS = 50_000
+"""Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
+
+_SAMPLE_ROWS = 192
+_MAX_DIGITS = 4_096
+"""In a row. The matrix of their products then takes 134 MB."""
+_LEAST_PROGRESS = 1 / 8
+"""Sweeping ends when a smaller share of the rows fits, so it costs eight sweeps at most."""
+_INTEGER_ROWS = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Columns of Z with the same number of places, and what a 1 in the last is worth in each."""
+
+    columns: list[int]
+    units: list[fmpq]
+    places: int
+
+    @property
+    def size(self) -> int:
+        return self.places * len(self.columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Rows as digits, panel under panel. A row that does not fit is all zeros."""
+
+    rows: Rows
+    fits: Mask
+    digits: FloatArray
+    weights: Digits | None
+
+
+def by_panel(stacked: Integers, panels: Sequence[Panel]) -> list[Integers]:
+    """Views of an array that has a line for each digit, indexed by place, column and the rest."""
+    views, start = [], 0
+    for panel in panels:
+        lines = stacked[start : start + panel.size]
+        views.append(lines.reshape(panel.places, len(panel.columns), stacked.shape[1]))
+        start += panel.size
+    return views
+
+
+class _Group:
+    """Numeric columns of one type, on a grid chosen for the given rows."""
+
+    def __init__(self, columns: Sequence[Numbers], rows: IndexArray) -> None:
+        self.cells = [c.values if isinstance(c, Floats) else c.numerators for c in columns]
+        self.floats = isinstance(columns[0], Floats)
+        self.grid: Grid
+        if self.floats:
+            sample = self._gather(rows[:: (len(rows) // _SAMPLE_ROWS) | 1])
+            # Within one block, another place costs less than another sweep.
+            self.grid = digits.float_grid(sample, spare=len(rows) <= BLOCK_ROWS)
+        else:
+            largest = max(magnitude(cells[rows[0] : rows[-1] + 1]) for cells in self.cells)
+            self.grid = digits.integer_grid(len(columns), largest)
+        self.units = [
+            unit / column.denominator if isinstance(column, Rationals) else unit
+            for unit, column in zip(self.grid.units(), columns, strict=True)
+        ]
+
+    def split(self, rows: Rows, out: Digits) -> Mask | bool:
+        if self.floats:
+            return digits.split_floats(self._gather(rows), self.grid, out)
+        digits.split_integers(self._gather(rows), out)
+        return True
+
+    def _gather(self, rows: Rows) -> Integers:
+        return np.array([cells[rows] for cells in self.cells])
+
+
+class Sweep:
+    """One pass over some rows. Its panels are the indicators, each group's powers, and y."""
+
+    def __init__(self, data: Observations, rows: IndexArray) -> None:
+        self._rows, self._degree = rows, data.design.degree
+        features, terms = data.table.columns, list(enumerate(data.design.terms, 1))
+        indicators = [0, *(j for j, term in terms if term.code is not None)]
+        self._levels = [
+            (column.codes, len(feature.levels))
+            for column, feature in zip(features, data.design.schema.features, strict=True)
+            if isinstance(column, Levels)
+        ]
+        # A 1 is written as the largest digit, so that a prediction's error bound is tight.
+        self.panels = [Panel(indicators, [fmpq(1, LARGEST_DIGIT)] * len(indicators), 1)]
+        self._groups: list[_Group] = []
+        for kind in (Floats, Rationals):
+            members = {
+                j: column
+                for j, term in terms
+                if term.power == 1 and isinstance(column := features[term.feature], kind)
+            }
+            if members:
+                self._groups.append(group := _Group(list(members.values()), rows))
+                for power in range(1, self._degree + 1):
+                    columns, units = [j + power - 1 for j in members], group.units
+                    places = power * group.grid.places
+                    self.panels.append(Panel(columns, [unit**power for unit in units], places))
+        self._target = _Group([data.target], rows)
+        last = data.design.width - 1
+        self.panels.append(Panel([last], self._target.units, self._target.grid.places))
+        self._weights = None if data.weights is None else _Group([data.weights], rows)
+        self.weight_unit = self._weights.units[0] if self._weights else fmpq(1)
+        self.weight_places = self._weights.grid.places if self._weights else 0
+        self.size = sum(panel.size for panel in self.panels)
+
+    def blocks(self, pending: Mask) -> Iterator[Block]:
+        """Each block of the sweep. The rows that fit are struck from `pending`."""
+        for start in range(0, len(self._rows), BLOCK_ROWS):
+            block = self._block(self._rows[start : start + BLOCK_ROWS])
+            pending[block.rows] = ~block.fits
+            yield block
+
+    def _block(self, indices: IndexArray) -> Block:
+        count, first = len(indices), indices[0]
+        rows = slice(first, first + count) if indices[-1] - first < count else indices
+        stacked = np.empty((self.size, count))
+        views = iter(by_panel(stacked, self.panels))
+        indicators, line = next(views)[0], 1
+        indicators[0], indicators[1:] = LARGEST_DIGIT, 0
+        for codes, levels in self._levels:
+            indicators[line + codes[rows], np.arange(count)] = LARGEST_DIGIT
+            line += levels
+        fits = np.ones(count, dtype=bool)
+        for group in self._groups:
+            base = power = next(views)
+            fits &= group.split(rows, base)
+            for _ in range(1, self._degree):
+                with np.errstate(all="ignore"):  # in rows that do not fit
+                    digits.multiply(power, base, power := next(views))
+        fits &= self._target.split(rows, next(views))
+        weights = None
+        if self._weights:
+            weights = np.empty((self.weight_places, 1, count))
+            fits &= self._weights.split(rows, weights)
+            weights[:, :, ~fits] = 0
+        stacked[:, np.flatnonzero(~fits)] = 0
+        return Block(rows, fits, stacked, weights)
+
+
+def sweeps(data: Observations, pending: Mask) -> Iterator[Sweep]:
+    """Sweeps over the pending rows, for as long as they pay. Run each before taking the next."""
+    columns = [*data.table.columns, data.target, data.weights]
+    if any(isinstance(c, Rationals) and c.numerators.dtype != np.int64 for c in columns):
+        return
+    _check_length(data, [c.denominator if isinstance(c, Rationals) else 1 for c in columns[:-2]])
+    for start in range(0, len(data), SWEEP_ROWS):
+        part, before = pending[start : start + SWEEP_ROWS], np.inf
+        while FEW_ROWS < (left := np.count_nonzero(part)) <= before * (1 - _LEAST_PROGRESS):
+            sweep, before = Sweep(data, start + np.flatnonzero(part)), left
+            if sweep.size <= _MAX_DIGITS:
+                yield sweep
+
+
+def integer_blocks(
+    data: Observations, pending: Mask
+) -> Iterator[tuple[IndexArray, Integers, list[fmpq]]]:
+    """The pending rows in blocks: their indices, Z in Python integers, and each column's unit."""
+    indices = np.flatnonzero(pending)
+    for start in range(0, len(indices), _INTEGER_ROWS):
+        rows = indices[start : start + _INTEGER_ROWS]
+        part = data.take(rows)
+        features = [c if isinstance(c, Levels) else c.exact() for c in part.table.columns]
+        sizes = [
+            1 if isinstance(c, Levels) else max(c.denominator, magnitude(c.numerators))
+            for c in features
+        ]
+        _check_length(data, sizes)
+        Z = np.ones((len(rows), data.design.width), dtype=object)
+        units = [fmpq(1)] * data.design.width
+        for j, term in enumerate(data.design.terms, 1):
+            if isinstance(column := features[term.feature], Levels):
+                Z[:, j] = (column.codes == term.code).astype(np.int64)
+            else:
+                Z[:, j] = column.numerators if term.power == 1 else Z[:, j - 1] * column.numerators
+                units[j] = fmpq(1, column.denominator) ** term.power
+        target = part.target.exact()
+        Z[:, -1], units[-1] = target.numerators, fmpq(1, target.denominator)
+        yield rows, Z, units
+
+
+def _check_length(data: Observations, sizes: list[int]) -> None:
+    for index, size in enumerate(sizes):
+        if size.bit_length() * data.design.degree > MAX_POWER_BITS:
+            raise InputError(
+                f"at degree {data.design.degree}, the exact powers of {data.table.place(index)} "
+                f"are past the limit of {MAX_POWER_BITS:,} bits"
+            )

@@ -1,0 +1,72 @@
+"""What stochastic gradient descent returns, or raises."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+from reference.data.inputs import Data
+from reference.exact.integers import FloatArray
+from reference.exact.matrices import lift
+from reference.exact.rational import rational
+from reference.linear.design import Design, to_predict
+from reference.linear.fit import read_only
+from reference.linear.prediction import combine
+
+Iterate: TypeAlias = tuple[float, ...] | tuple[Fraction, ...]
+"""A value of β, intercept first."""
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """L and ‖∇L‖ in the data's units after so many epochs, and the step that the last one took."""
+
+    epoch: int
+    loss: float
+    gradient_norm: float
+    step: float
+
+
+class ConvergenceError(ArithmeticError):
+    """The descent diverged, or ran out of epochs. `trace` shows how it went."""
+
+    def __init__(self, message: str, trace: tuple[Epoch, ...] = ()) -> None:
+        super().__init__(message)
+        self.trace = trace
+
+
+@dataclass(frozen=True, repr=False)
+class Descent:
+    """Where the descent ended. `trace` starts at epoch 0; the bare rule also keeps `iterates`."""
+
+    design: Design
+    has_intercept: bool
+    last: tuple[float, ...]
+    trace: tuple[Epoch, ...]
+    iterates: tuple[Iterate, ...] = ()
+
+    @property
+    def coef(self) -> FloatArray:
+        """One coefficient for each of `terms`, in the data's own units."""
+        return read_only(self.last[self.has_intercept :])
+
+    @property
+    def intercept(self) -> float:
+        """0.0 when none is fitted."""
+        return self.last[0] if self.has_intercept else 0.0
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        columns = self.design.fitted_columns(self.has_intercept)
+        return tuple(map(self.design.name, columns[self.has_intercept :]))
+
+    def predict(self, X: Data) -> FloatArray:
+        """intercept + X·coef for each row, rounded once."""
+        coef = dict(zip(self.design.fitted_columns(self.has_intercept), self.last, strict=True))
+        spread = [rational(coef.get(column, 0)) for column in range(self.design.width)]
+        return combine(to_predict(self.design, X), lambda bits: [lift(c, bits) for c in spread])
+
+    def __repr__(self) -> str:
+        coef, end = dict(zip(self.terms, self.coef.tolist(), strict=True)), self.trace[-1]
+        return (
+            f"Descent(intercept={self.intercept}, coef={coef}, epochs={end.epoch}, loss={end.loss})"
+        )

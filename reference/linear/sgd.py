@@ -1,0 +1,225 @@
+"""Stochastic gradient descent: the textbook rule, bare or with defaults that make it work."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import count, islice
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.data.cells import ratio
+from reference.data.inputs import Data, Nominal, Ordinal, as_table
+from reference.data.options import amount, choice, flag, whole
+from reference.errors import InputError
+from reference.exact.rational import Number, fraction, nearest
+from reference.formulas.descent import residual_factor, safe_step, sgd_step
+from reference.formulas.least_squares import cross_products, gradient, loss
+from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
+from reference.linear.design import Observations, to_fit
+from reference.linear.standardised import Standardised, plain_columns
+
+Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]
+_Array: TypeAlias = NDArray[Any]
+"""Of floats or of `Fraction`s."""
+
+MAX_STEPS = 1_000_000
+"""Of the bare rule, which keeps every iterate. By default the full method may take as many."""
+
+MAX_EXACT_STEPS = 5_000
+"""In `Fraction`s, each step lengthens the numbers."""
+
+_LEAST_EPOCHS = 200
+"""However many rows there are, the default budget leaves room to halve the step many times."""
+
+_HALVINGS = 16
+"""A step that makes no headway is kept for no more than one such part of the budget."""
+
+
+def fit_sgd(
+    X: Data,
+    y: Data,
+    *,
+    intercept: bool = True,
+    order: Order = "cyclic",
+    seed: int = 0,
+    tolerance: Number = 0.001,
+    max_epochs: int | None = None,
+    steps: int | None = None,
+    step: Number | None = None,
+    start: Sequence[Number] | None = None,
+    nominal: Nominal = (),
+    ordinal: Ordinal | None = None,
+    names: Sequence[str] | None = None,
+) -> Descent:
+    """Least squares by the rule β ← β + α(yᵢ − β·xᵢ)xᵢ, with rows in cyclic or random order.
+
+    By default it runs on standardised columns from a seeded random start, with a decaying step,
+    until the squared error is within `tolerance` of the least, or else raises `ConvergenceError`.
+
+    >>> fit_sgd([[100], [200], [400]], [1, 2, 3]).predict([[300]]).round(1)
+    array([2.4])
+
+    Given `steps`, or a list of rows as `order`, it is the bare rule: the columns as they are, a
+    constant `step` and a given `start`, intercept first. A `Fraction` step makes it exact.
+
+    >>> fit_sgd([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2).iterates
+    ((Fraction(0, 1),), (Fraction(1, 5),), (Fraction(31, 25),))
+    """
+    data = _observations(X, y, nominal=nominal, ordinal=ordinal, names=names)
+    intercept, generator = (
+        flag("intercept", intercept),
+        np.random.default_rng(whole("seed", seed, 0)),
+    )
+    if steps is None and isinstance(order, str):
+        if step is not None or start is not None:
+            raise InputError("step and start belong to the bare rule; give steps as well")
+        default = max(_LEAST_EPOCHS, MAX_STEPS // len(data))
+        budget = default if max_epochs is None else whole("max_epochs", max_epochs, 1)
+        problem = Standardised(data, intercept, amount("tolerance", tolerance))
+        return _descend(problem, _epochs(order, len(data), generator), budget, generator)
+    if max_epochs is not None:
+        raise InputError("max_epochs does not go with the bare rule, which takes a set of steps")
+    if isinstance(order, str):
+        epochs = _epochs(order, len(data), generator)
+        visits = (row for epoch in epochs for row in epoch)
+        rows = list(islice(visits, whole("steps", steps, 0, MAX_STEPS)))
+    else:
+        rows = _checked_rows(order, "order", len(data))
+        if steps is not None and whole("steps", steps, 0) != len(rows):
+            raise InputError(f"steps is {steps}, but order lists {len(rows)} rows")
+    return _bare(data, intercept, step, start, rows)
+
+
+def sgd_iterates(
+    X: Data,
+    y: Data,
+    step: Number,
+    rows: Sequence[int],
+    start: Sequence[Number] | None = None,
+    intercept: bool = True,
+) -> tuple[Iterate, ...]:
+    """The start, and β after each step of the bare rule, whether or not it diverges."""
+    data = _observations(X, y)
+    columns, target, alpha, coef = _bare_problem(data, flag("intercept", intercept), step, start)
+    path = _walk(columns, target, alpha, coef, _checked_rows(rows, "rows", len(data)))
+    return tuple(tuple(coef.tolist()) for coef in path)
+
+
+def _descend(
+    problem: Standardised, epochs: Iterator[list[int]], budget: int, generator: np.random.Generator
+) -> Descent:
+    """Start at the safe step, and halve it whenever the rows' disagreement holds the loss up.
+
+    An epoch at step α shrinks the slowest error by about exp(−αλ), where λ is the least nonzero
+    eigenvalue of XᵀX. So in 1/(αλ) epochs the excess loss should fall by e². If it has not even
+    halved, what is left comes from the step's size.
+    """
+    X, y = problem.columns, problem.target
+    largest = float((X * X).sum(axis=1).max())
+    step = safe_step(largest) if largest else 0.0
+    coef = generator.standard_normal(X.shape[1]) / math.sqrt(max(X.shape[1], 1))
+    trace: list[Epoch] = []
+    reviewed, earlier = 0, math.inf
+    for epoch in count():
+        current = float(loss(X, y, coef))
+        trace.append(Epoch(epoch, *problem.in_data_units(current, gradient(X, y, coef)), step))
+        if (found := problem.accepted(coef, current)) is not None:
+            return Descent(problem.design, problem.has_intercept, found, tuple(trace))
+        if epoch == budget:
+            break
+        waited, excess = epoch - reviewed, current - problem.least
+        if not epoch or waited * step * problem.curvature >= 1 or waited * _HALVINGS >= budget:
+            step /= 2 if excess > earlier / 2 else 1
+            reviewed, earlier = epoch, excess
+        for row in next(epochs):
+            coef = sgd_step(coef, X[row], y[row], step)
+    raise ConvergenceError(
+        f"SGD did not reach the least squared error in {budget:,} epochs: it stands at "
+        f"{trace[-1].loss:.6g}, and the least is {problem.least_in_data_units:.6g}. "
+        "Use fit_linear, or raise max_epochs or tolerance",
+        tuple(trace),
+    )
+
+
+def _bare(
+    data: Observations,
+    intercept: bool,
+    step: Number | None,
+    start: Sequence[Number] | None,
+    rows: list[int],
+) -> Descent:
+    X, y, alpha, first = _bare_problem(data, intercept, step, start)
+    path = _walk(X, y, alpha, first, rows)
+    ends = [*range(0, len(rows), len(data)), len(rows)]
+    with np.errstate(all="ignore"):
+        losses: list[Any] = [loss(X, y, path[end]) for end in ends]
+        slopes = [math.hypot(*map(_float, gradient(X, y, path[end]))) for end in ends]
+        amplifies = (abs(residual_factor(alpha, (X * X).sum(axis=1)))[rows] > 1).any()
+        worse = not losses[-1] <= max(losses[0], cross_products(y, y))
+    figures = enumerate(zip(losses, slopes, strict=True))
+    trace = tuple(Epoch(k, _float(value), slope, _float(alpha)) for k, (value, slope) in figures)
+    iterates = tuple(tuple(coef.tolist()) for coef in path)
+    last = tuple(map(_float, iterates[-1]))
+    if (amplifies and worse) or not all(map(math.isfinite, last)):
+        raise ConvergenceError(
+            f"SGD diverged: with a step of {_float(alpha):.6g}, the squared error went from "
+            f"{trace[0].loss:.6g} to {trace[-1].loss:.6g}. Leave out step for a safe one",
+            trace,
+        )
+    return Descent(data.design, intercept, last, trace, iterates)
+
+
+def _bare_problem(
+    data: Observations, intercept: bool, step: Number | None, start: Sequence[Number] | None
+) -> tuple[_Array, _Array, Any, _Array]:
+    """X, y, α and the first β, all in the step's number type."""
+    exact = isinstance(step, Fraction)
+    X, y = plain_columns(data, intercept, exact)
+    if start is not None and (np.ndim(np.array(start, object)) != 1 or len(start) != X.shape[1]):
+        raise InputError(f"start must have {X.shape[1]} numbers, with any intercept first")
+    given = [0] * X.shape[1] if start is None else start
+    first = [Fraction(*ratio(value, f"start[{j}]")) for j, value in enumerate(given)]
+    alpha: float | Fraction
+    if step is None:
+        with np.errstate(all="ignore"):
+            alpha = float(safe_step((X * X).sum(axis=1).max()))
+    else:
+        alpha = fraction(amount("step", step))
+    if not 0 < (alpha := alpha if exact else _float(alpha)) < math.inf:
+        raise InputError(f"step must be positive and finite, but is {alpha}")
+    return X, y, alpha, np.array(first if exact else list(map(_float, first)), dtype=X.dtype)
+
+
+def _walk(X: _Array, y: _Array, step: Any, start: _Array, rows: list[int]) -> list[_Array]:
+    whole("steps", len(rows), 0, MAX_EXACT_STEPS if isinstance(step, Fraction) else MAX_STEPS)
+    path = [start]
+    with np.errstate(all="ignore"):  # divergence is the caller's to judge
+        for row in rows:
+            path.append(sgd_step(path[-1], X[row], y[row], step))
+    return path
+
+
+def _observations(X: Data, y: Data, **options: Any) -> Observations:
+    data = to_fit(as_table(X, **options), y)
+    if not len(data):
+        raise InputError("there are no rows to fit")
+    return data
+
+
+def _epochs(order: str, n_rows: int, generator: np.random.Generator) -> Iterator[list[int]]:
+    """The rows of each epoch. A random row is drawn uniformly, whatever came before."""
+    if choice("order", order, ("cyclic", "random")) == "cyclic":
+        return (list(range(n_rows)) for _ in count())
+    return (generator.integers(n_rows, size=n_rows).tolist() for _ in count())
+
+
+def _checked_rows(rows: object, name: str, n_rows: int) -> list[int]:
+    if not isinstance(rows, Sequence | np.ndarray):
+        raise InputError(f"{name} must be a list of rows, not {rows!r}")
+    return [whole(f"{name}[{k}]", row, 0, n_rows - 1) for k, row in enumerate(rows)]
+
+
+def _float(value: float | Fraction) -> float:
+    return nearest(*value.as_integer_ratio()) if isinstance(value, Fraction) else float(value)

@@ -1,0 +1,147 @@
+"""The inference table: its figures as data, and their rendering as text."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TermRow:
+    """One coefficient with its test and its confidence interval."""
+
+    term: str
+    coefficient: float
+    standard_error: float
+    t: float
+    p_value: float
+    lower: float
+    upper: float
+    estimable: bool
+
+
+@dataclass(frozen=True)
+class Anova:
+    """Degrees of freedom, sums of squares and mean squares."""
+
+    regression_df: int
+    regression_ss: float
+    regression_ms: float
+    residual_df: int
+    residual_ss: float
+    residual_ms: float
+    total_df: int
+    total_ss: float
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Every figure is the exact value rounded once, or NaN if it has none. `rows` has the
+    intercept first; `condition` is an estimate."""
+
+    rows: tuple[TermRow, ...]
+    level: float
+    n_rows: int
+    rank: int
+    residual_sd: float
+    r_squared: float
+    adjusted_r_squared: float
+    f: float
+    f_p_value: float
+    anova: Anova
+    log_likelihood: float
+    aic: float
+    bic: float
+    condition: float
+    notes: tuple[str, ...]
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(row.term for row in self.rows)
+
+    @property
+    def coefficients(self) -> tuple[float, ...]:
+        return tuple(row.coefficient for row in self.rows)
+
+    @property
+    def standard_errors(self) -> tuple[float, ...]:
+        return tuple(row.standard_error for row in self.rows)
+
+    @property
+    def t_values(self) -> tuple[float, ...]:
+        return tuple(row.t for row in self.rows)
+
+    @property
+    def p_values(self) -> tuple[float, ...]:
+        return tuple(row.p_value for row in self.rows)
+
+    def coefficient_cells(self, digits: int = 6) -> list[list[str]]:
+        """The coefficients' table as text cells, under a row of headings."""
+        ends = [f"{50 + side * 50 * self.level:.10g}%" for side in (-1, 1)]
+        cells = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", *ends]]
+        for row in self.rows:
+            figures = (row.coefficient, row.standard_error, row.t, row.p_value)
+            cells.append([row.term, *(_shown(x, digits) for x in (*figures, row.lower, row.upper))])
+        return cells
+
+    def anova_cells(self, digits: int = 6) -> list[list[str]]:
+        """The analysis of variance as text cells, under a row of headings."""
+        a = self.anova
+        lines = [
+            (
+                "Regression",
+                a.regression_df,
+                a.regression_ss,
+                a.regression_ms,
+                self.f,
+                self.f_p_value,
+            ),
+            ("Residual", a.residual_df, a.residual_ss, a.residual_ms),
+            ("Total", a.total_df, a.total_ss),
+        ]
+        cells = [["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]]
+        for source, df, *figures in lines:
+            shown = [source, str(df), *(_shown(x, digits) for x in figures)]
+            cells.append(shown + [""] * (len(cells[0]) - len(shown)))
+        return cells
+
+    def fit_lines(self, digits: int = 6) -> list[str]:
+        """The figures for the fit as a whole."""
+        sd, r2, adjusted, maximum, aic, bic = (
+            _shown(x, digits)
+            for x in (
+                *(self.residual_sd, self.r_squared, self.adjusted_r_squared),
+                *(self.log_likelihood, self.aic, self.bic),
+            )
+        )
+        condition = _shown(self.condition, 3)
+        return [
+            f"Residual standard error: {sd} on {self.anova.residual_df} degrees of freedom",
+            f"R-squared: {r2}, adjusted: {adjusted}",
+            f"Log-likelihood: {maximum}, AIC: {aic}, BIC: {bic}",
+            f"Rows: {self.n_rows}, rank: {self.rank}, condition number: {condition}",
+        ]
+
+    def text(self, digits: int = 6) -> str:
+        """The whole table, with figures to so many significant digits."""
+        sections = [
+            _aligned(self.coefficient_cells(digits)),
+            _aligned(self.anova_cells(digits)),
+            self.fit_lines(digits),
+            self.notes,
+        ]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+
+def _shown(value: float, digits: int) -> str:
+    return "NaN" if math.isnan(value) else f"{value:.{digits}g}"
+
+
+def _aligned(cells: Sequence[Sequence[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    return [
+        "  ".join([name.ljust(first), *map(str.rjust, figures, widths)]).rstrip()
+        for name, *figures in cells
+    ]
