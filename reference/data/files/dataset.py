@@ -1,12 +1,10 @@
 """What the reader hands on: features, target and weights, with the line of each row."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reference.data.columns import Column, Levels, Rationals, Table
-from reference.data.files.decimals import joined
+from reference.data.columns import Column, Table
 from reference.data.files.options import quoted
 from reference.errors import InputError
 from reference.exact.integers import IndexArray
@@ -46,21 +44,3 @@ class Dataset:
         y, weights = (None if c is None else c.take(~incomplete) for c in (self.y, self.weights))
         X, lines = self.X.take(~incomplete), self.lines[~incomplete]
         return replace(self, X=X, y=y, weights=weights, lines=lines)
-
-
-def concatenated(chunks: Sequence[Dataset]) -> Dataset:
-    """The consecutive chunks of one file, as one."""
-    first = chunks[0]
-    lines = np.concatenate([chunk.lines for chunk in chunks])
-    columns = tuple(map(_column, zip(*(chunk.X.columns for chunk in chunks), strict=True)))
-    y = None if first.y is None else _column([chunk.y for chunk in chunks])
-    weights = None if first.weights is None else _column([chunk.weights for chunk in chunks])
-    X = Table(columns, first.X.names, len(lines))
-    return replace(first, X=X, y=y, weights=weights, lines=lines)
-
-
-def _column(parts: Sequence[Column | None]) -> Column:
-    if isinstance(parts[0], Levels):
-        codes = np.concatenate([part.codes for part in parts if isinstance(part, Levels)])
-        return replace(parts[0], codes=codes)
-    return joined([part for part in parts if isinstance(part, Rationals)])

@@ -1,91 +1,138 @@
-"""Plain decimals to exact integers, a column at a time and with no float between."""
+"""Decimals as integers and powers of ten, with no float between."""
 
 import math
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reference.data.cells import MAX_DIGITS, objects
 from reference.data.columns import Rationals
-from reference.exact.integers import Integers, Mask, magnitude, narrowed
+from reference.data.files.source import SEPARATOR
+from reference.exact.integers import IndexArray, Integers, Mask, narrowed
 
-PLAIN_LINES = re.compile(r"(?:[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+\n)*+")
-"""Decimals such as 12, -.5, 760. and 0.42E-03, each ending a line."""
+_EXPONENT_DIGITS = 3
+_LONGEST = 40
+"""With these limits, whatever `scan` accepts is within `MAX_DIGITS`."""
 
-_INT64_DIGITS = 18
-"""Every integer of this many digits is an int64."""
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789" + SEPARATOR.encode()))
+_OVERFLOW = np.iinfo(np.uint64).max
+"""What C's `strtoul`, and so NumPy, gives for an integer that is too large."""
+
+_LARGEST_FACTORS = np.array([np.iinfo(np.int64).max // 10**k for k in range(20)], dtype=np.uint64)
+"""The most that can be multiplied by each power of ten in an int64. The last is 0."""
 
 _POWERS = objects([10**power for power in range(2 * MAX_DIGITS + 1)])
+_SIGNED_POWERS = np.stack([_POWERS, -_POWERS])
 
 
-class BadCell(Exception):
-    """A cell that cannot be read. Whoever catches this knows its line and column."""
+class Scan(NamedTuple):
+    """For each cell, whether it is a plain decimal and, if so, the parts of ±digits · 10**power."""
 
-    def __init__(self, row: int, problem: str) -> None:
-        super().__init__(problem)
-        self.row = row
+    plain: Mask
+    negative: Mask
+    digits: NDArray[np.uint64]
+    powers: IndexArray
+    marks: NDArray[np.uint8]
+    """The point or the comma, or 0 if the cell has neither."""
 
 
-def parse_decimals(text: str) -> tuple[Integers, int]:
-    r"""Numerators and their common denominator, for text that matches `PLAIN_LINES`.
+def scan(data: bytes) -> Scan:
+    r"""Read all cells at once. One step through the grammar moves each past one symbol, or none.
 
-    Without its point, and split at its exponent, a decimal is one or two integers.
-
-    >>> parse_decimals("1.5\n-.25\n3E2\n")
-    (array([  150,   -25, 30000]), 100)
+    >>> found = scan(b"760.\r-.25\r0,42E-03\rNA\r")
+    >>> found.plain.tolist(), found.digits[:3].tolist(), found.powers[:3].tolist()
+    ([True, True, True, False], [760, 25, 42], [0, -2, -5])
     """
-    text = text.lower()
-    characters = np.frombuffer(text.encode("ascii"), np.uint8)
-    ends = np.flatnonzero((characters == ord("\n")) | (characters == ord("e")))
-    lengths = np.diff(ends, prepend=-1) - 1
-    is_exponent = np.append(False, characters[ends[:-1]] == ord("e"))
-    rows = np.cumsum(~is_exponent) - 1
-    points = np.flatnonzero(characters == ord("."))
-    pointed = np.searchsorted(ends, points)
-    lengths[pointed] -= 1
-    _refuse_long(lengths > np.where(is_exponent, _INT64_DIGITS, MAX_DIGITS), rows)
+    characters = np.frombuffer(data, np.uint8)
+    places = np.flatnonzero(characters - ord("0") > 9)  # A symbol is whatever is not a digit.
+    symbols = characters[places]
+    digits_before = np.diff(places, prepend=-1) - 1
+    last = np.flatnonzero(symbols == ord(SEPARATOR))
+    at = np.append(0, last[:-1] + 1)
+    has_digits = np.diff(places[last] - last, prepend=0) > 0
 
-    spaced = text.replace(".", "").replace("e", "\n")
-    if lengths.max() <= _INT64_DIGITS:
-        integers: Integers = np.fromstring(spaced, dtype=np.int64, sep="\n")
-    else:
-        integers = narrowed(objects([*map(int, spaced.split())]))
-    digits = integers[~is_exponent]
-    powers = np.zeros(len(digits), dtype=np.int64)  # A cell's value is digits · 10**power.
-    powers[rows[is_exponent]] = integers[is_exponent]
-    powers[rows[pointed]] -= ends[pointed] - points - 1
-    _refuse_long((powers <= -MAX_DIGITS) | (lengths[~is_exponent] + powers > MAX_DIGITS))
+    def sign(allowed: Mask | bool) -> Mask:
+        symbol = symbols[at]
+        signed = ((symbol == ord("-")) | (symbol == ord("+"))) & (digits_before[at] == 0) & allowed
+        at[:] += signed
+        return np.asarray(signed & (symbol == ord("-")))
 
-    places = max(0, -int(powers.min()))
-    shifts = powers + places
-    if (lengths[~is_exponent] + shifts).max() <= _INT64_DIGITS:
-        return digits.astype(np.int64, copy=False) * 10**shifts, 10**places
-    return _reduced(digits.astype(object) * _POWERS[shifts], 10**places)
-
-
-def joined(parts: Sequence[Rationals]) -> Rationals:
-    """One column from its consecutive parts."""
-    common = math.lcm(*(part.denominator for part in parts))
-    scaled = [_times(part.numerators, common // part.denominator) for part in parts]
-    return Rationals(np.concatenate(scaled), common, np.concatenate([p.missing for p in parts]))
-
-
-def _times(integers: Integers, factor: int) -> Integers:
-    if factor == 1:
-        return integers
-    if integers.dtype == object:
-        return integers * factor
-    return narrowed(integers, factor) * factor if magnitude(integers) else integers
-
-
-def _reduced(numerators: Integers, denominator: int) -> tuple[Integers, int]:
-    """In lowest terms, so that zeros at the end do not push the numerators out of int64."""
-    common = math.gcd(denominator, *numerators.tolist())
-    return narrowed(numerators // common if common > 1 else numerators), denominator // common
+    negative = sign(True)
+    n_whole, symbol = digits_before[at], symbols[at]
+    marked = (symbol == ord(".")) | (symbol == ord(","))
+    at += marked
+    powers = -digits_before[at] * marked
+    plain = (n_whole > powers) & (n_whole - powers <= _LONGEST)
+    scaled = (symbols[at] | ord(" ")) == ord("e")  # That bit is the letter's case.
+    if scaled.any():
+        at += scaled
+        down = sign(scaled)
+        cells = np.flatnonzero(scaled & plain & (at == last))
+        lengths, ends = digits_before[last[cells]], places[last[cells]]
+        plain[cells] = (lengths > 0) & (lengths <= _EXPONENT_DIGITS)
+        characters = characters.copy()
+        for place in range(_EXPONENT_DIGITS):  # Take the exponent's digits out, from the right.
+            cells, ends = cells[lengths > place], ends[lengths > place] - 1
+            lengths = lengths[lengths > place]
+            powers[cells] += (
+                np.where(down[cells], -1, 1) * 10**place * (characters[ends] - ord("0"))
+            )
+            characters[ends] = 0
+        data = characters.tobytes()
+    digits = np.zeros(len(last), dtype=np.uint64)
+    if count := np.count_nonzero(has_digits):
+        digits[has_digits] = np.fromstring(
+            data.translate(None, _NOT_DIGITS), np.uint64, count, sep=" "
+        )
+    return Scan(
+        plain & (at == last) & (digits < _OVERFLOW), negative, digits, powers, symbol * marked
+    )
 
 
-def _refuse_long(too_long: Mask, rows: Integers | None = None) -> None:
-    for index in np.flatnonzero(too_long)[:1].tolist():
-        row = index if rows is None else int(rows[index])
-        raise BadCell(row, f"is past the limit of {MAX_DIGITS:,} digits for a number")
+def parts(plain: str) -> tuple[bool, int, int] | None:
+    """One decimal's sign, digits and power of ten, or None if it is past `MAX_DIGITS`.
+
+    >>> parts("-1.50e3"), parts("1e999999999")
+    ((True, 150, 1), None)
+    """
+    significand, _, exponent = plain.lower().partition("e")
+    whole, _, fraction = significand.lstrip("+-").partition(".")
+    if max(len(whole + fraction), len(exponent)) > MAX_DIGITS:
+        return None
+    power = int(exponent or 0) - len(fraction)
+    if not -MAX_DIGITS < power <= MAX_DIGITS - len(whole + fraction):
+        return None
+    return plain.startswith("-"), int(whole + fraction), power
+
+
+@dataclass(frozen=True, eq=False)
+class Decimals:
+    """A column of ±digits · 10**power. The digits are uint64 or Python integers; 0 if missing."""
+
+    negative: Mask
+    digits: Integers
+    powers: IndexArray
+    missing: Mask
+
+    @staticmethod
+    def joined(pieces: Sequence["Decimals"]) -> "Decimals":
+        fields = zip(*((p.negative, p.digits, p.powers, p.missing) for p in pieces), strict=True)
+        return Decimals(*map(np.concatenate, fields))
+
+    def exact(self) -> Rationals:
+        """The same numbers over one denominator."""
+        places = -int(self.powers.min(initial=0))
+        shifts = self.powers + places
+        few = np.minimum(shifts, len(_LARGEST_FACTORS) - 1)
+        if (self.digits <= _LARGEST_FACTORS[few]).all():
+            sizes = self.digits.astype(np.int64) * (10 ** np.arange(len(_LARGEST_FACTORS)))[few]
+            return Rationals(np.where(self.negative, -sizes, sizes), 10**places, self.missing)
+        numerators = self.digits.astype(object)
+        numerators *= _SIGNED_POWERS[self.negative.astype(np.intp), shifts]
+        if (self.digits[shifts == 0] % 10).any():
+            return Rationals(numerators, 10**places, self.missing)
+        common = math.gcd(10**places, *numerators)  # Zeros at the end may be all that overflows.
+        return Rationals(narrowed(numerators // common), 10**places // common, self.missing)

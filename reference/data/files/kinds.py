@@ -4,14 +4,15 @@ This is settled before any row is handed on, so every chunk of a file is read in
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TypeAlias
 
 import numpy as np
 
 from reference.data.columns import Feature, Label, Levels
+from reference.data.files.block import Block
 from reference.data.files.notation import Notation, evident_mark, readings, shows_groups, unit
 from reference.data.files.options import Mark, Reading, option, quoted, tidy
 from reference.errors import InputError
@@ -37,9 +38,6 @@ _NEAR_NUMBER = re.compile(
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.0+|\.[0-9]{0,8}[1-9])?")
 """A level that loses nothing by becoming a number, as 007 and 1.10 would."""
 
-Block: TypeAlias = tuple[Sequence[int], Sequence[Sequence[str]]]
-"""The lines of some rows, and their cells column by column."""
-
 
 @dataclass(frozen=True)
 class Labels:
@@ -49,7 +47,8 @@ class Labels:
     codes: Mapping[str, int]
     ordered: bool
 
-    def read(self, cells: Sequence[str]) -> Levels:
+    def read(self, block: Block, column: int) -> Levels:
+        cells = block.cells(column)
         try:
             codes = np.fromiter(map(self.codes.__getitem__, cells), np.intp, len(cells))
         except KeyError:
@@ -70,9 +69,11 @@ class Sample:
     """Of the cells that are not missing."""
 
     def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
-        for line, cell in zip(lines, cells, strict=True):
-            self.lines.setdefault(cell, line)
-        self.count += sum(cell.strip() not in self.gaps for cell in cells)
+        counts = Counter(cells)
+        if not counts.keys() <= self.lines.keys():
+            for line, cell in zip(lines, cells, strict=True):
+                self.lines.setdefault(cell, line)
+        self.count += sum(count for cell, count in counts.items() if cell.strip() not in self.gaps)
 
     def values(self) -> dict[str, int]:
         """Each different value that is not missing, and the first line that has it."""
@@ -96,9 +97,9 @@ def survey(
     to the end of the file, or until it has more than `MAX_LEVELS` different cells.
     """
     unsettled = dict(samples)
-    for index, (lines, columns) in enumerate(blocks):
+    for index, block in enumerate(blocks):
         for column, sample in unsettled.items():
-            sample.add(lines, columns[column])
+            sample.add(block.lines, block.cells(column))
         if index == 0:
             known = reading.decimal or _file_mark(samples.values(), None)
             unsettled = {c: s for c, s in samples.items() if not _is_settled(s, known, usual)}

@@ -1,14 +1,13 @@
-"""Where the table stands among a file's rows: its header, and which rows are data."""
+"""Where the table stands among a file's rows: its header and its row names."""
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 
 from reference.data.files.notation import readings
 from reference.data.files.options import Reading, quoted, tidy
-from reference.data.files.source import Row, Source
+from reference.data.files.source import SEPARATOR, Source, unskipped
 from reference.errors import InputError
 
 MAX_COLUMNS = 20_000
@@ -17,15 +16,8 @@ MAX_COLUMNS = 20_000
 _HEAD_ROWS = 100
 """The header is sought among this many rows."""
 
-_KINDS_OF_ROW = ("totals", "headers", "ragged")
 _UNNAMED = ("", "Unnamed: 0")
 """The heading of row names; pandas writes the second when it saves such a file again."""
-
-_TOTAL = re.compile(
-    r"(grand |sub-?)?totals?|sum|summe|gesamt(summe|ergebnis)?|total général|total general"
-    r"|totale|totaal|итого|всего|合計|合计|总计|합계",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -68,9 +60,8 @@ def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> La
     """The header: the first row that has the `wanted` names, or else the first that is no title."""
     if reading.names:
         return Layout(tuple(map(tidy, reading.names)), 0)
-    head = [
-        (line, [*map(tidy, cells)]) for line, cells in islice(_kept(source, reading), _HEAD_ROWS)
-    ]
+    filled_rows = (row for row in unskipped(source, reading) if row[1].strip())
+    head = [(line, _cells(record)) for line, record in islice(filled_rows, _HEAD_ROWS)]
     if not head:
         raise InputError("there is no table: the file is empty")
     # The lower rows are data, however long the title is. They show where the columns are.
@@ -116,60 +107,8 @@ def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> La
     return Layout(tuple(names), line, tuple(above for above, _ in head[:start]), row_names)
 
 
-def data_rows(source: Source, reading: Reading, layout: Layout) -> Iterator[Row]:
-    """The rows below the header, each with one cell for each column."""
-    width = len(layout.names)
-    header = [name for name in layout.names if name]
-    for line, cells in _kept(source, reading):
-        if line <= layout.line:
-            continue
-        first = next(filter(None, map(str.strip, cells)))
-        if tidy(first) in header[:1] and [tidy(cell) for cell in cells if cell.strip()] == header:
-            kind, problem = "headers", "repeats the header"
-        elif _TOTAL.fullmatch(first.rstrip(": ")) and not reading.keep_totals:
-            kind, problem = "totals", f"looks like a totals row ({quoted(first)})"
-        elif len(cells) == width:
-            yield line, cells
-            continue
-        elif fitted := _fitted(cells, layout.names, reading.pad_rows):
-            yield line, fitted
-            continue
-        else:
-            kind, problem = "ragged", f"is ragged: it has {len(cells)} cells, not {width}"
-        if kind not in reading.skip:
-            other = {
-                "totals": "; if it is data, pass --keep-totals",
-                "ragged": "; if the last cells are missing values, pass --pad-rows"
-                if len(cells) < width
-                else "; a cell that holds the --delimiter needs quotes",
-            }
-            raise InputError(
-                f"line {line} {problem}. Leave it out with --skip {line}, "
-                f"or all such rows with --skip {kind}{other.get(kind, '')}"
-            )
-
-
-def _kept(source: Source, reading: Reading) -> Iterator[Row]:
-    """The rows that are neither blank nor skipped by their number."""
-    skipped = [_range(item) for item in reading.skip if item not in _KINDS_OF_ROW]
-    for line, cells in source.rows():
-        if any(map(str.strip, cells)) and not (skipped and any(line in r for r in skipped)):
-            yield line, cells
-
-
-def _range(item: str) -> range:
-    if found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", item.strip()):
-        return range(int(found[1]), int(found[2] or found[1]) + 1)
-    raise InputError(
-        f"--skip takes lines, as 7 or 1-3, or one of {', '.join(_KINDS_OF_ROW)}; not {quoted(item)}"
-    )
-
-
-def _fitted(cells: list[str], names: Sequence[str], pad: bool) -> list[str]:
-    """The row at the header's width if only delimiters at the end differ, or else nothing."""
-    if any(map(str.strip, cells[len(names) :])) or (any(names[len(cells) :]) and not pad):
-        return []
-    return (cells + [""] * len(names))[: len(names)]
+def _cells(record: str) -> list[str]:
+    return [*map(tidy, record.split(SEPARATOR, MAX_COLUMNS))]
 
 
 def _is_words(cells: list[str]) -> bool:

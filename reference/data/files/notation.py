@@ -1,14 +1,15 @@
 """How people write numbers: decimal marks, grouped digits, currency and percent signs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from reference.data.columns import Rationals
-from reference.data.files.decimals import PLAIN_LINES, BadCell, parse_decimals
+from reference.data.cells import MAX_DIGITS
+from reference.data.files.block import Block
+from reference.data.files.decimals import Decimals, parts
 from reference.data.files.options import Mark, option, tidy
 
 _CURRENCY = r"[A-Z]{0,2}[$¢-¥₠-₿]"
@@ -28,6 +29,15 @@ _WITH_POINT = re.compile(
 _SWAPPED = str.maketrans(".,", ",.")
 _UNGROUPED = str.maketrans("", "", "," + _SPACED)
 _GROUPS_WITH: dict[Mark, str] = {"point": ",", "comma": "."}
+_CHARACTER: dict[Mark | None, int] = {"point": ord("."), "comma": ord(","), None: 0}
+
+
+class BadCell(Exception):
+    """A cell that cannot be read. Whoever catches this knows its line and column."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(problem)
+        self.row = row
 
 
 def readings(cell: str) -> dict[Mark, str]:
@@ -77,32 +87,31 @@ class Notation:
     unit: str
     gaps: frozenset[str]
 
-    def read(self, cells: Sequence[str]) -> Rationals:
-        """The cells' exact values. Each step is taken only if the cheaper one was not enough."""
-        missing = np.zeros(len(cells), dtype=bool)
-        text = self._if_plain(cells) if self._gaps_are_words else None
-        if text is None:
-            cells = [*map(str.strip, cells)]
-            missing = np.fromiter(map(self.gaps.__contains__, cells), bool, len(cells))
-            for row in np.flatnonzero(missing).tolist():
-                cells[row] = "0" + self.unit
-            text = self._if_plain(cells)
-        if text is None:
-            text = "".join(self._plain(cell, row) + "\n" for row, cell in enumerate(cells))
-        numerators, denominator = parse_decimals(text)
-        return Rationals(numerators, denominator * (100 if self.unit == "%" else 1), missing)
+    def read(self, block: Block, column: int) -> Decimals:
+        """The cells' exact values: the plain ones all at once, and the others one by one."""
+        plain, negative, digits, powers, marks = block.decimals(column)
+        plain &= ((marks == 0) | (marks == _CHARACTER[self.mark])) & self._takes_plain
+        rows = np.flatnonzero(~plain)
+        missing = np.zeros(len(plain), dtype=bool)
+        if not len(rows):
+            return Decimals(negative, digits, powers, missing)
+        cells = [*map(str.strip, block.cells(column, rows))]
+        missing[rows] = [*map(self.gaps.__contains__, cells)]
+        values = dict.fromkeys(self.gaps, (False, 0, 0))
+        for row, cell in zip(rows.tolist(), cells, strict=True):
+            if cell not in values:
+                if (found := parts(self._plain(cell, row))) is None:
+                    raise BadCell(row, f"is past the limit of {MAX_DIGITS:,} digits for a number")
+                values[cell] = found
+        negative[rows], others, powers[rows] = zip(*map(values.__getitem__, cells), strict=True)
+        digits = digits.astype(object) if max(others) > np.iinfo(np.uint64).max else digits
+        digits[rows] = others
+        return Decimals(negative, digits, powers - 2 * (self.unit == "%"), missing)
 
     @cached_property
-    def _gaps_are_words(self) -> bool:
-        """Whether no marker of a missing value, such as -999, could pass for a number."""
-        return not any(map(readings, self.gaps))
-
-    def _if_plain(self, cells: Sequence[str]) -> str | None:
-        text = "\n".join(cells) + "\n"
-        if self.unit or text.count("\n") != len(cells) or (self.mark != "point" and "." in text):
-            return None
-        text = text.replace(",", ".") if self.mark == "comma" else text
-        return text if PLAIN_LINES.fullmatch(text) else None
+    def _takes_plain(self) -> bool:
+        """Not if a sign must stand by each number, or one such as -999 means a missing value."""
+        return not self.unit and not any(map(readings, self.gaps))
 
     def _plain(self, cell: str, row: int) -> str:
         found = readings(cell)

@@ -1,6 +1,7 @@
 """From a path to numbered rows of text, which can be gone through more than once."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -9,10 +10,16 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO, TypeAlias
 
-from reference.data.files.options import Mark
+from reference.data.files.options import Mark, Reading, quoted
+from reference.errors import InputError
 
-Row: TypeAlias = tuple[int, list[str]]
-"""The line on which a row starts, and its cells."""
+SEPARATOR = "\r"
+"""No cell holds this character, because every kind of line end has become a line feed."""
+
+Row: TypeAlias = tuple[int, str]
+"""The line on which a row starts, and its cells joined by `SEPARATOR`."""
+
+_KINDS_OF_ROW = ("totals", "headers", "ragged")
 
 
 @dataclass(frozen=True)
@@ -41,3 +48,18 @@ def rereadable(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         shutil.copyfileobj(stream, copy)
         copy.seek(0)
         yield copy
+
+
+def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
+    """The rows, less those that `--skip` gives by their lines."""
+    skipped = [_range(item) for item in reading.skip if item not in _KINDS_OF_ROW]
+    rows = source.rows()
+    return (row for row in rows if not any(row[0] in r for r in skipped)) if skipped else rows
+
+
+def _range(item: str) -> range:
+    if found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", item.strip()):
+        return range(int(found[1]), int(found[2] or found[1]) + 1)
+    raise InputError(
+        f"--skip takes lines, as 7 or 1-3, or one of {', '.join(_KINDS_OF_ROW)}; not {quoted(item)}"
+    )

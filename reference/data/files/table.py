@@ -4,18 +4,20 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
 
-from reference.data.columns import Column, Feature, Rationals, Schema, Table
-from reference.data.files.dataset import Dataset, concatenated
-from reference.data.files.decimals import BadCell
-from reference.data.files.kinds import Block, Labels, Sample, cell_message, survey
-from reference.data.files.layout import Layout, data_rows, find_layout
-from reference.data.files.notation import Notation
+from reference.data.columns import Feature, Levels, Schema, Table
+from reference.data.files.block import Block
+from reference.data.files.dataset import Dataset
+from reference.data.files.decimals import Decimals
+from reference.data.files.kinds import Labels, Sample, cell_message, survey
+from reference.data.files.layout import Layout, find_layout
+from reference.data.files.notation import BadCell, Notation
 from reference.data.files.options import Reading, quoted, tidy
+from reference.data.files.rows import blocks, refuse_nameless
 from reference.data.files.source import Source, rereadable
 from reference.data.files.text import text_source
 from reference.data.files.totals import RunningSums
@@ -24,8 +26,10 @@ from reference.errors import InputError
 
 Progress: TypeAlias = Callable[[int, int], None]
 
-_SURVEY_CELLS = 10_000
-_CHUNK_CELLS = 100_000
+_Columns: TypeAlias = dict[int, Decimals | Levels]
+
+_SURVEY_CELLS = 2_000
+_CHUNK_CELLS = 50_000
 """Enough to spread the cost of each NumPy call, and few enough to take only some megabytes."""
 
 _LEAST_ROWS = 100
@@ -65,8 +69,8 @@ class TableFile:
             )
             for column in sorted([*self._features, *map(layout.find, roles)])
         }
-        blocks = self._blocks(self._rows_for(_SURVEY_CELLS))
-        self._readers = survey(blocks, self._samples, reading, source.usual_mark)
+        surveyed = self._blocks(self._rows_for(_SURVEY_CELLS))
+        self._readers = survey(surveyed, self._samples, reading, source.usual_mark)
         self._names = tuple(chosen) if schema else tuple(layout.names[c] for c in self._features)
         self._is_for_fitting = schema is None
 
@@ -74,28 +78,15 @@ class TableFile:
         """The table, some rows at a time. Every chunk has the same kinds and levels."""
         return (chunk for chunk, _ in self.chunks_with_text(rows))
 
-    def chunks_with_text(
-        self, rows: int | None = None
-    ) -> Iterator[tuple[Dataset, Sequence[Sequence[str]]]]:
-        """Each chunk, and all of the file's columns in its rows as they are written."""
-        self.n_rows, sums = 0, RunningSums()
-        with _about(self.name):
-            for lines, cells in self._blocks(rows or self._rows_for(_CHUNK_CELLS)):
-                columns = self._columns(lines, cells)
-                sums.add(columns)
-                self.n_rows += len(lines)
-                yield self._dataset(lines, columns), cells
-            if not self.n_rows and self._is_for_fitting:
-                raise InputError("there are no rows below the header")
-            if sums.end_in_totals() and self._is_for_fitting and not self._reading.keep_totals:
-                raise InputError(
-                    f"line {lines[-1]} looks like a totals row: it holds the sums of the rows above."
-                    f" Leave it out with --skip {lines[-1]}; if it is data, pass --keep-totals"
-                )
+    def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, Block]]:
+        """Each chunk, and its rows as they are written."""
+        return ((self._dataset(b.lines, columns), b) for b, columns in self._parsed(rows))
 
     def read(self) -> Dataset:
         """The whole table."""
-        return replace(concatenated([*self.chunks()]), remarks=self.remarks)
+        lines, pieces = zip(*((b.lines, columns) for b, columns in self._parsed(None)), strict=True)
+        columns = {c: _joined([piece.pop(c) for piece in pieces]) for c in self._readers}
+        return replace(self._dataset([*chain(*lines)], columns), remarks=self.remarks)
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -117,42 +108,50 @@ class TableFile:
         return max(_LEAST_ROWS, cells // len(self.layout.names))
 
     def _blocks(self, size: int) -> Iterator[Block]:
-        layout = self.layout
-        nameless = [c for c, name in enumerate(layout.names) if not name and c != layout.row_names]
-        rows = data_rows(self._source, self._reading, layout)
-        while block := [*islice(rows, size)]:
-            for line, cells in block if nameless and not self._chosen else ():
-                for column in (column for column in nameless if cells[column].strip()):
-                    raise InputError(
-                        f"line {line} has {quoted(cells[column])} in column {column + 1}, which has "
-                        f"no name; choose among the others with --columns, or {layout.renaming}"
-                    )
-            lines, by_row = zip(*block, strict=True)
-            yield lines, [*zip(*by_row, strict=True)]
+        for block in blocks(self._source, self._reading, self.layout, size):
+            if not self._chosen:
+                refuse_nameless(block, self.layout)
+            yield block
             if self._progress:
                 self._progress(*self._source.position())
 
-    def _columns(self, lines: Sequence[int], cells: Sequence[Sequence[str]]) -> dict[int, Column]:
-        columns: dict[int, Column] = {}
-        for column, reader in self._readers.items():
-            sample = self._samples[column]
-            try:
-                columns[column] = values = reader.read(cells[column])
-                if column == self._weights and isinstance(values, Rationals):
-                    for row in np.flatnonzero(values.numerators < 0)[:1].tolist():
-                        raise BadCell(row, "is negative, which a weight cannot be")
-            except BadCell as bad:
-                line, cell = lines[bad.row], cells[column][bad.row]
-                guessed = sample.declared is None and column in self._features
-                raise InputError(cell_message(line, sample.name, cell, str(bad), guessed)) from None
-        return columns
+    def _parsed(self, rows: int | None) -> Iterator[tuple[Block, _Columns]]:
+        self.n_rows, sums = 0, RunningSums()
+        with _about(self.name):
+            for block in self._blocks(rows or self._rows_for(_CHUNK_CELLS)):
+                columns = {column: self._column(block, column) for column in self._readers}
+                sums.add(columns)
+                self.n_rows += len(block.lines)
+                yield block, columns
+            if not self.n_rows:
+                raise InputError("there are no rows below the header")
+            if sums.end_in_totals() and self._is_for_fitting and not self._reading.keep_totals:
+                line = block.lines[-1]
+                raise InputError(
+                    f"line {line} looks like a totals row: it holds the sums of the rows above. "
+                    f"Leave it out with --skip {line}; if it is data, pass --keep-totals"
+                )
 
-    def _dataset(self, lines: Sequence[int], columns: dict[int, Column]) -> Dataset:
+    def _column(self, block: Block, column: int) -> Decimals | Levels:
+        try:
+            values = self._readers[column].read(block, column)
+            if column == self._weights and isinstance(values, Decimals):
+                for row in np.flatnonzero(values.negative & (values.digits > 0))[:1].tolist():
+                    raise BadCell(row, "is negative, which a weight cannot be")
+        except BadCell as bad:
+            sample = self._samples[column]
+            line, cell = block.lines[bad.row], block.cells(column)[bad.row]
+            guessed = sample.declared is None and column in self._features
+            raise InputError(cell_message(line, sample.name, cell, str(bad), guessed)) from None
+        return values
+
+    def _dataset(self, lines: Sequence[int], parsed: _Columns) -> Dataset:
+        columns = {c: v.exact() if isinstance(v, Decimals) else v for c, v in parsed.items()}
         X = Table(tuple(columns[column] for column in self._features), self._names, len(lines))
         roles = (self._target, self._weights)
         y, weights = (None if column is None else columns[column] for column in roles)
-        names = (None if column is None else self.layout.names[column] for column in roles)
-        return Dataset(X, y, weights, np.array(lines, dtype=np.intp), self.name, *names)
+        target, weighing = (None if c is None else self.layout.names[c] for c in roles)
+        return Dataset(X, y, weights, np.array(lines, dtype=np.intp), self.name, target, weighing)
 
 
 @contextmanager
@@ -204,6 +203,12 @@ def _about(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def _joined(pieces: Sequence[Decimals | Levels]) -> Decimals | Levels:
+    if levels := [piece for piece in pieces if isinstance(piece, Levels)]:
+        return replace(levels[0], codes=np.concatenate([piece.codes for piece in levels]))
+    return Decimals.joined([piece for piece in pieces if isinstance(piece, Decimals)])
 
 
 def _features(

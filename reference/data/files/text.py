@@ -6,11 +6,11 @@ import math
 import os
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO
 
 from reference.data.files.options import Reading, quoted
-from reference.data.files.source import Row, Source
+from reference.data.files.source import SEPARATOR, Row, Source
 from reference.errors import InputError
 
 MAX_LINE = 10_000_000
@@ -21,8 +21,9 @@ _ENCODINGS = {"utf_16": "UTF-16", "utf_8": "UTF-8", "cp1252": "cp1252"}
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 _NAMED_DELIMITERS = {**_DELIMITERS, "space": " ", "\\t": "\t"}
+_BATCH = 1 << 16
 _SAMPLE_BYTES = 1 << 18
-_SAMPLE_LINES = 40
+_SAMPLE_LINES = 30
 _SAMPLE_WIDTH = 500
 """The dialect is sought in this many characters of so many lines, since the search is slow."""
 
@@ -68,7 +69,7 @@ def _delimiter(lines: Iterator[str]) -> str:
     from clevercsv import Detector
 
     head = islice(filter(str.strip, lines), _SAMPLE_LINES)
-    sample = "\n".join(line.rstrip("\n")[:_SAMPLE_WIDTH] for line in head)
+    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in head)
     dialect = Detector().detect(sample, delimiters=_DELIMITERS.values())
     if dialect is None:
         raise InputError("cannot tell what separates the cells; say it with --delimiter")
@@ -76,48 +77,55 @@ def _delimiter(lines: Iterator[str]) -> str:
 
 
 def _lines(stream: BinaryIO, encoding: str) -> Iterator[str]:
+    return chain.from_iterable(_batches(stream, encoding))
+
+
+def _batches(stream: BinaryIO, encoding: str) -> Iterator[list[str]]:
     stream.seek(0)
     try:
-        # The text has a descriptor of its own, and closes only that.
-        text = io.TextIOWrapper(open(stream.fileno(), "rb", closefd=False), encoding)  # noqa: SIM115
+        text = io.TextIOWrapper(stream, encoding)
     except (LookupError, ValueError):
         raise InputError(f"--encoding {quoted(encoding)} is not a known text encoding") from None
-    text.seek(0)
     count = 0
     try:
-        for count, line in enumerate(iter(partial(text.readline, MAX_LINE), ""), 1):
-            if len(line) == MAX_LINE:
+        while batch := text.read(_BATCH) + text.readline(MAX_LINE):
+            lines = batch.replace("\ufeff", "").removesuffix("\n").split("\n")
+            count += len(lines)
+            if len(lines[-1]) >= MAX_LINE:
                 raise InputError(f"line {count} is past the limit of {MAX_LINE:,} characters")
-            yield line.lstrip("\ufeff")
-    except UnicodeError as error:
-        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-        count += before.count(b"\n") + 1
+            yield lines
+    except UnicodeError:
         raise InputError(
-            f"line {count} is not {encoding} text; give the file's --encoding, such as cp1252"
+            f"this is not {encoding} text throughout; give its --encoding, such as cp1252"
         ) from None
+    finally:
+        if not stream.closed:
+            text.detach()  # or it would close the stream
 
 
 def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
     taken: list[str] = []
 
-    def noted(line: str) -> str:
-        taken.append(line)
-        return line
+    def ended(line: str) -> str:
+        taken.append(line + "\n")
+        return taken[-1]
 
     split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
     number = 1
-    try:
-        for cells in split(map(noted, lines)):
+    for line in lines:
+        if '"' not in line and delimiter != " ":
+            yield number, line.replace(delimiter, SEPARATOR)
+            number += 1
+            continue
+        try:
+            cells = next(split(map(ended, chain([line], lines))))
             # Spaces after a quote do no harm, but a stray quote would swallow the rows below it.
             if len(taken) > 1:
                 list(split(taken, strict=True))
-            yield number, cells
-            number += len(taken)
-            taken.clear()
-    except csv.Error:
-        if len(taken) > 1:
-            raise InputError(f'line {number} opens a quote (") that is not closed') from None
-        limit = csv.field_size_limit()
-        raise InputError(
-            f"line {number} has a cell past the limit of {limit:,} characters"
-        ) from None
+        except csv.Error:
+            limit = f"has a cell past the limit of {csv.field_size_limit():,} characters"
+            problem = 'opens a quote (") that is not closed' if len(taken) > 1 else limit
+            raise InputError(f"line {number} {problem}") from None
+        yield number, SEPARATOR.join(cells)
+        number += len(taken)
+        taken.clear()

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from reference.data.extras import needs
 from reference.data.files.options import Reading, quoted, tidy
-from reference.data.files.source import Row, Source
+from reference.data.files.source import SEPARATOR, Row, Source
 from reference.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -43,12 +43,13 @@ def workbook_source(stream: BinaryIO, reading: Reading) -> Source:
             return str(cell).upper()
         if isinstance(cell, int | float):
             return f"{cell:.{_DIGITS}g}".replace(".", mark)
-        return cell.value if isinstance(cell, calamine.CellError) else str(cell)
+        written = cell.value if isinstance(cell, calamine.CellError) else str(cell)
+        return written.replace("\r\n", "\n").replace("\r", "\n")
 
     def rows() -> Iterator[Row]:
         nonlocal done
         for done, row in enumerate(cells, 1):
-            yield done, list(map(text, row))
+            yield done, SEPARATOR.join(map(text, row))
 
     others = f"; --sheet chooses among {listing}" if len(book.sheet_names) > 1 else ""
     return Source(rows, lambda: (done, len(cells)), f"sheet {quoted(sheet.name)}{others}", "point")
