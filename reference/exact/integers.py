@@ -1,8 +1,11 @@
 """Arrays of integers of any size."""
 
+import math
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from flint import fmpq
 from numpy.typing import NDArray
 
 from reference.exact.rational import nearest
@@ -43,6 +46,12 @@ def over_power_of_two(values: FloatArray) -> tuple[Integers, int]:
     shifts = exponents + (scale - PRECISION)
     shortened = digits >> np.maximum(-shifts, 0)  # only zeros are shifted out
     return shortened.astype(object) << np.maximum(shifts, 0).astype(object), 1 << scale
+
+
+def common_multiples(values: Sequence[fmpq]) -> Integers:
+    """Rationals times their least common denominator, as Python integers."""
+    unit = math.lcm(*(int(value.q) for value in values))
+    return np.array([int((value * unit).p) for value in values], dtype=object)
 
 
 def nearest_each(numerators: Integers, denominators: Integers | int) -> FloatArray:

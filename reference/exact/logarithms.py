@@ -10,7 +10,7 @@ from typing import TypeAlias
 from flint import arb, fmpq
 
 from reference.exact.balls import decided, halfway, refine
-from reference.exact.rational import rational, rounded
+from reference.exact.rational import fraction, rational, rounded
 
 _Rational: TypeAlias = int | Fraction | fmpq
 
@@ -121,6 +121,11 @@ def ball(value: Exact) -> arb:
 def to_float(value: Exact) -> float:
     """The nearest float."""
     return rounded(value) if isinstance(value, fmpq) else float(value)
+
+
+def to_public(value: Exact) -> Fraction | LogSum:
+    """The same number, as users get it."""
+    return fraction(value) if isinstance(value, fmpq) else value
 
 
 def rounded_ratio(above: Exact, below: Exact) -> float:

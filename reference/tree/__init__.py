@@ -1,1 +1,35 @@
-"""Classification and regression trees."""
+"""Classification and regression trees.
+
+`definition` states CART plainly. `growth` and `search` reach the same tree quickly.
+"""
+
+from reference.tree.conditions import Condition
+from reference.tree.cross_validation import CrossValidation, ValidatedStep, cross_validate
+from reference.tree.fit import (
+    CandidateSplit,
+    candidate_splits,
+    fit_classification_tree,
+    fit_regression_tree,
+)
+from reference.tree.model import ClassificationTree, RegressionTree, Tree
+from reference.tree.nodes import Node, Surrogate
+from reference.tree.pruning import Step
+from reference.tree.reading import Rule
+
+__all__ = [
+    "CandidateSplit",
+    "ClassificationTree",
+    "Condition",
+    "CrossValidation",
+    "Node",
+    "RegressionTree",
+    "Rule",
+    "Step",
+    "Surrogate",
+    "Tree",
+    "ValidatedStep",
+    "candidate_splits",
+    "cross_validate",
+    "fit_classification_tree",
+    "fit_regression_tree",
+]

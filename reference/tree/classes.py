@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
 from reference.data.columns import Label
 from reference.data.options import amount
 from reference.errors import InputError
 from reference.formulas.algebra import over
 from reference.formulas.impurity import prior_factor, splitting_factor
-from reference.formulas.pruning import label_cost
 
 MAX_CLASSES = 1_000
 """The search takes time and memory in proportion to the classes."""
@@ -39,24 +40,12 @@ class Classes:
             for factor, row in zip(self.factors, self.costs, strict=True)
         )
 
-    def weighed(self, weights: Sequence[Any]) -> list[Any]:
-        """The weight of each class under the priors."""
-        return [weight * factor for weight, factor in zip(weights, self.factors, strict=True)]
-
-    def cost(self, true: int, predicted: int) -> fmpq:
-        return fmpq(int(true != predicted)) if self.costs is None else self.costs[true][predicted]
-
-    def loss(self, weighed: Sequence[fmpq], predicted: int) -> fmpq:
-        """What it costs to give one label to classes of these weights."""
-        return label_cost(
-            weighed.__getitem__, lambda true: self.cost(true, predicted), over(len(weighed))
-        )
-
-    def cheapest(self, weighed: Sequence[fmpq]) -> int:
-        """The first label of least loss."""
+    @cached_property
+    def cost_matrix(self) -> NDArray[np.object_]:
+        """The costs, whether given or not."""
         if self.costs is None:
-            return weighed.index(max(weighed))
-        return min(range(len(weighed)), key=lambda predicted: self.loss(weighed, predicted))
+            return np.where(np.eye(len(self.labels)), 0, 1).astype(object)
+        return np.array(self.costs, dtype=object)
 
 
 def checked_classes(

@@ -9,7 +9,9 @@ from flint import fmpq
 
 from reference.data.options import within
 from reference.exact.logarithms import Exact
+from reference.formulas.algebra import Summation, over
 from reference.formulas.impurity import squared_error
+from reference.formulas.pruning import label_cost
 from reference.tree.criteria import Sums, added, gain
 from reference.tree.problem import Problem, Reason
 from reference.tree.splits import (
@@ -146,9 +148,12 @@ def error(problem: Problem, rows: Sequence[Row]) -> fmpq:
         weight, total = added(row.sums for row in rows)
         squares = sum((row.weight * row.y**2 for row in rows), fmpq())
         return fmpq(squared_error(squares, total, weight) / weight)
-    weights = [sum(r.weight for r in rows if r.y == k) for k in range(len(classes.labels))]
-    weighed = classes.weighed(weights)
-    return classes.loss(weighed, classes.cheapest(weighed)) / sum(weighed, fmpq())
+    weights = [fmpq()] * len(classes.labels)
+    for row in rows:
+        weights[int(row.y)] += row.weight * classes.factors[int(row.y)]
+    every: Summation[fmpq] = over(len(weights))
+    losses = (label_cost(weights.__getitem__, c.__getitem__, every) for c in classes.cost_matrix.T)
+    return fmpq(min(losses) / sum(weights))
 
 
 def rows_of(problem: Problem) -> list[Row]:

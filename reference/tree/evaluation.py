@@ -1,0 +1,89 @@
+"""What a tree's nodes cost on rows that it was not grown on."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.columns import Levels
+from reference.data.inputs import recoded
+from reference.errors import InputError
+from reference.exact.integers import IndexArray
+from reference.exact.running import total
+from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
+from reference.tree.classes import Classes
+from reference.tree.growth import Grown
+from reference.tree.problem import Observations
+from reference.tree.pruning import savings
+from reference.tree.questions import Values
+from reference.tree.structure import Structure
+from reference.tree.tallies import Exacts, Tallies, tally
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Rows sent down a tree: their sums in each node, beside what the node predicts."""
+
+    grown: Grown
+    tallies: Tallies
+
+    @property
+    def weight(self) -> fmpq:
+        return fmpq(int(self.tallies.raw_weights[0]), self.tallies.weight_unit)
+
+    def losses(self, squared: bool = False) -> Exacts:
+        """For each node as a leaf, Σw·l over its rows' losses l, or Σw·l²."""
+        reached = np.flatnonzero(self.tallies.n_rows)
+        sums, values = self.tallies.take(reached), self.grown.tallies.values[reached]
+        losses = np.full(len(self.grown.structure), fmpq(0))
+        if sums.classes is not None:
+            losses[reached] = sums.label_costs(values, squared)
+        else:
+            moments = [sums.moment(power) for power in range(sums.table.shape[1] - 1)]
+            cost = value_cost_squares if squared else value_cost
+            losses[reached] = cost(moments.__getitem__, values)
+        return losses
+
+    def risk(self) -> fmpq:
+        losses = self.losses()[self.grown.structure.is_leaf]
+
+        def leaves(term: Any) -> Any:
+            return total([term(leaf) for leaf in range(len(losses))])
+
+        return fmpq(tree_risk(losses.__getitem__, self.weight, leaves))
+
+    def unweighed(self) -> "Trial":
+        """The same rows, with no priors and with every error costing 1."""
+        if (classes := self.tallies.classes) is None:
+            return self
+        return replace(self, tallies=replace(self.tallies, classes=_plain(classes.labels)))
+
+
+def try_out(grown: Grown, data: Observations, squares: bool = False) -> Trial:
+    """Send rows down a tree. `squares` prepares for the losses' squares too."""
+    classes = grown.tallies.classes
+    if classes is not None and isinstance(data.target, Levels):
+        data = replace(data, target=(target := recoded(data.target, classes.labels)))
+        if strange := target.levels[len(classes.labels) :]:
+            if classes != _plain(classes.labels):
+                raise InputError(f"y has the class {strange[0]!r}, which has no prior or costs")
+            if len(strange) == len(set(target.codes.tolist())):
+                raise InputError(f"y has none of the tree's classes, {list(classes.labels)}")
+            classes = _plain(target.levels)
+    leaves = grown.structure.leaves_of(Values(data.table))
+    tallies = tally(data, classes, leaves, len(grown.structure), powers=4 if squares else 2)
+    grown.structure.summed_upward(tallies.table)
+    return Trial(grown, tallies)
+
+
+def changes(structure: Structure, losses: Exacts, step_of: IndexArray) -> tuple[Exacts, IndexArray]:
+    """The terms of the loss along a pruning path, and the step at which each comes in."""
+    inner, saved = savings(structure, losses)
+    terms = losses.copy()
+    terms[inner] = saved
+    return terms[nonzero := terms != 0], step_of[nonzero]
+
+
+def _plain(labels: tuple[Any, ...]) -> Classes:
+    return Classes(labels, (fmpq(1),) * len(labels))

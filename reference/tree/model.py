@@ -1,0 +1,207 @@
+"""A fitted tree: predicting, measuring, reading and pruning."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.data import options
+from reference.data.columns import Label, Levels, Schema, Table
+from reference.data.inputs import Data, as_fitted
+from reference.errors import InputError
+from reference.exact.integers import FloatArray, IndexArray
+from reference.exact.logarithms import LogSum, rounded_ratio
+from reference.exact.rational import Number, rounded
+from reference.exact.running import RunningSum, total
+from reference.tree import reading
+from reference.tree.criteria import class_impurity
+from reference.tree.evaluation import Trial, changes, try_out
+from reference.tree.growth import Grown
+from reference.tree.nodes import Node
+from reference.tree.problem import Observations, Settings, observe
+from reference.tree.pruning import Path, Step, risk_path, weakest_links
+from reference.tree.questions import Values
+
+Measure: TypeAlias = Literal["risk", "impurity"]
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """A fitted tree. Trees are equal when their columns, classes and nodes are."""
+
+    schema: Schema
+    settings: Settings
+    grown: Grown
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        """The root first, then level by level from left to right."""
+        about = self.grown, self.schema, self.settings.criterion
+        return tuple(Node(index, *about) for index in range(len(self.grown.structure)))
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """The labels in sorted order. A regression tree has none."""
+        return self.grown.tallies.classes.labels if self.grown.tallies.classes else ()
+
+    @property
+    def n_leaves(self) -> int:
+        return int(self.grown.structure.is_leaf.sum())
+
+    @property
+    def depth(self) -> int:
+        return len(self.grown.structure.levels) - 1
+
+    def apply(self, X: Data) -> IndexArray:
+        """Each row's leaf, as an index into `nodes`."""
+        return self.grown.structure.leaves_of(Values(self._table(X)))
+
+    def predict(self, X: Data) -> NDArray[Any]:
+        """Each row's leaf's mean, rounded once, or its label."""
+        return self.grown.tallies.predictions.take(self.apply(X))
+
+    def error(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
+        """The mean squared error or the share misclassified; by default, of the training rows."""
+        return rounded(self._trial(X, y, weights).unweighed().risk())
+
+    def risk(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
+        """R(T), which is `error` under the tree's priors and costs."""
+        return rounded(self._trial(X, y, weights).risk())
+
+    def rules(self) -> list[reading.Rule]:
+        """An if-then rule for each leaf."""
+        return list(reading.rules(self.nodes))
+
+    def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
+        """By feature, the gains of its splits, each times its node's share of the weight.
+
+        With `surrogates`, a surrogate earns its adjusted agreement times its split's gain.
+        With `shares` the figures add up to 1, unless all are 0.
+        """
+        names = [feature.name for feature in self.schema.features]
+        earned = reading.importances(self.grown, self.settings.criterion, len(names), surrogates)
+        whole = total(earned)
+        if not shares or whole == 0:
+            whole = self.grown.tallies.take(slice(1)).splitting_sums[0][0]
+        return {name: rounded_ratio(part, whole) for name, part in zip(names, earned, strict=True)}
+
+    @overload
+    def pruning_path(
+        self, *, exact: Literal[False] = False, measure: Measure = "risk"
+    ) -> list[Step[float]]: ...
+    @overload
+    def pruning_path(
+        self, *, exact: Literal[True], measure: Measure = "risk"
+    ) -> list[Step[Fraction | LogSum]]: ...
+    def pruning_path(self, *, exact: bool = False, measure: Measure = "risk") -> list[Step[Any]]:
+        """The weakest-link sequence from α = 0 up, which ends at the root.
+
+        Steps whose α round to the same float are one step, unless `exact`.
+        """
+        path = self.path(measure)
+        return path.exact_steps() if exact else path.steps()
+
+    def prune(
+        self,
+        alpha: Number | None = None,
+        *,
+        max_risk: Number | None = None,
+        validation: tuple[Data, Data] | tuple[Data, Data, Data] | None = None,
+        measure: Measure = "risk",
+    ) -> Self:
+        """The smallest tree on the pruning path that meets one of three demands.
+
+        It minimises R + `alpha`·leaves; or its training risk is at most `max_risk`; or it has
+        the least risk on `validation`, which is (X, y) or (X, y, weights).
+        """
+        if sum(demand is not None for demand in (alpha, max_risk, validation)) != 1:
+            raise InputError("prune takes just one of alpha, max_risk and validation")
+        path = self.path(measure)
+        if alpha is not None:
+            step = path.at_alpha(options.bound("alpha", alpha))
+        elif max_risk is not None:
+            if (step := path.last_within(options.bound("max_risk", max_risk))) < 0:
+                raise InputError(
+                    f"max_risk is {max_risk}, but even the whole tree's is {path.risks.rounded[0]}"
+                )
+        elif isinstance(validation, tuple | list) and len(validation) in (2, 3):
+            losses = try_out(self.grown, self.observed(*validation)).losses()
+            terms = changes(self.grown.structure, losses, path.step_of)
+            step = RunningSum(*terms, len(path.alphas)).last_minimum()
+        else:
+            raise InputError("validation must be (X, y) or (X, y, weights)")
+        return replace(self, grown=self.grown.cut_back(path.step_of > step))
+
+    def path(self, measure: Measure = "risk") -> Path:
+        """The pruning path in the form that the library works with."""
+        by_impurity = options.choice("measure", measure, ("risk", "impurity")) == "impurity"
+        return self._impurity_path if by_impurity and self.classes else self._risk_path
+
+    def observed(self, X: Data, y: Data, weights: Data = None) -> Observations:
+        """Rows with their targets, in the form that the tree was fitted to."""
+        return observe(self._table(X), y, weights, classify=bool(self.classes))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tree):
+            return NotImplemented
+        return (self.schema, self.classes, self.nodes) == (other.schema, other.classes, other.nodes)
+
+    def __hash__(self) -> int:
+        return hash((self.schema, self.n_leaves))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Schema, Settings, Grown]]:
+        return type(self), (self.schema, self.settings, self.grown)  # balls do not pickle
+
+    def __str__(self) -> str:
+        return "\n".join(reading.lines(self.nodes))
+
+    def __repr__(self) -> str:
+        size = f"{self.n_leaves} {'leaf' if self.n_leaves == 1 else 'leaves'}, depth {self.depth}"
+        return f"<{type(self).__name__} by {self.settings.criterion}: {size}>"
+
+    @cached_property
+    def _risk_path(self) -> Path:
+        return risk_path(self.grown)
+
+    @cached_property
+    def _impurity_path(self) -> Path:
+        sums = self.grown.tallies.splitting_sums
+        impurities = [class_impurity(self.settings.criterion, s) for s in zip(*sums, strict=True)]
+        return weakest_links(self.grown.structure, np.array(impurities) * (sums[0] / sums[0][0]))
+
+    def _trial(self, X: Data, y: Data, weights: Data) -> Trial:
+        if X is None and y is None and weights is None:
+            return Trial(self.grown, self.grown.tallies)
+        return try_out(self.grown, self.observed(X, y, weights))
+
+    def _table(self, X: Data) -> Table:
+        table = as_fitted(X, self.schema)
+        for index, (column, feature) in enumerate(
+            zip(table.columns, self.schema.features, strict=True)
+        ):
+            if isinstance(column, Levels) and column.ordered:
+                for row in np.flatnonzero(column.codes >= len(feature.levels))[:1]:
+                    raise InputError(
+                        f"{table.place(index)}, row {row} is {column.levels[column.codes[row]]!r}, "
+                        f"which has no place in the order {list(feature.levels)}"
+                    )
+        return table
+
+
+class RegressionTree(Tree):
+    """A tree whose leaves hold means."""
+
+    def predict(self, X: Data) -> FloatArray:
+        """Each row's leaf's mean, rounded once."""
+        return super().predict(X)
+
+
+class ClassificationTree(Tree):
+    """A tree whose leaves hold labels."""
+
+    def predict_proba(self, X: Data) -> FloatArray:
+        """Rows × `classes`: each class's share of the row's leaf, under the priors."""
+        return self.grown.tallies.probabilities[self.apply(X)]

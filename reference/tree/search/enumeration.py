@@ -1,0 +1,75 @@
+"""Every way to deal a few parts to branches, listed once and scored for many nodes at a time."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import combinations
+from math import comb, factorial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.exact.integers import FloatArray, IndexArray
+from reference.tree.criteria import gain, score
+from reference.tree.problem import Settings
+
+MAX_GROUPINGS = 2**19
+"""Enough for 20 levels in two branches, 13 in three, 11 in four, and 10 in any number."""
+
+_TILE_CELLS = 32_768
+"""How many splits are scored at once."""
+
+
+@cache
+def most_parts(branches: int, nominal: bool, budget: int) -> int:
+    """The most parts whose splits into two to `branches` branches number at most `budget`."""
+
+    def ways(parts: int, width: int) -> int:
+        if not nominal:
+            return comb(parts - 1, width - 1)
+        onto = sum((-1) ** k * comb(width, k) * (width - k) ** parts for k in range(width + 1))
+        return int(onto) // factorial(width)
+
+    parts = 2
+    while sum(ways(parts + 1, width) for width in range(2, branches + 1)) <= budget:
+        parts += 1
+    return parts
+
+
+@lru_cache(maxsize=256)
+def deals(parts: int, width: int, nominal: bool) -> NDArray[np.int8]:
+    """Each part's branch in every split into `width` branches, in the order that breaks ties.
+
+    >>> deals(3, 2, nominal=True).tolist(), deals(3, 2, nominal=False).tolist()
+    ([[0, 0, 1], [0, 1, 0], [0, 1, 1]], [[0, 1, 1], [0, 0, 1]])
+    """
+    if not nominal:
+        cuts = np.array(list(combinations(range(1, parts), width - 1)))
+        return np.asarray((cuts[:, :, None] <= np.arange(parts)).sum(axis=1), dtype=np.int8)
+    table = np.zeros((1, 1), dtype=np.int8)
+    for _ in range(parts - 1):  # the next part joins an open branch or opens the next one
+        row, branch = np.nonzero(np.arange(width) <= table.max(axis=1)[:, None] + 1)
+        table = np.column_stack([table[row], branch.astype(np.int8)])
+    return table.compress(table.max(axis=1) == width - 1, axis=0)
+
+
+def scored_deals(
+    settings: Settings, sums: FloatArray, counts: IndexArray, nominal: bool
+) -> Iterator[tuple[NDArray[np.int8], slice, FloatArray]]:
+    """Tiles of splits, of groups, and of their gains: groups × splits, or −∞ if not allowed.
+
+    `sums` is sums × groups × parts, and `counts` is groups × parts.
+    """
+    n_groups, parts = counts.shape
+    parent = score(settings.criterion, list(sums.sum(axis=2, keepdims=True)))
+    least_rows = min(settings.min_samples_leaf, int(counts.sum()))
+    for width in range(2, min(settings.branches, parts) + 1):
+        table = deals(parts, width, nominal)
+        for tile in np.split(table, range(_TILE_CELLS, len(table), _TILE_CELLS)):
+            members = [(branch == tile.T).astype(np.float64) for branch in range(width)]
+            height = _TILE_CELLS // len(tile)
+            for groups in (slice(start, start + height) for start in range(0, n_groups, height)):
+                children = [list(sums[:, groups] @ member) for member in members]
+                gains = gain(settings.criterion, children, parent[groups])
+                for member in members if least_rows > 1 else ():
+                    gains[counts[groups] @ member < least_rows] = -np.inf
+                yield tile, groups, gains

@@ -1,0 +1,196 @@
+"""Splits that are not one cut: subsets of nominal levels, and more than two branches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reference.errors import InputError
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
+from reference.tree.criteria import Criterion, gain
+from reference.tree.search.enumeration import MAX_GROUPINGS, most_parts, scored_deals
+from reference.tree.search.intervals import best_intervals
+from reference.tree.search.level import Level
+from reference.tree.search.runs import Runs, runs_of
+from reference.tree.search.subsets import best_allowed_subset, by_mean
+from reference.tree.splits import Split
+
+MAX_MULTIWAY_VALUES = 10_000
+"""Different values of one feature in a node. More than two intervals take quadratic time."""
+
+_FEW_GROUPINGS = 600
+"""Up to here it is quicker to score every grouping than to search among them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A branch for each of one group's runs, and the gain of that split in floats."""
+
+    runs: Runs
+    group: int
+    branches: Sequence[int]
+    gain: float
+
+    @property
+    def node(self) -> int:
+        return int(self.runs.node[self.group])
+
+    @property
+    def feature(self) -> int:
+        return int(self.runs.feature[self.group])
+
+    def children(self) -> list[Integers]:
+        """Each branch's exact sums."""
+        return _dealt(self.runs.exact[_span(self.runs, self.group)], self.branches)
+
+    def split(self) -> Split:
+        values, feature, span = (
+            self.runs.level.sample.values,
+            self.feature,
+            _span(self.runs, self.group),
+        )
+        rows = self.runs.row(np.arange(span.start, span.stop)).tolist()
+        if values.nominal[feature]:
+            codes = tuple(values.exact(row, feature) for row in rows)
+            return Split(feature, codes, tuple(self.branches))
+        cuts = np.flatnonzero(np.diff(self.branches))
+        keys = tuple(values.threshold(feature, rows[cut], rows[cut + 1]) for cut in cuts)
+        return Split(feature, keys, tuple(range(len(keys) + 1)))
+
+
+def leading_groupings(level: Level, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
+    """The splits within the slack of the best so far at their node, raising `best` as they come.
+
+    Those of one feature and node come in the order that breaks ties.
+    """
+    branches, is_nominal = level.sample.settings.branches, level.sample.values.nominal
+    for nominal in (False, True):
+        few = most_parts(branches, nominal, _FEW_GROUPINGS) if nominal or branches > 2 else 0
+        for features in level.blocks(wanted & (is_nominal == nominal)):
+            runs = runs_of(level, features)
+            for size in np.unique(runs.groups.sizes[runs.groups.sizes > 1]).tolist():
+                groups = np.flatnonzero(runs.groups.sizes == size)
+                if size <= few or (nominal and not _has_means(runs)):
+                    yield from _enumerated(runs, groups, nominal, best)
+                else:
+                    for group in groups.tolist():
+                        yield from (_by_means if nominal else _by_order)(runs, group, best)
+
+
+def _enumerated(
+    runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray
+) -> Iterator[Grouping]:
+    settings, size = runs.level.sample.settings, int(runs.groups.sizes[groups[0]])
+    if size > (limit := most_parts(settings.branches, True, MAX_GROUPINGS)) and nominal:
+        cause = "min_samples_leaf" if _has_means(runs) else "more than two classes"
+        raise InputError(
+            f"{_place(runs, groups[0])} has {size:,} levels in one node. With {cause} and "
+            f"branches={settings.branches} every grouping must be tried, for which the limit is "
+            f"{limit} levels; merge some, or declare them ordinal"
+        )
+    parts = runs.groups.starts[groups, None] + np.arange(size)
+    sums, counts = runs.rough[:, parts].astype(np.float64), runs.runs.sizes[parts]
+    for deals, some, gains in scored_deals(settings, sums, counts, nominal):
+        node = runs.node[groups[some]]
+        np.maximum.at(best, node, gains.max(axis=1))
+        group, deal = np.nonzero(gains >= (best[node] - runs.level.slack[node])[:, None])
+        found = groups[some][group].tolist(), deals[deal].tolist(), gains[group, deal].tolist()
+        yield from (Grouping(runs, *one) for one in zip(*found, strict=True))
+
+
+def _by_order(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
+    span = _span(runs, group)
+    parts = np.arange(span.stop - span.start)
+    least_rows = runs.level.sample.settings.min_samples_leaf
+    if (branches := next(_intervals(runs, group, parts, least_rows), None)) is not None:
+        yield _offered(runs, group, branches.tolist(), best)
+
+
+def _by_means(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
+    """Without a least leaf, the best groupings are intervals of the levels in order of means."""
+    settings, span, node = runs.level.sample.settings, _span(runs, group), runs.node[group]
+    points = [(sums[0], sums[-1]) for sums in runs.exact[span].tolist()]
+    counts, place = runs.runs.sizes[span], np.empty(len(points), dtype=np.intp)
+    for index, levels in enumerate(by_mean(points)):
+        place[levels] = index
+    optima = list(_intervals(runs, group, place, 1))
+    allowed = [b for b in optima if np.bincount(b, counts).min() >= settings.min_samples_leaf]
+    if allowed:
+        yield _offered(runs, group, min(map(_in_order_of_appearance, allowed)), best)
+    elif optima and _rough(runs, group, optima[0].tolist()) < best[node] - runs.level.slack[node]:
+        return  # even the split that is not allowed would lose
+    elif optima and settings.branches > 2:
+        yield from _enumerated(runs, np.array([group]), True, best)
+    elif subset := best_allowed_subset(
+        _additive(runs), points, counts.tolist(), settings.min_samples_leaf
+    ):
+        yield _offered(runs, group, subset, best)
+
+
+def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:
+    """Each run's branch in every best split into intervals of `place`."""
+    span, branches = _span(runs, group), runs.level.sample.settings.branches
+    size = int(place.max()) + 1
+    if branches > 2 and size > MAX_MULTIWAY_VALUES:
+        raise InputError(
+            f"{_place(runs, group)} has {size:,} different values, and for branches={branches} "
+            f"the limit is {MAX_MULTIWAY_VALUES:,}; round them, or use branches=2"
+        )
+
+    def merged(parts: Integers) -> Integers:
+        sums = np.zeros_like(parts[:size])
+        np.add.at(sums, place, parts)
+        return sums
+
+    for cuts in best_intervals(
+        _additive(runs),
+        merged(runs.rough[:, span].T).T,
+        merged(runs.exact[span]),
+        merged(runs.runs.sizes[span]),
+        most=branches,
+        least_rows=min(least_rows, runs.level.sample.n_rows),
+        slack=runs.level.slack[runs.node[group]],
+    ):
+        yield np.searchsorted(cuts, place, side="right")
+
+
+def _offered(runs: Runs, group: int, branches: Sequence[int], best: FloatArray) -> Grouping:
+    grouping = Grouping(runs, group, branches, _rough(runs, group, branches))
+    best[grouping.node] = max(best[grouping.node], grouping.gain)
+    return grouping
+
+
+def _rough(runs: Runs, group: int, branches: Sequence[int]) -> float:
+    children = _dealt(runs.rough[:, _span(runs, group)].T, branches)
+    as_arrays = [list(sums.astype(np.float64)[:, None]) for sums in children]
+    return float(gain(runs.level.sample.settings.criterion, as_arrays)[0])
+
+
+def _dealt(parts: Integers, branches: Sequence[int]) -> list[Integers]:
+    children = np.zeros_like(parts[: max(branches) + 1])
+    np.add.at(children, np.asarray(branches), parts)
+    return list(children)
+
+
+def _in_order_of_appearance(branches: IndexArray) -> list[int]:
+    names: dict[int, int] = {}
+    return [names.setdefault(branch, len(names)) for branch in branches.tolist()]
+
+
+def _has_means(runs: Runs) -> bool:
+    classes = runs.level.sample.problem.classes
+    return classes is None or len(classes.labels) == 2
+
+
+def _additive(runs: Runs) -> Criterion:
+    """Twoing gets here only with two classes, where it ranks splits as Gini does."""
+    criterion = runs.level.sample.settings.criterion
+    return "gini" if criterion == "twoing" else criterion
+
+
+def _span(runs: Runs, group: int) -> slice:
+    return slice(runs.groups.starts[group], runs.groups.ends[group])
+
+
+def _place(runs: Runs, group: int) -> str:
+    return runs.level.sample.problem.data.table.place(runs.feature[group])

@@ -1,0 +1,92 @@
+"""The best ways to cut a sequence of parts into intervals, by dynamic programming."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from reference.exact.integers import FloatArray, IndexArray, Integers
+from reference.exact.logarithms import Exact
+from reference.tree.criteria import Criterion, score
+
+_TILE_CELLS = 32_768
+"""How many intervals are scored at once."""
+
+
+def best_intervals(
+    criterion: Criterion,
+    rough: Integers,
+    exact: NDArray[np.object_],
+    counts: IndexArray,
+    *,
+    most: int,
+    least_rows: int,
+    slack: float,
+) -> Iterator[tuple[int, ...]]:
+    """Every optimal choice of cuts with the fewest intervals, lowest cuts first.
+
+    There are from two to `most` intervals. `rough` is sums × parts and `exact` is parts × sums.
+    Scores add over intervals, so the best way to cut the parts from i on into w intervals is a
+    first interval [i, j) and the best way to cut those from j on into w − 1. Floats fill that
+    table; rationals then follow only the steps that come within the slack of the best.
+    """
+    end = len(counts)
+    rough_to, exact_to, rows_to = _upto(rough.T).T, _upto(exact), _upto(counts)
+
+    def scores(starts: slice, stops: slice) -> FloatArray:
+        sums = [(upto[None, stops] - upto[starts, None]).clip(min=0) for upto in rough_to]
+        with np.errstate(invalid="ignore"):  # an empty interval
+            values = score(criterion, [part.astype(np.float64) for part in sums])
+        return np.where(rows_to[None, stops] - rows_to[starts, None] >= least_rows, values, -np.inf)
+
+    tail = np.full((most, end + 1), -np.inf)  # tail[w, i]: the parts from i on, in w intervals
+    tail[1] = scores(slice(None), slice(end, None))[:, 0]
+    height = max(1, _TILE_CELLS // end)
+    for stop in range(end, 0, -height) if most > 2 else ():
+        starts, stops = slice(max(0, stop - height), stop), slice(max(0, stop - height), None)
+        tile = scores(starts, stops)
+        for width in range(2, most):
+            tail[width, starts] = (tile + tail[width - 1, stops]).max(axis=1)
+
+    def exact_score(start: int, stop: int) -> Exact:
+        value: Exact = score(criterion, [*map(fmpq, exact_to[stop] - exact_to[start])])
+        return value
+
+    def totals(width: int, start: int) -> FloatArray:
+        return scores(slice(start, start + 1), slice(None)).ravel() + tail[width - 1, :]
+
+    @cache
+    def solve(width: int, start: int) -> tuple[Exact, list[int]]:
+        """The best score, and each stop of the first interval that reaches it."""
+        if width == 1:
+            return exact_score(start, end), [end]
+        rough_totals = totals(width, start)
+        stops = np.flatnonzero(rough_totals >= rough_totals.max() - slack).tolist()
+        values = [exact_score(start, stop) + solve(width - 1, stop)[0] for stop in stops]
+        top = max(values)
+        return top, [stop for stop, value in zip(stops, values, strict=True) if value == top]
+
+    def paths(width: int, start: int) -> Iterator[tuple[int, ...]]:
+        for stop in solve(width, start)[1]:
+            yield from ((stop, *rest) for rest in paths(width - 1, stop)) if width > 1 else [()]
+
+    reach = {width: totals(width, 0).max() for width in range(2, most + 1)}
+    top, chosen = max(reach.values()), None
+    for width in (w for w in reach if top > -np.inf and reach[w] >= top - slack):
+        if chosen is None or solve(width, 0)[0] > solve(chosen, 0)[0]:
+            chosen = width
+            if _all_alike(exact, next(paths(width, 0))):
+                break  # more intervals could only tie, and in a great many ways
+    return iter(()) if chosen is None else paths(chosen, 0)
+
+
+def _upto(parts: Integers) -> Integers:
+    """The sums of the first 0, 1, 2, … parts."""
+    return np.concatenate([np.zeros_like(parts[:1]), np.cumsum(parts, axis=0)])
+
+
+def _all_alike(exact: NDArray[np.object_], cuts: tuple[int, ...]) -> bool:
+    """Whether in each interval all parts have the same mean or the same class shares."""
+    return all((p * p[0, 0] == p[0] * p[:, :1]).all() for p in np.split(exact, cuts))

@@ -1,0 +1,62 @@
+"""Rows gathered by value: the parts that no split can separate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.exact.integers import IndexArray, Integers
+from reference.tree.search.level import Level
+from reference.tree.search.sample import NO_RANK
+from reference.tree.segments import Segments
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """For a few features, each node's rows in runs of equal value, less the missing ones.
+
+    `runs` divides `rows`. `groups` divides the runs, with one group for each feature and node.
+    """
+
+    level: Level
+    rows: IndexArray
+    runs: Segments
+    groups: Segments
+    feature: IndexArray
+    node: IndexArray
+
+    def sums(self, by_row: Integers) -> Integers:
+        return self.runs.sum(by_row.take(self.rows))
+
+    def row(self, runs: IndexArray) -> IndexArray:
+        """One row of each of these runs."""
+        return self.rows[self.runs.starts[runs]]
+
+    @cached_property
+    def rough(self) -> Integers:
+        """Each run's sums in the level's 60 bits: sums × runs."""
+        return np.array([self.sums(term) for term in self.level.terms_by_row])
+
+    @cached_property
+    def exact(self) -> NDArray[np.object_]:
+        """Each run's exact sums, as Python integers: runs × sums."""
+        return np.array([self.sums(term) for term in self.level.sample.exact_sums], dtype=object).T
+
+
+def runs_of(level: Level, features: slice) -> Runs:
+    order, nodes = level.order[features], level.nodes
+    ranks = np.array([r.take(o) for r, o in zip(level.sample.ranks[features], order, strict=True)])
+    opens = np.ones(ranks.shape, dtype=bool)
+    opens[:, 1:] = ranks[:, 1:] != ranks[:, :-1]
+    opens[:, nodes.starts] = True
+    starts = np.flatnonzero(opens)
+    sizes, rows = np.diff(starts, append=opens.size), order.ravel()
+    if not (present := ranks.take(starts) != NO_RANK).all():
+        starts, sizes = starts[present], sizes[present]
+        rows = rows.compress(ranks.ravel() != NO_RANK)
+    feature, position = np.divmod(starts, order.shape[1])
+    node = nodes.owner.take(position)
+    groups = Segments.of_equal(feature, node)
+    first = groups.starts
+    return Runs(level, rows, Segments(sizes), groups, feature[first] + features.start, node[first])

@@ -1,0 +1,82 @@
+"""Splits on other features that stand in where a split's own feature is missing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reference.exact.integers import IndexArray, Integers
+from reference.tree.questions import Questions
+from reference.tree.search.level import Level
+from reference.tree.search.runs import Runs, runs_of
+from reference.tree.segments import Segments
+from reference.tree.splits import MAX_SURROGATES, SURROGATE_SIDE
+
+
+def best_surrogates(level: Level, splits: Questions, branch: IndexArray) -> Questions:
+    """Each node's surrogates, best first. `branch` is where the splits send `level.rows`."""
+    sample, nodes = level.sample, level.nodes
+    weights = sample.row_weights.take(level.rows)
+    sent = np.array([weights * (branch == b) for b in range(branch.max() + 1)])
+    totals = nodes.sum(sent)
+    ranking = np.argsort(-totals, axis=0, kind="stable")  # each node's branches, heaviest first
+    ranked = np.take_along_axis(sent, nodes.spread(ranking), axis=0)
+    by_row = [level.by_row(weight) for weight in ranked]
+    counted = level.by_row((sample.is_first_copy.take(level.rows) & (branch >= 0)).astype(np.intp))
+
+    found = []
+    for nominal in (False, True):
+        for features in level.blocks(sample.values.nominal == nominal):
+            if len((runs := runs_of(level, features)).groups):
+                sums = np.array([runs.sums(weight) for weight in by_row])
+                found.append(_by_level(runs, sums) if nominal else _by_cut(runs, sums, counted))
+    every = Questions.joined(found)
+    own = np.full(len(nodes), -1)
+    own[splits.node] = splits.feature
+    beats_majority = every.agreement > totals.max(axis=0)[every.node]
+    useful = np.flatnonzero(beats_majority & (every.feature != own[every.node]))
+    useful = useful[
+        np.lexsort((every.feature[useful], -every.agreement[useful], every.node[useful]))
+    ]
+    kept = every.take(useful[Segments.of_equal(every.node[useful]).offset < MAX_SURROGATES])
+    return replace(kept, branch=ranking[kept.branch, kept.entries.spread(kept.node)])
+
+
+def _by_cut(runs: Runs, sums: Integers, counted: IndexArray) -> Questions:
+    """Each group's lowest best threshold, with each side sent where most of its weight went."""
+    groups = runs.groups
+
+    def sides(parts: Integers) -> tuple[Integers, Integers]:
+        totals = groups.sum(parts)
+        left = groups.running(parts, totals)
+        return left, groups.spread(totals) - left
+
+    left, right = sides(sums)
+    allowed = np.minimum(*sides(runs.sums(counted))) >= SURROGATE_SIDE
+    agreement = (left.max(axis=0) + right.max(axis=0)) * allowed
+    best = groups.max(agreement)
+    have = np.flatnonzero(best > 0)
+    cut = groups.first(agreement == groups.spread(best))[have]
+    values, node, feature = runs.level.sample.values, runs.node[have], runs.feature[have]
+    return replace(
+        Questions.between(values, node, feature, runs.row(cut), runs.row(cut + 1)),
+        agreement=best[have],
+        branch=np.column_stack([left[:, cut].argmax(axis=0), right[:, cut].argmax(axis=0)]).ravel(),
+    )
+
+
+def _by_level(runs: Runs, sums: Integers) -> Questions:
+    """Each level sent where most of its weight went."""
+    agreement = sums.max(axis=0)
+    seen = np.flatnonzero(agreement > 0)
+    group = runs.groups.owner[seen]
+    entries = Segments.of_equal(group)
+    have = group[entries.starts]
+    return Questions(
+        runs.node[have],
+        runs.feature[have],
+        entries.sizes,
+        runs.groups.sum(agreement)[have],
+        runs.level.sample.values.at(runs.row(seen), runs.feature[group]),
+        np.full(len(seen), None),
+        sums[:, seen].argmax(axis=0),
+    )

@@ -1,0 +1,84 @@
+"""Arithmetic on many consecutive stretches of an array at once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.exact.integers import IndexArray, Integers, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """A division of an array's last axis into consecutive stretches, none of them empty.
+
+    >>> segments, values = Segments(np.array([2, 3])), np.array([1, 2, 10, 20, 30])
+    >>> segments.sum(values), segments.running(values)
+    (array([ 3, 60]), array([ 1,  3, 10, 30, 60]))
+    """
+
+    sizes: IndexArray
+
+    @staticmethod
+    def of_equal(*keys: NDArray[Any]) -> "Segments":
+        """The stretches over which no key changes."""
+        edge = np.ones(len(keys[0]) + 1, dtype=bool)
+        edge[1:-1] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
+        return Segments(np.diff(np.flatnonzero(edge)))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def ends(self) -> IndexArray:
+        return np.cumsum(self.sizes)
+
+    @cached_property
+    def starts(self) -> IndexArray:
+        return self.ends - self.sizes
+
+    @cached_property
+    def owner(self) -> IndexArray:
+        """Each element's segment."""
+        return self.spread(np.arange(len(self)))
+
+    @cached_property
+    def offset(self) -> IndexArray:
+        """Each element's place in its segment."""
+        return ranges(np.zeros_like(self.sizes), self.sizes)
+
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Each segment's value, for each of its elements."""
+        return values.repeat(self.sizes, axis=-1)
+
+    def sum(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+    def min(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.minimum.reduceat(values, self.starts, axis=-1)
+
+    def max(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.maximum.reduceat(values, self.starts, axis=-1)
+
+    def first(self, mask: Mask) -> IndexArray:
+        """The index of each segment's first true element. Every segment has one."""
+        found = np.flatnonzero(mask)
+        return found[np.searchsorted(found, self.starts)]
+
+    def running(self, values: Integers, totals: Integers | None = None) -> Integers:
+        """Cumulative sums that restart in each segment. They overwrite `values`."""
+        totals = self.sum(values) if totals is None else totals
+        values[..., self.starts[1:]] -= totals[..., :-1]
+        return np.cumsum(values, axis=-1, out=values)
+
+
+def ranges(starts: IndexArray, sizes: IndexArray) -> IndexArray:
+    """Several ranges, one after another.
+
+    >>> ranges(np.array([5, 0]), np.array([2, 3]))
+    array([5, 6, 0, 1, 2])
+    """
+    shifts: IndexArray = (starts - np.cumsum(sizes) + sizes).repeat(sizes)
+    return shifts + np.arange(len(shifts))

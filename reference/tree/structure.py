@@ -1,0 +1,122 @@
+"""A tree's nodes in flat arrays, and the way that rows take through them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import get_args
+
+import numpy as np
+
+from reference.exact.integers import IndexArray, Integers, Mask
+from reference.tree.problem import Reason
+from reference.tree.questions import MISSING, Questions, Values
+
+REASONS: tuple[Reason, ...] = get_args(Reason)
+INNER = -1
+"""Stands for the reason of a node that is no leaf."""
+
+_CHUNK_ROWS = 8_192
+"""Rows that descend together, few enough that their cells stay in the cache."""
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Nodes level by level and from left to right, so a node's children are consecutive."""
+
+    n_children: IndexArray
+    heaviest: IndexArray
+    """The branch with the most training weight."""
+    reason: IndexArray
+    """An index into REASONS, or INNER."""
+    questions: Questions
+    """Sorted by node: its split, then its surrogates from the best down."""
+
+    def __len__(self) -> int:
+        return len(self.n_children)
+
+    @cached_property
+    def first_child(self) -> IndexArray:
+        return np.cumsum(self.n_children) - self.n_children + 1
+
+    @cached_property
+    def first_question(self) -> IndexArray:
+        """One longer than the nodes, so that a node's questions end where the next one's start."""
+        return np.searchsorted(self.questions.node, np.arange(len(self) + 1))
+
+    @cached_property
+    def is_leaf(self) -> Mask:
+        return np.equal(self.n_children, 0)
+
+    @cached_property
+    def parent(self) -> IndexArray:
+        """−1 for the root."""
+        return np.concatenate([[-1], np.arange(len(self)).repeat(self.n_children)])
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        """The nodes at each depth."""
+        starts = [0, 1]
+        while starts[-1] < len(self):
+            starts.append(int(self.first_child[starts[-1]]))
+        return [slice(*pair) for pair in pairwise(starts)]
+
+    @cached_property
+    def depth(self) -> IndexArray:
+        return np.arange(len(self.levels)).repeat([lv.stop - lv.start for lv in self.levels])
+
+    @property
+    def was_pruned(self) -> bool:
+        return REASONS.index("pruned") in self.reason
+
+    def children(self, node: int) -> range:
+        first = int(self.first_child[node])
+        return range(first, first + int(self.n_children[node]))
+
+    def summed_upward(self, sums: Integers) -> Integers:
+        """Add each node's row of `sums` into its ancestors' rows, in place."""
+        for level in reversed(self.levels[1:]):
+            np.add.at(sums, self.parent[level], sums[level].copy())
+        return sums
+
+    def leaves_of(self, values: Values) -> IndexArray:
+        """The leaf that each row reaches."""
+        leaves = np.zeros(values.n_rows, dtype=np.intp)
+        for start in range(0, values.n_rows if len(self) > 1 else 0, _CHUNK_ROWS):
+            rows = np.arange(start, min(start + _CHUNK_ROWS, values.n_rows))
+            node = np.zeros_like(rows)
+            while len(rows):
+                branch = follow(self.questions, self.first_question, node, values, rows)
+                lost = np.flatnonzero(branch < 0)
+                branch[lost] = self.heaviest[node[lost]]
+                node = self.first_child.take(node) + branch
+                if (arrived := self.is_leaf.take(node)).any():
+                    leaves[rows] = node
+                    rows, node = rows.compress(~arrived), node.compress(~arrived)
+        return leaves
+
+    def cut_back(self, inner: Mask) -> tuple["Structure", IndexArray]:
+        """The subtree with just these inner nodes, and the old index of each of its nodes."""
+        kept = np.flatnonzero(np.concatenate([[True], inner[self.parent[1:]]]))
+        questions = self.questions.take(np.flatnonzero(inner[self.questions.node]))
+        reason = np.where(inner | self.is_leaf, self.reason, REASONS.index("pruned"))
+        renumbered = replace(questions, node=np.searchsorted(kept, questions.node))
+        n_children, heaviest = self.n_children * inner, self.heaviest * inner
+        return Structure(n_children[kept], heaviest[kept], reason[kept], renumbered), kept
+
+
+def follow(
+    questions: Questions, first: IndexArray, node: IndexArray, values: Values, rows: IndexArray
+) -> IndexArray:
+    """Each row's branch at its node: by the split or, if the value is missing, by a surrogate.
+
+    The branch is negative where none of them has an answer.
+    """
+    which = first.take(node)
+    branch = questions.ask(which, values, rows)
+    waiting = np.flatnonzero(branch == MISSING)
+    while len(waiting):
+        which[waiting] += 1
+        waiting = waiting[which[waiting] < first[node[waiting] + 1]]
+        branch[waiting] = questions.ask(which[waiting], values, rows[waiting])
+        waiting = waiting[branch[waiting] < 0]
+    return branch

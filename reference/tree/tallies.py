@@ -1,0 +1,159 @@
+"""The exact sums of the rows in each node, and what a node predicts and costs by them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from reference.data.cells import objects
+from reference.data.columns import Levels
+from reference.exact.integers import (
+    FloatArray,
+    IndexArray,
+    Integers,
+    common_multiples,
+    narrowed,
+    nearest_each,
+)
+from reference.formulas.algebra import over
+from reference.formulas.impurity import mean, squared_error
+from reference.formulas.pruning import label_cost
+from reference.tree.classes import Classes
+from reference.tree.problem import Observations
+
+Exacts: TypeAlias = NDArray[Any]
+"""An array of objects that are rationals."""
+
+_PLAIN_LABELS = ({str}, {int}, {float}, {bool})
+"""Types of label for which NumPy has an array type of its own."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies:
+    """For each node, its number of rows and then its sums, as integers.
+
+    In regression the sums are the moments Σw, Σwy, Σwy², …. With classes they are each class's
+    weight. An integer weight stands for itself over `weight_unit`, and a target over `target_unit`.
+    """
+
+    table: Integers
+    weight_unit: int
+    target_unit: int
+    classes: Classes | None
+
+    @property
+    def n_rows(self) -> Integers:
+        return self.table[:, 0]
+
+    @cached_property
+    def raw_weights(self) -> Integers:
+        """Each node's weight before the priors, in the tallies' unit."""
+        return self.table[:, 1] if self.classes is None else self.table[:, 1:].sum(axis=1)
+
+    def take(self, nodes: IndexArray | slice) -> "Tallies":
+        return replace(self, table=self.table[nodes])
+
+    def moment(self, power: int) -> Exacts:
+        """Σw·y**power."""
+        return _over(self.table[:, 1 + power], self.weight_unit * self.target_unit**power)
+
+    def class_weights(self, factors: tuple[fmpq, ...]) -> Exacts:
+        """Classes × nodes."""
+        scales = np.array([factor / self.weight_unit for factor in factors], dtype=object)
+        return np.asarray(self.table[:, 1:].T * scales[:, None])
+
+    @cached_property
+    def weighed(self) -> Exacts:
+        """The class weights under the priors, or in regression one row of weights."""
+        if self.classes is None:
+            return self.moment(0)[None]
+        return self.class_weights(self.classes.factors)
+
+    @cached_property
+    def weights(self) -> Exacts:
+        """Each node's weight under the priors."""
+        return np.asarray(self.weighed.sum(axis=0))
+
+    @cached_property
+    def splitting_sums(self) -> list[Exacts]:
+        """The sums that the criteria take."""
+        if self.classes is None:
+            return [self.weights, self.moment(1)]
+        counts = self.class_weights(self.classes.splitting_factors)
+        return [counts.sum(axis=0), *counts]
+
+    @cached_property
+    def values(self) -> NDArray[Any]:
+        """Each node's exact mean, or the index of its first label of least cost."""
+        if self.classes is None:
+            return mean(self.moment(1), self.weights)
+        if self.classes.costs is not None:
+            labels = range(len(self.classes.labels))
+            return np.asarray(np.argmin([self.label_costs(label) for label in labels], axis=0))
+        return np.asarray(
+            (self.table[:, 1:] * common_multiples(self.classes.factors)).argmax(axis=1)
+        )
+
+    @cached_property
+    def losses(self) -> Exacts:
+        """Each node's squared error, or the cost of its label."""
+        if self.classes is None:
+            return squared_error(self.moment(2), self.moment(1), self.weights)
+        return self.label_costs(self.values)
+
+    @cached_property
+    def predictions(self) -> NDArray[Any]:
+        """Each node's mean, rounded once, or its label."""
+        if self.classes is None:
+            return nearest_each(self.table[:, 2], self.table[:, 1] * self.target_unit)
+        labels = self.classes.labels
+        plain = np.array(labels) if {*map(type, labels)} in _PLAIN_LABELS else objects(labels)
+        return (plain if plain.tolist() == list(labels) else objects(labels)).take(self.values)
+
+    @cached_property
+    def probabilities(self) -> FloatArray:
+        """Nodes × classes, under the priors."""
+        assert self.classes is not None
+        weighed = self.table[:, 1:] * common_multiples(self.classes.factors)
+        return nearest_each(weighed, weighed.sum(axis=1, keepdims=True))
+
+    def label_costs(self, labels: IndexArray | int, squared: bool = False) -> Exacts:
+        """Σw·l over each node's rows under its label, or Σw·l².
+
+        A row's loss l is its cost times its class's prior factor.
+        """
+        assert self.classes is not None
+        costs, factors = self.classes.cost_matrix, self.classes.factors
+
+        def cost(true: int) -> Any:
+            return costs[true, labels] ** 2 * factors[true] if squared else costs[true, labels]
+
+        return label_cost(self.weighed.__getitem__, cost, over(len(factors)))
+
+
+def tally(
+    data: Observations, classes: Classes | None, node: IndexArray, n_nodes: int, powers: int = 2
+) -> Tallies:
+    """Add each row into its node, with the moments up to `powers` in regression."""
+    weights = narrowed(data.weights.numerators, len(data))
+    if isinstance(data.target, Levels):
+        table = np.zeros((n_nodes, 1 + len(data.target.levels)), dtype=weights.dtype)
+        np.add.at(table, (node, 1 + data.target.codes), weights)
+        unit = 1
+    else:
+        target = data.target.exact()
+        y, unit = target.numerators.astype(object), target.denominator
+        table = np.zeros((2 + powers, n_nodes), dtype=object).T
+        terms = weights.astype(object)
+        for power in range(powers + 1):
+            terms = terms * y if power else terms
+            np.add.at(table[:, 1 + power], node, terms)
+    table[:, 0] = np.bincount(node, minlength=n_nodes)
+    return Tallies(table, data.weights.denominator, unit, classes)
+
+
+def _over(numerators: Integers, denominator: int) -> Exacts:
+    return np.asarray(np.frompyfunc(fmpq, 2, 1)(numerators.astype(object), denominator))
