@@ -1,6 +1,6 @@
 """The `exactfit` command."""
 
-from reference.cli import console
+from reference.cli import console, oracle
 from reference.cli.reading import Command
 
 app = console.application()
@@ -22,6 +22,6 @@ def main() -> None:
     console.run(app)
 
 
-COMMANDS: tuple[Command, ...] = ()
+COMMANDS: tuple[Command, ...] = (oracle.check, oracle.cases, oracle.judge, oracle.audit)
 for command in COMMANDS:
     app.command()(command)

@@ -1,0 +1,161 @@
+"""Assertions for pytest, on a run or on one fitted model."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reference.data.inputs import Data
+from reference.errors import InputError
+from reference.oracle.audit import posed
+from reference.oracle.conventions import Conventions, declared
+from reference.oracle.judges import judge
+from reference.oracle.protocol import Criterion, Message, Model, Request
+from reference.oracle.report import as_text
+from reference.oracle.results import Report
+from reference.oracle.verdicts import Judgement
+
+_FITTED_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # the same best splits
+_UNJUDGED = {
+    "max_features": None,
+    "max_leaf_nodes": None,
+    "class_weight": None,
+    "monotonic_cst": None,
+    "min_weight_fraction_leaf": 0,
+    "splitter": "best",
+    "positive": False,
+}
+"""scikit-learn's parameters that pose another problem, unless they have these values."""
+
+
+def assert_passes(report: Report) -> None:
+    """Fail with the report's text unless the run passed."""
+    __tracebackhide__ = True
+    if not report.passed:
+        raise AssertionError(as_text(report))
+
+
+def assert_linear(
+    X: Data,
+    y: Data,
+    coef: Data,
+    intercept: float | None = None,
+    *,
+    weights: Data = None,
+    conventions: Conventions | str | None = None,
+    allow_unstable: bool = False,
+) -> Judgement:
+    """Assert that the coefficients are the least-squares solution. None means no intercept.
+
+    >>> assert_linear([[0], [1], [2]], [1, 3, 5], [2.0], 1.0).verdict
+    'exact'
+    """
+    __tracebackhide__ = True
+    request = posed("linear", X, y, weights, {"intercept": intercept is not None})
+    return _asserted(request, {"coef": coef, "intercept": intercept}, conventions, allow_unstable)
+
+
+def assert_tree(
+    X: Data,
+    y: Data,
+    nodes: Sequence[Mapping[str, object]] | None = None,
+    *,
+    predictions: Data = None,
+    criterion: Criterion = "squared_error",
+    weights: Data = None,
+    max_depth: int | None = None,
+    min_samples_split: int = 2,
+    min_samples_leaf: int = 1,
+    conventions: Conventions | str | None = None,
+    allow_unstable: bool = False,
+) -> Judgement:
+    """Assert that the nodes, or the predictions for X, are those of an optimal tree.
+
+    >>> root = {"feature": 0, "threshold": 1.5, "left": 1, "right": 2}
+    >>> assert_tree([[0], [1], [2]], [0, 0, 9], [root, {"value": 0}, {"value": 9}]).verdict
+    'exact'
+    """
+    __tracebackhide__ = True
+    params = {"criterion": criterion, "max_depth": max_depth}
+    params |= {"min_samples_split": min_samples_split, "min_samples_leaf": min_samples_leaf}
+    request = posed(_tree_model(criterion), X, y, weights, params)
+    reply = {"nodes": nodes, "predictions": predictions}
+    return _asserted(request, reply, conventions, allow_unstable)
+
+
+def assert_estimator(
+    estimator: Any,
+    X: Data,
+    y: Data,
+    *,
+    weights: Data = None,
+    conventions: Conventions | str | None = None,
+    allow_unstable: bool = False,
+) -> Judgement:
+    """Assert that an estimator in scikit-learn's style is rightly fitted to these rows.
+
+    It is judged by `coef_` and `intercept_`, or by `tree_`, or else as a tree by its predictions.
+    scikit-learn's own estimators are taken to follow its conventions.
+    """
+    __tracebackhide__ = True
+    settings = vars(estimator)
+    for name, usual in _UNJUDGED.items():
+        if (value := settings.get(name, usual)) is not usual and (usual is None or value != usual):
+            raise InputError(f"the oracle judges only {name}={usual!r}, not {value!r}")
+    if conventions is None and type(estimator).__module__.startswith("sklearn."):
+        conventions = "sklearn"
+    predictions = np.asarray(estimator.predict(X))
+    if hasattr(estimator, "coef_"):
+        request = posed("linear", X, y, weights, {"intercept": settings.get("fit_intercept", True)})
+        reply = {"coef": np.ravel(estimator.coef_), "predictions": predictions.ravel()}
+        reply["intercept"] = np.ravel(getattr(estimator, "intercept_", 0.0))[0]
+        return _asserted(request, reply, conventions, allow_unstable)
+    classes = getattr(estimator, "classes_", None)
+    criterion = settings.get("criterion", "squared_error" if classes is None else "gini")
+    params = settings | {"criterion": _FITTED_CRITERIA.get(criterion, criterion)}
+    for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1)):
+        if isinstance(share := params.get(name), float):
+            params[name] = max(least, math.ceil(share * len(predictions)))
+    if classes is not None:
+        codes = {label: code for code, label in enumerate(np.asarray(classes).tolist())}
+        y, predictions = (
+            np.array([codes.get(c, -1) for c in np.ravel(v).tolist()])
+            for v in (np.asarray(y), predictions)
+        )
+    if settings.get("ccp_alpha") or settings.get("min_impurity_decrease"):
+        conventions = declared(conventions, pruned=True)
+    request = posed(_tree_model(params["criterion"]), X, y, weights, params)
+    tree = _nodes(getattr(estimator, "tree_", None), classes is not None)
+    return _asserted(
+        request, {"nodes": tree, "predictions": predictions}, conventions, allow_unstable
+    )
+
+
+def _nodes(tree: Any, classifies: bool) -> list[Message] | None:
+    """scikit-learn's arrays of nodes, in the protocol's form."""
+    if not hasattr(tree, "children_left"):
+        return None
+    arrays = (tree.feature, tree.threshold, tree.children_left, tree.children_right, tree.value)
+    return [
+        {"value": value.argmax() if classifies else value.item()}
+        if left < 0
+        else {"feature": feature, "threshold": threshold, "left": left, "right": right}
+        for feature, threshold, left, right, value in zip(*arrays, strict=True)
+    ]
+
+
+def _tree_model(criterion: object) -> Model:
+    return (
+        "classification_tree" if criterion in ("gini", "entropy", "twoing") else "regression_tree"
+    )
+
+
+def _asserted(
+    request: Request, reply: object, conventions: Conventions | str | None, allow_unstable: bool
+) -> Judgement:
+    __tracebackhide__ = True
+    judgement = judge(request, reply, declared(conventions))
+    if not judgement.passes(allow_unstable):
+        raise AssertionError(f"{judgement.verdict} ({judgement.kind}): {judgement.message}")
+    return judgement

@@ -1,0 +1,106 @@
+"""A whole run, through a function or a command."""
+
+import contextlib
+import math
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+from reference.errors import InputError
+from reference.oracle.cases import TIERS, Case, select
+from reference.oracle.conventions import Conventions, declared
+from reference.oracle.process import running
+from reference.oracle.protocol import BadReply, Message
+from reference.oracle.results import Policy, Report
+from reference.oracle.run import TIMEOUT, Progress, Subject, run
+from reference.oracle.stored import Location, read_known
+
+
+def check(
+    subject: Subject | Sequence[str],
+    *,
+    tiers: Collection[str] = (),
+    models: Collection[str] = (),
+    ids: Collection[str] = (),
+    seed: int = 0,
+    conventions: Conventions | str | None = None,
+    strict: bool = False,
+    allow_unstable: bool = False,
+    known_failures: Location | None = None,
+    timeout: float = TIMEOUT,
+    shrink: bool = True,
+    progress: Progress = lambda done, total: None,
+    replay: Callable[[Case], str] = lambda case: f"check(subject, ids=[{case.id!r}])",
+) -> Report:
+    """Run the cases through a function from request to reply, or through a command's words.
+
+    Only a command can be timed out.
+
+    >>> from reference.oracle.adapter import answer
+    >>> check(answer, tiers=["hard"], models=["sgd"]).counts
+    {'exact': 2}
+    """
+    if not 0 < timeout < math.inf:
+        raise InputError(f"timeout must be a positive number of seconds, not {timeout}")
+    chosen = select(tiers, models, seed, ids)
+    policy = Policy(strict, allow_unstable, read_known(known_failures) if known_failures else {})
+    habits = declared(conventions)
+    with _opened(subject, timeout) as ask:
+        return run(
+            ask,
+            chosen,
+            habits,
+            policy,
+            replay=replay,
+            timeout=timeout,
+            shrinking=shrink,
+            progress=progress,
+        )
+
+
+def check_answers(
+    answers: Mapping[Case, Message],
+    selection: tuple[Collection[str], Collection[str], Collection[str]],
+    conventions: Conventions,
+    policy: Policy,
+    *,
+    replay: Callable[[Case], str],
+    progress: Progress,
+) -> Report:
+    """Judge stored replies to the selected tiers, models and ids.
+
+    The tiers and seeds are by default those that the answers touch. A case of theirs with no
+    answer is an error, so that an adapter which stopped half way cannot pass.
+    """
+    tiers, models, ids = selection
+    touched = sorted({(case.seed, TIERS.index(case.tier)) for case in answers}) or [(0, 0)]
+    found = (select(tiers or [TIERS[tier]], models, seed, ids) for seed, tier in touched)
+    chosen = [*dict.fromkeys(case for cases in found for case in cases)]
+    replies = {case.id: reply for case, reply in answers.items()}
+
+    def look_up(request: Message) -> Message:
+        if request["id"] not in replies:
+            advice = 'reply "unsupported" to what is not implemented, or pass --model'
+            raise BadReply("no answer", f"the file has no reply to this case; {advice}")
+        return replies[request["id"]]
+
+    return run(
+        look_up, chosen, conventions, policy, replay=replay, shrinking=False, progress=progress
+    )
+
+
+@contextlib.contextmanager
+def _opened(subject: Subject | Sequence[str], timeout: float) -> Iterator[Subject]:
+    def call(request: Message) -> object:
+        assert callable(subject)
+        try:
+            return subject(request)
+        except Exception as error:
+            raise BadReply("crash", f"the subject raised {error!r}") from error
+
+    if callable(subject):
+        yield call
+    elif isinstance(subject, str) or not subject:
+        raise InputError("subject must be a function, or a command as a list of its words")
+    else:
+        with running([*map(os.fspath, subject)], timeout) as process:
+            yield process

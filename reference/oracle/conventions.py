@@ -1,0 +1,97 @@
+"""The ways in which right implementations differ, as a user declares them."""
+
+import sys
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, TypeAlias
+
+from flint import arb
+
+from reference.data.options import amount, choice, flag
+
+Precision: TypeAlias = Literal["float64", "float32"]
+
+_CHOICES = {
+    "precision": ("float64", "float32"),
+    "features": ("float64", "float32"),
+    "left": ("either", "le", "lt"),
+    "threshold": ("any", "midpoint"),
+    "zero_gain": ("either", "split", "stop"),
+}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the subject is known to do. By default, every open choice may go either way."""
+
+    precision: Precision = "float64"
+    """The floats that it computes in."""
+    features: Precision = "float64"
+    """The floats in which a tree holds X."""
+    left: Literal["either", "le", "lt"] = "either"
+    """Whether a row goes left when x ≤ threshold, or only when x < threshold."""
+    threshold: Literal["any", "midpoint"] = "any"
+    """Where in the gap between two values a threshold lies."""
+    zero_gain: Literal["either", "split", "stop"] = "either"
+    """What becomes of an impure node whose best split gains nothing."""
+    feature_gap: float = 0.0
+    """A tree need not cut between feature values that are this close."""
+    pure_below: float = 0.0
+    """A node whose impurity is at most this may stay a leaf."""
+    pruned: bool = False
+    """Any node may stay a leaf."""
+    rank_cutoff: float = 0.0
+    """Least squares drops directions whose singular value is below this share of the largest."""
+
+    def __post_init__(self) -> None:
+        for name, allowed in _CHOICES.items():
+            choice(name, getattr(self, name), allowed)
+        for name in ("feature_gap", "pure_below", "rank_cutoff"):
+            amount(name, getattr(self, name))
+        flag("pruned", self.pruned)
+
+    @property
+    def roundoff(self) -> arb:
+        """The unit roundoff u."""
+        return arb(2.0**-24 if self.precision == "float32" else 2.0**-53)
+
+    @property
+    def narrow(self) -> bool:
+        """Whether a tree's features are rounded to float32."""
+        return "float32" in (self.precision, self.features)
+
+    def options(self) -> list[str]:
+        """The same declarations on a command line."""
+        for name, preset in PRESETS.items():
+            if self == preset:
+                return ["--preset", name]
+        words = []
+        for field in fields(self):
+            if (value := getattr(self, field.name)) != field.default:
+                words += [f"--{field.name.replace('_', '-')}", *[str(value)] * (value is not True)]
+        return words
+
+
+PRESETS = {
+    "sklearn": Conventions(
+        features="float32",
+        left="le",
+        threshold="midpoint",
+        zero_gain="split",
+        feature_gap=1e-7,
+        pure_below=sys.float_info.epsilon,
+        rank_cutoff=1e-6,
+    ),
+    # rpart may put `x >= t` on the left. An adapter swaps such children.
+    "rpart": Conventions(left="lt", threshold="midpoint", zero_gain="stop", rank_cutoff=1e-7),
+}
+
+
+def declared(preset: Conventions | str | None = None, **changes: Any) -> Conventions:
+    """A preset, with those changes that are not None.
+
+    >>> declared("rpart", left="le", threshold=None).options()
+    ['--left', 'le', '--threshold', 'midpoint', '--zero-gain', 'stop', '--rank-cutoff', '1e-07']
+    """
+    if not isinstance(preset, Conventions):
+        preset = Conventions() if preset is None else PRESETS[choice("preset", preset, [*PRESETS])]
+    return replace(preset, **{name: value for name, value in changes.items() if value is not None})

@@ -1,0 +1,190 @@
+"""Requests and replies: one JSON object a line, in each direction."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, Literal, TypeAlias, get_args
+
+import msgspec
+from msgspec import Struct
+
+Model: TypeAlias = Literal[
+    "linear",
+    "regression_tree",
+    "classification_tree",
+    "sgd",
+    "nominal_regression_tree",
+    "nominal_classification_tree",
+    "regression_pruning_path",
+    "classification_pruning_path",
+    "missing_regression_tree",
+]
+Criterion: TypeAlias = Literal["squared_error", "gini", "entropy", "twoing"]
+Message: TypeAlias = dict[str, Any]
+"""A request or a reply as JSON gives it."""
+
+MODELS: tuple[Model, ...] = get_args(Model)
+
+FORMAT = 1
+"""The version of exported cases, known-failures files and JSON reports."""
+
+MAX_BYTES = 16 * 2**20
+"""The size of a reply. This holds a tree of 200,000 nodes, and parses in under 500 MB."""
+
+MAX_NESTING = 32
+"""The depth of a reply's brackets. The protocol itself needs four."""
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+_BRACKET = re.compile(r"[\[\]{}]")
+
+
+class BadReply(Exception):
+    """The subject gave nothing that can be judged. `kind` groups such failures."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class Coefficients(Struct, frozen=True):
+    coef: list[float]
+    intercept: float | None = None
+
+
+class Params(Struct, frozen=True):
+    """The parameters of every model. A request shows those of its own."""
+
+    intercept: bool = True
+    criterion: Criterion = "squared_error"
+    max_depth: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    nominal: tuple[int, ...] = ()
+    start: Coefficients = Coefficients([])
+    step: float = 0.0
+    rows: tuple[int, ...] = ()
+
+
+class Request(Struct, frozen=True):
+    """One problem. A missing cell is NaN here and null in JSON."""
+
+    id: str
+    model: Model
+    X: list[list[float]]
+    y: list[float]
+    weights: list[float] | None = None
+    params: Params = Params()
+    predict: list[list[float]] = []
+
+    @property
+    def classifies(self) -> bool:
+        return "classification" in self.model
+
+    def message(self) -> Message:
+        """The request as a subject receives it."""
+        message: Message = msgspec.json.decode(msgspec.json.encode(self))
+        message["params"] = {name: message["params"][name] for name in parameters(self.model)}
+        if self.classifies:
+            message["y"] = [int(label) for label in self.y]
+        return message
+
+
+class Node(Struct, frozen=True, omit_defaults=True):
+    """A split, if it has children, and otherwise a leaf."""
+
+    feature: int | None = None
+    threshold: float | None = None
+    left_levels: list[int] | None = None
+    left: int | None = None
+    right: int | None = None
+    value: float | None = None
+
+
+class Reply(Struct, frozen=True, omit_defaults=True):
+    """A subject's answer. Fields that the protocol does not know are ignored."""
+
+    coef: list[float] | None = None
+    intercept: float | None = None
+    iterates: list[Coefficients] | None = None
+    nodes: list[Node] | None = None
+    alphas: list[float] | None = None
+    predictions: list[float] | None = None
+    unsupported: str | None = None
+    error: str | None = None
+
+
+def parameters(model: Model) -> tuple[str, ...]:
+    """The names in a model's `params`."""
+    if model == "linear":
+        return ("intercept",)
+    if model == "sgd":
+        return ("intercept", "start", "step", "rows")
+    growth = ("criterion", "max_depth", "min_samples_split", "min_samples_leaf")
+    return (*growth, "nominal") if model.startswith("nominal") else growth
+
+
+def parse(line: bytes, name: str = "the reply") -> Message:
+    """One JSON object within the limits.
+
+    The standard parser takes NaN and Infinity, which msgspec refuses as bad syntax. Taking them
+    keeps the reply's id, and lets `as_reply` say which number is at fault.
+    """
+    if len(line) > MAX_BYTES:
+        raise BadReply("flood", f"{name} is past the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        text = line.decode(json.detect_encoding(line))
+        steps = (
+            1 if match[0] in "[{" else -1 for match in _BRACKET.finditer(_STRING.sub("", text))
+        )
+        if any(depth > MAX_NESTING for depth in accumulate(steps)):
+            raise BadReply("malformed", f"{name} is nested past the limit of {MAX_NESTING}")
+        message = json.loads(text)
+    except ValueError as error:
+        raise BadReply("malformed", f"{excerpt(line)} is not JSON ({error})") from None
+    if not isinstance(message, dict):
+        raise BadReply("malformed", f"{excerpt(line)} is not a JSON object")
+    return message
+
+
+def as_reply(message: object) -> Reply:
+    """The message with its types checked. NumPy's arrays and scalars count as lists and numbers."""
+    try:
+        reply = msgspec.convert(msgspec.to_builtins(message, enc_hook=_plain), Reply)
+    except (msgspec.ValidationError, TypeError, UnicodeError) as error:
+        hint = "; NaN and infinity often arrive as null" if "got `null`" in str(error) else ""
+        raise BadReply("malformed", f"the reply is malformed: {error}{hint}") from None
+    for place, number in _floats(msgspec.to_builtins(reply), "$"):
+        if not math.isfinite(number):
+            raise BadReply("not finite", f"the reply has {json.dumps(number)} at `{place}`")
+    return reply
+
+
+def sized(values: list[float], count: int, name: str) -> list[float]:
+    """A list from a reply, which must have `count` numbers."""
+    if len(values) != count:
+        raise BadReply("malformed", f"`{name}` has {len(values)} numbers, and should have {count}")
+    return values
+
+
+def excerpt(text: bytes, length: int = 80) -> str:
+    """The start of a subject's output, quoted."""
+    return repr(text[:length].decode(errors="replace").strip()) + "…" * (len(text) > length)
+
+
+def _plain(value: Any) -> object:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"JSON has no {type(value).__name__}")
+    return value.tolist()
+
+
+def _floats(value: object, place: str) -> Iterator[tuple[str, float]]:
+    if isinstance(value, float):
+        yield place, value
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _floats(item, f"{place}[{index}]")
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _floats(item, f"{place}.{key}")

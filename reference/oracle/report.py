@@ -1,0 +1,147 @@
+"""A run's results for the terminal, as JSON and as JUnit XML."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from reference.oracle.cases import TIERS
+from reference.oracle.protocol import FORMAT, MODELS, Message, Request
+from reference.oracle.results import Group, Report, Result, Status, count
+
+ROWS_SHOWN = 12
+"""A larger input is not printed: its case is named instead."""
+
+_NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_LABELS = {"failed": "FAILED", "tolerated": "Tolerated", "known": "Known"}
+_STALE = "is listed as a known failure, but has no fault now; remove its entry"
+_NOTHING_JUDGED = "no answer could be judged"
+
+
+def as_text(report: Report) -> str:
+    """The faults that fail the run in full and the others in brief, then the counts."""
+    brief = [_brief(group) for group in report.groups if not _in_full(group)]
+    full = [_detailed(group) for group in report.groups if _in_full(group)]
+    stale = [f"STALE: {result.case.id} {_STALE}" for result in report.having("stale")]
+    sections = [*full, "\n".join(brief), "\n".join(stale), "\n".join(_table(report))]
+    return "\n\n".join(filter(None, [*sections, _conclusion(report)]))
+
+
+def as_json(report: Report) -> Message:
+    results = [
+        {"id": result.case.id, "tier": result.case.tier, "model": result.case.model}
+        | {"status": result.status, **vars(result.judgement)}
+        for result in report.results
+    ]
+    groups = [
+        {"status": group.status, **vars(group.judgement)}
+        | {"cases": [result.case.id for result in group.results], "shrunk": group.shrunk}
+        | {"request": group.request.message(), "replay": group.replay}
+        for group in report.groups
+    ]
+    summary = {"format": FORMAT, "passed": report.passed, "counts": report.counts}
+    return summary | {"results": results, "groups": groups}
+
+
+def as_junit(report: Report) -> bytes:
+    """One test for each case, and one more that fails if nothing was judged."""
+    suite = Element("testsuite", name="exactfit")
+    details = {result.case: _detailed(g) for g in report.groups for result in g.results}
+    for result in report.results:
+        case, judgement = result.case, result.judgement
+        test = SubElement(suite, "testcase", classname=f"{case.tier}.{case.model}", name=case.id)
+        message = _xml(f"{judgement.verdict}: {judgement.message}")
+        if result.status == "stale":
+            SubElement(test, "failure", type="stale", message=f"{case.id} {_STALE}")
+        elif result.status == "failed":
+            tag = "error" if judgement.verdict == "error" else "failure"
+            SubElement(test, tag, type=judgement.verdict, message=message).text = _xml(
+                details[case]
+            )
+        elif result.status != "passed":
+            SubElement(test, "skipped", message=message)
+    if not report.judged:
+        test = SubElement(suite, "testcase", classname="run", name="something was judged")
+        SubElement(test, "failure", message=_NOTHING_JUDGED)
+    totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    suite.attrib |= {name: str(len([*suite.iter(tag)])) for name, tag in totals.items()}
+    root = Element("testsuites", suite.attrib)
+    root.append(suite)
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _xml(text: str) -> str:
+    """XML 1.0 cannot hold most control characters even as references, so they are spelled out."""
+    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def _in_full(group: Group) -> bool:
+    return group.status == "failed" or group.shrunk
+
+
+def _title(group: Group) -> str:
+    judgement, cases = group.judgement, len(group.results)
+    more = f" and {cases - 1} more" if cases > 1 else ""
+    where = f"{group.results[0].case.id}{more}"
+    return f"{_LABELS[group.status]}: {judgement.verdict} ({judgement.kind}) in {where}"
+
+
+def wrapped(message: str) -> str:
+    """Indented, so that no line of a subject's can pass for one of ours."""
+    wrapper = textwrap.TextWrapper(100, "  ", "  ", break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, message.split("\n")))
+
+
+def _brief(group: Group) -> str:
+    return f"{_title(group)}\n{wrapped(group.judgement.message)}"
+
+
+def _detailed(group: Group) -> str:
+    lines, request = [_brief(group)], group.request
+    if len(request.X) <= ROWS_SHOWN:
+        message = request.message()
+        lines.append(f"  Input{', shrunk' * group.shrunk}, with {json.dumps(message['params'])}:")
+        lines += (f"    {line}" for line in _aligned(_cells(request)))
+        if len(request.predict) <= ROWS_SHOWN:
+            lines.append(f"  Request: {json.dumps(message)}")
+    if group.judgement.verdict == "unstable" and group.status == "failed":
+        lines.append("  To accept what unstable formulas lose, pass --allow-unstable.")
+    return "\n".join([*lines, f"  Replay: {group.replay}"])
+
+
+def _cells(request: Request) -> list[list[str]]:
+    columns = {f"x{j}": list(column) for j, column in enumerate(zip(*request.X, strict=True))}
+    columns |= {"y": request.y} | ({"weight": request.weights} if request.weights else {})
+    rows = zip(*columns.values(), strict=True)
+    return [[*columns], *([repr(value).removesuffix(".0") for value in row] for row in rows)]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _table(report: Report) -> Iterator[str]:
+    rows = [["tier", "model", "verdicts", "fewest correct digits"]]
+    for tier in TIERS:
+        for model in MODELS:
+            if results := [
+                r for r in report.results if (r.case.tier, r.case.model) == (tier, model)
+            ]:
+                digits = [r.judgement.digits for r in results if r.judgement.digits is not None]
+                rows.append([tier, model, _counted(results), f"{min(digits):g}" if digits else ""])
+    return _aligned(rows)
+
+
+def _counted(results: Sequence[Result]) -> str:
+    return ", ".join(f"{number} {verdict}" for verdict, number in count(results).items())
+
+
+def _conclusion(report: Report) -> str:
+    statuses: tuple[Status, ...] = ("failed", "stale", "known", "tolerated")
+    parts = [f"{len(found)} {status}" for status in statuses if (found := report.having(status))]
+    judged = f"{report.judged} of {len(report.results)} cases judged"
+    summary = ", ".join([judged if report.judged else _NOTHING_JUDGED, *parts])
+    return f"{'PASSED' if report.passed else 'FAILED'}: {summary}"

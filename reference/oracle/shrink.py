@@ -1,0 +1,151 @@
+"""From a failing request to a small one that fails in the same way."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from reference.oracle.cases.draws import ranks, rows
+from reference.oracle.protocol import Request
+
+T = TypeVar("T")
+Move: TypeAlias = Callable[[Request], Iterator[Request]]
+"""Offers requests that are smaller in one respect."""
+
+
+def shrink(request: Request, fails: Callable[[Request], bool], more: Callable[[], bool]) -> Request:
+    """A request that no move makes smaller while it `fails`, or the smallest before `more` ends."""
+    tried: set[bytes] = set()
+    moves: list[Move] = [_fewer_options, _fewer_columns, _fewer_rows, _fewer_queries, _shorter]
+
+    def smaller(move: Move) -> Request | None:
+        for candidate in move(request):
+            if not more():
+                break
+            if _size(candidate) < _size(request) and (key := _text(candidate)) not in tried:
+                tried.add(key)
+                if fails(candidate):
+                    return candidate
+        return None
+
+    while True:
+        before = request
+        for move in moves:
+            while found := smaller(move):
+                request = found
+        if request is before:
+            return request
+
+
+def _text(request: Request) -> bytes:
+    return msgspec.json.encode(request)
+
+
+def _size(request: Request) -> tuple[int, int, int]:
+    params = request.params
+    return len(request.X), len(_text(request)), params.min_samples_split + params.min_samples_leaf
+
+
+def _parts(items: Sequence[T]) -> Iterator[list[T]]:
+    """The items less a half, then less a quarter, and so on down to one. Some always remain."""
+    size = len(items)
+    while size > 1:
+        size = (size + 1) // 2
+        for start in range(0, len(items), size):
+            yield [*items[:start], *items[start + size :]]
+
+
+def _fewer_options(request: Request) -> Iterator[Request]:
+    params = request.params
+    yield replace(request, weights=None)
+    for split, leaf in ((2, 1), (params.min_samples_split - 1, params.min_samples_leaf)):
+        eased = replace(params, min_samples_split=max(2, split), min_samples_leaf=leaf)
+        yield replace(request, params=eased)
+    yield replace(
+        request, params=replace(params, min_samples_leaf=params.min_samples_leaf // 2 + 1)
+    )
+    for steps in _parts(params.rows):
+        yield replace(request, params=replace(params, rows=tuple(steps)))
+
+
+def _fewer_columns(request: Request) -> Iterator[Request]:
+    params = request.params
+    for kept in _parts(range(len(request.X[0]))):
+        X, predict, start = (
+            [[row[j] for j in kept if row] for row in matrix]
+            for matrix in (request.X, request.predict, [params.start.coef])
+        )
+        nominal = tuple(kept.index(j) for j in params.nominal if j in kept)
+        fewer = replace(params, nominal=nominal, start=replace(params.start, coef=start[0]))
+        yield replace(request, X=X, predict=predict, params=fewer)
+
+
+def _fewer_rows(request: Request) -> Iterator[Request]:
+    """Rows go in runs of each feature's order too, since a tree's fault lives in one branch."""
+    for column in [*rows(request.X)[:3], None]:
+        order = sorted(range(len(request.X)), key=column.__getitem__ if column else int)
+        for part in _parts(order):
+            kept = sorted(part)
+            X, y = [request.X[i] for i in kept], [request.y[i] for i in kept]
+            weights = request.weights and [request.weights[i] for i in kept]
+            steps = tuple(kept.index(i) for i in request.params.rows if i in kept)
+            if (weights and not any(weights)) or (request.params.rows and not steps):
+                continue
+            yield replace(
+                request,
+                X=X,
+                y=[*map(float, ranks(y))] if request.classifies else y,  # classes are 0, 1, …
+                weights=weights,
+                params=replace(request.params, rows=steps),
+                predict=X if repr(request.predict) == repr(request.X) else request.predict,
+            )
+
+
+def _fewer_queries(request: Request) -> Iterator[Request]:
+    for predict in _parts(request.predict):
+        yield replace(request, predict=predict)
+    if (depth := request.params.max_depth) is not None and depth > 1:
+        shallow = replace(request, params=replace(request.params, max_depth=depth - 1))
+        yield from _fewer_rows(shallow)
+
+
+def _shorter(request: Request) -> Iterator[Request]:
+    """Each vector becomes its ranks or loses digits; failing that, one number at a time does."""
+    n, params = len(request.X), request.params
+    columns = rows([*request.X, *request.predict])
+    for j, column in enumerate(columns):
+        for new in _simpler(column, n):
+            X = rows([*columns[:j], new, *columns[j + 1 :]])
+            yield replace(request, X=X[:n], predict=X[n:])
+    if not request.classifies:
+        yield from (replace(request, y=y) for y in _simpler(request.y, n))
+    for weights in _simpler(request.weights or [], n):
+        yield replace(request, weights=weights if all(weights) else [w + 1 for w in weights])
+    if request.model == "sgd":
+        for step, *start in _simpler(
+            [params.step, params.start.intercept or 0, *params.start.coef], 0
+        ):
+            begin = replace(params.start, intercept=start[0], coef=start[1:])
+            yield replace(request, params=replace(params, step=step, start=begin))
+
+
+def _simpler(values: list[float], n_ranked: int) -> Iterator[list[float]]:
+    """Ranks are taken among the first `n_ranked` values; the others keep their places between."""
+    if not values or any(map(math.isnan, values)):
+        return
+    if known := sorted(set(values[:n_ranked])):
+        yield [bisect_left(known, value) - 0.5 * (value not in known) for value in values]
+    for digits in (1, 2, 3, 6):
+        yield [*map(partial(_rounded, digits=digits), values)]
+    for digits in (1, 3):
+        for index, value in enumerate(values):
+            yield [*values[:index], _rounded(value, digits), *values[index + 1 :]]
+
+
+def _rounded(value: float, digits: int) -> float:
+    short = float(f"{value:.{digits}g}")
+    return short if math.isfinite(short) else value

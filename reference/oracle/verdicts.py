@@ -1,0 +1,88 @@
+"""What a judge says of a reply."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from flint import arb
+
+Verdict: TypeAlias = Literal[
+    "exact", "rounding", "unsupported", "inconclusive", "unstable", "wrong", "error"
+]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+"""From best to worst."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A verdict and its grounds.
+
+    `kind` names the question that decided it, and groups failures. `digits` counts the correct
+    significant digits of a linear answer.
+    """
+
+    verdict: Verdict
+    kind: str = ""
+    message: str = ""
+    digits: float | None = None
+
+    @property
+    def severity(self) -> int:
+        return VERDICTS.index(self.verdict)
+
+    @property
+    def faulty(self) -> bool:
+        return self.verdict in ("unstable", "wrong", "error")
+
+    @property
+    def judged(self) -> bool:
+        """Whether an answer was measured against the truth."""
+        return self.verdict in ("exact", "rounding", "unstable", "wrong")
+
+    def passes(self, allow_unstable: bool = False) -> bool:
+        """Whether an answer that is judged alone may be trusted."""
+        return self.verdict in ("exact", "rounding", *["unstable"] * allow_unstable)
+
+
+EXACT = Judgement("exact")
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """What a stable algorithm may lose, and what a known unstable formula may.
+
+    They are FLINT's numbers, which neither overflow nor underflow.
+    """
+
+    stable: arb
+    unstable: arb
+
+    def verdict(self, loss: arb) -> Verdict:
+        """The verdict on an answer that is not exact."""
+        if not loss > self.stable:
+            return "rounding"
+        return "wrong" if loss > self.unstable else "unstable"
+
+    def explain(self, loss: arb) -> str:
+        return (
+            f"off by {short(loss)}, where a stable algorithm may lose {short(self.stable)}"
+            f" and an unstable formula {short(max(self.stable, self.unstable))}"
+        )
+
+
+def worst(judgements: Iterable[Judgement]) -> Judgement:
+    """The first of the worst. Nothing after a `wrong` is looked at."""
+    found: Judgement | None = None
+    for judgement in judgements:
+        if found is None or judgement.severity > found.severity:
+            found = judgement
+        if found.verdict == "wrong":
+            break
+    return found or EXACT
+
+
+def short(number: arb) -> str:
+    """Three significant digits, also beyond the float range."""
+    middle = number.mid()
+    in_range = middle == 0 or 1e-300 < abs(middle) < 1e300
+    return f"{float(middle):.3g}" if in_range else middle.str(3, radius=False)
