@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 
 from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels

@@ -12,6 +12,7 @@ from flint import arb, ctx, fmpq
 from reference.data import options
 from reference.data.columns import Levels
 from reference.data.inputs import Data, as_labels, as_weights, recoded, require_complete
+from reference.display import html
 from reference.errors import InputError
 from reference.exact.balls import FIRST_PRECISION, decided, rounded_root
 from reference.exact.integers import IndexArray
@@ -45,6 +46,15 @@ class CrossValidation(Generic[T]):
     tree: T
     table: tuple[ValidatedStep, ...]
     chosen: int
+
+    def _repr_html_(self) -> str:
+        headings = ["Leaves", "Alpha", "Training risk", "Held-out risk", "Std. Error"]
+        rows = [
+            [f"{n_leaves:,}", *(f"{x:.6g}" for x in (alpha, *risks))]
+            for alpha, n_leaves, *risks in self.table
+        ]
+        title = html.paragraph("Cross-validated pruning path, with the chosen tree in bold")
+        return html.page(title, html.table([headings, *rows], self.chosen), self.tree._repr_html_())
 
 
 def cross_validate(
@@ -104,12 +114,13 @@ class _Losses:
     def last_within_error_of(self, best: int) -> int:
         limit = self.total.balls[best] + self._error_ball(best)
         for step in range(len(self.total.balls) - 1, best, -1):
-            if self.total.balls[step] < limit:
+            risk = self.total.balls[step]
+            if risk < limit or (not risk > limit and self._exactly_within(step, best)):
                 return step
-            if not self.total.balls[step] > limit:  # the balls overlap
-                if (self.total.exact(step) - self.total.exact(best)) ** 2 <= self._variance(best):
-                    return step
         return best
+
+    def _exactly_within(self, step: int, best: int) -> bool:
+        return bool((self.total.exact(step) - self.total.exact(best)) ** 2 <= self._variance(best))
 
     def _error_ball(self, step: int) -> arb:
         sums = self.squares.balls[step], self.total.balls[step]

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from reference.data.columns import Levels
 from reference.data.options import within
 from reference.exact.integers import IndexArray, Mask
 from reference.tree.problem import Problem, Reason
@@ -178,7 +179,7 @@ def _tallied(
 ) -> Grown:
     """`rows` were diverted into `node`."""
     target = problem.data.target
-    data = replace(problem.data, target=target if problem.classes else target.exact())
+    data = replace(problem.data, target=target if isinstance(target, Levels) else target.exact())
     tallies = tally(data, problem.classes, leaf, len(structure))
     structure.summed_upward(tallies.table)
     return Grown(structure, tallies, tally(data.take(rows), problem.classes, node, len(structure)))

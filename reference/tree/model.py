@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from reference.data import options
 from reference.data.columns import Label, Levels, Schema, Table
 from reference.data.inputs import Data, as_fitted
+from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.logarithms import LogSum, rounded_ratio
@@ -161,6 +162,9 @@ class Tree:
     def __repr__(self) -> str:
         size = f"{self.n_leaves} {'leaf' if self.n_leaves == 1 else 'leaves'}, depth {self.depth}"
         return f"<{type(self).__name__} by {self.settings.criterion}: {size}>"
+
+    def _repr_html_(self) -> str:
+        return html.tree(repr(self).strip("<>"), self.nodes)
 
     @cached_property
     def _risk_path(self) -> Path:

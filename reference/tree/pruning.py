@@ -53,7 +53,7 @@ class Path:
         ]
 
     def at_alpha(self, alpha: Bound) -> int:
-        alphas = self.rounded_alphas if isinstance(alpha, float) else self.alphas
+        alphas: list[Any] = self.rounded_alphas if isinstance(alpha, float) else self.alphas
         return bisect_left(alphas, True, key=lambda value: value > alpha) - 1
 
     def last_within(self, risk: Bound) -> int:

@@ -39,7 +39,7 @@ def best_splits(level: Level) -> Questions:
 
 
 def _decide(level: Level, cuts: Cuts, groupings: list[Grouping]) -> tuple[Cuts, list[Grouping]]:
-    """Keep one split for each node: the greatest gain, then fewest branches, then lowest feature."""
+    """One split for each node: the greatest gain, then fewest branches, then lowest feature."""
     n_cuts, criterion = len(cuts.node), level.sample.settings.criterion
     node = np.concatenate([cuts.node, np.array([g.node for g in groupings], dtype=np.intp)])
     keep = np.bincount(node)[node] == 1

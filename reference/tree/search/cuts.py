@@ -22,7 +22,7 @@ class Cuts(NamedTuple):
     gain: FloatArray
 
     def take(self, which: IndexArray | Mask) -> "Cuts":
-        return Cuts(*(array[which] for array in self))
+        return Cuts._make(array[which] for array in self)
 
     def place(self, level: Level) -> IndexArray:
         """Where each cut's rows start in the sample's flattened order."""

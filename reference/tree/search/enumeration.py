@@ -65,7 +65,7 @@ def scored_deals(
     for width in range(2, min(settings.branches, parts) + 1):
         table = deals(parts, width, nominal)
         for tile in np.split(table, range(_TILE_CELLS, len(table), _TILE_CELLS)):
-            members = [(branch == tile.T).astype(np.float64) for branch in range(width)]
+            members = [np.equal(tile.T, branch).astype(np.float64) for branch in range(width)]
             height = _TILE_CELLS // len(tile)
             for groups in (slice(start, start + height) for start in range(0, n_groups, height)):
                 children = [list(sums[:, groups] @ member) for member in members]

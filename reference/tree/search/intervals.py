@@ -55,7 +55,7 @@ def best_intervals(
         return value
 
     def totals(width: int, start: int) -> FloatArray:
-        return scores(slice(start, start + 1), slice(None)).ravel() + tail[width - 1, :]
+        return np.asarray(scores(slice(start, start + 1), slice(None))[0] + tail[width - 1])
 
     @cache
     def solve(width: int, start: int) -> tuple[Exact, list[int]]:

@@ -1,0 +1,254 @@
+"""What users read from a tree, against outside answers, hand sums and a brute force."""
+
+import json
+import math
+import pickle
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from reference import InputError, fit_classification_tree, fit_regression_tree
+from reference.tree import candidate_splits
+from tests.tree.problems import awkward, fit
+
+
+def brute_force(rows, criterion, depth, options):
+    """CART from the textbook, sharing nothing with the library: its nodes, depth first."""
+
+    def shares(part):
+        total = sum(w for _, _, w in part)
+        return {
+            k: sum(w for _, y, w in part if y == k) / total for k in sorted({r[1] for r in rows})
+        }
+
+    def impurity(part):
+        p = shares(part)
+        if criterion == "variance":
+            mean = sum(p[y] * y for y in p)
+            return sum(p[y] * (y - mean) ** 2 for y in p)
+        return sum(p[k] * p[other] for k in p for other in p if k != other)
+
+    def gain(left, right):
+        share = sum(w for _, _, w in left) / sum(w for _, _, w in rows)
+        if criterion == "twoing":
+            p, q = shares(left), shares(right)
+            return share * (1 - share) / 4 * sum(abs(p[k] - q[k]) for k in p) ** 2
+        return impurity(rows) - share * impurity(left) - (1 - share) * impurity(right)
+
+    p, splits = shares(rows), []
+    value = sum(p[y] * y for y in p) if criterion == "variance" else max(p, key=p.get)
+    if (
+        len(p) > 1
+        and depth != options.get("max_depth")
+        and len(rows) >= options.get("min_samples_split", 2)
+    ):
+        for feature in range(len(rows[0][0])):
+            for low in sorted({x[feature] for x, _, _ in rows})[:-1]:
+                sides = [[r for r in rows if (r[0][feature] > low) == side] for side in (0, 1)]
+                if min(map(len, sides)) >= options.get("min_samples_leaf", 1):
+                    splits.append((gain(*sides), feature, sides))
+    if not splits:
+        return [(len(rows), value, impurity(rows), None, None)]
+    best, feature, sides = max(splits, key=lambda split: split[0])
+    below = [node for side in sides for node in brute_force(side, criterion, depth + 1, options)]
+    return [(len(rows), value, impurity(rows), feature, best), *below]
+
+
+@pytest.mark.parametrize("criterion", ["variance", "gini", "twoing"])
+def test_equals_an_independent_brute_force(criterion, effort):
+    def depth_first(node):
+        yield node.n_rows, node.exact_value, node.impurity, node.feature, node.gain
+        for child in node.children:
+            yield from depth_first(tree.nodes[child])
+
+    for seed in range(40 * effort):
+        X, y, options = awkward(seed, criterion, plain=True)
+        tree = fit(X, y, criterion, **options)
+        targets = map(Fraction, y) if criterion == "variance" else y
+        weights = map(Fraction, options.get("weights", [1] * len(y)))
+        rows = [row for row in zip(X, targets, weights, strict=True) if row[2]]
+        assert list(depth_first(tree.nodes[0])) == brute_force(rows, criterion, 0, options), seed
+        for node in tree.nodes if criterion == "variance" else ():
+            assert abs(node.exact_value) > 10**309 or node.value == float(node.exact_value)
+
+
+def test_the_hard_cases(shared):
+    cases = json.loads((shared / "cases" / "hard_inputs.json").read_text())
+    cases = [case for case in cases if case["model"].endswith("tree")]
+    assert len(cases) == 11
+    for case in cases:
+        params = case["params"] | {"weights": case.get("sample_weight")}
+        criterion = params.pop("criterion").replace("squared_error", "variance")
+        tree = fit(case["X"], case["y"], criterion, **params)
+        found = {
+            "predictions": tree.predict(case["X"]).tolist(),
+            "n_leaves": tree.n_leaves,
+            "root_feature": tree.nodes[0].feature,
+            "alphas": [step.alpha for step in tree.pruning_path()],
+        }
+        assert {key: found[key] for key in case["expect"]} == case["expect"], case["id"]
+
+
+def test_a_tree_five_thousand_levels_deep():
+    x = np.arange(5_001)
+    tree = fit_classification_tree(x[:, None], x % 2)
+    assert tree.depth == 5_000
+    assert (tree.predict(x[:, None]) == x % 2).all()
+    assert tree.prune(alpha=1).n_leaves == 1
+    assert len(tree.rules()) == 5_001
+    assert len(str(tree)) < 300 * len(tree.nodes)
+    assert pickle.loads(pickle.dumps(tree)).depth == 5_000
+
+
+WEATHER = {
+    "sky": ["sun", "sun", "rain", "rain", "fog", "fog", "sun"],
+    "wind": [1.0, 9.0, 2.0, 8.0, 3.0, 7.0, 2.0],
+}
+WALK = ["yes", "no", "no", "no", "no", "no", "yes"]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_reading_a_tree(frame):
+    tree = fit_classification_tree(frame(WEATHER), WALK)
+    assert str(tree).splitlines() == [
+        "root: no (7 rows, error 0.286)",
+        "|   sky in {fog, rain}: no (4 rows, error 0) [leaf: pure]",
+        "|   sky = sun: yes (3 rows, error 0.333)",
+        "|   |   wind <= 5.5: yes (2 rows, error 0) [leaf: pure]",
+        "|   |   wind > 5.5: no (1 row, error 0) [leaf: pure]",
+    ]
+    assert str(tree.rules()[1]) == "if sky = sun and wind <= 5.5 then yes (support 0.286, error 0)"
+    # The root's Gini is 20/49, of which 3/7 · 4/9 is left for the wind to remove.
+    assert tree.importance(shares=False) == {"sky": 32 / 147, "wind": 4 / 21}
+    assert tree.importance() == {"sky": 8 / 15, "wind": 7 / 15}
+    new = frame({"wind": [1.0, 1.0], "other": [0, 0], "sky": ["sun", "snow"]})
+    assert tree.predict(new).tolist() == ["yes", "no"]
+    assert tree.apply(new).tolist() == [3, 1]
+    assert tree.error(new, ["yes", "maybe"], weights=[3, 1]) == 0.25
+    assert tree.prune(1).predict_proba(new).tolist() == [[5 / 7, 2 / 7]] * 2
+
+
+def test_rules_merge_the_conditions_on_a_feature():
+    tree = fit_regression_tree([[0], [1], [2], [3]], [0, 1, 10, 11], names=["x"])
+    assert [str(rule.conditions[0]) for rule in tree.rules()] == [
+        "x <= 0.5",
+        "0.5 < x <= 1.5",
+        "1.5 < x <= 2.5",
+        "x > 2.5",
+    ]
+    tree = fit_regression_tree([*map(list, "abcd")], [0, 1, 10, 11], ordinal={0: "abcd"})
+    assert [str(*rule.conditions) for rule in tree.rules()] == [f"x0 = {level}" for level in "abcd"]
+
+
+def test_an_ordinal_level_that_a_node_never_saw_goes_by_its_place():
+    tree = fit_regression_tree([["a"], ["d"], ["d"]], [0, 1, 1], ordinal={0: "abcde"})
+    assert tree.predict([*map(list, "bce")]).tolist() == [0, 1, 1]
+    with pytest.raises(InputError, match="column 0, row 1 is 'z', which has no place"):
+        tree.predict([["a"], ["z"]])
+
+
+def test_missing_values_follow_surrogates_and_then_the_heaviest_branch():
+    X, y = [[1, 9], [2, 8], [3, 3], [4, 2], [5, 1]], [0, 0, 1, 1, 1]
+    gaps = [[None, 9], [math.nan, 1], [None, None]]
+    assert fit_regression_tree(X, y).predict(gaps).tolist() == [1, 1, 1]
+    tree = fit_regression_tree(X, y, surrogates=True)
+    assert tree.predict(gaps).tolist() == [0, 1, 1]
+    (surrogate,) = tree.nodes[0].surrogates
+    assert (str(surrogate.conditions[0]), surrogate.agreement) == ("x1 > 5.5", 1)
+
+
+def test_a_gain_counts_only_the_rows_that_have_the_feature():
+    tree = fit_regression_tree([[0], [1], [None], [None]], [0, 2, 50, 70])
+    assert tree.nodes[0].gain == Fraction(1, 2)
+
+
+def test_a_float_meets_the_rounded_threshold_and_an_exact_number_the_exact_one():
+    tree = fit_regression_tree([[Decimal("0.1")], [Decimal("0.3")]], [0, 1])
+    assert (tree.nodes[0].threshold, tree.nodes[0].exact_thresholds) == (0.2, (Fraction(1, 5),))
+    assert tree.predict([[0.2]]).tolist() == [0]
+    assert tree.predict([[Decimal("0.2")], [Fraction(0.2)]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "options", "reason"),
+    [
+        ([[0]], [1], {}, "pure"),
+        ([[0], [1]], [0, 1], {"allowed": 0.25}, "within the allowed variance"),
+        ([[0], [1]], [0, 1], {"allowed": 0.5, "criterion": "gini"}, "within the allowed error"),
+        ([[0], [1]], [0, 1], {"max_depth": 0}, "at the greatest depth"),
+        ([[0], [1]], [0, 1], {"min_samples_split": 10**30}, "too few rows"),
+        ([[0], [0], [None]], [0, 1, 2], {}, "features all the same"),
+        ([[], []], [0, 1], {}, "features all the same"),
+        ([[0], [1]], [0, 1], {"min_samples_leaf": 10**30}, "no split leaves enough rows"),
+    ],
+)
+def test_each_leaf_records_why_it_is_one(X, y, options, reason):
+    tree = fit(X, y, **{"criterion": "variance"} | options)
+    assert [node.reason for node in tree.nodes] == [reason]
+    assert len(set(tree.predict(X))) == 1
+
+
+def test_priors_and_costs_choose_the_label():
+    X, y = [[0]] * 4, ["well", "well", "well", "ill"]
+    assert fit_classification_tree(X, y, priors={"ill": 0.5, "well": 0.5}).nodes[0].value == "ill"
+    tree = fit_classification_tree(X, y, costs=[[0, 4], [1, 0]])
+    assert (tree.nodes[0].value, tree.risk(), tree.error()) == ("ill", 0.75, 0.75)
+    tree = fit_classification_tree(X, y, costs=[[0, 2], [1, 0]])
+    assert (tree.nodes[0].value, tree.risk(), tree.error()) == ("well", 0.5, 0.25)
+
+
+def test_entropy_is_exact_and_in_bits():
+    root = fit_classification_tree([[0], [1], [2], [3]], list("aabc"), "entropy").nodes[0]
+    assert (root.impurity, root.gain) == (Fraction(3, 2), 1)
+    assert [s.gain for s in candidate_splits([[0], [1], [2], [3]], list("aabc"), "entropy")][1] == 1
+
+
+def test_labels_come_back_as_they_were_given():
+    for labels in ([False, True], [1, 2**70], ["a", "a\0"], [(1, 2), (3, 4)], [1, 2.5]):
+        predicted = fit_classification_tree([[0], [1]], labels).predict([[0], [1]]).tolist()
+        assert [(x, type(x)) for x in predicted] == [(x, type(x)) for x in labels]
+
+
+def test_a_tree_and_its_inputs_share_nothing():
+    X, y = np.array([[3.0], [1.0], [2.0]]), np.array([5.0, 7.0, 6.0])
+    tree = fit_regression_tree(X, y)
+    assert (X.ravel().tolist(), y.tolist()) == ([3, 1, 2], [5, 7, 6])
+    X[:], y[:], tree.predict(X)[:] = 0, 0, 0
+    assert tree.predict([[1], [2], [3]]).tolist() == [7, 6, 5]
+    assert tree.predict([]).shape == (0,)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"X": [], "y": []}, "X has no rows"),
+        ({"X": [[0], [1, 2]]}, "X, row 1 has 2 cells"),
+        ({"X": [[0], [math.inf]]}, "column 0, row 1 is inf"),
+        ({"y": [0]}, "y has 1 rows, but X has 2"),
+        ({"y": [0, math.nan]}, "y, row 1 is missing"),
+        ({"y": [0, "a"]}, "y has labels that cannot be sorted"),
+        ({"weights": [1, -1]}, "weights, row 1 is negative"),
+        ({"weights": [0, 0]}, "weights are all zero"),
+        ({"criterion": "variance"}, "criterion must be one of"),
+        ({"criterion": "twoing", "branches": 3}, "branches must be 2"),
+        ({"branches": 21}, "branches is past its limit of 20"),
+        ({"max_depth": -1}, "max_depth must be at least 0"),
+        ({"max_depth": 2.5}, "max_depth must be a whole number"),
+        ({"min_samples_leaf": 0}, "min_samples_leaf must be at least 1"),
+        ({"allowed_error": -0.1}, "allowed_error must not be negative"),
+        ({"priors": [1]}, r"priors must be a list or dict with an entry for each of \[0, 1\]"),
+        ({"priors": {0: 1, 2: 1}}, "priors must be a list or dict"),
+        ({"priors": [1, 0]}, "priors must be positive"),
+        ({"costs": [[1, 1], [1, 0]]}, r"costs\[0\]\[0\] must be 0"),
+        ({"costs": [[0, 0], [1, 0]]}, r"costs\[0\] is all zeros"),
+        ({"costs": [[0, "a"], [1, 0]]}, r"costs\[0\]\[1\] is 'a'"),
+        ({"X": [[0]] * 1001, "y": range(1001)}, "1,001 classes"),
+    ],
+)
+def test_bad_input_names_its_place(change, message):
+    with pytest.raises(InputError, match=message):
+        fit_classification_tree(**{"X": [[0], [1]], "y": [0, 1]} | change)
