@@ -125,7 +125,7 @@ def join(places: Integers) -> Integers:
     >>> join(np.array([[1, 0], [-1, 5]])).tolist() == [BASE - 1, 5]
     True
     """
-    total = places[0].astype(object)
+    total: Integers = places[0].astype(object)
     for place in places[1:]:
         total = (total << BASE_BITS) + place.astype(object)
     return total

@@ -77,8 +77,8 @@ class Mat:
     flint: Any
 
     @staticmethod
-    def of(entries: Integers, bits: Precision) -> "Mat":
-        integers = integer_matrix(entries)
+    def of(entries: Integers | fmpz_mat, bits: Precision) -> "Mat":
+        integers = entries if isinstance(entries, fmpz_mat) else integer_matrix(entries)
         return Mat(fmpq_mat(integers) if bits is None else arb_mat(integers))
 
     @staticmethod

@@ -30,8 +30,14 @@ def rounded_tail(x: arb | fmpq, a: fmpq, b: fmpq) -> float | None:
     """The float nearest to Iₓ(a, b), unless x is a ball that leaves it open."""
     if isinstance(x, arb):
         return decided(tail(x, a, b))
-    exact = rational_tail(x, a, b)
-    return refine(lambda: decided(tail(arb(x), a, b))) if exact is None else rounded(exact)
+
+    def attempt() -> float | None:
+        ball = tail(arb(x), a, b)
+        near_tie = ball.is_finite() and decided(ball) is None
+        exact = rational_tail(x, a, b) if near_tie else None
+        return decided(ball) if exact is None else rounded(exact)
+
+    return refine(attempt)
 
 
 def rational_tail(x: fmpq, a: fmpq, b: fmpq) -> fmpq | None:

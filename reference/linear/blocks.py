@@ -28,8 +28,8 @@ MAX_POWER_BITS = 50_000
 """Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
 
 _SAMPLE_ROWS = 192
-_MAX_DIGITS = 4_096
-"""In a row. The matrix of their products then takes 134 MB."""
+_MAX_PRODUCTS = 2**24
+"""Of digits in a sweep, or of the places that they add into. An array of them takes 134 MB."""
 _LEAST_PROGRESS = 1 / 8
 """Sweeping ends when a smaller share of the rows fits, so it costs eight sweeps at most."""
 _INTEGER_ROWS = 512
@@ -37,10 +37,9 @@ _INTEGER_ROWS = 512
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Columns of Z with the same number of places, and what a 1 in the last is worth in each."""
+    """Columns of Z that are written with the same number of places."""
 
     columns: list[int]
-    units: list[fmpq]
     places: int
 
     @property
@@ -62,10 +61,16 @@ def by_panel(stacked: Integers, panels: Sequence[Panel]) -> list[Integers]:
     """Views of an array that has a line for each digit, indexed by place, column and the rest."""
     views, start = [], 0
     for panel in panels:
-        lines = stacked[start : start + panel.size]
-        views.append(lines.reshape(panel.places, len(panel.columns), stacked.shape[1]))
-        start += panel.size
+        part = stacked[start : (start := start + panel.size)]
+        views.append(part.reshape(panel.places, len(panel.columns), stacked.shape[1]))
     return views
+
+
+def lines(panels: Sequence[Panel]) -> tuple[IndexArray, IndexArray]:
+    """For each line of digits, its place counted from the last, and its column of Z."""
+    places = [t for panel in panels for t in reversed(range(panel.places)) for _ in panel.columns]
+    columns = [j for panel in panels for j in panel.columns * panel.places]
+    return np.array(places), np.array(columns)
 
 
 class _Group:
@@ -98,7 +103,10 @@ class _Group:
 
 
 class Sweep:
-    """One pass over some rows. Its panels are the indicators, each group's powers, and y."""
+    """One pass over some rows. Its panels are the indicators, each group's powers, and y.
+
+    `units` says what a 1 in the last place is worth, in each column of Z.
+    """
 
     def __init__(self, data: Observations, rows: IndexArray) -> None:
         self._rows, self._degree = rows, data.design.degree
@@ -110,7 +118,8 @@ class Sweep:
             if isinstance(column, Levels)
         ]
         # A 1 is written as the largest digit, so that a prediction's error bound is tight.
-        self.panels = [Panel(indicators, [fmpq(1, LARGEST_DIGIT)] * len(indicators), 1)]
+        self.units = [fmpq(1, LARGEST_DIGIT)] * data.design.width
+        self.panels = [Panel(indicators, 1)]
         self._groups: list[_Group] = []
         for kind in (Floats, Rationals):
             members = {
@@ -121,12 +130,13 @@ class Sweep:
             if members:
                 self._groups.append(group := _Group(list(members.values()), rows))
                 for power in range(1, self._degree + 1):
-                    columns, units = [j + power - 1 for j in members], group.units
-                    places = power * group.grid.places
-                    self.panels.append(Panel(columns, [unit**power for unit in units], places))
+                    columns = [j + power - 1 for j in members]
+                    self.panels.append(Panel(columns, power * group.grid.places))
+                    for j, unit in zip(columns, group.units, strict=True):
+                        self.units[j] = unit**power
         self._target = _Group([data.target], rows)
-        last = data.design.width - 1
-        self.panels.append(Panel([last], self._target.units, self._target.grid.places))
+        self.panels.append(Panel([data.design.width - 1], self._target.grid.places))
+        self.units[-1] = self._target.units[0]
         self._weights = None if data.weights is None else _Group([data.weights], rows)
         self.weight_unit = self._weights.units[0] if self._weights else fmpq(1)
         self.weight_places = self._weights.grid.places if self._weights else 0
@@ -173,10 +183,11 @@ def sweeps(data: Observations, pending: Mask) -> Iterator[Sweep]:
         return
     _check_length(data, [c.denominator if isinstance(c, Rationals) else 1 for c in columns[:-2]])
     for start in range(0, len(data), SWEEP_ROWS):
-        part, before = pending[start : start + SWEEP_ROWS], np.inf
-        while FEW_ROWS < (left := np.count_nonzero(part)) <= before * (1 - _LEAST_PROGRESS):
-            sweep, before = Sweep(data, start + np.flatnonzero(part)), left
-            if sweep.size <= _MAX_DIGITS:
+        part, worthwhile = pending[start : start + SWEEP_ROWS], float(SWEEP_ROWS)
+        while FEW_ROWS < len(rows := np.flatnonzero(part) + start) <= worthwhile:
+            sweep, worthwhile = Sweep(data, rows), len(rows) * (1 - _LEAST_PROGRESS)
+            longest = max(panel.places for panel in sweep.panels)
+            if max(sweep.size**2, longest * data.design.width**2) <= _MAX_PRODUCTS:
                 yield sweep
 
 

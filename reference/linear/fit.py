@@ -95,7 +95,7 @@ class LinearFit:
     def exact(self) -> ExactFit:
         coef, rss = list(map(fraction, self._solution.coef(None))), self._solution.rss(None)
         intercept = coef.pop(0) if self.has_intercept else Fraction(0)
-        variance = ml_variance(rss, self.n_rows)
+        variance = ml_variance(rss, lift(self.n_rows, None))
         return ExactFit(tuple(coef), intercept, fraction(rss), fraction(variance))
 
     @property

@@ -4,16 +4,18 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 
 import numpy as np
 from flint import fmpq
 
+from reference.data.cells import objects
 from reference.errors import InputError
 from reference.exact import digits
 from reference.exact.integers import Integers, Mask
 from reference.exact.matrices import Mat, integer_matrix
 from reference.formulas.least_squares import cross_products
-from reference.linear.blocks import MAX_POWER_BITS, Panel, Sweep, by_panel, integer_blocks, sweeps
+from reference.linear.blocks import MAX_POWER_BITS, Sweep, by_panel, integer_blocks, lines, sweeps
 from reference.linear.design import Observations
 
 MAX_DENOMINATOR_BITS = 4 * MAX_POWER_BITS
@@ -69,8 +71,9 @@ def gram_of(data: Observations) -> Gram:
 
 def _parts(data: Observations) -> Iterator[Gram]:
     pending = np.ones(len(data), dtype=bool)
+    upper = np.tri(data.design.width, dtype=bool).T
     for sweep in sweeps(data, pending):
-        yield _from_digits(sweep, pending)
+        yield _in_units(_digit_sums(sweep, pending, upper), upper, sweep.units, sweep.weight_unit)
     for rows, Z, units in integer_blocks(data, pending):
         plain = weighted = Mat(integer_matrix(Z))
         weight_unit = fmpq(1)
@@ -78,11 +81,11 @@ def _parts(data: Observations) -> Iterator[Gram]:
             weights = data.weights.take(rows).exact()
             weighted = Mat(integer_matrix(Z * weights.numerators[:, None]))
             weight_unit /= weights.denominator
-        sums = np.array(list(map(int, cross_products(plain, weighted).entries())), dtype=object)
-        yield _in_units(sums.reshape(len(units), len(units)), units, weight_unit)
+        sums = compress(cross_products(plain, weighted).entries(), upper.flat)
+        yield _in_units(objects(list(map(int, sums))), upper, units, weight_unit)
 
 
-def _from_digits(sweep: Sweep, pending: Mask) -> Gram:
+def _digit_sums(sweep: Sweep, pending: Mask, upper: Mask) -> Integers:
     """Multiply every digit by every other, add over the rows, and only then join the places."""
     longer = [replace(panel, places=panel.places + sweep.weight_places) for panel in sweep.panels]
     total = np.zeros((sweep.size, sum(panel.size for panel in longer)), dtype=np.int64)
@@ -94,21 +97,25 @@ def _from_digits(sweep: Sweep, pending: Mask) -> Gram:
             for factor, product in zip(factors, by_panel(weighted, longer), strict=True):
                 digits.multiply(factor, block.weights, product)
         total += cross_products(block.digits.T, weighted.T).astype(np.int64)
-    sums = _joined(_joined(total, sweep.panels).T, longer)
-    order = np.argsort([column for panel in sweep.panels for column in panel.columns])
-    units = [unit for panel in sweep.panels for unit in panel.units]
-    return _in_units(sums[np.ix_(order, order)], [units[j] for j in order], sweep.weight_unit)
+    (left, rows), (right, columns) = lines(sweep.panels), lines(longer)
+    places = np.zeros((left.max() + right.max() + 2, *upper.shape), dtype=np.int64)
+    area = upper.size
+    cells = np.add.outer(left * area + rows * len(upper), right * area + columns).ravel()
+    # Many products meet in one place. Each carries its high bits to the next, lest it overflow.
+    np.add.at(places.ravel(), cells, total.ravel() & (digits.BASE - 1))
+    np.add.at(places.ravel(), cells + area, total.ravel() >> digits.BASE_BITS)
+    return digits.join(places[::-1, upper])
 
 
-def _joined(lines: Integers, panels: Sequence[Panel]) -> Integers:
-    return np.concatenate([digits.join(places) for places in by_panel(lines, panels)])
-
-
-def _in_units(sums: Integers, units: Sequence[fmpq], weight_unit: fmpq) -> Gram:
+def _in_units(sums: Integers, upper: Mask, units: Sequence[fmpq], weight_unit: fmpq) -> Gram:
+    """The matrix whose upper triangle is `sums`, counted in its columns' and the weights' units."""
     common = _common_denominator(int(unit.q) for unit in units)
-    factors = np.array([int((unit * common).p) for unit in units], dtype=object)
-    scaled = sums * factors * (factors * int(weight_unit.p))[:, None]
-    return Gram(scaled, common**2 * int(weight_unit.q))
+    factors = objects([int((unit * common).p) for unit in units])
+    rows, columns = np.nonzero(upper)
+    scaled = sums * factors[rows] * (factors * int(weight_unit.p))[columns]
+    matrix = np.empty(upper.shape, dtype=object)
+    matrix[rows, columns] = matrix[columns, rows] = scaled
+    return Gram(matrix, common**2 * int(weight_unit.q))
 
 
 def _common_denominator(denominators: Iterable[int]) -> int:

@@ -12,13 +12,14 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from reference.exact import matrices, tails
-from reference.exact.balls import decided, refine
+from reference.exact.balls import decided, halfway, refine
 from reference.exact.integers import FloatArray
 from reference.exact.matrices import Precision, Real, lift, root_to_float, sign, to_float
 from reference.exact.products import Product
-from reference.exact.rational import rational, rounded
+from reference.exact.rational import rounded
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
+from reference.formulas.inference import explained_squares
 from reference.linear.solution import Solution
 
 _UNDERFLOW_REACH = matrices.REACH * matrices.GROWTH
@@ -30,9 +31,12 @@ class Inference:
 
     def __init__(self, solution: Solution, weight_product: Product) -> None:
         self._solution, self._weight_product = solution, weight_product
-        self.residual_df: int = formulas.residual_df(solution.n_rows, solution.rank)  # type: ignore[type-var]
-        self.regression_df = solution.rank - solution.has_intercept
-        self.total_df = solution.n_rows - solution.has_intercept
+        # These are ints, which mix with balls and rationals alike.
+        self._count: Real = solution.n_rows
+        self._rank: Real = solution.rank
+        self.residual_df: Real = int(formulas.residual_df(fmpq(self._count), fmpq(self._rank)))
+        self.regression_df: Real = self._rank - solution.has_intercept
+        self.total_df: Real = self._count - solution.has_intercept
         self.tss = solution.tss()
         self._in_basis = {position: index for index, position in enumerate(solution.basis)}
         self._quantile = cache(lambda level, bits: tails.t_quantile(level, self.residual_df))
@@ -44,7 +48,9 @@ class Inference:
 
     @cached_property
     def _explains_nothing(self) -> bool:
-        return self._sign(lambda bits: self._ess(self._rss(bits), lift(self.tss, bits))) == 0
+        return (
+            self._sign(lambda bits: explained_squares(self._rss(bits), lift(self.tss, bits))) == 0
+        )
 
     # Sums of squares
 
@@ -61,12 +67,14 @@ class Inference:
         return self._of_squares(lambda rss, tss: formulas.mean_square(rss, df), root_to_float)
 
     def regression_ss(self) -> float:
-        return self._of_squares(self._ess)
+        return self._of_squares(explained_squares)
 
     def regression_ms(self) -> float:
         if not (df := self.regression_df):
             return math.nan
-        return self._of_squares(lambda rss, tss: formulas.mean_square(self._ess(rss, tss), df))
+        return self._of_squares(
+            lambda rss, tss: formulas.mean_square(explained_squares(rss, tss), df)
+        )
 
     def r_squared(self) -> float:
         return self._of_squares(formulas.r_squared) if self.tss else math.nan
@@ -92,19 +100,19 @@ class Inference:
     # The likelihood
 
     def ml_variance(self) -> float:
-        return self._of_squares(lambda rss, tss: likelihood.ml_variance(rss, self._solution.n_rows))
+        return self._of_squares(lambda rss, tss: likelihood.ml_variance(rss, self._count))
 
     def log_likelihood(self) -> float:
         return math.inf if self.perfect else self._of_likelihood(lambda maximum: maximum)
 
     def aic(self) -> float:
-        rank = arb(self._solution.rank)
+        rank = arb(self._rank)
         return -math.inf if self.perfect else self._of_likelihood(lambda m: likelihood.aic(m, rank))
 
     def bic(self) -> float:
         if self.perfect:
             return -math.inf
-        rank, count = arb(self._solution.rank), arb(self._solution.n_rows)
+        rank, count = arb(self._rank), arb(self._count)
         return self._of_likelihood(lambda maximum: likelihood.bic(maximum, rank, count, arb.log))
 
     # The coefficients
@@ -155,7 +163,8 @@ class Inference:
             def attempt() -> float | None:
                 t = side * self._quantile(level, ctx.prec)
                 ball = formulas.interval_end(arb(coef), arb(variance).sqrt(), t)
-                if bits is None and (tie := _tie_in(ball)) is not None:
+                if bits is None and ball.is_finite() and decided(ball) is None:
+                    tie = halfway(ball)  # It is the end just when its own p-value is 1 − level.
                     t_squared = formulas.t_squared(tie - coef, variance)
                     exact = tails.rational_tail(*self._beta_arguments(1, t_squared))
                     if exact == 1 - level and sign(tie - coef) == side:
@@ -165,8 +174,6 @@ class Inference:
             return refine(attempt) if bits is None else attempt()
 
         return solution.settle(partial(end, -1)), solution.settle(partial(end, 1))
-
-    _ess = staticmethod(formulas.explained_squares)
 
     def _sign(self, figure: Callable[[Precision], Real]) -> int:
         return self._solution.settle(lambda bits: sign(figure(bits)))
@@ -188,7 +195,7 @@ class Inference:
             lambda bits: finish(figure(self._rss(bits), lift(self.tss, bits)))
         )
 
-    def _beta_arguments(self, df: int, f: Real) -> tuple[Real, fmpq, fmpq]:
+    def _beta_arguments(self, df: Real, f: Real) -> tuple[Real, fmpq, fmpq]:
         return formulas.beta_point(f, df, self.residual_df), fmpq(self.residual_df, 2), fmpq(df, 2)
 
     def _p_value(self, df: int, f: Real) -> float | None:
@@ -198,7 +205,7 @@ class Inference:
         """A function of the greatest log-likelihood."""
 
         def attempt(rss: Real) -> float | None:
-            loss, count = arb(rss), arb(self._solution.n_rows)
+            loss, count = arb(rss), arb(self._count)
             variance, log_weights = likelihood.ml_variance(loss, count), self._weight_product.log()
             maximum = likelihood.log_likelihood(
                 loss, variance, count, log_weights, arb.log, arb.pi()
@@ -213,15 +220,3 @@ class Inference:
             return attempt(rss) if isinstance(rss, arb) else refine(lambda: attempt(rss))
 
         return self._of_squares(lambda rss, tss: rss, finish)
-
-
-def _tie_in(ball: arb) -> fmpq | None:
-    """The point at which rounding changes, if the ball holds just one."""
-    low, high = decided(ball.lower()), decided(ball.upper())
-    if low is None or high is None or low == high or math.nextafter(low, high) != high:
-        return None
-    below, above = (
-        rational(x) if math.isfinite(x) else int(math.copysign(1, x)) * fmpq(2) ** 1024
-        for x in (low, high)
-    )
-    return (below + above) / 2

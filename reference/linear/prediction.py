@@ -1,15 +1,16 @@
 """Z·c for each row of Z = [1, terms, y], rounded once: a prediction, or a residual."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from reference.exact.digits import BASE, DIGIT_BITS, LARGEST_DIGIT
+from reference.exact.digits import BASE, DIGIT_BITS
 from reference.exact.integers import PRECISION, FloatArray, Integers
 from reference.exact.matrices import FIRST_BITS, REACH, Mat, Precision, Real, lift, settle, to_float
-from reference.linear.blocks import Sweep, integer_blocks, sweeps
+from reference.linear.blocks import Sweep, integer_blocks, lines, sweeps
 from reference.linear.design import Observations
 
 Coefficients = Callable[[Precision], Sequence[Real]]
@@ -49,10 +50,8 @@ def _fixed_point(sweep: Sweep, coef: Sequence[Real]) -> tuple[FloatArray, float,
     width = PRECISION - DIGIT_BITS - (sweep.size - 1).bit_length()
     with ctx.workprec(FIRST_BITS):
         balls = [
-            arb(coef[column]) * (unit * BASE**place)
-            for panel in sweep.panels
-            for place in reversed(range(panel.places))
-            for column, unit in zip(panel.columns, panel.units, strict=True)
+            arb(coef[column]) * sweep.units[column] * BASE ** int(place)
+            for place, column in zip(*lines(sweep.panels), strict=True)
         ]
         significand, exponent = max(ball.abs_upper() for ball in balls).man_exp()
         scale = int(exponent) + significand.bit_length() - width
@@ -74,8 +73,9 @@ def error_bound(neglected: float, size: int, width: int) -> float:
     Two more additions err by at most u(1 + S) each. Doubling covers the terms of second order,
     underflow, and the rounding of this bound.
     """
-    third = size * LARGEST_DIGIT * 2.0**-width
-    return 2 * (LARGEST_DIGIT * neglected + (size * third + 2 * (1 + third)) * 2.0**-PRECISION)
+    third = math.ldexp(size, DIGIT_BITS - width)
+    roundings = math.ldexp(size * third + 2 * (1 + third), -PRECISION)
+    return 2 * (math.ldexp(neglected, DIGIT_BITS) + roundings)
 
 
 def _round(sums: FloatArray, error: float, exponent: int) -> FloatArray:

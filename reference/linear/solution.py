@@ -35,7 +35,8 @@ class Solution:
         self.gram: Integers = sums[np.ix_(self.columns, self.columns)]
         self.moment: Integers = sums[self.columns, -1:]
         self.squares: Integers = sums[-1:, -1:]
-        self.basis, self.estimable = _structure(self.gram, self.n_rows, has_intercept)
+        self._integers = integer_matrix(self.gram)  # converted once, since that is slow
+        self.basis, self.estimable = _structure(self._integers, self.n_rows, has_intercept)
         self.rank = len(self.basis)
         # Long sums come from far-apart scales or high powers, which may cancel as many bits.
         self.reach = max(matrices.REACH, 4 * magnitude(sums.diagonal()).bit_length())
@@ -58,7 +59,7 @@ class Solution:
 
     def _coef(self, bits: Precision) -> list[Real]:
         if self.rank == len(self.columns):
-            return Mat.of(self.gram, bits).solve(Mat.of(self.moment, bits)).entries()
+            return Mat.of(self._integers, bits).solve(Mat.of(self.moment, bits)).entries()
         # The basis's equations imply the others. Centring takes the intercept out of the norm.
         equations = np.hstack([self.gram, self.moment])[self.basis]
         if self.has_intercept:
@@ -92,12 +93,11 @@ class Solution:
         return Mat.of(self.gram[np.ix_(self.basis, self.basis)], bits).inverse() * self.denominator
 
 
-def _structure(gram: Integers, n_rows: int, has_intercept: bool) -> tuple[list[int], list[int]]:
+def _structure(gram: fmpz_mat, n_rows: int, has_intercept: bool) -> tuple[list[int], list[int]]:
     """A basis among the columns, and the estimable columns: those in no dependence."""
-    integers = integer_matrix(gram)
-    residues = nmod_mat(integers, PRIME)
+    residues = nmod_mat(gram, PRIME)
     rank = residues.rank()
-    if rank == len(gram):
+    if rank == gram.ncols():
         return list(range(rank)), list(range(rank))
     # The rank cannot pass the number of rows, so wide data is spared the long exact echelon form.
     # A nonzero residue proves a dependence, but a zero proves nothing.
@@ -105,7 +105,7 @@ def _structure(gram: Integers, n_rows: int, has_intercept: bool) -> tuple[list[i
         basis, estimable = _read_echelon(residues.rref()[0], rank)
         if not estimable and (basis[0] == 0 or not has_intercept):
             return basis, estimable
-    echelon, _, rank = integers.rref()
+    echelon, _, rank = gram.rref()
     return _read_echelon(echelon, rank)
 
 

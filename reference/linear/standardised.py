@@ -8,9 +8,10 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
+from reference.data.cells import objects
 from reference.data.columns import Levels, Numbers
 from reference.errors import InputError
-from reference.exact.integers import FloatArray
+from reference.exact.integers import PRECISION, FloatArray
 from reference.exact.matrices import Mat
 from reference.exact.rational import rational, rounded
 from reference.formulas.least_squares import loss_from_sums
@@ -33,7 +34,7 @@ def plain_columns(
     def cells(column: Numbers, place: str) -> NDArray[Any]:
         if exact:
             numbers = column.exact()
-            return numbers.numerators.astype(object) * Fraction(1, numbers.denominator)
+            return objects([Fraction(n, numbers.denominator) for n in numbers.numerators.tolist()])
         floats = column.rounded()
         for row in np.flatnonzero(np.isinf(floats))[:1]:
             raise InputError(f"{place}, row {row} is too large for the floats in which SGD runs")
@@ -58,7 +59,12 @@ class Standardised:
 
     def __init__(self, data: Observations, intercept: bool, tolerance: fmpq) -> None:
         self.design, self.has_intercept = data.design, intercept
-        self._solution = solution = Solution(moments_of(data), intercept)
+        solution = Solution(moments_of(data), intercept)
+        sums, self._denominator = (
+            (solution.gram, solution.moment, solution.squares),
+            solution.denominator,
+        )
+        self._gram, self._moment, self._squares = (Mat.of(part, None) for part in sums)
         X, y = plain_columns(data, intercept)
         self._centres, self._scales = [fmpq(0)] * X.shape[1], [fmpq(1)] * X.shape[1]
         for j in range(intercept, X.shape[1]):
@@ -101,10 +107,9 @@ class Standardised:
             floats[0] = rounded(rational(floats[0]) + self._target_centre - shift)
         if not all(map(math.isfinite, floats)):
             return None
-        solution, exact = self._solution, Mat.column(list(map(rational, floats)), None)
-        sums = (Mat.of(part, None) for part in (solution.gram, solution.moment, solution.squares))
-        reached = loss_from_sums(next(sums), next(sums), next(sums), exact)[0, 0]
-        return tuple(floats) if reached / solution.denominator <= self._enough else None
+        exact = Mat.column(list(map(rational, floats)), None)
+        reached = loss_from_sums(self._gram, self._moment, self._squares, exact)[0, 0]
+        return tuple(floats) if reached / self._denominator <= self._enough else None
 
 
 def _standardise(values: FloatArray, centred: bool) -> tuple[FloatArray, fmpq, fmpq]:
@@ -121,7 +126,7 @@ def _lower_end(rss: Any) -> fmpq | None:
     """RSS to a float's precision and never above it, unless a ball is too wide for that."""
     if isinstance(rss, fmpq):
         return rss
-    if rss.rel_accuracy_bits() < 53:
+    if rss.rel_accuracy_bits() < PRECISION:
         return None
     significand, exponent = rss.lower().man_exp()
     return fmpq(significand) * fmpq(2) ** int(exponent)

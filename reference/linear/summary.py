@@ -85,21 +85,14 @@ class Summary:
 
     def anova_cells(self, digits: int = 6) -> list[list[str]]:
         """The analysis of variance as text cells, under a row of headings."""
-        a = self.anova
+        a, test = self.anova, (self.f, self.f_p_value)
         lines = [
-            (
-                "Regression",
-                a.regression_df,
-                a.regression_ss,
-                a.regression_ms,
-                self.f,
-                self.f_p_value,
-            ),
-            ("Residual", a.residual_df, a.residual_ss, a.residual_ms),
-            ("Total", a.total_df, a.total_ss),
+            ("Regression", a.regression_df, [a.regression_ss, a.regression_ms, *test]),
+            ("Residual", a.residual_df, [a.residual_ss, a.residual_ms]),
+            ("Total", a.total_df, [a.total_ss]),
         ]
         cells = [["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]]
-        for source, df, *figures in lines:
+        for source, df, figures in lines:
             shown = [source, str(df), *(_shown(x, digits) for x in figures)]
             cells.append(shown + [""] * (len(cells[0]) - len(shown)))
         return cells
