@@ -37,10 +37,16 @@ answer <- function(r) {
        predictions = I(value(predict(fit, frame(r$predict), type = "vector"))))
 }
 
+exactly <- function(v) {  # jsonlite would write 15 digits, and a double needs 17
+  text <- toString(sub("Inf", "Infinity", sprintf("%.17g", v)))
+  structure(if (inherits(v, "AsIs")) paste0("[", text, "]") else text, class = "json")
+}
+
 input <- file("stdin", "r")
 while (length(line <- readLines(input, 1))) {
   r <- fromJSON(line)
   reply <- tryCatch(answer(r), error = function(e) list(error = conditionMessage(e)))
-  cat(toJSON(c(id = r$id, reply), auto_unbox = TRUE, digits = I(17)), "\n", sep = "")
+  reply <- rapply(c(id = r$id, reply), exactly, c("numeric", "AsIs"), how = "replace")
+  writeLines(toJSON(reply, auto_unbox = TRUE, json_verbatim = TRUE))
   flush(stdout())
 }

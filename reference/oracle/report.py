@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import product
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reference.oracle.cases import TIERS
@@ -21,11 +22,13 @@ _NOTHING_JUDGED = "no answer could be judged"
 
 def as_text(report: Report) -> str:
     """The faults that fail the run in full and the others in brief, then the counts."""
-    brief = [_brief(group) for group in report.groups if not _in_full(group)]
-    full = [_detailed(group) for group in report.groups if _in_full(group)]
+    alone = len(report.results) == 1
+    brief = [_title(group) for group in report.groups if not (alone or group.status == "failed")]
+    brief += ["To see one of these in full, pass --case and its id."] * bool(brief)
+    full = [_detailed(group) for group in report.groups if alone or group.status == "failed"]
     stale = [f"STALE: {result.case.id} {_STALE}" for result in report.having("stale")]
-    sections = [*full, "\n".join(brief), "\n".join(stale), "\n".join(_table(report))]
-    return "\n\n".join(filter(None, [*sections, _conclusion(report)]))
+    sections = [*full, *map("\n".join, (stale, brief, _table(report))), _conclusion(report)]
+    return "\n\n".join(filter(None, sections))
 
 
 def as_json(report: Report) -> Message:
@@ -77,10 +80,6 @@ def _xml(text: str) -> str:
     return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def _in_full(group: Group) -> bool:
-    return group.status == "failed" or group.shrunk
-
-
 def _title(group: Group) -> str:
     judgement, cases = group.judgement, len(group.results)
     more = f" and {cases - 1} more" if cases > 1 else ""
@@ -94,12 +93,8 @@ def wrapped(message: str) -> str:
     return "\n".join(map(wrapper.fill, message.split("\n")))
 
 
-def _brief(group: Group) -> str:
-    return f"{_title(group)}\n{wrapped(group.judgement.message)}"
-
-
 def _detailed(group: Group) -> str:
-    lines, request = [_brief(group)], group.request
+    lines, request = [_title(group), wrapped(group.judgement.message)], group.request
     if len(request.X) <= ROWS_SHOWN:
         message = request.message()
         lines.append(f"  Input{', shrunk' * group.shrunk}, with {json.dumps(message['params'])}:")
@@ -123,16 +118,18 @@ def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def _table(report: Report) -> Iterator[str]:
-    rows = [["tier", "model", "verdicts", "fewest correct digits"]]
-    for tier in TIERS:
-        for model in MODELS:
-            if results := [
-                r for r in report.results if (r.case.tier, r.case.model) == (tier, model)
-            ]:
-                digits = [r.judgement.digits for r in results if r.judgement.digits is not None]
-                rows.append([tier, model, _counted(results), f"{min(digits):g}" if digits else ""])
-    return _aligned(rows)
+def _table(report: Report) -> list[str]:
+    """A row for each tier and model. Models that were never supported share one line."""
+    rows = [["tier", "model", "fewest digits", "verdicts"]]
+    tried = {r.case.model for r in report.results if r.judgement.verdict != "unsupported"}
+    for tier, model in product(TIERS, MODELS):
+        results = [r for r in report.results if (r.case.tier, r.case.model) == (tier, model)]
+        if results and model in tried:
+            digits = [r.judgement.digits for r in results if r.judgement.digits is not None]
+            rows.append([tier, model, f"{min(digits):g}" if digits else "", _counted(results)])
+    others = dict.fromkeys(r.case.model for r in report.results if r.case.model not in tried)
+    lines = [*_aligned(rows)] if tried else []
+    return lines + textwrap.wrap(f"Unsupported: {', '.join(others)}" if others else "", 100)
 
 
 def _counted(results: Sequence[Result]) -> str:

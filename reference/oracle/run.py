@@ -138,7 +138,9 @@ def _shrunk(group: Group, subject: Subject, conventions: Conventions, deadline: 
             return False
         reply = _ask(subject, request)
         judgement = reply if isinstance(reply, Judgement) else judge(request, reply, conventions)
-        if _symptom(judgement) != _symptom(original):
+        # With many more correct digits, the example would no longer speak for itself.
+        faded = (judgement.digits or 0) > (original.digits or 0) + 1
+        if faded or _symptom(judgement) != _symptom(original):
             return False
         found = judgement
         return True

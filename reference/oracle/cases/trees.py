@@ -10,7 +10,7 @@ import math
 import sys
 from collections.abc import Callable
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 from typing import Any, Literal, TypeAlias
 
 from msgspec.structs import replace
@@ -19,10 +19,11 @@ from reference.oracle.cases.draws import Draws, Matrix, Vector, dot, ranks, rows
 from reference.oracle.cases.linear import Recipe
 from reference.oracle.protocol import Criterion, Model, Params, Request
 
-Weighting: TypeAlias = Literal["fractional", "whole", "small", "equal"]
+Weighting: TypeAlias = Literal["fractional", "inexact", "whole", "small", "equal"]
 
 _WEIGHTS: dict[Weighting, Callable[[Draws, int], Vector]] = {
-    "fractional": lambda draws, n: draws.uniform(n, 0.2, 4),
+    "fractional": lambda draws, n: scaled(draws.integers(n, 3, 64), 1 / 16),
+    "inexact": lambda draws, n: draws.uniform(n, 0.2, 4),
     "whole": lambda draws, n: draws.integers(n, 1, 5),
     "small": lambda draws, n: draws.uniform(n, 0.002, 0.04),
     "equal": lambda draws, n: [0.7] * n,
@@ -35,7 +36,7 @@ def _request(
     """The rows to predict are training rows, mixes of them, midpoints and rows out of range."""
     chosen = Params(**params)
     columns = [sorted(set(column)) for column in rows(X)]
-    middles = [[a / 2 + b / 2 for a, b in zip(c, c[1:] or c, strict=False)] for c in columns]
+    middles = [[_middle(a, b) for a, b in pairwise(column)] or column for column in columns]
     outside = [[max(c[0] - 1, -sys.float_info.max), c[-1] + 1] for c in columns]
     predict = X[:60] + rows(outside)
     for choices in (columns, middles):
@@ -44,6 +45,12 @@ def _request(
     if chosen.criterion != "squared_error":
         model = "classification_tree"
     return Request("", model, X, y, weights, chosen, predict)
+
+
+def _middle(lower: float, upper: float) -> float:
+    """The midpoint, unless a threshold there would move when written with 15 digits, as in R."""
+    middle = lower / 2 + upper / 2
+    return middle if float(f"{middle:.15g}") == middle else lower
 
 
 def _target(draws: Draws, X: Matrix, classes: int, noise: float) -> Vector:
@@ -181,6 +188,7 @@ def _shared(criterion: Criterion, classes: int) -> dict[str, Recipe]:
         "repeated-feature": partial(_columns, arrange=lambda row: [*row, -row[0]], **options),
         "repeated-rows": partial(_repeated, weightless=False, **options),
         "weights-zero": partial(_repeated, weightless=True, max_depth=2, **options),
+        "weights-inexact": partial(grown, n=24, p=2, weighting="inexact", max_depth=3),
         "weights-small": partial(grown, n=24, p=2, weighting="small"),
         "weights-equal": partial(grown, n=24, p=2, weighting="equal", levels=6),
     }
@@ -286,7 +294,7 @@ def _awkward(criterion: Criterion) -> dict[str, Recipe]:
         "one-feature-value": partial(given, x=[2, 2, 2], y=[0, 1, 1]),
         "past-float32": partial(given, x=[2**24 + k for k in range(4)], y=[0, 1, 1, 0]),
         "timestamps": partial(given, x=scaled([0, 1, 2, 3, 4], 250, 1.7e12), y=[0, 0, 1, 1, 0]),
-        "tiny-features": partial(given, x=scaled([1, 2, 3, 4], 2**-40), y=[0, 1, 1, 0]),
+        "tiny-features": partial(given, x=[1e-12, 2e-12, 3e-12, 4e-12], y=[0, 1, 1, 0]),
         "weights-tiny": partial(
             given, x=[*range(6)], y=[0, 0, 1, 1, 0, 1], weights=[1, 1, 1e-20, 1e-20, 1, 1e-20]
         ),
@@ -312,6 +320,9 @@ REGRESSION_HARD: dict[str, Recipe] = {
 CLASSIFICATION_HARD: dict[str, Recipe] = {
     **_named("gini", _awkward("gini")),
     "entropy-weights-tiny": _awkward("entropy")["weights-tiny"],
+    "entropy-weights-inexact": partial(
+        _grown, n=40, p=2, classes=3, criterion="entropy", weighting="inexact"
+    ),
     "twoing-parity": _awkward("twoing")["parity"],
 }
 

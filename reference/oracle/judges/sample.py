@@ -155,7 +155,10 @@ class Region:
         logarithms = 1 + math.log2(len(self)) if self.sample.criterion == "entropy" else 1
         unit = SPLIT_FACTOR * len(self) * u * logarithms
         perturbed = 4 * u * (spread * squares).sqrt()  # by rounding each y once
-        return Bounds(unit * spread + perturbed, unit * squares + perturbed)
+        # A side's weight, taken as W less the other's, is off by u·W even if its rows are light.
+        plain = sum((row.y**2 for row in self.rows), fmpq()) / len(self)
+        raw = squares if self.sample.labels else arb(max(self.squares, self.sums[0] * plain))
+        return Bounds(unit * spread + perturbed, unit * raw + perturbed)
 
     def choices(self, slack: arb) -> list[Choice]:
         """The allowed splits that are best or lose at most `slack`, with a best one first."""
