@@ -1,1 +1,17 @@
-"""Symbolic derivations, and the checks that tie the library to them."""
+"""Symbolic derivations, and the checks that tie the library to them. Each topic is one script."""
+
+TOPICS = (
+    "least_squares",
+    "inference",
+    "sgd",
+    "likelihood",
+    "impurity",
+    "variance",
+    "gini",
+    "twoing",
+    "entropy",
+    "costs",
+    "subsets",
+    "pruning",
+)
+"""In reading order."""

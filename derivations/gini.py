@@ -1,0 +1,170 @@
+"""The Gini index.
+
+A node has K classes, with weights c_k that add up to W, and shares p_k = c_k/W.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement, count, product
+
+from sympy import Expr, Integer, KroneckerDelta, Sum
+
+from derivations.checks import enumeration, trees
+from derivations.checks.rules import Rule, class_sums
+from derivations.impurity import decrease, gain_at
+from derivations.proof import (
+    Equation,
+    Formula,
+    Page,
+    entries,
+    expand,
+    indices,
+    positives,
+    real_families,
+    sizes,
+    summation,
+)
+from derivations.proof.errors import require
+from derivations.variance import Q, S, variance
+from derivations.variance import W as weight
+from reference.formulas import impurity as library
+
+page = Page("gini", "The Gini index", __doc__)
+
+(K,) = sizes("K")
+k, other = indices("k l", K)
+p, c = real_families("p c")
+(W,) = positives("W")
+shares_add = [Equation("the shares add up to 1", Sum(p[k], k), Integer(1), p)]
+
+
+# A node.
+
+pairs = page.define(
+    "The index is the chance that two rows, drawn with replacement, differ in class.",
+    "i(t)",
+    Sum(p[k] * p[other] * (1 - KroneckerDelta(k, other)), k, other),
+)
+index = expand(pairs, shares_add)
+page.prove(
+    "one_minus_squares",
+    "It is one less the sum of the squared shares.",
+    pairs,
+    1 - Sum(p[k] ** 2, k),
+    label="i(t)",
+    given=shares_add,
+)
+
+indicator = page.step(
+    "The indicator of class k is its own square, so its S and Q are both p_k·W. Its variance is:",
+    "Var_k",
+    expand(variance.xreplace({S: p[k] * weight, Q: p[k] * weight})),
+)
+page.prove(
+    "indicator_variances",
+    "The index is the sum of the variances of the class indicators, Σp_k(1 − p_k).",
+    pairs,
+    Sum(indicator, k),
+    label="i(t)",
+    given=shares_add,
+)
+
+
+def gini(share: Expr) -> Expr:
+    """The index of a node whose class k has this share."""
+    return index.xreplace({p[k]: share})
+
+
+in_counts = expand(gini(c[k] / W))
+score = page.step(
+    "W adds over rows, so this is the node's score.", "W − W·i(t)", expand(W - W * in_counts)
+)
+page.tie(library.gini, entries(c), W, summation(k), equals=in_counts)
+page.tie(library.gini_score, entries(c), W, summation(k), equals=score)
+
+
+# A split.
+
+P_l, P_r, W_l, W_r = positives("P_l P_r W_l W_r")
+p_l, p_r, c_l, c_r = real_families("p_l p_r c_l c_r")
+two_children = [Equation("P_l + P_r = 1", P_r, 1 - P_l, P_r)]
+
+gain = decrease(gini(P_l * p_l[k] + P_r * p_r[k]), (P_l, gini(p_l[k])), (P_r, gini(p_r[k])))
+page.step("The parent's shares are a mix of its children's.", "Δi", gain)
+page.prove(
+    "gain",
+    "The gain grows with the squared distance between the children's shares, and is never negative.",
+    gain,
+    P_l * P_r * Sum((p_l[k] - p_r[k]) ** 2, k),
+    label="Δi",
+    given=two_children,
+    sign="a sum of squares",
+)
+
+from_counts = {
+    P_l: W_l / (W_l + W_r),
+    P_r: W_r / (W_l + W_r),
+    p_l[k]: c_l[k] / W_l,
+    p_r[k]: c_r[k] / W_r,
+}
+page.prove(
+    "gain_in_counts",
+    "The search's form in counts is W times the gain, so it ranks a node's splits identically.",
+    (W_l + W_r) * gain.xreplace(from_counts),
+    score.xreplace({c[k]: c_l[k], W: W_l})
+    + score.xreplace({c[k]: c_r[k], W: W_r})
+    - score.xreplace({c[k]: c_l[k] + c_r[k], W: W_l + W_r}),
+    label="W·Δi",
+)
+
+rule = Rule.of_impurity("gini", Formula(in_counts, K, W, c), gain_at)
+trees.check(page, rule)
+
+
+# The largest class.
+
+
+def largest_alone_is_best() -> None:
+    for classes in range(2, 6):
+        for counts in combinations_with_replacement(range(1, 5), classes):
+            parts = [class_sums([label] * size, classes) for label, size in enumerate(counts)]
+            best = max(rule.gain(children) for children in enumeration.groupings(parts, 2))
+            alone = rule.gain([enumeration.added(parts[:-1]), parts[-1]])
+            require(alone == best, f"with the counts {counts}, another grouping gains more")
+
+
+page.claim(
+    "enumerated",
+    "largest_class_alone",
+    "If the features offered every grouping of the classes, the largest class alone would be a "
+    "best one. Tried for up to 5 classes of up to 4 rows each.",
+    largest_alone_is_best,
+)
+
+
+def counterexamples(n_rows: int) -> Iterator[str]:
+    """Labels in order, where some cut splits off rows of the largest class but no best cut does."""
+    for labels in product(range(n_rows), repeat=n_rows):
+        top = max(labels, key=labels.count)
+        if any(labels.count(label) == labels.count(top) for label in {*labels} - {top}):
+            continue
+        cuts = range(1, n_rows)
+        off = {cut for cut in cuts if {top} in ({*labels[:cut]}, {*labels[cut:]})}
+        halves = {
+            cut: [class_sums(h, n_rows) for h in (labels[:cut], labels[cut:])] for cut in cuts
+        }
+        gains = {cut: rule.gain(children) for cut, children in halves.items()}
+        if off and max(gains[cut] for cut in off) < max(gains.values()):
+            yield " ".join("ABCDEFGH"[label] for label in labels)
+
+
+smallest = next(labels for n_rows in count(2) for labels in counterexamples(n_rows))
+page.refute(
+    "splits_off_largest",
+    "Gini splits off the largest class.",
+    f"Take the classes {smallest} along one feature. A cut could split off a row of A, but the "
+    "best cut splits off C. No table with fewer rows does the like.",
+    lambda: smallest == "A B A C",
+)
+
+if __name__ == "__main__":
+    page.run()

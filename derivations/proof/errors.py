@@ -1,0 +1,21 @@
+"""The ways in which a claim can come to nothing."""
+
+
+class Failure(Exception):
+    """A claim does not hold, or was not proved. The message shows what was left."""
+
+
+class Unsupported(Failure):
+    """An expression holds something that a normal form or the evaluator does not know."""
+
+
+def require(condition: bool, message: str) -> None:
+    """Fail with `message` unless `condition` holds. Unlike `assert`, this survives `python -O`."""
+    if not condition:
+        raise Failure(message)
+
+
+def require_equal(what: str, actual: object, derived: object) -> None:
+    """Fail, showing both values, unless they are equal."""
+    if actual != derived:
+        raise Failure(f"{what} is {actual}, but the derivation gives {derived}")

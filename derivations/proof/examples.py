@@ -1,0 +1,159 @@
+"""The cross-check: both sides of a proved identity, evaluated on small random examples."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice, product
+from random import Random
+from typing import TypeAlias
+
+from sympy import (
+    Expr,
+    Idx,
+    Indexed,
+    MatrixSymbol,
+    Pow,
+    Symbol,
+    default_sort_key,
+    exp,
+    log,
+)
+
+from derivations.proof.errors import Failure, require
+from derivations.proof.evaluate import BITS, Value, as_matrix, evaluate
+from derivations.proof.hypotheses import Equation, Hypothesis, equations, facts
+from reference.exact.rational import fraction
+
+_EXAMPLES = 4
+"""For each identity. The normal form is the proof; these guard against a fault in it."""
+
+_ATTEMPTS = 2000
+"""Draws in which to find them. A draw is lost if it divides by zero or breaks a hypothesis."""
+
+_LARGEST_SIZE = 4
+"""Loops stay short, and sums still have more terms than any identity here has cases."""
+
+_ROUNDING = Fraction(1, 2 ** (BITS // 2))
+"""What logarithms and roots may leave of a zero. It can veto a proof, and never make one."""
+
+_Shapes: TypeAlias = dict[Expr, tuple[Expr, ...]]
+
+
+def cross_check(left: Expr, right: Expr, given: Sequence[Hypothesis] = ()) -> None:
+    """Fail unless the two sides agree on examples that meet the hypotheses."""
+    found = list(islice(_examples([left, right], given), _EXAMPLES))
+    require(len(found) == _EXAMPLES, "no example meets the hypotheses and keeps both sides finite")
+    slack = _slack(left) + _slack(right)
+    for example, (first, second) in found:
+        if any(abs(a - b) > slack for a, b in zip(first, second, strict=True)):
+            raise Failure(f"the sides are {first} and {second} at {example}")
+
+
+class _Draw:
+    """Random values for some symbols, families and matrices, each kept as a flat list."""
+
+    def __init__(self, shapes: _Shapes, random: Random) -> None:
+        self.cells: dict[Expr, list[Fraction]] = {}
+        self.shapes: dict[Expr, list[int]] = {}
+        for name in sorted(shapes, key=lambda name: (_rank(name), default_sort_key(name))):
+            known = self.values()
+            self.shapes[name] = [int(evaluate(size, known)[0]) for size in shapes[name]]
+            places = product(*map(range, self.shapes[name]))
+            self.cells[name] = [self._number(name, random) for _ in places]
+
+    def values(self) -> dict[Expr, Value]:
+        return {name: _nested(name, self.cells[name], self.shapes[name]) for name in self.cells}
+
+    def solve(self, unknown: Expr, given: Sequence[Equation]) -> None:
+        """Move the cells of `unknown` to meet linear equations, keeping those that stay free."""
+        cells = self.cells[unknown]
+
+        def residuals(moved: int | None = None) -> list[Fraction]:
+            self.cells[unknown] = [cell + (place == moved) for place, cell in enumerate(cells)]
+            return [r for e in given for r in evaluate(e.left - e.right, self.values())]
+
+        at_start = residuals()
+        moves = [residuals(place) for place in range(len(cells))]
+        system = [[*(move[row] - r for move in moves), -r] for row, r in enumerate(at_start)]
+        echelon, rank = as_matrix(system).rref()
+        for row in echelon.tolist()[:rank]:
+            pivot = next(place for place, entry in enumerate(row) if entry)
+            if pivot < len(cells):
+                cells[pivot] += fraction(row[-1])
+        self.cells[unknown] = cells
+
+    def meets(self, given: Sequence[Hypothesis]) -> bool:
+        values = self.values()
+        declared = all(min(cells) > 0 for name, cells in self.cells.items() if name.is_positive)
+        return (
+            declared
+            and not any(r for e in equations(given) for r in evaluate(e.left - e.right, values))
+            and all(_least(fact, values) >= -_slack(fact) for fact in facts(given))
+        )
+
+    def _number(self, name: Expr, random: Random) -> Fraction:
+        if isinstance(name, Idx):
+            last = evaluate(name.upper - name.lower, self.values())[0]
+            return Fraction(random.randint(0, int(last)))
+        if name.is_integer:
+            return Fraction(random.randint(1, _LARGEST_SIZE))
+        sign = 1 if name.is_positive else random.choice([-1, 1])
+        return Fraction(sign * random.randint(1, 12), random.randint(1, 16))
+
+
+def _examples(
+    sides: Sequence[Expr], given: Sequence[Hypothesis]
+) -> Iterator[tuple[dict[Expr, Value], list[list[Fraction]]]]:
+    rules = equations(given)
+    shapes = _shapes([*sides, *facts(given), *(side for e in rules for side in (e.left, e.right))])
+    random = Random(0)
+    for _ in range(_ATTEMPTS):
+        try:
+            draw = _Draw(shapes, random)
+            for unknown in dict.fromkeys(rule.unknown for rule in rules):
+                draw.solve(unknown, [rule for rule in rules if rule.unknown == unknown])
+            if draw.meets(given):
+                yield draw.values(), [evaluate(side, draw.values()) for side in sides]
+        except ArithmeticError:
+            continue
+
+
+def _shapes(exprs: Sequence[Expr]) -> _Shapes:
+    """Everything that needs a value, with the length of each of its axes."""
+    shapes: _Shapes = {}
+    for expr in exprs:
+        if isinstance(expr, Indexed):
+            shapes |= {expr.base: expr.shape} | _shapes(expr.indices)
+        elif isinstance(expr, Idx):
+            shapes |= _shapes([expr.lower, expr.upper]) | (
+                {} if expr.label.is_Dummy else {expr: ()}
+            )
+        elif isinstance(expr, MatrixSymbol):
+            shapes |= {expr: expr.shape} | _shapes(expr.shape)
+        else:
+            shapes |= {expr: ()} if isinstance(expr, Symbol) else _shapes(expr.args)
+    return shapes
+
+
+def _rank(name: Expr) -> int:
+    """Sizes are drawn first, since everything else is drawn to fit them."""
+    return 0 if isinstance(name, Symbol) else 1
+
+
+def _nested(name: Expr, cells: Sequence[Fraction], shape: Sequence[int]) -> Value:
+    if not shape:
+        return int(cells[0]) if isinstance(name, Idx) else cells[0]
+    step = len(cells) // shape[0]
+    return [_nested(name, cells[at : at + step], shape[1:]) for at in range(0, len(cells), step)]
+
+
+def _least(fact: Expr, values: dict[Expr, Value]) -> Fraction:
+    """The least value of an expression, over every value of its indices."""
+    indices = [index for index in fact.atoms(Idx) if index in values]
+    ranges = (range(int(evaluate(i.upper - i.lower + 1, values)[0])) for i in indices)
+    places = (dict(zip(indices, place, strict=True)) for place in product(*ranges))
+    return min(min(evaluate(fact, {**values, **place})) for place in places)
+
+
+def _slack(expr: Expr) -> Fraction:
+    roots = any(not power.exp.is_integer for power in expr.atoms(Pow))
+    return _ROUNDING if roots or expr.has(log, exp) else Fraction(0)

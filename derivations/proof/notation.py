@@ -1,0 +1,66 @@
+"""The symbols that pages are written in, and the forms in which the library takes them."""
+
+from collections.abc import Callable
+
+from sympy import Dummy, Expr, Idx, IndexedBase, MatrixExpr, Sum, Symbol, solve
+
+from derivations.proof.errors import require
+
+
+def sizes(names: str) -> list[Expr]:
+    """Positive whole numbers, such as the number of rows."""
+    return [Symbol(name, integer=True, positive=True) for name in names.split()]
+
+
+def reals(names: str) -> list[Expr]:
+    return [Symbol(name, real=True) for name in names.split()]
+
+
+def positives(names: str) -> list[Expr]:
+    return [Symbol(name, positive=True) for name in names.split()]
+
+
+def real_families(names: str) -> list[IndexedBase]:
+    """Indexed real numbers, such as the yᵢ."""
+    return [IndexedBase(name, real=True) for name in names.split()]
+
+
+def positive_families(names: str) -> list[IndexedBase]:
+    return [IndexedBase(name, positive=True) for name in names.split()]
+
+
+def indices(names: str, last: Expr, first: int = 1) -> list[Idx]:
+    """Indices that carry their range, so that `Sum(y[i], i)` needs no limits."""
+    return [Idx(name, (first, last)) for name in names.split()]
+
+
+def fresh(index: Idx) -> Idx:
+    """An index of the same range that occurs nowhere else, so that no sum can capture it."""
+    return Idx(Dummy(index.name, integer=True), (index.lower, index.upper))
+
+
+def summation(index: Idx) -> Callable[[Callable[[Idx], Expr]], Expr]:
+    """The sum over `index`, as the library's formulas take it."""
+
+    def add(term: Callable[[Idx], Expr]) -> Expr:
+        bound = fresh(index)
+        return Sum(term(bound), bound)
+
+    return add
+
+
+def entries(family: IndexedBase) -> Callable[[Idx], Expr]:
+    """A family, as the library's formulas take it."""
+    return lambda index: family[index]
+
+
+def squared_norm(vector: MatrixExpr) -> MatrixExpr:
+    """‖v‖², as a 1×1 matrix: SymPy differentiates that form correctly, and its entry wrongly."""
+    return vector.T @ vector
+
+
+def solution(expr: Expr, unknown: Expr) -> Expr:
+    """The one value of `unknown` at which `expr` is zero."""
+    roots = solve(expr, unknown)
+    require(len(roots) == 1, f"{expr} has the roots {roots}")
+    return roots[0]

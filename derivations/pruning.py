@@ -1,0 +1,166 @@
+"""Pruning.
+
+A tree has M leaves. Leaf t has the weight W_t and the loss e_t, which is the cost of its label or
+its squared error. The risk R is loss over the total weight W, and pruning minimises R + α·leaves.
+"""
+
+from fractions import Fraction
+from functools import partial
+
+from sympy import Expr, Sum
+
+from derivations import costs, variance
+from derivations.checks import subtrees
+from derivations.gini import c, c_l, c_r, k, other
+from derivations.proof import (
+    Formula,
+    Inequality,
+    Page,
+    entries,
+    expand,
+    indices,
+    positive_families,
+    positives,
+    real_families,
+    reals,
+    sizes,
+    solution,
+    summation,
+)
+from derivations.variance import Q, S, i, n, v, w, y
+from reference.formulas import pruning as library
+from reference.tree import Tree, cross_validate, fit_classification_tree
+
+page = Page("pruning", "Pruning", __doc__)
+
+(M,) = sizes("M")
+(t,) = indices("t", M)
+(weights,), (e,) = positive_families("W"), real_families("e")
+(W,) = positives("W")
+
+
+# The risk.
+
+risk = page.define(
+    "A tree's risk. If every error costs 1, it is the error rate.", "R(T)", Sum(e[t], t) / W
+)
+rates = real_families("r")[0]
+page.prove(
+    "leaves_add",
+    "A tree's error rate is the sum of its leaves' rates r_t = e_t/W_t, weighted by their shares.",
+    risk.xreplace({e[t]: rates[t] * weights[t]}),
+    Sum(weights[t] / W * rates[t], t),
+    label="R(T)",
+)
+page.tie(library.tree_risk, entries(e), W, summation(t), equals=risk)
+
+label, label_l, label_r = indices("l l_l l_r", costs.K)
+
+
+def cost(counts: Expr, of_label: Expr) -> Expr:
+    return costs.label_cost.xreplace({c[k]: counts, other: of_label})
+
+
+regret_l, regret_r = (
+    cost(c_l[k], label) - cost(c_l[k], label_l),
+    cost(c_r[k], label) - cost(c_r[k], label_r),
+)
+page.prove(
+    "no_split_raises_risk",
+    "No split raises the risk that the labels minimise: each child could keep its parent's label "
+    "l. In regression the fall is W·Δi, which is a square.",
+    (cost(c_l[k] + c_r[k], label) - cost(c_l[k], label_l) - cost(c_r[k], label_r)) / W,
+    regret_l / W + regret_r / W,
+    label="R(t) − R(t_l) − R(t_r)",
+    given=[Inequality("each child's own label costs it least", [regret_l, regret_r])],
+    sign="a sum of two regrets",
+)
+
+
+# The weakest link.
+
+root_risk, branch_risk, price = reals("R(t) R(T_t) α")
+excess = page.define(
+    "What a branch T_t of M leaves costs, beyond its root t as a leaf.",
+    "D(α)",
+    (branch_risk + price * M) - (root_risk + price),
+)
+critical = page.step("SymPy solves for the tie.", "α_t", solution(excess, price))
+page.prove(
+    "critical_alpha",
+    "A branch ties with its root at α = (R(t) − R(T_t))/(M − 1), and is the worse of the two above.",
+    excess,
+    (M - 1) * (price - (root_risk - branch_risk) / (M - 1)),
+    label="D(α)",
+)
+page.tie(library.critical_alpha, root_risk - branch_risk, M - 1, equals=critical)
+
+critical_at = Formula(critical, root_risk, branch_risk, M)
+page.claim(
+    "enumerated",
+    "weakest_links",
+    "Cutting the links of least α_t, again and again, passes through the smallest optimal subtree "
+    "for every α. Tried against all subtrees, for every tree of up to 5 leaves, binary or not, in "
+    "which each split saves 0, 1 or 2.",
+    partial(subtrees.weakest_links_suffice, critical_at, most_leaves=5, savings=range(3)),
+)
+
+
+# The error on other rows.
+
+moments = [Sum(w[i] * y[i] ** power, i) for power in range(5)]
+for function, power in [(library.value_cost, 2), (library.value_cost_squares, 4)]:
+    page.tie(function, moments.__getitem__, v, equals=Sum(w[i] * (y[i] - v) ** power, i))
+
+spread = page.step(
+    "Cross-validation gives each of n rows a loss. Their mean has the variance of one over n.",
+    "se²",
+    expand(variance.variance / n),
+)
+page.tie(library.variance_of_mean, Q, S, variance.W, n, equals=spread)
+
+derived = subtrees.Derived(
+    risk=Formula(risk, M, e, W),
+    critical_alpha=critical_at,
+    squared_error=Formula(variance.squared_error(v), n, w, y, v),
+    variance_of_mean=Formula(spread, variance.W, S, Q, n),
+)
+page.check(
+    "path",
+    "A fitted tree's error is the derived risk of its leaves. Its pruning path is the derived one, "
+    "and pruning at each α gives the smallest optimal subtree of all that there are.",
+    partial(subtrees.path_is_optimal, derived),
+    Tree.error,
+    Tree.pruning_path,
+    Tree.prune,
+    on=["regression", "classification"],
+)
+page.check(
+    "cross_validation",
+    "For the tree that is pruned to its root, the cross-validated risk and its standard error are "
+    "the derived ones.",
+    partial(subtrees.cross_validation_is_derived, derived),
+    cross_validate,
+    on=["regression", "classification"],
+)
+
+
+def pruning_helps_on_test_rows() -> bool:
+    tree = fit_classification_tree([[1], [2], [3]], list("AAB"))
+    root = tree.prune(alpha=1)
+    on_training = (tree.error(), root.error()) == (0, float(Fraction(1, 3)))
+    return on_training and (tree.error([[3]], ["A"]), root.error([[3]], ["A"])) == (1, 0)
+
+
+page.refute(
+    "raises_the_error",
+    "Pruning raises the error.",
+    "On the training rows it never falls, but on test rows it can. Fit A, A, B at x = 1, 2, 3, and "
+    "test on an A at x = 3. Pruning to the root takes the error from 0 to ⅓ on the first, and from "
+    "1 to 0 on the second.",
+    pruning_helps_on_test_rows,
+    Tree.prune,
+)
+
+if __name__ == "__main__":
+    page.run()

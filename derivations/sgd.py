@@ -1,0 +1,181 @@
+"""Stochastic gradient descent.
+
+One row at a time, the coefficients move a step of size α against the gradient of that row's loss.
+"""
+
+from fractions import Fraction
+from functools import partial
+
+from sympy import Expr, Idx, MatrixSymbol, Sum
+
+from derivations.checks import descent
+from derivations.least_squares import b, beta, i, j, loss_at, n, other, p, row_sum, x, y
+from derivations.proof import (
+    Equation,
+    Formula,
+    Inequality,
+    Page,
+    multiply_out,
+    positives,
+    reals,
+    reduce,
+    solution,
+    squared_norm,
+)
+from reference.formulas import descent as library
+from reference.linear import fit_sgd
+
+page = Page("sgd", "Stochastic gradient descent", __doc__)
+
+(alpha,) = positives("α")
+
+
+# The rule.
+
+residual = y[i] - Sum(b[other] * x[i, other], other)
+row_loss = page.define("The loss of row i.", "L_i", residual**2)
+
+
+def move(index: Idx) -> Expr:
+    return alpha * residual * x[i, index]
+
+
+page.define("The rule adds this to each βⱼ, all from the old β.", "Δβ_j", move(j))
+partial_derivative = page.step(
+    "SymPy differentiates the row's loss.", "∂L_i/∂β_j", reduce(row_loss.diff(b[j]))
+)
+page.prove(
+    "is_gradient_step",
+    "The rule is a step of −α/2 times the gradient of the row's loss.",
+    -alpha / 2 * partial_derivative,
+    move(j),
+    label="−(α/2)·∂L_i/∂β_j",
+)
+
+row, target = MatrixSymbol("x_i", p, 1), MatrixSymbol("y_i", 1, 1)
+stepped = page.step(
+    "The same step, with the row as a column vector.",
+    "β′",
+    multiply_out(beta - alpha / 2 * squared_norm(target - row.T @ beta).diff(beta)),
+)
+page.tie(library.sgd_step, beta, row, target, alpha, equals=stepped)
+
+one_row = ([[1]], [1], [0], 1, 0, 0)
+slope_at = Formula(partial_derivative, x, y, b, p, i, j)
+wording_at = Formula(residual * x[i, j], x, y, b, p, i, j)
+page.refute(
+    "partial_derivative",
+    "(yᵢ − β·xᵢ)xᵢⱼ is the partial derivative.",
+    "It is −½ of it. At x = y = 1 and β = 0 it is 1, and the derivative is −2.",
+    lambda: (wording_at(*one_row), slope_at(*one_row)) == (1, -2),
+)
+
+
+# The mean step.
+
+page.prove(
+    "mean_step",
+    "Over a uniformly drawn row, the mean step is −α/(2n) times the whole gradient. So it vanishes "
+    "just where the normal equations hold.",
+    -alpha / (2 * n) * row_sum.diff(b[j]),
+    Sum(move(j), i) / n,
+    label="−α/(2n)·∂L/∂β_j",
+)
+
+
+# Safe steps.
+
+(norm,), (r,) = positives("‖x_i‖²"), reals("r")
+named_norm = [Equation("‖xᵢ‖² is the row's sum of squares", Sum(x[i, j] ** 2, j), norm, norm)]
+new_residual = y[i] - Sum((b[j] + move(j)) * x[i, j], j)
+factor = reduce(new_residual / residual, named_norm)
+page.prove(
+    "residual_factor",
+    "A step multiplies its row's residual by 1 − α‖xᵢ‖².",
+    new_residual,
+    (1 - alpha * norm) * residual,
+    label="y_i − β′·x_i",
+    given=named_norm,
+)
+page.prove(
+    "safe_steps",
+    "So the row's residual r does not grow while α is at most 2/‖xᵢ‖².",
+    r**2 - (factor * r) ** 2,
+    alpha * norm * (2 - alpha * norm) * r**2,
+    given=[Inequality("α‖xᵢ‖² ≤ 2", [2 - alpha * norm])],
+    sign="a square times factors that are at least zero",
+)
+longest = page.step(
+    "This step lands on the row, and a longer one overshoots. The longest row sets the limit.",
+    "α",
+    solution(factor, alpha),
+)
+page.tie(library.residual_factor, alpha, norm, equals=factor)
+page.tie(library.safe_step, norm, equals=longest)
+
+move_at = Formula(move(j), x, y, b, p, alpha, i, j)
+page.check(
+    "iterates",
+    "In rationals, each iterate is the one before plus the derived step, in cyclic and in given "
+    "order. In random order it is the derived step for some row.",
+    partial(descent.iterates_are_derived, move_at),
+    fit_sgd,
+    on=["regression"],
+)
+page.check(
+    "default",
+    "With its defaults, the descent ends within 1% of the least derived loss, or says that it "
+    "did not get there.",
+    partial(descent.default_gets_close, loss_at),
+    fit_sgd,
+    on=["regression"],
+)
+
+
+# A constant step need not converge.
+
+(start,) = reals("β")
+
+
+def after(coef: Expr, value: int) -> Expr:
+    """One step on the row x = 1, y = value."""
+    return coef - alpha / 2 * ((value - start) ** 2).diff(start).xreplace({start: coef})
+
+
+two_steps = page.step(
+    "Take x = 1, with y = −1 and y = 1 in turn.", "β′′", reduce(after(after(start, -1), 1))
+)
+limit = page.step(
+    "Two steps leave one point where it is.", "β_c", reduce(solution(two_steps - start, start))
+)
+page.prove(
+    "cycle_attracts",
+    "Every two steps multiply the distance from it by (1 − α)², which is below 1 for 0 < α < 2.",
+    two_steps - limit,
+    (1 - alpha) ** 2 * (start - alpha / (2 - alpha)),
+    label="β′′ − β_c",
+)
+page.prove(
+    "cycle_alternates",
+    "Between those two steps, the iterate is at the opposite point.",
+    after(limit, -1),
+    -alpha / (2 - alpha),
+    label="β′",
+)
+half, third = Fraction(1, 2), Fraction(1, 3)
+page.refute(
+    "converges",
+    "SGD with a constant step converges.",
+    "It ends up alternating between ±α/(2 − α). At α = ½ that is ±⅓, and the minimum is at 0.",
+    lambda: (
+        Formula(limit, alpha)(half) == third
+        and fit_sgd(
+            [[1], [1]], [-1, 1], intercept=False, steps=4, step=half, start=[third]
+        ).iterates
+        == ((third,), (-third,), (third,), (-third,), (third,))
+    ),
+    fit_sgd,
+)
+
+if __name__ == "__main__":
+    page.run()

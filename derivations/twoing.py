@@ -1,0 +1,151 @@
+"""Twoing.
+
+Twoing deals the K classes into two superclasses, in the way that suits the split best, and takes
+the two-class Gini decrease. The children's shares of class k differ by d_k = p_lk − p_rk.
+"""
+
+from itertools import product
+
+from sympy import Abs, Expr, Integer, Sum
+
+from derivations import gini
+from derivations.checks import enumeration, trees
+from derivations.checks.rules import Rule
+from derivations.gini import K, P_l, P_r, W_l, W_r, c_l, c_r, from_counts, k, p_l, p_r, two_children
+from derivations.impurity import decrease
+from derivations.proof import (
+    Equation,
+    Formula,
+    Inequality,
+    Page,
+    entries,
+    real_families,
+    reals,
+    summation,
+)
+from derivations.proof.errors import require_equal
+from reference.formulas import algebra
+from reference.formulas import impurity as library
+
+page = Page("twoing", "Twoing", __doc__)
+
+q, q_l, q_r = reals("q q_l q_r")
+d, s = real_families("d s")
+differences_cancel = Equation(
+    "each child's shares add up to 1, so Σd_k = 0", Sum(d[k], k), Integer(0), d
+)
+
+
+# Two superclasses.
+
+
+def two_class(share: Expr) -> Expr:
+    """The Gini index, written out for K = 2."""
+    both = gini.index.xreplace({K: Integer(2)}).doit()
+    return both.xreplace({gini.p[1]: share, gini.p[2]: 1 - share})
+
+
+page.prove(
+    "two_class_index",
+    "A node with a share q of the first superclass has this Gini index.",
+    two_class(q),
+    2 * q * (1 - q),
+    label="i(t)",
+)
+gain = decrease(two_class(P_l * q_l + P_r * q_r), (P_l, two_class(q_l)), (P_r, two_class(q_r)))
+by_difference = 2 * P_l * P_r * (q_l - q_r) ** 2
+page.prove(
+    "two_class_gain",
+    "The gain depends on the superclasses through q_l − q_r alone.",
+    gain,
+    by_difference,
+    label="Δi",
+    given=two_children,
+)
+
+
+def grouped(member: Expr) -> Expr:
+    """The gain when class k is in the first superclass if `member` is 1, and else in the second."""
+    return by_difference.xreplace({q_l: q_r + Sum(member * d[k], k)})
+
+
+page.step(
+    "Let s_k be 1 for the classes of the first superclass and 0 for the rest: q_l − q_r = Σs_k·d_k.",
+    "Δi(s)",
+    grouped(s[k]),
+)
+
+
+# The best of them.
+
+twoing = page.define("The twoing criterion.", "Φ", P_l * P_r / 4 * Sum(Abs(d[k]), k) ** 2)
+below, above = (Abs(d[k]) + side * (2 * s[k] - 1) * d[k] for side in (-1, 1))
+page.prove(
+    "bounds_every_grouping",
+    "No grouping gains more than twice the criterion.",
+    2 * twoing - grouped(s[k]),
+    P_l * P_r / 2 * Sum(below, k) * Sum(above, k),
+    label="2Φ − Δi(s)",
+    given=[differences_cancel, Inequality("2s_k − 1 is ±1", [below, above])],
+    sign="|d| ≥ ±d",
+)
+page.prove(
+    "is_half_the_best",
+    "The classes with d_k > 0 reach that bound, so twoing is half the best two-class gain. A class "
+    "with d_k = 0 adds nothing to either side, and is left out.",
+    grouped((1 + Abs(d[k]) / d[k]) / 2) / 2,
+    twoing,
+    label="Δi(d > 0)/2",
+    given=[differences_cancel],
+)
+
+in_counts = twoing.xreplace({d[k]: p_l[k] - p_r[k]}).xreplace(from_counts)
+page.tie(algebra.absolute, d[k], equals=Abs(d[k]))
+page.tie(
+    library.weighted_twoing,
+    *(entries(c_l), W_l, entries(c_r), W_r, summation(k)),
+    equals=(W_l + W_r) * in_counts,
+)
+
+
+# Two classes.
+
+page.prove(
+    "two_classes",
+    "With two classes, d is ±(q_l − q_r) and twoing is half the Gini gain, so both pick one split.",
+    P_l * P_r / 4 * (Abs(q_l - q_r) + Abs((1 - q_l) - (1 - q_r))) ** 2 - gain / 2,
+    Integer(0),
+    label="Φ − Δi/2",
+    given=two_children,
+)
+
+twoing_at = Formula(in_counts, K, W_l, c_l, W_r, c_r)
+rule = Rule(
+    "twoing",
+    gini.rule.impurity,
+    lambda two: twoing_at(len(two[0]) - 1, two[0][0], two[0][1:], two[1][0], two[1][1:]),
+)
+
+
+def half_the_best_grouping() -> None:
+    nodes = [counts for counts in product(range(3), repeat=3) if any(counts)]
+    for left, right in product(nodes, repeat=2):
+        best = max(
+            gini.rule.gain([(a + b, a, b) for a, b in zip(first, second, strict=True)])
+            for first, second in enumeration.groupings([*zip(left, right, strict=True)], 2)
+        )
+        value = rule.gain([(sum(left), *left), (sum(right), *right)])
+        require_equal(f"half the best gain of {left} and {right}", best / 2, value)
+
+
+page.claim(
+    "enumerated",
+    "every_grouping",
+    "Trying every grouping gives the same, for 3 classes of up to 2 rows in each child, empty "
+    "classes and equal shares included.",
+    half_the_best_grouping,
+)
+trees.check(page, rule)
+
+if __name__ == "__main__":
+    page.run()

@@ -1,0 +1,120 @@
+"""Variance, for regression trees.
+
+A node holds n rows with targets yᵢ and weights wᵢ. Its three sums are W = Σw, S = Σwy and
+Q = Σwy², and those of a parent are its children's added together.
+"""
+
+from sympy import Expr, Sum
+
+from derivations.checks import trees
+from derivations.checks.rules import Rule, value_sums
+from derivations.impurity import decrease, gain_at
+from derivations.proof import (
+    Equation,
+    Formula,
+    Page,
+    expand,
+    indices,
+    positive_families,
+    positives,
+    real_families,
+    reals,
+    reduce,
+    sizes,
+    solution,
+)
+from reference.formulas import impurity as library
+
+page = Page("variance", "Variance", __doc__)
+
+(n,) = sizes("n")
+(i,) = indices("i", n)
+(w,), (y,) = positive_families("w"), real_families("y")
+(W,), (S, Q, v) = positives("W"), reals("S Q v")
+sums = [
+    Equation("W = Σw", Sum(w[i], i), W, W),
+    Equation("S = Σwy", Sum(w[i] * y[i], i), S, S),
+    Equation("Q = Σwy²", Sum(w[i] * y[i] ** 2, i), Q, Q),
+]
+
+
+# A leaf.
+
+
+def squared_error(value: Expr) -> Expr:
+    return Sum(w[i] * (y[i] - value) ** 2, i)
+
+
+page.define("A leaf that predicts v has this squared error.", "E(v)", squared_error(v))
+slope = page.step("SymPy differentiates it.", "E′(v)", expand(squared_error(v).diff(v), sums))
+mean = page.step("The derivative vanishes at the mean.", "ȳ", solution(slope, v))
+page.prove(
+    "mean_is_best",
+    "The mean minimises a leaf's squared error.",
+    squared_error(v) - squared_error(mean),
+    W * (v - mean) ** 2,
+    label="E(v) − E(ȳ)",
+    given=sums,
+    sign="a square times a positive weight",
+)
+variance = expand(squared_error(mean) / W, sums)
+page.prove(
+    "in_sums",
+    "The variance is that least error for each unit of weight, and needs only the three sums.",
+    squared_error(mean) / W,
+    Q / W - (S / W) ** 2,
+    label="Var",
+    given=sums,
+)
+score = page.step(
+    "Q adds over rows, so this is the node's score.", "Q − W·Var", expand(Q - W * variance)
+)
+page.tie(library.mean, S, W, equals=mean)
+page.tie(library.squared_error, Q, S, W, equals=W * variance)
+page.tie(library.variance_score, S, W, equals=score)
+
+
+# A split.
+
+(W_l, W_r), (S_l, S_r, Q_l, Q_r) = positives("W_l W_r"), reals("S_l S_r Q_l Q_r")
+left, right = {W: W_l, S: S_l, Q: Q_l}, {W: W_r, S: S_r, Q: Q_r}
+both = {total: left[total] + right[total] for total in left}
+P_l, P_r = W_l / both[W], W_r / both[W]
+
+gain = decrease(
+    variance.xreplace(both), (P_l, variance.xreplace(left)), (P_r, variance.xreplace(right))
+)
+page.step("In Var(t) − P_l·Var_l − P_r·Var_r, the sums of squares cancel.", "Δi", reduce(gain))
+page.prove(
+    "gain",
+    "The gain is P_l·P_r·(ȳ_l − ȳ_r)².",
+    gain,
+    P_l * P_r * (mean.xreplace(left) - mean.xreplace(right)) ** 2,
+    label="Δi",
+    sign="a square times positive shares",
+)
+page.prove(
+    "gain_in_sums",
+    "The search's form in sums is W times the gain, so it ranks a node's splits identically.",
+    both[W] * gain,
+    score.xreplace(left) + score.xreplace(right) - score.xreplace(both),
+    label="W·Δi",
+)
+
+rule = Rule.of_impurity("variance", Formula(variance, W, S, Q), gain_at, mean=Formula(mean, W, S))
+trees.check(page, rule)
+
+targets = [0, 0, 1, 2]
+halves = {cut: [value_sums(targets[:cut]), value_sums(targets[cut:])] for cut in (1, 2, 3)}
+plain_sum = {cut: sum(map(rule.impurity, children)) for cut, children in halves.items()}
+gains = {cut: rule.gain(children) for cut, children in halves.items()}
+page.refute(
+    "unweighted_children",
+    "Minimise Var_l + Var_r.",
+    "Without the shares it picks another split. With y = 0, 0, 1, 2 in order, it cuts off the "
+    "last row, where the best cut is after the second.",
+    lambda: plain_sum[3] < min(plain_sum[1], plain_sum[2]) and gains[2] > max(gains[1], gains[3]),
+)
+
+if __name__ == "__main__":
+    page.run()

@@ -1,0 +1,6 @@
+from sympy import Expr
+
+class Printer:
+    printmethod: str | None
+    def doprint(self, expr: Expr) -> str: ...
+    def _print(self, expr: Expr, **kwargs: object) -> str: ...
