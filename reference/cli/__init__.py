@@ -1,7 +1,10 @@
 """The `exactfit` command."""
 
 from reference.cli import console, oracle
+from reference.cli.linear import linear
+from reference.cli.predict import predict
 from reference.cli.reading import Command
+from reference.cli.tree import tree
 
 app = console.application()
 
@@ -22,6 +25,14 @@ def main() -> None:
     console.run(app)
 
 
-COMMANDS: tuple[Command, ...] = (oracle.check, oracle.cases, oracle.judge, oracle.audit)
+COMMANDS: tuple[Command, ...] = (
+    linear,
+    tree,
+    predict,
+    oracle.check,
+    oracle.cases,
+    oracle.judge,
+    oracle.audit,
+)
 for command in COMMANDS:
     app.command()(command)

@@ -34,21 +34,23 @@ def listed(values: Iterable[str] | None) -> list[str]:
     return [item for row in rows for item in row]
 
 
-def reads_table(command: Command) -> Command:
-    """Give a command the reading options in place of its parameter `reading`."""
-    shared = inspect.signature(_reading).parameters
-    own = inspect.signature(command, eval_str=True).parameters
+def gathering(name: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
+    """Share options: a command gets those of `gather`, and its result as the parameter `name`."""
+    shared = inspect.signature(gather, eval_str=True).parameters
 
-    @functools.wraps(command)
-    def wrapped(**options: object) -> None:
-        gather: Callable[..., Reading] = _reading
-        reading = gather(**{name: options.pop(name) for name in shared})
-        command(**options, reading=reading)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapped(**options: object) -> None:
+            gathered = gather(**{key: options.pop(key) for key in shared})
+            command(**options, **{name: gathered})
 
-    parameters = [*(p for p in own.values() if p.name != "reading"), *shared.values()]
-    wrapped.__dict__["__signature__"] = inspect.Signature(parameters)
-    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapped
+        own = inspect.signature(command, eval_str=True).parameters
+        parameters = [*(p for p in own.values() if p.name != name), *shared.values()]
+        wrapped.__dict__["__signature__"] = inspect.Signature(parameters)
+        wrapped.__annotations__ = {p.name: p.annotation for p in parameters}
+        return wrapped
+
+    return decorate
 
 
 def _reading(
@@ -100,3 +102,6 @@ def _reading(
         nominal=listed(nominal),
         ordinal=orders,
     )
+
+
+reads_table = gathering("reading", _reading)

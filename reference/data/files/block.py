@@ -40,7 +40,7 @@ class Block:
 
     def decimals(self, column: int) -> Scan:
         """Those of a column's cells that are plain decimals."""
-        return Scan(*(part[column :: self.width].copy() for part in self._scan))
+        return Scan._make(part[column :: self.width].copy() for part in self._scan)
 
     @cached_property
     def _bounds(self) -> IndexArray:

@@ -7,7 +7,7 @@ import numpy as np
 from reference.data.columns import Column, Table
 from reference.data.files.options import quoted
 from reference.errors import InputError
-from reference.exact.integers import IndexArray
+from reference.exact.integers import IndexArray, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,8 @@ class Dataset:
             raise InputError(
                 f"{self.file}: line {self.lines[row]}, column {quoted(name)}: the value is missing"
             )
-        y, weights = (None if c is None else c.take(~incomplete) for c in (self.y, self.weights))
-        X, lines = self.X.take(~incomplete), self.lines[~incomplete]
-        return replace(self, X=X, y=y, weights=weights, lines=lines)
+        return self.take(~incomplete)
+
+    def take(self, rows: Mask) -> "Dataset":
+        y, weights = (None if c is None else c.take(rows) for c in (self.y, self.weights))
+        return replace(self, X=self.X.take(rows), y=y, weights=weights, lines=self.lines[rows])

@@ -63,10 +63,15 @@ class Sample:
     name: str
     declared: Feature | None
     gaps: frozenset[str]
+    is_feature: bool
     lines: dict[str, int] = field(default_factory=dict)
     """Each different cell, as written, and the first line that has it."""
     count: int = 0
     """Of the cells that are not missing."""
+
+    def __post_init__(self) -> None:
+        if self.declared:  # A declared level is a level, even if it is spelled NA.
+            self.gaps = self.gaps.difference(self.declared.levels) | {""}
 
     def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
         counts = Counter(cells)
@@ -81,6 +86,13 @@ class Sample:
         for cell, line in self.lines.items():
             found.setdefault(tidy(cell), line)
         return {value: line for value, line in found.items() if value not in self.gaps}
+
+    @property
+    def ways_out(self) -> str:
+        """What to add to a complaint about a column whose kind was only worked out."""
+        leave = f"; to leave it out, {option('exclude', self.name)}" if self.is_feature else ""
+        levels = f". To take the column's values as levels, pass {option('nominal', self.name)}"
+        return "" if self.declared else levels + leave
 
     @property
     def has_levels(self) -> bool:
@@ -155,18 +167,12 @@ def _is_text(sample: Sample, values: dict[str, int]) -> bool:
         example, problem = words[0], "is one of text values that nearly all differ, as names do"
     else:
         return True
-    raise InputError(cell_message(values[example], sample.name, example, problem, guessed=True))
+    raise InputError(cell_message(values[example], sample.name, example, problem) + sample.ways_out)
 
 
-def cell_message(line: int, name: str, cell: str, problem: str, guessed: bool = False) -> str:
-    """What is wrong with a cell and, if its column's kind was `guessed`, the ways around it."""
-    message = f"line {line}, column {quoted(name)}: {quoted(cell.strip())} {problem}"
-    if not guessed:
-        return message
-    return (
-        f"{message}. To leave the column out, pass {option('exclude', name)}; "
-        f"to take its values as levels, {option('nominal', name)}"
-    )
+def cell_message(line: int, name: str, cell: str, problem: str) -> str:
+    """What is wrong with a cell, and where it stands."""
+    return f"line {line}, column {quoted(name)}: {quoted(cell.strip())} {problem}"
 
 
 def _labels(sample: Sample, values: dict[str, int], mark: Mark | None) -> Labels:
@@ -189,7 +195,7 @@ def _labels(sample: Sample, values: dict[str, int], mark: Mark | None) -> Labels
     for value, line in values.items():
         if ordered and code[label[value]] >= len(declared.levels):
             order = ", ".join(quoted(str(level)) for level in declared.levels[:_FEW_LEVELS])
-            problem = f"is not among its --ordinal levels ({order})"
+            problem = f"has no place in the --ordinal order ({order})"
             raise InputError(cell_message(line, sample.name, value, problem))
     codes = {cell: code[label[tidy(cell)]] if tidy(cell) in label else -1 for cell in sample.lines}
     return Labels(levels, codes, ordered)

@@ -9,15 +9,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reference.data.columns import Feature, Levels, Schema, Table
+from reference.data.columns import Levels, Schema, Table
 from reference.data.files.block import Block
 from reference.data.files.dataset import Dataset
 from reference.data.files.decimals import Decimals
 from reference.data.files.kinds import Labels, Sample, cell_message, survey
-from reference.data.files.layout import Layout, find_layout
+from reference.data.files.layout import find_layout
 from reference.data.files.notation import BadCell, Notation
-from reference.data.files.options import Reading, quoted, tidy
+from reference.data.files.options import Reading, quoted
 from reference.data.files.rows import blocks, refuse_nameless
+from reference.data.files.selection import candidates, declarations, matched
 from reference.data.files.source import Source, rereadable
 from reference.data.files.text import text_source
 from reference.data.files.totals import RunningSums
@@ -53,26 +54,29 @@ class TableFile:
     ) -> None:
         self.name, self._source, self._reading, self._progress = name, source, reading, progress
         self.n_rows = 0
-        known = schema.features if schema else ()
-        chosen = [feature.name for feature in known] if schema else reading.columns
         roles = [role for role in (target, weights) if role is not None]
-        self.layout = layout = find_layout(source, reading, [*roles, *chosen])
-        self._target, self._weights = (
-            None if n is None else layout.find(n) for n in (target, weights)
+        wanted = [f.name for f in schema.features] if schema and schema.named else reading.columns
+        self.layout = layout = find_layout(source, reading, [*roles, *wanted])
+        self._target = None if target is None else layout.find(target)
+        self._weights = None if weights is None else layout.find(weights)
+        if weights is not None and self._weights == self._target:
+            raise InputError("--target and --weights name the same column")
+        self._is_for_fitting, self._chosen = schema is None, bool(schema or reading.columns)
+        declared = declarations(
+            layout, reading, [*numeric, *([] if weights is None else [weights])]
         )
-        self._chosen = bool(schema or chosen)
-        self._features = _features(layout, chosen if self._chosen else None, reading.exclude, roles)
-        declared = _declarations(layout, reading, [*numeric, *roles[target is not None :]], known)
+        if schema is None:
+            names = {column: layout.names[column] for column in candidates(layout, reading)}
+        else:
+            known = matched(layout, reading, schema)
+            names, declared = {c: feature.name for c, feature in known.items()}, declared | known
+        self._features = {c: n for c, n in names.items() if c not in (self._target, self._weights)}
         self._samples = {
-            column: Sample(
-                layout.names[column], declared.get(column), _gaps(reading, declared.get(column))
-            )
-            for column in sorted([*self._features, *map(layout.find, roles)])
+            c: Sample(layout.names[c], declared.get(c), reading.gaps, c in self._features)
+            for c in sorted([*self._features, *map(layout.find, roles)])
         }
         surveyed = self._blocks(self._rows_for(_SURVEY_CELLS))
         self._readers = survey(surveyed, self._samples, reading, source.usual_mark)
-        self._names = tuple(chosen) if schema else tuple(layout.names[c] for c in self._features)
-        self._is_for_fitting = schema is None
 
     def chunks(self, rows: int | None = None) -> Iterator[Dataset]:
         """The table, some rows at a time. Every chunk has the same kinds and levels."""
@@ -141,13 +145,17 @@ class TableFile:
         except BadCell as bad:
             sample = self._samples[column]
             line, cell = block.lines[bad.row], block.cells(column)[bad.row]
-            guessed = sample.declared is None and column in self._features
-            raise InputError(cell_message(line, sample.name, cell, str(bad), guessed)) from None
+            message = cell_message(line, sample.name, cell, str(bad))
+            raise InputError(message + sample.ways_out) from None
         return values
 
     def _dataset(self, lines: Sequence[int], parsed: _Columns) -> Dataset:
         columns = {c: v.exact() if isinstance(v, Decimals) else v for c, v in parsed.items()}
-        X = Table(tuple(columns[column] for column in self._features), self._names, len(lines))
+        X = Table(
+            tuple(columns[column] for column in self._features),
+            tuple(self._features.values()),
+            len(lines),
+        )
         roles = (self._target, self._weights)
         y, weights = (None if column is None else columns[column] for column in roles)
         target, weighing = (None if c is None else self.layout.names[c] for c in roles)
@@ -209,41 +217,6 @@ def _joined(pieces: Sequence[Decimals | Levels]) -> Decimals | Levels:
     if levels := [piece for piece in pieces if isinstance(piece, Levels)]:
         return replace(levels[0], codes=np.concatenate([piece.codes for piece in levels]))
     return Decimals.joined([piece for piece in pieces if isinstance(piece, Decimals)])
-
-
-def _features(
-    layout: Layout, chosen: Sequence[str] | None, exclude: Sequence[str], roles: Sequence[str]
-) -> list[int]:
-    if len({*map(layout.find, roles)}) < len(roles):
-        raise InputError("--target and --weights name the same column")
-    others = {*map(layout.find, [*exclude, *roles])}
-    names = filter(None, layout.names) if chosen is None else chosen
-    return [column for column in dict.fromkeys(map(layout.find, names)) if column not in others]
-
-
-def _declarations(
-    layout: Layout, reading: Reading, numeric: Sequence[str], known: Sequence[Feature]
-) -> dict[int, Feature]:
-    features = [
-        *map(Feature, numeric),
-        *(Feature(name, "nominal") for name in reading.nominal),
-        *(Feature(n, "ordinal", tuple(map(tidy, order))) for n, order in reading.ordinal.items()),
-    ]
-    declared: dict[int, Feature] = {}
-    for feature in features:
-        other = declared.setdefault(layout.find(feature.name), feature)
-        if other.kind != feature.kind:
-            raise InputError(
-                f"column {quoted(other.name)} cannot be {other.kind} and {feature.kind}"
-            )
-        if len({*feature.levels}) < len(feature.levels):
-            raise InputError(f"--ordinal repeats a level of column {quoted(feature.name)}")
-    return declared | {layout.find(feature.name): feature for feature in known}
-
-
-def _gaps(reading: Reading, declared: Feature | None) -> frozenset[str]:
-    """A declared level is a level, even if it is spelled NA."""
-    return reading.gaps.difference(declared.levels if declared else ()) | {""}
 
 
 def _described(reader: Notation | Labels) -> tuple[str, str]:

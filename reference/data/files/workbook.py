@@ -1,6 +1,6 @@
 """The rows of a workbook's sheet, as the text that its CSV would hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 from reference.data.extras import needs
@@ -29,7 +29,9 @@ def workbook_source(stream: BinaryIO, reading: Reading) -> Source:
             wanted = tidy(reading.sheet).casefold()
             names = [name for name in book.sheet_names if tidy(name).casefold() == wanted]
         sheet = next((sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height), None)
-        cells = sheet.to_python(skip_empty_area=False, preserve_errors=True) if sheet else []
+        cells: Sequence[Sequence[object]] = (
+            sheet.to_python(skip_empty_area=False, preserve_errors=True) if sheet else []
+        )
     except calamine.CalamineError as error:
         raise InputError(f"this is not a workbook that can be read ({error})") from None
     listing = ", ".join(map(quoted, book.sheet_names))

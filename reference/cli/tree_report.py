@@ -1,0 +1,115 @@
+"""What `exactfit tree` prints, as text or as the data of its JSON."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reference.exact.rational import nearest
+from reference.tree import CrossValidation, Node, Tree
+from reference.tree.conditions import shown
+
+
+@dataclass(frozen=True)
+class TreeReport:
+    """A tree, the whole one that it was cut from, and how it was chosen."""
+
+    target: str
+    whole: Tree
+    tree: Tree
+    how: str
+    validated: CrossValidation[Tree] | None = None
+    held_out: float | None = None
+    """The risk on the rows of --validation."""
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.tree.classes else "regression"
+
+    def text(self, *, rules: bool, path: bool) -> str:
+        tree = self.tree
+        criterion = tree.settings.criterion
+        heading = [
+            f"A {self.task} tree for {shown(self.target)}, split by {criterion}.",
+            f"{self.how}: {tree.n_leaves:,} of {self.whole.n_leaves:,} leaves, depth {tree.depth}.",
+        ]
+        sections = [
+            heading,
+            [*map(str, tree.rules())] if rules else [str(tree)],
+            [*self._errors()],
+            self._importances(),
+            self._path() if path else [],
+        ]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def data(self) -> dict[str, object]:
+        tree, chosen = self.tree, self.validated and self.validated.table[self.validated.chosen]
+        return {
+            "target": self.target,
+            "task": self.task,
+            "criterion": tree.settings.criterion,
+            "classes": tree.classes,
+            "features": [feature.name for feature in tree.schema.features],
+            "n_rows": tree.nodes[0].n_rows,
+            "n_leaves": tree.n_leaves,
+            "depth": tree.depth,
+            "error": tree.error(),
+            "risk": tree.risk(),
+            "cv_risk": chosen and chosen.cv_risk,
+            "cv_se": chosen and chosen.cv_se,
+            "validation_risk": self.held_out,
+            "importance": tree.importance(),
+            "nodes": [*map(self._node, tree.nodes)],
+            "rules": [*map(str, tree.rules())],
+            "pruning_path": self._steps(),
+        }
+
+    def _node(self, node: Node) -> dict[str, object]:
+        feature = None if node.feature is None else self.tree.schema.features[node.feature].name
+        return {
+            "n_rows": node.n_rows,
+            "value": node.value,
+            "probabilities": node.probabilities,
+            "error": nearest(*node.error.as_integer_ratio()),
+            "feature": feature,
+            "thresholds": node.thresholds,
+            "levels": node.levels,
+            "children": node.children,
+            "reason": node.reason,
+        }
+
+    def _errors(self) -> Iterator[str]:
+        classes = self.tree.grown.tallies.classes
+        measure = "mean squared error" if classes is None else "share misclassified"
+        if classes and (classes.costs or any(factor != 1 for factor in classes.factors)):
+            measure = "mean cost under the priors and costs"
+        yield f"Training error: {self.tree.risk():.6g} ({measure})"
+        if self.validated:
+            step = self.validated.table[self.validated.chosen]
+            yield f"Cross-validated error: {step.cv_risk:.6g} (standard error {step.cv_se:.3g})"
+        if self.held_out is not None:
+            yield f"Validation error: {self.held_out:.6g}"
+
+    def _importances(self) -> list[str]:
+        ranked = sorted(self.tree.importance().items(), key=lambda item: -item[1])
+        lines = [f"  {share:6.1%}  {shown(name)}" for name, share in ranked if share]
+        return ["Importance", *lines] if lines else []
+
+    def _steps(self) -> list[dict[str, float]]:
+        if self.validated:
+            return [step._asdict() for step in self.validated.table]
+        path = self.whole.pruning_path()
+        return [{"alpha": s.alpha, "n_leaves": s.n_leaves, "risk": s.risk} for s in path]
+
+    def _path(self) -> list[str]:
+        """Each α is in full, so that --alpha with it gives that step."""
+        steps = self._steps()
+        cells = [
+            [shown(x) if key in ("alpha", "n_leaves") else f"{x:.6g}" for key, x in step.items()]
+            for step in steps
+        ]
+        marks = ["", *("  chosen" * (step["n_leaves"] == self.tree.n_leaves) for step in steps)]
+        return [*map(str.__add__, _aligned([[*steps[0]], *cells]), marks)]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.rjust, row, widths)) for row in rows]

@@ -1,0 +1,112 @@
+"""How numbers, labels and columns stand in a model file.
+
+A number that may be long is a string, since many JSON tools would round it to a float.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import date, datetime, time
+from decimal import Decimal
+from fractions import Fraction
+from typing import Annotated, TypeAlias
+
+import msgspec
+from flint import fmpq, fmpz
+
+from reference.data.columns import Feature, Kind, Label, Schema
+from reference.errors import InputError
+
+MAX_NUMBER = 500_000
+"""Characters. The library's own limits keep the longest sum to well under half of this."""
+
+Integer: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A-?[0-9]+\Z", max_length=MAX_NUMBER)]
+Positive: TypeAlias = Annotated[
+    str, msgspec.Meta(pattern=r"\A[1-9][0-9]*\Z", max_length=MAX_NUMBER)
+]
+Ratio: TypeAlias = Annotated[
+    str, msgspec.Meta(pattern=r"\A-?[0-9]+(/[1-9][0-9]*)?\Z", max_length=MAX_NUMBER)
+]
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+
+_LABEL_TYPES: dict[type, Callable[[str], Label]] = {
+    bool: {"True": True, "False": False}.__getitem__,
+    int: int,
+    float: float,
+    Decimal: Decimal,
+    Fraction: lambda text: Fraction(*map(int, text.split("/"))),
+    datetime: datetime.fromisoformat,
+    date: date.fromisoformat,
+    time: time.fromisoformat,
+}
+"""How a label that is not text comes back from its `str`. A subclass stands before its base."""
+
+
+class Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, gc=False):
+    """A JSON object of the format."""
+
+
+class TypedLabel(Record):
+    type: str
+    value: str
+
+
+StoredLabel: TypeAlias = str | TypedLabel
+
+
+class StoredFeature(Record):
+    name: str
+    kind: Kind
+    levels: tuple[StoredLabel, ...] = ()
+
+
+def require(holds: object, otherwise: str) -> None:
+    """Refuse what no fit could have saved."""
+    if not holds:
+        raise InputError(otherwise)
+
+
+def integer_text(value: int) -> str:
+    return str(fmpz(value))  # Python's own conversion is slow, and stops at 4,300 digits.
+
+
+def integer(text: str) -> int:
+    return int(fmpz(text))
+
+
+def ratio(text: str) -> fmpq:
+    return fmpq(*map(fmpz, text.split("/")))
+
+
+def store_labels(labels: Iterable[Label]) -> tuple[StoredLabel, ...]:
+    return tuple(map(_store_label, labels))
+
+
+def restore_labels(stored: Iterable[StoredLabel]) -> tuple[Label, ...]:
+    readers = {kind.__name__: read for kind, read in _LABEL_TYPES.items()}
+    try:
+        labels = tuple(x if isinstance(x, str) else readers[x.type](x.value) for x in stored)
+        distinct = len({label for label in labels if label == label}) == len(labels)
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        raise InputError("a label is not of its type") from None
+    require(distinct, "a label is repeated")
+    return labels
+
+
+def store_features(schema: Schema) -> list[StoredFeature]:
+    return [StoredFeature(f.name, f.kind, store_labels(f.levels)) for f in schema.features]
+
+
+def restore_schema(stored: list[StoredFeature], named: bool) -> Schema:
+    require(len({f.name for f in stored}) == len(stored), "a column's name is repeated")
+    require(not any(f.levels and f.kind == "quantitative" for f in stored), "a quantity has levels")
+    return Schema(tuple(Feature(f.name, f.kind, restore_labels(f.levels)) for f in stored), named)
+
+
+def _store_label(label: Label) -> StoredLabel:
+    if isinstance(label, str):
+        return str.__str__(label)
+    for kind, read in _LABEL_TYPES.items():
+        with suppress(ValueError):
+            if isinstance(label, kind) and read(str(label)) == label:
+                return TypedLabel(kind.__name__, str(label))
+    raise InputError(f"the label {label!r} cannot be saved; use text, numbers or dates as labels")

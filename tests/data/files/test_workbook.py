@@ -1,0 +1,70 @@
+import datetime
+import io
+import sys
+from fractions import Fraction
+
+import openpyxl
+import pytest
+
+from reference import InputError
+from reference.data.extras import MissingExtra
+from tests.data.files.samples import EXPECTED, ROWS
+
+NUMBERS = [ROWS[0], *([float(a), float(b), c, int(d)] for a, b, c, d in ROWS[1:])]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [NUMBERS, ROWS, [["Houses"], [], *NUMBERS], [[], *([None, *row] for row in NUMBERS)]],
+    ids=["numbers", "numbers as text", "title", "starting at B2"],
+)
+def test_a_sheet_agrees_with_its_csv(read, rows):
+    assert read(workbook(houses=rows)) == EXPECTED
+
+
+@pytest.mark.parametrize("decimal", [None, "comma"])
+def test_a_number_means_its_15_digits(read, decimal):
+    found = read(workbook(a=[["x"], [0.1 + 0.2], [1 / 3], [1.234], [1e21]]), decimal=decimal)
+    assert found["x"] == [*map(Fraction, ["0.3", "0.333333333333333", "1.234", "1e21"])]
+
+
+def test_sheets(read):
+    book = workbook(empty=[], first=[["x"], [1]], Second=[["y"], [True], [None], ["a\r\nb"]])
+    assert read(book) == {"x": [1]}
+    assert read(book, sheet="second") == {"y": ["TRUE", "a\nb"]}
+    with pytest.raises(InputError, match="--sheet chooses among 'empty', 'first', 'Second'"):
+        read(book, sheet="third")
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ([1, "#DIV/0!", 2], "line 3, column 'x': '#DIV/0!'"),
+        ([datetime.date(2024, 1, 31)] * 2, "line 2, column 'x': '2024-01-31' is a date"),
+    ],
+)
+def test_errors_and_dates_are_not_numbers(read, cells, cause):
+    with pytest.raises(InputError, match=cause):
+        read(workbook(a=[["x"], *([cell] for cell in cells)]))
+
+
+def test_a_damaged_workbook(read):
+    with pytest.raises(InputError, match="not a workbook"):
+        read(workbook(a=ROWS)[:500])
+
+
+def test_the_missing_extra_is_named(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    with pytest.raises(MissingExtra, match=r'pip install "\.\[excel\]"'):
+        read(workbook(a=ROWS))
