@@ -1,0 +1,1 @@
+"""Results as people see them, in pictures and notebooks. It imports nothing else of ours."""

@@ -1,0 +1,85 @@
+"""Short HTML for notebooks. Every cell and sentence is escaped here."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from reference.display.outline import Node, left_out, outline
+from reference.display.text import clipped, counted, visible
+
+MAX_ROWS = 64
+"""Of a table: about two screens."""
+
+_LONGEST_TEXT = 400
+"""In characters. Only a list of hundreds of names, or a name as long, is cut."""
+
+_DEEPEST = 16
+"""Deeper rules would be indented out of sight."""
+
+_INDENT = 1.25
+"""In em, for each level of a tree."""
+
+
+def page(*parts: str) -> str:
+    """Pieces of HTML as one. The classes keep MathJax, old and new, from reading `$x$`."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def paragraph(text: str) -> str:
+    return f'<p style="margin:0.3em 0">{_escaped(text)}</p>' if text else ""
+
+
+def table(cells: Sequence[Sequence[str]], marked: int | None = None) -> str:
+    """Rows under a row of headings. A long table keeps its ends and the `marked` row's neighbours.
+
+    The marked row, counted from 0 below the headings, is bold.
+    """
+    headings, *rows = cells
+    centres, kept = [0, len(rows)] + ([] if marked is None else [marked]), range(len(rows))
+    reach = len(rows) if len(rows) <= MAX_ROWS else MAX_ROWS // (2 * len(centres) - 2)
+    shown = sorted({row for at in centres for row in kept[max(at - reach, 0) : at + reach]})
+    lines = []
+    for last, row in zip([-1, *shown], shown, strict=False):
+        if row > last + 1:
+            gap = f"⋯ {counted(row - last - 1, 'row')} left out ⋯"
+            lines.append(
+                f'<tr><td colspan="{len(headings)}" style="text-align:center">{gap}</td></tr>'
+            )
+        lines.append(_row(rows[row], bold=row == marked))
+    return _table(headings, lines)
+
+
+def coefficients(
+    title: str, terms: Iterable[str], values: Iterable[float], notes: Iterable[str] = ()
+) -> str:
+    """A linear model's coefficients, with every digit."""
+    rows = [[term, repr(value)] for term, value in zip(terms, values, strict=True)]
+    return page(paragraph(title), table([["", "Estimate"], *rows]), *map(paragraph, notes))
+
+
+def tree(title: str, nodes: Sequence[Node]) -> str:
+    """A row for each node, indented under its parent. The leaves are bold."""
+    entries = outline(nodes, MAX_ROWS // 2, _DEEPEST)
+    lines = [
+        _row([e.rule, e.prediction, e.size], not (e.children or e.hidden), e.depth) for e in entries
+    ]
+    body = _table(["Rule", "Prediction", "Size"], lines)
+    return page(paragraph(title), body, paragraph(left_out(entries)))
+
+
+def _table(headings: Sequence[str], lines: Iterable[str]) -> str:
+    head = _row(headings, bold=True, tag="th")
+    return f"<table><thead>{head}</thead><tbody>{''.join(lines)}</tbody></table>"
+
+
+def _row(cells: Sequence[str], bold: bool, depth: int = 0, tag: str = "td") -> str:
+    first = f"text-align:left;white-space:pre-wrap;padding-left:{0.5 + depth * _INDENT}em"
+    styles = [first, *["text-align:right"] * (len(cells) - 1)]
+    inner = "".join(
+        f'<{tag} style="{style}">{_escaped(cell)}</{tag}>'
+        for style, cell in zip(styles, cells, strict=True)
+    )
+    return f'<tr style="font-weight:{"bold" if bold else "normal"}">{inner}</tr>'
+
+
+def _escaped(text: str) -> str:
+    return escape(visible(clipped(text, _LONGEST_TEXT)))

@@ -1,0 +1,131 @@
+"""As much of a tree as can be read, in words. Pictures, DOT and notebooks all show this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import heappop, heappush
+from typing import Protocol
+
+from reference.display.text import counted, name, threshold
+
+_LONGEST_LIST = 100
+"""In characters. A rule counts the levels that come after so many."""
+
+
+class Condition(Protocol):
+    """What is read of a `reference.tree.Condition`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def above(self) -> float | None: ...
+    @property
+    def at_most(self) -> float | None: ...
+    @property
+    def levels(self) -> Sequence[object] | None: ...
+
+
+class Node(Protocol):
+    """What is read of a `reference.tree.Node`."""
+
+    @property
+    def depth(self) -> int: ...
+    @property
+    def children(self) -> Sequence[int]: ...
+    @property
+    def conditions(self) -> Sequence[Condition]: ...
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def value(self) -> object: ...
+    @property
+    def probabilities(self) -> Sequence[float]: ...
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A node that is shown. `rule` leads to it from its parent."""
+
+    index: int
+    depth: int
+    children: Sequence[int]
+    """Those that are shown."""
+    rule: str
+    prediction: str
+    n_rows: int
+    hidden: int
+    """The leaves below it, if the outline stops here and the tree does not."""
+
+    @property
+    def size(self) -> str:
+        rows = counted(self.n_rows, "row")
+        return f"{rows} in {self.hidden:,} leaves" if self.hidden else rows
+
+
+def outline(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> list[Entry]:
+    """Each shown node before its children. The splits with the most rows are shown first."""
+    opened = _opened(nodes, max_leaves, max_depth)
+    entries, stack = [], [(0, "all rows")]
+    while stack:
+        index, asked = stack.pop()
+        node = nodes[index]
+        children = node.children if index in opened else ()
+        hidden = _leaves_below(nodes, index) if node.children and not children else 0
+        value = name(node.value) if node.probabilities else f"{node.value:.6g}"
+        entries.append(Entry(index, node.depth, children, asked, value, node.n_rows, hidden))
+        if children:
+            stack += reversed([*zip(children, map(rule, node.conditions), strict=True)])
+    return entries
+
+
+def left_out(entries: Sequence[Entry]) -> str:
+    """A sentence on what the outline does not show, or nothing."""
+    cuts = [entry.hidden for entry in entries if entry.hidden]
+    if not cuts:
+        return ""
+    whole = sum(entry.hidden or 1 for entry in entries if not entry.children)
+    return (
+        f"Only the top of the tree is shown: {sum(cuts):,} of its {whole:,} leaves are folded "
+        f"into {counted(len(cuts), 'node')}."
+    )
+
+
+def rule(condition: Condition) -> str:
+    """A condition in few words."""
+    feature, above, at_most = name(condition.name), condition.above, condition.at_most
+    if (levels := condition.levels) is not None:
+        listed: list[str] = []
+        for level in levels:
+            if sum(map(len, listed)) + 2 * len(listed) > _LONGEST_LIST:
+                break
+            listed.append(name(level))
+        rest = f" and {len(levels) - len(listed):,} more" * (len(listed) < len(levels))
+        if len(levels) == 1:
+            return f"{feature} = {listed[0]}"
+        return f"{feature} in {{{', '.join(listed)}{rest}}}"
+    # Spaces that do not break keep each sign by its number.
+    if above is not None and at_most is None:
+        return f"{feature} >\xa0{threshold(above)}"
+    start = "" if above is None else f"{threshold(above)}\xa0< "
+    return start + feature + ("" if at_most is None else f" ≤\xa0{threshold(at_most)}")
+
+
+def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:
+    opened, ends, waiting = set(), 1, [(0, 0)]
+    while waiting:
+        _, index = heappop(waiting)
+        children = nodes[index].children
+        if children and nodes[index].depth < max_depth and ends + len(children) - 1 <= max_leaves:
+            opened.add(index)
+            ends += len(children) - 1
+            for child in children:
+                heappush(waiting, (-nodes[child].n_rows, child))
+    return opened
+
+
+def _leaves_below(nodes: Sequence[Node], index: int) -> int:
+    count, stack = 0, [index]
+    while stack:
+        children = nodes[stack.pop()].children
+        count += not children
+        stack += children
+    return count

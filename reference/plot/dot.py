@@ -1,0 +1,49 @@
+"""A tree in Graphviz's DOT language."""
+
+from reference.data.options import whole
+from reference.display.outline import left_out, outline
+from reference.display.text import name, wrapped
+from reference.plot.colours import colours
+from reference.tree import Tree
+
+_COLUMNS = 30
+"""Where a label wraps."""
+
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
+"""Graphviz reads backslash codes and HTML entities even in a quoted label."""
+
+
+def to_dot(
+    tree: Tree, target: str | None = None, max_leaves: int = 256, max_depth: int = 32
+) -> str:
+    """The tree from left to right, with a rule on each edge. Nodes go by their index.
+
+    `target` names what is predicted. A tree past either limit is cut, and its caption says so.
+    """
+    entries = outline(
+        tree.nodes, whole("max_leaves", max_leaves, 1), whole("max_depth", max_depth, 0)
+    )
+    fills, rules = colours(tree, entries).fills, {entry.index: entry.rule for entry in entries}
+    caption = _label(name(target) if target else "", left_out(entries), columns=3 * _COLUMNS)
+    lines = [
+        f'graph [rankdir=LR, nodesep=0.15, fontname="Helvetica", labelloc=t, label={caption}];',
+        'node [shape=box, fontname="Helvetica", fontsize=11, color="#666666"];',
+        'edge [fontname="Helvetica", fontsize=11, color="#666666", arrowsize=0.6];',
+    ]
+    for entry in entries:
+        node = tree.nodes[entry.index]
+        share = (
+            f" ({node.probabilities[tree.classes.index(node.value)]:.1%})" if tree.classes else ""
+        )
+        style = "dashed" if entry.hidden else "rounded" if entry.children else "bold"
+        lines.append(
+            f"{entry.index} [label={_label(entry.prediction + share, entry.size)}, "
+            f'style="filled,{style}", fillcolor="{fills[entry.index]}"];'
+        )
+        lines += [f"{entry.index} -> {c} [label={_label(rules[c])}];" for c in entry.children]
+    return "digraph tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def _label(*texts: str, columns: int = _COLUMNS) -> str:
+    lines = (line.translate(_ESCAPES) for text in texts for line in wrapped(text, columns))
+    return '"' + "\\n".join(lines) + '"'
