@@ -1,12 +1,9 @@
 """The commands that judge another implementation: check, cases, judge and audit."""
 
-import functools
-import inspect
 import json
 import shlex
 import signal
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reference.cli import console
-from reference.cli.reading import Command, Words, described, listed, reads_table
+from reference.cli.reading import Words, described, gathering, listed, reads_table
 from reference.data.files.options import Reading
 
 if TYPE_CHECKING:
@@ -26,25 +23,6 @@ Seed = Annotated[int, typer.Option(metavar="N", help="Another seed draws other n
 AllowUnstable = Annotated[
     bool, typer.Option("--allow-unstable", help="Accept what a known unstable formula loses.")
 ]
-
-
-def _gathering(name: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
-    """Give a command the options of `gather` in place of its parameter `name`."""
-    shared = inspect.signature(gather).parameters
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def wrapped(**options: object) -> None:
-            gathered = gather(**{option: options.pop(option) for option in shared})
-            command(**options, **{name: gathered})
-
-        own = inspect.signature(command).parameters.values()
-        parameters = [*(p for p in own if p.name != name), *shared.values()]
-        wrapped.__dict__["__signature__"] = inspect.Signature(parameters)
-        wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return wrapped
-
-    return decorate
 
 
 def _conventions(
@@ -102,12 +80,13 @@ class Outcome:
                 write_atomically(self.junit, as_junit(report))
             if self.write_known_failures:
                 write_known(self.write_known_failures, report)
+                console.remark(f"The failures are listed in {self.write_known_failures}.")
         raise typer.Exit(0 if report.passed else 1)
 
 
-declares = _gathering("habits", _conventions)
-selects = _gathering("selection", Selection)
-reports = _gathering("outcome", Outcome)
+declares = gathering("habits", _conventions)
+selects = gathering("selection", Selection)
+reports = gathering("outcome", Outcome)
 
 
 @declares
@@ -123,7 +102,7 @@ def check(
     outcome: Outcome,
     habits: Declared,
 ) -> None:
-    """Run seeded cases through your implementation, and judge its replies.
+    """Run seeded cases through your code, and judge its replies.
 
     The adapter reads one JSON request a line and prints one JSON reply a line.
 
@@ -138,8 +117,9 @@ def check(
     conventions = declared(**habits)
     options = [*conventions.options(), *outcome.flags()]
     options += [] if timeout is None else ["--timeout", f"{timeout:g}"]
-    for number in (signal.SIGTERM, signal.SIGHUP):  # Unwind, so that the subject is stopped too.
-        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    for number in signal.Signals:  # Unwind, so that the subject is stopped too.
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     with console.progress("Judging") as progress:
         report = oracle.check(
             command,
@@ -164,7 +144,9 @@ def check(
 @declares
 @selects
 def cases(*, seed: Seed = 0, selection: Selection, habits: Declared) -> None:
-    """Print the cases, one JSON request a line, with their exact answers and bounds.
+    """Print the cases, with their exact answers and bounds.
+
+    Each line is one JSON request.
 
     \b
     Example:

@@ -8,9 +8,9 @@ import numpy as np
 
 from reference.data.inputs import Data
 from reference.errors import InputError
-from reference.oracle.audit import posed
 from reference.oracle.conventions import Conventions, declared
 from reference.oracle.judges import judge
+from reference.oracle.posing import posed
 from reference.oracle.protocol import Criterion, Message, Model, Request
 from reference.oracle.report import as_text
 from reference.oracle.results import Report

@@ -1,34 +1,26 @@
 """Judging one fitted model on its user's own data."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import msgspec
-import numpy as np
 
 from reference.data import options
-from reference.data.columns import Levels, Numbers, Table
+from reference.data.columns import Levels
 from reference.data.inputs import (
     Data,
-    as_labels,
-    as_numbers,
-    as_table,
-    as_weights,
-    require_complete,
 )
 from reference.errors import InputError
-from reference.exact.integers import FloatArray
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges import judge, nodes
 from reference.oracle.judges.sample import Sample
+from reference.oracle.posing import posed
 from reference.oracle.protocol import (
     FORMAT,
     BadReply,
-    Criterion,
     Message,
     Model,
-    Params,
     Request,
     as_reply,
     parameters,
@@ -62,34 +54,6 @@ class Audit:
         return "\n".join(lines).rstrip()
 
 
-def posed(model: Model, X: Data, y: Data, weights: Data, params: Mapping[str, object]) -> Request:
-    """The problem in the floats that a subject saw, with every row to be predicted.
-
-    A level, or a class that is not a number, becomes its index in sorted order.
-    """
-    table = as_table(X)
-    if not table.n_rows or not table.columns:
-        raise InputError(f"X has no {'columns' if table.n_rows else 'rows'}")
-    nominal = tuple(
-        j for j, c in enumerate(table.columns) if isinstance(c, Levels) and not c.ordered
-    )
-    if nominal and model == "linear":
-        raise InputError(
-            f"{table.place(nominal[0])} holds levels; give the numbers that were fitted"
-        )
-    rows = np.column_stack(
-        [_floats(c, table.place(j)) for j, c in enumerate(table.columns)]
-    ).tolist()
-    checked = msgspec.structs.replace(_checked(model, params), nominal=nominal)
-    target = _floats(_target(y, table, model == "classification_tree"), "y").tolist()
-    if weights is None:
-        return Request("audit", model, rows, target, None, checked, rows)
-    given = _floats(as_weights(weights, table.n_rows), "weights")
-    if not given.any():
-        raise InputError("weights are all zero, which leaves no rows")
-    return Request("audit", model, rows, target, given.tolist(), checked, rows)
-
-
 def audit(
     X: Data, y: Data, weights: Data, answer: Message, given: Message, conventions: Conventions
 ) -> Audit:
@@ -101,7 +65,8 @@ def audit(
     if not isinstance(own := answer.get("params") or {}, dict):
         raise InputError("the answer's `params` must be an object")
     stated = {name: own[name] for name in _PARAMS if name in own} | given
-    model = options.choice("model", _model(answer, stated, isinstance(y, Levels)), AUDITED)
+    named = stated.pop("model", answer.get("model"))
+    model = options.choice("model", named or _model(answer, stated, isinstance(y, Levels)), AUDITED)
     if model == "linear" and "coef" in answer and answer.get("intercept") is None:
         stated.setdefault("intercept", False)
     request = posed(model, X, y, weights, stated)
@@ -109,17 +74,19 @@ def audit(
     if visits and "max_depth" not in stated:
         request = _with(request, max_depth=max(1, *(visit.region.depth for visit in visits)))
     judgement = judge(request, answer, conventions)
-    if judgement.verdict == "wrong":
-        for option, reading, habits in _readings(request, visits, stated, conventions):
-            if (other := judge(reading, answer, habits)).judged and not other.faulty:
-                advice = f"If it was fitted so, pass {option}, under which it is right"
-                return Audit(request, replace(judgement, message=f"{judgement.message}. {advice}"))
+    if judgement.verdict != "wrong":
+        return Audit(request, judgement)
+    for option, reading, habits in _readings(request, visits, stated, conventions):
+        if not (other := judge(reading, answer, habits)).passes():
+            continue
+        if reading.model != model and not named:  # Numbered classes only looked like a quantity.
+            return Audit(reading, other)
+        advice = f"If it was fitted so, pass {option}, under which it is right"
+        return Audit(request, replace(judgement, message=f"{judgement.message}. {advice}"))
     return Audit(request, judgement)
 
 
-def _model(answer: Message, stated: Message, labelled: bool) -> object:
-    if model := stated.pop("model", answer.get("model")):
-        return model
+def _model(answer: Message, stated: Message, labelled: bool) -> Model:
     if "coef" in answer or "intercept" in stated:
         return "linear"
     if labelled or stated.get("criterion", "squared_error") != "squared_error":
@@ -164,35 +131,3 @@ def _with(request: Request, **params: object) -> Request:
     return msgspec.structs.replace(
         request, params=msgspec.structs.replace(request.params, **params)
     )
-
-
-def _checked(model: Model, params: Mapping[str, object]) -> Params:
-    criteria: tuple[Criterion, ...] = ("squared_error",)
-    if model == "classification_tree":
-        criteria = ("gini", "entropy", "twoing")
-    depth = params.get("max_depth")
-    return Params(
-        intercept=options.flag("intercept", params.get("intercept", True)),
-        criterion=options.choice("criterion", params.get("criterion", criteria[0]), criteria),
-        max_depth=None if depth is None else options.whole("max_depth", depth, 0),
-        min_samples_split=options.whole("min_samples_split", params.get("min_samples_split", 2), 2),
-        min_samples_leaf=options.whole("min_samples_leaf", params.get("min_samples_leaf", 1), 1),
-    )
-
-
-def _target(y: Data, table: Table, classify: bool) -> Numbers | Levels:
-    try:
-        return as_numbers(y, "y", table.n_rows)
-    except InputError:
-        if not classify:
-            raise
-        return as_labels(y, "y", table.n_rows)
-
-
-def _floats(column: Numbers | Levels, place: str) -> FloatArray:
-    require_complete(column, place, "; the oracle judges complete data only")
-    if isinstance(column, Levels):
-        return column.codes.astype(np.float64)
-    for row in np.flatnonzero(np.isinf(values := column.rounded()))[:1]:
-        raise InputError(f"{place}, row {row} is past the range of a float")
-    return values

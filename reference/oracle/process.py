@@ -12,10 +12,13 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from reference.errors import InputError
-from reference.oracle.protocol import MAX_BYTES, BadReply, Message, excerpt, parse
+from reference.oracle.protocol import BadReply, Message, excerpt, parse
 
 GRACE = 1.0
 """Seconds for a subject to end once its input is closed, or to reply after a stray line."""
+
+MAX_LINE = 2**20
+"""Bytes in a line of output. The largest right reply to a case has under 10,000."""
 
 MAX_STRAY_LINES = 1000
 """More lines than this before one reply are a flood."""
@@ -56,12 +59,14 @@ class _Child:
         searched = 0
         while (end := self.output.find(b"\n", searched)) < 0:
             searched = len(self.output)
-            if searched > MAX_BYTES:
-                limit = f"{MAX_BYTES // 2**20} MiB"
-                raise BadReply("flood", f"the subject's output is past the limit of {limit} a line")
+            if searched > MAX_LINE:
+                break
             ended = self.process.poll() is not None
             if time.monotonic() > deadline or (not self._pump(0 if ended else _POLL) and ended):
                 return None
+        if not 0 <= end <= MAX_LINE:
+            limit = f"{MAX_LINE // 2**20} MiB"
+            raise BadReply("flood", f"the subject floods its output: a line is past {limit}")
         line = bytes(self.output[:end])
         del self.output[: end + 1]
         return line
@@ -160,7 +165,7 @@ class Process:
             return BadReply("time-out", f"{late}; no newline ends {excerpt(bytes(child.output))}")
         child.close_input()
         if child.line(time.monotonic() + GRACE) is None:
-            return BadReply("time-out", late + said)
+            return BadReply("time-out", f"{late}, which --timeout can raise{said}")
         return BadReply(
             "time-out",
             f"{late}, but one came when its input was closed. Read a line at a time and flush"
@@ -171,6 +176,8 @@ class Process:
 @contextlib.contextmanager
 def running(command: Sequence[str], timeout: float) -> Iterator[Process]:
     """The command as a subject. However the block ends, no process of it is left."""
+    if os.name != "posix":
+        raise InputError("running a command needs Linux or macOS; use `cases` and `judge` here")
     process = Process(command, timeout)
     try:
         yield process

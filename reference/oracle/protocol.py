@@ -30,14 +30,10 @@ MODELS: tuple[Model, ...] = get_args(Model)
 FORMAT = 1
 """The version of exported cases, known-failures files and JSON reports."""
 
-MAX_BYTES = 16 * 2**20
-"""The size of a reply. This holds a tree of 200,000 nodes, and parses in under 500 MB."""
-
 MAX_NESTING = 32
 """The depth of a reply's brackets. The protocol itself needs four."""
 
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
-_BRACKET = re.compile(r"[\[\]{}]")
+_NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+')  # a string, or other text
 
 
 class BadReply(Exception):
@@ -111,7 +107,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     nodes: list[Node] | None = None
     alphas: list[float] | None = None
     predictions: list[float] | None = None
-    unsupported: str | None = None
+    unsupported: str | bool | None = None
     error: str | None = None
 
 
@@ -125,34 +121,35 @@ def parameters(model: Model) -> tuple[str, ...]:
     return (*growth, "nominal") if model.startswith("nominal") else growth
 
 
-def parse(line: bytes, name: str = "the reply") -> Message:
-    """One JSON object within the limits.
+def parse(text: bytes) -> Message:
+    """One JSON object.
 
     The standard parser takes NaN and Infinity, which msgspec refuses as bad syntax. Taking them
     keeps the reply's id, and lets `as_reply` say which number is at fault.
     """
-    if len(line) > MAX_BYTES:
-        raise BadReply("flood", f"{name} is past the limit of {MAX_BYTES // 2**20} MiB")
     try:
-        text = line.decode(json.detect_encoding(line))
-        steps = (
-            1 if match[0] in "[{" else -1 for match in _BRACKET.finditer(_STRING.sub("", text))
-        )
-        if any(depth > MAX_NESTING for depth in accumulate(steps)):
-            raise BadReply("malformed", f"{name} is nested past the limit of {MAX_NESTING}")
-        message = json.loads(text)
+        decoded = text.decode(json.detect_encoding(text))
+        brackets = _NOT_BRACKETS.sub("", decoded)
+        depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
+        if any(depth > MAX_NESTING for depth in depths):
+            problem = f"is nested past the limit of {MAX_NESTING}"
+            raise BadReply("malformed", f"{excerpt(text)} {problem}")
+        message = json.loads(decoded)
     except ValueError as error:
-        raise BadReply("malformed", f"{excerpt(line)} is not JSON ({error})") from None
+        raise BadReply("malformed", f"{excerpt(text)} is not JSON ({error})") from None
     if not isinstance(message, dict):
-        raise BadReply("malformed", f"{excerpt(line)} is not a JSON object")
+        raise BadReply("malformed", f"{excerpt(text)} is not a JSON object")
     return message
 
 
 def as_reply(message: object) -> Reply:
-    """The message with its types checked. NumPy's arrays and scalars count as lists and numbers."""
+    """The message with its types checked. NumPy's arrays and scalars count as lists and numbers.
+
+    The check is msgspec's lax one, since many languages write the index 1 as 1.0.
+    """
     try:
-        reply = msgspec.convert(msgspec.to_builtins(message, enc_hook=_plain), Reply)
-    except (msgspec.ValidationError, TypeError, UnicodeError) as error:
+        reply = msgspec.convert(msgspec.to_builtins(message, enc_hook=_plain), Reply, strict=False)
+    except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
         hint = "; NaN and infinity often arrive as null" if "got `null`" in str(error) else ""
         raise BadReply("malformed", f"the reply is malformed: {error}{hint}") from None
     for place, number in _floats(msgspec.to_builtins(reply), "$"):

@@ -1,8 +1,8 @@
 """The files that the oracle reads: answers, and lists of known failures."""
 
+import io
 import json
 import os
-from collections.abc import Iterator
 from typing import IO, Literal, TypeAlias
 
 import msgspec
@@ -10,14 +10,14 @@ import msgspec
 from reference.data.files.writing import write_atomically
 from reference.errors import InputError
 from reference.oracle.cases import Case, find_case
-from reference.oracle.protocol import FORMAT, MAX_BYTES, BadReply, Message, parse
+from reference.oracle.protocol import FORMAT, BadReply, Message, parse
 from reference.oracle.results import Report
 from reference.oracle.verdicts import Verdict
 
 Location: TypeAlias = str | os.PathLike[str]
 
-MAX_ANSWER_BYTES = 2 * MAX_BYTES
-"""The size of a file of answers, which is held in memory. One seed's answers take under 1 MB."""
+MAX_FILE = 16 * 2**20
+"""Bytes in a file. This holds a tree of 200,000 nodes, or the answers to twenty seeds."""
 
 
 class _KnownFailures(msgspec.Struct):
@@ -26,11 +26,10 @@ class _KnownFailures(msgspec.Struct):
 
 
 def read_object(path: Location) -> Message:
-    """A file that holds one JSON object, within a reply's limits."""
-    with open(path, "rb") as stream:
-        content = stream.read(MAX_BYTES + 1)
+    """A file that holds one JSON object."""
     try:
-        return parse(content, "the file")
+        with open(path, "rb") as stream:
+            return parse(_content(stream, path))
     except BadReply as fault:
         raise InputError(f"{path}: {fault}") from None
 
@@ -63,7 +62,9 @@ def write_known(path: Location, report: Report) -> None:
 def read_answers(stream: IO[bytes], name: str) -> dict[Case, Message]:
     """One reply a line, each naming its case."""
     answers: dict[Case, Message] = {}
-    for number, line in _lines(stream, name):
+    for number, line in enumerate(io.BytesIO(_content(stream, name)), 1):
+        if line.isspace():
+            continue
         try:
             message = parse(line)
             if (case := find_case(message.get("id"))) in answers:
@@ -74,12 +75,12 @@ def read_answers(stream: IO[bytes], name: str) -> dict[Case, Message]:
     return answers
 
 
-def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, bytes]]:
-    content = stream.read(MAX_ANSWER_BYTES + 1)
-    if len(content) > MAX_ANSWER_BYTES:
-        raise InputError(f"{name} is past the limit of {MAX_ANSWER_BYTES // 2**20} MiB")
-    try:  # PowerShell redirects output as UTF-16.
-        lines = content.decode(json.detect_encoding(content)).encode().splitlines()
+def _content(stream: IO[bytes], name: Location) -> bytes:
+    """The whole text as UTF-8, with newlines. PowerShell redirects output as UTF-16."""
+    content = stream.read(MAX_FILE + 1)
+    if len(content) > MAX_FILE:
+        raise InputError(f"{name} is past the limit of {MAX_FILE // 2**20} MiB")
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read().encode()
     except UnicodeError as error:
         raise InputError(f"{name} is not JSON text: {error}") from None
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip())

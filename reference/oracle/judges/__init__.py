@@ -12,10 +12,10 @@ def judge(request: Request, message: object, conventions: Conventions) -> Judgem
     """The verdict on whatever a subject sent."""
     try:
         reply = as_reply(message)
-        if reply.error is not None:
+        if reply.error:
             raise BadReply("reported", f"the subject reports: {reply.error[:_QUOTED]}")
-        if reply.unsupported is not None:
-            return Judgement("unsupported", "unsupported", reply.unsupported[:_QUOTED])
+        if reply.unsupported:
+            return Judgement("unsupported", "unsupported", str(reply.unsupported)[:_QUOTED])
         if request.model == "linear":
             return least_squares.judge(request, reply, conventions)
         if request.model == "sgd":

@@ -88,6 +88,19 @@ def judge(nodes: list[Node], predictions: list[float] | None, sample: Sample) ->
     return worst(map(judged, walk(nodes, sample)))
 
 
+def misfits(nodes: list[Node], predictions: list[float] | None, sample: Sample) -> tuple[int, int]:
+    """How many nodes are at odds with their rows, and how many predictions with their leaves."""
+    odd = astray = 0
+    for visit in walk(nodes, sample):
+        if visit.left is not None:
+            odd += bool(visit.left.all() or not visit.left.any())
+            continue
+        value = visit.node.value or 0.0
+        odd += visit.region.judge_value(value, "leaf value").faulty
+        astray += sum(predictions[query] != value for query in visit.queries) if predictions else 0
+    return odd, astray
+
+
 def _leaf(visit: Visit, predictions: list[float] | None) -> Iterator[Judgement]:
     region, value = visit.region, visit.node.value or 0.0
     yield region.judge_value(value, "leaf value")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from reference.oracle.conventions import Conventions
+from reference.oracle.conventions import PRESETS, Conventions
 from reference.oracle.judges import agreement, nodes, pruning
 from reference.oracle.judges.sample import Sample
 from reference.oracle.protocol import BadReply, Params, Reply, Request
@@ -17,12 +17,24 @@ def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement
     if request.model == "missing_regression_tree":
         return _with_gaps(request, reply, conventions)
     judgement = _either_side(request, reply, conventions)
-    if judgement.verdict != "wrong" or conventions.narrow or not _past_float32(request):
+    if judgement.verdict != "wrong":
         return judgement
-    if _either_side(request, reply, replace(conventions, features="float32")).faulty:
-        return judgement
-    reason = "it is right for X rounded to float32, which --features float32 declares"
-    return Judgement("unstable", "float32 features", f"{judgement.message}; {reason}")
+
+    def excused(reading: Conventions) -> bool:
+        return reading != conventions and not _either_side(request, reply, reading).faulty
+
+    narrow = replace(conventions, features="float32")
+    if not conventions.narrow and _past_float32(request) and excused(narrow):
+        reason = "it is right for X rounded to float32, which --features float32 declares"
+        return Judgement("unstable", "float32 features", f"{judgement.message}; {reason}")
+    gap, pure = PRESETS["sklearn"].feature_gap, PRESETS["sklearn"].pure_below
+    if excused(replace(narrow, feature_gap=gap, pure_below=pure)):
+        reason = (
+            "it is right under scikit-learn's absolute tolerances, which --preset sklearn"
+            " declares, or --feature-gap and --pure-below"
+        )
+        return Judgement("wrong", "tolerance", f"{judgement.message}; {reason}")
+    return judgement
 
 
 def without_gaps(request: Request) -> Request | None:
@@ -49,18 +61,19 @@ def _with_gaps(request: Request, reply: Reply, conventions: Conventions) -> Judg
 
 def _either_side(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
     """The better verdict of x ≤ t and x < t, each taken for the whole reply."""
-    judgement = _once(request, reply, Sample(request, conventions))
-    if conventions.left == "either" and reply.nodes and judgement.verdict != "exact":
-        sample = Sample(request, replace(conventions, left="lt"))
-        thresholds = [node.threshold for node in reply.nodes if node.threshold is not None]
-        if np.isin(np.vstack([sample.X, sample.queries]), thresholds).any():
-            return min(judgement, _once(request, reply, sample), key=_distance)
-    return judgement
-
-
-def _distance(judgement: Judgement) -> tuple[int, bool]:
-    """Of equal verdicts, a split with too small a side is the likelier to be a misreading."""
-    return judgement.severity, judgement.kind == "forbidden split"
+    sample = Sample(request, conventions)
+    judgement = _once(request, reply, sample)
+    if conventions.left != "either" or not reply.nodes or judgement.verdict == "exact":
+        return judgement
+    thresholds = [node.threshold for node in reply.nodes if node.threshold is not None]
+    if not np.isin(np.vstack([sample.X, sample.queries]), thresholds).any():
+        return judgement
+    strict = Sample(request, replace(conventions, left="lt"))
+    other = _once(request, reply, strict)
+    if other.verdict == judgement.verdict == "wrong":  # Report the fault, and not a misreading.
+        misfits = [nodes.misfits(reply.nodes, reply.predictions, s) for s in (sample, strict)]
+        return other if misfits[1] < misfits[0] else judgement
+    return other if other.severity < judgement.severity else judgement
 
 
 def _once(request: Request, reply: Reply, sample: Sample) -> Judgement:
@@ -74,6 +87,8 @@ def _once(request: Request, reply: Reply, sample: Sample) -> Judgement:
     nodes.check_shape(reply.nodes, sample)
     if wants_path and reply.alphas is None:
         raise BadReply("malformed", "the reply has no `alphas`")
+    if wants_path and len(reply.alphas or []) > len(sample.root):
+        raise BadReply("malformed", "the reply has more `alphas` than any tree here has leaves")
     judgement = nodes.judge(reply.nodes, reply.predictions, sample)
     if wants_path and judgement.verdict not in ("wrong", "inconclusive"):
         return worst([judgement, pruning.judge(reply.nodes, reply.alphas or [], sample)])

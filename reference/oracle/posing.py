@@ -1,0 +1,83 @@
+"""From a user's own data and parameters to a request."""
+
+from collections.abc import Mapping
+
+import msgspec
+import numpy as np
+
+from reference.data import options
+from reference.data.columns import Levels, Numbers, Table
+from reference.data.inputs import (
+    Data,
+    as_labels,
+    as_numbers,
+    as_table,
+    as_weights,
+    require_complete,
+)
+from reference.errors import InputError
+from reference.exact.integers import FloatArray
+from reference.oracle.protocol import Criterion, Model, Params, Request
+
+MAX_LEVELS = 12
+"""Of a nominal feature. The judge tries every subset of them, at every node."""
+
+
+def posed(model: Model, X: Data, y: Data, weights: Data, params: Mapping[str, object]) -> Request:
+    """The problem in the floats that a subject saw, with every row to be predicted.
+
+    A level, or a class that is not a number, becomes its index in sorted order.
+    """
+    table = as_table(X)
+    if not table.n_rows or not table.columns:
+        raise InputError(f"X has no {'columns' if table.n_rows else 'rows'}")
+    nominal = tuple(
+        j for j, c in enumerate(table.columns) if isinstance(c, Levels) and not c.ordered
+    )
+    columns = [_floats(column, table.place(j)) for j, column in enumerate(table.columns)]
+    for j in nominal:
+        if model == "linear":
+            raise InputError(f"{table.place(j)} holds levels; give the numbers that were fitted")
+        if (levels := len(np.unique(columns[j]))) > MAX_LEVELS:
+            raise InputError(f"{table.place(j)} has {levels} levels; the limit is {MAX_LEVELS}")
+    rows = np.column_stack(columns).tolist()
+    checked = msgspec.structs.replace(_checked(model, params), nominal=nominal)
+    target = _floats(_target(y, table, model == "classification_tree"), "y").tolist()
+    if weights is None:
+        return Request("audit", model, rows, target, None, checked, rows)
+    given = _floats(as_weights(weights, table.n_rows), "weights")
+    if not given.any():
+        raise InputError("weights are all zero, which leaves no rows")
+    return Request("audit", model, rows, target, given.tolist(), checked, rows)
+
+
+def _checked(model: Model, params: Mapping[str, object]) -> Params:
+    criteria: tuple[Criterion, ...] = ("squared_error",)
+    if model == "classification_tree":
+        criteria = ("gini", "entropy", "twoing")
+    depth = params.get("max_depth")
+    return Params(
+        intercept=options.flag("intercept", params.get("intercept", True)),
+        criterion=options.choice("criterion", params.get("criterion", criteria[0]), criteria),
+        max_depth=None if depth is None else options.whole("max_depth", depth, 0),
+        min_samples_split=options.whole("min_samples_split", params.get("min_samples_split", 2), 2),
+        min_samples_leaf=options.whole("min_samples_leaf", params.get("min_samples_leaf", 1), 1),
+    )
+
+
+def _target(y: Data, table: Table, classify: bool) -> Numbers | Levels:
+    try:
+        return as_numbers(y, "y", table.n_rows)
+    except InputError:
+        if not classify:
+            raise
+        return as_labels(y, "y", table.n_rows)
+
+
+def _floats(column: Numbers | Levels, place: str) -> FloatArray:
+    require_complete(column, place, "; the oracle judges complete data only")
+    if isinstance(column, Levels):
+        return column.codes.astype(np.float64)
+    for row in np.flatnonzero(np.isinf(values := column.rounded()))[:1]:
+        raise InputError(f"{place}, row {row} is past the range of a float")
+    return values
