@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from reference.data.inputs import Data
+from reference.display import html
 from reference.exact.integers import FloatArray
 from reference.exact.matrices import lift
 from reference.exact.rational import rational
@@ -27,11 +28,16 @@ class Epoch:
 
 
 class ConvergenceError(ArithmeticError):
-    """The descent diverged, or ran out of epochs. `trace` shows how it went."""
+    """The descent diverged, or ran out of epochs. `trace` shows how it went.
 
-    def __init__(self, message: str, trace: tuple[Epoch, ...] = ()) -> None:
+    If it only ran out of epochs, `descent` is where it stood.
+    """
+
+    def __init__(
+        self, message: str, trace: tuple[Epoch, ...] = (), descent: "Descent | None" = None
+    ) -> None:
         super().__init__(message)
-        self.trace = trace
+        self.trace, self.descent = trace, descent
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +70,11 @@ class Descent:
         coef = dict(zip(self.design.fitted_columns(self.has_intercept), self.last, strict=True))
         spread = [rational(coef.get(column, 0)) for column in range(self.design.width)]
         return combine(to_predict(self.design, X), lambda bits: [lift(c, bits) for c in spread])
+
+    def _repr_html_(self) -> str:
+        end, columns = self.trace[-1], self.design.fitted_columns(self.has_intercept)
+        title = f"Descent to a squared error of {end.loss:.6g} at epoch {end.epoch:,}"
+        return html.coefficients(title, map(self.design.name, columns), self.last)
 
     def __repr__(self) -> str:
         coef, end = dict(zip(self.terms, self.coef.tolist(), strict=True)), self.trace[-1]

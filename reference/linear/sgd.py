@@ -135,11 +135,13 @@ def _descend(
             reviewed, earlier = epoch, excess
         for row in next(epochs):
             coef = sgd_step(coef, X[row], y[row], step)
+    last = problem.data_coef(coef)
     raise ConvergenceError(
         f"SGD did not reach the least squared error in {budget:,} epochs: it stands at "
         f"{trace[-1].loss:.6g}, and the least is {problem.least_in_data_units:.6g}. "
         "Use fit_linear, or raise max_epochs or tolerance",
         tuple(trace),
+        None if last is None else Descent(problem.design, problem.has_intercept, last, (*trace,)),
     )
 
 

@@ -94,10 +94,8 @@ class Standardised:
             slopes = scales * gradient + (centres * gradient[0] if self.has_intercept else 0)
         return rounded(rational(loss) * self._unit), math.hypot(*slopes)
 
-    def accepted(self, coef: FloatArray, loss: float) -> tuple[float, ...] | None:
-        """The coefficients in the data's units if, as those very floats, they are good enough."""
-        if loss > self._goal:
-            return None
+    def data_coef(self, coef: FloatArray) -> tuple[float, ...] | None:
+        """The coefficients in the data's units, unless they are past the range of floats."""
         floats = [
             rounded(rational(value) * self._target_scale / scale) if scale else 0.0
             for value, scale in zip(coef.tolist(), self._scales, strict=True)
@@ -105,11 +103,15 @@ class Standardised:
         if self.has_intercept and all(map(math.isfinite, floats)):
             shift = sum(rational(x) * c for x, c in zip(floats, self._centres, strict=True))
             floats[0] = rounded(rational(floats[0]) + self._target_centre - shift)
-        if not all(map(math.isfinite, floats)):
+        return tuple(floats) if all(map(math.isfinite, floats)) else None
+
+    def accepted(self, coef: FloatArray, loss: float) -> tuple[float, ...] | None:
+        """The coefficients in the data's units if, as those very floats, they are good enough."""
+        if loss > self._goal or (floats := self.data_coef(coef)) is None:
             return None
         exact = Mat.column(list(map(rational, floats)), None)
         reached = loss_from_sums(self._gram, self._moment, self._squares, exact)[0, 0]
-        return tuple(floats) if reached / self._denominator <= self._enough else None
+        return floats if reached / self._denominator <= self._enough else None
 
 
 def _standardise(values: FloatArray, centred: bool) -> tuple[FloatArray, fmpq, fmpq]:
