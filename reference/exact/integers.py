@@ -60,6 +60,9 @@ def nearest_each(numerators: Integers, denominators: Integers | int) -> FloatArr
     narrow = numerators.dtype == below.dtype == np.int64
     if narrow and max(magnitude(numerators), magnitude(below)) <= 2**PRECISION:
         return np.asarray(numerators / below, dtype=np.float64)
-    ratios = np.frompyfunc(nearest, 2, 1)
+    above, below = numerators.astype(object), below.astype(object)
     with np.errstate(all="ignore"):  # NumPy would report the flags that Python's division raises
-        return np.asarray(ratios(numerators.astype(object), below.astype(object)), np.float64)
+        try:
+            return np.asarray(above / below, dtype=np.float64)
+        except OverflowError:
+            return np.asarray(np.frompyfunc(nearest, 2, 1)(above, below), dtype=np.float64)

@@ -33,7 +33,8 @@ class RunningSum:
     """
 
     def __init__(self, terms: NDArray[Any], steps: IndexArray, n_steps: int) -> None:
-        order = np.argsort(steps, kind="stable")
+        order = np.flatnonzero(terms != 0)
+        order = order[np.argsort(steps[order], kind="stable")]
         self._terms = terms[order]
         self._ends = np.searchsorted(steps[order], np.arange(n_steps), side="right").tolist()
         self._last: tuple[int, Any] = 0, fmpq(0)

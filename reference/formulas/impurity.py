@@ -57,7 +57,16 @@ def weighted_twoing(
 ) -> F:
     """W·(P_l·P_r/4)·(Σ|p_kl − p_kr|)², from the class weights of the two children."""
     distance = classes(lambda k: absolute(left(k) / left_weight - right(k) / right_weight))
-    return left_weight * right_weight / (4 * (left_weight + right_weight)) * distance**2
+    return reduced_weight(left_weight, right_weight) / 4 * distance**2
+
+
+def reduced_weight(left_weight: F, right_weight: F) -> F:
+    """H = W_l·W_r/W.
+
+    Where each sum is centred, so that the parent's is zero, the W·Δi of a two-way split is the
+    variance score or Gini score of the left child's sums at the weight H.
+    """
+    return left_weight * right_weight / (left_weight + right_weight)
 
 
 def prior_factor(prior: F, class_weight: F) -> F:

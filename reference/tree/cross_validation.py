@@ -25,6 +25,7 @@ from reference.tree.model import Tree
 from reference.tree.problem import Observations, Problem
 from reference.tree.pruning import risk_path
 from reference.tree.search.sample import ranked
+from reference.tree.tallies import Exacts
 
 T = TypeVar("T", bound=Tree)
 
@@ -138,23 +139,22 @@ def _held_out(
     whole = sum(data.weights.numerators.tolist())
     data = replace(data, weights=replace(data.weights, denominator=whole))
     squared_means = [low * high for low, high in pairwise(alphas)]  # the last step's is infinite
-    found = []
+    steps, terms, squares = [], [], []
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
         path, trial = risk_path(grown), try_out(grown, data.take(fold_of == fold), squares=True)
-        step_of = np.array([bisect_left(squared_means, a * a) for a in path.alphas])[path.step_of]
-        found.append([changes(grown.structure, trial.losses(sq), step_of) for sq in (False, True)])
+        steps.append(
+            np.take([bisect_left(squared_means, a * a) for a in path.alphas], path.step_of)
+        )
+        terms.append(changes(grown.structure, trial.losses()))
+        squares.append(changes(grown.structure, trial.losses(squared=True)))
         if progress:
             progress((fold + 1) / n_folds)
-    total, squares = (
-        RunningSum(
-            np.concatenate([t for t, _ in parts]),
-            np.concatenate([s for _, s in parts]),
-            len(alphas),
-        )
-        for parts in zip(*found, strict=True)
-    )
-    return _Losses(total, squares, len(data))
+
+    def summed(parts: list[Exacts]) -> RunningSum:
+        return RunningSum(np.concatenate(parts), np.concatenate(steps), len(alphas))
+
+    return _Losses(summed(terms), summed(squares), len(data))
 
 
 def _training_rows(tree: Tree, X: Data, y: Data, weights: Data) -> Observations:

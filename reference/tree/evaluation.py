@@ -9,7 +9,6 @@ from flint import fmpq
 from reference.data.columns import Levels
 from reference.data.inputs import recoded
 from reference.errors import InputError
-from reference.exact.integers import IndexArray
 from reference.exact.running import total
 from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
 from reference.tree.classes import Classes
@@ -77,12 +76,12 @@ def try_out(grown: Grown, data: Observations, squares: bool = False) -> Trial:
     return Trial(grown, tallies)
 
 
-def changes(structure: Structure, losses: Exacts, step_of: IndexArray) -> tuple[Exacts, IndexArray]:
-    """The terms of the loss along a pruning path, and the step at which each comes in."""
+def changes(structure: Structure, losses: Exacts) -> Exacts:
+    """What each node adds to a tree's loss once it is not split."""
     inner, saved = savings(structure, losses)
     terms = losses.copy()
     terms[inner] = saved
-    return terms[nonzero := terms != 0], step_of[nonzero]
+    return terms
 
 
 def _plain(labels: tuple[Any, ...]) -> Classes:

@@ -130,8 +130,8 @@ class Tree:
                 )
         elif isinstance(validation, tuple | list) and len(validation) in (2, 3):
             losses = try_out(self.grown, self.observed(*validation)).losses()
-            terms = changes(self.grown.structure, losses, path.step_of)
-            step = RunningSum(*terms, len(path.alphas)).last_minimum()
+            terms = changes(self.grown.structure, losses)
+            step = RunningSum(terms, path.step_of, len(path.alphas)).last_minimum()
         else:
             raise InputError("validation must be (X, y) or (X, y, weights)")
         return replace(self, grown=self.grown.cut_back(path.step_of > step))

@@ -8,9 +8,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from reference.data.cells import objects
 from reference.data.options import Bound
-from reference.exact.integers import IndexArray
+from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.logarithms import LogSum, to_float, to_public
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import critical_alpha
@@ -71,29 +70,30 @@ def risk_path(grown: Grown) -> Path:
 def weakest_links(structure: Structure, risks: Exacts) -> Path:
     """The path of a tree whose nodes would have these risks as leaves."""
     inner, saving = savings(structure, risks)
-    head, alpha, saving, extra = _blocks(structure, inner, saving)
+    head, blocks = _blocks(structure, inner, saving)
     heads = inner[head[inner] == inner]
-    rounded = np.array([to_float(value) for value in alpha[heads]], dtype=np.float64)
-    order = np.argsort(rounded)
-    heads, rounded = heads[order], rounded[order]
-    alike = Segments.of_equal(rounded)  # rounding keeps order, so only these need exact sorting
+    heads = heads[np.argsort(blocks.rounded[heads])]
+    alike = Segments.of_equal(blocks.rounded[heads])  # rounding keeps order, but can hide it
     for start, end in zip(alike.starts[alike.sizes > 1], alike.ends[alike.sizes > 1], strict=True):
-        heads[start:end] = sorted(heads[start:end].tolist(), key=alpha.__getitem__)
+        heads[start:end] = sorted(heads[start:end].tolist(), key=blocks.alpha.__getitem__)
 
-    alphas = np.concatenate([[risks[0] * 0], alpha[heads]])
-    opens = np.concatenate([[True], alphas[1:] != alphas[:-1]]).astype(bool)
+    alphas = np.concatenate([[risks[0] * 0], blocks.alpha[heads]])
+    rounded = np.concatenate([[0.0], blocks.rounded[heads]])
+    opens = np.ones(len(alphas), dtype=bool)
+    same = np.flatnonzero(rounded[1:] == rounded[:-1])
+    opens[same + 1] = alphas[same + 1] != alphas[same]
     step_of = np.zeros(len(structure), dtype=np.intp)
     step_of[heads] = np.cumsum(opens)[1:] - 1
     step_of, n_steps = step_of[head], int(opens.sum())
-    lost = np.bincount(step_of[heads], extra[heads], n_steps).astype(np.intp)
-    leaves = np.flatnonzero(structure.is_leaf & (risks != 0))
+
+    leaves = np.flatnonzero(structure.is_leaf)
+    lost = np.bincount(step_of[heads], blocks.extra_leaves[heads], n_steps).astype(np.intp)
+    terms = np.concatenate([risks[leaves], blocks.saving[heads]])
     return Path(
         alphas[opens].tolist(),
-        np.concatenate([[0.0], rounded])[opens].tolist(),
-        (len(structure) - len(inner) - np.cumsum(lost)).tolist(),
-        RunningSum(
-            np.concatenate([risks[leaves], saving[heads]]), step_of[[*leaves, *heads]], n_steps
-        ),
+        rounded[opens].tolist(),
+        (len(leaves) - np.cumsum(lost)).tolist(),
+        RunningSum(terms, step_of[np.concatenate([leaves, heads])], n_steps),
         step_of,
     )
 
@@ -104,37 +104,48 @@ def savings(structure: Structure, losses: Exacts) -> tuple[IndexArray, Exacts]:
     return inner, losses[inner] - Segments(structure.n_children[inner]).sum(losses[1:])
 
 
-def _blocks(
-    structure: Structure, inner: IndexArray, savings: Exacts
-) -> tuple[IndexArray, Exacts, Exacts, IndexArray]:
-    """Gather the splits into connected blocks, each of which is pruned in one go.
+class _Blocks(NamedTuple):
+    """Connected sets of splits, each pruned in one go, and listed under its top node, its head."""
 
-    From the leaves up, a split starts a block, whose α is its saving per extra leaf. A block
-    below with no smaller α would outlast it, which cannot be, so the two merge, the largest α
-    first. Returns each node's head, and by head the block's α, saving and extra leaves.
+    saving: Exacts
+    extra_leaves: IndexArray
+    alpha: Exacts
+    rounded: FloatArray
+
+
+def _blocks(structure: Structure, inner: IndexArray, saved: Exacts) -> tuple[IndexArray, _Blocks]:
+    """Each node's head, and the blocks.
+
+    Every split starts as a block, whose α is its saving per extra leaf. A block just below with
+    no smaller α would outlast it, which cannot be. So from the leaves up the two merge, the
+    largest α first.
     """
-    size = len(structure)
-    head, parent = list(range(size)), structure.parent.tolist()
-    extra: list[Any] = (structure.n_children - 1).tolist()
-    alpha: list[Any] = [None] * size
-    saving: list[Any] = [None] * size
-    below: dict[int, list[tuple[Any, int]]] = {}  # by head, a heap of the adjoining blocks
-    for node, saved in zip(inner[::-1].tolist(), savings[::-1], strict=True):
-        heap = below.pop(node, [])
-        level = critical_alpha(saved, extra[node])
-        while heap and alpha[heap[0][1]] >= level:
-            other = heappop(heap)[1]
-            head[other], saved, extra[node] = (
-                node,
-                saved + saving[other],
-                extra[node] + extra[other],
-            )
-            level = critical_alpha(saved, extra[node])
-            heap, shorter = sorted((heap, below.pop(other)), key=len, reverse=True)
-            for entry in shorter:
-                heappush(heap, entry)
-        alpha[node], saving[node], below[node] = level, saved, heap
-        heappush(below.setdefault(parent[node], []), (-level, node))
-    for node in inner.tolist():
-        head[node] = head[head[node]]
-    return np.array(head), objects(alpha), objects(saving), np.array(extra)
+    head, extra = np.arange(len(structure)), structure.n_children - 1
+    saving, alpha = np.full((2, len(structure)), None)
+    rounded = np.full(len(structure), -np.inf)
+    saving[inner], alpha[inner] = saved, critical_alpha(saved, extra[inner].astype(object))
+    rounded[inner] = [*map(to_float, alpha[inner])]
+    heaps: dict[int, list[tuple[Any, int]]] = {}
+
+    def below(node: int) -> list[tuple[Any, int]]:
+        """A heap of the blocks just below a block."""
+        if node in heaps:
+            return heaps.pop(node)
+        return sorted((-alpha[c], c) for c in structure.children(node) if alpha[c] is not None)
+
+    for level in reversed(structure.levels[1:]):
+        parents = structure.parent[level]
+        for node in np.unique(parents[rounded[level] >= rounded[parents]]).tolist():
+            heap = below(node)
+            while heap and alpha[heap[0][1]] >= alpha[node]:
+                head[other := heappop(heap)[1]] = node
+                saving[node] += saving[other]
+                extra[node] += extra[other]
+                alpha[node] = critical_alpha(saving[node], int(extra[node]))
+                shorter, heap = sorted((heap, below(other)), key=len)
+                for entry in shorter:
+                    heappush(heap, entry)
+            heaps[node], rounded[node] = heap, to_float(alpha[node])
+    for level in structure.levels:
+        head[level] = head[head[level]]
+    return head, _Blocks(saving, extra, alpha, rounded)

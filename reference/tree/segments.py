@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray, Integers, Mask
 
+_SHORT = 4
+"""NumPy's `reduceat` is slow on stretches shorter than this."""
+
 
 @dataclass(frozen=True, eq=False)
 class Segments:
@@ -54,6 +57,9 @@ class Segments:
         return values.repeat(self.sizes, axis=-1)
 
     def sum(self, values: NDArray[Any]) -> NDArray[Any]:
+        if values.dtype == np.int64 and values.shape[-1] < _SHORT * len(self):
+            # An overflow in the cumulative sum wraps round, and cancels in the difference.
+            return np.diff(np.cumsum(values, axis=-1).take(self.ends - 1, axis=-1), prepend=0)
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def min(self, values: NDArray[Any]) -> NDArray[Any]:

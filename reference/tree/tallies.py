@@ -100,9 +100,13 @@ class Tallies:
     @cached_property
     def losses(self) -> Exacts:
         """Each node's squared error, or the cost of its label."""
-        if self.classes is None:
-            return squared_error(self.moment(2), self.moment(1), self.weights)
-        return self.label_costs(self.values)
+        if self.classes is not None:
+            return self.label_costs(self.values)
+        losses, several = np.full(len(self.table), fmpq(0)), self.n_rows > 1
+        weights, totals, squares = self.table[several, 1:4].T
+        unit = fmpq(1, self.weight_unit * self.target_unit**2)
+        losses[several] = squared_error(squares, totals, _over(weights, 1)) * unit
+        return losses
 
     @cached_property
     def predictions(self) -> NDArray[Any]:

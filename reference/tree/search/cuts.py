@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
-from reference.tree.criteria import gain, score
 from reference.tree.search.level import Level
 from reference.tree.search.runs import runs_of
+from reference.tree.search.scoring import prefix_scorer, row_scorer
 from reference.tree.segments import Segments, ranges
+
+_LONG_RUN = 64
+"""Where runs of equal values are this long, adding each up first is quicker than scoring rows."""
 
 
 class Cuts(NamedTuple):
@@ -31,12 +34,12 @@ class Cuts(NamedTuple):
 
 def leading_cuts(level: Level, wanted: Mask, best: FloatArray) -> Cuts:
     """The cuts within the slack of the best so far at their node, raising `best` as they come."""
-    untied = level.sample.untied
+    by_row = wanted & level.sample.complete & (level.sample.n_values * _LONG_RUN > len(level.rows))
     none = np.zeros(0, dtype=np.intp)
     found = [
         Cuts(none, none, none, none, np.zeros(0)),
-        *_between_rows(level, wanted & untied, best),
-        *_between_runs(level, wanted & ~untied, best),
+        *_between_rows(level, by_row, best),
+        *_between_runs(level, wanted & ~by_row, best),
     ]
     return Cuts(*map(np.concatenate, zip(*found, strict=True)))
 
@@ -77,25 +80,31 @@ def prefix_sums(
 
 
 def _between_rows(level: Level, wanted: Mask, best: FloatArray) -> Iterator[Cuts]:
-    """For features with no ties and no gaps, which share all but the order of the rows."""
+    """For features with no gaps, which share all but the order of the rows."""
     if not wanted.any():
         return
-    nodes, terms = level.nodes, level.terms_by_row
-    totals = [nodes.sum(term) for term in level.terms]
-    n_left = nodes.offset + 1
-    scorer = _Scorer(level, nodes, totals, n_left, nodes.sizes)
-    shared = [nodes.running(level.terms[0].copy())] if level.sample.equal_weights else []
-    for features in level.blocks(wanted):
-        order = level.order[features]
-        own = range(len(shared), len(terms))
-        gains = scorer.gains(shared + [nodes.running(terms[k].take(order), totals[k]) for k in own])
-        np.maximum(best, nodes.max(gains.max(axis=0) if len(gains) > 1 else gains[0]), out=best)
-        leading = np.flatnonzero(gains >= nodes.spread(best - level.slack))
-        feature, at = np.divmod(leading, len(n_left))
-        node = nodes.owner[at]
-        yield Cuts(
-            node, feature + features.start, n_left[at], nodes.sizes[node], gains.take(leading)
-        )
+    sample, nodes = level.sample, level.nodes
+    features, n_left = np.flatnonzero(wanted), nodes.offset + 1
+    scorer, barred = row_scorer(level), _barred(level, nodes, n_left, nodes.sizes)
+    gains, start = np.empty((len(features), len(n_left))), 0
+    for block in level.blocks(wanted):
+        order = level.order[block]
+        mine = gains[start : (start := start + len(order))]
+        mine[:] = scorer(order)
+        if not sample.untied[block].all():
+            ranks = level.ranks(block)
+            np.copyto(mine[:, :-1], -np.inf, where=ranks[:, :-1] == ranks[:, 1:])
+    top = gains.max(axis=0)
+    top[barred] = -np.inf
+    np.maximum(best, nodes.max(top), out=best)
+    floor = nodes.spread(best - level.slack)
+    close = np.flatnonzero(top >= floor)
+    leading = gains.take(close, axis=1) >= floor[close]
+    pairs = np.flatnonzero(nodes.sizes[nodes.owner[close]] == 2)  # these divide in just one way
+    leading[:, pairs] = np.arange(len(features))[:, None] == leading[:, pairs].argmax(axis=0)
+    which, at = np.nonzero(leading)
+    node = nodes.owner[at := close[at]]
+    yield Cuts(node, features[which], n_left[at], nodes.sizes[node], gains[which, at])
 
 
 def _between_runs(level: Level, wanted: Mask, best: FloatArray) -> Iterator[Cuts]:
@@ -105,39 +114,16 @@ def _between_runs(level: Level, wanted: Mask, best: FloatArray) -> Iterator[Cuts
             continue
         totals = groups.sum(runs.rough)
         n_left, n_present = groups.running(runs.runs.sizes.copy()), groups.sum(runs.runs.sizes)
-        scorer = _Scorer(level, groups, list(totals), n_left, n_present)
-        gains = scorer.gains(list(groups.running(runs.rough.copy(), totals)))
+        scorer = prefix_scorer(level, groups, list(totals))
+        gains = scorer(list(groups.running(runs.rough.copy(), totals)))
+        gains[_barred(level, groups, n_left, n_present)] = -np.inf
         np.maximum.at(best, runs.node, groups.max(gains))
         at = np.flatnonzero(gains >= groups.spread((best - level.slack)[runs.node]))
         group = np.searchsorted(groups.ends, at, side="right")
         yield Cuts(runs.node[group], runs.feature[group], n_left[at], n_present[group], gains[at])
 
 
-class _Scorer:
-    """The gain of a cut after each element of some segments, or −∞ where none is allowed."""
-
-    def __init__(
-        self,
-        level: Level,
-        segments: Segments,
-        totals: list[Integers],
-        n_left: IndexArray,
-        n_rows: IndexArray,
-    ) -> None:
-        settings = level.sample.settings
-        self.criterion = settings.criterion
-        self.totals = [segments.spread(total) for total in totals]
-        self.parent = segments.spread(score(self.criterion, _floats(totals)))
-        smaller = np.minimum(n_left, segments.spread(n_rows) - n_left)
-        self.barred = np.flatnonzero(smaller < min(settings.min_samples_leaf, level.sample.n_rows))
-
-    def gains(self, left: list[Integers]) -> FloatArray:
-        right = [total - part for total, part in zip(self.totals, left, strict=True)]
-        with np.errstate(invalid="ignore"):  # a segment's last cut has nothing on its right
-            gains: FloatArray = gain(self.criterion, [_floats(left), _floats(right)], self.parent)
-        gains[..., self.barred] = -np.inf
-        return gains
-
-
-def _floats(sums: list[Integers]) -> list[FloatArray]:
-    return [values.astype(np.float64) for values in sums]
+def _barred(level: Level, segments: Segments, n_left: IndexArray, n_rows: IndexArray) -> Mask:
+    """Which cuts leave too few rows on one side."""
+    smaller: IndexArray = np.minimum(n_left, segments.spread(n_rows) - n_left)
+    return smaller < min(level.sample.settings.min_samples_leaf, level.sample.n_rows)

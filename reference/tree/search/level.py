@@ -5,10 +5,11 @@ the order of gains. Each row's terms are then cut to integers, so that any sum o
 in int64, and a small child is as accurate as a large one.
 
 **The bound.** With u = 2⁻⁵³, a row's weight is off by at most 1 + 4uw and its product with the
-target by at most 2 + 9uw, so a node of n rows has misplaced at most 3n + 13uT in all. A score's
-slope in any one sum is at most 2 for variance, Gini and twoing, since no sum exceeds its weight.
-A gain is the children's scores less the parent's, so its slope is at most 4. Evaluating it in
-floats, for K classes and L branches from sums of up to 64 terms, adds at most 4(K + L + 70)uT.
+target by at most 2 + 9uw. Centring, for K classes or K = 1, moves its terms by 2K more. So a node
+of n rows has misplaced at most (3 + 2K)n + 13uT in all. A score's slope in any one sum is at most
+2 for variance, Gini and twoing, since no sum exceeds its weight. A gain is the children's scores
+less the parent's, so its slope is at most 4. Evaluating it in floats, for L branches from sums of
+up to 64 terms, adds at most 4(K + L + 70)uT.
 For entropy, with weights from 1 to 2⁶⁰, each slope and each term is up to 64 times as large.
 """
 
@@ -46,9 +47,11 @@ class Level:
     def slack(self) -> FloatArray:
         """For each node, twice the bound: a gain this far below another is truly smaller."""
         settings, classes = self.sample.settings, self.sample.problem.classes
-        roundings = 13 + (len(classes.labels) if classes else 1) + settings.branches + 70
+        n_classes = len(classes.labels) if classes else 1
+        misplaced = (3 + 2 * n_classes) * self.nodes.sizes
+        roundings = 13 + n_classes + settings.branches + 70
         slope = 4 * (64 if settings.criterion == "entropy" else 1)
-        return 2 * slope * (3 * self.nodes.sizes + roundings * _UNIT_ROUNDOFF * TOTAL)
+        return 2 * slope * (misplaced + roundings * _UNIT_ROUNDOFF * TOTAL)
 
     @cached_property
     def terms(self) -> list[Integers]:
@@ -76,6 +79,11 @@ class Level:
         table = np.empty(self.sample.n_rows, dtype=values.dtype)
         table[self.rows] = values
         return table
+
+    def ranks(self, features: slice) -> NDArray[np.int32]:
+        """The ranks of the values in these features' orders."""
+        pairs = zip(self.sample.ranks[features], self.order[features], strict=True)
+        return np.array([ranks.take(order) for ranks, order in pairs])
 
     def blocks(self, wanted: Mask | None = None) -> Iterator[slice]:
         """The wanted features, or all of them, a few neighbours at a time."""

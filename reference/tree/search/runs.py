@@ -45,8 +45,7 @@ class Runs:
 
 
 def runs_of(level: Level, features: slice) -> Runs:
-    order, nodes = level.order[features], level.nodes
-    ranks = np.array([r.take(o) for r, o in zip(level.sample.ranks[features], order, strict=True)])
+    order, ranks, nodes = level.order[features], level.ranks(features), level.nodes
     opens = np.ones(ranks.shape, dtype=bool)
     opens[:, 1:] = ranks[:, 1:] != ranks[:, :-1]
     opens[:, nodes.starts] = True

@@ -42,7 +42,11 @@ class Sample:
         """For each feature and row, the place of its value among the different ones."""
         for feature, column in enumerate(self.values.columns):
             self.order[feature], self.ranks[feature] = ranked(column)
-        self.untied: Mask = self.ranks.max(axis=1) == self.n_rows - 1
+        highest = self.ranks.max(axis=1)
+        self.complete: Mask = highest != NO_RANK
+        self.n_values: IndexArray = highest.astype(np.intp) + 1
+        """How many different values each complete feature has."""
+        self.untied: Mask = self.n_values == self.n_rows
         """Which features have a different value in every row."""
         self.row_weights: Integers = narrowed(problem.data.weights.numerators, self.n_rows)
 
