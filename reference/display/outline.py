@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from heapq import heappop, heappush
-from typing import Protocol
+from typing import Any, Protocol
 
-from reference.display.text import counted, name, threshold
+from reference.display.text import counted, mean, name, threshold
 
 _LONGEST_LIST = 100
 """In characters. A rule counts the levels that come after so many."""
@@ -36,7 +37,11 @@ class Node(Protocol):
     @property
     def n_rows(self) -> int: ...
     @property
-    def value(self) -> object: ...
+    def weight(self) -> Fraction: ...
+    @property
+    def error(self) -> Fraction: ...
+    @property
+    def value(self) -> Any: ...
     @property
     def probabilities(self) -> Sequence[float]: ...
 
@@ -62,7 +67,7 @@ class Entry:
 
 
 def outline(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> list[Entry]:
-    """Each shown node before its children. The splits with the most rows are shown first."""
+    """Each shown node before its children. The nodes with the most error are opened first."""
     opened = _opened(nodes, max_leaves, max_depth)
     entries, stack = [], [(0, "all rows")]
     while stack:
@@ -70,7 +75,7 @@ def outline(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> list[Entr
         node = nodes[index]
         children = node.children if index in opened else ()
         hidden = _leaves_below(nodes, index) if node.children and not children else 0
-        value = name(node.value) if node.probabilities else f"{node.value:.6g}"
+        value = name(node.value) if node.probabilities else mean(node.value)
         entries.append(Entry(index, node.depth, children, asked, value, node.n_rows, hidden))
         if children:
             stack += reversed([*zip(children, map(rule, node.conditions), strict=True)])
@@ -110,7 +115,7 @@ def rule(condition: Condition) -> str:
 
 
 def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:
-    opened, ends, waiting = set(), 1, [(0, 0)]
+    opened, ends, waiting = set(), 1, [(Fraction(0), 0)]
     while waiting:
         _, index = heappop(waiting)
         children = nodes[index].children
@@ -118,7 +123,7 @@ def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:
             opened.add(index)
             ends += len(children) - 1
             for child in children:
-                heappush(waiting, (-nodes[child].n_rows, child))
+                heappush(waiting, (-nodes[child].weight * nodes[child].error, child))
     return opened
 
 

@@ -55,6 +55,15 @@ def threshold(value: float) -> str:
     return re.sub(r"(\.0*[1-9]\d{3})\d{2,}", r"\1…", f"{value:.15g}")
 
 
+def mean(value: float) -> str:
+    """To six digits, or to the unit where that saves an exponent.
+
+    >>> mean(2 / 3), mean(1234567.89)
+    ('0.666667', '1234568')
+    """
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     """Such as "1 leaf" or "2,000 rows"."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"

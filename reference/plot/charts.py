@@ -32,6 +32,9 @@ _MAX_STEPS = 1_000
 _MAX_POINTS = 5_000
 """More would hide each other, so their density is drawn instead."""
 
+_LOG_RANGE = 100
+"""Values that span a greater ratio get a logarithmic axis, which then has two labels or more."""
+
 _FAR = 1e100
 """matplotlib's axes overflow or collapse near the ends of the float range. This is well inside."""
 
@@ -105,28 +108,28 @@ def draw_residuals(fitted: ArrayLike, residuals: ArrayLike, target: str | None =
 def draw_descent(descent: Descent | Sequence[Epoch], least: float | None = None) -> Figure:
     """The squared error, the gradient's norm and the step at each epoch.
 
-    It also takes a `ConvergenceError`'s trace. `least`, the exact fit's `rss`, is drawn as a floor.
+    It also takes a `ConvergenceError`'s trace. Given `least`, the exact fit's `rss`, it draws the
+    error's excess over that, in which the last epochs still show.
     """
     trace = descent.trace if isinstance(descent, Descent) else descent
     if not trace:
         raise InputError("the trace has no epochs")
-    epochs, *series = np.array([(e.epoch, e.loss, e.gradient_norm, e.step) for e in trace]).T
+    rows = [(e.epoch, e.loss - (least or 0), e.gradient_norm, e.step) for e in trace]
+    epochs, *series = np.array(rows).T
     figure = Picture((_SIZE[0], 6.0), layout="constrained")
     panels = figure.subplots(3, sharex=True, height_ratios=[3, 2, 1.3])
-    labels, lost = ("squared error", "gradient's norm", "step"), np.zeros(len(trace), dtype=bool)
-    for axes, values, label in zip(panels, series, labels, strict=True):
-        drawn = (values > 1 / _FAR) & (values < _FAR)
-        lost |= ~drawn
+    error = "squared error" + ("" if least is None else f"\nabove the least, {least:.6g}")
+    for axes, values, label in zip(panels, series, (error, "gradient's norm", "step"), strict=True):
+        low, drawn = values <= 1 / _FAR, (values > 1 / _FAR) & (values < _FAR)
         _line(axes, epochs, np.where(drawn, values, np.nan), _BLUE)
-        if drawn.any() and values[drawn].max() > 3 * values[drawn].min():
+        if drawn.any() and values[drawn].max() > _LOG_RANGE * values[drawn].min():
             axes.set_yscale("log")
+        for off, edge, mark in [(low, 0, "v"), (~low & ~drawn, 1, "^")]:
+            if off.any():
+                at = epochs[off], np.full(off.sum(), edge)
+                axes.plot(*at, mark, c=_RED, clip_on=False, transform=axes.get_xaxis_transform())
+                _note(figure, f"Triangles mark values outside {1 / _FAR:g} to {_FAR:g}.")
         axes.set_ylabel(label)
-    if least is not None and 1 / _FAR < least < _FAR:
-        panels[0].axhline(least, color=_RED, ls="--", lw=1, label=f"least possible: {least:.6g}")
-        panels[0].legend(loc="upper right")
-    if lost.any():
-        where = counted(int(lost.sum()), "epoch")
-        _note(figure, f"Values outside {1 / _FAR:g} to {_FAR:g} are left out, at {where}.")
     _counting_axis(panels[-1], "epoch", 0, epochs.max())
     figure.align_ylabels()
     return figure

@@ -16,19 +16,20 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 def to_dot(
     tree: Tree, target: str | None = None, max_leaves: int = 256, max_depth: int = 32
 ) -> str:
-    """The tree from left to right, with a rule on each edge. Nodes go by their index.
+    """The tree from left to right, each node under the rule that leads to it.
 
-    `target` names what is predicted. A tree past either limit is cut, and its caption says so.
+    Nodes go by their index. `target` names what is predicted. A tree past either limit is cut,
+    and its caption says so.
     """
     entries = outline(
         tree.nodes, whole("max_leaves", max_leaves, 1), whole("max_depth", max_depth, 0)
     )
-    fills, rules = colours(tree, entries).fills, {entry.index: entry.rule for entry in entries}
+    fills = colours(tree, entries).fills
     caption = _label(name(target) if target else "", left_out(entries), columns=3 * _COLUMNS)
     lines = [
         f'graph [rankdir=LR, nodesep=0.15, fontname="Helvetica", labelloc=t, label={caption}];',
         'node [shape=box, fontname="Helvetica", fontsize=11, color="#666666"];',
-        'edge [fontname="Helvetica", fontsize=11, color="#666666", arrowsize=0.6];',
+        'edge [color="#666666", arrowsize=0.6, tailport=e, headport=w];',
     ]
     for entry in entries:
         node = tree.nodes[entry.index]
@@ -36,11 +37,10 @@ def to_dot(
             f" ({node.probabilities[tree.classes.index(node.value)]:.1%})" if tree.classes else ""
         )
         style = "dashed" if entry.hidden else "rounded" if entry.children else "bold"
-        lines.append(
-            f"{entry.index} [label={_label(entry.prediction + share, entry.size)}, "
-            f'style="filled,{style}", fillcolor="{fills[entry.index]}"];'
-        )
-        lines += [f"{entry.index} -> {c} [label={_label(rules[c])}];" for c in entry.children]
+        label = _label(entry.rule, f"→\xa0{entry.prediction}{share}", entry.size)
+        look = f'style="filled,{style}", fillcolor="{fills[entry.index]}"'
+        lines.append(f"{entry.index} [label={label}, {look}];")
+        lines += [f"{entry.index} -> {child};" for child in entry.children]
     return "digraph tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 

@@ -3,6 +3,9 @@
 import io
 import math
 import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +13,10 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
 
-from reference.data.files.writing import replacing
+from reference.data.files.writing import write_atomically
+from reference.display.text import clipped
 from reference.errors import InputError
 
 _UNDATED: dict[str, dict[str, None]] = {
@@ -26,14 +31,15 @@ _MAX_PIXELS = 40_000_000
 _MAX_SIDE = 30_000
 """A larger picture is saved more coarsely, so that it takes little memory and viewers open it."""
 
+_SETTINGS: dict[Any, str] = {"svg.hashsalt": "exactfit", "svg.fonttype": "none"}
+"""An SVG file keeps its text as text, which the viewer draws in its own fonts."""
+
 
 class Picture(Figure):
     """A figure that a notebook shows even if pyplot was never imported."""
 
     def _repr_png_(self) -> bytes:
-        stream = io.BytesIO()
-        self.savefig(stream, format="png", dpi=_dpi(self, self.dpi))
-        return stream.getvalue()
+        return _rendered(self, "png", self.dpi)
 
 
 def require_format(path: str | os.PathLike[str]) -> str:
@@ -46,18 +52,49 @@ def require_format(path: str | os.PathLike[str]) -> str:
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Write a PNG, SVG or PDF file, whole or not at all."""
-    kind = require_format(path)
-    with replacing(path) as stream, matplotlib.rc_context({"svg.hashsalt": "exactfit"}):
-        figure.savefig(stream, format=kind, dpi=_dpi(figure, _DPI), metadata=_UNDATED[kind])
+    write_atomically(path, _rendered(figure, require_format(path), _DPI))
 
 
 def literal(text: str, size: float) -> dict[str, Any]:
     """The options under which matplotlib draws this text as it is, in fonts that have it."""
-    usual = get_font(findfont(FontProperties()))
-    lacking = sorted({char for char in text if not usual.get_char_index(ord(char))} - {"\n"})
-    families = dict.fromkeys([usual.family_name, *filter(None, map(_family_with, lacking))])
-    font = FontProperties(family=list(families), size=size)
+    others = filter(None, map(_family_with, _lacking(text)))
+    font = FontProperties(
+        family=[*FontProperties().get_family(), *dict.fromkeys(others)], size=size
+    )
     return {"fontproperties": font, "parse_math": False, "usetex": False}
+
+
+@contextmanager
+def without_glyph_warnings() -> Iterator[None]:
+    """matplotlib warns of each missing character, again and again, and names no remedy."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not"
+        )
+        yield
+
+
+def _rendered(figure: Figure, kind: str, dpi: float) -> bytes:
+    text = "".join(label.get_text() for label in figure.findobj(Text))
+    if kind != "svg" and (lost := [char for char in _lacking(text) if not _family_with(char)]):
+        warnings.warn(
+            f"no installed font has {clipped(''.join(lost), 20)}, so boxes stand in the picture. "
+            "Save it as .svg, or install a font that does, such as one of Noto's, and delete "
+            f"the font list in {matplotlib.get_cachedir()}",
+            stacklevel=3,
+        )
+    width, height = figure.get_figwidth(), figure.get_figheight()
+    dpi = min(dpi, math.sqrt(_MAX_PIXELS / (width * height)), _MAX_SIDE / max(width, height))
+    stream = io.BytesIO()
+    with matplotlib.rc_context(_SETTINGS), without_glyph_warnings():
+        figure.savefig(stream, format=kind, dpi=dpi, metadata=_UNDATED[kind])
+    return stream.getvalue()
+
+
+def _lacking(text: str) -> list[str]:
+    """The characters that the usual font does not have."""
+    usual = get_font(findfont(FontProperties()))
+    return sorted(char for char in set(text) - {"\n"} if not usual.get_char_index(ord(char)))
 
 
 @cache
@@ -80,8 +117,3 @@ def _regular_fonts() -> list[tuple[str, str]]:
         and os.path.exists(font.fname)  # matplotlib's list outlives a font that is removed
     }
     return sorted(fonts, key=lambda font: ("Sans" not in font[0], font))
-
-
-def _dpi(figure: Figure, wanted: float) -> float:
-    width, height = figure.get_figwidth(), figure.get_figheight()
-    return min(wanted, math.sqrt(_MAX_PIXELS / (width * height)), _MAX_SIDE / max(width, height))

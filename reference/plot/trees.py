@@ -16,7 +16,7 @@ from reference.data.options import whole
 from reference.display.outline import Entry, left_out, outline
 from reference.display.text import counted, name, wrapped
 from reference.plot.colours import GREY, INK, Colours, colours
-from reference.plot.figures import Picture, literal
+from reference.plot.figures import Picture, literal, without_glyph_warnings
 from reference.tree import Tree
 
 MAX_LEAVES = 1_000
@@ -29,6 +29,8 @@ _FONT, _LINE = 9.0, 12.0
 _PAD, _BAR, _MARGIN = 4.0, 4.0, 12.0
 _COLUMN_GAP, _ROW_GAP = 20.0, 6.0
 _LEAST_WIDTH = 320.0
+_HINTING = 1.04
+"""Text that is fitted to pixels comes out this much wider than its outline."""
 _POINTS_PER_INCH = 72
 
 
@@ -59,7 +61,8 @@ def draw_tree(
     lefts = list(accumulate((width + _COLUMN_GAP for width in widths), initial=0.0))
     middles, height = _middles(entries, boxes)
 
-    figure = Picture(facecolor="white", layout="none")
+    figure = Picture(facecolor="white")
+    figure.set_layout_engine("none")  # whatever the user's settings say
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     for entry in entries:
@@ -176,4 +179,5 @@ def _write(axes: Axes, lines: Sequence[str], left: float, top: float) -> None:
 
 def _width(line: str) -> float:
     font = literal(line, _FONT)["fontproperties"]
-    return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
+    with without_glyph_warnings():
+        return _HINTING * text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
