@@ -192,7 +192,7 @@ def _reply_in(line: bytes, request_id: str) -> Message | BadReply:
         message = parse(line)
     except BadReply as fault:
         if line.lstrip().startswith((b"{", b"[[")):
-            return fault
+            return BadReply(fault.kind, f"{fault}; a reply is one object on one line")
         advice = "print debugging lines to standard error"
         return BadReply("stray output", f"the line {excerpt(line)} is not a JSON reply; {advice}")
     if message.get("id") != request_id:

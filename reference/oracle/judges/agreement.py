@@ -33,8 +33,8 @@ def leaves(sample: Sample, slack: Slack) -> list[list[Region]] | None:
     queue, work = [*waiting], BASE_WORK + WORK_A_ROW * len(sample.root)
     while queue:
         region, queries = waiting.pop(heapq.heappop(queue))  # the largest, so its parents are done
-        choices = [] if region.pure or region.barred else region.choices(slack(region))
-        if region.may_stop or not choices or not ball(choices[0].gain) > slack(region):
+        may_be_leaf, choices = _options(region, slack(region))
+        if may_be_leaf:
             for query in queries:
                 found[query].append(region)
         if (work := work - len(region) * len(choices)) < 0:
@@ -82,6 +82,16 @@ def judge(predictions: list[float], sample: Sample) -> Judgement:
 def possible(regions: list[Region]) -> list[float]:
     """The values that any of these leaves may have."""
     return sorted({value for region in regions for value in region.values()})
+
+
+def _options(region: Region, slack: arb) -> tuple[bool, list[Choice]]:
+    """Whether the region may be a leaf, and the splits that it may have."""
+    if region.pure or region.barred or not (choices := region.choices(slack)):
+        return True, []
+    habit = region.sample.conventions.zero_gain
+    if habit != "either" and choices[0].gain == 0 and region.zero_is_exact:
+        return (True, []) if habit == "stop" else (region.may_stop, choices)
+    return region.may_stop or not ball(choices[0].gain) > slack, choices
 
 
 def _nearest(row: list[float], prediction: float, regions: list[Region]) -> Judgement:

@@ -14,8 +14,6 @@ from reference.oracle.protocol import BadReply, Node, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
 from reference.tree.criteria import gain
 
-_EXACT_SQUARES = 2**10  # whole targets up to this have sums of squares that even float32 holds
-
 
 @dataclass(frozen=True)
 class Visit:
@@ -165,14 +163,7 @@ def _split(visit: Visit, left: Mask) -> Iterator[Judgement]:
 
 
 def _against_habit(region: Region, message: str) -> Judgement:
-    """A declared habit binds only where floats compute a zero gain as zero: XOR, for one."""
-    y, weights = (values[region.indices] for values in (region.sample.y, region.sample.weights))
-    counts = np.unique(y, return_counts=True)[1].tolist()
-    halves = counts == [len(y) // 2] * 2 and len(y).bit_count() == 1
-    whole = (weights == 1).all() and (y % 1 == 0).all() and (abs(y) < _EXACT_SQUARES).all()
-    return Judgement(
-        "wrong" if whole and (halves or region.pure) else "rounding", "zero gain", message
-    )
+    return Judgement("wrong" if region.zero_is_exact else "rounding", "zero gain", message)
 
 
 def _at_midpoint(threshold: float, values: FloatArray, left: Mask, sample: Sample) -> Judgement:

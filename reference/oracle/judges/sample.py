@@ -24,13 +24,15 @@ from reference.tree.problem import pose
 from reference.tree.splits import Split
 
 SPLIT_FACTOR = 16
-"""The c in c·n·u·SSE: two gains are compared, and each is off by at most (4n + 8)·u·SSE."""
+"""The c in c·n·u·SSE: two gains are compared, and each is off by at most (3n + 4)·u·SSE."""
 
 PRINTING = 48
 """Units of roundoff that a number loses in a reply with 15 significant digits, as R writes."""
 
 SCREEN_FROM = 12
 """Rows in a node from which a float screen saves more than it costs."""
+
+_EXACT_SQUARES = 2**10  # whole targets up to this have sums of squares that even float32 holds
 
 
 class Sample:
@@ -93,10 +95,10 @@ class Region:
         return np.asarray(self.sample.X[self.indices, feature])
 
     def children(self, left: Mask) -> tuple["Region", "Region"]:
-        first, second = (self.indices[side] for side in (left, ~left))
-        return Region(self.sample, first, self.depth + 1), Region(
-            self.sample, second, self.depth + 1
+        first, second = (
+            Region(self.sample, self.indices[s], self.depth + 1) for s in (left, ~left)
         )
+        return first, second
 
     @cached_property
     def rows(self) -> list[definition.Row]:
@@ -147,6 +149,15 @@ class Region:
         if self.pure or self.barred or conventions.pruned:
             return True
         return self.spread <= rational(conventions.pure_below) * self.sums[0]
+
+    @property
+    def zero_is_exact(self) -> bool:
+        """Whether floats too find a zero gain zero, as in XOR. Only then does a habit bind."""
+        y, weights = self.sample.y[self.indices], self.sample.weights[self.indices]
+        counts = np.unique(y, return_counts=True)[1].tolist()
+        halves = counts == [len(y) // 2] * 2 and len(y).bit_count() == 1
+        whole = (weights == 1).all() and (y % 1 == 0).all() and (abs(y) < _EXACT_SQUARES).all()
+        return bool(whole and (halves or self.pure))
 
     @cached_property
     def gain_bounds(self) -> Bounds:

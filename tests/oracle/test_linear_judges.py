@@ -1,0 +1,113 @@
+"""Least squares and SGD, on problems that are solved by hand."""
+
+import math
+
+import numpy as np
+import pytest
+
+from reference.oracle import Conventions
+from reference.oracle.cases import select
+from reference.oracle.judges import judge
+from reference.oracle.judges.solution import solve
+from reference.oracle.judges.vectors import norm
+from reference.oracle.protocol import Coefficients, Params, Request
+
+LINE = Request("", "linear", [[0.0], [1.0], [2.0]], [0.0, 0.0, 1.0], predict=[[3.0]])  # x/2 − 1/6
+TWINS = Request("", "linear", [[0.0, 0.0], [1.0, 1.0], [2.0, 2.0]], [1.0, 3.0, 5.0])
+
+
+def verdict(request, reply, **conventions):
+    return judge(request, reply, Conventions(**conventions)).verdict
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ({"coef": [0.5], "intercept": -1 / 6}, "exact"),
+        ({"coef": [0.5], "intercept": -1 / 6, "predictions": [4 / 3]}, "exact"),
+        ({"coef": [0.5], "intercept": -1 / 6, "r2": math.nan, "error": ""}, "exact"),
+        ({"coef": np.array([0.5], np.float32), "intercept": np.float64(-1 / 6)}, "exact"),
+        ({"predictions": [4 / 3]}, "exact"),
+        ({"coef": [math.nextafter(0.5, 1)], "intercept": -1 / 6}, "rounding"),
+        ({"predictions": [4 / 3 + 1e-15]}, "rounding"),
+        ({"coef": [0.5 + 1e-12], "intercept": -1 / 6}, "wrong"),
+        ({"coef": [0.5], "intercept": -1 / 6, "predictions": [1.5]}, "wrong"),
+        ({"predictions": [4 / 3 + 1e-11]}, "wrong"),
+        ({"unsupported": True}, "unsupported"),
+        ({"error": "singular"}, "error"),
+        ({"coef": [0.5]}, "error"),
+        ({"coef": [0.5, 1], "intercept": 0}, "error"),
+        ({"coef": "half", "intercept": 0}, "error"),
+        ({"coef": ["NaN"], "intercept": 0}, "error"),
+        ({"coef": [True], "intercept": 0}, "error"),
+        ({"coef": [10**400], "intercept": 0}, "error"),
+        ({"predictions": []}, "error"),
+        ({}, "error"),
+        (None, "error"),
+    ],
+)
+def test_replies_for_a_line(reply, expected):
+    assert verdict(LINE, reply) == expected
+
+
+def test_the_bound_is_thirty_times_the_first_order_one():
+    """Here κ = 2, σ₁ = 2, β = (3, 2), ‖y‖ = 13 and ‖r‖ = 12."""
+    X, y = [[1.0, 0.0], [0.0, 2.0], [0.0, 0.0]], [3.0, 4.0, 12.0]
+    request = Request("", "linear", X, y, params=Params(intercept=False))
+    bound = 30 * 2**-53 * (2 * (math.sqrt(13) + 13 / 2) + 4 * 12 / 2)
+    assert verdict(request, {"coef": [3 + 0.98 * bound, 2]}) == "rounding"
+    assert verdict(request, {"coef": [3 + 1.02 * bound, 2]}) == "unstable"
+    assert verdict(request, {"coef": [3 + 3 * bound, 2]}) == "wrong"
+    assert verdict(request, {"coef": [3 + 2**28 * bound, 2]}, precision="float32") == "rounding"
+    assert verdict(request, {"coef": [3, 2], "intercept": 1e-20}) == "wrong"
+
+
+def test_digits_are_counted():
+    assert judge(LINE, {"coef": [0.50005], "intercept": -1 / 6}, Conventions()).digits == 4
+
+
+def test_a_wrong_sign_on_a_large_column_is_never_rounding():
+    X = [[1e9, 0.0], [0.0, 1.0], [0.0, 0.0]]
+    request = Request("", "linear", X, [1.0, 1.0, 1.0], params=Params(intercept=False))
+    assert verdict(request, {"coef": [-1e-9, 1]}) == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("coef", "expected"),
+    [([1, 1], "exact"), ([2, 0], "exact"), ([7, -5], "exact"), ([1, 1.001], "wrong")],
+)
+def test_any_minimiser_is_right_for_dependent_columns(coef, expected):
+    assert verdict(TWINS, {"coef": coef, "intercept": 1}) == expected
+
+
+def test_a_rank_cut_off_is_unstable_until_it_is_declared():
+    X = [[1e7, 0.0], [0.0, 1.0]]
+    request = Request("", "linear", X, [1e7, 1.0], params=Params(intercept=False))
+    assert verdict(request, {"coef": [1, 0]}) == "unstable"
+    assert verdict(request, {"coef": [1, 0]}, rank_cutoff=1e-6) == "inconclusive"
+    assert verdict(request, {"coef": [1e3, 0]}, rank_cutoff=1e-6) == "wrong"
+
+
+def test_ordinary_designs_have_full_rank_and_a_tight_bound(effort):
+    for seed in range(effort):
+        for case in select(["ordinary"], ["linear"], seed):
+            solution = solve(case.request(), Conventions())
+            size = norm(solution.coef)
+            assert solution.full_rank
+            assert solution.condition < 1e5
+            assert solution.coefficient_bounds(size).stable < 1e-7 * size
+
+
+def test_each_step_of_sgd_is_judged():
+    """From zero with α = 1/4: the residuals are 4 and then −1."""
+    params = Params(start=Coefficients([0.0], 0.0), step=0.25, rows=(0, 1))
+    request = Request("", "sgd", [[1.0], [2.0]], [4.0, 2.0], params=params, predict=[[2.0]])
+    first, last = {"coef": [1], "intercept": 1}, {"coef": [0.5], "intercept": 0.75}
+    assert verdict(request, {"iterates": [first, last]}) == "exact"
+    assert verdict(request, last) == "exact"
+    assert verdict(request, {"predictions": [1.75]}) == "exact"
+    assert verdict(request, {"coef": [0.5 + 1e-15], "intercept": 0.75}) == "rounding"
+    assert verdict(request, {"predictions": [1.75 + 1e-11]}) == "wrong"
+    assert verdict(request, {"iterates": [first]}) == "error"
+    early = judge(request, {"iterates": [first | {"coef": [1.1]}, last]}, Conventions())
+    assert early.message.startswith("after step 1 expected coef[0] = 1.0, got 1.1")
