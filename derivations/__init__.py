@@ -2,6 +2,8 @@
 
 TOPICS = (
     "least_squares",
+    "least_norm",
+    "weights",
     "inference",
     "sgd",
     "likelihood",
@@ -13,5 +15,6 @@ TOPICS = (
     "costs",
     "subsets",
     "pruning",
+    "formulas",
 )
 """In reading order."""

@@ -16,24 +16,24 @@ from derivations.proof import (
     Formula,
     Page,
     entries,
+    factorise,
     positive_families,
     positives,
     real_families,
-    reduce,
     solution,
     summation,
 )
 from reference.formulas import impurity, pruning
 from reference.tree import fit_classification_tree
 
-page = Page("costs", "Priors and costs", __doc__)
+page = Page("costs", __doc__)
 
 prior, N, error_cost = positive_families("π N a")
 (C,) = real_families("C")
 (f,) = positives("f")
 
 
-# Priors.
+page.section("Priors")
 
 joint = page.define(
     "The chance of being in class k and reaching the node.", "p(k, t)", prior[k] * c[k] / N[k]
@@ -53,7 +53,7 @@ page.prove(
 page.tie(impurity.prior_factor, prior[k], N[k], equals=factor)
 
 
-# Costs.
+page.section("Costs")
 
 label_cost = page.define(
     "The cost of giving a node the label l.", "R_l", Sum(c[k] * C[k, other], k)
@@ -65,7 +65,7 @@ page.tie(
 by_class = error_cost[k] * (1 - KroneckerDelta(k, other))
 page.prove(
     "costs_are_weights",
-    "If every error on class k costs a_k, a label costs what it misclassifies under the weights a_k.",
+    "If every error on class k costs a_k, a label costs its errors under the weights a_k.",
     label_cost.xreplace({C[k, other]: by_class}),
     Sum(error_cost[k] * c[k], k) - error_cost[other] * c[other],
     label="R_l",
@@ -83,7 +83,11 @@ page.prove(
     label="g_k",
 )
 page.tie(
-    impurity.splitting_factor, f, lambda label: C[k, label], summation(k), equals=reduce(splitting)
+    impurity.splitting_factor,
+    f,
+    lambda label: C[k, label],
+    summation(k),
+    equals=factorise(splitting),
 )
 
 weighing = trees.Weighing(

@@ -4,15 +4,16 @@ The identities are proved for positive shares and natural logarithms. An empty c
 0·log 0 = 0, and another base scales everything alike. The library counts in bits.
 """
 
+from itertools import combinations_with_replacement, product
+
 from sympy import Expr, Integer, Sum, log
 
 from derivations.checks import trees
 from derivations.checks.rules import Rule
-from derivations.impurity import L, P, c, gain_at
+from derivations.impurity import L, P, gain_at, j
 from derivations.proof import (
     Equation,
     Formula,
-    Inequality,
     Page,
     entries,
     exact_log2,
@@ -23,13 +24,14 @@ from derivations.proof import (
     sizes,
     summation,
 )
+from derivations.proof.errors import require
 from reference.formulas import impurity as library
 
-page = Page("entropy", "Entropy", __doc__)
+page = Page("entropy", __doc__)
 
 (K,) = sizes("K")
 (k,) = indices("k", K)
-(child,) = indices("c′", L)
+(child,) = indices("i", L)
 p, shares, counts = positive_families("p q c")
 (W,) = positives("W")
 
@@ -41,9 +43,9 @@ def entropy(share: Expr) -> Expr:
 page.define("The entropy of a node with the class shares p_k.", "i(t)", entropy(p[k]))
 
 
-# The form in counts.
+page.section("The form in counts")
 
-total = [Equation("the class weights add up to W", Sum(counts[k], k), W, W)]
+total = [Equation(Sum(counts[k], k), W, W)]
 in_counts = expand(entropy(counts[k] / W), total)
 page.prove(
     "in_counts",
@@ -59,29 +61,45 @@ page.tie(library.entropy, entries(counts), W, summation(k), log, equals=in_count
 page.tie(library.entropy_score, entries(counts), W, summation(k), log, equals=score)
 
 
-# A split never raises it.
+page.section("A split never raises it")
 
 mixed = page.step(
-    "Child c has the class shares q_ck, and the parent's are their mix.",
+    "Child i has the class shares q_ik, and the parent's are their mix.",
     "p_k",
     Sum(P[child] * shares[child, k], child),
 )
-t = mixed / shares[c, k]
+t = mixed / shares[j, k]
 page.prove(
     "gain",
     "For any number of children, the gain is never negative.",
-    entropy(mixed) - Sum(P[c] * entropy(shares[c, k]), c),
-    Sum(P[c] * shares[c, k] * (t - 1 - log(t)), k, c),
+    entropy(mixed) - Sum(P[j] * entropy(shares[j, k]), j),
+    Sum(P[j] * shares[j, k] * (t - 1 - log(t)), k, j),
     label="Δi",
-    given=[
-        Equation("the children's shares add up to 1", Sum(P[c], c), Integer(1), P),
-        Inequality("t = p_k/q_ck is positive", [t - 1 - log(t)]),
-    ],
-    sign="log t ≤ t − 1",
+    given=[Equation(Sum(P[j], j), Integer(1), P)],
+    sign="log t ≤ t − 1, with t = p_k/q_jk",
 )
 
 in_bits = Formula(in_counts, K, W, counts, logarithm=exact_log2)
-trees.check(page, Rule.of_impurity("entropy", in_bits, gain_at))
+rule = Rule.of_impurity("entropy", in_bits, gain_at)
+
+
+def never_negative() -> None:
+    nodes = [(sum(each), *each) for each in product(range(3), repeat=3) if any(each)]
+    for children in combinations_with_replacement(nodes, 2):
+        require(rule.gain(children) >= 0, f"the children {children} have a negative gain")
+
+
+page.claim(
+    "enumerated",
+    "gain_with_empty_classes",
+    "The same holds with empty classes, for two children with up to 2 rows of each of 3 classes.",
+    never_negative,
+)
+
+
+page.section("Fitted trees")
+
+trees.check(page, rule)
 
 if __name__ == "__main__":
     page.run()

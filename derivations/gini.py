@@ -3,11 +3,13 @@
 A node has K classes, with weights c_k that add up to W, and shares p_k = c_k/W.
 """
 
-from collections.abc import Iterator
-from itertools import combinations_with_replacement, count, product
+from collections.abc import Sequence
+from itertools import combinations_with_replacement, product
+from statistics import multimode
 
 from sympy import Expr, Integer, KroneckerDelta, Sum
 
+from derivations import variance
 from derivations.checks import enumeration, trees
 from derivations.checks.rules import Rule, class_sums
 from derivations.impurity import decrease, gain_at
@@ -24,20 +26,19 @@ from derivations.proof import (
     summation,
 )
 from derivations.proof.errors import require
-from derivations.variance import Q, S, variance
-from derivations.variance import W as weight
 from reference.formulas import impurity as library
+from reference.tree import fit_classification_tree
 
-page = Page("gini", "The Gini index", __doc__)
+page = Page("gini", __doc__)
 
 (K,) = sizes("K")
 k, other = indices("k l", K)
 p, c = real_families("p c")
 (W,) = positives("W")
-shares_add = [Equation("the shares add up to 1", Sum(p[k], k), Integer(1), p)]
+shares_add = [Equation(Sum(p[k], k), Integer(1), p)]
 
 
-# A node.
+page.section("A node")
 
 pairs = page.define(
     "The index is the chance that two rows, drawn with replacement, differ in class.",
@@ -57,7 +58,7 @@ page.prove(
 indicator = page.step(
     "The indicator of class k is its own square, so its S and Q are both p_k·W. Its variance is:",
     "Var_k",
-    expand(variance.xreplace({S: p[k] * weight, Q: p[k] * weight})),
+    expand(variance.variance.xreplace(dict.fromkeys([variance.S, variance.Q], p[k] * variance.W))),
 )
 page.prove(
     "indicator_variances",
@@ -82,17 +83,17 @@ page.tie(library.gini, entries(c), W, summation(k), equals=in_counts)
 page.tie(library.gini_score, entries(c), W, summation(k), equals=score)
 
 
-# A split.
+page.section("A split")
 
 P_l, P_r, W_l, W_r = positives("P_l P_r W_l W_r")
 p_l, p_r, c_l, c_r = real_families("p_l p_r c_l c_r")
-two_children = [Equation("P_l + P_r = 1", P_r, 1 - P_l, P_r)]
+two_children = [Equation(P_r, 1 - P_l, P_r)]
 
 gain = decrease(gini(P_l * p_l[k] + P_r * p_r[k]), (P_l, gini(p_l[k])), (P_r, gini(p_r[k])))
 page.step("The parent's shares are a mix of its children's.", "Δi", gain)
 page.prove(
     "gain",
-    "The gain grows with the squared distance between the children's shares, and is never negative.",
+    "The gain grows with the distance between the children's shares, and is never negative.",
     gain,
     P_l * P_r * Sum((p_l[k] - p_r[k]) ** 2, k),
     label="Δi",
@@ -116,11 +117,35 @@ page.prove(
     label="W·Δi",
 )
 
+d = page.define(
+    "Centre each class's weight in the left child on the parent's share.",
+    "d_k",
+    c_l[k] - W_l * (c_l[k] + c_r[k]) / (W_l + W_r),
+)
+page.prove(
+    "gain_centred",
+    "As for the variance, W·Δi is the score of the centred sums at the weight H.",
+    (W_l + W_r) * gain.xreplace(from_counts),
+    score.xreplace({c[k]: d, W: variance.reduced}),
+    label="W·Δi",
+)
+page.prove(
+    "centred_sums_cancel",
+    "They add up to zero, so the search needs a running sum for one class fewer.",
+    Sum(d, k),
+    Integer(0),
+    label="Σd_k",
+    given=[Equation(Sum(c_l[k], k), W_l, W_l), Equation(Sum(c_r[k], k), W_r, W_r)],
+)
+
+
+page.section("Fitted trees")
+
 rule = Rule.of_impurity("gini", Formula(in_counts, K, W, c), gain_at)
 trees.check(page, rule)
 
 
-# The largest class.
+page.section("The largest class")
 
 
 def largest_alone_is_best() -> None:
@@ -141,29 +166,32 @@ page.claim(
 )
 
 
-def counterexamples(n_rows: int) -> Iterator[str]:
-    """Labels in order, where some cut splits off rows of the largest class but no best cut does."""
-    for labels in product(range(n_rows), repeat=n_rows):
-        top = max(labels, key=labels.count)
-        if any(labels.count(label) == labels.count(top) for label in {*labels} - {top}):
-            continue
-        cuts = range(1, n_rows)
-        off = {cut for cut in cuts if {top} in ({*labels[:cut]}, {*labels[cut:]})}
-        halves = {
-            cut: [class_sums(h, n_rows) for h in (labels[:cut], labels[cut:])] for cut in cuts
-        }
-        gains = {cut: rule.gain(children) for cut, children in halves.items()}
-        if off and max(gains[cut] for cut in off) < max(gains.values()):
-            yield " ".join("ABCDEFGH"[label] for label in labels)
+def passes_over_largest(labels: Sequence[str]) -> bool:
+    """Whether some cut splits off rows of the one largest class alone, but no best cut does."""
+    largest, *tied = multimode(labels)
+    codes = ["ABCD".index(label) for label in labels]
+    cuts = range(1, len(labels))
+    gains = {
+        cut: rule.gain([class_sums(codes[:cut], 4), class_sums(codes[cut:], 4)]) for cut in cuts
+    }
+    off = [gains[cut] for cut in cuts if {largest} in ({*labels[:cut]}, {*labels[cut:]})]
+    return not tied and bool(off) and max(off) < max(gains.values())
 
 
-smallest = next(labels for n_rows in count(2) for labels in counterexamples(n_rows))
+def smallest_counterexample() -> bool:
+    fewer = (labels for n_rows in (2, 3) for labels in product("ABC", repeat=n_rows))
+    tree = fit_classification_tree([[1], [2], [3], [4]], list("ABAC"))
+    shown = passes_over_largest("ABAC") and tree.nodes[0].threshold == 3.5
+    return shown and not any(map(passes_over_largest, fewer))
+
+
 page.refute(
     "splits_off_largest",
     "Gini splits off the largest class.",
-    f"Take the classes {smallest} along one feature. A cut could split off a row of A, but the "
-    "best cut splits off C. No table with fewer rows does the like.",
-    lambda: smallest == "A B A C",
+    "Take the classes A, B, A, C along one feature. A cut could split off a row of A, but the best "
+    "cut splits off C. No sequence of fewer rows does the like.",
+    smallest_counterexample,
+    fit_classification_tree,
 )
 
 if __name__ == "__main__":

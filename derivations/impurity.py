@@ -1,11 +1,14 @@
 """The decrease in impurity.
 
 A node t has an impurity i(t). A split sends the shares P_l and P_r of its weight to two children,
-or the shares P_c to L children. These results hold for any impurity.
+or the shares P_j to L children. These results hold for any impurity.
 """
 
-from sympy import Add, Expr, Sum
+from functools import partial
 
+from sympy import Add, Expr, KroneckerDelta, Sum
+
+from derivations.checks import surrogates
 from derivations.proof import (
     Equation,
     Formula,
@@ -23,14 +26,15 @@ from derivations.proof import (
 )
 from reference.formulas import algebra
 from reference.formulas import impurity as library
+from reference.tree import fit_classification_tree, fit_regression_tree
 
-page = Page("impurity", "The decrease in impurity", __doc__)
+page = Page("impurity", __doc__)
 
 
-# Two children.
+page.section("Two children")
 
 P_l, P_r, Q_l, Q_r = positives("P_l P_r P_l′ P_r′")
-parent, i_l, i_r, j_l, j_r = reals("i(t) i_l i_r i_l′ i_r′")
+parent, i_l, i_r, h_l, h_r = reals("i(t) i_l i_r i_l′ i_r′")
 
 
 def decrease(of_parent: Expr, left: tuple[Expr, Expr], right: tuple[Expr, Expr]) -> Expr:
@@ -42,33 +46,33 @@ gain = page.define("A split's gain.", "Δi", decrease(parent, (P_l, i_l), (P_r, 
 page.prove(
     "ranking",
     "Of two splits of one node, the one that gains more leaves the less weighted impurity.",
-    gain - decrease(parent, (Q_l, j_l), (Q_r, j_r)),
-    (Q_l * j_l + Q_r * j_r) - (P_l * i_l + P_r * i_r),
+    gain - decrease(parent, (Q_l, h_l), (Q_r, h_r)),
+    (Q_l * h_l + Q_r * h_r) - (P_l * i_l + P_r * i_r),
     label="Δi − Δi′",
 )
 
 
-# L children.
+page.section("L children")
 
 L, other_L = sizes("L L′")
-(c,), (d,) = indices("c", L), indices("d", other_L)
+(j,), (k,) = indices("j", L), indices("k", other_L)
 P, Q, weights = positive_families("P P′ W")
 child, other_child, additive, scores = real_families("i i′ A s")
 
 multiway = page.define(
-    "The gain of a split into L children.", "Δi", parent - Sum(P[c] * child[c], c)
+    "The gain of a split into L children.", "Δi", parent - Sum(P[j] * child[j], j)
 )
 page.prove(
     "ranking_multiway",
     "The same holds for any numbers of children.",
-    multiway - (parent - Sum(Q[d] * other_child[d], d)),
-    Sum(Q[d] * other_child[d], d) - Sum(P[c] * child[c], c),
+    multiway - (parent - Sum(Q[k] * other_child[k], k)),
+    Sum(Q[k] * other_child[k], k) - Sum(P[j] * child[j], j),
     label="Δi − Δi′",
 )
 gain_at = Formula(multiway, L, parent, P, child)
 
 
-# Scores.
+page.section("Scores")
 
 (W,), (A, score) = positives("W"), reals("A s")
 page.define(
@@ -76,34 +80,33 @@ page.define(
     "i(t)",
     (A - score) / W,
 )
-adds = [Equation("A adds over the children", Sum(additive[c], c), A, A)]
-in_scores = expand(
-    W
-    * multiway.xreplace(
-        {
-            parent: (A - score) / W,
-            P[c]: weights[c] / W,
-            child[c]: (additive[c] - scores[c]) / weights[c],
-        }
-    ),
-    adds,
+adds = [Equation(Sum(additive[j], j), A, A, "A adds over the children")]
+substituted = multiway.xreplace(
+    {
+        parent: (A - score) / W,
+        P[j]: weights[j] / W,
+        child[j]: (additive[j] - scores[j]) / weights[j],
+    }
 )
+in_scores = expand(W * substituted, adds)
 page.prove(
     "scores",
-    "Then A cancels. The parent's weight and score are fixed, so the children's scores rank splits.",
-    in_scores,
-    Sum(scores[c], c) - score,
+    "Then A cancels. The parent's weight and score are fixed, so the children's scores rank its "
+    "splits.",
+    W * substituted,
+    Sum(scores[j], j) - score,
     label="W·Δi",
     given=adds,
 )
-page.tie(library.weighted_gain, entries(scores), score, summation(c), equals=in_scores)
+page.tie(library.weighted_gain, entries(scores), score, summation(j), equals=in_scores)
 
 terms = reals("a b c d e f")
 
 
 def over_adds_every_term() -> None:
     for count in range(1, len(terms) + 1):
-        prove_equal(algebra.over(count)(terms.__getitem__), Add(*terms[:count]))
+        add: algebra.Summation[Expr] = algebra.over(count)
+        prove_equal(add(lambda index: terms[index]), Add(*terms[:count]))
 
 
 page.claim(
@@ -112,6 +115,29 @@ page.claim(
     f"The library's loop, which stands for Σ on data, adds each of 1 to {len(terms)} symbols once.",
     over_adds_every_term,
     algebra.over,
+)
+
+
+page.section("Missing values")
+
+(n,) = sizes("n")
+(i,) = indices("i", n)
+(w,), (primary, surrogate) = positive_families("w"), real_families("b b′")
+agreement = page.define(
+    "A split's gain is Δi over the rows that have its feature, times their share of the weight. "
+    "The other rows follow a surrogate: a split that sends those n rows to the branches b′, where "
+    "the first sends them to b. This is a convention, and its measure is the agreement.",
+    "a",
+    Sum(w[i] * KroneckerDelta(primary[i], surrogate[i]), i) / Sum(w[i], i),
+)
+page.check(
+    "surrogates",
+    "Each surrogate has the greatest agreement of all splits on its feature, and none is left out. "
+    "A row with a gap follows the first that has an answer, or else the heaviest branch.",
+    partial(surrogates.agree_most, Formula(agreement, n, w, primary, surrogate)),
+    fit_regression_tree,
+    fit_classification_tree,
+    on=["regression", "classification"],
 )
 
 if __name__ == "__main__":

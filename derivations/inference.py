@@ -28,17 +28,17 @@ from derivations.proof import (
     Formula,
     Page,
     expectation,
+    factorise,
     multiply_out,
     positives,
     reals,
-    reduce,
     solution,
     squared_norm,
 )
 from reference.formulas import inference as library
 from reference.linear import LinearFit
 
-page = Page("inference", "What least squares estimates", __doc__)
+page = Page("inference", __doc__)
 
 (sigma,) = positives("σ")
 noise = MatrixSymbol("ε", n, 1)
@@ -46,7 +46,7 @@ one = Identity(1)
 model = {Y: X @ beta + noise}
 
 
-# The estimate.
+page.section("The estimate")
 
 error = page.step(
     "Put the model into the estimate.",
@@ -71,9 +71,8 @@ page.prove(
 )
 
 D = MatrixSymbol("D", p, n)
-rival = page.define("Any other linear estimate adds some DY.", "b", (estimate + D @ Y)).xreplace(
-    model
-)
+other = page.define("Any other linear estimate adds some DY.", "b", estimate + D @ Y)
+rival = other.xreplace(model)
 page.prove(
     "rival_bias",
     "It is unbiased for every β just when DX = 0.",
@@ -88,12 +87,12 @@ page.prove(
     expectation((rival - beta) @ (rival - beta).T, noise, sigma**2) - sigma**2 * G,
     sigma**2 * D @ D.T,
     label="Cov(b) − Cov(β̂)",
-    given=[*full_rank, Equation("DX = 0", D @ X, ZeroMatrix(p, p), D)],
+    given=[*full_rank, Equation(D @ X, ZeroMatrix(p, p), D, "b is unbiased")],
     sign="a matrix times its transpose",
 )
 
 
-# The residuals.
+page.section("The residuals")
 
 hat = page.define("The hat matrix takes Y to the fitted values Xβ̂.", "H", X @ G @ X.T)
 page.prove("hat_idempotent", "H is a projection.", hat @ hat, hat, label="H²", given=full_rank)
@@ -101,7 +100,7 @@ page.prove("hat_trace", "Its trace counts the terms.", Trace(hat), p, given=full
 df = page.step(
     "The residuals are (I − H)Y, and this trace is their degrees of freedom.",
     "tr(I − H)",
-    reduce(Trace(Identity(n) - hat), full_rank),
+    factorise(Trace(Identity(n) - hat), full_rank),
 )
 page.prove(
     "unbiased_variance",
@@ -122,7 +121,7 @@ page.tie(library.mean_square, rss, df, equals=variance)
 page.tie(library.covariance, rss, df, g, equals=covariance)
 
 
-# The analysis of variance.
+page.section("The analysis of variance")
 
 e = MatrixSymbol("e", p, 1)
 (centre,) = reals("ȳ")
@@ -143,7 +142,7 @@ explained = page.step(
 r_squared = page.define("The share that is explained.", "R²", explained / tss)
 adjusted = page.define(
     "The same with unbiased variances, on d₀ total and d₂ residual degrees of freedom.",
-    "R²_adj",
+    "R̄²",
     1 - (rss / d2) / (tss / d0),
 )
 f_ratio = page.define(
@@ -151,7 +150,8 @@ f_ratio = page.define(
 )
 share, f = positives("x F")
 point = page.step(
-    "With normal errors and no effect, x = RSS/TSS has a beta distribution. Solve F for it.",
+    "With normal errors and no effect, x = RSS/TSS has a beta distribution, which is taken on "
+    "trust. Solve F for x.",
     "x",
     solution(f_ratio.xreplace({rss: share * tss}) - f, share),
 )
@@ -162,13 +162,13 @@ page.tie(library.f_statistic, rss, d2, tss, d1, equals=f_ratio)
 page.tie(library.beta_point, f, d1, d2, equals=point)
 
 
-# One coefficient.
+page.section("One coefficient")
 
 coef, true_coef, t = reals("b β t")
 (se,) = positives("se")
 picked = [
-    Equation("e picks one coefficient: eᵀβ̂ = b", e.T @ best, coef * one, coef),
-    Equation("eᵀGe = g", e.T @ G @ e, g * one, g),
+    Equation(e.T @ best, coef * one, coef, "e picks one coefficient"),
+    Equation(e.T @ G @ e, g * one, g, "e picks one coefficient"),
 ]
 without = page.define(
     "Move the estimate until one coefficient b is zero.", "β_0", best - coef / g * G @ e
@@ -193,7 +193,7 @@ extra = multiply_out(loss(without) - loss(best), [normal_equations, *full_rank, 
 page.prove(
     "dropped_costs",
     "Dropping the term adds b²/g to the RSS.",
-    extra,
+    loss(without) - loss(best),
     coef**2 / g * one,
     label="L(β_0) − L(β̂)",
     given=[normal_equations, *full_rank, *picked],
@@ -201,7 +201,7 @@ page.prove(
 t_squared = page.step(
     "The F ratio for dropping it is the square of t = b/se.",
     "t²",
-    reduce(Trace(extra) / variance),
+    factorise(Trace(extra) / variance),
 )
 end = page.step(
     "An interval ends where (β − b)/se reaches a quantile t.",
@@ -222,8 +222,8 @@ derived = inference.Derived(
 )
 page.check(
     "summary",
-    "The covariance, standard errors, t, R², F and p-values are the derived ones, rounded once. "
-    "Each interval ends within one float of where its tail is 5%.",
+    "With and without weights, the covariance, standard errors, t, R², F and p-values are the "
+    "derived ones, rounded once. Each interval ends within one float of where its tail is 5%.",
     partial(inference.summary_is_derived, derived),
     LinearFit.summary,
     on=["regression"],

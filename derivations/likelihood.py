@@ -25,7 +25,6 @@ from derivations.least_squares import (
 from derivations.proof import (
     Equation,
     Formula,
-    Inequality,
     Page,
     expand,
     positive_families,
@@ -38,7 +37,7 @@ from derivations.proof import (
 from reference.formulas import likelihood as library
 from reference.linear import fit_linear
 
-page = Page("likelihood", "The likelihood", __doc__)
+page = Page("likelihood", __doc__)
 
 sigma, L, rss = positives("σ L RSS")
 (r,), (w,) = real_families("r"), positive_families("w")
@@ -63,11 +62,11 @@ page.prove(
 ell = page.step(
     "Write L for the sum of the squared residuals.",
     "ℓ",
-    expand(log(Product(density(r[i], sigma), i)), [Equation("L = Σrᵢ²", Sum(r[i] ** 2, i), L, L)]),
+    expand(log(Product(density(r[i], sigma), i)), [Equation(Sum(r[i] ** 2, i), L, L)]),
 )
 
 
-# The best β.
+page.section("The best β")
 
 slope = ell.diff(L)
 page.prove(
@@ -88,7 +87,7 @@ page.prove(
 )
 
 
-# The best σ.
+page.section("The best σ")
 
 profile = ell.xreplace({L: rss})
 derivative = page.step("At β̂, SymPy differentiates in σ.", "∂ℓ/∂σ", profile.diff(sigma))
@@ -100,7 +99,7 @@ page.prove(
     rss / n,
     label="σ̂²",
 )
-maximum = expand(profile.xreplace({sigma: deviation}))
+maximum = profile.xreplace({sigma: deviation})
 t = rss / (n * sigma**2)
 page.prove(
     "best_variance",
@@ -108,17 +107,20 @@ page.prove(
     maximum - profile,
     n / 2 * (t - 1 - log(t)),
     label="ℓ(β̂, σ̂) − ℓ(β̂, σ)",
-    given=[Inequality("RSS > 0, so t = σ̂²/σ² is positive", [t - 1 - log(t)])],
-    sign="log t ≤ t − 1",
+    sign="log t ≤ t − 1, with t = σ̂²/σ²",
 )
+greatest = -n / 2 * (log(2 * pi * rss / n) + 1)
 page.prove(
     "maximum",
     "The greatest log-likelihood depends on the data through RSS/n.",
     maximum,
-    -n / 2 * (log(2 * pi * rss / n) + 1),
+    greatest,
     label="ℓ̂",
 )
 page.tie(library.ml_variance, rss, n, equals=deviation**2)
+
+
+page.section("Weights")
 
 (log_weights,) = reals("Λ")
 weighted = page.step(
@@ -127,31 +129,46 @@ weighted = page.step(
     expand(
         log(Product(density(r[i], sigma / sqrt(w[i])), i)),
         [
-            Equation("L = Σwᵢrᵢ²", Sum(w[i] * r[i] ** 2, i), L, L),
-            Equation("Λ = Σlog wᵢ", Sum(log(w[i]), i), log_weights, log_weights),
+            Equation(Sum(w[i] * r[i] ** 2, i), L, L),
+            Equation(Sum(log(w[i]), i), log_weights, log_weights),
         ],
     ),
 )
 page.tie(library.log_likelihood, L, sigma**2, n, log_weights, log, pi, equals=weighted)
 
 
-# Information criteria.
+page.section("Information criteria")
 
 (k,) = positives("k")
-aic = page.step(
-    "AIC charges 2 for each of k coefficients: 2k − 2ℓ̂.", "AIC", expand(2 * k - 2 * maximum)
-)
-bic = page.step("BIC charges log n: k·log n − 2ℓ̂.", "BIC", expand(k * log(n) - 2 * maximum))
-page.tie(library.aic, maximum, k, equals=aic)
-page.tie(library.bic, maximum, k, n, log, equals=bic)
 
-figures = {"ml_variance": deviation**2, "log_likelihood": maximum, "aic": aic, "bic": bic}
+
+def akaike(value: Expr) -> Expr:
+    return 2 * k - 2 * value
+
+
+def schwarz(value: Expr) -> Expr:
+    return k * log(n) - 2 * value
+
+
+aic = page.step("AIC charges 2 for each of k coefficients: 2k − 2ℓ̂.", "AIC", akaike(greatest))
+bic = page.step("BIC charges log n: k·log n − 2ℓ̂.", "BIC", schwarz(greatest))
+page.tie(library.aic, greatest, k, equals=aic)
+page.tie(library.bic, greatest, k, n, log, equals=bic)
+
+with_weights = weighted.xreplace({L: rss, sigma: deviation})
+figures = {
+    "ml_variance": deviation**2,
+    "log_likelihood": with_weights,
+    "aic": akaike(with_weights),
+    "bic": schwarz(with_weights),
+}
 page.check(
     "fit",
-    "A fit's σ̂², log-likelihood, AIC and BIC are the derived ones, rounded once.",
+    "With and without weights, a fit's σ̂², log-likelihood, AIC and BIC are the derived ones, "
+    "rounded once.",
     partial(
         inference.likelihood_is_derived,
-        {name: Formula(figure, rss, n, k) for name, figure in figures.items()},
+        {name: Formula(figure, rss, n, k, log_weights) for name, figure in figures.items()},
     ),
     fit_linear,
     on=["regression"],

@@ -1,17 +1,17 @@
 """Pruning.
 
-A tree has M leaves. Leaf t has the weight W_t and the loss e_t, which is the cost of its label or
-its squared error. The risk R is loss over the total weight W, and pruning minimises R + α·leaves.
+A tree has M leaves. The loss e_t of leaf t is the cost of its label, or its squared error.
+The risk R is loss over the total weight W, and pruning minimises R + α·leaves.
 """
 
 from fractions import Fraction
 from functools import partial
 
-from sympy import Expr, Sum
+from sympy import Expr, Integer, Sum
 
 from derivations import costs, variance
 from derivations.checks import subtrees
-from derivations.gini import c, c_l, c_r, k, other
+from derivations.gini import K, c, c_l, c_r, k, other
 from derivations.proof import (
     Formula,
     Inequality,
@@ -19,7 +19,6 @@ from derivations.proof import (
     entries,
     expand,
     indices,
-    positive_families,
     positives,
     real_families,
     reals,
@@ -31,30 +30,37 @@ from derivations.variance import Q, S, i, n, v, w, y
 from reference.formulas import pruning as library
 from reference.tree import Tree, cross_validate, fit_classification_tree
 
-page = Page("pruning", "Pruning", __doc__)
+page = Page("pruning", __doc__)
 
 (M,) = sizes("M")
 (t,) = indices("t", M)
-(weights,), (e,) = positive_families("W"), real_families("e")
+(e,) = real_families("e")
 (W,) = positives("W")
 
 
-# The risk.
+page.section("The risk")
 
-risk = page.define(
-    "A tree's risk. If every error costs 1, it is the error rate.", "R(T)", Sum(e[t], t) / W
+member, loss = real_families("m l")
+by_rows = page.define(
+    "Row i is in leaf t if m_it is 1, and not if it is 0. That leaf's value would lose l_it on it. "
+    "The risk is the mean loss, and if every error costs 1 it is the error rate.",
+    "R(T)",
+    Sum(w[i] * Sum(member[i, t] * loss[i, t], t), i) / W,
 )
-rates = real_families("r")[0]
+leaf_weight, leaf_loss = Sum(w[i] * member[i, t], i), Sum(w[i] * member[i, t] * loss[i, t], i)
+share = page.define("A leaf's share of the weight.", "P_t", leaf_weight / W)
+rate = page.define("Its own error rate.", "r_t", leaf_loss / leaf_weight)
 page.prove(
     "leaves_add",
-    "A tree's error rate is the sum of its leaves' rates r_t = e_t/W_t, weighted by their shares.",
-    risk.xreplace({e[t]: rates[t] * weights[t]}),
-    Sum(weights[t] / W * rates[t], t),
-    label="R(T)",
+    "A tree's error rate is the sum of its leaves' error rates, weighted by their shares.",
+    by_rows - Sum(share * rate, t),
+    Integer(0),
+    label="R(T) − ΣP_t·r_t",
 )
+risk = page.step("So the risk needs only each leaf's total loss.", "R(T)", Sum(e[t], t) / W)
 page.tie(library.tree_risk, entries(e), W, summation(t), equals=risk)
 
-label, label_l, label_r = indices("l l_l l_r", costs.K)
+label, label_l, label_r = indices("l i j", K)
 
 
 def cost(counts: Expr, of_label: Expr) -> Expr:
@@ -72,12 +78,15 @@ page.prove(
     (cost(c_l[k] + c_r[k], label) - cost(c_l[k], label_l) - cost(c_r[k], label_r)) / W,
     regret_l / W + regret_r / W,
     label="R(t) − R(t_l) − R(t_r)",
-    given=[Inequality("each child's own label costs it least", [regret_l, regret_r])],
+    given=[
+        Inequality(regret, "the children's own labels i and j cost them least")
+        for regret in (regret_l, regret_r)
+    ],
     sign="a sum of two regrets",
 )
 
 
-# The weakest link.
+page.section("The weakest link")
 
 root_risk, branch_risk, price = reals("R(t) R(T_t) α")
 excess = page.define(
@@ -88,7 +97,7 @@ excess = page.define(
 critical = page.step("SymPy solves for the tie.", "α_t", solution(excess, price))
 page.prove(
     "critical_alpha",
-    "A branch ties with its root at α = (R(t) − R(T_t))/(M − 1), and is the worse of the two above.",
+    "A branch ties with its root at α = (R(t) − R(T_t))/(M − 1), and costs more above that.",
     excess,
     (M - 1) * (price - (root_risk - branch_risk) / (M - 1)),
     label="D(α)",
@@ -106,7 +115,7 @@ page.claim(
 )
 
 
-# The error on other rows.
+page.section("The error on other rows")
 
 moments = [Sum(w[i] * y[i] ** power, i) for power in range(5)]
 for function, power in [(library.value_cost, 2), (library.value_cost_squares, 4)]:
@@ -118,6 +127,9 @@ spread = page.step(
     expand(variance.variance / n),
 )
 page.tie(library.variance_of_mean, Q, S, variance.W, n, equals=spread)
+
+
+page.section("Fitted trees")
 
 derived = subtrees.Derived(
     risk=Formula(risk, M, e, W),

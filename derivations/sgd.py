@@ -15,22 +15,23 @@ from derivations.proof import (
     Formula,
     Inequality,
     Page,
+    factorise,
     multiply_out,
     positives,
     reals,
-    reduce,
     solution,
     squared_norm,
 )
+from derivations.proof.evaluate import Value, evaluate
 from reference.formulas import descent as library
 from reference.linear import fit_sgd
 
-page = Page("sgd", "Stochastic gradient descent", __doc__)
+page = Page("sgd", __doc__)
 
 (alpha,) = positives("α")
 
 
-# The rule.
+page.section("The rule")
 
 residual = y[i] - Sum(b[other] * x[i, other], other)
 row_loss = page.define("The loss of row i.", "L_i", residual**2)
@@ -42,7 +43,7 @@ def move(index: Idx) -> Expr:
 
 page.define("The rule adds this to each βⱼ, all from the old β.", "Δβ_j", move(j))
 partial_derivative = page.step(
-    "SymPy differentiates the row's loss.", "∂L_i/∂β_j", reduce(row_loss.diff(b[j]))
+    "SymPy differentiates the row's loss.", "∂L_i/∂β_j", factorise(row_loss.diff(b[j]))
 )
 page.prove(
     "is_gradient_step",
@@ -60,18 +61,18 @@ stepped = page.step(
 )
 page.tie(library.sgd_step, beta, row, target, alpha, equals=stepped)
 
-one_row = ([[1]], [1], [0], 1, 0, 0)
-slope_at = Formula(partial_derivative, x, y, b, p, i, j)
-wording_at = Formula(residual * x[i, j], x, y, b, p, i, j)
+one_row: dict[Expr, Value] = {p: 1, i: 0, j: 0, x: [[1]], y: [1], b: [0]}
 page.refute(
     "partial_derivative",
     "(yᵢ − β·xᵢ)xᵢⱼ is the partial derivative.",
     "It is −½ of it. At x = y = 1 and β = 0 it is 1, and the derivative is −2.",
-    lambda: (wording_at(*one_row), slope_at(*one_row)) == (1, -2),
+    lambda: (
+        evaluate(residual * x[i, j], one_row) + evaluate(partial_derivative, one_row) == [1, -2]
+    ),
 )
 
 
-# The mean step.
+page.section("The mean step")
 
 page.prove(
     "mean_step",
@@ -83,12 +84,12 @@ page.prove(
 )
 
 
-# Safe steps.
+page.section("Safe steps")
 
 (norm,), (r,) = positives("‖x_i‖²"), reals("r")
-named_norm = [Equation("‖xᵢ‖² is the row's sum of squares", Sum(x[i, j] ** 2, j), norm, norm)]
+named_norm = [Equation(Sum(x[i, j] ** 2, j), norm, norm)]
 new_residual = y[i] - Sum((b[j] + move(j)) * x[i, j], j)
-factor = reduce(new_residual / residual, named_norm)
+factor = factorise(new_residual / residual, named_norm)
 page.prove(
     "residual_factor",
     "A step multiplies its row's residual by 1 − α‖xᵢ‖².",
@@ -102,7 +103,7 @@ page.prove(
     "So the row's residual r does not grow while α is at most 2/‖xᵢ‖².",
     r**2 - (factor * r) ** 2,
     alpha * norm * (2 - alpha * norm) * r**2,
-    given=[Inequality("α‖xᵢ‖² ≤ 2", [2 - alpha * norm])],
+    given=[Inequality(2 - alpha * norm)],
     sign="a square times factors that are at least zero",
 )
 longest = page.step(
@@ -124,15 +125,15 @@ page.check(
 )
 page.check(
     "default",
-    "With its defaults, the descent ends within 1% of the least derived loss, or says that it "
-    "did not get there.",
+    "With its defaults, the descent ends within 1% of the least derived loss, unless it raises "
+    "an error to say that it did not get there.",
     partial(descent.default_gets_close, loss_at),
     fit_sgd,
     on=["regression"],
 )
 
 
-# A constant step need not converge.
+page.section("A constant step need not converge")
 
 (start,) = reals("β")
 
@@ -143,10 +144,10 @@ def after(coef: Expr, value: int) -> Expr:
 
 
 two_steps = page.step(
-    "Take x = 1, with y = −1 and y = 1 in turn.", "β′′", reduce(after(after(start, -1), 1))
+    "Take x = 1, with y = −1 and then y = 1.", "β′′", factorise(after(after(start, -1), 1))
 )
 limit = page.step(
-    "Two steps leave one point where it is.", "β_c", reduce(solution(two_steps - start, start))
+    "Two steps leave one point where it is.", "β_c", factorise(solution(two_steps - start, start))
 )
 page.prove(
     "cycle_attracts",
@@ -162,18 +163,20 @@ page.prove(
     -alpha / (2 - alpha),
     label="β′",
 )
-half, third = Fraction(1, 2), Fraction(1, 3)
+
+
+def alternates() -> bool:
+    half, third = Fraction(1, 2), Fraction(1, 3)
+    fit = fit_sgd([[1], [1]], [-1, 1], intercept=False, steps=4, step=half, start=[third])
+    iterates = [coef for (coef,) in fit.iterates]
+    return Formula(limit, alpha)(half) == third and iterates == [third, -third] * 2 + [third]
+
+
 page.refute(
     "converges",
     "SGD with a constant step converges.",
     "It ends up alternating between ±α/(2 − α). At α = ½ that is ±⅓, and the minimum is at 0.",
-    lambda: (
-        Formula(limit, alpha)(half) == third
-        and fit_sgd(
-            [[1], [1]], [-1, 1], intercept=False, steps=4, step=half, start=[third]
-        ).iterates
-        == ((third,), (-third,), (third,), (-third,), (third,))
-    ),
+    alternates,
     fit_sgd,
 )
 

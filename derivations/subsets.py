@@ -6,7 +6,7 @@ A split on a nominal feature deals its K levels into two groups, and twoing does
 from fractions import Fraction
 from itertools import combinations_with_replacement, product
 
-from sympy import Expr, Function, rsolve
+from sympy import Expr, Function, Integer, rsolve
 
 from derivations import gini, variance
 from derivations.checks import enumeration
@@ -15,10 +15,10 @@ from derivations.proof import Formula, Inequality, Page, positives, reals, sizes
 from derivations.proof.errors import require_equal
 from reference.tree import fit_classification_tree
 
-page = Page("subsets", "Subsets of levels", __doc__)
+page = Page("subsets", __doc__)
 
 
-# How many groupings there are.
+page.section("How many groupings there are")
 
 (K,) = sizes("K")
 g = Function("g")
@@ -26,14 +26,14 @@ number = page.step(
     "A new level joins either side of a grouping, or stands alone: g(K + 1) = 2g(K) + 1, from "
     "g(1) = 0. SymPy solves that.",
     "g(K)",
-    rsolve(g(K + 1) - 2 * g(K) - 1, g(K), {g(1): 0}),
+    rsolve(g(K + 1) - 2 * g(K) - 1, g(K), {g(Integer(1)): 0}),
 )
 page.prove(
     "count", "K levels have 2^(K − 1) − 1 groupings.", number, 2 ** (K - 1) - 1, label="g(K)"
 )
 page.prove(
     "count_recurs",
-    "That number obeys the recurrence.",
+    "That number obeys the recurrence, so no trust in the solver is needed.",
     number.xreplace({K: K + 1}),
     2 * number + 1,
     label="g(K + 1)",
@@ -51,7 +51,7 @@ page.claim(
 )
 
 
-# The best one is a prefix.
+page.section("The best one is a prefix")
 
 a, b, v = positives("a b v")
 mean_l, mean_r, u = reals("ȳ_l ȳ_r u")
@@ -72,17 +72,17 @@ after = page.step(
     "s′",
     score(a, (a + v) * mean_l - v * u) + score(b + v, b * mean_r + v * u),
 )
-apart, nearer = mean_r - mean_l, 2 * u - mean_l - mean_r
+nearer = (u - mean_l) ** 2 - (u - mean_r) ** 2
 page.prove(
     "exchange",
-    "Moving a level to the child whose mean is nearer gains, unless all three means are equal. So "
+    "Moving a level to a child whose mean is as near gains, unless all three means are equal. So "
     "a best split cuts the levels in order of their means. For two classes, Gini is twice the "
     "variance of an indicator, and the same follows.",
     after - before,
-    v * apart * nearer + v**2 * (u - mean_l) ** 2 / a + v**2 * (u - mean_r) ** 2 / (b + v),
+    v * nearer + v**2 * (u - mean_l) ** 2 / a + v**2 * (u - mean_r) ** 2 / (b + v),
     label="s′ − s",
-    given=[Inequality("ȳ_l ≤ ȳ_r, and u is at least as near to ȳ_r", [apart, nearer])],
-    sign="a sum of squares, and a product of factors that are at least zero",
+    given=[Inequality(nearer, "u is at least as near to ȳ_r")],
+    sign="two squares, and the hypothesis",
 )
 
 

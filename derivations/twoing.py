@@ -6,7 +6,7 @@ the two-class Gini decrease. The children's shares of class k differ by d_k = p_
 
 from itertools import product
 
-from sympy import Abs, Expr, Integer, Sum
+from sympy import Abs, Expr, IndexedBase, Integer, Sum
 
 from derivations import gini
 from derivations.checks import enumeration, trees
@@ -27,22 +27,23 @@ from derivations.proof.errors import require_equal
 from reference.formulas import algebra
 from reference.formulas import impurity as library
 
-page = Page("twoing", "Twoing", __doc__)
+page = Page("twoing", __doc__)
 
 q, q_l, q_r = reals("q q_l q_r")
 d, s = real_families("d s")
-differences_cancel = Equation(
-    "each child's shares add up to 1, so Σd_k = 0", Sum(d[k], k), Integer(0), d
-)
+differences_cancel = Equation(Sum(d[k], k), Integer(0), d, "each child's shares add up to 1")
 
 
-# Two superclasses.
+page.section("Two superclasses")
+
+
+def with_two(expr: Expr, family: IndexedBase, first: Expr, second: Expr) -> Expr:
+    """`expr` written out for K = 2, with these two members of the family."""
+    return expr.xreplace({K: Integer(2)}).doit().xreplace({family[1]: first, family[2]: second})
 
 
 def two_class(share: Expr) -> Expr:
-    """The Gini index, written out for K = 2."""
-    both = gini.index.xreplace({K: Integer(2)}).doit()
-    return both.xreplace({gini.p[1]: share, gini.p[2]: 1 - share})
+    return with_two(gini.index, gini.p, share, 1 - share)
 
 
 page.prove(
@@ -64,36 +65,41 @@ page.prove(
 )
 
 
-def grouped(member: Expr) -> Expr:
-    """The gain when class k is in the first superclass if `member` is 1, and else in the second."""
-    return by_difference.xreplace({q_l: q_r + Sum(member * d[k], k)})
+def grouped(part: Expr) -> Expr:
+    """The gain when class k adds this part to q_l − q_r."""
+    return by_difference.xreplace({q_l: q_r + Sum(part, k)})
 
 
 page.step(
-    "Let s_k be 1 for the classes of the first superclass and 0 for the rest: q_l − q_r = Σs_k·d_k.",
+    "Let s_k be 1 for the classes of the first superclass, and else 0. Then q_l − q_r = Σs_k·d_k.",
     "Δi(s)",
-    grouped(s[k]),
+    grouped(s[k] * d[k]),
 )
 
 
-# The best of them.
+page.section("The best of them")
 
 twoing = page.define("The twoing criterion.", "Φ", P_l * P_r / 4 * Sum(Abs(d[k]), k) ** 2)
-below, above = (Abs(d[k]) + side * (2 * s[k] - 1) * d[k] for side in (-1, 1))
+above, below = Abs(d[k]) + d[k], Abs(d[k]) - d[k]
 page.prove(
     "bounds_every_grouping",
     "No grouping gains more than twice the criterion.",
-    2 * twoing - grouped(s[k]),
-    P_l * P_r / 2 * Sum(below, k) * Sum(above, k),
+    2 * twoing - grouped(s[k] * d[k]),
+    (P_l * P_r / 2)
+    * Sum(s[k] * above + (1 - s[k]) * below, k)
+    * Sum(s[k] * below + (1 - s[k]) * above, k),
     label="2Φ − Δi(s)",
-    given=[differences_cancel, Inequality("2s_k − 1 is ±1", [below, above])],
+    given=[
+        differences_cancel,
+        *(Inequality(side, "s_k is 0 or 1", for_every=[k]) for side in (s[k], 1 - s[k])),
+    ],
     sign="|d| ≥ ±d",
 )
 page.prove(
     "is_half_the_best",
-    "The classes with d_k > 0 reach that bound, so twoing is half the best two-class gain. A class "
-    "with d_k = 0 adds nothing to either side, and is left out.",
-    grouped((1 + Abs(d[k]) / d[k]) / 2) / 2,
+    "The superclass of those with d_k > 0 has s_k·d_k = (|d_k| + d_k)/2, and reaches that bound. "
+    "So twoing is half the best two-class gain.",
+    grouped(above / 2) / 2,
     twoing,
     label="Δi(d > 0)/2",
     given=[differences_cancel],
@@ -103,21 +109,28 @@ in_counts = twoing.xreplace({d[k]: p_l[k] - p_r[k]}).xreplace(from_counts)
 page.tie(algebra.absolute, d[k], equals=Abs(d[k]))
 page.tie(
     library.weighted_twoing,
-    *(entries(c_l), W_l, entries(c_r), W_r, summation(k)),
+    entries(c_l),
+    W_l,
+    entries(c_r),
+    W_r,
+    summation(k),
     equals=(W_l + W_r) * in_counts,
 )
 
 
-# Two classes.
+page.section("Two classes")
 
 page.prove(
     "two_classes",
     "With two classes, d is ±(q_l − q_r) and twoing is half the Gini gain, so both pick one split.",
-    P_l * P_r / 4 * (Abs(q_l - q_r) + Abs((1 - q_l) - (1 - q_r))) ** 2 - gain / 2,
+    with_two(twoing, d, q_l - q_r, (1 - q_l) - (1 - q_r)) - gain / 2,
     Integer(0),
     label="Φ − Δi/2",
     given=two_children,
 )
+
+
+page.section("On counts, and on fitted trees")
 
 twoing_at = Formula(in_counts, K, W_l, c_l, W_r, c_r)
 rule = Rule(

@@ -1,7 +1,7 @@
-"""Variance, for regression trees.
+"""Variance.
 
-A node holds n rows with targets yᵢ and weights wᵢ. Its three sums are W = Σw, S = Σwy and
-Q = Σwy², and those of a parent are its children's added together.
+A node of a regression tree holds n rows with targets yᵢ and weights wᵢ. Its three sums are W = Σw,
+S = Σwy and Q = Σwy², and those of a parent are its children's added together.
 """
 
 from sympy import Expr, Sum
@@ -14,31 +14,31 @@ from derivations.proof import (
     Formula,
     Page,
     expand,
+    factorise,
     indices,
     positive_families,
     positives,
     real_families,
     reals,
-    reduce,
     sizes,
     solution,
 )
 from reference.formulas import impurity as library
 
-page = Page("variance", "Variance", __doc__)
+page = Page("variance", __doc__)
 
 (n,) = sizes("n")
 (i,) = indices("i", n)
 (w,), (y,) = positive_families("w"), real_families("y")
 (W,), (S, Q, v) = positives("W"), reals("S Q v")
 sums = [
-    Equation("W = Σw", Sum(w[i], i), W, W),
-    Equation("S = Σwy", Sum(w[i] * y[i], i), S, S),
-    Equation("Q = Σwy²", Sum(w[i] * y[i] ** 2, i), Q, Q),
+    Equation(Sum(w[i], i), W, W),
+    Equation(Sum(w[i] * y[i], i), S, S),
+    Equation(Sum(w[i] * y[i] ** 2, i), Q, Q),
 ]
 
 
-# A leaf.
+page.section("A leaf")
 
 
 def squared_error(value: Expr) -> Expr:
@@ -74,7 +74,7 @@ page.tie(library.squared_error, Q, S, W, equals=W * variance)
 page.tie(library.variance_score, S, W, equals=score)
 
 
-# A split.
+page.section("A split")
 
 (W_l, W_r), (S_l, S_r, Q_l, Q_r) = positives("W_l W_r"), reals("S_l S_r Q_l Q_r")
 left, right = {W: W_l, S: S_l, Q: Q_l}, {W: W_r, S: S_r, Q: Q_r}
@@ -84,7 +84,7 @@ P_l, P_r = W_l / both[W], W_r / both[W]
 gain = decrease(
     variance.xreplace(both), (P_l, variance.xreplace(left)), (P_r, variance.xreplace(right))
 )
-page.step("In Var(t) − P_l·Var_l − P_r·Var_r, the sums of squares cancel.", "Δi", reduce(gain))
+page.step("In Var(t) − P_l·Var_l − P_r·Var_r, the sums of squares cancel.", "Δi", factorise(gain))
 page.prove(
     "gain",
     "The gain is P_l·P_r·(ȳ_l − ȳ_r)².",
@@ -101,19 +101,45 @@ page.prove(
     label="W·Δi",
 )
 
+d = page.define(
+    "Centre the left child's sum on the parent's mean.", "d", S_l - W_l * mean.xreplace(both)
+)
+(H,) = positives("H")
+reduced = page.step(
+    "Find the weight H at which d has the score W·Δi.",
+    "H",
+    factorise(solution(score.xreplace({S: d, W: H}) - both[W] * gain, H)),
+)
+page.prove(
+    "gain_centred",
+    "H does not depend on the targets, so the search can rank cuts by one running sum.",
+    both[W] * gain,
+    d**2 / reduced,
+    label="W·Δi",
+)
+page.tie(library.reduced_weight, W_l, W_r, equals=reduced)
+
+
+page.section("Fitted trees")
+
 rule = Rule.of_impurity("variance", Formula(variance, W, S, Q), gain_at, mean=Formula(mean, W, S))
 trees.check(page, rule)
 
-targets = [0, 0, 1, 2]
-halves = {cut: [value_sums(targets[:cut]), value_sums(targets[cut:])] for cut in (1, 2, 3)}
-plain_sum = {cut: sum(map(rule.impurity, children)) for cut, children in halves.items()}
-gains = {cut: rule.gain(children) for cut, children in halves.items()}
+
+def picks_another_cut() -> bool:
+    targets = [0, 0, 1, 2]
+    cuts = {cut: [value_sums(targets[:cut]), value_sums(targets[cut:])] for cut in (1, 2, 3)}
+    plain = {cut: sum(map(rule.impurity, children)) for cut, children in cuts.items()}
+    gains = {cut: rule.gain(children) for cut, children in cuts.items()}
+    return plain[3] < min(plain[1], plain[2]) and gains[2] > max(gains[1], gains[3])
+
+
 page.refute(
     "unweighted_children",
     "Minimise Var_l + Var_r.",
     "Without the shares it picks another split. With y = 0, 0, 1, 2 in order, it cuts off the "
     "last row, where the best cut is after the second.",
-    lambda: plain_sum[3] < min(plain_sum[1], plain_sum[2]) and gains[2] > max(gains[1], gains[3]),
+    picks_another_cut,
 )
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from reference.data.inputs import as_labels, as_numbers, as_table
 from reference.errors import InputError
 
 Task: TypeAlias = Literal["classification", "regression"]
+TASKS: tuple[Task, ...] = ("regression", "classification")
 
 _FOLDER = Path(__file__).parents[1] / "data"
 
@@ -104,9 +105,9 @@ def built_in() -> tuple[Dataset, ...]:
     return (*real, seeded(0), seeded(2), seeded(4))
 
 
-def seeded(n_classes: int, seed: int = 0) -> Dataset:
-    """Ties, floats on a large offset, nominal and ordinal levels, and gaps. 0 classes is regression."""
-    random = Random(f"{n_classes} {seed}")
+def seeded(n_classes: int) -> Dataset:
+    """Ties, floats on a large offset, both kinds of level, and gaps. 0 classes is regression."""
+    random = Random(n_classes)
     rows, effects = [], []
     for _ in range(_SEEDED_ROWS):
         count, size, colour, grade = (random.randrange(top) for top in (5, 12, 5, 4))

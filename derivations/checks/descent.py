@@ -7,10 +7,11 @@ from random import Random
 
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.linear import SAMPLE_ROWS, Regression, as_column, coefficients
-from derivations.proof.errors import require, require_equal
+from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, MatrixFormula
 from reference.exact.rational import fraction
 from reference.linear import ConvergenceError, fit_sgd
+from reference.linear.sgd import Order
 
 _ROWS, _STEPS = 5, 8
 """More steps than rows, so that the cycle wraps. Each step lengthens the rationals."""
@@ -34,13 +35,13 @@ def iterates_are_derived(move: Formula, data: Dataset) -> str:
     def after(beta: Sequence[Fraction], row: int) -> tuple[Fraction, ...]:
         return tuple(beta[j] + move(X, y, beta, p, step, row, j) for j in range(p))
 
-    for order, choices in [
+    orders: list[tuple[Order, list[Sequence[int]]]] = [
         ("cyclic", [[number % n] for number in range(_STEPS)]),
         (given, [[row] for row in given]),
         ("random", [range(n)] * _STEPS),
-    ]:
-        options = {"steps": _STEPS, "step": step, "start": start, "order": order}
-        descent = fit_sgd(problem.data.X, problem.data.y, **options)
+    ]
+    for order, choices in orders:
+        descent = fit_sgd(problem.data.X, y, order=order, steps=_STEPS, step=step, start=start)
         iterates = [tuple(map(Fraction, iterate)) for iterate in descent.iterates]
         require_equal("the first iterate", iterates[0], tuple(start))
         for number, ((old, new), rows) in enumerate(zip(pairwise(iterates), choices, strict=True)):
@@ -54,11 +55,11 @@ def default_gets_close(loss: MatrixFormula, data: Dataset) -> str:
     X, Y = problem.X(), problem.Y
     (least,) = loss(X, Y, coefficients(problem.fit()))
     if not least:
-        return "not checked, since the fit is perfect"
+        raise Inapplicable("the fit is perfect")
     try:
         descent = fit_sgd(problem.data.X, problem.data.y, max_epochs=_EPOCHS)
     except ConvergenceError:
-        return f"{problem.extent}; it says that {_EPOCHS} epochs are too few"
+        raise Inapplicable(f"it says that {_EPOCHS} epochs are too few") from None
     (reached,) = loss(X, Y, as_column([*map(Fraction, [descent.intercept, *descent.coef])]))
     require(reached <= _CLOSE * least, f"it returned {float(reached / least)} times the least loss")
     return f"{problem.extent}; it gets there"

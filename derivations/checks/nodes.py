@@ -9,11 +9,12 @@ from itertools import chain, pairwise, zip_longest
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.enumeration import Sums, added, groupings, how_many, intervals
 from derivations.checks.rules import Rule
-from derivations.proof.errors import Failure, require, require_equal
+from derivations.proof.errors import Failure, Inapplicable, require, require_equal
 from derivations.proof.evaluate import nearest_float
 from reference.data.columns import Column, Levels
 from reference.exact.integers import IndexArray
@@ -65,24 +66,41 @@ class Audit:
     def run(self) -> str:
         """Check every node, or a seeded sample of all sizes if that would take too long."""
         nodes, budget = self.tree.nodes, _BUDGET
+        sizes: list[int] = []
         seen: Counter[str] = Counter()
         for index in self._in_seeded_order():
             if (cost := self._cost(index, budget)) > budget:
                 continue
             budget -= cost
+            sizes.append(self._members.size[index])
             try:
-                seen.update(["nodes", *self._check(nodes[index])])
+                seen.update(self._check(nodes[index]))
             except Failure as failure:
                 raise Failure(f"node {index}: {failure}") from None
-        checked, tried = seen.pop("nodes", 0), seen.pop("candidates", 0)
-        require(checked > 0, "no node is small enough to enumerate")
-        which = "all" if checked == len(nodes) else f"a seeded sample of {checked:,} of"
+        whole, tried = len(sizes) == len(nodes), seen.pop("candidates", 0)
+        if not whole and not tried:
+            raise Inapplicable("no node that splits is small enough to enumerate")
+        which = f"all {len(nodes):,} nodes"
+        if not whole:
+            which = f"a seeded sample of {len(sizes):,} of {len(nodes):,} nodes"
+            which += f" (the largest has {max(sizes):,} rows)"
         kinds = ", ".join(f"{seen[kind]} {kind}" for kind in sorted(seen)) or "none"
-        return f"{which} {len(nodes):,} nodes, {tried:,} candidates; splits: {kinds}"
+        return f"{which}, {tried:,} candidates; splits: {kinds}"
+
+    def gains(self, index: int) -> list[Fraction]:
+        """The derived gain of each allowed split of a node."""
+        rows = self._members.rows(index)
+        sums = self._sums(rows, self.factors)
+        weight = added(sums)[0]
+        return [self._gain(children, weight) for children in self._candidates(rows, sums)]
 
     @cached_property
     def _members(self) -> Membership:
         return Membership(self.tree, self.data)
+
+    @cached_property
+    def _predictions(self) -> NDArray[np.generic]:
+        return self.tree.predict(self.data.X)
 
     @cached_property
     def _n_classes(self) -> int:
@@ -103,7 +121,7 @@ class Audit:
         for column in columns if cost <= limit else ():
             n_values = len({*_values(column, self._members.rows(index))} - {None})
             for width in range(2, self.branches + 1):
-                splits = how_many(n_values, width, ordered=not _is_nominal(column))
+                splits = how_many(n_values, width, ordered=not is_nominal(column))
                 cost += splits * width * (n_sums + _PER_CHILD)
         return cost
 
@@ -112,18 +130,19 @@ class Audit:
         rows = self._members.rows(node.index)
         require_equal("the number of rows", node.n_rows, len(rows))
         self._check_value(node, added(self._sums(rows, None)))
-        sums = self._sums(rows, self.factors)
-        require_equal("the impurity", node.impurity, self.rule.impurity(added(sums)))
+        sums = added(self._sums(rows, self.factors))
+        require_equal("the impurity", node.impurity, self.rule.impurity(sums))
+        if node.is_leaf:
+            require_equal("the prediction", {*self._predictions[rows].tolist()}, {node.value})
         if len({*fractions(self.data.y.take(rows))}) == 1:
             require(node.is_leaf, "it is pure, and still splits")
             return []
-        weight = added(sums)[0]
-        gains = [self._gain(children, weight) for children in self._candidates(rows, sums)]
+        gains = self.gains(node.index)
         if node.feature is None:
             require(not gains, f"it is an impure leaf, though {len(gains)} splits are allowed")
             return []
         column = self.data.X.columns[node.feature]
-        chosen = self._gain(self._chosen(node, column), weight)
+        chosen = self._gain(self._chosen(node, column), sums[0])
         require_equal("the gain", node.gain, chosen)
         best = max(gains, default=chosen)
         require(chosen == best, f"its split gains {chosen}, and the best candidate {best}")
@@ -159,7 +178,7 @@ class Audit:
                     by_value[value].append((1, *of_row))  # the 1 counts rows
             parts = [added(by_value[value]) for value in sorted(by_value)]
             for width in range(2, min(self.branches, len(parts)) + 1):
-                for children in (groupings if _is_nominal(column) else intervals)(parts, width):
+                for children in (groupings if is_nominal(column) else intervals)(parts, width):
                     if all(child[0] >= self.min_samples_leaf for child in children):
                         yield [child[1:] for child in children]
 
@@ -170,7 +189,7 @@ class Audit:
         require(2 <= len(having) <= self.branches, f"it has {len(having)} branches")
         require(min(map(len, having)) >= self.min_samples_leaf, "a branch has too few rows")
         values = [{*fractions(column.take(rows))} for rows in having]
-        if _is_nominal(column):
+        if is_nominal(column):
             require(sum(map(len, values)) == len({*chain(*values)}), "a level takes two branches")
         else:
             gaps = [(max(low), min(high)) for low, high in pairwise(values)]
@@ -184,7 +203,7 @@ class Audit:
         return self.rule.gain(children) * Fraction(sum(child[0] for child in children), weight)
 
 
-def _is_nominal(column: Column) -> bool:
+def is_nominal(column: Column) -> bool:
     return isinstance(column, Levels) and not column.ordered
 
 

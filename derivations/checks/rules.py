@@ -28,7 +28,7 @@ class Rule:
     def of_impurity(
         cls, criterion: Criterion, impurity: Formula, decrease: Formula, mean: Formula | None = None
     ) -> "Rule":
-        """`impurity` takes W, S, Q or else K, W, c. `decrease` takes L, i(t), shares, impurities."""
+        """`impurity` takes W, S, Q or K, W, c. `decrease` takes L, i(t), shares, impurities."""
 
         @lru_cache(maxsize=4096)
         def of_node(sums: Sums) -> Fraction:

@@ -1,7 +1,7 @@
 """Pruning, held to every subtree that there is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise, product
@@ -13,7 +13,7 @@ from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.nodes import Membership
 from derivations.checks.rules import value_sums
 from derivations.checks.trees import fit, small
-from derivations.proof.errors import require, require_equal
+from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, approximated, nearest_float
 from reference.tree import Tree, cross_validate
 
@@ -64,10 +64,8 @@ def weakest_links(tree: Branch, critical: Formula) -> list[tuple[Fraction, Branc
             yield from links(child)
 
     def cut(branch: Branch, alpha: Fraction) -> Branch:
-        weak = next(links(branch), None) == alpha
-        return replace(
-            branch, children=() if weak else tuple(cut(c, alpha) for c in branch.children)
-        )
+        kept = () if next(links(branch), None) == alpha else branch.children
+        return Branch(branch.own_risk, tuple(cut(child, alpha) for child in kept))
 
     path = {Fraction(): tree}
     while tree.children:
@@ -135,7 +133,7 @@ def cross_validation_is_derived(derived: Derived, whole: Dataset) -> str:
     data = small(whole, _ROWS)
     y, n = fractions(data.y), len(data)
     if n == 1:
-        return "not checked, since one row makes no folds"
+        raise Inapplicable("one row makes no folds")
     folds = np.arange(n) % _FOLDS
     values = [_best_value(data, fractions(data.y.take(folds != fold))) for fold in range(_FOLDS)]
     losses = [_loss(derived, data, [y[row]], values[row % _FOLDS]) for row in range(n)]

@@ -10,13 +10,17 @@ from derivations.checks.datasets import Dataset, Task, fractions, seeded_weights
 from derivations.checks.enumeration import Sums
 from derivations.checks.nodes import Audit
 from derivations.checks.rules import Criterion, Rule, class_sums
+from derivations.proof.errors import Inapplicable, require_equal
 from derivations.proof.evaluate import Formula
 from derivations.proof.page import Page
 from reference.data.columns import Levels
-from reference.tree import Tree, fit_classification_tree, fit_regression_tree
+from reference.tree import Tree, candidate_splits, fit_classification_tree, fit_regression_tree
 
-_ROWS, _MULTIWAY_ROWS, _COLUMNS, _LEVELS = 40, 18, 5, 8
+_ROWS, _COLUMNS, _LEVELS = 40, 5, 8
 """The plain tree takes a whole table. The others take this much, which enumerates at once."""
+
+_MULTIWAY_ROWS = {3: 18, 4: 12}
+"""For each number of branches. The candidates grow as a power of the rows."""
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,17 @@ def check(page: Page, rule: Rule) -> None:
     page.check(
         "splits",
         "At each node of a full tree, the value, impurity and gain are the derived ones, and no "
-        "candidate split has a larger gain. An impure leaf has no candidate.",
+        "candidate split, found by plain enumeration, has a larger gain. An impure leaf has none.",
         partial(_plain, rule),
         routine,
         on=on,
     )
     statement = "The same holds with weights, and at least 3 rows a leaf."
     page.check("splits_weighted", statement, partial(_weighted, rule), routine, on=on)
+    statement = "The public listing of a table's splits has the derived gains, and no others."
+    page.check("candidates", statement, partial(_listing, rule), candidate_splits, on=on)
     if rule.criterion != "twoing":
-        statement = "The same holds with up to 3 branches."
+        statement = "The same holds with up to 3 branches, and with up to 4."
         page.check("splits_multiway", statement, partial(_multiway, rule), routine, on=on)
 
 
@@ -73,7 +79,7 @@ def with_costs(rule: Rule, derived: Weighing, whole: Dataset) -> str:
     labels = [*map(int, fractions(data.y))]
     K = len({*labels})
     if K == 1:
-        return "not checked, since there is one class"
+        raise Inapplicable("there is one class")
     priors = [Fraction(random.randint(1, 9), 10) for _ in range(K)]
     costs = [[random.randint(1, 5) * (true != label) for label in range(K)] for true in range(K)]
     by_prior = [derived.prior_factor(priors, class_sums(labels, K)[1:], k) for k in range(K)]
@@ -98,7 +104,20 @@ def _weighted(rule: Rule, whole: Dataset) -> str:
     return f"{data.extent(whole)}; {Audit(tree, data, rule, weights, min_samples_leaf=3).run()}"
 
 
+def _listing(rule: Rule, whole: Dataset) -> str:
+    data = small(whole)
+    derived = Audit(fit(rule.criterion, data, max_depth=1), data, rule).gains(0)
+    if not derived:
+        raise Inapplicable("the rows cannot be split")
+    listed = [split.gain for split in candidate_splits(data.X, data.y, rule.criterion)]
+    require_equal("the list of gains", sorted(listed), sorted(derived))
+    return f"{data.extent(whole)}; {len(derived)} candidates"
+
+
 def _multiway(rule: Rule, whole: Dataset) -> str:
-    data = small(whole, _MULTIWAY_ROWS)
-    tree = fit(rule.criterion, data, branches=3)
-    return f"{data.extent(whole)}; {Audit(tree, data, rule, branches=3).run()}"
+    notes = []
+    for branches, n_rows in _MULTIWAY_ROWS.items():
+        data = small(whole, n_rows)
+        tree = fit(rule.criterion, data, branches=branches)
+        notes.append(f"{data.extent(whole)}; {Audit(tree, data, rule, branches=branches).run()}")
+    return "\n  ".join(notes)

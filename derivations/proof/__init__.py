@@ -11,12 +11,11 @@ from derivations.proof.notation import (
     real_families,
     reals,
     sizes,
-    solution,
     squared_norm,
     summation,
 )
 from derivations.proof.page import Page
-from derivations.proof.prover import expand, multiply_out, prove_equal, reduce
+from derivations.proof.prover import expand, factorise, multiply_out, prove_equal, solution
 from derivations.proof.words import expectation
 
 __all__ = [
@@ -30,6 +29,7 @@ __all__ = [
     "exact_log2",
     "expand",
     "expectation",
+    "factorise",
     "indices",
     "multiply_out",
     "positive_families",
@@ -37,7 +37,6 @@ __all__ = [
     "prove_equal",
     "real_families",
     "reals",
-    "reduce",
     "sizes",
     "solution",
     "squared_norm",

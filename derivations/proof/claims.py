@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from sympy import Expr
 
 from derivations.checks.datasets import Dataset, Task
-from derivations.proof.errors import Failure
+from derivations.proof.errors import Failure, Inapplicable
 from reference.errors import InputError
 
 Level: TypeAlias = Literal["proved", "bounded", "enumerated", "checked", "refuted"]
@@ -25,6 +25,11 @@ Sides: TypeAlias = tuple[Expr | str, ...]
 
 
 @dataclass(frozen=True)
+class Section:
+    title: str
+
+
+@dataclass(frozen=True)
 class Step:
     """A definition, or something that SymPy worked out from one."""
 
@@ -37,16 +42,14 @@ class Step:
 class Claim:
     """A statement, and a test that raises unless it holds.
 
-    With `tasks`, the test runs on each data set of those tasks and says what it covered.
+    The test is handed the tables to check on, and returns a note on each that it takes.
     With a `sign` argument, the last of the `sides` is at least zero for that reason.
     """
 
     name: str
     statement: str
     level: Level
-    test: Callable[[], None] | None = None
-    data_test: Callable[[Dataset], str] | None = None
-    tasks: Sequence[Task] = ()
+    test: Callable[[Sequence[Dataset]], Sequence[str] | None]
     sides: Sides = ()
     given: Sequence[str] = ()
     sign: str | None = None
@@ -55,39 +58,52 @@ class Claim:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`failure` is None if the claim holds. `notes` say what was covered on each data set."""
+    """`notes` say what was covered on each table, or why a claim was skipped."""
 
     claim: Claim
+    outcome: Literal["holds", "fails", "skipped"]
+    notes: Sequence[str] = ()
     failure: str | None = None
-    notes: tuple[str, ...] = ()
-
-    @property
-    def holds(self) -> bool:
-        return self.failure is None
 
 
-def decide(claim: Claim, datasets: Sequence[Dataset]) -> Verdict | None:
-    """Put a claim to its test. A claim about data has no verdict if no data set suits it.
+class Refusal(InputError):
+    """The library refused the user's own table, which says nothing against any claim."""
 
-    Whatever the library raises fails the claim, except its refusal of the user's own table.
-    """
-    suited = [data for data in datasets if data.task in claim.tasks]
-    notes: list[str] = []
-    data = None
+
+def decide(claim: Claim, datasets: Sequence[Dataset]) -> Verdict:
+    """Put a claim to its test. Whatever the library raises fails the claim."""
     try:
-        if claim.test is not None:
-            claim.test()
-        elif claim.data_test is not None and suited:
-            for data in suited:
-                notes.append(f"{data.name}: {claim.data_test(data)}")
-        else:
-            return None
+        return Verdict(claim, "holds", claim.test(datasets) or ())
+    except Refusal:
+        raise
+    except Inapplicable as reason:
+        return Verdict(claim, "skipped", [str(reason)])
     except Exception as error:
-        if isinstance(error, InputError) and data is not None and not data.built_in:
-            raise
-        cause = str(error) if isinstance(error, Failure) else f"{type(error).__name__}: {error}"
-        return Verdict(claim, cause if data is None else f"{data.name}: {cause}", tuple(notes))
-    return Verdict(claim, None, tuple(notes))
+        return Verdict(claim, "fails", failure=_cause(error))
+
+
+def on_each(
+    check: Callable[[Dataset], str], tasks: Sequence[Task], datasets: Sequence[Dataset]
+) -> list[str]:
+    """Run a check on each table of those tasks. It does not hold unless it took one of them."""
+    notes, checked = [], False
+    for data in (data for data in datasets if data.task in tasks):
+        try:
+            notes.append(f"{data.name}: {check(data)}")
+            checked = True
+        except Inapplicable as reason:
+            notes.append(f"{data.name}: not checked, since {reason}")
+        except Exception as error:
+            if isinstance(error, InputError) and not data.built_in:
+                raise Refusal(f"{data.name}: {error}") from None
+            raise Failure(f"{data.name}: {_cause(error)}") from error
+    if not checked:
+        raise Inapplicable("; ".join(notes) or f"it needs a target for {' or '.join(tasks)}")
+    return notes
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, Failure) else f"{type(error).__name__}: {error}"
 
 
 def full_name(function: Callable[..., object]) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
 from derivations import TOPICS
-from derivations.checks.datasets import Dataset, built_in, from_file
+from derivations.checks.datasets import TASKS, Dataset, built_in, from_file
 from derivations.proof import book, document, report
-from derivations.proof.claims import Step, Verdict, decide
+from derivations.proof.claims import Claim, Verdict, decide
 from derivations.proof.page import Page
 from reference.cli import console
 from reference.cli.reading import described, reads_table
@@ -53,17 +53,15 @@ def main(alone: Page | None = None, arguments: list[str] | None = None) -> NoRet
         datasets = _datasets(data, target, task, reading)
         pages = [alone] if alone else []
         pages += [
-            book.load(name) for name in dict.fromkeys(names) if not alone or name != alone.name
+            book.load(name) for name in dict.fromkeys(names) if name not in {p.name for p in pages}
         ]
         pages = pages or book.whole_book()
         verdicts = run(pages, datasets, quiet=json)
-        if data is not None and not any(verdict.claim.tasks for verdict in verdicts):
-            console.remark(f"These topics check nothing on data for {datasets[0].task}.")
         if json:
             console.show_json(report.as_json(verdicts))
         else:
             console.show(report.summary(verdicts))
-        if not all(verdict.holds for verdict in verdicts):
+        if any(verdict.outcome == "fails" for verdict in verdicts):
             raise typer.Exit(1)
         if markdown is not None:
             write_atomically(markdown, document.markdown(pages))
@@ -78,11 +76,9 @@ def run(pages: Sequence[Page], datasets: Sequence[Dataset], quiet: bool) -> list
     for page in pages:
         show(report.heading(page))
         for entry in page.entries:
-            if isinstance(entry, Step):
-                show(report.step_lines(entry))
-            elif (verdict := decide(entry, datasets)) is not None:
-                verdicts.append(verdict)
-                show(report.verdict_lines(verdict))
+            if isinstance(entry, Claim):
+                verdicts.append(decide(entry, datasets))
+            show(report.lines(verdicts[-1] if isinstance(entry, Claim) else entry))
     return verdicts
 
 
@@ -99,10 +95,8 @@ def _datasets(
         return built_in()
     if target is None:
         raise InputError("--data needs --target COLUMN")
-    tasks: tuple[Literal["classification", "regression"], ...] = ("classification", "regression")
-    data, remarks = from_file(
-        path, target, (task and choice("--task", task, tasks)) or None, reading
-    )
+    chosen = None if task is None else choice("--task", task, TASKS)
+    data, remarks = from_file(path, target, chosen, reading)
     for remark in remarks:
         console.remark(remark)
     return [data]

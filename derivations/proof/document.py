@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from derivations.proof.claims import MEANINGS, Claim, Sides, Step, full_name
+from derivations.proof.claims import MEANINGS, Claim, Section, Sides, Step, full_name
 from derivations.proof.page import Page
 from derivations.proof.printing import latex, latex_name
 
@@ -25,9 +25,11 @@ def markdown(pages: Sequence[Page]) -> str:
 
 def _page(page: Page) -> Iterator[str]:
     yield f"## {page.title}"
-    yield _prose(page.introduction.strip())
+    yield _prose(page.introduction)
     for entry in page.entries:
-        if isinstance(entry, Step):
+        if isinstance(entry, Section):
+            yield f"### {_prose(entry.title)}"
+        elif isinstance(entry, Step):
             yield f"**{entry.kind}.** {_prose(entry.text)}"
             yield _display(entry.sides)
         else:

@@ -9,6 +9,10 @@ class Unsupported(Failure):
     """An expression holds something that a normal form or the evaluator does not know."""
 
 
+class Inapplicable(Exception):
+    """A check has nothing to say about a table, and so neither holds nor fails on it."""
+
+
 def require(condition: bool, message: str) -> None:
     """Fail with `message` unless `condition` holds. Unlike `assert`, this survives `python -O`."""
     if not condition:

@@ -1,8 +1,9 @@
 """The cross-check: both sides of a proved identity, evaluated on small random examples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import islice, product
+from itertools import product
 from random import Random
 from typing import TypeAlias
 
@@ -18,19 +19,16 @@ from sympy import (
     log,
 )
 
-from derivations.proof.errors import Failure, require
+from derivations.proof.errors import Failure
 from derivations.proof.evaluate import BITS, Value, as_matrix, evaluate
-from derivations.proof.hypotheses import Equation, Hypothesis, equations, facts
+from derivations.proof.hypotheses import Equation, Hypothesis, Inequality, equations, inequalities
 from reference.exact.rational import fraction
 
-_EXAMPLES = 4
-"""For each identity. The normal form is the proof; these guard against a fault in it."""
+_SIZES = [range(1, 3), range(2, 4), range(2, 5)]
+"""The sizes of each example. Hypotheses that only a single row or class can meet are no good."""
 
-_ATTEMPTS = 2000
-"""Draws in which to find them. A draw is lost if it divides by zero or breaks a hypothesis."""
-
-_LARGEST_SIZE = 4
-"""Loops stay short, and sums still have more terms than any identity here has cases."""
+_ATTEMPTS = 500
+"""Draws in which to find one. A draw is lost if it divides by zero or breaks a hypothesis."""
 
 _ROUNDING = Fraction(1, 2 ** (BITS // 2))
 """What logarithms and roots may leave of a zero. It can veto a proof, and never make one."""
@@ -38,27 +36,33 @@ _ROUNDING = Fraction(1, 2 ** (BITS // 2))
 _Shapes: TypeAlias = dict[Expr, tuple[Expr, ...]]
 
 
-def cross_check(left: Expr, right: Expr, given: Sequence[Hypothesis] = ()) -> None:
-    """Fail unless the two sides agree on examples that meet the hypotheses."""
-    found = list(islice(_examples([left, right], given), _EXAMPLES))
-    require(len(found) == _EXAMPLES, "no example meets the hypotheses and keeps both sides finite")
-    slack = _slack(left) + _slack(right)
-    for example, (first, second) in found:
+def cross_check(
+    left: Expr, right: Expr, given: Sequence[Hypothesis] = (), nonnegative: bool = False
+) -> None:
+    """Fail unless the two sides agree on examples that meet the hypotheses.
+
+    The normal form is the proof. This guards against a fault in it, and against a proof of nothing.
+    """
+    slack, random = _slack(left) + _slack(right), Random(0)
+    for sizes in _SIZES:
+        example, (first, second) = _example([left, right], given, sizes, random)
         if any(abs(a - b) > slack for a, b in zip(first, second, strict=True)):
             raise Failure(f"the sides are {first} and {second} at {example}")
+        if nonnegative and first[0] < -slack:
+            raise Failure(f"the sides are negative at {example}")
 
 
 class _Draw:
     """Random values for some symbols, families and matrices, each kept as a flat list."""
 
-    def __init__(self, shapes: _Shapes, random: Random) -> None:
+    def __init__(self, shapes: _Shapes, sizes: range, random: Random) -> None:
         self.cells: dict[Expr, list[Fraction]] = {}
         self.shapes: dict[Expr, list[int]] = {}
         for name in sorted(shapes, key=lambda name: (_rank(name), default_sort_key(name))):
             known = self.values()
             self.shapes[name] = [int(evaluate(size, known)[0]) for size in shapes[name]]
             places = product(*map(range, self.shapes[name]))
-            self.cells[name] = [self._number(name, random) for _ in places]
+            self.cells[name] = [self._number(name, sizes, random) for _ in places]
 
     def values(self) -> dict[Expr, Value]:
         return {name: _nested(name, self.cells[name], self.shapes[name]) for name in self.cells}
@@ -69,7 +73,7 @@ class _Draw:
 
         def residuals(moved: int | None = None) -> list[Fraction]:
             self.cells[unknown] = [cell + (place == moved) for place, cell in enumerate(cells)]
-            return [r for e in given for r in evaluate(e.left - e.right, self.values())]
+            return self._residuals(given)
 
         at_start = residuals()
         moves = [residuals(place) for place in range(len(cells))]
@@ -86,35 +90,42 @@ class _Draw:
         declared = all(min(cells) > 0 for name, cells in self.cells.items() if name.is_positive)
         return (
             declared
-            and not any(r for e in equations(given) for r in evaluate(e.left - e.right, values))
-            and all(_least(fact, values) >= -_slack(fact) for fact in facts(given))
+            and not any(self._residuals(equations(given)))
+            and all(_holds(fact, values) for fact in inequalities(given))
         )
 
-    def _number(self, name: Expr, random: Random) -> Fraction:
+    def _residuals(self, given: Sequence[Equation]) -> list[Fraction]:
+        values = self.values()
+        pairs = (
+            zip(evaluate(e.left, values), evaluate(e.right, values), strict=True) for e in given
+        )
+        return [left - right for entries in pairs for left, right in entries]
+
+    def _number(self, name: Expr, sizes: range, random: Random) -> Fraction:
         if isinstance(name, Idx):
             last = evaluate(name.upper - name.lower, self.values())[0]
             return Fraction(random.randint(0, int(last)))
         if name.is_integer:
-            return Fraction(random.randint(1, _LARGEST_SIZE))
+            return Fraction(random.choice(sizes))
         sign = 1 if name.is_positive else random.choice([-1, 1])
         return Fraction(sign * random.randint(1, 12), random.randint(1, 16))
 
 
-def _examples(
-    sides: Sequence[Expr], given: Sequence[Hypothesis]
-) -> Iterator[tuple[dict[Expr, Value], list[list[Fraction]]]]:
+def _example(
+    sides: Sequence[Expr], given: Sequence[Hypothesis], sizes: range, random: Random
+) -> tuple[dict[Expr, Value], list[list[Fraction]]]:
+    """Values that meet the hypotheses, and the entries of each side there."""
     rules = equations(given)
-    shapes = _shapes([*sides, *facts(given), *(side for e in rules for side in (e.left, e.right))])
-    random = Random(0)
+    assumed = [fact.nonnegative for fact in inequalities(given)]
+    shapes = _shapes([*sides, *assumed, *(side for e in rules for side in (e.left, e.right))])
     for _ in range(_ATTEMPTS):
-        try:
-            draw = _Draw(shapes, random)
+        with suppress(ArithmeticError):
+            draw = _Draw(shapes, sizes, random)
             for unknown in dict.fromkeys(rule.unknown for rule in rules):
                 draw.solve(unknown, [rule for rule in rules if rule.unknown == unknown])
             if draw.meets(given):
-                yield draw.values(), [evaluate(side, draw.values()) for side in sides]
-        except ArithmeticError:
-            continue
+                return draw.values(), [evaluate(side, draw.values()) for side in sides]
+    raise Failure("no example meets the hypotheses and keeps both sides finite")
 
 
 def _shapes(exprs: Sequence[Expr]) -> _Shapes:
@@ -124,9 +135,8 @@ def _shapes(exprs: Sequence[Expr]) -> _Shapes:
         if isinstance(expr, Indexed):
             shapes |= {expr.base: expr.shape} | _shapes(expr.indices)
         elif isinstance(expr, Idx):
-            shapes |= _shapes([expr.lower, expr.upper]) | (
-                {} if expr.label.is_Dummy else {expr: ()}
-            )
+            shapes |= _shapes([expr.lower, expr.upper])
+            shapes |= {} if expr.label.is_Dummy else {expr: ()}
         elif isinstance(expr, MatrixSymbol):
             shapes |= {expr: expr.shape} | _shapes(expr.shape)
         else:
@@ -146,12 +156,10 @@ def _nested(name: Expr, cells: Sequence[Fraction], shape: Sequence[int]) -> Valu
     return [_nested(name, cells[at : at + step], shape[1:]) for at in range(0, len(cells), step)]
 
 
-def _least(fact: Expr, values: dict[Expr, Value]) -> Fraction:
-    """The least value of an expression, over every value of its indices."""
-    indices = [index for index in fact.atoms(Idx) if index in values]
-    ranges = (range(int(evaluate(i.upper - i.lower + 1, values)[0])) for i in indices)
-    places = (dict(zip(indices, place, strict=True)) for place in product(*ranges))
-    return min(min(evaluate(fact, {**values, **place})) for place in places)
+def _holds(fact: Inequality, values: dict[Expr, Value]) -> bool:
+    ranges = (range(int(evaluate(i.upper - i.lower + 1, values)[0])) for i in fact.for_every)
+    places = (dict[Expr, Value](zip(fact.for_every, at, strict=True)) for at in product(*ranges))
+    return all(min(evaluate(fact.nonnegative, values | place)) >= 0 for place in places)
 
 
 def _slack(expr: Expr) -> Fraction:

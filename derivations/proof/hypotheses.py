@@ -1,10 +1,10 @@
-"""What a claim may assume. The prover uses nothing else, and the report lists each one."""
+"""What a claim may assume. The prover uses nothing else, and the report prints each one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from sympy import Expr, Symbol
+from sympy import Expr, Idx
 
 
 @dataclass(frozen=True)
@@ -15,18 +15,22 @@ class Equation:
     hypotheses that contradict each other prove nothing.
     """
 
-    text: str
     left: Expr
     right: Expr
     unknown: Expr
+    meaning: str = ""
 
 
 @dataclass(frozen=True)
 class Inequality:
-    """The prover may take each of `nonnegative` to be so, for every value of its indices."""
+    """The prover may take `nonnegative` to be so.
 
-    text: str
-    nonnegative: Sequence[Expr]
+    An index in it stands for one particular value, unless it is listed in `for_every`.
+    """
+
+    nonnegative: Expr
+    meaning: str = ""
+    for_every: Sequence[Idx] = ()
 
 
 Hypothesis: TypeAlias = Equation | Inequality
@@ -36,13 +40,5 @@ def equations(given: Sequence[Hypothesis]) -> list[Equation]:
     return [hypothesis for hypothesis in given if isinstance(hypothesis, Equation)]
 
 
-def facts(given: Sequence[Hypothesis]) -> list[Expr]:
-    """The expressions that are given to be at least zero."""
-    return [fact for h in given if isinstance(h, Inequality) for fact in h.nonnegative]
-
-
-def stated(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:
-    """Each hypothesis once, and then the symbols that were declared positive, sizes aside."""
-    symbols = {symbol for side in sides for symbol in side.atoms(Symbol)}
-    names = sorted({s.name for s in symbols if s.is_positive and not s.is_integer})
-    return [*dict.fromkeys(h.text for h in given), *[f"{', '.join(names)} > 0"] * bool(names)]
+def inequalities(given: Sequence[Hypothesis]) -> list[Inequality]:
+    return [hypothesis for hypothesis in given if isinstance(hypothesis, Inequality)]

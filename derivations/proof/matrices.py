@@ -17,7 +17,7 @@ from sympy import (
 )
 
 from derivations.proof.errors import Unsupported, require
-from derivations.proof.notation import fresh
+from derivations.proof.notation import fresh, is_scalar
 
 
 def written_out(
@@ -72,13 +72,13 @@ class Array:
         return Array(-self.expr)
 
     def __matmul__(self, other: "Array") -> "Array":
-        require((1, 1) not in (self.expr.shape, other.expr.shape), "`@` was given a scalar")
+        require(not (is_scalar(self.expr) or is_scalar(other.expr)), "`@` was given a scalar")
         return Array(self.expr @ other.expr)
 
     def __mul__(self, other: "Array | Expr | int") -> "Array":
         if not isinstance(other, Array):
             return Array(self.expr * other)
-        require((1, 1) in (self.expr.shape, other.expr.shape), "`*` was given two matrices")
+        require(is_scalar(self.expr) or is_scalar(other.expr), "`*` was given two matrices")
         return Array(self.expr @ other.expr)
 
     __rmul__ = __mul__

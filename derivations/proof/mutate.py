@@ -11,12 +11,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
+from typing import Annotated
 
 import typer
 
-from derivations.checks.datasets import Dataset, built_in
+from derivations.checks.calls import formula_modules
+from derivations.checks.datasets import built_in
 from derivations.proof import book
-from derivations.proof.claims import Claim, decide, full_name
+from derivations.proof.claims import Claim, Verdict, decide, full_name
 from reference.cli import console
 
 _OPERATORS = [ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.MatMult]
@@ -67,37 +69,44 @@ def applied(mutant: Mutant) -> Iterator[None]:
             _set_body(function, saved[name])
 
 
-def first_failure(claims: Sequence[Claim], datasets: Sequence[Dataset]) -> Claim | None:
-    verdicts = (decide(claim, datasets) for claim in claims)
-    return next((v.claim for v in verdicts if v is not None and not v.holds), None)
+def first_failure(claims: Sequence[Claim]) -> Verdict | None:
+    verdicts = (decide(claim, built_in()) for claim in claims)
+    return next((verdict for verdict in verdicts if verdict.outcome == "fails"), None)
 
 
-def survives(mutant: Mutant, claims: Sequence[Claim], datasets: Sequence[Dataset]) -> bool:
-    """Whether every claim holds with the mutant. Those that name its function are tried first."""
+def killer(mutant: Mutant, claims: Sequence[Claim]) -> Verdict | None:
+    """A claim that fails with the mutant. Those that name its function are tried first."""
     ordered = sorted(claims, key=lambda claim: mutant.place not in map(full_name, claim.functions))
     with applied(mutant):
-        return first_failure(ordered, datasets) is None
+        return first_failure(ordered)
 
 
-def mutate() -> None:
+def mutate(
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="List each mutant and the claim that it fails.")
+    ] = False,
+) -> None:
     """Try every change of one operator or constant in reference/formulas/, in memory.
 
     The status is 1 if the derivations pass with any of them.
     """
     claims = [claim for page in book.whole_book() for claim in page.claims]
-    if (failed := first_failure(claims, built_in())) is not None:
-        console.show(f"{failed.name} fails with no mutation, so no mutant can be judged.")
+    if (failed := first_failure(claims)) is not None:
+        console.show(f"{failed.claim.name} fails with no mutation, so no mutant can be judged.")
         raise typer.Exit(1)
-    everyone = [mutant for module in book.formula_modules() for mutant in mutants(module)]
-    survivors = []
+    everyone = [mutant for module in formula_modules() for mutant in mutants(module)]
+    killers = []
     with console.progress("Mutating") as advance:
-        for done, mutant in enumerate(everyone, 1):
-            survivors += [mutant] if survives(mutant, claims, built_in()) else []
-            advance(done, len(everyone))
-    for mutant in survivors:
-        console.show(f"SURVIVED  {mutant.description}")
-    places = len({mutant.place for mutant in everyone})
-    console.show(f"{len(everyone)} mutants of {places} formulas, {len(survivors)} survivors.")
+        for mutant in everyone:
+            killers.append(killer(mutant, claims))
+            advance(len(killers), len(everyone))
+    for mutant, verdict in zip(everyone, killers, strict=True):
+        if verdict is None:
+            console.show(f"SURVIVED  {mutant.description}")
+        elif verbose:
+            console.show(f"{mutant.description}\n    {verdict.claim.name}: {verdict.failure}")
+    places, survivors = len({mutant.place for mutant in everyone}), killers.count(None)
+    console.show(f"{len(everyone)} mutants of {places} formulas, {survivors} survivors.")
     raise typer.Exit(1 if survivors else 0)
 
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from sympy import Dummy, Expr, Idx, IndexedBase, MatrixExpr, Sum, Symbol, solve
-
-from derivations.proof.errors import require
+from sympy import Dummy, Expr, Idx, IndexedBase, MatrixExpr, Sum, Symbol
 
 
 def sizes(names: str) -> list[Expr]:
@@ -54,13 +52,10 @@ def entries(family: IndexedBase) -> Callable[[Idx], Expr]:
     return lambda index: family[index]
 
 
+def is_scalar(matrix: MatrixExpr) -> bool:
+    return all(length == 1 for length in matrix.shape)
+
+
 def squared_norm(vector: MatrixExpr) -> MatrixExpr:
     """‖v‖², as a 1×1 matrix: SymPy differentiates that form correctly, and its entry wrongly."""
     return vector.T @ vector
-
-
-def solution(expr: Expr, unknown: Expr) -> Expr:
-    """The one value of `unknown` at which `expr` is zero."""
-    roots = solve(expr, unknown)
-    require(len(roots) == 1, f"{expr} has the roots {roots}")
-    return roots[0]

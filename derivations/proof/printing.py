@@ -14,6 +14,7 @@ from sympy import (
     Identity,
     Idx,
     Indexed,
+    Integer,
     KroneckerDelta,
     MatAdd,
     MatMul,
@@ -26,16 +27,20 @@ from sympy import (
     Trace,
     Transpose,
     ZeroMatrix,
+    pi,
+    sqrt,
 )
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
+from derivations.proof.notation import is_scalar
 from derivations.proof.signs import root
 
-_LETTERS = {"n": "i", "K": "kl", "L": "c", "M": "t"}
+_LETTERS = {"n": "i", "K": "kl", "L": "j", "M": "t"}
 """The customary indices for rows, classes, children and leaves. Terms take j and l."""
 
-_LOWERED = dict(zip("ijklrt012", "ᵢⱼₖₗᵣₜ₀₁₂", strict=True))
+_LOWERED = str.maketrans("ijklrt012", "ᵢⱼₖₗᵣₜ₀₁₂")
+_SUBSCRIPT = re.compile(r"(?<![A-Za-z])(\w′?)_([ijklrt012]+)(?![A-Za-z])")
 
 _COMMANDS = {
     "∇": r"\nabla ",
@@ -59,14 +64,14 @@ def text(expr: Expr) -> str:
     >>> text((y - x) ** 2 * x)
     'x·(ȳ − x)²'
     """
-    line = _Text().doprint(readable(expr))
+    line = _Text().doprint(_with_two_pi(readable(expr)))
     line = re.sub(r"\*\*([234])(?!\d)", lambda power: "²³⁴"[int(power[1]) - 2], line)
     line = line.replace("**", "^").replace("*", "·")
     return line.replace("-", "−").replace("sqrt", "√").replace("pi", "π")
 
 
 def latex(expr: Expr) -> str:
-    return _Latex().doprint(readable(expr))
+    return _Latex().doprint(_with_two_pi(readable(expr)))
 
 
 def latex_name(name: str) -> str:
@@ -103,13 +108,23 @@ def readable(expr: Expr, outer: Collection[str] = ()) -> Expr:
     return Sum(readable(expr.function.xreplace(names), taken), *limits)
 
 
+def lowered(words: str) -> str:
+    """A letter's subscript is lowered, where Unicode has the letters for it.
+
+    >>> lowered("P_l·x_ij and L_w, but not least_loss")
+    'Pₗ·xᵢⱼ and L_w, but not least_loss'
+    """
+    return _SUBSCRIPT.sub(lambda found: found[1] + found[2].translate(_LOWERED), words)
+
+
 def _subscripted(name: str, indices: Iterable[Expr] = ()) -> str:
-    """Such as xᵢⱼ, or P_c where Unicode has no lowered letter."""
-    stem, _, below = name.partition("_")
-    below += "".join(map(str, indices))
-    if all(letter in _LOWERED for letter in below):
-        return stem + "".join(_LOWERED[letter] for letter in below)
-    return f"{stem}_{below}"
+    below = "".join(map(str, indices))
+    return lowered(name + below if "_" in name or not below else f"{name}_{below}")
+
+
+def _with_two_pi(expr: Expr) -> Expr:
+    """SymPy turns 1/√(2π) into √2/(2√π), in which nobody would know the normal density."""
+    return expr.xreplace({1 / sqrt(pi): sqrt(Integer(2) / Symbol("2π", positive=True))})
 
 
 def _greek(letter: str) -> str:
@@ -140,9 +155,9 @@ def _as_scalar(expr: MatMul, show: Callable[[Expr], str], norm: str) -> Expr | N
     if factors == [Identity(1)]:
         return coefficient
     vector = root(factors)
-    if vector is None or expr.shape != (1, 1) or not vector.has(MatAdd):
+    if vector is None or not is_scalar(expr) or not vector.has(MatAdd):
         return None
-    return coefficient * _Printed(norm % show(vector))
+    return coefficient * _Printed(norm % show(vector.args[0] if len(vector.args) == 1 else vector))
 
 
 class _Printed(Symbol):

@@ -1,12 +1,15 @@
-"""The verdict on an identity: its difference reduces to a literal zero, or it is not proved."""
+"""The verdict on an identity: its difference reduces to a literal zero, or it is not proved.
+
+Whatever a normal form returns is cross-checked on examples, in a step as in a claim.
+"""
 
 from collections.abc import Sequence
 
-from sympy import Expr, MatrixExpr, ZeroMatrix
+from sympy import Expr, Integer, MatrixExpr, ZeroMatrix, solve
 
 from derivations.proof.errors import Failure, require
 from derivations.proof.examples import cross_check
-from derivations.proof.hypotheses import Hypothesis, equations, facts
+from derivations.proof.hypotheses import Hypothesis, equations, inequalities
 from derivations.proof.printing import readable, text
 from derivations.proof.signs import nonnegative
 from derivations.proof.sums import Sums
@@ -16,39 +19,60 @@ from derivations.proof.words import Words
 def expand(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
     """A scalar multiplied out, with sums split by linearity and the hypotheses applied."""
     sums, words = _normal_forms(given)
-    return readable(sums.expanded(words.traced(expr)))
+    result = readable(sums.expanded(words.traced(expr)))
+    cross_check(expr, result, given)
+    return result
 
 
-def reduce(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
+def factorise(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
     """A scalar expanded, and then factored in lowest terms."""
     sums, words = _normal_forms(given)
-    return readable(sums.factored(words.traced(expr)))
+    result = readable(sums.factored(words.traced(expr)))
+    cross_check(expr, result, given)
+    return result
 
 
 def multiply_out(expr: MatrixExpr, given: Sequence[Hypothesis] = ()) -> MatrixExpr:
     """A matrix as a sum of products, with the hypotheses applied."""
-    return _normal_forms(given)[1].expanded(expr)
+    result = _normal_forms(given)[1].expanded(expr)
+    cross_check(expr, result, given)
+    return result
+
+
+def solution(expr: Expr, unknown: Expr) -> Expr:
+    """The one value of `unknown` at which SymPy finds `expr` to be zero, which is then proved."""
+    roots = solve(expr, unknown)
+    require(len(roots) == 1, f"{expr} has the roots {roots}")
+    prove_equal(expr.xreplace({unknown: roots[0]}), Integer(0))
+    return roots[0]
 
 
 def prove_equal(left: Expr, right: Expr, given: Sequence[Hypothesis] = ()) -> None:
     """Fail, showing the difference that is left, unless the two sides are identical."""
-    difference: Expr
-    if isinstance(left, MatrixExpr) and isinstance(right, MatrixExpr):
-        require(left.shape == right.shape, f"the shapes are {left.shape} and {right.shape}")
-        difference = multiply_out(left - right, given)
-    else:
-        matrix = isinstance(left, MatrixExpr) or isinstance(right, MatrixExpr)
-        require(not matrix, "one side is a matrix and the other a scalar")
-        difference = reduce(left - right, given)
-    if difference != 0 and not isinstance(difference, ZeroMatrix):
-        raise Failure(f"the difference left is {text(difference)}")
+    require_no_difference(left, right, given)
     cross_check(left, right, given)
 
 
 def prove_nonnegative(left: Expr, right: Expr, given: Sequence[Hypothesis] = ()) -> None:
     """Fail unless `left` is identical to `right`, whose shape shows that it is at least zero."""
-    prove_equal(left, right, given)
-    require(nonnegative(right, facts(given)), f"{text(right)} is not visibly at least zero")
+    require_no_difference(left, right, given)
+    require(nonnegative(right, inequalities(given)), f"{text(right)} is not visibly at least zero")
+    cross_check(left, right, given, nonnegative=True)
+
+
+def require_no_difference(left: Expr, right: Expr, given: Sequence[Hypothesis] = ()) -> None:
+    """The normal forms' own verdict, before any cross-check."""
+    sums, words = _normal_forms(given)
+    difference: Expr
+    if isinstance(left, MatrixExpr) and isinstance(right, MatrixExpr):
+        require(left.shape == right.shape, f"the shapes are {left.shape} and {right.shape}")
+        difference = words.expanded(left - right)
+    else:
+        matrix = isinstance(left, MatrixExpr) or isinstance(right, MatrixExpr)
+        require(not matrix, "one side is a matrix and the other a scalar")
+        difference = sums.factored(words.traced(left - right))
+    if difference != 0 and not isinstance(difference, ZeroMatrix):
+        raise Failure(f"the difference left is {text(difference)}")
 
 
 def _normal_forms(given: Sequence[Hypothesis]) -> tuple[Sums, Words]:

@@ -4,9 +4,9 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from derivations.proof.claims import MEANINGS, Claim, Sides, Step, Verdict, full_name
+from derivations.proof.claims import MEANINGS, Claim, Section, Sides, Step, Verdict, full_name
 from derivations.proof.page import Page
-from derivations.proof.printing import text
+from derivations.proof.printing import lowered, text
 
 _MARGIN = " " * 12
 """Wide enough for the longest level."""
@@ -15,35 +15,39 @@ _WIDTH = 100
 
 
 def heading(page: Page) -> str:
-    return f"\n{page.title}\n{'=' * len(page.title)}"
+    return f"\n\n{page.title}\n{'=' * len(page.title)}\n\n{page.introduction}"
 
 
-def step_lines(step: Step) -> str:
-    return "\n".join(["", _wrapped(step.kind.lower(), step.text), _MARGIN + _equation(step.sides)])
-
-
-def verdict_lines(verdict: Verdict) -> str:
-    claim = verdict.claim
+def lines(entry: Section | Step | Verdict) -> str:
+    if isinstance(entry, Section):
+        return f"\n{entry.title}\n{'-' * len(entry.title)}"
+    if isinstance(entry, Step):
+        return f"\n{_wrapped(entry.kind.lower(), entry.text)}\n{_MARGIN}  {_equation(entry.sides)}"
+    claim = entry.claim
     details = [
         _formula(claim),
-        claim.given and f"given: {'; '.join(claim.given)}",
+        *(f"given: {hypothesis}" for hypothesis in claim.given),
         claim.sign and f"sign: {claim.sign}",
         *(f"library: {full_name(function)}" for function in claim.functions),
-        *verdict.notes,
-        verdict.failure and f"failed: {verdict.failure}",
+        *entry.notes,
+        entry.failure and f"failed: {entry.failure}",
     ]
-    mark = claim.level.upper() if verdict.holds else "FAILED"
+    mark = {"holds": claim.level.upper(), "fails": "FAILED", "skipped": "skipped"}[entry.outcome]
     head = ["", f"{mark:{len(_MARGIN)}}{claim.name}", _wrapped("", claim.statement)]
-    return "\n".join(head + [f"{_MARGIN}  {detail}" for detail in details if detail])
+    return "\n".join(
+        head + [textwrap.indent(detail, f"{_MARGIN}  ") for detail in details if detail]
+    )
 
 
 def summary(verdicts: Sequence[Verdict]) -> str:
-    failed = [verdict.claim.name for verdict in verdicts if not verdict.holds]
-    if failed:
-        return f"\n{len(failed)} of {len(verdicts)} claims FAILED: {', '.join(failed)}"
-    counts = Counter(verdict.claim.level for verdict in verdicts)
+    decided = [verdict for verdict in verdicts if verdict.outcome != "skipped"]
+    if failed := [verdict.claim.name for verdict in decided if verdict.outcome == "fails"]:
+        return f"\n{len(failed)} of {len(decided)} claims FAILED: {', '.join(failed)}"
+    counts = Counter(verdict.claim.level for verdict in decided)
     levels = ", ".join(f"{counts[level]} {level}" for level in MEANINGS if counts[level])
-    return f"\nAll {len(verdicts)} claims hold: {levels}."
+    skipped = len(verdicts) - len(decided)
+    aside = f"\nChecks that do not apply to this table: {skipped}." if skipped else ""
+    return f"{aside}\nAll {len(decided)} claims hold: {levels}."
 
 
 def as_json(verdicts: Sequence[Verdict]) -> dict[str, object]:
@@ -52,7 +56,7 @@ def as_json(verdicts: Sequence[Verdict]) -> dict[str, object]:
             "name": verdict.claim.name,
             "statement": verdict.claim.statement,
             "level": verdict.claim.level,
-            "holds": verdict.holds,
+            "holds": verdict.outcome == "holds",
             "formula": _formula(verdict.claim) or None,
             "hypotheses": verdict.claim.given,
             "sign": verdict.claim.sign,
@@ -61,8 +65,10 @@ def as_json(verdicts: Sequence[Verdict]) -> dict[str, object]:
             "failure": verdict.failure,
         }
         for verdict in verdicts
+        if verdict.outcome != "skipped"
     ]
-    return {"claims": claims}
+    skipped = {v.claim.name: v.notes[0] for v in verdicts if v.outcome == "skipped"}
+    return {"claims": claims, "skipped": skipped}
 
 
 def _formula(claim: Claim) -> str:
@@ -70,7 +76,7 @@ def _formula(claim: Claim) -> str:
 
 
 def _equation(sides: Sides) -> str:
-    return " = ".join(side if isinstance(side, str) else text(side) for side in sides)
+    return " = ".join(lowered(side) if isinstance(side, str) else text(side) for side in sides)
 
 
 def _wrapped(mark: str, prose: str) -> str:

@@ -1,6 +1,6 @@
 """Signs that can be read off an expression's shape. SymPy's `ask` decides nothing here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from sympy import (
     Abs,
@@ -18,8 +18,11 @@ from sympy import (
     Sum,
     Symbol,
     exp,
+    log,
     pi,
 )
+
+from derivations.proof.hypotheses import Inequality
 
 
 def positive(expr: Expr) -> bool:
@@ -37,24 +40,33 @@ def positive(expr: Expr) -> bool:
     return expr == pi or isinstance(expr, exp)
 
 
-def nonnegative(expr: Expr, facts: Collection[Expr] = ()) -> bool:
-    """Whether `expr` is a sum of products of squares, positive numbers and `facts`.
+def nonnegative(expr: Expr, given: Sequence[Inequality] = ()) -> bool:
+    """Whether `expr` is a sum of products of squares, positive numbers, lemmas and what is given.
 
     A matrix VᵀV counts as a square: it is positive semidefinite, and if 1×1 it is ‖V‖².
     """
-    if expr in facts or positive(expr):
+    if any(expr == fact.nonnegative for fact in given) or positive(expr) or _is_lemma(expr):
         return True
     if isinstance(expr, MatMul):
         coefficient, factors = expr.as_coeff_matrices()
-        return nonnegative(coefficient, facts) and root(factors) is not None
+        return nonnegative(coefficient, given) and root(factors) is not None
     if isinstance(expr, Add | MatAdd | Mul):
-        return all(nonnegative(part, facts) for part in expr.args)
+        return all(nonnegative(part, given) for part in expr.args)
     if isinstance(expr, Sum):
-        return nonnegative(expr.function, facts)
+        for index, _, _ in expr.limits:  # what is given of one term says nothing of the others
+            given = [f for f in given if index in f.for_every or not f.nonnegative.has(index)]
+        return nonnegative(expr.function, given)
     if isinstance(expr, Pow):
         even = isinstance(expr.exp, Integer) and expr.exp.p % 2 == 0
-        return even or nonnegative(expr.base, facts)
+        return even or nonnegative(expr.base, given)
     return isinstance(expr, Abs)
+
+
+def _is_lemma(expr: Expr) -> bool:
+    """The two inequalities that are taken on trust: log t ≤ t − 1 for t > 0, and |d| ≥ ±d."""
+    lemmas = [t - 1 - log(t) for term in expr.atoms(log) if positive(t := term.args[0])]
+    lemmas += [term + sign * term.args[0] for term in expr.atoms(Abs) for sign in (1, -1)]
+    return expr in lemmas
 
 
 def root(factors: Sequence[MatrixExpr]) -> MatrixExpr | None:

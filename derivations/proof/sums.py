@@ -66,7 +66,7 @@ class Sums:
         for equation in given:
             atom = self.expanded(equation.left)
             if not isinstance(atom, Sum | Symbol):
-                raise Unsupported(f"the hypothesis {equation.text} does not rewrite one atom")
+                raise Unsupported(f"a hypothesis must rewrite one sum or symbol, not {atom}")
             self._rules[atom] = self.expanded(equation.right)
 
     def expanded(self, expr: Expr) -> Expr:
@@ -75,7 +75,7 @@ class Sums:
 
     def factored(self, expr: Expr) -> Expr:
         """`expr` in lowest terms. It is a literal zero if the numerator is."""
-        return over_atoms(lambda ratio: factor(cancel(ratio)), self.expanded(expr))
+        return _over_atoms(lambda ratio: factor(cancel(ratio)), self.expanded(expr))
 
     def _terms(self, expr: Expr) -> list[_Term]:
         if isinstance(expr, MatrixExpr):
@@ -104,7 +104,7 @@ class Sums:
 
     def _sum(self, expr: Sum) -> list[_Term]:
         *inner, outer = expr.limits
-        index = full_range(*outer)
+        index = _full_range(*outer)
         body = Sum(expr.function, *inner) if inner else expr.function
         bound = fresh(index)
         terms = self._terms(body.xreplace({index: bound}))
@@ -134,7 +134,7 @@ class Sums:
         if isinstance(argument, Pow):
             return _multiplied([self._terms(argument.exp), self._logarithm(argument.base)])
         if isinstance(argument, Rational):
-            return [_Term(power * log(prime)) for prime, power in factorrat(argument).items()]
+            return [_Term(power * log(Integer(p))) for p, power in factorrat(argument).items()]
         reduced = self.factored(argument)
         if isinstance(reduced, Mul | Pow | Rational):
             return self._logarithm(reduced)
@@ -156,15 +156,18 @@ class Sums:
         return Mul(outside, *(self._rules.get(atom, atom) for atom in sums))
 
 
-def full_range(index: Expr, lower: Expr, upper: Expr) -> Idx:
+def _full_range(index: Expr, lower: Expr, upper: Expr) -> Idx:
     """The index of a sum, which must run over the whole range that it carries, and not be empty."""
-    whole = isinstance(index, Idx) and (lower, upper) == (index.lower, index.upper)
-    if not isinstance(index, Idx) or not whole or not positive(upper - lower + 1):
+    if not isinstance(index, Idx) or (lower, upper) != (index.lower, index.upper):
         raise Unsupported(f"a sum over {index} from {lower} to {upper} is not over a whole range")
+    if not positive(upper - lower + 1):
+        raise Unsupported(f"the range from {lower} to {upper} may be empty")
+    if lower.has(Idx) or upper.has(Idx):
+        raise Unsupported(f"the range of {index} depends on another index")
     return index
 
 
-def over_atoms(algebra: Callable[[Expr], Expr], expr: Expr) -> Expr:
+def _over_atoms(algebra: Callable[[Expr], Expr], expr: Expr) -> Expr:
     """Apply polynomial `algebra` with the atoms of `expr` hidden, so that it cannot alter them."""
 
     def atoms(part: Expr) -> set[Expr]:

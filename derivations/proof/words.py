@@ -31,6 +31,7 @@ from sympy import (
 
 from derivations.proof.errors import Unsupported
 from derivations.proof.hypotheses import Equation
+from derivations.proof.notation import is_scalar
 from derivations.proof.sums import Sums
 
 _Word: TypeAlias = tuple[MatrixExpr, ...]
@@ -45,18 +46,20 @@ class Words:
         self._rules: dict[_Word, _Terms] = {}
         for equation in given:
             left, right = _terms(equation.left), _terms(equation.right)
-            if len(left) != 1 or left[0][0] != 1:
-                raise Unsupported(f"the hypothesis {equation.text} does not rewrite one word")
+            if len(left) != 1 or left[0][0] != 1 or not left[0][1]:
+                raise Unsupported(f"a hypothesis must rewrite one product, not {equation.left}")
+            if not _same_shape(equation.left, equation.right):
+                raise Unsupported(f"{equation.left} and {equation.right} differ in shape")
             word = left[0][1]
             self._rules[word] = right
-            if right != [(1, _transposed(word))]:  # Gᵀ = G would undo itself
+            if right != [(Integer(1), _transposed(word))]:  # Gᵀ = G would undo itself
                 self._rules.setdefault(_transposed(word), [(c, _transposed(w)) for c, w in right])
 
     def expanded(self, expr: MatrixExpr) -> MatrixExpr:
         """`expr` as a sum of distinct words. It is a literal zero matrix if none is left."""
         collected: defaultdict[_Word, list[Expr]] = defaultdict(list)
         for coefficient, word in self._rewritten(_terms(expr)):
-            spellings = [word, _transposed(word)] if expr.shape == (1, 1) else [word]
+            spellings = [word, _transposed(word)] if is_scalar(expr) else [word]
             collected[self._first(spellings)].append(self.traced(coefficient))
         totals = ((self._scalars.factored(Add(*cs)), word) for word, cs in collected.items())
         return _matrix([(c, word) for c, word in totals if c != 0], expr)
@@ -103,6 +106,8 @@ class Words:
 
 def expectation(expr: MatrixExpr, noise: MatrixSymbol, variance: Expr) -> MatrixExpr:
     """The mean of a quadratic in a random vector ε with E ε = 0 and E εεᵀ = variance·I."""
+    if noise.shape[1] != 1:
+        raise Unsupported(f"{noise} is not a vector")
     means: _Terms = []
     for coefficient, word in _terms(expr):
         places = [place for place, letter in enumerate(word) if letter.has(noise)]
@@ -142,6 +147,12 @@ def _terms(expr: Expr) -> _Terms:
     if isinstance(expr, MatPow) and isinstance(expr.exp, Integer) and expr.exp.p > 0:
         return reduce(_product, [_terms(expr.base)] * expr.exp.p)
     raise Unsupported(f"the normal form does not know {type(expr).__name__}: {expr}")
+
+
+def _same_shape(left: Expr, right: Expr) -> bool:
+    return (
+        isinstance(left, MatrixExpr) and isinstance(right, MatrixExpr) and left.shape == right.shape
+    )
 
 
 def _product(left: _Terms, right: _Terms) -> _Terms:
