@@ -39,6 +39,8 @@ def _cells(series: nw.Series[Any], place: str) -> Cells | Levels:
         ordered = nw.is_ordered_categorical(series)
         order = series.cat.get_categories().to_list() if ordered else None
         return to_levels(objects(series.to_list()), place, order)
+    if dtype.is_temporal():
+        raise InputError(f"{place} holds dates or durations; convert them to numbers")
     fixed_width = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
     # With a gap among them, integers would come back as floats and lose their last digits.
     if dtype.is_float() or ((fixed_width or dtype == nw.Boolean) and not series.null_count()):

@@ -1,6 +1,6 @@
 """The one way in for `X`, `y` and `weights`, whether sequences, arrays or data frames."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,6 +42,8 @@ def as_table(
         _find(key, titles, "nominal"): None for key in nominal
     }
     for key, order in (ordinal or {}).items():
+        if isinstance(order, Set) or not isinstance(order, Collection):
+            raise InputError(f"ordinal[{key!r}] must list its levels in order")
         if orders.setdefault(_find(key, titles, "ordinal"), order) is not order:
             raise InputError(f"column {key!r} is declared twice in nominal and ordinal")
     if matrix is not None and not orders and not decimals:
@@ -208,7 +210,7 @@ def _is_text(cells: Cells) -> bool:
 
 
 def _checked_names(names: Sequence[str], count: int) -> tuple[str, ...]:
-    titles = tuple(map(str, names))
+    titles = tuple(map(str, names)) if isinstance(names, Iterable) else ()
     if isinstance(names, str) or len(titles) != count or len(set(titles)) != count:
         raise InputError(f"names must be {count} different names, one for each column of X")
     return titles

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, lru_cache
 from math import gcd
 from typing import TypeAlias
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from reference.exact.balls import decided, halfway, refine
 from reference.exact.rational import fraction, rational, rounded
@@ -60,9 +61,6 @@ class LogSum:
     def __lt__(self, other: "LogSum | _Rational") -> bool:
         return (self - other)._sign() < 0
 
-    def __float__(self) -> float:
-        return rounded_ratio(self, fmpq(1))
-
     def __le__(self, other: "LogSum | _Rational") -> bool:
         return (self - other)._sign() <= 0
 
@@ -72,20 +70,30 @@ class LogSum:
     def __ge__(self, other: "LogSum | _Rational") -> bool:
         return (self - other)._sign() >= 0
 
+    def __bool__(self) -> bool:
+        return self._sign() != 0
+
+    def __float__(self) -> float:
+        return rounded_ratio(self, fmpq(1))
+
     def __repr__(self) -> str:
-        terms = sorted(self._independent().items())
+        terms = sorted(self._independent.items())
         parts = [str(c) if base == 2 else f"{c}·log₂({base})" for base, c in terms]
         return " + ".join(parts).replace("+ -", "- ") or "0"
 
     def _sign(self) -> int:
+        if not self.terms:
+            return 0
+
         def attempt() -> int | None:
             value = ball(self)
             if value > 0 or value < 0:
                 return 1 if value > 0 else -1
-            return None if self._independent() else 0
+            return None if self._independent else 0
 
         return refine(attempt)
 
+    @cached_property
     def _independent(self) -> dict[int, fmpq]:
         """The same sum over 2 and pairwise coprime odd bases.
 
@@ -101,7 +109,8 @@ class LogSum:
                 coprime[base] = c
                 continue
             common, d = gcd(base, other), coprime.pop(other)
-            parts = [(base // common, c), (other // common, d), (common, c + d)]
+            (base, i), (other, j) = _without(base, common), _without(other, common)
+            parts = [(base, c), (other, d), (common, i * c + j * d)]
             pending += [part for part in parts if part[0] > 1]
         return {base: c for base, c in coprime.items() if c}
 
@@ -114,8 +123,7 @@ def ball(value: Exact) -> arb:
     """An enclosure at the working precision."""
     if isinstance(value, fmpq):
         return arb(value)
-    logs = (arb(base).log() * arb(c) for base, c in value.terms.items())
-    return sum(logs, arb(0)) / arb.const_log2()
+    return sum((_log_ball(base, ctx.prec) * c for base, c in value.terms.items()), arb(0))
 
 
 def to_float(value: Exact) -> float:
@@ -147,6 +155,20 @@ def log2(value: _Rational) -> LogSum:
     """The exact logarithm of a positive rational. Zero gives 0, for use in 0·log 0."""
     ratio = _as_rational(value)
     return _collect([(int(ratio.p), fmpq(1)), (int(ratio.q), fmpq(-1))])
+
+
+@lru_cache(maxsize=4_096)  # the same small counts come up again and again
+def _log_ball(base: int, bits: int) -> arb:
+    """log₂ of an integer at the working precision, which is `bits`."""
+    return arb(base).log() / arb.const_log2()
+
+
+def _without(number: int, factor: int) -> tuple[int, int]:
+    """The number divided by the factor as often as it goes, and how often that is."""
+    if number % factor:
+        return number, 0
+    rest, times = _without(number // factor, factor * factor)
+    return (rest, 2 * times + 1) if rest % factor else (rest // factor, 2 * times + 2)
 
 
 def _collect(terms: Iterable[tuple[int, fmpq]]) -> LogSum:

@@ -33,7 +33,7 @@ class RunningSum:
     """
 
     def __init__(self, terms: NDArray[Any], steps: IndexArray, n_steps: int) -> None:
-        order = np.flatnonzero(terms != 0)
+        order = np.flatnonzero(terms)
         order = order[np.argsort(steps[order], kind="stable")]
         self._terms = terms[order]
         self._ends = np.searchsorted(steps[order], np.arange(n_steps), side="right").tolist()

@@ -9,26 +9,11 @@ from flint import fmpq
 
 from reference.data.options import within
 from reference.exact.logarithms import Exact
-from reference.formulas.algebra import Summation, over
-from reference.formulas.impurity import squared_error
-from reference.formulas.pruning import label_cost
 from reference.tree.criteria import Sums, added, gain
 from reference.tree.problem import Problem, Reason
-from reference.tree.splits import (
-    MAX_SURROGATES,
-    SURROGATE_SIDE,
-    Split,
-    exact_values,
-    is_nominal,
-    threshold,
-)
-
-
-class Row(NamedTuple):
-    x: tuple[fmpq | None, ...]
-    y: fmpq  # a number, or a class's index
-    weight: fmpq
-    sums: Sums  # what the row adds to a node's sums
+from reference.tree.rows import Row, error, rows_of
+from reference.tree.splits import Split, is_nominal, threshold
+from reference.tree.surrogates import surrogates
 
 
 class Candidate(NamedTuple):
@@ -52,7 +37,8 @@ def grow(problem: Problem) -> list[PlainNode]:
         if best is None:
             nodes.append(PlainNode(rows, reason or "no split leaves enough rows"))
             continue
-        splits = (best.split, *surrogates(problem, rows, best.split))
+        stand_ins = surrogates(problem, rows, best.split) if problem.settings.surrogates else []
+        splits = (best.split, *stand_ins)
         nodes.append(PlainNode(rows, None, splits))
         queue += [(child, depth + 1) for child in divide(rows, splits)]
     return nodes
@@ -96,41 +82,6 @@ def candidates(problem: Problem, rows: Sequence[Row]) -> Iterator[Candidate]:
                 yield Candidate(split, gain(settings.criterion, [child[1:] for child in children]))
 
 
-def surrogates(problem: Problem, rows: Sequence[Row], primary: Split) -> list[Split]:
-    """The splits on other features that agree most with the primary, and beat its majority."""
-    if not problem.settings.surrogates:
-        return []
-    sent = [(row, b) for row in rows if (b := primary.branch(row.x[primary.feature])) is not None]
-    ranking = _by_weight(sent, range(max(primary.branches) + 1))
-
-    def agreement(split: Split) -> fmpq:
-        return sum(
-            (row.weight for row, b in sent if split.branch(row.x[split.feature]) == b), fmpq()
-        )
-
-    found = []
-    for feature, column in enumerate(problem.data.table.columns):
-        known = [(x, row, b) for row, b in sent if (x := row.x[feature]) is not None]
-        options = []
-        if is_nominal(column):
-            keys = sorted({x for x, _, _ in known})
-            groups = [[(row, b) for x, row, b in known if x == key] for key in keys]
-            options.append((keys, groups))
-        else:
-            for pair in pairwise(sorted({x for row in rows if (x := row.x[feature]) is not None})):
-                groups = [[(r, b) for x, r, b in known if (x > pair[0]) == side] for side in (0, 1)]
-                if min(len({(r.x, r.y) for r, _ in group}) for group in groups) >= SURROGATE_SIDE:
-                    options.append(([threshold(column, *pair)], groups))
-        splits = [
-            Split(feature, tuple(keys), tuple(_by_weight(group, ranking)[0] for group in groups))
-            for keys, groups in options
-        ]
-        found += [max(splits, key=agreement)] if splits and feature != primary.feature else []
-    majority = sum(row.weight for row, b in sent if b == ranking[0])
-    useful = [split for split in found if agreement(split) > majority]
-    return sorted(useful, key=agreement, reverse=True)[:MAX_SURROGATES]
-
-
 def divide(rows: Sequence[Row], splits: Sequence[Split]) -> list[list[Row]]:
     """Each row follows the first split that has an answer for it, or else the heaviest branch."""
     children: list[list[Row]] = [[] for _ in range(max(splits[0].branches) + 1)]
@@ -140,35 +91,6 @@ def divide(rows: Sequence[Row], splits: Sequence[Split]) -> list[list[Row]]:
         next((children[b] for b in answers if b is not None), lost).append(row)
     max(children, key=lambda child: sum(row.weight for row in child)).extend(lost)
     return children
-
-
-def error(problem: Problem, rows: Sequence[Row]) -> fmpq:
-    """The variance of the rows, or the cost of their best label for each unit of weight."""
-    if (classes := problem.classes) is None:
-        weight, total = added(row.sums for row in rows)
-        squares = sum((row.weight * row.y**2 for row in rows), fmpq())
-        return fmpq(squared_error(squares, total, weight) / weight)
-    weights = [fmpq()] * len(classes.labels)
-    for row in rows:
-        weights[int(row.y)] += row.weight * classes.factors[int(row.y)]
-    every: Summation[fmpq] = over(len(weights))
-    losses = (label_cost(weights.__getitem__, c.__getitem__, every) for c in classes.cost_matrix.T)
-    return fmpq(min(losses) / sum(weights))
-
-
-def rows_of(problem: Problem) -> list[Row]:
-    """The problem's rows, in rationals."""
-    data, rows = problem.data, []
-    columns = [exact_values(column) for column in (data.target, *data.table.columns)]
-    for weight, y, *x in zip(data.weights.rationals(), *columns, strict=True):
-        if problem.classes is None:
-            sums: Sums = (weight, weight * y)
-        else:
-            factors = problem.classes.splitting_factors
-            share = weight * factors[int(y)]
-            sums = (share, *(share if y == k else fmpq() for k in range(len(factors))))
-        rows.append(Row(tuple(x), y, weight, sums))
-    return rows
 
 
 def _cuts(parts: list[Sums], width: int) -> Iterator[tuple[tuple[int, ...], list[Sums]]]:
@@ -186,8 +108,3 @@ def _subsets(parts: list[Sums], width: int) -> Iterator[tuple[tuple[int, ...], l
     for deal in product(*(range(min(index + 1, width)) for index in range(len(parts)))):
         if list(dict.fromkeys(deal)) == list(range(width)):  # branches open in order
             yield deal, [added(compress(parts, [b == a for a in deal])) for b in range(width)]
-
-
-def _by_weight(sent: list[tuple[Row, int]], branches: Sequence[int]) -> list[int]:
-    """The branches, heaviest first; equal ones stay in the order given."""
-    return sorted(branches, key=lambda branch: -sum(r.weight for r, b in sent if b == branch))

@@ -15,6 +15,7 @@ from reference.tree.criteria import Criterion
 from reference.tree.growth import Progress, grow
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
 from reference.tree.problem import Problem, pose
+from reference.tree.rows import rows_of
 
 T = TypeVar("T", bound=Tree)
 ClassCriterion: TypeAlias = Literal["gini", "twoing", "entropy"]
@@ -156,7 +157,7 @@ def candidate_splits(
         ordinal=ordinal,
         names=names,
     )
-    rows, features = definition.rows_of(problem), problem.data.table.schema.features
+    rows, features = rows_of(problem), problem.data.table.schema.features
     weight = sum(row.sums[0] for row in rows)
     return (
         CandidateSplit(s.feature, conditions(s, features[s.feature]), to_public(gain / weight))

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from heapq import heappop, heappush
+from itertools import compress
+from operator import ne
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -42,8 +44,9 @@ class Path:
 
     def steps(self) -> list[Step[float]]:
         """Of steps whose α round alike, only the last: the one that the rounded α selects."""
-        steps = map(Step, self.rounded_alphas, self.n_leaves, self.risks.rounded)
-        return list({step.alpha: step for step in steps}.values())
+        steps = zip(self.rounded_alphas, self.n_leaves, self.risks.rounded, strict=True)
+        last = [*map(ne, self.rounded_alphas, self.rounded_alphas[1:]), True]
+        return [*map(Step._make, compress(steps, last))]
 
     def exact_steps(self) -> list[Step[Fraction | LogSum]]:
         return [
@@ -123,7 +126,9 @@ def _blocks(structure: Structure, inner: IndexArray, saved: Exacts) -> tuple[Ind
     head, extra = np.arange(len(structure)), structure.n_children - 1
     saving, alpha = np.full((2, len(structure)), None)
     rounded = np.full(len(structure), -np.inf)
-    saving[inner], alpha[inner] = saved, critical_alpha(saved, extra[inner].astype(object))
+    saving[inner] = alpha[inner] = saved
+    wide = extra > 1
+    alpha[wide] = critical_alpha(saving[wide], extra[wide].astype(object))
     rounded[inner] = [*map(to_float, alpha[inner])]
     heaps: dict[int, list[tuple[Any, int]]] = {}
 

@@ -32,11 +32,7 @@ class Rule:
     """The leaf's variance, or what its label costs for each unit of weight."""
 
     def __str__(self) -> str:
-        when = (
-            "if " + " and ".join(map(str, self.conditions)) + " then"
-            if self.conditions
-            else "always"
-        )
+        when = f"if {' and '.join(map(str, self.conditions))} then" if self.conditions else "always"
         return f"{when} {shown(self.value)} (support {self.support:.3g}, error {self.error:.3g})"
 
 

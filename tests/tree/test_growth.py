@@ -9,7 +9,7 @@ import pytest
 from reference import InputError, fit_classification_tree, fit_regression_tree
 from reference.tree import definition
 from reference.tree.problem import pose
-from reference.tree.search import choice, groupings, level
+from reference.tree.search import choice, cuts, groupings, level
 from tests.tree.problems import awkward, fit
 
 CRITERIA = ["variance", "gini", "twoing", "entropy"]
@@ -36,6 +36,7 @@ def test_equals_the_definition(criterion, effort):
 def test_searches_for_many_values_equal_the_definition(criterion, effort, monkeypatch):
     monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 1)
     monkeypatch.setattr(level, "_BLOCK_CELLS", 10)
+    monkeypatch.setattr(cuts, "_LONG_RUN", 1)
     assert list(disagreements(criterion, range(-100 * effort, 0))) == []
 
 

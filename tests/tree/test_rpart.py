@@ -10,12 +10,13 @@ import pandas as pd
 import pytest
 
 from reference.exact.rational import rational
-from reference.tree import cross_validate, definition
+from reference.tree import Tree, cross_validate, definition
 from reference.tree.criteria import added, gain
 from reference.tree.growth import grow
-from reference.tree.problem import pose
+from reference.tree.problem import Problem, pose
 from reference.tree.pruning import risk_path, weakest_links
 from reference.tree.questions import Questions
+from reference.tree.rows import rows_of
 from reference.tree.structure import Structure
 from tests.tree.problems import fit
 
@@ -197,7 +198,7 @@ def test_a_loss_matrix_is_applied_the_right_way_round(shared):
 def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
     golden = load(shared, f"{name}.deep")
     problem = pose(golden.X, golden.y, **golden.options)
-    every_row = definition.rows_of(problem)
+    every_row = rows_of(problem)
     ties, missed, dropped = set(), set(), set()
     for theirs in golden.rpart["nodes"]:
         inside = golden.rows_in(theirs["node"])
@@ -217,7 +218,7 @@ def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
         elif not same_feature or len(set(zip(answers, left, strict=True))) > len(set(left)):
             ties.add(theirs["node"])
         else:
-            stand_ins = definition.surrogates(problem, rows, best.split)
+            stand_ins = surrogates_of(problem, inside)
             kept = [split for split in stand_ins if not nearly_perfect(split, best.split, rows)]
             names = [golden.rpart["predictors"][split.feature] for split in kept]
             assert names == [s["variable"] for s in theirs["surrogates"]]
@@ -226,6 +227,13 @@ def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
     assert ties == TIES_THAT_ROUNDING_BROKE.get(name, set())
     assert missed == MISSED_SUBSETS.get(name, set())
     assert dropped == DROPPED_SURROGATES.get(name, set())
+
+
+def surrogates_of(problem, inside):
+    stump = Problem(
+        problem.data.take(inside), problem.classes, replace(problem.settings, max_depth=1)
+    )
+    return Tree(problem.data.table.schema, stump.settings, grow(stump)).nodes[0]._splits[1:]
 
 
 def nearly_perfect(surrogate, primary, rows):

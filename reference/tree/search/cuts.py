@@ -11,7 +11,7 @@ from reference.tree.search.runs import runs_of
 from reference.tree.search.scoring import prefix_scorer, row_scorer
 from reference.tree.segments import Segments, ranges
 
-_LONG_RUN = 64
+_LONG_RUN = 8
 """Where runs of equal values are this long, adding each up first is quicker than scoring rows."""
 
 
@@ -34,7 +34,8 @@ class Cuts(NamedTuple):
 
 def leading_cuts(level: Level, wanted: Mask, best: FloatArray) -> Cuts:
     """The cuts within the slack of the best so far at their node, raising `best` as they come."""
-    by_row = wanted & level.sample.complete & (level.sample.n_values * _LONG_RUN > len(level.rows))
+    short_runs = level.sample.n_values * len(level.nodes) * _LONG_RUN > len(level.rows)
+    by_row = wanted & level.sample.complete & short_runs
     none = np.zeros(0, dtype=np.intp)
     found = [
         Cuts(none, none, none, none, np.zeros(0)),

@@ -44,11 +44,8 @@ class Grouping:
         return _dealt(self.runs.exact[_span(self.runs, self.group)], self.branches)
 
     def split(self) -> Split:
-        values, feature, span = (
-            self.runs.level.sample.values,
-            self.feature,
-            _span(self.runs, self.group),
-        )
+        values, feature = self.runs.level.sample.values, self.feature
+        span = _span(self.runs, self.group)
         rows = self.runs.row(np.arange(span.start, span.stop)).tolist()
         if values.nominal[feature]:
             codes = tuple(values.exact(row, feature) for row in rows)
