@@ -119,9 +119,10 @@ class Accumulator:
 
     def add(self, X: Data, y: Data, weights: Data = None) -> Self:
         """Take in more rows, and return this accumulator. A refused chunk changes nothing."""
+        summarise, decimals = self._options.moments, self._options.decimals
         if distributed.is_dask(X):
-            return self._absorb(distributed.reduce(self._options.moments, X, y, weights))
-        return self._absorb(self._options.moments(X, y, weights))
+            return self._absorb(distributed.reduce(summarise, X, y, weights, decimals))
+        return self._absorb(summarise(X, y, weights))
 
     def __add__(self, other: "Accumulator") -> Self:
         """A new accumulator with the rows of both."""

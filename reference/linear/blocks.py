@@ -74,9 +74,15 @@ def lines(panels: Sequence[Panel]) -> tuple[IndexArray, IndexArray]:
 
 
 class _Group:
-    """Numeric columns of one type, on a grid chosen for the given rows."""
+    """Numeric columns of one type, on a grid chosen for the given rows.
 
-    def __init__(self, columns: Sequence[Numbers], rows: IndexArray) -> None:
+    If they are the columns of one `matrix`, they are read from that, which is faster.
+    """
+
+    def __init__(
+        self, columns: Sequence[Numbers], rows: IndexArray, matrix: FloatArray | None = None
+    ) -> None:
+        self.matrix = matrix
         self.cells = [c.values if isinstance(c, Floats) else c.numerators for c in columns]
         self.floats = isinstance(columns[0], Floats)
         self.grid: Grid
@@ -99,6 +105,9 @@ class _Group:
         return True
 
     def _gather(self, rows: Rows) -> Integers:
+        """A copy of some rows, indexed by column and row."""
+        if self.matrix is not None:
+            return self.matrix[rows].T.copy()
         return np.array([cells[rows] for cells in self.cells])
 
 
@@ -128,7 +137,8 @@ class Sweep:
                 if term.power == 1 and isinstance(column := features[term.feature], kind)
             }
             if members:
-                self._groups.append(group := _Group(list(members.values()), rows))
+                group = _Group(list(members.values()), rows, data.table.matrix)
+                self._groups.append(group)
                 for power in range(1, self._degree + 1):
                     columns = [j + power - 1 for j in members]
                     self.panels.append(Panel(columns, power * group.grid.places))
@@ -143,16 +153,17 @@ class Sweep:
         self.size = sum(panel.size for panel in self.panels)
 
     def blocks(self, pending: Mask) -> Iterator[Block]:
-        """Each block of the sweep. The rows that fit are struck from `pending`."""
+        """Each block, written over the last. The rows that fit are struck from `pending`."""
+        space = np.empty(self.size * min(len(self._rows), BLOCK_ROWS))
         for start in range(0, len(self._rows), BLOCK_ROWS):
-            block = self._block(self._rows[start : start + BLOCK_ROWS])
+            block = self._block(self._rows[start : start + BLOCK_ROWS], space)
             pending[block.rows] = ~block.fits
             yield block
 
-    def _block(self, indices: IndexArray) -> Block:
+    def _block(self, indices: IndexArray, space: FloatArray) -> Block:
         count, first = len(indices), indices[0]
         rows = slice(first, first + count) if indices[-1] - first < count else indices
-        stacked = np.empty((self.size, count))
+        stacked = space[: self.size * count].reshape(self.size, count)
         views = iter(by_panel(stacked, self.panels))
         indicators, line = next(views)[0], 1
         indicators[0], indicators[1:] = LARGEST_DIGIT, 0

@@ -23,14 +23,14 @@ def is_dask(data: Data) -> bool:
     return hasattr(data, "__dask_graph__") and hasattr(data, "to_delayed")
 
 
-def reduce(summarise: _Summarise, X: Any, y: Data, weights: Data) -> Moments:
+def reduce(summarise: _Summarise, X: Any, y: Data, weights: Data, decimals: bool) -> Moments:
     """Summarise each partition of X with its rows of y and the weights, and add in pairs."""
     delayed = import_module("dask").delayed
     if X.ndim != 2:
         raise InputError(f"X must be rows of columns, but has {X.ndim} dimension(s)")
     X = X.rechunk({1: -1}) if _is_array(X) else X
-    sizes = cache(partial(_sizes, X))
-    parts = _partitions(X), _beside(X, sizes, y, "y"), _beside(X, sizes, weights, "weights")
+    beside = partial(_beside, X, cache(partial(_sizes, X)), decimals)
+    parts = _partitions(X), beside(y, "y"), beside(weights, "weights")
     task = delayed(partial(_partition, summarise))
     level = [task(index, *rows) for index, rows in enumerate(zip(*parts, strict=True))]
     while len(level) > 1:
@@ -71,13 +71,15 @@ def _sizes(collection: Any) -> tuple[int, ...]:
     return sizes
 
 
-def _beside(X: Any, sizes: Callable[[], tuple[int, ...]], values: Any, place: str) -> list[Any]:
+def _beside(
+    X: Any, sizes: Callable[[], tuple[int, ...]], decimals: bool, values: Any, place: str
+) -> list[Any]:
     """One value for each row, cut where X is cut."""
     delayed = import_module("dask").delayed
     if values is None and place == "weights":
         return [None] * int(X.npartitions)
     if not is_dask(values):
-        column = as_numbers(values, place, sum(sizes()))
+        column = as_numbers(values, place, sum(sizes()), decimals=decimals)
         ends = np.cumsum(sizes()).tolist()
         cuts = map(slice, [0, *ends], ends)
         return [delayed(column.take(cut), traverse=False) for cut in cuts]

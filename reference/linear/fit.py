@@ -9,6 +9,7 @@ import numpy as np
 from reference.data.columns import Schema
 from reference.data.inputs import Data, as_numbers, require_complete
 from reference.data.options import amount
+from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
 from reference.exact.matrices import Precision, Real, lift, to_float
@@ -180,6 +181,10 @@ class LinearFit:
             f"LinearFit(intercept={self.intercept}, coef={coef}, rank={self.rank}, "
             f"n_rows={self.n_rows})"
         )
+
+    def _repr_html_(self) -> str:
+        title = f"LinearFit of rank {self.rank} to {self.n_rows:,} rows"
+        return html.coefficients(title, self._names, self._rounded, self._notes())
 
     def __reduce__(self) -> tuple[type["LinearFit"], tuple[Moments, bool]]:
         return LinearFit, (self.moments, self.has_intercept)  # without what has been worked out

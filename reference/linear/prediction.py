@@ -28,7 +28,7 @@ def combine(data: Observations, coef: Coefficients, reach: int = REACH) -> Float
     for sweep in sweeps(data, pending):
         parts, error, exponent = _fixed_point(sweep, settle(partial(_finite, coef), reach))
         for block in sweep.blocks(pending):
-            values = _round(parts @ block.digits, error, exponent)
+            values = _round([part @ block.digits for part in parts], error, exponent)
             result[block.rows] = np.where(block.fits, values, np.nan)
     for rows, Z, units in integer_blocks(data, np.isnan(result)):
         values = np.full(len(rows), np.nan)
@@ -78,7 +78,7 @@ def error_bound(neglected: float, size: int, width: int) -> float:
     return 2 * (math.ldexp(neglected, DIGIT_BITS) + roundings)
 
 
-def _round(sums: FloatArray, error: float, exponent: int) -> FloatArray:
+def _round(sums: Sequence[FloatArray], error: float, exponent: int) -> FloatArray:
     """The three sums' total times 2**exponent, or NaN where its rounding is in doubt."""
     first, second, third = sums
     high = first + second

@@ -7,6 +7,7 @@ from itertools import count, islice
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from flint import fmpq
 from numpy.typing import NDArray
 
 from reference.data.cells import ratio
@@ -30,6 +31,9 @@ MAX_STEPS = 1_000_000
 MAX_EXACT_STEPS = 5_000
 """In `Fraction`s, each step lengthens the numbers."""
 
+_AIM, _TOLERANCE = fmpq(1, 1000), fmpq(1, 100)
+"""The default excess over the least squared error: to stop at, and to accept in the last epoch."""
+
 _LEAST_EPOCHS = 200
 """However many rows there are, the default budget leaves room to halve the step many times."""
 
@@ -44,7 +48,7 @@ def fit_sgd(
     intercept: bool = True,
     order: Order = "cyclic",
     seed: int = 0,
-    tolerance: Number = 0.001,
+    tolerance: Number | None = None,
     max_epochs: int | None = None,
     steps: int | None = None,
     step: Number | None = None,
@@ -57,6 +61,7 @@ def fit_sgd(
 
     By default it runs on standardised columns from a seeded random start, with a decaying step,
     until the squared error is within `tolerance` of the least, or else raises `ConvergenceError`.
+    Given no tolerance, it aims for 0.1% and settles for 1% when the epochs run out.
 
     >>> fit_sgd([[100], [200], [400]], [1, 2, 3]).predict([[300]]).round(1)
     array([2.4])
@@ -68,19 +73,18 @@ def fit_sgd(
     ((Fraction(0, 1),), (Fraction(1, 5),), (Fraction(31, 25),))
     """
     data = _observations(X, y, nominal=nominal, ordinal=ordinal, names=names)
-    intercept, generator = (
-        flag("intercept", intercept),
-        np.random.default_rng(whole("seed", seed, 0)),
-    )
+    intercept = flag("intercept", intercept)
+    generator = np.random.default_rng(whole("seed", seed, 0))
     if steps is None and isinstance(order, str):
         if step is not None or start is not None:
             raise InputError("step and start belong to the bare rule; give steps as well")
         default = max(_LEAST_EPOCHS, MAX_STEPS // len(data))
         budget = default if max_epochs is None else whole("max_epochs", max_epochs, 1)
-        problem = Standardised(data, intercept, amount("tolerance", tolerance))
-        return _descend(problem, _epochs(order, len(data), generator), budget, generator)
-    if max_epochs is not None:
-        raise InputError("max_epochs does not go with the bare rule, which takes a set of steps")
+        excess = (_AIM, _TOLERANCE) if tolerance is None else (amount("tolerance", tolerance),) * 2
+        epochs = _epochs(order, len(data), generator)
+        return _descend(Standardised(data, intercept), epochs, budget, *excess, generator)
+    if max_epochs is not None or tolerance is not None:
+        raise InputError("max_epochs and tolerance do not go with the bare rule's fixed steps")
     if isinstance(order, str):
         epochs = _epochs(order, len(data), generator)
         visits = (row for epoch in epochs for row in epoch)
@@ -108,7 +112,12 @@ def sgd_iterates(
 
 
 def _descend(
-    problem: Standardised, epochs: Iterator[list[int]], budget: int, generator: np.random.Generator
+    problem: Standardised,
+    epochs: Iterator[list[int]],
+    budget: int,
+    aim: fmpq,
+    tolerance: fmpq,
+    generator: np.random.Generator,
 ) -> Descent:
     """Start at the safe step, and halve it whenever the rows' disagreement holds the loss up.
 
@@ -125,7 +134,8 @@ def _descend(
     for epoch in count():
         current = float(loss(X, y, coef))
         trace.append(Epoch(epoch, *problem.in_data_units(current, gradient(X, y, coef)), step))
-        if (found := problem.accepted(coef, current)) is not None:
+        found = problem.accepted(coef, current, aim if epoch < budget else tolerance)
+        if found is not None:
             return Descent(problem.design, problem.has_intercept, found, tuple(trace))
         if epoch == budget:
             break

@@ -57,14 +57,8 @@ class Standardised:
     when they are nearly dependent, so the stop is judged against the exact least squared error.
     """
 
-    def __init__(self, data: Observations, intercept: bool, tolerance: fmpq) -> None:
+    def __init__(self, data: Observations, intercept: bool) -> None:
         self.design, self.has_intercept = data.design, intercept
-        solution = Solution(moments_of(data), intercept)
-        sums, self._denominator = (
-            (solution.gram, solution.moment, solution.squares),
-            solution.denominator,
-        )
-        self._gram, self._moment, self._squares = (Mat.of(part, None) for part in sums)
         X, y = plain_columns(data, intercept)
         self._centres, self._scales = [fmpq(0)] * X.shape[1], [fmpq(1)] * X.shape[1]
         for j in range(intercept, X.shape[1]):
@@ -75,17 +69,18 @@ class Standardised:
         self._to_data = np.array(
             [[rounded(x * self._target_scale) for x in xs] for xs in (self._scales, self._centres)]
         )
-        least = solution.settle(lambda bits: _lower_end(solution.rss(bits)))
+
+        solution = Solution(moments_of(data), intercept)
+        sums = solution.gram, solution.moment, solution.squares
+        self._denominator = solution.denominator
+        self._gram, self._moment, self._squares = (Mat.of(part, None) for part in sums)
+        self._least = solution.settle(lambda bits: _lower_end(solution.rss(bits)))
         squares = fmpq(solution.squares[0, 0], solution.denominator)
-        self._enough = max(
-            least * (1 + tolerance), NEGLIGIBLE * solution.tss(), _ROUNDING * squares
-        )
-        self.least_in_data_units = rounded(least)
-        self.least = rounded(least / self._unit) if self._unit else 0.0
-        self._goal = rounded(self._enough / self._unit) if self._unit else math.inf
-        self.curvature = (
-            float(np.linalg.eigvalsh(X.T @ X)[-solution.rank]) if solution.rank else 0.0
-        )
+        self._always_enough = max(NEGLIGIBLE * solution.tss(), _ROUNDING * squares)
+        self.least_in_data_units = rounded(self._least)
+        self.least = rounded(self._least / self._unit) if self._unit else 0.0
+        rank = solution.rank
+        self.curvature = float(np.linalg.eigvalsh(X.T @ X)[-rank]) if rank else 0.0
 
     def in_data_units(self, loss: float, gradient: FloatArray) -> tuple[float, float]:
         """The loss, and by the chain rule the gradient's norm, for the columns as they came."""
@@ -105,13 +100,14 @@ class Standardised:
             floats[0] = rounded(rational(floats[0]) + self._target_centre - shift)
         return tuple(floats) if all(map(math.isfinite, floats)) else None
 
-    def accepted(self, coef: FloatArray, loss: float) -> tuple[float, ...] | None:
+    def accepted(self, coef: FloatArray, loss: float, tolerance: fmpq) -> tuple[float, ...] | None:
         """The coefficients in the data's units if, as those very floats, they are good enough."""
-        if loss > self._goal or (floats := self.data_coef(coef)) is None:
+        enough = max(self._least * (1 + tolerance), self._always_enough)
+        if rational(loss) * self._unit > enough or (floats := self.data_coef(coef)) is None:
             return None
         exact = Mat.column(list(map(rational, floats)), None)
         reached = loss_from_sums(self._gram, self._moment, self._squares, exact)[0, 0]
-        return floats if reached / self._denominator <= self._enough else None
+        return floats if reached / self._denominator <= enough else None
 
 
 def _standardise(values: FloatArray, centred: bool) -> tuple[FloatArray, fmpq, fmpq]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reference.display import html
+
 
 @dataclass(frozen=True)
 class TermRow:
@@ -123,6 +125,10 @@ class Summary:
             self.notes,
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def _repr_html_(self) -> str:
+        tables = map(html.table, (self.coefficient_cells(), self.anova_cells()))
+        return html.page(*tables, *map(html.paragraph, (*self.fit_lines(), *self.notes)))
 
     def __repr__(self) -> str:
         return self.text()
