@@ -8,8 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from flint import arb
 
-from reference.exact.logarithms import ball
-from reference.oracle.judges.sample import Choice, Region, Sample
+from reference.oracle.judges.sample import Choice, Region, Sample, measured
 from reference.oracle.protocol import sized
 from reference.oracle.verdicts import Judgement, Verdict, worst
 
@@ -91,7 +90,7 @@ def _options(region: Region, slack: arb) -> tuple[bool, list[Choice]]:
     habit = region.sample.conventions.zero_gain
     if habit != "either" and choices[0].gain == 0 and region.zero_is_exact:
         return (True, []) if habit == "stop" else (region.may_stop, choices)
-    return region.may_stop or not ball(choices[0].gain) > slack, choices
+    return region.may_stop or not measured(choices[0].gain) > slack, choices
 
 
 def _nearest(row: list[float], prediction: float, regions: list[Region]) -> Judgement:

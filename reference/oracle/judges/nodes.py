@@ -7,9 +7,8 @@ import numpy as np
 from flint import arb
 
 from reference.exact.integers import FloatArray, IndexArray, Mask
-from reference.exact.logarithms import ball
 from reference.exact.rational import rational, rounded
-from reference.oracle.judges.sample import PRINTING, Choice, Region, Sample
+from reference.oracle.judges.sample import PRINTING, Choice, Region, Sample, measured
 from reference.oracle.protocol import BadReply, Node, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
 from reference.tree.criteria import gain
@@ -105,7 +104,7 @@ def _leaf(visit: Visit, predictions: list[float] | None) -> Iterator[Judgement]:
     if not region.may_stop and (choices := region.choices(arb(0))):
         best, bounds = choices[0], region.gain_bounds
         if best.gain > 0:
-            loss = ball(best.gain)
+            loss = measured(best.gain)
             message = (
                 f"expected a split, got a leaf; {_described(best, region)} is allowed and gains"
                 f" {short(loss)}, so the leaf is {bounds.explain(loss)}"
@@ -150,10 +149,10 @@ def _split(visit: Visit, left: Mask) -> Iterator[Judgement]:
     own = gain(sample.criterion, [child.sums for child in children])
     if (choices := region.choices(arb(0))) and choices[0].gain > own:
         best, bounds = choices[0], region.gain_bounds
-        loss = ball(best.gain - own)
+        loss = measured(best.gain - own)
         message = (
-            f"expected {_described(best, region)}, which gains {short(ball(best.gain))}; got"
-            f" {rule}, which gains {short(ball(own))}: {bounds.explain(loss)}"
+            f"expected {_described(best, region)}, which gains {short(measured(best.gain))}; got"
+            f" {rule}, which gains {short(measured(own))}: {bounds.explain(loss)}"
         )
         yield Judgement(bounds.verdict(loss), "split", message)
     elif own == 0 and sample.conventions.zero_gain == "stop":
