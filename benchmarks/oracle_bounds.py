@@ -12,7 +12,7 @@ from reference.oracle import Conventions
 from reference.oracle.cases import select
 from reference.oracle.judges import descent, judge
 from reference.oracle.judges.sample import SPLIT_FACTOR, Sample, measured
-from reference.oracle.judges.solution import RATIO, solve
+from reference.oracle.judges.solution import solve
 from reference.oracle.judges.vectors import difference, norm, product, submitted
 from reference.oracle.protocol import Params, Request, as_reply
 from reference.tree.criteria import gain
@@ -55,13 +55,14 @@ def problem(family, seed):
     return Request("", "linear", X.tolist(), y.tolist(), weights, params, X[:1].tolist())
 
 
-def ratio(request, solution, reply):
+def share(request, solution, reply):
+    """The error over the stable bound."""
     found = submitted(request, as_reply(reply))
     delta = difference(found, solution.coef)
     if solution.full_rank:
-        return float(RATIO * norm(delta) / solution.coefficient_bounds(norm(found)).stable)
+        return float(norm(delta) / solution.coefficient_bounds(norm(found)).stable)
     error = arb(product([delta], product(solution.gram, delta))[0]).sqrt()
-    return float(RATIO * error / solution.fitted_bounds(norm(found)).stable)
+    return float(error / solution.fitted_bounds(norm(found)).stable)
 
 
 def least_squares():
@@ -82,7 +83,7 @@ def least_squares():
                 judgement = judge(request, reply, conventions)
                 faults[judgement.verdict] += judgement.faulty
                 if judgement.verdict != "error":
-                    worst = max(worst, ratio(request, solution, reply))
+                    worst = max(worst, share(request, solution, reply))
             counted = "".join(f", {n} {verdict}" for verdict, n in sorted((+faults).items()))
             cells[name].append(f"{worst:.2g}{counted}")
     header("solver", *FAMILIES)

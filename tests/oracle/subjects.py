@@ -54,6 +54,6 @@ def verdicts(subject, tier, seed, view=whole, conventions=UNDECLARED):
         yield case.id, _judged(case, text, view, conventions)
 
 
-@lru_cache(maxsize=5000)  # A faulty subject mostly replies as a sound one did.
+@lru_cache(maxsize=20_000)  # A faulty subject mostly replies as a sound one did.
 def _judged(case, text, view, conventions):
     return judge(request_of(case), view(text), conventions)

@@ -50,16 +50,30 @@ def test_replies_for_a_line(reply, expected):
     assert verdict(LINE, reply) == expected
 
 
-def test_the_bound_is_thirty_times_the_first_order_one():
+def test_the_bound_is_as_documented():
     """Here κ = 2, σ₁ = 2, β = (3, 2), ‖y‖ = 13 and ‖r‖ = 12."""
     X, y = [[1.0, 0.0], [0.0, 2.0], [0.0, 0.0]], [3.0, 4.0, 12.0]
     request = Request("", "linear", X, y, params=Params(intercept=False))
-    bound = 30 * 2**-53 * (2 * (math.sqrt(13) + 13 / 2) + 4 * 12 / 2)
+    bound = 2**-53 * (30 * (2 * (math.sqrt(13) + 13 / 2) + 4 * 12 / 2) + 100 * math.sqrt(13))
     assert verdict(request, {"coef": [3 + 0.98 * bound, 2]}) == "rounding"
     assert verdict(request, {"coef": [3 + 1.02 * bound, 2]}) == "unstable"
     assert verdict(request, {"coef": [3 + 3 * bound, 2]}) == "wrong"
     assert verdict(request, {"coef": [3 + 2**28 * bound, 2]}, precision="float32") == "rounding"
     assert verdict(request, {"coef": [3, 2], "intercept": 1e-20}) == "wrong"
+
+
+def test_an_svd_may_neglect_an_entry_of_ninety_roundoffs():
+    X = [[1.0, 90 * 2**-53], [0.0, 1.0]]
+    request = Request("", "linear", X, [0.0, 1.0], params=Params(intercept=False))
+    assert verdict(request, {"coef": [0, 1]}) == "rounding"  # although the ratio is 45
+
+
+def test_a_pseudoinverse_of_dependent_columns_is_stable():
+    a, b = np.random.default_rng(0).integers(-99, 99, (2, 20))
+    X = np.column_stack([a, a + b / 2**20, a])
+    y = X.sum(axis=1)
+    request = Request("", "linear", X.tolist(), y.tolist(), params=Params(intercept=False))
+    assert verdict(request, {"coef": np.linalg.pinv(X) @ y}) == "rounding"
 
 
 def test_digits_are_counted():

@@ -132,6 +132,18 @@ def test_a_lost_gain_is_graded_by_its_size():
     assert verdict(0.5, 1e8) == "unstable: split"
 
 
+def test_a_lost_entropy_is_measured_as_finely():
+    """The cuts at 0.5 and 1.5 tie but for the last weight's excess."""
+
+    def verdict(excess):
+        options = {"weights": [1.1, 1.1, 1.1 + excess], "criterion": "entropy", "max_depth": 1}
+        request = problem([0, 1, 0], model="classification_tree", **options)
+        return judged(request, stump(0.5, 0, 0))
+
+    assert verdict(1e-15) == "rounding"
+    assert verdict(3e-13) == "wrong: split"
+
+
 def test_predictions_alone_are_held_to_the_optimal_trees():
     request = problem([1, 4, 4, 1], max_depth=1, predict=[[0], [1], [3]])
     assert judged(request, {"predictions": [1, 3, 3]}) == "exact"

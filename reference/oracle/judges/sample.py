@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
+from reference.exact.balls import FIRST_PRECISION
 from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.exact.logarithms import Exact, ball
 from reference.exact.rational import rational, rounded
@@ -21,6 +22,7 @@ from reference.oracle.protocol import Request
 from reference.oracle.verdicts import EXACT, Bounds, Judgement
 from reference.tree import criteria, definition
 from reference.tree.problem import pose
+from reference.tree.rows import Row
 from reference.tree.splits import Split
 
 SPLIT_FACTOR = 16
@@ -65,10 +67,10 @@ class Sample:
         largest = np.finfo(np.float32).max
         return X.clip(-largest, largest).astype(np.float32).astype(np.float64)
 
-    def _row(self, y: float, weight: float) -> definition.Row:
+    def _row(self, y: float, weight: float) -> Row:
         w, value = rational(weight), rational(y)
         rest = [w if y == label else fmpq() for label in self.labels] or [w * value]
-        return definition.Row((), value, w, (w, *rest))
+        return Row((), value, w, (w, *rest))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +97,11 @@ class Region:
         return np.asarray(self.sample.X[self.indices, feature])
 
     def children(self, left: Mask) -> tuple["Region", "Region"]:
-        first, second = (
-            Region(self.sample, self.indices[s], self.depth + 1) for s in (left, ~left)
-        )
-        return first, second
+        sample, depth = self.sample, self.depth + 1
+        return Region(sample, self.indices[left], depth), Region(sample, self.indices[~left], depth)
 
     @cached_property
-    def rows(self) -> list[definition.Row]:
+    def rows(self) -> list[Row]:
         return [self.sample.rows[index] for index in self.indices.tolist()]
 
     @cached_property
@@ -249,9 +249,15 @@ class Region:
         return Judgement(bounds.verdict(arb(loss)), kind, f"{claim} {bounds.explain(arb(loss))}")
 
 
+def measured(gain: Exact) -> arb:
+    """A gain as a narrow ball. An entropy's logarithms cancel, so 53 bits would not do."""
+    with ctx.workprec(FIRST_PRECISION):
+        return ball(gain)
+
+
 def _loses(best: Exact, gain: Exact, slack: arb) -> bool:
     """Whether the gain is surely more than `slack` below the best; with no slack, exactly so."""
-    return bool(gain < best if slack == 0 else ball(best - gain) > slack)
+    return bool(gain < best if slack == 0 else measured(best - gain) > slack)
 
 
 def _goes_left(split: Split, codes: IndexArray) -> Mask:

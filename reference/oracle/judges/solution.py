@@ -22,6 +22,12 @@ from reference.oracle.verdicts import Bounds
 RATIO = 30
 """How many times its first-order bound an error may be. LAPACK's tests use the same."""
 
+DEFLATION = 100
+"""LAPACK's SVD neglects entries below this many roundoffs of their neighbours.
+
+That moves β by about as much whatever κ is, and can alone pass the ratio where κ is near 1.
+"""
+
 SHORT_SUM = 1000
 """Past this many rows the ratio grows with them, as the error of a sum taken in order can."""
 
@@ -40,17 +46,19 @@ class Solution:
     target: arb  # ‖b‖
     residual: arb  # ‖r‖
     unit: arb  # the ratio times u
+    deflation: arb  # what an SVD may add to ‖β̃ − β‖
 
     def coefficient_bounds(self, size: arb) -> Bounds:
         """On ‖β̃ − β‖ at full rank, where `size` is ‖β̃‖ or a stand-in."""
         kappa, reach = self.condition, norm(self.coef) + self.target / self.largest
         stable = self.unit * (kappa * reach + kappa**2 * self.residual / self.largest)
+        stable += self.deflation
         return Bounds(stable, stable + self.unit * kappa**2 * (reach + size))
 
     def fitted_bounds(self, size: arb) -> Bounds:
         """On ‖Aβ̃ − Aβ‖ at any rank."""
-        reach = self.largest * max(size, norm(self.coef)) + self.target
-        stable = self.unit * (reach + self.condition * self.residual)
+        reach = self.largest * max(size, norm(self.coef)) + self.condition * self.target
+        stable = self.unit * reach + self.largest * self.deflation
         return Bounds(stable, stable * self.condition)
 
     def row_bounds(self) -> Bounds:
@@ -85,6 +93,7 @@ def solve(request: Request, conventions: Conventions) -> Solution:
         target=arb(squares).sqrt(),
         residual=arb(rational(fit.exact.rss)).sqrt(),
         unit=conventions.roundoff * RATIO * max(1, len(y) / SHORT_SUM),
+        deflation=conventions.roundoff * DEFLATION * norm(coef),
     )
 
 
