@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat
 
-from reference.exact.balls import decided, rounded_root
+from reference.exact.balls import decided
 from reference.exact.integers import Integers
 from reference.exact.rational import rounded
 
@@ -54,11 +54,6 @@ def lift(value: int | fmpq, bits: Precision) -> Real:
 def to_float(value: Real) -> float | None:
     """The nearest float, unless a ball leaves it open. A zero has no sign."""
     return decided(value) if isinstance(value, arb) else rounded(value) + 0.0
-
-
-def root_to_float(square: Real) -> float | None:
-    """The float nearest to the square root, unless a ball leaves it open."""
-    return decided(square.sqrt()) if isinstance(square, arb) else rounded_root(square)
 
 
 def sign(value: Real) -> int | None:

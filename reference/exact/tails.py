@@ -6,8 +6,8 @@ residual and the regression's degrees of freedom, and P(|T| > t) = P(F > t²) wi
 
 from flint import arb, ctx, fmpq
 
-from reference.exact.balls import decided, refine
-from reference.exact.rational import rounded
+from reference.exact.balls import refine
+from reference.exact.rounding import TO_FLOAT, Rounding
 
 _HALF = fmpq(1, 2)
 _FAR_TAIL = 36
@@ -26,16 +26,16 @@ def tail(x: arb, a: fmpq, b: fmpq) -> arb:
     return x.beta_lower(arb(a), arb(b), regularized=True)
 
 
-def rounded_tail(x: arb | fmpq, a: fmpq, b: fmpq) -> float | None:
-    """The float nearest to Iₓ(a, b), unless x is a ball that leaves it open."""
+def rounded_tail(x: arb | fmpq, a: fmpq, b: fmpq, once: Rounding = TO_FLOAT) -> float | None:
+    """Iₓ(a, b) rounded once, unless x is a ball that leaves it open."""
     if isinstance(x, arb):
-        return decided(tail(x, a, b))
+        return once(tail(x, a, b))
 
     def attempt() -> float | None:
         ball = tail(arb(x), a, b)
-        near_tie = ball.is_finite() and decided(ball) is None
+        near_tie = ball.is_finite() and once(ball) is None
         exact = rational_tail(x, a, b) if near_tie else None
-        return decided(ball) if exact is None else rounded(exact)
+        return once(ball if exact is None else exact)
 
     return refine(attempt)
 

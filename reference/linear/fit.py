@@ -8,12 +8,13 @@ import numpy as np
 
 from reference.data.columns import Schema
 from reference.data.inputs import Data, as_numbers, require_complete
-from reference.data.options import amount
+from reference.data.options import amount, whole
 from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
 from reference.exact.matrices import Precision, Real, lift, to_float
 from reference.exact.rational import Number, fraction, rounded
+from reference.exact.rounding import to_digits
 from reference.formulas.likelihood import ml_variance
 from reference.linear.conditioning import Conditioning, conditioning
 from reference.linear.design import to_predict
@@ -21,7 +22,7 @@ from reference.linear.inference import Inference
 from reference.linear.moments import Moments
 from reference.linear.prediction import combine
 from reference.linear.solution import Solution
-from reference.linear.summary import Anova, Summary, TermRow
+from reference.linear.summary import MAX_SHOWN_DIGITS, SHOWN_DIGITS, Anova, Summary, TermRow
 
 
 @dataclass(frozen=True)
@@ -141,20 +142,31 @@ class LinearFit:
         """The coefficients' estimated covariance, intercept first, and NaN where there is none."""
         return self._inference.covariance()
 
-    def summary(self, level: Number = Fraction(95, 100)) -> Summary:
-        """The inference table, with confidence intervals at the given level."""
-        confidence, figures = amount("level", level), self._inference
+    def summary(self, level: Number = Fraction(95, 100), digits: int | None = None) -> Summary:
+        """The inference table, with confidence intervals at the given level.
+
+        Given up to 15 `digits`, each exact figure is rounded straight to so many decimal digits.
+        """
+        confidence = amount("level", level)
         if not 0 < confidence < 1:
             raise InputError(f"level must lie between 0 and 1, as 0.95 does, but is {level}")
+        shown = SHOWN_DIGITS if digits is None else whole("digits", digits, 1, MAX_SHOWN_DIGITS)
+        figures = Inference(self._solution, self.moments.weight_product, to_digits(digits))
         known = set(self._solution.estimable)
         rows = (
-            TermRow(name, coef, *figures.t_test(j), *figures.interval(j, confidence), j in known)
-            for j, (name, coef) in enumerate(zip(self._names, self._rounded, strict=True))
+            TermRow(
+                name,
+                figures.coef(j),
+                *figures.t_test(j),
+                *figures.interval(j, confidence),
+                estimable=j in known,
+            )
+            for j, name in enumerate(self._names)
         )
         anova = Anova(
             *(figures.regression_df, figures.regression_ss(), figures.regression_ms()),
             *(figures.residual_df, figures.residual_ss(), figures.residual_ms()),
-            *(figures.total_df, rounded(figures.tss)),
+            *(figures.total_df, figures.total_ss()),
         )
         f, f_p_value = figures.f_test()
         return Summary(
@@ -168,11 +180,12 @@ class LinearFit:
             f=f,
             f_p_value=f_p_value,
             anova=anova,
-            log_likelihood=self.log_likelihood,
-            aic=self.aic,
-            bic=self.bic,
+            log_likelihood=figures.log_likelihood(),
+            aic=figures.aic(),
+            bic=figures.bic(),
             condition=self.condition,
             notes=self._notes(),
+            digits=shown,
         )
 
     def __repr__(self) -> str:

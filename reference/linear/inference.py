@@ -12,11 +12,11 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from reference.exact import matrices, tails
-from reference.exact.balls import decided, halfway, refine
+from reference.exact.balls import refine
 from reference.exact.integers import FloatArray
-from reference.exact.matrices import Precision, Real, lift, root_to_float, sign, to_float
+from reference.exact.matrices import Precision, Real, lift, sign
 from reference.exact.products import Product
-from reference.exact.rational import rounded
+from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.formulas.inference import explained_squares
@@ -29,8 +29,10 @@ _UNDERFLOW_REACH = matrices.REACH * matrices.GROWTH
 class Inference:
     """Inference under independent normal errors of variance σ²/wᵢ. Terms go by their position."""
 
-    def __init__(self, solution: Solution, weight_product: Product) -> None:
-        self._solution, self._weight_product = solution, weight_product
+    def __init__(
+        self, solution: Solution, weight_product: Product, once: Rounding = TO_FLOAT
+    ) -> None:
+        self._solution, self._weight_product, self._once = solution, weight_product, once
         # These are ints, which mix with balls and rationals alike.
         self._count: Real = solution.n_rows
         self._rank: Real = solution.rank
@@ -64,7 +66,7 @@ class Inference:
     def residual_sd(self) -> float:
         if not (df := self.residual_df):
             return math.nan
-        return self._of_squares(lambda rss, tss: formulas.mean_square(rss, df), root_to_float)
+        return self._of_squares(lambda rss, tss: formulas.mean_square(rss, df), self._once.root)
 
     def regression_ss(self) -> float:
         return self._of_squares(explained_squares)
@@ -75,6 +77,9 @@ class Inference:
         return self._of_squares(
             lambda rss, tss: formulas.mean_square(explained_squares(rss, tss), df)
         )
+
+    def total_ss(self) -> float:
+        return self._of_squares(lambda rss, tss: tss)
 
     def r_squared(self) -> float:
         return self._of_squares(formulas.r_squared) if self.tss else math.nan
@@ -117,13 +122,16 @@ class Inference:
 
     # The coefficients
 
+    def coef(self, j: int) -> float:
+        return self._solution.settle(lambda bits: self._once(self._solution.coef(bits)[j]))
+
     def covariance(self) -> FloatArray:
         solution = self._solution
         matrix = np.full((len(solution.columns),) * 2, np.nan)
         reach = max(solution.reach, _UNDERFLOW_REACH)
 
         def entry(i: int, j: int, bits: Precision) -> float | None:
-            return to_float(self._covariance(i, j, bits))
+            return self._once(self._covariance(i, j, bits))
 
         known = solution.estimable if self.residual_df else []
         for index, i in enumerate(known):
@@ -139,23 +147,23 @@ class Inference:
         settle, side = self._solution.settle, self._sign(lambda bits: self._solution.coef(bits)[j])
         if self.perfect:
             return (0.0, side * math.inf, 0.0) if side else (0.0, math.nan, math.nan)
-        error = settle(lambda bits: root_to_float(self._covariance(j, j, bits)))
+        error = settle(lambda bits: self._once.root(self._covariance(j, j, bits)))
         if not side:
             return error, 0.0, 1.0
 
         def t_squared(bits: Precision) -> Real:
             return formulas.t_squared(self._solution.coef(bits)[j], self._covariance(j, j, bits))
 
-        t = side * settle(lambda bits: root_to_float(t_squared(bits))) + 0.0
+        t = side * settle(lambda bits: self._once.root(t_squared(bits))) + 0.0
         return error, t, settle(lambda bits: self._p_value(1, t_squared(bits)))
 
     def interval(self, j: int, level: fmpq) -> tuple[float, float]:
         """A coefficient's confidence interval."""
-        solution = self._solution
+        solution, once = self._solution, self._once
         if not (self.residual_df and j in solution.estimable):
             return math.nan, math.nan
         if self.perfect:
-            return (solution.rounded(lambda bits: solution.coef(bits)[j]),) * 2
+            return (self.coef(j),) * 2
 
         def end(side: int, bits: Precision) -> float | None:
             coef, variance = solution.coef(bits)[j], self._covariance(j, j, bits)
@@ -163,13 +171,13 @@ class Inference:
             def attempt() -> float | None:
                 t = side * self._quantile(level, ctx.prec)
                 ball = formulas.interval_end(arb(coef), arb(variance).sqrt(), t)
-                if bits is None and ball.is_finite() and decided(ball) is None:
-                    tie = halfway(ball)  # It is the end just when its own p-value is 1 − level.
+                if bits is None and ball.is_finite() and once(ball) is None:
+                    tie = once.halfway(ball)  # It is the end just when its p-value is 1 − level.
                     t_squared = formulas.t_squared(tie - coef, variance)
                     exact = tails.rational_tail(*self._beta_arguments(1, t_squared))
                     if exact == 1 - level and sign(tie - coef) == side:
-                        return rounded(tie) + 0.0
-                return decided(ball)
+                        return once(tie)
+                return once(ball)
 
             return refine(attempt) if bits is None else attempt()
 
@@ -188,9 +196,10 @@ class Inference:
     def _of_squares(
         self,
         figure: Callable[[Real, Real], Real],
-        finish: Callable[[Real], float | None] = to_float,
+        finish: Callable[[Real], float | None] | None = None,
     ) -> float:
-        """A function of RSS and TSS."""
+        """A function of RSS and TSS, rounded unless there is another way to finish."""
+        finish = finish or self._once
         return self._solution.settle(
             lambda bits: finish(figure(self._rss(bits), lift(self.tss, bits)))
         )
@@ -199,7 +208,7 @@ class Inference:
         return formulas.beta_point(f, df, self.residual_df), fmpq(self.residual_df, 2), fmpq(df, 2)
 
     def _p_value(self, df: int, f: Real) -> float | None:
-        return tails.rounded_tail(*self._beta_arguments(df, f))
+        return tails.rounded_tail(*self._beta_arguments(df, f), self._once)
 
     def _of_likelihood(self, figure: Callable[[arb], arb]) -> float:
         """A function of the greatest log-likelihood."""
@@ -210,7 +219,7 @@ class Inference:
             maximum = likelihood.log_likelihood(
                 loss, variance, count, log_weights, arb.log, arb.pi()
             )
-            answer = decided(figure(maximum))
+            answer = self._once(figure(maximum))
             spent = isinstance(rss, fmpq) and ctx.prec > matrices.REACH
             if answer is None and spent and self._weight_product.truncations:
                 raise ArithmeticError("the weights' product is too short to round the likelihood")

@@ -14,6 +14,7 @@ from reference.data.cells import ratio
 from reference.data.inputs import Data, Nominal, Ordinal, as_table
 from reference.data.options import amount, choice, flag, whole
 from reference.errors import InputError
+from reference.exact.integers import FloatArray
 from reference.exact.rational import Number, fraction, nearest
 from reference.formulas.descent import residual_factor, safe_step, sgd_step
 from reference.formulas.least_squares import cross_products, gradient, loss
@@ -128,7 +129,7 @@ def _descend(
     X, y = problem.columns, problem.target
     largest = float((X * X).sum(axis=1).max())
     step = safe_step(largest) if largest else 0.0
-    coef = generator.normal(0, max(X.shape[1], 1) ** -0.5, size=X.shape[1])
+    coef: FloatArray = generator.standard_normal(X.shape[1]) / math.sqrt(max(X.shape[1], 1))
     trace: list[Epoch] = []
     reviewed, earlier = 0, math.inf
     for epoch in count():

@@ -47,9 +47,6 @@ class Solution:
     def settle(self, attempt: Callable[[Precision], T | None]) -> T:
         return matrices.settle(attempt, self.reach)
 
-    def rounded(self, figure: Callable[[Precision], Real]) -> float:
-        return self.settle(lambda bits: matrices.to_float(figure(bits)))
-
     def tss(self) -> fmpq:
         """The squared error about the mean, or about zero when there is no intercept."""
         squares = fmpq(self.squares[0, 0])

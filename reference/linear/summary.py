@@ -2,9 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reference.display import html
+
+SHOWN_DIGITS = 6
+MAX_SHOWN_DIGITS = 17
+"""These tell any two floats apart."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,8 @@ class Summary:
     bic: float
     condition: float
     notes: tuple[str, ...]
+    digits: int
+    """How many the text shows."""
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -76,16 +82,18 @@ class Summary:
     def p_values(self) -> tuple[float, ...]:
         return tuple(row.p_value for row in self.rows)
 
-    def coefficient_cells(self, digits: int = 6) -> list[list[str]]:
+    def coefficient_cells(self) -> list[list[str]]:
         """The coefficients' table as text cells, under a row of headings."""
         ends = [f"{50 + side * 50 * self.level:.10g}%" for side in (-1, 1)]
         cells = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", *ends]]
         for row in self.rows:
             figures = (row.coefficient, row.standard_error, row.t, row.p_value)
-            cells.append([row.term, *(_shown(x, digits) for x in (*figures, row.lower, row.upper))])
+            cells.append(
+                [row.term, *(_shown(x, self.digits) for x in (*figures, row.lower, row.upper))]
+            )
         return cells
 
-    def anova_cells(self, digits: int = 6) -> list[list[str]]:
+    def anova_cells(self) -> list[list[str]]:
         """The analysis of variance as text cells, under a row of headings."""
         a, test = self.anova, (self.f, self.f_p_value)
         lines = [
@@ -95,14 +103,14 @@ class Summary:
         ]
         cells = [["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]]
         for source, df, figures in lines:
-            shown = [source, str(df), *(_shown(x, digits) for x in figures)]
+            shown = [source, str(df), *(_shown(x, self.digits) for x in figures)]
             cells.append(shown + [""] * (len(cells[0]) - len(shown)))
         return cells
 
-    def fit_lines(self, digits: int = 6) -> list[str]:
+    def fit_lines(self) -> list[str]:
         """The figures for the fit as a whole."""
         sd, r2, adjusted, maximum, aic, bic = (
-            _shown(x, digits)
+            _shown(x, self.digits)
             for x in (
                 *(self.residual_sd, self.r_squared, self.adjusted_r_squared),
                 *(self.log_likelihood, self.aic, self.bic),
@@ -116,12 +124,14 @@ class Summary:
             f"Rows: {self.n_rows}, rank: {self.rank}, condition number: {condition}",
         ]
 
-    def text(self, digits: int = 6) -> str:
-        """The whole table, with figures to so many significant digits."""
+    def text(self, digits: int | None = None) -> str:
+        """The whole table."""
+        if digits is not None:
+            return replace(self, digits=digits).text()
         sections = [
-            _aligned(self.coefficient_cells(digits)),
-            _aligned(self.anova_cells(digits)),
-            self.fit_lines(digits),
+            _aligned(self.coefficient_cells()),
+            _aligned(self.anova_cells()),
+            self.fit_lines(),
             self.notes,
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)

@@ -6,7 +6,8 @@ import pytest
 from flint import ctx, fmpq
 
 from reference.exact import matrices
-from reference.exact.matrices import Mat, lift, root_to_float, settle, sign, to_float
+from reference.exact.matrices import Mat, lift, settle, sign, to_float
+from reference.exact.rounding import TO_FLOAT
 from tests.linear.brute import nearest
 
 
@@ -29,7 +30,7 @@ def test_balls_round_as_python_does_at_the_ends_of_the_range(exponent):
             number = fmpq(exact.numerator, exact.denominator)
             with ctx.workprec(matrices.FIRST_BITS):
                 assert to_float(lift(number, ctx.prec)) == to_float(number) == nearest(exact)
-            root = settle(lambda bits, x=number: root_to_float(lift(x * x, bits)))
+            root = settle(lambda bits, x=number: TO_FLOAT.root(lift(x * x, bits)))
             assert root == -nearest(exact)
 
 

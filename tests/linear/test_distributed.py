@@ -112,3 +112,5 @@ def test_bad_input_names_its_partition():
         fit_linear(da.from_array(rows, (1000, 4)), Y)
     with pytest.raises(InputError, match="y has 10 rows, but X has 3000"):
         fit_linear(da.from_array(X, (1000, 4)), da.from_array(Y[:10]))
+    with pytest.raises(InputError, match="y must hold one value for each row"):
+        fit_linear(da.from_array(X, (1000, 4)), da.from_array(X, (1000, 2)))

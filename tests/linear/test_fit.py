@@ -64,7 +64,7 @@ def test_row_order_changes_no_bit(effort):
         shuffled = {k: v[order] if np.ndim(v) else v for k, v in problem.items()}
         first, second = fit_linear(**problem), fit_linear(**shuffled)
         assert first == second, seed
-        assert first.summary().text(17) == second.summary().text(17), seed
+        assert str(first.summary(digits=17)) == str(second.summary(digits=17)), seed
 
 
 @pytest.mark.usefixtures("either_path")

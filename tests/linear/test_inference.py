@@ -189,6 +189,17 @@ def test_a_standard_error_and_an_interval_just_between_two_floats(odd):
     assert astuple(row)[1:7] == (float(half), float(half), 1, 0.5, 0, float(2 * half))
 
 
+def test_digits_are_rounded_from_the_exact_figures():
+    """The mean and its error are 0.35, and the interval ends at 0.7. The float 0.35 is lower."""
+    fit = fit_linear(np.empty((2, 0)), [0, Fraction(7, 10)])
+    assert astuple(fit.summary(0.5, digits=1).rows[0])[1:7] == (0.4, 0.4, 1, 0.5, 0, 0.7)
+    tie = fit_linear(np.empty((2, 0)), [0, Fraction(35, 100)]).summary(0.5, digits=1)
+    assert tie.rows[0].upper == 0.4
+    assert fit.summary(digits=17).rows == fit.summary().rows
+    with pytest.raises(InputError, match="digits"):
+        fit.summary(digits=18)
+
+
 @pytest.mark.usefixtures("many_digits")
 @pytest.mark.parametrize("level", [Fraction(1, 10**40), 1 - Fraction(1, 10**40)])
 def test_extreme_levels(level):

@@ -23,6 +23,7 @@ def coefficients(fit):
 
 
 @pytest.mark.usefixtures("either_path")
+@pytest.mark.filterwarnings("ignore::reference.CollinearityWarning")
 def test_integers_fractions_and_decimals_are_taken_exactly():
     for offset in (2**53, 2**70):
         rows = [[offset + k * k, Fraction(1, k + 2), Decimal(k) / 10, 0.1**k] for k in range(9)]

@@ -42,16 +42,23 @@ def test_regression(shared, name):
     options = {key: certified.pop(key) for key in ("intercept", "degree")}
     certified |= certified.pop("anova")
     fit = fit_linear(X, y, **options)
-    found = figures(fit.summary())
+    found = figures(fit.summary(digits=15))
     assert len(certified) == 11
     assert {k: digits(found[k]) for k in certified} == {k: digits(x) for k, x in certified.items()}
     assert fit_linear(X.astype(float), y.astype(float), decimals=True, **options).exact == fit.exact
 
 
+def test_printing_the_nearest_float_would_miss_a_digit(shared):
+    X, y, certified = read(shared / "data/nist", "Pontius")
+    fit, slope = fit_linear(X, y, degree=2), certified["coefficients"][1]
+    assert digits(fit.coef[0]) != digits(slope)
+    assert f"{float(slope):.15g}" in str(fit.summary(digits=15))
+
+
 @pytest.mark.parametrize("name", ANALYSES)
 def test_analysis_of_variance(shared, name):
     X, y, certified = read(shared / "data/nist_anova", name)
-    found = figures(fit_linear(X.astype(int), y, nominal=[0]).summary())
+    found = figures(fit_linear(X.astype(int), y, nominal=[0]).summary(digits=15))
     assert len(certified) == 9
     for key, value in certified.items():
         ours = key.replace("between", "regression").replace("within", "residual")

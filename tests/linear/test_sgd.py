@@ -1,5 +1,6 @@
 """The bare rule against a plain loop, and the defaults against the least squared error."""
 
+import contextlib
 import json
 import math
 import pickle
@@ -9,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from sklearn.datasets import load_diabetes
 
 from reference import ConvergenceError, InputError, fit_sgd
 from reference.linear import sgd_iterates
@@ -78,12 +78,15 @@ def test_longley_gets_there_or_raises():
 
 
 def test_the_last_epoch_settles_for_one_percent_unless_told_otherwise():
-    X, y = load_diabetes(return_X_y=True)
-    trace = fit_sgd(X, y).trace
-    enough = next(e.epoch for e in trace if e.loss < 1.003 * trace[-1].loss)
-    assert 1e-3 < fit_sgd(X, y, max_epochs=enough).trace[-1].loss / trace[-1].loss - 1 < 1e-2
+    X, y = noisy(20, 2)
+    outcomes = []
+    for budget in range(1, 40):
+        with contextlib.suppress(ConvergenceError):
+            outcomes.append((excess(X, y, max_epochs=budget), budget))
+    worst, budget = max(outcomes)
+    assert Fraction(1, 1000) < worst <= Fraction(1, 100)
     with pytest.raises(ConvergenceError):
-        fit_sgd(X, y, max_epochs=enough, tolerance=0.001)
+        fit_sgd(X, y, max_epochs=budget, tolerance=0.001)
 
 
 @pytest.mark.parametrize("intercept", [True, False])
