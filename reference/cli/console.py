@@ -8,8 +8,8 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import NoReturn
+from contextlib import contextmanager
+from typing import NoReturn, TextIO
 
 import typer
 
@@ -47,7 +47,10 @@ def show_json(value: object) -> None:
 
 def remark(text: str) -> None:
     """Print something that is not a result."""
-    print(printable(text), file=sys.stderr)
+    try:
+        print(printable(text), file=sys.stderr, flush=True)
+    except OSError:  # That nobody reads the remarks is no reason to lose the result.
+        _silence(sys.stderr)
 
 
 @contextmanager
@@ -57,15 +60,14 @@ def writing_output() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except OSError as error:
-        # Python flushes again as it exits, and would report the same failure with a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _silence(sys.stdout)
         if isinstance(error, BrokenPipeError):
             raise typer.Exit(CLOSED_PIPE) from None
         raise OSError(error.errno, error.strerror, "standard output") from None
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress(description: str) -> Iterator[Callable[[float, float], None]]:
     """A function to call with the work done and the total. On a terminal it draws a bar."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
@@ -78,10 +80,9 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def application(help: str | None = None) -> typer.Typer:
+def application() -> typer.Typer:
     """A command line whose help and errors are plain text, so that brackets stay brackets."""
     return typer.Typer(
-        help=help,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -91,8 +92,10 @@ def application(help: str | None = None) -> typer.Typer:
 
 def run(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
     """Run a command line. What the user can mend ends with one message and no traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # The locale's encoding may lack a label's letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")
@@ -109,9 +112,13 @@ def run(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
 
 
 def _fail(message: str) -> NoReturn:
-    with suppress(OSError):
-        remark(f"Error: {message}")
+    remark(f"Error: {message}")
     sys.exit(BAD_INPUT)
+
+
+def _silence(stream: TextIO) -> None:
+    """Python flushes again as it exits, and would report the same failure with a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _finite(value: object) -> object:

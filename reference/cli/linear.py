@@ -3,21 +3,30 @@
 import warnings
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import numpy as np
 import typer
 
+from reference import models
+from reference import plot as pictures
 from reference.cli import console
-from reference.cli.options import File, Json, Save, Target, Weights, complete, exact_number
-from reference.cli.outputs import check_outputs
+from reference.cli.options import (
+    File,
+    Json,
+    Save,
+    Target,
+    Weights,
+    check_outputs,
+    complete,
+    exact_number,
+)
 from reference.cli.reading import described, reads_table
 from reference.data.columns import Rationals
 from reference.data.files import Reading, TableFile, open_table
 from reference.errors import InputError
-
-if TYPE_CHECKING:
-    from reference.linear import LinearFit, Summary
+from reference.linear import Accumulator, CollinearityWarning, LinearFit, Summary
+from reference.linear.design import MAX_DEGREE
 
 
 @reads_table
@@ -26,7 +35,7 @@ def linear(
     target: Target,
     weights: Weights = None,
     degree: Annotated[
-        int, typer.Option(metavar="D", help="Add each numeric column's powers up to this.")
+        int, typer.Option(metavar="D", min=1, max=MAX_DEGREE, help="Add powers up to this.")
     ] = 1,
     no_intercept: Annotated[bool, typer.Option("--no-intercept", help="Fit none.")] = False,
     drop_missing: Annotated[
@@ -48,9 +57,6 @@ def linear(
     Example:
       exactfit linear cars.csv --target mpg --columns weight,power --degree 2
     """
-    from reference import models
-    from reference.linear import Accumulator, CollinearityWarning
-
     check_outputs({"--save": save, "--plot": plot}, [file], pictures=[plot])
     total, confidence = Accumulator(not no_intercept, degree), exact_number("--level", level)
     if not 0 < confidence < 1:
@@ -82,10 +88,8 @@ def linear(
         console.show(summary.text(digits))
 
 
-def _plot(fit: "LinearFit", table: TableFile, path: Path) -> None:
+def _plot(fit: LinearFit, table: TableFile, path: Path) -> None:
     """This goes through the file again, and keeps two floats for each row."""
-    from reference import plot
-
     fitted, residuals = [], []
     for chunk in table.chunks():
         rows = chunk.complete(drop=True)
@@ -93,12 +97,13 @@ def _plot(fit: "LinearFit", table: TableFile, path: Path) -> None:
             rows = rows.take(rows.weights.numerators != 0)
         fitted.append(fit.predict(rows.X))
         residuals.append(fit.residuals(rows.X, rows.y))
-    plot.save(
-        plot.draw_residuals(np.concatenate(fitted), np.concatenate(residuals), chunk.target), path
+    figure = pictures.draw_residuals(
+        np.concatenate(fitted), np.concatenate(residuals), chunk.target
     )
+    pictures.save(figure, path)
 
 
-def _figures(summary: "Summary") -> dict[str, object]:
+def _figures(summary: Summary) -> dict[str, object]:
     whole = asdict(summary)
     del whole["rows"]
     return {

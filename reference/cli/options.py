@@ -1,5 +1,7 @@
-"""Arguments that the fitting commands share."""
+"""Arguments that `linear`, `tree` and `predict` share, and the checks on them."""
 
+import os
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -7,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from reference import plot
 from reference.cli.reading import described
 from reference.data.files import Dataset
 from reference.data.files.options import quoted
@@ -40,9 +43,39 @@ def exact_number(option: str, text: str) -> Fraction:
         ) from None
 
 
+def given(options: object, fields: Iterable[str]) -> list[str]:
+    """Those of some fields that the user has set, spelled as options."""
+    return [f"--{name}".replace("_", "-") for name in fields if getattr(options, name) is not None]
+
+
 def complete(data: Dataset, drop_missing: bool, features: bool = True) -> Dataset:
     """The rows with no missing value, if the user lets the others go."""
     try:
         return data.complete(drop=drop_missing, features=features)
     except InputError as error:
         raise InputError(f"{error}; --drop-missing leaves out such rows") from None
+
+
+def check_outputs(
+    outputs: Mapping[str, Path | None],
+    inputs: Iterable[Path | None],
+    pictures: Iterable[Path | None] = (),
+) -> None:
+    """Refuse, before the work and not after it, a path that is unusable or would lose a file."""
+    taken = {_identity(path): "an input" for path in inputs if path}
+    for option, path in outputs.items():
+        if path is None:
+            continue
+        if path.is_dir() or str(path) == "-":
+            raise InputError(f"{option} needs the name of a file, not {path}")
+        if not path.parent.is_dir():
+            raise InputError(f"{option} {path}: there is no folder {path.parent}")
+        if (other := taken.setdefault(_identity(path), option)) != option:
+            raise InputError(f"{option} {path} would replace {other}")
+    for path in filter(None, pictures):
+        plot.require_format(path)
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of one file."""
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else os.path.realpath(path)

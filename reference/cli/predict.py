@@ -9,24 +9,23 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+from typing import Annotated, BinaryIO
 
 import numpy as np
 import typer
 
 from reference.cli import console
-from reference.cli.options import File, complete
-from reference.cli.outputs import check_outputs
+from reference.cli.options import File, check_outputs, complete
 from reference.cli.reading import described, reads_table
 from reference.data.columns import Levels, Schema
 from reference.data.files import Dataset, Reading, open_table
-from reference.data.files.kinds import cell_message
 from reference.data.files.notation import readings
+from reference.data.files.options import cell_message
 from reference.data.files.writing import replacing
 from reference.errors import InputError
-
-if TYPE_CHECKING:
-    from reference.models import Model
+from reference.linear import LinearFit
+from reference.models import Model, load
+from reference.tree import ClassificationTree
 
 _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?!(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf)?\Z))", re.DOTALL)
 """How a formula starts. The commonest numbers are let through at once."""
@@ -56,12 +55,8 @@ def predict(
     Example:
       exactfit predict model.json new-flowers.csv --output predicted.csv
     """
-    from reference import models
-    from reference.linear import LinearFit
-    from reference.tree import ClassificationTree
-
     check_outputs({"--output": output}, [model, file])
-    fitted = models.load(model)
+    fitted = load(model)
     if probabilities and not isinstance(fitted, ClassificationTree):
         raise InputError("--probabilities needs a classification tree")
     classes = fitted.classes if probabilities and isinstance(fitted, ClassificationTree) else ()
@@ -104,9 +99,7 @@ def as_text(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) and not readings(cell) else cell
 
 
-def _answers(model: "Model", rows: Dataset, probabilities: bool) -> list[list[str]]:
-    from reference.tree import ClassificationTree
-
+def _answers(model: Model, rows: Dataset, probabilities: bool) -> list[list[str]]:
     columns = [model.predict(rows.X)]
     if probabilities and isinstance(model, ClassificationTree):
         columns[:0] = model.predict_proba(rows.X).T

@@ -4,21 +4,32 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reference.exact.rational import nearest
-from reference.tree import CrossValidation, Node, Tree
+from reference.tree import CrossValidation, Node, Tree, ValidatedStep
 from reference.tree.conditions import shown
 
 
 @dataclass(frozen=True)
-class TreeReport:
-    """A tree, the whole one that it was cut from, and how it was chosen."""
+class Choice:
+    """A tree on the pruning path, and how it was chosen."""
 
-    target: str
-    whole: Tree
     tree: Tree
     how: str
     validated: CrossValidation[Tree] | None = None
     held_out: float | None = None
     """The risk on the rows of --validation."""
+
+
+@dataclass(frozen=True)
+class TreeReport:
+    """The chosen tree beside the whole one that it was cut from."""
+
+    target: str
+    whole: Tree
+    chosen: Choice
+
+    @property
+    def tree(self) -> Tree:
+        return self.chosen.tree
 
     @property
     def task(self) -> str:
@@ -27,9 +38,10 @@ class TreeReport:
     def text(self, *, rules: bool, path: bool) -> str:
         tree = self.tree
         criterion = tree.settings.criterion
+        size = f"{tree.n_leaves:,} of {self.whole.n_leaves:,} leaves"
         heading = [
             f"A {self.task} tree for {shown(self.target)}, split by {criterion}.",
-            f"{self.how}: {tree.n_leaves:,} of {self.whole.n_leaves:,} leaves, depth {tree.depth}.",
+            f"{self.chosen.how}: {size}, depth {tree.depth}.",
         ]
         sections = [
             heading,
@@ -41,7 +53,7 @@ class TreeReport:
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def data(self) -> dict[str, object]:
-        tree, chosen = self.tree, self.validated and self.validated.table[self.validated.chosen]
+        tree, step = self.tree, self._validated_step()
         return {
             "target": self.target,
             "task": self.task,
@@ -53,14 +65,18 @@ class TreeReport:
             "depth": tree.depth,
             "error": tree.error(),
             "risk": tree.risk(),
-            "cv_risk": chosen and chosen.cv_risk,
-            "cv_se": chosen and chosen.cv_se,
-            "validation_risk": self.held_out,
+            "cv_risk": step and step.cv_risk,
+            "cv_se": step and step.cv_se,
+            "validation_risk": self.chosen.held_out,
             "importance": tree.importance(),
             "nodes": [*map(self._node, tree.nodes)],
             "rules": [*map(str, tree.rules())],
             "pruning_path": self._steps(),
         }
+
+    def _validated_step(self) -> ValidatedStep | None:
+        found = self.chosen.validated
+        return found.table[found.chosen] if found else None
 
     def _node(self, node: Node) -> dict[str, object]:
         feature = None if node.feature is None else self.tree.schema.features[node.feature].name
@@ -82,11 +98,10 @@ class TreeReport:
         if classes and (classes.costs or any(factor != 1 for factor in classes.factors)):
             measure = "mean cost under the priors and costs"
         yield f"Training error: {self.tree.risk():.6g} ({measure})"
-        if self.validated:
-            step = self.validated.table[self.validated.chosen]
+        if step := self._validated_step():
             yield f"Cross-validated error: {step.cv_risk:.6g} (standard error {step.cv_se:.3g})"
-        if self.held_out is not None:
-            yield f"Validation error: {self.held_out:.6g}"
+        if self.chosen.held_out is not None:
+            yield f"Validation error: {self.chosen.held_out:.6g}"
 
     def _importances(self) -> list[str]:
         ranked = sorted(self.tree.importance().items(), key=lambda item: -item[1])
@@ -94,8 +109,8 @@ class TreeReport:
         return ["Importance", *lines] if lines else []
 
     def _steps(self) -> list[dict[str, float]]:
-        if self.validated:
-            return [step._asdict() for step in self.validated.table]
+        if self.chosen.validated:
+            return [step._asdict() for step in self.chosen.validated.table]
         path = self.whole.pruning_path()
         return [{"alpha": s.alpha, "n_leaves": s.n_leaves, "risk": s.risk} for s in path]
 

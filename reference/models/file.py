@@ -63,7 +63,8 @@ def load(path: str | os.PathLike[str]) -> Model:
     if max(size, len(content)) > MAX_BYTES:
         raise InputError(f"{name} is past the limit of {MAX_BYTES:,} bytes for a model")
     try:
-        heading = msgspec.json.decode(content, type=_Heading)
+        text = content.decode(json.detect_encoding(content))  # as an editor may have saved it
+        heading = msgspec.json.decode(text, type=_Heading)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         reason = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise InputError(f"{name} is not a model file, or is damaged: {reason}") from None
@@ -75,7 +76,7 @@ def load(path: str | os.PathLike[str]) -> Model:
             f"release's {VERSION}; upgrade exactfit to read it"
         )
     try:
-        return _restored(msgspec.json.decode(content, type=_File))
+        return _restored(msgspec.json.decode(text, type=_File))
     except (msgspec.DecodeError, UnicodeError, RecursionError, InputError) as error:
         raise InputError(f"{name} is damaged: {error}") from None
 

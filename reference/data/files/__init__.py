@@ -1,8 +1,9 @@
 """The one reader of tables: CSV, TSV, standard input and workbooks.
 
-A file's way through it: `text` or `workbook` gives rows of cells; `layout` finds the header and
-`rows` the data, in blocks; `kinds` settles what each column holds; `notation` and `decimals` make
-the numbers exact; and `table` hands them on as a `Dataset`.
+A file's way through it: `text` or `workbook` gives rows of cells; `layout` finds the header,
+`selection` the columns and `rows` the data, in blocks; `kinds` settles what each column holds;
+`notation` and `decimals` make its numbers exact, or `labels` codes its levels; and `table` hands
+them on as a `Dataset`.
 """
 
 from reference.data.files.dataset import Dataset

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reference.data.columns import Column, Table
-from reference.data.files.options import quoted
+from reference.data.files.options import option, quoted
 from reference.errors import InputError
 from reference.exact.integers import IndexArray, Mask
 
@@ -38,9 +38,13 @@ class Dataset:
         if not drop:
             row = incomplete.argmax()
             name = next(name for name, missing in gaps.items() if missing[row])
-            raise InputError(
-                f"{self.file}: line {self.lines[row]}, column {quoted(name)}: the value is missing"
-            )
+            place = f"{self.file}: line {self.lines[row]}, column {quoted(name)}"
+            if name in self.X.names and len(self.lines) > 1 and gaps[name].all():
+                raise InputError(
+                    f"{place}: the value is missing, as are those below it; "
+                    f"{option('exclude', name)} leaves the column out"
+                )
+            raise InputError(f"{place}: the value is missing")
         return self.take(~incomplete)
 
     def take(self, rows: Mask) -> "Dataset":

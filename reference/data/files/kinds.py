@@ -7,14 +7,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 
-import numpy as np
-
-from reference.data.columns import Feature, Label, Levels
+from reference.data.columns import Feature
 from reference.data.files.block import Block
+from reference.data.files.labels import Labels, labels_of, twins
 from reference.data.files.notation import Notation, evident_mark, readings, shows_groups, unit
-from reference.data.files.options import Mark, Reading, option, quoted, tidy
+from reference.data.files.options import Mark, Reading, cell_message, option, quoted, tidy
 from reference.errors import InputError
 
 MAX_LEVELS = 10_000
@@ -35,25 +33,6 @@ _NEAR_NUMBER = re.compile(
     r"|\D{1,8}\d++[.,]\d[\d.,]*"  # ca. 1.5
     r"|[-+]?(?i:inf|infinity|∞)"
 )
-_NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.0+|\.[0-9]{0,8}[1-9])?")
-"""A level that loses nothing by becoming a number, as 007 and 1.10 would."""
-
-
-@dataclass(frozen=True)
-class Labels:
-    """How one column writes its levels."""
-
-    levels: tuple[Label, ...]
-    codes: Mapping[str, int]
-    ordered: bool
-
-    def read(self, block: Block, column: int) -> Levels:
-        cells = block.cells(column)
-        try:
-            codes = np.fromiter(map(self.codes.__getitem__, cells), np.intp, len(cells))
-        except KeyError:
-            raise InputError("the file changed while it was being read") from None
-        return Levels(codes, self.levels, self.ordered)
 
 
 @dataclass
@@ -89,10 +68,10 @@ class Sample:
 
     @property
     def ways_out(self) -> str:
-        """What to add to a complaint about a column whose kind was only worked out."""
+        """What to add to a complaint about one of the column's cells."""
         leave = f"; to leave it out, {option('exclude', self.name)}" if self.is_feature else ""
         levels = f". To take the column's values as levels, pass {option('nominal', self.name)}"
-        return "" if self.declared else levels + leave
+        return ". This column must hold numbers" if self.declared else levels + leave
 
     @property
     def has_levels(self) -> bool:
@@ -140,7 +119,7 @@ def _is_settled(sample: Sample, known: Mark | None, usual: Mark | None) -> bool:
 def _decide(sample: Sample, reading: Reading, file_mark: Mark | None) -> Notation | Labels:
     values = sample.values()
     if sample.has_levels or (sample.declared is None and _is_text(sample, values)):
-        return _labels(sample, values, reading.decimal or file_mark)
+        return _labels(sample, values, reading.decimal or file_mark or evident_mark(values))
     mark = reading.decimal or evident_mark(values) or file_mark
     grouped = mark is not None and (reading.decimal is not None or shows_groups(values, mark))
     return Notation(mark, grouped, unit(next(filter(readings, values), "")), sample.gaps)
@@ -165,14 +144,11 @@ def _is_text(sample: Sample, values: dict[str, int]) -> bool:
         example, problem = words[0], "is one of text values that all differ, as names do"
     elif len(values) > max(_FEW_LEVELS, sample.count // 2):
         example, problem = words[0], "is one of text values that nearly all differ, as names do"
+    elif pair := twins(values):
+        example, problem = pair[1], f"is nearly {quoted(pair[0])}; spell them alike if they are one"
     else:
         return True
     raise InputError(cell_message(values[example], sample.name, example, problem) + sample.ways_out)
-
-
-def cell_message(line: int, name: str, cell: str, problem: str) -> str:
-    """What is wrong with a cell, and where it stands."""
-    return f"line {line}, column {quoted(name)}: {quoted(cell.strip())} {problem}"
 
 
 def _labels(sample: Sample, values: dict[str, int], mark: Mark | None) -> Labels:
@@ -181,46 +157,4 @@ def _labels(sample: Sample, values: dict[str, int], mark: Mark | None) -> Labels
             f"column {quoted(sample.name)} is past the limit of {MAX_LEVELS:,} levels; "
             f"leave it out with {option('exclude', sample.name)}"
         )
-    declared = sample.declared or Feature(sample.name, "nominal")
-    numerals = {value: _numeral(value, mark) for value in values}
-    if declared.levels:
-        known = _spellings(declared.levels)
-        label = {value: known.get(value, known.get(numerals[value], value)) for value in values}
-        levels = tuple(dict.fromkeys([*declared.levels, *label.values()]))
-    else:
-        label = {v: v for v in values} if None in numerals.values() else dict(numerals)
-        levels = tuple(sorted({*label.values()}))  # type: ignore[type-var]
-    code = {level: index for index, level in enumerate(levels)}
-    ordered = declared.kind == "ordinal"
-    for value, line in values.items():
-        if ordered and code[label[value]] >= len(declared.levels):
-            order = ", ".join(quoted(str(level)) for level in declared.levels[:_FEW_LEVELS])
-            problem = f"has no place in the --ordinal order ({order})"
-            raise InputError(cell_message(line, sample.name, value, problem))
-    codes = {cell: code[label[tidy(cell)]] if tidy(cell) in label else -1 for cell in sample.lines}
-    return Labels(levels, codes, ordered)
-
-
-def _numeral(text: str, mark: Mark | None) -> int | float | None:
-    """The number that a level such as 4, 4.0 or 2.5 names."""
-    plain = text.replace(",", ".") if mark == "comma" else text
-    if not _NUMERAL.fullmatch(plain):
-        return None
-    value = Decimal(plain)
-    return int(value) if value == int(value) else float(value) if len(plain) < 16 else None
-
-
-def _spellings(levels: Sequence[Label]) -> dict[Label, Label]:
-    """Each level, under all the ways in which a cell may name it."""
-    found: dict[Label, Label] = {}
-    for level in levels:
-        text = tidy(str(level))
-        cases = (text.upper(), text.lower(), text.title())
-        found |= dict.fromkeys(cases if text.lower() in ("true", "false") else (), level)
-        if (number := _numeral(text, "point")) is not None:
-            found[number] = level
-    return (
-        found
-        | {tidy(str(level)): level for level in levels}
-        | {level: level for level in levels if level is not None}
-    )
+    return labels_of(sample.declared or Feature(sample.name, "nominal"), sample.lines, values, mark)

@@ -1,19 +1,20 @@
 """Where the table stands among a file's rows: its header and its row names."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from reference.data.files.notation import readings
-from reference.data.files.options import Reading, quoted, tidy
+from reference.data.files.options import Reading, listing, quoted, tidy
 from reference.data.files.source import SEPARATOR, Source, unskipped
 from reference.errors import InputError
 
 MAX_COLUMNS = 20_000
 """More than a spreadsheet can hold."""
 
-_HEAD_ROWS = 100
+HEAD_ROWS = 100
 """The header is sought among this many rows."""
 
 _UNNAMED = ("", "Unnamed: 0")
@@ -33,21 +34,38 @@ class Layout:
     """The column of row numbers or names, if there is one."""
 
     def find(self, name: str) -> int:
-        """The column that a name means: in its own letter case, or else in any."""
+        """The one column that a name means."""
+        column, *others = self.find_all(name)
+        if others:
+            raise InputError(
+                f"{self._place} repeats the column name {quoted(name)}; {self.renaming}"
+            )
+        return column
+
+    def find_all(self, name: str) -> list[int]:
+        """The columns that a name means: in its own letter case, or else in any."""
         wanted = tidy(name)
-        found = [i for i, own in enumerate(self.names) if own and own == wanted] or [
-            i for i, own in enumerate(self.names) if own and own.casefold() == wanted.casefold()
-        ]
-        if len(found) == 1:
-            return found[0]
-        where = f"line {self.line}" if self.line else "--names"
-        if found:
-            raise InputError(f"{where} repeats the column name {quoted(name)}; {self.renaming}")
-        listing = ", ".join(quoted(own) for own in self.names[:_HEAD_ROWS] if own)
-        advice = ". If that is not the header, see --skip, --names and --delimiter"
+        alike = self._by_folded_name.get(wanted.casefold(), [])
+        if alike:
+            return [column for column in alike if self.names[column] == wanted] or alike
+        names = listing([quoted(own) for own in self.names if own])
+        advice = ". If that is not the header, see --skip, --names, --delimiter and --sheet"
         raise InputError(
-            f"there is no column {quoted(name)}; {where} has {listing}{advice if self.line else ''}"
+            f"there is no column {quoted(name)}; {self._place} has {names}"
+            + (advice if self.line else "")
         )
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            if name:
+                columns.setdefault(name.casefold(), []).append(column)
+        return columns
+
+    @property
+    def _place(self) -> str:
+        return f"line {self.line}" if self.line else "--names"
 
     @property
     def renaming(self) -> str:
@@ -61,7 +79,7 @@ def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> La
     if reading.names:
         return Layout(tuple(map(tidy, reading.names)), 0)
     filled_rows = (row for row in unskipped(source, reading) if row[1].strip())
-    head = [(line, _cells(record)) for line, record in islice(filled_rows, _HEAD_ROWS)]
+    head = [(line, _cells(record)) for line, record in islice(filled_rows, HEAD_ROWS)]
     if not head:
         raise InputError("there is no table: the file is empty")
     # The lower rows are data, however long the title is. They show where the columns are.
@@ -69,10 +87,6 @@ def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> La
     width = Counter(map(len, lower)).most_common(1)[0][0]
     filled = Counter(index for cells in lower for index, cell in enumerate(cells) if cell)
     occupied = sum(2 * count >= len(lower) for count in filled.values())
-    folded = {tidy(name).casefold() for name in wanted}
-
-    def has_wanted(cells: list[str]) -> bool:
-        return bool(folded) and folded <= {cell.casefold() for cell in cells}
 
     def is_title(index: int) -> bool:
         cells = head[index][1]
@@ -83,18 +97,16 @@ def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> La
         return 2 * count <= occupied and not (count == 1 == occupied - 1 and not cells[0])
 
     def unlikeness(index: int) -> tuple[bool, bool]:
-        return not has_wanted(head[index][1]), is_title(index)
+        return not has_names(head[index][1], wanted), is_title(index)
 
     start = min(range(len(head)), key=unlikeness)
     line, names = head[start]
     body = [cells for _, cells in head[start + 1 :]]
     if len(names) > MAX_COLUMNS:
         raise InputError(f"line {line} is past the limit of {MAX_COLUMNS:,} columns")
-    if any("\0" in name for name in names):
-        raise InputError(f"line {line} is not text; if the file is, give its --encoding")
     numbers = [name for name in names if readings(name)]
     counting = numbers == [str(index) for index in range(len(numbers))]  # pandas's default names
-    if 2 * len(numbers) > sum(map(bool, names)) and not counting and not has_wanted(names):
+    if 2 * len(numbers) > sum(map(bool, names)) and not counting and not has_names(names, wanted):
         raise InputError(
             f"line {line} has numbers where the header should be; "
             "name the columns with --names A,B,..."
@@ -105,6 +117,12 @@ def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> La
     if row_names is not None:
         names[row_names] = ""
     return Layout(tuple(names), line, tuple(above for above, _ in head[:start]), row_names)
+
+
+def has_names(cells: Iterable[str], wanted: Collection[str]) -> bool:
+    """Whether a row has every wanted name, in any letter case."""
+    folded = {tidy(cell).casefold() for cell in cells}
+    return bool(wanted) and all(tidy(name).casefold() in folded for name in wanted)
 
 
 def _cells(record: str) -> list[str]:

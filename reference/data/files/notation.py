@@ -26,6 +26,7 @@ _WITH_POINT = re.compile(
     r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})"  # 12,34,567, as in India
     r"(?:\.[0-9]*)?|\.[0-9]+"
 )
+_TO_ASCII = str.maketrans("−－＋．％０１２３４５６７８９", "--+.%0123456789")
 _SWAPPED = str.maketrans(".,", ",.")
 _UNGROUPED = str.maketrans("", "", "," + _SPACED)
 _GROUPS_WITH: dict[Mark, str] = {"point": ",", "comma": "."}
@@ -46,7 +47,7 @@ def readings(cell: str) -> dict[Mark, str]:
     >>> readings("1,234"), readings("1.234,5 €"), readings("12%")
     ({'point': '1234', 'comma': '1.234'}, {'comma': '1234.5'}, {'point': '12', 'comma': '12'})
     """
-    found = _WRITTEN.fullmatch(cell.replace("−", "-"))
+    found = _WRITTEN.fullmatch(cell.translate(_TO_ASCII))
     if not found or (found["sign"] and found["inner"]) or (found["before"] and found["after"]):
         return {}
     digits: dict[Mark, str] = {
@@ -63,7 +64,7 @@ def readings(cell: str) -> dict[Mark, str]:
 
 def unit(cell: str) -> str:
     """The currency or percent sign of a number, or nothing."""
-    found = _WRITTEN.fullmatch(cell.replace("−", "-"))
+    found = _WRITTEN.fullmatch(cell.translate(_TO_ASCII))
     return (found["before"] or found["after"] or "") if found else ""
 
 

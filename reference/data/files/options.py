@@ -12,7 +12,8 @@ MISSING = frozenset({"", "NA", "NaN", "nan", "#N/A"})
 """What R, pandas, NumPy and spreadsheets write for a value that they do not have."""
 
 _QUOTED_LENGTH = 60
-"""A message shows this much of a cell."""
+_LISTED = 50
+"""A message shows this much of a cell, and this many items of a list."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,17 @@ def tidy(text: str) -> str:
 def quoted(text: str) -> str:
     """A cell or a name, as a message shows it."""
     return repr(text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + "...")
+
+
+def listing(items: Sequence[str]) -> str:
+    """Items, as a message lists them."""
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return ", ".join(items[:_LISTED]) + more
+
+
+def cell_message(line: int, name: str, cell: str, problem: str) -> str:
+    """What is wrong with a cell, and where it stands."""
+    return f"line {line}, column {quoted(name)}: {quoted(cell.strip())} {problem}"
 
 
 def option(name: str, value: str) -> str:

@@ -1,10 +1,16 @@
 """Which of the rows below the header are data."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import dropwhile, islice, repeat
 
+import numpy as np
+
+from reference.data.columns import Levels
 from reference.data.files.block import Block
+from reference.data.files.decimals import Decimals
 from reference.data.files.layout import Layout
 from reference.data.files.notation import readings
 from reference.data.files.options import Reading, quoted, tidy
@@ -17,15 +23,23 @@ _TOTALS = (
 )
 _TOTAL = re.compile(rf"\s*+({_TOTALS}) ?:? *+(?:{SEPARATOR}|$)", re.IGNORECASE)
 
+_LEAST_TERMS = 3
+"""With fewer, 0, 1, 2, 3 would end in a total."""
 
-def blocks(source: Source, reading: Reading, layout: Layout, size: int) -> Iterator[Block]:
-    """The data, at most `size` rows at a time, each with one cell for each column."""
+_AGREEMENT = 1e-12
+"""A spreadsheet adds in floats and exports 15 digits. This raises a question, never an answer."""
+
+
+def blocks(
+    source: Source, reading: Reading, layout: Layout, sizes: Iterator[int]
+) -> Iterator[Block]:
+    """The data, in blocks of at most these sizes. Each row has one cell for each column."""
     width = len(layout.names)
     name = next(filter(None, layout.names), "")
     not_number = "" if name[:1] in "-0123456789" else "(?![-0-9])"
     suspect = re.compile(rf"{not_number}\s*+(?:{_TOTALS}|{re.escape(name)}|$)", re.IGNORECASE)
     rows = dropwhile(lambda row: row[0] <= layout.line, unskipped(source, reading))
-    while batch := [*islice(rows, size)]:
+    while batch := [*islice(rows, next(sizes))]:
         records = [record for _, record in batch]
         counts = {*map(str.count, records, repeat(SEPARATOR))}
         if counts != {width - 1} or any(map(suspect.match, records)):
@@ -43,6 +57,47 @@ def refuse_nameless(block: Block, layout: Layout) -> None:
                     f"line {line} has {quoted(cell)} in column {column + 1}, which has no name; "
                     f"choose among the others with --columns, or {layout.renaming}"
                 )
+
+
+@dataclass
+class RunningSums:
+    """Notices a last row that is the sum of the others, though nothing labels it so.
+
+    It keeps the sum so far of each column that has no negative number, and its count of terms.
+    """
+
+    sums: dict[int, tuple[float, int]] = field(default_factory=dict)
+    signed: set[int] = field(default_factory=set)
+    last: dict[int, float] = field(default_factory=dict)
+    last_has_gap: bool = False
+
+    def add(self, columns: Mapping[int, Decimals | Levels]) -> None:
+        self.last, self.last_has_gap = {}, any(column.missing[-1] for column in columns.values())
+        for index, column in columns.items():
+            if isinstance(column, Levels) or index in self.signed:
+                continue
+            if column.negative.any():  # Such a sum can be met by chance.
+                self.signed.add(index)
+                continue
+            total, terms = self.sums.get(index, (0.0, 0))
+            with np.errstate(all="ignore"):
+                values = np.minimum(column.digits, 1e300).astype(float) * 10.0**column.powers
+                self.sums[index] = (
+                    total + float(values.sum()),
+                    terms + int(np.count_nonzero(values)),
+                )
+            if not column.missing[-1]:
+                self.last[index] = float(values[-1])
+
+    def end_in_totals(self) -> bool:
+        """Whether most of the last row's numbers are sums: two, or one beside an empty cell."""
+        n_sums = sum(
+            self.sums[index][1] > _LEAST_TERMS
+            and math.isfinite(2 * value)
+            and math.isclose(self.sums[index][0], 2 * value, rel_tol=_AGREEMENT)
+            for index, value in self.last.items()
+        )
+        return 2 * n_sums >= len(self.last) and n_sums + self.last_has_gap >= 2
 
 
 def _checked(row: Row, reading: Reading, layout: Layout) -> Row | None:

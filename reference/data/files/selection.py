@@ -1,6 +1,7 @@
 """Which of a file's columns are used, and what the user or a model says that they hold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from reference.data.columns import Feature, Schema
 from reference.data.files.layout import Layout
@@ -8,20 +9,65 @@ from reference.data.files.options import Reading, quoted, tidy
 from reference.errors import InputError
 
 
-def candidates(layout: Layout, reading: Reading) -> list[int]:
+@dataclass(frozen=True)
+class Roles:
+    """What a command wants of a file. The arguments of `open_table` say what each field means."""
+
+    target: str | None
+    weights: str | None
+    numeric: Collection[str]
+    schema: Schema | None
+
+    def names(self, reading: Reading) -> list[str]:
+        """The names that the header must have, by which it can be found."""
+        schema = self.schema
+        features = [f.name for f in schema.features] if schema and schema.named else reading.columns
+        return [name for name in (self.target, self.weights, *features) if name is not None]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Columns by their place in the file."""
+
+    target: int | None
+    weights: int | None
+    features: Mapping[int, str]
+    """In the order and under the names that the model has them."""
+    declared: Mapping[int, Feature]
+    """Those whose kind need not be worked out."""
+
+    @property
+    def used(self) -> list[int]:
+        return sorted(c for c in (*self.features, self.target, self.weights) if c is not None)
+
+
+def select(layout: Layout, reading: Reading, roles: Roles) -> Selection:
+    """The columns that play each role."""
+    target, weights = (None if n is None else layout.find(n) for n in (roles.target, roles.weights))
+    if weights is not None and weights == target:
+        raise InputError("--target and --weights name the same column")
+    declared = _declarations(layout, reading, roles)
+    if roles.schema is None:
+        names = {column: layout.names[column] for column in _candidates(layout, reading)}
+    else:
+        known = _matched(layout, reading, roles.schema)
+        names, declared = {c: feature.name for c, feature in known.items()}, declared | known
+    features = {column: name for column, name in names.items() if column not in (target, weights)}
+    return Selection(target, weights, features, declared)
+
+
+def _candidates(layout: Layout, reading: Reading) -> list[int]:
     """The columns that are chosen, or else all that have names, less the excluded ones."""
-    excluded = {*map(layout.find, reading.exclude)}
-    names = reading.columns or [
-        name for name in layout.names if name and name not in reading.exclude
-    ]
+    excluded = {column for name in reading.exclude for column in layout.find_all(name)}
+    names = reading.columns or [n for c, n in enumerate(layout.names) if n and c not in excluded]
     return [column for column in dict.fromkeys(map(layout.find, names)) if column not in excluded]
 
 
-def matched(layout: Layout, reading: Reading, schema: Schema) -> dict[int, Feature]:
+def _matched(layout: Layout, reading: Reading, schema: Schema) -> dict[int, Feature]:
     """The column for each of a model's features: by name or, if it was given none, by place."""
     names = [feature.name for feature in schema.features]
     by_name = schema.named or {*names} <= {*layout.names}
-    columns = [*map(layout.find, names)] if by_name else candidates(layout, reading)
+    columns = [*map(layout.find, names)] if by_name else _candidates(layout, reading)
     if len(columns) != len(names):
         raise InputError(
             f"the model has {len(names)} columns with no names, and this has {len(columns)}; "
@@ -32,10 +78,9 @@ def matched(layout: Layout, reading: Reading, schema: Schema) -> dict[int, Featu
     return dict(zip(columns, schema.features, strict=True))
 
 
-def declarations(layout: Layout, reading: Reading, numeric: Sequence[str]) -> dict[int, Feature]:
-    """The columns whose kind need not be worked out."""
+def _declarations(layout: Layout, reading: Reading, roles: Roles) -> dict[int, Feature]:
     features = [
-        *map(Feature, numeric),
+        *(Feature(name) for name in (*roles.numeric, roles.weights) if name is not None),
         *(Feature(name, "nominal") for name in reading.nominal),
         *(Feature(n, "ordinal", tuple(map(tidy, order))) for n, order in reading.ordinal.items()),
     ]

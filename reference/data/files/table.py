@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -13,15 +13,15 @@ from reference.data.columns import Levels, Schema, Table
 from reference.data.files.block import Block
 from reference.data.files.dataset import Dataset
 from reference.data.files.decimals import Decimals
-from reference.data.files.kinds import Labels, Sample, cell_message, survey
+from reference.data.files.kinds import Sample, survey
+from reference.data.files.labels import Labels
 from reference.data.files.layout import find_layout
 from reference.data.files.notation import BadCell, Notation
-from reference.data.files.options import Reading, quoted
-from reference.data.files.rows import blocks, refuse_nameless
-from reference.data.files.selection import candidates, declarations, matched
+from reference.data.files.options import Reading, cell_message, listing, quoted
+from reference.data.files.rows import RunningSums, blocks, refuse_nameless
+from reference.data.files.selection import Roles, select
 from reference.data.files.source import Source, rereadable
 from reference.data.files.text import text_source
-from reference.data.files.totals import RunningSums
 from reference.data.files.workbook import SIGNATURES, workbook_source
 from reference.errors import InputError
 
@@ -29,54 +29,33 @@ Progress: TypeAlias = Callable[[int, int], None]
 
 _Columns: TypeAlias = dict[int, Decimals | Levels]
 
-_SURVEY_CELLS = 2_000
+_FIRST_CELLS = 2_000
+"""These settle most columns' kinds, and are looked at one by one."""
+
 _CHUNK_CELLS = 50_000
 """Enough to spread the cost of each NumPy call, and few enough to take only some megabytes."""
 
 _LEAST_ROWS = 100
-_LISTED = 50
-"""A remark names this many columns of one kind."""
 
 
 class TableFile:
     """An open file whose header and kinds of column are known. `open_table` makes one."""
 
     def __init__(
-        self,
-        name: str,
-        source: Source,
-        reading: Reading,
-        target: str | None,
-        weights: str | None,
-        numeric: Collection[str],
-        schema: Schema | None,
-        progress: Progress | None,
+        self, name: str, source: Source, reading: Reading, roles: Roles, progress: Progress | None
     ) -> None:
         self.name, self._source, self._reading, self._progress = name, source, reading, progress
         self.n_rows = 0
-        roles = [role for role in (target, weights) if role is not None]
-        wanted = [f.name for f in schema.features] if schema and schema.named else reading.columns
-        self.layout = layout = find_layout(source, reading, [*roles, *wanted])
-        self._target = None if target is None else layout.find(target)
-        self._weights = None if weights is None else layout.find(weights)
-        if weights is not None and self._weights == self._target:
-            raise InputError("--target and --weights name the same column")
-        self._is_for_fitting, self._chosen = schema is None, bool(schema or reading.columns)
-        declared = declarations(
-            layout, reading, [*numeric, *([] if weights is None else [weights])]
-        )
-        if schema is None:
-            names = {column: layout.names[column] for column in candidates(layout, reading)}
-        else:
-            known = matched(layout, reading, schema)
-            names, declared = {c: feature.name for c, feature in known.items()}, declared | known
-        self._features = {c: n for c, n in names.items() if c not in (self._target, self._weights)}
+        """Those handed on so far."""
+        self._has_model = roles.schema is not None
+        self.layout = layout = find_layout(source, reading, roles.names(reading))
+        self._chosen = chosen = select(layout, reading, roles)
         self._samples = {
-            c: Sample(layout.names[c], declared.get(c), reading.gaps, c in self._features)
-            for c in sorted([*self._features, *map(layout.find, roles)])
+            c: Sample(layout.names[c], chosen.declared.get(c), reading.gaps, c in chosen.features)
+            for c in chosen.used
         }
-        surveyed = self._blocks(self._rows_for(_SURVEY_CELLS))
-        self._readers = survey(surveyed, self._samples, reading, source.usual_mark)
+        sizes = chain([self._rows_for(_FIRST_CELLS)], repeat(self._rows_for(_CHUNK_CELLS)))
+        self._readers = survey(self._blocks(sizes), self._samples, reading, source.usual_mark)
 
     def chunks(self, rows: int | None = None) -> Iterator[Dataset]:
         """The table, some rows at a time. Every chunk has the same kinds and levels."""
@@ -105,15 +84,15 @@ class TableFile:
         rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
         return (
             f"Read {rows} from {self.name} ({self._source.description}).",
-            *(f"  {kind}: {_listing(items)}" for kind, items in kinds.items() if items),
+            *(f"  {kind}: {listing(items)}" for kind, items in kinds.items() if items),
         )
 
     def _rows_for(self, cells: int) -> int:
         return max(_LEAST_ROWS, cells // len(self.layout.names))
 
-    def _blocks(self, size: int) -> Iterator[Block]:
-        for block in blocks(self._source, self._reading, self.layout, size):
-            if not self._chosen:
+    def _blocks(self, sizes: Iterator[int]) -> Iterator[Block]:
+        for block in blocks(self._source, self._reading, self.layout, sizes):
+            if not (self._has_model or self._reading.columns):
                 refuse_nameless(block, self.layout)
             yield block
             if self._progress:
@@ -122,14 +101,14 @@ class TableFile:
     def _parsed(self, rows: int | None) -> Iterator[tuple[Block, _Columns]]:
         self.n_rows, sums = 0, RunningSums()
         with _about(self.name):
-            for block in self._blocks(rows or self._rows_for(_CHUNK_CELLS)):
+            for block in self._blocks(repeat(rows or self._rows_for(_CHUNK_CELLS))):
                 columns = {column: self._column(block, column) for column in self._readers}
                 sums.add(columns)
                 self.n_rows += len(block.lines)
                 yield block, columns
             if not self.n_rows:
                 raise InputError("there are no rows below the header")
-            if sums.end_in_totals() and self._is_for_fitting and not self._reading.keep_totals:
+            if sums.end_in_totals() and not (self._has_model or self._reading.keep_totals):
                 line = block.lines[-1]
                 raise InputError(
                     f"line {line} looks like a totals row: it holds the sums of the rows above. "
@@ -139,24 +118,22 @@ class TableFile:
     def _column(self, block: Block, column: int) -> Decimals | Levels:
         try:
             values = self._readers[column].read(block, column)
-            if column == self._weights and isinstance(values, Decimals):
+            if column == self._chosen.weights and isinstance(values, Decimals):
                 for row in np.flatnonzero(values.negative & (values.digits > 0))[:1].tolist():
                     raise BadCell(row, "is negative, which a weight cannot be")
         except BadCell as bad:
             sample = self._samples[column]
             line, cell = block.lines[bad.row], block.cells(column)[bad.row]
             message = cell_message(line, sample.name, cell, str(bad))
+            if not (self.n_rows or bad.row):  # where a row of units would stand
+                message += f"; if the line is not data, --skip {line}"
             raise InputError(message + sample.ways_out) from None
         return values
 
     def _dataset(self, lines: Sequence[int], parsed: _Columns) -> Dataset:
         columns = {c: v.exact() if isinstance(v, Decimals) else v for c, v in parsed.items()}
-        X = Table(
-            tuple(columns[column] for column in self._features),
-            tuple(self._features.values()),
-            len(lines),
-        )
-        roles = (self._target, self._weights)
+        features, roles = self._chosen.features, (self._chosen.target, self._chosen.weights)
+        X = Table(tuple(columns[c] for c in features), tuple(features.values()), len(lines))
         y, weights = (None if column is None else columns[column] for column in roles)
         target, weighing = (None if c is None else self.layout.names[c] for c in roles)
         return Dataset(X, y, weights, np.array(lines, dtype=np.intp), self.name, target, weighing)
@@ -179,13 +156,16 @@ def open_table(
     or a model's `schema` does and gives their kinds. `numeric` names columns that must be numbers.
     """
     name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
-    reading = reading or Reading()
+    reading, roles = reading or Reading(), Roles(target, weights, numeric, schema)
     with rereadable(path) as stream:
         with _about(name):
             is_workbook = stream.read(len(SIGNATURES[0])) in SIGNATURES
             stream.seek(0)
-            source = (workbook_source if is_workbook else text_source)(stream, reading)
-            file = TableFile(name, source, reading, target, weights, numeric, schema, progress)
+            if is_workbook:
+                source = workbook_source(stream, reading, roles.names(reading))
+            else:
+                source = text_source(stream, reading)
+            file = TableFile(name, source, reading, roles, progress)
         yield file
 
 
@@ -225,8 +205,3 @@ def _described(reader: Notation | Labels) -> tuple[str, str]:
         return "ordinal" if reader.ordered else "nominal", count
     detail = " (percent, divided by 100)" if reader.unit == "%" else f" ({reader.unit})"
     return "numbers" + " with decimal commas" * (reader.mark == "comma"), detail * bool(reader.unit)
-
-
-def _listing(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more

@@ -89,6 +89,12 @@ def _batches(stream: BinaryIO, encoding: str) -> Iterator[list[str]]:
     count = 0
     try:
         while batch := text.read(_BATCH) + text.readline(MAX_LINE):
+            if (nul := batch.find("\0")) >= 0:
+                line = count + batch.count("\n", 0, nul) + 1
+                raise InputError(
+                    f"line {line} has a NUL character, so this is damaged or not {encoding} text; "
+                    "if it is other text, give its --encoding, such as utf-16-le"
+                )
             lines = batch.replace("\ufeff", "").removesuffix("\n").split("\n")
             count += len(lines)
             if len(lines[-1]) >= MAX_LINE:

@@ -93,6 +93,7 @@ def test_one_mark_before_three_digits(read, text, point, comma):
             ([date, date], 2, "date")
             for date in ("2024-01-31", "31.01.2024", "1/2/24", "5 Jan 2024", "Jan 5, 2024", "9:30")
         ),
+        *((["yes", "no", "no", twin], 5, "nearly 'yes'") for twin in ("Yes", "yes.", "ｙｅｓ")),
         (["Ann", "Bob", "Cy"], 2, "all differ"),
         ([f"name {i}" for i in [*range(50), 1, 2]], 2, "nearly all differ"),
     ],
@@ -117,6 +118,12 @@ def test_a_stray_word_far_down(read):
     assert "line 30002, column 'x': 'oops'" in refusal(read, column(*range(30_000), "oops"))
 
 
+def test_a_decimal_comma_far_down_where_points_are_usual(read):
+    text = column(*range(5_000), "2,5", delimiter="\t")
+    assert all(part in refusal(read, text) for part in ("line 5002", "--decimal comma"))
+    assert read(text, decimal="comma")["x"][-1] == Fraction(5, 2)
+
+
 def test_numbers_far_below_a_word(read):
     assert "line 2, column 'x'" in refusal(read, column(*["?"] * 5_000, *range(100)))
 
@@ -136,7 +143,7 @@ def test_lines_count_blank_rows_and_line_breaks_in_cells(read):
         ("1,2\n", "line 1 has numbers where the header should be", {"names": ["a", "b"]}),
         ("a,b,\n1,2,note\n", "line 2 has 'note' in column 3", {"columns": ["a", "b"]}),
         (",a,b\n0.5,1,2\n", "line 2 has '0.5' in column 1", {"columns": ["a", "b"]}),
-        ("a,b\ncm,kg\n1,2\n", "line 2", {"skip": ["2"]}),
+        ("a,b\ncm,kg\n1,2\n", "--skip 2", {"skip": ["2"]}),
     ],
 )
 def test_headers(read, text, cause, options):
@@ -153,6 +160,7 @@ def test_headers(read, text, cause, options):
         ('a,b\n1,"x\n2,y\n3,"y\n', {}, "line 2 opens a quote"),
         (b"a,b\n1,\x81\x8d\n", {}, "--encoding"),
         ("a,b\n1,2\n".encode("utf-16-le"), {}, "--encoding"),
+        ("a,b\n1,2\n3,\0\n", {}, "line 3 has a NUL"),
         (b"a,b\n1,\xe9\n", {"encoding": "utf-8"}, "--encoding"),
         (CLEAN, {"encoding": "hex"}, "--encoding"),
         (CLEAN, {"delimiter": "ab"}, "--delimiter"),
@@ -194,5 +202,7 @@ def test_missing_values_and_weights_name_their_line(saved):
         data.complete()
     assert data.complete(drop=True).lines.tolist() == [2]
     assert data.complete(drop=True, features=False).lines.tolist() == [2, 4]
+    with pytest.raises(InputError, match="as are those below it; --exclude x"):
+        read_table(saved("y,x\n1,\n2,\n"), target="y").complete()
     with pytest.raises(InputError, match="line 3, column 'w': '-1' is negative"):
         read_table(saved("y,w\n1,-0\n2,-1\n"), Reading(), target="y", weights="w")

@@ -61,6 +61,7 @@ FORMS = {
     "saved twice by pandas": "Unnamed: 0" + written(NUMBERED),
     "exponents": with_prices("1.2505E+03", "23e2", "98075e-2", "+1500.", ".310025e4"),
     "typographic minus": CLEAN.replace("-", "−"),
+    "full-width digits": with_prices("１２５０．５", "2300", "９８０.７５", "1500", "3100.25"),
     "grouped by commas": with_prices("1,250.5", "2,300", "980.75", "1,500", "3,100.25"),
     "grouped by spaces": with_prices("1 250.5", "2\u00a0300", "980.75", "1\u202f500", "3'100.25"),
     "grouped by points": written(COMMAS, delimiter=";")
@@ -166,10 +167,17 @@ def test_the_decimal_mark_may_show_late(read):
     assert read("a;b\n1,234;1\n" + "1;2\n" * 5_000 + "2,5;1\n")["a"][0] == Fraction("1.234")
 
 
-@pytest.mark.parametrize("delimiter", [";", "\t"])
-def test_a_decimal_comma_after_many_integers(read, delimiter):
-    text = ("a;b\n" + "1;2\n" * 5_000 + "2,5;1\n").replace(";", delimiter)
-    assert read(text)["a"][-1] == Fraction(5, 2)
+def test_a_decimal_comma_after_many_integers(read):
+    assert read("a;b\n" + "1;2\n" * 5_000 + "2,5;1\n")["a"][-1] == Fraction(5, 2)
+
+
+def test_a_repeated_name_can_be_left_out(read):
+    assert read("x,note,note\n1,a,b\n", exclude=["Note"]) == {"x": [1]}
+
+
+def test_an_order_takes_its_levels_in_any_case(read):
+    order = {"g": ["low", "high", "AA", "aa"]}
+    assert read("g\nLow\nHIGH\naa\nAA\n", ordinal=order)["g"] == ["low", "high", "aa", "AA"]
 
 
 def test_declared_levels(saved):

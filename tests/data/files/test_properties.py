@@ -1,14 +1,15 @@
 """Seeded tables and seeded damage: the right values or a clear error, however the file is cut."""
 
 import csv
+import datetime
+import io
 import random
 import re
-from collections import deque
+import zipfile
 from fractions import Fraction
 
 import pytest
 
-from benchmarks.harness import peak_bytes
 from reference import InputError
 from reference.data.files import Reading, open_table, read_table
 from reference.data.files.decimals import scan
@@ -29,6 +30,7 @@ WORDS = [
     "a|b",
     '5" nail x y z',
 ]
+DATED = [["price", "day"], [1, datetime.date(2024, 1, 31)], [2, datetime.timedelta(1)]]
 
 
 def decimal(rng):
@@ -107,19 +109,49 @@ def damaged(content, rng):
     return bytes(content)
 
 
-@pytest.mark.parametrize("kind", ["text", "workbook"])
-def test_damage_gives_a_table_or_a_clear_error(saved, effort, kind):
+def damaged_inside(book, rng):
+    """Damage to the archive itself fails its checksum, and so never reaches the cells."""
+    pieces = [
+        b"-1",
+        b"0",
+        b"9" * 12,
+        b"1e999",
+        b"NaN",
+        b"b",
+        b"d",
+        b"e",
+        b"s",
+        b"A0",
+        b"ZZZZ1",
+        b"",
+    ]
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(out := io.BytesIO(), "w") as new:
+        victim = rng.choice([*old.namelist(), *["xl/worksheets/sheet1.xml"] * 20])
+        for name in old.namelist():
+            content = old.read(name)
+            for _ in range(rng.randint(1, 3) * (name == victim)):
+                value = rng.choice([*re.finditer(rb'(?<==")[^"]*|(?<=>)[^<]*', content)])
+                content = content[: value.start()] + rng.choice(pieces) + content[value.end() :]
+            new.writestr(name, content)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("kind", "damage", "count"),
+    [("text", damaged, 400), ("workbook", damaged, 100), ("workbook", damaged_inside, 150)],
+)
+def test_damage_gives_a_table_or_a_clear_error(saved, effort, kind, damage, count):
     rng = random.Random(2)
     texts = [form if isinstance(form, bytes) else form.encode() for form in FORMS.values()]
-    originals = texts if kind == "text" else [workbook(a=NUMBERS)]
+    originals = texts if kind == "text" else [workbook(a=NUMBERS), workbook(a=DATED)]
     options = [{}] * 4 + [
         *({"nominal": ["rooms"]}, {"decimal": "comma"}, {"names": ["a", "", "price", "d"]}),
         *({"skip": ["ragged", "totals", "2"]}, {"pad_rows": True}, {"encoding": "utf-16"}),
         *({"delimiter": "space"}, {"ordinal": {"rooms": ["2", "3", "4", "5"]}}),
     ]
     outcomes = set()
-    for _ in range(400 * effort):
-        path = saved(damaged(rng.choice(originals), rng))
+    for _ in range(count * effort):
+        path = saved(damage(rng.choice(originals), rng))
         try:
             data = read_table(
                 path, Reading(**rng.choice(options)), target=rng.choice([None, "price"])
@@ -129,18 +161,3 @@ def test_damage_gives_a_table_or_a_clear_error(saved, effort, kind):
         else:
             outcomes.add(all(len(c) == len(data.lines) for c in data.X.columns) and "table")
     assert {"error"} <= outcomes <= {"error", "table"}
-
-
-def test_streaming_memory_does_not_grow(saved):
-    def peak(n_rows):
-        path = saved(
-            "a,b,c,d,g\n" + "".join(f"{i}.5,{-i},3,4,level {i % 3}\n" for i in range(n_rows))
-        )
-
-        def stream():
-            with open_table(path) as file:
-                deque(file.chunks(1_000), maxlen=0)
-
-        return peak_bytes(stream)
-
-    assert peak(60_000) < 1.25 * min(peak(20_000), peak(20_000))

@@ -8,7 +8,8 @@ import pytest
 
 from reference import InputError
 from reference.data.extras import MissingExtra
-from tests.data.files.samples import EXPECTED, ROWS
+from reference.data.files import read_table
+from tests.data.files.samples import EXPECTED, ROWS, cells
 
 NUMBERS = [ROWS[0], *([float(a), float(b), c, int(d)] for a, b, c, d in ROWS[1:])]
 
@@ -47,16 +48,27 @@ def test_sheets(read):
         read(book, sheet="third")
 
 
+def test_the_target_finds_its_sheet(saved):
+    data = read_table(saved(workbook(about=[["Exported today"]], houses=NUMBERS)), target="Price")
+    assert cells(data.y) == EXPECTED["price"]
+    assert "sheet 'houses'" in data.remarks[0]
+
+
+def test_lines_are_the_sheets_rows(read):
+    with pytest.raises(InputError, match="line 6, column 'x'"):
+        read(workbook(a=[[], [], [None, "x"], [None, 1], [], [None, "oops"]]))
+
+
 @pytest.mark.parametrize(
-    ("cells", "cause"),
+    ("column", "cause"),
     [
         ([1, "#DIV/0!", 2], "line 3, column 'x': '#DIV/0!'"),
         ([datetime.date(2024, 1, 31)] * 2, "line 2, column 'x': '2024-01-31' is a date"),
     ],
 )
-def test_errors_and_dates_are_not_numbers(read, cells, cause):
+def test_errors_and_dates_are_not_numbers(read, column, cause):
     with pytest.raises(InputError, match=cause):
-        read(workbook(a=[["x"], *([cell] for cell in cells)]))
+        read(workbook(a=[["x"], *([cell] for cell in column)]))
 
 
 def test_a_damaged_workbook(read):

@@ -1,0 +1,112 @@
+import random
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from reference import fit_classification_tree, fit_linear, fit_regression_tree
+from reference.models import save
+from tests.data.files.samples import written
+
+GROUPS = "g,x,y\na,1,1\na,2,2\nb,1,11\nb,2,12\nb,3,13\n"
+"""y is x, and 10 more in group b."""
+
+
+@pytest.mark.parametrize("command", ["linear", "tree --prune none"])
+def test_the_same_bits_as_in_memory_with_columns_matched_by_name(exactfit, command):
+    rng = random.Random(0)
+
+    def rows():
+        return [[*(f"{rng.gauss(0, 9):.20f}" for _ in "yab"), rng.choice("pqr")] for _ in range(30)]
+
+    def features(rows):
+        return [[Fraction(a), Fraction(b), g] for _, a, b, g in rows]
+
+    old, new = rows(), rows()
+    fit = fit_linear if command == "linear" else fit_regression_tree
+    model = fit(features(old), [Fraction(row[0]) for row in old], nominal=[2])
+    exactfit(f"{command} a.csv --target y --save m.json", a=written(["yabg", *old]))
+    text = written([row[::-1] for row in ["yAbg", *new]], delimiter=";")
+    header, *ours = exactfit("predict m.json b.csv", b=text).rows
+    assert header == ["g", "b", "A", "y", "prediction"]
+    assert [row[:-1] for row in ours] == [row[::-1] for row in new]
+    assert [float(row[-1]) for row in ours] == model.predict(features(new)).tolist()
+
+
+def test_a_model_of_an_array_takes_columns_by_place(exactfit):
+    save(fit_linear([[1, 0], [0, 1]], [1, 10], intercept=False), "m.json")
+    assert exactfit("predict m.json a.csv", a="p,q\n2,3\n").rows[1] == ["2", "3", "32.0"]
+    assert "--columns" in exactfit("predict m.json a.csv", a="p,q,r\n2,3,4\n").refusal
+    assert exactfit("predict m.json a.csv --columns r,p").rows[1][-1] == "24.0"
+
+
+def test_levels_from_python_are_found_as_a_spreadsheet_writes_them(exactfit):
+    X = [[True, 4.0], [False, 4.0], [True, 2.5], [False, 2.5]]
+    save(fit_regression_tree(X, [1, 2, 3, 4], nominal=[0, 1], names=["p", "q"]), "m.json")
+    ran = exactfit("predict m.json a.csv", a="p;q\nFALSE;4\ntrue;2,5\n")
+    assert [row[-1] for row in ran.rows[1:]] == ["2.0", "3.0"]
+    assert "new to the model" not in ran.err
+
+
+def test_probabilities_and_a_name_that_is_taken(exactfit):
+    save(fit_classification_tree([[0]] * 4, [*"abbb"], names=["prediction"]), "m.json")
+    assert exactfit("predict m.json a.csv --probabilities", a=",prediction\nAnn,5\n").rows == [
+        ["", "prediction", "probability a", "probability b", "prediction_"],
+        ["Ann", "5", "0.25", "0.75", "b"],
+    ]
+
+
+def test_a_tree_takes_new_levels_and_gaps(exactfit):
+    exactfit("tree a.csv --target y --max-depth 1 --prune none --save m.json", a=GROUPS)
+    ran = exactfit("predict m.json b.csv", b="g,x\nA,1\nc,1\n,1\n")
+    assert [row[-1] for row in ran.rows[1:]] == ["1.5", "12.0", "12.0"]
+    assert "line 3, column 'g': 'c' is new to the model" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("g,x\na,1\nc,1\n", "", "line 3, column 'g': 'c' is new to the model"),
+        ("g,x\na,1\nb,\n", "", "line 3, column 'x': the value is missing; --drop-missing"),
+        ("g,x\n" + "a,1\n" * 26_000 + "a,oops\n", "", "line 26002"),
+        ("g,z\na,1\n", "", "no column 'x'"),
+        ("g,x\na,1\n", "--probabilities", "needs a classification tree"),
+    ],
+    ids=["level", "gap", "late word", "column", "probabilities"],
+)
+def test_a_refusal_leaves_no_half_of_a_table(exactfit, text, options, cause):
+    exactfit("linear a.csv --target y --save m.json", a=GROUPS)
+    assert cause in exactfit(f"predict m.json b.csv {options}", b=text).refusal
+    assert cause in exactfit(f"predict m.json b.csv --output c.csv {options}", c="old").refusal
+    assert Path("c.csv").read_text() == "old"
+
+
+def test_rows_with_gaps_can_be_left_out(exactfit):
+    exactfit("linear a.csv --target y --save m.json", a=GROUPS)
+    ran = exactfit("predict m.json b.csv --drop-missing --output c.csv", b="g,x\na,\nb,7\n")
+    assert Path("c.csv").read_text() == "g,x,prediction\nb,7,17.0\n"
+    assert "left out for a missing value: 1." in ran.err
+    assert exactfit("predict m.json b.csv --drop-missing", b="g,x\na,\n").rows == [
+        ["g", "x", "prediction"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_formula"),
+    [
+        *((text, True) for text in ("=1+1", "+A1", "-2+3", "@SUM(A1)", '=HYPERLINK("x","y")')),
+        *((text, False) for text in ("[bold]", "<b>", "$x$", '"', "a,b", "a\nb", "東京", "-")),
+    ],
+)
+def test_text_stays_text(exactfit, text, is_formula):
+    save(fit_classification_tree([[0]], [text], names=[text]), "m.json")
+    table = written([[text, "note"], ["-1,5", text]])
+    shown = "'" * is_formula + text
+    expected = [[shown, "note", "prediction"], ["-1,5", shown, shown]]
+    assert exactfit("predict m.json a.csv", a=table).rows == expected
+    assert exactfit("predict m.json a.csv --verbatim").rows[1] == ["-1,5", text, text]
+
+
+def test_the_arguments_the_wrong_way_round(exactfit):
+    exactfit("linear a.csv --target y --save m.json", a=GROUPS)
+    assert "a.csv is not a model file" in exactfit("predict a.csv m.json").refusal
