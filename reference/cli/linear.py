@@ -27,6 +27,7 @@ from reference.data.files import Reading, TableFile, open_table
 from reference.errors import InputError
 from reference.linear import Accumulator, CollinearityWarning, LinearFit, Summary
 from reference.linear.design import MAX_DEGREE
+from reference.linear.summary import MAX_SHOWN_DIGITS, SHOWN_DIGITS
 
 
 @reads_table
@@ -43,8 +44,14 @@ def linear(
     ] = False,
     level: Annotated[str, typer.Option(metavar="P", help="Of the confidence intervals.")] = "0.95",
     digits: Annotated[
-        int, typer.Option(metavar="N", min=1, max=17, help="Digits shown. --json has them all.")
-    ] = 6,
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=MAX_SHOWN_DIGITS,
+            help="Round to these.  [default: 6; JSON: all]",
+        ),
+    ] = None,
     json: Json = False,
     save: Save = None,
     plot: Annotated[Path | None, described("FILE", "Draw residuals against fitted values.")] = None,
@@ -72,7 +79,7 @@ def linear(
             total.add(rows.X, rows.y, rows.weights)
         with warnings.catch_warnings(action="ignore", category=CollinearityWarning):
             fit = total.fit()  # The summary's notes say the same.
-        summary = fit.summary(confidence)
+        summary = fit.summary(confidence, digits or (None if json else SHOWN_DIGITS))
         if plot:
             _plot(fit, table, plot)
     console.remark("\n".join(table.remarks))
@@ -85,7 +92,7 @@ def linear(
         for note in summary.notes:
             console.remark(note)
     else:
-        console.show(summary.text(digits))
+        console.show(summary.text())
 
 
 def _plot(fit: LinearFit, table: TableFile, path: Path) -> None:
@@ -105,7 +112,7 @@ def _plot(fit: LinearFit, table: TableFile, path: Path) -> None:
 
 def _figures(summary: Summary) -> dict[str, object]:
     whole = asdict(summary)
-    del whole["rows"]
+    del whole["rows"], whole["digits"]
     return {
         "terms": summary.terms,
         "coefficients": summary.coefficients,

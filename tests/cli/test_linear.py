@@ -10,6 +10,7 @@ from benchmarks.harness import peak_bytes
 LINE = "x,y\n1,1\n2,2\n4,3\n"
 """By hand: the slope is Sxy/Sxx = 3/(14/3), and the line passes through (7/3, 2)."""
 
+CERTIFIED = "--target y --json --digits 15"
 NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley"]
 NIST += [f"Wampler{n}" for n in range(1, 6)]
 NIST_ANOVA = ["SiRstv", "AtmWtAg", *(f"SmLs0{n}" for n in range(1, 10))]
@@ -31,7 +32,7 @@ def test_agreement_sees_the_fifteenth_digit():
 def test_certified_regressions(exactfit, shared, name):
     certified = json.loads((shared / "data/nist/certified.json").read_text())[name]
     options = f"--degree {certified['degree']}" + " --no-intercept" * (not certified["intercept"])
-    ours = exactfit(f"linear --target y --json {options}", shared / f"data/nist/{name}.csv").json
+    ours = exactfit(f"linear {CERTIFIED} {options}", shared / f"data/nist/{name}.csv").json
     pairs = [(ours[key], certified[key]) for key in ("residual_sd", "r_squared")]
     for key in ("coefficients", "standard_errors"):
         pairs += zip(ours[key], certified[key], strict=True)
@@ -43,7 +44,7 @@ def test_certified_regressions(exactfit, shared, name):
 def test_certified_analyses_of_variance(exactfit, shared, name):
     folder = shared / "data/nist_anova"
     certified = json.loads((folder / "certified.json").read_text())[name]
-    ours = exactfit("linear --target y --nominal group --json", folder / f"{name}.csv").json
+    ours = exactfit(f"linear {CERTIFIED} --nominal group", folder / f"{name}.csv").json
     figures = ours | ours["anova"]
     pairs = [
         (figures[key.replace("between", "regression").replace("within", "residual")], value)
@@ -51,6 +52,13 @@ def test_certified_analyses_of_variance(exactfit, shared, name):
     ]
     assert len(pairs) == 9
     assert [pair for pair in pairs if not agrees(*pair)] == []
+
+
+def test_printed_digits_are_rounded_once(exactfit):
+    """The mean is 0.35 and a little, but its nearest float lies below 0.35."""
+    line, text = "linear a.csv --target y", "y\n0\n0.7000000000000000000001\n"
+    assert exactfit(f"{line} --digits 1", a=text).out.splitlines()[1].split()[1] == "0.4"
+    assert exactfit(f"{line} --json").json["coefficients"] == [0.35]
 
 
 def test_the_table_is_the_result_and_what_was_read_a_remark(exactfit):

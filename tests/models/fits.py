@@ -74,7 +74,7 @@ def figures(model, X):
     """All that a model can say, as text, so that NaN equals itself and 1 differs from True."""
     found = [type(model), model.schema, model.predict(X).tolist()]
     if hasattr(model, "summary"):
-        return repr([*found, model.exact, model.summary().text(17), model.log_likelihood])
+        return repr([*found, model.exact, model.summary(digits=17), model.log_likelihood])
     if model.classes:
         found.append(model.predict_proba(X).tolist())
     found += [model.settings, model.pruning_path(), model.importance(surrogates=True)]
