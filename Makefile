@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --editable
 
-.PHONY: verify test lint
+.PHONY: verify test lint mutate docs benchmarks
 
 verify: $(VENV)/core.installed
 	$(BIN)/python -m derivations
@@ -17,6 +17,15 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 	$(BIN)/python -m mypy.stubtest sympy --ignore-missing-stub --mypy-config-file pyproject.toml
+
+mutate: $(VENV)/core.installed
+	$(BIN)/python -m derivations.proof.mutate
+
+docs: $(VENV)/core.installed
+	$(BIN)/python -m derivations --markdown docs/derivations.md
+
+benchmarks: $(VENV)/test.installed
+	for name in linear trees reading oracle; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

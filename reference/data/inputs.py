@@ -130,7 +130,7 @@ def _split(X: Data) -> tuple[Sequence[_Source], tuple[str, ...] | None, int, Cel
     """X's columns, their names if any, the number of rows, and X itself if it is finite floats."""
     if isinstance(X, Table):
         return X.columns, X.names if X.named else None, X.n_rows, X.matrix
-    if not isinstance(X, np.ndarray | Sequence):
+    if not isinstance(X := _computed(X), np.ndarray | Sequence):
         from reference.data.frames import frame_columns  # narwhals is slow to import
 
         if (columns := frame_columns(X)) is not None:
@@ -142,6 +142,11 @@ def _split(X: Data) -> tuple[Sequence[_Source], tuple[str, ...] | None, int, Cel
     if array.dtype != np.float64 or _may_be_infinite(array):
         return list(array.T), None, len(array), None
     return list(array.T), None, len(array), array
+
+
+def _computed(data: Any) -> Data:
+    """A Dask collection in memory, with its names. Anything else as it is."""
+    return data.compute() if hasattr(data, "__dask_graph__") else data
 
 
 def _may_be_infinite(array: Cells) -> bool:
@@ -169,7 +174,7 @@ def _array(data: Data) -> Cells:
 
 def _vector(values: Data, place: str, n_rows: int) -> _Source:
     source: _Source | None = None
-    if isinstance(values, Floats | Rationals | Levels):
+    if isinstance(values := _computed(values), Floats | Rationals | Levels):
         source = values
     elif isinstance(values, Sequence) and not isinstance(values, str | bytes):
         source = objects(values)

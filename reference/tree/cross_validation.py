@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Generic, Literal, NamedTuple, TypeVar
 
@@ -15,7 +16,7 @@ from reference.data.inputs import Data, as_labels, as_weights, recoded, require_
 from reference.display import html
 from reference.errors import InputError
 from reference.exact.balls import FIRST_PRECISION, decided, rounded_root
-from reference.exact.integers import IndexArray
+from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.rational import Number, rounded
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
@@ -139,13 +140,12 @@ def _held_out(
     whole = sum(data.weights.numerators.tolist())
     data = replace(data, weights=replace(data.weights, denominator=whole))
     squared_means = [low * high for low, high in pairwise(alphas)]  # the last step's is infinite
+    rounded_means = np.array([*map(rounded, squared_means)])
     steps, terms, squares = [], [], []
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
         path, trial = risk_path(grown), try_out(grown, data.take(fold_of == fold), squares=True)
-        steps.append(
-            np.take([bisect_left(squared_means, a * a) for a in path.alphas], path.step_of)
-        )
+        steps.append(_places(squared_means, rounded_means, path.alphas)[path.step_of])
         terms.append(changes(grown.structure, trial.losses()))
         squares.append(changes(grown.structure, trial.losses(squared=True)))
         if progress:
@@ -155,6 +155,14 @@ def _held_out(
         return RunningSum(np.concatenate(parts), np.concatenate(steps), len(alphas))
 
     return _Losses(summed(terms), summed(squares), len(data))
+
+
+def _places(squares: list[fmpq], rounded_squares: FloatArray, alphas: list[fmpq]) -> IndexArray:
+    """How many rising squares lie below each α². Rounding keeps order, so floats narrow it."""
+    keys = [alpha * alpha for alpha in alphas]
+    near = [*map(rounded, keys)]
+    low, high = (rounded_squares.searchsorted(near, side).tolist() for side in ("left", "right"))
+    return np.array([*map(partial(bisect_left, squares), keys, low, high)])
 
 
 def _training_rows(tree: Tree, X: Data, y: Data, weights: Data) -> Observations:

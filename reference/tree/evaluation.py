@@ -1,6 +1,7 @@
 """What a tree's nodes cost on rows that it was not grown on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from flint import fmpq
 from reference.data.columns import Levels
 from reference.data.inputs import recoded
 from reference.errors import InputError
+from reference.exact.integers import IndexArray
 from reference.exact.running import total
 from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
 from reference.tree.classes import Classes
@@ -33,15 +35,14 @@ class Trial:
 
     def losses(self, squared: bool = False) -> Exacts:
         """For each node as a leaf, Σw·l over its rows' losses l, or Σw·l²."""
-        reached = np.flatnonzero(self.tallies.n_rows)
-        sums, values = self.tallies.take(reached), self.grown.tallies.values[reached]
+        reached = self._reached
+        values = self.grown.tallies.values[reached]
         losses = np.full(len(self.grown.structure), fmpq(0))
-        if sums.classes is not None:
-            losses[reached] = sums.label_costs(values, squared)
+        if self.tallies.classes is not None:
+            losses[reached] = self.tallies.take(reached).label_costs(values, squared)
         else:
-            moments = [sums.moment(power) for power in range(sums.table.shape[1] - 1)]
             cost = value_cost_squares if squared else value_cost
-            losses[reached] = cost(moments.__getitem__, values)
+            losses[reached] = cost(self._moments.__getitem__, values)
         return losses
 
     def risk(self) -> fmpq:
@@ -57,6 +58,15 @@ class Trial:
         if (classes := self.tallies.classes) is None:
             return self
         return replace(self, tallies=replace(self.tallies, classes=_plain(classes.labels)))
+
+    @cached_property
+    def _reached(self) -> IndexArray:
+        return np.flatnonzero(self.tallies.n_rows)
+
+    @cached_property
+    def _moments(self) -> list[Exacts]:
+        sums = self.tallies.take(self._reached)
+        return [sums.moment(power) for power in range(sums.table.shape[1] - 1)]
 
 
 def try_out(grown: Grown, data: Observations, squares: bool = False) -> Trial:

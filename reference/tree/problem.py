@@ -50,6 +50,8 @@ class Settings:
     branches: int
     allowed: options.Bound | None
     surrogates: bool
+    min_weight_share: float = 0.0
+    """scikit-learn's `min_weight_fraction_leaf`. Only two-way cuts of ordered features heed it."""
 
     @property
     def allowed_reason(self) -> Reason:

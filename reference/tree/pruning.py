@@ -1,6 +1,7 @@
 """The weakest-link sequence: for every α, the smallest subtree that minimises R + α·leaves."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from heapq import heappop, heappush
@@ -9,6 +10,7 @@ from operator import ne
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+from flint import fmpq
 
 from reference.data.options import Bound
 from reference.exact.integers import FloatArray, IndexArray
@@ -60,7 +62,10 @@ class Path:
 
     def last_within(self, risk: Bound) -> int:
         """−1 if there is none."""
-        at = self.risks.rounded.__getitem__ if isinstance(risk, float) else self.risks.exact
+        risks = self.risks
+        at: Callable[[int], Any] = (
+            risks.rounded.__getitem__ if isinstance(risk, float) else risks.exact
+        )
         return bisect_left(range(len(self.alphas)), True, key=lambda step: at(step) > risk) - 1
 
 
@@ -146,7 +151,7 @@ def _blocks(structure: Structure, inner: IndexArray, saved: Exacts) -> tuple[Ind
                 head[other := heappop(heap)[1]] = node
                 saving[node] += saving[other]
                 extra[node] += extra[other]
-                alpha[node] = critical_alpha(saving[node], int(extra[node]))
+                alpha[node] = critical_alpha(saving[node], fmpq(int(extra[node])))
                 shorter, heap = sorted((heap, below(other)), key=len)
                 for entry in shorter:
                     heappush(heap, entry)

@@ -9,7 +9,7 @@ import pytest
 from reference import InputError, fit_classification_tree, fit_regression_tree
 from reference.tree import definition
 from reference.tree.problem import pose
-from reference.tree.search import choice, cuts, groupings, level
+from reference.tree.search import choice, cuts, groupings, level, subsets
 from tests.tree.problems import awkward, fit
 
 CRITERIA = ["variance", "gini", "twoing", "entropy"]
@@ -149,6 +149,15 @@ def test_a_thousand_levels_whose_best_prefix_is_too_small():
         np.arange(1000)[:, None], y, nominal=[0], min_samples_leaf=3, max_depth=1
     )
     assert tree.nodes[0].levels[1] == (500, 998, 999)
+
+
+def test_a_knapsack_past_its_limit_is_refused_but_only_under_unequal_weights(monkeypatch):
+    monkeypatch.setattr(subsets, "MAX_CORNERS", 0)
+    x, y = np.arange(30)[:, None], [*range(29), 1e9]
+    options = {"nominal": [0], "names": ["town"], "min_samples_leaf": 3, "max_depth": 1}
+    assert fit_regression_tree(x, y, **options).nodes[0].levels[1] == (27, 28, 29)
+    with pytest.raises(InputError, match=r"column 'town' has 30 levels.*unequal weights"):
+        fit_regression_tree(x, y, np.arange(30) % 7 + 1, **options)
 
 
 def test_twenty_levels_of_three_classes_are_enumerated_and_more_are_refused():

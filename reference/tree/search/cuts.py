@@ -36,6 +36,7 @@ def leading_cuts(level: Level, wanted: Mask, best: FloatArray) -> Cuts:
     """The cuts within the slack of the best so far at their node, raising `best` as they come."""
     short_runs = level.sample.n_values * len(level.nodes) * _LONG_RUN > len(level.rows)
     by_row = wanted & level.sample.complete & short_runs
+    by_row &= not level.sample.least_weight
     none = np.zeros(0, dtype=np.intp)
     found = [
         Cuts(none, none, none, none, np.zeros(0)),
@@ -118,6 +119,9 @@ def _between_runs(level: Level, wanted: Mask, best: FloatArray) -> Iterator[Cuts
         scorer = prefix_scorer(level, groups, list(totals))
         gains = scorer(list(groups.running(runs.rough.copy(), totals)))
         gains[_barred(level, groups, n_left, n_present)] = -np.inf
+        if least := level.sample.least_weight:
+            left = groups.running(runs.sums(level.sample.row_weights))
+            gains[np.minimum(left, groups.spread(groups.max(left)) - left) < least] = -np.inf
         np.maximum.at(best, runs.node, groups.max(gains))
         at = np.flatnonzero(gains >= groups.spread((best - level.slack)[runs.node]))
         group = np.searchsorted(groups.ends, at, side="right")

@@ -12,7 +12,13 @@ from reference.tree.search.enumeration import MAX_GROUPINGS, most_parts, scored_
 from reference.tree.search.intervals import best_intervals
 from reference.tree.search.level import Level
 from reference.tree.search.runs import Runs, runs_of
-from reference.tree.search.subsets import best_allowed_subset, by_mean
+from reference.tree.search.subsets import (
+    MAX_CORNERS,
+    Point,
+    TooManySubsets,
+    best_allowed_subset,
+    by_mean,
+)
 from reference.tree.splits import Split
 
 MAX_MULTIWAY_VALUES = 10_000
@@ -118,10 +124,22 @@ def _by_means(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
         return  # even the split that is not allowed would lose
     elif optima and settings.branches > 2:
         yield from _enumerated(runs, np.array([group]), True, best)
-    elif subset := best_allowed_subset(
-        _additive(runs), points, counts.tolist(), settings.min_samples_leaf
-    ):
+    elif subset := _by_knapsack(runs, group, points, counts.tolist()):
         yield _offered(runs, group, subset, best)
+
+
+def _by_knapsack(
+    runs: Runs, group: int, points: list[Point], counts: list[int]
+) -> tuple[int, ...] | None:
+    least_rows = runs.level.sample.settings.min_samples_leaf
+    try:
+        return best_allowed_subset(_additive(runs), points, counts, least_rows)
+    except TooManySubsets:
+        raise InputError(
+            f"{_place(runs, group)} has {len(points):,} levels in one node. With unequal weights "
+            f"and min_samples_leaf={least_rows} the search is past its limit of {MAX_CORNERS:,} "
+            "subsets; lower min_samples_leaf, merge some levels, or declare them ordinal"
+        ) from None
 
 
 def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:

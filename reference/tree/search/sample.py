@@ -1,5 +1,7 @@
 """The training rows, sorted and made into integers once for the whole search."""
 
+import math
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -59,6 +61,12 @@ class Sample:
         if (whole == whole[0]).all():
             return self.row_weights
         return narrowed(self.row_weights * whole[self.y], self.n_rows)
+
+    @cached_property
+    def least_weight(self) -> int:
+        """Of a leaf, in the unit of `row_weights`. The share means its shortest decimal."""
+        share = Fraction(repr(self.settings.min_weight_share))
+        return math.ceil(share * int(self.row_weights.sum())) if share else 0
 
     @cached_property
     def equal_weights(self) -> bool:

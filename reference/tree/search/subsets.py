@@ -15,10 +15,17 @@ from flint import fmpq
 from reference.formulas.impurity import mean
 from reference.tree.criteria import Criterion, gain
 
+MAX_CORNERS = 1_000_000
+"""How many more subsets the knapsack may try under unequal weights than under equal ones."""
+
 Point: TypeAlias = tuple[int, int]
 _Sets: TypeAlias = dict[Point, tuple[int, int]]
 """The least and greatest set of levels that add up to each point. A set is a mask whose highest
 bit is the first level, so that masks compare in dictionary order."""
+
+
+class TooManySubsets(Exception):
+    """The knapsack is past its limit."""
 
 
 def by_mean(points: Sequence[Point]) -> list[list[int]]:
@@ -78,23 +85,34 @@ def _small_sides(
     """The allowed sides that have too few rows without their largest level, or the best of them.
 
     This is a knapsack over row counts. By convexity, each count needs only the corners of the
-    hull of its points, and with equal weights there are just two.
+    hull of its points, and with equal weights there are just two. All allowed counts share a hull.
     """
-    most_rows = sum(counts) - least_rows
-    short: defaultdict[int, _Sets] = defaultdict(dict, {0: {(0, 0): (0, 0)}})
+    most_rows, extra_corners = sum(counts) - least_rows, 0
+    hulls: dict[int, _Sets] = {0: {(0, 0): (0, 0)}}
     for level in sorted(range(len(points)), key=counts.__getitem__):
         (weight, total), bit = points[level], 1 << (len(points) - 1 - level)
-        for before in sorted(short, reverse=True):
-            rows = before + counts[level]
-            for (w, s), (low, high) in short[before].items():
-                point = w + weight, s + total
-                if rows < least_rows:
-                    known = short[rows].get(point, (low | bit, high | bit))
-                    short[rows][point] = min(known[0], low | bit), max(known[1], high | bit)
-                elif rows <= most_rows:
-                    yield from ((point, low | bit), (point, high | bit))
-            if rows < least_rows:
-                short[rows] = {point: short[rows][point] for point in _corners(sorted(short[rows]))}
+        grown: defaultdict[int, _Sets] = defaultdict(dict)
+        for rows, hull in hulls.items():
+            if rows < least_rows and rows + counts[level] <= most_rows:
+                moved = {
+                    (w + weight, s + total): (a | bit, b | bit) for (w, s), (a, b) in hull.items()
+                }
+                _add(grown[min(rows + counts[level], least_rows)], moved)
+                extra_corners += max(0, len(hull) - 2)
+        if extra_corners > MAX_CORNERS:
+            raise TooManySubsets
+        for rows, sets in grown.items():
+            _add(sets, hulls.get(rows, {}))
+            hulls[rows] = {point: sets[point] for point in _corners(sorted(sets))}
+    for point, masks in hulls.get(least_rows, {}).items():
+        yield from ((point, mask) for mask in masks)
+
+
+def _add(sets: _Sets, others: _Sets) -> None:
+    for point, masks in others.items():
+        known = sets.setdefault(point, masks)
+        if known is not masks:
+            sets[point] = min(known[0], masks[0]), max(known[1], masks[1])
 
 
 def _corners(points: list[Point]) -> list[Point]:
