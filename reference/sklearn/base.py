@@ -1,0 +1,119 @@
+"""What the estimators share: scikit-learn checks the input, and loses none of its digits."""
+
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
+from reference.data.inputs import Data, as_numbers, as_table, as_weights
+from reference.errors import InputError
+from reference.exact.integers import PRECISION, FloatArray
+
+Seed: TypeAlias = int | np.random.RandomState | None
+
+MAX_SPARSE_CELLS = 250_000_000
+"""A sparse matrix is made dense, and so many cells take 2 GB."""
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """scikit-learn ships no types, so those of what is inherited are stated here."""
+
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    if TYPE_CHECKING:
+
+        def score(self, X: Data, y: Data, sample_weight: Data = None) -> float: ...
+        def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+        def set_params(self, **params: object) -> Self: ...
+
+    def _to_fit(self, X: Data, y: Data, reset: bool = True) -> tuple[Table, NDArray[Any]]:
+        """X exactly, and y as scikit-learn reads it."""
+        tags = get_tags(self)
+        floats, target = validate_data(
+            self,
+            X,
+            y,
+            reset=reset,
+            multi_output=tags.target_tags.multi_output,
+            y_numeric=tags.estimator_type == "regressor",
+            **self._checks(),
+        )
+        return self._table(X, floats), _dense(target)
+
+    def _to_predict(self, X: Data) -> Table:
+        check_is_fitted(self)
+        return self._table(X, validate_data(self, X, reset=False, **self._checks()))
+
+    def _checks(self) -> dict[str, object]:
+        finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
+        return {"dtype": np.float64, "accept_sparse": "csr", "ensure_all_finite": finite}
+
+    def _table(self, X: Data, floats: Any) -> Table:
+        names = list(getattr(self, "feature_names_in_", ()))
+        usable = len(set(names)) == self.n_features_in_
+        table = as_table(matrix := _dense(floats), names=names if usable else None)
+        columns = exactly(X, matrix)
+        if all(isinstance(column, Floats) for column in columns):
+            return table
+        return Table(tuple(columns), table.names, table.n_rows, table.named)
+
+
+def exactly(given: Data, converted: NDArray[Any]) -> list[Numbers]:
+    """The columns of a vector or matrix: as floats where those lose nothing, else as given."""
+    floats = converted.astype(np.float64, copy=False).reshape(len(converted), -1).T
+    originals: tuple[Column, ...] = tuple(map(Floats, floats))
+    try:
+        if given is not converted or converted.dtype != np.float64:
+            vector = converted.ndim == 1
+            originals = (
+                (as_numbers(given, "y", len(floats.T)),) if vector else as_table(given).columns
+            )
+    except InputError:
+        pass  # such as a sparse matrix, or numerals as text, which only scikit-learn reads
+    return [
+        column if isinstance(column, Rationals) and _is_rounded(column, values) else Floats(values)
+        for column, values in zip(originals, floats, strict=True)
+    ]
+
+
+def floats_of(table: Table) -> FloatArray:
+    """A table of numbers, each rounded to the nearest float."""
+    return np.column_stack([c.rounded() for c in table.columns if not isinstance(c, Levels)])
+
+
+def row_weights(sample_weight: Data, n_rows: int) -> Numbers | None:
+    """scikit-learn takes one number to stand for every row."""
+    if sample_weight is None:
+        return None
+    given = np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights = as_weights(given, n_rows)
+    if not (weights.values if isinstance(weights, Floats) else weights.numerators).any():
+        raise InputError("sample_weight is all zeros, which leaves no rows")
+    return weights
+
+
+def unsupported(name: str, value: object, why: str) -> InputError:
+    """A parameter is refused rather than given another meaning."""
+    return InputError(f"{name}={value!r} is not supported: {why}")
+
+
+def _is_rounded(column: Rationals, floats: FloatArray) -> bool:
+    """Whether floats may miss a value, or the midpoint of two."""
+    return column.denominator > 1 or bool((np.abs(floats) >= 2 ** (PRECISION - 1)).any())
+
+
+def _dense(matrix: Any) -> NDArray[Any]:
+    if isinstance(matrix, np.ndarray):
+        return matrix
+    n_rows, n_columns = matrix.shape
+    if n_rows * n_columns > MAX_SPARSE_CELLS:
+        raise InputError(
+            f"a sparse matrix of {n_rows:,} × {n_columns:,} is past the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells; if there is memory for it, pass its toarray()"
+        )
+    return np.asarray(matrix.toarray())

@@ -1,0 +1,77 @@
+"""One of our binary trees in scikit-learn's arrays, worked out when first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.tree import _tree
+
+from reference.exact.integers import FloatArray, IndexArray
+from reference.exact.logarithms import to_float
+from reference.tree import Tree
+from reference.tree.criteria import class_impurity
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Our nodes go level by level. scikit-learn's go depth first, the left child first."""
+
+    model: Tree
+
+    @cached_property
+    def number(self) -> IndexArray:
+        """Each of our nodes' index in scikit-learn's order."""
+        structure = self.model.grown.structure
+        size = structure.summed_upward(np.ones(len(structure), dtype=np.int64))
+        number = np.zeros(len(structure), dtype=np.intp)
+        for level in structure.levels[1:]:
+            left = np.arange(level.start, level.stop, 2)
+            number[left] = number[structure.parent[left]] + 1
+            number[left + 1] = number[left] + size[left]
+        return number
+
+    @cached_property
+    def tree(self) -> Any:
+        """scikit-learn's own class, filled as when it is unpickled."""
+        structure, tallies = self.model.grown.structure, self.model.grown.tallies
+        inner = np.flatnonzero(~structure.is_leaf)
+        questions, split = structure.questions, structure.first_question[inner]
+        nodes = np.zeros(len(structure), dtype=_tree.NODE_DTYPE)
+        for field, at_leaves, at_inner in [
+            ("left_child", _tree.TREE_LEAF, self.number[structure.first_child[inner]]),
+            ("right_child", _tree.TREE_LEAF, self.number[structure.first_child[inner] + 1]),
+            ("feature", _tree.TREE_UNDEFINED, questions.feature[split]),
+            ("threshold", _tree.TREE_UNDEFINED, questions.key[questions.entries.starts[split]]),
+            ("missing_go_to_left", False, structure.heaviest[inner] == 0),
+        ]:
+            nodes[field] = at_leaves
+            nodes[field][inner] = at_inner
+        nodes["impurity"], nodes["n_node_samples"] = self._impurities(), tallies.n_rows
+        nodes["weighted_n_node_samples"] = list(map(to_float, tallies.weights))
+        values = tallies.probabilities if tallies.classes else tallies.predictions[:, None]
+        order = np.argsort(self.number)
+        state = {"nodes": nodes[order], "values": values[order, None]}
+        tree = _tree.Tree(len(self.model.schema.features), np.array(values.shape[1:], np.intp), 1)
+        tree.__setstate__(state | {"max_depth": self.model.depth, "node_count": len(nodes)})
+        return tree
+
+    def paths(self, leaves: IndexArray) -> Any:
+        """Rows × nodes, with 1 at each row's leaf and its ancestors."""
+        structure = self.model.grown.structure
+        ends = np.cumsum(structure.depth[leaves] + 1)
+        passed = np.empty(ends[-1], dtype=np.intp)
+        node, at = leaves, ends - 1
+        while len(node):
+            passed[at] = self.number[node]
+            node, at = structure.parent[node[node > 0]], at[node > 0] - 1
+        parts = np.ones_like(passed), passed, np.concatenate([[0], ends])
+        return csr_matrix(parts, shape=(len(leaves), len(structure)))
+
+    def _impurities(self) -> FloatArray:
+        tallies, criterion = self.model.grown.tallies, self.model.settings.criterion
+        if not tallies.classes:
+            return np.array(list(map(to_float, tallies.losses / tallies.weights)))
+        nodes = zip(*tallies.splitting_sums, strict=True)
+        return np.array([to_float(class_impurity(criterion, sums)) for sums in nodes])

@@ -1,0 +1,268 @@
+"""`DecisionTreeClassifier` and `DecisionTreeRegressor`, over the library's trees."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from heapq import heappop, heappush
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+from sklearn import tree as theirs
+from sklearn.base import clone
+from sklearn.utils import Bunch, compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from reference.data.columns import Levels, Numbers, Rationals, Table
+from reference.data.inputs import Data
+from reference.data.options import amount
+from reference.exact.integers import FloatArray, IndexArray, common_multiples, narrowed
+from reference.exact.logarithms import Exact, to_float
+from reference.sklearn.base import Estimator, Seed, exactly, row_weights, unsupported
+from reference.sklearn.layout import Layout
+from reference.tree import ClassificationTree, RegressionTree, Tree
+from reference.tree.criteria import Criterion, gain
+from reference.tree.growth import grow
+from reference.tree.problem import pose
+
+T = TypeVar("T", bound=Tree)
+
+
+class _DecisionTree(Estimator, Generic[T]):
+    """scikit-learn's limits and pruning, and its ways of reading a tree."""
+
+    model_: T
+    max_features_: int
+    n_outputs_: int
+
+    def fit(self, X: Data, y: Data, sample_weight: Data = None, check_input: bool = True) -> Self:
+        """The input is checked whatever `check_input` says."""
+        self._validate_params()
+        table, target = self._to_fit(X, y)
+        self._require_best_splits()
+        tree = self._fit_whole(table, y, target, row_weights(sample_weight, table.n_rows))
+        if self.max_leaf_nodes or self.min_impurity_decrease:
+            tree = _best_first(tree, self.max_leaf_nodes or math.inf, self.min_impurity_decrease)
+        self.model_ = tree.prune(self.ccp_alpha, measure="impurity") if self.ccp_alpha else tree
+        self.max_features_, self.n_outputs_ = self.n_features_in_, 1
+        self._layout = Layout(self.model_)
+        return self
+
+    @property
+    def tree_(self) -> Any:
+        """The nodes as scikit-learn keeps them, for `plot_tree`, `export_text` and the like."""
+        check_is_fitted(self)
+        return self._layout.tree
+
+    @property
+    def feature_importances_(self) -> FloatArray:
+        """Each feature's share of the decrease in impurity."""
+        check_is_fitted(self)
+        return np.array(list(self.model_.importance().values()))
+
+    def get_depth(self) -> int:
+        check_is_fitted(self)
+        return self.model_.depth
+
+    def get_n_leaves(self) -> int:
+        check_is_fitted(self)
+        return self.model_.n_leaves
+
+    def apply(self, X: Data, check_input: bool = True) -> IndexArray:
+        """Each row's leaf, as an index into `tree_`."""
+        leaves = self._leaves(X)
+        return self._layout.number.take(leaves)
+
+    def decision_path(self, X: Data, check_input: bool = True) -> Any:
+        """A sparse matrix of rows × nodes, with 1 where the row passes through the node."""
+        leaves = self._leaves(X)
+        return self._layout.paths(leaves)
+
+    def cost_complexity_pruning_path(self, X: Data, y: Data, sample_weight: Data = None) -> Bunch:
+        """`ccp_alphas`, each once, and the total `impurities` of the leaves that they leave."""
+        whole = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).model_
+        alphas, _, impurities = np.array(whole.pruning_path(measure="impurity")).T
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output, tags.input_tags.allow_nan = False, True
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_label = False
+        return tags
+
+    def _fit_whole(self, table: Table, y: Data, target: NDArray[Any], weights: Numbers | None) -> T:
+        raise NotImplementedError
+
+    def _leaves(self, X: Data) -> IndexArray:
+        table = self._to_predict(X)
+        return self.model_.apply(table)
+
+    def _require_best_splits(self) -> None:
+        why = "every split is the best of all"
+        if self.splitter != "best":
+            raise unsupported("splitter", self.splitter, why)
+        if self.monotonic_cst is not None and np.any(self.monotonic_cst):
+            raise unsupported("monotonic_cst", self.monotonic_cst, why)
+        tried, width = self.max_features, self.n_features_in_
+        least = width if isinstance(tried, Integral) else 1.0
+        if tried is not None and width > 1 and (isinstance(tried, str) or tried < least):
+            raise unsupported("max_features", tried, why)
+
+    def _grown(
+        self, kind: type[T], table: Table, y: Data, criterion: Criterion, weights: Numbers | None
+    ) -> T:
+        """A float limit is a share of the rows, worked out in floats as scikit-learn does."""
+        split, leaf = (
+            int(limit) if isinstance(limit, Integral) else math.ceil(limit * table.n_rows)
+            for limit in (self.min_samples_split, self.min_samples_leaf)
+        )
+        depths = self.max_depth, self.max_leaf_nodes and self.max_leaf_nodes - 1
+        problem = pose(
+            table,
+            y,
+            criterion,
+            weights,
+            max_depth=min(filter(None, depths), default=None),
+            min_samples_split=max(2, split),
+            min_samples_leaf=leaf,
+        )
+        settings = replace(problem.settings, min_weight_share=float(self.min_weight_fraction_leaf))
+        return kind(table.schema, settings, grow(replace(problem, settings=settings)))
+
+
+class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionTreeClassifier):  # type: ignore[misc]
+    """A classification tree whose every split is the exact optimum.
+
+    The parameters are scikit-learn's. `model_` is the `ClassificationTree`.
+    """
+
+    classes_: NDArray[Any]
+    n_classes_: int
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            criterion: Literal["gini", "entropy", "log_loss"] = "gini",
+            splitter: Literal["best"] = "best",
+            max_depth: int | None = None,
+            min_samples_split: int | float = 2,
+            min_samples_leaf: int | float = 1,
+            min_weight_fraction_leaf: float = 0.0,
+            max_features: int | float | None = None,
+            random_state: Seed = None,
+            max_leaf_nodes: int | None = None,
+            min_impurity_decrease: float = 0.0,
+            class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+            ccp_alpha: float = 0.0,
+            monotonic_cst: None = None,
+        ) -> None: ...
+
+    def predict(self, X: Data, check_input: bool = True) -> NDArray[Any]:
+        """Each row's leaf's heaviest class, or the first of those that tie."""
+        leaves = self._leaves(X)
+        return self.classes_.take(self.model_.grown.tallies.values.take(leaves))
+
+    def predict_proba(self, X: Data, check_input: bool = True) -> FloatArray:
+        """Rows × `classes_`: each class's share of the weight in the row's leaf."""
+        table = self._to_predict(X)
+        return self.model_.predict_proba(table)
+
+    def predict_log_proba(self, X: Data) -> FloatArray:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _fit_whole(
+        self, table: Table, y: Data, target: NDArray[Any], weights: Numbers | None
+    ) -> ClassificationTree:
+        if not isinstance(self.criterion, str):
+            raise unsupported("criterion", self.criterion, "use 'gini' or 'entropy'")
+        check_classification_targets(target)
+        self.classes_, codes = np.unique(target, return_inverse=True)
+        self.n_classes_ = len(self.classes_)
+        if self.class_weight is not None:
+            weights = _scaled(weights, self._class_factors(target, codes), codes)
+        labels = Levels(codes, tuple(self.classes_.tolist()))
+        criterion: Criterion = "gini" if self.criterion == "gini" else "entropy"
+        return self._grown(ClassificationTree, table, labels, criterion, weights)
+
+    def _class_factors(self, target: NDArray[Any], codes: IndexArray) -> list[fmpq]:
+        if self.class_weight == "balanced":  # in rationals, so that the classes tie at the root
+            return [fmpq(len(codes), self.n_classes_ * n) for n in np.bincount(codes).tolist()]
+        factors = compute_class_weight(self.class_weight, classes=self.classes_, y=target)
+        return [amount("class_weight", factor) for factor in factors]
+
+
+class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRegressor):  # type: ignore[misc]
+    """A regression tree whose every split is the exact optimum.
+
+    The parameters are scikit-learn's. `model_` is the `RegressionTree`.
+    """
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            criterion: Literal["squared_error"] = "squared_error",
+            splitter: Literal["best"] = "best",
+            max_depth: int | None = None,
+            min_samples_split: int | float = 2,
+            min_samples_leaf: int | float = 1,
+            min_weight_fraction_leaf: float = 0.0,
+            max_features: int | float | None = None,
+            random_state: Seed = None,
+            max_leaf_nodes: int | None = None,
+            min_impurity_decrease: float = 0.0,
+            ccp_alpha: float = 0.0,
+            monotonic_cst: None = None,
+        ) -> None: ...
+
+    def predict(self, X: Data, check_input: bool = True) -> FloatArray:
+        """Each row's leaf's mean, rounded once."""
+        table = self._to_predict(X)
+        return self.model_.predict(table)
+
+    def _fit_whole(
+        self, table: Table, y: Data, target: NDArray[Any], weights: Numbers | None
+    ) -> RegressionTree:
+        if self.criterion not in ("squared_error", "friedman_mse"):  # two names for one split
+            raise unsupported("criterion", self.criterion, "use 'squared_error'")
+        return self._grown(RegressionTree, table, exactly(y, target)[0], "variance", weights)
+
+
+def _best_first(tree: T, max_leaves: float, least_decrease: float) -> T:
+    """The splits that lower the impurity most, from the root down, while they lower it enough."""
+    structure, sums = tree.grown.structure, tree.grown.tallies.splitting_sums
+    waiting: list[tuple[Exact, int]] = []
+
+    def offer(node: int) -> None:
+        if children := [[column[child] for column in sums] for child in structure.children(node)]:
+            decrease = gain(tree.settings.criterion, children) / sums[0][0]
+            if to_float(decrease) >= least_decrease:
+                heappush(waiting, (-decrease, node))
+
+    offer(0)
+    inner, n_leaves = np.zeros(len(structure), dtype=bool), 1
+    while waiting and n_leaves < max_leaves:
+        _, node = heappop(waiting)
+        inner[node], n_leaves = True, n_leaves + 1
+        for child in structure.children(node):
+            offer(child)
+    return replace(tree, grown=tree.grown.cut_back(inner))
+
+
+def _scaled(weights: Numbers | None, factors: list[fmpq], codes: IndexArray) -> Rationals:
+    """Each row's weight times its class's factor, exactly."""
+    *multiples, unit = common_multiples([*factors, fmpq(1)])
+    numerators = np.array(multiples, dtype=object).take(codes)
+    if weights is not None:
+        exact = weights.exact()
+        numerators, unit = numerators * exact.numerators, unit * exact.denominator
+    return Rationals(narrowed(numerators), unit, np.zeros(len(codes), dtype=bool))

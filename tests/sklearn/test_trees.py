@@ -1,0 +1,137 @@
+"""The trees against scikit-learn's, on data whose splits neither tie nor round in float32."""
+
+import numpy as np
+import pytest
+from sklearn import tree
+from sklearn.inspection import partial_dependence
+
+from reference import InputError
+from reference.sklearn import DecisionTreeClassifier, DecisionTreeRegressor
+
+PAIRS = {
+    "classes": (DecisionTreeClassifier, tree.DecisionTreeClassifier),
+    "means": (DecisionTreeRegressor, tree.DecisionTreeRegressor),
+}
+LIMITS = [
+    {"max_depth": 2},
+    {"min_samples_leaf": 0.071},
+    {"min_samples_split": 0.3},
+    {"min_weight_fraction_leaf": 0.08},
+    {"max_leaf_nodes": 6},
+    {"max_leaf_nodes": 7, "max_depth": 3, "min_impurity_decrease": 0.01},
+    {"min_impurity_decrease": 0.02},
+    {"ccp_alpha": 0.015},
+    {"ccp_alpha": 0.01, "max_leaf_nodes": 9, "max_features": 1.0},
+]
+
+
+def sample(task, seed=0):
+    generator = np.random.default_rng(seed)
+    X = np.column_stack([generator.permutation(200) for _ in range(3)]) / 64
+    y = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] / 4 + generator.normal(size=200)
+    labels = np.array(["b", "c", "a"])[np.digitize(y, [0, 1.2])]
+    return X, labels if task == "classes" else y, generator.exponential(size=200)
+
+
+def both(task, seed=0, **params):
+    """Small nodes are left out, since there two features often make the same cut."""
+    X, y, weights = sample(task, seed)
+    return X, *(kind(**{"min_samples_leaf": 8} | params).fit(X, y, weights) for kind in PAIRS[task])
+
+
+@pytest.mark.parametrize(
+    ("task", "params"),
+    [
+        *((task, limits) for task in PAIRS for limits in LIMITS),
+        *(("classes", limits | {"criterion": "entropy"}) for limits in LIMITS[4:]),
+        ("classes", {"criterion": "log_loss", "max_depth": 3}),
+        ("classes", {"class_weight": "balanced", "min_weight_fraction_leaf": 0.1}),
+        ("classes", {"class_weight": {"a": 3, "c": 0.1}, "ccp_alpha": 0.01}),
+        ("classes", {"class_weight": {"a": 0}, "max_depth": 2}),
+    ],
+    ids=str,
+)
+def test_each_parameter_has_scikit_learns_meaning(task, params, effort):
+    for seed in range(2 * effort):
+        X, ours, theirs = both(task, seed, **params)
+        method = "predict_proba" if task == "classes" else "predict"
+        np.testing.assert_allclose(getattr(ours, method)(X), getattr(theirs, method)(X), atol=1e-12)
+        np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+        assert ours.get_depth() == theirs.get_depth()
+        assert ours.get_n_leaves() == theirs.get_n_leaves() > 1
+
+
+@pytest.mark.parametrize("task", PAIRS)
+def test_the_nodes_read_as_scikit_learns(task):
+    X, ours, theirs = both(task, max_depth=4)
+    for name in (
+        *("children_left", "children_right", "feature", "threshold", "impurity", "value"),
+        *("n_node_samples", "weighted_n_node_samples", "max_depth", "node_count"),
+    ):
+        found, expected = getattr(ours.tree_, name), getattr(theirs.tree_, name)
+        np.testing.assert_allclose(found, expected, atol=1e-12, strict=True, err_msg=name)
+    assert np.array_equal(ours.apply(X), theirs.apply(X))
+    assert np.array_equal(ours.decision_path(X).toarray(), theirs.decision_path(X).toarray())
+    assert tree.export_text(ours) == tree.export_text(theirs)
+
+
+def test_a_root_alone_and_a_refit_have_their_own_nodes():
+    fitted = DecisionTreeClassifier().fit([[0], [1]], ["a", "b"])
+    assert fitted.tree_.node_count == 3
+    assert fitted.fit([[0], [1]], ["a", "a"]).tree_.value.tolist() == [[[1]]]
+    assert fitted.decision_path([[5]]).toarray().tolist() == [[1]]
+
+
+def test_partial_dependence_is_scikit_learns():
+    X, ours, theirs = both("means", max_depth=3)
+    found, expected = (partial_dependence(fitted, X, [0])["average"] for fitted in (ours, theirs))
+    np.testing.assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("task", PAIRS)
+def test_the_pruning_path_is_scikit_learns_and_each_alpha_prunes(task):
+    X, y, weights = sample(task)
+    ours, theirs = (kind(min_samples_leaf=8, ccp_alpha=1) for kind in PAIRS[task])
+    found, expected = (one.cost_complexity_pruning_path(X, y, weights) for one in (ours, theirs))
+    np.testing.assert_allclose(found.ccp_alphas, expected.ccp_alphas)
+    np.testing.assert_allclose(found.impurities, expected.impurities)
+    sizes = [
+        ours.set_params(ccp_alpha=alpha).fit(X, y, weights).get_n_leaves()
+        for alpha in found.ccp_alphas[-4:]
+    ]
+    assert sizes[0] > sizes[1] > sizes[2] > sizes[3] == 1
+
+
+def test_a_decrease_or_a_weight_equal_to_its_limit_is_enough():
+    X, y = np.arange(10)[:, None], [0] * 9 + [1]  # the root's Gini index is 18/100
+    for name, limit in [("min_impurity_decrease", 0.18), ("min_weight_fraction_leaf", 0.1)]:
+        assert DecisionTreeClassifier(**{name: limit}).fit(X, y).score(X, y) == 1
+        assert DecisionTreeClassifier(**{name: np.nextafter(limit, 1)}).fit(X, y).score(X, y) < 1
+
+
+def test_balanced_classes_tie_exactly():
+    fitted = DecisionTreeClassifier(class_weight="balanced").fit([[0]] * 52, [0] * 49 + [1] * 3)
+    assert fitted.predict_proba([[0]]).tolist() == [[0.5, 0.5]]
+    assert fitted.predict([[0]]).tolist() == [0]
+
+
+def test_a_missing_value_follows_a_surrogate():
+    X = [[0, 0], [1, 1], [2, 2], [3, 3], [4, 4], [np.nan, np.nan]]
+    fitted = DecisionTreeClassifier(max_depth=1).fit(X, [0, 0, 1, 1, 1, 1])
+    assert fitted.predict([[np.nan, 0], [np.nan, np.nan]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"splitter": "random"},
+        {"max_features": "sqrt"},
+        {"max_features": 2},
+        {"max_features": 0.9},
+        {"monotonic_cst": [1, 0, 0]},
+        {"criterion": "absolute_error"},
+    ],
+)
+def test_what_has_no_exact_meaning_here_is_refused_by_name(params):
+    with pytest.raises(InputError, match=f"{next(iter(params))}=.* is not supported"):
+        DecisionTreeRegressor(**params).fit(*sample("means"))
