@@ -151,5 +151,7 @@ class Accumulator:
         fit = LinearFit(self._moments.compacted(), self._options.intercept)
         _ = fit.coef  # solved now, so that the wait falls where it is expected
         if fit.conditioning.suspects:
-            warnings.warn(fit.conditioning.remark(), CollinearityWarning, stacklevel=3)
+            advice = " If the floats stand for decimals, pass decimals=True."
+            remark = fit.conditioning.remark() + ("" if self._options.decimals else advice)
+            warnings.warn(remark, CollinearityWarning, stacklevel=3)
         return fit

@@ -12,7 +12,6 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Floats, Levels, Numbers, Rationals, Rows
-from reference.errors import InputError
 from reference.exact import digits
 from reference.exact.digits import BLOCK_ROWS, LARGEST_DIGIT, Digits, Grid
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
@@ -23,9 +22,6 @@ SWEEP_ROWS = 512 * BLOCK_ROWS
 
 FEW_ROWS = 128
 """Up to here, integers cost less than setting up a sweep."""
-
-MAX_POWER_BITS = 50_000
-"""Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
 
 _SAMPLE_ROWS = 192
 _MAX_PRODUCTS = 2**24
@@ -192,7 +188,6 @@ def sweeps(data: Observations, pending: Mask) -> Iterator[Sweep]:
     columns = [*data.table.columns, data.target, data.weights]
     if any(isinstance(c, Rationals) and c.numerators.dtype != np.int64 for c in columns):
         return
-    _check_length(data, [c.denominator if isinstance(c, Rationals) else 1 for c in columns[:-2]])
     for start in range(0, len(data), SWEEP_ROWS):
         part, worthwhile = pending[start : start + SWEEP_ROWS], float(SWEEP_ROWS)
         while FEW_ROWS < len(rows := np.flatnonzero(part) + start) <= worthwhile:
@@ -211,11 +206,6 @@ def integer_blocks(
         rows = indices[start : start + _INTEGER_ROWS]
         part = data.take(rows)
         features = [c if isinstance(c, Levels) else c.exact() for c in part.table.columns]
-        sizes = [
-            1 if isinstance(c, Levels) else max(c.denominator, magnitude(c.numerators))
-            for c in features
-        ]
-        _check_length(data, sizes)
         Z = np.ones((len(rows), data.design.width), dtype=object)
         units = [fmpq(1)] * data.design.width
         for j, term in enumerate(data.design.terms, 1):
@@ -227,12 +217,3 @@ def integer_blocks(
         target = part.target.exact()
         Z[:, -1], units[-1] = target.numerators, fmpq(1, target.denominator)
         yield rows, Z, units
-
-
-def _check_length(data: Observations, sizes: list[int]) -> None:
-    for index, size in enumerate(sizes):
-        if size.bit_length() * data.design.degree > MAX_POWER_BITS:
-            raise InputError(
-                f"at degree {data.design.degree}, the exact powers of {data.table.place(index)} "
-                f"are past the limit of {MAX_POWER_BITS:,} bits"
-            )

@@ -34,8 +34,7 @@ class Conditioning:
         return (
             f"{', '.join(self.suspects)}: dependent but for the data's last digits (condition "
             f"number {self.number:.1e}). The fit is exact, but any rounding in the data decides "
-            "these coefficients. Drop a column or, if the floats stand for decimals, pass "
-            "decimals=True."
+            "these coefficients. Dropping one of the columns would settle them."
         )
 
 

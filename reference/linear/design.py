@@ -10,6 +10,7 @@ from reference.data.columns import Column, Floats, Levels, Numbers, Rows, Schema
 from reference.data.inputs import Data, as_fitted, as_numbers, as_weights, require_complete
 from reference.data.options import whole
 from reference.errors import InputError
+from reference.exact.integers import PRECISION, magnitude
 
 INTERCEPT = "(Intercept)"
 
@@ -18,6 +19,9 @@ MAX_TERMS = 2_000
 
 MAX_DEGREE = 50
 """The length of the exact powers grows with the degree, and their condition number faster."""
+
+MAX_POWER_BITS = 50_000
+"""Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
 
 
 class Term(NamedTuple):
@@ -127,7 +131,9 @@ def to_fit(
         c.compacted() if isinstance(c, Levels) and not c.ordered else c for c in table.columns
     )
     table = replace(table, columns=tuple(columns))
-    return Observations(Design(table.schema, degree, decimals), table, target, counts)
+    design = Design(table.schema, degree, decimals)
+    _check_powers(table, degree)
+    return Observations(design, table, target, counts)
 
 
 def to_predict(design: Design, X: Data) -> Observations:
@@ -142,11 +148,29 @@ def to_predict(design: Design, X: Data) -> Observations:
                     f"{table.place(index)}, row {row} is {column.levels[column.codes[row]]!r}, "
                     "a level that the model was not fitted to"
                 )
+    _check_powers(table, design.degree)
     return Observations(design, table, Floats(np.broadcast_to(0.0, table.n_rows)))
+
+
+def _check_powers(table: Table, degree: int) -> None:
+    for index, column in enumerate(table.columns if degree > 1 else ()):
+        if not isinstance(column, Levels) and _bits(column) * degree > MAX_POWER_BITS:
+            raise InputError(
+                f"at degree {degree}, the exact powers of {table.place(index)} are past the limit "
+                f"of {MAX_POWER_BITS:,} bits"
+            )
+
+
+def _bits(column: Numbers) -> int:
+    """How long the column's numerators and their common denominator can be."""
+    if isinstance(column, Floats):
+        exponents = np.frexp(column.values)[1]
+        return int(exponents.max(initial=0) + PRECISION - exponents.min(initial=0))
+    return max(column.denominator, magnitude(column.numerators)).bit_length()
 
 
 def _maybe_missing(table: Table) -> list[tuple[str, Column]]:
     """The columns to search for gaps, with their places. One pass clears a whole array."""
-    if table.matrix is not None and not np.isnan(table.matrix.min(initial=0)):
+    if table.matrix is not None and not table.has_gaps():
         return []
     return [(table.place(index), column) for index, column in enumerate(table.columns)]

@@ -2,35 +2,28 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import count, islice
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
-from reference.data.cells import ratio
 from reference.data.inputs import Data, Nominal, Ordinal, as_table
 from reference.data.options import amount, choice, flag, whole
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
-from reference.exact.rational import Number, fraction, nearest
-from reference.formulas.descent import residual_factor, safe_step, sgd_step
-from reference.formulas.least_squares import cross_products, gradient, loss
+from reference.exact.rational import Number
+from reference.formulas.descent import safe_step, sgd_step
+from reference.formulas.least_squares import gradient, loss
 from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.design import Observations, to_fit
-from reference.linear.standardised import Standardised, plain_columns
+from reference.linear.standardised import Standardised
+from reference.linear.textbook import conclude, walk
 
 Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]
-_Array: TypeAlias = NDArray[Any]
-"""Of floats or of `Fraction`s."""
 
 MAX_STEPS = 1_000_000
 """Of the bare rule, which keeps every iterate. By default the full method may take as many."""
-
-MAX_EXACT_STEPS = 5_000
-"""In `Fraction`s, each step lengthens the numbers."""
 
 _AIM, _TOLERANCE = fmpq(1, 1000), fmpq(1, 100)
 """The default excess over the least squared error: to stop at, and to accept in the last epoch."""
@@ -70,6 +63,7 @@ def fit_sgd(
     Given `steps`, or a list of rows as `order`, it is the bare rule: the columns as they are, a
     constant `step` and a given `start`, intercept first. A `Fraction` step makes it exact.
 
+    >>> from fractions import Fraction
     >>> fit_sgd([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2).iterates
     ((Fraction(0, 1),), (Fraction(1, 5),), (Fraction(31, 25),))
     """
@@ -94,7 +88,7 @@ def fit_sgd(
         rows = _checked_rows(order, "order", len(data))
         if steps is not None and whole("steps", steps, 0) != len(rows):
             raise InputError(f"steps is {steps}, but order lists {len(rows)} rows")
-    return _bare(data, intercept, step, start, rows)
+    return conclude(data, intercept, walk(data, intercept, step, start, rows), rows)
 
 
 def sgd_iterates(
@@ -107,9 +101,8 @@ def sgd_iterates(
 ) -> tuple[Iterate, ...]:
     """The start, and β after each step of the bare rule, whether or not it diverges."""
     data = _observations(X, y)
-    columns, target, alpha, coef = _bare_problem(data, flag("intercept", intercept), step, start)
-    path = _walk(columns, target, alpha, coef, _checked_rows(rows, "rows", len(data)))
-    return tuple(tuple(coef.tolist()) for coef in path)
+    visits = _checked_rows(rows, "rows", len(data))
+    return walk(data, flag("intercept", intercept), step, start, visits).iterates()
 
 
 def _descend(
@@ -156,64 +149,6 @@ def _descend(
     )
 
 
-def _bare(
-    data: Observations,
-    intercept: bool,
-    step: Number | None,
-    start: Sequence[Number] | None,
-    rows: list[int],
-) -> Descent:
-    X, y, alpha, first = _bare_problem(data, intercept, step, start)
-    path = _walk(X, y, alpha, first, rows)
-    ends = [*range(0, len(rows), len(data)), len(rows)]
-    with np.errstate(all="ignore"):
-        losses: list[Any] = [loss(X, y, path[end]) for end in ends]
-        slopes = [math.hypot(*map(_float, gradient(X, y, path[end]))) for end in ends]
-        amplifies = (abs(residual_factor(alpha, (X * X).sum(axis=1)))[rows] > 1).any()
-        worse = not losses[-1] <= max(losses[0], cross_products(y, y))
-    figures = enumerate(zip(losses, slopes, strict=True))
-    trace = tuple(Epoch(k, _float(value), slope, _float(alpha)) for k, (value, slope) in figures)
-    iterates = tuple(tuple(coef.tolist()) for coef in path)
-    last = tuple(map(_float, iterates[-1]))
-    if (amplifies and worse) or not all(map(math.isfinite, last)):
-        raise ConvergenceError(
-            f"SGD diverged: with a step of {_float(alpha):.6g}, the squared error went from "
-            f"{trace[0].loss:.6g} to {trace[-1].loss:.6g}. Leave out step for a safe one",
-            trace,
-        )
-    return Descent(data.design, intercept, last, trace, iterates)
-
-
-def _bare_problem(
-    data: Observations, intercept: bool, step: Number | None, start: Sequence[Number] | None
-) -> tuple[_Array, _Array, Any, _Array]:
-    """X, y, α and the first β, all in the step's number type."""
-    exact = isinstance(step, Fraction)
-    X, y = plain_columns(data, intercept, exact)
-    if start is not None and (np.ndim(np.array(start, object)) != 1 or len(start) != X.shape[1]):
-        raise InputError(f"start must have {X.shape[1]} numbers, with any intercept first")
-    given = [0] * X.shape[1] if start is None else start
-    first = [Fraction(*ratio(value, f"start[{j}]")) for j, value in enumerate(given)]
-    alpha: float | Fraction
-    if step is None:
-        with np.errstate(all="ignore"):
-            alpha = float(safe_step((X * X).sum(axis=1).max()))
-    else:
-        alpha = fraction(amount("step", step))
-    if not 0 < (alpha := alpha if exact else _float(alpha)) < math.inf:
-        raise InputError(f"step must be positive and finite, but is {alpha}")
-    return X, y, alpha, np.array(first if exact else list(map(_float, first)), dtype=X.dtype)
-
-
-def _walk(X: _Array, y: _Array, step: Any, start: _Array, rows: list[int]) -> list[_Array]:
-    whole("steps", len(rows), 0, MAX_EXACT_STEPS if isinstance(step, Fraction) else MAX_STEPS)
-    path = [start]
-    with np.errstate(all="ignore"):  # divergence is the caller's to judge
-        for row in rows:
-            path.append(sgd_step(path[-1], X[row], y[row], step))
-    return path
-
-
 def _observations(X: Data, y: Data, **options: Any) -> Observations:
     data = to_fit(as_table(X, **options), y)
     if not len(data):
@@ -231,8 +166,5 @@ def _epochs(order: str, n_rows: int, generator: np.random.Generator) -> Iterator
 def _checked_rows(rows: object, name: str, n_rows: int) -> list[int]:
     if not isinstance(rows, Sequence | np.ndarray):
         raise InputError(f"{name} must be a list of rows, not {rows!r}")
+    whole(f"the length of {name}", len(rows), 0, MAX_STEPS)
     return [whole(f"{name}[{k}]", row, 0, n_rows - 1) for k, row in enumerate(rows)]
-
-
-def _float(value: float | Fraction) -> float:
-    return nearest(*value.as_integer_ratio()) if isinstance(value, Fraction) else float(value)

@@ -1,7 +1,6 @@
 """The columns that SGD runs on, and the exact test of where it may stop."""
 
 import math
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -29,21 +28,21 @@ _ROUNDING = fmpq(1, 2**100)
 def plain_columns(
     data: Observations, intercept: bool, exact: bool = False
 ) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The fitted columns and y as they are, in floats or in `Fraction`s."""
+    """The fitted columns and y as they are, in floats or in rationals."""
 
     def cells(column: Numbers, place: str) -> NDArray[Any]:
         if exact:
-            numbers = column.exact()
-            return objects([Fraction(n, numbers.denominator) for n in numbers.numerators.tolist()])
+            return objects(column.exact().rationals())
         floats = column.rounded()
         for row in np.flatnonzero(np.isinf(floats))[:1]:
             raise InputError(f"{place}, row {row} is too large for the floats in which SGD runs")
         return floats
 
-    Z = np.ones((len(data), data.design.width - 1), dtype=object if exact else np.float64)
+    one = np.array(fmpq(1) if exact else 1.0)
+    Z = np.full((len(data), data.design.width - 1), one)
     for j, term in enumerate(data.design.terms, 1):
         if isinstance(column := data.table.columns[term.feature], Levels):
-            Z[:, j] = (column.codes == term.code).astype(np.int64)
+            Z[:, j] = np.where(column.codes == term.code, one, 0 * one)
         else:
             Z[:, j] = cells(column, data.table.place(term.feature))
     fitted = np.ascontiguousarray(Z[:, data.design.fitted_columns(intercept)])

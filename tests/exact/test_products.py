@@ -18,6 +18,14 @@ def test_the_logarithm_is_enclosed_tightly_in_any_grouping(effort):
             assert found.log().rad() < 2.0 ** (5 - KEPT_BITS)
 
 
+def test_a_low_precision_still_encloses():
+    product = Product().times([3**200 + 1], 3**200)
+    with ctx.workprec(30):
+        rough = product.log()
+    with ctx.workprec(4 * KEPT_BITS):
+        assert rough.contains(arb(fmpq(1, 3**200)).log1p())
+
+
 def test_the_enclosure_needs_its_count_of_truncations():
     third = Product().times([1], 3)
     with ctx.workprec(4 * KEPT_BITS):

@@ -2,11 +2,14 @@
 
 import json
 import pickle
+import sys
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from flint import ctx
 
 from reference import CollinearityWarning, fit_linear
 from reference.exact import matrices
@@ -166,6 +169,20 @@ def test_the_condition_number_is_numpys_for_unit_columns(offset):
     Z = np.column_stack([np.ones(50), X + offset])
     expected = np.linalg.cond(Z / np.linalg.norm(Z, axis=0))
     assert fit_linear(X + offset, y).condition == pytest.approx(expected, rel=1e-5)
+
+
+def test_threads_that_share_the_working_precision_get_the_same_bits():
+    def table(seed):
+        return str(fit_linear(*noisy(20, 3, seed)).summary(digits=17))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ctx.workprec(ctx.prec), ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(table, range(24)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert found == [*map(table, range(24))]
 
 
 def test_a_fit_is_immutable_and_leaves_its_input_alone():

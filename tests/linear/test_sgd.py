@@ -54,6 +54,11 @@ def test_the_bare_rule_in_both_orders_and_number_types():
     assert first.iterates == again.iterates != other.iterates
 
 
+def test_levels_are_indicators_in_exact_steps_too():
+    descent = fit_sgd([["a"], ["b"]], [2, 3], nominal=[0], steps=2, step=Fraction(1, 2))
+    assert (descent.terms, descent.iterates) == (("x0[b]",), ((0, 0), (1, 0), (2, 1)))
+
+
 @pytest.mark.parametrize("order", ["cyclic", "random"])
 def test_defaults_on_mtcars(shared, order):
     cars = pd.read_csv(shared / "data/rpart/mtcars.csv")

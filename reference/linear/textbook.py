@@ -1,0 +1,100 @@
+"""The bare rule of SGD: the columns as they are, a constant step, and the rows that are listed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from reference.data.cells import ratio
+from reference.data.options import amount
+from reference.errors import InputError
+from reference.exact.rational import Number, fraction, rounded
+from reference.formulas.descent import residual_factor, safe_step, sgd_step
+from reference.formulas.least_squares import cross_products, gradient, loss
+from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
+from reference.linear.design import Observations
+from reference.linear.standardised import plain_columns
+
+MAX_EXACT_BITS = 100_000
+"""Each exact step lengthens β by a step and two cells: some 800 steps on floats reach this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """β at the start and after each step. All is in floats, or all in rationals."""
+
+    X: NDArray[Any]
+    y: NDArray[Any]
+    step: Any
+    path: list[NDArray[Any]]
+
+    def iterates(self) -> tuple[Iterate, ...]:
+        public: Any = fraction if isinstance(self.step, fmpq) else float
+        return tuple(tuple(map(public, coef)) for coef in self.path)
+
+
+def walk(
+    data: Observations,
+    intercept: bool,
+    step: Number | None,
+    start: Sequence[Number] | None,
+    rows: list[int],
+) -> Walk:
+    """Take a step on each of the rows, exactly if the step is a `Fraction`."""
+    exact = isinstance(step, Fraction)
+    X, y = plain_columns(data, intercept, exact)
+    if start is not None and (np.ndim(np.array(start, object)) != 1 or len(start) != X.shape[1]):
+        raise InputError(f"start must have {X.shape[1]} numbers, with any intercept first")
+    given = [0] * X.shape[1] if start is None else start
+    first = [fmpq(*ratio(value, f"start[{j}]")) for j, value in enumerate(given)]
+    path = [np.array(first if exact else list(map(rounded, first)), dtype=X.dtype)]
+    with np.errstate(all="ignore"):  # divergence is the caller's to judge
+        alpha: Any = safe_step((X * X).sum(axis=1).max()) if step is None else amount("step", step)
+        alpha = alpha if exact else _float(alpha)
+        if not (alpha > 0 and (exact or math.isfinite(alpha))):
+            raise InputError(f"step must be positive and finite, but is {alpha}")
+        if exact:
+            _check_length(X, alpha, len(rows))
+        for row in rows:
+            path.append(sgd_step(path[-1], X[row], y[row], alpha))
+    return Walk(X, y, alpha, path)
+
+
+def conclude(data: Observations, intercept: bool, walked: Walk, rows: list[int]) -> Descent:
+    """The walk with its trace, unless it diverged: some step amplified its row's residual, and
+    the loss ended above both its start and that of β = 0."""
+    X, y, step, path = walked.X, walked.y, walked.step, walked.path
+    ends = [*range(0, len(rows), len(data)), len(rows)]
+    with np.errstate(all="ignore"):
+        losses: list[Any] = [loss(X, y, path[end]) for end in ends]
+        slopes = [math.hypot(*map(_float, gradient(X, y, path[end]))) for end in ends]
+        amplifies = (abs(residual_factor(step, (X * X).sum(axis=1)))[rows] > 1).any()
+        worse = not losses[-1] <= max(losses[0], cross_products(y, y))
+    figures = enumerate(zip(losses, slopes, strict=True))
+    trace = tuple(Epoch(k, _float(value), slope, _float(step)) for k, (value, slope) in figures)
+    last = tuple(map(_float, path[-1]))
+    if (amplifies and worse) or not all(map(math.isfinite, last)):
+        raise ConvergenceError(
+            f"SGD diverged: with a step of {_float(step):.6g}, the squared error went from "
+            f"{trace[0].loss:.6g} to {trace[-1].loss:.6g}. Leave out step for a safe one",
+            trace,
+        )
+    return Descent(data.design, intercept, last, trace, walked.iterates())
+
+
+def _check_length(X: NDArray[Any], step: fmpq, steps: int) -> None:
+    growth = step.height_bits() + 2 * max((cell.height_bits() for cell in X.flat), default=0)
+    if steps * growth > MAX_EXACT_BITS:
+        raise InputError(
+            f"steps is past its limit of {MAX_EXACT_BITS // growth:,} for exact arithmetic on "
+            "these numbers; a float step has no such limit"
+        )
+
+
+def _float(value: float | fmpq) -> float:
+    return rounded(value) if isinstance(value, fmpq) else float(value)
