@@ -59,8 +59,8 @@ class Dataset:
 
     def extent(self, whole: "Dataset") -> str:
         """How much of a table this is, for the report."""
-        rows = _part(len(self), len(whole), "rows")
-        return f"{rows}, {_part(len(self.X.columns), len(whole.X.columns), 'columns')}"
+        rows = _part(len(self), len(whole), "row")
+        return f"{rows}, {_part(len(self.X.columns), len(whole.X.columns), 'column')}"
 
 
 def fractions(column: Column) -> list[Fraction]:
@@ -89,7 +89,8 @@ def from_file(
     remarks = list(read.remarks)
     if dropped := read.X.n_rows - n_rows:
         remarks.append(f"Left out {dropped:,} rows that lack the target.")
-    return Dataset(path.name, kept.X, _target(kept.y, n_rows, isinstance(kept.y, Levels))), remarks
+    y = _target(kept.y, n_rows, isinstance(kept.y, Levels))
+    return Dataset(Path(read.file).name, kept.X, y), remarks
 
 
 @cache
@@ -128,4 +129,5 @@ def _target(values: object, n_rows: int, classes: bool) -> Rationals | Levels:
 
 
 def _part(some: int, total: int, noun: str) -> str:
+    noun += "" if total == 1 else "s"
     return f"{total:,} {noun}" if some == total else f"{some:,} of {total:,} {noun}"

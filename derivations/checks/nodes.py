@@ -20,8 +20,11 @@ from reference.data.columns import Column, Levels
 from reference.exact.integers import IndexArray
 from reference.tree import Node, Tree
 
-_BUDGET = 400_000
-"""The sums that one audit may form, which is a second or two. It covers some 300 rows in full."""
+_BUDGET = 600_000
+"""The sums that one audit may form, which is a few seconds. It covers some 400 rows in full."""
+
+_NODE_BUDGET = _BUDGET // 4
+"""So that one large node cannot crowd the others out of a sample."""
 
 _PER_CHILD = 4
 """What a child of a candidate costs beyond its sums, in the same unit."""
@@ -69,7 +72,8 @@ class Audit:
         sizes: list[int] = []
         seen: Counter[str] = Counter()
         for index in self._in_seeded_order():
-            if (cost := self._cost(index, budget)) > budget:
+            limit = min(budget, _NODE_BUDGET)
+            if (cost := self._cost(index, limit)) > limit:
                 continue
             budget -= cost
             sizes.append(self._members.size[index])

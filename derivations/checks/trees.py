@@ -46,11 +46,11 @@ def check(page: Page, rule: Rule) -> None:
     )
     statement = "The same holds with weights, and at least 3 rows a leaf."
     page.check("splits_weighted", statement, partial(_weighted, rule), routine, on=on)
-    statement = "The public listing of a table's splits has the derived gains, and no others."
-    page.check("candidates", statement, partial(_listing, rule), candidate_splits, on=on)
     if rule.criterion != "twoing":
         statement = "The same holds with up to 3 branches, and with up to 4."
         page.check("splits_multiway", statement, partial(_multiway, rule), routine, on=on)
+    statement = "The public listing of a table's splits has the derived gains, and no others."
+    page.check("candidates", statement, partial(_listing, rule), candidate_splits, on=on)
 
 
 def fit(

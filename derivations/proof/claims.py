@@ -85,7 +85,10 @@ def decide(claim: Claim, datasets: Sequence[Dataset]) -> Verdict:
 def on_each(
     check: Callable[[Dataset], str], tasks: Sequence[Task], datasets: Sequence[Dataset]
 ) -> list[str]:
-    """Run a check on each table of those tasks. It does not hold unless it took one of them."""
+    """Run a check on each table of those tasks.
+
+    One that applies to none is skipped, or fails if the tables are those that were chosen for it.
+    """
     notes, checked = [], False
     for data in (data for data in datasets if data.task in tasks):
         try:
@@ -98,7 +101,8 @@ def on_each(
                 raise Refusal(f"{data.name}: {error}") from None
             raise Failure(f"{data.name}: {_cause(error)}") from error
     if not checked:
-        raise Inapplicable("; ".join(notes) or f"it needs a target for {' or '.join(tasks)}")
+        reason = "; ".join(notes) or f"it needs a target for {' or '.join(tasks)}"
+        raise Failure(reason) if any(data.built_in for data in datasets) else Inapplicable(reason)
     return notes
 
 

@@ -158,7 +158,8 @@ def _stated(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:
     ]
     symbols = {symbol for side in sides for symbol in side.atoms(Symbol)}
     positives = sorted({text(s) for s in symbols if s.is_positive and not s.is_integer})
-    divisors = {p.base for side in sides for p in side.atoms(Pow) if p.exp.is_negative}
+    below = {p.base for side in sides for p in side.atoms(Pow) if p.exp.is_negative}
+    divisors = {-base if base.could_extract_minus_sign() else base for base in below}
     signs = [f"{', '.join(positives)} > 0"] if positives else []
     signs += sorted({f"{text(divisor)} ≠ 0" for divisor in divisors if not positive(divisor)})
     return [*lines, "; ".join(signs)] if signs else lines

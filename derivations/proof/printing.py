@@ -40,7 +40,7 @@ _LETTERS = {"n": "i", "K": "kl", "L": "j", "M": "t"}
 """The customary indices for rows, classes, children and leaves. Terms take j and l."""
 
 _LOWERED = str.maketrans("ijklrt012", "ᵢⱼₖₗᵣₜ₀₁₂")
-_SUBSCRIPT = re.compile(r"(?<![A-Za-z])(\w′?)_([ijklrt012]+)(?![A-Za-z])")
+_SUBSCRIPT = re.compile(r"(\w′?)_([ijklrt012]+)(?![A-Za-z])")
 
 _COMMANDS = {
     "∇": r"\nabla ",
@@ -109,7 +109,7 @@ def readable(expr: Expr, outer: Collection[str] = ()) -> Expr:
 
 
 def lowered(words: str) -> str:
-    """A letter's subscript is lowered, where Unicode has the letters for it.
+    """A subscript is lowered, where Unicode has the letters for it.
 
     >>> lowered("P_l·x_ij and L_w, but not least_loss")
     'Pₗ·xᵢⱼ and L_w, but not least_loss'
@@ -207,7 +207,9 @@ class _Text(StrPrinter):
         return _subscripted(expr.base.name, expr.indices)
 
     def _print_KroneckerDelta(self, expr: KroneckerDelta) -> str:
-        return _subscripted("δ", expr.args)
+        if all(isinstance(side, Idx) for side in expr.args):
+            return _subscripted("δ", expr.args)
+        return f"δ({', '.join(map(self._print, expr.args))})"
 
     def _print_Abs(self, expr: Abs) -> str:
         return f"|{self._print(expr.args[0])}|"

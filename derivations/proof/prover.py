@@ -5,7 +5,7 @@ Whatever a normal form returns is cross-checked on examples, in a step as in a c
 
 from collections.abc import Sequence
 
-from sympy import Expr, Integer, MatrixExpr, ZeroMatrix, solve
+from sympy import Add, Expr, Integer, MatAdd, MatMul, MatrixExpr, ZeroMatrix, solve
 
 from derivations.proof.errors import Failure, require
 from derivations.proof.examples import cross_check
@@ -61,16 +61,19 @@ def prove_nonnegative(left: Expr, right: Expr, given: Sequence[Hypothesis] = ())
 
 
 def require_no_difference(left: Expr, right: Expr, given: Sequence[Hypothesis] = ()) -> None:
-    """The normal forms' own verdict, before any cross-check."""
+    """The normal forms' own verdict, before any cross-check.
+
+    The sides are subtracted unevaluated, or SymPy would cancel 0.1 against 1/10 unseen.
+    """
     sums, words = _normal_forms(given)
     difference: Expr
     if isinstance(left, MatrixExpr) and isinstance(right, MatrixExpr):
         require(left.shape == right.shape, f"the shapes are {left.shape} and {right.shape}")
-        difference = words.expanded(left - right)
+        difference = words.expanded(MatAdd(left, MatMul(Integer(-1), right)))
     else:
         matrix = isinstance(left, MatrixExpr) or isinstance(right, MatrixExpr)
         require(not matrix, "one side is a matrix and the other a scalar")
-        difference = sums.factored(words.traced(left - right))
+        difference = sums.factored(Add(words.traced(left), -words.traced(right), evaluate=False))
     if difference != 0 and not isinstance(difference, ZeroMatrix):
         raise Failure(f"the difference left is {text(difference)}")
 

@@ -61,7 +61,10 @@ class Words:
         for coefficient, word in self._rewritten(_terms(expr)):
             spellings = [word, _transposed(word)] if is_scalar(expr) else [word]
             collected[self._first(spellings)].append(self.traced(coefficient))
-        totals = ((self._scalars.factored(Add(*cs)), word) for word, cs in collected.items())
+        totals = (
+            (self._scalars.factored(Add(*cs, evaluate=False)), word)
+            for word, cs in collected.items()
+        )
         return _matrix([(c, word) for c, word in totals if c != 0], expr)
 
     def traced(self, scalar: Expr) -> Expr:

@@ -1,0 +1,24 @@
+import json
+
+import pytest
+
+from derivations.proof import book
+from derivations.proof.command import main
+
+
+@pytest.fixture(scope="session")
+def claims():
+    return {claim.name: claim for page in book.whole_book() for claim in page.claims}
+
+
+@pytest.fixture
+def run(capsys):
+    """The command, in this process: its status, standard output and standard error."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main(arguments=[*map(str, arguments)])
+        out, err = capsys.readouterr()
+        return ending.value.code, json.loads(out) if "--json" in arguments and out else out, err
+
+    return run

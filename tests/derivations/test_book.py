@@ -1,0 +1,130 @@
+"""The whole run, as a newcomer starts it, and the document that it writes."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from sympy import Integer, Sum
+
+from derivations import TOPICS
+from derivations.proof import (
+    Equation,
+    Inequality,
+    Page,
+    book,
+    document,
+    indices,
+    positives,
+    real_families,
+    reals,
+    sizes,
+)
+
+ROOT = Path(__file__).parents[2]
+
+REQUIRED = {
+    "proved": """
+        least_squares.loss_as_norm least_squares.loss_expanded least_squares.gradient
+        least_squares.hessian least_squares.convex least_squares.normal_equations
+        least_squares.solution_unique least_squares.global_minimum least_norm.shortest
+        weights.normal_equations weights.blocks_add inference.unbiased inference.covariance
+        inference.hat_idempotent inference.hat_trace inference.unbiased_variance
+        inference.squares_add inference.gauss_markov sgd.is_gradient_step sgd.mean_step
+        sgd.residual_factor sgd.safe_steps likelihood.logarithm likelihood.best_coefficients
+        likelihood.best_variance likelihood.maximum impurity.ranking impurity.ranking_multiway
+        variance.mean_is_best variance.gain variance.gain_in_sums gini.one_minus_squares gini.gain
+        gini.gain_in_counts gini.indicator_variances twoing.bounds_every_grouping
+        twoing.is_half_the_best twoing.two_classes entropy.gain entropy.in_counts
+        costs.priors_are_weights costs.costs_are_weights subsets.count subsets.exchange
+        pruning.leaves_add pruning.no_split_raises_risk pruning.critical_alpha
+    """,
+    "enumerated": "subsets.prefix_regression subsets.prefix_two_classes pruning.weakest_links",
+    "refuted": """
+        least_squares.strictly_convex sgd.partial_derivative sgd.converges
+        variance.unweighted_children gini.splits_off_largest subsets.always_a_prefix
+        pruning.raises_the_error
+    """,
+}
+
+
+def python(*arguments, folder):
+    """Another hash seed than this process's, so that no set's order can reach the document."""
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONHASHSEED": "1", "PYTHONUTF8": "1"}
+    command = [sys.executable, *arguments]
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, encoding="utf-8"
+    )
+
+
+@pytest.fixture(scope="module")
+def whole_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    done = python("-m", "derivations", "--json", "--markdown", "pages.md", folder=folder)
+    report = json.loads(done.stdout)
+    assert [(c["name"], c["failure"]) for c in report["claims"] if not c["holds"]] == []
+    assert (done.returncode, done.stderr, report["skipped"]) == (0, "", {})
+    return report["claims"], (folder / "pages.md").read_text(encoding="utf-8")
+
+
+def test_the_whole_run(whole_run):
+    """One test, so that parallel workers do not each repeat the run."""
+    claims, written = whole_run
+    by_name = {claim["name"]: claim for claim in claims}
+    assert len(by_name) == len(claims)
+    for level, names in REQUIRED.items():
+        assert {name: by_name[name]["level"] for name in names.split()} == dict.fromkeys(
+            names.split(), level
+        )
+
+    def notes(name):
+        return " ".join(by_name[name]["notes"])
+
+    assert "Longley: 16 rows, 6 columns" in notes("least_squares.fit")
+    assert "iris: 150 rows, 4 columns; all 17 nodes" in notes("gini.splits")
+    for criterion in ("variance", "gini", "twoing", "entropy"):
+        for kind in ("quantitative", "ordinal", "nominal", "with gaps"):
+            assert kind in notes(f"{criterion}.splits")
+            assert criterion == "twoing" or kind in notes(f"{criterion}.splits_multiway")
+        assert criterion == "twoing" or "multiway" in notes(f"{criterion}.splits_multiway")
+    assert written == document.markdown(book.whole_book())
+
+
+def test_the_document_is_not_stale():
+    kept = (ROOT / "docs" / "derivations.md").read_text(encoding="utf-8")
+    fresh = document.markdown(book.whole_book())
+    assert kept == fresh, "run: python -m derivations --markdown docs/derivations.md"
+
+
+def test_every_script_is_a_topic_that_runs_alone():
+    scripts = [path for path in (ROOT / "derivations").glob("*.py") if path.stem[0] != "_"]
+    assert sorted(path.stem for path in scripts) == sorted(TOPICS)
+    for path in scripts:
+        assert book.load(path.stem).name == path.stem
+        assert path.read_text(encoding="utf-8").endswith('== "__main__":\n    page.run()\n')
+
+
+def test_a_script_runs_as_a_file(tmp_path):
+    done = python(str(ROOT / "derivations" / "least_squares.py"), folder=tmp_path)
+    assert done.returncode == 0
+    assert "∇L = 2·XᵀXβ − 2·XᵀY" in done.stdout
+    assert "library: reference.formulas.least_squares.gradient" in done.stdout
+    assert "Gini" not in done.stdout
+
+
+def test_a_claim_states_what_the_prover_is_given():
+    (n,), (u,), (s,), (x,) = sizes("n"), reals("u"), positives("s"), real_families("x")
+    (i,) = indices("i", n)
+    page = Page("page", "A title.\n\nSome words.")
+    given = [Equation(Sum(x[i], i), Integer(1), x, "shares"), Inequality(x[i], for_every=[i])]
+    page.prove("claim", "A <b>.", s * Sum(x[i], i) / (u + 1), s / (u + 1), given=given)
+    assert page.claims[0].given == [
+        "Σᵢ[xᵢ] = 1 (shares)",
+        "xᵢ ≥ 0 for every i",
+        "s > 0; u + 1 ≠ 0",
+    ]
+    text = document.markdown([page])
+    assert "## A title\n\nSome words.\n\n**Result** (`page.claim`, *proved*). A \\<b>." in text
+    assert r"\sum_{i=1}^{n} {x}_{i}}{u + 1} = \frac{s}{u + 1}" in text

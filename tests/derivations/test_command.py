@@ -1,0 +1,137 @@
+"""The command on a user's own table, and the ways in which it ends."""
+
+import io
+from random import Random
+
+import pytest
+
+from derivations.checks import nodes
+from derivations.checks.datasets import from_file
+from derivations.proof.claims import decide
+from reference.data.files import Reading
+from reference.formulas import impurity
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write(text, encoding="utf-8"):
+        path = tmp_path / "table.csv"
+        path.write_text(text, encoding=encoding)
+        return path
+
+    return write
+
+
+def outcomes(claims, path, target, names=None):
+    data, _ = from_file(path, target, None, Reading())
+    checks = [claim for claim in claims.values() if claim.level == "checked"]
+    verdicts = [decide(claim, [data]) for claim in checks if not names or claim.name in names]
+    assert [(v.claim.name, v.failure) for v in verdicts if v.outcome == "fails"] == []
+    return {v.claim.name: " ".join(v.notes) for v in verdicts if v.outcome == "holds"}
+
+
+def test_mtcars(claims, shared):
+    held = outcomes(claims, shared / "data/rpart/mtcars.csv", "mpg")
+    assert held["least_squares.fit"] == "mtcars.csv: 32 rows, 10 columns"
+    assert held["sgd.default"].endswith("it gets there")
+    assert "32 rows, 10 columns; all " in held["variance.splits"]
+
+
+def test_glass(claims, shared):
+    held = outcomes(claims, shared / "data/rpart/fgl.csv", "type", ["gini.splits", "pruning.path"])
+    assert "214 rows, 9 columns; all " in held["gini.splits"]
+    assert "pruning.path" in held
+
+
+AWKWARD = {
+    "one row": "x,y\n1,2\n",
+    "one class": "x,y\n1,a\n2,a\n",
+    "a constant target": "x,y\n1,2\n2,2\n3,2\n",
+    "a constant feature": "x,y\n0,1\n0,2\n0,4\n",
+    "no slope": "x,y\n1,1\n2,0\n3,1\n",
+    "no features": "y\n1\n2\n4\n",
+    "no complete row": "x,z,y\n1,,2\n,3,4\n2,,5\n,1,\n,7,1\n",
+    "subnormals": "x,y\n1e-320,1e-310\n2e-320,3e-310\n5e-320,2e-310\n7e-320,9e-310\n",
+    "decimals that one float stands for": "x,z,y\n"
+    + "".join(f"1.{k:020},{z},{k * k}\n" for k, z in enumerate(["1", "", "2", "3", "", "6"])),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_an_awkward_table_raises_no_false_alarm(claims, table, name):
+    assert "pruning.path" in outcomes(claims, table(AWKWARD[name]), "y")
+
+
+def test_a_spreadsheet_export_gives_the_clean_result(run, table):
+    clean = "x,g,y\n1.5,é,2.5\n2.5,b,3\n4,b,7.25\n5,é,1\n"
+    messy = "Sales\r\n\r\nx;g;Y\r\n1,5;é;2,5\r\n2,5;b;3\r\n4;b;7,25\r\n5;é;1\r\n"
+    status, report, _ = run("least_norm", "--json", "--data", table(clean), "--target", "y")
+    again = run("least_norm", "--json", "--data", table(messy, "utf-16"), "--target", "y")
+    assert (status, report) == (0, again[1])
+    assert report["claims"][-1]["notes"][0].startswith("table.csv: 4 rows, 2 columns")
+    assert "UTF-16" in again[2]
+
+
+def test_standard_input(run, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"x,y\n1,2\n2,3\n4,4\n")))
+    status, out, _ = run("least-norm", "--data", "-", "--target", "y")
+    assert status == 0
+    assert "standard input: 3 rows, 1 column" in out
+
+
+def test_a_check_that_does_not_apply_is_not_counted(run, table):
+    path = table("x,y\n1,0\n2,1\n3,1\n")
+    status, report, _ = run("costs", "--json", "--data", path, "--target", "y")
+    assert (status, report["skipped"]) == (
+        0,
+        {"costs.splits": "it needs a target for classification"},
+    )
+    assert "costs.splits" not in [claim["name"] for claim in report["claims"]]
+    status, out, _ = run("costs", "--data", path, "--target", "y", "--task", "classification")
+    assert (status, "CHECKED     costs.splits" in out) == (0, True)
+
+
+def test_a_large_table_is_sampled_and_says_so(claims, table, monkeypatch):
+    monkeypatch.setattr(nodes, "_BUDGET", 8_000)
+    monkeypatch.setattr(nodes, "_NODE_BUDGET", 2_000)
+    random = Random(0)
+    path = table("x,y\n" + "".join(f"{random.random()},{random.random()}\n" for _ in range(500)))
+    first, second = (outcomes(claims, path, "y", ["variance.splits"]) for _ in range(2))
+    assert first == second
+    assert "500 rows, 1 column; a seeded sample of " in first["variance.splits"]
+    assert " of 999 nodes" in first["variance.splits"]
+
+
+def test_a_failure_prints_the_difference_and_writes_no_document(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(impurity.prior_factor, "__code__", (lambda a, b: a / b + 1).__code__)
+    status, out, _ = run("costs", "--markdown", tmp_path / "pages.md")
+    assert status == 1
+    assert "FAILED      costs.library.prior_factor" in out
+    assert "failed: the difference left is 1\n" in out
+    assert not (tmp_path / "pages.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["ginni"], "gini"),
+        (["--target", "y"], "need --data"),
+        (["--data", "FILE"], "needs --target"),
+        (["--data", "FILE", "--target", "w"], "'w'"),
+        (["--data", "FILE", "--target", "y", "--task", "both"], "--task"),
+        (["--data", "FILE", "--target", "empty"], "empty"),
+        (["--data", "absent.csv", "--target", "y"], "absent.csv"),
+    ],
+)
+def test_bad_usage(run, table, arguments, message):
+    path = table("x,empty,y\n1,,2\n2,,5\n")
+    status, out, err = run(*(path if argument == "FILE" else argument for argument in arguments))
+    assert (status, out) == (2, "")
+    assert message in err.splitlines()[-1]
+
+
+def test_a_table_past_the_librarys_limit_is_bad_input(run, table):
+    rows = "".join(f"level {row % 40},{'abc'[row % 7 % 3]}\n" for row in range(400))
+    status, _, err = run("twoing", "--data", table("g,y\n" + rows), "--target", "y")
+    assert status == 2
+    assert "column 'g' has 40 levels" in err

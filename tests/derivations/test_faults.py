@@ -1,0 +1,302 @@
+"""Each data check catches a routine that is broken outside the formulas.
+
+A fault is planted around a public routine: it is handed other rows or options than it should be,
+or its answer is bent. So these tests do not depend on how the library is built inside.
+"""
+
+import math
+import sys
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import reference
+from derivations.checks.datasets import built_in
+from derivations.proof.claims import decide
+from reference import Accumulator, LinearFit, Tree
+from reference.data.columns import Levels
+from reference.formulas import likelihood
+from reference.tree import Node
+
+
+def routine(name, fault):
+    """Replace a routine wherever the checks have imported it, by `fault(real, ...)`."""
+
+    def plant(monkeypatch):
+        real = getattr(reference, name)
+        for module in [m for key, m in sys.modules.items() if key.startswith("derivations.")]:
+            if getattr(module, name, None) is real:
+                monkeypatch.setattr(module, name, lambda *a, **k: fault(real, *a, **k))
+
+    return plant
+
+
+def member(owner, name, fault):
+    """Replace a method or a property, by `fault(real, self, ...)`."""
+
+    def plant(monkeypatch):
+        real = vars(owner)[name]
+        if isinstance(real, property | cached_property):
+            get = real.fget if isinstance(real, property) else real.func
+            monkeypatch.setattr(owner, name, property(lambda self: fault(get, self)))
+        else:
+            monkeypatch.setattr(owner, name, lambda *a, **k: fault(real, *a, **k))
+
+    return plant
+
+
+def one_float_up(real, self):
+    return np.nextafter(real(self), math.inf)
+
+
+def drops_a_row(real, X, y, *rest, **options):
+    return real(X.take(slice(1, None)), y.take(slice(1, None)), *rest, **options)
+
+
+def setting(position, change):
+    """Change an argument that the checks pass by position."""
+
+    def fault(real, *arguments, **options):
+        arguments = [*arguments]
+        arguments[position] = change(arguments[position])
+        return real(*arguments, **options)
+
+    return fault
+
+
+def option(**changed):
+    return lambda real, *arguments, **options: real(*arguments, **options | changed)
+
+
+def skips_a_threshold(X):
+    """Two neighbouring values of the root's best feature become one, so no cut parts them."""
+    if X.n_rows != 150:
+        return X
+    columns = [*X.columns]
+    for feature in (2, 3):  # either petal measure parts the first species from the others
+        values = np.array(columns[feature].exact().rationals())
+        first = np.argmax(values[:50])
+        rows = np.where(values == values[50:].min(), first, np.arange(150))
+        columns[feature] = columns[feature].take(rows)
+    return replace(X, columns=tuple(columns))
+
+
+def only_cuts_levels_in_order(X):
+    columns = (replace(c, ordered=True) if isinstance(c, Levels) else c for c in X.columns)
+    return replace(X, columns=tuple(columns))
+
+
+def forgets_the_last_feature(X):
+    constant = X.columns[-1].take(np.zeros(X.n_rows, dtype=np.intp))
+    return replace(X, columns=(*X.columns[:-1], constant))
+
+
+def gives_up(real, *arguments, **options):
+    return real(*arguments, **options | {"max_epochs": 1, "tolerance": 1e-12})
+
+
+def a_longer_solution(real, self):
+    """The last column is a mix of the first and the last but one, so this fits as well."""
+    exact = real(self)
+    first, *middle, before, last = exact.coef
+    return (
+        exact._replace(coef=(first + 1, *middle, before + 2, last - 1))
+        if hasattr(exact, "_replace")
+        else replace(exact, coef=(first + 1, *middle, before + 2, last - 1))
+    )
+
+
+def bent(field):
+    def fault(real, self):
+        summary = real(self)
+        return replace(summary, **{field: math.nextafter(getattr(summary, field), 2)})
+
+    return fault
+
+
+REGRESSION, CLASSES = "fit_regression_tree", "fit_classification_tree"
+
+FAULTS = {
+    "a fit drops a row": ("least_squares.fit", routine("fit_linear", drops_a_row), "gradient"),
+    "a coefficient is one float off": (
+        "least_squares.fit",
+        member(LinearFit, "coef", one_float_up),
+        "as floats",
+    ),
+    "a prediction is worked in floats": (
+        "least_squares.fit",
+        member(LinearFit, "predict", lambda real, self, X: real(self, X) * (1 + 2**-52)),
+        "prediction",
+    ),
+    "a polynomial drops a row": (
+        "least_squares.fit_polynomial",
+        routine("fit_linear", drops_a_row),
+        "the",
+    ),
+    "a solution is not the shortest": (
+        "least_norm.fit",
+        member(LinearFit, "exact", a_longer_solution),
+        "shorter",
+    ),
+    "a fit ignores its weights": (
+        "weights.fit",
+        routine("fit_linear", setting(2, lambda _: None)),
+        "gradient",
+    ),
+    "a merge loses a block": (
+        "weights.fit_in_blocks",
+        member(Accumulator, "__add__", lambda real, a, b: a),
+        "gradient",
+    ),
+    "R² is one float off": (
+        "inference.summary",
+        member(LinearFit, "summary", bent("r_squared")),
+        "R²",
+    ),
+    "a p-value is one float off": (
+        "inference.summary",
+        member(LinearFit, "summary", bent("f_p_value")),
+        "p-value",
+    ),
+    "an interval is too wide": (
+        "inference.summary",
+        member(LinearFit, "summary", lambda real, self: real(self, Fraction(951, 1000))),
+        "interval",
+    ),
+    "AIC is one float off": ("likelihood.fit", member(LinearFit, "aic", one_float_up), "aic"),
+    "the descent skips a row": (
+        "sgd.iterates",
+        routine("fit_sgd", option(order=[0, 1, 2, 3] * 2)),
+        "step 5",
+    ),
+    "the descent stops early": (
+        "sgd.default",
+        routine("fit_sgd", option(tolerance=10)),
+        "least loss",
+    ),
+    "the descent always gives up": ("sgd.default", routine("fit_sgd", gives_up), "too few"),
+    "a tree drops a row": ("variance.splits", routine(REGRESSION, drops_a_row), "node"),
+    "a threshold is skipped": (
+        "gini.splits",
+        routine(CLASSES, setting(0, skips_a_threshold)),
+        "node",
+    ),
+    "a feature is skipped": (
+        "entropy.splits",
+        routine(CLASSES, setting(0, forgets_the_last_feature)),
+        "best candidate",
+    ),
+    "subsets are not searched": (
+        "variance.splits",
+        routine(REGRESSION, setting(0, only_cuts_levels_in_order)),
+        "best candidate",
+    ),
+    "growth stops early": (
+        "variance.splits",
+        routine(REGRESSION, setting(3, lambda _: 3)),
+        "impure leaf",
+    ),
+    "twoing is Gini": ("twoing.splits", routine(CLASSES, setting(2, lambda _: "gini")), "gain"),
+    "a tree ignores its weights": (
+        "gini.splits_weighted",
+        routine(CLASSES, setting(5, lambda _: None)),
+        "node",
+    ),
+    "leaves may be too small": (
+        "variance.splits_weighted",
+        routine(REGRESSION, setting(5, lambda _: 1)),
+        "node",
+    ),
+    "a fourth branch is never tried": (
+        "variance.splits_multiway",
+        routine(REGRESSION, setting(6, lambda b: min(b, 3))),
+        "best candidate",
+    ),
+    "a leaf's mean is one float off": (
+        "variance.splits",
+        member(Node, "value", one_float_up),
+        "the mean",
+    ),
+    "the listing skips a split": (
+        "gini.candidates",
+        routine("candidate_splits", lambda real, *arguments: [*real(*arguments)][1:]),
+        "list of gains",
+    ),
+    "priors are ignored": ("costs.splits", routine(CLASSES, setting(3, lambda _: None)), "node"),
+    "costs are transposed": (
+        "costs.splits",
+        routine(CLASSES, setting(4, lambda c: [*zip(*c, strict=True)])),
+        "node",
+    ),
+    "a surrogate is left out": (
+        "impurity.surrogates",
+        member(Node, "surrogates", lambda real, self: real(self)[1:]),
+        "list of surrogates",
+    ),
+    "gaps go against their surrogate": (
+        "impurity.surrogates",
+        member(
+            Node,
+            "surrogates",
+            lambda real, self: [replace(s, branches=s.branches[::-1]) for s in real(self)],
+        ),
+        "a gap takes",
+    ),
+    "the path skips a step": (
+        "pruning.path",
+        member(Tree, "pruning_path", lambda real, self, **options: real(self, **options)[::2]),
+        "the path",
+    ),
+    "a tie keeps the larger tree": (
+        "pruning.path",
+        member(
+            Tree,
+            "prune",
+            lambda real, self, alpha: real(self, alpha=alpha * Fraction(10**30 - 1, 10**30)),
+        ),
+        "smallest optimal",
+    ),
+    "the folds are not the given ones": (
+        "pruning.cross_validation",
+        routine("cross_validate", option(folds=3)),
+        "held-out",
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_broken_routine_is_caught(claims, monkeypatch, fault):
+    name, plant, complaint = FAULTS[fault]
+    plant(monkeypatch)
+    verdict = decide(claims[name], built_in())
+    assert verdict.outcome == "fails"
+    assert complaint in verdict.failure
+    assert "Error" not in verdict.failure, "the fault should give a wrong answer, and not crash"
+
+
+def test_a_formula_that_no_page_ties_is_caught(claims, monkeypatch):
+    def newcomer(value):
+        return value
+
+    newcomer.__module__ = likelihood.__name__
+    monkeypatch.setattr(likelihood, "newcomer", newcomer, raising=False)
+    for name in ("formulas.all_tied", "formulas.all_called"):
+        assert "newcomer" in decide(claims[name], built_in()).failure
+
+
+def test_a_private_copy_of_a_formula_is_caught(claims, monkeypatch):
+    real = likelihood.aic
+    for module in [m for key, m in sys.modules.items() if key.startswith("reference.linear.")]:
+        if getattr(module, "aic", None) is real:
+            monkeypatch.setattr(module, "aic", lambda maximum, k: 2 * (k - maximum))
+        if getattr(module, "likelihood", None) is likelihood:
+            copy = SimpleNamespace(
+                **vars(likelihood) | {"aic": lambda maximum, k: 2 * (k - maximum)}
+            )
+            monkeypatch.setattr(module, "likelihood", copy)
+    failure = decide(claims["formulas.all_called"], built_in()).failure
+    assert failure == "the fitting code never calls reference.formulas.likelihood.aic"
