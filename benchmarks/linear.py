@@ -14,8 +14,8 @@ from reference.data.columns import Rationals, Table
 from reference.exact.integers import FloatArray
 from reference.linear import fit_linear
 
-MEMORY_BOUND = 100e6
-"""Bytes beyond the input, at a million rows."""
+MEMORY_BOUND = 100
+"""Megabytes beyond the input, at a million rows."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,7 @@ def fits(case: Case) -> list[Callable[[], object]]:
     ]
 
 
-def main() -> None:
-    warnings.filterwarnings("ignore", "The design matrix is rank-deficient")
+def fit_table() -> None:
     header("fit", "scikit-learn", "exactfit", "statsmodels", "lstsq", "predict, over our fit")
     for case in cases():
         ours, theirs, *others = fits(case)
@@ -86,26 +85,47 @@ def main() -> None:
         peers = (against(peer / base, None) for peer in seconds(*others, budget=0.5, rounds=2))
         bound = None if case.bound is None else 1
         ratios = against(fit / base, case.bound), *peers, against(predicted / fit, bound)
-        row(case.name, f"{base * 1e3:.3g} ms", *ratios)
+        row(case.name, f"{base * 1e3:,.1f} ms", *ratios)
 
+
+def summary_table() -> None:
     header("fit and summary", "statsmodels", "exactfit")
     X, y = normal(10**5, 100)
     ones = sm.add_constant(X)
     table, base = seconds(
         lambda: str(fit_linear(X, y).summary()), lambda: str(sm.OLS(y, ones).fit().summary())
     )
-    row("10⁵ × 100", f"{base * 1e3:.3g} ms", against(table / base, 2))
+    row("10⁵ × 100", f"{base * 1e3:,.1f} ms", against(table / base, 2))
 
+
+def memory_table() -> None:
     header("memory beyond the input", "scikit-learn", "exactfit")
-    X, y = normal(10**6, 20)
-    used, peer = (peak_bytes(work) for work in fits(Case("", X, y))[:2])
+    used, peer = (peak_bytes(work) / 1e6 for work in fits(Case("", *normal(10**6, 20)))[:2])
     verdict = "at most" if used <= MEMORY_BOUND else "MISSES"
-    row(
-        "10⁶ × 20",
-        f"{peer / 1e6:.0f} MB",
-        f"{used / 1e6:.0f} MB ({verdict} {MEMORY_BOUND / 1e6:.0f} MB)",
-    )
+    row("10⁶ × 20", f"{peer:.0f} MB", f"{used:.0f} MB ({verdict} {MEMORY_BOUND} MB)")
+
+
+def growth_table() -> None:
+    header("ten times the rows", "from", "time", "memory")
+    X, y = normal(10**6, 10)
+    fit = fit_linear(X, y)
+    scattered = X[:20_000] * 10.0 ** np.random.default_rng(1).integers(-300, 300, (20_000, 10))
+    works: list[tuple[str, int, Callable[[int], object]]] = [
+        ("plain", 10**5, lambda n: fit_linear(X[:n], y[:n])),
+        ("weighted", 10**5, lambda n: fit_linear(X[:n], y[:n], abs(y[:n]))),
+        ("degree 3", 10**4, lambda n: fit_linear(X[:n], y[:n], degree=3)),
+        ("cells from 1e-300 to 1e300", 2_000, lambda n: fit_linear(scattered[:n], y[:n])),
+        ("predict", 10**5, lambda n: fit.predict(X[:n])),
+    ]
+    for name, rows, work in works:
+        pair = partial(work, rows), partial(work, 10 * rows)
+        (short, long), (small, large) = seconds(*pair, budget=1, rounds=2), map(peak_bytes, pair)
+        row(name, f"{rows:,} × 10", against(long / short, 15), against(large / small, 10))
 
 
 if __name__ == "__main__":
-    main()
+    warnings.filterwarnings("ignore", "The design matrix is rank-deficient")
+    fit_table()
+    summary_table()
+    memory_table()
+    growth_table()

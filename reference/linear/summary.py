@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reference.display import html
+from reference.display.text import visible
 
 SHOWN_DIGITS = 6
 MAX_SHOWN_DIGITS = 17
@@ -87,54 +88,40 @@ class Summary:
         ends = [f"{50 + side * 50 * self.level:.10g}%" for side in (-1, 1)]
         cells = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", *ends]]
         for row in self.rows:
-            figures = (row.coefficient, row.standard_error, row.t, row.p_value)
-            cells.append(
-                [row.term, *(_shown(x, self.digits) for x in (*figures, row.lower, row.upper))]
-            )
+            figures = row.coefficient, row.standard_error, row.t, row.p_value, row.lower, row.upper
+            cells.append([visible(row.term), *self._shown(*figures)])
         return cells
 
     def anova_cells(self) -> list[list[str]]:
         """The analysis of variance as text cells, under a row of headings."""
-        a, test = self.anova, (self.f, self.f_p_value)
-        lines = [
-            ("Regression", a.regression_df, [a.regression_ss, a.regression_ms, *test]),
-            ("Residual", a.residual_df, [a.residual_ss, a.residual_ms]),
-            ("Total", a.total_df, [a.total_ss]),
+        a = self.anova
+        explained = self._shown(a.regression_ss, a.regression_ms, self.f, self.f_p_value)
+        return [
+            ["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"],
+            ["Regression", str(a.regression_df), *explained],
+            ["Residual", str(a.residual_df), *self._shown(a.residual_ss, a.residual_ms), "", ""],
+            ["Total", str(a.total_df), *self._shown(a.total_ss), "", "", ""],
         ]
-        cells = [["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]]
-        for source, df, figures in lines:
-            shown = [source, str(df), *(_shown(x, self.digits) for x in figures)]
-            cells.append(shown + [""] * (len(cells[0]) - len(shown)))
-        return cells
 
     def fit_lines(self) -> list[str]:
         """The figures for the fit as a whole."""
-        sd, r2, adjusted, maximum, aic, bic = (
-            _shown(x, self.digits)
-            for x in (
-                *(self.residual_sd, self.r_squared, self.adjusted_r_squared),
-                *(self.log_likelihood, self.aic, self.bic),
-            )
-        )
-        condition = _shown(self.condition, 3)
+        sd, r2, adjusted = self._shown(self.residual_sd, self.r_squared, self.adjusted_r_squared)
+        maximum, aic, bic = self._shown(self.log_likelihood, self.aic, self.bic)
         return [
             f"Residual standard error: {sd} on {self.anova.residual_df} degrees of freedom",
             f"R-squared: {r2}, adjusted: {adjusted}",
             f"Log-likelihood: {maximum}, AIC: {aic}, BIC: {bic}",
-            f"Rows: {self.n_rows}, rank: {self.rank}, condition number: {condition}",
+            f"Rows: {self.n_rows}, rank: {self.rank}, condition number: {self.condition:.3g}",
         ]
 
-    def text(self, digits: int | None = None) -> str:
+    def text(self) -> str:
         """The whole table."""
-        if digits is not None:
-            return replace(self, digits=digits).text()
-        sections = [
-            _aligned(self.coefficient_cells()),
-            _aligned(self.anova_cells()),
-            self.fit_lines(),
-            self.notes,
-        ]
+        tables = map(_aligned, (self.coefficient_cells(), self.anova_cells()))
+        sections = [*tables, self.fit_lines(), [*map(visible, self.notes)]]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+    def _shown(self, *figures: float) -> list[str]:
+        return ["NaN" if math.isnan(x) else f"{x:.{self.digits}g}" for x in figures]
 
     def _repr_html_(self) -> str:
         tables = map(html.table, (self.coefficient_cells(), self.anova_cells()))
@@ -142,10 +129,6 @@ class Summary:
 
     def __repr__(self) -> str:
         return self.text()
-
-
-def _shown(value: float, digits: int) -> str:
-    return "NaN" if math.isnan(value) else f"{value:.{digits}g}"
 
 
 def _aligned(cells: Sequence[Sequence[str]]) -> list[str]:

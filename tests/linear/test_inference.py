@@ -181,6 +181,12 @@ def test_dependent_terms_are_named_and_the_others_keep_their_errors():
     assert repeated.notes[0].startswith("x1, x2: not estimable")
 
 
+def test_a_line_break_in_a_name_stays_out_of_the_table():
+    X, y = noisy(5, 1)
+    broken, plain = (fit_linear(X[:, [0, 0]], y, names=[a, "c"]) for a in ("a\nb", r"a\nb"))
+    assert str(broken.summary()) == str(plain.summary())
+
+
 @pytest.mark.parametrize("odd", [1, 3])
 def test_a_standard_error_and_an_interval_just_between_two_floats(odd):
     """For the mean of 0 and 2h, the error is h; and on one degree of freedom t is 1 at 50%."""
