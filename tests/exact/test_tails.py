@@ -27,9 +27,10 @@ def test_tails_equal_mpmaths_rounded_once(above, below):
 @pytest.mark.parametrize("above", [1, 21, 500])
 def test_a_million_rows_agree_with_scipy(above):
     below = 10**6 + 1
-    for f in (fmpq(1, 10), fmpq(11, 10), fmpq(40), fmpq(10**5)):
-        found = rounded_tail(below / (below + above * f), fmpq(below, 2), fmpq(above, 2))
-        assert found == pytest.approx(stats.f.sf(float(f), above, below), rel=1e-8, abs=0)
+    for tenths in (1, 11, 400, 10**6):
+        x = below / (below + above * fmpq(tenths, 10))
+        found = rounded_tail(x, fmpq(below, 2), fmpq(above, 2))
+        assert found == pytest.approx(stats.f.sf(tenths / 10, above, below), rel=1e-8, abs=0)
 
 
 def test_the_continued_fraction_encloses_the_tail_when_cut_short():
