@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 from benchmarks.harness import against, header, peak_bytes, row, seconds
 from reference.data.columns import Rationals, Table
 from reference.exact.integers import FloatArray
-from reference.linear import fit_linear
+from reference.linear import LinearFit, fit_linear
 
 MEMORY_BOUND = 100
 """Megabytes beyond the input, at a million rows."""
@@ -27,6 +27,10 @@ class Case:
     weights: FloatArray | None = None
     exact: tuple[Table, Rationals] | None = None
     """What we are given in place of the peers' floats."""
+
+    def fit(self) -> LinearFit:
+        X, y = self.exact or (self.X, self.y)
+        return fit_linear(X, y, self.weights)
 
 
 def normal(rows: int, columns: int) -> tuple[FloatArray, FloatArray]:
@@ -66,7 +70,7 @@ def fits(case: Case) -> list[Callable[[], object]]:
     ones = sm.add_constant(X)
     roots = None if weights is None else np.sqrt(weights)
     return [
-        partial(fit_linear, *(case.exact or (X, y)), weights),
+        case.fit,
         lambda: LinearRegression().fit(X, y, weights),
         lambda: (sm.OLS(y, ones) if weights is None else sm.WLS(y, ones, weights)).fit(),
         lambda: np.linalg.lstsq(
@@ -79,7 +83,7 @@ def fit_table() -> None:
     header("fit", "scikit-learn", "exactfit", "statsmodels", "lstsq", "predict, over our fit")
     for case in cases():
         ours, theirs, *others = fits(case)
-        predict = fit_linear(*(case.exact or (case.X, case.y)), case.weights).predict
+        predict = case.fit().predict
         rows = case.exact[0] if case.exact else case.X
         fit, base, predicted = seconds(ours, theirs, partial(predict, rows), budget=2)
         peers = (against(peer / base, None) for peer in seconds(*others, budget=0.5, rounds=2))
