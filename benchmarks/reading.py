@@ -1,20 +1,32 @@
-"""Reading a CSV file exactly, as our time over `pandas.read_csv`'s, and streaming's memory."""
+"""Reading a CSV file exactly, against `pandas.read_csv`; and how commands grow with the rows."""
 
+import csv
+import os
 import tempfile
-from collections import deque
 from collections.abc import Iterator
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.harness import against, header, peak_bytes, row, seconds
-from reference.data.files import open_table, read_table
+from reference.cli import app
+from reference.data.files import read_table
 
 ROWS, COLUMNS = 100_000, 20
 BOUND = 10
+TIME_GROWTH, MEMORY_GROWTH = 15, 10
+"""What ten times the rows may cost."""
+
+COMMANDS = {
+    "linear {} --target x0 --save linear.json": ROWS // 5,
+    "predict linear.json {}": ROWS // 5,
+    "tree {} --target x0 --max-depth 8 --save tree.json": ROWS // 20,
+    "predict tree.json {}": ROWS // 5,
+}
+"""Each with the fewer of the two numbers of rows that it gets."""
 
 
 def tables() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
@@ -27,31 +39,47 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     yield "17-digit floats", floats, {}
     yield "19 digits with exponents", floats, {"float_format": "%.18e"}
     yield "semicolons and decimal commas", short, {"sep": ";", "decimal": ","}
+    yield "semicolons and integers", short.astype(int), {"sep": ";"}
     yield "a twentieth missing", short.mask(random.random(short.shape) < 0.05), {}
-    yield "one text column", short.assign(x0=random.choice(["a", "b", "c"], ROWS)), {}
+    words = short.assign(x0=random.choice(["a", "b", "c"], ROWS))
+    yield "one text column", words, {}
+    yield "one quoted text column", words, {"quoting": csv.QUOTE_NONNUMERIC}
 
 
-def stream(path: Path) -> None:
-    with open_table(path) as file:
-        deque(file.chunks(), maxlen=0)
+def reading() -> None:
+    header(f"{ROWS:,} × {COLUMNS}", "exactfit", "pandas", "ratio")
+    for title, frame, form in tables():
+        frame.to_csv("table.csv", index=False, **form)
+        dialect = {key: form[key] for key in form.keys() & {"sep", "decimal"}}
+        ours, theirs = seconds(
+            partial(read_table, "table.csv"), partial(pd.read_csv, "table.csv", **dialect), budget=0
+        )
+        row(title, f"{ours:.2f} s", f"{theirs:.2f} s", against(ours / theirs, BOUND))
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        header(f"{ROWS:,} × {COLUMNS}", "exactfit", "pandas", "ratio")
-        for title, frame, form in tables():
-            frame.to_csv(path, index=False, **form)
-            dialect = {key: form[key] for key in form.keys() & {"sep", "decimal"}}
-            ours, theirs = seconds(
-                partial(read_table, path), partial(pd.read_csv, path, **dialect), budget=0
-            )
-            row(title, f"{ours:.2f} s", f"{theirs:.2f} s", against(ours / theirs, BOUND))
-        header("rows streamed", "peak memory")
-        for rows in (ROWS // 5, ROWS):
-            frame[:rows].to_csv(path, index=False)
-            row(f"{rows:,}", f"{peak_bytes(partial(stream, path)) / 1e6:.0f} MB")
+def run(line: str) -> None:
+    """A command, without the time that Python takes to start."""
+    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        app(line.split(), standalone_mode=False)
+
+
+def growth() -> None:
+    header(f"command, on {COLUMNS} columns", "rows", "time", "growth", "memory", "growth")
+    for command, few in COMMANDS.items():
+        values = np.random.default_rng(0).normal(size=(10 * few, COLUMNS)).round(4)
+        frame = pd.DataFrame(values).add_prefix("x")
+        frame[:few].to_csv("few.csv", index=False)
+        frame.to_csv("many.csv", index=False)
+        works = [partial(run, command.format(name)) for name in ("few.csv", "many.csv")]
+        (quick, slow), (small, large) = seconds(*works, budget=0, rounds=2), map(peak_bytes, works)
+        row(
+            *(command.format("FILE"), f"{few:,} → {10 * few:,}"),
+            *(f"{quick:.2f} → {slow:.2f} s", against(slow / quick, TIME_GROWTH)),
+            *(f"{small / 1e6:.0f} → {large / 1e6:.0f} MB", against(large / small, MEMORY_GROWTH)),
+        )
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        reading()
+        growth()

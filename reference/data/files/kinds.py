@@ -5,7 +5,7 @@ This is settled before any row is handed on, so every chunk of a file is read in
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reference.data.columns import Feature
@@ -20,6 +20,8 @@ MAX_LEVELS = 10_000
 
 _FEW_LEVELS = 20
 """Up to this many levels, a text column is taken for names only if no value at all repeats."""
+
+_DOUBTS_SHOWN = 10
 
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
 _DATE = re.compile(
@@ -69,14 +71,20 @@ class Sample:
     @property
     def ways_out(self) -> str:
         """What to add to a complaint about one of the column's cells."""
+        if self.declared:
+            return "\n  This column must hold numbers."
         leave = f"; to leave it out, {option('exclude', self.name)}" if self.is_feature else ""
-        levels = f". To take the column's values as levels, pass {option('nominal', self.name)}"
-        return ". This column must hold numbers" if self.declared else levels + leave
+        return f"\n  To take its values as levels, pass {option('nominal', self.name)}{leave}"
 
     @property
     def has_levels(self) -> bool:
         """Whether it is declared to."""
         return self.declared is not None and self.declared.kind != "quantitative"
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether it has shown some, and nothing else."""
+        return not self.has_levels and self.count > 0 and all(map(readings, self.values()))
 
 
 def survey(
@@ -87,31 +95,41 @@ def survey(
     The first block settles a column of numbers that raise no doubt. Any other column is followed
     to the end of the file, or until it has more than `MAX_LEVELS` different cells.
     """
-    unsettled = dict(samples)
+    unsettled, numeric = dict(samples), set[int]()
     for index, block in enumerate(blocks):
+        has_marks = b"." in block.data or b"," in block.data
         for column, sample in unsettled.items():
-            sample.add(block.lines, block.cells(column))
+            if has_marks or column not in numeric:  # Numbers are followed only for their marks.
+                sample.add(block.lines, block.cells(column))
         if index == 0:
+            numeric = {column for column, sample in samples.items() if sample.has_numbers}
             known = reading.decimal or _file_mark(samples.values(), None)
-            unsettled = {c: s for c, s in samples.items() if not _is_settled(s, known, usual)}
+            for column in numeric:
+                if _is_settled(samples[column].values(), known, usual):
+                    del unsettled[column]
         unsettled = {c: s for c, s in unsettled.items() if len(s.lines) <= MAX_LEVELS}
         if not unsettled:
             break
     mark = _file_mark(samples.values(), usual)
-    return {column: _decide(sample, reading, mark) for column, sample in samples.items()}
+    readers, doubts = {}, []
+    for column, sample in samples.items():
+        try:
+            readers[column] = _decide(sample, reading, mark)
+        except InputError as doubt:
+            doubts.append(str(doubt))
+    if doubts:  # Several at once, so that the user need not run the command again for each.
+        raise InputError("\n".join(doubts[:_DOUBTS_SHOWN]))
+    return readers
 
 
 def _file_mark(samples: Iterable[Sample], usual: Mark | None) -> Mark | None:
     """The decimal mark on which all the columns of numbers that show one agree."""
-    columns = (sample.values() for sample in samples if not sample.has_levels)
-    marks = {evident_mark(values) for values in columns if all(map(readings, values))} - {None}
+    marks = {evident_mark(sample.values()) for sample in samples if sample.has_numbers} - {None}
     return usual if not marks else marks.pop() if len(marks) == 1 else None
 
 
-def _is_settled(sample: Sample, known: Mark | None, usual: Mark | None) -> bool:
-    values = sample.values()
-    if sample.has_levels or not values or not all(map(readings, values)):
-        return False
+def _is_settled(values: Collection[str], known: Mark | None, usual: Mark | None) -> bool:
+    """Whether these numbers have a decimal mark to go by, and none of them has the other mark."""
     mark = evident_mark(values) or known or usual
     return mark is not None and not any(("," if mark == "point" else ".") in v for v in values)
 

@@ -75,31 +75,14 @@ class Layout:
 
 
 def find_layout(source: Source, reading: Reading, wanted: Collection[str]) -> Layout:
-    """The header: the first row that has the `wanted` names, or else the first that is no title."""
+    """The header, what stands above it, and the row names. It should have the `wanted` names."""
     if reading.names:
         return Layout(tuple(map(tidy, reading.names)), 0)
     filled_rows = (row for row in unskipped(source, reading) if row[1].strip())
     head = [(line, _cells(record)) for line, record in islice(filled_rows, HEAD_ROWS)]
     if not head:
         raise InputError("there is no table: the file is empty")
-    # The lower rows are data, however long the title is. They show where the columns are.
-    lower = [cells for _, cells in head[len(head) // 2 :]]
-    width = Counter(map(len, lower)).most_common(1)[0][0]
-    filled = Counter(index for cells in lower for index, cell in enumerate(cells) if cell)
-    occupied = sum(2 * count >= len(lower) for count in filled.values())
-
-    def is_title(index: int) -> bool:
-        cells = head[index][1]
-        below = head[index + 1][1] if index + 1 < len(head) else cells
-        if len(cells) < width and _is_words(below):
-            return True
-        count = sum(map(bool, cells))
-        return 2 * count <= occupied and not (count == 1 == occupied - 1 and not cells[0])
-
-    def unlikeness(index: int) -> tuple[bool, bool]:
-        return not has_names(head[index][1], wanted), is_title(index)
-
-    start = min(range(len(head)), key=unlikeness)
+    start = _header_index([cells for _, cells in head], wanted)
     line, names = head[start]
     body = [cells for _, cells in head[start + 1 :]]
     if len(names) > MAX_COLUMNS:
@@ -123,6 +106,28 @@ def has_names(cells: Iterable[str], wanted: Collection[str]) -> bool:
     """Whether a row has every wanted name, in any letter case."""
     folded = {tidy(cell).casefold() for cell in cells}
     return bool(wanted) and all(tidy(name).casefold() in folded for name in wanted)
+
+
+def _header_index(head: list[list[str]], wanted: Collection[str]) -> int:
+    """The row of words that has the wanted names, or else the first row that is no title."""
+    named = [cells for cells in head if has_names(cells, wanted)]
+    # A name that stands in rows that differ is a value, as a class is in --target setosa.
+    if named and _is_words(named[0]) and all(cells == named[0] for cells in named):
+        return head.index(named[0])
+    # The lower rows are data, however long the title is. They show where the columns are.
+    lower = head[len(head) // 2 :]
+    width = Counter(map(len, lower)).most_common(1)[0][0]
+    filled = Counter(index for cells in lower for index, cell in enumerate(cells) if cell)
+    occupied = sum(2 * count >= len(lower) for count in filled.values())
+
+    def is_title(index: int) -> bool:
+        cells, below = head[index], head[min(index + 1, len(head) - 1)]
+        if len(cells) < width and _is_words(below):
+            return True
+        count = sum(map(bool, cells))
+        return 2 * count <= occupied and not (count == 1 == occupied - 1 and not cells[0])
+
+    return min(range(len(head)), key=is_title)
 
 
 def _cells(record: str) -> list[str]:

@@ -1,9 +1,9 @@
 """How people write numbers: decimal marks, grouped digits, currency and percent signs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -41,7 +41,8 @@ class BadCell(Exception):
         self.row = row
 
 
-def readings(cell: str) -> dict[Mark, str]:
+@lru_cache(maxsize=4_096)  # The survey asks several questions about each of its first cells.
+def readings(cell: str) -> Mapping[Mark, str]:
     """The plain decimal that a cell means, under each decimal mark with which it is a number.
 
     >>> readings("1,234"), readings("1.234,5 €"), readings("12%")

@@ -4,7 +4,9 @@ import csv
 import io
 import math
 import os
-from collections.abc import Iterator
+import re
+from collections import deque
+from collections.abc import Generator, Iterator
 from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO
@@ -32,13 +34,13 @@ def text_source(stream: BinaryIO, reading: Reading) -> Source:
     """A CSV or TSV file, in the encoding and with the delimiter that it has or is said to have."""
     size = stream.seek(0, os.SEEK_END)
     encoding = reading.encoding or _encoding(stream)
-    delimiter = reading.delimiter or _delimiter(_lines(stream, encoding))
+    delimiter = reading.delimiter or _delimiter(_batches(stream, encoding))
     delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f"--delimiter takes one character, tab or space, not {quoted(delimiter)}")
     name = next((name for name, c in _NAMED_DELIMITERS.items() if c == delimiter), delimiter)
     return Source(
-        rows=lambda: _rows(_lines(stream, encoding), delimiter),
+        rows=lambda: _rows(_batches(stream, encoding), delimiter),
         position=lambda: (stream.tell(), size),
         description=f"{encoding}, {name}-separated",
         usual_mark=None if delimiter == ";" else "point",
@@ -65,9 +67,10 @@ def _encoding(stream: BinaryIO) -> str:
     raise InputError("this is not UTF-8, UTF-16 or cp1252 text; if it is text, give its --encoding")
 
 
-def _delimiter(lines: Iterator[str]) -> str:
+def _delimiter(batches: Iterator[str]) -> str:
     from clevercsv import Detector
 
+    lines = (line for batch in batches for line in batch.split("\n"))
     head = islice(filter(str.strip, lines), _SAMPLE_LINES)
     sample = "\n".join(line[:_SAMPLE_WIDTH] for line in head)
     dialect = Detector().detect(sample, delimiters=_DELIMITERS.values())
@@ -76,11 +79,8 @@ def _delimiter(lines: Iterator[str]) -> str:
     return dialect.delimiter or ","
 
 
-def _lines(stream: BinaryIO, encoding: str) -> Iterator[str]:
-    return chain.from_iterable(_batches(stream, encoding))
-
-
-def _batches(stream: BinaryIO, encoding: str) -> Iterator[list[str]]:
+def _batches(stream: BinaryIO, encoding: str) -> Iterator[str]:
+    """The text, some whole lines at a time, without the last one's end."""
     stream.seek(0)
     try:
         text = io.TextIOWrapper(stream, encoding)
@@ -95,11 +95,11 @@ def _batches(stream: BinaryIO, encoding: str) -> Iterator[list[str]]:
                     f"line {line} has a NUL character, so this is damaged or not {encoding} text; "
                     "if it is other text, give its --encoding, such as utf-16-le"
                 )
-            lines = batch.replace("\ufeff", "").removesuffix("\n").split("\n")
-            count += len(lines)
-            if len(lines[-1]) >= MAX_LINE:
+            batch = batch.replace("\ufeff", "").removesuffix("\n")
+            count += batch.count("\n") + 1
+            if len(batch) - batch.rfind("\n") > MAX_LINE:
                 raise InputError(f"line {count} is past the limit of {MAX_LINE:,} characters")
-            yield lines
+            yield batch
     except UnicodeError:
         raise InputError(
             f"this is not {encoding} text throughout; give its --encoding, such as cp1252"
@@ -109,29 +109,47 @@ def _batches(stream: BinaryIO, encoding: str) -> Iterator[list[str]]:
             text.detach()  # or it would close the stream
 
 
-def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
-    taken: list[str] = []
+def _rows(batches: Iterator[str], delimiter: str) -> Iterator[Row]:
+    """A batch is split at once if its quotes hold whole cells that would need none."""
+    inner = f"[^{re.escape(delimiter)}\n]"
+    needless = rf'(?<!{inner})"[^"{re.escape(delimiter)}\n]*+"(?!{inner})'
+    plain = re.compile(rf'[^"]*+(?:{needless}[^"]*+)*+')
+    number = 1
+    for batch in batches:
+        if delimiter != " " and plain.fullmatch(batch):
+            records = batch.replace('"', "").replace(delimiter, SEPARATOR).split("\n")
+            yield from enumerate(records, number)
+            number += len(records)
+        else:
+            number = yield from _quoted_rows(batch, batches, delimiter, number)
 
-    def ended(line: str) -> str:
-        taken.append(line + "\n")
-        return taken[-1]
+
+def _quoted_rows(
+    batch: str, later: Iterator[str], delimiter: str, number: int
+) -> Generator[Row, None, int]:
+    """The rows up to one that ends with a batch, and then the number of the next line."""
+    waiting, taken = deque[str](), list[str]()
+
+    def lines() -> Iterator[str]:
+        for text in chain([batch], later):
+            waiting.extend(text.split("\n"))
+            while waiting:
+                taken.append(waiting.popleft() + "\n")
+                yield taken[-1]
 
     split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
-    number = 1
-    for line in lines:
-        if '"' not in line and delimiter != " ":
-            yield number, line.replace(delimiter, SEPARATOR)
-            number += 1
-            continue
-        try:
-            cells = next(split(map(ended, chain([line], lines))))
+    try:
+        for cells in split(lines()):
             # Spaces after a quote do no harm, but a stray quote would swallow the rows below it.
             if len(taken) > 1:
                 list(split(taken, strict=True))
-        except csv.Error:
-            limit = f"has a cell past the limit of {csv.field_size_limit():,} characters"
-            problem = 'opens a quote (") that is not closed' if len(taken) > 1 else limit
-            raise InputError(f"line {number} {problem}") from None
-        yield number, SEPARATOR.join(cells)
-        number += len(taken)
-        taken.clear()
+            yield number, SEPARATOR.join(cells)
+            number += len(taken)
+            taken.clear()
+            if not waiting:
+                break
+    except csv.Error:
+        limit = f"has a cell past the limit of {csv.field_size_limit():,} characters"
+        problem = 'opens a quote (") that is not closed' if len(taken) > 1 else limit
+        raise InputError(f"line {number} {problem}") from None
+    return number

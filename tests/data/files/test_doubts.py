@@ -114,6 +114,17 @@ def test_ordinary_levels_with_digits(read, cells):
     assert read(column(*cells, *cells))["x"] == cells * 2
 
 
+def test_doubtful_columns_are_named_together(read):
+    message = refusal(read, "who,day\nAnn,2024-01-31\nBob,2024-01-31\nCy,2024-01-31\n")
+    assert all(part in message for part in ("--exclude who", "--exclude day"))
+
+
+@pytest.mark.parametrize("text", [CLEAN, "size,town\nbig,Köln\nbig,Paris\nsmall,Paris\n"])
+def test_a_value_given_as_the_target_makes_no_header_of_its_row(saved, text):
+    with pytest.raises(InputError, match="no column 'Paris'; line 1 has"):
+        read_table(saved(text), target="Paris")
+
+
 def test_a_stray_word_far_down(read):
     assert "line 30002, column 'x': 'oops'" in refusal(read, column(*range(30_000), "oops"))
 
@@ -184,7 +195,7 @@ def test_bad_files_and_options(read, content, options, cause):
         ),
         ",".join(f"c{i}" for i in range(20_001)) + "\n" + "1," * 20_000 + "1\n",
         "a,b\n1," + "x" * 10_100_000,
-        'a,b\n1,"' + "x" * 200_000 + '"',
+        'a,b\n1,"' + "x," * 100_000 + '"',
     ],
     ids=["large", "small", "long", "exponent", "columns", "line", "quoted cell"],
 )

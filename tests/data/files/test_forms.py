@@ -93,6 +93,10 @@ def test_an_exact_name_wins_over_another_case(saved):
     assert cells(read_table(saved("x,X\n1,2\n"), target="X").y) == [2]
 
 
+def test_a_title_that_is_the_targets_name(saved):
+    assert cells(read_table(saved("Price\n" + CLEAN), target="price").y) == EXPECTED["price"]
+
+
 def test_the_target_finds_the_header_under_a_full_row(saved):
     data = read_table(saved("Sales,money,size\ny,x,z\n1,2,3\n4,5,7\n"), target="y")
     assert contents(data) == {"x": [2, 5], "z": [3, 7]}

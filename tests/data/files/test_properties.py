@@ -13,6 +13,7 @@ import pytest
 from reference import InputError
 from reference.data.files import Reading, open_table, read_table
 from reference.data.files.decimals import scan
+from reference.data.files.text import text_source
 from tests.data.files.samples import cells, contents, written
 from tests.data.files.test_forms import FORMS
 from tests.data.files.test_workbook import NUMBERS, workbook
@@ -88,6 +89,22 @@ def test_random_tables_come_back_exactly_in_any_chunks(saved, effort):
         assert {chunk.X.schema for chunk in chunks} == {whole.X.schema}
         for index, name in enumerate(expected):
             assert [x for chunk in chunks for x in cells(chunk.X.columns[index])] == expected[name]
+
+
+def test_rows_are_those_of_the_csv_module_wherever_a_batch_ends(monkeypatch, effort):
+    rng, compared = random.Random(3), 0
+    for _ in range(2_000 * effort):
+        monkeypatch.setattr("reference.data.files.text._BATCH", rng.choice([1, 5, 100]))
+        text = "".join(rng.choices(['"a"', '""', '"', "b", ",", ",", "\n"], k=rng.randrange(14)))
+        lines = io.StringIO(text + "\n")
+        try:
+            expected = [*map("\r".join, csv.reader(lines, strict=True))]
+        except csv.Error:
+            continue
+        source = text_source(io.BytesIO(lines.getvalue().encode()), Reading("utf-8", ","))
+        assert [record for _, record in source.rows()] == expected, text
+        compared += 1
+    assert compared > 500 * effort
 
 
 def damaged(content, rng):
