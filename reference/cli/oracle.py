@@ -12,7 +12,7 @@ import typer
 
 from reference.cli import console
 from reference.cli.reading import Words, described, gathering, listed, reads_table
-from reference.data.files.options import Reading
+from reference.data.files.options import Reading, quoted
 
 if TYPE_CHECKING:
     from reference.oracle import Report
@@ -247,6 +247,8 @@ def audit(
     for remark in data.remarks:
         console.remark(remark)
     data = data.complete()
+    places = (f"x{j} is {quoted(name)}" for j, name in enumerate(data.X.names))
+    console.remark(f"Features count from 0: {', '.join(places)}.")
     options = {
         "model": model,
         "intercept": False if no_intercept else None,

@@ -126,22 +126,24 @@ def assert_estimator(
     if settings.get("ccp_alpha") or settings.get("min_impurity_decrease"):
         conventions = declared(conventions, pruned=True)
     request = posed(_tree_model(params["criterion"]), X, y, weights, params)
-    tree = _nodes(getattr(estimator, "tree_", None), classes is not None)
+    tree = sklearn_nodes(getattr(estimator, "tree_", None), classes is not None)
     return _asserted(
         request, {"nodes": tree, "predictions": predictions}, conventions, allow_unstable
     )
 
 
-def _nodes(tree: Any, classifies: bool) -> list[Message] | None:
+def sklearn_nodes(tree: Any, classifies: bool) -> list[Message] | None:
     """scikit-learn's arrays of nodes, in the protocol's form."""
     if not hasattr(tree, "children_left"):
         return None
-    arrays = (tree.feature, tree.threshold, tree.children_left, tree.children_right, tree.value)
+    values = tree.value[:, 0].argmax(axis=1) if classifies else tree.value[:, 0, 0]
+    arrays = (tree.feature, tree.threshold, tree.children_left, tree.children_right, values)
+    rows = zip(*(array.tolist() for array in arrays), strict=True)
     return [
-        {"value": value.argmax() if classifies else value.item()}
+        {"value": value}
         if left < 0
         else {"feature": feature, "threshold": threshold, "left": left, "right": right}
-        for feature, threshold, left, right, value in zip(*arrays, strict=True)
+        for feature, threshold, left, right, value in rows
     ]
 
 

@@ -64,7 +64,7 @@ def audit(
     """
     if not isinstance(own := answer.get("params") or {}, dict):
         raise InputError("the answer's `params` must be an object")
-    stated = {name: own[name] for name in _PARAMS if name in own} | given
+    stated = {name: _whole(own[name]) for name in _PARAMS if name in own} | given
     named = stated.pop("model", answer.get("model"))
     model = options.choice("model", named or _model(answer, stated, isinstance(y, Levels)), AUDITED)
     if model == "linear" and "coef" in answer and answer.get("intercept") is None:
@@ -84,6 +84,11 @@ def audit(
         advice = f"If it was fitted so, pass {option}, under which it is right"
         return Audit(request, replace(judgement, message=f"{judgement.message}. {advice}"))
     return Audit(request, judgement)
+
+
+def _whole(value: object) -> object:
+    """JSON has one kind of number, so 3.0 is 3."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _model(answer: Message, stated: Message, labelled: bool) -> Model:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from reference.errors import InputError
-from reference.oracle.protocol import BadReply, Message, excerpt, parse
+from reference.oracle.protocol import ONE_LINE, BadReply, Message, excerpt, parse
 
 GRACE = 1.0
 """Seconds for a subject to end once its input is closed, or to reply after a stray line."""
@@ -192,7 +192,7 @@ def _reply_in(line: bytes, request_id: str) -> Message | BadReply:
         message = parse(line)
     except BadReply as fault:
         if line.lstrip().startswith((b"{", b"[[")):
-            return BadReply(fault.kind, f"{fault}; a reply is one object on one line")
+            return BadReply(fault.kind, f"{fault}; {ONE_LINE}")
         advice = "print debugging lines to standard error"
         return BadReply("stray output", f"the line {excerpt(line)} is not a JSON reply; {advice}")
     if message.get("id") != request_id:

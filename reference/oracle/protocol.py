@@ -33,6 +33,11 @@ FORMAT = 1
 MAX_NESTING = 32
 """The depth of a reply's brackets. The protocol itself needs four."""
 
+MAX_PARTS = 250_000
+"""The objects and arrays in a reply. Each takes far more room in memory than in text."""
+
+ONE_LINE = "a reply is one object on one line"
+
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+')  # a string, or other text
 
 
@@ -130,6 +135,9 @@ def parse(text: bytes) -> Message:
     try:
         decoded = text.decode(json.detect_encoding(text))
         brackets = _NOT_BRACKETS.sub("", decoded)
+        if len(brackets) > 2 * MAX_PARTS:
+            problem = f"is past the limit of {MAX_PARTS:,} objects and arrays"
+            raise BadReply("malformed", f"{excerpt(text)} {problem}")
         depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
         if any(depth > MAX_NESTING for depth in depths):
             problem = f"is nested past the limit of {MAX_NESTING}"

@@ -10,7 +10,7 @@ import msgspec
 from reference.data.files.writing import write_atomically
 from reference.errors import InputError
 from reference.oracle.cases import Case, find_case
-from reference.oracle.protocol import FORMAT, BadReply, Message, parse
+from reference.oracle.protocol import FORMAT, ONE_LINE, BadReply, Message, parse
 from reference.oracle.results import Report
 from reference.oracle.verdicts import Verdict
 
@@ -70,7 +70,8 @@ def read_answers(stream: IO[bytes], name: str) -> dict[Case, Message]:
             if (case := find_case(message.get("id"))) in answers:
                 raise InputError(f"{case.id} is answered a second time")
         except (BadReply, InputError) as error:
-            raise InputError(f"{name}, line {number}: {error}") from None
+            hint = f"; {ONE_LINE}" * isinstance(error, BadReply)
+            raise InputError(f"{name}, line {number}: {error}{hint}") from None
         answers[case] = message
     return answers
 

@@ -43,7 +43,7 @@ def audit(exactfit):
         (STEPS, {"predictions": [0, 4, 8, 12]}, ["--no-intercept"], "exact", ""),
         (STEPS, stump(1.5, 0, 11), [], "exact", ""),
         (STEPS, stump(1.5, 0, 11), ["--max-depth", "2"], "wrong", "pass --min-samples-leaf 2"),
-        (STEPS, stump(1.5, 0, 11) | {"params": {"max_depth": 2}}, [], "wrong", "got a leaf"),
+        (STEPS, stump(1.5, 0, 11) | {"params": {"max_depth": 2.0}}, [], "wrong", "got a leaf"),
         (STEPS, stump(2.5, 10 / 3, 12), [], "wrong", "expected x0 between 1.0 and 2.0"),
         (STEPS, {"predictions": [0, 0, 11, 11]}, ["--max-depth", "1"], "exact", ""),
         (STEPS, {"nodes": []}, [], "error", "is empty"),
@@ -79,6 +79,12 @@ def test_what_cannot_be_audited_is_named(audit, table, answer, cause):
     status, output, remarks = audit(table, answer)
     assert (status, output) == (2, "")
     assert cause in remarks
+
+
+def test_features_are_counted_in_the_order_that_is_shown(audit):
+    status, _, remarks = audit("[bold]b,y,a\n1,2,0\n0,3,1\n", {"coef": [2, 3]})
+    assert status == 0
+    assert "x0 is '[bold]b', x1 is 'a'" in remarks
 
 
 def test_the_trees_that_scikit_learn_grows_on_iris_differ_and_are_all_optimal():

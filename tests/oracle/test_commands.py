@@ -169,6 +169,7 @@ def test_answers_may_be_saved_in_any_usual_way(exactfit, encoding, end):
         ('{"coef": [1]}', "line 1: no case has the id None"),
         ("[]", "is not a JSON object"),
         ('{"id": ' * 40, "nested past the limit of 32"),
+        pytest.param("[" + "[]," * 250_000, "past the limit of 250,000 objects", id="parts"),
         (None, "past the limit of 16 MiB"),
     ],
 )

@@ -202,11 +202,14 @@ class Region:
         with np.errstate(over="ignore"):
             held = values.astype(np.float32) if sample.conventions.narrow else values
             cuts = held[1:] > held[:-1] + gap
-        if n >= SCREEN_FROM and not sample.params.nominal:
+        if n >= SCREEN_FROM:
+            ordered = [j for j in range(X.shape[1]) if j not in sample.params.nominal]
             least = sample.params.min_samples_leaf
-            cuts[: least - 1] = cuts[max(n - least, 0) :] = False
-            y, weights = sample.y[self.indices], sample.weights[self.indices]
-            cuts = promising(sample.criterion, y, weights, order, cuts, slack)
+            cuts[: least - 1, ordered] = cuts[max(n - least, 0) :, ordered] = False
+            y, w = sample.y[self.indices], sample.weights[self.indices]
+            cuts[:, ordered] = promising(
+                sample.criterion, y, w, order[:, ordered], cuts[:, ordered], slack
+            )
         for ranking, open_cuts in zip(order.T, cuts.T, strict=True):
             codes = np.full(n, -1)
             if open_cuts.any():
