@@ -1,5 +1,5 @@
 // npm install --prefix examples --no-package-lock
-// exactfit check --left lt -- node examples/mljs_adapter.js
+// exactfit check -- node examples/mljs_adapter.js
 const { DecisionTreeClassifier, DecisionTreeRegression } = require("ml-cart");
 const Regression = require("ml-regression-multivariate-linear");
 

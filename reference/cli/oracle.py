@@ -93,10 +93,12 @@ reports = gathering("outcome", Outcome)
 @reports
 @selects
 def check(
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="Your adapter.")],
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="Your adapter, after --.")
+    ],
     *,
     seed: Seed = 0,
-    timeout: Annotated[float | None, described("SECONDS", "For each reply; 10.")] = None,
+    timeout: Annotated[float | None, described("SECONDS", "For each reply; by default 10.")] = None,
     shrink: Annotated[bool, typer.Option(help="Look for a small input that fails.")] = True,
     selection: Selection,
     outcome: Outcome,
@@ -104,7 +106,8 @@ def check(
 ) -> None:
     """Run seeded cases through your code, and judge its replies.
 
-    The adapter reads one JSON request a line and prints one JSON reply a line.
+    The adapter reads one JSON request a line and prints one JSON reply a line. The options from
+    --preset on declare its conventions. docs/oracle.md has a first adapter.
 
     \b
     Example:

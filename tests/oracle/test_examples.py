@@ -20,6 +20,14 @@ def require(what, *probe):
         end(f"{what} is absent")
 
 
+def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path):
+    first, mended = EXAMPLES / "first_adapter.py", tmp_path / "mended.py"
+    mended.write_text(first.read_text().replace(" + 1e-9", ""))
+    report = check([sys.executable, first], tiers=["ordinary"], timeout=SLOW, shrink=False)
+    assert report.groups[0].judgement.verdict == "wrong"
+    assert_passes(check([sys.executable, mended], timeout=SLOW))
+
+
 def test_scikit_learn_passes_under_its_preset():
     command = [sys.executable, EXAMPLES / "sklearn_adapter.py"]
     report = check(command, conventions="sklearn", timeout=SLOW)
