@@ -82,6 +82,7 @@ class StoredSettings(Record):
     allowed: Ratio | None = None
     allowed_float: _FloatText | None = None
     """In place of `allowed`, if that was given as a float."""
+    min_weight_share: _FloatText | None = None
 
 
 class StoredTree(Record, tag="tree"):
@@ -153,6 +154,7 @@ def _store_settings(s: Settings) -> StoredSettings:
         surrogates=s.surrogates,
         allowed=str(s.allowed) if isinstance(s.allowed, fmpq) else None,
         allowed_float=repr(s.allowed) if isinstance(s.allowed, float) else None,
+        min_weight_share=repr(s.min_weight_share) if s.min_weight_share else None,
     )
 
 
@@ -168,6 +170,7 @@ def _settings(s: StoredSettings) -> Settings:
         whole("branches", s.branches, 2, 2 if s.criterion == "twoing" else MAX_BRANCHES),
         None if allowed is None else bound("allowed", allowed),
         s.surrogates,
+        float(s.min_weight_share or 0),
     )
 
 

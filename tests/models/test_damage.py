@@ -6,7 +6,6 @@ import json
 import random
 from contextlib import suppress
 
-import msgspec
 import pytest
 
 from reference import InputError
@@ -21,6 +20,15 @@ VALUES = [
     *("", "0", "1", "2", "-1", "1/3", "1/0", "9" * 30, "-" + "9" * 400, "1e999999999", "nan"),
     *("pure", "nominal", "ordinal", "quantitative", "gini", "variance", "tree", "Decimal"),
 ]
+
+
+def signed(model):
+    """The file, with the checksum that docs/files.md describes."""
+    text = json.dumps(model, sort_keys=True, separators=(",", ":"))
+    checksum = hashlib.sha256(text.encode()).hexdigest()
+    return json.dumps(
+        {"format": "exactfit model", "version": 1, "sha256": checksum, "model": model}
+    )
 
 
 @pytest.fixture
@@ -44,8 +52,8 @@ def opened(tmp_path):
         ('{"format": "exactfit model", "version": 2, "model": 0}', "version 2, which is newer"),
         (LINEAR.replace('"version":1', '"version":0'), "no format version 0"),
         (LINEAR.replace('"rows":5', '"rows":6'), "checksum"),
-        (LINEAR.replace('"rows":5', '"rows":5,"more":1'), "unknown field"),
-        (LINEAR.replace('"sums":[["', '"sums":[["' + "9" * 500_000), "length <= 500000"),
+        (signed(json.loads(LINEAR)["model"] | {"more": 1}), "unknown field"),
+        (signed(json.loads(LINEAR)["model"] | {"denominator": "9" * 500_001}), "length <= 500000"),
         ('{"model":' + "[" * 1_000_000, "nested too deeply"),
     ],
     ids=lambda value: repr(value[:20]),
@@ -87,17 +95,6 @@ def places(value):
     for key in keys:
         yield value, key
         yield from places(value[key])
-
-
-def signed(model):
-    """The file, with the checksum that docs/files.md describes."""
-    with suppress(msgspec.ValidationError):  # Leave out the fields that have their defaults.
-        model = msgspec.to_builtins(msgspec.convert(model, file._Stored))
-    text = json.dumps(model, sort_keys=True, separators=(",", ":"))
-    checksum = hashlib.sha256(text.encode()).hexdigest()
-    return json.dumps(
-        {"format": "exactfit model", "version": 1, "sha256": checksum, "model": model}
-    )
 
 
 def test_wrong_content_under_a_right_checksum_gives_an_error_or_a_model_that_works(

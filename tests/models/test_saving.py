@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import fields, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import get_args
@@ -11,7 +12,7 @@ import pytest
 from reference import InputError, fit_classification_tree, fit_linear, fit_sgd
 from reference.models import load, save
 from reference.tree.criteria import Criterion
-from reference.tree.problem import Reason
+from reference.tree.problem import Reason, Settings
 from tests.models.fits import figures, seeded_fit
 
 VERSION_1 = Path(__file__).parent / "version1"
@@ -36,6 +37,14 @@ def test_a_tree_5000_levels_deep(tmp_path):
     assert (loaded.depth, loaded == tree) == (5_000, True)
     assert loaded.predict(X).tolist() == y
     assert loaded.prune(1).n_leaves == 1
+
+
+def test_every_setting_is_kept(tmp_path):
+    settings = Settings("entropy", 7, 6, 5, 4, 0.3, True, 0.1)
+    assert not any(getattr(settings, field.name) == field.default for field in fields(Settings))
+    tree = replace(load(VERSION_1 / "classification.json"), settings=settings)
+    save(tree, tmp_path / "tree.json")
+    assert load(tmp_path / "tree.json").settings == settings
 
 
 def test_sums_longer_than_python_will_print(tmp_path):

@@ -11,7 +11,8 @@ from reference.data.files.decimals import Scan, scan
 from reference.data.files.source import SEPARATOR, Row
 from reference.exact.integers import IndexArray
 
-_PADDING = re.compile(f" ++{SEPARATOR} *+|{SEPARATOR} ++")
+_PADDING = re.compile(f"(?<! ) ++{SEPARATOR} *+|{SEPARATOR} ++")
+"""A run of spaces is tried from its start alone, or a long one would take quadratic time."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,13 +29,11 @@ Progress: TypeAlias = Callable[[int, int], None]
 
 _Columns: TypeAlias = dict[int, Decimals | Levels]
 
-_FIRST_CELLS = 2_000
+_FIRST_ROWS, _FIRST_CELLS = 5, 2_000
 """These settle most columns' kinds, and are looked at one by one."""
 
-_CHUNK_CELLS = 50_000
+_CHUNK_ROWS, _CHUNK_CELLS = 100, 50_000
 """Enough to spread the cost of each NumPy call, and few enough to take only some megabytes."""
-
-_LEAST_ROWS = 100
 
 
 class TableFile:
@@ -54,7 +52,9 @@ class TableFile:
             c: Sample(layout.names[c], chosen.declared.get(c), reading.gaps, c in chosen.features)
             for c in chosen.used
         }
-        sizes = chain([self._rows_for(_FIRST_CELLS)], repeat(self._rows_for(_CHUNK_CELLS)))
+        self._chunk_rows = max(_CHUNK_ROWS, _CHUNK_CELLS // len(layout.names))
+        first_rows = max(_FIRST_ROWS, _FIRST_CELLS // len(layout.names))
+        sizes = chain([first_rows], repeat(self._chunk_rows))
         self._readers = survey(self._blocks(sizes), self._samples, reading, source.usual_mark)
 
     def chunks(self, rows: int | None = None) -> Iterator[Dataset]:
@@ -87,9 +87,6 @@ class TableFile:
             *(f"  {kind}: {listing(items)}" for kind, items in kinds.items() if items),
         )
 
-    def _rows_for(self, cells: int) -> int:
-        return max(_LEAST_ROWS, cells // len(self.layout.names))
-
     def _blocks(self, sizes: Iterator[int]) -> Iterator[Block]:
         for block in blocks(self._source, self._reading, self.layout, sizes):
             if not (self._has_model or self._reading.columns):
@@ -101,7 +98,7 @@ class TableFile:
     def _parsed(self, rows: int | None) -> Iterator[tuple[Block, _Columns]]:
         self.n_rows, sums = 0, RunningSums()
         with _about(self.name):
-            for block in self._blocks(repeat(rows or self._rows_for(_CHUNK_CELLS))):
+            for block in self._blocks(repeat(rows or self._chunk_rows)):
                 columns = {column: self._column(block, column) for column in self._readers}
                 sums.add(columns)
                 self.n_rows += len(block.lines)

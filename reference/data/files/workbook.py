@@ -59,8 +59,10 @@ def workbook_source(stream: BinaryIO, reading: Reading, wanted: Collection[str])
 
     def rows() -> Iterator[Row]:
         nonlocal done
+        done = 0
         with _unreadable(calamine.CalamineError):
-            for done, row in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+            for row in sheet.iter_rows(preserve_errors=True):
+                done += 1
                 if row.count("") < len(row):  # One stray cell can add a million empty rows.
                     yield done, SEPARATOR.join(map(text, row))
 

@@ -159,6 +159,11 @@ def test_spaces_between_cells(read):
     assert read("a  b\n1   2\n 3 4\n", delimiter="space") == {"a": [1, 3], "b": [2, 4]}
 
 
+def test_a_very_long_run_of_spaces(read):
+    cell = "a" + " " * 1_000_000 + "b"
+    assert read(f"n,g\n1,{cell}\n2,  c\n2,  c\n")["g"] == [cell, "c", "c"]
+
+
 def test_a_named_counter_is_used(read):
     assert read("id,y\n1,5\n2,3\n3,9\n")["id"] == [1, 2, 3]
 
