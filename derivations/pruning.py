@@ -4,7 +4,6 @@ A tree has M leaves. The loss e_t of leaf t is the cost of its label, or its squ
 The risk R is loss over the total weight W, and pruning minimises R + α·leaves.
 """
 
-from fractions import Fraction
 from functools import partial
 
 from sympy import Expr, Integer, Sum
@@ -57,7 +56,14 @@ page.prove(
     Integer(0),
     label="R(T) − ΣP_t·r_t",
 )
-risk = page.step("So the risk needs only each leaf's total loss.", "R(T)", Sum(e[t], t) / W)
+risk = Sum(e[t], t) / W
+page.prove(
+    "from_leaves",
+    "So the risk needs only each leaf's total loss e_t.",
+    by_rows,
+    risk.xreplace({e[t]: leaf_loss}),
+    label="R(T)",
+)
 page.tie(library.tree_risk, entries(e), W, summation(t), equals=risk)
 
 label, label_l, label_r = indices("l i j", K)
@@ -67,10 +73,8 @@ def cost(counts: Expr, of_label: Expr) -> Expr:
     return costs.label_cost.xreplace({c[k]: counts, other: of_label})
 
 
-regret_l, regret_r = (
-    cost(c_l[k], label) - cost(c_l[k], label_l),
-    cost(c_r[k], label) - cost(c_r[k], label_r),
-)
+regret_l = cost(c_l[k], label) - cost(c_l[k], label_l)
+regret_r = cost(c_r[k], label) - cost(c_r[k], label_r)
 page.prove(
     "no_split_raises_risk",
     "No split raises the risk that the labels minimise: each child could keep its parent's label "
@@ -121,8 +125,9 @@ moments = [Sum(w[i] * y[i] ** power, i) for power in range(5)]
 for function, power in [(library.value_cost, 2), (library.value_cost_squares, 4)]:
     page.tie(function, moments.__getitem__, v, equals=Sum(w[i] * (y[i] - v) ** power, i))
 
-spread = page.step(
-    "Cross-validation gives each of n rows a loss. Their mean has the variance of one over n.",
+spread = page.define(
+    "Cross-validation gives each of n rows a loss. The squared standard error of their mean is "
+    "their variance over n.",
     "se²",
     expand(variance.variance / n),
 )
@@ -149,8 +154,7 @@ page.check(
 )
 page.check(
     "cross_validation",
-    "For the tree that is pruned to its root, the cross-validated risk and its standard error are "
-    "the derived ones.",
+    "At each step of the path, the held-out risk and its standard error are the derived ones.",
     partial(subtrees.cross_validation_is_derived, derived),
     cross_validate,
     on=["regression", "classification"],
@@ -160,7 +164,7 @@ page.check(
 def pruning_helps_on_test_rows() -> bool:
     tree = fit_classification_tree([[1], [2], [3]], list("AAB"))
     root = tree.prune(alpha=1)
-    on_training = (tree.error(), root.error()) == (0, float(Fraction(1, 3)))
+    on_training = (tree.error(), root.error()) == (0, 1 / 3)
     return on_training and (tree.error([[3]], ["A"]), root.error([[3]], ["A"])) == (1, 0)
 
 

@@ -48,7 +48,7 @@ def fit_everything() -> list[object]:
     X, y = numbers.X, numbers.y
     fit = fit_linear(X, y, seeded_weights(len(numbers)))
     results: list[object] = [fit.summary(), fit.ml_variance, fit.covariance().tolist()]
-    results += [fit_linear([[1, 2], [2, 4], [4, 8]], [1, 2, 3]).exact.coef]
+    results += [fit_linear([[1, 2], [2, 4], [4, 8]], [1, 2, 3]).exact]
     results += [fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates]
 
     tree = fit_regression_tree(X, y, max_depth=2)

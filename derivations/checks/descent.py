@@ -22,6 +22,9 @@ _EPOCHS = 300
 _CLOSE = Fraction(101, 100)
 """The promise of the defaults: this times the least loss."""
 
+_NEGLIGIBLE, _ROUNDING = Fraction(1, 10**12), Fraction(1, 2**100)
+"""The promise stops at these shares of the TSS and of Σy², since no ratio to zero can be kept."""
+
 
 def iterates_are_derived(move: Formula, data: Dataset) -> str:
     """`move` takes X, y, β, the number of terms, α, a row and a term."""
@@ -54,8 +57,12 @@ def default_gets_close(loss: MatrixFormula, data: Dataset) -> str:
     problem = Regression.of(data, SAMPLE_ROWS)
     X, Y = problem.X(), problem.Y
     (least,) = loss(X, Y, coefficients(problem.fit()))
-    if not least:
-        raise Inapplicable("the fit is perfect")
+    y = fractions(problem.data.y)
+    squares = sum(value**2 for value in y)
+    if least <= max(
+        _NEGLIGIBLE * (squares - sum(y, Fraction()) ** 2 / len(y)), _ROUNDING * squares
+    ):
+        raise Inapplicable("the fit is all but perfect")
     try:
         descent = fit_sgd(problem.data.X, problem.data.y, max_epochs=_EPOCHS)
     except ConvergenceError:

@@ -1,20 +1,23 @@
 """Pruning, held to every subtree that there is."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise, product
+from typing import cast
 
 import numpy as np
 from flint import arb
 
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.nodes import Membership
-from derivations.checks.rules import value_sums
+from derivations.checks.rules import Criterion, value_sums
 from derivations.checks.trees import fit, small
 from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, approximated, nearest_float
+from reference.data.columns import Levels
 from reference.tree import Tree, cross_validate
 
 _DEPTH = 4
@@ -114,7 +117,7 @@ def weakest_links_suffice(critical: Formula, most_leaves: int, savings: Sequence
 
 def path_is_optimal(derived: Derived, whole: Dataset) -> str:
     data = small(whole, _ROWS)
-    tree = fit("gini" if data.task == "classification" else "variance", data, max_depth=_DEPTH)
+    tree = _shallow_tree(data)
     root = _as_branch(derived, tree, data)
     require_equal("the error", tree.error(), nearest_float(root.risk))
     require_equal("the error on its rows", tree.error(data.X, data.y), nearest_float(root.risk))
@@ -130,19 +133,45 @@ def path_is_optimal(derived: Derived, whole: Dataset) -> str:
 
 
 def cross_validation_is_derived(derived: Derived, whole: Dataset) -> str:
-    data = small(whole, _ROWS)
-    y, n = fractions(data.y), len(data)
-    if n == 1:
+    """Each fold's tree is pruned at the geometric mean of a step's α and the next."""
+    data = small(whole)
+    if (n := len(data)) == 1:
         raise Inapplicable("one row makes no folds")
-    folds = np.arange(n) % _FOLDS
-    values = [_best_value(data, fractions(data.y.take(folds != fold))) for fold in range(_FOLDS)]
-    losses = [_loss(derived, data, [y[row]], values[row % _FOLDS]) for row in range(n)]
-    tree = fit("gini" if data.task == "classification" else "variance", data, max_depth=_DEPTH)
-    last = cross_validate(tree, data.X, data.y, folds=folds).table[-1]
-    require_equal("the held-out risk", last.cv_risk, nearest_float(derived.risk(n, losses, n)))
-    error = approximated(arb.sqrt, derived.variance_of_mean(*value_sums(losses), n))
-    require_equal("its standard error", last.cv_se, nearest_float(error))
-    return f"{data.extent(whole)}; {_FOLDS} folds"
+    folds, tree = np.arange(n) % _FOLDS, _shallow_tree(data)
+    squares = [low * high for low, high in pairwise(_alphas(tree))] + [math.inf]
+    losses: list[list[Fraction]] = [[] for _ in squares]
+    for fold in range(min(n, _FOLDS)):
+        held = replace(data, X=data.X.take(folds == fold), y=data.y.take(folds == fold))
+        fold_tree = _shallow_tree(data, [Fraction(int(other != fold)) for other in folds])
+        own = _alphas(fold_tree)
+        for of_step, square in zip(losses, squares, strict=True):
+            pruned = fold_tree.prune(alpha=max(alpha for alpha in own if alpha**2 <= square))
+            of_step += _held_out_losses(derived, pruned, held)
+    table = cross_validate(tree, data.X, data.y, folds=folds).table
+    for step, each in zip(table, losses, strict=True):
+        require_equal("the held-out risk", step.cv_risk, nearest_float(derived.risk(n, each, n)))
+        error = approximated(arb.sqrt, derived.variance_of_mean(*value_sums(each), n))
+        require_equal("its standard error", step.cv_se, nearest_float(error))
+    return f"{data.extent(whole)}; {len(table)} steps, {_FOLDS} folds"
+
+
+def _shallow_tree(data: Dataset, weights: Sequence[Fraction] | None = None) -> Tree:
+    """With surrogates, as the rows that are held out may have the only gaps."""
+    criterion: Criterion = "gini" if data.task == "classification" else "variance"
+    return fit(criterion, data, weights, _DEPTH, surrogates=True)
+
+
+def _alphas(tree: Tree) -> list[Fraction]:
+    """Only a path in entropy has logarithms."""
+    return [cast("Fraction", step.alpha) for step in tree.pruning_path(exact=True)]
+
+
+def _held_out_losses(derived: Derived, tree: Tree, held: Dataset) -> list[Fraction]:
+    values = [tree.nodes[leaf].exact_value for leaf in tree.apply(held.X)]
+    pairs = zip(fractions(held.y), values, strict=True)
+    if isinstance(held.y, Levels):
+        return [Fraction(held.y.levels[int(code)] != label) for code, label in pairs]
+    return [_loss(derived, held, [y], value) for y, value in pairs]
 
 
 def _as_branch(derived: Derived, tree: Tree, data: Dataset) -> Branch:

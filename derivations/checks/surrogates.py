@@ -33,9 +33,12 @@ def agree_most(agreement: Formula, whole: Dataset) -> str:
         }
         sent = {row: b for row, b in went.items() if table.x[row][node.feature or 0] is not None}
         _check_choice(agreement, table, node, sent)
-        for row in went.keys() - sent.keys():
-            require(went[row] in table.branches(node, row), f"a gap takes the branch {went[row]}")
-            followed += 1
+        gaps = {row: table.branches(node, row) for row in went if row not in sent}
+        placed = [row for row in went if row in sent or gaps[row]]
+        heaviest = max((0, 1), key=lambda b: sum(weights[row] for row in placed if went[row] == b))
+        for row, branches in gaps.items():
+            require(went[row] in (branches or [heaviest]), f"a gap takes the branch {went[row]}")
+        followed += len(gaps)
     found = sum(len(node.surrogates) for node in inner)
     return f"{data.extent(whole)}; surrogates: {found}, gaps that follow them: {followed}"
 
@@ -73,15 +76,15 @@ class _Table:
         for deal in deals:
             yield [-1 if value is None else deal[distinct.index(value)] for value in values]
 
-    def branches(self, node: Node, row: int) -> list[int | None]:
-        """Where the first surrogate with an answer sends a row, or else the heaviest branch."""
+    def branches(self, node: Node, row: int) -> list[int]:
+        """Where the first surrogate with an answer sends a row. Nowhere, if none has one."""
         for surrogate in node.surrogates:
             pairs = zip(surrogate.conditions, surrogate.branches, strict=True)
             if met := [
                 b for condition, b in pairs if self._meets(row, surrogate.feature, condition)
             ]:
-                return [*met]
-        return [node.heaviest]
+                return met
+        return []
 
     def _meets(self, row: int, feature: int, condition: Condition) -> bool:
         """A condition shows its threshold rounded, so what rounds to it meets both sides."""
@@ -104,7 +107,6 @@ def _check_choice(agreement: Formula, table: _Table, node: Node, sent: dict[int,
         )
 
     majority = max(agrees([branch] * len(rows)) for branch in (0, 1))
-    require_equal("the heaviest branch's share", agrees([node.heaviest or 0] * len(rows)), majority)
     best = [
         (feature, max(map(agrees, table.stand_ins(feature, rows)), default=majority))
         for feature in range(len(table.data.X.columns))

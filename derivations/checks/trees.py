@@ -60,11 +60,14 @@ def fit(
     max_depth: int | None = None,
     min_samples_leaf: int = 1,
     branches: int = 2,
+    surrogates: bool | None = None,
 ) -> Tree:
     shape = max_depth, 2, min_samples_leaf, branches
     if criterion == "variance":
-        return fit_regression_tree(data.X, data.y, weights, *shape)
-    return fit_classification_tree(data.X, data.y, criterion, None, None, weights, *shape)
+        return fit_regression_tree(data.X, data.y, weights, *shape, surrogates=surrogates)
+    return fit_classification_tree(
+        data.X, data.y, criterion, None, None, weights, *shape, surrogates=surrogates
+    )
 
 
 def small(data: Dataset, n_rows: int = _ROWS) -> Dataset:

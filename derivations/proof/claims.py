@@ -101,8 +101,8 @@ def on_each(
                 raise Refusal(f"{data.name}: {error}") from None
             raise Failure(f"{data.name}: {_cause(error)}") from error
     if not checked:
-        reason = "; ".join(notes) or f"it needs a target for {' or '.join(tasks)}"
-        raise Failure(reason) if any(data.built_in for data in datasets) else Inapplicable(reason)
+        why = "; ".join(notes) or f"it needs a target for {' or '.join(tasks)}"
+        raise Failure(why) if any(data.built_in for data in datasets) else Inapplicable(why)
     return notes
 
 

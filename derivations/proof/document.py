@@ -47,7 +47,8 @@ def _claim(claim: Claim) -> Iterator[str]:
 
 def _display(sides: Sides, suffix: str = "") -> str:
     line = " = ".join(latex_name(side) if isinstance(side, str) else latex(side) for side in sides)
-    return f"```math\n{line}{suffix}\n```" if sides else ""
+    line = re.sub(r" +(?=[ ^_})']|$)", "", line + suffix)
+    return f"```math\n{line}\n```" if sides else ""
 
 
 def _prose(text: str) -> str:

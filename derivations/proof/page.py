@@ -136,7 +136,7 @@ class Page:
 
     def run(self) -> NoReturn:
         """Run this page alone, as a command."""
-        from derivations.proof.command import main  # it loads the pages, which load this module
+        from derivations.__main__ import main  # it loads the pages, which load this module
 
         main(self)
 

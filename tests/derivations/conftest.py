@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from derivations.__main__ import main
 from derivations.proof import book
-from derivations.proof.command import main
 
 
 @pytest.fixture(scope="session")

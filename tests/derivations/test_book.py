@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from sympy import Integer, Sum
 
 from derivations import TOPICS
@@ -59,9 +58,7 @@ def python(*arguments, folder):
     )
 
 
-@pytest.fixture(scope="module")
-def whole_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("run")
+def whole_run(folder):
     done = python("-m", "derivations", "--json", "--markdown", "pages.md", folder=folder)
     report = json.loads(done.stdout)
     assert [(c["name"], c["failure"]) for c in report["claims"] if not c["holds"]] == []
@@ -69,9 +66,8 @@ def whole_run(tmp_path_factory):
     return report["claims"], (folder / "pages.md").read_text(encoding="utf-8")
 
 
-def test_the_whole_run(whole_run):
-    """One test, so that parallel workers do not each repeat the run."""
-    claims, written = whole_run
+def test_the_whole_run(tmp_path):
+    claims, written = whole_run(tmp_path)
     by_name = {claim["name"]: claim for claim in claims}
     assert len(by_name) == len(claims)
     for level, names in REQUIRED.items():

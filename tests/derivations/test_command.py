@@ -51,6 +51,8 @@ AWKWARD = {
     "no slope": "x,y\n1,1\n2,0\n3,1\n",
     "no features": "y\n1\n2\n4\n",
     "no complete row": "x,z,y\n1,,2\n,3,4\n2,,5\n,1,\n,7,1\n",
+    "a gap that only a held-out row has": "b,g,y\n,p,3\n1,q,0\n9,p,3\n",
+    "a fit that is all but perfect": "x,y\n1,1e15\n2,2e15\n3,3e15\n4,4000000000000001\n",
     "subnormals": "x,y\n1e-320,1e-310\n2e-320,3e-310\n5e-320,2e-310\n7e-320,9e-310\n",
     "decimals that one float stands for": "x,z,y\n"
     + "".join(f"1.{k:020},{z},{k * k}\n" for k, z in enumerate(["1", "", "2", "3", "", "6"])),
@@ -120,6 +122,7 @@ def test_a_failure_prints_the_difference_and_writes_no_document(run, monkeypatch
         (["--data", "FILE", "--target", "w"], "'w'"),
         (["--data", "FILE", "--target", "y", "--task", "both"], "--task"),
         (["--data", "FILE", "--target", "empty"], "empty"),
+        (["--data", "FILE", "--target", "y", "--markdown", "FILE"], "would replace an input"),
         (["--data", "absent.csv", "--target", "y"], "absent.csv"),
     ],
 )

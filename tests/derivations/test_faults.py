@@ -72,19 +72,6 @@ def option(**changed):
     return lambda real, *arguments, **options: real(*arguments, **options | changed)
 
 
-def skips_a_threshold(X):
-    """Two neighbouring values of the root's best feature become one, so no cut parts them."""
-    if X.n_rows != 150:
-        return X
-    columns = [*X.columns]
-    for feature in (2, 3):  # either petal measure parts the first species from the others
-        values = np.array(columns[feature].exact().rationals())
-        first = np.argmax(values[:50])
-        rows = np.where(values == values[50:].min(), first, np.arange(150))
-        columns[feature] = columns[feature].take(rows)
-    return replace(X, columns=tuple(columns))
-
-
 def only_cuts_levels_in_order(X):
     columns = (replace(c, ordered=True) if isinstance(c, Levels) else c for c in X.columns)
     return replace(X, columns=tuple(columns))
@@ -103,11 +90,7 @@ def a_longer_solution(real, self):
     """The last column is a mix of the first and the last but one, so this fits as well."""
     exact = real(self)
     first, *middle, before, last = exact.coef
-    return (
-        exact._replace(coef=(first + 1, *middle, before + 2, last - 1))
-        if hasattr(exact, "_replace")
-        else replace(exact, coef=(first + 1, *middle, before + 2, last - 1))
-    )
+    return replace(exact, coef=(first + 1, *middle, before + 2, last - 1))
 
 
 def bent(field):
@@ -180,10 +163,10 @@ FAULTS = {
     ),
     "the descent always gives up": ("sgd.default", routine("fit_sgd", gives_up), "too few"),
     "a tree drops a row": ("variance.splits", routine(REGRESSION, drops_a_row), "node"),
-    "a threshold is skipped": (
-        "gini.splits",
-        routine(CLASSES, setting(0, skips_a_threshold)),
-        "node",
+    "the outermost thresholds are skipped": (
+        "variance.splits",
+        routine(REGRESSION, setting(5, lambda _: 2)),
+        "best candidate",
     ),
     "a feature is skipped": (
         "entropy.splits",
