@@ -86,7 +86,7 @@ def linear(
     if left_out := table.n_rows - fit.n_rows:
         console.remark(f"Rows left out for a missing value or a weight of zero: {left_out:,}.")
     if save:
-        models.save(fit, save)
+        models.save(fit, save, missing=reading.missing)
     if json:
         console.show_json({"target": chunk.target, **_figures(summary)})
         for note in summary.notes:

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -24,7 +25,7 @@ from reference.data.files.options import cell_message
 from reference.data.files.writing import replacing
 from reference.errors import InputError
 from reference.linear import LinearFit
-from reference.models import Model, load
+from reference.models.file import Model, load_with_missing
 from reference.tree import ClassificationTree
 
 _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?!(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf)?\Z))", re.DOTALL)
@@ -56,7 +57,8 @@ def predict(
       exactfit predict model.json new-flowers.csv --output predicted.csv
     """
     check_outputs({"--output": output}, [model, file])
-    fitted = load(model)
+    fitted, missing = load_with_missing(model)
+    reading = replace(reading, missing=[*missing, *reading.missing])
     if probabilities and not isinstance(fitted, ClassificationTree):
         raise InputError("--probabilities needs a classification tree")
     classes = fitted.classes if probabilities and isinstance(fitted, ClassificationTree) else ()

@@ -66,7 +66,7 @@ def tree(
     chosen = pruning.choose(whole, data, fold_of, read)
 
     if save:
-        models.save(chosen.tree, save)
+        models.save(chosen.tree, save, missing=reading.missing)
     if plot:
         pictures.save(pictures.draw_tree(chosen.tree, data.target), plot)
     if plot_pruning and chosen.validated:

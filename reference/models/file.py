@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import msgspec
@@ -33,11 +34,17 @@ class _File(msgspec.Struct):
     model: object = None
 
 
-def save(model: LinearFit | Tree, path: str | os.PathLike[str]) -> None:
-    """Write a model's file. If that fails, a file that was there stays as it was."""
+def save(
+    model: LinearFit | Tree, path: str | os.PathLike[str], *, missing: Sequence[str] = ()
+) -> None:
+    """Write a model's file. If that fails, a file that was there stays as it was.
+
+    `missing` lists cells, such as "-999", that `exactfit predict` is to take for missing values.
+    """
     if not isinstance(model, LinearFit | Tree):
         raise InputError(f"a linear fit or a tree can be saved, but not a {type(model).__name__}")
     stored = store_linear(model) if isinstance(model, LinearFit) else store_tree(model)
+    stored.missing = tuple(map(str, missing))
     plain = msgspec.to_builtins(stored)
     try:
         content = msgspec.json.encode(_File(FORMAT, VERSION, _checksum(plain), plain)) + b"\n"
@@ -50,6 +57,11 @@ def save(model: LinearFit | Tree, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """The model that was saved. Nothing in the file is run."""
+    return load_with_missing(path)[0]
+
+
+def load_with_missing(path: str | os.PathLike[str]) -> tuple[Model, tuple[str, ...]]:
+    """The model, and the cells that mean a missing value to it."""
     name, content = os.fspath(path), _content(path)
     try:
         text = content.decode(json.detect_encoding(content))  # as an editor may have saved it
@@ -69,7 +81,8 @@ def load(path: str | os.PathLike[str]) -> Model:
         require(file.version == VERSION, f"there is no format version {file.version}")
         require(file.sha256 == checksum, "its checksum shows a change since it was saved")
         stored = msgspec.convert(file.model, StoredLinear | StoredTree)
-        return restore_linear(stored) if isinstance(stored, StoredLinear) else restore_tree(stored)
+        model = restore_linear(stored) if isinstance(stored, StoredLinear) else restore_tree(stored)
+        return model, stored.missing
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{name} is damaged: {error}") from None
 

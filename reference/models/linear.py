@@ -37,6 +37,7 @@ class StoredLinear(Record, tag="linear"):
     """The lower triangle of ZᵀWZ, times the denominator."""
     denominator: Positive
     weight_product: StoredProduct
+    missing: tuple[str, ...] = ()
 
 
 def store_linear(fit: LinearFit) -> StoredLinear:

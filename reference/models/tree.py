@@ -94,6 +94,7 @@ class StoredTree(Record, tag="tree"):
     target_unit: Positive
     nodes: list[StoredNode]
     """Level by level, from left to right."""
+    missing: tuple[str, ...] = ()
 
 
 def store_tree(tree: Tree) -> StoredTree:

@@ -81,6 +81,12 @@ def test_a_refusal_leaves_no_half_of_a_table(exactfit, text, options, cause):
     assert Path("c.csv").read_text() == "old"
 
 
+def test_the_model_remembers_what_means_a_missing_value(exactfit):
+    exactfit("linear a.csv --target y --missing -999 --save m.json", a=GROUPS)
+    assert "the value is missing" in exactfit("predict m.json b.csv", b="g,x\na,-999\n").refusal
+    assert exactfit("predict m.json b.csv --not-missing -999").rows[1][-1] == "-999.0"
+
+
 def test_rows_with_gaps_can_be_left_out(exactfit):
     exactfit("linear a.csv --target y --save m.json", a=GROUPS)
     ran = exactfit("predict m.json b.csv --drop-missing --output c.csv", b="g,x\na,\nb,7\n")

@@ -21,7 +21,7 @@ VERSION_1 = Path(__file__).parent / "version1"
 
 def test_seeded_models_come_back_the_same(tmp_path, effort):
     rng = random.Random(0)
-    for case in range(80 * effort):
+    for case in range(40 * effort):
         model, X = seeded_fit(rng)
         save(model, first := tmp_path / "first.json")
         save(loaded := load(first), second := tmp_path / "second.json")

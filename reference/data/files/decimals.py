@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -121,6 +122,13 @@ class Decimals:
     def joined(pieces: Sequence["Decimals"]) -> "Decimals":
         fields = zip(*((p.negative, p.digits, p.powers, p.missing) for p in pieces), strict=True)
         return Decimals(*map(np.concatenate, fields))
+
+    def without(self, value: Fraction) -> "Decimals":
+        """The same, but missing wherever it has this value."""
+        exact = self.exact()
+        numerator = value * exact.denominator
+        kept = (exact.numerators != numerator.numerator) | (numerator.denominator > 1)
+        return Decimals(self.negative & kept, self.digits * kept, self.powers, self.missing | ~kept)
 
     def exact(self) -> Rationals:
         """The same numbers over one denominator."""

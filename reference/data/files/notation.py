@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -90,9 +91,16 @@ class Notation:
     gaps: frozenset[str]
 
     def read(self, block: Block, column: int) -> Decimals:
-        """The cells' exact values: the plain ones all at once, and the others one by one."""
+        """The cells' exact values."""
+        values = self._written(block, column)
+        for gap in self._numeric_gaps:
+            values = values.without(gap)
+        return replace(values, powers=values.powers - 2) if self.unit == "%" else values
+
+    def _written(self, block: Block, column: int) -> Decimals:
+        """The plain cells are read all at once, and the others one by one."""
         plain, negative, digits, powers, marks = block.decimals(column)
-        plain &= ((marks == 0) | (marks == _CHARACTER[self.mark])) & self._takes_plain
+        plain &= ((marks == 0) | (marks == _CHARACTER[self.mark])) & (not self.unit)
         rows = np.flatnonzero(~plain)
         missing = np.zeros(len(plain), dtype=bool)
         if not len(rows):
@@ -108,12 +116,14 @@ class Notation:
         negative[rows], others, powers[rows] = zip(*map(values.__getitem__, cells), strict=True)
         digits = digits.astype(object) if max(others) > np.iinfo(np.uint64).max else digits
         digits[rows] = others
-        return Decimals(negative, digits, powers - 2 * (self.unit == "%"), missing)
+        return Decimals(negative, digits, powers, missing)
 
     @cached_property
-    def _takes_plain(self) -> bool:
-        """Not if a sign must stand by each number, or one such as -999 means a missing value."""
-        return not self.unit and not any(map(readings, self.gaps))
+    def _numeric_gaps(self) -> list[Fraction]:
+        """Numbers such as -999 that mean a missing value, also where they are written -999.0."""
+        found = filter(None, map(readings, self.gaps))
+        texts = (plain.get(self.mark or "point") or next(iter(plain.values())) for plain in found)
+        return [Fraction(text) for text in texts if parts(text)]
 
     def _plain(self, cell: str, row: int) -> str:
         found = readings(cell)

@@ -127,6 +127,13 @@ def test_missing_cells(read):
     assert found == {"x": [1, None, None, None, None], "g": ["None", None, None, "None", None]}
 
 
+@pytest.mark.parametrize("other", ["0.5", "-999.5", "999", "1" * 30])
+def test_a_number_that_means_missing_does_so_however_it_is_written(read, other):
+    text = f"x\n-999\n-999.00\n-9.99e2\n{other}\n"
+    gaps = ["-999", "0.55", "1e40", "1e999999999"]
+    assert read(text, missing=gaps)["x"] == [None, None, None, Fraction(other)]
+
+
 def test_na_can_be_a_level(read):
     text = "x,g\n1,NA\n2,ZA\n4,NA\n"
     assert read(text, not_missing=["NA"])["g"] == ["NA", "ZA", "NA"]
