@@ -24,7 +24,7 @@ from reference.tree.evaluation import changes, try_out
 from reference.tree.growth import Progress, grow
 from reference.tree.model import Tree
 from reference.tree.problem import Observations, Problem
-from reference.tree.pruning import risk_path
+from reference.tree.pruning import checked_bound, risk_path
 from reference.tree.search.sample import ranked
 from reference.tree.tallies import Exacts
 
@@ -84,8 +84,10 @@ def cross_validate(
     data = _training_rows(tree, X, y, weights)
     fold_of = _folds(data, folds, seed, weights)
     path = tree.path()
-    first = path.at_alpha(options.bound("min_alpha", min_alpha))
-    alphas = [options.amount("min_alpha", min_alpha), *path.alphas[first + 1 :]]
+    least = checked_bound("min_alpha", min_alpha)
+    first = path.at_alpha(least)
+    start = least if isinstance(least, fmpq) else options.amount("min_alpha", least)
+    alphas = [start, *path.alphas[first + 1 :]]
     losses = _held_out(
         Problem(data, tree.grown.tallies.classes, tree.settings), fold_of, alphas, progress
     )

@@ -23,7 +23,7 @@ from reference.tree.evaluation import Trial, changes, try_out
 from reference.tree.growth import Grown
 from reference.tree.nodes import Node
 from reference.tree.problem import Observations, Settings, observe
-from reference.tree.pruning import Path, Step, risk_path, weakest_links
+from reference.tree.pruning import Path, Step, checked_bound, risk_path, weakest_links
 from reference.tree.questions import Values
 
 Measure: TypeAlias = Literal["risk", "impurity"]
@@ -107,9 +107,9 @@ class Tree:
 
     def prune(
         self,
-        alpha: Number | None = None,
+        alpha: Number | LogSum | None = None,
         *,
-        max_risk: Number | None = None,
+        max_risk: Number | LogSum | None = None,
         validation: tuple[Data, Data] | tuple[Data, Data, Data] | None = None,
         measure: Measure = "risk",
     ) -> Self:
@@ -122,9 +122,9 @@ class Tree:
             raise InputError("prune takes just one of alpha, max_risk and validation")
         path = self.path(measure)
         if alpha is not None:
-            step = path.at_alpha(options.bound("alpha", alpha))
+            step = path.at_alpha(checked_bound("alpha", alpha))
         elif max_risk is not None:
-            if (step := path.last_within(options.bound("max_risk", max_risk))) < 0:
+            if (step := path.last_within(checked_bound("max_risk", max_risk))) < 0:
                 raise InputError(
                     f"max_risk is {max_risk}, but even the whole tree's is {path.risks.rounded[0]}"
                 )

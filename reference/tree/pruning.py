@@ -12,9 +12,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 from flint import fmpq
 
-from reference.data.options import Bound
+from reference.data import options
 from reference.exact.integers import FloatArray, IndexArray
-from reference.exact.logarithms import LogSum, to_float, to_public
+from reference.exact.logarithms import Exact, LogSum, to_float, to_public
+from reference.exact.rational import rational
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import critical_alpha
 from reference.tree.growth import Grown
@@ -56,17 +57,24 @@ class Path:
             for step, alpha in enumerate(self.alphas)
         ]
 
-    def at_alpha(self, alpha: Bound) -> int:
+    def at_alpha(self, alpha: float | Exact) -> int:
         alphas: list[Any] = self.rounded_alphas if isinstance(alpha, float) else self.alphas
         return bisect_left(alphas, True, key=lambda value: value > alpha) - 1
 
-    def last_within(self, risk: Bound) -> int:
+    def last_within(self, risk: float | Exact) -> int:
         """−1 if there is none."""
         risks = self.risks
         at: Callable[[int], Any] = (
             risks.rounded.__getitem__ if isinstance(risk, float) else risks.exact
         )
         return bisect_left(range(len(self.alphas)), True, key=lambda step: at(step) > risk) - 1
+
+
+def checked_bound(name: str, value: object) -> float | Exact:
+    """A bound on α or the risk. An exact path's own figures are taken, however long they are."""
+    if isinstance(value, LogSum | Fraction) and value >= 0:
+        return value if isinstance(value, LogSum) else rational(value)
+    return options.bound(name, value)
 
 
 def risk_path(grown: Grown) -> Path:

@@ -195,3 +195,13 @@ def test_cross_validation_refuses_what_it_cannot_estimate(staircase):
     ]:
         with pytest.raises(InputError, match=message):
             cross_validate(*arguments, **options)
+
+
+@pytest.mark.parametrize("criterion", ["variance", "entropy"])
+def test_each_figure_of_an_exact_path_selects_its_own_step(criterion):
+    """Some of these are sums of logarithms, and some are longer than any cell may be."""
+    y = [1e-300, 3.0, 1e308, 7e-200, 1.0] if criterion == "variance" else [*"abaac"]
+    tree = fit([[x] for x in range(5)], y, criterion)
+    for step in tree.pruning_path(exact=True, measure="impurity"):
+        assert tree.prune(step.alpha, measure="impurity").n_leaves == step.n_leaves
+        assert tree.prune(max_risk=step.risk, measure="impurity").n_leaves == step.n_leaves
