@@ -131,7 +131,7 @@ def _predictions(
     size = max((abs(value) for value in exact), default=fmpq())
 
     def judged() -> Iterator[Judgement]:
-        for index in determined(request, solution):
+        for index in _determined(request, solution):
             got, expected = predictions[index], exact[index]
             error, length = arb(abs(rational(got) - expected)), norm(rows[index])
             correct = digits(error, arb(size))
@@ -153,7 +153,7 @@ def _predictions(
     return replace(worst(judgements), digits=min(j.digits or 0.0 for j in judgements))
 
 
-def determined(request: Request, solution: Solution) -> list[int]:
+def _determined(request: Request, solution: Solution) -> list[int]:
     """The rows to predict on which all minimisers are sure to agree."""
     weights = request.weights or [1.0] * len(request.y)
     seen = {tuple(row) for row, weight in zip(request.X, weights, strict=True) if weight}
