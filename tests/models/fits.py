@@ -1,11 +1,17 @@
-"""Seeded models with every option, on awkward numbers and labels."""
+"""Seeded models with every option, on awkward numbers and labels; and the files that hold them."""
 
 import datetime
+import hashlib
+import json
 import warnings
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 from reference import fit_classification_tree, fit_linear, fit_regression_tree
+
+VERSION_1 = Path(__file__).parent / "version1"
+"""These files stand for those that users have. Never write them again."""
 
 NUMBERS = [
     [0, 1, 2, 3],
@@ -79,3 +85,12 @@ def figures(model, X):
         found.append(model.predict_proba(X).tolist())
     found += [model.settings, model.pruning_path(), model.importance(surrogates=True)]
     return repr([*found, model.rules(), str(model), model.predict([[None] * len(X[0])]).tolist()])
+
+
+def signed(model):
+    """The file, with the checksum that docs/files.md describes."""
+    text = json.dumps(model, sort_keys=True, separators=(",", ":"))
+    checksum = hashlib.sha256(text.encode()).hexdigest()
+    return json.dumps(
+        {"format": "exactfit model", "version": 1, "sha256": checksum, "model": model}
+    )

@@ -1,7 +1,6 @@
 """A damaged, newer or oversized model file gets a clear error."""
 
 import copy
-import hashlib
 import json
 import random
 from contextlib import suppress
@@ -11,8 +10,7 @@ import pytest
 from reference import InputError
 from reference.models import file, load, save
 from tests.data.files.test_properties import damaged
-from tests.models.fits import figures, seeded_fit
-from tests.models.test_saving import VERSION_1
+from tests.models.fits import VERSION_1, figures, seeded_fit, signed
 
 LINEAR = (VERSION_1 / "linear.json").read_text()
 VALUES = [
@@ -20,15 +18,6 @@ VALUES = [
     *("", "0", "1", "2", "-1", "1/3", "1/0", "9" * 30, "-" + "9" * 400, "1e999999999", "nan"),
     *("pure", "nominal", "ordinal", "quantitative", "gini", "variance", "tree", "Decimal"),
 ]
-
-
-def signed(model):
-    """The file, with the checksum that docs/files.md describes."""
-    text = json.dumps(model, sort_keys=True, separators=(",", ":"))
-    checksum = hashlib.sha256(text.encode()).hexdigest()
-    return json.dumps(
-        {"format": "exactfit model", "version": 1, "sha256": checksum, "model": model}
-    )
 
 
 @pytest.fixture

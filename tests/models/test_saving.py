@@ -4,38 +4,55 @@ import json
 import random
 from dataclasses import fields, replace
 from fractions import Fraction
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
 from reference import InputError, fit_classification_tree, fit_linear, fit_sgd
+from reference.exact.rational import rational
 from reference.models import load, save
 from reference.tree.criteria import Criterion
 from reference.tree.problem import Reason, Settings
-from tests.models.fits import figures, seeded_fit
+from tests.models.fits import VERSION_1, figures, seeded_fit, signed
 
-VERSION_1 = Path(__file__).parent / "version1"
-"""These files stand for those that users have. Never write them again."""
+
+def changed_by_saving(folder, n_cases):
+    """The first seeded case that does not come back the same, if there is one."""
+    rng = random.Random(0)
+    for case in range(n_cases):
+        model, X = seeded_fit(rng)
+        save(model, first := folder / "first.json")
+        save(loaded := load(first), second := folder / "second.json")
+        same = loaded == model and figures(loaded, X) == figures(model, X)
+        if not same or first.read_bytes() != second.read_bytes():
+            return case
+    return None
 
 
 def test_seeded_models_come_back_the_same(tmp_path, effort):
-    rng = random.Random(0)
-    for case in range(40 * effort):
-        model, X = seeded_fit(rng)
-        save(model, first := tmp_path / "first.json")
-        save(loaded := load(first), second := tmp_path / "second.json")
-        assert loaded == model, case
-        assert figures(loaded, X) == figures(model, X), case
-        assert first.read_bytes() == second.read_bytes(), case
+    assert changed_by_saving(tmp_path, 40 * effort) is None
+
+
+def test_a_threshold_rounded_on_the_way_would_be_caught(tmp_path, monkeypatch):
+    monkeypatch.setattr("reference.models.tree.ratio", lambda text: rational(float(Fraction(text))))
+    assert changed_by_saving(tmp_path, 40) is not None
 
 
 def test_a_tree_5000_levels_deep(tmp_path):
-    X, y = [[i] for i in range(5_001)], [i % 2 for i in range(5_001)]
-    save(tree := fit_classification_tree(X, y), tmp_path / "deep.json")
-    loaded = load(tmp_path / "deep.json")
+    """The tree of y = x mod 2 on 0, …, 5000, which cuts off one row at each level."""
+    nodes = []
+    for x in range(5_001):
+        leaf = {"sums": ["1", str(1 - x % 2), str(x % 2)], "leaf": "pure"}
+        counts = [5_001 - x, (5_002 - x) // 2, (5_001 - x) // 2]
+        split = {"feature": 0, "keys": [f"{2 * x + 1}/2"], "branches": [0, 1]}
+        inner = {"sums": [*map(str, counts)], "splits": [split]}
+        nodes += [inner, leaf] if x < 5_000 else [leaf]
+    save(fit_classification_tree([[0], [1]], [0, 1]), path := tmp_path / "deep.json")
+    path.write_text(signed(json.loads(path.read_bytes())["model"] | {"nodes": nodes}))
+    save(tree := load(path), path)
+    loaded = load(path)
     assert (loaded.depth, loaded == tree) == (5_000, True)
-    assert loaded.predict(X).tolist() == y
+    assert loaded.predict([[0], [4_999], [5_000]]).tolist() == [0, 1, 0]
     assert loaded.prune(1).n_leaves == 1
 
 
