@@ -2,12 +2,6 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
-
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
-)
-settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,9 @@ def series_cells(data: object, place: str) -> Cells | Levels | None:
 def _cells(series: nw.Series[Any], place: str) -> Cells | Levels:
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum):
-        ordered = nw.is_ordered_categorical(series)
+        # Some versions of Polars call a categorical ordered, by where its levels first appear.
+        polars = series.implementation.is_polars()
+        ordered = dtype == nw.Enum if polars else nw.is_ordered_categorical(series)
         order = series.cat.get_categories().to_list() if ordered else None
         return to_levels(objects(series.to_list()), place, order)
     if dtype.is_temporal():
