@@ -8,8 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --editable
 verify: $(VENV)/core.installed
 	$(BIN)/python -m derivations
 
+# One process runs on each core, so more BLAS threads would only wait on one another.
 test: $(VENV)/test.installed
-	$(BIN)/python -m pytest --quiet --numprocesses auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --quiet --numprocesses auto
 
 lint: $(VENV)/test.installed $(VENV)/lint.installed
 	$(BIN)/ruff check .
