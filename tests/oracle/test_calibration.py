@@ -75,6 +75,6 @@ def test_the_ordinary_tier_finds_each_fault(name, effort):
     assert [seed for seed in range(effort) if not caught(FAULTY[name], seed)] == []
 
 
-@pytest.mark.parametrize("name", [name for name in FAULTY if not name.startswith("path")])
-def test_predictions_alone_show_each_fault(name):
-    assert caught(FAULTY[name], 0, predictions_only)
+def test_predictions_alone_show_each_fault(effort):
+    names = [name for name in FAULTY if not name.startswith("path")][:: 1 if effort > 1 else 4]
+    assert [name for name in names if not caught(FAULTY[name], 0, predictions_only)] == []

@@ -16,7 +16,7 @@ from tests.oracle.subjects import FAULTY, SOUND, predictions_only, reply_of, req
 def test_an_id_keeps_its_numbers():
     """Stored answers and known failures depend on it. Add new cases, and change none."""
     text = json.dumps([request_of(case).message() for case in select()])
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "4e607716e39bca4b"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "aa4aa12c8bc9a502"
 
 
 def test_seeds_differ():

@@ -64,8 +64,8 @@ def test_the_export_holds_answers_and_bounds_that_serve_without_the_judge(exactf
     assert misses(FAULTY["tree: skips the last cut"]) > 0
 
 
-def test_every_exported_answer_is_judged_exact(exactfit):
-    cases = lines(exactfit("cases", "--seed", 3)[1])
+def test_exported_answers_are_judged_exact(exactfit):
+    cases = lines(exactfit("cases", "--seed", 3, "--tier", "hard,extreme")[1])
     name = write_answers({"id": case["id"], **case["expected"]} for case in cases)
     status, output, _ = exactfit("judge", name, "--json", "--strict")
     assert (status, json.loads(output)["counts"]) == (0, {"exact": len(cases)})

@@ -69,6 +69,10 @@ def _shared(criterion: Criterion, classes: int) -> dict[str, Recipe]:
         ),
         "one-feature-large": partial(grown, n=20, p=1, unit=2**14),
         "many-values": partial(grown, n=300, p=1, max_depth=3),
+        "many-values-one-step": partial(steps, y=[0.0] * 150 + [1.0] * 150, max_depth=1),
+        "last-of-many-features": partial(
+            build.rearranged, arrange=lambda row: [1.0] * 32 + row, **options
+        ),
         "many-features": partial(grown, n=30, p=12, max_depth=3),
         "binary-features": partial(grown, n=40, p=5, levels=2),
         "constant-feature": partial(build.rearranged, arrange=lambda row: [1.0, *row], **options),
