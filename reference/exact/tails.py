@@ -13,6 +13,9 @@ _HALF = fmpq(1, 2)
 _FAR_TAIL = 36
 """From this t² on, the continued fraction is quick, and Arb turns to slow numerical integration."""
 
+_NEAR_ONE = fmpq(1, 100)
+"""Nearer than this the series in 1 − x is quick, where Arb can take minutes over x itself."""
+
 _CAUCHY = {fmpq(1, 4): fmpq(1, 3), _HALF: _HALF, fmpq(3, 4): fmpq(2, 3)}
 """Iₓ(½, ½) = (2/π)·arcsin √x. By Niven's theorem, these are all its rational points inside."""
 
@@ -23,6 +26,8 @@ def tail(x: arb, a: fmpq, b: fmpq) -> arb:
         return arb(1) if x == 1 else arb.nan()
     if b == _HALF and 2 * a * (1 - x) > _FAR_TAIL * x:
         return _far_t_tail(x, arb(a))
+    if (a + b) * (1 - x) < _NEAR_ONE:
+        return 1 - (1 - x).beta_lower(arb(b), arb(a), regularized=True)
     return x.beta_lower(arb(a), arb(b), regularized=True)
 
 

@@ -62,3 +62,11 @@ def test_a_p_value_just_between_two_floats_goes_to_even(odd):
 def test_quantiles_agree_with_scipy(df, percent):
     found = refine(lambda: decided(t_quantile(fmpq(percent, 100), df)))
     assert found == pytest.approx(stats.t.ppf(0.5 + percent / 200, df), rel=1e-9)
+
+
+def test_a_point_very_near_one_at_a_high_precision():
+    """I(3/2, 1/2) at x = cos²θ is 1 − (2θ + sin 2θ)/π."""
+    with ctx.workprec(3072):
+        angle = arb(10) ** -309
+        ours = tail(angle.cos() ** 2, fmpq(3, 2), fmpq(1, 2))
+        assert abs(ours - 1 + (2 * angle + (2 * angle).sin()) / arb.pi()) < angle**1.5
