@@ -6,6 +6,7 @@ import json
 import warnings
 from decimal import Decimal
 from fractions import Fraction
+from itertools import compress
 from pathlib import Path
 
 from reference import fit_classification_tree, fit_linear, fit_regression_tree
@@ -49,7 +50,8 @@ def seeded_fit(rng):
     if kind == "linear":
         options |= {"intercept": rng.random() < 0.7, "decimals": rng.random() < 0.3}
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return fit_linear(X, y, degree=rng.choice([1, 1, 2]), **options), X
+            fit = fit_linear(X, y, degree=rng.choice([1, 1, 2]), **options)
+        return fit, [*compress(X, options["weights"] or [1] * n)]  # Other rows' levels are unknown.
     options |= {
         "max_depth": rng.choice([None, None, 2]),
         "min_samples_leaf": rng.choice([1, 1, 2]),
@@ -80,7 +82,7 @@ def figures(model, X):
     """All that a model can say, as text, so that NaN equals itself and 1 differs from True."""
     found = [type(model), model.schema, model.predict(X).tolist()]
     if hasattr(model, "summary"):
-        return repr([*found, model.exact, model.summary(digits=17), model.log_likelihood])
+        return repr([*found, hash(model.exact), model.summary(digits=17), model.log_likelihood])
     if model.classes:
         found.append(model.predict_proba(X).tolist())
     found += [model.settings, model.pruning_path(), model.importance(surrogates=True)]

@@ -58,8 +58,9 @@ def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
 
 
 def _range(item: str) -> range:
-    if found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", item.strip()):
-        return range(int(found[1]), int(found[2] or found[1]) + 1)
+    found = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", item.strip())
+    if found and (lines := range(int(found[1]), int(found[2] or found[1]) + 1)):
+        return lines
     raise InputError(
         f"--skip takes lines, as 7 or 1-3, or one of {', '.join(_KINDS_OF_ROW)}; not {quoted(item)}"
     )

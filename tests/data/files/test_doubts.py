@@ -176,6 +176,7 @@ def test_headers(read, text, cause, options):
         (CLEAN, {"encoding": "hex"}, "--encoding"),
         (CLEAN, {"delimiter": "ab"}, "--delimiter"),
         (CLEAN, {"skip": ["x"]}, "--skip"),
+        (CLEAN, {"skip": ["4-2"]}, "--skip"),
         (CLEAN, {"columns": ["cost"]}, "no column 'cost'; line 1 has 'price', 'area'"),
         (CLEAN, {"ordinal": {"town": ["Köln", "Paris"]}}, "line 5, column 'town': 'None'"),
         (CLEAN, {"ordinal": {"town": ["a", "a"]}}, "repeats a level"),
