@@ -10,7 +10,7 @@ from reference.exact.balls import refine
 from reference.exact.integers import PRECISION, Integers
 from reference.exact.matrices import FIRST_BITS, Mat
 from reference.linear.design import Design
-from reference.linear.solution import Solution
+from reference.linear.solution import Solution, never_negative
 
 NEARLY_DEPENDENT = 2.0**-43
 """A column this close to the others' span, for its length, differs from it in its last ten bits."""
@@ -69,5 +69,7 @@ def _unit_inverse(gram: Integers) -> Integers | None:
     lengths = np.array([arb(squares).sqrt() for squares in gram.diagonal()], dtype=object)
     entries = np.array(Mat.of(gram, FIRST_BITS).inverse().entries(), dtype=object)
     inverse = entries.reshape(gram.shape) * lengths * lengths[:, None]
+    for entry in inverse.diagonal():
+        never_negative(entry - 1)  # a unit column is at most 1 from the others' span
     sharp = all(entry.rel_accuracy_bits() > PRECISION for entry in inverse.diagonal())
     return inverse if sharp else None

@@ -20,7 +20,7 @@ from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.formulas.inference import explained_squares
-from reference.linear.solution import Solution
+from reference.linear.solution import Solution, never_negative
 
 _UNDERFLOW_REACH = matrices.REACH * matrices.GROWTH
 """Balls this narrow round a zero to zero, far sooner than a large inverse is found in rationals."""
@@ -39,20 +39,20 @@ class Inference:
         self.residual_df: Real = int(formulas.residual_df(fmpq(self._count), fmpq(self._rank)))
         self.regression_df: Real = self._rank - solution.has_intercept
         self.total_df: Real = self._count - solution.has_intercept
-        self.tss = solution.tss()
+        self.tss = never_negative(solution.tss())
+        never_negative(self.residual_df)
         self._in_basis = {position: index for index, position in enumerate(solution.basis)}
         self._quantile = cache(lambda level, bits: tails.t_quantile(level, self.residual_df))
 
     @cached_property
     def perfect(self) -> bool:
         """Whether every residual is zero."""
-        return self._sign(self._solution.rss) == 0
+        return never_negative(self._sign(self._solution.rss)) == 0
 
     @cached_property
     def _explains_nothing(self) -> bool:
-        return (
-            self._sign(lambda bits: explained_squares(self._rss(bits), lift(self.tss, bits))) == 0
-        )
+        side = self._sign(lambda bits: explained_squares(self._rss(bits), lift(self.tss, bits)))
+        return never_negative(side) == 0
 
     # Sums of squares
 

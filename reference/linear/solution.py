@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 from flint import fmpq, fmpz_mat, nmod_mat
 
+from reference.errors import InputError
 from reference.exact import matrices
 from reference.exact.integers import Integers, magnitude
 from reference.exact.matrices import Mat, Precision, Real, integer_matrix, lift
@@ -87,7 +88,18 @@ class Solution:
 
     def _inverse(self, bits: Precision) -> Mat:
         """(XᵀWX)⁻¹ over the basis. Its entries for estimable terms are the same for any basis."""
-        return Mat.of(self.gram[np.ix_(self.basis, self.basis)], bits).inverse() * self.denominator
+        gram = self.gram[np.ix_(self.basis, self.basis)]
+        inverse = Mat.of(gram, bits).inverse()
+        for j, squares in enumerate(gram.diagonal()):
+            never_negative(inverse[j, j] * squares - 1)  # no variance inflation is below 1
+        return inverse * self.denominator
+
+
+def never_negative(value: Real) -> Real:
+    """Only sums that were made up can fail this. No precision would decide their square roots."""
+    if value < 0:
+        raise InputError("no rows could have the sums of this fit")
+    return value
 
 
 def _structure(gram: fmpz_mat, n_rows: int, has_intercept: bool) -> tuple[list[int], list[int]]:

@@ -5,10 +5,12 @@ import json
 import random
 from contextlib import suppress
 
+import msgspec
 import pytest
 
-from reference import InputError
+from reference import InputError, fit_linear
 from reference.models import file, load, save
+from reference.models.linear import store_linear
 from tests.data.files.test_properties import damaged
 from tests.models.fits import VERSION_1, figures, seeded_fit, signed
 
@@ -106,3 +108,18 @@ def test_wrong_content_under_a_right_checksum_gives_an_error_or_a_model_that_wor
                 # A linear fit's sums are checked in pairs alone, which is enough for predicting.
                 worked += len(figures(loaded, X) if "nodes" in good else loaded.predict(X)) > 0
     assert 0 < worked < 500 * effort
+
+
+def test_made_up_linear_sums_give_an_error_or_a_summary(opened, effort):
+    """Every pair of these sums is possible, but many of the whole matrices are not."""
+    saved = fit_linear([[0, 1], [1, 0], [2, 2]], [0, 1, 3])
+    stored, refused = msgspec.to_builtins(store_linear(saved)), 0
+    for seed in range(300 * effort):
+        r = random.Random(seed)
+        sums = [[*(str(r.randint(-2, 2)) for _ in range(row)), "2"] for row in range(4)]
+        changes = {"sums": sums, "rows": r.choice([2, 3, 9]), "intercept": r.random() < 0.7}
+        try:
+            assert not opened(signed(stored | changes)).summary().anova.residual_ss < 0
+        except InputError as error:
+            refused += "no rows could have" in str(error)
+    assert refused > 50
