@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -55,8 +56,11 @@ def ratio(cell: object, place: str) -> tuple[int, int]:
     raise InputError(f"{place} is past the limit of {MAX_DIGITS:,} digits for a number")
 
 
-def to_numbers(cells: Cells, place: str, decimals: bool = False) -> Numbers:
-    """The exact values of the cells, or with `decimals` each float's shortest decimal."""
+def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool = False) -> Numbers:
+    """The exact values of the cells, or with `decimals` each float's shortest decimal.
+
+    Floats mixed with integers that floats hold make a column of floats, unless `by_cell`.
+    """
     if cells.dtype.kind in "biu":
         return Rationals(narrowed(cells), 1, np.zeros(len(cells), dtype=bool))
     if cells.dtype.kind == "f" and cells.itemsize <= 8:
@@ -69,11 +73,16 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False) -> Numbers:
     types = set(map(type, listed))
     if types <= {int, bool} and max(map(abs, listed), default=0) < _CELL_LIMIT:
         return Rationals(narrowed(cells + 0), 1, np.zeros(len(cells), dtype=bool))
-    if types == {float} or _are_floats(listed):
-        floats = [math.nan if is_missing(x) else x for x in listed] if len(types) > 1 else listed
-        return to_numbers(np.array(floats, dtype=np.float64), place, decimals)
-    if decimals:
-        listed = [Decimal(str(x)) if isinstance(x, float | np.floating) else x for x in listed]
+    if types == {float}:
+        return to_numbers(np.array(listed, dtype=np.float64), place, decimals)
+    floats = [isinstance(cell, float | np.floating) for cell in listed]
+    if decimals:  # before any float32 is widened, which would lengthen its decimal
+        listed = [Decimal(str(x)) if f else x for x, f in zip(listed, floats, strict=True)]
+    elif by_cell:
+        return replace(_rationals(listed, place), floats=np.array(floats, dtype=bool))
+    elif _are_floats(listed):
+        filled = [math.nan if is_missing(cell) else cell for cell in listed]
+        return to_numbers(np.array(filled, dtype=np.float64), place)
     return _rationals(listed, place)
 
 

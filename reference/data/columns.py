@@ -28,12 +28,15 @@ class Rationals:
     numerators: Integers
     denominator: int
     missing: Mask
+    floats: Mask | None = None
+    """Which cells were given as floats, where that was asked for."""
 
     def __len__(self) -> int:
         return len(self.numerators)
 
     def take(self, rows: Rows) -> "Rationals":
-        return Rationals(self.numerators[rows], self.denominator, self.missing[rows])
+        floats = None if self.floats is None else self.floats[rows]
+        return Rationals(self.numerators[rows], self.denominator, self.missing[rows], floats)
 
     def exact(self) -> "Rationals":
         return self

@@ -1,6 +1,7 @@
 """Columns from pandas, Polars and Arrow."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 
@@ -8,29 +9,42 @@ from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
 from reference.errors import InputError
 
+Uses: TypeAlias = Callable[[tuple[str, ...]], Sequence[str]]
+"""From a frame's names, those to use."""
 
-def frame_columns(data: object) -> dict[str, Cells | Levels] | None:
-    """A data frame's columns by name, or None if `data` is no frame."""
+
+def as_frame(data: Any) -> nw.DataFrame[Any] | None:
+    """None if `data` is no data frame."""
+    if type(data).__name__ == "RecordBatch":  # Arrow's, which narwhals takes only as a stream
+        return nw.from_arrow(data, backend="pyarrow")
     try:
         frame = nw.from_native(data, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"X repeats a column name. {error}") from None
-    if not isinstance(frame, nw.DataFrame):
-        return None
-    columns = {str(s.name): _cells(s, f"column {s.name!r}") for s in frame.iter_columns()}
-    if len(columns) < len(frame.columns):
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def frame_columns(frame: nw.DataFrame[Any], used: Uses) -> dict[str, Cells | Levels]:
+    """The columns by name. Those that are not used may hold anything."""
+    series = {str(name): frame.get_column(name) for name in frame.columns}
+    if len(series) < len(frame.columns):
         raise InputError(f"X repeats a column name among {frame.columns}")
-    return columns
+    return {name: _cells(series[name], f"column {name!r}") for name in used(tuple(series))}
 
 
-def series_cells(data: object, place: str) -> Cells | Levels | None:
-    """The cells of a series or of a frame's only column, or None if `data` is neither."""
-    series = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
-    if isinstance(series, nw.DataFrame):
-        if len(series.columns) != 1:
-            raise InputError(f"{place} has {len(series.columns)} columns; it must have one")
-        return _cells(next(series.iter_columns()), place)
-    return _cells(series, place) if isinstance(series, nw.Series) else None
+def series_cells(data: Any, place: str) -> Cells | Levels | None:
+    """The cells of a series, a frame's only column or a bare column; else None."""
+    if (frame := as_frame(data)) is not None:
+        if len(frame.columns) != 1:
+            raise InputError(f"{place} has {len(frame.columns)} columns; it must have one")
+        return _cells(frame.get_column(frame.columns[0]), place)
+    series = nw.from_native(data, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series):
+        return _cells(series, place)
+    # Where they have a gap, NumPy would turn the integers in these into floats.
+    if hasattr(data, "to_pylist"):  # an Arrow array
+        return objects(data.to_pylist())
+    return objects(data.tolist()) if hasattr(data, "isna") else None  # a pandas array or index
 
 
 def _cells(series: nw.Series[Any], place: str) -> Cells | Levels:

@@ -1,6 +1,6 @@
 """The one way in for `X`, `y` and `weights`, whether sequences, arrays or data frames."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from reference.data.cells import Cells, is_missing, objects, to_cells, to_levels, to_numbers
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Schema, Table
 from reference.errors import InputError
+from reference.exact.integers import Mask
 
 Data: TypeAlias = object
 """A sequence, an array, or anything from pandas, Polars or Arrow. It is checked when read."""
@@ -65,19 +66,23 @@ def as_table(
     return Table(columns, titles, n_rows, shell.named)
 
 
-def as_fitted(X: Data, schema: Schema, *, decimals: bool = False) -> Table:
+def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool = False) -> Table:
     """New rows in the form that a model was fitted to, matched by name if both have names.
 
-    Levels keep the schema's codes, and those that it lacks come after them.
+    Levels keep the schema's codes, and those that it lacks come after them. With `by_cell`, a
+    column that mixes floats with exact numbers remembers which are which.
     """
-    sources, own_names, n_rows, matrix = _split(X)
     names = tuple(feature.name for feature in schema.features)
-    if own_names is not None and own_names != names and (schema.named or {*names} <= {*own_names}):
-        by_name = dict(zip(own_names, sources, strict=True))
-        if absent := [name for name in names if name not in by_name]:
-            raise InputError(f"X has no column {absent[0]!r}, which the model was fitted to")
-        sources, matrix = [by_name[name] for name in names], None
-    elif not sources and not n_rows:
+
+    def used(own: tuple[str, ...]) -> Sequence[str]:
+        absent = {*names} - {*own}
+        if absent and schema.named:
+            name = min(absent, key=names.index)
+            raise InputError(f"X has no column {name!r}, which the model was fitted to")
+        return own if absent else names
+
+    sources, _, n_rows, matrix = _split(X, used)
+    if not sources and not n_rows:
         sources = [np.empty(0)] * len(names)
     if len(sources) != len(names):
         raise InputError(f"X has {len(sources)} columns, but the model was fitted to {len(names)}")
@@ -85,7 +90,7 @@ def as_fitted(X: Data, schema: Schema, *, decimals: bool = False) -> Table:
         return Table(tuple(map(Floats, matrix.T)), names, n_rows, schema.named, matrix)
     shell = Table((), names, n_rows, schema.named)
     columns = tuple(
-        _numbers(source, shell.place(index), decimals)
+        _numbers(source, shell.place(index), decimals, by_cell)
         if feature.kind == "quantitative"
         else recoded(_levels(source, shell.place(index)), feature.levels, feature.kind == "ordinal")
         for index, (feature, source) in enumerate(zip(schema.features, sources, strict=True))
@@ -113,9 +118,11 @@ def as_weights(weights: Data, n_rows: int, *, decimals: bool = False) -> Numbers
     return column
 
 
-def require_complete(column: Column, place: str, advice: str = "") -> None:
-    """Refuse a column that has a missing cell."""
-    for row in np.flatnonzero(column.missing)[:1]:
+def require_complete(
+    column: Column, place: str, advice: str = "", among: Mask | None = None
+) -> None:
+    """Refuse a column that has a missing cell, in any row or among some."""
+    for row in np.flatnonzero(column.missing if among is None else column.missing & among)[:1]:
         raise InputError(f"{place}, row {row} is missing (NaN or None){advice}")
 
 
@@ -126,15 +133,24 @@ def recoded(column: Levels, known: tuple[Label, ...], ordered: bool = False) -> 
     return Levels(np.array([*codes, -1], dtype=np.intp)[column.codes], tuple(index), ordered)
 
 
-def _split(X: Data) -> tuple[Sequence[_Source], tuple[str, ...] | None, int, Cells | None]:
-    """X's columns, their names if any, the number of rows, and X itself if it is finite floats."""
-    if isinstance(X, Table):
-        return X.columns, X.names if X.named else None, X.n_rows, X.matrix
-    if not isinstance(X := _computed(X), np.ndarray | Sequence):
-        from reference.data.frames import frame_columns  # narwhals is slow to import
+def _split(
+    X: Data, used: Callable[[tuple[str, ...]], Sequence[str]] = tuple
+) -> tuple[Sequence[_Source], tuple[str, ...] | None, int, Cells | None]:
+    """X's columns, their names if any, the number of rows, and X itself if it is finite floats.
 
-        if (columns := frame_columns(X)) is not None:
-            return list(columns.values()), tuple(columns), np.shape(X)[0], None  # type: ignore[call-overload]
+    `used` chooses among named columns.
+    """
+    if isinstance(X, Table):
+        if not X.named or (names := tuple(used(X.names))) == X.names:
+            return X.columns, X.names if X.named else None, X.n_rows, X.matrix
+        by_name = dict(zip(X.names, X.columns, strict=True))
+        return [by_name[name] for name in names], names, X.n_rows, None
+    if not isinstance(X := _computed(X), np.ndarray | Sequence):
+        from reference.data.frames import as_frame, frame_columns  # narwhals is slow to import
+
+        if (frame := as_frame(X)) is not None:
+            columns = frame_columns(frame, used)
+            return list(columns.values()), tuple(columns), len(frame), None
     array = _stacked(X) if isinstance(X, Sequence) else _array(X)
     if array.ndim != 2:
         found = f"has {array.ndim} dimension(s)" if array.ndim else f"is a {type(X).__name__}"
@@ -192,12 +208,11 @@ def _vector(values: Data, place: str, n_rows: int) -> _Source:
     return source
 
 
-def _numbers(source: _Source, place: str, decimals: bool) -> Numbers:
+def _numbers(source: _Source, place: str, decimals: bool, by_cell: bool = False) -> Numbers:
     if isinstance(source, Rationals) or (isinstance(source, Floats) and not decimals):
         return source
-    return to_numbers(
-        source if isinstance(source, np.ndarray) else to_cells(source), place, decimals
-    )
+    cells = source if isinstance(source, np.ndarray) else to_cells(source)
+    return to_numbers(cells, place, decimals, by_cell)
 
 
 def _levels(source: _Source, place: str, order: Sequence[Label] | None = None) -> Levels:

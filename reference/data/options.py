@@ -58,3 +58,10 @@ def choice(name: str, value: object, allowed: Sequence[T]) -> T:
         if isinstance(value, str) and value == word:
             return word
     raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+
+
+def callback(progress: T) -> T:
+    """A function to tell of progress, or None."""
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be a function, not {progress!r}")
+    return progress

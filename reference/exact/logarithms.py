@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from math import gcd
+from math import gcd, isfinite
 from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
@@ -53,22 +53,29 @@ class LogSum:
     def __truediv__(self, divisor: _Rational) -> "LogSum":
         return self * (1 / _as_rational(divisor))
 
+    def __abs__(self) -> "LogSum":
+        return -self if self < 0 else self
+
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, LogSum | int | Fraction | fmpq):
+        if not isinstance(other, LogSum | int | float | Fraction | fmpq):
             return NotImplemented
-        return (self - other)._sign() == 0
+        return self._beside(other) == 0
 
-    def __lt__(self, other: "LogSum | _Rational") -> bool:
-        return (self - other)._sign() < 0
+    def __hash__(self) -> int:
+        terms = self._independent
+        return hash(float(self) if terms.keys() - {2} else fraction(terms.get(2, fmpq())))
 
-    def __le__(self, other: "LogSum | _Rational") -> bool:
-        return (self - other)._sign() <= 0
+    def __lt__(self, other: "LogSum | float | _Rational") -> bool:
+        return self._beside(other) < 0
 
-    def __gt__(self, other: "LogSum | _Rational") -> bool:
-        return (self - other)._sign() > 0
+    def __le__(self, other: "LogSum | float | _Rational") -> bool:
+        return self._beside(other) <= 0
 
-    def __ge__(self, other: "LogSum | _Rational") -> bool:
-        return (self - other)._sign() >= 0
+    def __gt__(self, other: "LogSum | float | _Rational") -> bool:
+        return self._beside(other) > 0
+
+    def __ge__(self, other: "LogSum | float | _Rational") -> bool:
+        return self._beside(other) >= 0
 
     def __bool__(self) -> bool:
         return self._sign() != 0
@@ -76,10 +83,19 @@ class LogSum:
     def __float__(self) -> float:
         return rounded_ratio(self, fmpq(1))
 
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else repr(self)
+
     def __repr__(self) -> str:
         terms = sorted(self._independent.items())
         parts = [str(c) if base == 2 else f"{c}·log₂({base})" for base, c in terms]
         return " + ".join(parts).replace("+ -", "- ") or "0"
+
+    def _beside(self, other: "LogSum | float | _Rational") -> float:
+        """Something with the sign of the difference."""
+        if not isinstance(other, float):
+            return (self - other)._sign()
+        return (self - rational(other))._sign() if isfinite(other) else -other
 
     def _sign(self) -> int:
         if not self.terms:

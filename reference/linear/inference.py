@@ -47,12 +47,12 @@ class Inference:
     @cached_property
     def perfect(self) -> bool:
         """Whether every residual is zero."""
-        return never_negative(self._sign(self._solution.rss)) == 0
+        return not never_negative(self._sign(self._solution.rss))
 
     @cached_property
     def _explains_nothing(self) -> bool:
         side = self._sign(lambda bits: explained_squares(self._rss(bits), lift(self.tss, bits)))
-        return never_negative(side) == 0
+        return not never_negative(side)
 
     # Sums of squares
 

@@ -122,7 +122,7 @@ def _descend(
     X, y = problem.columns, problem.target
     largest = float((X * X).sum(axis=1).max())
     step = safe_step(largest) if largest else 0.0
-    coef: FloatArray = generator.standard_normal(X.shape[1]) / math.sqrt(max(X.shape[1], 1))
+    coef: FloatArray = generator.standard_normal(len(X.T)) / math.sqrt(max(len(X.T), 1))
     trace: list[Epoch] = []
     reviewed, earlier = 0, math.inf
     for epoch in count():

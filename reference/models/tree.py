@@ -187,7 +187,7 @@ def _classes(stored: StoredClasses) -> Classes:
     costs = (
         None if stored.costs is None else [[fraction(ratio(c)) for c in r] for r in stored.costs]
     )
-    return replace(checked_classes(labels, (), None, costs), factors=factors)
+    return replace(checked_classes(labels, labels, (), None, costs), factors=factors)
 
 
 def _table(rows: list[list[str] | None] | list[list[str]], classes: Classes | None) -> Integers:

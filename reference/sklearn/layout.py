@@ -16,7 +16,7 @@ from reference.tree.criteria import class_impurity
 
 @dataclass(frozen=True)
 class Layout:
-    """Our nodes go level by level. scikit-learn's go depth first, the left child first."""
+    """Our nodes go layer by layer. scikit-learn's go depth first, the left child first."""
 
     model: Tree
 
@@ -26,8 +26,8 @@ class Layout:
         structure = self.model.grown.structure
         size = structure.summed_upward(np.ones(len(structure), dtype=np.int64))
         number = np.zeros(len(structure), dtype=np.intp)
-        for level in structure.levels[1:]:
-            left = np.arange(level.start, level.stop, 2)
+        for layer in structure.layers[1:]:
+            left = np.arange(layer.start, layer.stop, 2)
             number[left] = number[structure.parent[left]] + 1
             number[left + 1] = number[left] + size[left]
         return number

@@ -129,6 +129,7 @@ class _DecisionTree(Estimator, Generic[T]):
             max_depth=min(filter(None, depths), default=None),
             min_samples_split=max(2, split),
             min_samples_leaf=leaf,
+            every_class=True,
         )
         settings = replace(problem.settings, min_weight_share=float(self.min_weight_fraction_leaf))
         return kind(table.schema, settings, grow(replace(problem, settings=settings)))

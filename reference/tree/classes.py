@@ -1,9 +1,9 @@
 """The classes of a tree, with the priors and costs that weigh them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -17,6 +17,9 @@ from reference.formulas.impurity import prior_factor, splitting_factor
 
 MAX_CLASSES = 1_000
 """The search takes time and memory in proportion to the classes."""
+
+_Labels: TypeAlias = tuple[Label, ...]
+_Entries: TypeAlias = Callable[[str, object], list[tuple[str, object]]]
 
 
 @dataclass(frozen=True)
@@ -49,18 +52,20 @@ class Classes:
 
 
 def checked_classes(
-    labels: tuple[Label, ...], weights: Sequence[fmpq], priors: object, costs: object
+    labels: _Labels, listed: _Labels, weights: Sequence[fmpq], priors: object, costs: object
 ) -> Classes:
-    """The classes, from the weight that each has in the data and the user's options."""
-    factors = (fmpq(1),) * len(labels) if priors is None else _factors(labels, weights, priors)
-    return Classes(labels, factors, None if costs is None else _costs(labels, costs))
+    """The classes, from the weight that each has in the data and the user's options.
+
+    The options may have entries for all that y `listed`, with those that have no weight.
+    """
+    by_class = partial(_by_class, labels, listed)
+    factors = (fmpq(1),) * len(labels) if priors is None else _factors(by_class, weights, priors)
+    return Classes(labels, factors, None if costs is None else _costs(by_class, costs))
 
 
-def _factors(
-    labels: tuple[Label, ...], weights: Sequence[fmpq], priors: object
-) -> tuple[fmpq, ...]:
+def _factors(by_class: _Entries, weights: Sequence[fmpq], priors: object) -> tuple[fmpq, ...]:
     """Priors are proportions: they are scaled so that the total weight stays what it was."""
-    shares = [amount(place, prior) for place, prior in _by_class("priors", priors, labels)]
+    shares = [amount(place, prior) for place, prior in by_class("priors", priors)]
     if not all(shares):
         raise InputError("priors must be positive; to leave a class out, drop its rows")
     pairs = list(zip(shares, weights, strict=True))
@@ -68,23 +73,27 @@ def _factors(
     return tuple(prior_factor(p * scale, weight) if weight else fmpq(1) for p, weight in pairs)
 
 
-def _costs(labels: tuple[Label, ...], costs: object) -> tuple[tuple[fmpq, ...], ...]:
+def _costs(by_class: _Entries, costs: object) -> tuple[tuple[fmpq, ...], ...]:
     matrix = []
-    for true, (name, row) in enumerate(_by_class("costs", costs, labels)):
-        matrix.append(tuple(amount(place, cost) for place, cost in _by_class(name, row, labels)))
+    for true, (name, row) in enumerate(by_class("costs", costs)):
+        entries = by_class(name, row)
+        matrix.append(tuple(amount(place, cost) for place, cost in entries))
         if matrix[true][true]:
-            raise InputError(f"{name}[{labels[true]!r}] must be 0: it is a right answer's cost")
-        if len(labels) > 1 and not any(matrix[true]):
+            raise InputError(f"{entries[true][0]} must be 0: it is a right answer's cost")
+        if len(entries) > 1 and not any(matrix[true]):
             raise InputError(f"{name} is all zeros, which would give that class no weight")
     return tuple(matrix)
 
 
-def _by_class(name: str, given: Any, labels: tuple[Label, ...]) -> list[tuple[str, object]]:
+def _by_class(labels: _Labels, listed: _Labels, name: str, given: Any) -> list[tuple[str, object]]:
     """An entry for each class with its place, from a mapping or a sequence in sorted order."""
-    if isinstance(given, Mapping) or hasattr(given, "keys"):  # a pandas series is no Mapping
-        entries = [given[label] for label in labels] if {*given.keys()} == {*labels} else []
-    else:
-        entries = list(given) if isinstance(given, Iterable) else []
-    if len(entries) != len(labels) or getattr(given, "columns", None) is not None:
+    entries: Mapping[Label, object] = {}
+    if hasattr(given, "columns") or isinstance(given, Set):
+        pass  # a frame's keys are its columns, and a set has no order
+    elif hasattr(given, "keys"):  # a pandas series is no Mapping
+        entries = dict(given)
+    elif np.iterable(given) and len(values := list(given)) in (len(labels), len(listed)):
+        entries = dict(zip(labels if len(values) == len(labels) else listed, values, strict=True))
+    if not {*labels} <= {*entries} <= {*listed}:
         raise InputError(f"{name} must be a list or dict with an entry for each of {list(labels)}")
-    return [(f"{name}[{label!r}]", entry) for label, entry in zip(labels, entries, strict=True)]
+    return [(f"{name}[{label!r}]", entries[label]) for label in labels]

@@ -1,7 +1,7 @@
 """Choosing a tree on the pruning path by cross-validation."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -80,6 +80,7 @@ def cross_validate(
     `folds` is their number, or a label for each row. Seeded folds ignore the order of the rows.
     The path starts at `min_alpha`.
     """
+    options.callback(progress)
     options.choice("rule", rule, ("one_se", "min"))
     data = _training_rows(tree, X, y, weights)
     fold_of = _folds(data, folds, seed, weights)
@@ -159,7 +160,7 @@ def _held_out(
     return _Losses(summed(terms), summed(squares), len(data))
 
 
-def _places(squares: list[fmpq], rounded_squares: FloatArray, alphas: list[fmpq]) -> IndexArray:
+def _places(squares: list[fmpq], rounded_squares: FloatArray, alphas: Sequence[fmpq]) -> IndexArray:
     """How many rising squares lie below each α². Rounding keeps order, so floats narrow it."""
     keys = [alpha * alpha for alpha in alphas]
     near = [*map(rounded, keys)]
@@ -170,7 +171,7 @@ def _places(squares: list[fmpq], rounded_squares: FloatArray, alphas: list[fmpq]
 def _training_rows(tree: Tree, X: Data, y: Data, weights: Data) -> Observations:
     if tree.grown.structure.was_pruned:
         raise InputError("the tree is pruned already; cross-validate it whole, with min_alpha")
-    data = tree.observed(X, y, weights)
+    data = tree.observed(X, y, weights, to_fit=True)
     if isinstance(data.target, Levels):
         data = replace(data, target=recoded(data.target, tree.classes))
     trial, tallies = try_out(tree.grown, data), tree.grown.tallies

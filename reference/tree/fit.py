@@ -166,6 +166,7 @@ def candidate_splits(
 
 
 def _fitted(kind: type[T], problem: Problem, progress: Progress | None) -> T:
-    tree = kind(problem.data.table.schema, problem.settings, grow(problem, progress))
+    grown = grow(problem, options.callback(progress))
+    tree = kind(problem.data.table.schema, problem.settings, grown)
     tree.grown.tallies.predictions.flags.writeable = False  # rounded now, so predicting is quick
     return tree

@@ -1,9 +1,9 @@
-"""Growing a tree a whole level at a time. Nothing recurses, so a tree may be of any depth."""
+"""Growing all the nodes of one depth, a layer, together. Nothing recurses, so any depth will do."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from reference.exact.integers import IndexArray, Mask
 from reference.tree.problem import Problem, Reason
 from reference.tree.questions import Questions
 from reference.tree.search.choice import best_splits
-from reference.tree.search.level import Level
+from reference.tree.search.layer import Layer
 from reference.tree.search.runs import runs_of
 from reference.tree.search.sample import Sample
 from reference.tree.search.surrogates import best_surrogates
@@ -49,59 +49,67 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
     """The tree that `definition.grow` defines."""
     sample = Sample(problem)
     node_of = np.zeros(sample.n_rows, dtype=np.intp)
-    level = Level(sample, Segments(np.array([sample.n_rows])), np.arange(sample.n_rows))
-    reason = _reasons(level, depth=0)
-    ids = np.flatnonzero(reason == INNER)  # the level's nodes, numbered within their depth
-    layers: list[Structure] = []
+    layer = Layer(sample, Segments(np.array([sample.n_rows])), np.arange(sample.n_rows))
+    reason = _reasons(layer, depth=0)
+    ids = np.flatnonzero(reason == INNER)  # the layer's nodes, numbered within their depth
+    built: list[Structure] = []
     diverted = [np.zeros((2, 0), dtype=np.intp)]
     first_id = 0
     while True:
         n_children, heaviest = np.zeros((2, len(reason)), dtype=np.intp)
         if not len(ids):
-            layers.append(Structure(n_children, heaviest, reason, Questions.of([])))
+            built.append(Structure(n_children, heaviest, reason, Questions.of([])))
             break
-        questions, widths, branch, lacking, heaviest[ids] = _divide(level)
+        questions, widths, branch, lacking, heaviest[ids] = _divide(layer)
         n_children[ids] = widths
         if not widths.all():
-            reason[ids[widths == 0]] = _stuck_reasons(level)[widths == 0]
+            reason[ids[widths == 0]] = _stuck_reasons(layer)[widths == 0]
         questions = replace(questions, node=ids[questions.node] + first_id)
-        layers.append(Structure(n_children, heaviest, reason, questions))
+        built.append(Structure(n_children, heaviest, reason, questions))
         if not widths.any():
             break
 
         first_id += len(reason)
-        child = level.nodes.spread((np.cumsum(n_children) - n_children)[ids]) + branch
-        diverted.append(np.array([level.rows[lacking], child[lacking] + first_id]))
+        child = layer.nodes.spread((np.cumsum(n_children) - n_children)[ids]) + branch
+        diverted.append(np.array([layer.rows[lacking], child[lacking] + first_id]))
         moved = np.concatenate([np.flatnonzero(branch == b) for b in range(widths.max())])
-        rows, child, branch = level.rows.take(moved), child.take(moved), branch.take(moved)
+        rows, child, branch = layer.rows.take(moved), child.take(moved), branch.take(moved)
         node_of[rows] = child + first_id
-        children = Level(sample, Segments.of_equal(child), rows)
+        children = Layer(sample, Segments.of_equal(child), rows)
         ids = child[children.nodes.starts]
         reason = np.empty_like(ids)
-        reason[ids] = _reasons(children, depth=len(layers))
+        reason[ids] = _reasons(children, depth=len(built))
         is_open = reason[ids] == INNER
-        ids, level = ids[is_open], _descend(level, children, branch, is_open)
+        ids, layer = ids[is_open], _descend(layer, children, branch, is_open)
         if progress:
-            progress(1 - len(level.rows) / sample.n_rows)
+            progress(1 - len(layer.rows) / sample.n_rows)
 
     structure = Structure(
-        np.concatenate([layer.n_children for layer in layers]),
-        np.concatenate([layer.heaviest for layer in layers]),
-        np.concatenate([layer.reason for layer in layers]),
-        Questions.joined([layer.questions for layer in layers]).by_node(),
+        np.concatenate([part.n_children for part in built]),
+        np.concatenate([part.heaviest for part in built]),
+        np.concatenate([part.reason for part in built]),
+        Questions.joined([part.questions for part in built]).by_node(),
     )
-    del sample, level
+    del sample, layer
     return _tallied(problem, structure, node_of, *np.concatenate(diverted, axis=1))
 
 
-def _divide(level: Level) -> tuple[Questions, IndexArray, IndexArray, IndexArray, IndexArray]:
-    """The level's questions, and how they divide it.
+class _Division(NamedTuple):
+    """A layer's questions, and how they divide it."""
 
-    That is: each node's number of branches; each row's branch, or −1 if its node has none;
-    which of the rows lack their split's feature; and each node's heaviest branch.
-    """
-    sample, nodes, rows = level.sample, level.nodes, level.rows
-    questions = best_splits(level)
+    questions: Questions
+    widths: IndexArray
+    """Each node's number of branches."""
+    branch: IndexArray
+    """Each row's branch, or −1 if its node has none."""
+    lacking: IndexArray
+    """Which of the rows lack their split's feature."""
+    heaviest: IndexArray
+
+
+def _divide(layer: Layer) -> _Division:
+    sample, nodes, rows = layer.sample, layer.nodes, layer.rows
+    questions = best_splits(layer)
     widths = np.zeros(len(nodes), dtype=np.intp)
     widths[questions.node] = questions.entries.max(questions.branch) + 1
     asked = np.flatnonzero(nodes.spread(widths > 0))
@@ -115,7 +123,7 @@ def _divide(level: Level) -> tuple[Questions, IndexArray, IndexArray, IndexArray
     lacking = asked[branch[asked] < 0]
     if sample.settings.surrogates and len(questions):
         questions = Questions.joined(
-            [questions, best_surrogates(level, questions, branch)]
+            [questions, best_surrogates(layer, questions, branch)]
         ).by_node()
         route(lacking)
     weights = sample.row_weights.take(rows)
@@ -123,17 +131,17 @@ def _divide(level: Level) -> tuple[Questions, IndexArray, IndexArray, IndexArray
     heaviest = np.argmax(sent, axis=0)
     lost = lacking[branch[lacking] < 0]
     branch[lost] = heaviest[nodes.owner[lost]]
-    return questions, widths, branch, lacking, heaviest
+    return _Division(questions, widths, branch, lacking, heaviest)
 
 
-def _reasons(level: Level, depth: int) -> IndexArray:
+def _reasons(layer: Layer, depth: int) -> IndexArray:
     """Why each node is a leaf without a search, or INNER."""
-    sample, nodes, settings = level.sample, level.nodes, level.sample.settings
-    y = sample.y.take(level.rows)
+    sample, nodes, settings = layer.sample, layer.nodes, layer.sample.settings
+    y = sample.y.take(layer.rows)
     tests: dict[Reason, object] = {"pure": nodes.min(y) == nodes.max(y)}
     if settings.allowed is not None:
         problem = sample.problem
-        sums = tally(problem.data.take(level.rows), problem.classes, nodes.owner, len(nodes))
+        sums = tally(problem.data.take(layer.rows), problem.classes, nodes.owner, len(nodes))
         errors = sums.losses / sums.weights
         tests[settings.allowed_reason] = [within(error, settings.allowed) for error in errors]
     tests["at the greatest depth"] = depth == settings.max_depth
@@ -144,34 +152,34 @@ def _reasons(level: Level, depth: int) -> IndexArray:
     return reason
 
 
-def _stuck_reasons(level: Level) -> IndexArray:
+def _stuck_reasons(layer: Layer) -> IndexArray:
     """Why each node would be a leaf if its search found nothing."""
-    varied = np.full(len(level.nodes), level.sample.untied.any())
-    for features in level.blocks() if not varied.any() else ():
-        runs = runs_of(level, features)
+    varied = np.full(len(layer.nodes), layer.sample.untied.any())
+    for features in layer.blocks() if not varied.any() else ():
+        runs = runs_of(layer, features)
         varied[runs.node[runs.groups.sizes > 1]] = True
     same, barred = map(REASONS.index, ("features all the same", "no split leaves enough rows"))
     return np.where(varied, barred, same)
 
 
-def _descend(level: Level, children: Level, branch: IndexArray, is_open: Mask) -> Level:
-    """The open children as the next level, with every feature's order regrouped to match.
+def _descend(layer: Layer, children: Layer, branch: IndexArray, is_open: Mask) -> Layer:
+    """The open children as the next layer, with every feature's order regrouped to match.
 
     All first children come first, then all second ones, so each node's rows stay sorted.
     """
-    sample, staying = level.sample, children.nodes.spread(is_open)
+    sample, staying = layer.sample, children.nodes.spread(is_open)
     rows, branch = children.rows.compress(staying), branch.compress(staying)
     side = np.empty(sample.n_rows, dtype=np.int8)
-    side[level.rows] = -1
+    side[layer.rows] = -1
     side[rows] = branch
     sides = range(branch.max(initial=-1) + 1)
-    for features in level.blocks() if len(rows) else ():
-        order = level.order[features].ravel()
+    for features in layer.blocks() if len(rows) else ():
+        order = layer.order[features].ravel()
         taken = side.take(order)
         parts = [order.compress(taken == b) for b in sides]
         target = sample.order[features, : len(rows)]
         np.concatenate([part.reshape(len(target), -1) for part in parts], axis=1, out=target)
-    return Level(sample, Segments(children.nodes.sizes[is_open]), rows)
+    return Layer(sample, Segments(children.nodes.sizes[is_open]), rows)
 
 
 def _tallied(

@@ -37,6 +37,13 @@ class Tree:
     settings: Settings
     grown: Grown
 
+    def __post_init__(self) -> None:
+        grown = self.grown
+        for part in (grown.structure, grown.structure.questions, grown.tallies, grown.diverted):
+            for value in vars(part).values():
+                if isinstance(value, np.ndarray):
+                    value.flags.writeable = False
+
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """The root first, then level by level from left to right."""
@@ -54,7 +61,7 @@ class Tree:
 
     @property
     def depth(self) -> int:
-        return len(self.grown.structure.levels) - 1
+        return len(self.grown.structure.layers) - 1
 
     def apply(self, X: Data) -> IndexArray:
         """Each row's leaf, as an index into `nodes`."""
@@ -141,9 +148,12 @@ class Tree:
         by_impurity = options.choice("measure", measure, ("risk", "impurity")) == "impurity"
         return self._impurity_path if by_impurity and self.classes else self._risk_path
 
-    def observed(self, X: Data, y: Data, weights: Data = None) -> Observations:
-        """Rows with their targets, in the form that the tree was fitted to."""
-        return observe(self._table(X), y, weights, classify=bool(self.classes))
+    def observed(
+        self, X: Data, y: Data, weights: Data = None, *, to_fit: bool = False
+    ) -> Observations:
+        """Rows with their targets, read for this tree to predict or for its like to be fitted."""
+        table = self._table(X, by_cell=not to_fit)
+        return observe(table, y, weights, classify=bool(self.classes)).compacted()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
@@ -181,8 +191,8 @@ class Tree:
             return Trial(self.grown, self.grown.tallies)
         return try_out(self.grown, self.observed(X, y, weights))
 
-    def _table(self, X: Data) -> Table:
-        table = as_fitted(X, self.schema)
+    def _table(self, X: Data, by_cell: bool = True) -> Table:
+        table = as_fitted(X, self.schema, by_cell=by_cell)
         for index, (column, feature) in enumerate(
             zip(table.columns, self.schema.features, strict=True)
         ):

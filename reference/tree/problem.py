@@ -74,6 +74,11 @@ class Observations:
     def take(self, rows: Rows) -> "Observations":
         return Observations(self.table.take(rows), self.target.take(rows), self.weights.take(rows))
 
+    def compacted(self) -> "Observations":
+        """The same rows, less the classes that none of them has."""
+        target = self.target
+        return replace(self, target=target.compacted()) if isinstance(target, Levels) else self
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -90,10 +95,10 @@ def observe(table: Table, y: Data, weights: Data, classify: bool) -> Observation
     if not n_rows:
         raise InputError("X has no rows")
     target = as_labels(y, "y", n_rows).compacted() if classify else as_numbers(y, "y", n_rows)
-    require_complete(target, "y")
     given = np.ones(n_rows, dtype=np.int64) if weights is None else weights
     data = Observations(table, target, as_weights(given, n_rows).exact())
     positive = data.weights.numerators > 0
+    require_complete(target, "y", among=positive)
     if not positive.any():
         raise InputError("weights are all zero, which leaves no rows")
     return data if positive.all() else data.take(positive)
@@ -116,8 +121,12 @@ def pose(
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
+    every_class: bool = False,
 ) -> Problem:
-    """Check the arguments of `fit_regression_tree` or `fit_classification_tree`."""
+    """Check the arguments of `fit_regression_tree` or `fit_classification_tree`.
+
+    A class whose rows all weigh nothing is dropped with them, unless `every_class`.
+    """
     classify = criterion != "variance"
     allowed_name = "allowed_error" if classify else "allowed_variance"
     settings = Settings(
@@ -136,12 +145,14 @@ def pose(
         settings = replace(settings, surrogates=data.table.has_gaps())
     if not isinstance(data.target, Levels):
         return Problem(data, None, settings)
-    labels = data.target.levels
+    listed, target = data.target.levels, data.target if every_class else data.target.compacted()
+    data, labels = replace(data, target=target), target.levels
     if len(labels) > MAX_CLASSES:
         raise InputError(
             f"y has {len(labels):,} classes, past the limit of {MAX_CLASSES:,}; "
             "if it is a quantity, fit a regression tree"
         )
     totals = np.zeros(len(labels), dtype=object)
-    np.add.at(totals, data.target.codes, data.weights.numerators.astype(object))
-    return Problem(data, checked_classes(labels, [*map(fmpq, totals)], priors, costs), settings)
+    np.add.at(totals, target.codes, data.weights.numerators.astype(object))
+    classes = checked_classes(labels, listed, [*map(fmpq, totals)], priors, costs)
+    return Problem(data, classes, settings)

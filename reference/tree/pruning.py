@@ -38,9 +38,9 @@ class Step(NamedTuple, Generic[N]):
 class Path:
     """The steps, from α = 0 up. The exact α rise strictly."""
 
-    alphas: list[Any]
-    rounded_alphas: list[float]
-    n_leaves: list[int]
+    alphas: tuple[Any, ...]
+    rounded_alphas: tuple[float, ...]
+    n_leaves: tuple[int, ...]
     risks: RunningSum
     step_of: IndexArray
     """For each node, the first step at which it is not split."""
@@ -58,7 +58,7 @@ class Path:
         ]
 
     def at_alpha(self, alpha: float | Exact) -> int:
-        alphas: list[Any] = self.rounded_alphas if isinstance(alpha, float) else self.alphas
+        alphas: tuple[Any, ...] = self.rounded_alphas if isinstance(alpha, float) else self.alphas
         return bisect_left(alphas, True, key=lambda value: value > alpha) - 1
 
     def last_within(self, risk: float | Exact) -> int:
@@ -106,9 +106,9 @@ def weakest_links(structure: Structure, risks: Exacts) -> Path:
     lost = np.bincount(step_of[heads], blocks.extra_leaves[heads], n_steps).astype(np.intp)
     terms = np.concatenate([risks[leaves], blocks.saving[heads]])
     return Path(
-        alphas[opens].tolist(),
-        rounded[opens].tolist(),
-        (len(leaves) - np.cumsum(lost)).tolist(),
+        tuple(alphas[opens]),
+        tuple(rounded[opens].tolist()),
+        tuple((len(leaves) - np.cumsum(lost)).tolist()),
         RunningSum(terms, step_of[np.concatenate([leaves, heads])], n_steps),
         step_of,
     )
@@ -134,7 +134,9 @@ def _blocks(structure: Structure, inner: IndexArray, saved: Exacts) -> tuple[Ind
 
     Every split starts as a block, whose α is its saving per extra leaf. A block just below with
     no smaller α would outlast it, which cannot be. So from the leaves up the two merge, the
-    largest α first.
+    largest α first. In the end α falls from each block to those below it. The block of least α
+    is then a whole branch and the textbook's weakest link, and cutting it leaves the rest as they
+    are.
     """
     head, extra = np.arange(len(structure)), structure.n_children - 1
     saving, alpha = np.full((2, len(structure)), None)
@@ -151,9 +153,9 @@ def _blocks(structure: Structure, inner: IndexArray, saved: Exacts) -> tuple[Ind
             return heaps.pop(node)
         return sorted((-alpha[c], c) for c in structure.children(node) if alpha[c] is not None)
 
-    for level in reversed(structure.levels[1:]):
-        parents = structure.parent[level]
-        for node in np.unique(parents[rounded[level] >= rounded[parents]]).tolist():
+    for layer in reversed(structure.layers[1:]):
+        parents = structure.parent[layer]
+        for node in np.unique(parents[rounded[layer] >= rounded[parents]]).tolist():
             heap = below(node)
             while heap and alpha[heap[0][1]] >= alpha[node]:
                 head[other := heappop(heap)[1]] = node
@@ -164,6 +166,6 @@ def _blocks(structure: Structure, inner: IndexArray, saved: Exacts) -> tuple[Ind
                 for entry in shorter:
                     heappush(heap, entry)
             heaps[node], rounded[node] = heap, to_float(alpha[node])
-    for level in structure.levels:
-        head[level] = head[head[level]]
+    for layer in structure.layers:
+        head[layer] = head[head[layer]]
     return head, _Blocks(saving, extra, alpha, rounded)

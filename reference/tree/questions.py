@@ -42,6 +42,11 @@ class Values:
             return fmpq(int(column.numerators[row]), column.denominator)
         return rational(float(self.matrix[row, feature]))
 
+    def is_float(self, row: int, feature: int) -> bool:
+        """Whether a cell among exact numbers was given as a float."""
+        column = self.columns[feature]
+        return isinstance(column, Rationals) and column.floats is not None and column.floats[row]
+
     def threshold(self, feature: int, lower_row: int, upper_row: int) -> fmpq:
         lower, upper = self.exact(lower_row, feature), self.exact(upper_row, feature)
         return threshold(self.columns[feature], lower, upper)
@@ -170,7 +175,8 @@ class Questions:
         above = x > key
         if values.rounded.any():
             for i in np.flatnonzero((x == key) & values.rounded.take(feature)):
-                if np.isfinite(key[i]) or self.exact_key[entry[i]] is not None:
+                is_threshold = np.isfinite(key[i]) or self.exact_key[entry[i]] is not None
+                if is_threshold and not values.is_float(rows[i], feature[i]):
                     above[i] = values.exact(rows[i], feature[i]) > self._exact(entry[i])
         return above
 

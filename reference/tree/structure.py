@@ -21,7 +21,7 @@ _CHUNK_ROWS = 8_192
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """Nodes level by level and from left to right, so a node's children are consecutive."""
+    """Nodes layer by layer and from left to right, so a node's children are consecutive."""
 
     n_children: IndexArray
     heaviest: IndexArray
@@ -53,7 +53,7 @@ class Structure:
         return np.concatenate([[-1], np.arange(len(self)).repeat(self.n_children)])
 
     @cached_property
-    def levels(self) -> list[slice]:
+    def layers(self) -> list[slice]:
         """The nodes at each depth."""
         starts = [0, 1]
         while starts[-1] < len(self):
@@ -62,7 +62,7 @@ class Structure:
 
     @cached_property
     def depth(self) -> IndexArray:
-        return np.arange(len(self.levels)).repeat([lv.stop - lv.start for lv in self.levels])
+        return np.arange(len(self.layers)).repeat([one.stop - one.start for one in self.layers])
 
     @property
     def was_pruned(self) -> bool:
@@ -74,8 +74,8 @@ class Structure:
 
     def summed_upward(self, sums: Integers) -> Integers:
         """Add each node's row of `sums` into its ancestors' rows, in place."""
-        for level in reversed(self.levels[1:]):
-            np.add.at(sums, self.parent[level], sums[level].copy())
+        for layer in reversed(self.layers[1:]):
+            np.add.at(sums, self.parent[layer], sums[layer].copy())
         return sums
 
     def leaves_of(self, values: Values) -> IndexArray:

@@ -2,6 +2,7 @@
 
 import math
 import random
+from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 
@@ -50,6 +51,7 @@ LONG = 2**53 + 1
         (pl.DataFrame({"a": [Decimal("0.1"), None]}), [Fraction(1, 10), None]),
         (pl.DataFrame({"a": [0.5, None, math.nan]}), [0.5, None, None]),
         (pa.table({"a": [LONG, None]}), [LONG, None]),
+        (pa.record_batch({"a": [LONG, None], "b": [0.5, 0.5]}), [LONG, None]),
         (pa.table({"a": ["b", None]}), ["b", None]),
     ],
 )
@@ -82,6 +84,29 @@ def test_unordered_categories_are_sorted(X):
     assert as_table(X).schema.features == (Feature("a", "nominal", (*"abc",)),)
 
 
+@pytest.mark.parametrize(
+    "y",
+    [
+        pa.array([LONG, None]),
+        pa.chunked_array([[LONG, None]]),
+        pa.record_batch({"y": [LONG, None]}),
+        pd.array([LONG, None], dtype="Int64"),
+        pd.Index([LONG, None], dtype="Int64"),
+        pd.Categorical([LONG, None]),
+        pl.Series([LONG, None]),
+    ],
+)
+def test_a_gap_costs_a_column_no_digits(y):
+    assert cells(as_numbers(y, "y", 2)) == [LONG, None]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
+def test_columns_that_a_model_does_not_use_may_hold_anything(frame):
+    schema = as_table(frame({"a": [1], "b": [2]})).schema
+    new = frame({"when": [datetime(2020, 1, 1)], "b": [4], "list": [[1]], "a": [3]})
+    assert [*map(cells, as_fitted(new, schema).columns)] == [[3], [4]]
+
+
 def test_decimals_reads_each_float_as_python_prints_it(effort):
     r = random.Random(0)
     for _ in range(300 * effort):
@@ -90,7 +115,8 @@ def test_decimals_reads_each_float_as_python_prints_it(effort):
         column = as_numbers(np.array(floats), "y", 3, decimals=True)
         assert cells(column) == [Fraction(repr(x)) for x in floats]
     single = np.array([0.1], dtype=np.float32)
-    assert cells(as_numbers(single, "y", 1, decimals=True)) == [Fraction(1, 10)]
+    for y in (single, list(single)):
+        assert cells(as_numbers(y, "y", 1, decimals=True)) == [Fraction(1, 10)]
 
 
 def test_new_rows_are_matched_by_name_and_keep_the_fitted_codes():

@@ -38,3 +38,12 @@ def test_a_ratio_that_is_zero_or_just_between_two_floats():
     assert rounded_ratio(log2(9) - log2(3) * 2, log2(5)) == 0
     assert rounded_ratio(log2(9) * (1 + fmpq(1, 2**53)), log2(3)) == 2
     assert rounded_ratio(log2(9) * (1 + fmpq(3, 2**53)), log2(3)) == 2 + 2.0**-50
+
+
+def test_it_mixes_with_other_numbers():
+    half = log2(9) / 4 - log2(3) / 2 + Fraction(1, 2)
+    assert {half, 0.5, Fraction(1, 2)} == {0.5}
+    assert {log2(6), log2(3) + 1} == {log2(12) - 1}
+    assert -math.inf < log2(3) < math.inf
+    assert log2(3) not in (math.nan, float(log2(3)))
+    assert f"{abs(-log2(3)):.3f}" == "1.585"

@@ -9,7 +9,7 @@ import pytest
 from reference import InputError, fit_classification_tree, fit_regression_tree
 from reference.tree import definition
 from reference.tree.problem import pose
-from reference.tree.search import choice, cuts, groupings, level, subsets
+from reference.tree.search import choice, cuts, groupings, layer, subsets
 from tests.tree.problems import awkward, fit
 
 CRITERIA = ["variance", "gini", "twoing", "entropy"]
@@ -35,8 +35,9 @@ def test_equals_the_definition(criterion, effort):
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_searches_for_many_values_equal_the_definition(criterion, effort, monkeypatch):
     monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 1)
-    monkeypatch.setattr(level, "_BLOCK_CELLS", 10)
+    monkeypatch.setattr(layer, "_BLOCK_CELLS", 10)
     monkeypatch.setattr(cuts, "_LONG_RUN", 1)
+    monkeypatch.setattr(groupings, "_MANY_TIES", 0)
     assert list(disagreements(criterion, range(-100 * effort, 0))) == []
 
 
@@ -58,7 +59,7 @@ def test_subsets_under_a_least_leaf_equal_enumeration(criterion, effort, monkeyp
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_without_its_slack_the_filter_loses_the_optimum(criterion, monkeypatch):
-    monkeypatch.setattr(level.Level, "slack", property(lambda self: np.zeros(len(self.nodes))))
+    monkeypatch.setattr(layer.Layer, "slack", property(lambda self: np.zeros(len(self.nodes))))
     assert next(disagreements(criterion, range(250)), None) is not None
 
 

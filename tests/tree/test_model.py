@@ -242,6 +242,9 @@ def test_a_tree_and_its_inputs_share_nothing():
         ({"allowed_error": -0.1}, "allowed_error must not be negative"),
         ({"priors": [1]}, r"priors must be a list or dict with an entry for each of \[0, 1\]"),
         ({"priors": {0: 1, 2: 1}}, "priors must be a list or dict"),
+        ({"priors": {0.2, 0.8}}, "priors must be a list or dict"),
+        ({"priors": np.array(3)}, "priors must be a list or dict"),
+        ({"progress": 3}, "progress must be a function"),
         ({"priors": [1, 0]}, "priors must be positive"),
         ({"costs": [[1, 1], [1, 0]]}, r"costs\[0\]\[0\] must be 0"),
         ({"costs": [[0, 0], [1, 0]]}, r"costs\[0\] is all zeros"),
@@ -252,3 +255,44 @@ def test_a_tree_and_its_inputs_share_nothing():
 def test_bad_input_names_its_place(change, message):
     with pytest.raises(InputError, match=message):
         fit_classification_tree(**{"X": [[0], [1]], "y": [0, 1]} | change)
+
+
+def test_a_cell_goes_the_same_way_whatever_stands_beside_it():
+    tree = fit_regression_tree([[Decimal("0.1")], [Decimal("0.3")]], [0, 1])
+    assert tree.predict([[0.2], [Fraction(0.2)], [None]]).tolist() == [0, 1, 0]
+    assert tree.error([[0.2], [Fraction(0.2)]], [0, 1]) == 0
+    tree = fit_regression_tree([[2**53 - 1], [2**53]], [0, 1])
+    assert tree.predict([[2**53], [2.0**53], [0.5]]).tolist() == [1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("pair", "threshold"),
+    [
+        ((17 * 10**17 + 1, 17 * 10**17 + 2), "1700000000000000001.5"),
+        ((2**60 + 255, 2**60 + 257), "1152921504606847232"),
+        ((Fraction(1, 3), Fraction(1, 2)), "5/12"),
+        ((Decimal("0.1"), Decimal("0.2")), "0.15"),
+        ((0.1, 0.2), "0.15000000000000002"),
+        ((10**400, 3 * 10**400), "2" + "0" * 400),
+    ],
+)
+def test_a_printed_threshold_parts_the_values(pair, threshold):
+    rules = fit_regression_tree([[x] for x in pair], [0, 1]).rules()
+    assert [str(*rule.conditions) for rule in rules] == [f"x0 <= {threshold}", f"x0 > {threshold}"]
+
+
+def test_rows_of_no_weight_take_their_class_and_their_gaps_with_them():
+    costs = [[0, 3, 1], [3, 0, 1], [1, 1, 0]]
+    without = fit_classification_tree([[0]] * 2, [*"ab"], costs=[[0, 3], [3, 0]])
+    for given in (costs, [[0, 3], [3, 0]]):
+        tree = fit_classification_tree([[0]] * 4, [*"abc", None], costs=given, weights=[1, 1, 0, 0])
+        assert tree == without
+        assert tree.risk([[0]] * 2, [*"ac"], [1, 0]) == 0
+    assert fit_regression_tree([[0]] * 2, [1, math.nan], [1, 0]).nodes[0].value == 1
+
+
+def test_a_trees_arrays_cannot_be_written():
+    grown = fit_regression_tree([[0], [1]], [0, 1]).grown
+    for array in (grown.structure.questions.key, grown.structure.n_children, grown.tallies.table):
+        with pytest.raises(ValueError, match="read-only"):
+            array.fill(9)

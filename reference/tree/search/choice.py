@@ -12,23 +12,23 @@ from reference.tree.criteria import Criterion, gain
 from reference.tree.questions import Questions
 from reference.tree.search.cuts import Cuts, leading_cuts, prefix_sums, without_repeats
 from reference.tree.search.groupings import Grouping, leading_groupings
-from reference.tree.search.level import Level
+from reference.tree.search.layer import Layer
 
 _Children: TypeAlias = tuple[tuple[int, ...], ...]
 
 
-def best_splits(level: Level) -> Questions:
+def best_splits(layer: Layer) -> Questions:
     """The best split of each node that has an allowed one, sorted by node."""
-    sample = level.sample
+    sample = layer.sample
     one_cut = ~sample.values.nominal & (sample.settings.branches == 2)
-    best = np.zeros(len(level.nodes))  # no gain is negative
-    cuts = leading_cuts(level, one_cut, best)
-    groupings = list(leading_groupings(level, ~one_cut, best))
-    floor = best - level.slack
-    cuts = without_repeats(level, cuts.take(cuts.gain >= floor[cuts.node]))
-    cuts, groupings = _decide(level, cuts, [g for g in groupings if g.gain >= floor[g.node]])
+    best = np.zeros(len(layer.nodes))  # no gain is negative
+    cuts = leading_cuts(layer, one_cut, best)
+    groupings = list(leading_groupings(layer, ~one_cut, best))
+    floor = best - layer.slack
+    cuts = without_repeats(layer, cuts.take(cuts.gain >= floor[cuts.node]))
+    cuts, groupings = _decide(layer, cuts, [g for g in groupings if g.gain >= floor[g.node]])
 
-    above = cuts.place(level) + cuts.n_left
+    above = cuts.place(layer) + cuts.n_left
     lower, upper = sample.order.take(above - 1), sample.order.take(above)
     by_cuts = Questions.between(sample.values, cuts.node, cuts.feature, lower, upper)
     if not groupings:
@@ -38,15 +38,15 @@ def best_splits(level: Level) -> Questions:
     ).by_node()
 
 
-def _decide(level: Level, cuts: Cuts, groupings: list[Grouping]) -> tuple[Cuts, list[Grouping]]:
+def _decide(layer: Layer, cuts: Cuts, groupings: list[Grouping]) -> tuple[Cuts, list[Grouping]]:
     """One split for each node: the greatest gain, then fewest branches, then lowest feature."""
-    n_cuts, criterion = len(cuts.node), level.sample.settings.criterion
+    n_cuts, criterion = len(cuts.node), layer.sample.settings.criterion
     node = np.concatenate([cuts.node, np.array([g.node for g in groupings], dtype=np.intp)])
     keep = np.bincount(node)[node] == 1
     contested = np.flatnonzero(~keep)
     if len(contested):
         features = [*cuts.feature.tolist(), *(g.feature for g in groupings)]
-        children = _children(level, cuts.take(~keep[:n_cuts])) + [
+        children = _children(layer, cuts.take(~keep[:n_cuts])) + [
             tuple(map(tuple, groupings[index - n_cuts].children()))
             for index in contested[contested >= n_cuts].tolist()
         ]
@@ -60,12 +60,12 @@ def _decide(level: Level, cuts: Cuts, groupings: list[Grouping]) -> tuple[Cuts, 
     return cuts.take(keep[:n_cuts]), [groupings[index] for index in np.flatnonzero(keep[n_cuts:])]
 
 
-def _children(level: Level, cuts: Cuts) -> list[_Children]:
+def _children(layer: Layer, cuts: Cuts) -> list[_Children]:
     """The exact sums on both sides of each cut."""
     if not len(cuts.node):
         return []
     lengths = np.column_stack([cuts.n_left, cuts.n_present]).ravel()
-    sums = prefix_sums(level, level.sample.exact_sums, cuts.place(level).repeat(2), lengths)
+    sums = prefix_sums(layer, layer.sample.exact_sums, cuts.place(layer).repeat(2), lengths)
     left = zip(*(both[::2].tolist() for both in sums), strict=True)
     right = zip(*((both[1::2] - both[::2]).tolist() for both in sums), strict=True)
     return list(zip(left, right, strict=True))

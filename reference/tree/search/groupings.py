@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from reference.errors import InputError
-from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
 from reference.tree.criteria import Criterion, gain
 from reference.tree.search.enumeration import MAX_GROUPINGS, most_parts, scored_deals
 from reference.tree.search.intervals import best_intervals
-from reference.tree.search.level import Level
+from reference.tree.search.layer import Layer
 from reference.tree.search.runs import Runs, runs_of
 from reference.tree.search.subsets import (
     MAX_CORNERS,
@@ -26,6 +26,9 @@ MAX_MULTIWAY_VALUES = 10_000
 
 _FEW_GROUPINGS = 600
 """Up to here it is quicker to score every grouping than to search among them."""
+
+_MANY_TIES = 32
+"""Past this many leading groupings in a group, it pays to drop the repeats among them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,7 @@ class Grouping:
         return _dealt(self.runs.exact[_span(self.runs, self.group)], self.branches)
 
     def split(self) -> Split:
-        values, feature = self.runs.level.sample.values, self.feature
+        values, feature = self.runs.layer.sample.values, self.feature
         span = _span(self.runs, self.group)
         rows = self.runs.row(np.arange(span.start, span.stop)).tolist()
         if values.nominal[feature]:
@@ -61,16 +64,16 @@ class Grouping:
         return Split(feature, keys, tuple(range(len(keys) + 1)))
 
 
-def leading_groupings(level: Level, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
+def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
     """The splits within the slack of the best so far at their node, raising `best` as they come.
 
     Those of one feature and node come in the order that breaks ties.
     """
-    branches, is_nominal = level.sample.settings.branches, level.sample.values.nominal
+    branches, is_nominal = layer.sample.settings.branches, layer.sample.values.nominal
     for nominal in (False, True):
         few = most_parts(branches, nominal, _FEW_GROUPINGS) if nominal or branches > 2 else 0
-        for features in level.blocks(wanted & (is_nominal == nominal)):
-            runs = runs_of(level, features)
+        for features in layer.blocks(wanted & (is_nominal == nominal)):
+            runs = runs_of(layer, features)
             for size in np.unique(runs.groups.sizes[runs.groups.sizes > 1]).tolist():
                 groups = np.flatnonzero(runs.groups.sizes == size)
                 if size <= few or (nominal and not _has_means(runs)):
@@ -83,7 +86,7 @@ def leading_groupings(level: Level, wanted: Mask, best: FloatArray) -> Iterator[
 def _enumerated(
     runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray
 ) -> Iterator[Grouping]:
-    settings, size = runs.level.sample.settings, int(runs.groups.sizes[groups[0]])
+    settings, size = runs.layer.sample.settings, int(runs.groups.sizes[groups[0]])
     if size > (limit := most_parts(settings.branches, True, MAX_GROUPINGS)) and nominal:
         cause = "min_samples_leaf" if _has_means(runs) else "more than two classes"
         raise InputError(
@@ -96,22 +99,38 @@ def _enumerated(
     for deals, some, gains in scored_deals(settings, sums, counts, nominal):
         node = runs.node[groups[some]]
         np.maximum.at(best, node, gains.max(axis=1))
-        group, deal = np.nonzero(gains >= (best[node] - runs.level.slack[node])[:, None])
+        group, deal = np.nonzero(gains >= (best[node] - runs.layer.slack[node])[:, None])
+        if len(deal) > _MANY_TIES * len(node):
+            group, deal = _first_of_equals(runs, parts[some], deals, group, deal)
         found = groups[some][group].tolist(), deals[deal].tolist(), gains[group, deal].tolist()
         yield from (Grouping(runs, *one) for one in zip(*found, strict=True))
+
+
+def _first_of_equals(
+    runs: Runs, parts: IndexArray, deals: Integers, group: IndexArray, deal: IndexArray
+) -> tuple[IndexArray, IndexArray]:
+    """Of a group's deals whose children have the same exact sums, only the first can win."""
+    kept = []
+    for mine in np.split(np.arange(len(group)), np.flatnonzero(np.diff(group)) + 1):
+        exact = narrowed(runs.exact[parts[group[mine[0]]]], parts.shape[1])
+        table = deals[deal[mine]]
+        sums = np.hstack([(table == branch) @ exact for branch in range(table.max())])
+        keys = map(tuple, sums[::-1].tolist())
+        kept += sorted(dict(zip(keys, mine[::-1].tolist(), strict=True)).values())
+    return group[kept], deal[kept]
 
 
 def _by_order(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
     span = _span(runs, group)
     parts = np.arange(span.stop - span.start)
-    least_rows = runs.level.sample.settings.min_samples_leaf
+    least_rows = runs.layer.sample.settings.min_samples_leaf
     if (branches := next(_intervals(runs, group, parts, least_rows), None)) is not None:
         yield _offered(runs, group, branches.tolist(), best)
 
 
 def _by_means(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
     """Without a least leaf, the best groupings are intervals of the levels in order of means."""
-    settings, span, node = runs.level.sample.settings, _span(runs, group), runs.node[group]
+    settings, span, node = runs.layer.sample.settings, _span(runs, group), runs.node[group]
     points = [(sums[0], sums[-1]) for sums in runs.exact[span].tolist()]
     counts, place = runs.runs.sizes[span], np.empty(len(points), dtype=np.intp)
     for index, levels in enumerate(by_mean(points)):
@@ -120,7 +139,7 @@ def _by_means(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
     allowed = [b for b in optima if np.bincount(b, counts).min() >= settings.min_samples_leaf]
     if allowed:
         yield _offered(runs, group, min(map(_in_order_of_appearance, allowed)), best)
-    elif optima and _rough(runs, group, optima[0].tolist()) < best[node] - runs.level.slack[node]:
+    elif optima and _rough(runs, group, optima[0].tolist()) < best[node] - runs.layer.slack[node]:
         return  # even the split that is not allowed would lose
     elif optima and settings.branches > 2:
         yield from _enumerated(runs, np.array([group]), True, best)
@@ -131,7 +150,7 @@ def _by_means(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
 def _by_knapsack(
     runs: Runs, group: int, points: list[Point], counts: list[int]
 ) -> tuple[int, ...] | None:
-    least_rows = runs.level.sample.settings.min_samples_leaf
+    least_rows = runs.layer.sample.settings.min_samples_leaf
     try:
         return best_allowed_subset(_additive(runs), points, counts, least_rows)
     except TooManySubsets:
@@ -144,7 +163,7 @@ def _by_knapsack(
 
 def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:
     """Each run's branch in every best split into intervals of `place`."""
-    span, branches = _span(runs, group), runs.level.sample.settings.branches
+    span, branches = _span(runs, group), runs.layer.sample.settings.branches
     size = int(place.max()) + 1
     if branches > 2 and size > MAX_MULTIWAY_VALUES:
         raise InputError(
@@ -163,8 +182,8 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         merged(runs.exact[span]),
         merged(runs.runs.sizes[span]),
         most=branches,
-        least_rows=min(least_rows, runs.level.sample.n_rows),
-        slack=runs.level.slack[runs.node[group]],
+        least_rows=min(least_rows, runs.layer.sample.n_rows),
+        slack=runs.layer.slack[runs.node[group]],
     ):
         yield np.searchsorted(cuts, place, side="right")
 
@@ -178,7 +197,7 @@ def _offered(runs: Runs, group: int, branches: Sequence[int], best: FloatArray) 
 def _rough(runs: Runs, group: int, branches: Sequence[int]) -> float:
     children = _dealt(runs.rough[:, _span(runs, group)].T, branches)
     as_arrays = [list(sums.astype(np.float64)[:, None]) for sums in children]
-    return float(gain(runs.level.sample.settings.criterion, as_arrays)[0])
+    return float(gain(runs.layer.sample.settings.criterion, as_arrays)[0])
 
 
 def _dealt(parts: Integers, branches: Sequence[int]) -> list[Integers]:
@@ -193,13 +212,13 @@ def _in_order_of_appearance(branches: IndexArray) -> list[int]:
 
 
 def _has_means(runs: Runs) -> bool:
-    classes = runs.level.sample.problem.classes
+    classes = runs.layer.sample.problem.classes
     return classes is None or len(classes.labels) == 2
 
 
 def _additive(runs: Runs) -> Criterion:
     """Twoing gets here only with two classes, where it ranks splits as Gini does."""
-    criterion = runs.level.sample.settings.criterion
+    criterion = runs.layer.sample.settings.criterion
     return "gini" if criterion == "twoing" else criterion
 
 
@@ -208,4 +227,4 @@ def _span(runs: Runs, group: int) -> slice:
 
 
 def _place(runs: Runs, group: int) -> str:
-    return runs.level.sample.problem.data.table.place(runs.feature[group])
+    return runs.layer.sample.problem.data.table.place(runs.feature[group])

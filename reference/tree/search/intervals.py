@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from operator import sub
 
 import numpy as np
 from flint import fmpq
@@ -50,8 +51,12 @@ def best_intervals(
         for width in range(2, most):
             tail[width, starts] = (tile + tail[width - 1, stops]).max(axis=1)
 
+    @cache
+    def exact_upto(stop: int) -> list[fmpq]:
+        return [*map(fmpq, exact_to[stop])]
+
     def exact_score(start: int, stop: int) -> Exact:
-        value: Exact = score(criterion, [*map(fmpq, exact_to[stop] - exact_to[start])])
+        value: Exact = score(criterion, [*map(sub, exact_upto(stop), exact_upto(start))])
         return value
 
     def totals(width: int, start: int) -> FloatArray:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray, Integers
-from reference.tree.search.level import Level
+from reference.tree.search.layer import Layer
 from reference.tree.search.sample import NO_RANK
 from reference.tree.segments import Segments
 
@@ -19,7 +19,7 @@ class Runs:
     `runs` divides `rows`. `groups` divides the runs, with one group for each feature and node.
     """
 
-    level: Level
+    layer: Layer
     rows: IndexArray
     runs: Segments
     groups: Segments
@@ -35,17 +35,17 @@ class Runs:
 
     @cached_property
     def rough(self) -> Integers:
-        """Each run's sums in the level's 60 bits: sums × runs."""
-        return np.array([self.sums(term) for term in self.level.terms_by_row])
+        """Each run's sums in the layer's 60 bits: sums × runs."""
+        return np.array([self.sums(term) for term in self.layer.terms_by_row])
 
     @cached_property
     def exact(self) -> NDArray[np.object_]:
         """Each run's exact sums, as Python integers: runs × sums."""
-        return np.array([self.sums(term) for term in self.level.sample.exact_sums], dtype=object).T
+        return np.array([self.sums(term) for term in self.layer.sample.exact_sums], dtype=object).T
 
 
-def runs_of(level: Level, features: slice) -> Runs:
-    order, ranks, nodes = level.order[features], level.ranks(features), level.nodes
+def runs_of(layer: Layer, features: slice) -> Runs:
+    order, ranks, nodes = layer.order[features], layer.ranks(features), layer.nodes
     opens = np.ones(ranks.shape, dtype=bool)
     opens[:, 1:] = ranks[:, 1:] != ranks[:, :-1]
     opens[:, nodes.starts] = True
@@ -58,4 +58,4 @@ def runs_of(level: Level, features: slice) -> Runs:
     node = nodes.owner.take(position)
     groups = Segments.of_equal(feature, node)
     first = groups.starts
-    return Runs(level, rows, Segments(sizes), groups, feature[first] + features.start, node[first])
+    return Runs(layer, rows, Segments(sizes), groups, feature[first] + features.start, node[first])

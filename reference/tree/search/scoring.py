@@ -7,15 +7,15 @@ import numpy as np
 from reference.exact.integers import FloatArray, IndexArray, Integers
 from reference.formulas.impurity import reduced_weight
 from reference.tree.criteria import gain, score
-from reference.tree.search.level import Level
+from reference.tree.search.layer import Layer
 from reference.tree.segments import Segments
 
 
 def prefix_scorer(
-    level: Level, segments: Segments, totals: list[Integers]
+    layer: Layer, segments: Segments, totals: list[Integers]
 ) -> Callable[[list[Integers]], FloatArray]:
     """Scores cuts by the sums on their left, in segments that have these totals."""
-    criterion = level.sample.settings.criterion
+    criterion = layer.sample.settings.criterion
     parent = segments.spread(score(criterion, _floats(totals)))
     wholes = [segments.spread(total) for total in totals]
 
@@ -27,34 +27,34 @@ def prefix_scorer(
     return gains
 
 
-def row_scorer(level: Level) -> Callable[[IndexArray], FloatArray]:
-    """Scores the cuts in any order of the level's rows that keeps each in its node."""
-    sample, nodes = level.sample, level.nodes
+def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
+    """Scores the cuts in any order of the layer's rows that keeps each in its node."""
+    sample, nodes = layer.sample, layer.nodes
     if sample.equal_weights and sample.settings.criterion in ("variance", "gini"):
-        return _centred_scorer(level)
-    totals = [nodes.sum(term) for term in level.terms]
-    scorer, terms = prefix_scorer(level, nodes, totals), level.terms_by_row
-    shared = [nodes.running(level.terms[0].copy())] if sample.equal_weights else []
+        return _centred_scorer(layer)
+    totals = [nodes.sum(term) for term in layer.terms]
+    scorer, terms = prefix_scorer(layer, nodes, totals), layer.terms_by_row
+    shared = [nodes.running(layer.terms[0].copy())] if sample.equal_weights else []
     own = range(len(shared), len(terms))
     return lambda order: scorer(
         shared + [nodes.running(terms[k].take(order), totals[k]) for k in own]
     )
 
 
-def _centred_scorer(level: Level) -> Callable[[IndexArray], FloatArray]:
+def _centred_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
     """The same gains in a third of the work, where rows weigh alike.
 
     Terms that add up to zero in each node make a cumulative sum restart by itself, and the right
     child's sums the negatives of the left's. The last class's sum follows from the others too.
     """
-    nodes, criterion = level.nodes, level.sample.settings.criterion
-    unit, n_left = level.terms[0], nodes.offset + 1
+    nodes, criterion = layer.nodes, layer.sample.settings.criterion
+    unit, n_left = layer.terms[0], nodes.offset + 1
     weight = reduced_weight(*_floats([unit * n_left, unit * (nodes.spread(nodes.sizes) - n_left)]))
     weight[nodes.ends - 1] = 1  # in place of 0
     centred = []
-    for term in level.terms[1:] if criterion == "variance" else level.terms[1:-1]:
+    for term in layer.terms[1:] if criterion == "variance" else layer.terms[1:-1]:
         mean, excess = np.divmod(nodes.sum(term), nodes.sizes)
-        centred.append(level.by_row(term - nodes.spread(mean) - (n_left <= nodes.spread(excess))))
+        centred.append(layer.by_row(term - nodes.spread(mean) - (n_left <= nodes.spread(excess))))
 
     def gains(order: IndexArray) -> FloatArray:
         taken = (term.take(order) for term in centred)

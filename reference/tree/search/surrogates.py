@@ -6,27 +6,27 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers
 from reference.tree.questions import Questions
-from reference.tree.search.level import Level
+from reference.tree.search.layer import Layer
 from reference.tree.search.runs import Runs, runs_of
 from reference.tree.segments import Segments
 from reference.tree.splits import MAX_SURROGATES, SURROGATE_SIDE
 
 
-def best_surrogates(level: Level, splits: Questions, branch: IndexArray) -> Questions:
-    """Each node's surrogates, best first. `branch` is where the splits send `level.rows`."""
-    sample, nodes = level.sample, level.nodes
-    weights = sample.row_weights.take(level.rows)
+def best_surrogates(layer: Layer, splits: Questions, branch: IndexArray) -> Questions:
+    """Each node's surrogates, best first. `branch` is where the splits send `layer.rows`."""
+    sample, nodes = layer.sample, layer.nodes
+    weights = sample.row_weights.take(layer.rows)
     sent = np.array([weights * (branch == b) for b in range(branch.max() + 1)])
     totals = nodes.sum(sent)
     ranking = np.argsort(-totals, axis=0, kind="stable")  # each node's branches, heaviest first
     ranked = np.take_along_axis(sent, nodes.spread(ranking), axis=0)
-    by_row = [level.by_row(weight) for weight in ranked]
-    counted = level.by_row((sample.is_first_copy.take(level.rows) & (branch >= 0)).astype(np.intp))
+    by_row = [layer.by_row(weight) for weight in ranked]
+    counted = layer.by_row((sample.is_first_copy.take(layer.rows) & (branch >= 0)).astype(np.intp))
 
     found = []
     for nominal in (False, True):
-        for features in level.blocks(sample.values.nominal == nominal):
-            if len((runs := runs_of(level, features)).groups):
+        for features in layer.blocks(sample.values.nominal == nominal):
+            if len((runs := runs_of(layer, features)).groups):
                 sums = np.array([runs.sums(weight) for weight in by_row])
                 found.append(_by_level(runs, sums) if nominal else _by_cut(runs, sums, counted))
     every = Questions.joined(found)
@@ -56,7 +56,7 @@ def _by_cut(runs: Runs, sums: Integers, counted: IndexArray) -> Questions:
     best = groups.max(agreement)
     have = np.flatnonzero(best > 0)
     cut = groups.first(agreement == groups.spread(best))[have]
-    values, node, feature = runs.level.sample.values, runs.node[have], runs.feature[have]
+    values, node, feature = runs.layer.sample.values, runs.node[have], runs.feature[have]
     return replace(
         Questions.between(values, node, feature, runs.row(cut), runs.row(cut + 1)),
         agreement=best[have],
@@ -76,7 +76,7 @@ def _by_level(runs: Runs, sums: Integers) -> Questions:
         runs.feature[have],
         entries.sizes,
         runs.groups.sum(agreement)[have],
-        runs.level.sample.values.at(runs.row(seen), runs.feature[group]),
+        runs.layer.sample.values.at(runs.row(seen), runs.feature[group]),
         np.full(len(seen), None),
         sums[:, seen].argmax(axis=0),
     )

@@ -32,7 +32,7 @@ _BLOCK_CELLS = 32_768
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class Layer:
     """`nodes` divides `rows`, and each feature's `order`, among the nodes still to be split."""
 
     sample: Sample
