@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.tree import _tree
+from sklearn.tree import DecisionTreeRegressor
 
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.logarithms import to_float
@@ -38,22 +38,23 @@ class Layout:
         structure, tallies = self.model.grown.structure, self.model.grown.tallies
         inner = np.flatnonzero(~structure.is_leaf)
         questions, split = structure.questions, structure.first_question[inner]
-        nodes = np.zeros(len(structure), dtype=_tree.NODE_DTYPE)
-        for field, at_leaves, at_inner in [
-            ("left_child", _tree.TREE_LEAF, self.number[structure.first_child[inner]]),
-            ("right_child", _tree.TREE_LEAF, self.number[structure.first_child[inner] + 1]),
-            ("feature", _tree.TREE_UNDEFINED, questions.feature[split]),
-            ("threshold", _tree.TREE_UNDEFINED, questions.key[questions.entries.starts[split]]),
-            ("missing_go_to_left", False, structure.heaviest[inner] == 0),
-        ]:
-            nodes[field] = at_leaves
-            nodes[field][inner] = at_inner
+        # What else a node and the constructor take varies by version, so copy it from a lone leaf.
+        width = len(self.model.schema.features)
+        lone = DecisionTreeRegressor().fit(np.zeros((1, width)), [0]).tree_
+        kind, (_, _, _, *more), blank = lone.__reduce__()
+        nodes = np.zeros(len(structure), dtype=blank["nodes"].dtype)
+        nodes[structure.is_leaf] = blank["nodes"]
+        nodes["left_child"][inner] = self.number[structure.first_child[inner]]
+        nodes["right_child"][inner] = self.number[structure.first_child[inner] + 1]
+        nodes["feature"][inner] = questions.feature[split]
+        nodes["threshold"][inner] = questions.key[questions.entries.starts[split]]
+        nodes["missing_go_to_left"][inner] = structure.heaviest[inner] == 0
         nodes["impurity"], nodes["n_node_samples"] = self._impurities(), tallies.n_rows
         nodes["weighted_n_node_samples"] = list(map(to_float, tallies.weights))
         values = tallies.probabilities if tallies.classes else tallies.predictions[:, None]
         order = np.argsort(self.number)
         state = {"nodes": nodes[order], "values": values[order, None]}
-        tree = _tree.Tree(len(self.model.schema.features), np.array(values.shape[1:], np.intp), 1)
+        tree = kind(width, np.array(values.shape[1:], np.intp), 1, *more)
         tree.__setstate__(state | {"max_depth": self.model.depth, "node_count": len(nodes)})
         return tree
 

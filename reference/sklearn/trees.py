@@ -41,6 +41,8 @@ class _DecisionTree(Estimator, Generic[T]):
     def fit(self, X: Data, y: Data, sample_weight: Data = None, check_input: bool = True) -> Self:
         """The input is checked whatever `check_input` says."""
         self._validate_params()
+        if (nominal := getattr(self, "categorical_features", None)) is not None:  # new in 1.10
+            raise unsupported("categorical_features", nominal, "the fit_ functions take nominal=")
         table, target = self._to_fit(X, y)
         self._require_best_splits()
         tree = self._fit_whole(table, y, target, row_weights(sample_weight, table.n_rows))

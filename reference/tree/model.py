@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias, overload
+from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,12 @@ from reference.tree import reading
 from reference.tree.criteria import class_impurity
 from reference.tree.evaluation import Trial, changes, try_out
 from reference.tree.growth import Grown
-from reference.tree.nodes import Node
+from reference.tree.nodes import Node, RegressionNode
 from reference.tree.problem import Observations, Settings, observe
 from reference.tree.pruning import Path, Step, checked_bound, risk_path, weakest_links
 from reference.tree.questions import Values
 
+N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]
 
 
@@ -47,8 +48,7 @@ class Tree:
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """The root first, then level by level from left to right."""
-        about = self.grown, self.schema, self.settings.criterion
-        return tuple(Node(index, *about) for index in range(len(self.grown.structure)))
+        return self._nodes(Node)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -186,6 +186,10 @@ class Tree:
         impurities = [class_impurity(self.settings.criterion, s) for s in zip(*sums, strict=True)]
         return weakest_links(self.grown.structure, np.array(impurities) * (sums[0] / sums[0][0]))
 
+    def _nodes(self, kind: type[N]) -> tuple[N, ...]:
+        about = self.grown, self.schema, self.settings.criterion
+        return tuple(kind(index, *about) for index in range(len(self.grown.structure)))
+
     def _trial(self, X: Data, y: Data, weights: Data) -> Trial:
         if X is None and y is None and weights is None:
             return Trial(self.grown, self.grown.tallies)
@@ -207,6 +211,11 @@ class Tree:
 
 class RegressionTree(Tree):
     """A tree whose leaves hold means."""
+
+    @cached_property
+    def nodes(self) -> tuple[RegressionNode, ...]:
+        """The root first, then level by level from left to right."""
+        return self._nodes(RegressionNode)
 
     def predict(self, X: Data) -> FloatArray:
         """Each row's leaf's mean, rounded once."""

@@ -192,6 +192,13 @@ class Node:
         return conditions(split, self._schema.features[split.feature])
 
 
+class RegressionNode(Node):
+    """A node whose value is a mean."""
+
+    value: float
+    exact_value: Fraction
+
+
 def weighted_gain(grown: Grown, criterion: Criterion, node: int) -> Exact:
     """W·Δi of an inner node's split, over the rows that have its feature."""
     sums = grown.direct.splitting_sums

@@ -121,6 +121,13 @@ def test_a_missing_value_follows_a_surrogate():
     assert fitted.predict([[np.nan, 0], [np.nan, np.nan]]).tolist() == [0, 1]
 
 
+def test_categorical_features_are_never_taken_for_quantities():
+    estimator = DecisionTreeRegressor()
+    estimator.categorical_features = [0]
+    with pytest.raises(InputError, match=r"categorical_features=\[0\] is not supported"):
+        estimator.fit([[0], [1]], [0, 1])
+
+
 @pytest.mark.parametrize(
     "params",
     [
