@@ -74,9 +74,15 @@ def linear(
             file, reading, target=target, weights=weights, numeric=[target], progress=report
         ) as table,
     ):
+        n_complete = 0
         for chunk in table.chunks():
+            table.refuse_empty()
             rows = complete(chunk, drop_missing)
             total.add(rows.X, rows.y, rows.weights)
+            n_complete += rows.X.n_rows
+        if not n_complete:
+            console.remark("\n".join(table.remarks))
+            raise InputError(f"{table.name}: every row has a missing value, so none is left to fit")
         with warnings.catch_warnings(action="ignore", category=CollinearityWarning):
             fit = total.fit()  # The summary's notes say the same.
         summary = fit.summary(confidence, digits or (None if json else SHOWN_DIGITS))
@@ -86,7 +92,7 @@ def linear(
     if left_out := table.n_rows - fit.n_rows:
         console.remark(f"Rows left out for a missing value or a weight of zero: {left_out:,}.")
     if save:
-        models.save(fit, save, missing=reading.missing)
+        models.save(fit, save, missing=reading.missing, units=table.units)
     if json:
         console.show_json({"target": chunk.target, **_figures(summary)})
         for note in summary.notes:

@@ -25,6 +25,13 @@ Weights = Annotated[str | None, described("COLUMN", "The column of the rows' wei
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Save = Annotated[Path | None, described("MODEL", "Write a model file for exactfit predict.")]
 
+_WRITES = {"--output": ".csv", "--save": ".json", "--dot": ".dot"}
+_FORMATS = frozenset(
+    {".csv", ".tsv", ".json", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather"}
+    | {".png", ".jpg", ".jpeg", ".svg", ".pdf", ".gz", ".zip"}
+)
+"""Endings from which another program would expect a certain format."""
+
 
 def exact_number(option: str, text: str) -> Fraction:
     """A decimal or a ratio that is not negative.
@@ -72,6 +79,12 @@ def check_outputs(
             raise InputError(f"{option} {path}: there is no folder {path.parent}")
         if (other := taken.setdefault(_identity(path), option)) != option:
             raise InputError(f"{option} {path} would replace {other}")
+    for option, own in _WRITES.items():
+        if (path := outputs.get(option)) and path.suffix.lower() in _FORMATS - {own}:
+            raise InputError(
+                f"{option} writes {own[1:].upper()}, not {path.suffix}; "
+                f"name the file {path.with_suffix(own)}"
+            )
     for path in filter(None, pictures):
         plot.require_format(path)
 

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -16,16 +17,17 @@ import numpy as np
 import typer
 
 from reference.cli import console
+from reference.cli.needs import needed, widened
 from reference.cli.options import File, check_outputs, complete
 from reference.cli.reading import described, reads_table
 from reference.data.columns import Levels, Schema
-from reference.data.files import Dataset, Reading, open_table
+from reference.data.files import Dataset, Reading, TableFile, open_table
 from reference.data.files.notation import readings
 from reference.data.files.options import cell_message
 from reference.data.files.writing import replacing
 from reference.errors import InputError
 from reference.linear import LinearFit
-from reference.models.file import Model, load_with_missing
+from reference.models.file import Model, load_saved
 from reference.tree import ClassificationTree
 
 _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?!(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf)?\Z))", re.DOTALL)
@@ -57,7 +59,8 @@ def predict(
       exactfit predict model.json new-flowers.csv --output predicted.csv
     """
     check_outputs({"--output": output}, [model, file])
-    fitted, missing = load_with_missing(model)
+    fitted, missing, units = load_saved(model)
+    schema = needed(fitted)
     reading = replace(reading, missing=[*missing, *reading.missing])
     if probabilities and not isinstance(fitted, ClassificationTree):
         raise InputError("--probabilities needs a classification tree")
@@ -67,23 +70,22 @@ def predict(
     with (
         replacing(output) if output else _standard_output() as stream,
         console.progress("Predicting") as report,
-        open_table(file, reading, schema=fitted.schema, progress=report) as table,
+        open_table(file, reading, schema=schema, units=units, progress=report) as table,
     ):
-        layout = table.layout
+        layout, (delimiter, mark) = table.layout, _dialect(table)
+        write = partial(_write, stream, delimiter, verbatim)
         shown = [c for c, name in enumerate(layout.names) if name or c == layout.row_names]
         names = [layout.names[column] for column in shown]
         added = [*(f"probability {label}" for label in classes), "prediction"]
-        _write(stream, [[*names, *(_unused(name, names) for name in added)]], verbatim)
+        write([[*names, *(_unused(name, names) for name in added)]])
         for chunk, block in table.chunks_with_text():
             rows = complete(chunk, drop_missing) if isinstance(fitted, LinearFit) else chunk
-            unseen = _unseen(rows, fitted.schema) | unseen
+            unseen = _unseen(rows, schema) | unseen
             if unseen and isinstance(fitted, LinearFit):
                 raise InputError(next(iter(unseen.values())))
             kept = np.searchsorted(chunk.lines, rows.lines)
             cells = [[*map(str.strip, block.cells(column, kept))] for column in shown]
-            _write(
-                stream, zip(*cells, *_answers(fitted, rows, probabilities), strict=True), verbatim
-            )
+            write(zip(*cells, *_answers(fitted, rows, probabilities, mark), strict=True))
             n_rows += len(kept)
     console.remark("\n".join(table.remarks))
     for message in unseen.values():
@@ -101,11 +103,22 @@ def as_text(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) and not readings(cell) else cell
 
 
-def _answers(model: Model, rows: Dataset, probabilities: bool) -> list[list[str]]:
-    columns = [model.predict(rows.X)]
+def _dialect(table: TableFile) -> tuple[str, str]:
+    """The delimiter and the decimal mark that the spreadsheet which wrote a CSV file reads."""
+    if table.delimiter not in (",", ";"):
+        return ",", "."
+    return table.delimiter, "." if table.decimal_mark() == "point" else ","
+
+
+def _answers(model: Model, rows: Dataset, probabilities: bool, mark: str) -> list[list[str]]:
+    def text(value: object) -> str:
+        return str(value).replace(".", mark) if isinstance(value, float) else str(value)
+
+    X = widened(rows.X, model.schema)
+    columns = [model.predict(X)]
     if probabilities and isinstance(model, ClassificationTree):
-        columns[:0] = model.predict_proba(rows.X).T
-    return [[*map(str, column.tolist())] for column in columns]
+        columns[:0] = model.predict_proba(X).T
+    return [[*map(text, column.tolist())] for column in columns]
 
 
 def _unseen(rows: Dataset, schema: Schema) -> dict[str, str]:
@@ -126,10 +139,10 @@ def _unused(name: str, taken: Sequence[str]) -> str:
     return name
 
 
-def _write(stream: BinaryIO, rows: Iterable[Sequence[str]], verbatim: bool) -> None:
+def _write(stream: BinaryIO, delimiter: str, verbatim: bool, rows: Iterable[Sequence[str]]) -> None:
     text = io.StringIO()
     safe = rows if verbatim else (map(as_text, row) for row in rows)
-    csv.writer(text, lineterminator="\n").writerows(safe)
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(safe)
     stream.write(text.getvalue().encode())
 
 

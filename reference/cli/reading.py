@@ -63,6 +63,9 @@ def _reading(
     ] = None,
     missing: Annotated[Words, described("WORD", "Also means a missing value, as NA does.")] = None,
     not_missing: Annotated[Words, described("WORD", "Is an ordinary level, even NA.")] = None,
+    ignore_unit: Annotated[
+        Words, described("A,B", "These need not have a model's percent or currency sign.")
+    ] = None,
     skip: Annotated[
         Words, described("LINES", "Leave out lines (7 or 1-3), totals, headers or ragged rows.")
     ] = None,
@@ -101,6 +104,7 @@ def _reading(
         exclude=listed(exclude),
         nominal=listed(nominal),
         ordinal=orders,
+        ignore_unit=listed(ignore_unit),
     )
 
 

@@ -10,6 +10,7 @@ import typer
 from reference import models
 from reference import plot as pictures
 from reference.cli import console
+from reference.cli.needs import needed, widened
 from reference.cli.options import File, Json, Save, Target, Weights, check_outputs, complete
 from reference.cli.reading import described, gathering, reads_table
 from reference.cli.tree_growing import Growing
@@ -66,7 +67,7 @@ def tree(
     chosen = pruning.choose(whole, data, fold_of, read)
 
     if save:
-        models.save(chosen.tree, save, missing=reading.missing)
+        models.save(chosen.tree, save, missing=reading.missing, units=data.units)
     if plot:
         pictures.save(pictures.draw_tree(chosen.tree, data.target), plot)
     if plot_pruning and chosen.validated:
@@ -105,7 +106,9 @@ def _training_rows(
             file, reading, target=target, weights=weights, numeric=numeric, progress=report
         ) as table,
     ):
-        data = _complete(table.read(), drop_missing)
+        data = table.read()
+        table.refuse_empty(features=False)
+    data = _complete(data, drop_missing)
     if fold_column is None:
         return data, None
     features = dict(zip(data.X.names, data.X.columns, strict=True))
@@ -123,10 +126,14 @@ def _validation_rows(
     target = Feature(
         str(training.target), "nominal" if tree.classes else "quantitative", tree.classes
     )
-    schema = replace(tree.schema, features=(*tree.schema.features, target))
+    schema = replace(tree.schema, features=(*needed(tree).features, target))
     weights = training.weights_name
-    with open_table(file, reading, target=target.name, weights=weights, schema=schema) as table:
-        return _complete(table.read(), drop_missing)
+    with open_table(
+        file, reading, target=target.name, weights=weights, schema=schema, units=training.units
+    ) as table:
+        data = table.read()
+        table.refuse_empty(features=False)
+    return _complete(replace(data, X=widened(data.X, tree.schema)), drop_missing)
 
 
 def _complete(data: Dataset, drop_missing: bool) -> Dataset:

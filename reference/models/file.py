@@ -3,8 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import msgspec
 
@@ -25,6 +25,14 @@ MAX_BYTES = 1 << 30
 Model: TypeAlias = LinearFit | RegressionTree | ClassificationTree
 
 
+class Saved(NamedTuple):
+    """A model, and what `save` was told about the file that it was fitted to."""
+
+    model: Model
+    missing: tuple[str, ...]
+    units: Mapping[str, str]
+
+
 class _File(msgspec.Struct):
     """What every version has, so that a newer file is told from a damaged one."""
 
@@ -35,16 +43,22 @@ class _File(msgspec.Struct):
 
 
 def save(
-    model: LinearFit | Tree, path: str | os.PathLike[str], *, missing: Sequence[str] = ()
+    model: LinearFit | Tree,
+    path: str | os.PathLike[str],
+    *,
+    missing: Sequence[str] = (),
+    units: Mapping[str, str] | None = None,
 ) -> None:
     """Write a model's file. If that fails, a file that was there stays as it was.
 
     `missing` lists cells, such as "-999", that `exactfit predict` is to take for missing values.
+    `units` gives the percent or currency sign of each column that was written with one.
     """
     if not isinstance(model, LinearFit | Tree):
         raise InputError(f"a linear fit or a tree can be saved, but not a {type(model).__name__}")
     stored = store_linear(model) if isinstance(model, LinearFit) else store_tree(model)
     stored.missing = tuple(map(str, missing))
+    stored.units = {str(name): str(sign) for name, sign in (units or {}).items()}
     plain = msgspec.to_builtins(stored)
     try:
         content = msgspec.json.encode(_File(FORMAT, VERSION, _checksum(plain), plain)) + b"\n"
@@ -57,11 +71,11 @@ def save(
 
 def load(path: str | os.PathLike[str]) -> Model:
     """The model that was saved. Nothing in the file is run."""
-    return load_with_missing(path)[0]
+    return load_saved(path).model
 
 
-def load_with_missing(path: str | os.PathLike[str]) -> tuple[Model, tuple[str, ...]]:
-    """The model, and the cells that mean a missing value to it."""
+def load_saved(path: str | os.PathLike[str]) -> Saved:
+    """The model, with what it needs to read new rows."""
     name, content = os.fspath(path), _content(path)
     try:
         text = content.decode(json.detect_encoding(content))  # as an editor may have saved it
@@ -82,7 +96,7 @@ def load_with_missing(path: str | os.PathLike[str]) -> tuple[Model, tuple[str, .
         require(file.sha256 == checksum, "its checksum shows a change since it was saved")
         stored = msgspec.convert(file.model, StoredLinear | StoredTree)
         model = restore_linear(stored) if isinstance(stored, StoredLinear) else restore_tree(stored)
-        return model, stored.missing
+        return Saved(model, stored.missing, stored.units)
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{name} is damaged: {error}") from None
 

@@ -38,6 +38,7 @@ class StoredLinear(Record, tag="linear"):
     denominator: Positive
     weight_product: StoredProduct
     missing: tuple[str, ...] = ()
+    units: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 def store_linear(fit: LinearFit) -> StoredLinear:

@@ -95,6 +95,7 @@ class StoredTree(Record, tag="tree"):
     nodes: list[StoredNode]
     """Level by level, from left to right."""
     missing: tuple[str, ...] = ()
+    units: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 def store_tree(tree: Tree) -> StoredTree:

@@ -26,7 +26,7 @@ def test_the_same_bits_as_in_memory_with_columns_matched_by_name(exactfit, comma
     fit = fit_linear if command == "linear" else fit_regression_tree
     model = fit(features(old), [Fraction(row[0]) for row in old], nominal=[2])
     exactfit(f"{command} a.csv --target y --save m.json", a=written(["yabg", *old]))
-    text = written([row[::-1] for row in ["yAbg", *new]], delimiter=";")
+    text = written([row[::-1] for row in ["yAbg", *new]], delimiter="\t")
     header, *ours = exactfit("predict m.json b.csv", b=text).rows
     assert header == ["g", "b", "A", "y", "prediction"]
     assert [row[:-1] for row in ours] == [row[::-1] for row in new]
@@ -44,7 +44,7 @@ def test_levels_from_python_are_found_as_a_spreadsheet_writes_them(exactfit):
     X = [[True, 4.0], [False, 4.0], [True, 2.5], [False, 2.5]]
     save(fit_regression_tree(X, [1, 2, 3, 4], nominal=[0, 1], names=["p", "q"]), "m.json")
     ran = exactfit("predict m.json a.csv", a="p;q\nFALSE;4\ntrue;2,5\n")
-    assert [row[-1] for row in ran.rows[1:]] == ["2.0", "3.0"]
+    assert ran.out == "p;q;prediction\nFALSE;4;2,0\ntrue;2,5;3,0\n"
     assert "new to the model" not in ran.err
 
 
@@ -116,3 +116,64 @@ def test_text_stays_text(exactfit, text, is_formula):
 def test_the_arguments_the_wrong_way_round(exactfit):
     exactfit("linear a.csv --target y --save m.json", a=GROUPS)
     assert "a.csv is not a model file" in exactfit("predict a.csv m.json").refusal
+
+
+@pytest.mark.parametrize("ask", ["predict m.json", "tree a.csv --target y --validation"])
+def test_a_tree_needs_only_the_columns_that_it_asks_about(exactfit, ask):
+    """x gives the split and twin its surrogate. The others tell nothing."""
+    old = "size,x,n,twin,g,y\nS,1,1,1,p,0\nL,2,2,2,q,0\nS,3,1,3,p,8\nL,4,2,4,q,8\n"
+    order = "--ordinal size=S,L" * ask.startswith("tree")
+    exactfit("tree a.csv --target y --ordinal size=S,L --surrogates --alpha 0 --save m.json", a=old)
+    line = f"{ask} b.csv {order}" + " --surrogates --json" * bool(order)
+    for new in ["x,twin,y\n1,4,0\n,4,8\n", "n,size,x,twin,y\n?,XL,1,4,0\n5%,,,4,8\n"]:
+        ran = exactfit(line, b=new)
+        if order:
+            assert (ran.json["n_leaves"], ran.json["validation_risk"]) == (2, 0)
+        else:
+            assert [row[-1] for row in ran.rows[1:]] == ["0.0", "8.0"]
+    refusal = exactfit(line, b="g,y\np,0\n").refusal
+    assert "no columns 'x', 'twin', which the model needs; line 1 has 'g', 'y'" in refusal
+
+
+def test_a_tree_of_one_leaf_needs_no_column(exactfit):
+    exactfit("tree a.csv --target y --max-depth 0 --save m.json", a=GROUPS)
+    assert exactfit("predict m.json b.csv", b="who\nAnn\n").out == "who,prediction\nAnn,7.8\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("who;x\nKöln;-1,5\n", "", "who;x;prediction\nKöln;-1,5;-0,75\n"),
+        ("who;x\nKöln;1\n", "", "who;x;prediction\nKöln;1;0,5\n"),
+        ("who;x\nBern;1.5\n", "", "who;x;prediction\nBern;1.5;0.75\n"),
+        ("who;x\nBern;1\n", "--decimal point", "who;x;prediction\nBern;1;0.5\n"),
+        ("z;x\n2.5;1\n", "", "z;x;prediction\n2.5;1;0.5\n"),
+        ('who,x\nKöln,"1,5"\n', "", 'who,x,prediction\nKöln,"1,5","0,75"\n'),
+        ('tags,x\n"1,5",1\n', "", 'tags,x,prediction\n"1,5",1,0.5\n'),
+        ("who\tx\nKöln\t1,5\n", "", 'who,x,prediction\nKöln,"1,5",0.75\n'),
+    ],
+)
+def test_a_csv_file_keeps_its_delimiter_and_decimal_mark(exactfit, text, options, expected):
+    save(fit_linear([[0], [2]], [0, 1], names=["x"]), "m.json")
+    assert exactfit(f"predict m.json a.csv {options}", a=text).out == expected
+
+
+def test_a_decimal_comma_reaches_probabilities_and_no_text(exactfit):
+    save(fit_classification_tree([[0]] * 4, ["a", *["v1.2"] * 3], names=["x"]), "m.json")
+    ran = exactfit("predict m.json a.csv --probabilities", a="x;z\n1,5;p\n")
+    assert ran.out.splitlines()[1] == "1,5;p;0,25;0,75;v1.2"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("predict m.json a.csv --output o.xlsx", "writes CSV, not .xlsx; name the file o.csv"),
+        ("predict m.json a.csv --output o.TSV", "writes CSV, not .TSV"),
+        ("linear a.csv --target y --save o.csv", "writes JSON, not .csv"),
+        ("tree a.csv --target y --dot o.png", "writes DOT, not .png"),
+    ],
+)
+def test_a_name_that_promises_another_format(exactfit, line, cause):
+    exactfit("linear a.csv --target y --save m.json", a=GROUPS)
+    assert cause in exactfit(line).refusal
+    assert not [*Path().glob("o.*")]

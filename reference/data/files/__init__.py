@@ -3,7 +3,7 @@
 A file's way through it: `text` or `workbook` gives rows of cells; `layout` finds the header,
 `selection` the columns and `rows` the data, in blocks; `kinds` settles what each column holds;
 `notation` and `decimals` make its numbers exact, or `labels` codes its levels; and `table` hands
-them on as a `Dataset`.
+them on as a `Dataset`, with `remarks` on each column.
 """
 
 from reference.data.files.dataset import Dataset

@@ -1,6 +1,7 @@
 """What the reader hands on: features, target and weights, with the line of each row."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Dataset:
     weights_name: str | None
     remarks: tuple[str, ...] = ()
     """What was read, for the user. A chunk has none."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The percent or currency sign of each column that has one. A chunk has none."""
 
     def complete(self, *, drop: bool = False, features: bool = True) -> "Dataset":
         """Refuse the first missing cell, or `drop` the rows that have one.

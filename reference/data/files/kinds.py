@@ -21,8 +21,6 @@ MAX_LEVELS = 10_000
 _FEW_LEVELS = 20
 """Up to this many levels, a text column is taken for names only if no value at all repeats."""
 
-_DOUBTS_SHOWN = 10
-
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
 _DATE = re.compile(
     r"(?:[a-z]{3,9},? )?(?:\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d\d?:\d\d"
@@ -89,8 +87,8 @@ class Sample:
 
 def survey(
     blocks: Iterator[Block], samples: Mapping[int, Sample], reading: Reading, usual: Mark | None
-) -> dict[int, Notation | Labels]:
-    """How to read each column.
+) -> tuple[dict[int, Notation | Labels], list[str]]:
+    """How to read each column, and a question about each of those that raise one.
 
     The first block settles a column of numbers that raise no doubt. Any other column is followed
     to the end of the file, or until it has more than `MAX_LEVELS` different cells.
@@ -117,9 +115,7 @@ def survey(
             readers[column] = _decide(sample, reading, mark)
         except InputError as doubt:
             doubts.append(str(doubt))
-    if doubts:  # Several at once, so that the user need not run the command again for each.
-        raise InputError("\n".join(doubts[:_DOUBTS_SHOWN]))
-    return readers
+    return readers, doubts
 
 
 def _file_mark(samples: Iterable[Sample], usual: Mark | None) -> Mark | None:

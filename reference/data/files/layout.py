@@ -44,15 +44,21 @@ class Layout:
 
     def find_all(self, name: str) -> list[int]:
         """The columns that a name means: in its own letter case, or else in any."""
+        self.require([name])
         wanted = tidy(name)
-        alike = self._by_folded_name.get(wanted.casefold(), [])
-        if alike:
-            return [column for column in alike if self.names[column] == wanted] or alike
+        alike = self._by_folded_name[wanted.casefold()]
+        return [column for column in alike if self.names[column] == wanted] or alike
+
+    def require(self, wanted: Iterable[str], why: str = "") -> None:
+        """Refuse all the names that mean no column."""
+        absent = [quoted(n) for n in wanted if tidy(n).casefold() not in self._by_folded_name]
+        if not absent:
+            return
         names = listing([quoted(own) for own in self.names if own])
         advice = ". If that is not the header, see --skip, --names, --delimiter and --sheet"
         raise InputError(
-            f"there is no column {quoted(name)}; {self._place} has {names}"
-            + (advice if self.line else "")
+            f"there {'are no columns' if absent[1:] else 'is no column'} {listing(absent)}{why}; "
+            f"{self._place} has {names}" + (advice if self.line else "")
         )
 
     @cached_property

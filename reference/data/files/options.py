@@ -36,6 +36,8 @@ class Reading:
     exclude: Sequence[str] = ()
     nominal: Sequence[str] = ()
     ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    ignore_unit: Sequence[str] = ()
+    """Columns whose percent or currency sign need not be the one that a model was fitted to."""
 
     @property
     def gaps(self) -> frozenset[str]:

@@ -17,6 +17,7 @@ class Roles:
     weights: str | None
     numeric: Collection[str]
     schema: Schema | None
+    units: Mapping[str, str] | None
 
     def names(self, reading: Reading) -> list[str]:
         """The names that the header must have, by which it can be found."""
@@ -67,6 +68,7 @@ def _matched(layout: Layout, reading: Reading, schema: Schema) -> dict[int, Feat
     """The column for each of a model's features: by name or, if it was given none, by place."""
     names = [feature.name for feature in schema.features]
     by_name = schema.named or {*names} <= {*layout.names}
+    layout.require(names if by_name else (), ", which the model needs")
     columns = [*map(layout.find, names)] if by_name else _candidates(layout, reading)
     if len(columns) != len(names):
         raise InputError(

@@ -33,6 +33,8 @@ class Source:
     description: str
     usual_mark: Mark | None
     """The decimal mark of such files, if they have a usual one."""
+    delimiter: str | None = None
+    """A sheet has none."""
 
 
 @contextmanager

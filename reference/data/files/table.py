@@ -1,7 +1,8 @@
 """A table in a file: which columns are used, and their rows whole or in chunks."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, repeat
@@ -14,13 +15,13 @@ from reference.data.files.block import Block
 from reference.data.files.dataset import Dataset
 from reference.data.files.decimals import Decimals
 from reference.data.files.kinds import Sample, survey
-from reference.data.files.labels import Labels
 from reference.data.files.layout import find_layout
-from reference.data.files.notation import BadCell, Notation
-from reference.data.files.options import Reading, cell_message, listing, quoted
+from reference.data.files.notation import BadCell, Notation, evident_mark
+from reference.data.files.options import Mark, Reading, cell_message, listing, option, quoted
+from reference.data.files.remarks import change_of_unit, described
 from reference.data.files.rows import RunningSums, blocks, refuse_nameless
 from reference.data.files.selection import Roles, select
-from reference.data.files.source import Source, rereadable
+from reference.data.files.source import SEPARATOR, Source, rereadable
 from reference.data.files.text import text_source
 from reference.data.files.workbook import SIGNATURES, workbook_source
 from reference.errors import InputError
@@ -35,6 +36,10 @@ _FIRST_ROWS, _FIRST_CELLS = 5, 2_000
 _CHUNK_ROWS, _CHUNK_CELLS = 100, 50_000
 """Enough to spread the cost of each NumPy call, and few enough to take only some megabytes."""
 
+_DOUBTS_SHOWN = 10
+
+_UNCALCULATED = "a formula has no value until a spreadsheet program has saved the workbook"
+
 
 class TableFile:
     """An open file whose header and kinds of column are known. `open_table` makes one."""
@@ -45,6 +50,8 @@ class TableFile:
         self.name, self._source, self._reading, self._progress = name, source, reading, progress
         self.n_rows = 0
         """Those handed on so far."""
+        self._n_missing = Counter[int]()
+        self.delimiter = source.delimiter
         self._has_model = roles.schema is not None
         self.layout = layout = find_layout(source, reading, roles.names(reading))
         self._chosen = chosen = select(layout, reading, roles)
@@ -55,7 +62,13 @@ class TableFile:
         self._chunk_rows = max(_CHUNK_ROWS, _CHUNK_CELLS // len(layout.names))
         first_rows = max(_FIRST_ROWS, _FIRST_CELLS // len(layout.names))
         sizes = chain([first_rows], repeat(self._chunk_rows))
-        self._readers = survey(self._blocks(sizes), self._samples, reading, source.usual_mark)
+        self._readers, doubts = survey(
+            self._blocks(sizes), self._samples, reading, source.usual_mark
+        )
+        if roles.units is not None:
+            doubts += self._changes_of_unit(roles.units)
+        if doubts:  # This raises them, with those that the other columns' first rows add.
+            self._columns(self._head(), doubts)
 
     def chunks(self, rows: int | None = None) -> Iterator[Dataset]:
         """The table, some rows at a time. Every chunk has the same kinds and levels."""
@@ -69,15 +82,44 @@ class TableFile:
         """The whole table."""
         lines, pieces = zip(*((b.lines, columns) for b, columns in self._parsed(None)), strict=True)
         columns = {c: _joined([piece.pop(c) for piece in pieces]) for c in self._readers}
-        return replace(self._dataset([*chain(*lines)], columns), remarks=self.remarks)
+        whole = self._dataset([*chain(*lines)], columns)
+        return replace(whole, remarks=self.remarks, units=self.units)
+
+    def refuse_empty(self, *, features: bool = True) -> None:
+        """Refuse the columns that hold no value. Without `features`, those may be empty."""
+        empty = [
+            s for s in self._samples.values() if not s.count and (features or not s.is_feature)
+        ]
+        cause = f" ({_UNCALCULATED})" * (self.delimiter is None)
+        messages = [
+            f"column {quoted(s.name)} has no value in any row{cause}"
+            + f"; {option('exclude', s.name)} leaves the column out" * s.is_feature
+            for s in empty[:_DOUBTS_SHOWN]
+        ]
+        if messages:
+            raise InputError(f"{self.name}: " + "\n".join(messages))
+
+    def decimal_mark(self) -> Mark | None:
+        """That of the columns in use, or else of any in the first rows. Ask before `chunks`."""
+        marks = [reader.mark for reader in self._notations.values()]
+        known = next(filter(None, [self._reading.decimal, *marks, self._source.usual_mark]), None)
+        with _about(self.name):
+            return known or evident_mark(self._head().data.decode().split(SEPARATOR))
+
+    @property
+    def units(self) -> dict[str, str]:
+        """The percent or currency sign of each column that has one."""
+        return {self.layout.names[c]: n.unit for c, n in self._notations.items() if n.unit}
 
     @property
     def remarks(self) -> tuple[str, ...]:
         """What has been read: the encoding, the rows, and each column's kind."""
         layout, kinds = self.layout, dict[str, list[str]]()
         for column, reader in self._readers.items():
-            kind, detail = _described(reader)
-            kinds.setdefault(kind, []).append(quoted(layout.names[column]) + detail)
+            kind, item = described(self._samples[column], reader, self._n_missing[column])
+            kinds.setdefault(kind, []).append(item)
+        if "empty" in kinds and self.delimiter is None:
+            kinds["empty"][-1] += f" ({_UNCALCULATED})"
         unused = [quoted(n) for c, n in enumerate(layout.names) if n and c not in self._readers]
         kinds["not used"] = ["the row names"] * (layout.row_names is not None) + unused
         kinds["taken for a title"] = [f"line {line}" for line in layout.title]
@@ -86,6 +128,23 @@ class TableFile:
             f"Read {rows} from {self.name} ({self._source.description}).",
             *(f"  {kind}: {listing(items)}" for kind, items in kinds.items() if items),
         )
+
+    @property
+    def _notations(self) -> dict[int, Notation]:
+        return {c: reader for c, reader in self._readers.items() if isinstance(reader, Notation)}
+
+    def _changes_of_unit(self, fitted: Mapping[str, str]) -> Iterator[str]:
+        exempt = {self._chosen.weights, *map(self.layout.find, self._reading.ignore_unit)}
+        for column, notation in self._notations.items():
+            sample = self._samples[column]
+            if sample.declared and column not in exempt:
+                unit = fitted.get(sample.declared.name, "")
+                yield from filter(None, [change_of_unit(sample, notation.unit, unit)])
+
+    def _head(self) -> Block:
+        for block in self._blocks(repeat(self._chunk_rows)):
+            return block
+        raise InputError("there are no rows below the header")
 
     def _blocks(self, sizes: Iterator[int]) -> Iterator[Block]:
         for block in blocks(self._source, self._reading, self.layout, sizes):
@@ -96,10 +155,13 @@ class TableFile:
                 self._progress(*self._source.position())
 
     def _parsed(self, rows: int | None) -> Iterator[tuple[Block, _Columns]]:
-        self.n_rows, sums = 0, RunningSums()
+        self.n_rows, self._n_missing, sums = 0, Counter(), RunningSums()
         with _about(self.name):
             for block in self._blocks(repeat(rows or self._chunk_rows)):
-                columns = {column: self._column(block, column) for column in self._readers}
+                columns = self._columns(block, [])
+                self._n_missing.update(
+                    {c: int(np.count_nonzero(v.missing)) for c, v in columns.items()}
+                )
                 sums.add(columns)
                 self.n_rows += len(block.lines)
                 yield block, columns
@@ -111,6 +173,20 @@ class TableFile:
                     f"line {line} looks like a totals row: it holds the sums of the rows above. "
                     f"Leave it out with --skip {line}; if it is data, pass --keep-totals"
                 )
+
+    def _columns(self, block: Block, doubts: list[str]) -> _Columns:
+        """Doubts are raised together, so that the user need not run the command again for each."""
+        columns = {}
+        for column in self._readers:
+            try:
+                columns[column] = self._column(block, column)
+            except InputError as doubt:
+                doubts.append(str(doubt))
+            if len(doubts) >= _DOUBTS_SHOWN:
+                break
+        if doubts:
+            raise InputError("\n".join(doubts[:_DOUBTS_SHOWN]))
+        return columns
 
     def _column(self, block: Block, column: int) -> Decimals | Levels:
         try:
@@ -145,15 +221,17 @@ def open_table(
     weights: str | None = None,
     numeric: Collection[str] = (),
     schema: Schema | None = None,
+    units: Mapping[str, str] | None = None,
     progress: Progress | None = None,
 ) -> Iterator[TableFile]:
     """Open a CSV or TSV file, a workbook, or standard input if the path is "-".
 
     The features are the columns other than `target` and `weights`, unless `reading` chooses them,
     or a model's `schema` does and gives their kinds. `numeric` names columns that must be numbers.
+    `units` has the percent and currency signs of the model's columns, which the file's must suit.
     """
     name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
-    reading, roles = reading or Reading(), Roles(target, weights, numeric, schema)
+    reading, roles = reading or Reading(), Roles(target, weights, numeric, schema, units)
     with rereadable(path) as stream:
         with _about(name):
             is_workbook = stream.read(len(SIGNATURES[0])) in SIGNATURES
@@ -194,11 +272,3 @@ def _joined(pieces: Sequence[Decimals | Levels]) -> Decimals | Levels:
     if levels := [piece for piece in pieces if isinstance(piece, Levels)]:
         return replace(levels[0], codes=np.concatenate([piece.codes for piece in levels]))
     return Decimals.joined([piece for piece in pieces if isinstance(piece, Decimals)])
-
-
-def _described(reader: Notation | Labels) -> tuple[str, str]:
-    if isinstance(reader, Labels):
-        count = f" ({len(reader.levels):,} level{'s' * (len(reader.levels) != 1)})"
-        return "ordinal" if reader.ordered else "nominal", count
-    detail = " (percent, divided by 100)" if reader.unit == "%" else f" ({reader.unit})"
-    return "numbers" + " with decimal commas" * (reader.mark == "comma"), detail * bool(reader.unit)

@@ -44,6 +44,7 @@ def text_source(stream: BinaryIO, reading: Reading) -> Source:
         position=lambda: (stream.tell(), size),
         description=f"{encoding}, {name}-separated",
         usual_mark=None if delimiter == ";" else "point",
+        delimiter=delimiter,
     )
 
 
