@@ -8,7 +8,7 @@ import numpy as np
 
 from reference.data.inputs import Data
 from reference.errors import InputError
-from reference.oracle.conventions import Conventions, declared
+from reference.oracle.conventions import Conventions, Precision, declared
 from reference.oracle.judges import judge
 from reference.oracle.posing import posed
 from reference.oracle.protocol import Criterion, Message, Model, Request
@@ -48,11 +48,15 @@ def assert_linear(
 ) -> Judgement:
     """Assert that the coefficients are the least-squares solution. None means no intercept.
 
+    Unless conventions are given, float32 coefficients are judged as a fit in float32.
+
     >>> assert_linear([[0], [1], [2]], [1, 3, 5], [2.0], 1.0).verdict
     'exact'
     """
     __tracebackhide__ = True
     request = posed("linear", X, y, weights, {"intercept": intercept is not None})
+    if conventions is None:
+        conventions = declared(precision=_precision(coef))
     return _asserted(request, {"coef": coef, "intercept": intercept}, conventions, allow_unstable)
 
 
@@ -81,6 +85,8 @@ def assert_tree(
     params |= {"min_samples_split": min_samples_split, "min_samples_leaf": min_samples_leaf}
     request = posed(_tree_model(criterion), X, y, weights, params)
     reply = {"nodes": nodes, "predictions": predictions}
+    if conventions is None and not request.classifies:
+        conventions = declared(precision=_precision(predictions))
     return _asserted(request, reply, conventions, allow_unstable)
 
 
@@ -96,22 +102,25 @@ def assert_estimator(
     """Assert that an estimator in scikit-learn's style is rightly fitted to these rows.
 
     It is judged by `coef_` and `intercept_`, or by `tree_`, or else as a tree by its predictions.
-    scikit-learn's own estimators are taken to follow its conventions.
+    scikit-learn's own estimators are taken to follow its conventions, and one that answers in
+    float32 to compute in it, unless conventions are given.
     """
     __tracebackhide__ = True
     settings = vars(estimator)
     for name, usual in _UNJUDGED.items():
         if (value := settings.get(name, usual)) is not usual and (usual is None or value != usual):
             raise InputError(f"the oracle judges only {name}={usual!r}, not {value!r}")
-    if conventions is None and type(estimator).__module__.startswith("sklearn."):
-        conventions = "sklearn"
     predictions = np.asarray(estimator.predict(X))
+    classes = getattr(estimator, "classes_", None)
+    if conventions is None:
+        preset = "sklearn" if type(estimator).__module__.startswith("sklearn.") else None
+        computed = getattr(estimator, "coef_", predictions if classes is None else None)
+        conventions = declared(preset, precision=_precision(computed))
     if hasattr(estimator, "coef_"):
         request = posed("linear", X, y, weights, {"intercept": settings.get("fit_intercept", True)})
         reply = {"coef": np.ravel(estimator.coef_), "predictions": predictions.ravel()}
         reply["intercept"] = np.ravel(getattr(estimator, "intercept_", 0.0))[0]
         return _asserted(request, reply, conventions, allow_unstable)
-    classes = getattr(estimator, "classes_", None)
     criterion = settings.get("criterion", "squared_error" if classes is None else "gini")
     params = settings | {"criterion": _FITTED_CRITERIA.get(criterion, criterion)}
     for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1)):
@@ -145,6 +154,14 @@ def sklearn_nodes(tree: Any, classifies: bool) -> list[Message] | None:
         else {"feature": feature, "threshold": threshold, "left": left, "right": right}
         for feature, threshold, left, right, value in rows
     ]
+
+
+def _precision(numbers: Data) -> Precision:
+    """The floats that an answer comes in. A ragged one is left for the judge to refuse."""
+    try:
+        return "float32" if np.asarray(numbers).dtype == np.float32 else "float64"
+    except ValueError:
+        return "float64"
 
 
 def _tree_model(criterion: object) -> Model:

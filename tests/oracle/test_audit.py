@@ -11,7 +11,14 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from reference import InputError
-from reference.oracle import assert_estimator, assert_linear, assert_passes, assert_tree, check
+from reference.oracle import (
+    Conventions,
+    assert_estimator,
+    assert_linear,
+    assert_passes,
+    assert_tree,
+    check,
+)
 from tests.oracle.subjects import FAULTY, SOUND
 
 STEPS = "x,y\n0,0\n1,0\n2,10\n3,12\n"
@@ -111,6 +118,25 @@ def test_an_estimator_is_right_for_its_weights_and_wrong_without(estimator):
     assert assert_estimator(estimator, X, y, weights=weights).passes()
     with pytest.raises(AssertionError, match=r"wrong .*expected"):
         assert_estimator(estimator, X, y)
+
+
+def test_an_answer_in_float32_is_judged_in_float32_unless_conventions_are_given():
+    X, y = np.float32([[1], [2], [4]]), np.float32([1, 3, 4])
+    fit = LinearRegression().fit(X, y)
+    coef, intercept = np.float32([13 / 14]), np.float32(0.5)
+    assert assert_estimator(fit, X, y).verdict == "rounding"
+    assert assert_linear(X, y, coef, intercept).verdict == "rounding"
+    assert assert_linear(X, y, [*coef], intercept).verdict == "rounding"
+    assert assert_tree(X * 0, y, predictions=np.float32([8 / 3] * 3)).verdict == "rounding"
+    for refused in (
+        lambda: assert_estimator(fit, X, y, conventions=Conventions()),
+        lambda: assert_estimator(Ridge(0.01).fit(X, y), X, y),
+        lambda: assert_linear(X, y, coef, intercept, conventions=Conventions()),
+        lambda: assert_linear(X, y, coef.astype(float), 0.5),
+        lambda: assert_linear(X, y, coef * 1.001, intercept),
+    ):
+        with pytest.raises(AssertionError, match="wrong"):
+            refused()
 
 
 def test_an_estimator_of_another_problem_is_wrong_or_refused():
