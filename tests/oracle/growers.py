@@ -12,6 +12,13 @@ THRESHOLDS = {
     "third": lambda a, b: a + (b - a) / 3,
 }
 
+COARSE = {
+    "compares gains to three decimals": lambda gain: round(gain, 3),
+    "compares gains to four decimals": lambda gain: round(gain, 4),
+    "compares gains to six decimals": lambda gain: round(gain, 6),
+    "holds gains in float32": np.float32,
+}
+
 
 @dataclass
 class Grower:
@@ -55,7 +62,7 @@ class Grower:
     def stops(self, y, w, depth):
         fault, limit, least = self.fault, self.params["max_depth"], self.params["min_samples_split"]
         if limit is None:
-            limit = 20 if fault == "caps the depth at 20" else np.inf
+            limit = int(fault.split()[-1]) if fault.startswith("caps the depth") else np.inf
         limit += (fault == "grows one level too deep") - (fault == "stops one level early")
         least += (fault == "needs more than min_samples_split") - (fault == "splits one row short")
         size = w.sum() if fault == "min_samples_split counts weight" and least > 2 else len(y)
@@ -103,8 +110,8 @@ class Grower:
         if self.ties != "first":
             order = self.random.permutation(len(found)) if self.ties == "random" else None
             found = found[::-1] if order is None else [found[k] for k in order]
-        if fault == "compares gains to three decimals":
-            found = [(round(gain / w.sum(), 3), *rest) for gain, *rest in found]
+        if fault in COARSE:
+            found = [(COARSE[fault](gain / w.sum()), *rest) for gain, *rest in found]
         gain, split, size = max(found, key=lambda candidate: candidate[0])
         if fault == "drops a best split that is too small" and size < least:
             return None
@@ -168,6 +175,8 @@ class Grower:
         indicators = y[:, None] == np.unique(y)
         if fault == "counts eight classes at most":
             indicators = y[:, None].clip(0, 7) == np.unique(y.clip(0, 7))
+        if fault == "sums over ten classes only":
+            indicators = indicators[:, :10]
         shares = [side @ indicators / W[:, None] for side, W in zip(sides, weights, strict=True)]
         if fault == f"takes {criterion} for gini":
             criterion = "gini"
@@ -180,6 +189,8 @@ class Grower:
                 return 1 - p.max(-1)
             if criterion == "gini":
                 return 1 - (p**2).sum(-1)
+            if fault.endswith("inside the logarithm"):
+                return -(p * np.log2(p + float(fault.split()[1]))).sum(-1)
             return -(p * np.log2(np.where(p > 0, p, 1))).sum(-1)
 
         if fault == "takes the children's shares by rows":
@@ -281,11 +292,14 @@ FAULTY = {
             "cuts only where neighbouring targets differ",
             "rounds thresholds to three decimals",
             "takes a zero threshold for none",
-            "compares gains to three decimals",
+            *COARSE,
+            "adds 1e-3 inside the logarithm",
+            "adds 1e-7 inside the logarithm",
             "adds variances without shares",
             "splits on standard deviations",
             "splits on the error rate",
             "counts eight classes at most",
+            "sums over ten classes only",
             "takes entropy for gini",
             "takes twoing for gini",
             "forgets twoing's square",
@@ -295,6 +309,8 @@ FAULTY = {
             "grows one level too deep",
             "stops one level early",
             "caps the depth at 20",
+            "caps the depth at 32",
+            "caps the depth at 100",
             "needs more than min_samples_split",
             "splits one row short",
             "needs more than min_samples_leaf",

@@ -10,13 +10,14 @@ from reference.oracle import Conventions, check
 from reference.oracle.cases import select
 from reference.oracle.judges import judge
 from reference.oracle.protocol import MODELS, Params, Request, parameters
+from tests.oracle.growers import COARSE, Grower
 from tests.oracle.subjects import FAULTY, SOUND, predictions_only, reply_of, request_of
 
 
 def test_an_id_keeps_its_numbers():
     """Stored answers and known failures depend on it. Add new cases, and change none."""
     text = json.dumps([request_of(case).message() for case in select()])
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "aa4aa12c8bc9a502"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "9ca73a7675927d18"
 
 
 def test_seeds_differ():
@@ -57,6 +58,20 @@ def test_a_subject_that_supports_little_is_still_judged(model, sound, faulty):
     assert report.passed
     assert report.judged >= 12
     assert not run(FAULTY[faulty]).passed
+
+
+@pytest.mark.parametrize("criterion", ["squared_error", "gini", "entropy", "twoing"])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("ties", ["first", "last"])
+def test_near_ties_show_a_coarse_search_under_any_criterion_and_tie_rule(criterion, weighted, ties):
+    requests = [request_of(case) for case in select(["ordinary"]) if "near-tie" in case.id]
+    own = [r for r in requests if (r.params.criterion, bool(r.weights)) == (criterion, weighted)]
+    for fault in ("", *COARSE):
+        replies = [
+            predictions_only(reply_of(Grower(ties=ties, fault=fault), r.message())) for r in own
+        ]
+        found = {judge(*pair, Conventions()).verdict for pair in zip(own, replies, strict=True)}
+        assert ("wrong" in found) == bool(fault)
 
 
 def test_the_outside_hard_inputs_are_exact_and_a_spoilt_copy_is_not(shared):
