@@ -32,8 +32,6 @@ answer <- function(r) {
                parms = if (classes) list(split = if (p$criterion == "gini") "gini" else "information"),
                cp = -1, minsplit = p$min_samples_split, minbucket = p$min_samples_leaf,
                maxdepth = min(p$max_depth, 30), maxcompete = 0, maxsurrogate = 0, xval = 0)
-  if (nrow(data) > 31 && max(as.numeric(rownames(fit$frame))) >= 2^30)
-    return(list(unsupported = "rpart stops at depth 30"))
   value <- function(v) unname(if (classes) as.numeric(levels(data$y))[v] else v)
   list(nodes = nodes(fit, value(fit$frame$yval)),
        predictions = I(value(predict(fit, frame(r$predict), type = "vector"))))

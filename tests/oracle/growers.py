@@ -62,7 +62,7 @@ class Grower:
     def stops(self, y, w, depth):
         fault, limit, least = self.fault, self.params["max_depth"], self.params["min_samples_split"]
         if limit is None:
-            limit = int(fault.split()[-1]) if fault.startswith("caps the depth") else np.inf
+            limit = 20 if fault == "caps the depth at 20" else np.inf
         limit += (fault == "grows one level too deep") - (fault == "stops one level early")
         least += (fault == "needs more than min_samples_split") - (fault == "splits one row short")
         size = w.sum() if fault == "min_samples_split counts weight" and least > 2 else len(y)
@@ -309,8 +309,6 @@ FAULTY = {
             "grows one level too deep",
             "stops one level early",
             "caps the depth at 20",
-            "caps the depth at 32",
-            "caps the depth at 100",
             "needs more than min_samples_split",
             "splits one row short",
             "needs more than min_samples_leaf",

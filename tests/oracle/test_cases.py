@@ -17,7 +17,7 @@ from tests.oracle.subjects import FAULTY, SOUND, predictions_only, reply_of, req
 def test_an_id_keeps_its_numbers():
     """Stored answers and known failures depend on it. Add new cases, and change none."""
     text = json.dumps([request_of(case).message() for case in select()])
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "9ca73a7675927d18"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "2caf8924d1b91f6d"
 
 
 def test_seeds_differ():

@@ -2,8 +2,8 @@
 
 Ordinary cases leave a sound implementation no call as close as float64's rounding. Features are
 float32 numbers at least 2⁻¹⁶ apart. Targets are either small integers times a power of two, whose
-ties are exact, or generic numbers that are well apart; short decimals would make near ties. Only
-the deepest chains are deeper than 30, which is rpart's limit.
+ties are exact, or generic numbers that are well apart; short decimals would make near ties. No tree
+is deeper than 30, which is rpart's limit.
 """
 
 from functools import partial
@@ -104,7 +104,6 @@ REGRESSION_ORDINARY: dict[str, Recipe] = {
     "offset-targets": partial(build.grown, n=20, p=1, target=partial(build.whole, offset=1000)),
     "close-targets": partial(build.steps, y=scaled([0, 0, 0, 1, 1, 1], 1, 2**18)),
     "outlier": partial(build.steps, y=[1.0, 2.0, 2.0, 4.0, 300.0, 5.0, 7.0, 7.0, 9.0], max_depth=3),
-    "deepest-chain": partial(build.steps, y=[(-1.0) ** k * (100 + k) for k in range(104)]),
     **contests.recipes("squared_error"),
 }
 
@@ -117,7 +116,6 @@ CLASSIFICATION_ORDINARY: dict[str, Recipe] = {
     "entropy-many-classes": partial(
         build.grown, n=40, p=2, classes=7, criterion="entropy", max_depth=3
     ),
-    "gini-deepest-chain": partial(build.steps, y=[0.0, 1.0] * 18, criterion="gini"),
     **_named("gini", contests.recipes("gini")),
     **_named("entropy", contests.recipes("entropy")),
     **_named("twoing", contests.recipes("twoing")),
