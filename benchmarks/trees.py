@@ -76,6 +76,13 @@ def using(depth):
         row(task, str(depth or "full"), f"{tree.n_leaves:,}", *cells)
 
 
+def scaling(depth):
+    for task, (ours, _) in TASKS.items():
+        fits = [partial(ours, *table(task, n)[:2], max_depth=depth) for n in (2 * 10**4, 2 * 10**5)]
+        (few, many), (small, large) = seconds(*fits, budget=1), map(peak_bytes, fits)
+        row(task, str(depth or "full"), against(many / few, 15), against(large / small, 10))
+
+
 def main(parts):
     if "fit" in parts or "large" in parts or "other" in parts:
         header("rows × columns", "task", "depth", "exactfit", "over scikit-learn", "rpart")
@@ -98,7 +105,11 @@ def main(parts):
         for task, (ours, _) in TASKS.items():
             X, y, _ = table(task, 10**6)
             row(task, against(peak_bytes(partial(ours, X, y, max_depth=8)) / X.nbytes, 6))
+    if "scaling" in parts:
+        header("task", "depth", "time, 200,000 rows over 20,000", "memory")
+        scaling(8)
+        scaling(None)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["fit", "large", "other", "use", "memory"])
+    main(sys.argv[1:] or ["fit", "large", "other", "use", "memory", "scaling"])
