@@ -52,7 +52,7 @@ def reading() -> None:
         frame.to_csv("table.csv", index=False, **form)
         dialect = {key: form[key] for key in form.keys() & {"sep", "decimal"}}
         ours, theirs = seconds(
-            partial(read_table, "table.csv"), partial(pd.read_csv, "table.csv", **dialect), budget=0
+            partial(read_table, "table.csv"), partial(pd.read_csv, "table.csv", **dialect), rounds=5
         )
         row(title, f"{ours:.2f} s", f"{theirs:.2f} s", against(ours / theirs, BOUND))
 

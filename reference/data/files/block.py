@@ -25,8 +25,8 @@ class Block:
 
     @staticmethod
     def of(rows: Sequence[Row], width: int) -> "Block":
-        lines, records = zip(*rows, strict=True)
-        text = SEPARATOR.join([*records, ""])
+        lines = [line for line, _ in rows]
+        text = SEPARATOR.join([record for _, record in rows] + [""])
         if " " in text:  # Only for speed: a padded number would be read on its own.
             text = text.replace(SEPARATOR + " ", SEPARATOR)
             text = _PADDING.sub(SEPARATOR, text) if SEPARATOR + " " in text else text
@@ -36,8 +36,10 @@ class Block:
         """A column's cells as text."""
         starts = self._bounds[column : -1 : self.width][rows] + 1
         ends = self._bounds[column + 1 :: self.width][rows]
-        data = self.data
-        return [data[a:b].decode() for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+        lengths = ends + 1 - starts
+        shifts = (ends + 1 - np.cumsum(lengths)).repeat(lengths)
+        picked = np.frombuffer(self.data, np.uint8).take(shifts + np.arange(len(shifts)))
+        return picked.tobytes().decode().split(SEPARATOR)[:-1]
 
     def decimals(self, column: int) -> Scan:
         """Those of a column's cells that are plain decimals."""

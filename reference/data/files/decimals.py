@@ -138,8 +138,7 @@ class Decimals:
         if (self.digits <= _LARGEST_FACTORS[few]).all():
             sizes = self.digits.astype(np.int64) * (10 ** np.arange(len(_LARGEST_FACTORS)))[few]
             return Rationals(np.where(self.negative, -sizes, sizes), 10**places, self.missing)
-        numerators = self.digits.astype(object)
-        numerators *= _SIGNED_POWERS[self.negative.astype(np.intp), shifts]
+        numerators = self.digits * _SIGNED_POWERS[self.negative.astype(np.intp), shifts]
         if (self.digits[shifts == 0] % 10).any():
             return Rationals(numerators, 10**places, self.missing)
         common = math.gcd(10**places, *numerators)  # Zeros at the end may be all that overflows.

@@ -21,6 +21,8 @@ _TOTALS = (
     r"(?:grand |sub-?)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|total g[eé]n[eé]ral|totale"
     r"|totaal|итого|всего|合計|合计|总计|합계"
 )
+_INITIALS = "gstив合总합"
+"""The letters that those begin with."""
 _TOTAL = re.compile(rf"\s*+({_TOTALS}) ?:? *+(?:{SEPARATOR}|$)", re.IGNORECASE)
 
 _LEAST_TERMS = 3
@@ -36,8 +38,8 @@ def blocks(
     """The data, in blocks of at most these sizes. Each row has one cell for each column."""
     width = len(layout.names)
     name = next(filter(None, layout.names), "")
-    not_number = "" if name[:1] in "-0123456789" else "(?![-0-9])"
-    suspect = re.compile(rf"{not_number}\s*+(?:{_TOTALS}|{re.escape(name)}|$)", re.IGNORECASE)
+    initial = rf"(?=[\s{_INITIALS}{re.escape(name[:1])}]|$)"  # this spares most rows the rest
+    suspect = re.compile(rf"{initial}\s*+(?:{_TOTALS}|{re.escape(name)}|$)", re.IGNORECASE)
     rows = dropwhile(lambda row: row[0] <= layout.line, unskipped(source, reading))
     while batch := [*islice(rows, next(sizes))]:
         records = [record for _, record in batch]
