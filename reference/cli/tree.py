@@ -103,7 +103,13 @@ def _training_rows(
     with (
         console.progress("Reading") as report,
         open_table(
-            file, reading, target=target, weights=weights, numeric=numeric, progress=report
+            file,
+            reading,
+            target=target,
+            weights=weights,
+            numeric=numeric,
+            progress=report,
+            whole=True,
         ) as table,
     ):
         data = table.read()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, repeat, tee
 from typing import TypeAlias
 
 import numpy as np
@@ -45,7 +45,13 @@ class TableFile:
     """An open file whose header and kinds of column are known. `open_table` makes one."""
 
     def __init__(
-        self, name: str, source: Source, reading: Reading, roles: Roles, progress: Progress | None
+        self,
+        name: str,
+        source: Source,
+        reading: Reading,
+        roles: Roles,
+        progress: Progress | None,
+        whole: bool,
     ) -> None:
         self.name, self._source, self._reading, self._progress = name, source, reading, progress
         self.n_rows = 0
@@ -62,9 +68,9 @@ class TableFile:
         self._chunk_rows = max(_CHUNK_ROWS, _CHUNK_CELLS // len(layout.names))
         first_rows = max(_FIRST_ROWS, _FIRST_CELLS // len(layout.names))
         sizes = chain([first_rows], repeat(self._chunk_rows))
-        self._readers, doubts = survey(
-            self._blocks(sizes), self._samples, reading, source.usual_mark
-        )
+        first_pass = self._blocks(sizes)
+        first_pass, *self._kept = tee(first_pass) if whole else [first_pass]
+        self._readers, doubts = survey(first_pass, self._samples, reading, source.usual_mark)
         if roles.units is not None:
             doubts += self._changes_of_unit(roles.units)
         if doubts:  # This raises them, with those that the other columns' first rows add.
@@ -157,7 +163,8 @@ class TableFile:
     def _parsed(self, rows: int | None) -> Iterator[tuple[Block, _Columns]]:
         self.n_rows, self._n_missing, sums = 0, Counter(), RunningSums()
         with _about(self.name):
-            for block in self._blocks(repeat(rows or self._chunk_rows)):
+            sizes = repeat(rows or self._chunk_rows)
+            for block in self._kept.pop() if self._kept else self._blocks(sizes):
                 columns = self._columns(block, [])
                 self._n_missing.update(
                     {c: int(np.count_nonzero(v.missing)) for c, v in columns.items()}
@@ -223,12 +230,14 @@ def open_table(
     schema: Schema | None = None,
     units: Mapping[str, str] | None = None,
     progress: Progress | None = None,
+    whole: bool = False,
 ) -> Iterator[TableFile]:
     """Open a CSV or TSV file, a workbook, or standard input if the path is "-".
 
     The features are the columns other than `target` and `weights`, unless `reading` chooses them,
     or a model's `schema` does and gives their kinds. `numeric` names columns that must be numbers.
     `units` has the percent and currency signs of the model's columns, which the file's must suit.
+    `whole` promises that `read` comes next, so the rows seen in settling the kinds are kept for it.
     """
     name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
     reading, roles = reading or Reading(), Roles(target, weights, numeric, schema, units)
@@ -240,7 +249,7 @@ def open_table(
                 source = workbook_source(stream, reading, roles.names(reading))
             else:
                 source = text_source(stream, reading)
-            file = TableFile(name, source, reading, roles, progress)
+            file = TableFile(name, source, reading, roles, progress, whole)
         yield file
 
 
@@ -255,7 +264,13 @@ def read_table(
 ) -> Dataset:
     """The whole table in a file, read as `open_table` reads it."""
     with open_table(
-        path, reading, target=target, weights=weights, numeric=numeric, progress=progress
+        path,
+        reading,
+        target=target,
+        weights=weights,
+        numeric=numeric,
+        progress=progress,
+        whole=True,
     ) as file:
         return file.read()
 

@@ -117,7 +117,7 @@ def _rows(batches: Iterator[str], delimiter: str) -> Iterator[Row]:
     plain = re.compile(rf'[^"]*+(?:{needless}[^"]*+)*+')
     number = 1
     for batch in batches:
-        if delimiter != " " and plain.fullmatch(batch):
+        if delimiter != " " and ('"' not in batch or plain.fullmatch(batch)):
             records = batch.replace('"', "").replace(delimiter, SEPARATOR).split("\n")
             yield from enumerate(records, number)
             number += len(records)
