@@ -119,7 +119,7 @@ def test_memory_does_not_grow_with_the_rows(exactfit, monkeypatch):
         return peak_bytes(lambda: exactfit("linear a.csv --target y --json").json)
 
     peak(10)  # loads what is loaded once
-    assert peak(30_000) < 1.2 * peak(10_000)
+    assert peak(80_000) < 1.5 * peak(10_000)  # keeping the numbers alone would double it
 
 
 def test_the_residual_plot(exactfit):

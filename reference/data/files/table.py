@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, repeat, tee
+from itertools import chain, islice, repeat, tee
 from typing import TypeAlias
 
 import numpy as np
@@ -164,7 +164,7 @@ class TableFile:
         self.n_rows, self._n_missing, sums = 0, Counter(), RunningSums()
         with _about(self.name):
             sizes = repeat(rows or self._chunk_rows)
-            for block in self._kept.pop() if self._kept else self._blocks(sizes):
+            for block in _first_two_joined(self._kept.pop()) if self._kept else self._blocks(sizes):
                 columns = self._columns(block, [])
                 self._n_missing.update(
                     {c: int(np.count_nonzero(v.missing)) for c, v in columns.items()}
@@ -281,6 +281,14 @@ def _about(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def _first_two_joined(blocks: Iterator[Block]) -> Iterator[Block]:
+    """The survey's first block is short, and doubts are raised together only within a block."""
+    if head := [*islice(blocks, 2)]:
+        lines = [line for block in head for line in block.lines]
+        yield Block(lines, b"".join(block.data for block in head), head[0].width)
+    yield from blocks
 
 
 def _joined(pieces: Sequence[Decimals | Levels]) -> Decimals | Levels:
