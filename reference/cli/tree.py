@@ -135,7 +135,13 @@ def _validation_rows(
     schema = replace(tree.schema, features=(*needed(tree).features, target))
     weights = training.weights_name
     with open_table(
-        file, reading, target=target.name, weights=weights, schema=schema, units=training.units
+        file,
+        reading,
+        target=target.name,
+        weights=weights,
+        schema=schema,
+        units=training.units,
+        whole=True,
     ) as table:
         data = table.read()
         table.refuse_empty(features=False)

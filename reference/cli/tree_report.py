@@ -1,8 +1,9 @@
 """What `exactfit tree` prints, as text or as the data of its JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reference.display.text import aligned
 from reference.exact.rational import nearest
 from reference.tree import CrossValidation, Node, Tree, ValidatedStep
 from reference.tree.conditions import shown
@@ -122,9 +123,4 @@ class TreeReport:
             for step in steps
         ]
         marks = ["", *("  chosen" * (step["n_leaves"] == self.tree.n_leaves) for step in steps)]
-        return [*map(str.__add__, _aligned([[*steps[0]], *cells]), marks)]
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
+        return [*map(str.__add__, aligned([[*steps[0]], *cells]), marks)]

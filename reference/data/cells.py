@@ -78,7 +78,7 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
     floats = [isinstance(cell, float | np.floating) for cell in listed]
     if decimals:  # before any float32 is widened, which would lengthen its decimal
         listed = [Decimal(str(x)) if f else x for x, f in zip(listed, floats, strict=True)]
-    elif by_cell:
+    elif by_cell and not all(isinstance(cell, float) or is_missing(cell) for cell in listed):
         return replace(_rationals(listed, place), floats=np.array(floats, dtype=bool))
     elif _are_floats(listed):
         filled = [math.nan if is_missing(cell) else cell for cell in listed]

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from operator import call
 
 LONGEST_NAME = 80
 """In characters. A survey's question fits, and a pasted page does not."""
@@ -85,3 +86,10 @@ def wrapped(text: str, columns: int) -> Iterator[str]:
 def _width(text: str) -> int:
     spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Mc", "Cf"))
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in spacing)
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int = 0) -> list[str]:
+    """The lines of a table. The first `left` columns are flush left, and the others right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = [str.ljust] * left + [str.rjust] * (len(widths) - left)
+    return ["  ".join(map(call, sides, row, widths)).rstrip() for row in rows]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from flint import arb, ctx, fmpq
 
-from reference.exact.rational import rational, rounded
+from reference.exact.rational import rational
 
 T = TypeVar("T")
 
@@ -53,15 +53,3 @@ def halfway(ball: arb) -> fmpq:
         for end in ends
     )
     return (low + high) / 2
-
-
-def rounded_root(square: fmpq) -> float:
-    """The float nearest to the square root of a rational.
-
-    >>> rounded_root(fmpq(2)), rounded_root(fmpq(1, 100))
-    (1.4142135623730951, 0.1)
-    """
-    root = fmpq(square.p.isqrt(), square.q.isqrt())
-    if root * root == square:
-        return rounded(root)
-    return refine(lambda: decided(arb(square).sqrt()))

@@ -66,3 +66,13 @@ def nearest_each(numerators: Integers, denominators: Integers | int) -> FloatArr
             return np.asarray(above / below, dtype=np.float64)
         except OverflowError:
             return np.asarray(np.frompyfunc(nearest, 2, 1)(above, below), dtype=np.float64)
+
+
+def ranges(starts: IndexArray, sizes: IndexArray) -> IndexArray:
+    """Several ranges, one after another.
+
+    >>> ranges(np.array([5, 0]), np.array([2, 3]))
+    array([5, 6, 0, 1, 2])
+    """
+    shifts: IndexArray = (starts - np.cumsum(sizes) + sizes).repeat(sizes)
+    return shifts + np.arange(len(shifts))

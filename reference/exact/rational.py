@@ -43,3 +43,9 @@ def nearest(numerator: int, denominator: int) -> float:
 def rounded(value: fmpq) -> float:
     """The float nearest to a rational."""
     return nearest(int(value.p), int(value.q))
+
+
+def rational_root(square: fmpq) -> fmpq | None:
+    """The square root, if it is rational."""
+    root = fmpq(square.p.isqrt(), square.q.isqrt())
+    return root if root * root == square else None

@@ -12,7 +12,7 @@ from flint import arb, fmpq
 
 from reference.exact import balls
 from reference.exact.matrices import Real, to_float
-from reference.exact.rational import rational
+from reference.exact.rational import rational, rational_root
 
 _FAR = 1100
 """Past this binary exponent a number ends as infinity or zero, however it is rounded."""
@@ -30,12 +30,16 @@ class Rounding:
 
     def root(self, square: Real) -> float | None:
         """The square root, rounded."""
-        if isinstance(square, arb):
-            return self(square.sqrt())
-        root = fmpq(square.p.isqrt(), square.q.isqrt())
-        if root * root == square:
-            return self(root)
-        return balls.refine(lambda: self(arb(square).sqrt()))
+        return self(square.sqrt()) if isinstance(square, arb) else self.exact_root(square)
+
+    def exact_root(self, square: fmpq) -> float:
+        """The same for a rational, which leaves nothing open.
+
+        >>> TO_FLOAT.exact_root(fmpq(2)), TO_FLOAT.exact_root(fmpq(1, 100))
+        (1.4142135623730951, 0.1)
+        """
+        root = rational_root(square)
+        return balls.refine(lambda: self(arb(square).sqrt() if root is None else root))
 
 
 TO_FLOAT = Rounding()

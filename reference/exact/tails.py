@@ -7,6 +7,7 @@ residual and the regression's degrees of freedom, and P(|T| > t) = P(F > t²) wi
 from flint import arb, ctx, fmpq
 
 from reference.exact.balls import refine
+from reference.exact.rational import rational_root
 from reference.exact.rounding import TO_FLOAT, Rounding
 
 _HALF = fmpq(1, 2)
@@ -59,13 +60,12 @@ def rational_tail(x: fmpq, a: fmpq, b: fmpq) -> fmpq | None:
     if x == 1:
         return x
     if b.q == 1:
-        root = fmpq(x.p.isqrt(), x.q.isqrt())
-        if a.q != 1 and root * root != x:
+        if (base := x if a.q == 1 else rational_root(x)) is None:
             return None
         total, term = fmpq(0), fmpq(1)
         for k in range(int(b.p)):
             total, term = total + term, term * (a + k) * (1 - x) / (k + 1)
-        return total * (x if a.q == 1 else root) ** int(a.p)
+        return total * base ** int(a.p)
     if a.q == 1:
         other = rational_tail(1 - x, b, a)
         return None if other is None else 1 - other

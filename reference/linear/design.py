@@ -118,12 +118,12 @@ def to_fit(
     keep = np.ones(table.n_rows, dtype=bool)
     if counts is not None:
         keep = (counts.values if isinstance(counts, Floats) else counts.numerators) != 0
+    advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
     for place, column in [*_maybe_missing(table), ("y", target)]:
-        gaps = column.missing & keep
-        if gaps.any() and not drop_missing:
-            advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
-            raise InputError(f"{place}, row {gaps.argmax()} is missing (NaN or None){advice}")
-        keep ^= gaps
+        if drop_missing:
+            keep &= ~column.missing
+        else:
+            require_complete(column, place, advice, among=keep)
     if not keep.all():
         table, target = table.take(keep), target.take(keep)
         counts = None if counts is None else counts.take(keep)

@@ -1,11 +1,10 @@
 """The inference table: its figures as data, and their rendering as text."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reference.display import html
-from reference.display.text import visible
+from reference.display.text import aligned, visible
 
 SHOWN_DIGITS = 6
 MAX_SHOWN_DIGITS = 17
@@ -116,7 +115,9 @@ class Summary:
 
     def text(self) -> str:
         """The whole table."""
-        tables = map(_aligned, (self.coefficient_cells(), self.anova_cells()))
+        tables = (
+            aligned(cells, left=1) for cells in (self.coefficient_cells(), self.anova_cells())
+        )
         sections = [*tables, self.fit_lines(), [*map(visible, self.notes)]]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
@@ -129,11 +130,3 @@ class Summary:
 
     def __repr__(self) -> str:
         return self.text()
-
-
-def _aligned(cells: Sequence[Sequence[str]]) -> list[str]:
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    return [
-        "  ".join([name.ljust(first), *map(str.rjust, figures, widths)]).rstrip()
-        for name, *figures in cells
-    ]

@@ -3,10 +3,11 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from reference.display.text import aligned
 from reference.oracle.cases import TIERS
 from reference.oracle.protocol import FORMAT, MODELS, Message, Request
 from reference.oracle.results import Group, Report, Result, Status, count
@@ -96,9 +97,9 @@ def wrapped(message: str) -> str:
 def _detailed(group: Group) -> str:
     lines, request = [_title(group), wrapped(group.judgement.message)], group.request
     if len(request.X) <= ROWS_SHOWN:
-        message = request.message()
+        message, cells = request.message(), _cells(request)
         lines.append(f"  Input{', shrunk' * group.shrunk}, with {json.dumps(message['params'])}:")
-        lines += (f"    {line}" for line in _aligned(_cells(request)))
+        lines += (f"    {line}" for line in aligned(cells, left=len(cells[0])))
         if len(request.predict) <= ROWS_SHOWN:
             lines.append(f"  Request: {json.dumps(message)}")
     if group.judgement.verdict == "unstable" and group.status == "failed":
@@ -113,11 +114,6 @@ def _cells(request: Request) -> list[list[str]]:
     return [[*columns], *([repr(value).removesuffix(".0") for value in row] for row in rows)]
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
 def _table(report: Report) -> list[str]:
     """A row for each tier and model. Models that were never supported share one line."""
     rows = [["tier", "model", "fewest digits", "verdicts"]]
@@ -128,7 +124,7 @@ def _table(report: Report) -> list[str]:
             digits = [r.judgement.digits for r in results if r.judgement.digits is not None]
             rows.append([tier, model, f"{min(digits):g}" if digits else "", _counted(results)])
     others = dict.fromkeys(r.case.model for r in report.results if r.case.model not in tried)
-    lines = [*_aligned(rows)] if tried else []
+    lines = aligned(rows, left=len(rows[0])) if tried else []
     return lines + textwrap.wrap(f"Unsupported: {', '.join(others)}" if others else "", 100)
 
 

@@ -15,9 +15,10 @@ from reference.data.columns import Levels
 from reference.data.inputs import Data, as_labels, as_weights, recoded, require_complete
 from reference.display import html
 from reference.errors import InputError
-from reference.exact.balls import FIRST_PRECISION, decided, rounded_root
+from reference.exact.balls import FIRST_PRECISION, decided
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.rational import Number, rounded
+from reference.exact.rounding import TO_FLOAT
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
 from reference.tree.evaluation import changes, try_out
@@ -114,7 +115,7 @@ class _Losses:
         for step in range(len(self.total.balls)):
             with ctx.workprec(FIRST_PRECISION):
                 error = decided(self._error_ball(step))
-            yield rounded_root(self._variance(step)) if error is None else error
+            yield TO_FLOAT.exact_root(self._variance(step)) if error is None else error
 
     def last_within_error_of(self, best: int) -> int:
         limit = self.total.balls[best] + self._error_ball(best)

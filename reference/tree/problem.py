@@ -145,7 +145,8 @@ def pose(
         settings = replace(settings, surrogates=data.table.has_gaps())
     if not isinstance(data.target, Levels):
         return Problem(data, None, settings)
-    listed, target = data.target.levels, data.target if every_class else data.target.compacted()
+    listed = data.target.levels
+    target = data.target if every_class else data.target.compacted()
     data, labels = replace(data, target=target), target.levels
     if len(labels) > MAX_CLASSES:
         raise InputError(

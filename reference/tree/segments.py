@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.integers import IndexArray, Integers, Mask, ranges
 
 _SHORT = 4
 """NumPy's `reduceat` is slow on stretches shorter than this."""
@@ -78,13 +78,3 @@ class Segments:
         totals = self.sum(values) if totals is None else totals
         values[..., self.starts[1:]] -= totals[..., :-1]
         return np.cumsum(values, axis=-1, out=values)
-
-
-def ranges(starts: IndexArray, sizes: IndexArray) -> IndexArray:
-    """Several ranges, one after another.
-
-    >>> ranges(np.array([5, 0]), np.array([2, 3]))
-    array([5, 6, 0, 1, 2])
-    """
-    shifts: IndexArray = (starts - np.cumsum(sizes) + sizes).repeat(sizes)
-    return shifts + np.arange(len(shifts))

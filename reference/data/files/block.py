@@ -9,7 +9,7 @@ import numpy as np
 
 from reference.data.files.decimals import Scan, scan
 from reference.data.files.source import SEPARATOR, Row
-from reference.exact.integers import IndexArray
+from reference.exact.integers import IndexArray, ranges
 
 _PADDING = re.compile(f"(?<! ) ++{SEPARATOR} *+|{SEPARATOR} ++")
 """A run of spaces is tried from its start alone, or a long one would take quadratic time."""
@@ -36,9 +36,7 @@ class Block:
         """A column's cells as text."""
         starts = self._bounds[column : -1 : self.width][rows] + 1
         ends = self._bounds[column + 1 :: self.width][rows]
-        lengths = ends + 1 - starts
-        shifts = (ends + 1 - np.cumsum(lengths)).repeat(lengths)
-        picked = np.frombuffer(self.data, np.uint8).take(shifts + np.arange(len(shifts)))
+        picked = np.frombuffer(self.data, np.uint8).take(ranges(starts, ends + 1 - starts))
         return picked.tobytes().decode().split(SEPARATOR)[:-1]
 
     def decimals(self, column: int) -> Scan:

@@ -18,11 +18,12 @@ from reference.data.files.source import SEPARATOR, Row, Source, unskipped
 from reference.errors import InputError
 
 _TOTALS = (
-    r"(?:grand |sub-?)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|total g[eé]n[eé]ral|totale"
-    r"|totaal|итого|всего|合計|合计|总计|합계"
+    r"totals?|grand totals?|sub-?totals?|sum|summe|gesamt|gesamtsumme|gesamtergebnis"
+    r"|total g[eé]n[eé]ral|totale|totaal|итого|всего|合計|合计|总计|합계"
 )
-_INITIALS = "gstив合总합"
-"""The letters that those begin with."""
+"""Each alternative begins with a plain letter."""
+
+_INITIALS = "".join(word[0] for word in _TOTALS.split("|"))
 _TOTAL = re.compile(rf"\s*+({_TOTALS}) ?:? *+(?:{SEPARATOR}|$)", re.IGNORECASE)
 
 _LEAST_TERMS = 3
