@@ -6,12 +6,12 @@ into `moments`, `solution` solves the normal equations, and `fit` rounds what is
 
 from reference.exact.products import Product
 from reference.linear.accumulator import Accumulator, fit_linear
-from reference.linear.conditioning import CollinearityWarning
 from reference.linear.descent import ConvergenceError, Descent, Epoch
 from reference.linear.design import MAX_DEGREE, MAX_TERMS, Design
+from reference.linear.engine.conditioning import CollinearityWarning
+from reference.linear.engine.gram import Gram
+from reference.linear.engine.moments import Moments
 from reference.linear.fit import ExactFit, LinearFit
-from reference.linear.gram import Gram
-from reference.linear.moments import Moments
 from reference.linear.sgd import fit_sgd, sgd_iterates
 from reference.linear.summary import Anova, Summary, TermRow
 

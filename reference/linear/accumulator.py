@@ -9,11 +9,11 @@ from typing import Self
 from reference.data.inputs import Data, Nominal, Ordinal, as_table
 from reference.data.options import flag, whole
 from reference.errors import InputError
-from reference.linear import distributed
-from reference.linear.conditioning import CollinearityWarning
 from reference.linear.design import MAX_DEGREE, to_fit
+from reference.linear.engine import distributed
+from reference.linear.engine.conditioning import CollinearityWarning
+from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.fit import LinearFit
-from reference.linear.moments import Moments, moments_of
 
 
 def fit_linear(

@@ -10,8 +10,8 @@ from reference.exact.integers import FloatArray
 from reference.exact.matrices import lift
 from reference.exact.rational import rational
 from reference.linear.design import Design, to_predict
+from reference.linear.engine.prediction import combine
 from reference.linear.fit import read_only
-from reference.linear.prediction import combine
 
 Iterate: TypeAlias = tuple[float, ...] | tuple[Fraction, ...]
 """A value of β, intercept first."""

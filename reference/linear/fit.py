@@ -16,12 +16,12 @@ from reference.exact.matrices import Precision, Real, lift, to_float
 from reference.exact.rational import Number, fraction, rounded
 from reference.exact.rounding import to_digits
 from reference.formulas.likelihood import ml_variance
-from reference.linear.conditioning import Conditioning, conditioning
 from reference.linear.design import to_predict
+from reference.linear.engine.conditioning import Conditioning, conditioning
+from reference.linear.engine.moments import Moments
+from reference.linear.engine.prediction import combine
+from reference.linear.engine.solution import Solution
 from reference.linear.inference import Inference
-from reference.linear.moments import Moments
-from reference.linear.prediction import combine
-from reference.linear.solution import Solution
 from reference.linear.summary import MAX_SHOWN_DIGITS, SHOWN_DIGITS, Anova, Summary, TermRow
 
 

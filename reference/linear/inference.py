@@ -20,7 +20,7 @@ from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.formulas.inference import explained_squares
-from reference.linear.solution import Solution, never_negative
+from reference.linear.engine.solution import Solution, never_negative
 
 _UNDERFLOW_REACH = matrices.REACH * matrices.GROWTH
 """Balls this narrow round a zero to zero, far sooner than a large inverse is found in rationals."""

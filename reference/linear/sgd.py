@@ -17,7 +17,7 @@ from reference.formulas.descent import safe_step, sgd_step
 from reference.formulas.least_squares import gradient, loss
 from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.design import Observations, to_fit
-from reference.linear.standardised import Standardised
+from reference.linear.engine.standardised import Standardised
 from reference.linear.textbook import conclude, walk
 
 Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]

@@ -18,7 +18,7 @@ from reference.formulas.descent import residual_factor, safe_step, sgd_step
 from reference.formulas.least_squares import cross_products, gradient, loss
 from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.design import Observations
-from reference.linear.standardised import plain_columns
+from reference.linear.engine.standardised import plain_columns
 
 MAX_EXACT_BITS = 100_000
 """Each exact step lengthens β by a step and two cells: some 800 steps on floats reach this."""

@@ -33,12 +33,12 @@ from reference.models.values import (
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.criteria import Criterion
-from reference.tree.growth import Grown
+from reference.tree.engine.growth import Grown
+from reference.tree.engine.questions import Questions
+from reference.tree.engine.structure import INNER, REASONS, Structure
+from reference.tree.engine.tallies import Tallies
 from reference.tree.problem import MAX_BRANCHES, Reason, Settings
-from reference.tree.questions import Questions
 from reference.tree.splits import Split
-from reference.tree.structure import INNER, REASONS, Structure
-from reference.tree.tallies import Tallies
 
 _MOMENTS = 3
 """Σw, Σwy and Σwy²."""

@@ -6,8 +6,8 @@ from flint import fmpq
 from reference.data.columns import Numbers, Table
 from reference.exact.matrices import Mat
 from reference.linear.design import to_fit
-from reference.linear.moments import moments_of
-from reference.linear.solution import Solution
+from reference.linear.engine.moments import moments_of
+from reference.linear.engine.solution import Solution
 
 
 def positive_terms(table: Table, y: Numbers, weights: Numbers | None, intercept: bool) -> set[int]:

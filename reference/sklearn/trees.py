@@ -25,7 +25,7 @@ from reference.sklearn.base import Estimator, Seed, exactly, row_weights, unsupp
 from reference.sklearn.layout import Layout
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.criteria import Criterion, gain
-from reference.tree.growth import grow
+from reference.tree.engine.growth import grow
 from reference.tree.problem import pose
 
 T = TypeVar("T", bound=Tree)

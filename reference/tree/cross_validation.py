@@ -21,13 +21,13 @@ from reference.exact.rational import Number, rounded
 from reference.exact.rounding import TO_FLOAT
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
-from reference.tree.evaluation import changes, try_out
-from reference.tree.growth import Progress, grow
+from reference.tree.engine.evaluation import changes, try_out
+from reference.tree.engine.growth import Progress, grow
+from reference.tree.engine.search.sample import ranked
+from reference.tree.engine.tallies import Exacts
 from reference.tree.model import Tree
 from reference.tree.problem import Observations, Problem
 from reference.tree.pruning import checked_bound, risk_path
-from reference.tree.search.sample import ranked
-from reference.tree.tallies import Exacts
 
 T = TypeVar("T", bound=Tree)
 

@@ -12,7 +12,7 @@ from reference.exact.rational import Number
 from reference.tree import definition
 from reference.tree.conditions import Condition, conditions
 from reference.tree.criteria import Criterion
-from reference.tree.growth import Progress, grow
+from reference.tree.engine.growth import Progress, grow
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
 from reference.tree.problem import Problem, pose
 from reference.tree.rows import rows_of

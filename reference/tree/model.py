@@ -19,12 +19,12 @@ from reference.exact.rational import Number, rounded
 from reference.exact.running import RunningSum, total
 from reference.tree import reading
 from reference.tree.criteria import class_impurity
-from reference.tree.evaluation import Trial, changes, try_out
-from reference.tree.growth import Grown
+from reference.tree.engine.evaluation import Trial, changes, try_out
+from reference.tree.engine.growth import Grown
+from reference.tree.engine.questions import Values
 from reference.tree.nodes import Node, RegressionNode
 from reference.tree.problem import Observations, Settings, observe
 from reference.tree.pruning import Path, Step, checked_bound, risk_path, weakest_links
-from reference.tree.questions import Values
 
 N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]

@@ -12,10 +12,10 @@ from reference.exact.logarithms import Exact, LogSum, to_public
 from reference.exact.rational import fraction, rounded
 from reference.tree.conditions import Condition, conditions
 from reference.tree.criteria import Criterion, class_impurity, gain
-from reference.tree.growth import Grown
+from reference.tree.engine.growth import Grown
+from reference.tree.engine.structure import REASONS
 from reference.tree.problem import Reason
 from reference.tree.splits import Split
-from reference.tree.structure import REASONS
 
 
 @dataclass(frozen=True)

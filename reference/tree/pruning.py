@@ -18,10 +18,10 @@ from reference.exact.logarithms import Exact, LogSum, to_float, to_public
 from reference.exact.rational import rational
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import critical_alpha
-from reference.tree.growth import Grown
-from reference.tree.segments import Segments
-from reference.tree.structure import Structure
-from reference.tree.tallies import Exacts
+from reference.tree.engine.growth import Grown
+from reference.tree.engine.segments import Segments
+from reference.tree.engine.structure import Structure
+from reference.tree.engine.tallies import Exacts
 
 N = TypeVar("N")
 

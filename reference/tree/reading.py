@@ -11,7 +11,7 @@ from reference.exact.rational import rational, rounded
 from reference.exact.running import total
 from reference.tree.conditions import Condition, shown
 from reference.tree.criteria import Criterion
-from reference.tree.growth import Grown
+from reference.tree.engine.growth import Grown
 from reference.tree.nodes import Node, agreements, weighted_gain
 
 _DEEPEST_INDENT = 40

@@ -4,7 +4,7 @@ import types
 
 import pytest
 
-from reference.linear import blocks
+from reference.linear.engine import blocks
 
 
 @pytest.fixture(params=["digits", "integers"])

@@ -13,7 +13,7 @@ from flint import ctx
 
 from reference import CollinearityWarning, fit_linear
 from reference.exact import matrices
-from reference.linear import solution
+from reference.linear.engine import solution
 from tests.linear.brute import exact, least_squares, less, nearest
 from tests.linear.problems import EXTREME, ORDINARY, noisy, regression
 

@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from reference.data.inputs import as_table
 from reference.exact import digits
-from reference.linear import blocks, gram
 from reference.linear.design import to_fit
+from reference.linear.engine import blocks, gram
 from tests.linear.problems import EXTREME, ORDINARY, column, noisy, regression
 
 

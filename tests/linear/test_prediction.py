@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from reference import fit_linear
-from reference.linear import prediction
+from reference.linear.engine import prediction
 from tests.linear.brute import dot, exact, nearest
 from tests.linear.problems import EXTREME, ORDINARY, column, noisy
 

@@ -8,8 +8,8 @@ import pytest
 
 from reference import InputError, fit_classification_tree, fit_regression_tree
 from reference.tree import definition
+from reference.tree.engine.search import choice, cuts, groupings, layer, subsets
 from reference.tree.problem import pose
-from reference.tree.search import choice, cuts, groupings, layer, subsets
 from tests.tree.problems import awkward, fit
 
 CRITERIA = ["variance", "gini", "twoing", "entropy"]

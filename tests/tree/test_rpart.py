@@ -12,12 +12,12 @@ import pytest
 from reference.exact.rational import rational
 from reference.tree import Tree, cross_validate, definition
 from reference.tree.criteria import added, gain
-from reference.tree.growth import grow
+from reference.tree.engine.growth import grow
+from reference.tree.engine.questions import Questions
+from reference.tree.engine.structure import Structure
 from reference.tree.problem import Problem, pose
 from reference.tree.pruning import risk_path, weakest_links
-from reference.tree.questions import Questions
 from reference.tree.rows import rows_of
-from reference.tree.structure import Structure
 from tests.tree.problems import fit
 
 NAMES = ["airquality", "cu_summary", "fgl", "iris", "kyphosis", "kyphosis_loss"]

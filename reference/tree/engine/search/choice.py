@@ -9,10 +9,10 @@ from flint import fmpq
 
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import Criterion, gain
-from reference.tree.questions import Questions
-from reference.tree.search.cuts import Cuts, leading_cuts, prefix_sums, without_repeats
-from reference.tree.search.groupings import Grouping, leading_groupings
-from reference.tree.search.layer import Layer
+from reference.tree.engine.questions import Questions
+from reference.tree.engine.search.cuts import Cuts, leading_cuts, prefix_sums, without_repeats
+from reference.tree.engine.search.groupings import Grouping, leading_groupings
+from reference.tree.engine.search.layer import Layer
 
 _Children: TypeAlias = tuple[tuple[int, ...], ...]
 

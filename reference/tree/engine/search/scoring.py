@@ -7,8 +7,8 @@ import numpy as np
 from reference.exact.integers import FloatArray, IndexArray, Integers
 from reference.formulas.impurity import reduced_weight
 from reference.tree.criteria import gain, score
-from reference.tree.search.layer import Layer
-from reference.tree.segments import Segments
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.segments import Segments
 
 
 def prefix_scorer(

@@ -16,7 +16,7 @@ import numpy as np
 from reference.data.columns import Numbers
 from reference.data.inputs import Data, as_numbers
 from reference.errors import InputError
-from reference.linear.moments import Moments
+from reference.linear.engine.moments import Moments
 
 _Summarise = Callable[[Data, Data, Data], Moments]
 

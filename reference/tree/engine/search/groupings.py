@@ -8,11 +8,11 @@ import numpy as np
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
 from reference.tree.criteria import Criterion, gain
-from reference.tree.search.enumeration import MAX_GROUPINGS, most_parts, scored_deals
-from reference.tree.search.intervals import best_intervals
-from reference.tree.search.layer import Layer
-from reference.tree.search.runs import Runs, runs_of
-from reference.tree.search.subsets import (
+from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_deals
+from reference.tree.engine.search.intervals import best_intervals
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.runs import Runs, runs_of
+from reference.tree.engine.search.subsets import (
     MAX_CORNERS,
     Point,
     TooManySubsets,

@@ -10,16 +10,16 @@ import numpy as np
 from reference.data.columns import Levels
 from reference.data.options import within
 from reference.exact.integers import IndexArray, Mask
+from reference.tree.engine.questions import Questions
+from reference.tree.engine.search.choice import best_splits
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.runs import runs_of
+from reference.tree.engine.search.sample import Sample
+from reference.tree.engine.search.surrogates import best_surrogates
+from reference.tree.engine.segments import Segments
+from reference.tree.engine.structure import INNER, REASONS, Structure, follow
+from reference.tree.engine.tallies import Tallies, tally
 from reference.tree.problem import Problem, Reason
-from reference.tree.questions import Questions
-from reference.tree.search.choice import best_splits
-from reference.tree.search.layer import Layer
-from reference.tree.search.runs import runs_of
-from reference.tree.search.sample import Sample
-from reference.tree.search.surrogates import best_surrogates
-from reference.tree.segments import Segments
-from reference.tree.structure import INNER, REASONS, Structure, follow
-from reference.tree.tallies import Tallies, tally
 
 Progress: TypeAlias = Callable[[float], None]
 """Is told what share of the work is done."""

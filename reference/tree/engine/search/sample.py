@@ -18,9 +18,9 @@ from reference.exact.integers import (
     magnitude,
     narrowed,
 )
+from reference.tree.engine.questions import Values
+from reference.tree.engine.segments import Segments
 from reference.tree.problem import Problem
-from reference.tree.questions import Values
-from reference.tree.segments import Segments
 
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, ranges
-from reference.tree.search.layer import Layer
-from reference.tree.search.runs import runs_of
-from reference.tree.search.scoring import prefix_scorer, row_scorer
-from reference.tree.segments import Segments
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.runs import runs_of
+from reference.tree.engine.search.scoring import prefix_scorer, row_scorer
+from reference.tree.engine.segments import Segments
 
 _LONG_RUN = 8
 """Where runs of equal values are this long, adding each up first is quicker than scoring rows."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray, Integers
-from reference.tree.search.layer import Layer
-from reference.tree.search.sample import NO_RANK
-from reference.tree.segments import Segments
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.sample import NO_RANK
+from reference.tree.engine.segments import Segments
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from typing import get_args
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask
+from reference.tree.engine.questions import MISSING, Questions, Values
 from reference.tree.problem import Reason
-from reference.tree.questions import MISSING, Questions, Values
 
 REASONS: tuple[Reason, ...] = get_args(Reason)
 INNER = -1

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers
-from reference.tree.questions import Questions
-from reference.tree.search.layer import Layer
-from reference.tree.search.runs import Runs, runs_of
-from reference.tree.segments import Segments
+from reference.tree.engine.questions import Questions
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.runs import Runs, runs_of
+from reference.tree.engine.segments import Segments
 from reference.tree.splits import MAX_SURROGATES, SURROGATE_SIDE
 
 

@@ -14,7 +14,7 @@ from reference.exact.matrices import Mat, Precision, Real, integer_matrix, lift
 from reference.formulas import least_squares
 from reference.formulas.algebra import over
 from reference.formulas.impurity import squared_error
-from reference.linear.moments import Moments
+from reference.linear.engine.moments import Moments
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from reference.exact.balls import refine
 from reference.exact.integers import PRECISION, Integers
 from reference.exact.matrices import FIRST_BITS, Mat
 from reference.linear.design import Design
-from reference.linear.solution import Solution, never_negative
+from reference.linear.engine.solution import Solution, never_negative
 
 NEARLY_DEPENDENT = 2.0**-43
 """A column this close to the others' span, for its length, differs from it in its last ten bits."""

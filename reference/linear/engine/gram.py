@@ -15,8 +15,8 @@ from reference.exact import digits
 from reference.exact.integers import Integers, Mask
 from reference.exact.matrices import Mat, integer_matrix
 from reference.formulas.least_squares import cross_products
-from reference.linear.blocks import Sweep, by_panel, integer_blocks, lines, sweeps
 from reference.linear.design import MAX_POWER_BITS, Observations
+from reference.linear.engine.blocks import Sweep, by_panel, integer_blocks, lines, sweeps
 
 MAX_DENOMINATOR_BITS = 4 * MAX_POWER_BITS
 """Room for two terms and a weight. Only fractions with ever new denominators need more."""

@@ -13,7 +13,7 @@ from reference.data.cells import objects
 from reference.data.columns import Levels, Rationals, Table
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, nearest_each, ranges
 from reference.exact.rational import rational, rounded
-from reference.tree.segments import Segments
+from reference.tree.engine.segments import Segments
 from reference.tree.splits import Split, is_nominal, threshold
 
 MISSING = -1

@@ -15,8 +15,8 @@ from reference.exact.matrices import Mat
 from reference.exact.rational import rational, rounded
 from reference.formulas.least_squares import loss_from_sums
 from reference.linear.design import Observations
-from reference.linear.moments import moments_of
-from reference.linear.solution import Solution
+from reference.linear.engine.moments import moments_of
+from reference.linear.engine.solution import Solution
 
 NEGLIGIBLE = fmpq(1, 10**12)
 """No iteration gets within a ratio of zero, so this share of the total squares is always enough."""

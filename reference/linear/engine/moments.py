@@ -10,7 +10,7 @@ from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import PRECISION
 from reference.exact.products import Product
 from reference.linear.design import Design, Observations
-from reference.linear.gram import Gram, gram_of
+from reference.linear.engine.gram import Gram, gram_of
 
 
 @dataclass(frozen=True)

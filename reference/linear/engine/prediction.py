@@ -10,8 +10,8 @@ from flint import arb, ctx, fmpq
 from reference.exact.digits import BASE, DIGIT_BITS
 from reference.exact.integers import PRECISION, FloatArray, Integers
 from reference.exact.matrices import FIRST_BITS, REACH, Mat, Precision, Real, lift, settle, to_float
-from reference.linear.blocks import Sweep, integer_blocks, lines, sweeps
 from reference.linear.design import Observations
+from reference.linear.engine.blocks import Sweep, integer_blocks, lines, sweeps
 
 Coefficients = Callable[[Precision], Sequence[Real]]
 """One coefficient for each column of Z, to any precision."""

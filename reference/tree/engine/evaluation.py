@@ -14,12 +14,12 @@ from reference.exact.integers import IndexArray
 from reference.exact.running import total
 from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
 from reference.tree.classes import Classes
-from reference.tree.growth import Grown
+from reference.tree.engine.growth import Grown
+from reference.tree.engine.questions import Values
+from reference.tree.engine.structure import Structure
+from reference.tree.engine.tallies import Exacts, Tallies, tally
 from reference.tree.problem import Observations
 from reference.tree.pruning import savings
-from reference.tree.questions import Values
-from reference.tree.structure import Structure
-from reference.tree.tallies import Exacts, Tallies, tally
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,8 +22,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, Mask
-from reference.tree.search.sample import Sample, subtractable
-from reference.tree.segments import Segments
+from reference.tree.engine.search.sample import Sample, subtractable
+from reference.tree.engine.segments import Segments
 
 TOTAL = 2.0**60
 _UNIT_ROUNDOFF = 2.0**-PRECISION

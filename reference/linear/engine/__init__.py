@@ -1,0 +1,1 @@
+"""The fast, exact arithmetic behind a linear fit. `reference.plain` states what it computes."""

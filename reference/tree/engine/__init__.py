@@ -1,0 +1,1 @@
+"""The fast growth of a tree, in flat arrays. `reference.plain` states what it computes."""
