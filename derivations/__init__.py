@@ -1,20 +1,23 @@
-"""Symbolic derivations, and the checks that tie the library to them. Each topic is one script."""
+"""Symbolic derivations, and the checks that tie the library to them.
 
-TOPICS = (
-    "least_squares",
-    "least_norm",
-    "weights",
-    "inference",
-    "sgd",
-    "likelihood",
-    "impurity",
-    "variance",
-    "gini",
-    "twoing",
-    "entropy",
-    "costs",
-    "subsets",
-    "pruning",
-    "formulas",
-)
-"""In reading order."""
+Each script in this folder is one topic. To add a topic, add a script that defines a `page`.
+"""
+
+from pkgutil import iter_modules
+
+_READING_ORDER = """
+    least_squares least_norm weights ridge inference sgd likelihood
+    impurity variance gini twoing entropy costs subsets pruning
+""".split()  # noqa: SIM905
+
+
+def _place(topic: str) -> tuple[bool, int, str]:
+    """`sgd_blocks` follows `sgd`. Topics that are not listed come next, and `formulas` is last."""
+    places = (place for place, name in enumerate(_READING_ORDER) if topic.startswith(name))
+    return topic == "formulas", next(places, len(_READING_ORDER)), topic
+
+
+_SCRIPTS = [m.name for m in iter_modules(__path__) if not m.ispkg and m.name != "__main__"]
+
+TOPICS = tuple(sorted(_SCRIPTS, key=_place))
+"""Every topic, in reading order."""

@@ -11,6 +11,7 @@ from sympy import KroneckerDelta, Sum
 
 from derivations import gini
 from derivations.checks import trees
+from derivations.command import main
 from derivations.gini import K, c, k, other
 from derivations.proof import (
     Formula,
@@ -105,4 +106,4 @@ page.check(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

@@ -10,6 +10,7 @@ from sympy import Expr, Integer, Sum, log
 
 from derivations.checks import trees
 from derivations.checks.rules import Rule
+from derivations.command import main
 from derivations.impurity import L, P, gain_at, j
 from derivations.proof import (
     Equation,
@@ -102,4 +103,4 @@ page.section("Fitted trees")
 trees.check(page, rule)
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

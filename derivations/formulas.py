@@ -6,6 +6,7 @@ copy of one. These two claims close both gaps.
 
 from derivations import TOPICS
 from derivations.checks import calls
+from derivations.command import main
 from derivations.proof import Page, book
 from derivations.proof.claims import full_name
 from derivations.proof.errors import require
@@ -29,7 +30,8 @@ page.claim(
 
 
 def all_are_called() -> None:
-    called = calls.code_run_by(calls.fit_everything)
+    runs = [run for topic in TOPICS for run in book.load(topic).sample_runs]
+    called = calls.code_run_by(lambda: [run() for run in [calls.fit_everything, *runs]])
     unused = [full_name(f) for f in calls.formulas() if f.__code__ not in called]
     require(not unused, f"the fitting code never calls {', '.join(unused)}")
 
@@ -42,4 +44,4 @@ page.claim(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

@@ -9,6 +9,7 @@ from functools import partial
 from sympy import Add, Expr, KroneckerDelta, Sum
 
 from derivations.checks import surrogates
+from derivations.command import main
 from derivations.proof import (
     Equation,
     Formula,
@@ -141,4 +142,4 @@ page.check(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

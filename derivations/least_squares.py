@@ -10,6 +10,7 @@ from functools import partial
 from sympy import Identity, MatrixExpr, MatrixSymbol, Sum, ZeroMatrix
 
 from derivations.checks import linear
+from derivations.command import main
 from derivations.proof import (
     Equation,
     MatrixFormula,
@@ -189,4 +190,4 @@ page.check(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

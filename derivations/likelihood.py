@@ -8,6 +8,7 @@ from functools import partial
 from sympy import Expr, Product, Sum, exp, log, pi, sqrt
 
 from derivations.checks import inference
+from derivations.command import main
 from derivations.least_squares import (
     X,
     b,
@@ -175,4 +176,4 @@ page.check(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

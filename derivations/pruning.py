@@ -10,6 +10,7 @@ from sympy import Expr, Integer, Sum
 
 from derivations import costs, variance
 from derivations.checks import subtrees
+from derivations.command import main
 from derivations.gini import K, c, c_l, c_r, k, other
 from derivations.proof import (
     Formula,
@@ -179,4 +180,4 @@ page.refute(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

@@ -11,6 +11,7 @@ from sympy import Expr, Function, Integer, rsolve
 from derivations import gini, variance
 from derivations.checks import enumeration
 from derivations.checks.rules import Rule
+from derivations.command import main
 from derivations.proof import Formula, Inequality, Page, positives, reals, sizes
 from derivations.proof.errors import require_equal
 from reference.tree import fit_classification_tree
@@ -136,4 +137,4 @@ page.refute(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

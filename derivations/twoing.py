@@ -11,6 +11,7 @@ from sympy import Abs, Expr, IndexedBase, Integer, Sum
 from derivations import gini
 from derivations.checks import enumeration, trees
 from derivations.checks.rules import Rule
+from derivations.command import main
 from derivations.gini import K, P_l, P_r, W_l, W_r, c_l, c_r, from_counts, k, p_l, p_r, two_children
 from derivations.impurity import decrease
 from derivations.proof import (
@@ -161,4 +162,4 @@ page.claim(
 trees.check(page, rule)
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

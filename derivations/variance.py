@@ -8,6 +8,7 @@ from sympy import Expr, Sum
 
 from derivations.checks import trees
 from derivations.checks.rules import Rule, value_sums
+from derivations.command import main
 from derivations.impurity import decrease, gain_at
 from derivations.proof import (
     Equation,
@@ -143,4 +144,4 @@ page.refute(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

@@ -30,6 +30,7 @@ class Page:
         self.title = title.strip().removesuffix(".")
         self.introduction = lowered(introduction.strip())
         self.entries: list[Section | Step | Claim] = []
+        self.sample_runs: list[Callable[[], object]] = []
 
     @property
     def claims(self) -> list[Claim]:
@@ -134,9 +135,16 @@ class Page:
             Claim(name, statement, "checked", partial(on_each, test, on), functions=functions)
         )
 
+    def calls(self, run: Callable[[], object]) -> None:
+        """Register a small run of public routines that reaches this page's formulas.
+
+        The topic `formulas` watches these runs, to see that the fitting code calls each formula.
+        """
+        self.sample_runs.append(run)
+
     def run(self) -> NoReturn:
         """Run this page alone, as a command."""
-        from derivations.__main__ import main  # it loads the pages, which load this module
+        from derivations.command import main  # it loads the pages, which load this module
 
         main(self)
 

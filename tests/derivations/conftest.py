@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from derivations.__main__ import main
+from derivations.command import main
 from derivations.proof import book
 
 
