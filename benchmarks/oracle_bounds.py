@@ -15,7 +15,6 @@ from reference.oracle.judges.sample import SPLIT_FACTOR, Sample, measured
 from reference.oracle.judges.solution import solve
 from reference.oracle.judges.vectors import difference, norm, product, submitted
 from reference.oracle.protocol import Params, Request, as_reply
-from reference.tree.criteria import gain
 from tests.oracle import solvers
 from tests.oracle.subjects import reply_of
 
@@ -134,7 +133,7 @@ def trees():
             root, gains = sample.root, float_gains(criterion, sample.y, sample.weights, centre)
             for cut in {0, len(gains) // 2, len(gains) - 1, int(gains.argmax())}:
                 sides = root.children(np.arange(len(root)) <= cut)
-                exact = gain(sample.criterion, [side.sums for side in sides])
+                exact = sample.criterion.gain([side.sums for side in sides])
                 error = abs(measured(exact - rational(gains[cut])))
                 worst = max(worst, float(2 * error / getattr(root.gain_bounds, kind)))
         form = f"{criterion}{', not centred' * (not centre)}"

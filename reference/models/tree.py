@@ -10,7 +10,6 @@ from flint import fmpq
 
 from reference.data.cells import objects
 from reference.data.columns import Schema
-from reference.data.options import bound, whole
 from reference.exact.integers import Integers, narrowed
 from reference.exact.rational import fraction
 from reference.models.values import (
@@ -32,12 +31,12 @@ from reference.models.values import (
 )
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
-from reference.tree.criteria import Criterion
+from reference.tree.criteria import CriterionName
 from reference.tree.engine.growth import Grown
-from reference.tree.engine.questions import Questions
+from reference.tree.engine.node_sums import NodeSums
+from reference.tree.engine.split_table import SplitTable
 from reference.tree.engine.structure import INNER, REASONS, Structure
-from reference.tree.engine.tallies import Tallies
-from reference.tree.problem import MAX_BRANCHES, Reason, Settings
+from reference.tree.settings import MAX_BRANCHES, Reason, Settings
 from reference.tree.splits import Split
 
 _MOMENTS = 3
@@ -73,7 +72,7 @@ class StoredClasses(Record):
 
 
 class StoredSettings(Record):
-    criterion: Criterion
+    criterion: CriterionName
     max_depth: int | None
     min_samples_split: int
     min_samples_leaf: int
@@ -99,12 +98,12 @@ class StoredTree(Record, tag="tree"):
 
 
 def store_tree(tree: Tree) -> StoredTree:
-    structure, tallies = tree.grown.structure, tree.grown.tallies
-    questions, features = structure.questions, tree.schema.features
+    structure, sums = tree.grown.structure, tree.grown.sums
+    splits, features = structure.splits, tree.schema.features
 
     def split(index: int) -> StoredSplit:
-        found = questions.split(index, features[questions.feature[index]].kind == "nominal")
-        agreement = integer_text(int(questions.agreement[index]))
+        found = splits.split(index, features[splits.feature[index]].kind == "nominal")
+        agreement = integer_text(int(splits.agreement[index]))
         return StoredSplit(found.feature, [*map(str, found.keys)], found.branches, agreement)
 
     nodes = [
@@ -116,9 +115,9 @@ def store_tree(tree: Tree) -> StoredTree:
             None if reason == INNER else REASONS[reason],
         )
         for sums, diverted, ends, heaviest, reason in zip(
-            tallies.table.tolist(),
+            sums.table.tolist(),
             tree.grown.diverted.table.tolist(),
-            pairwise(structure.first_question.tolist()),
+            pairwise(structure.first_split.tolist()),
             structure.heaviest.tolist(),
             structure.reason.tolist(),
             strict=True,
@@ -128,9 +127,9 @@ def store_tree(tree: Tree) -> StoredTree:
         store_features(tree.schema),
         tree.schema.named,
         _store_settings(tree.settings),
-        None if tallies.classes is None else _store_classes(tallies.classes),
-        integer_text(tallies.weight_unit),
-        integer_text(tallies.target_unit),
+        None if sums.classes is None else _store_classes(sums.classes),
+        integer_text(sums.weight_unit),
+        integer_text(sums.target_unit),
         nodes,
     )
 
@@ -138,22 +137,22 @@ def store_tree(tree: Tree) -> StoredTree:
 def restore_tree(stored: StoredTree) -> RegressionTree | ClassificationTree:
     schema, settings = restore_schema(stored.features, stored.named), _settings(stored.settings)
     classes = None if stored.classes is None else _classes(stored.classes)
-    require((classes is None) == (settings.criterion == "variance"), "the criterion is wrong")
-    tallies, diverted = (
-        Tallies(
+    require((classes is None) == (not settings.rule.classifies), "the criterion is wrong")
+    sums, diverted = (
+        NodeSums(
             _table(rows, classes), integer(stored.weight_unit), integer(stored.target_unit), classes
         )
         for rows in ([n.sums for n in stored.nodes], [n.diverted for n in stored.nodes])
     )
-    grown = Grown(_structure(stored.nodes, schema, settings), tallies, diverted)
+    grown = Grown(_structure(stored.nodes, schema, settings), sums, diverted)
     _check_sums(grown)
     return (ClassificationTree if classes else RegressionTree)(schema, settings, grown)
 
 
 def _store_settings(s: Settings) -> StoredSettings:
     return StoredSettings(
-        *(s.criterion, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
-        surrogates=s.surrogates,
+        *(s.rule.name, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
+        surrogates=bool(s.surrogates),
         allowed=str(s.allowed) if isinstance(s.allowed, fmpq) else None,
         allowed_float=repr(s.allowed) if isinstance(s.allowed, float) else None,
         min_weight_share=repr(s.min_weight_share) if s.min_weight_share else None,
@@ -161,18 +160,12 @@ def _store_settings(s: Settings) -> StoredSettings:
 
 
 def _settings(s: StoredSettings) -> Settings:
-    allowed: object = None if s.allowed is None else fraction(ratio(s.allowed))
-    if s.allowed_float is not None:
-        allowed = float(s.allowed_float)
+    exact = None if s.allowed is None else ratio(s.allowed)
     return Settings(
-        s.criterion,
-        None if s.max_depth is None else whole("max_depth", s.max_depth, 0),
-        whole("min_samples_split", s.min_samples_split, 2),
-        whole("min_samples_leaf", s.min_samples_leaf, 1),
-        whole("branches", s.branches, 2, 2 if s.criterion == "twoing" else MAX_BRANCHES),
-        None if allowed is None else bound("allowed", allowed),
-        s.surrogates,
-        float(s.min_weight_share or 0),
+        *(s.criterion, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
+        allowed=exact if s.allowed_float is None else float(s.allowed_float),
+        surrogates=s.surrogates,
+        min_weight_share=float(s.min_weight_share or 0),
     )
 
 
@@ -218,7 +211,7 @@ def _structure(nodes: list[StoredNode], schema: Schema, settings: Settings) -> S
         np.array(n_children, dtype=np.intp),
         np.array([node.heaviest for node in nodes], dtype=np.intp),
         np.array([INNER if n.leaf is None else REASONS.index(n.leaf) for n in nodes], np.intp),
-        replace(Questions.of(splits), agreement=narrowed(objects(agreements))),
+        replace(SplitTable.of(splits), agreement=narrowed(objects(agreements))),
     )
 
 
@@ -237,17 +230,17 @@ def _is_split(split: Split, schema: Schema, n_children: int) -> bool:
 
 def _check_sums(grown: Grown) -> None:
     """The sums must be those of some rows, or pruning would divide by zero."""
-    structure, table, questions = grown.structure, grown.tallies.table, grown.structure.questions
+    structure, table, splits = grown.structure, grown.sums.table, grown.structure.splits
     of_children = np.where(structure.is_leaf[:, None], table, 0)
     np.add.at(of_children, structure.parent[1:], table[1:])
     require(np.array_equal(of_children, table), "a node's sums are not those of its children")
-    for tallies in (grown.tallies, grown.direct):
-        sums = tallies.table
-        possible = sums >= 0 if tallies.classes else sums[:, 1] * sums[:, 3] >= sums[:, 2] ** 2
-        filled = (tallies.n_rows > 0) & (tallies.n_rows <= 2**53) & (tallies.raw_weights > 0)
+    for sums in (grown.sums, grown.direct):
+        table = sums.table
+        possible = table >= 0 if sums.classes else table[:, 1] * table[:, 3] >= table[:, 2] ** 2
+        filled = (sums.n_rows > 0) & (sums.n_rows <= 2**53) & (sums.raw_weights > 0)
         require(possible.all() and filled.all(), "no rows could have a node's sums")
     direct = grown.direct.raw_weights.tolist()
-    for index in np.flatnonzero(np.diff(questions.node, prepend=-1) == 0):  # each surrogate
-        sent = [direct[child] for child in structure.children(questions.node[index])]
-        beats_majority = max(sent) < questions.agreement[index] <= sum(sent)
+    for index in np.flatnonzero(np.diff(splits.node, prepend=-1) == 0):  # each surrogate
+        sent = [direct[child] for child in structure.children(splits.node[index])]
+        beats_majority = max(sent) < splits.agreement[index] <= sum(sent)
         require(beats_majority, "a surrogate's agreement is impossible")

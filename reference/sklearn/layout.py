@@ -11,7 +11,6 @@ from sklearn.tree import DecisionTreeRegressor
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.logarithms import to_float
 from reference.tree import Tree
-from reference.tree.criteria import class_impurity
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,9 @@ class Layout:
     @cached_property
     def tree(self) -> Any:
         """scikit-learn's own class, filled as when it is unpickled."""
-        structure, tallies = self.model.grown.structure, self.model.grown.tallies
+        structure, sums = self.model.grown.structure, self.model.grown.sums
         inner = np.flatnonzero(~structure.is_leaf)
-        questions, split = structure.questions, structure.first_question[inner]
+        splits, split = structure.splits, structure.first_split[inner]
         # What else a node and the constructor take varies by version, so copy it from a lone leaf.
         width = len(self.model.schema.features)
         lone = DecisionTreeRegressor().fit(np.zeros((1, width)), [0]).tree_
@@ -46,12 +45,12 @@ class Layout:
         nodes[structure.is_leaf] = blank["nodes"]
         nodes["left_child"][inner] = self.number[structure.first_child[inner]]
         nodes["right_child"][inner] = self.number[structure.first_child[inner] + 1]
-        nodes["feature"][inner] = questions.feature[split]
-        nodes["threshold"][inner] = questions.key[questions.entries.starts[split]]
+        nodes["feature"][inner] = splits.feature[split]
+        nodes["threshold"][inner] = splits.key[splits.entries.starts[split]]
         nodes["missing_go_to_left"][inner] = structure.heaviest[inner] == 0
-        nodes["impurity"], nodes["n_node_samples"] = self._impurities(), tallies.n_rows
-        nodes["weighted_n_node_samples"] = list(map(to_float, tallies.weights))
-        values = tallies.probabilities if tallies.classes else tallies.predictions[:, None]
+        nodes["impurity"], nodes["n_node_samples"] = self._impurities(), sums.n_rows
+        nodes["weighted_n_node_samples"] = list(map(to_float, sums.weights))
+        values = sums.probabilities if sums.classes else sums.predictions[:, None]
         order = np.argsort(self.number)
         state = {"nodes": nodes[order], "values": values[order, None]}
         tree = kind(width, np.array(values.shape[1:], np.intp), 1, *more)
@@ -71,8 +70,8 @@ class Layout:
         return csr_matrix(parts, shape=(len(leaves), len(structure)))
 
     def _impurities(self) -> FloatArray:
-        tallies, criterion = self.model.grown.tallies, self.model.settings.criterion
-        if not tallies.classes:
-            return np.array(list(map(to_float, tallies.losses / tallies.weights)))
-        nodes = zip(*tallies.splitting_sums, strict=True)
-        return np.array([to_float(class_impurity(criterion, sums)) for sums in nodes])
+        sums, criterion = self.model.grown.sums, self.model.settings.rule
+        if not sums.classes:
+            return np.array(list(map(to_float, sums.losses / sums.weights)))
+        nodes = zip(*sums.splitting_sums, strict=True)
+        return np.array([to_float(criterion.impurity(node)) for node in nodes])

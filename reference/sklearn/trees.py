@@ -24,9 +24,9 @@ from reference.exact.logarithms import Exact, to_float
 from reference.sklearn.base import Estimator, Seed, exactly, row_weights, unsupported
 from reference.sklearn.layout import Layout
 from reference.tree import ClassificationTree, RegressionTree, Tree
-from reference.tree.criteria import Criterion, gain
 from reference.tree.engine.growth import grow
-from reference.tree.problem import pose
+from reference.tree.problem import make_problem
+from reference.tree.settings import Settings
 
 T = TypeVar("T", bound=Tree)
 
@@ -115,7 +115,7 @@ class _DecisionTree(Estimator, Generic[T]):
             raise unsupported("max_features", tried, why)
 
     def _grown(
-        self, kind: type[T], table: Table, y: Data, criterion: Criterion, weights: Numbers | None
+        self, kind: type[T], table: Table, y: Data, criterion: str, weights: Numbers | None
     ) -> T:
         """A float limit is a share of the rows, worked out in floats as scikit-learn does."""
         split, leaf = (
@@ -123,18 +123,15 @@ class _DecisionTree(Estimator, Generic[T]):
             for limit in (self.min_samples_split, self.min_samples_leaf)
         )
         depths = self.max_depth, self.max_leaf_nodes and self.max_leaf_nodes - 1
-        problem = pose(
-            table,
-            y,
+        settings = Settings(
             criterion,
-            weights,
             max_depth=min(filter(None, depths), default=None),
             min_samples_split=max(2, split),
             min_samples_leaf=leaf,
-            every_class=True,
+            min_weight_share=float(self.min_weight_fraction_leaf),
         )
-        settings = replace(problem.settings, min_weight_share=float(self.min_weight_fraction_leaf))
-        return kind(table.schema, settings, grow(replace(problem, settings=settings)))
+        problem = make_problem(table, y, settings, weights, every_class=True)
+        return kind(table.schema, problem.settings, grow(problem))
 
 
 class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionTreeClassifier):  # type: ignore[misc]
@@ -169,7 +166,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
     def predict(self, X: Data, check_input: bool = True) -> NDArray[Any]:
         """Each row's leaf's heaviest class, or the first of those that tie."""
         leaves = self._leaves(X)
-        return self.classes_.take(self.model_.grown.tallies.values.take(leaves))
+        return self.classes_.take(self.model_.grown.sums.values.take(leaves))
 
     def predict_proba(self, X: Data, check_input: bool = True) -> FloatArray:
         """Rows × `classes_`: each class's share of the weight in the row's leaf."""
@@ -192,7 +189,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         if self.class_weight is not None:
             weights = _scaled(weights, self._class_factors(target, codes), codes)
         labels = Levels(codes, tuple(self.classes_.tolist()))
-        criterion: Criterion = "gini" if self.criterion == "gini" else "entropy"
+        criterion = "gini" if self.criterion == "gini" else "entropy"
         return self._grown(ClassificationTree, table, labels, criterion, weights)
 
     def _class_factors(self, target: NDArray[Any], codes: IndexArray) -> list[fmpq]:
@@ -242,12 +239,12 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
 
 def _best_first(tree: T, max_leaves: float, least_decrease: float) -> T:
     """The splits that lower the impurity most, from the root down, while they lower it enough."""
-    structure, sums = tree.grown.structure, tree.grown.tallies.splitting_sums
+    structure, sums = tree.grown.structure, tree.grown.sums.splitting_sums
     waiting: list[tuple[Exact, int]] = []
 
     def offer(node: int) -> None:
         if children := [[column[child] for column in sums] for child in structure.children(node)]:
-            decrease = gain(tree.settings.criterion, children) / sums[0][0]
+            decrease = tree.settings.rule.gain(children) / sums[0][0]
             if to_float(decrease) >= least_decrease:
                 heappush(waiting, (-decrease, node))
 

@@ -21,13 +21,14 @@ from reference.exact.rational import Number, rounded
 from reference.exact.rounding import TO_FLOAT
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
-from reference.tree.engine.evaluation import changes, try_out
+from reference.tree.engine.evaluation import changes, evaluate
 from reference.tree.engine.growth import Progress, grow
-from reference.tree.engine.search.sample import ranked
-from reference.tree.engine.tallies import Exacts
+from reference.tree.engine.node_sums import Exacts
+from reference.tree.engine.search.sorted_sample import ranked
+from reference.tree.engine.weakest_links import risk_path
 from reference.tree.model import Tree
 from reference.tree.problem import Observations, Problem
-from reference.tree.pruning import checked_bound, risk_path
+from reference.tree.pruning import checked_bound
 
 T = TypeVar("T", bound=Tree)
 
@@ -91,7 +92,7 @@ def cross_validate(
     start = least if isinstance(least, fmpq) else options.amount("min_alpha", least)
     alphas = [start, *path.alphas[first + 1 :]]
     losses = _held_out(
-        Problem(data, tree.grown.tallies.classes, tree.settings), fold_of, alphas, progress
+        Problem(data, tree.grown.sums.classes, tree.settings), fold_of, alphas, progress
     )
 
     chosen = losses.total.last_minimum()
@@ -148,10 +149,13 @@ def _held_out(
     steps, terms, squares = [], [], []
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
-        path, trial = risk_path(grown), try_out(grown, data.take(fold_of == fold), squares=True)
+        path, evaluation = (
+            risk_path(grown),
+            evaluate(grown, data.take(fold_of == fold), squares=True),
+        )
         steps.append(_places(squared_means, rounded_means, path.alphas)[path.step_of])
-        terms.append(changes(grown.structure, trial.losses()))
-        squares.append(changes(grown.structure, trial.losses(squared=True)))
+        terms.append(changes(grown.structure, evaluation.losses()))
+        squares.append(changes(grown.structure, evaluation.losses(squared=True)))
         if progress:
             progress((fold + 1) / n_folds)
 
@@ -175,9 +179,9 @@ def _training_rows(tree: Tree, X: Data, y: Data, weights: Data) -> Observations:
     data = tree.observed(X, y, weights, to_fit=True)
     if isinstance(data.target, Levels):
         data = replace(data, target=recoded(data.target, tree.classes))
-    trial, tallies = try_out(tree.grown, data), tree.grown.tallies
-    if not np.array_equal(trial.tallies.n_rows, tallies.n_rows) or not np.array_equal(
-        trial.tallies.losses, tallies.losses
+    evaluation, sums = evaluate(tree.grown, data), tree.grown.sums
+    if not np.array_equal(evaluation.sums.n_rows, sums.n_rows) or not np.array_equal(
+        evaluation.sums.losses, sums.losses
     ):
         raise InputError("X, y and weights are not those that the tree was fitted to")
     return data

@@ -9,9 +9,10 @@ from flint import fmpq
 
 from reference.data.options import within
 from reference.exact.logarithms import Exact
-from reference.tree.criteria import Sums, added, gain
-from reference.tree.problem import Problem, Reason
+from reference.tree.criteria import Sums, added
+from reference.tree.problem import Problem
 from reference.tree.rows import Row, error, rows_of
+from reference.tree.settings import Reason
 from reference.tree.splits import Split, is_nominal, threshold
 from reference.tree.surrogates import surrogates
 
@@ -49,7 +50,7 @@ def stop(problem: Problem, rows: Sequence[Row], depth: int) -> Reason | None:
     settings = problem.settings
     if len({row.y for row in rows}) == 1:
         return "pure"
-    if settings.allowed is not None and within(error(problem, rows), settings.allowed):
+    if (allowed := settings.allowed_bound) is not None and within(error(problem, rows), allowed):
         return settings.allowed_reason
     if depth == settings.max_depth:
         return "at the greatest depth"
@@ -79,7 +80,7 @@ def candidates(problem: Problem, rows: Sequence[Row]) -> Iterator[Candidate]:
                 else:
                     keys = tuple(threshold(column, values[i - 1], values[i]) for i in choice)
                     split = Split(feature, keys, tuple(range(width)))
-                yield Candidate(split, gain(settings.criterion, [child[1:] for child in children]))
+                yield Candidate(split, settings.rule.gain([child[1:] for child in children]))
 
 
 def divide(rows: Sequence[Row], splits: Sequence[Split]) -> list[list[Row]]:

@@ -11,11 +11,11 @@ from reference.exact.logarithms import LogSum, to_public
 from reference.exact.rational import Number
 from reference.tree import definition
 from reference.tree.conditions import Condition, conditions
-from reference.tree.criteria import Criterion
 from reference.tree.engine.growth import Progress, grow
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
-from reference.tree.problem import Problem, pose
+from reference.tree.problem import Problem, make_problem
 from reference.tree.rows import rows_of
+from reference.tree.settings import Settings
 
 T = TypeVar("T", bound=Tree)
 ClassCriterion: TypeAlias = Literal["gini", "twoing", "entropy"]
@@ -47,21 +47,9 @@ def fit_regression_tree(
     >>> tree.nodes[0].threshold, tree.predict([[1], [2]]).tolist()
     (1.5, [0.0, 10.5])
     """
-    problem = pose(
-        X,
-        y,
-        "variance",
-        weights,
-        max_depth=max_depth,
-        min_samples_split=min_samples_split,
-        min_samples_leaf=min_samples_leaf,
-        branches=branches,
-        allowed=allowed_variance,
-        surrogates=surrogates,
-        nominal=nominal,
-        ordinal=ordinal,
-        names=names,
-    )
+    limits = max_depth, min_samples_split, min_samples_leaf, branches
+    settings = Settings("variance", *limits, allowed_variance, surrogates)
+    problem = make_problem(X, y, settings, weights, nominal=nominal, ordinal=ordinal, names=names)
     return _fitted(RegressionTree, problem, progress)
 
 
@@ -94,19 +82,16 @@ def fit_classification_tree(
     >>> tree.n_leaves, tree.predict([[1, 0]]).tolist()
     (4, ['yes'])
     """
-    problem = pose(
+    options.choice("criterion", criterion, get_args(ClassCriterion))
+    limits = max_depth, min_samples_split, min_samples_leaf, branches
+    settings = Settings(criterion, *limits, allowed_error, surrogates)
+    problem = make_problem(
         X,
         y,
-        options.choice("criterion", criterion, get_args(ClassCriterion)),
+        settings,
         weights,
         priors=priors,
         costs=costs,
-        max_depth=max_depth,
-        min_samples_split=min_samples_split,
-        min_samples_leaf=min_samples_leaf,
-        branches=branches,
-        allowed=allowed_error,
-        surrogates=surrogates,
         nominal=nominal,
         ordinal=ordinal,
         names=names,
@@ -126,7 +111,7 @@ class CandidateSplit:
 def candidate_splits(
     X: Data,
     y: Data,
-    criterion: Criterion,
+    criterion: str,
     weights: Data = None,
     *,
     priors: Data = None,
@@ -144,15 +129,14 @@ def candidate_splits(
     x0 <= 1.5 gains 1/2
     x0 <= 2.5 gains 2
     """
-    problem = pose(
+    settings = Settings(criterion, min_samples_leaf=min_samples_leaf, branches=branches)
+    problem = make_problem(
         X,
         y,
-        options.choice("criterion", criterion, get_args(Criterion)),
+        settings,
         weights,
         priors=priors,
         costs=costs,
-        min_samples_leaf=min_samples_leaf,
-        branches=branches,
         nominal=nominal,
         ordinal=ordinal,
         names=names,
@@ -168,5 +152,5 @@ def candidate_splits(
 def _fitted(kind: type[T], problem: Problem, progress: Progress | None) -> T:
     grown = grow(problem, options.callback(progress))
     tree = kind(problem.data.table.schema, problem.settings, grown)
-    tree.grown.tallies.predictions.flags.writeable = False  # rounded now, so predicting is quick
+    tree.grown.sums.predictions.flags.writeable = False  # rounded now, so predicting is quick
     return tree

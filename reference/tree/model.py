@@ -18,13 +18,14 @@ from reference.exact.logarithms import LogSum, rounded_ratio
 from reference.exact.rational import Number, rounded
 from reference.exact.running import RunningSum, total
 from reference.tree import reading
-from reference.tree.criteria import class_impurity
-from reference.tree.engine.evaluation import Trial, changes, try_out
+from reference.tree.engine.evaluation import Evaluation, changes, evaluate
 from reference.tree.engine.growth import Grown
-from reference.tree.engine.questions import Values
+from reference.tree.engine.split_table import Values
+from reference.tree.engine.weakest_links import risk_path, weakest_links
 from reference.tree.nodes import Node, RegressionNode
-from reference.tree.problem import Observations, Settings, observe
-from reference.tree.pruning import Path, Step, checked_bound, risk_path, weakest_links
+from reference.tree.problem import Observations, observe
+from reference.tree.pruning import Path, Step, checked_bound
+from reference.tree.settings import Settings
 
 N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]
@@ -40,7 +41,7 @@ class Tree:
 
     def __post_init__(self) -> None:
         grown = self.grown
-        for part in (grown.structure, grown.structure.questions, grown.tallies, grown.diverted):
+        for part in (grown.structure, grown.structure.splits, grown.sums, grown.diverted):
             for value in vars(part).values():
                 if isinstance(value, np.ndarray):
                     value.flags.writeable = False
@@ -53,7 +54,7 @@ class Tree:
     @property
     def classes(self) -> tuple[Label, ...]:
         """The labels in sorted order. A regression tree has none."""
-        return self.grown.tallies.classes.labels if self.grown.tallies.classes else ()
+        return self.grown.sums.classes.labels if self.grown.sums.classes else ()
 
     @property
     def n_leaves(self) -> int:
@@ -69,15 +70,15 @@ class Tree:
 
     def predict(self, X: Data) -> NDArray[Any]:
         """Each row's leaf's mean, rounded once, or its label."""
-        return self.grown.tallies.predictions.take(self.apply(X))
+        return self.grown.sums.predictions.take(self.apply(X))
 
     def error(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
         """The mean squared error or the share misclassified; by default, of the training rows."""
-        return rounded(self._trial(X, y, weights).unweighed().risk())
+        return rounded(self._evaluation(X, y, weights).unweighed().risk())
 
     def risk(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
         """R(T), which is `error` under the tree's priors and costs."""
-        return rounded(self._trial(X, y, weights).risk())
+        return rounded(self._evaluation(X, y, weights).risk())
 
     def rules(self) -> list[reading.Rule]:
         """An if-then rule for each leaf."""
@@ -90,10 +91,10 @@ class Tree:
         With `shares` the figures add up to 1, unless all are 0.
         """
         names = [feature.name for feature in self.schema.features]
-        earned = reading.importances(self.grown, self.settings.criterion, len(names), surrogates)
+        earned = reading.importances(self.grown, self.settings.rule, len(names), surrogates)
         whole = total(earned)
         if not shares or whole == 0:
-            whole = self.grown.tallies.take(slice(1)).splitting_sums[0][0]
+            whole = self.grown.sums.take(slice(1)).splitting_sums[0][0]
         return {name: rounded_ratio(part, whole) for name, part in zip(names, earned, strict=True)}
 
     @overload
@@ -136,7 +137,7 @@ class Tree:
                     f"max_risk is {max_risk}, but even the whole tree's is {path.risks.rounded[0]}"
                 )
         elif isinstance(validation, tuple | list) and len(validation) in (2, 3):
-            losses = try_out(self.grown, self.observed(*validation)).losses()
+            losses = evaluate(self.grown, self.observed(*validation)).losses()
             terms = changes(self.grown.structure, losses)
             step = RunningSum(terms, path.step_of, len(path.alphas)).last_minimum()
         else:
@@ -182,18 +183,18 @@ class Tree:
 
     @cached_property
     def _impurity_path(self) -> Path:
-        sums = self.grown.tallies.splitting_sums
-        impurities = [class_impurity(self.settings.criterion, s) for s in zip(*sums, strict=True)]
+        sums = self.grown.sums.splitting_sums
+        impurities = [self.settings.rule.impurity(s) for s in zip(*sums, strict=True)]
         return weakest_links(self.grown.structure, np.array(impurities) * (sums[0] / sums[0][0]))
 
     def _nodes(self, kind: type[N]) -> tuple[N, ...]:
-        about = self.grown, self.schema, self.settings.criterion
+        about = self.grown, self.schema, self.settings.rule
         return tuple(kind(index, *about) for index in range(len(self.grown.structure)))
 
-    def _trial(self, X: Data, y: Data, weights: Data) -> Trial:
+    def _evaluation(self, X: Data, y: Data, weights: Data) -> Evaluation:
         if X is None and y is None and weights is None:
-            return Trial(self.grown, self.grown.tallies)
-        return try_out(self.grown, self.observed(X, y, weights))
+            return Evaluation(self.grown, self.grown.sums)
+        return evaluate(self.grown, self.observed(X, y, weights))
 
     def _table(self, X: Data, by_cell: bool = True) -> Table:
         table = as_fitted(X, self.schema, by_cell=by_cell)
@@ -227,4 +228,4 @@ class ClassificationTree(Tree):
 
     def predict_proba(self, X: Data) -> FloatArray:
         """Rows × `classes`: each class's share of the row's leaf, under the priors."""
-        return self.grown.tallies.probabilities[self.apply(X)]
+        return self.grown.sums.probabilities[self.apply(X)]

@@ -11,10 +11,10 @@ from reference.data.columns import Label, Schema
 from reference.exact.logarithms import Exact, LogSum, to_public
 from reference.exact.rational import fraction, rounded
 from reference.tree.conditions import Condition, conditions
-from reference.tree.criteria import Criterion, class_impurity, gain
+from reference.tree.criteria import Criterion
 from reference.tree.engine.growth import Grown
 from reference.tree.engine.structure import REASONS
-from reference.tree.problem import Reason
+from reference.tree.settings import Reason
 from reference.tree.splits import Split
 
 
@@ -99,7 +99,7 @@ class Node:
     def surrogates(self) -> tuple[Surrogate, ...]:
         """From the best down."""
         structure = self._grown.structure
-        first = int(structure.first_question[self.index])
+        first = int(structure.first_split[self.index])
         return tuple(
             Surrogate(
                 split.feature,
@@ -112,49 +112,49 @@ class Node:
 
     @property
     def n_rows(self) -> int:
-        return int(self._grown.tallies.n_rows[self.index])
+        return int(self._grown.sums.n_rows[self.index])
 
     @property
     def weight(self) -> Fraction:
         """Of its training rows, under the priors."""
-        return fraction(self._grown.tallies.weights[self.index])
+        return fraction(self._grown.sums.weights[self.index])
 
     @property
     def value(self) -> Any:
         """What it predicts: a float, or a class's label."""
-        return self._grown.tallies.predictions.item(self.index)
+        return self._grown.sums.predictions.item(self.index)
 
     @property
     def exact_value(self) -> Any:
         """The mean as a `Fraction`, or the label."""
-        tallies = self._grown.tallies
-        return self.value if tallies.classes else fraction(tallies.values[self.index])
+        sums = self._grown.sums
+        return self.value if sums.classes else fraction(sums.values[self.index])
 
     @property
     def probabilities(self) -> tuple[float, ...]:
         """Each class's share under the priors. Empty in regression."""
-        tallies = self._grown.tallies
-        return tuple(tallies.probabilities[self.index].tolist()) if tallies.classes else ()
+        sums = self._grown.sums
+        return tuple(sums.probabilities[self.index].tolist()) if sums.classes else ()
 
     @property
     def error(self) -> Fraction:
         """The variance of its training rows, or what its label costs for each unit of weight."""
-        return fraction(self._grown.tallies.losses[self.index]) / self.weight
+        return fraction(self._grown.sums.losses[self.index]) / self.weight
 
     @property
     def impurity(self) -> Fraction | LogSum:
         """i(t): the variance, the entropy in bits, or else the Gini index."""
-        if self._criterion == "variance":
+        if not self._criterion.classifies:
             return self.error
-        sums = [column[self.index] for column in self._grown.tallies.splitting_sums]
-        return to_public(class_impurity(self._criterion, sums))
+        sums = [column[self.index] for column in self._grown.sums.splitting_sums]
+        return to_public(self._criterion.impurity(sums))
 
     @property
     def gain(self) -> Fraction | LogSum | None:
         """Δi. With gaps: over the rows that have the feature, times their share of the weight."""
         if self.is_leaf:
             return None
-        weight = self._grown.tallies.splitting_sums[0][self.index]
+        weight = self._grown.sums.splitting_sums[0][self.index]
         return to_public(weighted_gain(self._grown, self._criterion, self.index) / weight)
 
     def __eq__(self, other: object) -> bool:
@@ -175,10 +175,10 @@ class Node:
     @property
     def _splits(self) -> list[Split]:
         structure, features = self._grown.structure, self._schema.features
-        questions = structure.questions
+        splits = structure.splits
         return [
-            questions.split(index, features[questions.feature[index]].kind == "nominal")
-            for index in range(*structure.first_question[self.index : self.index + 2])
+            splits.split(index, features[splits.feature[index]].kind == "nominal")
+            for index in range(*structure.first_split[self.index : self.index + 2])
         ]
 
     @property
@@ -202,13 +202,13 @@ class RegressionNode(Node):
 def weighted_gain(grown: Grown, criterion: Criterion, node: int) -> Exact:
     """W·Δi of an inner node's split, over the rows that have its feature."""
     sums = grown.direct.splitting_sums
-    value: Exact = gain(criterion, [[s[c] for s in sums] for c in grown.structure.children(node)])
+    value: Exact = criterion.gain([[s[c] for s in sums] for c in grown.structure.children(node)])
     return value
 
 
 def agreements(grown: Grown, question: int) -> tuple[fmpq, fmpq]:
     """A surrogate's plain and adjusted agreement."""
-    questions = grown.structure.questions
-    sent = np.asarray(grown.direct.raw_weights[grown.structure.children(questions.node[question])])
-    agreed, whole, majority = int(questions.agreement[question]), int(sent.sum()), int(sent.max())
+    splits = grown.structure.splits
+    sent = np.asarray(grown.direct.raw_weights[grown.structure.children(splits.node[question])])
+    agreed, whole, majority = int(splits.agreement[question]), int(sent.sum()), int(sent.max())
     return fmpq(agreed, whole), fmpq(agreed - majority, whole - majority)

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
 
 import numpy as np
 from flint import fmpq
 
-from reference.data import options
 from reference.data.columns import Column, Levels, Rationals, Rows, Table
 from reference.data.inputs import (
     Data,
@@ -20,44 +18,10 @@ from reference.data.inputs import (
     require_complete,
 )
 from reference.errors import InputError
-from reference.exact.rational import Number
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
-from reference.tree.criteria import Criterion
-
-MAX_BRANCHES = 20
-
-Reason: TypeAlias = Literal[
-    "pure",
-    "within the allowed error",
-    "within the allowed variance",
-    "at the greatest depth",
-    "too few rows",
-    "features all the same",
-    "no split leaves enough rows",
-    "pruned",
-]
-"""Why a node is a leaf. Where several hold, the first is recorded."""
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How to grow. `allowed` is the error rate or variance at or below which a node is a leaf."""
-
-    criterion: Criterion
-    max_depth: int | None
-    min_samples_split: int
-    min_samples_leaf: int
-    branches: int
-    allowed: options.Bound | None
-    surrogates: bool
-    min_weight_share: float = 0.0
-    """scikit-learn's `min_weight_fraction_leaf`. Only two-way cuts of ordered features heed it."""
-
-    @property
-    def allowed_reason(self) -> Reason:
-        if self.criterion == "variance":
-            return "within the allowed variance"
-        return "within the allowed error"
+from reference.tree.settings import MAX_BRANCHES as MAX_BRANCHES
+from reference.tree.settings import Reason as Reason
+from reference.tree.settings import Settings as Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,45 +68,27 @@ def observe(table: Table, y: Data, weights: Data, classify: bool) -> Observation
     return data if positive.all() else data.take(positive)
 
 
-def pose(
+def make_problem(
     X: Data,
     y: Data,
-    criterion: Criterion,
+    settings: Settings,
     weights: Data = None,
     *,
     priors: object = None,
     costs: object = None,
-    max_depth: int | None = None,
-    min_samples_split: int = 2,
-    min_samples_leaf: int = 1,
-    branches: int = 2,
-    allowed: Number | None = None,
-    surrogates: bool | None = None,
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
     every_class: bool = False,
 ) -> Problem:
-    """Check the arguments of `fit_regression_tree` or `fit_classification_tree`.
+    """Check the data given to `fit_regression_tree` or `fit_classification_tree`.
 
     A class whose rows all weigh nothing is dropped with them, unless `every_class`.
     """
-    classify = criterion != "variance"
-    allowed_name = "allowed_error" if classify else "allowed_variance"
-    settings = Settings(
-        criterion,
-        None if max_depth is None else options.whole("max_depth", max_depth, 0),
-        options.whole("min_samples_split", min_samples_split, 2),
-        options.whole("min_samples_leaf", min_samples_leaf, 1),
-        options.whole("branches", branches, 2, MAX_BRANCHES),
-        None if allowed is None else options.bound(allowed_name, allowed),
-        surrogates is not None and options.flag("surrogates", surrogates),
-    )
-    if criterion == "twoing" and branches != 2:
-        raise InputError(f"twoing compares two children, so branches must be 2, not {branches}")
-    data = observe(as_table(X, nominal=nominal, ordinal=ordinal, names=names), y, weights, classify)
-    if surrogates is None:
-        settings = replace(settings, surrogates=data.table.has_gaps())
+    table = as_table(X, nominal=nominal, ordinal=ordinal, names=names)
+    data = observe(table, y, weights, settings.rule.classifies)
+    if settings.surrogates is None:
+        settings = replace(settings, surrogates=not settings.best_side and data.table.has_gaps())
     if not isinstance(data.target, Levels):
         return Problem(data, None, settings)
     listed = data.target.levels

@@ -66,14 +66,14 @@ def importances(
     grown: Grown, criterion: Criterion, n_features: int, surrogates: bool
 ) -> list[Exact]:
     """For each feature, ΣW·Δi over its splits; a surrogate earns its adjusted agreement of that."""
-    structure, questions = grown.structure, grown.structure.questions
+    structure, splits = grown.structure, grown.structure.splits
     earned: list[list[Exact]] = [[fmpq(0)] for _ in range(n_features)]
     for node in (~structure.is_leaf).nonzero()[0].tolist():
         gain = weighted_gain(grown, criterion, node)
-        first, end = structure.first_question[node : node + 2]
-        earned[questions.feature[first]].append(gain)
+        first, end = structure.first_split[node : node + 2]
+        earned[splits.feature[first]].append(gain)
         for question in range(first + 1, end) if surrogates else ():
-            earned[questions.feature[question]].append(gain * agreements(grown, question)[1])
+            earned[splits.feature[question]].append(gain * agreements(grown, question)[1])
     return [total(terms) for terms in earned]
 
 

@@ -2,10 +2,13 @@
 
 import math
 import random
+from dataclasses import fields
 from decimal import Decimal
 from fractions import Fraction
 
 from reference import fit_classification_tree, fit_regression_tree
+from reference.tree.problem import make_problem
+from reference.tree.settings import Settings
 
 NUMBERS = {
     "few": lambda r: r.randrange(3),
@@ -78,3 +81,9 @@ def fit(X, y, criterion, allowed=None, **options):
     if criterion == "variance":
         return fit_regression_tree(X, y, allowed_variance=allowed, **options)
     return fit_classification_tree(X, y, criterion, allowed_error=allowed, **options)
+
+
+def problem_of(X, y, criterion, **options):
+    names = {field.name for field in fields(Settings)} & {*options}
+    settings = Settings(criterion, **{name: options.pop(name) for name in names})
+    return make_problem(X, y, settings, **options)

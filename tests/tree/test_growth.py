@@ -9,14 +9,13 @@ import pytest
 from reference import InputError, fit_classification_tree, fit_regression_tree
 from reference.tree import definition
 from reference.tree.engine.search import choice, cuts, groupings, layer, subsets
-from reference.tree.problem import pose
-from tests.tree.problems import awkward, fit
+from tests.tree.problems import awkward, fit, problem_of
 
 CRITERIA = ["variance", "gini", "twoing", "entropy"]
 
 
 def agrees(X, y, criterion, **options):
-    plain = definition.grow(pose(X, y, criterion, **options))
+    plain = definition.grow(problem_of(X, y, criterion, **options))
     fast = fit(X, y, criterion, **options).nodes
     expected = [(len(node.rows), node.reason, list(node.splits)) for node in plain]
     return [(node.n_rows, node.reason, node._splits) for node in fast] == expected

@@ -293,6 +293,6 @@ def test_rows_of_no_weight_take_their_class_and_their_gaps_with_them():
 
 def test_a_trees_arrays_cannot_be_written():
     grown = fit_regression_tree([[0], [1]], [0, 1]).grown
-    for array in (grown.structure.questions.key, grown.structure.n_children, grown.tallies.table):
+    for array in (grown.structure.splits.key, grown.structure.n_children, grown.sums.table):
         with pytest.raises(ValueError, match="read-only"):
             array.fill(9)

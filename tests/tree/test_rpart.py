@@ -11,14 +11,14 @@ import pytest
 
 from reference.exact.rational import rational
 from reference.tree import Tree, cross_validate, definition
-from reference.tree.criteria import added, gain
+from reference.tree.criteria import added
 from reference.tree.engine.growth import grow
-from reference.tree.engine.questions import Questions
+from reference.tree.engine.split_table import SplitTable
 from reference.tree.engine.structure import Structure
-from reference.tree.problem import Problem, pose
-from reference.tree.pruning import risk_path, weakest_links
+from reference.tree.engine.weakest_links import risk_path, weakest_links
+from reference.tree.problem import Problem
 from reference.tree.rows import rows_of
-from tests.tree.problems import fit
+from tests.tree.problems import fit, problem_of
 
 NAMES = ["airquality", "cu_summary", "fgl", "iris", "kyphosis", "kyphosis_loss"]
 NAMES += ["kyphosis_priors", "mtcars", "stagec"]
@@ -197,7 +197,7 @@ def test_a_loss_matrix_is_applied_the_right_way_round(shared):
 @pytest.mark.parametrize("name", NAMES)
 def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
     golden = load(shared, f"{name}.deep")
-    problem = pose(golden.X, golden.y, **golden.options)
+    problem = problem_of(golden.X, golden.y, **golden.options)
     every_row = rows_of(problem)
     ties, missed, dropped = set(), set(), set()
     for theirs in golden.rpart["nodes"]:
@@ -208,7 +208,7 @@ def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
             continue
         left = golden.sends_left(theirs["split"], inside)
         sides = [[r.sums for r, b in zip(rows, left, strict=True) if b == side] for side in (1, 0)]
-        their_gain = gain(problem.settings.criterion, [*map(added, sides)])
+        their_gain = problem.settings.rule.gain([*map(added, sides)])
         best = max(definition.candidates(problem, rows), key=lambda candidate: candidate.gain)
         assert their_gain <= best.gain
         answers = [best.split.branch(row.x[best.split.feature]) for row in rows]
@@ -254,7 +254,7 @@ def test_deep_complexity_tables_are_the_weakest_links_of_rparts_trees(shared, na
     rpart = load(shared, f"{name}.deep").rpart
     nodes = sorted(rpart["nodes"], key=lambda node: node["node"])
     n_children = np.array([2 * ("split" in node) for node in nodes])
-    structure = Structure(n_children, n_children * 0, n_children * 0, Questions.of([]))
+    structure = Structure(n_children, n_children * 0, n_children * 0, SplitTable.of([]))
     # Rounded in the ninth place, the α tie again where rpart's own rounding parted them.
     risks = [rational(node["risk"] / nodes[0]["risk"]) for node in nodes]
     steps = weakest_links(structure, np.array(risks)).steps()

@@ -11,7 +11,6 @@ from reference.exact.rational import rational, rounded
 from reference.oracle.judges.sample import PRINTING, Choice, Region, Sample, measured
 from reference.oracle.protocol import BadReply, Node, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
-from reference.tree.criteria import gain
 
 
 @dataclass(frozen=True)
@@ -146,7 +145,7 @@ def _split(visit: Visit, left: Mask) -> Iterator[Judgement]:
             _against_habit(region, message) if declared else Judgement("rounding", "split", message)
         )
         return
-    own = gain(sample.criterion, [child.sums for child in children])
+    own = sample.criterion.gain([child.sums for child in children])
     if (choices := region.choices(arb(0))) and choices[0].gain > own:
         best, bounds = choices[0], region.gain_bounds
         loss = measured(best.gain - own)

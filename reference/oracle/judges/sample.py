@@ -21,8 +21,9 @@ from reference.oracle.judges.screen import promising
 from reference.oracle.protocol import Request
 from reference.oracle.verdicts import EXACT, Bounds, Judgement
 from reference.tree import criteria, definition
-from reference.tree.problem import pose
+from reference.tree.problem import make_problem
 from reference.tree.rows import Row
+from reference.tree.settings import Settings
 from reference.tree.splits import Split
 
 SPLIT_FACTOR = 16
@@ -48,16 +49,9 @@ class Sample:
         self.queries = self._held(np.array(request.predict).reshape(-1, width))
         self.y, self.weights = np.array(request.y)[weights > 0], weights[weights > 0]
         self.labels: list[float] = sorted(set(self.y.tolist())) if request.classifies else []
-        self.criterion: criteria.Criterion = (
-            "variance" if self.params.criterion == "squared_error" else self.params.criterion
-        )
-        self.problem = pose(
-            self.X,
-            self.y,
-            self.criterion,
-            min_samples_leaf=self.params.min_samples_leaf,
-            nominal=self.params.nominal,
-        )
+        settings = Settings(self.params.criterion, min_samples_leaf=self.params.min_samples_leaf)
+        self.criterion = settings.rule
+        self.problem = make_problem(self.X, self.y, settings, nominal=self.params.nominal)
         self.rows = [*map(self._row, self.y.tolist(), self.weights.tolist())]
         self.root = Region(self, np.arange(len(self.y)), 0)
 
@@ -124,7 +118,7 @@ class Region:
         """The squared error, of the target or of the class indicators."""
         weight, total, *_ = self.sums
         if self.sample.labels:
-            return fmpq(weight * criteria.class_impurity("gini", self.sums))
+            return fmpq(weight * criteria.GINI.impurity(self.sums))
         return squared_error(self.squares, total, weight)
 
     @property
@@ -163,7 +157,7 @@ class Region:
     def gain_bounds(self) -> Bounds:
         """On the gain that a float search may lose here."""
         u, spread, squares = self.sample.conventions.roundoff, arb(self.spread), arb(self.squares)
-        logarithms = 1 + math.log2(len(self)) if self.sample.criterion == "entropy" else 1
+        logarithms = 1 + math.log2(len(self)) if self.sample.criterion.logarithmic else 1
         unit = SPLIT_FACTOR * len(self) * u * logarithms
         perturbed = 4 * u * (spread * squares).sqrt()  # by rounding each y once
         # A side's weight, taken as W less the other's, is off by u·W even if its rows are light.

@@ -16,7 +16,7 @@ from reference.exact.integers import (
     narrowed,
     over_power_of_two,
 )
-from reference.tree.criteria import Criterion, gain
+from reference.tree.criteria import Criterion
 
 MARGIN = 2.0**-30
 """The error allowed for, as a share of the best gain in regression and of W for classes.
@@ -38,7 +38,7 @@ def promising(
     numerators, scale = over_power_of_two(w)
     weights = numerators.astype(object)
     total = int(weights.sum())
-    if criterion == "variance":
+    if not criterion.classifies:
         targets, denominator = over_power_of_two(y)
         moments = weights * targets.astype(object)
         parts = np.array([weights, moments * total - weights * moments.sum()])  # y is centred
@@ -53,7 +53,7 @@ def promising(
         running = parts[:, ranking].cumsum(axis=1)
         left = running[:, :-1][:, allowed]
         sides = [list(side.astype(np.float64)) for side in (left, running[:, -1:] - left)]
-        gains[allowed, feature] = gain(criterion, sides)
+        gains[allowed, feature] = criterion.gain(sides)
     best = gains.max(initial=0)
-    error = MARGIN * (best if criterion == "variance" else total)
+    error = MARGIN * (total if criterion.classifies else best)
     return np.asarray(cuts & (gains >= best - error - 2 * float(slack * scale)))

@@ -15,31 +15,31 @@ from reference.exact.running import total
 from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
 from reference.tree.classes import Classes
 from reference.tree.engine.growth import Grown
-from reference.tree.engine.questions import Values
+from reference.tree.engine.node_sums import Exacts, NodeSums, sum_by_node
+from reference.tree.engine.split_table import Values
 from reference.tree.engine.structure import Structure
-from reference.tree.engine.tallies import Exacts, Tallies, tally
+from reference.tree.engine.weakest_links import savings
 from reference.tree.problem import Observations
-from reference.tree.pruning import savings
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Evaluation:
     """Rows sent down a tree: their sums in each node, beside what the node predicts."""
 
     grown: Grown
-    tallies: Tallies
+    sums: NodeSums
 
     @property
     def weight(self) -> fmpq:
-        return fmpq(int(self.tallies.raw_weights[0]), self.tallies.weight_unit)
+        return fmpq(int(self.sums.raw_weights[0]), self.sums.weight_unit)
 
     def losses(self, squared: bool = False) -> Exacts:
         """For each node as a leaf, Σw·l over its rows' losses l, or Σw·l²."""
         reached = self._reached
-        values = self.grown.tallies.values[reached]
+        values = self.grown.sums.values[reached]
         losses = np.full(len(self.grown.structure), fmpq(0))
-        if self.tallies.classes is not None:
-            losses[reached] = self.tallies.take(reached).label_costs(values, squared)
+        if self.sums.classes is not None:
+            losses[reached] = self.sums.take(reached).label_costs(values, squared)
         else:
             cost = value_cost_squares if squared else value_cost
             losses[reached] = cost(self._moments.__getitem__, values)
@@ -53,25 +53,25 @@ class Trial:
 
         return fmpq(tree_risk(losses.__getitem__, self.weight, leaves))
 
-    def unweighed(self) -> "Trial":
+    def unweighed(self) -> "Evaluation":
         """The same rows, with no priors and with every error costing 1."""
-        if (classes := self.tallies.classes) is None:
+        if (classes := self.sums.classes) is None:
             return self
-        return replace(self, tallies=replace(self.tallies, classes=_plain(classes.labels)))
+        return replace(self, sums=replace(self.sums, classes=_plain(classes.labels)))
 
     @cached_property
     def _reached(self) -> IndexArray:
-        return np.flatnonzero(self.tallies.n_rows)
+        return np.flatnonzero(self.sums.n_rows)
 
     @cached_property
     def _moments(self) -> list[Exacts]:
-        sums = self.tallies.take(self._reached)
+        sums = self.sums.take(self._reached)
         return [sums.moment(power) for power in range(sums.table.shape[1] - 1)]
 
 
-def try_out(grown: Grown, data: Observations, squares: bool = False) -> Trial:
+def evaluate(grown: Grown, data: Observations, squares: bool = False) -> Evaluation:
     """Send rows down a tree. `squares` prepares for the losses' squares too."""
-    classes = grown.tallies.classes
+    classes = grown.sums.classes
     if classes is not None and isinstance(data.target, Levels):
         data = replace(data, target=(target := recoded(data.target, classes.labels)))
         if strange := target.levels[len(classes.labels) :]:
@@ -81,9 +81,9 @@ def try_out(grown: Grown, data: Observations, squares: bool = False) -> Trial:
                 raise InputError(f"y has none of the tree's classes, {list(classes.labels)}")
             classes = _plain(target.levels)
     leaves = grown.structure.leaves_of(Values(data.table))
-    tallies = tally(data, classes, leaves, len(grown.structure), powers=4 if squares else 2)
-    grown.structure.summed_upward(tallies.table)
-    return Trial(grown, tallies)
+    sums = sum_by_node(data, classes, leaves, len(grown.structure), powers=4 if squares else 2)
+    grown.structure.summed_upward(sums.table)
+    return Evaluation(grown, sums)
 
 
 def changes(structure: Structure, losses: Exacts) -> Exacts:

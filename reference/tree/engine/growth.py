@@ -10,16 +10,17 @@ import numpy as np
 from reference.data.columns import Levels
 from reference.data.options import within
 from reference.exact.integers import IndexArray, Mask
-from reference.tree.engine.questions import Questions
+from reference.tree.engine.node_sums import NodeSums, sum_by_node
 from reference.tree.engine.search.choice import best_splits
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import runs_of
-from reference.tree.engine.search.sample import Sample
+from reference.tree.engine.search.sorted_sample import SortedSample
 from reference.tree.engine.search.surrogates import best_surrogates
 from reference.tree.engine.segments import Segments
+from reference.tree.engine.split_table import SplitTable
 from reference.tree.engine.structure import INNER, REASONS, Structure, follow
-from reference.tree.engine.tallies import Tallies, tally
-from reference.tree.problem import Problem, Reason
+from reference.tree.problem import Problem
+from reference.tree.settings import Reason
 
 Progress: TypeAlias = Callable[[float], None]
 """Is told what share of the work is done."""
@@ -30,24 +31,29 @@ class Grown:
     """A tree's nodes, and the sums of the training rows in them."""
 
     structure: Structure
-    tallies: Tallies
-    diverted: Tallies
+    sums: NodeSums
+    diverted: NodeSums
     """Of each node's rows, those that lacked the feature of its parent's split."""
 
     @cached_property
-    def direct(self) -> Tallies:
+    def direct(self) -> NodeSums:
         """Of each node's rows, those that its parent's split itself sent there."""
-        return replace(self.tallies, table=self.tallies.table - self.diverted.table)
+        return replace(self.sums, table=self.sums.table - self.diverted.table)
+
+    @property
+    def tallies(self) -> NodeSums:
+        """The former name of `sums`, until the command and the plots stop reading it."""
+        return self.sums
 
     def cut_back(self, inner: Mask) -> "Grown":
         """The subtree with just these inner nodes."""
         structure, kept = self.structure.cut_back(inner)
-        return Grown(structure, self.tallies.take(kept), self.diverted.take(kept))
+        return Grown(structure, self.sums.take(kept), self.diverted.take(kept))
 
 
 def grow(problem: Problem, progress: Progress | None = None) -> Grown:
     """The tree that `definition.grow` defines."""
-    sample = Sample(problem)
+    sample = SortedSample(problem)
     node_of = np.zeros(sample.n_rows, dtype=np.intp)
     layer = Layer(sample, Segments(np.array([sample.n_rows])), np.arange(sample.n_rows))
     reason = _reasons(layer, depth=0)
@@ -58,14 +64,14 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
     while True:
         n_children, heaviest = np.zeros((2, len(reason)), dtype=np.intp)
         if not len(ids):
-            built.append(Structure(n_children, heaviest, reason, Questions.of([])))
+            built.append(Structure(n_children, heaviest, reason, SplitTable.of([])))
             break
-        questions, widths, branch, lacking, heaviest[ids] = _divide(layer)
+        splits, widths, branch, lacking, heaviest[ids] = _divide(layer)
         n_children[ids] = widths
         if not widths.all():
             reason[ids[widths == 0]] = _stuck_reasons(layer)[widths == 0]
-        questions = replace(questions, node=ids[questions.node] + first_id)
-        built.append(Structure(n_children, heaviest, reason, questions))
+        splits = replace(splits, node=ids[splits.node] + first_id)
+        built.append(Structure(n_children, heaviest, reason, splits))
         if not widths.any():
             break
 
@@ -88,16 +94,16 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
         np.concatenate([part.n_children for part in built]),
         np.concatenate([part.heaviest for part in built]),
         np.concatenate([part.reason for part in built]),
-        Questions.joined([part.questions for part in built]).by_node(),
+        SplitTable.joined([part.splits for part in built]).by_node(),
     )
     del sample, layer
-    return _tallied(problem, structure, node_of, *np.concatenate(diverted, axis=1))
+    return _with_sums(problem, structure, node_of, *np.concatenate(diverted, axis=1))
 
 
 class _Division(NamedTuple):
-    """A layer's questions, and how they divide it."""
+    """A layer's splits, and how they divide it."""
 
-    questions: Questions
+    splits: SplitTable
     widths: IndexArray
     """Each node's number of branches."""
     branch: IndexArray
@@ -109,29 +115,27 @@ class _Division(NamedTuple):
 
 def _divide(layer: Layer) -> _Division:
     sample, nodes, rows = layer.sample, layer.nodes, layer.rows
-    questions = best_splits(layer)
+    splits = best_splits(layer)
     widths = np.zeros(len(nodes), dtype=np.intp)
-    widths[questions.node] = questions.entries.max(questions.branch) + 1
+    widths[splits.node] = splits.entries.max(splits.branch) + 1
     asked = np.flatnonzero(nodes.spread(widths > 0))
     branch = np.full(len(rows), -1)
 
     def route(which: IndexArray) -> None:
-        first = np.searchsorted(questions.node, np.arange(len(nodes) + 1))
-        branch[which] = follow(questions, first, nodes.owner[which], sample.values, rows[which])
+        first = np.searchsorted(splits.node, np.arange(len(nodes) + 1))
+        branch[which] = follow(splits, first, nodes.owner[which], sample.values, rows[which])
 
     route(asked)
     lacking = asked[branch[asked] < 0]
-    if sample.settings.surrogates and len(questions):
-        questions = Questions.joined(
-            [questions, best_surrogates(layer, questions, branch)]
-        ).by_node()
+    if sample.settings.surrogates and len(splits):
+        splits = SplitTable.joined([splits, best_surrogates(layer, splits, branch)]).by_node()
         route(lacking)
     weights = sample.row_weights.take(rows)
     sent = [nodes.sum(weights * (branch == b)) for b in range(max(1, widths.max()))]
     heaviest = np.argmax(sent, axis=0)
     lost = lacking[branch[lacking] < 0]
     branch[lost] = heaviest[nodes.owner[lost]]
-    return _Division(questions, widths, branch, lacking, heaviest)
+    return _Division(splits, widths, branch, lacking, heaviest)
 
 
 def _reasons(layer: Layer, depth: int) -> IndexArray:
@@ -139,11 +143,11 @@ def _reasons(layer: Layer, depth: int) -> IndexArray:
     sample, nodes, settings = layer.sample, layer.nodes, layer.sample.settings
     y = sample.y.take(layer.rows)
     tests: dict[Reason, object] = {"pure": nodes.min(y) == nodes.max(y)}
-    if settings.allowed is not None:
+    if (allowed := settings.allowed_bound) is not None:
         problem = sample.problem
-        sums = tally(problem.data.take(layer.rows), problem.classes, nodes.owner, len(nodes))
+        sums = sum_by_node(problem.data.take(layer.rows), problem.classes, nodes.owner, len(nodes))
         errors = sums.losses / sums.weights
-        tests[settings.allowed_reason] = [within(error, settings.allowed) for error in errors]
+        tests[settings.allowed_reason] = [within(error, allowed) for error in errors]
     tests["at the greatest depth"] = depth == settings.max_depth
     tests["too few rows"] = nodes.sizes < settings.min_samples_split
     reason = np.full(len(nodes), INNER)
@@ -182,12 +186,14 @@ def _descend(layer: Layer, children: Layer, branch: IndexArray, is_open: Mask) -
     return Layer(sample, Segments(children.nodes.sizes[is_open]), rows)
 
 
-def _tallied(
+def _with_sums(
     problem: Problem, structure: Structure, leaf: IndexArray, rows: IndexArray, node: IndexArray
 ) -> Grown:
     """`rows` were diverted into `node`."""
     target = problem.data.target
     data = replace(problem.data, target=target if isinstance(target, Levels) else target.exact())
-    tallies = tally(data, problem.classes, leaf, len(structure))
-    structure.summed_upward(tallies.table)
-    return Grown(structure, tallies, tally(data.take(rows), problem.classes, node, len(structure)))
+    sums = sum_by_node(data, problem.classes, leaf, len(structure))
+    structure.summed_upward(sums.table)
+    return Grown(
+        structure, sums, sum_by_node(data.take(rows), problem.classes, node, len(structure))
+    )

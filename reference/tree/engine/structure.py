@@ -8,8 +8,8 @@ from typing import get_args
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask
-from reference.tree.engine.questions import MISSING, Questions, Values
-from reference.tree.problem import Reason
+from reference.tree.engine.split_table import MISSING, SplitTable, Values
+from reference.tree.settings import Reason
 
 REASONS: tuple[Reason, ...] = get_args(Reason)
 INNER = -1
@@ -28,20 +28,25 @@ class Structure:
     """The branch with the most training weight."""
     reason: IndexArray
     """An index into REASONS, or INNER."""
-    questions: Questions
+    splits: SplitTable
     """Sorted by node: its split, then its surrogates from the best down."""
 
     def __len__(self) -> int:
         return len(self.n_children)
+
+    @property
+    def questions(self) -> SplitTable:
+        """The former name of `splits`, until the command stops reading it."""
+        return self.splits
 
     @cached_property
     def first_child(self) -> IndexArray:
         return np.cumsum(self.n_children) - self.n_children + 1
 
     @cached_property
-    def first_question(self) -> IndexArray:
-        """One longer than the nodes, so that a node's questions end where the next one's start."""
-        return np.searchsorted(self.questions.node, np.arange(len(self) + 1))
+    def first_split(self) -> IndexArray:
+        """One longer than the nodes, so that a node's splits end where the next one's start."""
+        return np.searchsorted(self.splits.node, np.arange(len(self) + 1))
 
     @cached_property
     def is_leaf(self) -> Mask:
@@ -85,7 +90,7 @@ class Structure:
             rows = np.arange(start, min(start + _CHUNK_ROWS, values.n_rows))
             node = np.zeros_like(rows)
             while len(rows):
-                branch = follow(self.questions, self.first_question, node, values, rows)
+                branch = follow(self.splits, self.first_split, node, values, rows)
                 lost = np.flatnonzero(branch < 0)
                 branch[lost] = self.heaviest[node[lost]]
                 node = self.first_child.take(node) + branch
@@ -97,26 +102,26 @@ class Structure:
     def cut_back(self, inner: Mask) -> tuple["Structure", IndexArray]:
         """The subtree with just these inner nodes, and the old index of each of its nodes."""
         kept = np.flatnonzero(np.concatenate([[True], inner[self.parent[1:]]]))
-        questions = self.questions.take(np.flatnonzero(inner[self.questions.node]))
+        splits = self.splits.take(np.flatnonzero(inner[self.splits.node]))
         reason = np.where(inner | self.is_leaf, self.reason, REASONS.index("pruned"))
-        renumbered = replace(questions, node=np.searchsorted(kept, questions.node))
+        renumbered = replace(splits, node=np.searchsorted(kept, splits.node))
         n_children, heaviest = self.n_children * inner, self.heaviest * inner
         return Structure(n_children[kept], heaviest[kept], reason[kept], renumbered), kept
 
 
 def follow(
-    questions: Questions, first: IndexArray, node: IndexArray, values: Values, rows: IndexArray
+    splits: SplitTable, first: IndexArray, node: IndexArray, values: Values, rows: IndexArray
 ) -> IndexArray:
     """Each row's branch at its node: by the split or, if the value is missing, by a surrogate.
 
     The branch is negative where none of them has an answer.
     """
     which = first.take(node)
-    branch = questions.ask(which, values, rows)
+    branch = splits.ask(which, values, rows)
     waiting = np.flatnonzero(branch == MISSING)
     while len(waiting):
         which[waiting] += 1
         waiting = waiting[which[waiting] < first[node[waiting] + 1]]
-        branch[waiting] = questions.ask(which[waiting], values, rows[waiting])
+        branch[waiting] = splits.ask(which[waiting], values, rows[waiting])
         waiting = waiting[branch[waiting] < 0]
     return branch

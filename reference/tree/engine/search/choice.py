@@ -8,16 +8,16 @@ import numpy as np
 from flint import fmpq
 
 from reference.exact.logarithms import Exact
-from reference.tree.criteria import Criterion, gain
-from reference.tree.engine.questions import Questions
+from reference.tree.criteria import Criterion
 from reference.tree.engine.search.cuts import Cuts, leading_cuts, prefix_sums, without_repeats
 from reference.tree.engine.search.groupings import Grouping, leading_groupings
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.split_table import SplitTable
 
 _Children: TypeAlias = tuple[tuple[int, ...], ...]
 
 
-def best_splits(layer: Layer) -> Questions:
+def best_splits(layer: Layer) -> SplitTable:
     """The best split of each node that has an allowed one, sorted by node."""
     sample = layer.sample
     one_cut = ~sample.values.nominal & (sample.settings.branches == 2)
@@ -30,17 +30,17 @@ def best_splits(layer: Layer) -> Questions:
 
     above = cuts.place(layer) + cuts.n_left
     lower, upper = sample.order.take(above - 1), sample.order.take(above)
-    by_cuts = Questions.between(sample.values, cuts.node, cuts.feature, lower, upper)
+    by_cuts = SplitTable.between(sample.values, cuts.node, cuts.feature, lower, upper)
     if not groupings:
         return by_cuts
-    return Questions.joined(
-        [by_cuts, Questions.of([(g.node, g.split()) for g in groupings])]
+    return SplitTable.joined(
+        [by_cuts, SplitTable.of([(g.node, g.split()) for g in groupings])]
     ).by_node()
 
 
 def _decide(layer: Layer, cuts: Cuts, groupings: list[Grouping]) -> tuple[Cuts, list[Grouping]]:
     """One split for each node: the greatest gain, then fewest branches, then lowest feature."""
-    n_cuts, criterion = len(cuts.node), layer.sample.settings.criterion
+    n_cuts, criterion = len(cuts.node), layer.sample.settings.rule
     node = np.concatenate([cuts.node, np.array([g.node for g in groupings], dtype=np.intp)])
     keep = np.bincount(node)[node] == 1
     contested = np.flatnonzero(~keep)
@@ -73,5 +73,5 @@ def _children(layer: Layer, cuts: Cuts) -> list[_Children]:
 
 @lru_cache(maxsize=4_096)  # small nodes have the same class counts again and again
 def _gain(criterion: Criterion, children: _Children) -> Exact:
-    value: Exact = gain(criterion, [[*map(fmpq, sums)] for sums in children])
+    value: Exact = criterion.gain([[*map(fmpq, sums)] for sums in children])
     return value

@@ -1,4 +1,4 @@
-"""Every way to deal a few parts to branches, listed once and scored for many nodes at a time."""
+"""Every partition of a few parts into branches, listed once and scored for many nodes at once."""
 
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray
-from reference.tree.criteria import gain, score
-from reference.tree.problem import Settings
+from reference.tree.settings import Settings
 
 MAX_GROUPINGS = 2**19
 """Enough for 20 levels in two branches, 13 in three, 11 in four, and 10 in any number."""
@@ -36,10 +35,10 @@ def most_parts(branches: int, nominal: bool, budget: int) -> int:
 
 
 @lru_cache(maxsize=256)
-def deals(parts: int, width: int, nominal: bool) -> NDArray[np.int8]:
+def partitions(parts: int, width: int, nominal: bool) -> NDArray[np.int8]:
     """Each part's branch in every split into `width` branches, in the order that breaks ties.
 
-    >>> deals(3, 2, nominal=True).tolist(), deals(3, 2, nominal=False).tolist()
+    >>> partitions(3, 2, nominal=True).tolist(), partitions(3, 2, nominal=False).tolist()
     ([[0, 0, 1], [0, 1, 0], [0, 1, 1]], [[0, 1, 1], [0, 0, 1]])
     """
     if not nominal:
@@ -52,7 +51,7 @@ def deals(parts: int, width: int, nominal: bool) -> NDArray[np.int8]:
     return table.compress(table.max(axis=1) == width - 1, axis=0)
 
 
-def scored_deals(
+def scored_partitions(
     settings: Settings, sums: FloatArray, counts: IndexArray, nominal: bool
 ) -> Iterator[tuple[NDArray[np.int8], slice, FloatArray]]:
     """Tiles of splits, of groups, and of their gains: groups × splits, or −∞ if not allowed.
@@ -60,16 +59,16 @@ def scored_deals(
     `sums` is sums × groups × parts, and `counts` is groups × parts.
     """
     n_groups, parts = counts.shape
-    parent = score(settings.criterion, list(sums.sum(axis=2, keepdims=True)))
+    parent = settings.rule.score(list(sums.sum(axis=2, keepdims=True)))
     least_rows = min(settings.min_samples_leaf, int(counts.sum()))
     for width in range(2, min(settings.branches, parts) + 1):
-        table = deals(parts, width, nominal)
+        table = partitions(parts, width, nominal)
         for tile in np.split(table, range(_TILE_CELLS, len(table), _TILE_CELLS)):
             members = [np.equal(tile.T, branch).astype(np.float64) for branch in range(width)]
             height = _TILE_CELLS // len(tile)
             for groups in (slice(start, start + height) for start in range(0, n_groups, height)):
                 children = [list(sums[:, groups] @ member) for member in members]
-                gains = gain(settings.criterion, children, parent[groups])
+                gains = settings.rule.gain(children, parent[groups])
                 for member in members if least_rows > 1 else ():
                     gains[counts[groups] @ member < least_rows] = -np.inf
                 yield tile, groups, gains

@@ -7,8 +7,7 @@ import numpy as np
 
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
-from reference.tree.criteria import Criterion, gain
-from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_deals
+from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs, runs_of
@@ -50,7 +49,7 @@ class Grouping:
 
     def children(self) -> list[Integers]:
         """Each branch's exact sums."""
-        return _dealt(self.runs.exact[_span(self.runs, self.group)], self.branches)
+        return _branch_sums(self.runs.exact[_span(self.runs, self.group)], self.branches)
 
     def split(self) -> Split:
         values, feature = self.runs.layer.sample.values, self.feature
@@ -96,28 +95,32 @@ def _enumerated(
         )
     parts = runs.groups.starts[groups, None] + np.arange(size)
     sums, counts = runs.rough[:, parts].astype(np.float64), runs.runs.sizes[parts]
-    for deals, some, gains in scored_deals(settings, sums, counts, nominal):
+    for partitions, some, gains in scored_partitions(settings, sums, counts, nominal):
         node = runs.node[groups[some]]
         np.maximum.at(best, node, gains.max(axis=1))
-        group, deal = np.nonzero(gains >= (best[node] - runs.layer.slack[node])[:, None])
-        if len(deal) > _MANY_TIES * len(node):
-            group, deal = _first_of_equals(runs, parts[some], deals, group, deal)
-        found = groups[some][group].tolist(), deals[deal].tolist(), gains[group, deal].tolist()
+        group, partition = np.nonzero(gains >= (best[node] - runs.layer.slack[node])[:, None])
+        if len(partition) > _MANY_TIES * len(node):
+            group, partition = _first_of_equals(runs, parts[some], partitions, group, partition)
+        found = (
+            groups[some][group].tolist(),
+            partitions[partition].tolist(),
+            gains[group, partition].tolist(),
+        )
         yield from (Grouping(runs, *one) for one in zip(*found, strict=True))
 
 
 def _first_of_equals(
-    runs: Runs, parts: IndexArray, deals: Integers, group: IndexArray, deal: IndexArray
+    runs: Runs, parts: IndexArray, partitions: Integers, group: IndexArray, partition: IndexArray
 ) -> tuple[IndexArray, IndexArray]:
-    """Of a group's deals whose children have the same exact sums, only the first can win."""
+    """Of a group's partitions whose children have the same exact sums, only the first can win."""
     kept = []
     for mine in np.split(np.arange(len(group)), np.flatnonzero(np.diff(group)) + 1):
         exact = narrowed(runs.exact[parts[group[mine[0]]]], parts.shape[1])
-        table = deals[deal[mine]]
+        table = partitions[partition[mine]]
         sums = np.hstack([(table == branch) @ exact for branch in range(table.max())])
         keys = map(tuple, sums[::-1].tolist())
         kept += sorted(dict(zip(keys, mine[::-1].tolist(), strict=True)).values())
-    return group[kept], deal[kept]
+    return group[kept], partition[kept]
 
 
 def _by_order(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
@@ -152,7 +155,9 @@ def _by_knapsack(
 ) -> tuple[int, ...] | None:
     least_rows = runs.layer.sample.settings.min_samples_leaf
     try:
-        return best_allowed_subset(_additive(runs), points, counts, least_rows)
+        return best_allowed_subset(
+            runs.layer.sample.settings.rule.additive, points, counts, least_rows
+        )
     except TooManySubsets:
         raise InputError(
             f"{_place(runs, group)} has {len(points):,} levels in one node. With unequal weights "
@@ -177,7 +182,7 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         return sums
 
     for cuts in best_intervals(
-        _additive(runs),
+        runs.layer.sample.settings.rule.additive,
         merged(runs.rough[:, span].T).T,
         merged(runs.exact[span]),
         merged(runs.runs.sizes[span]),
@@ -195,12 +200,12 @@ def _offered(runs: Runs, group: int, branches: Sequence[int], best: FloatArray) 
 
 
 def _rough(runs: Runs, group: int, branches: Sequence[int]) -> float:
-    children = _dealt(runs.rough[:, _span(runs, group)].T, branches)
+    children = _branch_sums(runs.rough[:, _span(runs, group)].T, branches)
     as_arrays = [list(sums.astype(np.float64)[:, None]) for sums in children]
-    return float(gain(runs.layer.sample.settings.criterion, as_arrays)[0])
+    return float(runs.layer.sample.settings.rule.gain(as_arrays)[0])
 
 
-def _dealt(parts: Integers, branches: Sequence[int]) -> list[Integers]:
+def _branch_sums(parts: Integers, branches: Sequence[int]) -> list[Integers]:
     children = np.zeros_like(parts[: max(branches) + 1])
     np.add.at(children, np.asarray(branches), parts)
     return list(children)
@@ -214,12 +219,6 @@ def _in_order_of_appearance(branches: IndexArray) -> list[int]:
 def _has_means(runs: Runs) -> bool:
     classes = runs.layer.sample.problem.classes
     return classes is None or len(classes.labels) == 2
-
-
-def _additive(runs: Runs) -> Criterion:
-    """Twoing gets here only with two classes, where it ranks splits as Gini does."""
-    criterion = runs.layer.sample.settings.criterion
-    return "gini" if criterion == "twoing" else criterion
 
 
 def _span(runs: Runs, group: int) -> slice:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray, Integers
 from reference.exact.logarithms import Exact
-from reference.tree.criteria import Criterion, score
+from reference.tree.criteria import Criterion
 
 _TILE_CELLS = 32_768
 """How many intervals are scored at once."""
@@ -39,7 +39,7 @@ def best_intervals(
     def scores(starts: slice, stops: slice) -> FloatArray:
         sums = [(upto[None, stops] - upto[starts, None]).clip(min=0) for upto in rough_to]
         with np.errstate(invalid="ignore"):  # an empty interval
-            values = score(criterion, [part.astype(np.float64) for part in sums])
+            values = criterion.score([part.astype(np.float64) for part in sums])
         return np.where(rows_to[None, stops] - rows_to[starts, None] >= least_rows, values, -np.inf)
 
     tail = np.full((most, end + 1), -np.inf)  # tail[w, i]: the parts from i on, in w intervals
@@ -56,7 +56,7 @@ def best_intervals(
         return [*map(fmpq, exact_to[stop])]
 
     def exact_score(start: int, stop: int) -> Exact:
-        value: Exact = score(criterion, [*map(sub, exact_upto(stop), exact_upto(start))])
+        value: Exact = criterion.score([*map(sub, exact_upto(stop), exact_upto(start))])
         return value
 
     def totals(width: int, start: int) -> FloatArray:

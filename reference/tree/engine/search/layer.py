@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, Mask
-from reference.tree.engine.search.sample import Sample, subtractable
+from reference.tree.engine.search.sorted_sample import SortedSample, subtractable
 from reference.tree.engine.segments import Segments
 
 TOTAL = 2.0**60
@@ -35,7 +35,7 @@ _BLOCK_CELLS = 32_768
 class Layer:
     """`nodes` divides `rows`, and each feature's `order`, among the nodes still to be split."""
 
-    sample: Sample
+    sample: SortedSample
     nodes: Segments
     rows: IndexArray
 
@@ -50,7 +50,7 @@ class Layer:
         n_classes = len(classes.labels) if classes else 1
         misplaced = (3 + 2 * n_classes) * self.nodes.sizes
         roundings = 13 + n_classes + settings.branches + 70
-        slope = 4 * (64 if settings.criterion == "entropy" else 1)
+        slope = 4 * (64 if settings.rule.logarithmic else 1)
         return 2 * slope * (misplaced + roundings * _UNIT_ROUNDOFF * TOTAL)
 
     @cached_property

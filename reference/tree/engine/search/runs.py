@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray, Integers
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.sample import NO_RANK
+from reference.tree.engine.search.sorted_sample import NO_RANK
 from reference.tree.engine.segments import Segments
 
 

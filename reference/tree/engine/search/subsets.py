@@ -13,7 +13,7 @@ from typing import TypeAlias
 from flint import fmpq
 
 from reference.formulas.impurity import mean
-from reference.tree.criteria import Criterion, gain
+from reference.tree.criteria import Criterion
 
 MAX_CORNERS = 1_000_000
 """How many more subsets the knapsack may try under unequal weights than under equal ones."""
@@ -50,7 +50,7 @@ def best_allowed_subset(
         return min(mask, mask ^ (2**size - 1))
 
     def sums(w: int, s: int) -> list[fmpq]:
-        return [*map(fmpq, (w, s) if criterion == "variance" else (w, w - s, s))]
+        return [*map(fmpq, (w, w - s, s) if criterion.classifies else (w, s))]
 
     sides: dict[Point, int] = {}
     for (w, s), mask in (
@@ -60,7 +60,7 @@ def best_allowed_subset(
         sides[w, s] = min(right_side(mask), sides.get((w, s), 2**size))
     if not sides or rows < 2 * least_rows:
         return None
-    gains = {(w, s): gain(criterion, [sums(w, s), sums(weight - w, total - s)]) for w, s in sides}
+    gains = {(w, s): criterion.gain([sums(w, s), sums(weight - w, total - s)]) for w, s in sides}
     top = max(gains.values())
     masks = [sides[point] for point, value in gains.items() if value == top]
     if top == 0:  # every allowed split ties, so the counts alone decide

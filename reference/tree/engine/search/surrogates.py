@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers
-from reference.tree.engine.questions import Questions
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs, runs_of
 from reference.tree.engine.segments import Segments
+from reference.tree.engine.split_table import SplitTable
 from reference.tree.splits import MAX_SURROGATES, SURROGATE_SIDE
 
 
-def best_surrogates(layer: Layer, splits: Questions, branch: IndexArray) -> Questions:
+def best_surrogates(layer: Layer, splits: SplitTable, branch: IndexArray) -> SplitTable:
     """Each node's surrogates, best first. `branch` is where the splits send `layer.rows`."""
     sample, nodes = layer.sample, layer.nodes
     weights = sample.row_weights.take(layer.rows)
@@ -29,7 +29,7 @@ def best_surrogates(layer: Layer, splits: Questions, branch: IndexArray) -> Ques
             if len((runs := runs_of(layer, features)).groups):
                 sums = np.array([runs.sums(weight) for weight in by_row])
                 found.append(_by_level(runs, sums) if nominal else _by_cut(runs, sums, counted))
-    every = Questions.joined(found)
+    every = SplitTable.joined(found)
     own = np.full(len(nodes), -1)
     own[splits.node] = splits.feature
     beats_majority = every.agreement > totals.max(axis=0)[every.node]
@@ -41,7 +41,7 @@ def best_surrogates(layer: Layer, splits: Questions, branch: IndexArray) -> Ques
     return replace(kept, branch=ranking[kept.branch, kept.entries.spread(kept.node)])
 
 
-def _by_cut(runs: Runs, sums: Integers, counted: IndexArray) -> Questions:
+def _by_cut(runs: Runs, sums: Integers, counted: IndexArray) -> SplitTable:
     """Each group's lowest best threshold, with each side sent where most of its weight went."""
     groups = runs.groups
 
@@ -58,20 +58,20 @@ def _by_cut(runs: Runs, sums: Integers, counted: IndexArray) -> Questions:
     cut = groups.first(agreement == groups.spread(best))[have]
     values, node, feature = runs.layer.sample.values, runs.node[have], runs.feature[have]
     return replace(
-        Questions.between(values, node, feature, runs.row(cut), runs.row(cut + 1)),
+        SplitTable.between(values, node, feature, runs.row(cut), runs.row(cut + 1)),
         agreement=best[have],
         branch=np.column_stack([left[:, cut].argmax(axis=0), right[:, cut].argmax(axis=0)]).ravel(),
     )
 
 
-def _by_level(runs: Runs, sums: Integers) -> Questions:
+def _by_level(runs: Runs, sums: Integers) -> SplitTable:
     """Each level sent where most of its weight went."""
     agreement = sums.max(axis=0)
     seen = np.flatnonzero(agreement > 0)
     group = runs.groups.owner[seen]
     entries = Segments.of_equal(group)
     have = group[entries.starts]
-    return Questions(
+    return SplitTable(
         runs.node[have],
         runs.feature[have],
         entries.sizes,

@@ -53,7 +53,7 @@ class Values:
 
 
 @dataclass(frozen=True, eq=False)
-class Questions:
+class SplitTable:
     """Splits, each a stretch of entries that holds its keys and their branches.
 
     A split by thresholds ends in an entry whose key is infinite.
@@ -63,7 +63,7 @@ class Questions:
     feature: IndexArray
     size: IndexArray
     agreement: Integers
-    """A surrogate's weight of rows sent the primary's way, in the tallies' unit; else 0."""
+    """A surrogate's weight of rows sent the primary's way, in units of `weight_unit`; else 0."""
     key: FloatArray
     exact_key: NDArray[np.object_]
     """The rational that `key` rounds, or None if `key` is exact."""
@@ -77,10 +77,10 @@ class Questions:
         return Segments(self.size)
 
     @staticmethod
-    def of(splits: Sequence[tuple[int, Split]]) -> "Questions":
+    def of(splits: Sequence[tuple[int, Split]]) -> "SplitTable":
         """From splits, each with its node."""
         keys = [key for _, s in splits for key in (s.keys if s.nominal else (*s.keys, None))]
-        return Questions(
+        return SplitTable(
             np.array([node for node, _ in splits], dtype=np.intp),
             np.array([split.feature for _, split in splits], dtype=np.intp),
             np.array([len(split.branches) for _, split in splits], dtype=np.intp),
@@ -93,7 +93,7 @@ class Questions:
     @staticmethod
     def between(
         values: Values, node: IndexArray, feature: IndexArray, lower: IndexArray, upper: IndexArray
-    ) -> "Questions":
+    ) -> "SplitTable":
         """Binary splits between the values of the rows `lower` and `upper`."""
         key = np.full((len(node), 2), np.inf)
         exact = np.full(key.shape, None)
@@ -107,27 +107,27 @@ class Questions:
                 key[mine, 0] = nearest_each(twice, 2 * column.denominator)
                 exact[mine, 0] = objects([fmpq(n, 2 * column.denominator) for n in twice])
         size, branch = np.full_like(node, 2), np.arange(key.size) % 2
-        return Questions(
+        return SplitTable(
             node, feature, size, np.zeros_like(node), key.ravel(), exact.ravel(), branch
         )
 
     @staticmethod
-    def joined(parts: Sequence["Questions"]) -> "Questions":
-        names = [field.name for field in fields(Questions)]
-        parts = [part for part in parts if len(part)] or [Questions.of([])]
+    def joined(parts: Sequence["SplitTable"]) -> "SplitTable":
+        names = [field.name for field in fields(SplitTable)]
+        parts = [part for part in parts if len(part)] or [SplitTable.of([])]
         if len(parts) == 1:
             return parts[0]
-        return Questions(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
+        return SplitTable(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 
-    def take(self, which: IndexArray) -> "Questions":
+    def take(self, which: IndexArray) -> "SplitTable":
         entries = ranges(self.entries.starts[which], self.size[which])
         per_split = self.node[which], self.feature[which], self.size[which], self.agreement[which]
-        return Questions(
+        return SplitTable(
             *per_split, self.key[entries], self.exact_key[entries], self.branch[entries]
         )
 
-    def by_node(self) -> "Questions":
-        """Sorted by node, with each node's questions kept in their order."""
+    def by_node(self) -> "SplitTable":
+        """Sorted by node, with each node's splits kept in their order."""
         return self.take(np.argsort(self.node, kind="stable"))
 
     def split(self, index: int, nominal: bool) -> Split:

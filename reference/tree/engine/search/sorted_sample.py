@@ -18,8 +18,8 @@ from reference.exact.integers import (
     magnitude,
     narrowed,
 )
-from reference.tree.engine.questions import Values
 from reference.tree.engine.segments import Segments
+from reference.tree.engine.split_table import Values
 from reference.tree.problem import Problem
 
 NO_RANK = np.iinfo(np.int32).max
@@ -29,7 +29,7 @@ _NO_OVERFLOW = 2.0**1022
 """Floats below this can be subtracted from one another."""
 
 
-class Sample:
+class SortedSample:
     """A problem's rows, as the search reads them."""
 
     def __init__(self, problem: Problem) -> None:

@@ -32,7 +32,7 @@ _PLAIN_LABELS = ({str}, {int}, {float}, {bool})
 
 
 @dataclass(frozen=True, eq=False)
-class Tallies:
+class NodeSums:
     """For each node, its number of rows and then its sums, as integers.
 
     In regression the sums are the moments Σw, Σwy, Σwy², …. With classes they are each class's
@@ -50,10 +50,10 @@ class Tallies:
 
     @cached_property
     def raw_weights(self) -> Integers:
-        """Each node's weight before the priors, in the tallies' unit."""
+        """Each node's weight before the priors, in units of `weight_unit`."""
         return self.table[:, 1] if self.classes is None else self.table[:, 1:].sum(axis=1)
 
-    def take(self, nodes: IndexArray | slice) -> "Tallies":
+    def take(self, nodes: IndexArray | slice) -> "NodeSums":
         return replace(self, table=self.table[nodes])
 
     def moment(self, power: int) -> Exacts:
@@ -138,9 +138,9 @@ class Tallies:
         return label_cost(self.weighed.__getitem__, cost, over(len(factors)))
 
 
-def tally(
+def sum_by_node(
     data: Observations, classes: Classes | None, node: IndexArray, n_nodes: int, powers: int = 2
-) -> Tallies:
+) -> NodeSums:
     """Add each row into its node, with the moments up to `powers` in regression."""
     weights = narrowed(data.weights.numerators, len(data))
     if isinstance(data.target, Levels):
@@ -156,7 +156,7 @@ def tally(
             terms = terms * y if power else terms
             np.add.at(table[:, 1 + power], node, terms)
     table[:, 0] = np.bincount(node, minlength=n_nodes)
-    return Tallies(table, data.weights.denominator, unit, classes)
+    return NodeSums(table, data.weights.denominator, unit, classes)
 
 
 def _over(numerators: Integers, denominator: int) -> Exacts:
