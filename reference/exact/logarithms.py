@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import gcd, isfinite
 from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
 
 from reference.exact.balls import decided, halfway, refine
+from reference.exact.lazy import cached_property
 from reference.exact.rational import fraction, rational, rounded
 
 _Rational: TypeAlias = int | Fraction | fmpq

@@ -1,16 +1,16 @@
 """Sums of very many rationals, whose common denominator can run to millions of digits."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 from numpy.typing import NDArray
 
-from reference.exact.balls import FIRST_PRECISION, decided
+from reference.exact.balls import FIRST_PRECISION, decided, working_precision
 from reference.exact.integers import IndexArray
+from reference.exact.lazy import cached_property
 from reference.exact.logarithms import ball, to_float
 
 
@@ -41,13 +41,13 @@ class RunningSum:
 
     @cached_property
     def balls(self) -> list[arb]:
-        with ctx.workprec(FIRST_PRECISION):
+        with working_precision(FIRST_PRECISION):
             sums = list(accumulate(map(ball, self._terms), initial=arb(0)))
         return [sums[end] for end in self._ends]
 
     @cached_property
     def rounded(self) -> list[float]:
-        with ctx.workprec(FIRST_PRECISION):
+        with working_precision(FIRST_PRECISION):
             floats = list(map(decided, self.balls))
         return [to_float(self.exact(k)) if x is None else x for k, x in enumerate(floats)]
 

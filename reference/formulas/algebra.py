@@ -22,8 +22,9 @@ class Field(Protocol):
 
 F = TypeVar("F", bound=Field)
 
-# An index is an int for the library and a symbol for the derivations.
 Indexed: TypeAlias = Callable[[Any], F]
+"""A term as a function of its index: an `int` in the library, and a symbol in the derivations."""
+
 Summation: TypeAlias = Callable[[Indexed[F]], F]
 """Adds a term over its index. It is passed in, so that the number of terms can be a symbol."""
 

@@ -17,7 +17,8 @@ from reference.models.values import require
 from reference.tree import ClassificationTree, RegressionTree, Tree
 
 FORMAT = "exactfit model"
-VERSION = 1
+VERSION = 2
+"""Each version only adds fields, whose defaults mean what the earlier versions did."""
 
 MAX_BYTES = 1 << 30
 """A tree grown in full on a million rows takes about a quarter of this."""
@@ -92,7 +93,7 @@ def load_saved(path: str | os.PathLike[str]) -> Saved:
             f"release's {VERSION}; upgrade exactfit to read it"
         )
     try:
-        require(file.version == VERSION, f"there is no format version {file.version}")
+        require(file.version >= 1, f"there is no format version {file.version}")
         require(file.sha256 == checksum, "its checksum shows a change since it was saved")
         stored = msgspec.convert(file.model, StoredLinear | StoredTree)
         model = restore_linear(stored) if isinstance(stored, StoredLinear) else restore_tree(stored)

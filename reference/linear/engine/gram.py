@@ -52,6 +52,10 @@ class Gram:
     def __reduce__(self) -> tuple[type["Gram"], tuple[Integers, int]]:
         return Gram, (self.sums, self.denominator)  # or the array would come back writable
 
+    def block(self, rows: Sequence[int], columns: Sequence[int]) -> Integers:
+        """The numerators where some rows meet some columns."""
+        return self.sums[np.ix_(rows, columns)]
+
     def take(self, columns: Sequence[int]) -> "Gram":
         return Gram(self.sums[np.ix_(columns, columns)], self.denominator)
 
@@ -81,7 +85,7 @@ def _parts(data: Observations) -> Iterator[Gram]:
             weights = data.weights.take(rows).exact()
             weighted = Mat(integer_matrix(Z * weights.numerators[:, None]))
             weight_unit /= weights.denominator
-        sums = compress(cross_products(plain, weighted).entries(), upper.flat)
+        sums = compress(cross_products(plain, weighted).flint.entries(), upper.flat)
         yield _in_units(objects(list(map(int, sums))), upper, units, weight_unit)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
+from reference.exact.balls import working_precision
 from reference.exact.digits import BASE, DIGIT_BITS
 from reference.exact.integers import PRECISION, FloatArray, Integers
 from reference.exact.matrices import FIRST_BITS, REACH, Mat, Precision, Real, lift, settle, to_float
@@ -38,7 +39,7 @@ def combine(data: Observations, coef: Coefficients, reach: int = REACH) -> Float
 
 def _finite(coef: Coefficients, bits: Precision) -> Sequence[Real] | None:
     values = coef(bits)
-    return values if bits is None or all(value.is_finite() for value in values) else None
+    return values if all(arb(value).is_finite() for value in values) else None
 
 
 def _fixed_point(sweep: Sweep, coef: Sequence[Real]) -> tuple[FloatArray, float, int]:
@@ -48,7 +49,7 @@ def _fixed_point(sweep: Sweep, coef: Sequence[Real]) -> tuple[FloatArray, float,
     part is whole and the second a multiple of 2⁻ʷ below 1. Their sums over a row are then exact.
     """
     width = PRECISION - DIGIT_BITS - (sweep.size - 1).bit_length()
-    with ctx.workprec(FIRST_BITS):
+    with working_precision(FIRST_BITS):
         balls = [
             arb(coef[column]) * sweep.units[column] * BASE ** int(place)
             for place, column in zip(*lines(sweep.panels), strict=True)

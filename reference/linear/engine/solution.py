@@ -17,6 +17,7 @@ from reference.formulas.impurity import squared_error
 from reference.linear.engine.moments import Moments
 
 T = TypeVar("T")
+N = TypeVar("N", bound=int | Real)
 
 PRIME = 2**61 - 1
 """Columns that are independent modulo a prime are independent. Any prime of one word would do."""
@@ -95,7 +96,7 @@ class Solution:
         return inverse * self.denominator
 
 
-def never_negative(value: Real) -> Real:
+def never_negative(value: N) -> N:
     """Only sums that were made up can fail this. No precision would decide their square roots."""
     if value < 0:
         raise InputError("no rows could have the sums of this fit")
