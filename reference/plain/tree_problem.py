@@ -1,0 +1,214 @@
+"""What a tree is grown from: rows of exact numbers, and the settings that govern the growth.
+
+This file turns the user's lists into records, and holds no algorithm. `cart` starts from those
+records. Input is taken to be valid: it is the library that checks it.
+"""
+
+import math
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from reference.exact.logarithms import LogSum
+from reference.exact.rational import Number, nearest
+from reference.formulas.algebra import over
+from reference.formulas.impurity import prior_factor, splitting_factor
+
+Cell: TypeAlias = Any
+"""A number, or a level or class of any type that sorts. None and NaN are missing values."""
+
+Exact: TypeAlias = Fraction | LogSum
+"""A rational number or, under entropy and the Poisson deviance, a sum of logarithms."""
+
+Criterion: TypeAlias = Literal[
+    "gini", "twoing", "entropy", "squared_error", "absolute_error", "poisson"
+]
+FOR_CLASSES = ("gini", "twoing", "entropy")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a split is chosen, and when growth stops."""
+
+    criterion: Criterion
+    max_depth: int | None = None
+    """The depth at which every node is a leaf. The root has depth 0."""
+    min_samples_split: int = 2
+    """A node with fewer rows than this is a leaf."""
+    min_samples_leaf: int = 1
+    """The fewest rows that a split may send down a branch."""
+    branches: int = 2
+    """The most branches that a split may have. Twoing allows only two."""
+    allowed: Number | None = None
+    """A node whose loss for each unit of weight is at most this is a leaf."""
+    surrogates: bool | None = None
+    """Whether to find surrogate splits. None finds them if any training row has a gap."""
+    min_weight_share: float = 0.0
+    """The least share of all the training weight that a split may send down a branch."""
+    missing: Literal["surrogates", "best_side"] = "surrogates"
+    """Whether rows with a gap follow surrogates, or go down the branch that gains most."""
+    max_features: int | None = None
+    """How many features are drawn at each node to be searched. None searches them all."""
+    seed: int = 0
+    """Decides those draws. It is below 2³²."""
+
+
+class Feature(NamedTuple):
+    """A column of X."""
+
+    kind: Literal["quantitative", "ordinal", "nominal"]
+    levels: tuple[Hashable, ...] = ()
+    """Ordinal levels in their order, or nominal levels sorted."""
+    floats: bool = False
+    """Whether the column holds floats, so that its thresholds must be floats too."""
+
+
+class Row(NamedTuple):
+    """A training row. A level or a class is replaced by its index, and a gap by None."""
+
+    x: tuple[Fraction | None, ...]
+    y: Fraction
+    weight: Fraction
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Everything that decides a tree. The last three fields are empty in regression."""
+
+    features: tuple[Feature, ...]
+    rows: tuple[Row, ...]
+    settings: Settings
+    classes: tuple[Hashable, ...] = ()
+    """The labels, sorted."""
+    prior_factors: tuple[Fraction, ...] = ()
+    """What the weights of each class are multiplied by, so that its share is its prior."""
+    costs: tuple[tuple[Fraction, ...], ...] | None = None
+    """`costs[true][predicted]`. None means that every error costs 1."""
+
+    def cost(self, true: int, predicted: int) -> Fraction:
+        """What it costs to predict one class for a row of another."""
+        return self.costs[true][predicted] if self.costs else Fraction(true != predicted)
+
+    @cached_property
+    def splitting_factors(self) -> tuple[Fraction, ...]:
+        """What the weights of each class are multiplied by when splits are compared.
+
+        A class counts for more when it is costly to get wrong. This is CART's altered prior.
+        """
+        if self.costs is None or len(self.classes) == 1:
+            return self.prior_factors
+        return tuple(
+            splitting_factor(factor, costs.__getitem__, over(len(costs)))
+            for factor, costs in zip(self.prior_factors, self.costs, strict=True)
+        )
+
+    @cached_property
+    def targets(self) -> list[Fraction]:
+        """The different values of y, in rising order."""
+        return sorted({row.y for row in self.rows})
+
+    @cached_property
+    def weight(self) -> Fraction:
+        """The weight of all the training rows."""
+        return weight_of(self.rows)
+
+
+def make_problem(
+    X: Sequence[Sequence[Cell]],
+    y: Sequence[Cell],
+    settings: Settings,
+    weights: Sequence[Number] | None = None,
+    *,
+    priors: Sequence[Number] | None = None,
+    costs: Sequence[Sequence[Number]] | None = None,
+    nominal: Collection[int] = (),
+    ordinal: Mapping[int, Sequence[Hashable]] | None = None,
+    drop_missing: bool = False,
+    decimals: bool = False,
+) -> Problem:
+    """The rows as exact numbers. `priors` and `costs` list the classes in sorted order.
+
+    A row of weight zero is dropped, and so is a class that no other row has. With `drop_missing`,
+    a row with a gap in X or y is dropped too. With `decimals`, a float means the shortest decimal
+    that rounds to it, so that 0.1 is one tenth.
+    """
+
+    def number(cell: Cell) -> Fraction:
+        return Fraction(repr(cell) if decimals and isinstance(cell, float) else cell)
+
+    features = []
+    for index, column in enumerate(zip(*X, strict=True)):
+        present = [cell for cell in column if not is_missing(cell)]
+        if index in nominal:
+            features.append(Feature("nominal", tuple(sorted(set(present)))))
+        elif ordinal and index in ordinal:
+            features.append(Feature("ordinal", tuple(ordinal[index])))
+        else:
+            features.append(Feature("quantitative", floats=not decimals and _are_floats(present)))
+
+    def value(feature: Feature, cell: Cell) -> Fraction | None:
+        if is_missing(cell):
+            return None
+        return Fraction(feature.levels.index(cell)) if feature.levels else number(cell)
+
+    kept = [
+        (tuple(map(value, features, cells)), target, number(weight))
+        for cells, target, weight in zip(X, y, weights or [1] * len(y), strict=True)
+        if weight > 0 and not (drop_missing and any(map(is_missing, [*cells, target])))
+    ]
+    if settings.criterion not in FOR_CLASSES:
+        rows = tuple(Row(x, number(target), weight) for x, target, weight in kept)
+        return Problem(tuple(features), rows, settings)
+
+    classes = tuple(sorted({target for _, target, _ in kept}))
+    rows = tuple(Row(x, Fraction(classes.index(target)), weight) for x, target, weight in kept)
+    listed = sorted({target for target in y if not is_missing(target)})
+    places = [listed.index(label) for label in classes]
+    factors = [Fraction(1)] * len(classes)
+    if priors is not None:  # they are scaled so that the total weight stays what it was
+        shares = [Fraction(priors[place]) for place in places]
+        scale = weight_of(rows) / sum(shares)
+        factors = [
+            prior_factor(share * scale, weight_of([row for row in rows if row.y == k]))
+            for k, share in enumerate(shares)
+        ]
+    matrix = None
+    if costs is not None:
+        matrix = tuple(tuple(Fraction(costs[i][j]) for j in places) for i in places)
+    return Problem(tuple(features), rows, settings, classes, tuple(factors), matrix)
+
+
+def weight_of(rows: Sequence[Row]) -> Fraction:
+    """The rows' total weight, before any priors."""
+    return sum((row.weight for row in rows), Fraction(0))
+
+
+def is_missing(cell: Cell) -> bool:
+    """Whether a cell is None or NaN."""
+    return cell is None or (isinstance(cell, float | Decimal) and math.isnan(cell))
+
+
+def rounded(value: Exact) -> float:
+    """The nearest float."""
+    return float(value) if isinstance(value, LogSum) else nearest(*value.as_integer_ratio())
+
+
+def within(value: Exact, limit: Number | LogSum) -> bool:
+    """Whether value ≤ limit. A float limit is compared with the rounded value.
+
+    >>> Fraction(3, 10) <= 0.3, within(Fraction(3, 10), 0.3)
+    (False, True)
+    """
+    if isinstance(limit, float):
+        return rounded(value) <= limit
+    return value <= (limit if isinstance(limit, LogSum) else Fraction(limit))
+
+
+def _are_floats(cells: Sequence[Cell]) -> bool:
+    """Whether the cells are floats, perhaps mixed with integers that floats hold exactly."""
+    others = [cell for cell in cells if not isinstance(cell, float)]
+    whole = all(isinstance(cell, int) and abs(cell) <= 2**53 for cell in others)
+    return whole and len(others) < len(cells)
