@@ -1,4 +1,4 @@
-"""Exact sums of logarithms, which is what entropies are."""
+"""Exact sums of logarithms, which is what entropies and Poisson deviances are."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -16,10 +16,15 @@ from reference.exact.rational import fraction, rational, rounded
 
 _Rational: TypeAlias = int | Fraction | fmpq
 
+_E = 0
+"""Stands for e among the terms of a sum of natural logarithms."""
+
 
 @dataclass(frozen=True, eq=False)
 class LogSum:
     """Σ c·log₂ b over positive integers b with rational c. Every rational c is one: c·log₂ 2.
+
+    If `natural`, it is Σ c·ln b instead, and a rational c is c·ln e. The two kinds do not mix.
 
     Comparisons are exact, and `float` rounds once.
 
@@ -27,12 +32,19 @@ class LogSum:
     (True, True)
     >>> log2(fmpq(3, 2)), float(log2(fmpq(1, 8)))
     (-1 + 1·log₂(3), -3.0)
+    >>> ln(4) - 1, ln(6) - ln(3) == ln(2), ln(2) < 1 < ln(3)
+    (-1 + 2·ln(2), True, True)
     """
 
     terms: Mapping[int, fmpq]
+    natural: bool = False
 
     def __add__(self, other: "LogSum | _Rational") -> "LogSum":
-        return _collect([*self.terms.items(), *_as_sum(other).terms.items()])
+        if not isinstance(other, LogSum):
+            return _collect([*self.terms.items(), (self._base, _as_rational(other))], self.natural)
+        if other.natural != self.natural:
+            raise TypeError("natural and binary logarithms cannot be added or compared")
+        return _collect([*self.terms.items(), *other.terms.items()], self.natural)
 
     __radd__ = __add__
 
@@ -47,7 +59,7 @@ class LogSum:
 
     def __mul__(self, factor: _Rational) -> "LogSum":
         scale = _as_rational(factor)
-        return _collect((base, c * scale) for base, c in self.terms.items())
+        return _collect(((base, c * scale) for base, c in self.terms.items()), self.natural)
 
     __rmul__ = __mul__
 
@@ -63,8 +75,8 @@ class LogSum:
         return self._beside(other) == 0
 
     def __hash__(self) -> int:
-        terms = self._independent
-        return hash(float(self) if terms.keys() - {2} else fraction(terms.get(2, fmpq())))
+        terms, base = self._independent, self._base
+        return hash(float(self) if terms.keys() - {base} else fraction(terms.get(base, fmpq())))
 
     def __lt__(self, other: "LogSum | float | _Rational") -> bool:
         return self._beside(other) < 0
@@ -89,8 +101,14 @@ class LogSum:
 
     def __repr__(self) -> str:
         terms = sorted(self._independent.items())
-        parts = [str(c) if base == 2 else f"{c}·log₂({base})" for base, c in terms]
+        log = "ln" if self.natural else "log₂"
+        parts = [str(c) if base == self._base else f"{c}·{log}({base})" for base, c in terms]
         return " + ".join(parts).replace("+ -", "- ") or "0"
+
+    @property
+    def _base(self) -> int:
+        """The term whose logarithm is 1."""
+        return _E if self.natural else 2
 
     def _beside(self, other: "LogSum | float | _Rational") -> float:
         """Something with the sign of the difference."""
@@ -115,10 +133,11 @@ class LogSum:
         """The same sum over 2 and pairwise coprime odd bases.
 
         By unique factorisation their logarithms are linearly independent over the rationals,
-        so the sum is zero just when no term is left.
+        and since e is transcendental, so is ln e beside them. So the sum is zero just when no term
+        is left.
         """
         coprime = {2: fmpq(0)}
-        pending = list(self.terms.items())
+        pending = [term for term in self.terms.items() if term[0] != _E]
         while pending:
             base, c = pending.pop()
             other = next((known for known in coprime if gcd(base, known) > 1), None)
@@ -129,6 +148,7 @@ class LogSum:
             (base, i), (other, j) = _without(base, common), _without(other, common)
             parts = [(base, c), (other, d), (common, i * c + j * d)]
             pending += [part for part in parts if part[0] > 1]
+        coprime[_E] = self.terms.get(_E, fmpq())
         return {base: c for base, c in coprime.items() if c}
 
 
@@ -140,7 +160,8 @@ def ball(value: Exact) -> arb:
     """An enclosure at the working precision."""
     if isinstance(value, fmpq):
         return arb(value)
-    return sum((_log_ball(base, ctx.prec) * c for base, c in value.terms.items()), arb(0))
+    terms = value.terms.items()
+    return sum((_log_ball(base, value.natural, ctx.prec) * c for base, c in terms), arb(0))
 
 
 def to_float(value: Exact) -> float:
@@ -170,13 +191,23 @@ def rounded_ratio(above: Exact, below: Exact) -> float:
 
 def log2(value: _Rational) -> LogSum:
     """The exact logarithm of a positive rational. Zero gives 0, for use in 0·log 0."""
-    ratio = _as_rational(value)
-    return _collect([(int(ratio.p), fmpq(1)), (int(ratio.q), fmpq(-1))])
+    return _logarithm(_as_rational(value), natural=False)
+
+
+def ln(value: _Rational) -> LogSum:
+    """The exact natural logarithm of a positive rational. Zero gives 0, as in `log2`."""
+    return _logarithm(_as_rational(value), natural=True)
+
+
+def _logarithm(ratio: fmpq, natural: bool) -> LogSum:
+    return _collect([(int(ratio.p) or 1, fmpq(1)), (int(ratio.q), fmpq(-1))], natural)
 
 
 @lru_cache(maxsize=4_096)  # the same small counts come up again and again
-def _log_ball(base: int, bits: int) -> arb:
-    """log₂ of an integer at the working precision, which is `bits`."""
+def _log_ball(base: int, natural: bool, bits: int) -> arb:
+    """The logarithm of a term at the working precision, which is `bits`."""
+    if natural:
+        return arb(1) if base == _E else arb(base).log()
     return arb(base).log() / arb.const_log2()
 
 
@@ -188,16 +219,12 @@ def _without(number: int, factor: int) -> tuple[int, int]:
     return (rest, 2 * times + 1) if rest % factor else (rest // factor, 2 * times + 2)
 
 
-def _collect(terms: Iterable[tuple[int, fmpq]]) -> LogSum:
+def _collect(terms: Iterable[tuple[int, fmpq]], natural: bool) -> LogSum:
     collected: defaultdict[int, fmpq] = defaultdict(fmpq)
     for base, c in terms:
         collected[base] += c
-    return LogSum({base: c for base, c in collected.items() if c and base > 1})
+    return LogSum({base: c for base, c in collected.items() if c and base != 1}, natural)
 
 
 def _as_rational(value: _Rational) -> fmpq:
     return value if isinstance(value, fmpq) else rational(value)
-
-
-def _as_sum(value: LogSum | _Rational) -> LogSum:
-    return value if isinstance(value, LogSum) else LogSum({2: _as_rational(value)})

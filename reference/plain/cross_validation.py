@@ -76,7 +76,7 @@ def matching_subtrees(fold_tree: Tree, path: Sequence[Step]) -> list[Tree]:
     own = pruning_path(fold_tree)
     squares = [factor(low.alpha) * factor(high.alpha) for low, high in pairwise(path)]
     steps = [[step for step in own if factor(step.alpha) ** 2 <= square][-1] for square in squares]
-    return [subtree(fold_tree, step) for step in [*steps, own[-1]]]
+    return [subtree(fold_tree, step.leaves) for step in [*steps, own[-1]]]
 
 
 def least_risk(table: Sequence[ValidatedStep]) -> ValidatedStep:

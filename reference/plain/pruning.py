@@ -22,11 +22,11 @@ best for every α.
 0 0 [3, 4, 5, 6]
 1/8 1/4 [1, 2]
 25 101/4 [0]
->>> len(subtree(tree, at_alpha(pruning_path(tree), 1)).nodes)
+>>> len(subtree(tree, at_alpha(pruning_path(tree), 1).leaves).nodes)
 3
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple, cast
 
@@ -35,7 +35,7 @@ from reference.exact.rational import Number
 from reference.formulas.pruning import critical_alpha
 from reference.plain.cart import Node, Tree, route, values_of
 from reference.plain.criteria import ZERO, impurity, loss, row_loss, sums_of
-from reference.plain.tree_problem import Cell, Exact, within
+from reference.plain.tree_problem import Cell, Exact, rounded, within
 
 
 class Step(NamedTuple):
@@ -123,7 +123,25 @@ def best_on(
     weights: Sequence[Number] | None = None,
 ) -> Step:
     """The smallest subtree on the path of those that lose least on some validation rows."""
-    return min(reversed(path), key=lambda step: risk_on(subtree(tree, step), X, y, weights))
+    return min(reversed(path), key=lambda step: risk_on(subtree(tree, step.leaves), X, y, weights))
+
+
+def best_first(tree: Tree, max_leaves: float, least_gain: float = 0.0) -> Tree:
+    """scikit-learn's way to limit a two-way tree: from the root, keep the split that gains most.
+
+    Of equal gains the first node wins. A gain is taken over the root's weight, and a split is kept
+    only if that is at least `least_gain`.
+    """
+    weight = sums_of(tree.problem, tree.problem.rows).weight
+    leaves = [0]
+    while len(leaves) < max_leaves:
+        gains = {at: tree.nodes[at].gain / weight for at in sorted(leaves) if tree.nodes[at].split}
+        best = max(gains, key=gains.__getitem__, default=None)
+        if best is None or rounded(gains[best]) < least_gain:
+            break
+        leaves.remove(best)
+        leaves += tree.nodes[best].children
+    return subtree(tree, leaves)
 
 
 def risk_on(
@@ -144,12 +162,12 @@ def risk_on(
     return total / sum(exact_weights)
 
 
-def subtree(tree: Tree, step: Step) -> Tree:
-    """The tree cut back to a step's leaves, with its nodes numbered afresh."""
+def subtree(tree: Tree, leaves: Collection[int]) -> Tree:
+    """The tree cut back to these leaves, with its nodes numbered afresh."""
     nodes, kept = [], [0]
     for index in kept:
         node = tree.nodes[index]
-        if index in step.leaves:
+        if index in leaves:
             nodes.append(Node(node.rows, node.value, node.reason or "pruned"))
         else:
             nodes.append(node._replace(children=range(len(kept), len(kept) + len(node.children))))

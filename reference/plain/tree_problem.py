@@ -132,7 +132,7 @@ def make_problem(
     """The rows as exact numbers. `priors` and `costs` list the classes in sorted order.
 
     A row of weight zero is dropped, and so is a class that no other row has. With `drop_missing`,
-    a row with a gap in X or y is dropped too. With `decimals`, a float means the shortest decimal
+    a row with no y or no weight is dropped too. With `decimals`, a float means the shortest decimal
     that rounds to it, so that 0.1 is one tenth.
     """
 
@@ -157,7 +157,7 @@ def make_problem(
     kept = [
         (tuple(map(value, features, cells)), target, number(weight))
         for cells, target, weight in zip(X, y, weights or [1] * len(y), strict=True)
-        if weight > 0 and not (drop_missing and any(map(is_missing, [*cells, target])))
+        if not (drop_missing and (is_missing(target) or is_missing(weight))) and weight > 0
     ]
     if settings.criterion not in FOR_CLASSES:
         rows = tuple(Row(x, number(target), weight) for x, target, weight in kept)

@@ -5,9 +5,10 @@ import random
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
+import pytest
 from flint import fmpq
 
-from reference.exact.logarithms import log2, rounded_ratio
+from reference.exact.logarithms import ln, log2, rounded_ratio
 
 
 def test_order_and_equality_are_those_of_the_products(effort):
@@ -47,3 +48,12 @@ def test_it_mixes_with_other_numbers():
     assert -math.inf < log2(3) < math.inf
     assert log2(3) not in (math.nan, float(log2(3)))
     assert f"{abs(-log2(3)):.3f}" == "1.585"
+
+
+def test_natural_logarithms_beside_rationals():
+    assert float(ln(10) * 2 - Fraction(1, 2)) == float(Decimal(10).ln() * 2 - Decimal("0.5"))
+    assert ln(Fraction(27182818284590452, 10**16)) < 1 < ln(Fraction(27182818284590453, 10**16))
+    assert ln(12) - ln(3) - ln(2) * 2 + 5 == 5
+    assert hash(ln(1) + 5) == hash(5)
+    with pytest.raises(TypeError, match="natural and binary"):
+        ln(3) + log2(3)

@@ -88,7 +88,7 @@ def test_every_way_of_pruning(criterion, effort):
             ({"max_risk": rounded(risk)}, pruning.at_most_risk(path, rounded(risk))),
             ({"validation": validation}, pruning.best_on(plain, path, *validation)),
         ]:
-            expected = pruning.subtree(plain, step)
+            expected = pruning.subtree(plain, step.leaves)
             assert shape(tree.prune(**demand).nodes) == shape(expected.nodes), (seed, demand)
         assert tree.risk(*validation) == rounded(pruning.risk_on(plain, *validation)), seed
 
@@ -116,6 +116,8 @@ def test_cross_validation(criterion, effort):
         ], seed
         chosen = cross_validation.within_one_standard_error(table)
         assert result.chosen == table.index(chosen), seed
-        assert shape(result.tree.nodes) == shape(pruning.subtree(plain, chosen.step).nodes), seed
+        assert shape(result.tree.nodes) == shape(
+            pruning.subtree(plain, chosen.step.leaves).nodes
+        ), seed
         least = cross_validation.least_risk(table)
         assert cross_validate(tree, *data, **options, rule="min").chosen == table.index(least), seed
