@@ -14,7 +14,6 @@ from derivations.proof import (
     Equation,
     MatrixFormula,
     Page,
-    entries,
     expand,
     factorise,
     indices,
@@ -24,7 +23,6 @@ from derivations.proof import (
     reals,
     sizes,
     squared_norm,
-    summation,
 )
 from reference.formulas import least_squares as library
 from reference.linear import Accumulator, fit_linear
@@ -120,9 +118,7 @@ page.prove(
     total(y[i]) / weight - Sum(b[j] * column_total(j) / weight, j),
     label="β_0",
 )
-page.tie(
-    library.intercept, total(y[i]), column_total, entries(b), weight, summation(j), equals=intercept
-)
+page.tie(library.intercept, total(y[i]), Sum(b[j] * column_total(j), j), weight, equals=intercept)
 
 centred = page.step(
     "So the slopes are those of centred columns u and v, whose products follow from the raw sums.",

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from reference.formulas.algebra import F, Indexed, Summation
+from reference.formulas.algebra import F
 from reference.formulas.matrices import M
 
 
 def residuals(X: M, Y: M, coef: M) -> M:
     """Y − Xβ."""
-    errors: M = Y - X @ coef
-    return errors
+    return Y - X @ coef
 
 
 def loss(X: M, Y: M, coef: M) -> M:
@@ -20,32 +19,27 @@ def loss(X: M, Y: M, coef: M) -> M:
 
 def gradient(X: M, Y: M, coef: M) -> M:
     """∇L = −2Xᵀ(Y − Xβ)."""
-    slope: M = -2 * cross_products(X, residuals(X, Y, coef))
-    return slope
+    return -2 * cross_products(X, residuals(X, Y, coef))
 
 
 def cross_products(X: M, Z: M) -> M:
     """XᵀZ. With Z = WX it is the Gram matrix, and with Z = WY the normal equations' right side."""
-    products: M = X.T @ Z
-    return products
+    return X.T @ Z
 
 
 def loss_from_sums(gram: M, moment: M, squares: M, coef: M) -> M:
     """L(β) = YᵀY − 2βᵀXᵀY + βᵀXᵀXβ, from gram = XᵀX, moment = XᵀY and squares = YᵀY."""
-    total: M = squares + coef.T @ (gram @ coef - 2 * moment)
-    return total
+    return squares + coef.T @ (gram @ coef - 2 * moment)
 
 
 def least_loss(moment: M, squares: M, coef: M) -> M:
     """RSS = YᵀY − β̂ᵀXᵀY, where β̂ solves the normal equations."""
-    least: M = squares - coef.T @ moment
-    return least
+    return squares - coef.T @ moment
 
 
 def least_norm(A: M, b: M, solve: Callable[[M, M], M]) -> M:
     """Aᵀ(AAᵀ)⁻¹b, the shortest β with Aβ = b, for A of full row rank. `solve(B, b)` is B⁻¹b."""
-    shortest: M = A.T @ solve(A @ A.T, b)
-    return shortest
+    return A.T @ solve(A @ A.T, b)
 
 
 def centred_product(product: F, left_total: F, right_total: F, weight: F) -> F:
@@ -53,8 +47,27 @@ def centred_product(product: F, left_total: F, right_total: F, weight: F) -> F:
     return weight * product - left_total * right_total
 
 
-def intercept(
-    target_total: F, totals: Indexed[F], slopes: Indexed[F], weight: F, terms: Summation[F]
-) -> F:
-    """β₀ = ȳ − Σβⱼx̄ⱼ, from Σwy, each Σwxⱼ and W = Σw."""
-    return (target_total - terms(lambda j: slopes(j) * totals(j))) / weight
+def intercept(target_total: F, slopes_total: F, weight: F) -> F:
+    """β₀ = ȳ − Σβⱼx̄ⱼ, from Σwy, the sum of βⱼ·Σwxⱼ over the slopes, and W = Σw."""
+    return (target_total - slopes_total) / weight
+
+
+def penalised(gram: M, penalty: M) -> M:
+    """XᵀWX + Λ, which stands for the Gram matrix when βᵀΛβ is added to the loss."""
+    return gram + penalty
+
+
+def eliminated(corner: M, border: M, means: M) -> M:
+    """A − BᵀD⁻¹B: what is left of the Gram matrix [[D, B], [Bᵀ, A]] when D's terms are eliminated.
+
+    `means` is D⁻¹B. If those terms are a column's indicators, it holds the means of each level.
+    """
+    return corner - cross_products(border, means)
+
+
+def shared_slopes(mix: M, coef: M, identity: M, solve: Callable[[M, M], M]) -> M:
+    """The slopes δ of dependent columns that make ‖γ − Cδ‖² + ‖δ‖² least.
+
+    Those columns are the independent ones times C = `mix`, and γ = `coef` is the fit without them.
+    """
+    return solve(penalised(cross_products(mix, mix), identity), cross_products(mix, coef))

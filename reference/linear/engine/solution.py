@@ -12,7 +12,6 @@ from reference.exact import matrices
 from reference.exact.integers import Integers, magnitude
 from reference.exact.matrices import Mat, Precision, Real, integer_matrix, lift
 from reference.formulas import least_squares
-from reference.formulas.algebra import over
 from reference.formulas.impurity import squared_error
 from reference.linear.engine.moments import Moments
 
@@ -71,13 +70,8 @@ class Solution:
         if not self.has_intercept:
             return slopes
         weight, *totals = (lift(total, bits) for total in self.gram[0])
-        intercept = least_squares.intercept(
-            lift(self.moment[0, 0], bits),
-            totals.__getitem__,
-            slopes.__getitem__,
-            weight,
-            over(len(slopes)),
-        )
+        explained = sum((t * s for t, s in zip(totals, slopes, strict=True)), lift(0, bits))
+        intercept = least_squares.intercept(lift(self.moment[0, 0], bits), explained, weight)
         return [intercept, *slopes]
 
     def _rss(self, bits: Precision) -> Real:

@@ -1,0 +1,116 @@
+"""How much a column's numbers may have been rounded before they were given to us.
+
+Every threshold of the library is here. They describe the input, and none allows for an error of
+our arithmetic, which makes none. `dependence` uses them.
+"""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import TypeAlias
+
+Number: TypeAlias = int | float | Fraction | Decimal
+
+FLOAT64_BITS, FLOAT32_BITS, FLOAT16_BITS = 53, 24, 11
+
+FLOAT_ERROR = {
+    FLOAT64_BITS: Fraction(1, 2**43),
+    FLOAT32_BITS: Fraction(1, 2**22),
+    FLOAT16_BITS: Fraction(1, 2**9),
+}
+"""The relative error of a computed float. A few steps of arithmetic can lose ten bits of a
+float64. The shorter types cannot spare so many."""
+
+CONVERSION_ERROR = Fraction(1, 2**50)
+"""The relative error of a float that is a short decimal: it was rounded only to make it binary."""
+
+SHORT_DIGITS = 5
+"""A decimal of up to so many significant digits is taken as meant."""
+
+FULL_DIGITS = 15
+"""A decimal of at least so many significant digits is taken for a float64, written out."""
+
+SPREAD_SHARE = Fraction(1, 10**4)
+"""Rounding that is only guessed from the digits explains no more of a column's spread than this.
+So 1000000.1, 1000000.2, … is not taken for a constant."""
+
+LENGTH_SHARE = Fraction(1, 100)
+"""Rounding never explains more of a column's length than this."""
+
+
+@dataclass(frozen=True)
+class InputRounding:
+    """What the cells of a column show of their rounding. The default is no rounding at all.
+
+    `|` gives the record for the cells of both sides, whatever their order.
+
+    >>> rounding_of(26.66666667) | rounding_of(12.5) | rounding_of(30)
+    InputRounding(digits=10, last_place=-8, bits=53, fits_float32=False)
+    """
+
+    digits: int = 0
+    """Significant digits of the longest cell, from `SHORT_DIGITS` to `FULL_DIGITS`."""
+    last_place: int = 0
+    """Between those lengths, the highest power of ten at which a longest cell ends."""
+    bits: int = FLOAT64_BITS
+    """Of the significand of the shortest type of float that a cell had."""
+    fits_float32: bool = True
+    """Whether every cell could have been a float32."""
+
+    def __or__(self, other: "InputRounding") -> "InputRounding":
+        longest = max((self.digits, self.last_place), (other.digits, other.last_place))
+        fits = self.fits_float32 and other.fits_float32
+        return InputRounding(*longest, min(self.bits, other.bits), fits)
+
+    def known_error(self) -> Fraction:
+        """The square of the relative error that the cells' type gives them."""
+        if not self.digits:
+            return Fraction(0)
+        return (FLOAT_ERROR[self.bits] if self.digits == FULL_DIGITS else CONVERSION_ERROR) ** 2
+
+    def guessed_error(self, mean_square: Fraction) -> Fraction:
+        """The square of the relative error that the digits suggest, given the mean of x².
+
+        A rounded decimal is off by up to half a unit of its last digit. A whole unit is allowed,
+        since the errors of several columns are added as squares.
+        """
+        error = Fraction(0)
+        if SHORT_DIGITS < self.digits < FULL_DIGITS and mean_square:
+            error = Fraction(100) ** self.last_place / mean_square
+        if self.digits > SHORT_DIGITS and self.fits_float32:
+            error = max(error, FLOAT_ERROR[FLOAT32_BITS] ** 2)
+        return error
+
+
+NO_ROUNDING = InputRounding()
+
+
+def rounding_of(cell: Number, bits: int = FLOAT64_BITS) -> InputRounding:
+    """The record for one cell. A float's type has `bits` in its significand.
+
+    Integers, `Fraction`s and the whole numbers that their type holds exactly are not rounded.
+    """
+    if isinstance(cell, int | Fraction):
+        return NO_ROUNDING
+    value = float(cell)
+    if abs(value) < 2**bits:
+        if value.is_integer():
+            return NO_ROUNDING
+    elif isinstance(cell, Decimal):
+        return NO_ROUNDING
+    if bits < FLOAT64_BITS:
+        return InputRounding(FULL_DIGITS, 0, bits)
+    mantissa, _, exponent = repr(abs(value)).partition("e")  # the shortest decimal, as 1.25e-07
+    before, _, after = mantissa.partition(".")
+    significant = (before + after).rstrip("0")
+    digits = min(max(len(significant.lstrip("0")), SHORT_DIGITS), FULL_DIGITS)
+    last_place = int(exponent or 0) + len(before) - len(significant)
+    is_cut = SHORT_DIGITS < digits < FULL_DIGITS
+    return InputRounding(digits, last_place if is_cut else 0, bits, _fits_float32(value))
+
+
+def _fits_float32(value: float) -> bool:
+    """Whether the significand has at most 24 bits."""
+    numerator = value.as_integer_ratio()[0]
+    odd_part = numerator // (numerator & -numerator)
+    return odd_part.bit_length() <= FLOAT32_BITS
