@@ -1,5 +1,6 @@
 """Splits that are not one cut: subsets of nominal levels, and more than two branches."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,17 +8,14 @@ import numpy as np
 
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
+from reference.tree.engine.search import subsets
+from reference.tree.engine.search.cutting_planes import SearchTooLong
 from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
+from reference.tree.engine.search.hyperplanes import ratio_keys
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs, runs_of
-from reference.tree.engine.search.subsets import (
-    MAX_CORNERS,
-    Point,
-    TooManySubsets,
-    best_allowed_subset,
-    by_mean,
-)
+from reference.tree.engine.search.subsets import Found, Open, span_of
 from reference.tree.splits import Split
 
 MAX_MULTIWAY_VALUES = 10_000
@@ -25,6 +23,9 @@ MAX_MULTIWAY_VALUES = 10_000
 
 _FEW_GROUPINGS = 600
 """Up to here it is quicker to score every grouping than to search among them."""
+
+_SOME_GROUPINGS = 20_000
+"""Up to here it is quicker to score every subset than to search by cutting planes."""
 
 _MANY_TIES = 32
 """Past this many leading groupings in a group, it pays to drop the repeats among them."""
@@ -49,11 +50,11 @@ class Grouping:
 
     def children(self) -> list[Integers]:
         """Each branch's exact sums."""
-        return _branch_sums(self.runs.exact[_span(self.runs, self.group)], self.branches)
+        return _branch_sums(self.runs.exact[span_of(self.runs, self.group)], self.branches)
 
     def split(self) -> Split:
         values, feature = self.runs.layer.sample.values, self.feature
-        span = _span(self.runs, self.group)
+        span = span_of(self.runs, self.group)
         rows = self.runs.row(np.arange(span.start, span.stop)).tolist()
         if values.nominal[feature]:
             codes = tuple(values.exact(row, feature) for row in rows)
@@ -63,36 +64,114 @@ class Grouping:
         return Split(feature, keys, tuple(range(len(keys) + 1)))
 
 
-def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
-    """The splits within the slack of the best so far at their node, raising `best` as they come.
+def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> list[Grouping]:
+    """The splits within the slack of the best at their node. They raise `best`.
 
     Those of one feature and node come in the order that breaks ties.
     """
-    branches, is_nominal = layer.sample.settings.branches, layer.sample.values.nominal
-    for nominal in (False, True):
-        few = most_parts(branches, nominal, _FEW_GROUPINGS) if nominal or branches > 2 else 0
-        for features in layer.blocks(wanted & (is_nominal == nominal)):
-            runs = runs_of(layer, features)
-            for size in np.unique(runs.groups.sizes[runs.groups.sizes > 1]).tolist():
-                groups = np.flatnonzero(runs.groups.sizes == size)
-                if size <= few or (nominal and not _has_means(runs)):
-                    yield from _enumerated(runs, groups, nominal, best)
-                else:
-                    for group in groups.tolist():
-                        yield from (_by_means if nominal else _by_order)(runs, group, best)
+    is_nominal = layer.sample.values.nominal
+    ordered: list[Grouping] = []
+    for features in layer.blocks(wanted & ~is_nominal):
+        ordered += _of_ordered(runs_of(layer, features), best)
+    nominal: list[Grouping] = []
+    questions: list[tuple[Runs, Open]] = []
+    for features in layer.blocks(wanted & is_nominal):
+        runs = runs_of(layer, features)
+        for one in _of_nominal(runs, best) if len(runs.groups) else ():
+            if isinstance(one, Open):
+                questions.append((runs, one))
+            else:
+                nominal.append(Grouping(runs, *one))
+    nominal += _answers(questions, best)
+    floor = (best - layer.slack).tolist()
+    different = {(g.node, g.feature, *g.branches): g for g in nominal if g.gain >= floor[g.node]}
+    return ordered + [different[key] for key in sorted(different)]
 
 
-def _enumerated(
-    runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray
-) -> Iterator[Grouping]:
-    settings, size = runs.layer.sample.settings, int(runs.groups.sizes[groups[0]])
-    if size > (limit := most_parts(settings.branches, True, MAX_GROUPINGS)) and nominal:
+def _of_ordered(runs: Runs, best: FloatArray) -> Iterator[Grouping]:
+    settings = runs.layer.sample.settings
+    for size, groups in _by_size(runs, np.arange(len(runs.groups))):
+        if size <= most_parts(settings.branches, False, _FEW_GROUPINGS):
+            yield from (Grouping(runs, *one) for one in _enumerated(runs, groups, False, best))
+            continue
+        for group in groups.tolist():
+            optima = _intervals(runs, group, np.arange(size), settings.min_samples_leaf)
+            if (branches := next(optima, None)) is not None:
+                yield Grouping(runs, *_offered(runs, group, branches.tolist(), best))
+
+
+def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
+    branches = runs.layer.sample.settings.branches
+    if branches == 2 and _has_means(runs):
+        yield from subsets.by_means(runs, best)
+        return
+    for size, groups in _by_size(runs, np.arange(len(runs.groups))):
+        if size <= most_parts(branches, True, _FEW_GROUPINGS):
+            yield from _enumerated(runs, groups, True, best)
+            continue
+        for group in groups.tolist():
+            if branches == 2:
+                yield from subsets.by_hyperplanes(runs, group, best)
+            elif _has_means(runs):
+                yield _by_intervals_of_means(runs, group, best)
+            else:
+                yield Open(group, subsets.bound(runs, group))
+
+
+def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[Grouping]:
+    """The leading allowed groupings of those open groups whose bound no other split has beaten."""
+    small: defaultdict[Runs, set[int]] = defaultdict(set)
+    for runs, question in sorted(questions, key=lambda pair: -pair[1].bound):
+        group, branches = question.group, runs.layer.sample.settings.branches
+        if question.bound < best[runs.node[group]] - runs.layer.slack[runs.node[group]]:
+            continue
+        budget = _SOME_GROUPINGS if branches == 2 and _has_means(runs) else MAX_GROUPINGS
+        if runs.groups.sizes[group] <= most_parts(branches, True, budget):
+            small[runs].add(group)
+        elif branches > 2:
+            raise _refusal(runs, group)
+        else:
+            try:
+                subset = subsets.best_allowed(runs, question)
+            except SearchTooLong:
+                raise _refusal(runs, group) from None
+            if subset:
+                yield Grouping(runs, *_offered(runs, group, subset, best))
+    for runs, groups in small.items():
+        for _, alike in _by_size(runs, np.array(sorted(groups))):
+            yield from (Grouping(runs, *one) for one in _enumerated(runs, alike, True, best))
+
+
+def _refusal(runs: Runs, group: int) -> InputError:
+    settings = runs.layer.sample.settings
+    start = f"{_place(runs, group)} has {runs.groups.sizes[group]:,} levels in one node. With"
+    remedies = ["merge some levels", "declare them ordinal"]
+    if settings.min_samples_leaf > 1:
+        remedies.append("lower min_samples_leaf")
+    if settings.branches > 2:
         cause = "min_samples_leaf" if _has_means(runs) else "more than two classes"
-        raise InputError(
-            f"{_place(runs, groups[0])} has {size:,} levels in one node. With {cause} and "
-            f"branches={settings.branches} every grouping must be tried, for which the limit is "
-            f"{limit} levels; merge some, or declare them ordinal"
+        limit = most_parts(settings.branches, True, MAX_GROUPINGS)
+        return InputError(
+            f"{start} {cause} and branches={settings.branches} every grouping must be tried, for "
+            f"which the limit is {limit} levels; {', '.join(remedies)}, or use branches=2"
         )
+    n_classes = len(subsets.class_weights(runs, group)[0])
+    twoing = settings.rule.additive is settings.rule and n_classes <= subsets.TWOING_CLASSES
+    last = 'use criterion="twoing"' if twoing else "merge some classes"
+    return InputError(
+        f"{start} {n_classes} classes the exact search for their best subset is past its limit; "
+        f"{', '.join(remedies)}, or {last}"
+    )
+
+
+def _by_size(runs: Runs, groups: IndexArray) -> Iterator[tuple[int, IndexArray]]:
+    """Those of the groups that can be split, by their number of runs."""
+    sizes = runs.groups.sizes[groups]
+    return ((size, groups[sizes == size]) for size in np.unique(sizes[sizes > 1]).tolist())
+
+
+def _enumerated(runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray) -> Iterator[Found]:
+    settings, size = runs.layer.sample.settings, int(runs.groups.sizes[groups[0]])
     parts = runs.groups.starts[groups, None] + np.arange(size)
     sums, counts = runs.rough[:, parts].astype(np.float64), runs.runs.sizes[parts]
     for partitions, some, gains in scored_partitions(settings, sums, counts, nominal):
@@ -106,7 +185,7 @@ def _enumerated(
             partitions[partition].tolist(),
             gains[group, partition].tolist(),
         )
-        yield from (Grouping(runs, *one) for one in zip(*found, strict=True))
+        yield from map(Found, *found)
 
 
 def _first_of_equals(
@@ -123,52 +202,24 @@ def _first_of_equals(
     return group[kept], partition[kept]
 
 
-def _by_order(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
-    span = _span(runs, group)
-    parts = np.arange(span.stop - span.start)
-    least_rows = runs.layer.sample.settings.min_samples_leaf
-    if (branches := next(_intervals(runs, group, parts, least_rows), None)) is not None:
-        yield _offered(runs, group, branches.tolist(), best)
-
-
-def _by_means(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
+def _by_intervals_of_means(runs: Runs, group: int, best: FloatArray) -> Found | Open:
     """Without a least leaf, the best groupings are intervals of the levels in order of means."""
-    settings, span, node = runs.layer.sample.settings, _span(runs, group), runs.node[group]
-    points = [(sums[0], sums[-1]) for sums in runs.exact[span].tolist()]
-    counts, place = runs.runs.sizes[span], np.empty(len(points), dtype=np.intp)
-    for index, levels in enumerate(by_mean(points)):
-        place[levels] = index
+    span, least_rows = span_of(runs, group), runs.layer.sample.settings.min_samples_leaf
+    keys = ratio_keys(runs.exact[span, -1], runs.exact[span, 0])
+    place = np.unique(keys, return_inverse=True)[1]
+    if not place.any():  # all splits tie, and the first that is allowed has two branches
+        subset = subsets.best_allowed(runs, Open(group, 0))
+        return _offered(runs, group, subset, best) if subset else Open(group, -np.inf)
     optima = list(_intervals(runs, group, place, 1))
-    allowed = [b for b in optima if np.bincount(b, counts).min() >= settings.min_samples_leaf]
+    allowed = [b for b in optima if np.bincount(b, runs.runs.sizes[span]).min() >= least_rows]
     if allowed:
-        yield _offered(runs, group, min(map(_in_order_of_appearance, allowed)), best)
-    elif optima and _rough(runs, group, optima[0].tolist()) < best[node] - runs.layer.slack[node]:
-        return  # even the split that is not allowed would lose
-    elif optima and settings.branches > 2:
-        yield from _enumerated(runs, np.array([group]), True, best)
-    elif subset := _by_knapsack(runs, group, points, counts.tolist()):
-        yield _offered(runs, group, subset, best)
-
-
-def _by_knapsack(
-    runs: Runs, group: int, points: list[Point], counts: list[int]
-) -> tuple[int, ...] | None:
-    least_rows = runs.layer.sample.settings.min_samples_leaf
-    try:
-        return best_allowed_subset(
-            runs.layer.sample.settings.rule.additive, points, counts, least_rows
-        )
-    except TooManySubsets:
-        raise InputError(
-            f"{_place(runs, group)} has {len(points):,} levels in one node. With unequal weights "
-            f"and min_samples_leaf={least_rows} the search is past its limit of {MAX_CORNERS:,} "
-            "subsets; lower min_samples_leaf, merge some levels, or declare them ordinal"
-        ) from None
+        return _offered(runs, group, min(map(_in_order_of_appearance, allowed)), best)
+    return Open(group, _rough(runs, group, optima[0].tolist()))
 
 
 def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:
     """Each run's branch in every best split into intervals of `place`."""
-    span, branches = _span(runs, group), runs.layer.sample.settings.branches
+    span, branches = span_of(runs, group), runs.layer.sample.settings.branches
     size = int(place.max()) + 1
     if branches > 2 and size > MAX_MULTIWAY_VALUES:
         raise InputError(
@@ -193,14 +244,14 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         yield np.searchsorted(cuts, place, side="right")
 
 
-def _offered(runs: Runs, group: int, branches: Sequence[int], best: FloatArray) -> Grouping:
-    grouping = Grouping(runs, group, branches, _rough(runs, group, branches))
-    best[grouping.node] = max(best[grouping.node], grouping.gain)
-    return grouping
+def _offered(runs: Runs, group: int, branches: list[int], best: FloatArray) -> Found:
+    gain, node = _rough(runs, group, branches), runs.node[group]
+    best[node] = max(best[node], gain)
+    return Found(group, branches, gain)
 
 
 def _rough(runs: Runs, group: int, branches: Sequence[int]) -> float:
-    children = _branch_sums(runs.rough[:, _span(runs, group)].T, branches)
+    children = _branch_sums(runs.rough[:, span_of(runs, group)].T, branches)
     as_arrays = [list(sums.astype(np.float64)[:, None]) for sums in children]
     return float(runs.layer.sample.settings.rule.gain(as_arrays)[0])
 
@@ -219,10 +270,6 @@ def _in_order_of_appearance(branches: IndexArray) -> list[int]:
 def _has_means(runs: Runs) -> bool:
     classes = runs.layer.sample.problem.classes
     return classes is None or len(classes.labels) == 2
-
-
-def _span(runs: Runs, group: int) -> slice:
-    return slice(runs.groups.starts[group], runs.groups.ends[group])
 
 
 def _place(runs: Runs, group: int) -> str:

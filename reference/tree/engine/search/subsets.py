@@ -1,131 +1,220 @@
-"""The best grouping of many nominal levels, in regression or with two classes.
+"""The best split of many nominal levels into two branches.
 
-A level is a point (W, S), where S is its sum of targets or its weight of the second class. A
-split's gain is convex in a child's point, and strictly so wherever the children's means differ.
-So a grouping that no move of one level improves has its levels in intervals by their means.
+Moving a level to the branch that it fits better raises the gain, so the best of all subsets is
+among few: the prefixes of the levels in order of their means or, with more classes, the sides of
+`hyperplanes`. Floats score those. If one that leads is not allowed, the best allowed subset may be
+none of them. The question then stays `Open`, since another feature may yet beat even that one.
 """
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby
-from typing import TypeAlias
+from itertools import islice, product
+from typing import NamedTuple
 
-from flint import fmpq
+import numpy as np
 
-from reference.formulas.impurity import mean
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
+from reference.exact.logarithms import Exact
 from reference.tree.criteria import Criterion
+from reference.tree.engine.search import hyperplanes
+from reference.tree.engine.search.cutting_planes import Point, SubsetSearch, dot
+from reference.tree.engine.search.hyperplanes import TILE_CELLS, Turns, ratio_keys
+from reference.tree.engine.search.knapsack import Knapsack
+from reference.tree.engine.search.runs import Runs
 
-MAX_CORNERS = 1_000_000
-"""How many more subsets the knapsack may try under unequal weights than under equal ones."""
+MAX_SUBSETS = 2**23
+"""How many subsets of one feature are scored in one node. They take about a second."""
 
-Point: TypeAlias = tuple[int, int]
-_Sets: TypeAlias = dict[Point, tuple[int, int]]
-"""The least and greatest set of levels that add up to each point. A set is a mask whose highest
-bit is the first level, so that masks compare in dictionary order."""
+TWOING_CLASSES = 10
+"""Twoing takes any number of levels with so many classes, which have 511 groupings."""
 
-
-class TooManySubsets(Exception):
-    """The knapsack is past its limit."""
-
-
-def by_mean(points: Sequence[Point]) -> list[list[int]]:
-    """The levels in the order of their means, with those of equal means together."""
-    means = [mean(fmpq(total), fmpq(weight)) for weight, total in points]
-    order = sorted(range(len(points)), key=means.__getitem__)
-    return [list(levels) for _, levels in groupby(order, key=means.__getitem__)]
+_MANY_TIES = 512
+"""Where floats cannot tell so many subsets apart, it is quicker to leave the question open."""
 
 
-def best_allowed_subset(
-    criterion: Criterion, points: Sequence[Point], counts: Sequence[int], least_rows: int
-) -> tuple[int, ...] | None:
-    """Each level's branch in the best two-way split that leaves `least_rows` on each side.
+class Found(NamedTuple):
+    """An allowed subset of a group's levels, as each level's branch, and its gain in floats."""
 
-    Either it is a prefix by means, or a move that would improve it is barred. Then one side
-    has too few rows without its largest level, and `_small_sides` finds it.
+    group: int
+    branches: list[int]
+    gain: float
+
+
+class Open(NamedTuple):
+    """A group whose best allowed subset is not yet known, and the most that it can gain in floats.
+
+    Under twoing, this concerns one grouping of the classes: those in `superclass`, and the rest.
     """
-    size, rows = len(points), sum(counts)
-    weight, total = map(sum, zip(*points, strict=True))
 
-    def right_side(mask: int) -> int:
-        return min(mask, mask ^ (2**size - 1))
+    group: int
+    bound: float
+    superclass: Mask | None = None
 
-    def sums(w: int, s: int) -> list[fmpq]:
-        return [*map(fmpq, (w, w - s, s) if criterion.classifies else (w, s))]
 
-    sides: dict[Point, int] = {}
-    for (w, s), mask in (
-        *_prefixes(points, counts, least_rows),
-        *_small_sides(points, counts, least_rows),
+def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
+    """The leading prefixes of every group at once, in regression or with two classes."""
+    layer, groups = runs.layer, runs.groups
+    keys = ratio_keys(*(runs.sums(layer.sample.exact_sums[k]) for k in (-1, 0)))
+    order = np.lexsort((keys, groups.owner))
+    rough, counts, keys = runs.rough[:, order], runs.runs.sizes[order], keys[order]
+    # Levels of equal means stay together. If all are equal all splits tie, and the first will do.
+    all_equal = groups.spread(keys[groups.starts] == keys[groups.ends - 1])
+    to_go = groups.spread(groups.sizes) - groups.offset - 1
+    at = np.flatnonzero(np.where(all_equal, to_go == 1, (keys != np.roll(keys, -1)) & (to_go > 0)))
+    group = groups.owner[at]
+    totals, n_rows = groups.sum(rough)[:, group], groups.sum(counts)[group]
+    gains = _gains(layer.sample.settings.rule, groups.running(rough)[:, at], totals)
+    n_left = groups.running(counts)[at]
+    allowed = np.minimum(n_left, n_rows - n_left) >= _least_rows(runs)
+    node = runs.node[group]
+    np.maximum.at(best, node[allowed], gains[allowed])
+    leading = np.flatnonzero(gains >= (best - layer.slack)[node])
+    place, starts, ends = np.argsort(order).tolist(), groups.starts.tolist(), groups.ends.tolist()
+    for one, last, gain, is_allowed in zip(
+        *(array[leading].tolist() for array in (group, at, gains, allowed)), strict=True
     ):
-        sides[w, s] = min(right_side(mask), sides.get((w, s), 2**size))
-    if not sides or rows < 2 * least_rows:
-        return None
-    gains = {(w, s): criterion.gain([sums(w, s), sums(weight - w, total - s)]) for w, s in sides}
-    top = max(gains.values())
-    masks = [sides[point] for point, value in gains.items() if value == top]
-    if top == 0:  # every allowed split ties, so the counts alone decide
-        masks = [right_side(mask) for _, mask in _small_sides([(0, 0)] * size, counts, least_rows)]
-    return tuple(map(int, f"{min(masks):0{size}b}"))
+        if is_allowed:
+            places = place[starts[one] : ends[one]]
+            yield Found(one, [int((p > last) != (places[0] > last)) for p in places], gain)
+        else:
+            yield Open(one, gain)
 
 
-def _prefixes(
-    points: Sequence[Point], counts: Sequence[int], least_rows: int
-) -> Iterator[tuple[Point, int]]:
-    order = [level for levels in by_mean(points) for level in levels]
-    parts = [(*points[level], 1 << (len(points) - 1 - level), counts[level]) for level in order]
-    most_rows = sum(counts) - least_rows
-    for weight, total, mask, rows in zip(*map(accumulate, zip(*parts, strict=True)), strict=True):
-        if least_rows <= rows <= most_rows:
-            yield (weight, total), mask
+def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found | Open]:
+    """The leading subsets of one group's levels, with any number of classes."""
+    rule, span, node = runs.layer.sample.settings.rule, span_of(runs, group), runs.node[group]
+    present, weights = class_weights(runs, group)
+    # Levels with the same class shares stay together, as one part.
+    shapes: dict[tuple[int, ...], int] = {}
+    reduced = weights // np.gcd.reduce(weights, axis=1, keepdims=True)
+    part = np.array([shapes.setdefault(tuple(shape), len(shapes)) for shape in reduced.tolist()])
+    if len(shapes) == 1:  # all splits tie, and the first will do
+        part[-1] = 1
+    rough = np.zeros((2 + len(present), part.max() + 1), dtype=np.int64)
+    np.add.at(rough.T, part, np.vstack([runs.runs.sizes[span], runs.rough[[0, *present], span]]).T)
+    counts, rough = rough[0], rough[1:]
+    totals, least = rough.sum(axis=1), _least_rows(runs)
+    # It is no use listing more subsets than there are.
+    limit = min(MAX_SUBSETS, 2 ** len(part))
+    listed = _candidates(rule, np.array([*shapes], dtype=object), limit)
+    if listed is None:
+        yield Open(group, bound(runs, group))
+        return
+    for turns, superclasses in listed:
+        gains = _gains(rule, [turns.sums(values) for values in rough], totals)
+        n_left = turns.sums(counts)
+        smaller = np.minimum(n_left, counts.sum() - n_left)
+        gains[smaller == 0] = -np.inf
+        best[node] = gains.max(where=smaller >= least, initial=best[node])
+        leading = gains >= best[node] - runs.layer.slack[node]
+        if not leading.any():
+            continue
+        usable = leading & (smaller >= least) & (np.count_nonzero(leading) <= _MANY_TIES)
+        at = np.nonzero(usable)
+        subsets = turns.subsets(*at)[:, part]
+        for subset, gain in zip((subsets ^ subsets[:, :1]).view(np.int8), gains[at], strict=True):
+            yield Found(group, subset.tolist(), gain)
+        barred = gains.max(axis=(1, 2), where=leading & ~usable, initial=-np.inf)
+        for index in np.flatnonzero(barred > -np.inf):
+            yield Open(group, barred[index], None if superclasses is None else superclasses[index])
 
 
-def _small_sides(
-    points: Sequence[Point], counts: Sequence[int], least_rows: int
-) -> Iterator[tuple[Point, int]]:
-    """The allowed sides that have too few rows without their largest level, or the best of them.
+def best_allowed(runs: Runs, question: Open) -> list[int] | None:
+    """Each level's branch in the best allowed subset. It may raise `SearchTooLong`."""
+    rule, span = runs.layer.sample.settings.rule, span_of(runs, question.group)
+    if rule.classifies:
+        points = class_weights(runs, question.group)[1]
+        if (superclass := question.superclass) is not None:
+            rule, points = rule.additive, points @ np.column_stack([superclass, ~superclass])
+        axes = [(1, *row) for row in np.eye(points.shape[1], dtype=int).tolist()]
+    else:
+        points, axes = _between_extremes(runs.exact[span])
 
-    This is a knapsack over row counts. By convexity, each count needs only the corners of the
-    hull of its points, and with equal weights there are just two. All allowed counts share a hull.
+    def gain(*children: Point) -> Exact:
+        columns = [*zip(*axes, strict=True)]
+        value: Exact = rule.gain([[dot(x, column) for column in columns] for x in children])
+        return value
+
+    counts = runs.runs.sizes[span].tolist()
+    knapsack = Knapsack(counts, [True] * len(counts), _least_rows(runs))
+    return SubsetSearch(points.tolist(), gain, knapsack).best()
+
+
+def span_of(runs: Runs, group: int) -> slice:
+    """Where a group's runs stand among all."""
+    return slice(runs.groups.starts[group], runs.groups.ends[group])
+
+
+def _candidates(
+    rule: Criterion, vectors: Integers, limit: int
+) -> Iterator[tuple[Turns, Mask | None]] | None:
+    """Subsets of the parts, among which is the best of all, or None if they pass the limit."""
+    size, n_classes = vectors.shape
+    if size == 1:
+        return iter([(Turns.prefixes(np.array([[0, 1]])), None)])
+    if rule.additive is not rule:
+        if n_classes > TWOING_CLASSES and size << (n_classes - 1) > limit:
+            return None
+        return _by_superclasses(narrowed(vectors, n_classes))
+    vectors = hyperplanes.independent_columns(vectors)
+    n_subsets = hyperplanes.n_subsets(*vectors.shape)
+    if size << (size - 2) < min(n_subsets, limit):
+        return ((turns, None) for turns in hyperplanes.every_subset(size))
+    if n_subsets <= limit:
+        return ((turns, None) for turns in hyperplanes.turns(vectors))
+    return None
+
+
+def _by_superclasses(vectors: Integers) -> Iterator[tuple[Turns, Mask]]:
+    """Twoing is the best two-class Gini gain over the groupings of the classes into two.
+
+    So each grouping needs only the prefixes of one ordering.
     """
-    most_rows, extra_corners = sum(counts) - least_rows, 0
-    hulls: dict[int, _Sets] = {0: {(0, 0): (0, 0)}}
-    for level in sorted(range(len(points)), key=counts.__getitem__):
-        (weight, total), bit = points[level], 1 << (len(points) - 1 - level)
-        grown: defaultdict[int, _Sets] = defaultdict(dict)
-        for rows, hull in hulls.items():
-            if rows < least_rows and rows + counts[level] <= most_rows:
-                moved = {
-                    (w + weight, s + total): (a | bit, b | bit) for (w, s), (a, b) in hull.items()
-                }
-                _add(grown[min(rows + counts[level], least_rows)], moved)
-                extra_corners += max(0, len(hull) - 2)
-        if extra_corners > MAX_CORNERS:
-            raise TooManySubsets
-        for rows, sets in grown.items():
-            _add(sets, hulls.get(rows, {}))
-            hulls[rows] = {point: sets[point] for point in _corners(sorted(sets))}
-    for point, masks in hulls.get(least_rows, {}).items():
-        yield from ((point, mask) for mask in masks)
+    groupings = islice(
+        product((False, True), repeat=vectors.shape[1]), 1, 2 ** (vectors.shape[1] - 1)
+    )
+    while tile := list(islice(groupings, max(1, TILE_CELLS // len(vectors)))):
+        superclasses = np.array(tile)
+        inside = superclasses @ vectors.T
+        keys = ratio_keys(inside, np.broadcast_to(vectors.sum(axis=1), inside.shape))
+        yield Turns.prefixes(np.argsort(keys, axis=1)), superclasses
 
 
-def _add(sets: _Sets, others: _Sets) -> None:
-    for point, masks in others.items():
-        known = sets.setdefault(point, masks)
-        if known is not masks:
-            sets[point] = min(known[0], masks[0]), max(known[1], masks[1])
+def class_weights(runs: Runs, group: int) -> tuple[IndexArray, Integers]:
+    """Which of the sums are classes that the group has, and its levels × those classes."""
+    sums = runs.exact[span_of(runs, group)]
+    present = np.flatnonzero((sums != 0).any(axis=0))[1:]
+    return present, sums[:, present]
 
 
-def _corners(points: list[Point]) -> list[Point]:
-    """The corners of the convex hull of sorted points, by Andrew's monotone chain."""
-    corners: list[Point] = []
-    for sweep in (points, points[::-1]):
-        chain: list[Point] = []
-        for x, y in sweep:
-            while len(chain) > 1:
-                (ax, ay), (bx, by) = chain[-2:]
-                if (bx - ax) * (y - ay) > (by - ay) * (x - ax):
-                    break
-                chain.pop()
-            chain.append((x, y))
-        corners += chain
-    return corners
+def _between_extremes(sums: Integers) -> tuple[Integers, list[tuple[int, ...]]]:
+    """Each level's (W, S) in terms of the two of least and greatest mean, up to one factor."""
+    weights, totals = sums.T
+    keys = ratio_keys(totals, weights)
+    low, high = sums[keys.argmin()], sums[keys.argmax()]
+    if keys.min() == keys.max():
+        return weights[:, None], [tuple(low)]
+    points = [weights * high[1] - totals * high[0], totals * low[0] - weights * low[1]]
+    return np.column_stack(points), [tuple(low), tuple(high)]
+
+
+def bound(runs: Runs, group: int) -> float:
+    """No grouping gains more than a branch for every level would."""
+    rule, rough = runs.layer.sample.settings.rule, runs.rough[:, span_of(runs, group)]
+    if rule.additive is not rule:
+        return math.inf
+    scores = rule.score(list(rough.astype(np.float64)))
+    parent = rule.score(list(rough.sum(axis=1, keepdims=True).astype(np.float64)))
+    return math.fsum([*scores, *-parent])
+
+
+def _gains(rule: Criterion, left: Sequence[Integers] | Integers, totals: Integers) -> FloatArray:
+    right = [total - part for total, part in zip(totals, left, strict=True)]
+    parent = rule.score([np.atleast_1d(total).astype(np.float64) for total in totals])
+    with np.errstate(invalid="ignore"):  # a branch with no level
+        children = [[sums.astype(np.float64) for sums in child] for child in (left, right)]
+        return np.asarray(rule.gain(children, parent))
+
+
+def _least_rows(runs: Runs) -> int:
+    return min(runs.layer.sample.settings.min_samples_leaf, runs.layer.sample.n_rows)

@@ -1,0 +1,178 @@
+"""The best allowed subset of nominal levels, where the best of all subsets is not allowed.
+
+Each level is a point with no negative coordinate, and a branch is the sum of its levels' points.
+The gain is convex in that sum. So if a polytope contains every allowed sum, no allowed split gains
+more than the polytope's best vertex. The search starts from a box, and cuts off the best vertex by
+a plane that a knapsack places, until the best vertex is itself an allowed sum (Kelley's method).
+
+Every cut is valid whatever its direction, so the rounding of a direction decides nothing.
+"""
+
+import heapq
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress, count, product
+from operator import mul
+from typing import TypeAlias
+
+from flint import fmpq
+
+from reference.exact.balls import refine
+from reference.exact.integers import common_multiples
+from reference.exact.logarithms import Exact, ball
+from reference.tree.engine.search.knapsack import Knapsack
+
+MAX_COORDINATES = 8
+"""The first box has 2⁸ vertices, and each cut in so many dimensions makes hundreds more."""
+
+MAX_STEPS = 1_000_000
+"""About a second's work. Up to three coordinates need few cuts, and have no limit."""
+
+_VERTEX_STEPS = 15
+"""Making and scoring a vertex costs about so many steps of the knapsack for each coordinate."""
+
+_FIRST_BITS = 24
+"""Of a cut's direction. More are taken when so few fail to cut off the vertex."""
+
+Point: TypeAlias = tuple[fmpq, ...]
+
+
+class SearchTooLong(Exception):
+    """The search is past one of its limits."""
+
+
+@dataclass
+class _Polytope:
+    """The points x with normal·x ≤ height for every plane so far, known by its vertices."""
+
+    normals: list[Sequence[int]]
+    vertices: dict[Point, int]
+    """Each vertex, with a bit for each plane that it lies on."""
+    steps: int = 0
+
+    @staticmethod
+    def box(sides: Sequence[int]) -> "_Polytope":
+        axes = range(len(sides))
+        normals = [[sign * (j == k) for j in axes] for k in axes for sign in (-1, 1)]
+        vertices: dict[Point, int] = {}
+        for ends in product((0, 1), repeat=len(sides)):
+            corner = tuple(map(fmpq, map(mul, ends, sides)))
+            vertices[corner] = vertices.get(corner, 0) | sum(1 << 2 * k + ends[k] for k in axes)
+        return _Polytope([*normals], vertices)
+
+    def cut(self, normal: Sequence[int], height: fmpq) -> list[Point]:
+        """Add a plane, and return the new vertices: those where it crosses an edge."""
+        old, bit = self.vertices, 1 << len(self.normals)
+        excess = [(x, planes, dot(x, normal) - height) for x, planes in old.items()]
+        made: dict[Point, int] = {}
+        for x, planes, above in (entry for entry in excess if entry[2] > 0):
+            near = [entry for entry in excess if (entry[1] & planes).bit_count() >= len(x) - 1]
+            for y, others, below in near:
+                # Two vertices share an edge when no third lies on all the planes that both do.
+                shared = planes & others
+                if below < 0 and sum(p & shared == shared for _, p, _ in near) == 2:
+                    t = above / (above - below)
+                    made[tuple(a + (b - a) * t for a, b in zip(x, y, strict=True))] = shared | bit
+            self.steps += len(old) // 16
+        self.steps += len(normal) * (len(old) + _VERTEX_STEPS * len(made))
+        self.normals.append(normal)
+        self.vertices = {x: p | bit * (e == 0) for x, p, e in excess if e <= 0} | made
+        return list(made)
+
+    def outward(self, vertex: Point) -> list[int]:
+        """A direction in which this vertex alone lies farthest."""
+        planes = (n for k, n in enumerate(self.normals) if self.vertices[vertex] >> k & 1)
+        return [*map(sum, zip(*planes, strict=True))]
+
+
+@dataclass
+class SubsetSearch:
+    """`gain` takes the sums of both branches. `knapsack` knows which right sides are allowed."""
+
+    points: Sequence[Sequence[int]]
+    gain: Callable[[Point, Point], Exact]
+    knapsack: Knapsack
+    allowed: dict[Point, Exact] = field(default_factory=dict)
+    """The sums of the allowed right sides found so far, with their gains."""
+
+    def __post_init__(self) -> None:
+        self.total: list[int] = [*map(sum, zip(*self.points, strict=True))]
+        if len(self.total) > MAX_COORDINATES:
+            raise SearchTooLong
+        self.polytope = _Polytope.box(self.total)
+
+    def best(self) -> list[int] | None:
+        """Each level's branch in the best allowed split, if there is one. Of equals, the first."""
+        total, size = self.total, len(self.points)
+        if self.knapsack.best([0] * size) is None:
+            return None
+        # Only sums in proportion to the total gain nothing. These cuts find any that are not.
+        for k, sign in product(range(1, len(total)), (-1, 1)):
+            normal = [sign * (total[k] * (j == 0) - total[0] * (j == k)) for j in range(len(total))]
+            self._cut(normal)
+        directions = [[0] * len(total)]
+        if any(self.allowed.values()):
+            directions = [*map(self.polytope.outward, self._best_vertices())]
+        return min(self._farthest(direction, first=True) for direction in directions)
+
+    def _best_vertices(self) -> list[Point]:
+        """Cut until no vertex reaches the best gain but allowed sums, and return those."""
+        queue: list[tuple[fmpq, int, Point, Exact]] = []
+        fresh, serial, top = list(self.polytope.vertices), count(), max(self.allowed.values())
+        while fresh or queue:
+            for x in fresh:
+                if (gain := self._gain(x)) >= top:
+                    heapq.heappush(queue, (-_rounded(gain, _FIRST_BITS), next(serial), x, gain))
+            fresh, bits = [], _FIRST_BITS
+            if not queue:
+                break
+            *_, x, gain = heapq.heappop(queue)
+            while x in self.polytope.vertices and x not in self.allowed and gain >= top:
+                fresh += self._cut(self._gradient(x, gain, bits))
+                top, bits = max(top, next(reversed(self.allowed.values()))), 2 * bits
+        return [x for x, gain in self.allowed.items() if gain == top]
+
+    def _cut(self, normal: Sequence[int]) -> list[Point]:
+        """Cut the polytope back to the allowed sum that lies farthest in this direction."""
+        if len(normal) > 3 and self.polytope.steps + self.knapsack.steps > MAX_STEPS:
+            raise SearchTooLong
+        side = compress(self.points, self._farthest(normal))
+        x = tuple(fmpq(sum(column)) for column in zip(*side, strict=True))
+        if x not in self.allowed:
+            self.allowed[x] = self._gain(x)
+        return self.polytope.cut(normal, dot(x, normal))
+
+    def _farthest(self, direction: Sequence[int], first: bool = False) -> list[int]:
+        mask = self.knapsack.best([sum(map(mul, p, direction)) for p in self.points], first)
+        return [*map(int, f"{mask:0{len(self.points)}b}")]
+
+    def _gain(self, x: Point) -> Exact:
+        rest = tuple(whole - part for whole, part in zip(self.total, x, strict=True))
+        return self.gain(rest, x) if any(x) and any(rest) else fmpq(0)
+
+    def _gradient(self, x: Point, gain: Exact, bits: int) -> list[int]:
+        """The gain's slopes at x, from a small step into the box, as integers in proportion."""
+        slopes = []
+        for k, whole in enumerate(self.total):
+            step = fmpq(1 if 2 * x[k] < whole else -1, 2**bits)
+            moved = (*x[:k], x[k] + step, *x[k + 1 :])
+            slopes.append(_rounded((self._gain(moved) - gain) / step, bits))
+        return [*common_multiples(slopes)]
+
+
+def dot(x: Point, normal: Sequence[int]) -> fmpq:
+    return sum(map(mul, x, normal), fmpq(0))
+
+
+def _rounded(value: Exact, bits: int) -> fmpq:
+    """A short rational that agrees with the value to so many bits."""
+
+    def attempt() -> fmpq | None:
+        enclosure = ball(value)
+        if enclosure.rel_accuracy_bits() < bits:
+            return None if value else fmpq(0)
+        significand, exponent = map(int, enclosure.mid().man_exp())
+        spare = max(0, significand.bit_length() - bits)
+        return (significand >> spare) * fmpq(2) ** (exponent + spare)
+
+    return refine(attempt)

@@ -1,0 +1,135 @@
+"""The searches among subsets of many nominal levels, against trying every subset."""
+
+import random
+from itertools import product
+
+import numpy as np
+import pytest
+
+from reference import InputError, candidate_splits, fit_classification_tree, fit_regression_tree
+from reference.tree.engine.search import cutting_planes, groupings, hyperplanes, knapsack, subsets
+
+CRITERIA = ["variance", "gini", "twoing", "entropy"]
+WEIGHTS = [None, None, [1, 2, 7], [0.1, 0.7, 0.3], [1, 1 + 2.0**-52], [1e-300, 1.0, 1e300]]
+
+
+@pytest.fixture(params=["hyperplanes", "cutting planes"])
+def search(request, monkeypatch):
+    """Sends even a few levels to one of the searches that are meant for many."""
+    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 0)
+    monkeypatch.setattr(groupings, "_SOME_GROUPINGS", 0)
+    monkeypatch.setattr(groupings, "MAX_GROUPINGS", 0)
+    monkeypatch.setattr(hyperplanes, "n_subsets", lambda levels, dimensions: 0)
+    if request.param == "cutting planes":
+        monkeypatch.setattr(subsets, "_MANY_TIES", 0)
+
+
+def first_wrong(criterion, seeds):
+    """Few rows for each level, so that levels often have equal or collinear class shares."""
+    for seed in seeds:
+        r = random.Random(seed)
+        n = r.randint(5, 22)
+        X = [[r.randrange(7)] for _ in range(n)]
+        y = r.choices([0, 0, 0, 1, 9] if criterion == "variance" else range(r.randint(2, 4)), k=n)
+        weights = r.choice(WEIGHTS)
+        options = {
+            "weights": weights and r.choices(weights, k=n),
+            "min_samples_leaf": r.choice([1, r.randint(2, n // 2)]),
+            "nominal": [0],
+        }
+        if len(set(y)) == 1:
+            continue
+        if criterion == "variance":
+            root = fit_regression_tree(X, y, max_depth=1, **options).nodes[0]
+        else:
+            root = fit_classification_tree(X, y, criterion, max_depth=1, **options).nodes[0]
+        every = candidate_splits(X, y, criterion, **options)
+        best = max(every, key=lambda split: split.gain, default=None)
+        if root.conditions != (best.conditions if best else ()):
+            return seed
+    return None
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_equals_enumeration(criterion, search, effort):
+    assert first_wrong(criterion, range(60 * effort)) is None
+
+
+def test_a_turn_that_stops_short_is_caught(search, monkeypatch):
+    monkeypatch.setattr(hyperplanes, "combinations", lambda levels, count: iter([range(count)]))
+    monkeypatch.setattr(cutting_planes.SubsetSearch, "_gradient", None)
+    monkeypatch.setattr(
+        cutting_planes.SubsetSearch, "_best_vertices", lambda self: [*self.polytope.vertices][:1]
+    )
+    assert first_wrong("gini", range(60)) is not None
+
+
+def test_the_knapsack_equals_enumeration(effort):
+    for seed in range(300 * effort):
+        r = random.Random(seed)
+        size = r.randint(2, 7)
+        counts, values = r.choices([1, 1, 2, 5], k=size), r.choices(range(-3, 4), k=size)
+        marked, least = r.choices([True, True, False], k=size), r.randint(1, sum(counts) // 2 + 1)
+        allowed = [
+            side
+            for side in product((0, 1), repeat=size)
+            if not side[0]
+            and least <= np.dot(side, counts) <= sum(counts) - least
+            and 0 < np.dot(side, marked) < sum(marked)
+        ]
+        best = max(allowed, key=lambda side: np.dot(side, values), default=None)
+        found = knapsack.Knapsack(counts, marked, least).best(values, first=True)
+        assert found == (best and int("".join(map(str, best)), 2)), seed
+
+
+def noise(levels, classes, rows):
+    rng = np.random.default_rng(levels)
+    return rng.permutation(rows)[:, None] % levels, rng.integers(classes, size=rows)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "twoing"])
+@pytest.mark.parametrize("classes", [3, 4, 5])
+def test_sixteen_levels_equal_the_engines_own_enumeration(criterion, classes, monkeypatch):
+    X, y = noise(16, classes, 150)
+    options = {"nominal": [0], "max_depth": 1}
+    searched = fit_classification_tree(X, y, criterion, **options)
+    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 2**16)
+    assert searched == fit_classification_tree(X, y, criterion, **options)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize(("levels", "classes"), [(300, 3), (50, 4)])
+def test_both_searches_agree_past_enumeration(criterion, levels, classes, monkeypatch):
+    X, y = noise(levels, classes, 20 * levels)
+    options = {"nominal": [0], "max_depth": 1}
+    by_hyperplanes = fit_classification_tree(X, y, criterion, **options)
+    monkeypatch.setattr(subsets, "MAX_SUBSETS", 0)
+    assert by_hyperplanes == fit_classification_tree(X, y, criterion, **options)
+
+
+def test_twoing_takes_a_thousand_levels_of_six_classes():
+    """Each level holds classes 0 to 2 or classes 3 to 5, so one split parts them perfectly."""
+    X, y = noise(1000, 3, 5000)
+    root = fit_classification_tree(X, y + 3 * (X[:, 0] % 2), "twoing", nominal=[0], max_depth=1)
+    assert root.nodes[0].levels[0] == tuple(range(0, 1000, 2))
+
+
+def test_two_thousand_weighted_levels_under_a_least_leaf():
+    """The outlier needs company: 99 of the levels that are most like it and weigh least."""
+    weights = np.random.default_rng(0).permutation(2000) + 1
+    y = np.arange(2000) == 0
+    options = {"nominal": [0], "min_samples_leaf": 100, "max_depth": 1}
+    root = fit_regression_tree(np.arange(2000)[:, None], y, weights, **options).nodes[0]
+    assert set(root.levels[0]) == {0, *(np.argsort(weights[1:])[:99] + 1)}
+
+
+def test_too_many_levels_and_classes_are_refused_with_a_remedy():
+    X, y = noise(60, 9, 2000)
+    with pytest.raises(InputError, match=r"'town' has 60 levels.*9 classes.*twoing"):
+        fit_classification_tree(X, y, nominal=[0], names=["town"])
+
+
+def test_a_feature_that_could_not_win_is_not_refused():
+    X, y = noise(60, 9, 2000)
+    tree = fit_classification_tree(np.column_stack([X, y]), y, nominal=[0], max_depth=1)
+    assert tree.nodes[0].feature == 1
