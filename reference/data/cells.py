@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals
+from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Source
 from reference.errors import InputError
 from reference.exact.integers import PRECISION, narrowed
 from reference.exact.rational import nearest
@@ -29,19 +29,29 @@ _COMMON_LIMIT = 10**MAX_COMMON_DIGITS
 _FAITHFUL_DIGITS = 15
 """No two decimals of this many digits round to the same normal float64."""
 
+_SOURCES: dict[type, Source] = {
+    np.float16: "float16",
+    np.float32: "float32",
+    np.float64: "float64",
+    np.longdouble: "float64",
+    float: "float64",
+    Decimal: "decimal",
+}
+"""A column that mixes these types counts as the first of them that it has."""
+
 
 def is_missing(cell: object) -> bool:
-    """Whether a cell is None, a NaN of any type, or the marker of pandas or a masked array."""
+    """Whether a cell is None, a NaN of any type, or a marker of pandas or NumPy for no value."""
     if isinstance(cell, Decimal):
         return cell.is_nan()
-    if isinstance(cell, float | np.floating):
+    if isinstance(cell, float | np.floating | np.datetime64 | np.timedelta64):
         return bool(cell != cell)
-    return cell is None or cell is np.ma.masked or type(cell).__name__ == "NAType"
+    return cell is None or cell is np.ma.masked or type(cell).__name__ in ("NAType", "NaTType")
 
 
 def ratio(cell: object, place: str) -> tuple[int, int]:
     """The numerator and denominator of one finite number."""
-    if isinstance(cell, np.integer | np.bool_):
+    if isinstance(cell, np.integer | np.bool_) and not isinstance(cell, np.timedelta64):
         return int(cell), 1
     if not isinstance(cell, int | float | Fraction | Decimal | np.floating):
         raise InputError(f"{place} is {reprlib.repr(cell)}, which is not a number")
@@ -61,29 +71,15 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
 
     Floats mixed with integers that floats hold make a column of floats, unless `by_cell`.
     """
-    if cells.dtype.kind in "biu":
-        return Rationals(narrowed(cells), 1, np.zeros(len(cells), dtype=bool))
-    if cells.dtype.kind == "f" and cells.itemsize <= 8:
-        for row in np.flatnonzero(np.isinf(cells))[:1]:
-            raise InputError(f"{place}, row {row} is {cells[row]}, which is not a finite number")
-        return _shortest(cells, place) if decimals else Floats(cells.astype(np.float64, copy=False))
-    if cells.dtype.kind in "mM":
-        raise InputError(f"{place} holds dates or durations; convert them to numbers")
-    listed = cells.tolist()
-    types = set(map(type, listed))
-    if types <= {int, bool} and max(map(abs, listed), default=0) < _CELL_LIMIT:
-        return Rationals(narrowed(cells + 0), 1, np.zeros(len(cells), dtype=bool))
-    if types == {float}:
-        return to_numbers(np.array(listed, dtype=np.float64), place, decimals)
-    floats = [isinstance(cell, float | np.floating) for cell in listed]
-    if decimals:  # before any float32 is widened, which would lengthen its decimal
-        listed = [Decimal(str(x)) if f else x for x, f in zip(listed, floats, strict=True)]
-    elif by_cell and not all(isinstance(cell, float) or is_missing(cell) for cell in listed):
-        return replace(_rationals(listed, place), floats=np.array(floats, dtype=bool))
-    elif _are_floats(listed):
-        filled = [math.nan if is_missing(cell) else cell for cell in listed]
-        return to_numbers(np.array(filled, dtype=np.float64), place)
-    return _rationals(listed, place)
+    column = _values(cells, place, decimals, by_cell)
+    if cells.dtype != object:
+        types: set[type] = {cells.dtype.type}
+    else:
+        types = set(map(type, cells.tolist()))
+        if float in types and len(types) > 1:  # a NaN that marks a gap is no rounded number
+            types = {type(cell) for cell in cells.tolist() if not is_missing(cell)}
+    source = next((name for kind, name in _SOURCES.items() if kind in types), "exact")
+    return replace(column, source="decimal" if decimals and source == "float64" else source)
 
 
 def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) -> Levels:
@@ -91,6 +87,8 @@ def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) ->
     if cells.dtype.kind in "biuU" and order is None:
         distinct, codes = np.unique(cells, return_inverse=True)
         return Levels(codes, tuple(distinct.tolist()))
+    if cells.dtype.kind in "mM":
+        cells = objects(list(cells))  # `tolist` would turn nanoseconds into bare integers
     labels = [None if is_missing(cell) else _plain(cell) for cell in cells.tolist()]
     try:
         present: set[Any] = set(labels) - {None}
@@ -111,7 +109,8 @@ def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) ->
 def to_cells(column: Column) -> Cells:
     """A column's cells as labels. A decimal such as 0.1 names the same level as the float does."""
     if isinstance(column, Floats):
-        return column.values
+        narrow = column.source in ("float32", "float16")
+        return column.values.astype(column.source) if narrow else column.values
     if isinstance(column, Levels):
         return objects([*column.levels, None])[column.codes]
     distinct, codes = np.unique(column.numerators, return_inverse=True)
@@ -124,7 +123,37 @@ def objects(items: Sequence[object]) -> Cells:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def _plain(cell: Any) -> Any:
+def _values(cells: Cells, place: str, decimals: bool, by_cell: bool) -> Numbers:
+    if cells.dtype.kind in "biu":
+        return Rationals(narrowed(cells), 1, np.zeros(len(cells), dtype=bool))
+    if cells.dtype.kind == "f" and cells.itemsize <= 8:
+        for row in np.flatnonzero(np.isinf(cells))[:1]:
+            raise InputError(f"{place}, row {row} is {cells[row]}, which is not a finite number")
+        return _shortest(cells, place) if decimals else Floats(cells.astype(np.float64, copy=False))
+    if cells.dtype.kind in "mM":
+        raise InputError(f"{place} holds dates or durations; convert them to numbers")
+    listed = cells.tolist()
+    types = set(map(type, listed))
+    if types <= {int, bool} and max(map(abs, listed), default=0) < _CELL_LIMIT:
+        return Rationals(narrowed(cells + 0), 1, np.zeros(len(cells), dtype=bool))
+    if types == {float}:
+        return to_numbers(np.array(listed, dtype=np.float64), place, decimals)
+    floats = [isinstance(cell, float | np.floating) for cell in listed]
+    if decimals:  # before any float32 is widened, which would lengthen its decimal
+        listed = [Decimal(str(x)) if f else x for x, f in zip(listed, floats, strict=True)]
+    elif by_cell and not all(isinstance(cell, float) or is_missing(cell) for cell in listed):
+        return replace(_rationals(listed, place), floats=np.array(floats, dtype=bool))
+    elif _are_floats(listed, place):
+        filled = [math.nan if is_missing(cell) else cell for cell in listed]
+        return to_numbers(np.array(filled, dtype=np.float64), place)
+    return _rationals(listed, place)
+
+
+def _plain(cell: object) -> Label:
+    """The Python object for a NumPy scalar. A date is the same label in any unit."""
+    if isinstance(cell, np.datetime64 | np.timedelta64) and isinstance(cell.item(), int):
+        coarser = cell.astype(f"{cell.dtype.kind}8[us]")
+        return coarser.item() if coarser == cell else cell
     value = cell.item() if isinstance(cell, np.generic) else cell
     return value + 0.0 if isinstance(value, float) else value  # −0.0 and 0.0 are one level
 
@@ -136,16 +165,17 @@ def _label(value: Fraction) -> Label:
     return close if math.isfinite(close) and Fraction(repr(close)) == value else value
 
 
-def _are_floats(cells: list[object]) -> bool:
+def _are_floats(cells: list[object], place: str) -> bool:
     """Whether the cells are floats, perhaps mixed with integers that floats hold exactly."""
     present = [cell for cell in cells if not is_missing(cell)]
     others = [cell for cell in present if not isinstance(cell, float | np.float32 | np.float16)]
     return len(others) < len(present) and all(
-        isinstance(cell, int | np.integer) and abs(int(cell)) <= 2**PRECISION for cell in others
+        isinstance(cell, int | np.integer) and abs(ratio(cell, place)[0]) <= 2**PRECISION
+        for cell in others
     )
 
 
-def _rationals(cells: list[Any], place: str) -> Rationals:
+def _rationals(cells: Sequence[object], place: str) -> Rationals:
     missing = [is_missing(cell) for cell in cells]
     ratios = [
         (0, 1) if missing[row] else ratio(cell, f"{place}, row {row}")

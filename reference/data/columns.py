@@ -1,7 +1,7 @@
 """The three forms that a column takes, and the table that holds them."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -19,6 +19,11 @@ from reference.exact.integers import (
 Rows: TypeAlias = IndexArray | Mask | slice
 Label: TypeAlias = Hashable
 Kind: TypeAlias = Literal["quantitative", "ordinal", "nominal"]
+Source: TypeAlias = Literal["exact", "decimal", "float64", "float32", "float16"]
+"""How a column's numbers were given, and so how they may have been rounded before they came.
+
+Integers and `Fraction`s are "exact". `Decimal`s and the numbers in a file are "decimal".
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +35,16 @@ class Rationals:
     missing: Mask
     floats: Mask | None = None
     """Which cells were given as floats, where that was asked for."""
+    source: Source = "exact"
 
     def __len__(self) -> int:
         return len(self.numerators)
 
     def take(self, rows: Rows) -> "Rationals":
         floats = None if self.floats is None else self.floats[rows]
-        return Rationals(self.numerators[rows], self.denominator, self.missing[rows], floats)
+        return Rationals(
+            self.numerators[rows], self.denominator, self.missing[rows], floats, self.source
+        )
 
     def exact(self) -> "Rationals":
         return self
@@ -57,6 +65,7 @@ class Floats:
     """
 
     values: FloatArray
+    source: Source = "float64"
 
     def __len__(self) -> int:
         return len(self.values)
@@ -66,11 +75,12 @@ class Floats:
         return np.isnan(self.values)
 
     def take(self, rows: Rows) -> "Floats":
-        return Floats(self.values[rows])
+        return Floats(self.values[rows], self.source)
 
     def exact(self) -> Rationals:
         missing = self.missing
-        return Rationals(*over_power_of_two(np.where(missing, 0.0, self.values)), missing)
+        numerators, denominator = over_power_of_two(np.where(missing, 0.0, self.values))
+        return Rationals(numerators, denominator, missing, source=self.source)
 
     def rounded(self) -> FloatArray:
         return self.values
@@ -86,6 +96,8 @@ class Levels:
     codes: IndexArray
     levels: tuple[Label, ...]
     ordered: bool = False
+    categories: tuple[Label, ...] = ()
+    """The order in which a pandas categorical listed nominal levels, if that was not sorted."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -95,13 +107,13 @@ class Levels:
         return self.codes < 0
 
     def take(self, rows: Rows) -> "Levels":
-        return Levels(self.codes[rows], self.levels, self.ordered)
+        return replace(self, codes=self.codes[rows])
 
     def compacted(self) -> "Levels":
         """The same cells, less the levels that no row has."""
         used = np.unique(self.codes[self.codes >= 0])
         codes = np.where(self.missing, -1, np.searchsorted(used, self.codes))
-        return Levels(codes, tuple(self.levels[code] for code in used), self.ordered)
+        return replace(self, codes=codes, levels=tuple(self.levels[code] for code in used))
 
 
 Numbers: TypeAlias = Floats | Rationals
@@ -115,6 +127,8 @@ class Feature:
     name: str
     kind: Kind = "quantitative"
     levels: tuple[Label, ...] = ()
+    orders: frozenset[tuple[Label, ...]] = field(default=frozenset(), compare=False, repr=False)
+    """The orders that the chunks of a linear fit declared for the levels, seen or not."""
 
 
 @dataclass(frozen=True)

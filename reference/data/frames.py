@@ -1,6 +1,8 @@
 """Columns from pandas, Polars and Arrow."""
 
+import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -9,52 +11,55 @@ from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
 from reference.errors import InputError
 
-Uses: TypeAlias = Callable[[tuple[str, ...]], Sequence[str]]
-"""From a frame's names, those to use."""
+Frame: TypeAlias = nw.DataFrame[Any]
+Series: TypeAlias = nw.Series[Any]
 
 
-def as_frame(data: Any) -> nw.DataFrame[Any] | None:
-    """None if `data` is no data frame."""
-    if type(data).__name__ == "RecordBatch":  # Arrow's, which narwhals takes only as a stream
-        return nw.from_arrow(data, backend="pyarrow")
+def as_frame(data: object) -> Frame | None:
+    """The data as a frame of narwhals, or None if it is no data frame."""
+    if _is_a(data, "pyarrow", "RecordBatch"):
+        data = sys.modules["pyarrow"].Table.from_batches([data])
     try:
-        frame = nw.from_native(data, eager_only=True, pass_through=True)
+        frame: object = nw.from_native(data, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"X repeats a column name. {error}") from None
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
-def frame_columns(frame: nw.DataFrame[Any], used: Uses) -> dict[str, Cells | Levels]:
+def as_series(data: object) -> Series | None:
+    """A series, an Arrow array, or a pandas array or index, as a series of narwhals; else None."""
+    if _is_a(data, "pyarrow", "Array"):
+        data = sys.modules["pyarrow"].chunked_array([data])
+    elif _is_a(data, "pandas", "Index") or _is_a(data, "pandas.api.extensions", "ExtensionArray"):
+        data = sys.modules["pandas"].Series(data)
+    series: object = nw.from_native(data, series_only=True, pass_through=True)
+    return series if isinstance(series, nw.Series) else None
+
+
+def frame_columns(
+    frame: Frame, used: Callable[[tuple[str, ...]], Sequence[str]]
+) -> dict[str, Cells | Levels]:
     """The columns by name. Those that are not used may hold anything."""
     series = {str(name): frame.get_column(name) for name in frame.columns}
     if len(series) < len(frame.columns):
         raise InputError(f"X repeats a column name among {frame.columns}")
-    return {name: _cells(series[name], f"column {name!r}") for name in used(tuple(series))}
+    return {name: cells(series[name], f"column {name!r}") for name in used(tuple(series))}
 
 
-def series_cells(data: Any, place: str) -> Cells | Levels | None:
-    """The cells of a series, a frame's only column or a bare column; else None."""
+def single_column(data: object, place: str) -> Cells | Levels | None:
+    """The cells of a series, or of a frame's only column. None if the data is neither."""
     if (frame := as_frame(data)) is not None:
         if len(frame.columns) != 1:
             raise InputError(f"{place} has {len(frame.columns)} columns; it must have one")
-        return _cells(frame.get_column(frame.columns[0]), place)
-    series = nw.from_native(data, series_only=True, pass_through=True)
-    if isinstance(series, nw.Series):
-        return _cells(series, place)
-    # Where they have a gap, NumPy would turn the integers in these into floats.
-    if hasattr(data, "to_pylist"):  # an Arrow array
-        return objects(data.to_pylist())
-    return objects(data.tolist()) if hasattr(data, "isna") else None  # a pandas array or index
+        return cells(frame.get_column(frame.columns[0]), place)
+    return None if (series := as_series(data)) is None else cells(series, place)
 
 
-def _cells(series: nw.Series[Any], place: str) -> Cells | Levels:
+def cells(series: Series, place: str) -> Cells | Levels:
+    """The cells of a series with all their digits, or its levels if it is categorical."""
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum):
-        # Some versions of Polars call a categorical ordered, by where its levels first appear.
-        polars = series.implementation.is_polars()
-        ordered = dtype == nw.Enum if polars else nw.is_ordered_categorical(series)
-        order = series.cat.get_categories().to_list() if ordered else None
-        return to_levels(objects(series.to_list()), place, order)
+        return _categorical(series, place)
     if dtype.is_temporal():
         raise InputError(f"{place} holds dates or durations; convert them to numbers")
     fixed_width = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
@@ -62,3 +67,36 @@ def _cells(series: nw.Series[Any], place: str) -> Cells | Levels:
     if dtype.is_float() or ((fixed_width or dtype == nw.Boolean) and not series.null_count()):
         return series.to_numpy()
     return objects(series.to_list())
+
+
+def _categorical(series: Series, place: str) -> Levels:
+    """Only pandas and enums list categories on purpose; the others list them as they appear."""
+    native = series.to_native()
+    if series.implementation.is_polars():
+        order = native.dtype.categories.to_list() if series.dtype == nw.Enum else None
+        return to_levels(objects(series.to_list()), place, order)
+    if not hasattr(native, "cat"):
+        arrow = sys.modules["pyarrow"].chunked_array(native).combine_chunks()
+        order = arrow.dictionary.drop_null().to_pylist() if arrow.type.ordered else None
+        return to_levels(objects(arrow.to_pylist()), place, order)
+    listed = native.cat.categories.tolist()
+    codes = native.cat.codes.to_numpy().astype(int)
+    declared = replace(to_levels(objects(listed), place, listed), codes=codes)
+    if native.cat.ordered:
+        return declared
+    used = declared.compacted()
+    levels = to_levels(objects([*used.levels, None]), place)
+    categories = () if _is_sorted(listed) else declared.levels
+    return Levels(levels.codes[used.codes], levels.levels, categories=categories)
+
+
+def _is_sorted(labels: list[Any]) -> bool:
+    try:
+        return labels == sorted(labels)
+    except TypeError:
+        return False
+
+
+def _is_a(data: object, module: str, name: str) -> bool:
+    """An `isinstance` that imports nothing: data of a package implies that it is loaded."""
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))

@@ -1,17 +1,33 @@
 """The one way in for `X`, `y` and `weights`, whether sequences, arrays or data frames."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
-from typing import Any, TypeAlias
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from typing import TypeAlias
 
 import numpy as np
 
-from reference.data.cells import Cells, is_missing, objects, to_cells, to_levels, to_numbers
+from reference.data.cells import Cells, is_missing, to_cells, to_levels, to_numbers
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Schema, Table
+from reference.data.levels import recoded
+from reference.data.raw import RawColumn, Uses, raw_column, raw_table
 from reference.errors import InputError
 from reference.exact.integers import Mask
 
+__all__ = [
+    "Data",
+    "Nominal",
+    "Ordinal",
+    "as_fitted",
+    "as_labels",
+    "as_numbers",
+    "as_table",
+    "as_weights",
+    "recoded",
+    "require_complete",
+]
+
 Data: TypeAlias = object
-"""A sequence, an array, or anything from pandas, Polars or Arrow. It is checked when read."""
+"""A sequence, an array, a dict of columns, or anything from pandas, Polars, Arrow or Dask."""
 
 Nominal: TypeAlias = Collection[int | str]
 """Columns, by index or name, whose values are levels with no order."""
@@ -19,7 +35,8 @@ Nominal: TypeAlias = Collection[int | str]
 Ordinal: TypeAlias = Mapping[int, Sequence[Label]] | Mapping[str, Sequence[Label]]
 """For columns, by index or name, their levels in order."""
 
-_Source: TypeAlias = Cells | Column
+_NUMERAL = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?(/\d+)?|NaN")
+"""What `str` makes of an integer, a float, a `Decimal` or a `Fraction`."""
 
 
 def as_table(
@@ -29,9 +46,13 @@ def as_table(
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
     decimals: bool = False,
+    used: Uses = tuple,
 ) -> Table:
-    """The features as checked columns. Cells may be missing, and there may be no rows."""
-    sources, own_names, n_rows, matrix = _split(X)
+    """The features as checked columns. Cells may be missing, and there may be no rows.
+
+    `used` chooses among the columns of a frame, so that the others may hold anything.
+    """
+    sources, own_names, n_rows, matrix, from_dask = raw_table(X, used)
     given = own_names if names is None else _checked_names(names, len(sources))
     titles = tuple(given or (f"x{index}" for index in range(len(sources))))
     shell = Table((), titles, n_rows, named=given is not None)
@@ -50,7 +71,7 @@ def as_table(
     if matrix is not None and not orders and not decimals:
         return Table(tuple(map(Floats, matrix.T)), titles, n_rows, shell.named, matrix)
 
-    def column(index: int, source: _Source) -> Column:
+    def column(index: int, source: RawColumn) -> Column:
         place = shell.place(index)
         if index in orders:
             return _levels(source, place, orders[index])
@@ -59,7 +80,15 @@ def as_table(
         if isinstance(source, np.ndarray) and _is_text(source):
             if own_names is None:
                 raise InputError(f"{place} holds text; if those are levels, pass nominal=[{index}]")
-            return to_levels(source, place)
+            levels = to_levels(source, place)
+            if from_dask and all(_NUMERAL.fullmatch(str(level)) for level in levels.levels):
+                raise InputError(
+                    f"{place} holds numbers as text, which Dask makes of a column of Decimals or "
+                    "other objects. To keep them as numbers, build the frame under "
+                    "dask.config.set({'dataframe.convert-string': False}); if they are levels, "
+                    f"pass nominal=[{titles[index]!r}]"
+                )
+            return levels
         return _numbers(source, place, decimals)
 
     columns = tuple(column(index, source) for index, source in enumerate(sources))
@@ -81,7 +110,7 @@ def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool 
             raise InputError(f"X has no column {name!r}, which the model was fitted to")
         return own if absent else names
 
-    sources, _, n_rows, matrix = _split(X, used)
+    sources, _, n_rows, matrix, _ = raw_table(X, used)
     if not sources and not n_rows:
         sources = [np.empty(0)] * len(names)
     if len(sources) != len(names):
@@ -92,7 +121,12 @@ def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool 
     columns = tuple(
         _numbers(source, shell.place(index), decimals, by_cell)
         if feature.kind == "quantitative"
-        else recoded(_levels(source, shell.place(index)), feature.levels, feature.kind == "ordinal")
+        else recoded(
+            _levels(source, shell.place(index)),
+            feature.levels,
+            feature.kind == "ordinal",
+            shell.place(index),
+        )
         for index, (feature, source) in enumerate(zip(schema.features, sources, strict=True))
     )
     return Table(columns, names, n_rows, schema.named)
@@ -100,12 +134,12 @@ def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool 
 
 def as_numbers(values: Data, place: str, n_rows: int, *, decimals: bool = False) -> Numbers:
     """One number, or a missing cell, for each row of X."""
-    return _numbers(_vector(values, place, n_rows), place, decimals)
+    return _numbers(raw_column(values, place, n_rows), place, decimals)
 
 
 def as_labels(values: Data, place: str, n_rows: int) -> Levels:
     """One label, or a missing cell, for each row of X. The levels are sorted."""
-    return _levels(_vector(values, place, n_rows), place)
+    return _levels(raw_column(values, place, n_rows), place)
 
 
 def as_weights(weights: Data, n_rows: int, *, decimals: bool = False) -> Numbers:
@@ -126,96 +160,14 @@ def require_complete(
         raise InputError(f"{place}, row {row} is missing (NaN or None){advice}")
 
 
-def recoded(column: Levels, known: tuple[Label, ...], ordered: bool = False) -> Levels:
-    """The column coded by the `known` levels, followed by those that only it has."""
-    index = {level: code for code, level in enumerate(known)}
-    codes = [index.setdefault(level, len(index)) for level in column.levels]
-    return Levels(np.array([*codes, -1], dtype=np.intp)[column.codes], tuple(index), ordered)
-
-
-def _split(
-    X: Data, used: Callable[[tuple[str, ...]], Sequence[str]] = tuple
-) -> tuple[Sequence[_Source], tuple[str, ...] | None, int, Cells | None]:
-    """X's columns, their names if any, the number of rows, and X itself if it is finite floats.
-
-    `used` chooses among named columns.
-    """
-    if isinstance(X, Table):
-        if not X.named or (names := tuple(used(X.names))) == X.names:
-            return X.columns, X.names if X.named else None, X.n_rows, X.matrix
-        by_name = dict(zip(X.names, X.columns, strict=True))
-        return [by_name[name] for name in names], names, X.n_rows, None
-    if not isinstance(X := _computed(X), np.ndarray | Sequence):
-        from reference.data.frames import as_frame, frame_columns  # narwhals is slow to import
-
-        if (frame := as_frame(X)) is not None:
-            columns = frame_columns(frame, used)
-            return list(columns.values()), tuple(columns), len(frame), None
-    array = _stacked(X) if isinstance(X, Sequence) else _array(X)
-    if array.ndim != 2:
-        found = f"has {array.ndim} dimension(s)" if array.ndim else f"is a {type(X).__name__}"
-        raise InputError(f"X must be dense rows of columns, such as [[1], [2]], but {found}")
-    if array.dtype != np.float64 or _may_be_infinite(array):
-        return list(array.T), None, len(array), None
-    return list(array.T), None, len(array), array
-
-
-def _computed(data: Any) -> Data:
-    """A Dask collection in memory, with its names. Anything else as it is."""
-    return data.compute() if hasattr(data, "__dask_graph__") else data
-
-
-def _may_be_infinite(array: Cells) -> bool:
-    """One fast pass, with no copy, clears nearly every array: a finite sum has finite terms."""
-    with np.errstate(all="ignore"):
-        return not np.isfinite(array.sum()) and bool(np.isinf(array).any())
-
-
-def _stacked(rows: Sequence[Any]) -> Cells:
-    """Nested sequences as objects, since NumPy would round large integers that stand by floats."""
-    for index, row in enumerate(rows):
-        if isinstance(row, str | bytes | Mapping | set) or not isinstance(row, Collection):
-            raise InputError(f"X, row {index} is not a sequence; write one column as [[1], [2]]")
-        if len(row) != len(rows[0]):
-            raise InputError(f"X, row {index} has {len(row)} cells, but row 0 has {len(rows[0])}")
-    cells = objects([cell for row in rows for cell in row])
-    return cells.reshape(len(rows), len(rows[0]) if len(rows) else 0)
-
-
-def _array(data: Data) -> Cells:
-    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
-        return np.where(data.mask, objects([None]), np.asarray(data).astype(object))
-    return np.asarray(data)
-
-
-def _vector(values: Data, place: str, n_rows: int) -> _Source:
-    source: _Source | None = None
-    if isinstance(values := _computed(values), Floats | Rationals | Levels):
-        source = values
-    elif isinstance(values, Sequence) and not isinstance(values, str | bytes):
-        source = objects(values)
-    elif not isinstance(values, np.ndarray):
-        from reference.data.frames import series_cells  # narwhals is slow to import
-
-        source = series_cells(values, place)
-    if source is None:
-        array = _array(values)
-        if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
-            raise InputError(f"{place} must hold one value for each row, not shape {array.shape}")
-        source = array.reshape(len(array))
-    if len(source) != n_rows:
-        raise InputError(f"{place} has {len(source)} rows, but X has {n_rows}")
-    return source
-
-
-def _numbers(source: _Source, place: str, decimals: bool, by_cell: bool = False) -> Numbers:
+def _numbers(source: RawColumn, place: str, decimals: bool, by_cell: bool = False) -> Numbers:
     if isinstance(source, Rationals) or (isinstance(source, Floats) and not decimals):
         return source
     cells = source if isinstance(source, np.ndarray) else to_cells(source)
     return to_numbers(cells, place, decimals, by_cell)
 
 
-def _levels(source: _Source, place: str, order: Sequence[Label] | None = None) -> Levels:
+def _levels(source: RawColumn, place: str, order: Sequence[Label] | None = None) -> Levels:
     if isinstance(source, Levels) and not source.ordered and order is None:
         return source
     return to_levels(source if isinstance(source, np.ndarray) else to_cells(source), place, order)

@@ -1,86 +1,45 @@
-"""Which terms a linear model has, and the checked rows that it is fitted to or asked about."""
+"""The checked rows that a linear model is fitted to or asked about, and their design matrix."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from fractions import Fraction
 
 import numpy as np
 
-from reference.data.columns import Column, Floats, Levels, Numbers, Rows, Schema, Table
-from reference.data.inputs import Data, as_fitted, as_numbers, as_weights, require_complete
-from reference.data.options import whole
+from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Schema, Table
+from reference.data.inputs import (
+    Data,
+    as_fitted,
+    as_labels,
+    as_numbers,
+    as_weights,
+    require_complete,
+)
+from reference.data.levels import recoded, require_known, with_levels
+from reference.data.pairing import paired
 from reference.errors import InputError
-from reference.exact.integers import PRECISION, magnitude
+from reference.exact.integers import PRECISION, Mask, magnitude
+from reference.exact.rational import fraction
+from reference.linear.terms import INTERCEPT, MAX_DEGREE, MAX_TERMS, Design, Effect, Term
 
-INTERCEPT = "(Intercept)"
-
-MAX_TERMS = 2_000
-"""Of powers and levels together. Memory grows with their square, and time with their cube."""
-
-MAX_DEGREE = 50
-"""The length of the exact powers grows with the degree, and their condition number faster."""
+__all__ = [
+    "INTERCEPT",
+    "MAX_DEGREE",
+    "MAX_POWER_BITS",
+    "MAX_TERMS",
+    "Design",
+    "Effect",
+    "Observations",
+    "Term",
+    "to_evaluate",
+    "to_fit",
+    "to_predict",
+]
 
 MAX_POWER_BITS = 50_000
 """Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
 
-
-class Term(NamedTuple):
-    """A power of a numeric feature, or the indicator of the level with a given code."""
-
-    feature: int
-    power: int = 1
-    code: int | None = None
-
-
-@dataclass(frozen=True)
-class Design:
-    """How features become the columns of Z = [1, terms, y]. Here every level has a term."""
-
-    schema: Schema
-    degree: int = 1
-    decimals: bool = False
-
-    def __post_init__(self) -> None:
-        whole("degree", self.degree, 1, MAX_DEGREE)
-        features = self.schema.features
-        counts = [self.degree if f.kind == "quantitative" else len(f.levels) for f in features]
-        if sum(counts) > MAX_TERMS:
-            widest = max(features, key=lambda feature: len(feature.levels))
-            cause = f"; column {widest.name!r} has {len(widest.levels):,} levels"
-            raise InputError(
-                f"the model has {sum(counts):,} terms, past the limit of {MAX_TERMS:,}"
-                + (cause if widest.levels else "")
-            )
-
-    @cached_property
-    def terms(self) -> tuple[Term, ...]:
-        terms: list[Term] = []
-        for index, feature in enumerate(self.schema.features):
-            if feature.kind == "quantitative":
-                terms += [Term(index, power) for power in range(1, self.degree + 1)]
-            else:
-                terms += [Term(index, code=code) for code in range(len(feature.levels))]
-        return tuple(terms)
-
-    @property
-    def width(self) -> int:
-        """The columns of Z."""
-        return len(self.terms) + 2
-
-    def fitted_columns(self, intercept: bool) -> list[int]:
-        """The columns of Z that get a coefficient. An intercept stands for each first level."""
-        kept = [j for j, term in enumerate(self.terms, 1) if not (intercept and term.code == 0)]
-        return [0, *kept] if intercept else kept
-
-    def name(self, column: int) -> str:
-        """What a column of Z is called: "x", "x^2" or "group[b]"."""
-        if column == 0:
-            return INTERCEPT
-        term = self.terms[column - 1]
-        feature = self.schema.features[term.feature]
-        if term.code is not None:
-            return f"{feature.name}[{feature.levels[term.code]}]"
-        return feature.name if term.power == 1 else f"{feature.name}^{term.power}"
+_FIRST_ROWS = 1_000
+"""So many rows nearly always show that a column has more values than the degree."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,15 +48,37 @@ class Observations:
 
     design: Design
     table: Table
+    """The cells of `design.variables`."""
     target: Numbers
     weights: Numbers | None = None
+    clusters: Levels | None = None
+    kept: Mask | None = None
+    """Which of the user's rows these are, if some were left out."""
 
     def __len__(self) -> int:
         return self.table.n_rows
 
     def take(self, rows: Rows) -> "Observations":
         weights = None if self.weights is None else self.weights.take(rows)
-        return Observations(self.design, self.table.take(rows), self.target.take(rows), weights)
+        clusters = None if self.clusters is None else self.clusters.take(rows)
+        table, target = self.table.take(rows), self.target.take(rows)
+        return Observations(self.design, table, target, weights, clusters)
+
+    def column(self, index: int) -> Numbers:
+        """A column of the design matrix Z = [1, terms, y], exactly."""
+        if index == self.design.width - 1:
+            return self.target
+        complete = np.zeros(len(self), dtype=bool)
+        if index == 0:
+            return Rationals(np.ones(len(self), dtype=np.int64), 1, complete)
+        term = self.design.terms[index - 1]
+        if isinstance(variable := self.table.columns[term.feature], Levels):
+            return Rationals((variable.codes == term.code).astype(np.int64), 1, complete)
+        if term.power == 1:
+            return variable
+        base = variable.exact()
+        powers = base.numerators.astype(object) ** term.power
+        return Rationals(powers, base.denominator**term.power, complete)
 
 
 def to_fit(
@@ -105,35 +86,35 @@ def to_fit(
     y: Data,
     weights: Data = None,
     *,
+    clusters: Data = None,
     degree: int = 1,
     decimals: bool = False,
     drop_missing: bool | None = None,
 ) -> Observations:
-    """The rows that count in a fit. Nominal levels that none of them has are left out.
+    """The rows that count in a fit. Levels that none of them has are left out.
 
-    `drop_missing` is None when the user has no such option.
+    The arguments are `paired` already. `drop_missing` is None when the user has no such option.
     """
-    target = as_numbers(y, "y", table.n_rows, decimals=decimals)
-    counts = None if weights is None else as_weights(weights, table.n_rows, decimals=decimals)
-    keep = np.ones(table.n_rows, dtype=bool)
-    if counts is not None:
-        keep = (counts.values if isinstance(counts, Floats) else counts.numerators) != 0
-    advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
-    for place, column in [*_maybe_missing(table), ("y", target)]:
-        if drop_missing:
-            keep &= ~column.missing
-        else:
-            require_complete(column, place, advice, among=keep)
-    if not keep.all():
-        table, target = table.take(keep), target.take(keep)
-        counts = None if counts is None else counts.take(keep)
-    columns = (
-        c.compacted() if isinstance(c, Levels) and not c.ordered else c for c in table.columns
-    )
-    table = replace(table, columns=tuple(columns))
-    design = Design(table.schema, degree, decimals)
+    rows = _complete(table, y, weights, clusters, decimals, drop_missing)
+    table, schema = _with_seen_levels(rows.table)
     _check_powers(table, degree)
-    return Observations(design, table, target, counts)
+    design = Design(schema, degree, decimals, _few_values(table, degree))
+    return replace(rows, design=design, table=table)
+
+
+def to_evaluate(
+    design: Design,
+    X: Data,
+    y: Data,
+    weights: Data = None,
+    clusters: Data = None,
+    drop_missing: bool | None = None,
+) -> Observations:
+    """Rows with their targets, for a fitted design. They are left out or refused as in a fit."""
+    X, y, weights, clusters = paired(X, y=y, weights=weights, clusters=clusters)
+    table = as_fitted(X, design.schema, decimals=design.decimals)
+    rows = _complete(table, y, weights, clusters, design.decimals, drop_missing)
+    return replace(rows, design=design, table=_variables(design, rows.table))
 
 
 def to_predict(design: Design, X: Data) -> Observations:
@@ -141,15 +122,62 @@ def to_predict(design: Design, X: Data) -> Observations:
     table = as_fitted(X, design.schema, decimals=design.decimals)
     for place, column in _maybe_missing(table):
         require_complete(column, place)
-    for index, feature in enumerate(design.schema.features):
-        if isinstance(column := table.columns[index], Levels):
-            for row in np.flatnonzero(column.codes >= len(feature.levels))[:1]:
-                raise InputError(
-                    f"{table.place(index)}, row {row} is {column.levels[column.codes[row]]!r}, "
-                    "a level that the model was not fitted to"
-                )
+    zeros = Floats(np.broadcast_to(0.0, table.n_rows))
+    return Observations(design, _variables(design, table), zeros)
+
+
+def _complete(
+    table: Table, y: Data, weights: Data, clusters: Data, decimals: bool, drop_missing: bool | None
+) -> Observations:
+    """The rows of positive weight that have no gap, under a design that is still to be chosen."""
+    n_rows = table.n_rows
+    target = as_numbers(y, "y", n_rows, decimals=decimals)
+    counts = None if weights is None else as_weights(weights, n_rows, decimals=decimals)
+    groups = None if clusters is None else as_labels(clusters, "clusters", n_rows)
+    keep = np.ones(n_rows, dtype=bool)
+    if counts is not None:
+        keep = (counts.values if isinstance(counts, Floats) else counts.numerators) != 0
+    advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
+    for place, column in [*_maybe_missing(table), ("y", target), ("clusters", groups)]:
+        if column is not None and drop_missing:
+            keep &= ~column.missing
+        elif column is not None:
+            require_complete(column, place, advice, among=keep)
+    rows = Observations(Design(Schema((), named=False)), table, target, counts, groups)
+    return rows if keep.all() else replace(rows.take(keep), kept=keep)
+
+
+def _variables(design: Design, table: Table) -> Table:
+    require_known(table, design.schema)
     _check_powers(table, design.degree)
-    return Observations(design, table, Floats(np.broadcast_to(0.0, table.n_rows)))
+    return design.built(table)
+
+
+def _with_seen_levels(table: Table) -> tuple[Table, Schema]:
+    """The table and its schema with only the levels that some row has, in their declared order."""
+    columns, features = list(table.columns), list(table.schema.features)
+    for index, column in enumerate(columns):
+        if isinstance(column, Levels):
+            seen, order = column.compacted(), column.levels if column.ordered else column.categories
+            feature = replace(features[index], levels=seen.levels)
+            if order:
+                feature = with_levels(replace(feature, orders=frozenset([order])), seen.levels)
+                seen = recoded(seen, feature.levels, column.ordered)
+            columns[index], features[index] = seen, feature
+    return replace(table, columns=tuple(columns)), Schema(tuple(features), table.named)
+
+
+def _few_values(table: Table, degree: int) -> frozenset[tuple[str, frozenset[Fraction]]]:
+    found = []
+    for name, column in zip(table.names, table.columns, strict=True):
+        if degree > 1 and not isinstance(column, Levels):
+            cells = column.values if isinstance(column, Floats) else column.numerators
+            if len(np.unique(cells[:_FIRST_ROWS])) <= degree:
+                rows = np.unique(cells, return_index=True)[1]
+                if len(rows) <= degree:
+                    values = column.take(rows).exact().rationals()
+                    found.append((name, frozenset(map(fraction, values))))
+    return frozenset(found)
 
 
 def _check_powers(table: Table, degree: int) -> None:

@@ -8,13 +8,15 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 from flint import fmpq, fmpz
 
 from reference.data.columns import Feature, Kind, Label, Schema
 from reference.errors import InputError
+from reference.exact.rational import fraction, rational
+from reference.linear import Design
 
 MAX_NUMBER = 500_000
 """Characters. The library's own limits keep the longest sum to well under half of this."""
@@ -59,6 +61,16 @@ class StoredFeature(Record):
     levels: tuple[StoredLabel, ...] = ()
 
 
+class StoredDesign(Record, kw_only=True):
+    """The fields of a linear model that say what its terms are. Version 1 has the first four."""
+
+    features: list[StoredFeature]
+    named: bool
+    degree: Count
+    decimals: bool
+    few_values: dict[str, list[Ratio]] = msgspec.field(default_factory=dict)
+
+
 def require(holds: object, otherwise: str) -> None:
     """Refuse what no fit could have saved."""
     if not holds:
@@ -100,6 +112,27 @@ def restore_schema(stored: list[StoredFeature], named: bool) -> Schema:
     require(len({f.name for f in stored}) == len(stored), "a column's name is repeated")
     require(not any(f.levels and f.kind == "quantitative" for f in stored), "a quantity has levels")
     return Schema(tuple(Feature(f.name, f.kind, restore_labels(f.levels)) for f in stored), named)
+
+
+def design_fields(design: Design) -> dict[str, Any]:
+    """The keyword arguments that a `StoredDesign` takes for this design."""
+    few = {name: [str(rational(x)) for x in sorted(xs)] for name, xs in sorted(design.few_values)}
+    return {
+        "features": store_features(design.schema),
+        "named": design.schema.named,
+        "degree": design.degree,
+        "decimals": design.decimals,
+        "few_values": few,
+    }
+
+
+def restore_design(stored: StoredDesign) -> Design:
+    schema = restore_schema(stored.features, stored.named)
+    few = frozenset(
+        (name, frozenset(fraction(ratio(text)) for text in texts))
+        for name, texts in stored.few_values.items()
+    )
+    return Design(schema, stored.degree, stored.decimals, few)
 
 
 def _store_label(label: Label) -> StoredLabel:

@@ -102,7 +102,11 @@ def test_bad_input_is_named(fit, arguments, message):
         ({"degree": 10**9}, f"degree is past its limit of {MAX_DEGREE}"),
         ({"X": np.ones((3, MAX_TERMS + 1))}, "2,001 terms, past the limit"),
         ({"X": np.ones((3, 50)), "degree": 41}, "2,050 terms, past the limit"),
-        ({"X": np.arange(3000)[:, None], "y": range(3000), "nominal": [0]}, "3,000 levels"),
+        (
+            {"X": np.arange(3000)[:, None] * [1, 1], "y": range(3000), "nominal": [0, 1]},
+            "3,000 lev",
+        ),
+        ({"X": np.arange(100_001)[:, None], "y": range(100_001), "nominal": [0]}, "100,001 levels"),
         ({"X": np.full((3000, 1), 1e-300), "y": range(3000), "degree": 50}, "powers of column 0"),
         ({"X": [[1e300], [1e-300], [1]], "degree": MAX_DEGREE}, "powers of column 0"),
     ],

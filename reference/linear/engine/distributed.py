@@ -1,55 +1,68 @@
-"""Moments of Dask arrays and frames, reduced by whichever scheduler the user has set up.
+"""Sums over Dask arrays and frames, reduced by whichever scheduler the user has set up.
 
 Dask is imported only when one of its collections is at hand. A task that runs twice, as after
-the loss of a worker, gives the same moments, and their sum does not depend on its order.
+the loss of a worker, gives the same sums.
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
-from typing import Any
+from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import numpy as np
 
-from reference.data.columns import Numbers
-from reference.data.inputs import Data, as_numbers
+from reference.data.columns import Floats, Levels, Rationals
+from reference.data.inputs import Data
+from reference.data.pairing import (
+    Dask,
+    from_dask,
+    is_dask,
+    is_dask_array,
+    joined,
+    paired,
+    partitions,
+    require_same_shuffles,
+)
+from reference.data.raw import raw_column
 from reference.errors import InputError
-from reference.linear.engine.moments import Moments
 
-_Summarise = Callable[[Data, Data, Data], Moments]
+__all__ = ["is_dask", "reduce"]
 
-
-def is_dask(data: Data) -> bool:
-    return hasattr(data, "__dask_graph__") and hasattr(data, "to_delayed")
+T = TypeVar("T")
 
 
 class _CutElsewhere(Exception):
     """Partitions that stand side by side turn out to differ in length."""
 
 
-def reduce(summarise: _Summarise, X: Any, y: Data, weights: Data, decimals: bool) -> Moments:
-    """Summarise each partition of X with its rows of y and the weights, and add in pairs."""
-    if X.ndim != 2:
-        raise InputError(f"X must be rows of columns, but has {X.ndim} dimension(s)")
-    X = X.rechunk({1: -1}) if _is_array(X) else X
-    sizes = cache(partial(_sizes, X))
+def reduce(summarise: Callable[..., T], X: Dask, *positional: Data, **columns: Data) -> T:
+    """Call `summarise(X, **columns)` on each partition's rows, and add the results in row order.
 
-    def beside(values: Any, place: str, count_rows: bool) -> list[Any]:
-        if values is None and place == "weights":
-            return [None] * int(X.npartitions)
+    Each of `columns`, such as y, is None or has a value for each row, in memory or in Dask.
+    """
+    columns = dict(zip(("y", "weights"), positional, strict=False)) | columns
+    if is_dask_array(X) and X.ndim != 2:
+        raise InputError(f"X must be rows of columns, but has {X.ndim} dimension(s)")
+    require_same_shuffles({"X": X, **columns})
+    parts, sizes = partitions(X), cache(partial(_sizes, X))
+
+    def beside(values: Dask, place: str, count_rows: bool) -> list[Dask]:
+        if values is None:
+            return [None] * len(parts)
         if not is_dask(values):
-            return _sliced(as_numbers(values, place, sum(sizes()), decimals=decimals), sizes())
+            return _sliced(values, place, sizes())
         if values.ndim != 1 and values.shape[1:] != (1,):
             raise InputError(f"{place} must hold one value for each row")
-        if count_rows or values.npartitions != X.npartitions:
-            values = _recut(values, place, sizes())
-        return _partitions(values)
+        if count_rows or values.npartitions != len(parts):
+            return list(_recut(values, place, sizes()))
+        return partitions(values)
 
-    def total(count_rows: bool) -> Moments:
-        columns = beside(y, "y", count_rows), beside(weights, "weights", count_rows)
-        return _add_up(summarise, zip(_partitions(X), *columns, strict=True))
+    def total(count_rows: bool) -> T:
+        cut = {place: beside(values, place, count_rows) for place, values in columns.items()}
+        return _add_up(summarise, parts, cut)
 
     # Counting a frame's rows takes a pass over it, and its columns are nearly always cut alike.
     with suppress(_CutElsewhere):
@@ -57,66 +70,75 @@ def reduce(summarise: _Summarise, X: Any, y: Data, weights: Data, decimals: bool
     return total(count_rows=True)
 
 
-def _add_up(summarise: _Summarise, partitions: Iterable[tuple[Any, ...]]) -> Moments:
+def _add_up(summarise: Callable[..., T], X: list[Dask], columns: Mapping[str, list[Dask]]) -> T:
     delayed = import_module("dask").delayed
-    task = delayed(partial(_partition, summarise))
-    level = [task(index, *rows) for index, rows in enumerate(partitions)]
+    task = delayed(partial(_partition, summarise, tuple(columns)))
+    level = [
+        task(index, *rows) for index, rows in enumerate(zip(X, *columns.values(), strict=True))
+    ]
     while len(level) > 1:
         pairs = map(delayed(operator.add), level[::2], level[1::2])
         level = [*pairs, *level[len(level) // 2 * 2 :]]
-    total: Moments = level[0].compute()
+    total: T = level[0].compute()
     return total
 
 
-def _partition(summarise: _Summarise, index: int, X: Any, y: Any, weights: Any) -> Moments:
-    if any(len(values) != len(X) for values in (y, weights) if values is not None):
+def _partition(
+    summarise: Callable[..., T], places: tuple[str, ...], index: int, X: Dask, *columns: Dask
+) -> T:
+    if any(len(values) != len(X) for values in columns if values is not None):
         raise _CutElsewhere
+    by_place = dict(zip(places, columns, strict=True))
     try:
-        return summarise(X, y, weights)
+        paired(X, **by_place)
+        return summarise(from_dask(X), **by_place)
     except InputError as error:
         raise InputError(f"partition {index}: {error}") from None
 
 
-def _is_array(collection: Any) -> bool:
-    return hasattr(type(collection), "rechunk")  # a frame may have a column of any name
-
-
-def _partitions(collection: Any) -> list[Any]:
-    # Optimised apart, X and y would each repeat a shuffle that they share, perhaps in two orders.
-    parts = collection.to_delayed(optimize_graph=False)
-    return list(parts.ravel() if _is_array(collection) else parts)
-
-
-def _known_sizes(collection: Any) -> tuple[int, ...] | None:
-    known = _is_array(collection) and not np.isnan(collection.shape[0])
+def _known_sizes(collection: Dask) -> tuple[int, ...] | None:
+    known = is_dask_array(collection) and not np.isnan(collection.shape[0])
     return collection.chunks[0] if known else None
 
 
-def _sizes(collection: Any) -> tuple[int, ...]:
+def _sizes(collection: Dask) -> tuple[int, ...]:
     """The rows in each partition. Unless an array knows them, this takes a pass over the data."""
     dask = import_module("dask")
     sizes: tuple[int, ...] = _known_sizes(collection) or dask.compute(
-        *map(dask.delayed(len), _partitions(collection))
+        *map(dask.delayed(len), partitions(collection))
     )
     return sizes
 
 
-def _sliced(column: Numbers, sizes: tuple[int, ...]) -> list[Any]:
-    """A column in memory, as partitions of the given sizes."""
-    ends = np.cumsum(sizes).tolist()
+def _sliced(values: Data, place: str, sizes: Sequence[int]) -> list[Dask]:
+    """A column in memory, as partitions of the given sizes. A pandas series keeps its index."""
+    column = raw_column(values, place, sum(sizes))
+    whole = values if hasattr(values, "iloc") else column
     delayed = import_module("dask").delayed
-    return [delayed(column.take(cut), traverse=False) for cut in map(slice, [0, *ends], ends)]
+    return [delayed(_rows(whole, *ends), traverse=False) for ends in _ends(sizes)]
 
 
-def _recut(values: Any, place: str, sizes: tuple[int, ...]) -> Any:
+def _recut(values: Dask, place: str, sizes: Sequence[int]) -> Iterator[Dask]:
     """A Dask array or series, in partitions of the given sizes."""
-    own = _sizes(values)
+    own, parts, delayed = _sizes(values), partitions(values), import_module("dask").delayed
     if sum(own) != sum(sizes):
         raise InputError(f"{place} has {sum(own)} rows, but X has {sum(sizes)}")
-    if own == sizes:
-        return values
-    if not _is_array(values):
-        values = values.to_dask_array(lengths=own)
-    elif not _known_sizes(values):
-        values = values.copy().compute_chunk_sizes()
-    return values.rechunk({0: sizes})
+    starts = np.cumsum([0, *own[:-1]])
+    for start, end in _ends(sizes):
+        first = int(starts.searchsorted(start, "right")) - 1
+        last = max(first, int(starts.searchsorted(end)) - 1)
+        pieces = [
+            delayed(_rows)(parts[k], max(start - starts[k], 0), end - starts[k])
+            for k in range(first, last + 1)
+        ]
+        yield delayed(joined)(*pieces)
+
+
+def _ends(sizes: Sequence[int]) -> Iterator[tuple[int, int]]:
+    return pairwise(accumulate(sizes, initial=0))
+
+
+def _rows(values: Dask, start: int, end: int) -> object:
+    if isinstance(values, Floats | Rationals | Levels):
+        return values.take(slice(start, end))
+    return getattr(values, "iloc", values)[start:end]

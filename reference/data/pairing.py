@@ -1,0 +1,136 @@
+"""Which value goes with which row.
+
+Rows are paired by position. That is refused where the arguments themselves say that their
+positions may differ: pandas indexes that are not equal, or Dask shuffles that are not shared.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from reference.errors import InputError
+
+Dask: TypeAlias = Any
+"""A Dask array, frame, series or delayed value. Dask is imported only when one is at hand."""
+
+_UNSTABLE_SHUFFLES = ("diskshuffle", "p2pshuffle", "hashjoinp2p")
+"""The names of Dask's tasks whose rows come in an order that may differ from run to run."""
+
+
+@dataclass(frozen=True)
+class FromDask:
+    """A pandas frame that Dask computed. Its text may once have been numbers."""
+
+    frame: object
+
+    def __len__(self) -> int:
+        return len(np.asarray(_index(self.frame)))
+
+
+def paired(X: object, **others: object) -> tuple[object, ...]:
+    """X and the other arguments, in memory, once it is known that their rows go together.
+
+    Every function that takes several arguments with a value for each row starts here. None and
+    single numbers pass through, and a keyword is what an error message calls its argument.
+
+    >>> paired([[1], [2]], y=[3, 4], weights=None)
+    ([[1], [2]], [3, 4], None)
+    """
+    if not isinstance(X, Mapping):
+        return tuple(paired_columns({"X": X, **others}).values())
+    columns = {f"column {name!r}": values for name, values in X.items()}
+    found = list(paired_columns({**columns, **others}).values())
+    return dict(zip(X, found, strict=False)), *found[len(X) :]
+
+
+def paired_columns(given: Mapping[str, object]) -> dict[str, object]:
+    """The same for arguments that are given by what an error message calls them."""
+    found = dict(given)
+    if lazy := {place: values for place, values in given.items() if is_dask(values)}:
+        require_same_shuffles(given)
+        if len(lazy) == 1:
+            computed = [in_memory(*lazy.values())]
+        else:  # in one run, so that a shuffle that they share is made once
+            parts = import_module("dask").compute(*map(partitions, lazy.values()))
+            computed = [from_dask(joined(*pieces)) for pieces in parts]
+        found.update(zip(lazy, computed, strict=True))
+    require_same_index(found)
+    return found
+
+
+def require_same_index(given: Mapping[str, object]) -> None:
+    """Refuse pandas objects that could be paired either by position or by label."""
+    indexes = [(place, x) for place, values in given.items() if (x := _index(values)) is not None]
+    for place, index in indexes[1:]:
+        first, first_index = indexes[0]
+        if len(index) == len(first_index) and not index.equals(first_index):
+            raise InputError(
+                f"{first} and {place} have different pandas indexes, so their rows could be "
+                "paired in two ways. To pair them by label, give one the other's order, as in "
+                "y.loc[X.index]; to pair them by position, drop an index, as in y.to_numpy()"
+            )
+
+
+def require_same_shuffles(given: Mapping[str, object]) -> None:
+    """Refuse arguments that would not all pass through the very same Dask shuffles."""
+    rows = {place: x for place, x in given.items() if x is not None and not np.isscalar(x)}
+    shuffles = [(place, _shuffles(values)) for place, values in rows.items() if len(rows) > 1]
+    for place, own in shuffles[1:]:
+        if own != shuffles[0][1]:
+            raise InputError(
+                f"{shuffles[0][0]} and {place} do not come from the same Dask shuffle (a merge, "
+                "sort or set_index), whose order of rows differs from run to run. Pass both as "
+                "columns of one Dask frame, without .values, or persist() that frame first"
+            )
+
+
+def is_dask(data: object) -> bool:
+    """Whether this is a Dask array, frame or series."""
+    return hasattr(type(data), "__dask_graph__") and hasattr(type(data), "to_delayed")
+
+
+def is_dask_array(collection: Dask) -> bool:
+    return hasattr(type(collection), "rechunk")  # a frame may have a column of any name
+
+
+def partitions(collection: Dask) -> list[Dask]:
+    """A collection's rows, as delayed partitions.
+
+    They are not optimised, since X and y would then each repeat a shuffle that they share.
+    """
+    if not is_dask_array(collection):
+        return list(collection.to_delayed(optimize_graph=False))
+    whole_rows = collection.rechunk(dict.fromkeys(range(1, collection.ndim), -1))
+    return list(whole_rows.to_delayed(optimize_graph=False).ravel())
+
+
+def joined(*pieces: Dask) -> object:
+    """Computed partitions, one under another."""
+    if _index(pieces[0]) is not None:
+        return import_module("dask.dataframe.dispatch").concat(list(pieces))
+    return (np.ma if any(map(np.ma.isMaskedArray, pieces)) else np).concatenate(pieces)
+
+
+def in_memory(data: Dask) -> object:
+    """A Dask collection, computed. Anything else as it is."""
+    return from_dask(data.compute()) if hasattr(type(data), "__dask_graph__") else data
+
+
+def from_dask(computed: object) -> object:
+    """What Dask computed, marked as such if it is a frame."""
+    return FromDask(computed) if hasattr(type(computed), "columns") else computed
+
+
+def _index(data: object) -> Any:
+    """The index of a pandas frame or series, else None."""
+    data = data.frame if isinstance(data, FromDask) else data
+    return getattr(data, "index", None) if hasattr(type(data), "iloc") else None
+
+
+def _shuffles(data: object) -> set[str]:
+    keys = partitions(data)[0].dask if is_dask(data) else ()
+    names = {str(key[0] if isinstance(key, tuple) else key) for key in keys}
+    return {name for name in names if any(part in name for part in _UNSTABLE_SHUFFLES)}
