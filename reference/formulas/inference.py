@@ -1,6 +1,9 @@
 """The statistics of a least-squares fit, from its sums of squares and degrees of freedom."""
 
+from collections.abc import Callable
+
 from reference.formulas.algebra import F
+from reference.formulas.matrices import M
 
 
 def residual_df(count: F, rank: F) -> F:
@@ -28,14 +31,40 @@ def adjusted_r_squared(rss: F, residual_df: F, tss: F, total_df: F) -> F:
     return r_squared(mean_square(rss, residual_df), mean_square(tss, total_df))
 
 
+def f_ratio(explained: F, df: F, rss: F, residual_df: F) -> F:
+    """F: the mean square that some terms explain, over the residual mean square."""
+    return mean_square(explained, df) / mean_square(rss, residual_df)
+
+
 def f_statistic(rss: F, residual_df: F, tss: F, regression_df: F) -> F:
-    """The explained mean square over the residual one."""
-    return mean_square(explained_squares(rss, tss), regression_df) / mean_square(rss, residual_df)
+    """F for a whole fit. With a smaller fit's RSS in place of TSS, it compares the two fits."""
+    return f_ratio(explained_squares(rss, tss), regression_df, rss, residual_df)
 
 
 def covariance(rss: F, residual_df: F, inverse_entry: F) -> F:
     """An entry of s²(XᵀWX)⁻¹, from that entry of the inverse."""
     return mean_square(rss, residual_df) * inverse_entry
+
+
+def covariance_of(A: M, covariance: M) -> M:
+    """AVAᵀ, the covariance of Au when that of u is V.
+
+    It gives the variance of a fitted mean xᵀβ̂, the covariance of Rβ̂, and the sandwich.
+    """
+    return A @ covariance @ A.T
+
+
+def prediction_variance(mean_variance: F, variance: F, weight: F) -> F:
+    """The variance of a new observation's error: that of the fitted mean, plus its own σ²/w."""
+    return mean_variance + variance / weight
+
+
+def wald_form(gap: M, covariance: M, solve: Callable[[M, M], M]) -> M:
+    """dᵀV⁻¹d, for the gap d = Rβ̂ − q and its covariance V. Over the number of equations it is F.
+
+    `solve(V, d)` is V⁻¹d.
+    """
+    return gap.T @ solve(covariance, gap)
 
 
 def t_squared(coef: F, variance: F) -> F:

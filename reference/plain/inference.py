@@ -1,0 +1,200 @@
+"""Standard errors, intervals and tests for a least-squares fit, as a textbook states them.
+
+Rational figures are `Fraction`s, or None where their formula would divide by zero. A root, a
+logarithm or a p-value is irrational, and is given as the nearest float.
+
+>>> from reference.plain.least_squares import least_squares
+>>> fit = least_squares([[1], [2], [4]], [1, 2, 3])
+>>> variances(fit, classical(fit)), r_squared(fit)
+([Fraction(3, 28), Fraction(3, 196)], Fraction(27, 28))
+>>> regression_test(fit, classical(fit))
+FTest(f=Fraction(27, 1), df=1, residual_df=1)
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from flint import arb
+
+from reference.exact.balls import decided, refine
+from reference.exact.rational import rational
+from reference.exact.rounding import TO_FLOAT
+from reference.exact.student import Student
+from reference.formulas import inference as formulas
+from reference.formulas import likelihood
+from reference.plain.least_squares import Fit, least_squares
+from reference.plain.matrices import Matrix, dot
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """The covariance of the coefficients of the independent columns, `fit.basis`."""
+
+    matrix: Matrix
+    df: int
+    """The degrees of freedom of the t and F distributions that go with it."""
+
+
+@dataclass(frozen=True)
+class FTest:
+    """An F statistic on `df` and `residual_df` degrees of freedom."""
+
+    f: Fraction | None
+    df: int
+    residual_df: int
+
+    @property
+    def p_value(self) -> float:
+        """The chance of a larger F if the hypothesis is true."""
+        p_value = (
+            None if self.f is None else Student(self.residual_df).p_value(rational(self.f), self.df)
+        )
+        return math.nan if p_value is None else p_value
+
+
+# The fit as a whole
+
+
+def residual_df(fit: Fit) -> int:
+    """The rows, less the rank."""
+    return int(formulas.residual_df(Fraction(len(fit.rows)), Fraction(fit.rank)))
+
+
+def error_variance(fit: Fit) -> Fraction:
+    """s², the unbiased estimate of σ². Like most figures, it needs more rows than the rank."""
+    return formulas.mean_square(fit.rss, Fraction(residual_df(fit)))
+
+
+def total_squares(fit: Fit) -> Fraction:
+    """TSS: the squares about the mean if the columns span a constant, and otherwise about zero."""
+    centre = dot(fit.weights, fit.target) / sum(fit.weights) if fit.spans_constant else 0
+    return dot(fit.weights, [(y - centre) ** 2 for y in fit.target])
+
+
+def r_squared(fit: Fit) -> Fraction | None:
+    """The share of TSS that the fit explains."""
+    tss = total_squares(fit)
+    return formulas.r_squared(fit.rss, tss) if tss else None
+
+
+def adjusted_r_squared(fit: Fit) -> Fraction | None:
+    """R², with each sum of squares over its degrees of freedom."""
+    tss, df, total_df = total_squares(fit), residual_df(fit), len(fit.rows) - fit.spans_constant
+    if not (tss and df):
+        return None
+    return formulas.adjusted_r_squared(fit.rss, Fraction(df), tss, Fraction(total_df))
+
+
+def likelihood_figures(fit: Fit) -> tuple[float, float, float]:
+    """The greatest log-likelihood under normal errors of variance σ²/wᵢ, then AIC and BIC."""
+    if not fit.rss:
+        return math.inf, -math.inf, -math.inf
+
+    def attempt() -> tuple[float, float, float] | None:
+        rss, count, rank = arb(rational(fit.rss)), arb(len(fit.rows)), arb(fit.rank)
+        variance = likelihood.ml_variance(rss, count)
+        log_weights = arb(rational(math.prod(fit.weights))).log()
+        best = likelihood.log_likelihood(rss, variance, count, log_weights, arb.log, arb.pi())
+        aic, bic = likelihood.aic(best, rank), likelihood.bic(best, rank, count, arb.log)
+        first, second, third = decided(best), decided(aic), decided(bic)
+        return None if first is None or second is None or third is None else (first, second, third)
+
+    return refine(attempt)
+
+
+# Variances and intervals
+
+
+def classical(fit: Fit) -> Covariance:
+    """s²(XᵀWX)⁻¹, the covariance if the errors are independent and of variance σ²/wᵢ."""
+    df = residual_df(fit)
+    entries = [[formulas.covariance(fit.rss, Fraction(df), g) for g in row] for row in fit.inverse]
+    return Covariance(Matrix(entries), df)
+
+
+def variances(fit: Fit, covariance: Covariance) -> list[Fraction | None]:
+    """Each coefficient's variance, or None if it cannot be estimated."""
+    diagonal = {j: covariance.matrix[k, k] for k, j in enumerate(fit.basis)}
+    return [diagonal[j] if j in fit.estimable else None for j in range(len(fit.coef))]
+
+
+def standard_errors(fit: Fit, covariance: Covariance) -> list[float]:
+    """The roots of those variances, or NaN."""
+    return [math.nan if v is None else root(v) for v in variances(fit, covariance)]
+
+
+def mean_variance(fit: Fit, covariance: Covariance, row: Sequence[Fraction]) -> Fraction:
+    """xᵀVx: the variance of the fitted mean at a row of the design matrix, in the rows' span."""
+    x = Matrix([[row[j] for j in fit.basis]])
+    return formulas.covariance_of(x, covariance.matrix)[0, 0]
+
+
+def prediction_variance(fit: Fit, row: Sequence[Fraction], weight: Fraction) -> Fraction:
+    """The variance of the error in predicting a new observation at that row."""
+    of_mean = mean_variance(fit, classical(fit), row)
+    return formulas.prediction_variance(of_mean, error_variance(fit), weight)
+
+
+def interval(centre: Fraction, variance: Fraction, df: int, level: Fraction) -> tuple[float, float]:
+    """centre ± t·√variance, where a t on `df` degrees of freedom lies within ±t at that level."""
+    ends = Student(df).interval(rational(centre), rational(variance), rational(level))
+    assert ends is not None, "rationals leave nothing open"
+    return ends
+
+
+def root(square: Fraction) -> float:
+    """The float nearest to a square root."""
+    return TO_FLOAT.exact_root(rational(square))
+
+
+# Tests
+
+
+def wald_test(fit: Fit, covariance: Covariance, R: Matrix, q: Sequence[Fraction]) -> FTest:
+    """The test of Rβ = q, for independent equations that can be estimated.
+
+    With one equation, βⱼ = 0, F is the square of that coefficient's t.
+    """
+    gap = R @ Matrix.column(fit.coef) - Matrix.column(q)
+    spread = formulas.covariance_of(R.take(range(R.height), fit.basis), covariance.matrix)
+    try:
+        form = formulas.wald_form(gap, spread, Matrix.solve)[0, 0]
+        return FTest(formulas.mean_square(form, Fraction(R.height)), R.height, covariance.df)
+    except ZeroDivisionError:
+        return FTest(None, R.height, covariance.df)
+
+
+def regression_test(fit: Fit, covariance: Covariance) -> FTest:
+    """The test that the mean is constant or, if the columns span no constant, that it is zero."""
+    alone = refit(fit, fit.basis)
+    R = Matrix.identity(fit.rank)
+    if fit.spans_constant:  # The constant is Xv, and the hypothesis is that β is a multiple of v.
+        v = refit(fit, fit.basis, [Fraction(1)] * len(fit.rows)).coef
+        pivot = next(j for j in range(fit.rank) if v[j])
+        for j, row in enumerate(R.rows):
+            row[pivot] -= v[j] / v[pivot]
+        R = R.take([j for j in range(fit.rank) if j != pivot], range(fit.rank))
+    if not R.height:
+        return FTest(None, 0, covariance.df)
+    return wald_test(alone, covariance, R, [Fraction(0)] * R.height)
+
+
+def nested_test(fit: Fit, smaller: Sequence[int], larger: Sequence[int]) -> tuple[Fraction, FTest]:
+    """The sum of squares that more columns explain, and its F against the whole fit's s².
+
+    An analysis of variance has one such line for each term. In the sequential kind, `smaller` has
+    the terms before it. In type II, it has all the other terms that do not contain it.
+    """
+    small, large, df = refit(fit, smaller), refit(fit, larger), residual_df(fit)
+    added, rank = formulas.explained_squares(large.rss, small.rss), large.rank - small.rank
+    if not (rank and fit.rss):
+        return added, FTest(None, rank, df)
+    return added, FTest(formulas.f_ratio(added, Fraction(rank), fit.rss, Fraction(df)), rank, df)
+
+
+def refit(fit: Fit, columns: Sequence[int], target: Sequence[Fraction] | None = None) -> Fit:
+    """The fit to only some columns of the design matrix, of the same target or another."""
+    rows = [[row[j] for j in columns] for row in fit.rows]
+    return least_squares(rows, target or fit.target, fit.weights, intercept=False, exact_rank=True)

@@ -1,0 +1,97 @@
+"""Robust covariances, which stay right when the errors differ in variance or are correlated.
+
+The estimate is off by β̂ − β = A⁻¹·Σwᵢεᵢxᵢ, where A = XᵀWX. So its covariance is the sandwich
+A⁻¹MA⁻¹, where the meat M is the covariance of that sum. Each kind below estimates M from the rows'
+scores sᵢ = wᵢeᵢxᵢ, in which the residual eᵢ stands for the error εᵢ.
+
+>>> from reference.plain.inference import variances
+>>> from reference.plain.least_squares import least_squares
+>>> mean = least_squares([[], [], []], [1, 2, 6])
+>>> variances(mean, heteroskedastic(mean, "HC0")), variances(mean, clustered(mean, "aab"))
+([Fraction(14, 9)], [Fraction(4, 1)])
+"""
+
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+
+from reference.formulas import sandwich as formulas
+from reference.formulas.diagnostics import deleted_residual
+from reference.formulas.inference import covariance_of
+from reference.plain.diagnostics import leverages
+from reference.plain.inference import Covariance, classical, residual_df
+from reference.plain.least_squares import Fit, weighted
+from reference.plain.matrices import Matrix
+
+
+def covariance(
+    fit: Fit, errors: str = "classical", clusters: Sequence[Hashable] = (), lags: int = 0
+) -> Covariance:
+    """The covariance under the options of `reference.fit_linear`."""
+    if errors == "classical":
+        return classical(fit)
+    if errors == "cluster":
+        return clustered(fit, clusters)
+    if errors == "HAC":
+        return newey_west(fit, lags)
+    return heteroskedastic(fit, errors)
+
+
+def heteroskedastic(fit: Fit, kind: str) -> Covariance:
+    """For independent errors of any variances: M = Σwᵢ²vᵢxᵢxᵢᵀ, where vᵢ estimates Var εᵢ.
+
+    HC0 takes vᵢ = eᵢ². That is too small, since the fit leans toward each row, and the other kinds
+    correct it. HC2 and HC3 have no value if a row's leverage is 1.
+    """
+    count, rank = Fraction(len(fit.rows)), Fraction(fit.rank)
+    estimates = {
+        "HC0": lambda e, h: e**2,
+        "HC1": lambda e, h: e**2 * formulas.hc1_factor(count, rank),
+        "HC2": lambda e, h: formulas.leverage_corrected(e**2, h),
+        "HC3": lambda e, h: deleted_residual(e, h) ** 2,
+    }
+    variances = map(estimates[kind], fit.residuals, leverages(fit))
+    X = independent_columns(fit)
+    meat = X.T @ weighted(X, [w**2 * v for w, v in zip(fit.weights, variances, strict=True)])
+    return Covariance(sandwich(fit, meat), residual_df(fit))
+
+
+def clustered(fit: Fit, clusters: Sequence[Hashable]) -> Covariance:
+    """For errors that may be correlated within a cluster: M = ΣS·Sᵀ over the clusters' sums S.
+
+    `clusters` has a label for each of `fit.rows`. The degrees of freedom are one fewer than them.
+    """
+    labels = list(dict.fromkeys(clusters))
+    members = Matrix([label == cluster for cluster in clusters] for label in labels)
+    sums = members @ scores(fit)
+    factor = formulas.cluster_factor(*map(Fraction, (len(labels), len(fit.rows), fit.rank)))
+    return Covariance(sandwich(fit, sums.T @ sums * factor), len(labels) - 1)
+
+
+def newey_west(fit: Fit, lags: int) -> Covariance:
+    """For errors that may be correlated with those of nearby rows: M = Σᵢ Σⱼ k(|i − j|)·sᵢsⱼᵀ.
+
+    The weight k falls in a straight line, from 1 for a row with itself to 0 past `lags` rows apart.
+    """
+
+    def weight(lag: int) -> Fraction | int:
+        return formulas.bartlett_weight(Fraction(lag), Fraction(lags)) if lag <= lags else 0
+
+    S, rows = scores(fit), range(len(fit.rows))
+    weights = Matrix([weight(abs(i - j)) for j in rows] for i in rows)
+    return Covariance(sandwich(fit, S.T @ weights @ S), residual_df(fit))
+
+
+def scores(fit: Fit) -> Matrix:
+    """The matrix whose rows are wᵢeᵢxᵢ. By the normal equations, they add up to zero."""
+    factors = [w * e for w, e in zip(fit.weights, fit.residuals, strict=True)]
+    return weighted(independent_columns(fit), factors)
+
+
+def sandwich(fit: Fit, meat: Matrix) -> Matrix:
+    """A⁻¹MA⁻¹."""
+    return covariance_of(Matrix(fit.inverse), meat)
+
+
+def independent_columns(fit: Fit) -> Matrix:
+    """The design matrix, less the columns that depend on others."""
+    return Matrix(fit.rows).take(range(len(fit.rows)), fit.basis)
