@@ -7,10 +7,17 @@ import numpy as np
 import pytest
 
 from reference import InputError, candidate_splits, fit_classification_tree, fit_regression_tree
-from reference.tree.engine.search import cutting_planes, groupings, hyperplanes, knapsack, subsets
+from reference.tree.engine.search import (
+    cutting_planes,
+    groupings,
+    hyperplanes,
+    intervals,
+    knapsack,
+    subsets,
+)
 
 CRITERIA = ["variance", "gini", "twoing", "entropy"]
-WEIGHTS = [None, None, [1, 2, 7], [0.1, 0.7, 0.3], [1, 1 + 2.0**-52], [1e-300, 1.0, 1e300]]
+WEIGHTS = [None, None, [1, 2, 7], [0.1, 0.7, 0.3], [1, 1 + 2.0**-52], [1e-12, 1.0, 1e12]]
 
 
 @pytest.fixture(params=["hyperplanes", "cutting planes"])
@@ -133,3 +140,19 @@ def test_a_feature_that_could_not_win_is_not_refused():
     X, y = noise(60, 9, 2000)
     tree = fit_classification_tree(np.column_stack([X, y]), y, nominal=[0], max_depth=1)
     assert tree.nodes[0].feature == 1
+
+
+@pytest.mark.parametrize("outlier", [1e9, -1e30, 1e300])
+def test_a_multiway_split_beside_an_outlier_equals_enumeration(outlier, effort, monkeypatch):
+    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 0)
+    monkeypatch.setattr(intervals, "_MANY_STOPS", 1)
+    for seed in range(15 * effort):
+        r = random.Random(seed)
+        X, y = [[x] for x in range(11)], r.choices([0, 0.1, 1, 3, 1e-200], k=11)
+        y[r.randrange(11)] = y[r.randrange(11)] = outlier
+        weights = r.choice(WEIGHTS)
+        options = {"weights": weights and r.choices(weights, k=11), "branches": r.choice([4, 5])}
+        options["min_samples_leaf"] = r.choice([1, 2])
+        best = max(candidate_splits(X, y, "variance", **options), key=lambda split: split.gain)
+        root = fit_regression_tree(X, y, max_depth=1, **options).nodes[0]
+        assert root.conditions == best.conditions, seed

@@ -9,7 +9,7 @@ Every cut is valid whatever its direction, so the rounding of a direction decide
 """
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count, product
 from operator import mul
@@ -118,18 +118,26 @@ class SubsetSearch:
     def _best_vertices(self) -> list[Point]:
         """Cut until no vertex reaches the best gain but allowed sums, and return those."""
         queue: list[tuple[fmpq, int, Point, Exact]] = []
-        fresh, serial, top = list(self.polytope.vertices), count(), max(self.allowed.values())
-        while fresh or queue:
-            for x in fresh:
+        serial, top, bits = count(), max(self.allowed.values()), _FIRST_BITS
+
+        def enqueue(vertices: Iterable[Point]) -> None:
+            for x in vertices:
                 if (gain := self._gain(x)) >= top:
                     heapq.heappush(queue, (-_rounded(gain, _FIRST_BITS), next(serial), x, gain))
-            fresh, bits = [], _FIRST_BITS
-            if not queue:
-                break
+
+        def stands(x: Point, gain: Exact) -> bool:
+            return x in self.polytope.vertices and x not in self.allowed and gain >= top
+
+        enqueue(self.polytope.vertices)
+        while queue:
             *_, x, gain = heapq.heappop(queue)
-            while x in self.polytope.vertices and x not in self.allowed and gain >= top:
-                fresh += self._cut(self._gradient(x, gain, bits))
-                top, bits = max(top, next(reversed(self.allowed.values()))), 2 * bits
+            while stands(x, gain):
+                # The gain lies above its tangent at x. So a cut along the gradient either removes
+                # x or finds an allowed sum that is as good, unless the gradient is too rough.
+                made = self._cut(self._gradient(x, gain, bits))
+                top = max(top, next(reversed(self.allowed.values())))
+                enqueue(made)
+                bits *= 2 if stands(x, gain) else 1
         return [x for x, gain in self.allowed.items() if gain == top]
 
     def _cut(self, normal: Sequence[int]) -> list[Point]:

@@ -1,19 +1,29 @@
 """The best ways to cut a sequence of parts into intervals, by dynamic programming."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from operator import sub
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.exact.integers import FloatArray, IndexArray, Integers
-from reference.exact.logarithms import Exact
-from reference.tree.criteria import Criterion
+from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
+from reference.exact.logarithms import Exact, to_float
+from reference.tree.criteria import VARIANCE, Criterion
+from reference.tree.engine.search.layer import TOTAL
 
 _TILE_CELLS = 32_768
 """How many intervals are scored at once."""
+
+_MANY_STOPS = 16
+"""Past this many leading ends of one interval, it pays to look at them on a finer scale."""
+
+_VAST = fmpq(2**1000)
+"""Rests past this are taken as equal, so that none overflows."""
+
+_REST_ERROR = 8 * 2.0**-PRECISION
+"""Two totals are compared, each rounded twice and then once more here: five roundings, or less."""
 
 
 def best_intervals(
@@ -62,13 +72,26 @@ def best_intervals(
     def totals(width: int, start: int) -> FloatArray:
         return np.asarray(scores(slice(start, start + 1), slice(None))[0] + tail[width - 1])
 
+    stretches: dict[tuple[int, int], _Stretch] = {}
+
+    def beyond(width: int, last: int, stop: int) -> Exact:
+        """How much more the parts from `stop` on can score than with a next cut at `last`."""
+        return solve(width - 1, stop)[0] - exact_score(stop, last) - solve(width - 1, last)[0]
+
     @cache
     def solve(width: int, start: int) -> tuple[Exact, list[int]]:
         """The best score, and each stop of the first interval that reaches it."""
         if width == 1:
             return exact_score(start, end), [end]
         rough_totals = totals(width, start)
-        stops = np.flatnonzero(rough_totals >= rough_totals.max() - slack).tolist()
+        close = np.flatnonzero(rough_totals >= rough_totals.max() - slack)
+        last = None
+        while criterion is VARIANCE and len(close) > _MANY_STOPS and close[-1] != last:
+            key = width, (last := int(close[-1]))
+            if key not in stretches or start < stretches[key].first:
+                stretches[key] = _Stretch(exact, start, last, partial(beyond, *key))
+            close = stretches[key].leading(start, close, slack)
+        stops = close.tolist()
         values = [exact_score(start, stop) + solve(width - 1, stop)[0] for stop in stops]
         top = max(values)
         return top, [stop for stop, value in zip(stops, values, strict=True) if value == top]
@@ -85,6 +108,43 @@ def best_intervals(
             if _all_alike(exact, next(paths(width, 0))):
                 break  # more intervals could only tie, and in a great many ways
     return iter(()) if chosen is None else paths(chosen, 0)
+
+
+class _Stretch:
+    """The parts from `first` up to `last`, scaled afresh as a layer scales a node.
+
+    Beside a huge outlier all other targets look alike, and floats cannot place a cut among them.
+    On the scale of a stretch that ends before the outlier they can, within the same slack.
+    """
+
+    def __init__(
+        self, exact: Integers, first: int, last: int, beyond: Callable[[int], Exact]
+    ) -> None:
+        weights, totals = exact[first:last].T
+        means = [*map(fmpq, totals, weights)]
+        low, weight = min(means), weights.sum()
+        spread = max(means) - low or fmpq(1)
+        scaled = weights * int(TOTAL)
+        sums = [
+            (w * (mean - low) / (weight * spread)).floor()
+            for w, mean in zip(scaled, means, strict=True)
+        ]
+        self.upto = _upto(np.array([-(-scaled // weight), sums], dtype=np.int64).T).T
+        self.first, self.beyond, self.unit = first, beyond, int(TOTAL) / (weight * spread**2)
+        self.rests = np.append(np.full(last - first, np.nan), 0)
+        """`beyond` in the stretch's unit, for each stop that has been asked about."""
+
+    def leading(self, start: int, stops: IndexArray, slack: float) -> IndexArray:
+        """Which of the stops may best end an interval from `start`. The last ends the stretch."""
+        at = stops - self.first
+        for index in at[np.isnan(self.rests[at])].tolist():
+            self.rests[index] = to_float(min(self.beyond(self.first + index) * self.unit, _VAST))
+        upto = self.upto[:, at]
+        left, right = upto - self.upto[:, [start - self.first]], self.upto[:, -1:] - upto
+        right[0, -1] = 1  # in place of no weight, so that it scores 0
+        totals = self.rests[at] + sum(VARIANCE.score(list(side * 1.0)) for side in (left, right))
+        # A rest may be of any size, so its rounding and the sum's are allowed for apart.
+        return stops.compress(totals >= totals.max() * (1 - _REST_ERROR) - slack)
 
 
 def _upto(parts: Integers) -> Integers:
