@@ -7,7 +7,7 @@ from pkgutil import iter_modules
 
 _READING_ORDER = """
     least_squares least_norm weights ridge inference sgd likelihood
-    impurity variance gini twoing entropy costs subsets pruning
+    impurity variance gini twoing entropy sayings costs subsets pruning
 """.split()  # noqa: SIM905
 
 

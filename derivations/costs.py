@@ -1,8 +1,8 @@
 """Priors and costs.
 
 Class k has the weight N_k in the data and c_k in a node. Its prior is π_k, and giving the label l
-to one of its rows costs C_kl. Both act as weights on the classes, so every result about impurity
-holds under them.
+to one of its rows costs C_kl. Priors act as weights on the classes, and so do costs that depend
+on the true class alone.
 """
 
 from functools import partial
@@ -18,9 +18,11 @@ from derivations.proof import (
     Page,
     entries,
     factorise,
+    indices,
     positive_families,
     positives,
     real_families,
+    sizes,
     solution,
     summation,
 )
@@ -44,11 +46,27 @@ factor = page.step(
     "f_k",
     solution(f * N[k] - prior[k], f),
 )
+(n,) = sizes("n")
+row, any_row = indices("i j", n)
+(w,), (member,) = positive_families("w"), real_families("m")
+in_rows = {N[k]: Sum(w[any_row, k], any_row), c[k]: Sum(w[row, k] * member[row], row)}
+reweighted = page.define(
+    "Let w_ik be the weight that row i has in class k, and m_i be 1 if the row reaches the node, "
+    "and else 0. Multiply each weight by its class's factor.",
+    "w′_ik",
+    factor.xreplace(in_rows) * w[row, k],
+)
+page.prove(
+    "class_gets_prior",
+    "The new weights of each class add up to its prior.",
+    Sum(reweighted, row),
+    prior[k],
+)
 page.prove(
     "priors_are_weights",
-    "Bayes' rule gives the same class shares as weighing the rows by that factor.",
-    factor * c[k] / Sum(factor * c[k], k),
-    joint / Sum(joint, k),
+    "A node's class shares under the new weights are those that Bayes' rule gives.",
+    Sum(reweighted * member[row], row) / Sum(reweighted * member[row], k, row),
+    (joint / Sum(joint, k)).xreplace(in_rows),
     label="p(k | t)",
 )
 page.tie(impurity.prior_factor, prior[k], N[k], equals=factor)
@@ -78,7 +96,7 @@ splitting = page.define(
 )
 page.prove(
     "row_sums",
-    "Where costs are weights, it gives those weights, up to a constant that no class share feels.",
+    "If every error on class k costs a_k, that is a_k times a factor common to all classes.",
     splitting.xreplace({C[k, other]: by_class}),
     (K - 1) * f * error_cost[k],
     label="g_k",

@@ -72,7 +72,7 @@ mixed = page.step(
 t = mixed / shares[j, k]
 page.prove(
     "gain",
-    "For any number of children, the gain is never negative.",
+    "For any number of children with positive class shares, the gain is never negative.",
     entropy(mixed) - Sum(P[j] * entropy(shares[j, k]), j),
     Sum(P[j] * shares[j, k] * (t - 1 - log(t)), k, j),
     label="Δi",

@@ -1,10 +1,10 @@
 """Every formula is tied.
 
-The pages above matter only if they leave no formula out, and if the fitting code has no second
-copy of one. These two claims close both gaps.
+These two claims look for a formula that the pages above leave out, and for one that the fitting
+code does not use. They cannot show that it has no second copy of a formula: the checks on data
+guard against that.
 """
 
-from derivations import TOPICS
 from derivations.checks import calls
 from derivations.command import main
 from derivations.proof import Page, book
@@ -15,22 +15,21 @@ page = Page("formulas", __doc__)
 
 
 def all_are_tied() -> None:
-    claims = [claim for topic in TOPICS for claim in book.load(topic).claims]
-    tied = {f for claim in claims if claim.level in ("proved", "bounded") for f in claim.functions}
+    tied = {f for claim in book.all_claims() if claim.kind == "tie" for f in claim.functions}
     untied = [full_name(function) for function in calls.formulas() if function not in tied]
     require(not untied, f"no page runs {', '.join(untied)} on symbols")
 
 
 page.claim(
-    "enumerated",
+    "checked",
     "all_tied",
-    "Each function in reference.formulas is run on symbols by a claim above.",
+    "Each function in reference.formulas is named by a tie, which runs it on symbols.",
     all_are_tied,
 )
 
 
 def all_are_called() -> None:
-    runs = [run for topic in TOPICS for run in book.load(topic).sample_runs]
+    runs = [run for each in book.whole_book() for run in each.sample_runs]
     called = calls.code_run_by(lambda: [run() for run in [calls.fit_everything, *runs]])
     unused = [full_name(f) for f in calls.formulas() if f.__code__ not in called]
     require(not unused, f"the fitting code never calls {', '.join(unused)}")
@@ -39,7 +38,7 @@ def all_are_called() -> None:
 page.claim(
     "checked",
     "all_called",
-    "Each of them is seen to run while the public routines fit, describe and prune seeded tables.",
+    "Each of them is called at least once while the public routines run on small tables.",
     all_are_called,
 )
 

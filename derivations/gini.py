@@ -47,11 +47,16 @@ pairs = page.define(
     Sum(p[k] * p[other] * (1 - KroneckerDelta(k, other)), k, other),
 )
 index = expand(pairs, shares_add)
-page.prove(
+page.derive(
     "one_minus_squares",
-    "It is one less the sum of the squared shares.",
+    "The Gini index is one minus the sum of the squared shares.",
     pairs,
-    1 - Sum(p[k] ** 2, k),
+    (
+        "all pairs, less the pairs of one class",
+        Sum(p[k] * p[other], k, other) - Sum(p[k] * p[other] * KroneckerDelta(k, other), k, other),
+    ),
+    ("the first is a square, and δ_kl keeps l = k", Sum(p[k], k) ** 2 - Sum(p[k] ** 2, k)),
+    ("the shares add up to 1", index),
     label="i(t)",
     given=shares_add,
 )
@@ -90,13 +95,24 @@ P_l, P_r, W_l, W_r = positives("P_l P_r W_l W_r")
 p_l, p_r, c_l, c_r = real_families("p_l p_r c_l c_r")
 two_children = [Equation(P_r, 1 - P_l, P_r)]
 
-gain = decrease(gini(P_l * p_l[k] + P_r * p_r[k]), (P_l, gini(p_l[k])), (P_r, gini(p_r[k])))
+mix = P_l * p_l[k] + P_r * p_r[k]
+gain = decrease(gini(mix), (P_l, gini(p_l[k])), (P_r, gini(p_r[k])))
 page.step("The parent's shares are a mix of its children's.", "Δi", gain)
-page.prove(
+page.derive(
     "gain",
-    "The gain grows with the distance between the children's shares, and is never negative.",
+    "The Gini gain is P_l·P_r times the squared distance between the children's class shares.",
     gain,
-    P_l * P_r * Sum((p_l[k] - p_r[k]) ** 2, k),
+    ("the ones cancel", Sum(P_l * p_l[k] ** 2 + P_r * p_r[k] ** 2 - mix**2, k)),
+    (
+        "expand the square",
+        Sum(
+            P_l * (1 - P_l) * p_l[k] ** 2
+            + P_r * (1 - P_r) * p_r[k] ** 2
+            - 2 * P_l * P_r * p_l[k] * p_r[k],
+            k,
+        ),
+    ),
+    ("each term has the factor P_l·P_r", P_l * P_r * Sum((p_l[k] - p_r[k]) ** 2, k)),
     label="Δi",
     given=two_children,
     sign="a sum of squares",
@@ -110,7 +126,7 @@ from_counts = {
 }
 page.prove(
     "gain_in_counts",
-    "The search's form in counts is W times the gain, so it ranks a node's splits identically.",
+    "W times the gain is the children's scores less the parent's. The search uses this form.",
     (W_l + W_r) * gain.xreplace(from_counts),
     score.xreplace({c[k]: c_l[k], W: W_l})
     + score.xreplace({c[k]: c_r[k], W: W_r})
@@ -132,10 +148,9 @@ page.prove(
 )
 page.prove(
     "centred_sums_cancel",
-    "They add up to zero, so the search needs a running sum for one class fewer.",
+    "The centred sums add up to zero.",
     Sum(d, k),
     Integer(0),
-    label="Σd_k",
     given=[Equation(Sum(c_l[k], k), W_l, W_l), Equation(Sum(c_r[k], k), W_r, W_r)],
 )
 

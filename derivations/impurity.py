@@ -6,13 +6,14 @@ or the shares P_j to L children. These results hold for any impurity.
 
 from functools import partial
 
-from sympy import Add, Expr, KroneckerDelta, Sum
+from sympy import Add, Expr, Integer, KroneckerDelta, Sum
 
 from derivations.checks import surrogates
 from derivations.command import main
 from derivations.proof import (
     Equation,
     Formula,
+    Inequality,
     Page,
     entries,
     expand,
@@ -44,12 +45,25 @@ def decrease(of_parent: Expr, left: tuple[Expr, Expr], right: tuple[Expr, Expr])
 
 
 gain = page.define("A split's gain.", "Δi", decrease(parent, (P_l, i_l), (P_r, i_r)))
+shares_add = [Equation(P_r, 1 - P_l, P_r), Equation(Q_r, 1 - Q_l, Q_r)]
+mean_fall = P_l * (parent - i_l) + P_r * (parent - i_r)
+page.prove(
+    "mean_fall",
+    "The gain is the fall in impurity from the parent to a child, averaged over the children.",
+    gain,
+    mean_fall,
+    label="Δi",
+    given=shares_add[:1],
+)
+less_impure = (Q_l * h_l + Q_r * h_r) - (P_l * i_l + P_r * i_r)
 page.prove(
     "ranking",
-    "Of two splits of one node, the one that gains more leaves the less weighted impurity.",
-    gain - decrease(parent, (Q_l, h_l), (Q_r, h_r)),
-    (Q_l * h_l + Q_r * h_r) - (P_l * i_l + P_r * i_r),
+    "Of two splits of one node, the one that leaves less weighted impurity gains more.",
+    mean_fall - (Q_l * (parent - h_l) + Q_r * (parent - h_r)),
+    less_impure,
     label="Δi − Δi′",
+    given=[*shares_add, Inequality(less_impure, "the first split leaves no more")],
+    sign="the hypothesis",
 )
 
 
@@ -63,12 +77,24 @@ child, other_child, additive, scores = real_families("i i′ A s")
 multiway = page.define(
     "The gain of a split into L children.", "Δi", parent - Sum(P[j] * child[j], j)
 )
+all_shares_add = [Equation(Sum(P[j], j), Integer(1), P), Equation(Sum(Q[k], k), Integer(1), Q)]
+page.prove(
+    "mean_fall_multiway",
+    "It is the mean fall in impurity again.",
+    multiway,
+    Sum(P[j] * (parent - child[j]), j),
+    label="Δi",
+    given=all_shares_add[:1],
+)
+less_impure = Sum(Q[k] * other_child[k], k) - Sum(P[j] * child[j], j)
 page.prove(
     "ranking_multiway",
-    "The same holds for any numbers of children.",
-    multiway - (parent - Sum(Q[k] * other_child[k], k)),
-    Sum(Q[k] * other_child[k], k) - Sum(P[j] * child[j], j),
+    "The ranking holds between splits into any numbers of children.",
+    Sum(P[j] * (parent - child[j]), j) - Sum(Q[k] * (parent - other_child[k]), k),
+    less_impure,
     label="Δi − Δi′",
+    given=[*all_shares_add, Inequality(less_impure, "the first split leaves no more")],
+    sign="the hypothesis",
 )
 gain_at = Formula(multiway, L, parent, P, child)
 
@@ -92,8 +118,7 @@ substituted = multiway.xreplace(
 in_scores = expand(W * substituted, adds)
 page.prove(
     "scores",
-    "Then A cancels. The parent's weight and score are fixed, so the children's scores rank its "
-    "splits.",
+    "Then A cancels, and W·Δi is the children's scores less the parent's.",
     W * substituted,
     Sum(scores[j], j) - score,
     label="W·Δi",

@@ -7,7 +7,7 @@ it says so.
 
 from functools import partial
 
-from sympy import Identity, MatrixExpr, MatrixSymbol, Sum, ZeroMatrix
+from sympy import Expr, Identity, MatrixExpr, MatrixSymbol, Sum, ZeroMatrix
 
 from derivations.checks import linear
 from derivations.command import main
@@ -48,18 +48,26 @@ def loss(coef: MatrixExpr) -> MatrixExpr:
     return squared_norm(X @ coef - Y)
 
 
-page.prove(
-    "loss_as_norm",
-    "Written out entry by entry, ‖Xβ − Y‖² is that sum.",
-    written_out(loss(beta), {X: x, Y: y, beta: b}, [i, j]),
-    row_sum,
-    label="‖Xβ − Y‖²",
-)
-page.prove(
+def in_entries(scalar: MatrixExpr) -> Expr:
+    return written_out(scalar, {X: x, Y: y, beta: b}, [i, j])
+
+
+page.step("Written out entry by entry, this norm is that sum.", "‖Xβ − Y‖²", in_entries(loss(beta)))
+quadratic = Y.T @ Y - Y.T @ X @ beta - beta.T @ X.T @ Y + beta.T @ X.T @ X @ beta
+page.derive(
     "loss_expanded",
     "Multiplied out, the loss is a quadratic in β.",
     loss(beta),
-    Y.T @ Y - Y.T @ X @ beta - beta.T @ X.T @ Y + beta.T @ X.T @ X @ beta,
+    ("‖v‖² = vᵀv; expand the second v", (X @ beta - Y).T @ X @ beta - (X @ beta - Y).T @ Y),
+    ("expand the first", quadratic),
+    label="L(β)",
+)
+page.prove(
+    "loss_as_norm",
+    "Written out entry by entry, that quadratic is the sum of the squared errors again.",
+    in_entries(quadratic),
+    row_sum,
+    label="L(β)",
 )
 page.tie(library.residuals, X, Y, beta, equals=Y - X @ beta)
 page.tie(library.loss, X, Y, beta, equals=loss(beta))
@@ -67,16 +75,47 @@ page.tie(library.loss, X, Y, beta, equals=loss(beta))
 
 page.section("Its derivatives")
 
-slope = page.step("SymPy differentiates the loss.", "∇L", loss(beta).diff(beta))
-gradient, hessian = multiply_out(slope), multiply_out(slope.diff(beta))
+page.derive(
+    "partial_derivative",
+    "A partial derivative of the loss is linear in β.",
+    row_sum.diff(b[j]),
+    (
+        "δ_jl keeps only the term l = j",
+        Sum(2 * (Sum(b[other] * x[i, other], other) - y[i]) * x[i, j], i),
+    ),
+    (
+        "split the sum, and add over the rows first",
+        2 * Sum(Sum(x[i, j] * x[i, other], i) * b[other], other) - 2 * Sum(x[i, j] * y[i], i),
+    ),
+    label="∂L/∂β_j",
+)
+linear_part = page.step(
+    "Now the same in matrices. YᵀY is constant, and SymPy differentiates the other terms.",
+    "∇(YᵀXβ + βᵀXᵀY)",
+    (Y.T @ X @ beta + beta.T @ X.T @ Y).diff(beta),
+)
+quadratic_part = page.step(
+    "In the quadratic term, each of the two factors β gives XᵀXβ.",
+    "∇(βᵀXᵀXβ)",
+    (beta.T @ X.T @ X @ beta).diff(beta),
+)
+slope = loss(beta).diff(beta)
+gradient = multiply_out(quadratic_part - linear_part)
 page.prove(
     "gradient",
-    "The gradient is linear in β.",
+    "The chain rule gives the same gradient as differentiating term by term.",
     slope,
-    -2 * X.T @ Y + 2 * X.T @ X @ beta,
+    gradient,
     label="∇L",
 )
-page.prove("hessian", "The Hessian is constant.", slope.diff(beta), 2 * X.T @ X, label="∇²L")
+hessian = page.step("SymPy differentiates again.", "∇²L", multiply_out(slope.diff(beta)))
+page.prove(
+    "hessian",
+    "The Hessian is constant: it gives the exact change in the gradient over any move h.",
+    slope.xreplace({beta: beta + h}) - slope,
+    hessian @ h,
+    label="∇L(β + h) − ∇L(β)",
+)
 page.prove(
     "taylor",
     "Taylor's formula ends at the second order, which confirms both derivatives by algebra alone.",
@@ -86,7 +125,7 @@ page.prove(
 )
 page.prove(
     "convex",
-    "The loss curves upward or not at all in every direction h, so it is convex.",
+    "The loss is convex: its curvature is at least zero in every direction h.",
     h.T @ hessian @ h,
     2 * squared_norm(X @ h),
     label="hᵀ∇²L h",
@@ -111,16 +150,20 @@ moment = multiply_out(-gradient.xreplace({beta: ZeroMatrix(p, 1)}) / 2)
 normal_equations = Equation(gram @ best, moment, best, "the normal equations")
 page.prove(
     "normal_equations",
-    "The gradient vanishes just where the normal equations XᵀXβ = XᵀY hold.",
-    gradient / 2,
+    "Half the gradient is the difference between the sides of the normal equations XᵀXβ = XᵀY.",
+    slope / 2,
     X.T @ X @ beta - X.T @ Y,
     label="∇L/2",
 )
-page.prove(
+page.derive(
     "global_minimum",
     "At any rank, a solution β̂ of the normal equations is a global minimum.",
     loss(beta) - loss(best),
-    squared_norm(X @ (beta - best)),
+    (
+        "write Xβ − Y as X(β − β̂) + (Xβ̂ − Y)",
+        squared_norm(X @ (beta - best)) + 2 * (beta - best).T @ (gram @ best - moment),
+    ),
+    ("the last bracket is zero", squared_norm(X @ (beta - best))),
     label="L(β) − L(β̂)",
     given=[normal_equations],
     sign="a sum of squares",
@@ -142,12 +185,13 @@ invertible = "X has full column rank, and G = (XᵀX)⁻¹"
 inverse = [Equation(product, Identity(p), G, invertible) for product in (G @ gram, gram @ G)]
 page.prove(
     "inverse_symmetric",
-    "An inverse G of XᵀX is symmetric, since it makes both brackets zero.",
+    "For any G, Gᵀ − G is a combination of two brackets that are zero if G is an inverse of XᵀX.",
     G.T - G,
     G.T @ (Identity(p) - gram @ G) - (Identity(p) - gram @ G).T @ G,
 )
 full_rank = [*inverse, Equation(G.T, G, G, invertible)]
 estimate = page.step(
+    "So we may take G to be symmetric. "
     "Where the gradient vanishes, β equals β − G∇L/2, and that no longer depends on β.",
     "β̂",
     multiply_out(beta - G @ gradient / 2, inverse),
@@ -162,7 +206,7 @@ page.prove(
 )
 page.prove(
     "solution_exists",
-    "It is a solution.",
+    "The gradient does vanish there.",
     gradient.xreplace({beta: estimate}),
     ZeroMatrix(p, 1),
     label="∇L(GXᵀY)",

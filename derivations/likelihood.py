@@ -5,20 +5,24 @@ The yᵢ are independent and normal, with mean β·xᵢ and variance σ².
 
 from functools import partial
 
-from sympy import Expr, Product, Sum, exp, log, pi, sqrt
+from sympy import Expr, Identity, Integer, MatrixExpr, Product, Sum, exp, log, pi, sqrt
 
 from derivations.checks import inference
 from derivations.command import main
 from derivations.least_squares import (
+    G,
     X,
+    Y,
     b,
     best,
     beta,
     i,
+    inverse,
     j,
     loss,
     n,
     normal_equations,
+    other,
     row_sum,
     x,
     y,
@@ -53,11 +57,15 @@ likelihood = page.define(
     "f(β, σ)",
     Product(density(y[i] - Sum(b[j] * x[i, j], j), sigma), i),
 )
-page.prove(
+error = y[i] - Sum(b[other] * x[i, other], other)
+constant = log(1 / (sqrt(2 * pi) * sigma))
+in_rows = n * constant - row_sum / (2 * sigma**2)
+page.derive(
     "logarithm",
-    "Its logarithm depends on β through the loss alone.",
+    "The log-likelihood depends on β only through the least-squares loss.",
     log(likelihood),
-    n * log(1 / (sqrt(2 * pi) * sigma)) - row_sum / (2 * sigma**2),
+    ("the logarithm of a product is a sum", Sum(constant - error**2 / (2 * sigma**2), i)),
+    ("the first term is the same for all n rows", in_rows),
     label="ℓ(β, σ)",
 )
 ell = page.step(
@@ -69,17 +77,49 @@ ell = page.step(
 
 page.section("The best β")
 
+page.prove(
+    "score",
+    "Its derivative in β_j is the sum of the residuals times that term's column, over σ².",
+    in_rows.diff(b[j]),
+    Sum(error * x[i, j], i) / sigma**2,
+    label="∂ℓ/∂β_j",
+)
 slope = ell.diff(L)
+
+
+def in_matrices(coef: MatrixExpr) -> MatrixExpr:
+    """ℓ as a 1×1 matrix, with ‖Xβ − Y‖² for L."""
+    return ell.xreplace({L: Integer(0)}) * Identity(1) + slope * loss(coef)
+
+
+score = page.step(
+    "In matrices, L is ‖Xβ − Y‖². SymPy differentiates.", "∂ℓ/∂β", in_matrices(beta).diff(beta)
+)
+page.prove(
+    "normal_equations",
+    "For every σ, the derivative is zero exactly where the normal equations XᵀXβ = XᵀY hold.",
+    sigma**2 * score,
+    X.T @ Y - X.T @ X @ beta,
+    label="σ²·∂ℓ/∂β",
+)
+page.prove(
+    "estimate",
+    "At full column rank, a β at which the derivative is zero equals (XᵀX)⁻¹XᵀY.",
+    beta + sigma**2 * G @ score,
+    G @ X.T @ Y,
+    label="β + σ²G·∂ℓ/∂β",
+    given=inverse,
+)
 page.prove(
     "falls_with_loss",
-    "It falls with the loss at a rate that does not depend on the loss.",
+    "The log-likelihood falls by 1/(2σ²) for each unit of loss.",
     ell.xreplace({L: rss}) - ell,
     (L - rss) / (2 * sigma**2),
     label="ℓ(RSS) − ℓ(L)",
 )
 page.prove(
     "best_coefficients",
-    "So for every σ, the least-squares solution is a global maximum in β.",
+    "For every σ, at any rank, a least-squares solution β̂ maximises the likelihood.",
     slope * (loss(best) - loss(beta)),
     squared_norm(X @ (beta - best)) / (2 * sigma**2),
     label="ℓ(β̂, σ) − ℓ(β, σ)",
@@ -93,18 +133,19 @@ page.section("The best σ")
 profile = ell.xreplace({L: rss})
 derivative = page.step("At β̂, SymPy differentiates in σ.", "∂ℓ/∂σ", profile.diff(sigma))
 deviation = solution(derivative, sigma)
+page.step("For RSS > 0, SymPy finds one positive zero σ̂.", "σ̂²", deviation**2)
 page.prove(
     "stationary_variance",
-    "For RSS > 0, the derivative has one positive zero.",
-    deviation**2,
-    rss / n,
-    label="σ̂²",
+    "The derivative has the sign of σ̂² − σ², so there is no other.",
+    derivative,
+    n * (deviation**2 - sigma**2) / sigma**3,
+    label="∂ℓ/∂σ",
 )
 maximum = profile.xreplace({sigma: deviation})
 t = rss / (n * sigma**2)
 page.prove(
     "best_variance",
-    "It is the global maximum.",
+    "The variance σ̂² = RSS/n is the global maximum.",
     maximum - profile,
     n / 2 * (t - 1 - log(t)),
     label="ℓ(β̂, σ̂) − ℓ(β̂, σ)",
@@ -125,7 +166,7 @@ page.section("Weights")
 
 (log_weights,) = reals("Λ")
 weighted = page.step(
-    "If row i has the variance σ²/wᵢ, then L is Σwᵢrᵢ², and Λ = Σlog wᵢ joins in.",
+    "If row i has the variance σ²/wᵢ, then L is Σwᵢrᵢ², and Λ stands for Σlog wᵢ.",
     "ℓ_w",
     expand(
         log(Product(density(r[i], sigma / sqrt(w[i])), i)),

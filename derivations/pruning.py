@@ -4,12 +4,13 @@ A tree has M leaves. The loss e_t of leaf t is the cost of its label, or its squ
 The risk R is loss over the total weight W, and pruning minimises R + α·leaves.
 """
 
+from collections.abc import Mapping
 from functools import partial
 
-from sympy import Expr, Integer, Sum
+from sympy import Abs, Expr, Integer, Mul, Sum
 
 from derivations import costs, variance
-from derivations.checks import subtrees
+from derivations.checks import recurrence, subtrees
 from derivations.command import main
 from derivations.gini import K, c, c_l, c_r, k, other
 from derivations.proof import (
@@ -19,6 +20,7 @@ from derivations.proof import (
     entries,
     expand,
     indices,
+    kept_apart,
     positives,
     real_families,
     reals,
@@ -53,9 +55,9 @@ rate = page.define("Its own error rate.", "r_t", leaf_loss / leaf_weight)
 page.prove(
     "leaves_add",
     "A tree's error rate is the sum of its leaves' error rates, weighted by their shares.",
-    by_rows - Sum(share * rate, t),
-    Integer(0),
-    label="R(T) − ΣP_t·r_t",
+    by_rows,
+    Sum(Mul(share, rate, evaluate=False), t),
+    label="R(T)",
 )
 risk = Sum(e[t], t) / W
 page.prove(
@@ -78,8 +80,7 @@ regret_l = cost(c_l[k], label) - cost(c_l[k], label_l)
 regret_r = cost(c_r[k], label) - cost(c_r[k], label_r)
 page.prove(
     "no_split_raises_risk",
-    "No split raises the risk that the labels minimise: each child could keep its parent's label "
-    "l. In regression the fall is W·Δi, which is a square.",
+    "No split raises the cost of misclassification: each child could keep its parent's label l.",
     (cost(c_l[k] + c_r[k], label) - cost(c_l[k], label_l) - cost(c_r[k], label_r)) / W,
     regret_l / W + regret_r / W,
     label="R(t) − R(t_l) − R(t_r)",
@@ -87,13 +88,83 @@ page.prove(
         Inequality(regret, "the children's own labels i and j cost them least")
         for regret in (regret_l, regret_r)
     ],
-    sign="a sum of two regrets",
+    sign="the two hypotheses",
+)
+
+
+def least_error(sums: Mapping[Expr, Expr]) -> Expr:
+    return (variance.W * variance.variance).xreplace(sums)
+
+
+page.prove(
+    "no_split_raises_squared_error",
+    "No split raises the squared error either.",
+    least_error(variance.both) - least_error(variance.left) - least_error(variance.right),
+    variance.reduced * (variance.means[0] - variance.means[1]) ** 2,
+    label="e(t) − e(t_l) − e(t_r)",
+    sign="a square times positive weights",
+)
+
+
+page.section("The best subtree, by induction")
+
+(L,) = sizes("L")
+(child,) = indices("j", L)
+risks, leaves, best_of_child = real_families("R M B")
+root_risk, price, least = reals("R(t) α B(t)")
+below = Sum(best_of_child[child], child)
+as_leaf = page.define(
+    "A subtree at the node t is either t alone, or t with a subtree at each of its L children. "
+    "Alone, it costs:",
+    "C_leaf",
+    root_risk + price,
+)
+split = page.define(
+    "Otherwise, let the subtree at child j have the risk R_j and M_j leaves.",
+    "C_split",
+    Sum(risks[child], child) + price * Sum(leaves[child], child),
+)
+of_child = risks[child] + price * leaves[child]
+children_are_bounded = Inequality(
+    of_child - best_of_child[child], "no subtree at child j costs less than B_j", for_every=[child]
+)
+page.prove(
+    "induction_step",
+    "If B(t) is at most the sum of the children's least costs B_j, then no subtree that keeps the "
+    "split at t costs less than B(t).",
+    split - least,
+    kept_apart(Sum(children_are_bounded.nonnegative, child), below - least),
+    label="C_split − B(t)",
+    given=[children_are_bounded, Inequality(below - least)],
+    sign="the two hypotheses",
+)
+(B,) = reals("B")
+cheaper = page.define(
+    "So with B = ΣB_j, take the smaller of the two costs. This is their minimum:",
+    "B(t)",
+    (as_leaf + B - Abs(as_leaf - B)) / 2,
+)
+for name, option, symbol in [("leaf", as_leaf, "C_leaf"), ("split", B, "B")]:
+    margin = 2 * option - as_leaf - B
+    page.prove(
+        f"induction_bounds_{name}",
+        f"It is at most {symbol}.",
+        2 * (option - cheaper),
+        Abs(as_leaf - B) + margin,
+        label=f"2·({symbol} − B(t))",
+        sign="|d| ≥ ±d",
+    )
+page.prove(
+    "induction_attained",
+    "It equals one of the two.",
+    (as_leaf - cheaper) * (B - cheaper),
+    Integer(0),
 )
 
 
 page.section("The weakest link")
 
-root_risk, branch_risk, price = reals("R(t) R(T_t) α")
+(branch_risk,) = reals("R(T_t)")
 excess = page.define(
     "What a branch T_t of M leaves costs, beyond its root t as a leaf.",
     "D(α)",
@@ -102,7 +173,7 @@ excess = page.define(
 critical = page.step("SymPy solves for the tie.", "α_t", solution(excess, price))
 page.prove(
     "critical_alpha",
-    "A branch ties with its root at α = (R(t) − R(T_t))/(M − 1), and costs more above that.",
+    "That excess is M − 1 times the distance of α above (R(t) − R(T_t))/(M − 1).",
     excess,
     (M - 1) * (price - (root_risk - branch_risk) / (M - 1)),
     label="D(α)",
@@ -149,6 +220,15 @@ page.check(
     "and pruning at each α gives the smallest optimal subtree of all that there are.",
     partial(subtrees.path_is_optimal, derived),
     Tree.error,
+    Tree.pruning_path,
+    Tree.prune,
+    on=["regression", "classification"],
+)
+page.check(
+    "recurrence",
+    "On a tree grown to its full depth, pruning gives what the recurrence gives, with a tie going "
+    "to the leaf: at up to 20 of the path's values of α, and halfway to the next.",
+    partial(recurrence.prunes_by_recurrence, derived, Formula(cheaper, root_risk, price, B)),
     Tree.pruning_path,
     Tree.prune,
     on=["regression", "classification"],

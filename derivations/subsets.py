@@ -1,20 +1,26 @@
 """Subsets of levels.
 
-A split on a nominal feature deals its K levels into two groups, and twoing does so with classes.
+A split on a nominal feature divides its K levels into two groups, as twoing does with classes.
+This page counts the groupings, and shows that with one mean for each level few need be tried.
 """
 
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import combinations_with_replacement, product
+from typing import TypeAlias
 
 from sympy import Expr, Function, Integer, rsolve
 
-from derivations import gini, variance
+from derivations import entropy, gini, twoing, variance
 from derivations.checks import enumeration
-from derivations.checks.rules import Rule
+from derivations.checks.enumeration import Sums
 from derivations.command import main
 from derivations.proof import Formula, Inequality, Page, positives, reals, sizes
 from derivations.proof.errors import require_equal
 from reference.tree import fit_classification_tree
+
+Gain: TypeAlias = Callable[[Sequence[Sums]], Fraction]
 
 page = Page("subsets", __doc__)
 
@@ -30,11 +36,8 @@ number = page.step(
     rsolve(g(K + 1) - 2 * g(K) - 1, g(K), {g(Integer(1)): 0}),
 )
 page.prove(
-    "count", "K levels have 2^(K − 1) − 1 groupings.", number, 2 ** (K - 1) - 1, label="g(K)"
-)
-page.prove(
-    "count_recurs",
-    "That number obeys the recurrence, so no trust in the solver is needed.",
+    "count",
+    "That number, 2^(K − 1) − 1, obeys the recurrence.",
     number.xreplace({K: K + 1}),
     2 * number + 1,
     label="g(K + 1)",
@@ -48,7 +51,10 @@ def count_the_groupings() -> None:
 
 
 page.claim(
-    "enumerated", "count_listed", "Listing them agrees, for up to 10 levels.", count_the_groupings
+    "enumerated",
+    "count_listed",
+    "Listing the groupings gives that number, for 1 to 10 levels.",
+    count_the_groupings,
 )
 
 
@@ -76,42 +82,55 @@ after = page.step(
 nearer = (u - mean_l) ** 2 - (u - mean_r) ** 2
 page.prove(
     "exchange",
-    "Moving a level to a child whose mean is as near gains, unless all three means are equal. So "
-    "a best split cuts the levels in order of their means. For two classes, Gini is twice the "
-    "variance of an indicator, and the same follows.",
+    "Moving a level to a child whose mean is at least as near to its own never lowers the score.",
     after - before,
     v * nearer + v**2 * (u - mean_l) ** 2 / a + v**2 * (u - mean_r) ** 2 / (b + v),
     label="s′ − s",
     given=[Inequality(nearer, "u is at least as near to ȳ_r")],
     sign="two squares, and the hypothesis",
 )
+(q,) = reals("q")
+page.prove(
+    "two_classes_are_variance",
+    "For two classes, the Gini index is twice the variance of one class's indicator.",
+    twoing.two_class(q),
+    2 * variance.variance.xreplace({variance.W: v, variance.S: q * v, variance.Q: q * v}),
+    label="i(t)",
+)
 
 
-def prefixes_suffice(rule: Rule, kinds: list[enumeration.Sums], most: int) -> None:
+def order_suffices(gain: Gain, kinds: Sequence[Sums], most_levels: int, width: int = 2) -> None:
+    """Among all groupings of some levels, a best one must cut them in the order of their means."""
     in_order = sorted(kinds, key=lambda sums: Fraction(sums[1], sums[0]))
-    for levels in range(2, most + 1):
+    for levels in range(width, most_levels + 1):
         for parts in combinations_with_replacement(in_order, levels):
-            best = max(map(rule.gain, enumeration.groupings(parts, 2)))
-            prefix = max(map(rule.gain, enumeration.intervals(parts, 2)))
-            require_equal(f"the best prefix's gain for {parts}", prefix, best)
+            best = max(map(gain, enumeration.groupings(parts, width)))
+            ordered = max(map(gain, enumeration.intervals(parts, width)))
+            require_equal(f"the best gain of a cut of {parts}", ordered, best)
 
 
-page.claim(
-    "enumerated",
-    "prefix_regression",
-    "A prefix is best for up to 4 levels, each of weight 1 or 2 and of mean 0, 1, 2 or 5.",
-    lambda: prefixes_suffice(
-        variance.rule, [(w, w * y, w * y * y) for w, y in product((1, 2), (0, 1, 2, 5))], 4
-    ),
-)
-page.claim(
-    "enumerated",
-    "prefix_two_classes",
-    "A prefix is best for up to 4 levels, each with up to 2 rows of each of two classes.",
-    lambda: prefixes_suffice(
-        gini.rule, [(x + y, x, y) for x, y in product(range(3), repeat=2) if x + y], 4
-    ),
-)
+values: list[Sums] = [(w, w * y, w * y * y) for w, y in product((1, 2), (0, 1, 2, 5))]
+counts: list[Sums] = [(x + y, x, y) for x, y in product(range(3), repeat=2) if x + y]
+of_values = "each of weight 1 or 2 and of mean 0, 1, 2 or 5"
+of_counts = "each with up to 2 rows of each of two classes"
+
+for name, criterion, rule, kinds, which in [
+    ("regression", "the variance", variance.rule, values, of_values),
+    ("two_classes", "Gini", gini.rule, counts, of_counts),
+    ("entropy", "entropy", entropy.rule, counts, of_counts),
+]:
+    page.claim(
+        "enumerated",
+        f"prefix_{name}",
+        f"Under {criterion}, a prefix in order of means is best for up to 4 levels, {which}.",
+        partial(order_suffices, rule.gain, kinds, 4),
+    )
+    page.claim(
+        "enumerated",
+        f"intervals_{name}",
+        "For the same levels and three children, cutting that order in two places is best.",
+        partial(order_suffices, rule.gain, kinds, 4, width=3),
+    )
 
 
 def middle_level_wins() -> bool:

@@ -1,6 +1,6 @@
 """Twoing.
 
-Twoing deals the K classes into two superclasses, in the way that suits the split best, and takes
+Twoing divides the K classes into two superclasses, in the way that suits the split best, and takes
 the two-class Gini decrease. The children's shares of class k differ by d_k = p_lk − p_rk.
 """
 
@@ -96,12 +96,13 @@ page.prove(
     ],
     sign="|d| ≥ ±d",
 )
-page.prove(
+page.step("Put the classes with d_k > 0 in the first superclass. Then:", "s_k·d_k", above / 2)
+page.derive(
     "is_half_the_best",
-    "The superclass of those with d_k > 0 has s_k·d_k = (|d_k| + d_k)/2, and reaches that bound. "
-    "So twoing is half the best two-class gain.",
+    "Twoing is half the two-class Gini gain of the best grouping: the classes with d_k > 0.",
     grouped(above / 2) / 2,
-    twoing,
+    ("split the sum", P_l * P_r / 4 * (Sum(Abs(d[k]), k) + Sum(d[k], k)) ** 2),
+    ("the differences add up to 0", twoing),
     label="Δi(d > 0)/2",
     given=[differences_cancel],
 )
@@ -123,10 +124,10 @@ page.section("Two classes")
 
 page.prove(
     "two_classes",
-    "With two classes, d is ±(q_l − q_r) and twoing is half the Gini gain, so both pick one split.",
-    with_two(twoing, d, q_l - q_r, (1 - q_l) - (1 - q_r)) - gain / 2,
-    Integer(0),
-    label="Φ − Δi/2",
+    "With two classes, d is ±(q_l − q_r), and the Gini gain is twice the twoing criterion.",
+    gain,
+    2 * with_two(twoing, d, q_l - q_r, (1 - q_l) - (1 - q_r)),
+    label="Δi",
     given=two_children,
 )
 

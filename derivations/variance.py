@@ -85,18 +85,26 @@ P_l, P_r = W_l / both[W], W_r / both[W]
 gain = decrease(
     variance.xreplace(both), (P_l, variance.xreplace(left)), (P_r, variance.xreplace(right))
 )
-page.step("In Var(t) − P_l·Var_l − P_r·Var_r, the sums of squares cancel.", "Δi", factorise(gain))
-page.prove(
+page.step("Write Var(t) − P_l·Var_l − P_r·Var_r in the children's sums.", "Δi", gain)
+means = mean.xreplace(left), mean.xreplace(right)
+page.derive(
     "gain",
-    "The gain is P_l·P_r·(ȳ_l − ȳ_r)².",
+    "The variance gain is P_l·P_r·(ȳ_l − ȳ_r)², with P = W_child/W and ȳ = S/W in each child.",
     gain,
-    P_l * P_r * (mean.xreplace(left) - mean.xreplace(right)) ** 2,
+    (
+        "the sums of squares cancel",
+        P_l * means[0] ** 2 + P_r * means[1] ** 2 - mean.xreplace(both) ** 2,
+    ),
+    (
+        "the parent's mean is P_l·ȳ_l + P_r·ȳ_r; expand and collect",
+        P_l * P_r * (means[0] - means[1]) ** 2,
+    ),
     label="Δi",
     sign="a square times positive shares",
 )
 page.prove(
     "gain_in_sums",
-    "The search's form in sums is W times the gain, so it ranks a node's splits identically.",
+    "W times the gain is the children's scores less the parent's. The search uses this form.",
     both[W] * gain,
     score.xreplace(left) + score.xreplace(right) - score.xreplace(both),
     label="W·Δi",
@@ -113,7 +121,7 @@ reduced = page.step(
 )
 page.prove(
     "gain_centred",
-    "H does not depend on the targets, so the search can rank cuts by one running sum.",
+    "W times the gain depends on the targets through the one sum d.",
     both[W] * gain,
     d**2 / reduced,
     label="W·Δi",

@@ -2,10 +2,11 @@
 
 from derivations.proof.evaluate import Formula, MatrixFormula, exact_log2
 from derivations.proof.hypotheses import Equation, Inequality
-from derivations.proof.matrices import Array, written_out
+from derivations.proof.matrices import written_out
 from derivations.proof.notation import (
     entries,
     indices,
+    kept_apart,
     positive_families,
     positives,
     real_families,
@@ -16,6 +17,7 @@ from derivations.proof.notation import (
 )
 from derivations.proof.page import Page
 from derivations.proof.prover import expand, factorise, multiply_out, prove_equal, solution
+from derivations.proof.tracing import Array
 from derivations.proof.words import expectation
 
 __all__ = [
@@ -31,6 +33,7 @@ __all__ = [
     "expectation",
     "factorise",
     "indices",
+    "kept_apart",
     "multiply_out",
     "positive_families",
     "positives",

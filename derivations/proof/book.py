@@ -1,23 +1,42 @@
-"""The pages by topic, the tables to check them on, and a run through them."""
+"""The pages by topic, and the deciding of many claims at once."""
 
-from collections.abc import Sequence
+import multiprocessing
+import signal
+import sys
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from importlib import import_module
-from pathlib import Path
 
 from derivations import TOPICS
-from derivations.checks.datasets import TASKS, Dataset, built_in, from_file
-from derivations.proof import document, report
-from derivations.proof.claims import Claim, decide
+from derivations.checks.datasets import Dataset, built_in
+from derivations.proof.claims import Claim, Outcome, Verdict, cause, decide
+from derivations.proof.errors import Failure
 from derivations.proof.page import Page
-from reference.cli import console
-from reference.data.files import Reading
-from reference.data.files.writing import write_atomically
-from reference.data.options import choice
-from reference.errors import InputError
+
+BROKEN = "runs"
+"""The name of the one claim of a page that could not be set up."""
+
+_work: list[tuple[Claim, Sequence[Dataset]]] = []
+"""What the worker processes inherit. A claim holds closures, and so cannot be sent to them."""
 
 
 def load(topic: str) -> Page:
-    page: Page = import_module(f"derivations.{topic}").page
+    """A topic's page. If its script raises an exception, the page has one claim, which fails."""
+    try:
+        page: Page = import_module(f"derivations.{topic}").page
+    except Exception as error:
+        return failed_page(topic, "The topic's script runs to its end.", error)
+    return page
+
+
+def failed_page(name: str, statement: str, error: Exception) -> Page:
+    """A page that reports, as a failed claim, an exception from before any claim was tested."""
+
+    def fail() -> None:
+        raise Failure(cause(error))
+
+    page = Page(name, None)
+    page.claim("checked", BROKEN, statement, fail)
     return page
 
 
@@ -25,39 +44,39 @@ def whole_book() -> list[Page]:
     return [load(topic) for topic in TOPICS]
 
 
-def tables(
-    path: Path | None, target: str | None, task: str | None, reading: Reading
-) -> Sequence[Dataset]:
-    """The user's table, or else the built-in ones."""
-    if path is None:
-        if target is not None or task is not None or any(vars(reading).values()):
-            raise InputError("--target, --task and the reading options need --data FILE")
-        return built_in()
-    if target is None:
-        raise InputError("--data needs --target COLUMN")
-    chosen = None if task is None else choice("--task", task, TASKS)
-    data, remarks = from_file(path, target, chosen, reading)
-    for remark in remarks:
-        console.remark(remark)
-    return [data]
+def all_claims() -> list[Claim]:
+    return [claim for page in whole_book() for claim in page.claims]
 
 
-def run(
-    pages: Sequence[Page], datasets: Sequence[Dataset], json: bool, markdown: Path | None
-) -> bool:
-    """Decide every claim, printing each page as it goes, and say whether all hold."""
-    show = (lambda text: None) if json else console.show
-    verdicts = []
-    for page in pages:
-        show(report.heading(page))
-        for entry in page.entries:
-            if isinstance(entry, Claim):
-                verdicts.append(decide(entry, datasets))
-            show(report.lines(verdicts[-1] if isinstance(entry, Claim) else entry))
-    if json:
-        console.show_json(report.as_json(verdicts))
-    show(report.summary(verdicts))
-    holds = all(verdict.outcome != "fails" for verdict in verdicts)
-    if holds and markdown is not None:
-        write_atomically(markdown, document.markdown(pages))
-    return holds
+def first_failure(claims: Sequence[Claim]) -> Verdict | None:
+    """Test claims in this process, on the built-in tables, until one fails."""
+    return next((v for v in verdicts(claims, built_in()) if v.outcome == "fails"), None)
+
+
+def verdicts(
+    claims: Sequence[Claim], datasets: Sequence[Dataset], jobs: int = 1
+) -> Generator[Verdict, None, None]:
+    """The verdict on each claim, in order. Only Linux can safely fork `jobs` processes for it."""
+    if jobs == 1 or sys.platform != "linux":
+        yield from (decide(claim, datasets) for claim in claims)
+        return
+    _work[:] = [(claim, datasets) for claim in claims]
+    ends_quietly = (signal.SIGINT, signal.SIG_DFL)
+    pool = ProcessPoolExecutor(
+        jobs, multiprocessing.get_context("fork"), signal.signal, ends_quietly
+    )
+    done = 0
+    try:
+        for fields in pool.map(_decide, range(len(claims))):
+            yield Verdict(claims[done], *fields)
+            done += 1
+    except BrokenExecutor:
+        failure = "a process died while testing this claim or a later one; --jobs 1 shows which"
+        yield from (Verdict(claim, "fails", failure=failure) for claim in claims[done:])
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _decide(place: int) -> tuple[Outcome, Sequence[str], str | None]:
+    verdict = decide(*_work[place])
+    return verdict.outcome, verdict.notes, verdict.failure

@@ -1,5 +1,6 @@
-"""What a page is made of, and what becomes of a claim when it is put to the test."""
+"""What a page is made of, and what becomes of a claim when it is tested."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -20,8 +21,16 @@ MEANINGS: dict[Level, str] = {
     "refuted": "a tempting statement, shown false by an exact counterexample",
 }
 
-Sides: TypeAlias = tuple[Expr | str, ...]
-"""Things that are equal. A string is a name, such as ∇L."""
+Kind: TypeAlias = Literal["theorem", "tie", "check"]
+"""A theorem is about mathematics. A tie runs one of the library's formulas on symbols, and a check
+runs its fitting code on data."""
+
+KINDS: tuple[Kind, ...] = ("theorem", "tie", "check")
+
+Outcome: TypeAlias = Literal["holds", "fails", "skipped"]
+
+_STATED_LIMIT = re.compile(r"\blimit\b|\btoo large\b")
+"""How the library words its refusal of a table that is past one of its stated limits."""
 
 
 @dataclass(frozen=True)
@@ -31,29 +40,40 @@ class Section:
 
 @dataclass(frozen=True)
 class Step:
-    """A definition, or something that SymPy worked out from one."""
+    """A definition, or something that SymPy worked out from one. `label` is its name."""
 
     kind: Literal["Definition", "Step"]
     text: str
-    sides: Sides
+    label: str
+    expr: Expr
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement, and a test that raises unless it holds.
+    """A statement, and a test that raises an exception unless it holds.
 
-    The test is handed the tables to check on, and returns a note on each that it takes.
-    With a `sign` argument, the last of the `sides` is at least zero for that reason.
+    The test is handed the tables to check on, and returns a note on each one that it uses.
+    `sides` are the expressions that the prover finds equal, and `reasons` explain the move from
+    each to the next. The first side of a tie is the call, as text. `label` is only a caption.
+    With a `sign` argument, the last side is at least zero for that reason.
     """
 
     name: str
     statement: str
     level: Level
     test: Callable[[Sequence[Dataset]], Sequence[str] | None]
-    sides: Sides = ()
+    sides: Sequence[Expr | str] = ()
+    reasons: Sequence[str] = ()
+    label: str | None = None
     given: Sequence[str] = ()
     sign: str | None = None
     functions: Sequence[Callable[..., object]] = ()
+
+    @property
+    def kind(self) -> Kind:
+        if ".library." in self.name:
+            return "tie"
+        return "check" if self.level == "checked" else "theorem"
 
 
 @dataclass(frozen=True)
@@ -61,17 +81,17 @@ class Verdict:
     """`notes` say what was covered on each table, or why a claim was skipped."""
 
     claim: Claim
-    outcome: Literal["holds", "fails", "skipped"]
+    outcome: Outcome
     notes: Sequence[str] = ()
     failure: str | None = None
 
 
 class Refusal(InputError):
-    """The library refused the user's own table, which says nothing against any claim."""
+    """The user's table is past a stated limit of the library. That refutes no claim."""
 
 
 def decide(claim: Claim, datasets: Sequence[Dataset]) -> Verdict:
-    """Put a claim to its test. Whatever the library raises fails the claim."""
+    """Test a claim. An exception inside the library fails it."""
     try:
         return Verdict(claim, "holds", claim.test(datasets) or ())
     except Refusal:
@@ -79,15 +99,16 @@ def decide(claim: Claim, datasets: Sequence[Dataset]) -> Verdict:
     except Inapplicable as reason:
         return Verdict(claim, "skipped", [str(reason)])
     except Exception as error:
-        return Verdict(claim, "fails", failure=_cause(error))
+        return Verdict(claim, "fails", failure=cause(error))
 
 
 def on_each(
     check: Callable[[Dataset], str], tasks: Sequence[Task], datasets: Sequence[Dataset]
 ) -> list[str]:
-    """Run a check on each table of those tasks.
+    """Run a check on each table that has one of the tasks.
 
-    One that applies to none is skipped, or fails if the tables are those that were chosen for it.
+    A check that does not apply to the user's table is skipped. One that applies to no built-in
+    table fails, since it would otherwise pass on nothing.
     """
     notes, checked = [], False
     for data in (data for data in datasets if data.task in tasks):
@@ -97,16 +118,21 @@ def on_each(
         except Inapplicable as reason:
             notes.append(f"{data.name}: not checked, since {reason}")
         except Exception as error:
-            if isinstance(error, InputError) and not data.built_in:
+            if (
+                isinstance(error, InputError)
+                and not data.built_in
+                and _STATED_LIMIT.search(str(error))
+            ):
                 raise Refusal(f"{data.name}: {error}") from None
-            raise Failure(f"{data.name}: {_cause(error)}") from error
+            raise Failure(f"{data.name}: {cause(error)}") from error
     if not checked:
         why = "; ".join(notes) or f"it needs a target for {' or '.join(tasks)}"
         raise Failure(why) if any(data.built_in for data in datasets) else Inapplicable(why)
     return notes
 
 
-def _cause(error: Exception) -> str:
+def cause(error: Exception) -> str:
+    """The reason for a failure, with the exception's type if it was unexpected."""
     return str(error) if isinstance(error, Failure) else f"{type(error).__name__}: {error}"
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from derivations.proof.claims import MEANINGS, Claim, Section, Sides, Step, full_name
+from derivations.proof.claims import MEANINGS, Claim, Section, Step, full_name
 from derivations.proof.page import Page
 from derivations.proof.printing import latex, latex_name
 
@@ -31,24 +31,36 @@ def _page(page: Page) -> Iterator[str]:
             yield f"### {_prose(entry.title)}"
         elif isinstance(entry, Step):
             yield f"**{entry.kind}.** {_prose(entry.text)}"
-            yield _display(entry.sides)
+            yield _display(f"{latex_name(entry.label)} = {latex(entry.expr)}")
         else:
             yield from _claim(entry)
 
 
 def _claim(claim: Claim) -> Iterator[str]:
     yield f"**Result** (`{claim.name}`, *{claim.level}*). {_prose(claim.statement)}"
-    yield _display(claim.sides, r" \geq 0" if claim.sign else "")
-    details = [f"Given: {_prose(hypothesis)}" for hypothesis in claim.given]
+    yield from (f"`{side}` is" for side in claim.sides if isinstance(side, str))
+    yield _display(_equations(claim)) if claim.sides else ""
+    details = [f"Step {n}: {_prose(reason)}" for n, reason in enumerate(claim.reasons, 1) if reason]
+    details += [f"Given: {_prose(hypothesis)}" for hypothesis in claim.given]
     details += [f"Sign: {_prose(claim.sign)}"] if claim.sign else []
     details += [f"Function checked: `{full_name(function)}`" for function in claim.functions]
     yield "\n".join(f"- {detail}" for detail in details)
 
 
-def _display(sides: Sides, suffix: str = "") -> str:
-    line = " = ".join(latex_name(side) if isinstance(side, str) else latex(side) for side in sides)
-    line = re.sub(r" +(?=[ ^_})']|$)", "", line + suffix)
-    return f"```math\n{line}\n```" if sides else ""
+def _equations(claim: Claim) -> str:
+    """The sides under their caption. Steps stand one below the other."""
+    caption = rf"{latex_name(claim.label)} \colon \quad " if claim.label else ""
+    first, *rest = (latex(side) for side in claim.sides if not isinstance(side, str))
+    sign = r" \geq 0" if claim.sign else ""
+    if len(rest) < 2:
+        return caption + " = ".join([first, *rest]) + sign
+    rows = " \\\\\n&= ".join([f"{caption}& {first}", *rest])
+    return f"\\begin{{aligned}}\n{rows}{sign}\n\\end{{aligned}}"
+
+
+def _display(formula: str) -> str:
+    tidy = re.sub(r" +(?=[ ^_})']|$)", "", formula)
+    return f"```math\n{tidy}\n```"
 
 
 def _prose(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The ways in which a claim can come to nothing."""
+"""The ways in which a claim can fail, or be skipped."""
 
 
 class Failure(Exception):
@@ -7,6 +7,10 @@ class Failure(Exception):
 
 class Unsupported(Failure):
     """An expression holds something that a normal form or the evaluator does not know."""
+
+
+class Branching(Failure):
+    """A function depends on a value in a way that running it on symbols cannot follow."""
 
 
 class Inapplicable(Exception):

@@ -1,7 +1,6 @@
-"""Matrix symbols as index sums, and as the library's formulas take them."""
+"""Matrix expressions written out as sums over indices."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from sympy import (
     Add,
@@ -16,8 +15,8 @@ from sympy import (
     Transpose,
 )
 
-from derivations.proof.errors import Unsupported, require
-from derivations.proof.notation import fresh, is_scalar
+from derivations.proof.errors import Unsupported
+from derivations.proof.notation import fresh
 
 
 def written_out(
@@ -47,38 +46,3 @@ def written_out(
         return Sum(term, *inner) if inner else term
 
     return entry(expr, [], [])
-
-
-@dataclass(frozen=True)
-class Array:
-    """A matrix expression that keeps `*` and `@` apart, as NumPy does and SymPy does not.
-
-    `*` scales by a scalar or a 1×1 matrix, and `@` multiplies two matrices that are neither.
-    """
-
-    expr: MatrixExpr
-
-    @property
-    def T(self) -> "Array":
-        return Array(self.expr.T)
-
-    def __add__(self, other: "Array") -> "Array":
-        return Array(self.expr + other.expr)
-
-    def __sub__(self, other: "Array") -> "Array":
-        return Array(self.expr - other.expr)
-
-    def __neg__(self) -> "Array":
-        return Array(-self.expr)
-
-    def __matmul__(self, other: "Array") -> "Array":
-        require(not (is_scalar(self.expr) or is_scalar(other.expr)), "`@` was given a scalar")
-        return Array(self.expr @ other.expr)
-
-    def __mul__(self, other: "Array | Expr | int") -> "Array":
-        if not isinstance(other, Array):
-            return Array(self.expr * other)
-        require(is_scalar(self.expr) or is_scalar(other.expr), "`*` was given two matrices")
-        return Array(self.expr @ other.expr)
-
-    __rmul__ = __mul__

@@ -16,9 +16,8 @@ from typing import Annotated
 import typer
 
 from derivations.checks.calls import formula_modules
-from derivations.checks.datasets import built_in
 from derivations.proof import book
-from derivations.proof.claims import Claim, Verdict, decide, full_name
+from derivations.proof.claims import Claim, Verdict, full_name
 from reference.cli import console
 
 _OPERATORS = [ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.MatMult]
@@ -69,16 +68,11 @@ def applied(mutant: Mutant) -> Iterator[None]:
             _set_body(function, saved[name])
 
 
-def first_failure(claims: Sequence[Claim]) -> Verdict | None:
-    verdicts = (decide(claim, built_in()) for claim in claims)
-    return next((verdict for verdict in verdicts if verdict.outcome == "fails"), None)
-
-
 def killer(mutant: Mutant, claims: Sequence[Claim]) -> Verdict | None:
     """A claim that fails with the mutant. Those that name its function are tried first."""
     ordered = sorted(claims, key=lambda claim: mutant.place not in map(full_name, claim.functions))
     with applied(mutant):
-        return first_failure(ordered)
+        return book.first_failure(ordered)
 
 
 def mutate(
@@ -90,8 +84,8 @@ def mutate(
 
     The status is 1 if the derivations pass with any of them.
     """
-    claims = [claim for page in book.whole_book() for claim in page.claims]
-    if (failed := first_failure(claims)) is not None:
+    claims = book.all_claims()
+    if (failed := book.first_failure(claims)) is not None:
         console.show(f"{failed.claim.name} fails with no mutation, so no mutant can be judged.")
         raise typer.Exit(1)
     everyone = [mutant for module in formula_modules() for mutant in mutants(module)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sympy import Dummy, Expr, Idx, IndexedBase, MatrixExpr, Sum, Symbol
+from sympy import Add, Dummy, Expr, Idx, IndexedBase, MatrixExpr, Sum, Symbol
 
 
 def sizes(names: str) -> list[Expr]:
@@ -50,6 +50,11 @@ def summation(index: Idx) -> Callable[[Callable[[Idx], Expr]], Expr]:
 def entries(family: IndexedBase) -> Callable[[Idx], Expr]:
     """A family, as the library's formulas take it."""
     return lambda index: family[index]
+
+
+def kept_apart(*terms: Expr) -> Expr:
+    """A sum whose terms SymPy does not merge, so that the sign of each stays visible."""
+    return Add(*terms, evaluate=False)
 
 
 def is_scalar(matrix: MatrixExpr) -> bool:

@@ -1,27 +1,31 @@
 """A page of the textbook. Writing one derives its results; its claims are decided later."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NoReturn, TypeVar
+from typing import NoReturn, TypeAlias, TypeVar
 
-from sympy import Expr, MatrixExpr, Pow, Symbol
+from sympy import Expr, Symbol
 
 from derivations.checks.datasets import Dataset, Task
 from derivations.proof.claims import Claim, Level, Section, Step, on_each
-from derivations.proof.errors import Failure, require
+from derivations.proof.domain import must_not_vanish
+from derivations.proof.errors import require
 from derivations.proof.hypotheses import Equation, Hypothesis
-from derivations.proof.matrices import Array
 from derivations.proof.printing import lowered, text
-from derivations.proof.prover import prove_equal, prove_nonnegative
-from derivations.proof.signs import positive
+from derivations.proof.prover import prove_chain, prove_equal
+from derivations.proof.tracing import run_formula
 
 E = TypeVar("E", bound=Expr)
+Entry: TypeAlias = Section | Step | Claim
+
+_TIES = Section("The library's formulas, run on symbols")
 
 
 class Page:
-    """Prose, steps and claims, in the order in which they are written."""
+    """Prose, steps and claims."""
 
     def __init__(self, name: str, docstring: str | None) -> None:
         """The docstring's first line is the title, and the rest introduces the notation."""
@@ -29,24 +33,35 @@ class Page:
         self.name = name
         self.title = title.strip().removesuffix(".")
         self.introduction = lowered(introduction.strip())
-        self.entries: list[Section | Step | Claim] = []
         self.sample_runs: list[Callable[[], object]] = []
+        self._text: list[Entry] = []
+        self._ties: list[Claim] = []
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Everything in the order in which it was written, but with the ties at the end."""
+        entries = [*self._text, _TIES, *self._ties]
+        return [
+            entry
+            for entry, following in zip(entries, [*entries[1:], _TIES], strict=True)
+            if not (isinstance(entry, Section) and isinstance(following, Section))
+        ]
 
     @property
     def claims(self) -> list[Claim]:
         return [entry for entry in self.entries if isinstance(entry, Claim)]
 
     def section(self, title: str) -> None:
-        self.entries.append(Section(title))
+        self._text.append(Section(title))
 
     def define(self, words: str, label: str, expr: E) -> E:
-        """State a definition."""
-        self.entries.append(Step("Definition", lowered(words), (label, expr)))
+        """State a definition, and return its expression."""
+        self._text.append(Step("Definition", lowered(words), label, expr))
         return expr
 
     def step(self, words: str, label: str, expr: E) -> E:
-        """Show what SymPy worked out."""
-        self.entries.append(Step("Step", lowered(words), (label, expr)))
+        """Show an expression that SymPy worked out, and return it."""
+        self._text.append(Step("Step", lowered(words), label, expr))
         return expr
 
     def prove(
@@ -60,23 +75,37 @@ class Page:
         given: Sequence[Hypothesis] = (),
         sign: str | None = None,
     ) -> None:
-        """Claim that `left`, shown as `label`, is identical to `right`.
+        """Claim that `left` is identical to `right`. Both are printed, under the caption `label`.
 
         With `sign`, claim too that the shape of `right` shows it to be at least zero.
         """
-        prover = prove_equal if sign is None else prove_nonnegative
-        sides, stated = (label or left, right), _stated(given, left, right)
-        self._add(
-            Claim(
-                name,
-                statement,
-                "proved",
-                lambda _: prover(left, right, given),
-                sides,
-                stated,
-                sign and lowered(sign),
-            )
+        steps = [] if sign and left == right else [("", right)]
+        self.derive(name, statement, left, *steps, label=label, given=given, sign=sign)
+
+    def derive(
+        self,
+        name: str,
+        statement: str,
+        start: Expr,
+        *steps: tuple[str, Expr],
+        label: str | None = None,
+        given: Sequence[Hypothesis] = (),
+        sign: str | None = None,
+    ) -> None:
+        """Like `prove`, by way of steps. Each is a reason and an expression, and is proved."""
+        sides = [start, *(expr for _, expr in steps)]
+        claim = Claim(
+            name,
+            statement,
+            "proved",
+            lambda _: prove_chain(sides, given, ends_nonnegative=sign is not None),
+            sides,
+            reasons=[lowered(reason) for reason, _ in steps],
+            label=label,
+            given=assumptions(given, *sides),
+            sign=sign and lowered(sign),
         )
+        self._add(claim)
 
     def tie(
         self,
@@ -86,17 +115,22 @@ class Page:
         given: Sequence[Hypothesis] = (),
     ) -> None:
         """Claim that a formula of the library, run on symbols, returns a derived result."""
-
-        def test(_: object) -> None:
-            result = function(*(Array(a) if isinstance(a, MatrixExpr) else a for a in arguments))
-            result = result.expr if isinstance(result, Array) else result
-            if not isinstance(result, Expr):
-                raise Failure(f"it returned {result!r}, which is no expression")
-            prove_equal(result, equals, given)
-
-        name, stated = f"library.{function.__name__}", _stated(given, equals)
-        statement = f"Run on symbols, the library's {function.__name__} returns this."
-        self._add(Claim(name, statement, "proved", test, (equals,), stated, functions=[function]))
+        names = inspect.signature(function).parameters
+        shown = [
+            text(argument) if isinstance(argument, Expr) else name
+            for name, argument in zip(names, arguments, strict=False)
+        ]
+        claim = Claim(
+            f"library.{function.__name__}",
+            "Run on symbols, the library's function returns the derived expression.",
+            "proved",
+            lambda _: prove_equal(run_formula(function, arguments), equals, given),
+            [f"{function.__name__}({', '.join(shown)})", equals],
+            reasons=[""],
+            given=assumptions(given, equals),
+            functions=[function],
+        )
+        self._add(claim)
 
     def claim(
         self,
@@ -107,6 +141,8 @@ class Page:
         *functions: Callable[..., object],
     ) -> None:
         """Claim what `test` shows by running through cases; it raises at the first that fails."""
+        if level == "proved":
+            raise ValueError(f"{name}: only the prover can give a claim the level 'proved'")
         self._add(Claim(name, statement, level, lambda _: test(), functions=functions))
 
     def refute(
@@ -150,13 +186,17 @@ class Page:
 
     def _add(self, claim: Claim) -> None:
         name = f"{self.name}.{claim.name}"
-        self.entries.append(replace(claim, name=name, statement=lowered(claim.statement)))
+        claim = replace(claim, name=name, statement=lowered(claim.statement))
+        if claim.kind == "tie":
+            self._ties.append(claim)
+        else:
+            self._text.append(claim)
 
 
-def _stated(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:
+def assumptions(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:
     """What the prover is really handed, so that no wording can hide an assumption.
 
-    That is each hypothesis, the symbols declared positive, and the denominators that could vanish.
+    That is each hypothesis, the symbols declared positive, and whatever must not be zero.
     """
     by_meaning = defaultdict(list)
     for hypothesis in given:
@@ -166,10 +206,8 @@ def _stated(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:
     ]
     symbols = {symbol for side in sides for symbol in side.atoms(Symbol)}
     positives = sorted({text(s) for s in symbols if s.is_positive and not s.is_integer})
-    below = {p.base for side in sides for p in side.atoms(Pow) if p.exp.is_negative}
-    divisors = {-base if base.could_extract_minus_sign() else base for base in below}
     signs = [f"{', '.join(positives)} > 0"] if positives else []
-    signs += sorted({f"{text(divisor)} ≠ 0" for divisor in divisors if not positive(divisor)})
+    signs += sorted({f"{text(part)} ≠ 0" for side in sides for part in must_not_vanish(side)})
     return [*lines, "; ".join(signs)] if signs else lines
 
 

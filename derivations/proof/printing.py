@@ -20,6 +20,7 @@ from sympy import (
     MatMul,
     MatrixExpr,
     MatrixSymbol,
+    Mul,
     Pow,
     Product,
     Sum,
@@ -33,14 +34,14 @@ from sympy import (
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from derivations.proof.notation import is_scalar
+from derivations.proof.notation import is_scalar, kept_apart
 from derivations.proof.signs import root
 
 _LETTERS = {"n": "i", "K": "kl", "L": "j", "M": "t"}
 """The customary indices for rows, classes, children and leaves. Terms take j and l."""
 
 _LOWERED = str.maketrans("ijklrt012", "ᵢⱼₖₗᵣₜ₀₁₂")
-_SUBSCRIPT = re.compile(r"(\w′?)_([ijklrt012]+)(?![A-Za-z])")
+_SUBSCRIPT = re.compile(r"(\w′?)_([ijklrt012]+)(?![A-Za-z_])")
 
 _COMMANDS = {
     "∇": r"\nabla ",
@@ -67,7 +68,7 @@ def text(expr: Expr) -> str:
     line = _Text().doprint(_with_two_pi(readable(expr)))
     line = re.sub(r"\*\*([234])(?!\d)", lambda power: "²³⁴"[int(power[1]) - 2], line)
     line = line.replace("**", "^").replace("*", "·")
-    return line.replace("-", "−").replace("sqrt", "√").replace("pi", "π")
+    return re.sub(r"\bpi\b", "π", line.replace("-", "−").replace("sqrt(", "√("))
 
 
 def latex(expr: Expr) -> str:
@@ -94,7 +95,10 @@ def readable(expr: Expr, outer: Collection[str] = ()) -> Expr:
         return expr
     taken = {*outer, *(index.name for index in expr.free_symbols if isinstance(index, Idx))}
     if not isinstance(expr, Sum):
-        return expr.func(*(readable(part, taken) for part in expr.args))
+        parts = [readable(part, taken) for part in expr.args]
+        if type(expr) is Mul and Mul(*expr.args) != expr:  # The page kept its factors apart.
+            return Mul(*parts, evaluate=False)
+        return kept_apart(*parts) if _is_grouped(expr) else expr.func(*parts)
     taken |= {index.name for index in expr.atoms(Idx) if not isinstance(index.label, Dummy)}
     names: dict[Expr, Expr] = {}
     for index, lower, upper in reversed(expr.limits):
@@ -111,8 +115,8 @@ def readable(expr: Expr, outer: Collection[str] = ()) -> Expr:
 def lowered(words: str) -> str:
     """A subscript is lowered, where Unicode has the letters for it.
 
-    >>> lowered("P_l·x_ij and L_w, but not least_loss")
-    'Pₗ·xᵢⱼ and L_w, but not least_loss'
+    >>> lowered("P_l·x_ij and L_w, but not adjusted_r_squared")
+    'Pₗ·xᵢⱼ and L_w, but not adjusted_r_squared'
     """
     return _SUBSCRIPT.sub(lambda found: found[1] + found[2].translate(_LOWERED), words)
 
@@ -132,14 +136,21 @@ def _greek(letter: str) -> str:
     return f"\\{name.title() if case == 'CAPITAL' else name.lower()} "
 
 
+def _is_grouped(expr: Expr) -> bool:
+    """Whether this is a scalar sum that has a sum for a term, as `kept_apart` makes them."""
+    return type(expr) is Add and any(term.is_Add for term in expr.args)
+
+
 def _is_subtracted(term: Expr) -> bool:
+    if type(term) is Add:
+        return False
     scalar = term.as_coeff_matrices()[0] if isinstance(term, MatMul) else term
     return not isinstance(scalar, MatrixExpr) and scalar.could_extract_minus_sign()
 
 
 def _in_order(expr: Add) -> list[tuple[bool, Expr]]:
     """Each term with its sign taken off, the subtracted ones last."""
-    terms = expr.args if isinstance(expr, MatAdd) else expr.as_ordered_terms()
+    terms = expr.args if isinstance(expr, MatAdd) or _is_grouped(expr) else expr.as_ordered_terms()
     signed = [(True, -term) if _is_subtracted(term) else (False, term) for term in terms]
     return sorted(signed, key=lambda pair: pair[0])
 

@@ -4,12 +4,15 @@ Whatever a normal form returns is cross-checked on examples, in a step as in a c
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from sympy import Add, Expr, Integer, MatAdd, MatMul, MatrixExpr, ZeroMatrix, solve
+from sympy import Add, Expr, Idx, Integer, MatAdd, MatMul, MatrixExpr, ZeroMatrix, solve
 
+from derivations.proof.domain import require_well_formed
 from derivations.proof.errors import Failure, require
 from derivations.proof.examples import cross_check
 from derivations.proof.hypotheses import Hypothesis, equations, inequalities
+from derivations.proof.notation import fresh
 from derivations.proof.printing import readable, text
 from derivations.proof.signs import nonnegative
 from derivations.proof.sums import Sums
@@ -18,7 +21,7 @@ from derivations.proof.words import Words
 
 def expand(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
     """A scalar multiplied out, with sums split by linearity and the hypotheses applied."""
-    sums, words = _normal_forms(given)
+    sums, words = _normal_forms([expr], given)
     result = readable(sums.expanded(words.traced(expr)))
     cross_check(expr, result, given)
     return result
@@ -26,7 +29,7 @@ def expand(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
 
 def factorise(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
     """A scalar expanded, and then factored in lowest terms."""
-    sums, words = _normal_forms(given)
+    sums, words = _normal_forms([expr], given)
     result = readable(sums.factored(words.traced(expr)))
     cross_check(expr, result, given)
     return result
@@ -34,7 +37,7 @@ def factorise(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
 
 def multiply_out(expr: MatrixExpr, given: Sequence[Hypothesis] = ()) -> MatrixExpr:
     """A matrix as a sum of products, with the hypotheses applied."""
-    result = _normal_forms(given)[1].expanded(expr)
+    result = _normal_forms([expr], given)[1].expanded(expr)
     cross_check(expr, result, given)
     return result
 
@@ -60,12 +63,29 @@ def prove_nonnegative(left: Expr, right: Expr, given: Sequence[Hypothesis] = ())
     cross_check(left, right, given, nonnegative=True)
 
 
+def prove_chain(sides: Sequence[Expr], given: Sequence[Hypothesis], ends_nonnegative: bool) -> None:
+    """Fail unless each side is identical to the next, and is written differently from it.
+
+    SymPy simplifies as it builds an expression, so two sides that were typed differently can
+    arrive here as one. Comparing them would prove nothing.
+    """
+    require(len(sides) > 1 or ends_nonnegative, "there is only one side")
+    for step, (left, right) in enumerate(pairwise(sides), 1):
+        try:
+            prove_equal(left, right, given)
+            require(_spelling(left) != _spelling(right), f"it compares {text(left)} with itself")
+        except Failure as failure:
+            raise Failure(f"in step {step}, {failure}") if len(sides) > 2 else failure from None
+    if ends_nonnegative:
+        prove_nonnegative(sides[-1], sides[-1], given)
+
+
 def require_no_difference(left: Expr, right: Expr, given: Sequence[Hypothesis] = ()) -> None:
     """The normal forms' own verdict, before any cross-check.
 
     The sides are subtracted unevaluated, or SymPy would cancel 0.1 against 1/10 unseen.
     """
-    sums, words = _normal_forms(given)
+    sums, words = _normal_forms([left, right], given)
     difference: Expr
     if isinstance(left, MatrixExpr) and isinstance(right, MatrixExpr):
         require(left.shape == right.shape, f"the shapes are {left.shape} and {right.shape}")
@@ -78,7 +98,14 @@ def require_no_difference(left: Expr, right: Expr, given: Sequence[Hypothesis] =
         raise Failure(f"the difference left is {text(difference)}")
 
 
-def _normal_forms(given: Sequence[Hypothesis]) -> tuple[Sums, Words]:
+def _spelling(expr: Expr) -> str:
+    """An expression as text, whatever its bound indices were named."""
+    bound = expr.atoms(Idx) - expr.free_symbols
+    return text(expr.xreplace({index: fresh(index) for index in bound}))
+
+
+def _normal_forms(exprs: Sequence[Expr], given: Sequence[Hypothesis]) -> tuple[Sums, Words]:
+    require_well_formed(exprs, given)
     rules = equations(given)
     sums = Sums([rule for rule in rules if not isinstance(rule.left, MatrixExpr)])
     return sums, Words([rule for rule in rules if isinstance(rule.left, MatrixExpr)], sums)

@@ -1,12 +1,24 @@
-"""Verdicts as text for the terminal, and as JSON."""
+"""Verdicts as text for the terminal, in brief or as whole pages, and as JSON."""
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from derivations.proof.claims import MEANINGS, Claim, Section, Sides, Step, Verdict, full_name
+from sympy import Expr
+
+from derivations.proof.claims import KINDS, MEANINGS, Claim, Section, Step, Verdict, full_name
 from derivations.proof.page import Page
 from derivations.proof.printing import lowered, text
+
+HEADLINES = {
+    "Least squares": """least_squares.loss_expanded least_squares.gradient
+        least_squares.solution_unique least_squares.global_minimum""",
+    "Stochastic gradient descent": "sgd.is_gradient_step sgd.mean_step sgd.residual_factor",
+    "The likelihood": "likelihood.logarithm likelihood.best_coefficients likelihood.best_variance",
+    "The splitting rules of CART": """variance.gain gini.one_minus_squares gini.gain
+        twoing.is_half_the_best""",
+}
+"""The claims that the brief report shows."""
 
 _MARGIN = " " * 12
 """Wide enough for the longest level."""
@@ -14,40 +26,91 @@ _MARGIN = " " * 12
 _WIDTH = 100
 
 
-def heading(page: Page) -> str:
-    return f"\n\n{page.title}\n{'=' * len(page.title)}\n\n{page.introduction}"
+def heading(title: str, rule: str = "=") -> str:
+    return f"\n{title}\n{rule * len(title)}"
 
 
-def lines(entry: Section | Step | Verdict) -> str:
-    if isinstance(entry, Section):
-        return f"\n{entry.title}\n{'-' * len(entry.title)}"
-    if isinstance(entry, Step):
-        return f"\n{_wrapped(entry.kind.lower(), entry.text)}\n{_MARGIN}  {_equation(entry.sides)}"
-    claim = entry.claim
+def whole_page(page: Page, verdicts: Mapping[str, Verdict]) -> Iterator[str]:
+    """A page's prose and steps, and those of its claims that have a verdict."""
+    yield f"\n{heading(page.title)}\n\n{page.introduction}"
+    for entry in page.entries:
+        if isinstance(entry, Section):
+            yield heading(entry.title, "-")
+        elif isinstance(entry, Step):
+            equation = f"{lowered(entry.label)} = {text(entry.expr)}"
+            yield f"\n{_wrapped(entry.kind.lower(), entry.text)}\n{_MARGIN}  {equation}"
+        elif entry.name in verdicts:
+            yield in_full(verdicts[entry.name])
+
+
+def in_full(verdict: Verdict) -> str:
+    """A claim with its steps, its hypotheses, what it covered and why it failed."""
+    claim = verdict.claim
     details = [
-        _formula(claim),
+        *_equations(claim, with_steps=True),
         *(f"given: {hypothesis}" for hypothesis in claim.given),
         claim.sign and f"sign: {claim.sign}",
         *(f"library: {full_name(function)}" for function in claim.functions),
-        *entry.notes,
-        entry.failure and f"failed: {entry.failure}",
+        *verdict.notes,
+        verdict.failure and f"failed: {verdict.failure}",
     ]
-    mark = {"holds": claim.level.upper(), "fails": "FAILED", "skipped": "skipped"}[entry.outcome]
+    mark = {"holds": claim.level.upper(), "fails": "FAILED", "skipped": "skipped"}[verdict.outcome]
     head = ["", f"{mark:{len(_MARGIN)}}{claim.name}", _wrapped("", claim.statement)]
     return "\n".join(
         head + [textwrap.indent(detail, f"{_MARGIN}  ") for detail in details if detail]
     )
 
 
+def headlines(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
+    """The main results that hold, each with its two ends and its hypotheses."""
+    held = {name: v.claim for name, v in verdicts.items() if v.outcome == "holds"}
+    for title, names in HEADLINES.items():
+        claims = [held[name] for name in names.split() if name in held]
+        yield from [heading(title)] if claims else []
+        for claim in claims:
+            yield textwrap.fill(claim.statement, _WIDTH)
+            yield from (f"    {line}" for line in _equations(claim, with_steps=False))
+            yield from [f"    given: {'; '.join(claim.given)}"] if claim.given else []
+
+
+def data_checks(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
+    """How much of the user's table each check took, or why it took none."""
+    yield heading("Checks on your table")
+    for name, verdict in verdicts.items():
+        if verdict.notes:
+            mark = "skipped, as " * (verdict.outcome == "skipped")
+            yield f"{name}: {mark}{'; '.join(verdict.notes)}"
+
+
+def topics(pages: Sequence[Page], verdicts: Mapping[str, Verdict]) -> Iterator[str]:
+    """A line for each topic, with the number of its claims of each kind that hold."""
+    width = max(len(page.name) for page in pages)
+    yield f"\n{'topic':{width}}" + "".join(f"{kind + 's':>10}" for kind in KINDS)
+    for page in pages:
+        own = [verdicts[claim.name] for claim in page.claims if claim.name in verdicts]
+        counts = Counter(verdict.claim.kind for verdict in own if verdict.outcome == "holds")
+        failed = sum(verdict.outcome == "fails" for verdict in own)
+        cells = "".join(f"{counts[kind] or '':>10}" for kind in KINDS)
+        ending = f"{failed} FAILED" if failed else page.title
+        yield from [f"{page.name:{width}}{cells}  {ending}"] if own else []
+
+
 def summary(verdicts: Sequence[Verdict]) -> str:
     decided = [verdict for verdict in verdicts if verdict.outcome != "skipped"]
     if failed := [verdict.claim.name for verdict in decided if verdict.outcome == "fails"]:
         return f"\n{len(failed)} of {len(decided)} claims FAILED: {', '.join(failed)}"
-    counts = Counter(verdict.claim.level for verdict in decided)
+    kinds = Counter(verdict.claim.kind for verdict in decided)
+    counts = Counter(v.claim.level for v in decided if v.claim.kind == "theorem")
     levels = ", ".join(f"{counts[level]} {level}" for level in MEANINGS if counts[level])
     skipped = len(verdicts) - len(decided)
-    aside = f"\nChecks that do not apply to this table: {skipped}." if skipped else ""
-    return f"{aside}\nAll {len(decided)} claims hold: {levels}."
+    lines = [
+        counts and f"Theorems: {levels}.",
+        kinds["tie"] and f"Ties of the library's formulas to the theorems: {kinds['tie']}.",
+        kinds["check"] and f"Checks of the fitting code on data: {kinds['check']}.",
+        skipped and f"Checks that do not apply to this table: {skipped}.",
+        f"All {len(decided)} claims hold.",
+    ]
+    return "".join(f"\n{line}" for line in lines if line)
 
 
 def as_json(verdicts: Sequence[Verdict]) -> dict[str, object]:
@@ -55,9 +118,11 @@ def as_json(verdicts: Sequence[Verdict]) -> dict[str, object]:
         {
             "name": verdict.claim.name,
             "statement": verdict.claim.statement,
+            "kind": verdict.claim.kind,
             "level": verdict.claim.level,
             "holds": verdict.outcome == "holds",
-            "formula": _formula(verdict.claim) or None,
+            "label": verdict.claim.label,
+            "formula": " = ".join(_sides(verdict.claim)) or None,
             "hypotheses": verdict.claim.given,
             "sign": verdict.claim.sign,
             "functions": [full_name(function) for function in verdict.claim.functions],
@@ -71,12 +136,22 @@ def as_json(verdicts: Sequence[Verdict]) -> dict[str, object]:
     return {"claims": claims, "skipped": skipped}
 
 
-def _formula(claim: Claim) -> str:
-    return _equation(claim.sides) + (" ≥ 0" if claim.sign else "")
+def _sides(claim: Claim) -> list[str]:
+    sides = [text(side) if isinstance(side, Expr) else side for side in claim.sides]
+    return [*sides[:-1], f"{sides[-1]} ≥ 0"] if claim.sign else sides
 
 
-def _equation(sides: Sides) -> str:
-    return " = ".join(lowered(side) if isinstance(side, str) else text(side) for side in sides)
+def _equations(claim: Claim, with_steps: bool) -> list[str]:
+    """The sides as the prover got them: on one line if they fit, and else one below the other."""
+    if not claim.sides:
+        return []
+    first, *rest = _sides(claim)
+    steps = [*zip(rest, claim.reasons, strict=True)] if with_steps else [(s, "") for s in rest[-1:]]
+    lines = [f"= {side}    [{reason}]" if reason else f"= {side}" for side, reason in steps]
+    first = f"{lowered(claim.label)}:  {first}" if claim.label else first
+    one_line = " ".join([first, *lines])
+    fits = len(lines) < 2 and len(one_line) <= _WIDTH - len(_MARGIN)
+    return [one_line] if fits else [first, *(f"  {line}" for line in lines)]
 
 
 def _wrapped(mark: str, prose: str) -> str:

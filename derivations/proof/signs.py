@@ -1,4 +1,7 @@
-"""Signs that can be read off an expression's shape. SymPy's `ask` decides nothing here."""
+"""Signs that can be read off an expression's shape. SymPy's `ask` decides nothing here.
+
+The rules hold for real numbers. `domain.py` checks that every part of an expression is one.
+"""
 
 from collections.abc import Sequence
 
@@ -53,13 +56,18 @@ def nonnegative(expr: Expr, given: Sequence[Inequality] = ()) -> bool:
     if isinstance(expr, Add | MatAdd | Mul):
         return all(nonnegative(part, given) for part in expr.args)
     if isinstance(expr, Sum):
-        for index, _, _ in expr.limits:  # what is given of one term says nothing of the others
-            given = [f for f in given if index in f.for_every or not f.nonnegative.has(index)]
-        return nonnegative(expr.function, given)
+        return nonnegative(expr.function, facts_inside(expr, given))
     if isinstance(expr, Pow):
         even = isinstance(expr.exp, Integer) and expr.exp.p % 2 == 0
         return even or nonnegative(expr.base, given)
     return isinstance(expr, Abs)
+
+
+def facts_inside(expr: Sum | Product, given: Sequence[Inequality]) -> Sequence[Inequality]:
+    """The facts that hold for every term. What is given of one term says nothing of the others."""
+    for index, _, _ in expr.limits:
+        given = [f for f in given if index in f.for_every or not f.nonnegative.has(index)]
+    return given
 
 
 def _is_lemma(expr: Expr) -> bool:

@@ -8,7 +8,7 @@ from derivations.proof import book
 
 @pytest.fixture(scope="session")
 def claims():
-    return {claim.name: claim for page in book.whole_book() for claim in page.claims}
+    return {claim.name: claim for claim in book.all_claims()}
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def run(capsys):
 
     def run(*arguments):
         with pytest.raises(SystemExit) as ending:
-            main(arguments=[*map(str, arguments)])
+            main(arguments=["--jobs", "1", *map(str, arguments)])
         out, err = capsys.readouterr()
         return ending.value.code, json.loads(out) if "--json" in arguments and out else out, err
 

@@ -6,21 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sympy import Integer, Sum
+import pytest
 
 from derivations import TOPICS
 from derivations.proof import (
-    Equation,
-    Inequality,
-    Page,
     book,
     document,
-    indices,
-    positives,
-    real_families,
-    reals,
-    sizes,
 )
+from derivations.proof.claims import Verdict
+from derivations.proof.report import HEADLINES
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,12 +33,16 @@ REQUIRED = {
         twoing.is_half_the_best twoing.two_classes entropy.gain entropy.in_counts
         costs.priors_are_weights costs.costs_are_weights subsets.count subsets.exchange
         pruning.leaves_add pruning.no_split_raises_risk pruning.critical_alpha
+        pruning.induction_step likelihood.score likelihood.estimate sayings.twoing_seeks_halves
+        subsets_hyperplane.gini_convex subsets_hyperplane.entropy_convex
+        subsets_hyperplane.variance_convex subsets_hyperplane.poisson_convex
+        subsets_hyperplane.hyperplane subsets_ordering.entropy_orders
     """,
     "enumerated": "subsets.prefix_regression subsets.prefix_two_classes pruning.weakest_links",
     "refuted": """
         least_squares.strictly_convex sgd.partial_derivative sgd.converges
         variance.unweighted_children gini.splits_off_largest subsets.always_a_prefix
-        pruning.raises_the_error
+        pruning.raises_the_error sayings.twoing_more_balanced sayings.gini_bears_noise
     """,
 }
 
@@ -105,22 +103,34 @@ def test_every_script_is_a_topic_that_runs_alone():
 def test_a_script_runs_as_a_file(tmp_path):
     done = python(str(ROOT / "derivations" / "least_squares.py"), folder=tmp_path)
     assert done.returncode == 0
-    assert "∇L = 2·XᵀXβ − 2·XᵀY" in done.stdout
+    assert "∇L:  2·Xᵀ(Xβ − Y) = 2·XᵀXβ − 2·XᵀY" in done.stdout
     assert "library: reference.formulas.least_squares.gradient" in done.stdout
     assert "Gini" not in done.stdout
 
 
-def test_a_claim_states_what_the_prover_is_given():
-    (n,), (u,), (s,), (x,) = sizes("n"), reals("u"), positives("s"), real_families("x")
-    (i,) = indices("i", n)
-    page = Page("page", "A title.\n\nSome words.")
-    given = [Equation(Sum(x[i], i), Integer(1), x, "shares"), Inequality(x[i], for_every=[i])]
-    page.prove("claim", "A <b>.", s * Sum(x[i], i) / (u + 1), s / (u + 1), given=given)
-    assert page.claims[0].given == [
-        "Σᵢ[xᵢ] = 1 (shares)",
-        "xᵢ ≥ 0 for every i",
-        "s > 0; u + 1 ≠ 0",
-    ]
-    text = document.markdown([page])
-    assert "## A title\n\nSome words.\n\n**Result** (`page.claim`, *proved*). A \\<b>." in text
-    assert r"\sum_{i=1}^{n} {x}_{i}}{u + 1} = \frac{s}{u + 1}" in text
+def test_the_default_report_is_brief(run, claims, monkeypatch):
+    """Every claim is taken to hold here, which the whole run above tests."""
+    monkeypatch.setattr(book, "decide", lambda claim, datasets: Verdict(claim, "holds"))
+    status, out, _ = run()
+    lines = out.splitlines()
+    assert (status, lines[-1]) == (0, f"All {len(claims)} claims hold.")
+    assert len(lines) <= 150
+    assert {*TOPICS} <= {line.partition(" ")[0] for line in lines}
+    for name in " ".join(HEADLINES.values()).split():
+        assert claims[name].statement in " ".join(lines)
+    ties = sum(".library." in name for name in claims)
+    assert f"Ties of the library's formulas to the theorems: {ties}." in lines
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux runs claims in several processes")
+def test_a_process_that_dies_fails_the_run(tmp_path):
+    script = """
+import os
+from derivations.command import main
+from derivations.proof import Page
+page = Page("page", None)
+page.claim("enumerated", "dies", "", lambda: os._exit(0))
+main(page, ["--jobs", "2"])
+"""
+    done = python("-c", script, folder=tmp_path)
+    assert (done.returncode, "a process died" in done.stdout) == (1, True)

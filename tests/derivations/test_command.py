@@ -7,8 +7,12 @@ import pytest
 
 from derivations.checks import nodes
 from derivations.checks.datasets import from_file
+from derivations.command import verify
+from derivations.proof import book
 from derivations.proof.claims import decide
+from reference import Tree
 from reference.data.files import Reading
+from reference.errors import InputError
 from reference.formulas import impurity
 
 
@@ -24,7 +28,8 @@ def table(tmp_path):
 
 def outcomes(claims, path, target, names=None):
     data, _ = from_file(path, target, None, Reading())
-    checks = [claim for claim in claims.values() if claim.level == "checked"]
+    checks = [claim for claim in claims.values() if claim.kind == "check"]
+    checks = [claim for claim in checks if not claim.name.startswith("formulas.")]
     verdicts = [decide(claim, [data]) for claim in checks if not names or claim.name in names]
     assert [(v.claim.name, v.failure) for v in verdicts if v.outcome == "fails"] == []
     return {v.claim.name: " ".join(v.notes) for v in verdicts if v.outcome == "holds"}
@@ -70,7 +75,7 @@ def test_a_spreadsheet_export_gives_the_clean_result(run, table):
     status, report, _ = run("least_norm", "--json", "--data", table(clean), "--target", "y")
     again = run("least_norm", "--json", "--data", table(messy, "utf-16"), "--target", "y")
     assert (status, report) == (0, again[1])
-    assert report["claims"][-1]["notes"][0].startswith("table.csv: 4 rows, 2 columns")
+    assert "table.csv: 4 rows, 2 columns" in str(report["claims"])
     assert "UTF-16" in again[2]
 
 
@@ -117,6 +122,9 @@ def test_a_failure_prints_the_difference_and_writes_no_document(run, monkeypatch
     ("arguments", "message"),
     [
         (["ginni"], "gini"),
+        (["--only", "proofs"], "theorems"),
+        (["--only", "ties", "--markdown", "pages.md"], "every claim"),
+        (["--jobs", "0"], "at least 1"),
         (["--target", "y"], "need --data"),
         (["--data", "FILE"], "needs --target"),
         (["--data", "FILE", "--target", "w"], "'w'"),
@@ -134,7 +142,59 @@ def test_bad_usage(run, table, arguments, message):
 
 
 def test_a_table_past_the_librarys_limit_is_bad_input(run, table):
-    rows = "".join(f"level {row % 40},{'abc'[row % 7 % 3]}\n" for row in range(400))
-    status, _, err = run("twoing", "--data", table("g,y\n" + rows), "--target", "y")
+    rows = "".join(f"{row},class {row // 2}\n" for row in range(4000))
+    status, _, err = run("twoing", "--data", table("x,y\n" + rows), "--target", "y")
     assert status == 2
-    assert "column 'g' has 40 levels" in err
+    assert "2,000 classes, past the limit" in err
+
+
+def broken(error):
+    def fail(*arguments, **options):
+        raise error
+
+    return fail
+
+
+@pytest.mark.parametrize("error", [InputError("a sum is not finite"), OSError("no"), KeyError(3)])
+@pytest.mark.parametrize("own_table", [False, True])
+def test_an_exception_in_the_library_fails_a_claim(run, table, monkeypatch, error, own_table):
+    monkeypatch.setattr(Tree, "apply", broken(error))
+    data = ["--data", table("x,y\n1,a\n2,b\n"), "--target", "y"] * own_table
+    status, out, _ = run("costs", "--only", "checks", *data)
+    assert status == 1
+    assert f"{type(error).__name__}: {error}" in out
+
+
+def test_an_exception_before_any_claim_is_a_failure_too(run, monkeypatch):
+    monkeypatch.setattr(book, "import_module", broken(InputError("a fault")))
+    status, out, _ = run("gini", "--only", "ties")
+    assert (status, "FAILED      gini.runs" in out) == (1, True)
+    monkeypatch.setattr(verify, "built_in", broken(InputError("a fault")))
+    status, out, _ = run()
+    assert (status, "FAILED      tables.runs" in out, "a fault" in out) == (1, True, True)
+
+
+def test_only_the_data_checks_up_to_the_first_failure(run, monkeypatch):
+    monkeypatch.setattr(Tree, "apply", broken(KeyError()))
+    status, report, _ = run("gini", "entropy", "--only", "checks", "--fail-fast", "--json")
+    assert (status, [claim["name"] for claim in report["claims"]]) == (1, ["gini.splits"])
+
+
+def test_the_brief_report_shows_a_failure_in_full(run, monkeypatch):
+    monkeypatch.setattr(verify, "TOPICS", ["costs"])
+    monkeypatch.setattr(impurity.prior_factor, "__code__", (lambda a, b: a / b + 1).__code__)
+    status, out, _ = run("--only", "ties")
+    assert status == 1
+    assert "failed: the difference left is 1\n" in out
+    assert "costs.library.label_cost" not in out
+    assert "costs.library.label_cost" in run("--only", "ties", "--full")[1]
+
+
+def test_the_brief_report_on_a_table_says_what_was_checked(run, table, monkeypatch):
+    monkeypatch.setattr(verify, "TOPICS", ["least_squares", "costs"])
+    status, out, _ = run(
+        "--only", "checks", "--data", table("x,y\n1,0\n2,1\n3,5\n"), "--target", "y"
+    )
+    assert status == 0
+    assert "least_squares.fit: table.csv: 3 rows, 1 column" in out
+    assert "costs.splits: skipped, as it needs a target for classification" in out

@@ -4,19 +4,22 @@ A fault is planted around a public routine: it is handed other rows or options t
 or its answer is bent. So these tests do not depend on how the library is built inside.
 """
 
+import inspect
 import math
 import sys
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 
 import numpy as np
 import pytest
 
 import reference
+from derivations import gini, subsets, twoing
 from derivations.checks.datasets import built_in
 from derivations.proof.claims import decide
+from derivations.proof.errors import Failure
 from reference import Accumulator, LinearFit, Tree
 from reference.data.columns import Levels
 from reference.formulas import likelihood
@@ -57,13 +60,14 @@ def drops_a_row(real, X, y, *rest, **options):
     return real(X.take(slice(1, None)), y.take(slice(1, None)), *rest, **options)
 
 
-def setting(position, change):
-    """Change an argument that the checks pass by position."""
+def setting(name, change):
+    """Change an argument, whether the checks pass it by position or by name."""
 
     def fault(real, *arguments, **options):
-        arguments = [*arguments]
-        arguments[position] = change(arguments[position])
-        return real(*arguments, **options)
+        call = inspect.signature(real).bind(*arguments, **options)
+        call.apply_defaults()
+        call.arguments[name] = change(call.arguments[name])
+        return real(*call.args, **call.kwargs)
 
     return fault
 
@@ -91,6 +95,11 @@ def a_longer_solution(real, self):
     exact = real(self)
     first, *middle, before, last = exact.coef
     return replace(exact, coef=(first + 1, *middle, before + 2, last - 1))
+
+
+def without_the_second_step(real, self, **options):
+    first, _, *rest = real(self, **options)
+    return [first, *rest]
 
 
 def bent(field):
@@ -127,7 +136,7 @@ FAULTS = {
     ),
     "a fit ignores its weights": (
         "weights.fit",
-        routine("fit_linear", setting(2, lambda _: None)),
+        routine("fit_linear", setting("weights", lambda _: None)),
         "gradient",
     ),
     "a merge loses a block": (
@@ -165,38 +174,42 @@ FAULTS = {
     "a tree drops a row": ("variance.splits", routine(REGRESSION, drops_a_row), "node"),
     "the outermost thresholds are skipped": (
         "variance.splits",
-        routine(REGRESSION, setting(5, lambda _: 2)),
+        routine(REGRESSION, setting("min_samples_leaf", lambda _: 2)),
         "best candidate",
     ),
     "a feature is skipped": (
         "entropy.splits",
-        routine(CLASSES, setting(0, forgets_the_last_feature)),
+        routine(CLASSES, setting("X", forgets_the_last_feature)),
         "best candidate",
     ),
     "subsets are not searched": (
         "variance.splits",
-        routine(REGRESSION, setting(0, only_cuts_levels_in_order)),
+        routine(REGRESSION, setting("X", only_cuts_levels_in_order)),
         "best candidate",
     ),
     "growth stops early": (
         "variance.splits",
-        routine(REGRESSION, setting(3, lambda _: 3)),
+        routine(REGRESSION, setting("max_depth", lambda _: 3)),
         "impure leaf",
     ),
-    "twoing is Gini": ("twoing.splits", routine(CLASSES, setting(2, lambda _: "gini")), "gain"),
+    "twoing is Gini": (
+        "twoing.splits",
+        routine(CLASSES, setting("criterion", lambda _: "gini")),
+        "gain",
+    ),
     "a tree ignores its weights": (
         "gini.splits_weighted",
-        routine(CLASSES, setting(5, lambda _: None)),
+        routine(CLASSES, setting("weights", lambda _: None)),
         "node",
     ),
     "leaves may be too small": (
         "variance.splits_weighted",
-        routine(REGRESSION, setting(5, lambda _: 1)),
+        routine(REGRESSION, setting("min_samples_leaf", lambda _: 1)),
         "node",
     ),
     "a fourth branch is never tried": (
         "variance.splits_multiway",
-        routine(REGRESSION, setting(6, lambda b: min(b, 3))),
+        routine(REGRESSION, setting("branches", lambda b: min(b, 3))),
         "best candidate",
     ),
     "a leaf's mean is one float off": (
@@ -209,10 +222,14 @@ FAULTS = {
         routine("candidate_splits", lambda real, *arguments: [*real(*arguments)][1:]),
         "list of gains",
     ),
-    "priors are ignored": ("costs.splits", routine(CLASSES, setting(3, lambda _: None)), "node"),
+    "priors are ignored": (
+        "costs.splits",
+        routine(CLASSES, setting("priors", lambda _: None)),
+        "node",
+    ),
     "costs are transposed": (
         "costs.splits",
-        routine(CLASSES, setting(4, lambda c: [*zip(*c, strict=True)])),
+        routine(CLASSES, setting("costs", lambda c: [*zip(*c, strict=True)])),
         "node",
     ),
     "a surrogate is left out": (
@@ -242,6 +259,16 @@ FAULTS = {
             lambda real, self, alpha: real(self, alpha=alpha * Fraction(10**30 - 1, 10**30)),
         ),
         "smallest optimal",
+    ),
+    "deep branches are pruned too soon": (
+        "pruning.recurrence",
+        member(Tree, "prune", lambda real, self, alpha: real(self, alpha=alpha * 2)),
+        "departs from the recurrence",
+    ),
+    "the path of a full tree skips a step": (
+        "pruning.recurrence",
+        member(Tree, "pruning_path", without_the_second_step),
+        "path",
     ),
     "the folds are not the given ones": (
         "pruning.cross_validation",
@@ -273,13 +300,36 @@ def test_a_formula_that_no_page_ties_is_caught(claims, monkeypatch):
 
 def test_a_private_copy_of_a_formula_is_caught(claims, monkeypatch):
     real = likelihood.aic
+    copy = FunctionType(real.__code__.replace(co_name="copy"), real.__globals__)
     for module in [m for key, m in sys.modules.items() if key.startswith("reference.linear.")]:
-        if getattr(module, "aic", None) is real:
-            monkeypatch.setattr(module, "aic", lambda maximum, k: 2 * (k - maximum))
-        if getattr(module, "likelihood", None) is likelihood:
-            copy = SimpleNamespace(
-                **vars(likelihood) | {"aic": lambda maximum, k: 2 * (k - maximum)}
-            )
-            monkeypatch.setattr(module, "likelihood", copy)
-    failure = decide(claims["formulas.all_called"], built_in()).failure
-    assert failure == "the fitting code never calls reference.formulas.likelihood.aic"
+        for name, value in [*vars(module).items()]:
+            if value is real:
+                monkeypatch.setattr(module, name, copy)
+            elif value is likelihood:
+                monkeypatch.setattr(module, name, SimpleNamespace(**vars(value) | {"aic": copy}))
+    assert "likelihood.aic" in decide(claims["formulas.all_called"], built_in()).failure
+
+
+WRONG_ORDER = {
+    "a gain that is not convex": lambda children: -max(child[0] for child in children),
+    "a gain that favours mixed children": lambda children: -gini.rule.gain(children),
+}
+
+
+@pytest.mark.parametrize("name", WRONG_ORDER)
+def test_the_ordering_by_means_is_not_best_for_every_gain(name):
+    with pytest.raises(Failure, match="best gain"):
+        subsets.order_suffices(WRONG_ORDER[name], subsets.counts, 4)
+
+
+@pytest.mark.parametrize(
+    ("page", "name"),
+    [
+        (gini, "subsets_hyperplane.hyperplane_three_classes"),
+        (twoing, "subsets_ordering.twoing_orderings"),
+    ],
+)
+def test_the_claims_on_three_classes_need_their_criterion(claims, monkeypatch, page, name):
+    gain = page.rule.gain
+    monkeypatch.setattr(page, "rule", replace(page.rule, gain=lambda children: -gain(children)))
+    assert "the best" in decide(claims[name], ()).failure

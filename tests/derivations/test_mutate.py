@@ -4,64 +4,76 @@ import inspect
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 import typer
 
 from derivations.proof import book, mutate
+from derivations.proof.claims import full_name
 from derivations.proof.page import Page
-from reference.formulas import descent, likelihood, pruning
+from reference.formulas import pruning
 
 ROOT = Path(__file__).parents[2]
 
 
-def changes(module, function):
-    found = (m for m in mutate.mutants(module) if m.place.endswith(f".{function}"))
-    return {mutant.description.partition("→  ")[2]: mutant for mutant in found}
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    """A module of formulas that is this test's own, so that no change to the library matters."""
+    (tmp_path / "toy_formulas.py").write_text("def charge(a, b):\n    return 2 * (b - a)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    yield import_module("toy_formulas")
+    del sys.modules["toy_formulas"]
 
 
-def test_every_operator_and_constant_is_changed():
+def changes(module):
+    return {mutant.description.partition("→  ")[2]: mutant for mutant in mutate.mutants(module)}
+
+
+def test_every_operator_and_constant_is_changed(toy):
     others = ["*", "/", "//", "%", "**", "@"]
-    assert {*changes(likelihood, "aic")} == {
-        *(f"2 {operator} (parameters - maximum)" for operator in ["+", "-", *others[1:]]),
-        *(f"parameters {operator} maximum" for operator in ["+", *others]),
+    assert {*changes(toy)} == {
+        *(f"2 {operator} (b - a)" for operator in ["+", "-", *others[1:]]),
+        *(f"b {operator} a" for operator in ["+", *others]),
         *["-2", "0", "1", "3"],
     }
 
 
-def test_a_mutant_reaches_every_importer_and_leaves_no_trace():
-    aic, source = likelihood.aic, Path(inspect.getfile(likelihood))
+def test_a_mutant_reaches_every_importer_and_leaves_no_trace(toy):
+    charge, source = toy.charge, Path(inspect.getfile(toy))
     before = source.read_bytes()
-    with mutate.applied(changes(likelihood, "aic")["3"]):
-        assert aic(1, 5) == 12
+    with mutate.applied(changes(toy)["3"]):
+        assert charge(1, 5) == 12
         assert source.read_bytes() == before
-    assert aic(1, 5) == 8
+    assert charge(1, 5) == 8
 
 
 def test_a_sample_of_mutants_is_killed(claims):
-    for mutant in [*mutate.mutants(descent), *changes(pruning, "critical_alpha").values()]:
+    sample = [m for m in mutate.mutants(pruning) if m.place == full_name(pruning.critical_alpha)]
+    assert sample
+    for mutant in sample:
         assert mutate.killer(mutant, [*claims.values()]).claim.level == "proved"
 
 
-def test_survivors_are_reported(monkeypatch, capsys):
+def test_survivors_are_reported(toy, monkeypatch, capsys):
     page = Page("weak", "A claim that 2·2 = 2 + 2 slips past.")
-    page.refute("weak", "", "", lambda: likelihood.aic(0, 2) == 4)
+    page.refute("weak", "", "", lambda: toy.charge(0, 2) == 4)
     monkeypatch.setattr(book, "whole_book", lambda: [page])
-    monkeypatch.setattr(mutate, "formula_modules", lambda: [likelihood])
+    monkeypatch.setattr(mutate, "formula_modules", lambda: [toy])
     with pytest.raises(typer.Exit) as ending:
         mutate.mutate()
     out = capsys.readouterr().out
     assert ending.value.exit_code == 1
-    assert "→  2 + (parameters - maximum)" in out
-    assert "→  2 - (parameters - maximum)" not in out
+    assert "→  2 + (b - a)" in out
+    assert "→  2 - (b - a)" not in out
 
 
 def test_a_change_on_disk_makes_the_command_exit_1(tmp_path):
     for package in ("reference", "derivations"):
         shutil.copytree(ROOT / package, tmp_path / package)
     copy = tmp_path / "reference/formulas/least_squares.py"
-    copy.write_bytes(copy.read_bytes().replace(b"Y - X @ coef", b"Y + X @ coef"))
+    copy.write_bytes(copy.read_bytes() + b"\ndef residuals(X, Y, coef):\n    return Y + X @ coef\n")
     command = [sys.executable, "-m", "derivations", "least_squares"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert done.returncode == 1

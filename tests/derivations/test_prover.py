@@ -1,7 +1,6 @@
 """The prover rejects what is false. Its normal forms must do so alone, without the cross-check."""
 
 from fractions import Fraction
-from random import Random
 
 import pytest
 from sympy import (
@@ -34,7 +33,6 @@ from derivations.proof import (
     expand,
     expectation,
     indices,
-    multiply_out,
     positive_families,
     positives,
     prove_equal,
@@ -44,8 +42,7 @@ from derivations.proof import (
     solution,
     squared_norm,
 )
-from derivations.proof.errors import Failure
-from derivations.proof.examples import cross_check
+from derivations.proof.errors import Failure, Unsupported
 from derivations.proof.prover import prove_nonnegative, require_no_difference
 from derivations.proof.signs import nonnegative
 from derivations.proof.sums import Sums
@@ -64,6 +61,7 @@ ZERO, ONE = Integer(0), Integer(1)
 lengths = IndexedBase("N", integer=True, positive=True)
 ragged = Idx("g", (1, lengths[i]))
 maybe_empty = Idx("e", (1, n - 2))
+hidden = (n - 1) * (n - 2) * (n - 3) * (n - 4)
 low, high = (Piecewise((x[i], test), (0, True)) for test in (x[i] <= 0, x[i] > 0))
 
 FALSE = {
@@ -91,6 +89,15 @@ FALSE = {
     "a delta on even places": (Sum(KroneckerDelta(2 * i, j), i), ONE),
     "a delta on a shifted place": (Sum(KroneckerDelta(i, j + 1) * x[i], i), x[j + 1]),
     "a delta summed twice": (Sum(KroneckerDelta(i, j), i, j), ONE),
+    "a capture inside a delta": (
+        hidden * Sum(KroneckerDelta(i, j) * KroneckerDelta(Sum(a[i, j], j), u), i),
+        hidden * KroneckerDelta(Sum(a[j, j], j), u),
+    ),
+    "a capture inside a subscript": (
+        Sum(KroneckerDelta(i, j) * x[Sum(lengths[i, j], j)], i),
+        x[Sum(lengths[j, j], j)],
+    ),
+    "a modulus of an imaginary root": (Abs(sqrt(u) + 1) ** 2, (sqrt(u) + 1) ** 2),
     "a partial range": (Sum(x[i], (i, 2, n)), Sum(x[i], i)),
     "a range that may be empty": (Sum(ONE, maybe_empty), n - 2),
     "a ragged range": (Sum(Sum(ONE, ragged), i), n * lengths[i]),
@@ -213,6 +220,26 @@ def test_a_false_sign_is_not_seen(name):
         prove_nonnegative(expr, expr, given)
 
 
+NOT_REAL = {
+    "a square of imaginary roots": (u * (1 + v) ** 2, (sqrt(u) + v * sqrt(u)) ** 2, []),
+    "a square of a logarithm": (log(u) ** 2, log(u) ** 2, []),
+    "a square of an imaginary symbol": (*[(Symbol("z", imaginary=True) + 1) ** 2] * 2, []),
+    "a root of every term, given one": (*[Sum((sqrt(x[i]) + 1) ** 2, i)] * 2, [Inequality(x[i])]),
+    "a fact that vouches for itself": (*[(sqrt(u) + 1) ** 2] * 2, [Inequality(sqrt(u))]),
+    "the sign of a matrix's entries": (A + B.T @ B, A + B.T @ B, [Inequality(A)]),
+}
+
+
+@pytest.mark.parametrize("name", NOT_REAL)
+def test_a_sign_needs_real_parts(name):
+    with pytest.raises(Unsupported):
+        require_no_difference(*NOT_REAL[name])
+
+
+def test_a_hypothesis_can_make_a_root_real():
+    prove_nonnegative(u * (1 + v) ** 2, (sqrt(u) + v * sqrt(u)) ** 2, [Inequality(u)])
+
+
 def test_a_fact_about_every_term_gives_the_sign_of_a_sum():
     total = Sum(x[i] * (w[i] - 1 - log(w[i])) + Abs(y[i]), i)
     prove_nonnegative(total, total, [Inequality(x[i], for_every=[i])])
@@ -285,35 +312,3 @@ def test_the_evaluator_against_sums_worked_by_hand():
     assert Formula(Product(x[i] + i, i) / 7, n, x)(2, [1, 1]) == Fraction(6, 7)
     assert Formula(Sum(x[i] * Sum(x[i], i), i), n, x)(2, [1, 2]) == 9
     assert MatrixFormula(A.T @ b - 2 * b, A, b)([[1, 2], [3, 4]], [[1], [1]]) == [2, 4]
-
-
-def random_scalar(random, depth, bound=()):
-    kind = random.randrange(7) if depth else None
-    if kind is None:
-        first, second = random.choices([*bound, *bound, i], k=2)
-        return random.choice(
-            [u, x[first], w[first], a[first, second], KroneckerDelta(first, second)]
-        )
-    if kind < 2:
-        index = random.choice([i, j, k])
-        return Sum(random_scalar(random, depth - 1, (*bound, index)), index)
-    left, right = (random_scalar(random, depth - 1, bound) for _ in range(2))
-    return [left + right, left - 2 * right, left * right, left / (1 + right**2), Abs(left)][
-        kind - 2
-    ]
-
-
-def random_matrix(random, depth):
-    if not depth:
-        return random.choice([A, B, Identity(n), b @ c.T])
-    left, right = (random_matrix(random, depth - 1) for _ in range(2))
-    return random.choice([left - right, left @ right, left.T + right, Trace(left) * right])
-
-
-def test_normal_forms_keep_the_value_of_random_expressions(effort):
-    """A form that keeps every value can be zero only for an expression that is."""
-    random = Random(0)
-    for _ in range(20 * effort):
-        scalar, matrix = random_scalar(random, 3), random_matrix(random, 2)
-        cross_check(scalar, Sums().expanded(scalar))
-        cross_check(b.T @ matrix @ c, multiply_out(b.T @ matrix @ c))

@@ -1,0 +1,99 @@
+"""The stages of a run: reading the tables, testing the claims, and printing the verdicts."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+from derivations import TOPICS
+from derivations.checks.datasets import TASKS, Dataset, built_in, from_file
+from derivations.proof import book, document, report
+from derivations.proof.claims import Verdict
+from derivations.proof.page import Page
+from reference.cli import console
+from reference.data.files import Reading
+from reference.data.files.writing import write_atomically
+from reference.data.options import choice
+from reference.errors import InputError
+
+
+def users_table(
+    path: Path | None, target: str | None, task: str | None, reading: Reading
+) -> Dataset | None:
+    """The table that --data names, if it names one."""
+    if path is None:
+        if target is not None or task is not None or any(vars(reading).values()):
+            raise InputError("--target, --task and the reading options need --data FILE")
+        return None
+    if target is None:
+        raise InputError("--data needs --target COLUMN")
+    chosen = None if task is None else choice("--task", task, TASKS)
+    data, remarks = from_file(path, target, chosen, reading)
+    for remark in remarks:
+        console.remark(remark)
+    return data
+
+
+def prepare(
+    alone: Page | None, topics: Sequence[str], table: Dataset | None
+) -> tuple[list[Page], Sequence[Dataset]]:
+    """The pages to test, and the tables to test them on."""
+    try:
+        datasets = built_in() if table is None else [table]
+    except Exception as error:  # These tables are not the user's input, so the library is at fault.
+        return [book.failed_page("tables", "The library reads the built-in tables.", error)], []
+    pages = {alone.name: alone} if alone else {}
+    topics = topics if alone or topics else TOPICS
+    pages |= {
+        name: book.load(name)
+        for name in (topics if alone or topics else TOPICS)
+        if name not in pages
+    }
+    return [*pages.values()], datasets
+
+
+def decide_all(
+    pages: Sequence[Page],
+    datasets: Sequence[Dataset],
+    kinds: str | None,
+    fail_fast: bool,
+    jobs: int,
+) -> list[Verdict]:
+    """Test the pages' claims, or only the theorems, ties or checks. A broken page always counts."""
+    claims = [
+        claim
+        for page in pages
+        for claim in page.claims
+        if kinds in (None, f"{claim.kind}s") or claim.name == f"{page.name}.{book.BROKEN}"
+    ]
+    verdicts: list[Verdict] = []
+    with closing(book.verdicts(claims, datasets, jobs)) as coming:
+        verdicts += islice(coming, 1)  # The workers start here, before the bar's thread does.
+        with console.progress("Verifying") as advance:
+            while len(verdicts) < len(claims) and not (
+                fail_fast and verdicts[-1].outcome == "fails"
+            ):
+                verdicts.append(next(coming))
+                advance(len(verdicts), len(claims))
+    return verdicts
+
+
+def show(pages: Sequence[Page], verdicts: Sequence[Verdict], full: bool, own_table: bool) -> None:
+    """Print whole pages or the brief report. Either has every failure in full."""
+    by_name = {verdict.claim.name: verdict for verdict in verdicts}
+    if full:
+        lines = [line for page in pages for line in report.whole_page(page, by_name)]
+    else:
+        lines = [*(report.data_checks if own_table else report.headlines)(by_name)]
+        lines += report.topics(pages, by_name)
+        lines += [report.in_full(verdict) for verdict in verdicts if verdict.outcome == "fails"]
+        lines += ["\nTo read a derivation step by step, run: python -m derivations TOPIC"]
+    console.show("\n".join([*lines, report.summary(verdicts)]).lstrip("\n"))
+
+
+def show_json(verdicts: Sequence[Verdict]) -> None:
+    console.show_json(report.as_json(verdicts))
+
+
+def write_document(path: Path, pages: Sequence[Page]) -> None:
+    write_atomically(path, document.markdown(pages))
