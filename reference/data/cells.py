@@ -114,7 +114,7 @@ def to_cells(column: Column) -> Cells:
     if isinstance(column, Levels):
         return objects([*column.levels, None])[column.codes]
     distinct, codes = np.unique(column.numerators, return_inverse=True)
-    labels = [_label(Fraction(n, column.denominator)) for n in distinct.tolist()]
+    labels = [to_label(Fraction(n, column.denominator)) for n in distinct.tolist()]
     return objects([*labels, None])[np.where(column.missing, -1, codes)]
 
 
@@ -158,7 +158,8 @@ def _plain(cell: object) -> Label:
     return value + 0.0 if isinstance(value, float) else value  # −0.0 and 0.0 are one level
 
 
-def _label(value: Fraction) -> Label:
+def to_label(value: Fraction) -> Label:
+    """A number as a level: an integer, or the float that prints as it, or else itself."""
     if value.denominator == 1:
         return value.numerator
     close = nearest(value.numerator, value.denominator)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from reference.data.cells import Cells, is_missing, to_cells, to_levels, to_numbers
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Schema, Table
 from reference.data.levels import recoded
-from reference.data.raw import RawColumn, Uses, raw_column, raw_table
+from reference.data.pairing import in_memory, is_dask
+from reference.data.raw import RawColumn, raw_column, raw_table
 from reference.errors import InputError
 from reference.exact.integers import Mask
 
@@ -22,6 +24,7 @@ __all__ = [
     "as_numbers",
     "as_table",
     "as_weights",
+    "column_names",
     "recoded",
     "require_complete",
 ]
@@ -46,16 +49,21 @@ def as_table(
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
     decimals: bool = False,
-    used: Uses = tuple,
+    only: Sequence[str] | None = None,
 ) -> Table:
     """The features as checked columns. Cells may be missing, and there may be no rows.
 
-    `used` chooses among the columns of a frame, so that the others may hold anything.
+    If `only` some columns are wanted, by name, the others may hold anything.
     """
-    sources, own_names, n_rows, matrix, from_dask = raw_table(X, used)
-    given = own_names if names is None else _checked_names(names, len(sources))
-    titles = tuple(given or (f"x{index}" for index in range(len(sources))))
-    shell = Table((), titles, n_rows, named=given is not None)
+    titles = column_names(X := in_memory(X), names) if only is not None else ()
+    wanted = [_find(name, titles, "the formula") for name in only or ()]
+    raw = raw_table(X, tuple if only is None else lambda own: [own[index] for index in wanted])
+    own_names, n_rows, matrix, from_dask = raw.names, raw.n_rows, raw.matrix, raw.from_dask
+    if only is None:
+        given = own_names if names is None else _checked_names(names, len(raw.columns))
+        titles = tuple(given or (f"x{index}" for index in range(len(raw.columns))))
+        wanted = list(range(len(titles)))
+    shell = Table((), titles, n_rows, named=any(x is not None for x in (own_names, names, only)))
     if isinstance(nominal, str) or not isinstance(nominal, Iterable):
         raise InputError(f"nominal must be a list of columns, such as [{nominal!r}]")
     if not isinstance(ordinal, Mapping | None):
@@ -68,7 +76,7 @@ def as_table(
             raise InputError(f"ordinal[{key!r}] must list its levels in order")
         if orders.setdefault(_find(key, titles, "ordinal"), order) is not order:
             raise InputError(f"column {key!r} is declared twice in nominal and ordinal")
-    if matrix is not None and not orders and not decimals:
+    if matrix is not None and not orders and not decimals and only is None:
         return Table(tuple(map(Floats, matrix.T)), titles, n_rows, shell.named, matrix)
 
     def column(index: int, source: RawColumn) -> Column:
@@ -91,8 +99,9 @@ def as_table(
             return levels
         return _numbers(source, place, decimals)
 
-    columns = tuple(column(index, source) for index, source in enumerate(sources))
-    return Table(columns, titles, n_rows, shell.named)
+    sources = raw.columns if own_names is not None else [raw.columns[index] for index in wanted]
+    columns = tuple(map(column, wanted, sources))
+    return Table(columns, tuple(titles[index] for index in wanted), n_rows, shell.named)
 
 
 def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool = False) -> Table:
@@ -130,6 +139,22 @@ def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool 
         for index, (feature, source) in enumerate(zip(schema.features, sources, strict=True))
     )
     return Table(columns, names, n_rows, schema.named)
+
+
+def column_names(X: Data, names: Sequence[str] | None = None) -> tuple[str, ...]:
+    """What `as_table` would call the columns. No cell of a frame is read."""
+    own: list[str] = []
+    if is_dask(X):
+        X = X._meta  # type: ignore[attr-defined]
+
+    def none_used(found: tuple[str, ...]) -> Sequence[str]:
+        own.extend(found)
+        return ()
+
+    count = len(raw_table(X, none_used).columns) or len(own)
+    if names is not None:
+        return _checked_names(names, count)
+    return tuple(own or (f"x{index}" for index in range(count)))
 
 
 def as_numbers(values: Data, place: str, n_rows: int, *, decimals: bool = False) -> Numbers:
@@ -170,7 +195,8 @@ def _numbers(source: RawColumn, place: str, decimals: bool, by_cell: bool = Fals
 def _levels(source: RawColumn, place: str, order: Sequence[Label] | None = None) -> Levels:
     if isinstance(source, Levels) and not source.ordered and order is None:
         return source
-    return to_levels(source if isinstance(source, np.ndarray) else to_cells(source), place, order)
+    levels = to_levels(source if isinstance(source, np.ndarray) else to_cells(source), place, order)
+    return replace(levels, categories=source.levels) if isinstance(source, Levels) else levels
 
 
 def _is_text(cells: Cells) -> bool:

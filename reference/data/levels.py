@@ -11,7 +11,7 @@ import numpy as np
 from reference.data.cells import objects, to_levels
 from reference.data.columns import Column, Feature, Kind, Label, Levels, Schema, Table
 from reference.errors import InputError
-from reference.exact.integers import IndexArray
+from reference.exact.integers import IndexArray, Mask
 
 
 def recoded(
@@ -38,12 +38,16 @@ def unknown_rows(column: Column, feature: Feature) -> IndexArray:
 
 
 def require_known(
-    table: Table, schema: Schema, kinds: Collection[Kind] = ("nominal", "ordinal")
+    table: Table,
+    schema: Schema,
+    kinds: Collection[Kind] = ("nominal", "ordinal"),
+    among: Mask | None = None,
 ) -> None:
     """Refuse the first level that the model was not fitted to, in columns of the given kinds."""
     for index, (column, feature) in enumerate(zip(table.columns, schema.features, strict=True)):
         if feature.kind in kinds and isinstance(column, Levels):
-            for row in unknown_rows(column, feature)[:1]:
+            rows = unknown_rows(column, feature)
+            for row in (rows if among is None else rows[among[rows]])[:1]:
                 level = column.levels[column.codes[row]]
                 cause = "a level that the model was not fitted to"
                 if feature.kind == "ordinal":
@@ -69,9 +73,12 @@ def merged_feature(first: Feature, second: Feature) -> Feature:
 def with_levels(feature: Feature, levels: Collection[Label]) -> Feature:
     """The feature with these levels: in its declared order if it has just one, else sorted."""
     order = next(iter(feature.orders)) if len(feature.orders) == 1 else ()
-    present = set(levels)
-    others = to_levels(objects([*present.difference(order)]), f"column {feature.name!r}").levels
-    return replace(feature, levels=(*filter(present.__contains__, order), *others))
+    position = {level: index for index, level in enumerate(order)}
+    listed = sorted(filter(position.__contains__, levels), key=position.__getitem__)
+    others = to_levels(
+        objects([x for x in levels if x not in position]), f"column {feature.name!r}"
+    )
+    return replace(feature, levels=(*listed, *others.levels))
 
 
 def _require_same_type(new: Iterable[Label], known: tuple[Label, ...], place: str) -> None:

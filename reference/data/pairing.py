@@ -20,6 +20,10 @@ _UNSTABLE_SHUFFLES = ("diskshuffle", "p2pshuffle", "hashjoinp2p")
 """The names of Dask's tasks whose rows come in an order that may differ from run to run."""
 
 
+class ForAllRows:
+    """An argument that stands for all rows at once, as a formula does for y."""
+
+
 @dataclass(frozen=True)
 class FromDask:
     """A pandas frame that Dask computed. Its text may once have been numbers."""
@@ -76,7 +80,7 @@ def require_same_index(given: Mapping[str, object]) -> None:
 
 def require_same_shuffles(given: Mapping[str, object]) -> None:
     """Refuse arguments that would not all pass through the very same Dask shuffles."""
-    rows = {place: x for place, x in given.items() if x is not None and not np.isscalar(x)}
+    rows = {place: x for place, x in given.items() if has_rows(x)}
     shuffles = [(place, _shuffles(values)) for place, values in rows.items() if len(rows) > 1]
     for place, own in shuffles[1:]:
         if own != shuffles[0][1]:
@@ -85,6 +89,10 @@ def require_same_shuffles(given: Mapping[str, object]) -> None:
                 "sort or set_index), whose order of rows differs from run to run. Pass both as "
                 "columns of one Dask frame, without .values, or persist() that frame first"
             )
+
+
+def has_rows(argument: object) -> bool:
+    return not (argument is None or np.isscalar(argument) or isinstance(argument, ForAllRows))
 
 
 def is_dask(data: object) -> bool:

@@ -1,25 +1,50 @@
 """The checked rows that a linear model is fitted to or asked about, and their design matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
-from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Schema, Table
+from reference.data.columns import (
+    Column,
+    Feature,
+    Floats,
+    Levels,
+    Numbers,
+    Rationals,
+    Rows,
+    Schema,
+    Table,
+)
 from reference.data.inputs import (
     Data,
+    Nominal,
+    Ordinal,
     as_fitted,
     as_labels,
     as_numbers,
+    as_table,
     as_weights,
     require_complete,
 )
 from reference.data.levels import recoded, require_known, with_levels
-from reference.data.pairing import paired
+from reference.data.pairing import has_rows, paired
 from reference.errors import InputError
 from reference.exact.integers import PRECISION, Mask, magnitude
 from reference.exact.rational import fraction
-from reference.linear.terms import INTERCEPT, MAX_DEGREE, MAX_TERMS, Design, Effect, Term
+from reference.linear.model_formula.coding import FormulaDesign, values_of, with_declared_levels
+from reference.linear.model_formula.evaluation import Undefined
+from reference.linear.model_formula.parsing import ModelFormula
+from reference.linear.terms import (
+    INTERCEPT,
+    MAX_DEGREE,
+    MAX_POWER_BITS,
+    MAX_TERMS,
+    Design,
+    Effect,
+    Term,
+)
 
 __all__ = [
     "INTERCEPT",
@@ -30,13 +55,11 @@ __all__ = [
     "Effect",
     "Observations",
     "Term",
+    "observe",
     "to_evaluate",
     "to_fit",
     "to_predict",
 ]
-
-MAX_POWER_BITS = 50_000
-"""Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
 
 _FIRST_ROWS = 1_000
 """So many rows nearly always show that a column has more values than the degree."""
@@ -81,6 +104,41 @@ class Observations:
         return Rationals(powers, base.denominator**term.power, complete)
 
 
+def observe(
+    X: Data,
+    y: Data,
+    weights: Data = None,
+    clusters: Data = None,
+    *,
+    nominal: Nominal = (),
+    ordinal: Ordinal | None = None,
+    names: Sequence[str] | None = None,
+    degree: int = 1,
+    decimals: bool = False,
+    drop_missing: bool | None = None,
+) -> Observations:
+    """The rows that count in a fit, from the user's arguments. y may be a `ModelFormula`."""
+    X, y, weights, clusters = paired(X, y=y, weights=weights, clusters=clusters)
+    only = y.columns if isinstance(y, ModelFormula) else None
+    table = as_table(X, nominal=nominal, ordinal=ordinal, names=names, decimals=decimals, only=only)
+    if not isinstance(y, ModelFormula):
+        return to_fit(
+            table,
+            y,
+            weights,
+            clusters=clusters,
+            degree=degree,
+            decimals=decimals,
+            drop_missing=drop_missing,
+        )
+    rows = _complete(
+        with_declared_levels(y, table), _zeros(table), weights, clusters, decimals, drop_missing
+    )
+    table, schema = _with_seen_levels(rows.table)
+    predictors = replace(schema, features=schema.features[: len(y.predictors)])
+    return _with_formula(FormulaDesign(predictors, decimals=decimals, formula=y), rows, table)
+
+
 def to_fit(
     table: Table,
     y: Data,
@@ -105,16 +163,25 @@ def to_fit(
 def to_evaluate(
     design: Design,
     X: Data,
-    y: Data,
+    y: Data = None,
     weights: Data = None,
     clusters: Data = None,
     drop_missing: bool | None = None,
 ) -> Observations:
-    """Rows with their targets, for a fitted design. They are left out or refused as in a fit."""
+    """Rows with their targets, for a fitted design. They are left out or refused as in a fit.
+
+    With no y, a formula takes its target from X.
+    """
     X, y, weights, clusters = paired(X, y=y, weights=weights, clusters=clusters)
+    if isinstance(design, FormulaDesign):
+        return _evaluate_formula(design, X, y, weights, clusters, drop_missing)
+    if y is None:
+        raise InputError("y is needed; only a formula's fit finds its target in X")
     table = as_fitted(X, design.schema, decimals=design.decimals)
     rows = _complete(table, y, weights, clusters, design.decimals, drop_missing)
-    return replace(rows, design=design, table=_variables(design, rows.table))
+    require_known(table, design.schema, among=rows.kept)
+    _check_powers(rows.table, design.degree)
+    return replace(rows, design=design)
 
 
 def to_predict(design: Design, X: Data) -> Observations:
@@ -122,8 +189,49 @@ def to_predict(design: Design, X: Data) -> Observations:
     table = as_fitted(X, design.schema, decimals=design.decimals)
     for place, column in _maybe_missing(table):
         require_complete(column, place)
-    zeros = Floats(np.broadcast_to(0.0, table.n_rows))
-    return Observations(design, _variables(design, table), zeros)
+    require_known(table, design.schema)
+    _check_powers(table, design.degree)
+    return Observations(design, design.built(table), _zeros(table))
+
+
+def _zeros(table: Table) -> Floats:
+    return Floats(np.broadcast_to(0.0, table.n_rows))
+
+
+def _evaluate_formula(
+    design: FormulaDesign,
+    X: Data,
+    y: Data,
+    weights: Data,
+    clusters: Data,
+    drop_missing: bool | None,
+) -> Observations:
+    formula, schema = design.formula, design.schema
+    if has_rows(y) and not isinstance(formula.target.expression, str):
+        raise InputError(
+            f"y could be on either scale of {formula.target.text}. Leave y out, and pass a frame "
+            "with the target's columns too"
+        )
+    if not has_rows(y):
+        others = map(Feature, formula.columns[len(schema.features) :])
+        schema = replace(schema, features=(*schema.features, *others))
+    table = as_fitted(X, schema, decimals=design.decimals)
+    target = y if has_rows(y) else _zeros(table)
+    rows = _complete(table, target, weights, clusters, design.decimals, drop_missing)
+    require_known(table, schema, among=rows.kept)
+    return _with_formula(design, rows, rows.table, with_target=not has_rows(y))
+
+
+def _with_formula(
+    design: FormulaDesign, rows: Observations, table: Table, with_target: bool = True
+) -> Observations:
+    """The rows with the formula's values, which are worked out only for those that are kept."""
+    try:
+        target = values_of(design.formula.target, table) if with_target else rows.target
+        return replace(rows, design=design, table=design.built(table), target=target)
+    except Undefined as error:
+        row = error.row if rows.kept is None else int(np.flatnonzero(rows.kept)[error.row])
+        raise Undefined(row, error.cause) from None
 
 
 def _complete(
@@ -145,12 +253,6 @@ def _complete(
             require_complete(column, place, advice, among=keep)
     rows = Observations(Design(Schema((), named=False)), table, target, counts, groups)
     return rows if keep.all() else replace(rows.take(keep), kept=keep)
-
-
-def _variables(design: Design, table: Table) -> Table:
-    require_known(table, design.schema)
-    _check_powers(table, design.degree)
-    return design.built(table)
 
 
 def _with_seen_levels(table: Table) -> tuple[Table, Schema]:

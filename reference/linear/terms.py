@@ -27,6 +27,9 @@ MAX_LEVELS = 100_000
 MAX_DEGREE = 50
 """The length of the exact powers grows with the degree, and their condition number faster."""
 
+MAX_POWER_BITS = 50_000
+"""Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
+
 
 class Term(NamedTuple):
     """A power of a numeric variable, or the indicator of the level with a given code."""

@@ -16,7 +16,10 @@ from flint import fmpq, fmpz
 from reference.data.columns import Feature, Kind, Label, Schema
 from reference.errors import InputError
 from reference.exact.rational import fraction, rational
-from reference.linear import Design
+from reference.linear import MAX_TERMS, Design
+from reference.linear.model_formula.coding import FormulaDesign
+from reference.linear.model_formula.factors import parse_factor
+from reference.linear.model_formula.parsing import ModelFormula, checked
 
 MAX_NUMBER = 500_000
 """Characters. The library's own limits keep the longest sum to well under half of this."""
@@ -61,6 +64,16 @@ class StoredFeature(Record):
     levels: tuple[StoredLabel, ...] = ()
 
 
+class StoredFormula(Record):
+    """A formula as it was typed, and expanded: each factor is text, and each term lists factors."""
+
+    text: str
+    target: str
+    factors: list[str]
+    terms: Annotated[list[list[Count]], msgspec.Meta(max_length=MAX_TERMS)]
+    intercept: bool
+
+
 class StoredDesign(Record, kw_only=True):
     """The fields of a linear model that say what its terms are. Version 1 has the first four."""
 
@@ -69,6 +82,7 @@ class StoredDesign(Record, kw_only=True):
     degree: Count
     decimals: bool
     few_values: dict[str, list[Ratio]] = msgspec.field(default_factory=dict)
+    formula: StoredFormula | None = None
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -123,16 +137,43 @@ def design_fields(design: Design) -> dict[str, Any]:
         "degree": design.degree,
         "decimals": design.decimals,
         "few_values": few,
+        "formula": _store_formula(design.formula) if isinstance(design, FormulaDesign) else None,
     }
 
 
 def restore_design(stored: StoredDesign) -> Design:
     schema = restore_schema(stored.features, stored.named)
+    if stored.formula is not None:
+        formula, names = _restore_formula(stored.formula), tuple(f.name for f in schema.features)
+        fits = names == formula.predictors and stored.degree == 1 and stored.named
+        kinds = {feature.name: feature.kind for feature in schema.features}
+        fits = fits and all(
+            kinds[f.name] != "quantitative" for f in formula.factors if f.kind == "levels"
+        )
+        require(fits, "the formula does not go with the columns")
+        return FormulaDesign(schema, decimals=stored.decimals, formula=formula)
     few = frozenset(
         (name, frozenset(fraction(ratio(text)) for text in texts))
         for name, texts in stored.few_values.items()
     )
     return Design(schema, stored.degree, stored.decimals, few)
+
+
+def _store_formula(formula: ModelFormula) -> StoredFormula:
+    position = {factor: index for index, factor in enumerate(formula.factors)}
+    terms = [[position[factor] for factor in term] for term in formula.terms]
+    texts = [factor.text for factor in position]
+    return StoredFormula(formula.text, formula.target.text, texts, terms, formula.intercept)
+
+
+def _restore_formula(stored: StoredFormula) -> ModelFormula:
+    """The terms are stored expanded, so a model opens without formulaic."""
+    factors = [parse_factor(text) for text in stored.factors]
+    listed = all(term and max(term) < len(factors) for term in stored.terms)
+    require(listed, "a term of the formula does not list its factors")
+    terms = tuple(tuple(dict.fromkeys(factors[k] for k in term)) for term in stored.terms)
+    require(len(set(terms)) == len(terms), "a term of the formula is repeated")
+    return checked(ModelFormula(stored.text, parse_factor(stored.target), terms, stored.intercept))
 
 
 def _store_label(label: Label) -> StoredLabel:

@@ -19,6 +19,7 @@ from reference.data.inputs import Data
 from reference.data.pairing import (
     Dask,
     from_dask,
+    has_rows,
     is_dask,
     is_dask_array,
     joined,
@@ -47,11 +48,10 @@ def reduce(summarise: Callable[..., T], X: Dask, *positional: Data, **columns: D
     if is_dask_array(X) and X.ndim != 2:
         raise InputError(f"X must be rows of columns, but has {X.ndim} dimension(s)")
     require_same_shuffles({"X": X, **columns})
+    shared = {place: x for place, x in columns.items() if not has_rows(x)}
     parts, sizes = partitions(X), cache(partial(_sizes, X))
 
     def beside(values: Dask, place: str, count_rows: bool) -> list[Dask]:
-        if values is None:
-            return [None] * len(parts)
         if not is_dask(values):
             return _sliced(values, place, sizes())
         if values.ndim != 1 and values.shape[1:] != (1,):
@@ -61,8 +61,12 @@ def reduce(summarise: Callable[..., T], X: Dask, *positional: Data, **columns: D
         return partitions(values)
 
     def total(count_rows: bool) -> T:
-        cut = {place: beside(values, place, count_rows) for place, values in columns.items()}
-        return _add_up(summarise, parts, cut)
+        cut = {
+            place: beside(values, place, count_rows)
+            for place, values in columns.items()
+            if place not in shared
+        }
+        return _add_up(partial(summarise, **shared), parts, cut)
 
     # Counting a frame's rows takes a pass over it, and its columns are nearly always cut alike.
     with suppress(_CutElsewhere):
@@ -86,7 +90,7 @@ def _add_up(summarise: Callable[..., T], X: list[Dask], columns: Mapping[str, li
 def _partition(
     summarise: Callable[..., T], places: tuple[str, ...], index: int, X: Dask, *columns: Dask
 ) -> T:
-    if any(len(values) != len(X) for values in columns if values is not None):
+    if any(len(values) != len(X) for values in columns):
         raise _CutElsewhere
     by_place = dict(zip(places, columns, strict=True))
     try:

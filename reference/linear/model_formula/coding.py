@@ -1,0 +1,192 @@
+"""The design of a formula: a column for each product of its factors' numbers and indicators."""
+
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from reference.data.columns import Column, Feature, Label, Levels, Numbers, Table
+from reference.data.inputs import as_labels
+from reference.errors import InputError
+from reference.linear.model_formula import evaluation
+from reference.linear.model_formula.factors import Factor, columns_of
+from reference.linear.model_formula.parsing import ModelFormula
+from reference.linear.terms import INTERCEPT, MAX_LEVELS, MAX_TERMS, Design, Effect
+
+
+class _Cell(NamedTuple):
+    """A column of Z: a term of the formula, and the position of a level or power in each factor."""
+
+    term: tuple[Factor, ...]
+    positions: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class FormulaDesign(Design):
+    """Z has every combination of levels, so that chunks merge whichever baseline they have seen.
+
+    `schema` lists the predictors. A term of levels alone is one variable, whose levels are the
+    combinations. Any other term has a numeric variable for each of its columns.
+    """
+
+    formula: ModelFormula = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        for factor in self.formula.factors:
+            if not self._has_levels(factor):
+                _require_numeric(factor, {name for name, f in self._features.items() if f.levels})
+        count = sum(math.prod(map(self._size, term)) for term in self.formula.terms)
+        if count > MAX_LEVELS + MAX_TERMS:  # refused before so many columns are listed
+            raise InputError(f"the formula has {count:,} columns, past the limit of {MAX_TERMS:,}")
+        super().__post_init__()
+
+    @cached_property
+    def variables(self) -> tuple[Feature, ...]:
+        variables = []
+        for term in self.formula.terms:
+            name, cells = _term_name(term), list(self._cells_of(term))
+            if all(map(self._has_levels, term)):
+                variables.append(Feature(name, "nominal", tuple(map(self._labels, cells))))
+            else:
+                variables += [Feature(self._name(cell)) for cell in cells]
+        return tuple(variables)
+
+    def built(self, table: Table) -> Table:
+        given = dict(zip(table.names, table.columns, strict=True))
+        codes, powers = {}, {}
+        for factor in self.formula.factors:
+            if self._has_levels(factor) and isinstance(column := given[factor.name], Levels):
+                codes[factor] = column.codes
+            else:
+                base = values_of(factor, table)
+                powers[factor] = [evaluation.power(base, k + 1) for k in range(factor.degree)]
+        columns: list[Column] = []
+        for term in self.formula.terms:
+            if all(factor in codes for factor in term):
+                joint = np.zeros(table.n_rows, dtype=np.intp)
+                for factor in reversed(term):
+                    joint = joint * self._size(factor) + codes[factor]
+                columns.append(Levels(joint, self.variables[len(columns)].levels))
+                continue
+            for cell in self._cells_of(term):
+                chosen = list(zip(term, cell.positions, strict=True))
+                masks = [codes[factor] == k for factor, k in chosen if factor in codes]
+                numbers = [powers[factor][k] for factor, k in chosen if factor in powers]
+                rows = reduce(np.logical_and, masks) if masks else None
+                columns.append(evaluation.product(numbers, rows))
+        return Table(tuple(columns), tuple(f.name for f in self.variables), table.n_rows)
+
+    def effects(self, intercept: bool) -> tuple[Effect, ...]:
+        """The fitted columns of each term, by R's rule.
+
+        A factor loses its first level where the rest of its term is empty or lies within an earlier
+        term. With no intercept, the first factor that would lose a level keeps it.
+        """
+        self._require_baselines()
+        effects, start, has_constant = [], 1, intercept
+        for index, term in enumerate(self.formula.terms):
+            reduced = []
+            for place, factor in enumerate(term):
+                rest, earlier = {*term} - {factor}, self.formula.terms[:index]
+                if self._has_levels(factor) and (not rest or any(map(rest.issubset, earlier))):
+                    reduced += [place] * has_constant
+                    has_constant = True
+            cells = list(enumerate(self._cells_of(term), start))
+            columns = tuple(j for j, cell in cells if all(cell.positions[k] for k in reduced))
+            effects.append(Effect(_term_name(term), columns, frozenset(f.name for f in term)))
+            start += len(cells)
+        return tuple(effects)
+
+    def name(self, column: int) -> str:
+        """What a column of Z is called: "log(x)" or "x:group[b]"."""
+        return self._name(self._cells[column - 1]) if column else INTERCEPT
+
+    def merged(self, other: Design) -> Self:
+        if not isinstance(other, FormulaDesign) or other.formula != self.formula:
+            raise InputError("the chunks' formulas have different terms")
+        return super().merged(other)
+
+    def _keys(self) -> list[Hashable]:
+        return [(cell.term, self._labels(cell)) for cell in self._cells]
+
+    @cached_property
+    def _features(self) -> Mapping[str, Feature]:
+        return {feature.name: feature for feature in self.schema.features}
+
+    @cached_property
+    def _cells(self) -> list[_Cell]:
+        return [cell for term in self.formula.terms for cell in self._cells_of(term)]
+
+    def _cells_of(self, term: tuple[Factor, ...]) -> Iterator[_Cell]:
+        """As in R, the first factor varies fastest."""
+        backwards = itertools.product(*(range(self._size(factor)) for factor in reversed(term)))
+        return (_Cell(term, positions[::-1]) for positions in backwards)
+
+    def _has_levels(self, factor: Factor) -> bool:
+        bare = isinstance(factor.expression, str) and factor.kind != "poly"
+        return bare and self._features[factor.name].kind != "quantitative"
+
+    def _size(self, factor: Factor) -> int:
+        return (
+            len(self._features[factor.name].levels) if self._has_levels(factor) else factor.degree
+        )
+
+    def _labels(self, cell: _Cell) -> tuple[Label, ...]:
+        """The level or the power of each factor."""
+        return tuple(
+            self._features[factor.name].levels[k] if self._has_levels(factor) else k + 1
+            for factor, k in zip(*cell, strict=True)
+        )
+
+    def _name(self, cell: _Cell) -> str:
+        return ":".join(
+            f"{factor.name}[{label}]" if self._has_levels(factor) else factor.power_name(label)
+            for factor, label in zip(cell.term, self._labels(cell), strict=True)
+        )
+
+    def _require_baselines(self) -> None:
+        for factor in self.formula.factors:
+            if factor.baseline:
+                levels = self._features[factor.name].levels
+                if levels and levels[0] not in factor.baseline:
+                    raise InputError(
+                        f"no row has the baseline of the formula's {factor.text}; its levels "
+                        f"begin {list(levels[:10])}"
+                    )
+
+
+def with_declared_levels(formula: ModelFormula, table: Table) -> Table:
+    """The table with levels in each column that stands in C(...), and any baseline first."""
+    columns = dict(zip(table.names, table.columns, strict=True))
+    for factor in formula.factors:
+        if factor.kind == "levels":
+            column = columns[factor.name]
+            if factor.baseline or not isinstance(column, Levels):
+                column = as_labels(column, f"column {factor.name!r}", table.n_rows)
+                order = dict.fromkeys([*factor.baseline, *column.categories])
+                columns[factor.name] = replace(column, categories=tuple(order))
+    return replace(table, columns=tuple(columns.values()))
+
+
+def values_of(factor: Factor, table: Table) -> Numbers:
+    """A numeric factor's value in each row of a table that has no gaps."""
+    given = dict(zip(table.names, table.columns, strict=True))
+    numbers = {name: column for name, column in given.items() if not isinstance(column, Levels)}
+    _require_numeric(factor, given.keys() - numbers.keys())
+    try:
+        return evaluation.evaluate(factor.expression, numbers, table.n_rows)
+    except evaluation.Undefined as error:
+        raise evaluation.Undefined(error.row, f"{factor.text} {error.cause}") from None
+
+
+def _require_numeric(factor: Factor, with_levels: set[str]) -> None:
+    for name in with_levels.intersection(columns_of(factor.expression)):
+        raise InputError(f"the formula's {factor.text} needs numbers, but {name!r} holds levels")
+
+
+def _term_name(term: tuple[Factor, ...]) -> str:
+    return ":".join(factor.name for factor in term)
