@@ -128,7 +128,7 @@ def test_functions_are_correctly_rounded(name):
     values = [Fraction(1), Fraction(1, 10), tie, tie + Fraction(1, 2**300), Fraction(709)]
     values += [1 + Fraction(1, 10**60), Fraction(5e-324), *map(Fraction, DATA.x)]
     with mpmath.workprec(2000):
-        expected = [float(getattr(mpmath, name)(mpmath.mpf(x))) for x in values]
+        expected = [float(getattr(mpmath, name)(mpmath.mpmathify(x))) for x in values]
     ours = columns(f"y ~ {name}(x)", {"x": values, "y": [0] * len(values)})[0][f"{name}(x)"]
     assert ours == expected == [plain.function_value(name, x) for x in values]
 
