@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import against, header, peak_bytes, row, seconds
-from reference.cli import app
+from reference.cli.commands import app
 from reference.data.files import read_table
 
 ROWS, COLUMNS = 100_000, 20

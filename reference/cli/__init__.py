@@ -1,38 +1,29 @@
 """The `exactfit` command."""
 
-from reference.cli import console, oracle
-from reference.cli.linear import linear
-from reference.cli.predict import predict
-from reference.cli.reading import Command
-from reference.cli.tree import tree
+import os
+import signal
 
-app = console.application()
-
-
-@app.callback()
-def exactfit() -> None:
-    """Exact linear regression and CART, and an oracle for other implementations.
-
-    \b
-    Example:
-      exactfit tree flowers.csv --target species --save model.json
-      exactfit predict model.json new-flowers.csv
-    """
+INTERRUPTED = 130
+"""What a shell reports for Ctrl-C: 128 and the signal's number."""
 
 
 def main() -> None:
     """Run the command that the arguments name."""
+    # While the libraries load there is nothing to clean up, and some of them would turn a
+    # KeyboardInterrupt into an ImportError.
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
+    from reference.cli import console
+    from reference.cli.commands import app
+
+    signal.signal(signal.SIGINT, usual)
     console.run(app)
 
 
-COMMANDS: tuple[Command, ...] = (
-    linear,
-    tree,
-    predict,
-    oracle.check,
-    oracle.cases,
-    oracle.judge,
-    oracle.audit,
-)
-for command in COMMANDS:
-    app.command()(command)
+def __getattr__(name: str) -> object:
+    if name != "app":
+        raise AttributeError(name)
+    from reference.cli.commands import app
+
+    return app

@@ -9,15 +9,18 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NoReturn, TextIO
 
 import typer
 
+from reference.cli import INTERRUPTED
+from reference.cli.spelling import translated
 from reference.data.extras import MissingExtra
+from reference.data.files.doubts import FileError
 from reference.errors import InputError
 
 BAD_INPUT = 2
-INTERRUPTED = 130
 CLOSED_PIPE = 141
 """Like `INTERRUPTED`, what a shell reports for the signal: 128 and its number."""
 
@@ -92,16 +95,16 @@ def application() -> typer.Typer:
 
 def run(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
     """Run a command line. What the user can mend ends with one message and no traceback."""
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # The locale's encoding may lack a label's letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack some letters.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")
-            app(arguments)
+            app(arguments, windows_expand_args=False)  # or * would become file names
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    except FileError as error:
+        _fail(translated(error, command := _typed(arguments), _helps(app, command)))
     except (InputError, MissingExtra) as error:
         _fail(str(error))
     except OSError as error:
@@ -109,6 +112,21 @@ def run(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
     except MemoryError:
         _fail("there is not enough memory")
     sys.exit(0)
+
+
+def _typed(arguments: list[str] | None) -> list[str]:
+    """The command line, which starts with exactfit or with such words as python -m derivations."""
+    if arguments is None and Path(sys.argv[0]).stem != "exactfit":
+        return sys.orig_argv
+    return ["exactfit", *(sys.argv[1:] if arguments is None else arguments)]
+
+
+def _helps(app: typer.Typer, words: list[str]) -> dict[str, str]:
+    """The help of each option of the command that these words run."""
+    command = typer.main.get_command(app)
+    offered = getattr(command, "commands", {})
+    command = next((offered[word] for word in words if word in offered), command)
+    return {name: getattr(each, "help", "") for each in command.params for name in each.opts}
 
 
 def _fail(message: str) -> NoReturn:

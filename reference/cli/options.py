@@ -18,10 +18,11 @@ from reference.errors import InputError
 from reference.exact.rational import fraction
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="CSV, TSV or .xlsx; - is standard input.")
+    Path,
+    typer.Argument(metavar="FILE", help="A table as text, .xlsx or Parquet; - is standard input."),
 ]
 Target = Annotated[str, described("COLUMN", "The column to predict.")]
-Weights = Annotated[str | None, described("COLUMN", "The column of the rows' weights.")]
+Weights = Annotated[str | None, described("COLUMN", "The column that holds each row's weight.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Save = Annotated[Path | None, described("MODEL", "Write a model file for exactfit predict.")]
 

@@ -17,39 +17,45 @@ import numpy as np
 import typer
 
 from reference.cli import console
-from reference.cli.needs import needed, widened
-from reference.cli.options import File, check_outputs, complete
-from reference.cli.reading import described, reads_table
-from reference.data.columns import Levels, Schema
+from reference.cli.needs import needed
+from reference.cli.options import File, check_outputs
+from reference.cli.predicted import Answers
+from reference.cli.reading import described, gathering, reads_table, switch
+from reference.data.columns import Feature, Levels, Schema
 from reference.data.files import Dataset, Reading, TableFile, open_table
+from reference.data.files.doubts import Doubt, FileError
 from reference.data.files.notation import readings
 from reference.data.files.options import cell_message
 from reference.data.files.writing import replacing
+from reference.data.levels import unknown_rows
 from reference.errors import InputError
+from reference.exact.integers import IndexArray
 from reference.linear import LinearFit
-from reference.models.file import Model, load_saved
-from reference.tree import ClassificationTree
+from reference.models.file import load_saved
 
 _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?!(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf)?\Z))", re.DOTALL)
 """How a formula starts. The commonest numbers are let through at once."""
 
+_BLANK = {"leave_blank": True}
+
 
 @reads_table
+@gathering("answers", Answers)
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by --save.")],
     file: File,
-    probabilities: Annotated[
-        bool, typer.Option("--probabilities", help="Add each class's probability.")
+    output: Annotated[Path | None, described("FILE", "Write the CSV to this file.")] = None,
+    leave_blank: Annotated[
+        bool, switch("--leave-blank", "Keep a row that cannot be predicted, with a blank.")
     ] = False,
     drop_missing: Annotated[
-        bool,
-        typer.Option("--drop-missing", help="Leave out the rows that a linear model cannot take."),
+        bool, switch("--drop-missing", "Leave out the rows that a linear model lacks a value of.")
     ] = False,
     verbatim: Annotated[
-        bool, typer.Option("--verbatim", help="Put no ' before text such as =1+1.")
+        bool, switch("--verbatim", "Put no ' before text that a spreadsheet would run, as =1+1.")
     ] = False,
-    output: Annotated[Path | None, described("FILE", "Write the CSV here.")] = None,
     *,
+    answers: Answers,
     reading: Reading,
 ) -> None:
     """Print rows as CSV, with a saved model's prediction last.
@@ -59,39 +65,62 @@ def predict(
       exactfit predict model.json new-flowers.csv --output predicted.csv
     """
     check_outputs({"--output": output}, [model, file])
+    if leave_blank and drop_missing:
+        raise InputError("--leave-blank keeps the rows that --drop-missing leaves out; choose one")
     fitted, missing, units = load_saved(model)
-    schema = needed(fitted)
-    reading = replace(reading, missing=[*missing, *reading.missing])
-    if probabilities and not isinstance(fitted, ClassificationTree):
-        raise InputError("--probabilities needs a classification tree")
-    classes = fitted.classes if probabilities and isinstance(fitted, ClassificationTree) else ()
-    unseen: dict[str, str] = {}
-    n_rows = 0
+    added, schema, is_linear = (
+        answers.headings(fitted),
+        needed(fitted),
+        isinstance(fitted, LinearFit),
+    )
+    # The reader would refuse a new ordinal level, which may have to be left blank.
+    unordered = (replace(f, kind="nominal") if f.kind == "ordinal" else f for f in schema.features)
+    remarks: dict[str, str] = {}
+    n_predicted = 0
     with (
+        _offering_blanks(),
         replacing(output) if output else _standard_output() as stream,
         console.progress("Predicting") as report,
-        open_table(file, reading, schema=schema, units=units, progress=report) as table,
+        open_table(
+            file,
+            replace(reading, missing=[*missing, *reading.missing]),
+            schema=replace(schema, features=tuple(unordered)),
+            units=units,
+            fitting="linear" if is_linear else None,
+            drop_missing=drop_missing or leave_blank,
+            progress=report,
+        ) as table,
     ):
         layout, (delimiter, mark) = table.layout, _dialect(table)
         write = partial(_write, stream, delimiter, verbatim)
         shown = [c for c, name in enumerate(layout.names) if name or c == layout.row_names]
         names = [layout.names[column] for column in shown]
-        added = [*(f"probability {label}" for label in classes), "prediction"]
         write([[*names, *(_unused(name, names) for name in added)]])
         for chunk, block in table.chunks_with_text():
-            rows = complete(chunk, drop_missing) if isinstance(fitted, LinearFit) else chunk
-            unseen = _unseen(rows, schema) | unseen
-            if unseen and isinstance(fitted, LinearFit):
-                raise InputError(next(iter(unseen.values())))
-            kept = np.searchsorted(chunk.lines, rows.lines)
+            can_predict = np.ones(len(chunk.lines), dtype=bool)
+            for feature, rows, message in _new_levels(chunk, schema):
+                if not (is_linear or feature.kind == "ordinal"):
+                    remark = f"{table.name}: {message}; such a level takes the heaviest branch."
+                    remarks.setdefault(feature.name, remark)
+                elif leave_blank:
+                    can_predict[rows] = False
+                else:
+                    with table.explaining():
+                        raise Doubt(message, _BLANK)
+            chunk = chunk if can_predict.all() else chunk.take(can_predict)
+            predicted = np.searchsorted(block.lines, chunk.lines)
+            results = np.full((len(added), len(block.lines)), "", dtype=object)
+            results[:, predicted] = answers.cells(fitted, chunk.X, mark)
+            kept = slice(None) if leave_blank else predicted
             cells = [[*map(str.strip, block.cells(column, kept))] for column in shown]
-            write(zip(*cells, *_answers(fitted, rows, probabilities, mark), strict=True))
-            n_rows += len(kept)
-    console.remark("\n".join(table.remarks))
-    for message in unseen.values():
-        console.remark(f"{message}; such a level takes the heaviest branch.")
-    if n_rows < table.n_rows:
-        console.remark(f"Rows left out for a missing value: {table.n_rows - n_rows:,}.")
+            write(zip(*cells, *results[:, kept].tolist(), strict=True))
+            n_predicted += len(predicted)
+    console.remark("\n".join([*table.remarks, *remarks.values()]))
+    if n_left := table.n_rows - n_predicted:
+        why = (
+            "blank for a missing value or a new level" if leave_blank else "out for a missing value"
+        )
+        console.remark(f"Rows left {why}: {n_left:,}.")
 
 
 def as_text(cell: str) -> str:
@@ -110,27 +139,27 @@ def _dialect(table: TableFile) -> tuple[str, str]:
     return table.delimiter, "." if table.decimal_mark() == "point" else ","
 
 
-def _answers(model: Model, rows: Dataset, probabilities: bool, mark: str) -> list[list[str]]:
-    def text(value: object) -> str:
-        return str(value).replace(".", mark) if isinstance(value, float) else str(value)
-
-    X = widened(rows.X, model.schema)
-    columns = [model.predict(X)]
-    if probabilities and isinstance(model, ClassificationTree):
-        columns[:0] = model.predict_proba(X).T
-    return [[*map(text, column.tolist())] for column in columns]
+def _new_levels(chunk: Dataset, schema: Schema) -> Iterator[tuple[Feature, IndexArray, str]]:
+    """Each feature that has levels new to the model, their rows, and a message about the first."""
+    for feature, column in zip(schema.features, chunk.X.columns, strict=True):
+        if isinstance(column, Levels) and len(rows := unknown_rows(column, feature)):
+            line, level = int(chunk.lines[rows[0]]), str(column.levels[column.codes[rows[0]]])
+            yield feature, rows, cell_message(line, feature.name, level, "is new to the model")
 
 
-def _unseen(rows: Dataset, schema: Schema) -> dict[str, str]:
-    """For each column, its first cell with a level that the model does not know."""
-    found = {}
-    for feature, column in zip(schema.features, rows.X.columns, strict=True):
-        if isinstance(column, Levels):
-            for row in np.flatnonzero(column.codes >= len(feature.levels))[:1]:
-                line, level = int(rows.lines[row]), str(column.levels[column.codes[row]])
-                place = cell_message(line, feature.name, level, "is new to the model")
-                found[feature.name] = f"{rows.file}: {place}"
-    return found
+@contextmanager
+def _offering_blanks() -> Iterator[None]:
+    """Where the reader offers to leave rows out, offer first to keep them, so rows stay aligned."""
+    try:
+        yield
+    except FileError as error:
+        for doubt in error.doubts:
+            doubt.choices = (_BLANK,) * ({"drop_missing": True} in doubt.choices) + doubt.choices
+        if error.settling and "drop_missing" in error.settling:
+            error.settling = {
+                n: v for n, v in error.settling.items() if n != "drop_missing"
+            } | _BLANK
+        raise
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

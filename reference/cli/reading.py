@@ -21,6 +21,11 @@ def described(metavar: str, help: str) -> object:
     return typer.Option(metavar=metavar, help=help, show_default=False)
 
 
+def switch(name: str, help: str) -> object:
+    """An option that takes no value, and has no --no- form."""
+    return typer.Option(name, help=help)
+
+
 def listed(values: Iterable[str] | None) -> list[str]:
     """The items of an option that may be repeated, or given a list as in a line of CSV.
 
@@ -57,31 +62,41 @@ def _reading(
     *,
     columns: Annotated[Words, described("A,B", "Use only these columns as features.")] = None,
     exclude: Annotated[Words, described("A,B", "Leave these columns out.")] = None,
-    nominal: Annotated[Words, described("A,B", "These columns hold levels with no order.")] = None,
+    nominal: Annotated[Words, described("A,B", "Read these columns as unordered levels.")] = None,
     ordinal: Annotated[
-        Words, described("A=LOW,HIGH", "A column's levels in order. Repeat for each column.")
+        Words, described("A=LOW,HIGH", "Give a column's levels in order. Repeat for each column.")
     ] = None,
-    missing: Annotated[Words, described("WORD", "Also means a missing value, as NA does.")] = None,
-    not_missing: Annotated[Words, described("WORD", "Is an ordinary level, even NA.")] = None,
+    numeric: Annotated[
+        Words, described("A,B", "Read these columns as numbers, even if they only count the rows.")
+    ] = None,
+    missing: Annotated[Words, described("WORD", "Read this word as a missing value.")] = None,
+    not_missing: Annotated[
+        Words, described("WORD", "Read this word as an ordinary level, even if it is NA or ?.")
+    ] = None,
     ignore_unit: Annotated[
-        Words, described("A,B", "These need not have a model's percent or currency sign.")
+        Words, described("A,B", "Accept another percent or currency sign than the model's here.")
     ] = None,
     skip: Annotated[
         Words, described("LINES", "Leave out lines (7 or 1-3), totals, headers or ragged rows.")
     ] = None,
     keep_totals: Annotated[
-        bool, typer.Option("--keep-totals", help="A row that looks like totals is data.")
+        bool, switch("--keep-totals", "Keep rows that look like totals.")
     ] = False,
-    pad_rows: Annotated[
-        bool, typer.Option("--pad-rows", help="The cells that a short row lacks are missing.")
+    pad_rows: Annotated[bool, switch("--pad-rows", "Fill short rows with missing values.")] = False,
+    no_header: Annotated[
+        bool, switch("--no-header", "Read the first row as data, and name the columns V1, V2, ...")
     ] = False,
     names: Annotated[Words, described("A,B", "Name the columns of a file with no header.")] = None,
     decimal: Annotated[
         str | None, described("point|comma", "The decimal mark. The other one groups digits.")
     ] = None,
-    delimiter: Annotated[str | None, described("CHAR", "Between cells; or tab, or space.")] = None,
-    encoding: Annotated[str | None, described("NAME", "Such as utf-8, cp1251 or gbk.")] = None,
-    sheet: Annotated[str | None, described("NAME", "The sheet of a workbook.")] = None,
+    delimiter: Annotated[
+        str | None, described("CHAR", "The character between cells, or the word tab or space.")
+    ] = None,
+    encoding: Annotated[
+        str | None, described("NAME", "The file's text encoding, such as cp1251 or gbk.")
+    ] = None,
+    sheet: Annotated[str | None, described("NAME", "The sheet to read from a workbook.")] = None,
 ) -> Reading:
     orders = {}
     for declared in ordinal or ():
@@ -98,6 +113,8 @@ def _reading(
         names=listed(names),
         missing=missing or (),
         not_missing=not_missing or (),
+        no_header=no_header,
+        numeric=listed(numeric),
         pad_rows=pad_rows,
         keep_totals=keep_totals,
         columns=listed(columns),

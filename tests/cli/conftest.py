@@ -1,11 +1,13 @@
 import csv
 import io
 import json
+import shlex
 from dataclasses import dataclass
 
 import pytest
 
-from reference.cli import app, console
+from reference.cli import console
+from reference.cli.commands import app
 
 
 @dataclass
@@ -28,6 +30,13 @@ class Ran:
     def refusal(self):
         assert (self.status, self.out) == (2, "")
         return self.err
+
+    @property
+    def advised(self):
+        """The arguments of the command with which a refusal ends."""
+        program, *arguments = shlex.split(self.refusal.partition("first choice each time:")[2])
+        assert program == "exactfit"
+        return arguments
 
 
 @pytest.fixture

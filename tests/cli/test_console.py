@@ -5,11 +5,13 @@ import os
 import signal
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from reference import fit_linear
+from reference.cli import console
 from reference.models import save
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, terminals and limits")
@@ -59,6 +61,18 @@ def test_help_has_an_example(exactfit, command):
     assert f"Example:\n    exactfit {command}" in ran.out
 
 
+def test_the_version(exactfit):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert exactfit("--version").out == f"exactfit {project['version']}\n"
+
+
+def test_no_argument_is_expanded_as_a_pattern_on_windows():
+    asked = {}
+    with pytest.raises(SystemExit):
+        console.run(lambda _, **settings: asked.update(settings))
+    assert asked == {"windows_expand_args": False}
+
+
 def test_help_loads_nothing_slow():
     slow = {"sympy", "matplotlib", "pandas", "sklearn", "narwhals", "clevercsv", "dask", "scipy"}
     report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
@@ -97,6 +111,19 @@ def test_a_terminal_gets_progress_bars(files):
             shown += more
     assert process.communicate(timeout=120)[0].startswith(b"{")
     assert all(step in shown for step in (b"Reading", b"Growing", b"Cross-validating"))
+
+
+@posix
+def test_ctrl_c_while_numpy_loads():
+    before = """
+import os, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def interrupt(event, details):
+    if event == "import" and details[0] == "numpy":
+        os.kill(os.getpid(), signal.SIGINT)
+sys.addaudithook(interrupt)
+"""
+    assert ending(start("--help", before)) == (130, "")
 
 
 @posix

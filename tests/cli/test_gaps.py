@@ -1,17 +1,13 @@
 """What the commands say about missing cells and unusable columns."""
 
-from pathlib import Path
-
 import pytest
-
-from tests.data.files.test_workbook import workbook
 
 REGIONS = "region,age,fee,note,y\nNA,,$1,,1\nEU,5,,,2\nNA,NA,$2,,4\nEU,7,$2,,3\nAPAC,8,$3,,1\n"
 
 
 def test_the_summary_counts_missing_cells(exactfit):
     assert exactfit("tree a.csv --target y", a=REGIONS).err.splitlines()[1:] == [
-        "  nominal: 'region' (2 levels, 2 missing; if NA is a level, pass --not-missing NA)",
+        "  nominal: 'region' (2 levels, 2 missing, counting NA)",
         "  numbers: 'age' (2 missing), 'fee' ($, 1 missing), 'y'",
         "  empty: 'note'",
     ]
@@ -30,16 +26,9 @@ def test_the_count_covers_every_chunk_once(exactfit):
 @pytest.mark.parametrize("options", ["", "--drop-missing"])
 def test_an_empty_column_is_named(exactfit, options):
     refusal = exactfit(f"linear a.csv --target y {options}", a=REGIONS).refusal
-    assert "column 'note' has no value in any row; --exclude note leaves" in refusal
+    assert "column 'note' has no value at all\n    --exclude note " in refusal
     refusal = exactfit(f"tree a.csv --target note {options}").refusal
-    assert refusal.endswith("column 'note' has no value in any row\n")
-
-
-def test_formulas_that_were_never_calculated(exactfit):
-    Path("a.xlsx").write_bytes(workbook(a=[["x", "f", "y"], [1, "=A2*2", 1], [2, "=A3*2", 3]]))
-    refusal = exactfit("linear a.xlsx --target y --drop-missing").refusal
-    assert "column 'f' has no value in any row (a formula has no value until" in refusal
-    assert "empty: 'f' (a formula has no value until" in exactfit("tree a.xlsx --target y").err
+    assert refusal.endswith("column 'note' has no value at all\n")
 
 
 def test_gaps_that_leave_no_row(exactfit):
@@ -56,4 +45,4 @@ def test_all_doubtful_columns_are_named_at_once(exactfit, options, named):
         f"Person no {n},{'PC ' * (n == 900)}{n},{n % 7 or 'top'},{n % 2}\n" for n in range(999)
     )
     ran = exactfit(f"tree a.csv --target y {options}", a="name,ticket,deck,y\n" + "".join(people))
-    assert [c for c in ("name", "ticket", "deck") if f"--exclude {c}" in ran.refusal] == named
+    assert [c for c in ("name", "ticket", "deck") if f"column {c!r}" in ran.refusal] == named

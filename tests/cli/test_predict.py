@@ -67,7 +67,7 @@ def test_a_tree_takes_new_levels_and_gaps(exactfit):
     ("text", "options", "cause"),
     [
         ("g,x\na,1\nc,1\n", "", "line 3, column 'g': 'c' is new to the model"),
-        ("g,x\na,1\nb,\n", "", "line 3, column 'x': the value is missing; --drop-missing"),
+        ("g,x\na,1\nb,\n", "", "line 3, column 'x': the value is missing\n    --leave-blank"),
         ("g,x\n" + "a,1\n" * 26_000 + "a,oops\n", "", "line 26002"),
         ("g,z\na,1\n", "", "no column 'x'"),
         ("g,x\na,1\n", "--probabilities", "needs a classification tree"),
@@ -111,6 +111,47 @@ def test_text_stays_text(exactfit, text, is_formula):
     expected = [[shown, "note", "prediction"], ["-1,5", shown, shown]]
     assert exactfit("predict m.json a.csv", a=table).rows == expected
     assert exactfit("predict m.json a.csv --verbatim").rows[1] == ["-1,5", text, text]
+
+
+def test_rows_that_cannot_be_predicted_can_stay_with_a_blank(exactfit):
+    exactfit("linear a.csv --target y --save m.json", a=GROUPS)
+    for new in ("g,x\na,?\nc,1\nb,7\n", "g,x\nc,1\na,\nb,7\n"):
+        ran = exactfit("", *exactfit("predict m.json b.csv", b=new).advised)
+        assert [row[-1] for row in ran.rows] == ["prediction", "", "", "17.0"]
+        assert "left blank for a missing value or a new level: 2." in ran.err
+
+
+def test_a_new_ordinal_level_stops_a_tree_or_is_left_blank(exactfit):
+    exactfit(
+        "tree a.csv --target y --columns g --ordinal g=a,b --prune none --save m.json", a=GROUPS
+    )
+    ran = exactfit("predict m.json b.csv", b="g\nc\nb\n")
+    assert "line 2, column 'g': 'c' is new to the model" in ran.refusal
+    assert exactfit("", *ran.advised).rows[1:] == [["c", ""], ["b", "12.0"]]
+
+
+def test_a_new_number_among_levels_that_are_numbers(exactfit):
+    exactfit("tree a.csv --target y --columns x --nominal x --alpha 0 --save m.json", a=GROUPS)
+    assert "'7' is new to the model; such" in exactfit("predict m.json b.csv", b="x\n7\n").err
+
+
+@pytest.mark.parametrize("fit", [fit_linear, fit_regression_tree])
+@pytest.mark.parametrize("nominal", [[], ["b"]])
+def test_booleans_from_python_and_their_csv(exactfit, fit, nominal):
+    import pandas as pd
+
+    X = pd.DataFrame({"b": [True, False, True, False], "x": [0, 0, 1, 1]})
+    save(fit(X, [10, 0, 11, 1], nominal=nominal), "m.json")
+    rows = exactfit("predict m.json a.csv", a=X.to_csv()).rows
+    assert [float(row[-1]) for row in rows[1:]] == [10, 0, 11, 1]
+
+
+@pytest.mark.parametrize("levels", [["'a'", "a", "'?'", "''"], ["True", "False", "TRUE", "'3'"]])
+def test_cells_match_levels_that_were_stored_with_quotes_or_as_text(exactfit, levels):
+    X = [[level] for level in levels]
+    save(fit_regression_tree(X, [1, 2, 3, 4], nominal=[0], names=["'g'"]), "m.json")
+    ran = exactfit("predict m.json a.csv", a="\n".join(["'g'", *levels]))
+    assert [row[-1] for row in ran.rows[1:]] == ["1.0", "2.0", "3.0", "4.0"]
 
 
 def test_the_arguments_the_wrong_way_round(exactfit):

@@ -16,11 +16,11 @@ def rows(x, y="{}"):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("{}%", "{}", "'1' has no percent sign, but the model was fitted to percentages"),
-        ("{}%", "${}", "'$1' has no percent sign"),
-        ("{}", "{}%", "'1%' is a percentage, but the model was fitted to numbers with no such"),
-        ("{} €", "${}", "'$1' has the sign $, but the model was fitted to €"),
-        ("{} €", "{}%", "'1%' has the sign %, but the model was fitted to €"),
+        ("{}%", "{}", "'1' has no sign, but the model was fitted to numbers with the sign %"),
+        ("{}%", "${}", "'$1' has the sign $, but"),
+        ("{}", "{}%", "'1%' has the sign %, but the model was fitted to numbers with no sign"),
+        ("{} €", "${}", "'$1' has the sign $, but the model was fitted to numbers with the sign €"),
+        ("{} €", "{}%", "'1%' has the sign %, but the model was fitted to numbers with the sign €"),
     ],
 )
 def test_a_change_of_unit_stops_with_a_question(exactfit, command, old, new, cause):
@@ -28,7 +28,7 @@ def test_a_change_of_unit_stops_with_a_question(exactfit, command, old, new, cau
     for line in ("predict m.json b.csv", "tree a.csv --target y --validation b.csv"):
         refusal = exactfit(line).refusal
         assert f"b.csv: line 2, column 'x': {cause}" in refusal
-        assert "pass --ignore-unit x" in refusal
+        assert refusal.endswith(f"exactfit {line} --ignore-unit x\n")
         assert exactfit(f"{line} --ignore-unit x").status == 0
 
 
@@ -47,11 +47,11 @@ def test_an_empty_column_has_no_unit_to_change(exactfit):
 
 def test_the_target_of_validation_rows_keeps_its_unit_too(exactfit):
     ran = exactfit("tree a.csv --target y --validation b.csv", a=rows("{}", "{}%"), b=rows("{}"))
-    assert "column 'y': '2' has no percent sign" in ran.refusal
+    assert "column 'y': '2' has no sign" in ran.refusal
 
 
 def test_a_percent_cell_of_a_workbook_is_not_divided_again(exactfit):
     exactfit("linear a.csv --target y --save m.json", a=rows("{}%"))
     Path("b.xlsx").write_bytes(workbook(new=[["x"], [0.04]]))
-    assert "as in a workbook's percent cells" in exactfit("predict m.json b.xlsx").refusal
+    assert "as a workbook holds it" in exactfit("predict m.json b.xlsx").refusal
     assert exactfit("predict m.json b.xlsx --ignore-unit x").out == "x,prediction\n0.04,8.0\n"

@@ -1,13 +1,11 @@
-"""The one reader of tables: CSV, TSV, standard input and workbooks.
+"""The one reader of tables: delimited text, workbooks and Parquet, from a file or standard input.
 
-A file's way through it: `text` or `workbook` gives rows of cells; `layout` finds the header,
-`selection` the columns and `rows` the data, in blocks; `kinds` settles what each column holds;
-`notation` and `decimals` make its numbers exact, or `labels` codes its levels; and `table` hands
-them on as a `Dataset`, with `remarks` on each column.
+`source` unpacks a file, and `text` or `workbook` gives its rows of cells. `layout` finds the
+header, `selection` the columns, and `rows` the data. `kinds` settles what each column holds, and
+`notation` or `labels` reads it. `table` hands on the result, or else all the `doubts` in one error.
 """
 
-from reference.data.files.dataset import Dataset
 from reference.data.files.options import Reading
-from reference.data.files.table import TableFile, open_table, read_table
+from reference.data.files.table import Dataset, TableFile, open_table, read_table
 
 __all__ = ["Dataset", "Reading", "TableFile", "open_table", "read_table"]

@@ -3,27 +3,32 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 
-from reference.data.columns import Feature, Label, Levels
-from reference.data.files.block import Block
-from reference.data.files.options import Mark, cell_message, listing, quoted, tidy
+from reference.data.columns import Label, Levels
+from reference.data.files.decimals import Block
+from reference.data.files.options import Mark, boolean, listing, quoted, tidy, unquoted
+from reference.data.files.selection import Sample
 from reference.errors import InputError
 
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.0+|\.[0-9]{0,8}[1-9])?")
 """A level that loses nothing by becoming a number, as 007 and 1.10 would."""
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(NamedTuple):
     """How one column writes its levels."""
 
     levels: tuple[Label, ...]
     codes: Mapping[str, int]
     ordered: bool
+
+    @property
+    def description(self) -> tuple[str, str]:
+        kind, n = "ordinal" if self.ordered else "nominal", len(self.levels)
+        return kind, f"{n:,} level{'s' * (n != 1)}"
 
     def read(self, block: Block, column: int) -> Levels:
         cells = block.cells(column)
@@ -34,28 +39,24 @@ class Labels:
         return Levels(codes, self.levels, self.ordered)
 
 
-def labels_of(
-    feature: Feature, cells: Iterable[str], values: Mapping[str, int], mark: Mark | None
-) -> Labels:
-    """The code of each different cell. `values` has the tidy ones that are not missing, with lines.
-
-    The feature's own levels keep their codes, and any others follow them.
-    """
-    if feature.levels:
-        label = _matched(values, feature.levels, mark)
-        levels = tuple(dict.fromkeys([*feature.levels, *label.values()]))
+def labels_of(sample: Sample, mark: Mark | None) -> Labels:
+    """The code of each different cell. Declared levels keep their codes, and others follow them."""
+    values, declared = sample.values, sample.levels
+    if declared:
+        label = _matched(values, declared, mark)
+        levels = tuple(dict.fromkeys([*declared, *label.values()]))
     else:
-        numerals = {value: _numeral(value, mark) for value in values}
-        label = {v: v for v in values} if None in numerals.values() else dict(numerals)
+        label = {value: _meaning(value, mark) for value in values}
+        if None in label.values():
+            label = {value: unquoted(value) for value in values}
         levels = tuple(sorted({*label.values()}))  # type: ignore[type-var]
     code = {level: index for index, level in enumerate(levels)}
-    ordered = feature.kind == "ordinal"
-    for value, line in values.items():
-        if ordered and code[label[value]] >= len(feature.levels):
-            order = listing([quoted(str(level)) for level in feature.levels])
-            problem = f"has no place in the --ordinal order ({order})"
-            raise InputError(cell_message(line, feature.name, value, problem))
-    codes = {cell: code[label[tidy(cell)]] if tidy(cell) in label else -1 for cell in cells}
+    ordered = sample.declared is not None and sample.declared.kind == "ordinal"
+    for value in values if ordered else ():
+        if code[label[value]] >= len(declared):
+            order = listing([quoted(str(level)) for level in declared])
+            raise sample.about(value, f"has no place in the column's order ({order})")
+    codes = {cell: code[label[tidy(cell)]] if tidy(cell) in label else -1 for cell in sample.counts}
     return Labels(levels, codes, ordered)
 
 
@@ -63,19 +64,20 @@ def twins(values: Iterable[str]) -> tuple[str, str] | None:
     """The first two values that may be one level, typed in two ways."""
     first: dict[str, str] = {}
     pairs = ((first.setdefault(_loosely(value), value), value) for value in values)
-    return next(((earlier, later) for earlier, later in pairs if earlier != later), None)
+    return next(((a, b) for a, b in pairs if a != b and unquoted(a) != unquoted(b)), None)
 
 
 def _loosely(text: str) -> str:
-    """Text without its letter case, its letters' width, extra spaces and a last full stop."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+    """Text without its quotes, letter case, letters' width, extra spaces and last full stop."""
+    words = unicodedata.normalize("NFKC", unquoted(text)).casefold().split()
+    return " ".join(words).removesuffix(".")
 
 
-def _numeral(text: str, mark: Mark | None) -> int | float | None:
-    """The number that a level such as 4, 4.0 or 2.5 names."""
-    plain = text.replace(",", ".") if mark == "comma" else text
+def _meaning(text: str, mark: Mark | None) -> int | float | None:
+    """The number or the boolean that a level such as 4, 4.0, 2.5 or TRUE names."""
+    plain = unquoted(text.replace(",", ".") if mark == "comma" else text)
     if not _NUMERAL.fullmatch(plain):
-        return None
+        return boolean(plain)
     value = Decimal(plain)
     return int(value) if value == int(value) else float(value) if len(plain) < 16 else None
 
@@ -84,7 +86,7 @@ def _matched(values: Iterable[str], levels: Sequence[Label], mark: Mark | None) 
     """For each value: the level spelled so, or else the only one like it, or else itself."""
 
     def key(text: str, mark: Mark | None) -> Label:
-        number = _numeral(text, mark)
+        number = _meaning(text, mark)
         return _loosely(text) if number is None else number
 
     spelled = {tidy(str(level)): level for level in levels}
@@ -92,7 +94,9 @@ def _matched(values: Iterable[str], levels: Sequence[Label], mark: Mark | None) 
     for level in levels:
         alike.setdefault(key(tidy(str(level)), "point"), []).append(level)
     found: dict[str, Label] = {}
+    are_text = any(isinstance(level, str) for level in levels)
     for value in values:
-        like = alike.get(key(value, mark), [])
-        found[value] = spelled.get(value, like[0] if len(like) == 1 else value)
+        like = alike.get(meaning := key(value, mark), [])
+        new = unquoted(value) if are_text or isinstance(meaning, str) else meaning
+        found[value] = spelled.get(value, like[0] if len(like) == 1 else new)
     return found

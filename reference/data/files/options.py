@@ -1,6 +1,6 @@
-"""What the user may say about a file, and how a message tells them to say it."""
+"""What the user may say about a file, and how cells are compared and shown in messages."""
 
-import shlex
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,13 @@ Mark: TypeAlias = Literal["point", "comma"]
 MISSING = frozenset({"", "NA", "NaN", "nan", "#N/A"})
 """What R, pandas, NumPy and spreadsheets write for a value that they do not have."""
 
+SEPARATOR = "\r"
+"""Joins a row's cells. No cell holds it, because every kind of line end has become a line feed."""
+
+UNCALCULATED = "#UNCALCULATED"
+"""The cell that stands for a workbook's formula with no saved value."""
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _QUOTED_LENGTH = 60
 _LISTED = 50
 """A message shows this much of a cell, and this many items of a list."""
@@ -38,16 +45,29 @@ class Reading:
     ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ignore_unit: Sequence[str] = ()
     """Columns whose percent or currency sign need not be the one that a model was fitted to."""
+    no_header: bool = False
+    numeric: Sequence[str] = ()
 
     @property
     def gaps(self) -> frozenset[str]:
         """The cells that mean a missing value."""
-        return MISSING.union(map(tidy, self.missing)).difference(map(tidy, self.not_missing)) | {""}
+        words = MISSING.union(map(tidy, self.missing)).difference(map(tidy, self.not_missing))
+        return words | {f"'{word}'" for word in words} | {""}
 
 
 def tidy(text: str) -> str:
     """Text without the differences that nobody sees: spaces around it, and how accents are kept."""
     return unicodedata.normalize("NFC", text.strip())
+
+
+def unquoted(text: str) -> str:
+    """Tidy text, without a pair of quotes of either kind around it."""
+    return tidy(text[1:-1]) if _QUOTED.fullmatch(text := tidy(text)) else text
+
+
+def boolean(text: str) -> bool | None:
+    """What True or False means, in any letter case."""
+    return {"true": True, "false": False}.get(unquoted(text).lower())
 
 
 def quoted(text: str) -> str:
@@ -64,12 +84,3 @@ def listing(items: Sequence[str]) -> str:
 def cell_message(line: int, name: str, cell: str, problem: str) -> str:
     """What is wrong with a cell, and where it stands."""
     return f"line {line}, column {quoted(name)}: {quoted(cell.strip())} {problem}"
-
-
-def option(name: str, value: str) -> str:
-    """An option as the user would type it.
-
-    >>> option("nominal", "post code")
-    "--nominal 'post code'"
-    """
-    return f"--{name} {shlex.quote(value[:_QUOTED_LENGTH])}"

@@ -1,60 +1,156 @@
-"""Which of a file's columns are used, and what the user or a model says that they hold."""
+"""Which of a file's columns are used, and what is known or has been seen of each."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal, TypedDict
 
 from reference.data.columns import Feature, Schema
+from reference.data.files.decimals import Block
+from reference.data.files.doubts import Doubt, Options
 from reference.data.files.layout import Layout
-from reference.data.files.options import Reading, quoted, tidy
-from reference.errors import InputError
+from reference.data.files.notation import BadCell, readings
+from reference.data.files.options import UNCALCULATED, Reading, cell_message, quoted, tidy, unquoted
+
+FEW_LEVELS = 20
+NO_SAVED_VALUE = "is a formula with no saved value; save the workbook in a spreadsheet program"
+
+MARKER = re.compile(r"'?(?:[?.]|n/a|n\.a\.|null|<na>|\\N|#[A-Z/0]+[!?])'?", re.IGNORECASE)
+"""A word that often stands for a missing value, but may be a level."""
 
 
-@dataclass(frozen=True)
-class Roles:
-    """What a command wants of a file. The arguments of `open_table` say what each field means."""
+class Request(TypedDict, total=False):
+    """What a caller wants of a file. The features are the columns that have no other role."""
 
     target: str | None
     weights: str | None
+    groups: str | None
+    """The column of clusters or folds. It is a feature too only if `Reading.columns` lists it."""
     numeric: Collection[str]
     schema: Schema | None
+    """A model's features, which are then the only ones."""
     units: Mapping[str, str] | None
+    """The percent and currency signs of the model's columns, which the file's must suit."""
+    fitting: Literal["linear", "tree"] | None
+    """A row that lacks what this kind of model needs is refused, or left out by `drop_missing`."""
+    drop_missing: bool
+    progress: Callable[[int, int], None] | None
 
-    def names(self, reading: Reading) -> list[str]:
-        """The names that the header must have, by which it can be found."""
-        schema = self.schema
-        features = [f.name for f in schema.features] if schema and schema.named else reading.columns
-        return [name for name in (self.target, self.weights, *features) if name is not None]
 
+@dataclass(eq=False)
+class Sample:
+    """What the survey has seen of one column."""
 
-@dataclass(frozen=True)
-class Selection:
-    """Columns by their place in the file."""
+    column: int
+    name: str
+    role: str
+    declared: Feature | None
+    gaps: frozenset[str]
+    counts: Counter[str] = field(default_factory=Counter)
+    """How often each cell occurs, as it is written."""
+    values: dict[str, int] = field(default_factory=dict)
+    """Each different value that is not missing, and the first line that has it."""
 
-    target: int | None
-    weights: int | None
-    features: Mapping[int, str]
-    """In the order and under the names that the model has them."""
-    declared: Mapping[int, Feature]
-    """Those whose kind need not be worked out."""
+    def __post_init__(self) -> None:
+        self.levels = self.declared.levels if self.declared else ()
+        self.gaps = self.gaps.difference(self.levels) | {""}  # A declared NA is a level.
+
+    def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
+        known = len(self.counts)
+        self.counts.update(cells)
+        if new := [*islice(reversed(self.counts), len(self.counts) - known)]:
+            first_line = dict(zip(cells[::-1], lines[::-1], strict=True))
+            for cell in reversed(new):
+                if (value := tidy(cell)) not in self.gaps:
+                    self.values.setdefault(value, first_line[cell])
 
     @property
-    def used(self) -> list[int]:
-        return sorted(c for c in (*self.features, self.target, self.weights) if c is not None)
+    def count(self) -> int:
+        """The number of cells that are not missing."""
+        return sum(count for cell, count in self.counts.items() if tidy(cell) in self.values)
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether the user or a model says that it holds levels."""
+        return self.declared is not None and self.declared.kind != "quantitative"
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether it has shown some numbers, and nothing else."""
+        return not self.has_levels and bool(self.values) and all(map(readings, self.values))
+
+    @property
+    def has_few_values(self) -> bool:
+        """Whether it has a few values, which occur twice each on average."""
+        return len(self.values) <= FEW_LEVELS and 2 * len(self.values) <= self.count
+
+    @property
+    def leaving_out(self) -> list[Options]:
+        return [{"exclude": [self.name]}] * (self.role == "feature")
+
+    @property
+    def ways_out(self) -> list[Options]:
+        """The choices for a column that is neither plain numbers nor plain levels."""
+        ways: list[Options] = [*self.leaving_out, {"nominal": [self.name]}]
+        return [] if self.declared else ways[::-1] if self.has_few_values else ways
+
+    def about(self, value: str, problem: str, *choices: Options) -> Doubt:
+        """A doubt about one of its values."""
+        return Doubt(cell_message(self.values[value], self.name, value, problem), *choices)
+
+    def bad_cell(self, block: Block, bad: BadCell, is_top: bool) -> Doubt:
+        """The doubt about a cell that is no number. A word may mean a gap, a level or a unit."""
+        row, problem, choices = bad.args[0], bad.args[1], [*bad.args[2:], *self.ways_out]
+        cells = [*map(tidy, block.cells(self.column))]
+        if (cell := cells[row]) == UNCALCULATED:
+            problem, choices = NO_SAVED_VALUE, self.leaving_out
+        elif not readings(cell):
+            words = {word for word in cells if word not in self.gaps and not readings(word)}
+            is_common = self.has_few_values and 10 * cells.count(cell) > len(cells)
+            is_level = is_common or len(words) > 3 or re.search(r"\d", cell)
+            is_gap = MARKER.fullmatch(cell) or not (is_level and any(map(str.isalnum, cell)))
+            choices.insert(0 if is_gap else len(choices), {"missing": [unquoted(cell)]})
+            if is_top and not row and cells.count(cell) == 1 and not MARKER.fullmatch(cell):
+                choices.insert(0, {"skip": [str(block.lines[0])]})  # where units would stand
+        return Doubt(cell_message(block.lines[row], self.name, cell, problem), *choices)
+
+    def change_of_unit(self, found: str, fitted: str | None) -> Iterator[Doubt]:
+        """A model's currency sign may come or go. Its percent sign may not: 4 may be 4% or 400%."""
+        first = next(filter(readings, self.values), None)
+        if first and found != fitted and ("%" in (found, fitted) or (found and fitted)):
+            new, old = (f"the sign {sign}" if sign else "no sign" for sign in (found, fitted))
+            problem = f"has {new}, but the model was fitted to numbers with {old}"
+            problem += "; 4% is read as 0.04, as a workbook holds it" * ("%" in (found, fitted))
+            yield self.about(first, problem, {"ignore_unit": [self.name]})
 
 
-def select(layout: Layout, reading: Reading, roles: Roles) -> Selection:
-    """The columns that play each role."""
-    target, weights = (None if n is None else layout.find(n) for n in (roles.target, roles.weights))
-    if weights is not None and weights == target:
-        raise InputError("--target and --weights name the same column")
-    declared = _declarations(layout, reading, roles)
-    if roles.schema is None:
-        names = {column: layout.names[column] for column in _candidates(layout, reading)}
-    else:
-        known = _matched(layout, reading, roles.schema)
-        names, declared = {c: feature.name for c, feature in known.items()}, declared | known
-    features = {column: name for column, name in names.items() if column not in (target, weights)}
-    return Selection(target, weights, features, declared)
+def wanted_names(reading: Reading, request: Request) -> list[str]:
+    """The names that the header must have, by which it can be found."""
+    schema = request.get("schema")
+    features = [f.name for f in schema.features] if schema and schema.named else reading.columns
+    return [*filter(None, [request.get("target"), request.get("weights"), *features])]
+
+
+def select(layout: Layout, reading: Reading, request: Request) -> list[Sample]:
+    """An empty sample for each column in use, with the features in the model's order."""
+    names = {r: str(n) for r in ("target", "weights", "groups") if (n := request.get(r))}
+    if reading.no_header and "target" in names:
+        layout.require([names["target"]], "", {"target": layout.names[-1]})
+    places = {role: layout.find(name) for role, name in names.items()}
+    if "weights" in places and places["weights"] == places.get("target"):
+        raise Doubt("the target and the weights are the same column")
+    declared, gaps = _declarations(layout, reading, request), reading.gaps
+    known = _matched(layout, reading, schema) if (schema := request.get("schema")) else {}
+    taken = [c for role, c in places.items() if role != "groups" or not (reading.columns or schema)]
+    features = [c for c in (known if schema else _candidates(layout, reading)) if c not in taken]
+    declared |= known
+    samples = [Sample(c, layout.names[c], "feature", declared.get(c), gaps) for c in features]
+    for role, c in places.items():
+        kind = Feature(layout.names[c], "nominal") if role == "groups" else declared.get(c)
+        samples.append(Sample(c, layout.names[c], role, kind, gaps))
+    return samples
 
 
 def _candidates(layout: Layout, reading: Reading) -> list[int]:
@@ -71,18 +167,17 @@ def _matched(layout: Layout, reading: Reading, schema: Schema) -> dict[int, Feat
     layout.require(names if by_name else (), ", which the model needs")
     columns = [*map(layout.find, names)] if by_name else _candidates(layout, reading)
     if len(columns) != len(names):
-        raise InputError(
-            f"the model has {len(names)} columns with no names, and this has {len(columns)}; "
-            "list them in the model's order with --columns"
-        )
+        problem = f"the model has {len(names)} columns with no names, and this has {len(columns)}"
+        raise Doubt(problem, {"columns": ...})
     if len({*columns}) < len(columns):
-        raise InputError("two of the model's columns have names that mean the same one here")
+        raise Doubt("two of the model's columns have names that mean the same one here")
     return dict(zip(columns, schema.features, strict=True))
 
 
-def _declarations(layout: Layout, reading: Reading, roles: Roles) -> dict[int, Feature]:
+def _declarations(layout: Layout, reading: Reading, request: Request) -> dict[int, Feature]:
+    numeric = (*request.get("numeric", ()), *reading.numeric, request.get("weights"))
     features = [
-        *(Feature(name) for name in (*roles.numeric, roles.weights) if name is not None),
+        *(Feature(name) for name in numeric if name is not None),
         *(Feature(name, "nominal") for name in reading.nominal),
         *(Feature(n, "ordinal", tuple(map(tidy, order))) for n, order in reading.ordinal.items()),
     ]
@@ -90,7 +185,7 @@ def _declarations(layout: Layout, reading: Reading, roles: Roles) -> dict[int, F
     for feature in features:
         kind, name = declared.setdefault(layout.find(feature.name), feature).kind, feature.name
         if kind != feature.kind:
-            raise InputError(f"column {quoted(name)} cannot be both {kind} and {feature.kind}")
+            raise Doubt(f"column {quoted(name)} cannot be both {kind} and {feature.kind}")
         if len({*feature.levels}) < len(feature.levels):
-            raise InputError(f"--ordinal repeats a level of column {quoted(name)}")
+            raise Doubt(f"the order of column {quoted(name)} repeats a level")
     return declared

@@ -1,68 +1,90 @@
 """From a path to numbered rows of text, which can be gone through more than once."""
+# ruff: noqa: SIM115 (an ExitStack closes the files)
 
+import bz2
+import gzip
+import lzma
 import os
 import re
 import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from typing import BinaryIO, TypeAlias
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple, TypeAlias
 
-from reference.data.files.options import Mark, Reading, quoted
-from reference.errors import InputError
-
-SEPARATOR = "\r"
-"""No cell holds this character, because every kind of line end has become a line feed."""
+from reference.data.files.doubts import Doubt
+from reference.data.files.options import Mark
 
 Row: TypeAlias = tuple[int, str]
 """The line on which a row starts, and its cells joined by `SEPARATOR`."""
 
-_KINDS_OF_ROW = ("totals", "headers", "ragged")
+_FORMATS = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh\d1AY)|(?P<xz>\xfd7zXZ)|(?P<ZIP>PK\x03\x04)"
+    rb"|(?P<XLS>\xd0\xcf\x11\xe0)|(?P<Parquet>PAR1\x15)"  # Those below are named, but not read.
+    rb'|(?P<ARFF>(?:\s|%.*+)*+(?i:@relation)\s)|(?P<JSON>\s*+(?:\[\s*+[{\[]|\{\s*+"))'
+    rb"|(?P<XML>\s*+<\?xml)|(?P<HTML>\s*+<(?i:!doctype|html|table))|(?P<PDF>%PDF-)"
+    rb"|(?P<SQLite>SQLite format)|(?P<Feather>ARROW1\0|FEA1\0)|(?P<HDF5>\x89HDF)"
+    rb"|(?P<MATLAB>MATLAB \d\.\d MAT)|(?P<NumPy>\x93NUMPY)|(?P<pickle>\x80[\x02-\x05])"
+    rb"|(?P<R>RD[XA]\d\n|X\n\0)|(?P<SAS>\0{12}\xc2\xea|HEADER RECORD\*)|(?P<SPSS>\$FL[23])"
+    rb"|(?P<Stata><stata_dta>|[n-s][\x01\x02]\x01)|(?P<tar>(?s:.{257})ustar(?:\0|  \0))"
+    rb"|(?P<Zstandard>\x28\xb5\x2f\xfd)"
+)
+"""How the files of each format start."""
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A text file or a sheet, before anything is known about the table in it."""
 
     rows: Callable[[], Iterator[Row]]
     """Starts at the top. Only the iterator made last may be used."""
-    position: Callable[[], tuple[int, int]]
-    """How far that iterator has come, and how far it has to go in all."""
+    position: Callable[[int], tuple[int, int]]
+    """How far that iterator has come at a given line, and how far it has to go in all."""
     description: str
-    usual_mark: Mark | None
-    """The decimal mark of such files, if they have a usual one."""
+    usual_mark: Mark | None = "point"
     delimiter: str | None = None
-    """A sheet has none."""
+    float32: Collection[str] = ()
+    """The columns whose numbers were rounded to that type before they were written."""
+
+
+def unpacked(path: str | os.PathLike[str], stack: ExitStack) -> tuple[IO[bytes], str]:
+    """The bytes and their format. What is piped or compressed waits in a temporary file."""
+
+    def copied(source: IO[bytes] | gzip.GzipFile) -> IO[bytes]:
+        shutil.copyfileobj(source, copy := stack.enter_context(TemporaryFile()))
+        return copy
+
+    piped = os.fspath(path) == "-"
+    stream: IO[bytes] = sys.stdin.buffer if piped else stack.enter_context(open(path, "rb"))
+    stream = stream if stream.seekable() and not piped else copied(stream)
+    with readable(form := _format(stream)):
+        if library := {"gzip": gzip, "bzip2": bz2, "xz": lzma}.get(form):
+            stream = copied(library.open(stream))
+        elif form == "ZIP":
+            archive = zipfile.ZipFile(stream)
+            names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
+            if len(names) != 1 and not {"[Content_Types].xml", "mimetype"} & {*names}:
+                raise Doubt(f"this is a ZIP archive of {len(names)} files; unpack the one to read")
+            stream = stream if names[1:] else copied(archive.open(names[0]))
+    if (form := _format(stream)) not in ("text", "ZIP", "XLS", "Parquet"):
+        raise Doubt(f"the {form} format is not one that exactfit reads; save the table as CSV")
+    return stream, form
 
 
 @contextmanager
-def rereadable(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """The file's bytes. Standard input, which is "-", and other pipes wait on the disk."""
-    with ExitStack() as stack:
-        piped = os.fspath(path) == "-"
-        stream = sys.stdin.buffer if piped else stack.enter_context(open(path, "rb"))
-        if stream.seekable() and not piped:
-            yield stream
-            return
-        copy = stack.enter_context(tempfile.TemporaryFile())
-        shutil.copyfileobj(stream, copy)
-        copy.seek(0)
-        yield copy
+def readable(form: str, *faults: type[Exception]) -> Iterator[None]:
+    """Surround a library's reading of a file, which may be damaged."""
+    faults += (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.error, zlib.error)
+    try:
+        yield
+    except faults as error:
+        raise Doubt(f"this {form} file cannot be read ({error})") from None
 
 
-def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
-    """The rows, less those that `--skip` gives by their lines."""
-    skipped = [_range(item) for item in reading.skip if item not in _KINDS_OF_ROW]
-    rows = source.rows()
-    return (row for row in rows if not any(row[0] in r for r in skipped)) if skipped else rows
-
-
-def _range(item: str) -> range:
-    found = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", item.strip())
-    if found and (lines := range(int(found[1]), int(found[2] or found[1]) + 1)):
-        return lines
-    raise InputError(
-        f"--skip takes lines, as 7 or 1-3, or one of {', '.join(_KINDS_OF_ROW)}; not {quoted(item)}"
-    )
+def _format(stream: IO[bytes]) -> str:
+    stream.seek(0)
+    found = _FORMATS.match(stream.read(1 << 16).removeprefix(b"\xef\xbb\xbf"))
+    stream.seek(0)
+    return str(found.lastgroup) if found else "text"

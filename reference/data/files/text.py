@@ -1,156 +1,159 @@
-"""The rows of delimited text."""
+"""The rows of text that is delimited or aligned, and of a Parquet file as such text."""
 
 import csv
 import io
-import math
 import os
 import re
-from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import IO
 
-from reference.data.files.options import Reading, quoted
-from reference.data.files.source import SEPARATOR, Row, Source
-from reference.errors import InputError
+from reference.data.extras import needs
+from reference.data.files.doubts import Doubt
+from reference.data.files.layout import has_names
+from reference.data.files.options import SEPARATOR, Reading, quoted
+from reference.data.files.source import Row, Source, readable
 
 MAX_LINE = 10_000_000
 """Characters. A line is held whole, and the widest table of full floats needs a twentieth."""
 
-_ENCODINGS = {"utf_16": "UTF-16", "utf_8": "UTF-8", "cp1252": "cp1252"}
-"""From the strictest to the laxest: cp1252 makes something of nearly any bytes."""
+_ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "utf-16": "UTF-16", "cp1252": "cp1252"}
+"""A table has too few words to tell other code pages from cp1252."""
 
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|"}
 _NAMED_DELIMITERS = {**_DELIMITERS, "space": " ", "\\t": "\t"}
 _BATCH = 1 << 16
-_SAMPLE_BYTES = 1 << 18
-_SAMPLE_LINES = 30
-_SAMPLE_WIDTH = 500
-"""The dialect is sought in this many characters of so many lines, since the search is slow."""
+_SAMPLE_LINES, _SAMPLE_WIDTH = 30, 500
+"""The delimiter is sought in so many lines and characters of each, since the search is slow."""
+
+_LONG_CELL = re.compile(r'"[^"\n]*+"|[^,;\t|"\n]{40,}')
 
 
-def text_source(stream: BinaryIO, reading: Reading) -> Source:
-    """A CSV or TSV file, in the encoding and with the delimiter that it has or is said to have."""
+def text_source(stream: IO[bytes], reading: Reading, wanted: Collection[str] = ()) -> Source:
+    """A text file, in the encoding and with the delimiter that it has or is said to have."""
     size = stream.seek(0, os.SEEK_END)
     encoding = reading.encoding or _encoding(stream)
-    delimiter = reading.delimiter or _delimiter(_batches(stream, encoding))
+    lines = (line for batch in _batches(stream, encoding) for line in batch.split("\n"))
+    head = [*islice(filter(str.strip, lines), _SAMPLE_LINES)]
+    delimiter = reading.delimiter or _delimiter(head, wanted)
     delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise InputError(f"--delimiter takes one character, tab or space, not {quoted(delimiter)}")
+        problem = f"a delimiter is one character, tab or space, not {quoted(delimiter)}"
+        raise Doubt(problem, {"delimiter": ...})
     name = next((name for name, c in _NAMED_DELIMITERS.items() if c == delimiter), delimiter)
+    # An apostrophe is taken for a quote only where one pair holds a cell with a delimiter in it.
+    sample, d = "\n".join(line[:_SAMPLE_WIDTH] for line in head), re.escape(delimiter)
+    held = re.search(rf"(?<![^{d}\s])'[^'\n{d}]++{d}[^'\n]++'(?![^{d}\s])", sample)
+    quote = "'" if held and '"' not in sample else '"'
     return Source(
-        rows=lambda: _rows(_batches(stream, encoding), delimiter),
-        position=lambda: (stream.tell(), size),
-        description=f"{encoding}, {name}-separated",
+        rows=lambda: chain.from_iterable(_rows(_batches(stream, encoding), delimiter, quote)),
+        position=lambda _: (stream.tell(), size),
+        description=f"{_ENCODINGS.get(encoding, encoding)}, {name}-separated",
         usual_mark=None if delimiter == ";" else "point",
         delimiter=delimiter,
     )
 
 
-def _encoding(stream: BinaryIO) -> str:
-    from charset_normalizer import from_bytes
+def parquet_source(stream: IO[bytes], copy: IO[bytes]) -> Source:
+    """A Parquet file, rewritten in `copy` as CSV with each float's shortest decimal."""
+    with needs("parquet"):
+        import pyarrow.csv
+        import pyarrow.parquet
+    with readable("Parquet", pyarrow.ArrowException):
+        file = pyarrow.parquet.ParquetFile(stream)
+        types = {f.name: f.type for f in file.schema_arrow if not f.name.startswith("__index_")}
+        for index, batch in enumerate(file.iter_batches(columns=[*types])):
+            pyarrow.csv.write_csv(batch, copy, pyarrow.csv.WriteOptions(include_header=not index))
+    float32 = [name for name in types if types[name] == pyarrow.float32()]
+    return text_source(copy, Reading("utf-8", ","))._replace(description="Parquet", float32=float32)
+
+
+def _encoding(stream: IO[bytes]) -> str:
+    """The sample is the first block that is not ASCII, on which all these encodings agree."""
+    import chardet
 
     stream.seek(0)
-    # All three agree on ASCII, so the sample is the first block that has anything else.
-    blocks = iter(partial(stream.read, _SAMPLE_BYTES), b"")
-    sample = bytearray(next((block for block in blocks if not block.isascii()), b""))
-    while (
-        not sample[-1:].isascii() and len(sample) < 2 * _SAMPLE_BYTES and (more := stream.read(2))
-    ):
-        sample += more  # Do not end inside a character.
-    # A table is no prose, so how messy it looks says nothing: keep every reading that decodes.
-    matches = from_bytes(bytes(sample), cp_isolation=[*_ENCODINGS], threshold=math.inf)
-    possible = {match.encoding for match in matches}
-    for encoding, name in _ENCODINGS.items():
-        if encoding in possible:
-            return name
-    raise InputError("this is not UTF-8, UTF-16 or cp1252 text; if it is text, give its --encoding")
+    blocks = iter(partial(stream.read, 1 << 17), b"")
+    sample = next((block + stream.read(_BATCH) for block in blocks if not block.isascii()), b"")
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
+    return found["encoding"] or ""
 
 
-def _delimiter(batches: Iterator[str]) -> str:
+def _delimiter(head: list[str], wanted: Collection[str]) -> str:
     from clevercsv import Detector
 
-    lines = (line for batch in batches for line in batch.split("\n"))
-    head = islice(filter(str.strip, lines), _SAMPLE_LINES)
-    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in head)
-    dialect = Detector().detect(sample, delimiters=_DELIMITERS.values())
-    if dialect is None:
-        raise InputError("cannot tell what separates the cells; say it with --delimiter")
-    return dialect.delimiter or ","
+    sample = "\n".join(_LONG_CELL.sub("x", line)[:_SAMPLE_WIDTH] for line in head)
+    if (dialect := Detector().detect(sample, delimiters=_DELIMITERS.values())) is None:
+        raise Doubt("cannot tell what separates the cells", {"delimiter": ...})
+    is_aligned = dialect.delimiter in ("", "\t") and _is_aligned(head, wanted)
+    return " " if is_aligned else dialect.delimiter or ","
 
 
-def _batches(stream: BinaryIO, encoding: str) -> Iterator[str]:
+def _is_aligned(head: list[str], wanted: Collection[str]) -> bool:
+    """Whether white space parts the lower lines into equally many cells, where tabs do not."""
+    lines = [re.sub(r"""(?<!\S)(?:"[^"]*+"|'[^']*+')""", "x", line).strip() for line in head]
+    widths = {len(line.split()) for line in lines[len(lines) // 2 :]}
+    rows = [line for line in lines if {len(line.split())} == widths != {1}]
+    if not rows or len(lines[0].split()) == 1 or any(has_names([line], wanted) for line in head):
+        return False
+    tabs = {row.count("\t") for row in rows if "\t" in row}
+    return len(tabs) != 1 or all(re.search(r"\S  +\S", row) for row in rows)
+
+
+def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
     """The text, some whole lines at a time, without the last one's end."""
     stream.seek(0)
     try:
         text = io.TextIOWrapper(stream, encoding)
     except (LookupError, ValueError):
-        raise InputError(f"--encoding {quoted(encoding)} is not a known text encoding") from None
-    count = 0
+        raise Doubt(f"the text encoding is unknown ({encoding!r})", {"encoding": ...}) from None
     try:
         while batch := text.read(_BATCH) + text.readline(MAX_LINE):
-            if (nul := batch.find("\0")) >= 0:
-                line = count + batch.count("\n", 0, nul) + 1
-                raise InputError(
-                    f"line {line} has a NUL character, so this is damaged or not {encoding} text; "
-                    "if it is other text, give its --encoding, such as utf-16-le"
-                )
+            if "\0" in batch:
+                raise Doubt(f"this is not {encoding} text: it has a NUL", {"encoding": ...})
             batch = batch.replace("\ufeff", "").removesuffix("\n")
-            count += batch.count("\n") + 1
             if len(batch) - batch.rfind("\n") > MAX_LINE:
-                raise InputError(f"line {count} is past the limit of {MAX_LINE:,} characters")
+                raise Doubt(f"a line is past the limit of {MAX_LINE:,} characters")
             yield batch
     except UnicodeError:
-        raise InputError(
-            f"this is not {encoding} text throughout; give its --encoding, such as cp1252"
-        ) from None
+        raise Doubt(f"this is not {encoding} text throughout", {"encoding": ...}) from None
     finally:
         if not stream.closed:
             text.detach()  # or it would close the stream
 
 
-def _rows(batches: Iterator[str], delimiter: str) -> Iterator[Row]:
-    """A batch is split at once if its quotes hold whole cells that would need none."""
-    inner = f"[^{re.escape(delimiter)}\n]"
-    needless = rf'(?<!{inner})"[^"{re.escape(delimiter)}\n]*+"(?!{inner})'
-    plain = re.compile(rf'[^"]*+(?:{needless}[^"]*+)*+')
-    number = 1
+def _rows(batches: Iterator[str], delimiter: str, quote: str) -> Iterator[Iterable[Row]]:
+    """The rows of each batch. A quoted cell may run on into the batches after it."""
+    split = partial(csv.reader, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+    lines: list[str] = []
+
+    def feed(first: str) -> Iterator[list[str]]:
+        for text in chain([first], batches):
+            if delimiter == " ":
+                text = "\n".join(map(str.strip, text.replace("\t", " ").split("\n")))
+            lines.extend(more := io.StringIO(text + "\n").readlines())
+            yield more
+
+    number, padding = 1, delimiter + "  "
     for batch in batches:
-        if delimiter != " " and ('"' not in batch or plain.fullmatch(batch)):
-            records = batch.replace('"', "").replace(delimiter, SEPARATOR).split("\n")
-            yield from enumerate(records, number)
+        if delimiter != " " and quote not in batch and not (" " in batch and padding in batch):
+            yield enumerate(records := batch.replace(delimiter, SEPARATOR).split("\n"), number)
             number += len(records)
-        else:
-            number = yield from _quoted_rows(batch, batches, delimiter, number)
-
-
-def _quoted_rows(
-    batch: str, later: Iterator[str], delimiter: str, number: int
-) -> Generator[Row, None, int]:
-    """The rows up to one that ends with a batch, and then the number of the next line."""
-    waiting, taken = deque[str](), list[str]()
-
-    def lines() -> Iterator[str]:
-        for text in chain([batch], later):
-            waiting.extend(text.split("\n"))
-            while waiting:
-                taken.append(waiting.popleft() + "\n")
-                yield taken[-1]
-
-    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in split(lines()):
-            # Spaces after a quote do no harm, but a stray quote would swallow the rows below it.
-            if len(taken) > 1:
-                list(split(taken, strict=True))
-            yield number, SEPARATOR.join(cells)
-            number += len(taken)
-            taken.clear()
-            if not waiting:
-                break
-    except csv.Error:
-        limit = f"has a cell past the limit of {csv.field_size_limit():,} characters"
-        problem = 'opens a quote (") that is not closed' if len(taken) > 1 else limit
-        raise InputError(f"line {number} {problem}") from None
-    return number
+            continue
+        reader, rows, done = split(chain.from_iterable(feed(batch))), [], 0
+        try:
+            for cells in reader:
+                # Spaces after a quote do no harm, but a stray quote would swallow the rows below.
+                if reader.line_num > done + 1:
+                    list(split(lines[done : reader.line_num], strict=True))
+                rows.append((number + done, SEPARATOR.join(cells)))
+                if (done := reader.line_num) == len(lines):
+                    break
+        except csv.Error:
+            limit = f"has a cell past the limit of {csv.field_size_limit():,} characters"
+            problem = "opens a quote that is not closed" if reader.line_num > done + 1 else limit
+            raise Doubt(f"line {number + done} {problem}") from None
+        yield rows
+        number += done
+        lines.clear()

@@ -1,24 +1,29 @@
 """The rows of a workbook's sheet, as the text that its CSV would hold."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from itertools import islice
-from typing import BinaryIO
+import re
+import zipfile
+from collections.abc import Collection
+from contextlib import suppress
+from functools import reduce
+from typing import IO
+from xml.etree import ElementTree
 
 from reference.data.extras import needs
+from reference.data.files.doubts import Doubt
 from reference.data.files.layout import HEAD_ROWS, has_names
-from reference.data.files.options import Reading, quoted
-from reference.data.files.source import SEPARATOR, Row, Source
-from reference.errors import InputError
-
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-"""How an .xlsx or .ods file starts, and how an .xls file does."""
+from reference.data.files.options import SEPARATOR, UNCALCULATED, Reading, listing, quoted
+from reference.data.files.source import Row, Source, readable
 
 _DIGITS = 15
 """What a spreadsheet shows and exports of a number. The digits after them are binary noise."""
 
+_MAX_SPARSE_CELLS = 5_000_000
+"""Of a sheet that is nine tenths empty. Each cell takes 40 bytes, whether filled or not."""
 
-def workbook_source(stream: BinaryIO, reading: Reading, wanted: Collection[str]) -> Source:
+_FORMULA = re.compile(rb'r="([A-Z]+)(\d+)"[^<]*+<f\b[^<]*+(?:</f>)?(?:<v>([^<]*))?')
+
+
+def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]) -> Source:
     """The sheet that is asked for, or else the first visible one that has the wanted names."""
     with needs("excel"):
         import python_calamine as calamine
@@ -26,53 +31,77 @@ def workbook_source(stream: BinaryIO, reading: Reading, wanted: Collection[str])
     mark = "," if reading.decimal == "comma" else "."
 
     def text(cell: object) -> str:
+        if type(cell) in (float, int):
+            return f"{cell:.{_DIGITS}g}".replace(".", mark)
         if isinstance(cell, bool):
             return str(cell).upper()
-        if isinstance(cell, int | float):
-            return f"{cell:.{_DIGITS}g}".replace(".", mark)
         written = cell.value if isinstance(cell, calamine.CellError) else str(cell)
         return written.replace("\r\n", "\n").replace("\r", "\n")
 
+    def rows(name: str) -> list[Row]:
+        formulas = _inspect(stream, name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        for line, column in formulas:
+            with suppress(IndexError):
+                grid[line][column] = UNCALCULATED
+        with suppress(calamine.MergedCellsNotSupported):
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+                for row in grid[top : bottom + 1]:
+                    # A blank row stays blank, and a heading, which has no number, does not widen.
+                    end = min(right if float in map(type, row) else left, len(row) - 1) + 1
+                    if left < end and row.count("") < len(row):
+                        row[left:end] = [grid[top][left]] * (end - left)
+        first = sheet.start[1] if sheet.start else 0
+        filled = ((line, row) for line, row in enumerate(grid, 1) if row.count("") < len(row))
+        return [(line, SEPARATOR.join(map(text, row[first:]))) for line, row in filled]
+
     def is_offered(about: calamine.SheetMetadata) -> bool:
-        if reading.sheet is None:
-            return about.visible == calamine.SheetVisibleEnum.Visible
-        return has_names([about.name], [reading.sheet])
+        visible = about.visible == calamine.SheetVisibleEnum.Visible
+        return has_names([about.name], [reading.sheet]) if reading.sheet else visible
 
-    def has_header(sheet: calamine.CalamineSheet) -> bool:
-        head = islice(sheet.iter_rows(), HEAD_ROWS)
-        return not wanted or any(has_names(map(text, row), wanted) for row in head)
-
-    with _unreadable(calamine.CalamineError):
-        book = calamine.CalamineWorkbook.from_filelike(stream)
-        names = [about.name for about in book.sheets_metadata if is_offered(about)]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheet = None
-        for candidate in (each for each in sheets if each.height):
-            if has_header(candidate):
-                sheet = candidate
+    with readable("workbook", calamine.CalamineError, OverflowError, ElementTree.ParseError):
+        stream.seek(0)
+        book, name, chosen = calamine.CalamineWorkbook.from_filelike(stream), "", list[Row]()
+        for about in filter(is_offered, book.sheets_metadata):
+            head = (found := rows(about.name))[:HEAD_ROWS]
+            suits = any(not wanted or has_names(row.split(SEPARATOR), wanted) for _, row in head)
+            name, chosen = (about.name, found) if suits or not chosen else (name, chosen)
+            if suits:
                 break
-            sheet = sheet or candidate
-    choices = f"--sheet chooses among {', '.join(map(quoted, book.sheet_names))}"
-    if sheet is None:
-        raise InputError(f"found no sheet with cells to read; {choices}")
-    done = 0
-
-    def rows() -> Iterator[Row]:
-        nonlocal done
-        done = 0
-        with _unreadable(calamine.CalamineError):
-            for row in sheet.iter_rows(preserve_errors=True):
-                done += 1
-                if row.count("") < len(row):  # One stray cell can add a million empty rows.
-                    yield done, SEPARATOR.join(map(text, row))
-
-    description = f"sheet {quoted(sheet.name)}" + f"; {choices}" * (len(book.sheet_names) > 1)
-    return Source(rows, lambda: (done, sheet.total_height + 1), description, "point")
+    sheets = listing([*map(quoted, book.sheet_names)])
+    if not chosen:
+        raise Doubt(f"found no sheet with cells to read among {sheets}", {"sheet": ...})
+    description = f"sheet {quoted(name)}" + f" of {sheets}" * (len(book.sheet_names) > 1)
+    return Source(lambda: iter(chosen), lambda line: (line, chosen[-1][0]), description)
 
 
-@contextmanager
-def _unreadable(fault: type[Exception]) -> Iterator[None]:
+def _inspect(stream: IO[bytes], name: str) -> list[tuple[int, int]]:
+    """Refuse a sheet with a far-off cell, and find the formulas that were never calculated.
+
+    Both show only in the XML of an .xlsx file. A program that writes formulas and cannot calculate
+    them saves nothing or 0 as their values, and asks for a full calculation on loading.
+    """
     try:
-        yield
-    except (fault, OverflowError) as error:  # A date or a duration can overflow.
-        raise InputError(f"this is not a workbook that can be read ({error})") from None
+        archive = zipfile.ZipFile(stream)
+        book, links = map(archive.read, ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"))
+        paths = {link.get("Id"): link.get("Target", "") for link in ElementTree.XML(links)}
+        sheets = {s.get("name"): s for s in ElementTree.XML(book).iterfind(".//{*}sheet")}
+        path = next(paths[key] for tag, key in sheets[name].items() if tag.endswith("}id"))
+        xml = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
+    except (KeyError, StopIteration, zipfile.error):  # It is of another format, or damaged.
+        return []
+    letters = re.findall(rb'<c r="([A-Z]+)\d+"[^>/]*+>', xml)
+    if last := re.match(rb'(?s:.*)<c r="[A-Z]+(\d{1,9})"[^>/]*+>', xml):
+        right = max({*letters}, key=_column)
+        if int(last[1]) * (_column(right) + 1) > max(_MAX_SPARSE_CELLS, 10 * len(letters)):
+            reach = f"reaches to {(right + last[1]).decode()} with {len(letters):,} cells filled"
+            raise Doubt(f"sheet {quoted(name)} {reach}; delete the stray cell far from the table")
+    found = _FORMULA.findall(xml) if re.search(rb'fullCalcOnLoad="(?:1|true)', book) else []
+    has_values = any(value not in (b"", b"0") for *_, value in found)
+    return [] if has_values else [(int(row) - 1, _column(column)) for column, row, _ in found]
+
+
+def _column(letters: bytes) -> int:
+    """The place of a column such as AB. That of A is 0."""
+    return reduce(lambda place, letter: 26 * place + letter - ord("@"), letters, 0) - 1

@@ -35,7 +35,7 @@ def refusal(read, content, **options):
 )
 def test_rows_that_are_not_data(read, extra, cause, kind):
     message = refusal(read, CLEAN + extra)
-    assert all(part in message for part in ("line 7", cause, "--skip 7", f"--skip {kind}"))
+    assert all(part in message for part in ("line 7", cause, "skip=['7']", f"skip=[{kind!r}]"))
     assert read(CLEAN + extra, skip=["7"]) == read(CLEAN + extra, skip=[kind]) == EXPECTED
 
 
@@ -67,7 +67,7 @@ def test_short_rows_can_be_padded(read):
 def test_one_mark_before_three_digits(read, text, point, comma):
     message = refusal(read, text)
     assert all(
-        part in message for part in ("line 3", "two ways", "--decimal point", "--decimal comma")
+        part in message for part in ("line 3", "two ways", "decimal='point'", "decimal='comma'")
     )
     assert read(text, decimal="point")["x"][1] == Fraction(point)
     assert read(text, decimal="comma")["x"][1] == Fraction(comma)
@@ -77,20 +77,20 @@ def test_one_mark_before_three_digits(read, text, point, comma):
     ("cells", "line", "cause"),
     [
         (["1", "2", "oops", "4"], 4, "is not a number"),
-        (["oops", "0", "1", "1", "0"], 2, "--missing oops"),
+        (["oops", "0", "1", "1", "0"], 2, "missing=['oops']"),
         (["1.5", "inf", "2.5"], 3, "is not a number"),
         (["1.5", "#DIV/0!", "2.5"], 3, "is not a number"),
         (["1.5", "(70)", "2.5"], 3, "is not a number"),
         (["1.5", "1_000", "2.5"], 3, "is not a number"),
         (["1.5", "1,234", "2.5"], 3, "two ways"),
-        (["1.5", "2,5", "3.5"], 3, "--decimal comma"),
+        (["1.5", "2,5", "3.5"], 3, "decimal='comma'"),
         (["$1", "€2", "$3"], 3, "unit"),
         (["0.5", "20%", "0.1"], 3, "unit"),
         (["12 kg", "13 kg", "12 kg"], 2, "not a plain number"),
         (["USD 12", "USD 13", "USD 12"], 2, "not a plain number"),
         (["(12)", "(13)", "(12)"], 2, "not a plain number"),
         *(
-            ([date, date], 2, "date")
+            ([date, date, date.replace("9", "8").replace("24", "23")], 2, "date")
             for date in ("2024-01-31", "31.01.2024", "1/2/24", "5 Jan 2024", "Jan 5, 2024", "9:30")
         ),
         *((["yes", "no", "no", twin], 5, "nearly 'yes'") for twin in ("Yes", "yes.", "ｙｅｓ")),
@@ -101,22 +101,28 @@ def test_one_mark_before_three_digits(read, text, point, comma):
 def test_a_doubtful_column_never_becomes_levels_silently(read, cells, line, cause):
     message = refusal(read, column(*cells))
     assert all(
-        p in message for p in (f"line {line}, column 'x'", cause, "--nominal x", "--exclude x")
+        p in message for p in (f"line {line}, column 'x'", cause, "nominal=['x']", "exclude=['x']")
     )
-    assert read(column(*cells), nominal=["x"])["x"] == cells
+    assert read(column(*cells), nominal=["x"], not_missing=["#DIV/0!"])["x"] == cells
     assert [*read(column(*cells), exclude=["x"])] == ["n"]
 
 
 @pytest.mark.parametrize(
-    "cells", [["1st", "2nd", "3rd"], ["18-25", "26-35", "36-45"], ["May", "June"], ["A1", "B2"]]
+    "cells",
+    [
+        *(["1st", "2nd", "3rd"], ["18-25", "26-35", "36-45"], ["May", "June"], ["A1", "B2"]),
+        *(["<=50K", ">50K"], ["1. Male", "2. Female"], ["2", "3", "5more"], ["0", "1", "3+"]),
+        *(["< 0 DM", "1 - 200 DM", "unknown"], ["2024-01", "2024-02"], ["+", "-"]),
+    ],
 )
 def test_ordinary_levels_with_digits(read, cells):
     assert read(column(*cells, *cells))["x"] == cells * 2
 
 
 def test_doubtful_columns_are_named_together(read):
-    message = refusal(read, "who,day\nAnn,2024-01-31\nBob,2024-01-31\nCy,2024-01-31\n")
-    assert all(part in message for part in ("--exclude who", "--exclude day"))
+    message = refusal(read, "who,day\nAnn,2024-01-31\nBob,2024-01-31\nCy,2024-02-29\n")
+    assert all(part in message for part in ("exclude=['who']", "exclude=['day']"))
+    assert message.endswith("exclude=['who', 'day']")
 
 
 @pytest.mark.parametrize("text", [CLEAN, "size,town\nbig,Köln\nbig,Paris\nsmall,Paris\n"])
@@ -131,7 +137,7 @@ def test_a_stray_word_far_down(read):
 
 def test_a_decimal_comma_far_down_where_points_are_usual(read):
     text = column(*range(5_000), "2,5", delimiter="\t")
-    assert all(part in refusal(read, text) for part in ("line 5002", "--decimal comma"))
+    assert all(part in refusal(read, text) for part in ("line 5002", "decimal='comma'"))
     assert read(text, decimal="comma")["x"][-1] == Fraction(5, 2)
 
 
@@ -151,10 +157,10 @@ def test_lines_count_blank_rows_and_line_breaks_in_cells(read):
             "line 1 repeats the column name 'a'",
             {"skip": ["1-1"], "names": ["a", "b"]},
         ),
-        ("1,2\n", "line 1 has numbers where the header should be", {"names": ["a", "b"]}),
+        ("1,2\n", "line 1 has values where the header should be", {"names": ["a", "b"]}),
         ("a,b,\n1,2,note\n", "line 2 has 'note' in column 3", {"columns": ["a", "b"]}),
         (",a,b\n0.5,1,2\n", "line 2 has '0.5' in column 1", {"columns": ["a", "b"]}),
-        ("a,b\ncm,kg\n1,2\n", "--skip 2", {"skip": ["2"]}),
+        ("a,b\ncm,kg\n1,2\n", "skip=['2']", {"skip": ["2"]}),
     ],
 )
 def test_headers(read, text, cause, options):
@@ -169,14 +175,14 @@ def test_headers(read, text, cause, options):
         ("a,b\n", {}, "no rows"),
         ('a,b\n1,"x\n2,y\n3,y\n', {}, "line 2 opens a quote"),
         ('a,b\n1,"x\n2,y\n3,"y\n', {}, "line 2 opens a quote"),
-        (b"a,b\n1,\x81\x8d\n", {}, "--encoding"),
-        ("a,b\n1,2\n".encode("utf-16-le"), {}, "--encoding"),
-        ("a,b\n1,2\n3,\0\n", {}, "line 3 has a NUL"),
-        (b"a,b\n1,\xe9\n", {"encoding": "utf-8"}, "--encoding"),
-        (CLEAN, {"encoding": "hex"}, "--encoding"),
-        (CLEAN, {"delimiter": "ab"}, "--delimiter"),
-        (CLEAN, {"skip": ["x"]}, "--skip"),
-        (CLEAN, {"skip": ["4-2"]}, "--skip"),
+        (b"a,b\n1,\x81\x8d\n", {}, "encoding=..."),
+        ("a,b\n1,2\n".encode("utf-16-le"), {}, "encoding=..."),
+        ("a,b\n1,2\n3,\0\n", {}, "it has a NUL"),
+        (b"a,b\n1,\xe9\n", {"encoding": "utf-8"}, "encoding=..."),
+        (CLEAN, {"encoding": "hex"}, "encoding=..."),
+        (CLEAN, {"delimiter": "ab"}, "delimiter=..."),
+        (CLEAN, {"skip": ["x"]}, "skip=..."),
+        (CLEAN, {"skip": ["4-2"]}, "skip=..."),
         (CLEAN, {"columns": ["cost"]}, "no column 'cost'; line 1 has 'price', 'area'"),
         (CLEAN, {"ordinal": {"town": ["Köln", "Paris"]}}, "line 5, column 'town': 'None'"),
         (CLEAN, {"ordinal": {"town": ["a", "a"]}}, "repeats a level"),
@@ -204,7 +210,9 @@ def test_limits(read, content):
     assert "past the limit" in refusal(read, content)
 
 
-def test_the_limit_on_levels(read):
+def test_the_limit_on_levels(read, monkeypatch):
+    assert len({*read(column(*range(50_000)), nominal=["x"])["x"]}) == 50_000
+    monkeypatch.setattr("reference.data.files.kinds.MAX_LEVELS", 10_000)
     assert "10,000 levels" in refusal(read, column(*range(10_001)), nominal=["x"])
 
 
@@ -214,7 +222,61 @@ def test_missing_values_and_weights_name_their_line(saved):
         data.complete()
     assert data.complete(drop=True).lines.tolist() == [2]
     assert data.complete(drop=True, features=False).lines.tolist() == [2, 4]
-    with pytest.raises(InputError, match="as are those below it; --exclude x"):
-        read_table(saved("y,x\n1,\n2,\n"), target="y").complete()
     with pytest.raises(InputError, match="line 3, column 'w': '-1' is negative"):
         read_table(saved("y,w\n1,-0\n2,-1\n"), Reading(), target="y", weights="w")
+
+
+@pytest.mark.parametrize("word", ["?", "N/A", "null", "#DIV/0!"])
+@pytest.mark.parametrize("quote", ["", "'"])
+def test_a_level_that_may_be_a_gap(read, word, quote):
+    text = column(*(quote + cell + quote for cell in ["a", "b", word, "a"]))
+    assert "line 4, column 'x'" in refusal(read, text)
+    assert read(text, missing=[word])["x"] == ["a", "b", None, "a"]
+    assert read(text, not_missing=[word])["x"] == ["a", "b", word, "a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "fitting", "is_doubted"),
+    [
+        ("t", range(1, 7), "tree", True),
+        ("t", range(3_000), "tree", True),
+        ("t", range(1, 7), "linear", False),
+        ("t", [*range(3_000), 0], "tree", False),
+        ("year", range(1947, 1963), "tree", False),
+        ("Id", range(1, 7), "linear", True),
+        ("PassengerId", range(892, 900), "linear", True),
+        ("shop_id", [1, 2, 3] * 3, "tree", False),
+        ("paid", range(1, 7), "linear", False),
+    ],
+)
+def test_a_column_that_numbers_the_rows(saved, name, numbers, fitting, is_doubted):
+    path = saved(f"{name},x,y\n" + "".join(f"{n},{n % 2},{n % 5}\n" for n in numbers))
+    if is_doubted:
+        with pytest.raises(InputError, match=f"column '{name}' seems only to number the rows"):
+            read_table(path, target="y", fitting=fitting)
+    chosen = [Reading(numeric=[name]), Reading(columns=[name, "x"])]
+    for reading in chosen if is_doubted else [Reading()]:
+        assert read_table(path, reading, target="y", fitting=fitting).X.names == (name, "x")
+
+
+def test_one_error_has_the_doubts_of_the_whole_file(saved):
+    rows = [f"Person no {n},{n % 7},{n % 9},{n % 2}\n" for n in range(30_000)]
+    rows[15_000], rows[29_000] = "Ann,?,1,0\n", "Bob,1,n.a.,0\n"
+    path = saved("name,a,b,y\n" + "".join(rows) + "Total,,,15000\n")
+    with pytest.raises(InputError) as caught:
+        read_table(path, target="y", fitting="linear")
+    assert all(f"line {line}" in str(caught.value) for line in (2, 15_002, 29_002, 30_002))
+    assert "--" not in str(caught.value)
+    options = dict(caught.value.settling)
+    drop = options.pop("drop_missing")
+    data = read_table(path, Reading(**options), target="y", fitting="linear", drop_missing=drop)
+    assert (data.X.names, data.X.n_rows) == (("a", "b"), 29_998)
+
+
+@pytest.mark.parametrize("text", ["1.5,2,a\n2.5,3,b\n4,5,a\n", "p,x,a\np,y,b\nq,x,a\nq,y,a\n"])
+def test_a_first_row_of_values_is_no_header(saved, text):
+    for target in (None, "a", "V3"):
+        with pytest.raises(InputError, match="no_header=True"):
+            read_table(saved(text), target=target)
+    data = read_table(saved("# a note\n" + text), Reading(no_header=True), target="V3")
+    assert (data.X.names, data.X.n_rows) == (("V1", "V2"), text.count("\n"))

@@ -1,13 +1,18 @@
 """Files as people save them give the clean file's values."""
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
 import unicodedata
+import zipfile
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
+from reference import InputError
 from reference.data.files import Reading, read_table
 from tests.data.files.samples import EXPECTED, ROWS, cells, contents, written
 
@@ -21,11 +26,28 @@ def with_prices(*prices, **form):
     return written([[p, *row[1:]] for p, row in zip(["price", *prices], ROWS, strict=True)], **form)
 
 
+def zipped(**files):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return stream.getvalue()
+
+
 FORMS = {
     "clean": CLEAN,
     "semicolons": written(delimiter=";"),
     "tabs": written(delimiter="\t"),
     "bars": written(delimiter="|"),
+    "one space": written(delimiter=" "),
+    "aligned": "".join("".join(f"{cell:>9}" for cell in row) + " \n" for row in ROWS),
+    "aligned with tabs": written(delimiter="\t").replace("\tK", "\t\tK"),
+    "spaces, then a tab": written(delimiter="\t").replace("\t", "   ").replace("   K", "\tK"),
+    "as R's write.table": written([ROWS[0], *NUMBERED[1:]], delimiter=" ", quoting=csv.QUOTE_ALL),
+    "single quotes": written(quotechar="'", quoting=csv.QUOTE_ALL),
+    "gzip": gzip.compress(CLEAN.encode("cp1252")),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "ZIP": zipped(houses=CLEAN),
     "decimal commas": written(COMMAS, delimiter=";"),
     "decimal commas and tabs": written(COMMAS, delimiter="\t"),
     "quoted decimal commas": written(COMMAS),
@@ -166,6 +188,68 @@ def test_spaces_between_cells(read):
     assert read("a  b\n1   2\n 3 4\n", delimiter="space") == {"a": [1, 3], "b": [2, 4]}
 
 
+@pytest.mark.parametrize(
+    ("text", "towns"),
+    [
+        ("town\nNew York\nNew York\n", ["New York"] * 2),
+        ("Big towns listed\nn\ttown\n1\tNew York\n2\tNew York\n", ["New York"] * 2),
+        ("n town\n1 'New York'\n2 Rome\n", ["New York", "Rome"]),
+        ("n,town\n1,'Rome, NY'\n2,'Rome'\n3,Rome\n", ["Rome, NY", "Rome", "Rome"]),
+        ("n,town\n1,'s-Hertogenbosch\n2,L'Aquila\n", ["'s-Hertogenbosch", "L'Aquila"]),
+    ],
+)
+def test_spaces_and_apostrophes_in_labels(read, text, towns):
+    assert read(text)["town"] == towns
+
+
+def test_booleans(saved):
+    path = saved("b,y\nTrue,TRUE\nfalse,FALSE\n,TRUE\nTRUE,TRUE\n")
+    data = read_table(path, target="y", numeric=["y"])
+    assert [*map(repr, contents(data)["b"])] == ["True", "False", "None", "True"]
+    assert cells(data.y) == [1, 0, 1, 1]
+
+
+def test_parquet(saved):
+    import pandas as pd
+
+    frame = pd.DataFrame(
+        {"x": [0.1, None], "f": np.float32([0.1, 3]), "n": [2**62 + 1, 1], "b": [True, False]},
+        index=["p", "q"],
+    ).assign(g=pd.Categorical(["a,b", "c"]))
+    data, tenth = read_table(saved(frame.to_parquet())), Fraction(1, 10)
+    assert contents(data) == frame.to_dict("list") | {"x": [tenth, None], "f": [tenth, 3]}
+    assert [column.source for column in data.X.columns[:2]] == ["decimal", "float32"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"% a note\n\n@RELATION weather\n", "the ARFF format"),
+        (b'[{"x": 1, "y": 2}]', "the JSON format"),
+        (gzip.compress(b"X\n\0\0\0\3"), "the R format"),
+        (b"<stata_dta><header>", "the Stata format"),
+        (b"ARROW1\0\0", "the Feather format"),
+        (zipped(a=CLEAN, b=CLEAN), "a ZIP archive of 2 files"),
+        (FORMS["gzip"][:-20], "this gzip file cannot be read"),
+        (b"PAR1\x15 and no more", "this Parquet file cannot be read"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_formats_are_named(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_groups_can_be_a_feature_too(saved):
+    path = saved("g,x,y\n7,1,1\n9,2,2\n7,3,4\n")
+    assert read_table(path, target="y", groups="g").X.names == ("x",)
+    data = read_table(path, Reading(columns=["g"]), target="y", groups="g")
+    assert (data.groups.codes.tolist(), data.X.columns[0].numerators.tolist()) == (
+        [0, 1, 0],
+        [7, 9, 7],
+    )
+
+
 def test_a_very_long_run_of_spaces(read):
     cell = "a" + " " * 1_000_000 + "b"
     assert read(f"n,g\n1,{cell}\n2,  c\n2,  c\n")["g"] == [cell, "c", "c"]
@@ -220,7 +304,7 @@ def test_the_remarks_say_what_was_read(saved):
 
 
 def test_outside_files_need_no_options(shared):
-    paths = sorted((shared / "data").glob("*/*.csv"))
+    paths = [path for path in shared.glob("data/*/*.csv") if path.parent.name != "published"]
     assert len(paths) >= 29
     for path in paths:
         found = contents(read_table(path))

@@ -14,13 +14,15 @@ from tests.data.files.samples import EXPECTED, ROWS, cells
 NUMBERS = [ROWS[0], *([float(a), float(b), c, int(d)] for a, b, c, d in ROWS[1:])]
 
 
-def workbook(**sheets):
+def workbook(merge=(), **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+        for span in merge:
+            sheet.merge_cells(span)
     book.save(stream := io.BytesIO())
     return stream.getvalue()
 
@@ -44,7 +46,7 @@ def test_sheets(read):
     book = workbook(empty=[], first=[["x"], [1]], Second=[["y"], [True], [None], ["a\r\nb"]])
     assert read(book) == {"x": [1]}
     assert read(book, sheet="second") == {"y": ["TRUE", "a\nb"]}
-    with pytest.raises(InputError, match="--sheet chooses among 'empty', 'first', 'Second'"):
+    with pytest.raises(InputError, match="to read among 'empty', 'first', 'Second'"):
         read(book, sheet="third")
 
 
@@ -63,7 +65,10 @@ def test_lines_are_the_sheets_rows(read):
     ("column", "cause"),
     [
         ([1, "#DIV/0!", 2], "line 3, column 'x': '#DIV/0!'"),
-        ([datetime.date(2024, 1, 31)] * 2, "line 2, column 'x': '2024-01-31' is a date"),
+        (
+            [datetime.date(2024, 1, day) for day in (31, 30)],
+            "line 2, column 'x': '2024-01-31' is a date",
+        ),
     ],
 )
 def test_errors_and_dates_are_not_numbers(read, column, cause):
@@ -71,8 +76,29 @@ def test_errors_and_dates_are_not_numbers(read, column, cause):
         read(workbook(a=[["x"], *([cell] for cell in column)]))
 
 
+def test_a_merged_cell_counts_in_each_row_and_a_merged_title_once(read):
+    rows = [["Sales"], ["g", "x", "y"], ["a", 1, 2], [None, 3], [], ["b", 4, 5]]
+    book = workbook(["A1:C1", "A3:A5", "B4:C4"], a=rows)
+    assert read(book) == {"g": ["a", "a", "b"], "x": [1, 3, 4], "y": [2, 3, 5]}
+
+
+def test_a_formula_with_no_saved_value_among_numbers(read):
+    book = workbook(a=[["x", "y"], *([n, 1] for n in range(1_500)), [7, "=A2+1"]])
+    with pytest.raises(InputError, match=r"line 1502, column 'y': .* no saved value"):
+        read(book)
+    assert [*read(book, exclude=["y"])] == ["x"]
+
+
+def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(read):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"], book.active["CU1000000"] = "x", 1, "stray"
+    book.save(stream := io.BytesIO())
+    with pytest.raises(InputError, match="reaches to CU1000000 with 3 cells filled"):
+        read(stream.getvalue())
+
+
 def test_a_damaged_workbook(read):
-    with pytest.raises(InputError, match="not a workbook"):
+    with pytest.raises(InputError, match="file cannot be read"):
         read(workbook(a=ROWS)[:500])
 
 
