@@ -17,3 +17,8 @@ def poisson_deviance(y: F, value: F, log: Callable[[F], F]) -> F:
 def poisson_score(total: F, weight: F, log: Callable[[F], F]) -> F:
     """2·S·ln(S/W). A node's deviance about its mean is 2·Σw·y·ln y less this."""
     return log(total / weight) * total * 2
+
+
+def node_deviance(logarithms: F, total: F, weight: F, log: Callable[[F], F]) -> F:
+    """A node's deviance about its mean, where `logarithms` is Σw·y·ln y."""
+    return logarithms * 2 - poisson_score(total, weight, log)

@@ -27,9 +27,22 @@ def squared_error(squares: F, total: F, weight: F) -> F:
     return squares - variance_score(total, weight)
 
 
+def absolute_error(value: F, total: F, weight: F, total_below: F, weight_below: F) -> F:
+    """Σw|y − v|, from S and W and from the same sums over the rows below v.
+
+    Rows equal to v may be counted as below it or not. A weighted median minimises this.
+    """
+    return total - 2 * total_below - value * (weight - 2 * weight_below)
+
+
+def gini_term(count: F) -> F:
+    """c², which is what one class adds to the numerator of `gini_score`."""
+    return count**2
+
+
 def gini_score(counts: Indexed[F], weight: F, classes: Summation[F]) -> F:
     """Σcₖ²/W."""
-    return classes(lambda k: counts(k) ** 2) / weight
+    return classes(lambda k: gini_term(counts(k))) / weight
 
 
 def gini(counts: Indexed[F], weight: F, classes: Summation[F]) -> F:
@@ -37,9 +50,14 @@ def gini(counts: Indexed[F], weight: F, classes: Summation[F]) -> F:
     return 1 - gini_score(counts, weight, classes) / weight
 
 
+def entropy_term(count: F, log: Callable[[F], F]) -> F:
+    """c·log c. `log` may return anything finite at zero, since 0·log 0 = 0."""
+    return log(count) * count
+
+
 def entropy_score(counts: Indexed[F], weight: F, classes: Summation[F], log: Callable[[F], F]) -> F:
-    """Σcₖ·log cₖ − W·log W. `log` may return anything finite at zero, since 0·log 0 = 0."""
-    return classes(lambda k: log(counts(k)) * counts(k)) - log(weight) * weight
+    """Σcₖ·log cₖ − W·log W."""
+    return classes(lambda k: entropy_term(counts(k), log)) - entropy_term(weight, log)
 
 
 def entropy(counts: Indexed[F], weight: F, classes: Summation[F], log: Callable[[F], F]) -> F:

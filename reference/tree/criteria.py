@@ -6,16 +6,19 @@ candidates are filtered. Both go through the methods here.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from reference.exact.logarithms import log2
+from reference.exact.logarithms import ln, log2
 from reference.formulas import impurity
-from reference.formulas.algebra import over
+from reference.formulas.algebra import Indexed, Summation, over
+from reference.formulas.deviance import poisson_score
 
-CriterionName: TypeAlias = Literal["variance", "gini", "twoing", "entropy"]
+CriterionName: TypeAlias = Literal[
+    "variance", "absolute_error", "poisson", "gini", "twoing", "entropy"
+]
 
 Quantity: TypeAlias = Any
 """A rational, a sum of logarithms, or an array of floats: a result is of its arguments' kind."""
@@ -38,6 +41,8 @@ class Criterion(ABC):
     """Whether its score is a sum of squares over W, so that centred sums give the same gains."""
     logarithmic = False
     """Whether its gains are sums of logarithms, and not rationals."""
+    needs_positive = False
+    """Whether y may not be negative, and each child needs Σwy > 0."""
 
     @abstractmethod
     def score(self, sums: Sums) -> Quantity:
@@ -80,15 +85,72 @@ class Variance(Criterion):
         return impurity.variance_score(total, weight)
 
 
-class Gini(Criterion):
-    """The chance that two rows drawn from a node differ in class."""
+class AbsoluteError(Criterion):
+    """Least absolute deviation: a node predicts its median."""
 
-    name: CriterionName = "gini"
-    classifies = quadratic = True
+    name = "absolute_error"
+    multiway = False
+
+    def score(self, sums: Sums) -> Quantity:
+        raise TypeError("the absolute error depends on a node's targets, and not just their sums")
+
+
+class Poisson(Criterion):
+    """The deviance of counts: a node predicts its mean, which must be positive."""
+
+    name = "poisson"
+    multiway = False
+    logarithmic = needs_positive = True
+
+    def score(self, sums: Sums) -> Quantity:
+        weight, total = sums
+        return poisson_score(total, weight, _ln)
+
+    def gain(self, children: Sequence[Sums], parent_score: Quantity = None) -> Quantity:
+        """In floats, a split that leaves a child with Σwy = 0 gains −∞."""
+        gains = super().gain(children, parent_score)
+        for _, total in children if isinstance(gains, np.ndarray) else ():
+            np.copyto(gains, -np.inf, where=total == 0)
+        return gains
+
+
+class ByClass(Criterion):
+    """A criterion whose score adds up one term for each class."""
+
+    classifies = True
+
+    @abstractmethod
+    def score_over(
+        self, counts: Indexed[Quantity], weight: Quantity, classes: Summation[Quantity]
+    ) -> Quantity:
+        """The score, with the sum over the classes left to the caller."""
+
+    @abstractmethod
+    def class_term(self, count: Quantity) -> Quantity:
+        """What a class of this weight adds to that sum."""
 
     def score(self, sums: Sums) -> Quantity:
         weight, *counts = sums
-        return impurity.gini_score(counts.__getitem__, weight, over(len(counts)))
+        return self.score_over(counts.__getitem__, weight, over(len(counts)))
+
+    def score_of_terms(self, terms: Quantity, weight: Quantity) -> Quantity:
+        """The score of a node whose classes' terms add up to `terms`."""
+        return self.score_over(lambda k: k, weight, lambda term: terms)
+
+
+class Gini(ByClass):
+    """The chance that two rows drawn from a node differ in class."""
+
+    name: CriterionName = "gini"
+    quadratic = True
+
+    def score_over(
+        self, counts: Indexed[Quantity], weight: Quantity, classes: Summation[Quantity]
+    ) -> Quantity:
+        return impurity.gini_score(counts, weight, classes)
+
+    def class_term(self, count: Quantity) -> Quantity:
+        return impurity.gini_term(count)
 
     def impurity(self, sums: Sums) -> Quantity:
         weight, *counts = sums
@@ -112,30 +174,44 @@ class Twoing(Gini):
         return GINI
 
 
-class Entropy(Criterion):
-    """The information in a row's class, in bits."""
+class Entropy(ByClass):
+    """The information in a row's class: in bits, unless another `log` is given."""
 
     name = "entropy"
-    classifies = logarithmic = True
+    logarithmic = True
 
-    def score(self, sums: Sums) -> Quantity:
-        weight, *counts = sums
-        return impurity.entropy_score(counts.__getitem__, weight, over(len(counts)), _log2)
+    def __init__(self, log: Callable[[Quantity], Quantity] | None = None) -> None:
+        self.log = log or _log2
+
+    def score_over(
+        self, counts: Indexed[Quantity], weight: Quantity, classes: Summation[Quantity]
+    ) -> Quantity:
+        return impurity.entropy_score(counts, weight, classes, self.log)
+
+    def class_term(self, count: Quantity) -> Quantity:
+        return impurity.entropy_term(count, self.log)
 
     def impurity(self, sums: Sums) -> Quantity:
         weight, *counts = sums
-        return impurity.entropy(counts.__getitem__, weight, over(len(counts)), _log2)
-
-
-VARIANCE, GINI, TWOING, ENTROPY = Variance(), Gini(), Twoing(), Entropy()
-CRITERIA: dict[str, Criterion] = {
-    "squared_error": VARIANCE,
-    **{criterion.name: criterion for criterion in (VARIANCE, GINI, TWOING, ENTROPY)},
-}
-"""Each criterion by its name. The variance goes by scikit-learn's name too."""
+        return impurity.entropy(counts.__getitem__, weight, over(len(counts)), self.log)
 
 
 def _log2(weight: Quantity) -> Quantity:
     if isinstance(weight, np.ndarray):
         return np.log2(np.maximum(weight, 1))  # the filter's weights are whole, so this spares 0
     return log2(weight)
+
+
+def _ln(mean: Quantity) -> Quantity:
+    if isinstance(mean, np.ndarray):
+        return np.log(np.maximum(mean, np.finfo(np.float64).tiny))  # this too spares only 0
+    return ln(mean)
+
+
+VARIANCE, ABSOLUTE_ERROR, POISSON = Variance(), AbsoluteError(), Poisson()
+GINI, TWOING, ENTROPY = Gini(), Twoing(), Entropy()
+CRITERIA: dict[str, Criterion] = {
+    "squared_error": VARIANCE,
+    **{rule.name: rule for rule in (VARIANCE, ABSOLUTE_ERROR, POISSON, GINI, TWOING, ENTROPY)},
+}
+"""Each criterion by its name. The variance goes by scikit-learn's name too."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Column, Levels, Rationals, Rows, Table
+from reference.data.columns import Column, Floats, Levels, Rationals, Rows, Table
 from reference.data.inputs import (
     Data,
     Nominal,
@@ -17,11 +17,13 @@ from reference.data.inputs import (
     as_weights,
     require_complete,
 )
+from reference.data.pairing import paired
 from reference.errors import InputError
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.settings import MAX_BRANCHES as MAX_BRANCHES
 from reference.tree.settings import Reason as Reason
 from reference.tree.settings import Settings as Settings
+from reference.tree.splits import is_nominal
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,16 @@ def observe(table: Table, y: Data, weights: Data, classify: bool) -> Observation
     return data if positive.all() else data.take(positive)
 
 
+def require_counts(target: Column) -> None:
+    """Refuse a target that has no Poisson deviance."""
+    assert not isinstance(target, Levels)
+    values = target.values if isinstance(target, Floats) else target.numerators
+    if values.min() < 0:
+        raise InputError("y has a negative value, which the criterion 'poisson' does not allow")
+    if values.max() == 0:
+        raise InputError("y is all zeros, but the criterion 'poisson' needs a positive mean")
+
+
 def make_problem(
     X: Data,
     y: Data,
@@ -85,8 +97,13 @@ def make_problem(
 
     A class whose rows all weigh nothing is dropped with them, unless `every_class`.
     """
+    X, y, weights = paired(X, y=y, weights=weights)
     table = as_table(X, nominal=nominal, ordinal=ordinal, names=names)
     data = observe(table, y, weights, settings.rule.classifies)
+    if settings.rule.needs_positive:
+        require_counts(data.target)
+    if settings.min_weight_share and any(map(is_nominal, table.columns)):
+        raise InputError("min_weight_share cannot be used with nominal features")
     if settings.surrogates is None:
         settings = replace(settings, surrogates=not settings.best_side and data.table.has_gaps())
     if not isinstance(data.target, Levels):

@@ -8,7 +8,7 @@ from flint import fmpq
 from reference.data import options
 from reference.errors import InputError
 from reference.exact.rational import Number, fraction
-from reference.tree.criteria import CRITERIA, Criterion
+from reference.tree.criteria import CRITERIA, VARIANCE, Criterion
 
 MAX_BRANCHES = 20
 MAX_SEED = 2**32 - 1
@@ -79,13 +79,14 @@ class Settings:
     @property
     def allowed_bound(self) -> options.Bound | None:
         """`allowed` as a float or a rational that is not negative."""
-        name = "allowed_error" if self.rule.classifies else "allowed_variance"
+        name = "allowed_variance" if self.rule is VARIANCE else "allowed_error"
         given = fraction(self.allowed) if isinstance(self.allowed, fmpq) else self.allowed
         return None if given is None else options.bound(name, given)
 
     @property
     def allowed_reason(self) -> Reason:
-        return "within the allowed error" if self.rule.classifies else "within the allowed variance"
+        by_variance = self.rule is VARIANCE
+        return "within the allowed variance" if by_variance else "within the allowed error"
 
     @property
     def best_side(self) -> bool:

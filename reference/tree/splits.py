@@ -1,4 +1,4 @@
-"""One question about one feature, and the rules that all searches for one share."""
+"""A split of one feature, and the rules that all searches for one share."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -29,14 +29,22 @@ class Split:
     feature: int
     keys: tuple[fmpq, ...]
     branches: tuple[int, ...]
+    gaps: int | None = None
+    """The branch for missing values, if the split was chosen with one."""
+
+    @property
+    def n_branches(self) -> int:
+        return max(*self.branches, self.gaps or 0) + 1
 
     @property
     def nominal(self) -> bool:
         return len(self.keys) == len(self.branches)
 
     def branch(self, value: fmpq | None) -> int | None:
-        """The value's branch, or None if it is missing or a level that the split never saw."""
-        if value is None or (self.nominal and value not in self.keys):
+        """The value's branch, or None if the split has no answer for it."""
+        if value is None:
+            return self.gaps
+        if self.nominal and value not in self.keys:
             return None
         return self.branches[bisect_left(self.keys, value)]
 

@@ -6,10 +6,19 @@ from dataclasses import fields
 from decimal import Decimal
 from fractions import Fraction
 
-from reference import fit_classification_tree, fit_regression_tree
+import numpy as np
+from flint import fmpq
+
+from reference.exact.logarithms import to_public
+from reference.exact.rational import fraction
+from reference.plain import cart, tree_problem
+from reference.plain import criteria as plain_criteria
+from reference.tree import ClassificationTree, RegressionTree, criteria
+from reference.tree.engine.growth import grow
 from reference.tree.problem import make_problem
 from reference.tree.settings import Settings
 
+CRITERIA = sorted({rule.name for rule in criteria.CRITERIA.values()})
 NUMBERS = {
     "few": lambda r: r.randrange(3),
     "halves": lambda r: r.randrange(-4, 5) / 2,
@@ -57,9 +66,12 @@ def awkward(seed, criterion, *, plain=False):
             else:
                 options.setdefault("ordinal", {})[index] = "fbgadce"
         columns.append([None if gaps and r.random() < 0.2 else x for x in column])
-    if criterion == "variance":
+    rule = Settings(criterion).rule
+    if not rule.classifies:
         draw = r.choice([*NUMBERS.values()])
         y = [draw(r) for _ in range(n)]
+        if rule.needs_positive:
+            y = [abs(y[0]) or 1, *(abs(value) * (r.random() < 0.7) for value in y[1:])]
     else:
         y = r.choices("pqrs"[: r.randint(2, 4)], k=n)
     if r.random() < 0.4:
@@ -69,21 +81,74 @@ def awkward(seed, criterion, *, plain=False):
     if not plain:
         k = range(len(set(y)))
         choices |= {"allowed": [0, 0.25, Fraction(1, 3)], "surrogates": [True, False]}
-        choices |= {"branches": [2 if criterion == "twoing" else r.choice([3, 3, 4])]}
-        if criterion != "variance":
+        choices |= {"branches": [r.choice([3, 3, 4]) if rule.multiway else 2]}
+        if rule.classifies:
             choices["priors"] = [[r.choice([0.1, 0.2, 0.5]) for _ in k]]
             choices["costs"] = [[[r.randint(1, 3) * (a != b) for b in k] for a in k]]
     options |= {name: r.choice(values) for name, values in choices.items() if r.random() < 0.25}
     return [list(row) for row in zip(*columns, strict=True)], y, options
 
 
-def fit(X, y, criterion, allowed=None, **options):
-    if criterion == "variance":
-        return fit_regression_tree(X, y, allowed_variance=allowed, **options)
-    return fit_classification_tree(X, y, criterion, allowed_error=allowed, **options)
+def with_any_options(seed, criterion):
+    """An awkward problem, perhaps with the best side for gaps, drawn features or a least weight."""
+    X, y, options = awkward(seed, criterion)
+    r, two_way = random.Random(seed), options.get("branches", 2) == 2
+    if two_way and r.random() < 0.35:
+        options |= {"missing": "best_side", "surrogates": None}
+        X = [[None if r.random() < 0.15 else x for x in row] for row in X]
+    if r.random() < 0.25:
+        options |= {"max_features": r.randint(1, 2), "seed": r.choice([0, 1, 2**32 - 1])}
+    if two_way and "nominal" not in options and r.random() < 0.15:
+        options["min_weight_share"] = r.choice([0.1, 0.25, 0.5])
+    return X, y, options
+
+
+def _settings_apart(options):
+    names = {field.name for field in fields(Settings)}
+    return [{k: v for k, v in options.items() if (k in names) == own} for own in (True, False)]
 
 
 def problem_of(X, y, criterion, **options):
-    names = {field.name for field in fields(Settings)} & {*options}
-    settings = Settings(criterion, **{name: options.pop(name) for name in names})
-    return make_problem(X, y, settings, **options)
+    settings, others = _settings_apart(options)
+    return make_problem(X, y, Settings(criterion, **settings), **others)
+
+
+def fit(X, y, criterion, **options):
+    problem = problem_of(X, y, criterion, **options)
+    kind = ClassificationTree if problem.classes else RegressionTree
+    return kind(problem.data.table.schema, problem.settings, grow(problem))
+
+
+def plain_tree(X, y, criterion, **options):
+    settings, others = _settings_apart(options)
+    settings = tree_problem.Settings(criterion.replace("variance", "squared_error"), **settings)
+    X, y = (part.tolist() if isinstance(part, np.ndarray) else part for part in (X, y))
+    return cart.grow(tree_problem.make_problem(X, y, settings, **others))
+
+
+def agrees(X, y, criterion, **options):
+    """Whether the engine grows the plain tree, with its reasons, values, losses and gains."""
+    tree, plain = fit(X, y, criterion, **options), plain_tree(X, y, criterion, **options)
+    grown, structure = tree.grown, tree.grown.structure
+
+    def splits(node):
+        for index in range(*structure.first_split[node : node + 2]):
+            kind = plain.problem.features[structure.splits.feature[index]].kind
+            split = structure.splits.split(index, kind == "nominal")
+            yield split.feature, tuple(map(fraction, split.keys)), split.branches, split.gaps
+
+    def ours(node):
+        index = node.index
+        gain = 0 if node.is_leaf else to_public(grown.gain(tree.settings.rule, index))
+        value, loss = (
+            fraction(fmpq(grown.sums.values[[index]].item())),
+            to_public(grown.sums.losses[index]),
+        )
+        return node.n_rows, node.reason, [*splits(index)], value, loss, gain
+
+    def theirs(node):
+        found = [node.split, *(one.split for one in node.surrogates)] if node.split else []
+        loss = plain_criteria.loss(plain.problem, node.rows, node.value)
+        return len(node.rows), node.reason, found, node.value, loss, node.gain
+
+    return [*map(ours, tree.nodes)] == [*map(theirs, plain.nodes)]

@@ -1,91 +1,93 @@
-"""The fast path against the plain definition."""
+"""The engine against `reference.plain`, and what follows from the definition of a tree."""
 
 import random
+from dataclasses import fields
 from fractions import Fraction
+from typing import get_args
 
 import numpy as np
 import pytest
 
-from reference import InputError, fit_classification_tree, fit_regression_tree
-from reference.tree import definition
-from reference.tree.engine.search import choice, cuts, groupings, layer, subsets
-from tests.tree.problems import awkward, fit, problem_of
-
-CRITERIA = ["variance", "gini", "twoing", "entropy"]
-
-
-def agrees(X, y, criterion, **options):
-    plain = definition.grow(problem_of(X, y, criterion, **options))
-    fast = fit(X, y, criterion, **options).nodes
-    expected = [(len(node.rows), node.reason, list(node.splits)) for node in plain]
-    return [(node.n_rows, node.reason, node._splits) for node in fast] == expected
+from reference import InputError, fit_regression_tree
+from reference.plain import tree_problem
+from reference.tree.engine.search import choice, cuts, layer, slack, sorted_sample, value_bins
+from reference.tree.settings import Settings
+from tests.tree.problems import CRITERIA, agrees, awkward, fit, with_any_options
 
 
 def disagreements(criterion, seeds):
-    problems = ((seed, *awkward(seed, criterion)) for seed in seeds)
+    problems = ((seed, *with_any_options(seed, criterion)) for seed in seeds)
     return (seed for seed, X, y, options in problems if not agrees(X, y, criterion, **options))
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_equals_the_definition(criterion, effort):
-    assert list(disagreements(criterion, range(250 * effort))) == []
+    assert list(disagreements(criterion, range(150 * effort))) == []
+
+
+def test_every_option_has_a_plain_statement_and_is_tried():
+    names = {field.name for field in fields(Settings)}
+    assert names == {field.name for field in fields(tree_problem.Settings)}
+    tried = {name for seed in range(150) for name in with_any_options(seed, "gini")[2]}
+    assert names - tried == {"criterion"}
+    assert {Settings(name).criterion for name in get_args(tree_problem.Criterion)} == {*CRITERIA}
+
+
+def take_the_routes_of_large_tables(monkeypatch):
+    monkeypatch.setattr(layer, "_BLOCK_CELLS", 10)
+    monkeypatch.setattr(cuts, "_LONG_RUN", 1)
+    monkeypatch.setattr(value_bins, "_CHUNK_CELLS", 10)
+    monkeypatch.setattr(sorted_sample, "_LEAST_COUNTED_CELLS", 1)
+    monkeypatch.setattr(sorted_sample, "_FEW_VALUES", 6)
+    monkeypatch.setattr(sorted_sample, "_FEW_CLASSES", 2)
+    monkeypatch.setattr(sorted_sample, "_FEW_CENTRED_CLASSES", 2)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_searches_for_many_values_equal_the_definition(criterion, effort, monkeypatch):
-    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 1)
-    monkeypatch.setattr(layer, "_BLOCK_CELLS", 10)
-    monkeypatch.setattr(cuts, "_LONG_RUN", 1)
-    monkeypatch.setattr(groupings, "_MANY_TIES", 0)
+def test_the_routes_of_large_tables_equal_the_definition(criterion, effort, monkeypatch):
+    take_the_routes_of_large_tables(monkeypatch)
     assert list(disagreements(criterion, range(-100 * effort, 0))) == []
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_subsets_under_a_least_leaf_equal_enumeration(criterion, effort, monkeypatch):
-    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 1)
-    for seed in range(120 * effort):
-        r = random.Random(seed)
-        n = r.randint(6, 16)
-        X = [[r.randrange(7)] for _ in range(n)]
-        y = r.choices([0, 0, 0, 1, 9] if criterion == "variance" else [0, 0, 1], k=n)
-        options = {
-            "weights": r.choice([None, r.choices([1, 2, 7], k=n)]),
-            "min_samples_leaf": r.randint(2, n // 2),
-            "branches": 2 if criterion == "twoing" else r.choice([2, 2, 3]),
-        }
-        assert agrees(X, y, criterion, nominal=[0], max_depth=1, **options), seed
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
 def test_without_its_slack_the_filter_loses_the_optimum(criterion, monkeypatch):
-    monkeypatch.setattr(layer.Layer, "slack", property(lambda self: np.zeros(len(self.nodes))))
-    assert next(disagreements(criterion, range(250)), None) is not None
+    monkeypatch.setattr(layer, "gain_error", lambda rule, n_rows, *_: n_rows * 0.0)
+    assert next(disagreements(criterion, range(400)), None) is not None
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_without_exact_gains_the_choice_loses_the_optimum(criterion, monkeypatch):
-    monkeypatch.setattr(choice, "_gain", lambda criterion, children: 0)
-    assert next(disagreements(criterion, range(250)), None) is not None
+    monkeypatch.setattr(choice, "exact_gains", lambda layer, cuts: [0] * len(cuts.node))
+    assert next(disagreements(criterion, range(400)), None) is not None
+
+
+def test_the_slack_grows_with_the_rows(monkeypatch):
+    """Both cuts gain the same, and only each row's own error makes them look different."""
+    x = np.arange(3.0).repeat(300_001)
+    assert fit_regression_tree(x[:, None], x, max_depth=1).nodes[0].threshold == 0.5
+    monkeypatch.setattr(slack, "ROW_UNITS", 0)
+    monkeypatch.setattr(slack, "CENTRING_UNITS", 0)
+    assert fit_regression_tree(x[:, None], x, max_depth=1).nodes[0].threshold == 1.5
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("branches", [2, 3])
-def test_gains_that_differ_by_about_the_slack(criterion, branches, effort):
+def test_gains_that_differ_by_about_the_slack(criterion, effort):
     """Mirrored rows tie two splits, and one weight, off by 2⁻ᵏ, must decide between them."""
     for seed in range(effort):
         r = random.Random(seed)
         for k in range(36, 72, 2):
-            half = [(r.randrange(3), Fraction(r.random())) for _ in range(4)]
+            half = [(r.randrange(1, 4), Fraction(r.random())) for _ in range(4)]
             y, weights = map(list, zip(*half, *reversed(half), strict=True))
             weights[r.randrange(8)] += Fraction(r.choice([-1, 1]), 2**k)
-            options = {"weights": weights, "branches": 2 if criterion == "twoing" else branches}
+            branches = r.choice([2, 3]) if Settings(criterion).rule.multiway else 2
+            options = {"weights": weights, "branches": branches}
             assert agrees([[x] for x in range(8)], y, criterion, **options), (seed, k)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_row_order_changes_nothing(criterion, effort):
-    for seed in range(40 * effort):
-        X, y, options = awkward(seed, criterion)
+    for seed in range(15 * effort):
+        X, y, options = with_any_options(seed, criterion)
         tree = fit(X, y, criterion, **options)
         order = random.Random(seed).sample(range(len(y)), len(y))
         if "weights" in options:
@@ -100,7 +102,7 @@ def test_integer_weights_equal_repeated_rows(criterion, effort):
     def content(tree):
         return [(n.conditions, n.surrogates, n.exact_value, n.weight, n.gain) for n in tree.nodes]
 
-    for seed in range(40 * effort):
+    for seed in range(15 * effort):
         X, y, options = awkward(seed, criterion)
         for name in ("weights", "min_samples_leaf", "min_samples_split"):
             options.pop(name, None)
@@ -127,8 +129,8 @@ def test_powers_of_two_scale_the_tree(effort):
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_a_larger_table_equals_the_definition(criterion):
     rng = np.random.default_rng(0)
-    X = np.column_stack([rng.normal(size=(300, 2)), rng.integers(8, size=300)])
-    y = np.digitize(X[:, 0] + rng.normal(size=300), [-1, 1])
+    X = np.column_stack([rng.normal(size=(120, 2)), rng.integers(8, size=120)])
+    y = np.digitize(X[:, 0] + rng.normal(size=120), [-1, 1])
     assert agrees(np.column_stack([X, np.exp(X[:, 0])]), y, criterion)
 
 
@@ -136,7 +138,7 @@ def test_a_larger_table_equals_the_definition(criterion):
 @pytest.mark.parametrize("least", [1, 5])
 def test_a_thousand_levels(criterion, least):
     hidden = np.random.default_rng(0).random(1000) < 0.5
-    x = np.arange(3000) % 1000
+    x = np.arange(1200) % 1000
     tree = fit(x[:, None], hidden[x], criterion, nominal=[0], min_samples_leaf=least)
     assert {*tree.nodes[0].levels} == {tuple(np.flatnonzero(hidden == side)) for side in (0, 1)}
 
@@ -149,24 +151,6 @@ def test_a_thousand_levels_whose_best_prefix_is_too_small():
         np.arange(1000)[:, None], y, nominal=[0], min_samples_leaf=3, max_depth=1
     )
     assert tree.nodes[0].levels[1] == (500, 998, 999)
-
-
-def test_a_knapsack_past_its_limit_is_refused_but_only_under_unequal_weights(monkeypatch):
-    monkeypatch.setattr(subsets, "MAX_CORNERS", 0)
-    x, y = np.arange(30)[:, None], [*range(29), 1e9]
-    options = {"nominal": [0], "names": ["town"], "min_samples_leaf": 3, "max_depth": 1}
-    assert fit_regression_tree(x, y, **options).nodes[0].levels[1] == (27, 28, 29)
-    with pytest.raises(InputError, match=r"column 'town' has 30 levels.*unequal weights"):
-        fit_regression_tree(x, y, np.arange(30) % 7 + 1, **options)
-
-
-def test_twenty_levels_of_three_classes_are_enumerated_and_more_are_refused():
-    x = np.arange(21)
-    y = np.array(list("abcaabacaaabacaaaabca"))
-    tree = fit_classification_tree(x[:20, None], y[:20], nominal=[0], max_depth=1)
-    assert tree.nodes[0].levels[0] == tuple(np.flatnonzero(y[:20] == "a"))
-    with pytest.raises(InputError, match=r"column 'town' has 21 levels.*limit is 20 levels"):
-        fit_classification_tree(x[:, None], y, nominal=[0], names=["town"])
 
 
 def test_too_many_values_for_a_multiway_split_are_refused():

@@ -1,20 +1,19 @@
 """Growing all the nodes of one depth, a layer, together. Nothing recurses, so any depth will do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from reference.data.columns import Levels
 from reference.data.options import within
-from reference.exact.integers import IndexArray, Mask
-from reference.tree.engine.node_sums import NodeSums, sum_by_node
+from reference.exact.integers import IndexArray, ranges
+from reference.tree.engine.grown import Grown as Grown
+from reference.tree.engine.grown import sums_of_nodes, with_sums
 from reference.tree.engine.search.choice import best_splits
+from reference.tree.engine.search.draws import States, best_drawn_splits, child_states, root_state
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.runs import runs_of
-from reference.tree.engine.search.sorted_sample import SortedSample
+from reference.tree.engine.search.sorted_sample import NO_RANK, SortedSample
 from reference.tree.engine.search.surrogates import best_surrogates
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import SplitTable
@@ -25,38 +24,18 @@ from reference.tree.settings import Reason
 Progress: TypeAlias = Callable[[float], None]
 """Is told what share of the work is done."""
 
-
-@dataclass(frozen=True, eq=False)
-class Grown:
-    """A tree's nodes, and the sums of the training rows in them."""
-
-    structure: Structure
-    sums: NodeSums
-    diverted: NodeSums
-    """Of each node's rows, those that lacked the feature of its parent's split."""
-
-    @cached_property
-    def direct(self) -> NodeSums:
-        """Of each node's rows, those that its parent's split itself sent there."""
-        return replace(self.sums, table=self.sums.table - self.diverted.table)
-
-    @property
-    def tallies(self) -> NodeSums:
-        """The former name of `sums`, until the command and the plots stop reading it."""
-        return self.sums
-
-    def cut_back(self, inner: Mask) -> "Grown":
-        """The subtree with just these inner nodes."""
-        structure, kept = self.structure.cut_back(inner)
-        return Grown(structure, self.sums.take(kept), self.diverted.take(kept))
+_CLASSES_PER_CELL = 8
+"""Counting this many classes in a bin costs about as much as keeping one cell in order."""
+_CELLS_COUNTED_PER_CELL = 4
+"""So does counting this many cells, which is done even for the rows that are in leaves."""
 
 
 def grow(problem: Problem, progress: Progress | None = None) -> Grown:
-    """The tree that `definition.grow` defines."""
+    """The tree that `plain.cart.grow` defines."""
     sample = SortedSample(problem)
     node_of = np.zeros(sample.n_rows, dtype=np.intp)
-    layer = Layer(sample, Segments(np.array([sample.n_rows])), np.arange(sample.n_rows))
-    reason = _reasons(layer, depth=0)
+    layer, states = _root(sample), root_state(problem.settings.seed)
+    reason = _reasons(sample, layer.nodes, layer.rows, depth=0)
     ids = np.flatnonzero(reason == INNER)  # the layer's nodes, numbered within their depth
     built: list[Structure] = []
     diverted = [np.zeros((2, 0), dtype=np.intp)]
@@ -66,10 +45,10 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
         if not len(ids):
             built.append(Structure(n_children, heaviest, reason, SplitTable.of([])))
             break
-        splits, widths, branch, lacking, heaviest[ids] = _divide(layer)
+        splits, widths, branch, lacking, heaviest[ids] = _divide(layer, states)
         n_children[ids] = widths
         if not widths.all():
-            reason[ids[widths == 0]] = _stuck_reasons(layer)[widths == 0]
+            reason[ids[widths == 0]] = _stuck_reasons(layer, np.flatnonzero(widths == 0))
         splits = replace(splits, node=ids[splits.node] + first_id)
         built.append(Structure(n_children, heaviest, reason, splits))
         if not widths.any():
@@ -81,12 +60,17 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
         moved = np.concatenate([np.flatnonzero(branch == b) for b in range(widths.max())])
         rows, child, branch = layer.rows.take(moved), child.take(moved), branch.take(moved)
         node_of[rows] = child + first_id
-        children = Layer(sample, Segments.of_equal(child), rows)
-        ids = child[children.nodes.starts]
+        children = Segments.of_equal(child)
+        first = children.starts
+        ids = child[first]
         reason = np.empty_like(ids)
-        reason[ids] = _reasons(children, depth=len(built))
+        reason[ids] = _reasons(sample, children, rows, depth=len(built))
         is_open = reason[ids] == INNER
-        ids, layer = ids[is_open], _descend(layer, children, branch, is_open)
+        if problem.settings.max_features:
+            states = child_states(states[layer.nodes.owner[moved[first]]], branch[first])[is_open]
+        staying = children.spread(is_open)
+        ids, nodes = ids[is_open], Segments(children.sizes[is_open])
+        layer = _descend(layer, nodes, rows.compress(staying), branch.compress(staying))
         if progress:
             progress(1 - len(layer.rows) / sample.n_rows)
 
@@ -97,7 +81,14 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
         SplitTable.joined([part.splits for part in built]).by_node(),
     )
     del sample, layer
-    return _with_sums(problem, structure, node_of, *np.concatenate(diverted, axis=1))
+    return with_sums(problem, structure, node_of, *np.concatenate(diverted, axis=1))
+
+
+def _root(sample: SortedSample) -> Layer:
+    counted = np.zeros(len(sample.order), dtype=bool)
+    counted[sample.bins.features if sample.bins else []] = True
+    nodes = Segments(np.array([sample.n_rows]))
+    return Layer(sample, nodes, np.arange(sample.n_rows), sample.order, counted)
 
 
 class _Division(NamedTuple):
@@ -113,11 +104,14 @@ class _Division(NamedTuple):
     heaviest: IndexArray
 
 
-def _divide(layer: Layer) -> _Division:
+def _divide(layer: Layer, states: States) -> _Division:
     sample, nodes, rows = layer.sample, layer.nodes, layer.rows
-    splits = best_splits(layer)
+    count = sample.settings.max_features or len(layer.order)
+    splits = (
+        best_drawn_splits(layer, states, count) if count < len(layer.order) else best_splits(layer)
+    )
     widths = np.zeros(len(nodes), dtype=np.intp)
-    widths[splits.node] = splits.entries.max(splits.branch) + 1
+    widths[splits.node] = np.maximum(splits.entries.max(splits.branch), splits.gaps) + 1
     asked = np.flatnonzero(nodes.spread(widths > 0))
     branch = np.full(len(rows), -1)
 
@@ -138,14 +132,12 @@ def _divide(layer: Layer) -> _Division:
     return _Division(splits, widths, branch, lacking, heaviest)
 
 
-def _reasons(layer: Layer, depth: int) -> IndexArray:
+def _reasons(sample: SortedSample, nodes: Segments, rows: IndexArray, depth: int) -> IndexArray:
     """Why each node is a leaf without a search, or INNER."""
-    sample, nodes, settings = layer.sample, layer.nodes, layer.sample.settings
-    y = sample.y.take(layer.rows)
+    settings, y = sample.settings, sample.y.take(rows)
     tests: dict[Reason, object] = {"pure": nodes.min(y) == nodes.max(y)}
     if (allowed := settings.allowed_bound) is not None:
-        problem = sample.problem
-        sums = sum_by_node(problem.data.take(layer.rows), problem.classes, nodes.owner, len(nodes))
+        sums = sums_of_nodes(sample.problem, rows, nodes)
         errors = sums.losses / sums.weights
         tests[settings.allowed_reason] = [within(error, allowed) for error in errors]
     tests["at the greatest depth"] = depth == settings.max_depth
@@ -156,44 +148,48 @@ def _reasons(layer: Layer, depth: int) -> IndexArray:
     return reason
 
 
-def _stuck_reasons(layer: Layer) -> IndexArray:
-    """Why each node would be a leaf if its search found nothing."""
-    varied = np.full(len(layer.nodes), layer.sample.untied.any())
-    for features in layer.blocks() if not varied.any() else ():
-        runs = runs_of(layer, features)
-        varied[runs.node[runs.groups.sizes > 1]] = True
+def _stuck_reasons(layer: Layer, stuck: IndexArray) -> IndexArray:
+    """Why each of these nodes is a leaf, when its search has found nothing."""
+    sample, nodes = layer.sample, Segments(layer.nodes.sizes[stuck])
+    rows = layer.rows[ranges(layer.nodes.starts[stuck], nodes.sizes)]
+    ranks = sample.ranks.take(rows, axis=1)
+    highest = nodes.max(ranks if sample.settings.best_side else ranks * (ranks != NO_RANK))
     same, barred = map(REASONS.index, ("features all the same", "no split leaves enough rows"))
-    return np.where(varied, barred, same)
+    return np.where((nodes.min(ranks) < highest).any(axis=0), barred, same)
 
 
-def _descend(layer: Layer, children: Layer, branch: IndexArray, is_open: Mask) -> Layer:
-    """The open children as the next layer, with every feature's order regrouped to match.
+def _descend(layer: Layer, nodes: Segments, rows: IndexArray, branch: IndexArray) -> Layer:
+    """The next layer, whose rows took these branches, with each feature's order regrouped to match.
 
     All first children come first, then all second ones, so each node's rows stay sorted.
     """
-    sample, staying = layer.sample, children.nodes.spread(is_open)
-    rows, branch = children.rows.compress(staying), branch.compress(staying)
+    sample = layer.sample
+    below = Layer(sample, nodes, rows, layer.order[:, : len(rows)], layer.counted)
+    if not len(rows):
+        return below
     side = np.empty(sample.n_rows, dtype=np.int8)
     side[layer.rows] = -1
     side[rows] = branch
-    sides = range(branch.max(initial=-1) + 1)
-    for features in layer.blocks() if len(rows) else ():
-        order = layer.order[features].ravel()
+    sides = range(branch[-1] + 1)
+    for features in layer.blocks():
+        order, target = layer.order[features].ravel(), below.order[features]
         taken = side.take(order)
-        parts = [order.compress(taken == b) for b in sides]
-        target = sample.order[features, : len(rows)]
-        np.concatenate([part.reshape(len(target), -1) for part in parts], axis=1, out=target)
-    return Layer(sample, Segments(children.nodes.sizes[is_open]), rows)
+        parts = [order.compress(taken == b).reshape(len(target), -1) for b in sides]
+        np.concatenate(parts, axis=1, out=target)
+    return _sorted_if_quicker(below)
 
 
-def _with_sums(
-    problem: Problem, structure: Structure, leaf: IndexArray, rows: IndexArray, node: IndexArray
-) -> Grown:
-    """`rows` were diverted into `node`."""
-    target = problem.data.target
-    data = replace(problem.data, target=target if isinstance(target, Levels) else target.exact())
-    sums = sum_by_node(data, problem.classes, leaf, len(structure))
-    structure.summed_upward(sums.table)
-    return Grown(
-        structure, sums, sum_by_node(data.take(rows), problem.classes, node, len(structure))
-    )
+def _sorted_if_quicker(layer: Layer) -> Layer:
+    """Stop counting once the nodes are so small, or the rows so few, that it no longer pays."""
+    sample, nodes, bins = layer.sample, layer.nodes, layer.sample.bins
+    if bins is None or not layer.counted.any():
+        return layer
+    cells = len(bins.features) * len(layer.rows)
+    table = len(bins.owner) * len(nodes) * max(1, sample.n_classes / _CLASSES_PER_CELL)
+    if table <= cells and bins.n_cells <= cells * _CELLS_COUNTED_PER_CELL:
+        return layer
+    first_key = nodes.owner * len(bins.owner)
+    for feature in bins.features.tolist():
+        keys = first_key + sample.ranks[feature].take(layer.rows)
+        layer.order[feature] = layer.rows.take(keys.argsort())
+    return replace(layer, counted=np.zeros_like(layer.counted))

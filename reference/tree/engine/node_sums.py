@@ -1,5 +1,6 @@
 """The exact sums of the rows in each node, and what a node predicts and costs by them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -18,10 +19,14 @@ from reference.exact.integers import (
     narrowed,
     nearest_each,
 )
+from reference.exact.logarithms import ln
 from reference.formulas.algebra import over
+from reference.formulas.deviance import node_deviance
 from reference.formulas.impurity import mean, squared_error
 from reference.formulas.pruning import label_cost
 from reference.tree.classes import Classes
+from reference.tree.criteria import Quantity
+from reference.tree.engine.targets import Targets
 from reference.tree.problem import Observations
 
 Exacts: TypeAlias = NDArray[Any]
@@ -43,6 +48,10 @@ class NodeSums:
     weight_unit: int
     target_unit: int
     classes: Classes | None
+    medians: Integers | None = None
+    """Under the absolute error, three for each node: twice its median, its loss, and its gain."""
+    targets: Targets | None = None
+    """Under the Poisson deviance, each node's targets."""
 
     @property
     def n_rows(self) -> Integers:
@@ -54,7 +63,9 @@ class NodeSums:
         return self.table[:, 1] if self.classes is None else self.table[:, 1:].sum(axis=1)
 
     def take(self, nodes: IndexArray | slice) -> "NodeSums":
-        return replace(self, table=self.table[nodes])
+        medians = None if self.medians is None else self.medians[nodes]
+        targets = self.targets and self.targets.take(nodes)
+        return replace(self, table=self.table[nodes], medians=medians, targets=targets)
 
     def moment(self, power: int) -> Exacts:
         """Σw·y**power."""
@@ -87,19 +98,28 @@ class NodeSums:
 
     @cached_property
     def values(self) -> NDArray[Any]:
-        """Each node's exact mean, or the index of its first label of least cost."""
+        """Each node's exact mean or median, or the index of its first label of least cost."""
+        if self.medians is not None:
+            return _over(self.medians[:, 0], 2 * self.target_unit)
         if self.classes is None:
             return mean(self.moment(1), self.weights)
         if self.classes.costs is not None:
             labels = range(len(self.classes.labels))
             return np.asarray(np.argmin([self.label_costs(label) for label in labels], axis=0))
-        return np.asarray(
-            (self.table[:, 1:] * common_multiples(self.classes.factors)).argmax(axis=1)
-        )
+        return np.asarray(self._whole_class_weights.argmax(axis=1))
 
     @cached_property
     def losses(self) -> Exacts:
-        """Each node's squared error, or the cost of its label."""
+        """Each node's squared error, absolute error or deviance, or the cost of its label."""
+        if self.medians is not None:
+            return _over(self.medians[:, 1], self.weight_unit * self.target_unit)
+        if self.targets is not None:
+            sums = zip(_over(self.table[:, 2], 1), _over(self.table[:, 1], 1), strict=True)
+            logarithms = map(self.targets.logarithms, range(len(self.table)))
+            deviances = objects(
+                [_deviance(part, *pair) for part, pair in zip(logarithms, sums, strict=True)]
+            )
+            return np.asarray(deviances / fmpq(self.weight_unit * self.target_unit))
         if self.classes is not None:
             return self.label_costs(self.values)
         losses, several = np.full(len(self.table), fmpq(0)), self.n_rows > 1
@@ -110,7 +130,9 @@ class NodeSums:
 
     @cached_property
     def predictions(self) -> NDArray[Any]:
-        """Each node's mean, rounded once, or its label."""
+        """Each node's mean or median, rounded once, or its label."""
+        if self.medians is not None:
+            return nearest_each(self.medians[:, 0], 2 * self.target_unit)
         if self.classes is None:
             return nearest_each(self.table[:, 2], self.table[:, 1] * self.target_unit)
         labels = self.classes.labels
@@ -120,9 +142,15 @@ class NodeSums:
     @cached_property
     def probabilities(self) -> FloatArray:
         """Nodes × classes, under the priors."""
-        assert self.classes is not None
-        weighed = self.table[:, 1:] * common_multiples(self.classes.factors)
+        weighed = self._whole_class_weights
         return nearest_each(weighed, weighed.sum(axis=1, keepdims=True))
+
+    @property
+    def _whole_class_weights(self) -> Integers:
+        """Nodes × classes: integers in proportion to the class weights under the priors."""
+        assert self.classes is not None
+        multiples = common_multiples(self.classes.factors)
+        return self.table[:, 1:] if (multiples == 1).all() else self.table[:, 1:] * multiples
 
     def label_costs(self, labels: IndexArray | int, squared: bool = False) -> Exacts:
         """Σw·l over each node's rows under its label, or Σw·l².
@@ -157,6 +185,12 @@ def sum_by_node(
             np.add.at(table[:, 1 + power], node, terms)
     table[:, 0] = np.bincount(node, minlength=n_nodes)
     return NodeSums(table, data.weights.denominator, unit, classes)
+
+
+def _deviance(logarithms: Quantity, total: fmpq, weight: fmpq) -> Quantity:
+    """A node's deviance grows in step with the units of w and of y, so it takes any."""
+    log: Callable[[Quantity], Quantity] = ln
+    return node_deviance(logarithms, total, weight, log)
 
 
 def _over(numerators: Integers, denominator: int) -> Exacts:

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray, Integers, Mask, ranges
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+Reals: TypeAlias = NDArray[Any]
+"""Floats, int64, or exact numbers in an array of objects."""
 
 _SHORT = 4
 """NumPy's `reduceat` is slow on stretches shorter than this."""
@@ -25,7 +29,7 @@ class Segments:
     sizes: IndexArray
 
     @staticmethod
-    def of_equal(*keys: NDArray[Any]) -> "Segments":
+    def of_equal(*keys: Reals) -> "Segments":
         """The stretches over which no key changes."""
         edge = np.ones(len(keys[0]) + 1, dtype=bool)
         edge[1:-1] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
@@ -52,20 +56,25 @@ class Segments:
         """Each element's place in its segment."""
         return ranges(np.zeros_like(self.sizes), self.sizes)
 
-    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+    def spread(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         """Each segment's value, for each of its elements."""
         return values.repeat(self.sizes, axis=-1)
 
-    def sum(self, values: NDArray[Any]) -> NDArray[Any]:
+    def rotated(self, steps: IndexArray) -> IndexArray:
+        """The indices that move the last `steps` elements of each segment to its front."""
+        offset = self.offset - self.spread(steps)
+        return self.spread(self.starts) + offset + self.spread(self.sizes) * (offset < 0)
+
+    def sum(self, values: Reals) -> Reals:
         if values.dtype == np.int64 and values.shape[-1] < _SHORT * len(self):
             # An overflow in the cumulative sum wraps round, and cancels in the difference.
             return np.diff(np.cumsum(values, axis=-1).take(self.ends - 1, axis=-1), prepend=0)
         return np.add.reduceat(values, self.starts, axis=-1)
 
-    def min(self, values: NDArray[Any]) -> NDArray[Any]:
+    def min(self, values: Reals) -> Reals:
         return np.minimum.reduceat(values, self.starts, axis=-1)
 
-    def max(self, values: NDArray[Any]) -> NDArray[Any]:
+    def max(self, values: Reals) -> Reals:
         return np.maximum.reduceat(values, self.starts, axis=-1)
 
     def first(self, mask: Mask) -> IndexArray:

@@ -1,9 +1,8 @@
-"""Many splits in flat arrays, so that all rows can be asked their question at once."""
+"""Many splits in flat arrays, so that all rows can be sent down theirs at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -68,6 +67,8 @@ class SplitTable:
     exact_key: NDArray[np.object_]
     """The rational that `key` rounds, or None if `key` is exact."""
     branch: IndexArray
+    gaps: IndexArray
+    """For each split, the branch of a missing value, or MISSING."""
 
     def __len__(self) -> int:
         return len(self.node)
@@ -88,6 +89,7 @@ class SplitTable:
             np.array([np.inf if key is None else rounded(key) for key in keys], dtype=np.float64),
             objects(keys),
             np.array([branch for _, s in splits for branch in s.branches], dtype=np.intp),
+            np.array([MISSING if s.gaps is None else s.gaps for _, s in splits], dtype=np.intp),
         )
 
     @staticmethod
@@ -106,10 +108,35 @@ class SplitTable:
                 )
                 key[mine, 0] = nearest_each(twice, 2 * column.denominator)
                 exact[mine, 0] = objects([fmpq(n, 2 * column.denominator) for n in twice])
+        gaps = np.full_like(node, MISSING)
         size, branch = np.full_like(node, 2), np.arange(key.size) % 2
         return SplitTable(
-            node, feature, size, np.zeros_like(node), key.ravel(), exact.ravel(), branch
+            node, feature, size, np.zeros_like(node), key.ravel(), exact.ravel(), branch, gaps
         )
+
+    @staticmethod
+    def gaps_alone(node: IndexArray, feature: IndexArray) -> "SplitTable":
+        """Splits that send every value left, and the gaps right."""
+        zeros, ones = np.zeros_like(node), np.ones_like(node)
+        keys = np.full(len(node), np.inf), np.full(len(node), None)
+        return SplitTable(node, feature, ones, zeros, *keys, zeros, ones)
+
+    @staticmethod
+    def by_level(
+        node: IndexArray,
+        feature: IndexArray,
+        entries: Segments,
+        code: FloatArray,
+        branch: IndexArray,
+    ) -> "SplitTable":
+        """Nominal splits, each a stretch of rising codes. A last code of NaN is for the gaps."""
+        last, is_level = entries.ends - 1, ~np.isnan(code)
+        size, gaps = (
+            entries.sizes - ~is_level[last],
+            np.where(is_level[last], MISSING, branch[last]),
+        )
+        keys = code[is_level], np.full(size.sum(), None)
+        return SplitTable(node, feature, size, np.zeros_like(node), *keys, branch[is_level], gaps)
 
     @staticmethod
     def joined(parts: Sequence["SplitTable"]) -> "SplitTable":
@@ -123,7 +150,11 @@ class SplitTable:
         entries = ranges(self.entries.starts[which], self.size[which])
         per_split = self.node[which], self.feature[which], self.size[which], self.agreement[which]
         return SplitTable(
-            *per_split, self.key[entries], self.exact_key[entries], self.branch[entries]
+            *per_split,
+            self.key[entries],
+            self.exact_key[entries],
+            self.branch[entries],
+            self.gaps[which],
         )
 
     def by_node(self) -> "SplitTable":
@@ -133,16 +164,17 @@ class SplitTable:
     def split(self, index: int, nominal: bool) -> Split:
         start, end = self.entries.starts[index], self.entries.ends[index]
         keys = tuple(map(self._exact, range(start, end if nominal else end - 1)))
-        return Split(int(self.feature[index]), keys, tuple(self.branch[start:end].tolist()))
+        gaps = None if self.gaps[index] == MISSING else int(self.gaps[index])
+        return Split(int(self.feature[index]), keys, tuple(self.branch[start:end].tolist()), gaps)
 
     def ask(self, which: IndexArray, values: Values, rows: IndexArray) -> IndexArray:
-        """For each row, its branch under its own question, or MISSING, or UNSEEN."""
+        """For each row, its branch under its own split, or MISSING, or UNSEEN."""
         feature = self.feature.take(which)
         x = values.at(rows, feature)
         entry = self.entries.starts.take(which)
         # A binary search for the first key that x does not exceed; the last entry ends it.
         for bit in reversed(range(self._search_bits)):
-            if self._search_bits == 1:  # every question has just two entries
+            if self._all_pairs:
                 entry += self._exceeds(x, entry, values, rows, feature)
                 break
             probe, last = entry + (1 << bit) - 1, self.entries.ends.take(which) - 1
@@ -151,12 +183,17 @@ class SplitTable:
         answer = self.branch.take(entry)
         if values.nominal.any():
             answer[values.nominal.take(feature) & (self.key.take(entry) != x)] = UNSEEN
-        answer[np.isnan(x)] = MISSING
+        if (is_gap := np.isnan(x)).any():
+            answer[is_gap] = self.gaps.take(which[is_gap])
         return answer
 
     @cached_property
     def _search_bits(self) -> int:
         return int(self.size.max(initial=1) - 1).bit_length()
+
+    @cached_property
+    def _all_pairs(self) -> bool:
+        return bool((self.size == 2).all())
 
     def _exact(self, entry: int) -> fmpq:
         exact: fmpq | None = self.exact_key[entry]
@@ -193,7 +230,7 @@ def _floats(table: Table) -> FloatArray:
     return matrix
 
 
-def _midpoints(lower: FloatArray, upper: FloatArray) -> NDArray[Any]:
+def _midpoints(lower: FloatArray, upper: FloatArray) -> FloatArray:
     """`splits.threshold` for floats.
 
     Either the sum or its half is exact, so there is one rounding. Where the sum overflows, the

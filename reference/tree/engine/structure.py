@@ -83,6 +83,18 @@ class Structure:
             np.add.at(sums, self.parent[layer], sums[layer].copy())
         return sums
 
+    def stretches(self, leaf: IndexArray) -> tuple[IndexArray, IndexArray, IndexArray]:
+        """An order of rows with these leaves, and where each node's rows start and stop in it."""
+        size = self.summed_upward(np.bincount(leaf, minlength=len(self)))
+        before = np.cumsum(size) - size
+        start = (
+            before - before[self.first_child[self.parent].clip(max=len(self) - 1)]
+        )  # in the parent
+        start[0] = 0
+        for layer in self.layers[1:]:
+            start[layer] += start[self.parent[layer]]
+        return np.argsort(start[leaf], kind="stable"), start, start + size
+
     def leaves_of(self, values: Values) -> IndexArray:
         """The leaf that each row reaches."""
         leaves = np.zeros(values.n_rows, dtype=np.intp)

@@ -1,32 +1,18 @@
-"""The open nodes at one depth, their rows' sums in 60 bits, and the error of gains from those.
-
-Within a node, weights are scaled to a total of T = 2⁶⁰ and the target to [0, 1]. Neither changes
-the order of gains. Each row's terms are then cut to integers, so that any sum of them is exact
-in int64, and a small child is as accurate as a large one.
-
-**The bound.** With u = 2⁻⁵³, a row's weight is off by at most 1 + 4uw and its product with the
-target by at most 2 + 9uw. Centring, for K classes or K = 1, moves its terms by 2K more. So a node
-of n rows has misplaced at most (3 + 2K)n + 13uT in all. A score's slope in any one sum is at most
-2 for variance, Gini and twoing, since no sum exceeds its weight. A gain is the children's scores
-less the parent's, so its slope is at most 4. Evaluating it in floats, for L branches from sums of
-up to 64 terms, adds at most 4(K + L + 70)uT.
-For entropy, with weights from 1 to 2⁶⁰, each slope and each term is up to 64 times as large.
-"""
+"""The open nodes at one depth, and their rows' terms in the 60 bits that `slack` describes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, Mask
-from reference.tree.engine.search.sorted_sample import SortedSample, subtractable
-from reference.tree.engine.segments import Segments
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, ranges
+from reference.tree.engine.medians import Weighted
+from reference.tree.engine.search.slack import TOTAL, gain_error, sweep_error
+from reference.tree.engine.search.sorted_sample import NO_RANK, SortedSample, subtractable
+from reference.tree.engine.segments import Reals, Scalar, Segments
 
-TOTAL = 2.0**60
-_UNIT_ROUNDOFF = 2.0**-PRECISION
 _BLOCK_CELLS = 32_768
 """Features are searched together until their rows number this many, to spare NumPy calls."""
 
@@ -38,43 +24,67 @@ class Layer:
     sample: SortedSample
     nodes: Segments
     rows: IndexArray
-
-    @property
-    def order(self) -> IndexArray:
-        return self.sample.order[:, : len(self.rows)]
+    order: IndexArray
+    """Features × rows. Within a node the rows rise by value, and those with a gap come last."""
+    counted: Mask
+    """The features whose values are counted, and whose `order` is not kept."""
+    drawn: Mask | None = None
+    """Features × nodes: which ones to search, if not all."""
 
     @cached_property
     def slack(self) -> FloatArray:
         """For each node, twice the bound: a gain this far below another is truly smaller."""
-        settings, classes = self.sample.settings, self.sample.problem.classes
-        n_classes = len(classes.labels) if classes else 1
-        misplaced = (3 + 2 * n_classes) * self.nodes.sizes
-        roundings = 13 + n_classes + settings.branches + 70
-        slope = 4 * (64 if settings.rule.logarithmic else 1)
-        return 2 * slope * (misplaced + roundings * _UNIT_ROUNDOFF * TOTAL)
+        sample, rule = self.sample, self.sample.settings.rule
+        error = gain_error(rule, self.nodes.sizes, sample.n_classes, sample.settings.branches)
+        if rule.quadratic and not sample.by_sums:
+            error += sweep_error(self.nodes.min(self.weights), sample.n_classes)
+        return 2 * error
+
+    @cached_property
+    def weights(self) -> Integers:
+        """Each row's weight, in the order of `rows`."""
+        nodes = self.nodes
+        if self.sample.equal_weights:
+            return nodes.spread(np.ceil(TOTAL / nodes.sizes).astype(np.int64))
+        given = subtractable(self.sample.weights[self.rows])
+        shares = _ratios(given, nodes.spread(nodes.max(given)))
+        weights = np.ceil(shares * nodes.spread(TOTAL / nodes.sum(shares)))
+        return np.maximum(weights, 1).astype(np.int64)
 
     @cached_property
     def terms(self) -> list[Integers]:
         """What each row adds to each of its node's sums, in the order of `rows`."""
-        nodes, y, classes = self.nodes, self.sample.y.take(self.rows), self.sample.problem.classes
-        if self.sample.equal_weights:
-            weights = nodes.spread(np.ceil(TOTAL / nodes.sizes))
-        else:
-            given = subtractable(self.sample.weights[self.rows])
-            shares = _ratios(given, nodes.spread(nodes.max(given)))
-            weights = np.ceil(shares * nodes.spread(TOTAL / nodes.sum(shares))).clip(min=1)
-        whole = weights.astype(np.int64)
-        if classes is not None:
-            return [whole, *(whole * (y == k) for k in range(len(classes.labels)))]
-        low = nodes.min(y)
-        unit_y = _ratios(y - nodes.spread(low), nodes.spread(nodes.max(y) - low))
-        return [whole, (weights * unit_y).astype(np.int64)]
+        sample, weights = self.sample, self.weights
+        if sample.settings.rule.classifies:
+            y = sample.y.take(self.rows)
+            return [weights, *(weights * (y == k) for k in range(sample.n_classes))]
+        products = (weights * self._unit_targets).astype(np.int64)
+        if sample.settings.rule.needs_positive:  # then a sum is zero just where the exact one is
+            products = np.maximum(products, sample.y.take(self.rows) > 0)
+        return [weights, products]
+
+    @cached_property
+    def weights_by_row(self) -> Integers:
+        return self.by_row(self.weights)
 
     @cached_property
     def terms_by_row(self) -> list[Integers]:
-        return [self.by_row(term) for term in self.terms]
+        return [self.weights_by_row, *map(self.by_row, self.terms[1:])]
 
-    def by_row(self, values: NDArray[Any]) -> NDArray[Any]:
+    @cached_property
+    def rough_targets(self) -> Weighted:
+        """By row, what the absolute error needs for its gains in floats."""
+        nodes, ranks = self.nodes, self.sample.exact_targets.ranks.take(self.rows)
+        _, ranks = np.unique(nodes.owner * self.sample.n_rows + ranks, return_inverse=True)
+        ranks = self.by_row(ranks - nodes.spread(nodes.min(ranks)))  # few bits in a small node
+        return Weighted(ranks, self.by_row(self._unit_targets), *self.terms_by_row)
+
+    @property
+    def exact_targets(self) -> Weighted:
+        """By row, what the absolute error needs for its exact gains."""
+        return self.sample.exact_targets._replace(ranks=self.rough_targets.ranks)
+
+    def by_row(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         """Values in the order of `rows`, rearranged to be looked up by row."""
         table = np.empty(self.sample.n_rows, dtype=values.dtype)
         table[self.rows] = values
@@ -86,17 +96,49 @@ class Layer:
         return np.array([ranks.take(order) for ranks, order in pairs])
 
     def blocks(self, wanted: Mask | None = None) -> Iterator[slice]:
-        """The wanted features, or all of them, a few neighbours at a time."""
-        wanted = np.ones(len(self.order), dtype=bool) if wanted is None else wanted
-        width = max(1, _BLOCK_CELLS // len(self.rows))
-        start = 0
-        for feature, included in enumerate([*wanted.tolist(), False]):
-            if feature > start and (not included or feature - start == width):
-                yield slice(start, feature)
-                start = feature
-            start += not included
+        """The wanted features, or all that have an order, a few neighbours at a time."""
+        features = (~self.counted if wanted is None else wanted).nonzero()[0].tolist()
+        width, start = max(1, _BLOCK_CELLS // len(self.rows)), 0
+        for end, feature in enumerate(features, start=1):
+            if end == len(features) or end - start == width or features[end] != feature + 1:
+                yield slice(features[start], feature + 1)
+                start = end
+
+    def take(self, nodes: IndexArray) -> "Layer":
+        """A layer of just these nodes."""
+        sizes = self.nodes.sizes[nodes]
+        places = ranges(self.nodes.starts[nodes], sizes)
+        order = self.order.take(places, axis=1)
+        return Layer(self.sample, Segments(sizes), self.rows[places], order, self.counted)
+
+    def sorted_rows(self, feature: IndexArray, node: IndexArray) -> IndexArray:
+        """For each pair in turn, the node's rows in the order of the feature."""
+        sizes = self.nodes.sizes[node]
+        features, places = feature.repeat(sizes), ranges(self.nodes.starts[node], sizes)
+        if not self.counted[feature].any():
+            return self.order[features, places]
+        rows, pair = self.rows.take(places), np.arange(len(node)).repeat(sizes)
+        return rows.take(np.argsort(pair * (NO_RANK + 1) + self.sample.ranks[features, rows]))
+
+    def with_gaps_first(self, wanted: Mask) -> tuple["Layer", IndexArray]:
+        """The layer with these features' gaps before their values, and features × nodes of gaps."""
+        order = np.empty_like(self.order)
+        n_gaps = np.zeros((len(order), len(self.nodes)), dtype=np.intp)
+        for block in self.blocks(wanted):
+            n_gaps[block] = self.nodes.sum((self.ranks(block) == NO_RANK).astype(np.intp))
+            places = self.nodes.rotated(n_gaps[block])
+            order[block] = np.take_along_axis(self.order[block], places, axis=1)
+        return replace(self, order=order), n_gaps
+
+    @cached_property
+    def _unit_targets(self) -> FloatArray:
+        """The targets within [0, 1]. The Poisson deviance allows them a scale, but no shift."""
+        nodes, y = self.nodes, self.sample.y.take(self.rows)
+        if not self.sample.settings.rule.needs_positive:
+            y = y - nodes.spread(nodes.min(y))
+        return _ratios(y, nodes.spread(nodes.max(y)))
 
 
-def _ratios(above: NDArray[Any], below: NDArray[Any]) -> FloatArray:
+def _ratios(above: Reals, below: Reals) -> FloatArray:
     with np.errstate(under="ignore"):
         return np.asarray(above / below, dtype=np.float64)

@@ -14,7 +14,9 @@ from reference.tree.engine.segments import Segments
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """For a few features, each node's rows in runs of equal value, less the missing ones.
+    """For a few features, each node's rows in runs of equal value.
+
+    Features that were not drawn are left out. So are gaps, unless `best_side` makes them a run.
 
     `runs` divides `rows`. `groups` divides the runs, with one group for each feature and node.
     """
@@ -26,12 +28,21 @@ class Runs:
     feature: IndexArray
     node: IndexArray
 
+    @property
+    def sizes(self) -> IndexArray:
+        """Each run's number of rows."""
+        return self.runs.sizes
+
     def sums(self, by_row: Integers) -> Integers:
         return self.runs.sum(by_row.take(self.rows))
 
-    def row(self, runs: IndexArray) -> IndexArray:
+    def row(self, runs: IndexArray | slice) -> IndexArray:
         """One row of each of these runs."""
         return self.rows[self.runs.starts[runs]]
+
+    def rows_of_group(self, group: int) -> IndexArray:
+        """One row of each of a group's runs."""
+        return self.row(slice(self.groups.starts[group], self.groups.ends[group]))
 
     @cached_property
     def rough(self) -> Integers:
@@ -41,7 +52,8 @@ class Runs:
     @cached_property
     def exact(self) -> NDArray[np.object_]:
         """Each run's exact sums, as Python integers: runs × sums."""
-        return np.array([self.sums(term) for term in self.layer.sample.exact_sums], dtype=object).T
+        terms = self.layer.sample.exact_terms(self.rows)
+        return np.array([*map(self.runs.sum, terms)], dtype=object).T
 
 
 def runs_of(layer: Layer, features: slice) -> Runs:
@@ -51,11 +63,14 @@ def runs_of(layer: Layer, features: slice) -> Runs:
     opens[:, nodes.starts] = True
     starts = np.flatnonzero(opens)
     sizes, rows = np.diff(starts, append=opens.size), order.ravel()
-    if not (present := ranks.take(starts) != NO_RANK).all():
-        starts, sizes = starts[present], sizes[present]
-        rows = rows.compress(ranks.ravel() != NO_RANK)
     feature, position = np.divmod(starts, order.shape[1])
     node = nodes.owner.take(position)
+    kept = layer.sample.settings.best_side | (ranks.take(starts) != NO_RANK)
+    if layer.drawn is not None:
+        kept &= layer.drawn[features][feature, node]
+    if not kept.all():
+        rows = rows.compress(kept.repeat(sizes))
+        sizes, feature, node = sizes[kept], feature[kept], node[kept]
     groups = Segments.of_equal(feature, node)
     first = groups.starts
     return Runs(layer, rows, Segments(sizes), groups, feature[first] + features.start, node[first])

@@ -6,24 +6,36 @@ import numpy as np
 
 from reference.exact.integers import FloatArray, IndexArray, Integers
 from reference.formulas.impurity import reduced_weight
+from reference.tree.criteria import ByClass
+from reference.tree.engine.medians import absolute_gains
+from reference.tree.engine.search.class_sweep import ClassSweep, Term
+from reference.tree.engine.search.counting import CountedRuns
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.runs import Runs
+from reference.tree.engine.search.slack import term_unit
 from reference.tree.engine.segments import Segments
 
 
-def prefix_scorer(
-    layer: Layer, segments: Segments, totals: list[Integers]
-) -> Callable[[list[Integers]], FloatArray]:
-    """Scores cuts by the sums on their left, in segments that have these totals."""
-    criterion = layer.sample.settings.rule
-    parent = segments.spread(criterion.score(_floats(totals)))
-    wholes = [segments.spread(total) for total in totals]
+def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
+    """Scores the cut after each run."""
+    sample, rule, groups = layer.sample, layer.sample.settings.rule, runs.groups
+    if isinstance(runs, CountedRuns) or sample.by_sums:
+        totals = groups.sum(runs.rough)
+        scorer = _prefix_scorer(layer, groups, list(totals))
+        return scorer(list(groups.running(runs.rough.copy(), totals)))
+    spans = Segments(groups.sum(runs.sizes))
+    if not isinstance(rule, ByClass):
+        start, stop = groups.spread(spans.starts), groups.spread(spans.ends)
+        return absolute_gains(layer.rough_targets.take(runs.rows), start, runs.runs.ends, stop)
+    unit = term_unit(rule)
 
-    def gains(left: list[Integers]) -> FloatArray:
-        right = [whole - part for whole, part in zip(wholes, left, strict=True)]
-        with np.errstate(invalid="ignore"):
-            return np.asarray(criterion.gain([_floats(left), _floats(right)], parent))
+    def in_units(term: Callable[[FloatArray], FloatArray]) -> Term:
+        return lambda counts: (term(_float(counts)) * (1 / unit)).astype(np.int64)
 
-    return gains
+    classes, weights = sample.y.take(runs.rows), layer.weights_by_row.take(runs.rows)
+    sweep = ClassSweep(classes, weights, spans, runs.runs.ends - 1)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(sweep.gains(rule, in_units, lambda terms: terms * unit, _float))
 
 
 def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
@@ -32,12 +44,28 @@ def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
     if sample.equal_weights and sample.settings.rule.quadratic:
         return _centred_scorer(layer)
     totals = [nodes.sum(term) for term in layer.terms]
-    scorer, terms = prefix_scorer(layer, nodes, totals), layer.terms_by_row
-    shared = [nodes.running(layer.terms[0].copy())] if sample.equal_weights else []
+    scorer, terms = _prefix_scorer(layer, nodes, totals), layer.terms_by_row
+    shared = [nodes.running(layer.weights.copy())] if sample.equal_weights else []
     own = range(len(shared), len(terms))
     return lambda order: scorer(
         shared + [nodes.running(terms[k].take(order), totals[k]) for k in own]
     )
+
+
+def _prefix_scorer(
+    layer: Layer, segments: Segments, totals: list[Integers]
+) -> Callable[[list[Integers]], FloatArray]:
+    """Scores cuts by the sums on their left, in segments that have these totals."""
+    rule = layer.sample.settings.rule
+    parent = segments.spread(rule.score([*map(_float, totals)]))
+    wholes = [segments.spread(total) for total in totals]
+
+    def gains(left: list[Integers]) -> FloatArray:
+        right = [_float(whole - part) for whole, part in zip(wholes, left, strict=True)]
+        with np.errstate(invalid="ignore"):
+            return np.asarray(rule.gain([[*map(_float, left)], right], parent))
+
+    return gains
 
 
 def _centred_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
@@ -46,23 +74,24 @@ def _centred_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
     Terms that add up to zero in each node make a cumulative sum restart by itself, and the right
     child's sums the negatives of the left's. The last class's sum follows from the others too.
     """
-    nodes, criterion = layer.nodes, layer.sample.settings.rule
-    unit, n_left = layer.terms[0], nodes.offset + 1
-    weight = reduced_weight(*_floats([unit * n_left, unit * (nodes.spread(nodes.sizes) - n_left)]))
+    nodes, rule = layer.nodes, layer.sample.settings.rule
+    unit, n_left = layer.weights, nodes.offset + 1
+    n_right = nodes.spread(nodes.sizes) - n_left
+    weight = reduced_weight(_float(unit * n_left), _float(unit * n_right))
     weight[nodes.ends - 1] = 1  # in place of 0
     centred = []
-    for term in layer.terms[1:-1] if criterion.classifies else layer.terms[1:]:
+    for term in layer.terms[1:-1] if rule.classifies else layer.terms[1:]:
         mean, excess = np.divmod(nodes.sum(term), nodes.sizes)
         centred.append(layer.by_row(term - nodes.spread(mean) - (n_left <= nodes.spread(excess))))
 
     def gains(order: IndexArray) -> FloatArray:
         taken = (term.take(order) for term in centred)
-        left = _floats([np.cumsum(term, axis=1, out=term) for term in taken])
-        last = [sum(left[1:], left[0])] if criterion.classifies else []  # but for its sign
-        return np.asarray(criterion.score([weight, *left, *last]))
+        left = [_float(term.cumsum(axis=1, out=term)) for term in taken]
+        last = [sum(left[1:], left[0])] if rule.classifies else []  # but for its sign
+        return np.asarray(rule.score([weight, *left, *last]))
 
     return gains
 
 
-def _floats(sums: list[Integers]) -> list[FloatArray]:
-    return [values.astype(np.float64) for values in sums]
+def _float(sums: Integers) -> FloatArray:
+    return sums.astype(np.float64)

@@ -3,7 +3,6 @@
 import math
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +17,26 @@ from reference.exact.integers import (
     magnitude,
     narrowed,
 )
-from reference.tree.engine.segments import Segments
+from reference.exact.logarithms import Exact
+from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI
+from reference.tree.engine.medians import Weighted
+from reference.tree.engine.search.value_bins import ValueBins
+from reference.tree.engine.segments import Reals, Segments
 from reference.tree.engine.split_table import Values
 from reference.tree.problem import Problem
 
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""
+
+_FEW_CLASSES, _FEW_CENTRED_CLASSES = 4, 12
+"""Up to here an array for each class is quicker than the sweep; the second is for equal weights."""
+_FEW_VALUES = 32
+"""The most values of a feature that is counted."""
+_LEAST_COUNTED_CELLS = 20_000
+"""With fewer cells than this, counting costs more NumPy calls than it saves."""
+
+_SMALL = 2**40
+"""Seven powers of a weight below this, and two of a target, are far from overflowing a float."""
 
 _NO_OVERFLOW = 2.0**1022
 """Floats below this can be subtracted from one another."""
@@ -39,7 +52,7 @@ class SortedSample:
         self.n_rows = len(problem.data)
         shape = len(self.values.columns), self.n_rows
         self.order: IndexArray = np.empty(shape, dtype=np.intp)
-        """For each feature, the rows in its order. Growth regroups them by node, in place."""
+        """For each feature, the rows in its order. Layers regroup them by node, in place."""
         self.ranks: NDArray[np.int32] = np.empty(shape, dtype=np.int32)
         """For each feature and row, the place of its value among the different ones."""
         for feature, column in enumerate(self.values.columns):
@@ -51,16 +64,48 @@ class SortedSample:
         self.untied: Mask = self.n_values == self.n_rows
         """Which features have a different value in every row."""
         self.row_weights: Integers = narrowed(problem.data.weights.numerators, self.n_rows)
+        self.n_classes = len(problem.classes.labels) if problem.classes else 1
+        self.one_cut: Mask = ~self.values.nominal & (self.settings.branches == 2)
+        """Which features are split by a single threshold."""
+        self.known_gains: dict[tuple[tuple[int, ...], ...], Exact] = {}
+        """The exact gains met so far, by their children's sums."""
+
+    @cached_property
+    def by_sums(self) -> bool:
+        """Whether a cut is scored from an array for each sum, and not by medians or the sweep."""
+        rule = self.settings.rule
+        if rule in (GINI, ENTROPY):
+            centred = rule.quadratic and self.equal_weights
+            return self.n_classes <= (_FEW_CENTRED_CLASSES if centred else _FEW_CLASSES)
+        return rule is not ABSOLUTE_ERROR
+
+    @cached_property
+    def by_rows(self) -> Mask:
+        """Which features can be scored row by row, with no need to find their runs."""
+        possible = self.by_sums and not self.least_weight
+        return (self.complete | self.settings.best_side) & possible
+
+    @cached_property
+    def bins(self) -> ValueBins | None:
+        """The features that are quicker to count than to keep in order, if any."""
+        settings = self.settings
+        few = self.one_cut & self.complete & (self.n_values <= _FEW_VALUES)
+        needs_order = settings.surrogates or self.least_weight or settings.rule is ABSOLUTE_ERROR
+        if needs_order or few.sum() * self.n_rows < _LEAST_COUNTED_CELLS:
+            return None
+        return ValueBins(np.flatnonzero(few), self.ranks, self.n_values)
 
     @cached_property
     def weights(self) -> Integers:
         """Each row's weight in the impurity, in some common unit. Their sums cannot overflow."""
-        if self.problem.classes is None:
-            return self.row_weights
-        whole = common_multiples(self.problem.classes.splitting_factors)
-        if (whole == whole[0]).all():
-            return self.row_weights
-        return narrowed(self.row_weights * whole[self.y], self.n_rows)
+        weights = self.row_weights
+        if self.problem.classes is not None:
+            whole = common_multiples(self.problem.classes.splitting_factors)
+            if (whole != whole[0]).any():
+                weights = weights * whole[self.y]
+        if (weights == weights[0]).all():
+            return np.ones(self.n_rows, dtype=np.int64)
+        return narrowed(weights // np.gcd.reduce(weights), self.n_rows)
 
     @cached_property
     def least_weight(self) -> int:
@@ -73,28 +118,51 @@ class SortedSample:
         return bool((self.weights == self.weights[0]).all())
 
     @cached_property
-    def exact_sums(self) -> list[Integers]:
-        """What each row adds to each of a node's sums, in units that keep the order of gains."""
-        target = self.problem.data.target
-        if isinstance(target, Levels):
-            return [
-                self.weights,
-                *(self.weights * (self.y == k) for k in range(len(target.levels))),
-            ]
-        products = target.exact().numerators.astype(object)
-        if not self.equal_weights:
-            products *= self.weights
-        return [self.weights, narrowed(products, self.n_rows)]
+    def small_and_whole(self) -> bool:
+        """Whether the weights and `y` are integers of a modest size."""
+        if magnitude(self.weights) > _SMALL or self.y.dtype == object:
+            return False
+        return bool(np.abs(self.y).max() <= _SMALL and (self.y == np.rint(self.y)).all())
+
+    def exact_terms(self, rows: IndexArray) -> list[Integers]:
+        """What these rows add to each of a node's sums, in units that keep the order of gains."""
+        weights = self.weights.take(rows)
+        if not self.settings.rule.classifies:
+            return [weights, self._exact_products.take(rows)]
+        y = self.y.take(rows)
+        return [weights, *(weights * (y == k) for k in range(self.n_classes))]
 
     @cached_property
-    def y(self) -> NDArray[Any]:
+    def exact_sums(self) -> list[Integers]:
+        """The `exact_terms` of all rows."""
+        return self.exact_terms(np.arange(self.n_rows))
+
+    @cached_property
+    def exact_targets(self) -> Weighted:
+        """The targets of a regression, as integers."""
+        ranks = ranked(self.problem.data.target)[1].astype(np.intp)
+        return Weighted.exactly(ranks, self._whole_targets, self.weights)
+
+    @cached_property
+    def _whole_targets(self) -> Integers:
+        target = self.problem.data.target
+        assert not isinstance(target, Levels)
+        return target.exact().numerators
+
+    @cached_property
+    def _exact_products(self) -> Integers:
+        y = self._whole_targets
+        return narrowed(y if self.equal_weights else y.astype(object) * self.weights, self.n_rows)
+
+    @cached_property
+    def y(self) -> Reals:
         """Class codes, or a multiple of the target whose differences cannot overflow."""
         target = self.problem.data.target
         if isinstance(target, Levels):
             return target.codes
         if isinstance(target, Floats) and np.abs(target.values).max() < _NO_OVERFLOW:
             return target.values
-        return subtractable(target.exact().numerators)
+        return subtractable(self._whole_targets)
 
     @cached_property
     def is_first_copy(self) -> Mask:
@@ -108,7 +176,7 @@ class SortedSample:
         return first
 
 
-def subtractable(integers: Integers) -> NDArray[Any]:
+def subtractable(integers: Integers) -> Reals:
     """Floats if they are exact, else Python integers. Either way − and / round at most once."""
     return integers.astype(np.float64 if magnitude(integers) <= 2**PRECISION else object)
 
@@ -116,7 +184,7 @@ def subtractable(integers: Integers) -> NDArray[Any]:
 def ranked(column: Column) -> tuple[IndexArray, NDArray[np.int32]]:
     """The rows in the order of their values, with missing ones last, and each row's rank."""
     if isinstance(column, Floats):
-        keys: NDArray[Any] = np.ascontiguousarray(column.values)
+        keys: Reals = np.ascontiguousarray(column.values)
         missing = np.isnan(keys)
     else:
         keys = column.codes if isinstance(column, Levels) else column.numerators

@@ -71,12 +71,7 @@ def _by_level(runs: Runs, sums: Integers) -> SplitTable:
     group = runs.groups.owner[seen]
     entries = Segments.of_equal(group)
     have = group[entries.starts]
-    return SplitTable(
-        runs.node[have],
-        runs.feature[have],
-        entries.sizes,
-        runs.groups.sum(agreement)[have],
-        runs.layer.sample.values.at(runs.row(seen), runs.feature[group]),
-        np.full(len(seen), None),
-        sums[:, seen].argmax(axis=0),
-    )
+    codes = runs.layer.sample.values.at(runs.row(seen), runs.feature[group])
+    branches = sums[:, seen].argmax(axis=0)
+    splits = SplitTable.by_level(runs.node[have], runs.feature[have], entries, codes, branches)
+    return replace(splits, agreement=runs.groups.sum(agreement)[have])

@@ -1,0 +1,122 @@
+"""A grown tree: its nodes, and the exact sums of the training rows in them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.columns import Levels
+from reference.exact.integers import IndexArray, Integers, Mask, narrowed, ranges
+from reference.exact.logarithms import Exact
+from reference.tree.criteria import ABSOLUTE_ERROR, POISSON, Criterion
+from reference.tree.engine.medians import Weighted, absolute_gains, medians
+from reference.tree.engine.node_sums import NodeSums, sum_by_node
+from reference.tree.engine.search.sorted_sample import ranked
+from reference.tree.engine.segments import Segments
+from reference.tree.engine.structure import Structure
+from reference.tree.engine.targets import Targets
+from reference.tree.problem import Observations, Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    """A tree's nodes, and the sums of the training rows in them."""
+
+    structure: Structure
+    sums: NodeSums
+    diverted: NodeSums
+    """Of each node's rows, those that lacked the feature of its parent's split."""
+
+    @cached_property
+    def direct(self) -> NodeSums:
+        """Of each node's rows, those that its parent's split itself sent there."""
+        return replace(self.sums, table=self.sums.table - self.diverted.table)
+
+    @property
+    def tallies(self) -> NodeSums:
+        """The former name of `sums`, until the command and the plots stop reading it."""
+        return self.sums
+
+    def gain(self, rule: Criterion, node: int) -> Exact:
+        """W·Δi of an inner node's split, over the rows that the split itself places."""
+        if (table := self.sums.medians) is not None:
+            return fmpq(int(table[node, 2]), self.sums.weight_unit * self.sums.target_unit)
+        sums = self.direct.splitting_sums
+        value: Exact = rule.gain(
+            [[s[child] for s in sums] for child in self.structure.children(node)]
+        )
+        return value
+
+    def cut_back(self, inner: Mask) -> "Grown":
+        """The subtree with just these inner nodes."""
+        structure, kept = self.structure.cut_back(inner)
+        return Grown(structure, self.sums.take(kept), self.diverted.take(kept))
+
+
+def with_sums(
+    problem: Problem, structure: Structure, leaf: IndexArray, rows: IndexArray, node: IndexArray
+) -> Grown:
+    """The tree whose training rows reach these leaves, where `rows` were diverted into `node`."""
+    data, rule = _with_exact_target(problem.data), problem.settings.rule
+    sums = sum_by_node(data, problem.classes, leaf, len(structure))
+    structure.summed_upward(sums.table)
+    if rule in (ABSOLUTE_ERROR, POISSON):
+        order, start, stop = structure.stretches(leaf)
+        sums = _with_targets(sums, rule, in_order := data.take(order), start, stop)
+        if sums.medians is not None:
+            diverted = node * len(leaf) + np.argsort(order)[rows]
+            gains = _absolute_gains(structure, _weighted(in_order), start, stop, diverted)
+            sums.medians[~structure.is_leaf, 2] = gains
+    return Grown(
+        structure, sums, sum_by_node(data.take(rows), problem.classes, node, len(structure))
+    )
+
+
+def sums_of_nodes(problem: Problem, rows: IndexArray, nodes: Segments) -> NodeSums:
+    """The sums of the nodes that divide these rows."""
+    data, rule = _with_exact_target(problem.data.take(rows)), problem.settings.rule
+    sums = sum_by_node(data, problem.classes, nodes.owner, len(nodes))
+    return _with_targets(sums, rule, data, nodes.starts, nodes.ends)
+
+
+def _with_exact_target(data: Observations) -> Observations:
+    return data if isinstance(data.target, Levels) else replace(data, target=data.target.exact())
+
+
+def _with_targets(
+    sums: NodeSums, rule: Criterion, data: Observations, start: IndexArray, stop: IndexArray
+) -> NodeSums:
+    """Add what the criterion needs beside the sums. Each node's rows are a stretch of `data`."""
+    if rule is POISSON:
+        return replace(sums, targets=Targets(_targets(data), data.weights.numerators, start, stop))
+    if rule is not ABSOLUTE_ERROR:
+        return sums
+    highest = np.arange(2 * len(start)) >= len(start)
+    values, losses = medians(_weighted(data), np.tile(start, 2), np.tile(stop, 2), highest)
+    columns = values[highest] + values[~highest], losses[highest], np.zeros_like(start)
+    return replace(sums, medians=np.column_stack(columns))
+
+
+def _absolute_gains(
+    structure: Structure, rows: Weighted, start: IndexArray, stop: IndexArray, diverted: IndexArray
+) -> Integers:
+    """Each inner node's gain. A `diverted` row is given as its node × all rows + its place."""
+    left, right = np.arange(1, len(structure)).reshape(-1, 2).T
+    if len(diverted):  # then the rows that each split placed must be listed anew
+        size = stop - start
+        places, node = ranges(start, size), np.arange(len(structure)).repeat(size)
+        placed = ~np.isin(node * size[0] + places, diverted)
+        rows, nodes = rows.take(places[placed]), Segments.of_equal(node[placed])
+        start, stop = nodes.starts, nodes.ends
+    return absolute_gains(rows, start[left], stop[left], stop[right])
+
+
+def _targets(data: Observations) -> Integers:
+    assert not isinstance(data.target, Levels)
+    return data.target.exact().numerators
+
+
+def _weighted(data: Observations) -> Weighted:
+    weights = narrowed(data.weights.numerators, 2 * len(data))
+    return Weighted.exactly(ranked(data.target)[1].astype(np.intp), _targets(data), weights)

@@ -1,0 +1,60 @@
+"""The features that each node searches under `max_features`, as `plain.cart.search` draws them."""
+
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.exact.integers import IndexArray
+from reference.tree.engine.search.choice import best_splits
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.split_table import SplitTable
+
+States: TypeAlias = NDArray[np.uint32]
+"""For each node, the 32 bits that its draws come from. Arithmetic on them wraps round."""
+
+_FOR_CHILDREN, _FOR_FEATURES = np.array([0]), np.array([1])
+
+
+def root_state(seed: int) -> States:
+    return _mix(np.array([seed], dtype=np.uint32))
+
+
+def child_states(parents: States, branches: IndexArray) -> States:
+    return _draw(_draw(parents, _FOR_CHILDREN), branches)
+
+
+def best_drawn_splits(layer: Layer, states: States, count: int) -> SplitTable:
+    """Each node's best split on the first `count` features drawn, or else on the next that has one.
+
+    That next feature is found by bisection, so a node that must draw many costs few searches.
+    """
+    n_features = len(layer.order)
+    keys = _draw(_draw(states, _FOR_FEATURES), np.arange(n_features)[:, None])
+    place = keys.argsort(axis=0).argsort(axis=0)  # features × nodes
+    found = [best_splits(replace(layer, drawn=place < count))]
+    # The first `barren` features have no split, and the one in place `fertile` has.
+    barren, fertile = np.full(len(states), count), np.full(len(states), n_features)
+    fertile[found[0].node] = 0
+    limit = fertile
+    while len(waiting := np.flatnonzero(barren < fertile)):
+        drawn = (barren <= place) & (place < limit)
+        splits = best_splits(replace(layer.take(waiting), drawn=drawn[:, waiting]))
+        found.append(splits := replace(splits, node=waiting[splits.node]))
+        failed = np.setdiff1d(waiting, splits.node, assume_unique=True)
+        barren[failed] = limit[failed]
+        fertile[splits.node] = place[splits.feature, splits.node]
+        limit = (barren + fertile + 1) // 2
+    every = SplitTable.joined(found[::-1])
+    return every.take(np.unique(every.node, return_index=True)[1])  # each node's last find
+
+
+def _draw(states: States, index: IndexArray) -> States:
+    return _mix(states + np.uint32(0x9E3779B9) * (index + 1).astype(np.uint32))
+
+
+def _mix(bits: States) -> States:
+    bits = (bits ^ (bits >> 16)) * np.uint32(0x85EBCA6B)
+    bits = (bits ^ (bits >> 13)) * np.uint32(0xC2B2AE35)
+    return np.asarray(bits ^ (bits >> 16))

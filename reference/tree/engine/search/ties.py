@@ -1,0 +1,124 @@
+"""Cuts that are known to tie with an earlier one, without working out their exact gains.
+
+Small nodes are full of ties, and rationals would take far longer over them than the whole search
+in floats. Each test here is exact, and is made for all nodes at once.
+"""
+
+from math import isqrt
+
+import numpy as np
+
+from reference.exact.integers import IndexArray, Integers, Mask, ranges
+from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, Entropy
+from reference.tree.engine.search.cuts import Cuts
+from reference.tree.engine.search.exact_gains import spans_of, sweep_of
+from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.slack import TOTAL
+from reference.tree.engine.segments import Segments
+
+SEPARATION_MARGIN = 4
+"""Two for the slacks between two leading gains, and two for the roundings of the test itself."""
+
+SMALL_WEIGHT = 60
+"""The heaviest node whose entropies are compared by their prime factors."""
+EXPONENT_BITS = 12
+"""Two gains differ by less than 2¹² in any exponent, since each has at most 2·60·log₂ 60."""
+
+
+def without_ties(layer: Layer, cuts: Cuts) -> Cuts:
+    """Sort the leading cuts into the order that breaks ties, and drop known ties with the first."""
+    keys = cuts.gaps_left == 0, cuts.n_left - cuts.gaps_left, cuts.feature, cuts.node
+    cuts = cuts.take(np.lexsort(keys))
+    for test in (_too_close_to_differ, _same_logarithms, _same_rows):
+        if not (cuts.node[1:] == cuts.node[:-1]).any():
+            break
+        rivals = Segments.of_equal(cuts.node)
+        if (ties := test(layer, cuts, rivals)) is not None:
+            ties[rivals.starts] = False
+            cuts = cuts.take(~ties)
+    return cuts
+
+
+def _too_close_to_differ(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | None:
+    """With whole weights and targets, two gains are equal or a known distance apart.
+
+    In a node of weight N, an absolute error's gain is an integer. Any other rational gain has a
+    denominator that divides 4·W_l·W_r·W ≤ N³, so two that differ are at least N⁻⁶ apart. The layer
+    scales them by T/(N·R), or T/(N·R²), where R is the range of the targets. Leading gains are
+    truly within twice the slack of one another, so where that is less, they are all equal.
+    """
+    sample, nodes, rule = layer.sample, layer.nodes, layer.sample.settings.rule
+    if rule.logarithmic or not sample.small_and_whole:
+        return None
+    weight = nodes.sum(sample.weights.take(layer.rows)).astype(np.float64)
+    y = sample.y.take(layer.rows)
+    spread = 1 if rule.classifies else nodes.max(y) - nodes.min(y)
+    fineness = weight * spread if rule is ABSOLUTE_ERROR else weight**7 * spread**2
+    return np.asarray(SEPARATION_MARGIN * layer.slack * fineness < TOTAL)[cuts.node]
+
+
+def _same_logarithms(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | None:
+    """With whole weights an entropy's gain is the logarithm of a ratio of integers.
+
+    Two such gains are equal just when each prime has the same exponent in both ratios. Those
+    exponents add as logarithms do, so the criterion itself works them out.
+    """
+    sample = layer.sample
+    if sample.settings.rule is not ENTROPY or not sample.small_and_whole:
+        return None
+    small = layer.nodes.sum(sample.weights.take(layer.rows)) <= SMALL_WEIGHT
+    ties = small[cuts.node] & rivals.spread(rivals.sizes > 1)
+    if ties.any():
+        spans = spans_of(layer, suspects := cuts.take(ties))
+        sweep = sweep_of(layer, spans, sample.weights.take(spans.rows))
+        words = _EXPONENTS[
+            : _words_for(int(spans.spans.sum(sample.weights.take(spans.rows)).max()))
+        ]
+        rule = Entropy(lambda count: words.take(count, axis=1))
+        exponents = sweep.gains(rule, lambda f: f, np.asarray, np.asarray)
+        nodes = Segments.of_equal(suspects.node)
+        ties[ties.nonzero()] = (exponents == nodes.spread(exponents[:, nodes.starts])).all(axis=0)
+    return ties
+
+
+def _same_rows(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | None:
+    """Cuts that divide the rows just as their node's first does, through another feature.
+
+    On continuous data there are no other ties.
+    """
+    first, size = rivals.spread(rivals.starts), layer.nodes.sizes[cuts.node]
+    whole = cuts.n_placed == size
+    same, mirrored = cuts.n_left == cuts.n_left[first], cuts.n_left == size - cuts.n_left[first]
+    ties = (same | mirrored) & whole & whole[first] & rivals.spread(rivals.sizes > 1)
+    if not len(suspects := ties.nonzero()[0]):
+        return None
+    spans = spans_of(layer, cuts.take(suspects))
+    is_first = first[suspects] == suspects
+    went_left = np.zeros(layer.sample.n_rows, dtype=np.intp)
+    went_left[spans.rows.take(ranges(spans.start[is_first], cuts.n_left[suspects[is_first]]))] = 1
+    shared = spans.sides(went_left.take(spans.rows))[0]
+    ties[suspects] = (same[suspects] & (shared == cuts.n_left[suspects])) | (
+        mirrored[suspects] & (shared == 0)
+    )
+    return np.asarray(ties)
+
+
+def _packed_exponents() -> tuple[IndexArray, Integers]:
+    """The primes up to SMALL_WEIGHT, and words × integers of the exponents in each integer."""
+    numbers = range(SMALL_WEIGHT + 1)
+    primes = [n for n in numbers[2:] if all(n % d for d in range(2, isqrt(n) + 1))]
+    words = np.zeros((-(-len(primes) // _PER_WORD), len(numbers)), dtype=np.int64)
+    for index, prime in enumerate(primes):
+        word, field = divmod(index, _PER_WORD)
+        for power in range(1, SMALL_WEIGHT.bit_length()):
+            words[word, prime**power :: prime**power] += 1 << (EXPONENT_BITS * field)
+    return np.array(primes), words
+
+
+def _words_for(weight: int) -> int:
+    """How many words hold the exponents of all primes up to a weight."""
+    return -(-int(_PRIMES.searchsorted(weight, side="right")) // _PER_WORD)
+
+
+_PER_WORD = 63 // EXPONENT_BITS
+_PRIMES, _EXPONENTS = _packed_exponents()
