@@ -134,7 +134,8 @@ page.step(
 
 page.section("Each score is convex")
 
-for name, ((score, _, gap, reason), total, total2, _) in CRITERIA.items():
+for name, (kind, total, total2, _) in CRITERIA.items():
+    score, plane, gap, reason = kind
     mix, mixed_weight = share * total + other_share * total2, share * W + other_share * W2
     apart = share * score(total, W) + other_share * score(total2, W2)
     mean = mix / mixed_weight

@@ -54,6 +54,9 @@ _Matrix: TypeAlias = Callable[[_Slots], fmpq_mat]
 BITS = 400
 """The precision of π, logarithms, exponentials and roots, the only values that are not exact."""
 
+_MOST_EXPONENT = 1_000_000
+"""A power of two beyond this would take too long to write out as a fraction."""
+
 
 def natural_log(value: Fraction) -> Fraction:
     return approximated(arb.log, value)
@@ -248,6 +251,8 @@ def approximated(function: Callable[..., arb], *arguments: Fraction) -> Fraction
         if not ball.is_finite():
             raise ArithmeticError(f"{arguments} lies outside the function's domain")
         significand, exponent = ball.mid().man_exp()
+    if abs(exponent) > _MOST_EXPONENT:
+        raise OverflowError(f"the value at {arguments} is too large or too small to write out")
     return int(significand) * Fraction(2) ** int(exponent)
 
 

@@ -17,6 +17,7 @@ from sympy import (
     default_sort_key,
     exp,
     log,
+    pi,
 )
 
 from derivations.proof.errors import Failure
@@ -43,7 +44,7 @@ def cross_check(
 
     The normal form is the proof. This guards against a fault in it, and against a proof of nothing.
     """
-    slack, random = _slack(left) + _slack(right), Random(0)
+    slack, random = allowed_rounding(left) + allowed_rounding(right), Random(0)
     for sizes in _SIZES:
         example, (first, second) = _example([left, right], given, sizes, random)
         if any(abs(a - b) > slack for a, b in zip(first, second, strict=True)):
@@ -162,6 +163,7 @@ def _holds(fact: Inequality, values: dict[Expr, Value]) -> bool:
     return all(min(evaluate(fact.nonnegative, values | place)) >= 0 for place in places)
 
 
-def _slack(expr: Expr) -> Fraction:
+def allowed_rounding(expr: Expr) -> Fraction:
+    """How far the evaluator may be from the value. It is exact on rational functions."""
     roots = any(not power.exp.is_integer for power in expr.atoms(Pow))
-    return _ROUNDING if roots or expr.has(log, exp) else Fraction(0)
+    return _ROUNDING if roots or expr.has(log, exp, pi) else Fraction(0)

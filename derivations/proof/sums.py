@@ -12,6 +12,7 @@ A form that is not zero is merely not a proof.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import permutations, product
+from math import prod
 
 from sympy import (
     Abs,
@@ -48,6 +49,9 @@ _ONE: Expr = Integer(1)
 
 _LABELS = [Dummy(f"b{depth}", integer=True) for depth in range(6)]
 """Canonical names, innermost first. Every naming of a sum is tried, and 6! are still few."""
+
+_MOST_TERMS = 20_000
+"""A product of more terms would take minutes, so the verdict is "not proved"."""
 
 
 @dataclass(frozen=True)
@@ -183,6 +187,9 @@ def _over_atoms(algebra: Callable[[Expr], Expr], expr: Expr) -> Expr:
 
 
 def _multiplied(factors: Iterable[list[_Term]]) -> list[_Term]:
+    factors = [*factors]
+    if prod(map(len, factors)) > _MOST_TERMS:
+        raise Unsupported(f"multiplying out would give more than {_MOST_TERMS:,} terms")
     return [
         _Term(Mul(*(term.body for term in choice)), sum((term.bound for term in choice), ()))
         for choice in product(*factors)

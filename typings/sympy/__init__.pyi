@@ -78,7 +78,9 @@ class Dummy(Symbol):
         cls, name: str | None = None, dummy_index: int | None = None, **assumptions: bool
     ) -> Self: ...
 
+nan: Expr
 pi: Expr
+zoo: Expr
 
 # These constructors evaluate: Add(x, -x) is 0, and so no Add.
 class Add(Expr):

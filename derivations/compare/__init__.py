@@ -1,0 +1,10 @@
+"""Check a formula of your own against a derived result.
+
+>>> print(compare("ml_variance", lambda rss, n: rss / (n + 1)).outcome)
+different
+"""
+
+from derivations.compare.comparison import Comparison, assert_equal, compare
+from derivations.compare.results import RESULTS
+
+__all__ = ["RESULTS", "Comparison", "assert_equal", "compare"]

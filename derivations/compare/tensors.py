@@ -1,0 +1,135 @@
+"""Scalars, vectors and matrices of symbolic size, with a small part of NumPy's interface."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NoReturn, Self
+
+from sympy import Dummy, Expr, Idx, Mul, Pow, Product, Rational, Sum, exp, log, nan, zoo
+
+from derivations.proof.errors import Unsupported
+from derivations.proof.notation import fresh
+from derivations.proof.tracing import Scalar, exact
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor(Scalar):
+    """`expr` is the entry at the indices `axes`. A scalar has none.
+
+    SymPy cancels w/w as soon as it is built. So each division, root and logarithm on the way is
+    also kept, unevaluated, in `domain`: the value exists only where all of those do.
+    """
+
+    axes: tuple[Idx, ...] = ()
+    domain: frozenset[Expr] = frozenset()
+
+    __array_ufunc__ = None  # so that a NumPy number leaves the arithmetic to this class
+
+    @classmethod
+    def of(cls, value: object) -> "Tensor":
+        return value if isinstance(value, Tensor) else cls(exact(value))
+
+    @property
+    def lengths(self) -> tuple[Expr, ...]:
+        return tuple(axis.upper - axis.lower + 1 for axis in self.axes)
+
+    @property
+    def shape(self) -> tuple["Tensor", ...]:
+        return tuple(map(Tensor, self.lengths))
+
+    @property
+    def size(self) -> "Tensor":
+        return Tensor(Mul(*self.lengths))
+
+    @property
+    def T(self) -> Self:
+        return replace(self, axes=self.axes[::-1])
+
+    def at(self, axes: tuple[Idx, ...]) -> Expr:
+        """The entry at other indices. As in NumPy's broadcasting, the last axes are matched."""
+        pairs = [*zip(self.axes[::-1], axes[::-1], strict=False)]
+        if any((old.lower, old.upper) != (new.lower, new.upper) for old, new in pairs):
+            raise ValueError("two arrays of different lengths are combined")
+        return self.expr.xreplace(dict(pairs))
+
+    def combined(self, operation: Callable[[Expr, Expr], Expr], other: object) -> "Tensor":
+        second = Tensor.of(other)
+        longer = max(self.axes, second.axes, key=len)
+        axes = tuple(map(fresh, longer))
+        operands = [self.at(axes), second.at(axes)]
+        # On stand-ins, the operation shows its divisions and roots before anything can cancel.
+        stand_ins = [part if isinstance(part, Rational) else Dummy() for part in operands]
+        meaning = dict(zip(stand_ins, operands, strict=True))
+        powers = operation(*stand_ins).atoms(Pow)
+        if not all(isinstance(power.exp, Rational) for power in powers):
+            raise Unsupported("an exponent must be a number")
+        risks = [Pow(p.base.xreplace(meaning), p.exp, evaluate=False) for p in powers]
+        return Tensor(operation(*operands), axes, self.domain | second.domain)._needing(*risks)
+
+    def mapped(self, function: Callable[[Expr], Expr]) -> Self:
+        return replace(self, expr=function(self.expr))
+
+    def log(self, base: object = None) -> Scalar:
+        natural = self.mapped(log)._needing(log(self.expr, evaluate=False))
+        return natural if base is None else natural / Tensor.of(base).log()
+
+    def length(self) -> "Tensor":
+        if not self.axes:
+            raise TypeError("`len` needs a vector or a matrix")
+        return self.shape[0]
+
+    def exp(self) -> "Tensor":
+        return self.mapped(exp)
+
+    def sum(self, axis: int | None = None) -> "Tensor":
+        return self._reduced(Sum, axis)
+
+    def prod(self, axis: int | None = None) -> "Tensor":
+        return self._reduced(Product, axis)
+
+    def mean(self, axis: int | None = None) -> Scalar:
+        return self.sum(axis) / (self.size if axis is None else self.shape[axis])
+
+    def var(self, *, ddof: int = 0) -> Scalar:
+        return Tensor.of((self - self.mean()) ** 2).sum() / (self.size - ddof)
+
+    def __matmul__(self, other: "Tensor") -> "Tensor":
+        if not (self.axes and Tensor.of(other).axes):
+            raise ValueError("`@` needs a vector or a matrix on each side")
+        rows, columns = tuple(map(fresh, self.axes[:-1])), tuple(map(fresh, other.axes[1:]))
+        inner = fresh(self.axes[-1])
+        entry = Sum(self.at((*rows, inner)) * other.at((inner, *columns)), inner)
+        return Tensor(entry, rows + columns, self.domain | other.domain)
+
+    dot = __matmul__
+
+    def __iter__(self, *_: object) -> NoReturn:
+        raise Unsupported("it loops over an array, picks entries, or needs a Python number")
+
+    __getitem__ = __len__ = __array__ = __index__ = __int__ = __float__ = __iter__
+
+    def _reduced(self, kind: type[Sum | Product], axis: int | None) -> "Tensor":
+        axes = tuple(map(fresh, self.axes))
+        bound = axes if axis is None else (axes[axis],)
+        kept = tuple(index for index in axes if index not in bound)
+        return Tensor(kind(self.at(axes), *bound), kept, self.domain) if bound else self
+
+    def _needing(self, *risks: Expr) -> "Tensor":
+        if self.expr.has(zoo, nan):
+            raise ZeroDivisionError("it divides by zero, or takes the logarithm of zero")
+        closed = {Sum(risk, *self.axes) if self.axes else risk for risk in risks}
+        return replace(self, domain=self.domain | closed)
+
+
+def _method(name: str) -> Callable[..., Scalar]:
+    return lambda value, *rest, **options: getattr(Tensor.of(value), name)(*rest, **options)
+
+
+FUNCTIONS: dict[str, Callable[..., Scalar]] = {
+    **{name: _method(name) for name in ("sum", "prod", "mean", "var", "dot", "log", "exp")},
+    "log2": lambda value: Tensor.of(value).log(2),
+    "sqrt": lambda value: Tensor.of(value) ** Rational(1, 2),
+    "square": lambda value: Tensor.of(value) ** 2,
+    "abs": lambda value: abs(Tensor.of(value)),
+    "len": _method("length"),
+}
+"""What a formula may call, under NumPy's names. Each is exact, even on a plain number."""
