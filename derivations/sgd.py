@@ -9,15 +9,18 @@ from functools import partial
 from sympy import Expr, Idx, MatrixSymbol, Sum
 
 from derivations.checks import descent
-from derivations.least_squares import b, beta, i, j, loss_at, n, other, p, row_sum, x, y
+from derivations.command import main
+from derivations.least_squares import X, Y, b, beta, i, j, loss_at, n, other, p, row_sum, x, y
 from derivations.proof import (
     Equation,
     Formula,
     Inequality,
     Page,
     factorise,
+    indices,
     multiply_out,
     positives,
+    real_families,
     reals,
     solution,
     squared_norm,
@@ -25,6 +28,7 @@ from derivations.proof import (
 from derivations.proof.evaluate import Value, evaluate
 from reference.formulas import descent as library
 from reference.linear import fit_sgd
+from reference.linear.steps import BlockedSteps, take_steps
 
 page = Page("sgd", __doc__)
 
@@ -48,7 +52,7 @@ partial_derivative = page.step(
 page.prove(
     "is_gradient_step",
     "The rule is a step of −α/2 times the gradient of the row's loss.",
-    -alpha / 2 * partial_derivative,
+    -alpha / 2 * row_loss.diff(b[j]),
     move(j),
     label="−(α/2)·∂L_i/∂β_j",
 )
@@ -76,8 +80,7 @@ page.section("The mean step")
 
 page.prove(
     "mean_step",
-    "Over a uniformly drawn row, the mean step is −α/(2n) times the whole gradient. So it vanishes "
-    "just where the normal equations hold.",
+    "Over a uniformly drawn row, the mean step is −α/(2n) times the whole gradient.",
     -alpha / (2 * n) * row_sum.diff(b[j]),
     Sum(move(j), i) / n,
     label="−α/(2n)·∂L/∂β_j",
@@ -125,10 +128,47 @@ page.check(
 )
 page.check(
     "default",
-    "With its defaults, the descent ends within 1% of the least derived loss, unless it raises "
-    "an error to say that it did not get there.",
+    "In cyclic and in random order, the default descent ends within 1% of the least derived loss, "
+    "unless it raises an error to say that it did not get there.",
     partial(descent.default_gets_close, loss_at),
     fit_sgd,
+    on=["regression"],
+)
+
+
+page.section("Many steps at once")
+
+t, met = real_families("t r")
+(k,) = indices("k", n)
+reached = page.define(
+    "Let rₖ be the residual that the step on row k meets, and let tᵢₖ be 1 if that step comes "
+    "before the step on row i, and 0 otherwise. Just before the step on row i, βⱼ has become this.",
+    "β′_j",
+    b[j] + alpha * Sum(t[i, k] * met[k] * x[k, j], k),
+)
+page.prove(
+    "block_system",
+    "So the residual that row i meets is linear in the earlier ones. For all rows together that is "
+    "(I + αT)r = Y − Xβ, where Tᵢₖ = tᵢₖxᵢ·xₖ is the part of XXᵀ below its diagonal.",
+    y[i] - Sum(reached * x[i, j], j),
+    residual - alpha * Sum(t[i, k] * met[k] * Sum(x[i, j] * x[k, j], j), k),
+    label="r_i",
+)
+inverse = MatrixSymbol("K", n, n)
+after_block = page.step(
+    "With K = (I + αT)⁻¹ the residuals are K(Y − Xβ). Each step adds α times its residual times "
+    "its row, so all of them together give this.",
+    "β′",
+    multiply_out(beta + alpha * X.T @ inverse @ (Y - X @ beta)),
+)
+page.tie(library.block_step, beta, X, Y, alpha * inverse, equals=after_block)
+page.check(
+    "blocks",
+    "In floats, steps taken in blocks, single steps, and single steps of changing size with a "
+    "penalty all end within 10⁻⁹ of where the derived steps do.",
+    partial(descent.float_steps_are_derived, move_at),
+    BlockedSteps.after,
+    take_steps,
     on=["regression"],
 )
 
@@ -181,4 +221,4 @@ page.refute(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

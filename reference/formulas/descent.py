@@ -1,15 +1,35 @@
 """Stochastic gradient descent, one row at a time."""
 
-from typing import Any
+from typing import Any, Protocol, Self, TypeVar
 
 from reference.formulas.algebra import F
 from reference.formulas.matrices import M
 
 
-def sgd_step(coef: M, row: M, target: Any, step: Any) -> M:
+class Vector(Protocol):
+    """A column whose product with another's transpose is a number, of whatever type."""
+
+    @property
+    def T(self) -> Any: ...
+    def __add__(self, other: Self, /) -> Self: ...
+    def __mul__(self, other: Any, /) -> Self: ...
+
+
+V = TypeVar("V", bound=Vector)
+
+
+def sgd_step(coef: V, row: V, target: object, step: object) -> V:
     """β + α(yᵢ − β·xᵢ)xᵢ. The row xᵢ is a vector like β, and every entry uses the old β."""
-    moved: M = coef + row * (step * (target - row.T @ coef))
-    return moved
+    return coef + row * (step * (target - row.T @ coef))
+
+
+def block_step(coef: M, rows: M, targets: M, scaled_inverse: M) -> M:
+    """β + αXᵀr, which takes a step on each of the rows X in turn.
+
+    r holds the residuals that those steps meet, and solves (I + αT)r = Y − Xβ, where T is the part
+    of XXᵀ below its diagonal. `scaled_inverse` is α(I + αT)⁻¹.
+    """
+    return coef + rows.T @ (scaled_inverse @ (targets - rows @ coef))
 
 
 def residual_factor(step: F, squared_norm: F) -> F:

@@ -2,37 +2,27 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
-from typing import Any, Literal, TypeAlias
+from itertools import count, islice, repeat
+from typing import Literal, TypeAlias
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.inputs import Data, Nominal, Ordinal, as_table
+from reference.data.inputs import Data, Nominal, Ordinal
 from reference.data.options import amount, choice, flag, whole
 from reference.errors import InputError
-from reference.exact.integers import FloatArray
-from reference.exact.rational import Number
-from reference.formulas.descent import safe_step, sgd_step
+from reference.exact.integers import FloatArray, IndexArray
+from reference.exact.rational import Number, rational
+from reference.formulas.descent import safe_step
 from reference.formulas.least_squares import gradient, loss
+from reference.linear.bare_rule import conclude, walk
 from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
-from reference.linear.design import Observations, to_fit
+from reference.linear.design import Observations, observe
 from reference.linear.engine.standardised import Standardised
-from reference.linear.textbook import conclude, walk
+from reference.linear.steps import BlockedSteps
+from reference.plain.sgd import AIM, HALVINGS, LEAST_EPOCHS, MAX_STEPS, TOLERANCE
 
 Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]
-
-MAX_STEPS = 1_000_000
-"""Of the bare rule, which keeps every iterate. By default the full method may take as many."""
-
-_AIM, _TOLERANCE = fmpq(1, 1000), fmpq(1, 100)
-"""The default excess over the least squared error: to stop at, and to accept in the last epoch."""
-
-_LEAST_EPOCHS = 200
-"""However many rows there are, the default budget leaves room to halve the step many times."""
-
-_HALVINGS = 16
-"""A step that makes no headway is kept for no more than one such part of the budget."""
 
 
 def fit_sgd(
@@ -67,22 +57,24 @@ def fit_sgd(
     >>> fit_sgd([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2).iterates
     ((Fraction(0, 1),), (Fraction(1, 5),), (Fraction(31, 25),))
     """
-    data = _observations(X, y, nominal=nominal, ordinal=ordinal, names=names)
+    data = _with_rows(observe(X, y, nominal=nominal, ordinal=ordinal, names=names))
     intercept = flag("intercept", intercept)
     generator = np.random.default_rng(whole("seed", seed, 0))
     if steps is None and isinstance(order, str):
         if step is not None or start is not None:
             raise InputError("step and start belong to the bare rule; give steps as well")
-        default = max(_LEAST_EPOCHS, MAX_STEPS // len(data))
+        default = max(LEAST_EPOCHS, MAX_STEPS // len(data))
         budget = default if max_epochs is None else whole("max_epochs", max_epochs, 1)
-        excess = (_AIM, _TOLERANCE) if tolerance is None else (amount("tolerance", tolerance),) * 2
+        excess = (rational(AIM), rational(TOLERANCE))
+        if tolerance is not None:
+            excess = (amount("tolerance", tolerance),) * 2
         epochs = _epochs(order, len(data), generator)
         return _descend(Standardised(data, intercept), epochs, budget, *excess, generator)
     if max_epochs is not None or tolerance is not None:
         raise InputError("max_epochs and tolerance do not go with the bare rule's fixed steps")
     if isinstance(order, str):
         epochs = _epochs(order, len(data), generator)
-        visits = (row for epoch in epochs for row in epoch)
+        visits = (row for epoch in epochs for row in epoch.tolist())
         rows = list(islice(visits, whole("steps", steps, 0, MAX_STEPS)))
     else:
         rows = _checked_rows(order, "order", len(data))
@@ -100,31 +92,26 @@ def sgd_iterates(
     intercept: bool = True,
 ) -> tuple[Iterate, ...]:
     """The start, and β after each step of the bare rule, whether or not it diverges."""
-    data = _observations(X, y)
+    data = _with_rows(observe(X, y))
     visits = _checked_rows(rows, "rows", len(data))
     return walk(data, flag("intercept", intercept), step, start, visits).iterates()
 
 
 def _descend(
     problem: Standardised,
-    epochs: Iterator[list[int]],
+    epochs: Iterator[IndexArray],
     budget: int,
     aim: fmpq,
     tolerance: fmpq,
     generator: np.random.Generator,
 ) -> Descent:
-    """Start at the safe step, and halve it whenever the rows' disagreement holds the loss up.
-
-    An epoch at step α shrinks the slowest error by about exp(−αλ), where λ is the least nonzero
-    eigenvalue of XᵀX. So in 1/(αλ) epochs the excess loss should fall by e². If it has not even
-    halved, what is left comes from the step's size.
-    """
+    """`reference.plain.sgd.descend`, in floats and with its steps taken in blocks."""
     X, y = problem.columns, problem.target
-    largest = float((X * X).sum(axis=1).max())
+    largest = float(np.einsum("ij,ij->i", X, X).max())
     step = safe_step(largest) if largest else 0.0
     coef: FloatArray = generator.standard_normal(len(X.T)) / math.sqrt(max(len(X.T), 1))
     trace: list[Epoch] = []
-    reviewed, earlier = 0, math.inf
+    reviewed, earlier, blocked = 0, math.inf, None
     for epoch in count():
         current = float(loss(X, y, coef))
         trace.append(Epoch(epoch, *problem.in_data_units(current, gradient(X, y, coef)), step))
@@ -134,11 +121,13 @@ def _descend(
         if epoch == budget:
             break
         waited, excess = epoch - reviewed, current - problem.least
-        if not epoch or waited * step * problem.curvature >= 1 or waited * _HALVINGS >= budget:
+        if not epoch or waited * step * problem.curvature >= 1 or waited * HALVINGS >= budget:
             step /= 2 if excess > earlier / 2 else 1
             reviewed, earlier = epoch, excess
-        for row in next(epochs):
-            coef = sgd_step(coef, X[row], y[row], step)
+        rows = next(epochs)
+        if blocked is None or blocked.rows is not rows or blocked.step != step:
+            blocked = BlockedSteps(X, y, rows, step)
+        coef = blocked.after(coef)
     last = problem.data_coef(coef)
     raise ConvergenceError(
         f"SGD did not reach the least squared error in {budget:,} epochs: it stands at "
@@ -149,18 +138,17 @@ def _descend(
     )
 
 
-def _observations(X: Data, y: Data, **options: Any) -> Observations:
-    data = to_fit(as_table(X, **options), y)
+def _with_rows(data: Observations) -> Observations:
     if not len(data):
         raise InputError("there are no rows to fit")
     return data
 
 
-def _epochs(order: str, n_rows: int, generator: np.random.Generator) -> Iterator[list[int]]:
+def _epochs(order: str, n_rows: int, generator: np.random.Generator) -> Iterator[IndexArray]:
     """The rows of each epoch. A random row is drawn uniformly, whatever came before."""
     if choice("order", order, ("cyclic", "random")) == "cyclic":
-        return (list(range(n_rows)) for _ in count())
-    return (generator.integers(n_rows, size=n_rows).tolist() for _ in count())
+        return repeat(np.arange(n_rows))
+    return (generator.integers(n_rows, size=n_rows) for _ in count())
 
 
 def _checked_rows(rows: object, name: str, n_rows: int) -> list[int]:

@@ -10,8 +10,8 @@ from reference.data.columns import Floats, Numbers, Table
 from reference.data.inputs import Data
 from reference.exact.integers import FloatArray
 from reference.linear import LinearFit, fit_linear
+from reference.linear.positive import positive_terms
 from reference.sklearn.base import Estimator, exactly, floats_of, row_weights, unsupported
-from reference.sklearn.positive import positive_terms
 
 _USUAL_TOL = 1e-6
 """scikit-learn's default. Up to here `tol` only guards against rounding, of which there is none."""

@@ -5,20 +5,20 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
-from typing import Any, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 from sklearn import linear_model
 from sklearn.base import RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 
 from reference.data.columns import Numbers, Table
 from reference.data.inputs import Data
 from reference.exact.integers import FloatArray
-from reference.formulas.descent import sgd_step
 from reference.formulas.least_squares import gradient, loss
 from reference.linear import ConvergenceError, Descent, Design, Epoch, fit_sgd
+from reference.linear.steps import take_steps
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, unsupported
 
 Auto: TypeAlias = Literal["auto"]
@@ -125,12 +125,12 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
-    def _rule(self) -> Any:
+    def _rule(self) -> linear_model.SGDRegressor:
         """The parameters, completed and checked by scikit-learn's own class."""
         rule = linear_model.SGDRegressor(
             **{k: x for k, x in self.get_params().items() if x != "auto"}
@@ -155,7 +155,7 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return found, True
 
     def _scheduled(
-        self, rule: Any, table: Table, target: Numbers, resumes: bool
+        self, rule: linear_model.SGDRegressor, table: Table, target: Numbers, resumes: bool
     ) -> tuple[Descent, bool]:
         first = int(self.fit_intercept)
         X, y = np.hstack([np.ones((table.n_rows, first)), floats_of(table)]), target.rounded()
@@ -189,21 +189,27 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
 
 def _epochs(
-    rule: Any, X: FloatArray, y: FloatArray, coef: FloatArray, first_step: float
+    rule: linear_model.SGDRegressor,
+    X: FloatArray,
+    y: FloatArray,
+    coef: FloatArray,
+    first_step: float,
 ) -> Iterator[tuple[FloatArray, float, bool]]:
     """At the start and after each epoch: β, the last step, and whether the stopping rule holds."""
-    generator, steps = check_random_state(rule.random_state), count(first_step)
+    generator, n_rows = check_random_state(rule.random_state), len(y)
     penalties = np.full(len(coef), rule.alpha if rule.penalty else 0.0)
     penalties[: int(rule.fit_intercept)] = 0
     power = rule.power_t if rule.learning_rate == "invscaling" else 0
     eta, best, stalls = rule.eta0, math.inf, 0
     yield coef, eta / first_step**power, False
-    while True:
-        objective = 0.0
-        for row in generator.permutation(len(y)) if rule.shuffle else range(len(y)):
-            step, x = eta / next(steps) ** power, X[row]
-            objective += ((y[row] - x @ coef) ** 2 + penalties @ coef**2) / (2 * len(y))
-            coef = sgd_step(coef, x, y[row], step) - np.minimum(step * penalties, 1) * coef
+    for time in count(first_step, n_rows):
+        rows = generator.permutation(n_rows) if rule.shuffle else np.arange(n_rows)
+        steps = (eta / (time + np.arange(n_rows)) ** power).tolist()
+        path = np.array([coef, *take_steps(X, y, coef, rows.tolist(), steps, penalties)])
+        # scikit-learn's stopping rule takes each row's loss just before the step on that row.
+        before, coef, step = path[:-1], path[-1], steps[-1]
+        errors = y[rows] - np.einsum("ij,ij->i", X[rows], before)
+        objective = float((errors**2 + before**2 @ penalties).mean()) / 2
         stalls = stalls + 1 if rule.tol is not None and objective > best - rule.tol else 0
         best, stops = min(best, objective), stalls >= rule.n_iter_no_change
         if stops and rule.learning_rate == "adaptive" and eta > _LEAST_ADAPTIVE_STEP:

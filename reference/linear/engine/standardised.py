@@ -1,52 +1,34 @@
 """The columns that SGD runs on, and the exact test of where it may stop."""
 
 import math
-from typing import Any
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
-from reference.data.cells import objects
-from reference.data.columns import Levels, Numbers
 from reference.errors import InputError
 from reference.exact.integers import PRECISION, FloatArray
-from reference.exact.matrices import Mat
+from reference.exact.matrices import Mat, Real
 from reference.exact.rational import rational, rounded
 from reference.formulas.least_squares import loss_from_sums
-from reference.linear.design import Observations
+from reference.linear.design import MAX_TERMS, Observations
 from reference.linear.engine.moments import moments_of
 from reference.linear.engine.solution import Solution
-
-NEGLIGIBLE = fmpq(1, 10**12)
-"""No iteration gets within a ratio of zero, so this share of the total squares is always enough."""
-
-_ROUNDING = fmpq(1, 2**100)
-"""So is this share of Σy², which is what rounding y itself to floats can cost."""
+from reference.plain.sgd import NEGLIGIBLE, ROUNDING
 
 
-def plain_columns(
-    data: Observations, intercept: bool, exact: bool = False
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The fitted columns and y as they are, in floats or in rationals."""
-
-    def cells(column: Numbers, place: str) -> NDArray[Any]:
-        if exact:
-            return objects(column.exact().rationals())
-        floats = column.rounded()
-        for row in np.flatnonzero(np.isinf(floats))[:1]:
-            raise InputError(f"{place}, row {row} is too large for the floats in which SGD runs")
-        return floats
-
-    one = np.array(fmpq(1) if exact else 1.0)
-    Z = np.full((len(data), data.design.width - 1), one)
-    for j, term in enumerate(data.design.terms, 1):
-        if isinstance(column := data.table.columns[term.feature], Levels):
-            Z[:, j] = np.where(column.codes == term.code, one, 0 * one)
-        else:
-            Z[:, j] = cells(column, data.table.place(term.feature))
-    fitted = np.ascontiguousarray(Z[:, data.design.fitted_columns(intercept)])
-    return fitted, cells(data.target, "y")
+def float_columns(data: Observations, intercept: bool) -> tuple[FloatArray, FloatArray]:
+    """The fitted columns of the design matrix and y, each number rounded to the nearest float."""
+    design = data.design
+    used = [*design.fitted_columns(intercept), design.width - 1]
+    if len(used) > MAX_TERMS + 2:
+        raise InputError(
+            f"the model has {len(used) - 1:,} terms, past SGD's limit of {MAX_TERMS:,}"
+        )
+    Z = np.array([data.column(j).rounded() for j in used])
+    for k, row in np.argwhere(np.isinf(Z))[:1]:
+        place = "y" if k == len(used) - 1 else data.table.place(design.terms[used[k] - 1].feature)
+        raise InputError(f"{place}, row {row} is too large for the floats in which SGD runs")
+    return Z[:-1].T, Z[-1]
 
 
 class Standardised:
@@ -58,11 +40,11 @@ class Standardised:
 
     def __init__(self, data: Observations, intercept: bool) -> None:
         self.design, self.has_intercept = data.design, intercept
-        X, y = plain_columns(data, intercept)
+        X, y = float_columns(data, intercept)
         self._centres, self._scales = [fmpq(0)] * X.shape[1], [fmpq(1)] * X.shape[1]
         for j in range(intercept, X.shape[1]):
             X[:, j], self._centres[j], self._scales[j] = _standardise(X[:, j], intercept)
-        self.columns = X
+        self.columns = np.ascontiguousarray(X)
         self.target, self._target_centre, self._target_scale = _standardise(y, intercept)
         self._unit = self._target_scale**2
         self._to_data = np.array(
@@ -75,7 +57,9 @@ class Standardised:
         self._gram, self._moment, self._squares = (Mat.of(part, None) for part in sums)
         self._least = solution.settle(lambda bits: _lower_end(solution.rss(bits)))
         squares = fmpq(solution.squares[0, 0], solution.denominator)
-        self._always_enough = max(NEGLIGIBLE * solution.tss(), _ROUNDING * squares)
+        self._always_enough = max(
+            rational(NEGLIGIBLE) * solution.tss(), rational(ROUNDING) * squares
+        )
         self.least_in_data_units = rounded(self._least)
         self.least = rounded(self._least / self._unit) if self._unit else 0.0
         rank = solution.rank
@@ -119,7 +103,7 @@ def _standardise(values: FloatArray, centred: bool) -> tuple[FloatArray, fmpq, f
     return (small - centre) / (spread or 1), rational(centre) * power, rational(spread) * power
 
 
-def _lower_end(rss: Any) -> fmpq | None:
+def _lower_end(rss: Real) -> fmpq | None:
     """RSS to a float's precision and never above it, unless a ball is too wide for that."""
     if isinstance(rss, fmpq):
         return rss

@@ -4,21 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
-from reference.data.cells import ratio
+from reference.data.cells import objects, ratio
 from reference.data.options import amount
 from reference.errors import InputError
 from reference.exact.rational import Number, fraction, rounded
-from reference.formulas.descent import residual_factor, safe_step, sgd_step
+from reference.formulas.descent import residual_factor, safe_step
 from reference.formulas.least_squares import cross_products, gradient, loss
 from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.design import Observations
-from reference.linear.engine.standardised import plain_columns
+from reference.linear.engine.standardised import float_columns
+from reference.linear.steps import Array, take_steps
 
 MAX_EXACT_BITS = 100_000
 """Each exact step lengthens β by a step and two cells: some 800 steps on floats reach this."""
@@ -28,14 +29,15 @@ MAX_EXACT_BITS = 100_000
 class Walk:
     """β at the start and after each step. All is in floats, or all in rationals."""
 
-    X: NDArray[Any]
-    y: NDArray[Any]
-    step: Any
-    path: list[NDArray[Any]]
+    X: Array
+    y: Array
+    step: Any  # a float or a rational, as the arrays are
+    path: list[Array]
 
     def iterates(self) -> tuple[Iterate, ...]:
-        public: Any = fraction if isinstance(self.step, fmpq) else float
-        return tuple(tuple(map(public, coef)) for coef in self.path)
+        if isinstance(self.step, fmpq):
+            return tuple(tuple(map(fraction, coef)) for coef in self.path)
+        return tuple(tuple(coef.tolist()) for coef in self.path)
 
 
 def walk(
@@ -47,12 +49,13 @@ def walk(
 ) -> Walk:
     """Take a step on each of the rows, exactly if the step is a `Fraction`."""
     exact = isinstance(step, Fraction)
-    X, y = plain_columns(data, intercept, exact)
+    X, y = (_rational_columns if exact else float_columns)(data, intercept)
+    X = np.ascontiguousarray(X)
     if start is not None and (np.ndim(np.array(start, object)) != 1 or len(start) != X.shape[1]):
         raise InputError(f"start must have {X.shape[1]} numbers, with any intercept first")
     given = [0] * X.shape[1] if start is None else start
     first = [fmpq(*ratio(value, f"start[{j}]")) for j, value in enumerate(given)]
-    path = [np.array(first if exact else list(map(rounded, first)), dtype=X.dtype)]
+    coef = np.array(first if exact else list(map(rounded, first)), dtype=X.dtype)
     with np.errstate(all="ignore"):  # divergence is the caller's to judge
         alpha: Any = safe_step((X * X).sum(axis=1).max()) if step is None else amount("step", step)
         alpha = alpha if exact else _float(alpha)
@@ -60,9 +63,7 @@ def walk(
             raise InputError(f"step must be positive and finite, but is {alpha}")
         if exact:
             _check_length(X, alpha, len(rows))
-        for row in rows:
-            path.append(sgd_step(path[-1], X[row], y[row], alpha))
-    return Walk(X, y, alpha, path)
+        return Walk(X, y, alpha, [coef, *take_steps(X, y, coef, rows, repeat(alpha))])
 
 
 def conclude(data: Observations, intercept: bool, walked: Walk, rows: list[int]) -> Descent:
@@ -71,7 +72,7 @@ def conclude(data: Observations, intercept: bool, walked: Walk, rows: list[int])
     X, y, step, path = walked.X, walked.y, walked.step, walked.path
     ends = [*range(0, len(rows), len(data)), len(rows)]
     with np.errstate(all="ignore"):
-        losses: list[Any] = [loss(X, y, path[end]) for end in ends]
+        losses: list[float | fmpq] = [loss(X, y, path[end]) for end in ends]
         slopes = [math.hypot(*map(_float, gradient(X, y, path[end]))) for end in ends]
         amplifies = (abs(residual_factor(step, (X * X).sum(axis=1)))[rows] > 1).any()
         worse = not losses[-1] <= max(losses[0], cross_products(y, y))
@@ -87,7 +88,13 @@ def conclude(data: Observations, intercept: bool, walked: Walk, rows: list[int])
     return Descent(data.design, intercept, last, trace, walked.iterates())
 
 
-def _check_length(X: NDArray[Any], step: fmpq, steps: int) -> None:
+def _rational_columns(data: Observations, intercept: bool) -> tuple[Array, Array]:
+    used = [*data.design.fitted_columns(intercept), data.design.width - 1]
+    Z = np.array([objects(data.column(j).exact().rationals()) for j in used])
+    return Z[:-1].T, Z[-1]
+
+
+def _check_length(X: Array, step: fmpq, steps: int) -> None:
     growth = step.height_bits() + 2 * max((cell.height_bits() for cell in X.flat), default=0)
     if steps * growth > MAX_EXACT_BITS:
         raise InputError(

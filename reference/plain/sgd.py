@@ -1,0 +1,240 @@
+"""Stochastic gradient descent as a textbook states it, in `Fraction`s.
+
+Each step takes one row, and moves β against the gradient of that row's squared error:
+β ← β + α(yᵢ − β·xᵢ)xᵢ. `bare_rule` does just that. `descend` adds what it takes to reach the least
+squared error on real data: columns of one scale, a step that shrinks, and a test of when to stop.
+
+>>> bare_rule([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2)
+[[Fraction(0, 1)], [Fraction(1, 5)], [Fraction(31, 25)]]
+"""
+
+import math
+import random
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, count, islice
+from typing import Literal, TypeAlias
+
+from reference.formulas import least_squares as formulas
+from reference.formulas.descent import safe_step, sgd_step
+from reference.plain.input_rounding import Number
+from reference.plain.least_squares import exact, least_squares
+from reference.plain.matrices import Matrix, dot
+
+Order: TypeAlias = Literal["cyclic", "random"]
+
+AIM, TOLERANCE = Fraction(1, 1000), Fraction(1, 100)
+"""The default excess over the least squared error: to stop at, and to accept in the last epoch."""
+
+NEGLIGIBLE = Fraction(1, 10**12)
+"""No iteration gets within a ratio of zero, so this share of the total squares is always enough."""
+
+ROUNDING = Fraction(1, 2**100)
+"""So is this share of Σy², which is what rounding y itself to floats can cost."""
+
+HALVINGS = 16
+"""A step that makes no headway is kept for no more than one such part of the epochs."""
+
+MAX_STEPS, LEAST_EPOCHS = 1_000_000, 200
+"""By default there are epochs for so many steps, and enough of them to halve the step often."""
+
+
+class Draws:
+    """The source of random numbers. The library uses NumPy's generator in its place."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.generator = random.Random(seed)
+
+    def normals(self, size: int) -> list[float]:
+        return [self.generator.gauss() for _ in range(size)]
+
+    def rows(self, n_rows: int) -> list[int]:
+        """One epoch's rows, drawn with replacement."""
+        return [self.generator.randrange(n_rows) for _ in range(n_rows)]
+
+
+@dataclass(frozen=True)
+class Vector:
+    """A list with the operators that `sgd_step` uses. Two vectors multiply to a number."""
+
+    entries: list[Fraction]
+
+    def __matmul__(self, other: "Vector") -> Fraction:
+        return dot(self.entries, other.entries)
+
+    def __mul__(self, factor: Fraction) -> "Vector":
+        return Vector([entry * factor for entry in self.entries])
+
+    def __add__(self, other: "Vector") -> "Vector":
+        return Vector([a + b for a, b in zip(self.entries, other.entries, strict=True)])
+
+    @property
+    def T(self) -> "Vector":
+        return self
+
+
+@dataclass(frozen=True)
+class Descent:
+    """β in the data's units, the step that each epoch took, and whether β is close enough."""
+
+    coef: list[Fraction]
+    steps: list[Fraction]
+    converged: bool
+
+
+def bare_rule(
+    X: Sequence[Sequence[Number]],
+    y: Sequence[Number],
+    *,
+    intercept: bool = True,
+    order: Order | Sequence[int] = "cyclic",
+    steps: int | None = None,
+    step: Number | None = None,
+    start: Sequence[Number] | None = None,
+    nominal: Collection[int] = (),
+    draws: Draws | None = None,
+) -> list[list[Fraction]]:
+    """The start, and β after each step of constant size. An intercept comes first in β.
+
+    `order` lists the rows, or else says how to take `steps` of them.
+    """
+    rows, target = design_rows(X, intercept, nominal), exact(y)
+    if isinstance(order, str):
+        visits = chain.from_iterable(epochs(order, len(y), draws or Draws()))
+        order = list(islice(visits, steps or 0))
+    alpha = first_step(rows) if step is None else Fraction(step)
+    path = [exact([0] * len(rows[0]) if start is None else start)]
+    for i in order:
+        path.append(after_step(path[-1], rows[i], target[i], alpha))
+    return path
+
+
+def descend(
+    X: Sequence[Sequence[Number]],
+    y: Sequence[Number],
+    *,
+    intercept: bool = True,
+    order: Order = "cyclic",
+    tolerance: Number | None = None,
+    max_epochs: int | None = None,
+    nominal: Collection[int] = (),
+    draws: Draws | None = None,
+) -> Descent:
+    """Descend on standardised columns until the squared error is within `tolerance` of the least.
+
+    An epoch at step α shrinks the slowest error by about exp(−αλ), where λ is the least nonzero
+    eigenvalue of XᵀX. So in 1/(αλ) epochs the excess loss should fall by e². If it has not even
+    halved, what is left comes from the step's size, and the step is halved.
+    """
+    draws, budget = draws or Draws(), max_epochs or max(LEAST_EPOCHS, MAX_STEPS // len(y))
+    aim, last_aim = (AIM, TOLERANCE) if tolerance is None else (Fraction(tolerance),) * 2
+    least = least_squares(X, y, intercept=intercept, nominal=nominal).rss
+    target, given = exact(y), Matrix(design_rows(X, intercept, nominal))
+    total_squares = least_squares([[1]] * len(y), y, intercept=False).rss
+    squares = dot(target, target)
+    always_enough = max(NEGLIGIBLE * (total_squares if intercept else squares), ROUNDING * squares)
+
+    scalings = [Scaling.of(column, intercept) for column in given.T.rows]
+    scalings[:intercept] = [Scaling(Fraction(0), Fraction(1))] * intercept  # The ones stay ones.
+    y_scaling = Scaling.of(target, intercept)
+    Z = Matrix(scaling.apply(c) for scaling, c in zip(scalings, given.T.rows, strict=True)).T
+    z, gram = y_scaling.apply(target), formulas.cross_products(Z, Z)
+
+    coef = exact([value / math.sqrt(Z.width) for value in draws.normals(Z.width)])
+    step, steps, visits = first_step(Z.rows), [], epochs(order, len(y), draws)
+    reviewed, earlier_excess = 0, None
+    for epoch in count():
+        in_units = in_data_units(coef, scalings, y_scaling, intercept)
+        loss = formulas.loss(given, Matrix.column(target), Matrix.column(in_units))[0, 0]
+        converged = loss <= max(least * (1 + (aim if epoch < budget else last_aim)), always_enough)
+        if converged or epoch == budget:
+            break
+        waited = epoch - reviewed
+        if not epoch or waited * HALVINGS >= budget or eigenvalues_reach(gram * waited * step):
+            if earlier_excess is not None and loss - least > earlier_excess / 2:
+                step /= 2
+            reviewed, earlier_excess = epoch, loss - least
+        for i in next(visits):
+            # Exact steps would grow ever longer, so β is kept in floats.
+            coef = exact([float(value) for value in after_step(coef, Z.rows[i], z[i], step)])
+        steps.append(step)
+    return Descent(in_units, steps, converged)
+
+
+def after_step(
+    coef: list[Fraction], row: list[Fraction], target: Fraction, step: Fraction
+) -> list[Fraction]:
+    """β after one step on a row."""
+    return sgd_step(Vector(coef), Vector(row), target, step).entries
+
+
+def first_step(rows: list[list[Fraction]]) -> Fraction:
+    """The largest step that overshoots no row."""
+    longest = max(dot(row, row) for row in rows)
+    return safe_step(longest) if longest else Fraction(0)
+
+
+def epochs(order: str, n_rows: int, draws: Draws) -> Iterator[list[int]]:
+    """The rows of one epoch after another."""
+    while True:
+        yield list(range(n_rows)) if order == "cyclic" else draws.rows(n_rows)
+
+
+def design_rows(
+    X: Sequence[Sequence[Number]], intercept: bool, nominal: Collection[int]
+) -> list[list[Fraction]]:
+    """The rows with a 1 for the intercept, and indicators for levels, as in least squares."""
+    columns = [[Fraction(1)] * len(X)] * intercept
+    for j, column in enumerate(map(exact, zip(*X, strict=True))):
+        levels = sorted(set(column))[intercept:]
+        columns += (
+            [[Fraction(x == k) for x in column] for k in levels] if j in nominal else [column]
+        )
+    return Matrix(columns, len(X)).T.rows
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """x = centre + scale·z, where z has mean square 1. A constant has the scale 0."""
+
+    centre: Fraction
+    scale: Fraction
+
+    @staticmethod
+    def of(values: list[Fraction], centred: bool) -> "Scaling":
+        """Only an intercept can make up for a column's centring."""
+        centre = sum(values, Fraction(0)) / len(values) if centred else Fraction(0)
+        mean_square = sum((x - centre) ** 2 for x in values) / len(values)
+        return Scaling(centre, Fraction(math.sqrt(mean_square)))
+
+    def apply(self, values: list[Fraction]) -> list[Fraction]:
+        return [(x - self.centre) / (self.scale or 1) for x in values]
+
+
+def in_data_units(
+    coef: list[Fraction], scalings: list[Scaling], y_scaling: Scaling, intercept: bool
+) -> list[Fraction]:
+    """The β that predicts from the given columns what `coef` does from the standardised ones."""
+    pairs = zip(coef, scalings, strict=True)
+    found = [c * y_scaling.scale / s.scale if s.scale else Fraction(0) for c, s in pairs]
+    if intercept:
+        found[0] += y_scaling.centre - dot(found, [scaling.centre for scaling in scalings])
+    return found
+
+
+def eigenvalues_reach(gram: Matrix) -> bool:
+    """Whether every nonzero eigenvalue of a Gram matrix G is at least 1.
+
+    That is so just when G² − G is positive semidefinite, which elimination shows by its pivots.
+    """
+    rows = (gram @ gram - gram).rows
+    while rows:
+        (pivot, *first), *rest = rows
+        if pivot < 0 or (not pivot and any(first)):
+            return False
+        rows = [
+            [a - row[0] * b / (pivot or 1) for a, b in zip(row[1:], first, strict=True)]
+            for row in rest
+        ]
+    return True
