@@ -53,12 +53,9 @@ class Grouping:
         return _branch_sums(self.runs.exact[span_of(self.runs, self.group)], self.branches)
 
     def split(self) -> Split:
+        """The thresholds of an ordered feature's grouping."""
         values, feature = self.runs.layer.sample.values, self.feature
-        span = span_of(self.runs, self.group)
-        rows = self.runs.row(np.arange(span.start, span.stop)).tolist()
-        if values.nominal[feature]:
-            codes = tuple(values.exact(row, feature) for row in rows)
-            return Split(feature, codes, tuple(self.branches))
+        rows = self.runs.rows_of_group(self.group).tolist()
         cuts = np.flatnonzero(np.diff(self.branches))
         keys = tuple(values.threshold(feature, rows[cut], rows[cut + 1]) for cut in cuts)
         return Split(feature, keys, tuple(range(len(keys) + 1)))

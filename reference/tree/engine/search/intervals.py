@@ -8,10 +8,10 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
+from reference.exact.integers import FloatArray, IndexArray, Integers
 from reference.exact.logarithms import Exact, to_float
 from reference.tree.criteria import VARIANCE, Criterion
-from reference.tree.engine.search.layer import TOTAL
+from reference.tree.engine.search.slack import TOTAL, UNIT_ROUNDOFF
 
 _TILE_CELLS = 32_768
 """How many intervals are scored at once."""
@@ -22,7 +22,7 @@ _MANY_STOPS = 16
 _VAST = fmpq(2**1000)
 """Rests past this are taken as equal, so that none overflows."""
 
-_REST_ERROR = 8 * 2.0**-PRECISION
+REST_ERROR = 8 * UNIT_ROUNDOFF
 """Two totals are compared, each rounded twice and then once more here: five roundings, or less."""
 
 
@@ -144,7 +144,7 @@ class _Stretch:
         right[0, -1] = 1  # in place of no weight, so that it scores 0
         totals = self.rests[at] + sum(VARIANCE.score(list(side * 1.0)) for side in (left, right))
         # A rest may be of any size, so its rounding and the sum's are allowed for apart.
-        return stops.compress(totals >= totals.max() * (1 - _REST_ERROR) - slack)
+        return stops.compress(totals >= totals.max() * (1 - REST_ERROR) - slack)
 
 
 def _upto(parts: Integers) -> Integers:

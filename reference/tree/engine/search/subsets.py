@@ -8,6 +8,7 @@ none of them. The question then stays `Open`, since another feature may yet beat
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -63,9 +64,12 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
     at = np.flatnonzero(np.where(all_equal, to_go == 1, (keys != np.roll(keys, -1)) & (to_go > 0)))
     group = groups.owner[at]
     totals, n_rows = groups.sum(rough)[:, group], groups.sum(counts)[group]
-    gains = _gains(layer.sample.settings.rule, groups.running(rough)[:, at], totals)
+    rule, left = layer.sample.settings.rule, groups.running(rough)[:, at]
+    gains = _gains(rule, left, totals)
     n_left = groups.running(counts)[at]
     allowed = np.minimum(n_left, n_rows - n_left) >= _least_rows(runs)
+    if rule.needs_positive:
+        allowed &= left[-1] > 0  # the right has the greater mean
     node = runs.node[group]
     np.maximum.at(best, node[allowed], gains[allowed])
     leading = np.flatnonzero(gains >= (best - layer.slack)[node])
@@ -136,7 +140,8 @@ def best_allowed(runs: Runs, question: Open) -> list[int] | None:
         return value
 
     counts = runs.runs.sizes[span].tolist()
-    knapsack = Knapsack(counts, [True] * len(counts), _least_rows(runs))
+    marked = [total > 0 or not rule.needs_positive for total in runs.exact[span, -1]]
+    knapsack = Knapsack(counts, marked, _least_rows(runs))
     return SubsetSearch(points.tolist(), gain, knapsack).best()
 
 
@@ -209,11 +214,13 @@ def bound(runs: Runs, group: int) -> float:
 
 
 def _gains(rule: Criterion, left: Sequence[Integers] | Integers, totals: Integers) -> FloatArray:
+    """The gains of splits with these sums on the left, whether or not they are allowed."""
     right = [total - part for total, part in zip(totals, left, strict=True)]
     parent = rule.score([np.atleast_1d(total).astype(np.float64) for total in totals])
     with np.errstate(invalid="ignore"):  # a branch with no level
         children = [[sums.astype(np.float64) for sums in child] for child in (left, right)]
-        return np.asarray(rule.gain(children, parent))
+        gain = partial(Criterion.gain, rule) if rule.needs_positive else rule.gain
+        return np.asarray(gain(children, parent))
 
 
 def _least_rows(runs: Runs) -> int:
