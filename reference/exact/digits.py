@@ -95,12 +95,18 @@ def split_floats(values: FloatArray, grid: Grid, out: Digits) -> Mask:
     return fits
 
 
-def split_integers(values: NDArray[np.int64], out: Digits) -> None:
+def split_integers(values: Integers, out: Digits) -> None:
     """Write the digits of integers that `integer_grid` has made room for."""
+    while values.dtype == object and len(out) > 2:  # Python's integers are slow: two at a time.
+        last = (values & (BASE**2 - 1)).astype(np.int64)
+        split_integers(last, three := np.empty((3, *values.shape)))
+        values = (values >> 2 * BASE_BITS) + three[0].astype(np.int64)
+        out[-2:], out = three[1:], out[:-2]
+    values = values.astype(np.int64, copy=False)
     for digit in out[:0:-1]:
-        carry = (values >> DIGIT_BITS) & 1
-        digit[...] = (values & (BASE - 1)) - (carry << BASE_BITS)
-        values = (values >> BASE_BITS) + carry
+        rounds_up = (values >> DIGIT_BITS) & 1
+        digit[...] = (values & (BASE - 1)) - (rounds_up << BASE_BITS)
+        values = (values >> BASE_BITS) + rounds_up
     out[0] = values
 
 
@@ -117,6 +123,14 @@ def multiply(left: Digits, right: Digits, out: Digits) -> None:
         out[place - 1] += carry
         carry *= BASE
         out[place] -= carry
+
+
+def carry(sums: Integers) -> tuple[Integers, Integers]:
+    """Each sum as what it carries to the next place, and what stays.
+
+    Many sums of products meet in one place, where together they would overflow int64.
+    """
+    return sums >> BASE_BITS, sums & (BASE - 1)
 
 
 def join(places: Integers) -> Integers:

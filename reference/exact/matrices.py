@@ -120,6 +120,10 @@ class Mat:
     def entries(self) -> list[Real]:
         return list(self.flint.entries())
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.flint.nrows(), self.flint.ncols()
+
     def solve(self, right: "Mat") -> "Mat":
         """A⁻¹b for a regular A. Balls too wide to show that it is regular come back as NaN."""
         if isinstance(self.flint, arb_mat):

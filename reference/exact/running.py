@@ -18,7 +18,8 @@ def total(terms: Sequence[Any] | NDArray[Any]) -> Any:
     """The exact sum, taken in pairs so that few of the partial sums are long."""
     sums = list(terms)
     while len(sums) > 1:
-        sums = [a + b for a, b in zip(sums[::2], [*sums[1::2], 0], strict=False)]
+        odd_one = sums[len(sums) // 2 * 2 :]
+        sums = [a + b for a, b in zip(sums[::2], sums[1::2], strict=False)] + odd_one
     return sums[0] if sums else fmpq(0)
 
 

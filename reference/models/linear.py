@@ -1,6 +1,6 @@
 """A linear fit as its exact sums, from which every figure follows again."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -11,13 +11,14 @@ from reference.models.values import (
     Integer,
     Positive,
     Record,
-    StoredFeature,
+    StoredDesign,
+    design_fields,
     integer,
     integer_text,
     require,
-    restore_schema,
-    store_features,
+    restore_design,
 )
+from reference.plain.input_rounding import FULL_DIGITS, InputRounding
 
 
 class StoredProduct(Record):
@@ -26,52 +27,77 @@ class StoredProduct(Record):
     truncations: Count
 
 
-class StoredLinear(Record, tag="linear"):
-    features: list[StoredFeature]
-    named: bool
+class StoredRounding(Record):
+    digits: Annotated[int, msgspec.Meta(ge=0, le=FULL_DIGITS)]
+    last_place: Annotated[int, msgspec.Meta(ge=-400, le=400)]
+    bits: Literal[11, 24, 53]
+    fits_float32: bool
+
+
+class StoredLinear(StoredDesign, tag="linear", kw_only=True):
     intercept: bool
-    degree: Count
-    decimals: bool
     rows: Count
     sums: list[list[Integer]]
-    """The lower triangle of ZᵀWZ, times the denominator."""
+    """The lower triangle of ZᵀWZ, times the denominator, but for what `level_sums` holds."""
     denominator: Positive
     weight_product: StoredProduct
+    level_sums: list[list[Integer]] = msgspec.field(default_factory=list)
+    """For each level of the column that has many, its indicator's products with the other terms."""
+    rounding: dict[str, StoredRounding] = msgspec.field(default_factory=dict)
+    """Of each variable that may have been rounded. The others are taken as meant."""
     missing: tuple[str, ...] = ()
     units: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 def store_linear(fit: LinearFit) -> StoredLinear:
     design, gram, product = fit.moments.design, fit.moments.gram, fit.moments.weight_product
+    square = np.delete(gram.sums, gram.levels, axis=1)
+    rounding = zip(design.variables, fit.moments.rounding, strict=True)
     return StoredLinear(
-        features=store_features(design.schema),
-        named=design.schema.named,
+        **design_fields(design),
         intercept=fit.has_intercept,
-        degree=design.degree,
-        decimals=design.decimals,
         rows=fit.n_rows,
-        sums=[[*map(integer_text, row[: index + 1])] for index, row in enumerate(gram.sums)],
+        sums=[[*map(integer_text, row[: index + 1])] for index, row in enumerate(square)],
         denominator=integer_text(gram.denominator),
         weight_product=StoredProduct(
             integer_text(product.significand), product.exponent, product.truncations
         ),
+        level_sums=[[*map(integer_text, gram.sums[:, level])] for level in gram.levels],
+        rounding={v.name: StoredRounding(**vars(own)) for v, own in rounding if own.digits},
     )
 
 
 def restore_linear(stored: StoredLinear) -> LinearFit:
-    design = Design(restore_schema(stored.features, stored.named), stored.degree, stored.decimals)
-    lengths = [*range(1, design.width + 1)]
-    require([*map(len, stored.sums)] == lengths, "the sums do not go with the columns")
-    sums = np.empty((design.width, design.width), dtype=object)
-    for index, row in enumerate(stored.sums):
-        sums[index, : index + 1] = sums[: index + 1, index] = [*map(integer, row)]
-    squares = sums.diagonal()
-    require((sums**2 <= np.outer(squares, squares)).all(), "no rows could have these sums")
-    product = stored.weight_product
+    design, product = restore_design(stored), stored.weight_product
+    known = {
+        name: InputRounding(**msgspec.structs.asdict(own)) for name, own in stored.rounding.items()
+    }
+    numeric = {variable.name for variable in design.variables if variable.kind == "quantitative"}
+    require(known.keys() <= numeric, "a rounding belongs to no numeric column")
     moments = Moments(
         design,
         stored.rows,
-        Gram(sums, integer(stored.denominator)),
+        _restore_gram(stored, design),
         Product(integer(product.significand), product.exponent, product.truncations),
+        tuple(known.get(variable.name, InputRounding()) for variable in design.variables),
     )
     return LinearFit(moments, stored.intercept)
+
+
+def _restore_gram(stored: StoredLinear, design: Design) -> Gram:
+    levels = design.widest if stored.level_sums else range(0)
+    side = design.width - len(levels)
+    lengths = [*map(len, stored.sums), *map(len, stored.level_sums)]
+    expected = [*range(1, side + 1), *[side] * len(levels)]
+    require(lengths == expected, "the sums do not go with the columns")
+    square = np.empty((side, side), dtype=object)
+    for index, row in enumerate(stored.sums):
+        square[index, : index + 1] = square[: index + 1, index] = [*map(integer, row)]
+    totals = np.array([[*map(integer, row)] for row in stored.level_sums], dtype=object)
+    before, after = np.hsplit(square, [levels.start])
+    sums = np.hstack([before, totals.reshape(-1, side).T, after])
+    gram = Gram(sums, integer(stored.denominator), levels)
+    squares = gram.squares(range(design.width))
+    limits = np.outer(np.delete(squares, levels), squares)
+    require((gram.sums**2 <= limits).all(), "no rows could have these sums")
+    return gram.placed(range(design.width), design)

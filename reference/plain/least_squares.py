@@ -150,7 +150,7 @@ def design(
                 terms.append(Term(variable, power=0))
         else:
             rounding = reduce(or_, (rounding_of(cell, bits) for cell in cells))
-            useful = len(set(values)) - 1 if intercept else len(set(values) - {0})
+            useful = len(set(values)) - 1 if intercept or nominal else len(set(values) - {0})
             for power in range(1, max(1, min(degree, useful)) + 1):
                 columns.append([x**power for x in values])
                 terms.append(Term(variable, power, rounding))

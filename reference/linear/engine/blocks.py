@@ -6,7 +6,7 @@ the others nothing. The last rows are written as integers of any length, for FLI
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import fmpq
@@ -16,6 +16,7 @@ from reference.exact import digits
 from reference.exact.digits import BLOCK_ROWS, LARGEST_DIGIT, Digits, Grid
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
 from reference.linear.design import Observations
+from reference.linear.engine.gram_matrix import NO_LEVELS, besides
 
 SWEEP_ROWS = 512 * BLOCK_ROWS
 """A block's sums are at most 2⁵³, so those of a sweep stay within int64."""
@@ -69,6 +70,11 @@ def lines(panels: Sequence[Panel]) -> tuple[IndexArray, IndexArray]:
     return np.array(places), np.array(columns)
 
 
+def _kind(column: Numbers) -> str:
+    """How the cells are held: "f" for floats, "i" for int64, and "O" for Python's integers."""
+    return "f" if isinstance(column, Floats) else column.numerators.dtype.kind
+
+
 class _Group:
     """Numeric columns of one type, on a grid chosen for the given rows.
 
@@ -110,27 +116,28 @@ class _Group:
 class Sweep:
     """One pass over some rows. Its panels are the indicators, each group's powers, and y.
 
-    `units` says what a 1 in the last place is worth, in each column of Z.
+    `units` says what a 1 in the last place is worth, in each column of Z. The indicators
+    `without` are left out.
     """
 
-    def __init__(self, data: Observations, rows: IndexArray) -> None:
+    def __init__(self, data: Observations, rows: IndexArray, without: range = NO_LEVELS) -> None:
         self._rows, self._degree = rows, data.design.degree
-        features, terms = data.table.columns, list(enumerate(data.design.terms, 1))
-        indicators = [0, *(j for j, term in terms if term.code is not None)]
+        variables = list(zip(data.table.columns, data.design.spans, strict=True))
         self._levels = [
-            (column.codes, len(feature.levels))
-            for column, feature in zip(features, data.design.schema.features, strict=True)
-            if isinstance(column, Levels)
+            (column.codes, span)
+            for column, span in variables
+            if isinstance(column, Levels) and span != without
         ]
+        indicators = [0, *(j for _, span in self._levels for j in span)]
         # A 1 is written as the largest digit, so that a prediction's error bound is tight.
         self.units = [fmpq(1, LARGEST_DIGIT)] * data.design.width
         self.panels = [Panel(indicators, 1)]
         self._groups: list[_Group] = []
-        for kind in (Floats, Rationals):
+        for kind in "fiO":
             members = {
-                j: column
-                for j, term in terms
-                if term.power == 1 and isinstance(column := features[term.feature], kind)
+                span.start: column
+                for column, span in variables
+                if not isinstance(column, Levels) and _kind(column) == kind
             }
             if members:
                 group = _Group(list(members.values()), rows, data.table.matrix)
@@ -146,6 +153,9 @@ class Sweep:
         self._weights = None if data.weights is None else _Group([data.weights], rows)
         self.weight_unit = self._weights.units[0] if self._weights else fmpq(1)
         self.weight_places = self._weights.grid.places if self._weights else 0
+        self.weighted_panels = [
+            replace(panel, places=panel.places + self.weight_places) for panel in self.panels
+        ]
         self.size = sum(panel.size for panel in self.panels)
 
     def blocks(self, pending: Mask) -> Iterator[Block]:
@@ -163,9 +173,9 @@ class Sweep:
         views = iter(by_panel(stacked, self.panels))
         indicators, line = next(views)[0], 1
         indicators[0], indicators[1:] = LARGEST_DIGIT, 0
-        for codes, levels in self._levels:
+        for codes, span in self._levels:
             indicators[line + codes[rows], np.arange(count)] = LARGEST_DIGIT
-            line += levels
+            line += len(span)
         fits = np.ones(count, dtype=bool)
         for group in self._groups:
             base = power = next(views)
@@ -183,37 +193,41 @@ class Sweep:
         return Block(rows, fits, stacked, weights)
 
 
-def sweeps(data: Observations, pending: Mask) -> Iterator[Sweep]:
+def sweeps(data: Observations, pending: Mask, without: range = NO_LEVELS) -> Iterator[Sweep]:
     """Sweeps over the pending rows, for as long as they pay. Run each before taking the next."""
     columns = [*data.table.columns, data.target, data.weights]
-    if any(isinstance(c, Rationals) and c.numerators.dtype != np.int64 for c in columns):
+    long = (c.numerators for c in columns if isinstance(c, Rationals) and _kind(c) == "O")
+    if any(magnitude(cells) >= digits.BASE**digits.MAX_PLACES for cells in long):
         return
     for start in range(0, len(data), SWEEP_ROWS):
         part, worthwhile = pending[start : start + SWEEP_ROWS], float(SWEEP_ROWS)
         while FEW_ROWS < len(rows := np.flatnonzero(part) + start) <= worthwhile:
-            sweep, worthwhile = Sweep(data, rows), len(rows) * (1 - _LEAST_PROGRESS)
-            longest = max(panel.places for panel in sweep.panels)
-            if max(sweep.size**2, longest * data.design.width**2) <= _MAX_PRODUCTS:
+            sweep, worthwhile = Sweep(data, rows, without), len(rows) * (1 - _LEAST_PROGRESS)
+            places, width = max(p.places for p in sweep.panels), data.design.width - len(without)
+            if max(sweep.size**2, places * width**2) <= _MAX_PRODUCTS:
                 yield sweep
 
 
+def level_codes(data: Observations, levels: range) -> IndexArray:
+    """Which of one variable's indicators is 1 in each row. With no indicators, all are 0."""
+    if not levels:
+        return np.broadcast_to(np.intp(0), len(data))
+    column = data.table.columns[data.design.spans.index(levels)]
+    assert isinstance(column, Levels)
+    return column.codes
+
+
 def integer_blocks(
-    data: Observations, pending: Mask
+    data: Observations, pending: Mask, without: range = NO_LEVELS
 ) -> Iterator[tuple[IndexArray, Integers, list[fmpq]]]:
-    """The pending rows in blocks: their indices, Z in Python integers, and each column's unit."""
-    indices = np.flatnonzero(pending)
-    for start in range(0, len(indices), _INTEGER_ROWS):
-        rows = indices[start : start + _INTEGER_ROWS]
-        part = data.take(rows)
-        features = [c if isinstance(c, Levels) else c.exact() for c in part.table.columns]
-        Z = np.ones((len(rows), data.design.width), dtype=object)
-        units = [fmpq(1)] * data.design.width
-        for j, term in enumerate(data.design.terms, 1):
-            if isinstance(column := features[term.feature], Levels):
-                Z[:, j] = (column.codes == term.code).astype(np.int64)
-            else:
-                Z[:, j] = column.numerators if term.power == 1 else Z[:, j - 1] * column.numerators
-                units[j] = fmpq(1, column.denominator) ** term.power
-        target = part.target.exact()
-        Z[:, -1], units[-1] = target.numerators, fmpq(1, target.denominator)
-        yield rows, Z, units
+    """The pending rows in blocks: their indices, Z in Python integers, and each column's unit.
+
+    Z lacks the indicators `without`. A block has as many rows as there are of those, so that work
+    for each level in each block stays linear.
+    """
+    indices, step = np.flatnonzero(pending), max(_INTEGER_ROWS, len(without))
+    for start in range(0, len(indices), step):
+        part = data.take(rows := indices[start : start + step])
+        columns = [part.column(j).exact() for j in besides(without, data.design.width)]
+        Z = np.array([column.numerators for column in columns], dtype=object).T
+        yield rows, Z, [fmpq(1, column.denominator) for column in columns]

@@ -1,75 +1,72 @@
 """How nearly dependent the columns are. This informs the user, and decides no fitted number."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 
+from reference.errors import InputError
 from reference.exact.balls import refine
-from reference.exact.integers import PRECISION, Integers
-from reference.exact.matrices import FIRST_BITS, Mat
-from reference.linear.design import Design
-from reference.linear.engine.solution import Solution, never_negative
-
-NEARLY_DEPENDENT = 2.0**-43
-"""A column this close to the others' span, for its length, differs from it in its last ten bits."""
+from reference.exact.definite import scaled_floats, scales
+from reference.exact.integers import PRECISION, FloatArray
+from reference.linear.engine.equations import IMPOSSIBLE, Equations
 
 _TRUSTED = 1e-10
 """An eigenvalue this far below the largest still has some five digits in floats."""
 
 
 class CollinearityWarning(UserWarning):
-    """The fit is exact, but the last digits of the data decide some of its coefficients."""
+    """Some columns are dependent but for rounding, or a new row breaks a dependence."""
 
 
-@dataclass(frozen=True)
+def condition_number(equations: Equations) -> float:
+    """An estimate of the condition number of independent columns, each at unit length.
+
+    At unit length, the Gram matrix is [[I, B], [Bᵀ, A]], where I belongs to the levels. Rotating
+    the levels keeps its eigenvalues, and leaves B with no more rows than it has columns.
+    """
+    if not len(equations.columns):
+        return math.nan
+    if not len(equations.others):
+        return 1.0
+    own, of_levels = equations.corner.scales, scales(equations.diagonal)
+    corner = scaled_floats(equations.corner.entries, own, own)
+    lengths = np.sqrt(corner.diagonal())
+    weights = [w / 4**scale for w, scale in zip(equations.diagonal, of_levels, strict=True)]
+    border = scaled_floats(equations.border, of_levels, own) / lengths / np.sqrt(weights)[:, None]
+    border = np.linalg.qr(border, mode="r") if len(border) else border
+    identity = np.eye(len(border))
+    unit = np.block([[identity, border], [border.T, corner / lengths / lengths[:, None]]])
+    smallest, largest = np.linalg.eigvalsh(unit)[[0, -1]]
+    if smallest > _TRUSTED * largest:
+        return math.sqrt(largest / smallest)
+    return refine(lambda: _from_inverse(equations, border, largest))
+
+
+def _from_inverse(equations: Equations, border: FloatArray, largest: float) -> float | None:
+    """The same where floats lose the least eigenvalue: it is 1 over the inverse's largest."""
+    squares = equations.corner.entries.diagonal()
+    lengths = np.array([arb(square).sqrt() for square in squares], dtype=object)
+    inverse = equations.inverse(ctx.prec).corner * lengths * lengths[:, None]
+    if any(entry < 0 for entry in inverse.diagonal()):
+        raise InputError(IMPOSSIBLE)
+    if any(entry.rel_accuracy_bits() <= PRECISION for entry in inverse.diagonal()):
+        return None
+    trace = sum(inverse.diagonal(), arb(0))
+    spread = np.vstack([-border, np.eye(len(lengths))])
+    share = np.linalg.eigvalsh(spread @ (inverse / trace).astype(np.float64) @ spread.T)[-1]
+    return float((trace * float(share * largest)).sqrt())
+
+
 class Conditioning:
-    """The condition number of the independent columns at unit length, and those at fault."""
+    suspects = ()
 
-    number: float
-    suspects: tuple[str, ...] = ()
+    def __init__(self, number: float) -> None:
+        self.number = number
 
     def remark(self) -> str:
-        return (
-            f"{', '.join(self.suspects)}: dependent but for the data's last digits (condition "
-            f"number {self.number:.1e}). The fit is exact, but any rounding in the data decides "
-            "these coefficients. Dropping one of the columns would settle them."
-        )
+        return ""
 
 
-def conditioning(solution: Solution, design: Design) -> Conditioning:
-    if not solution.rank:
-        return Conditioning(math.nan)
-    gram = solution.gram[np.ix_(solution.basis, solution.basis)]
-    halves = np.array([squares.bit_length() // 2 for squares in gram.diagonal()], dtype=object)
-    scaled = ((gram << PRECISION) >> (halves + halves[:, None])).astype(np.float64)
-    lengths = np.sqrt(scaled.diagonal())
-    smallest, largest = np.linalg.eigvalsh(scaled / lengths / lengths[:, None])[[0, -1]]
-    if smallest > _TRUSTED * largest:
-        return Conditioning(math.sqrt(largest / smallest))
-    inverse = refine(lambda: _unit_inverse(gram))
-    trace = sum(inverse.diagonal(), arb(0))
-    share = np.linalg.eigvalsh((inverse / trace).astype(np.float64))[-1]
-    # A diagonal entry is 1/d², where d is the column's distance from the span of the others.
-    near = [
-        solution.columns[position]
-        for position, entry in zip(solution.basis, inverse.diagonal(), strict=True)
-        if entry > NEARLY_DEPENDENT**-2
-    ]
-    terms = [design.terms[column - 1] for column in near if column]
-    if len({term.feature for term in terms}) == 1 and any(term.power > 1 for term in terms):
-        near = []  # The powers of one column are exact, so its rounding moves them together.
-    number = float((trace * float(share * largest)).sqrt())
-    return Conditioning(number, tuple(map(design.name, near)))
-
-
-def _unit_inverse(gram: Integers) -> Integers | None:
-    """The inverse of the Gram matrix of unit columns, if the balls give it to a float's bits."""
-    lengths = np.array([arb(squares).sqrt() for squares in gram.diagonal()], dtype=object)
-    entries = np.array(Mat.of(gram, FIRST_BITS).inverse().entries(), dtype=object)
-    inverse = entries.reshape(gram.shape) * lengths * lengths[:, None]
-    for entry in inverse.diagonal():
-        never_negative(entry - 1)  # a unit column is at most 1 from the others' span
-    sharp = all(entry.rel_accuracy_bits() > PRECISION for entry in inverse.diagonal())
-    return inverse if sharp else None
+def conditioning(solution: "Solution", design: object) -> Conditioning:  # type: ignore[name-defined]  # noqa: F821
+    return Conditioning(solution.condition)

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from flint import arb, fmpq
 
+from reference.data.cells import objects
+from reference.data.columns import Floats, Levels
 from reference.exact.balls import working_precision
-from reference.exact.digits import BASE, DIGIT_BITS
-from reference.exact.integers import PRECISION, FloatArray, Integers
+from reference.exact.digits import BASE, DIGIT_BITS, LARGEST_DIGIT
+from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
 from reference.exact.matrices import FIRST_BITS, REACH, Mat, Precision, Real, lift, settle, to_float
 from reference.linear.design import Observations
-from reference.linear.engine.blocks import Sweep, integer_blocks, lines, sweeps
+from reference.linear.engine.blocks import Sweep, integer_blocks, level_codes, lines, sweeps
+from reference.linear.engine.gram_matrix import besides, many_levels
 
 Coefficients = Callable[[Precision], Sequence[Real]]
 """One coefficient for each column of Z, to any precision."""
@@ -26,15 +29,40 @@ def combine(data: Observations, coef: Coefficients, reach: int = REACH) -> Float
     """Floats settle nearly every row. Balls, and then rationals, settle those that are left."""
     result = np.full(len(data), np.nan)
     pending = np.ones(len(data), dtype=bool)
-    for sweep in sweeps(data, pending):
-        parts, error, exponent = _fixed_point(sweep, settle(partial(_finite, coef), reach))
+    levels, coef = many_levels(data.design), cache(coef)
+    codes = level_codes(data, levels)
+    for sweep in sweeps(data, pending, levels):
+        values = settle(partial(_finite, coef), reach)
+        parts, by_level, error, exponent = _fixed_point(sweep, values, levels)
         for block in sweep.blocks(pending):
-            values = _round([part @ block.digits for part in parts], error, exponent)
-            result[block.rows] = np.where(block.fits, values, np.nan)
-    for rows, Z, units in integer_blocks(data, np.isnan(result)):
-        values = np.full(len(rows), np.nan)
-        result[rows] = settle(partial(_fill, values, Z, units, coef), reach)
+            sums = parts @ block.digits
+            if levels:
+                sums += by_level[:, codes[block.rows]]
+            result[block.rows] = np.where(block.fits, _round(sums, error, exponent), np.nan)
+    left = np.flatnonzero(np.isnan(result))
+    twins = _first_twins(data, left)
+    pending[:], pending[twins] = False, True
+    for rows, Z, units in integer_blocks(data, pending, levels):
+        found = np.full(len(rows), np.nan)
+        result[rows] = settle(partial(_fill, found, Z, units, levels, codes[rows], coef), reach)
+    result[left] = result[twins]
     return result
+
+
+def _first_twins(data: Observations, rows: IndexArray) -> IndexArray:
+    """For each of some rows, the first of them that has the same cells.
+
+    Exact zeros need rationals, and they mostly come from the many equal rows of a few levels.
+    """
+    if len(rows) < 2:
+        return rows
+    cells = (
+        c.codes if isinstance(c, Levels) else c.values if isinstance(c, Floats) else c.numerators
+        for c in (*data.table.columns, data.target)
+    )
+    first: dict[tuple[object, ...], int] = {}
+    keys = zip(*(column[rows].tolist() for column in cells), strict=True)
+    return np.fromiter(map(first.setdefault, keys, rows.tolist()), dtype=np.intp, count=len(rows))
 
 
 def _finite(coef: Coefficients, bits: Precision) -> Sequence[Real] | None:
@@ -42,28 +70,41 @@ def _finite(coef: Coefficients, bits: Precision) -> Sequence[Real] | None:
     return values if all(arb(value).is_finite() for value in values) else None
 
 
-def _fixed_point(sweep: Sweep, coef: Sequence[Real]) -> tuple[FloatArray, float, int]:
-    """Each digit's coefficient in three parts, a bound on a row's error, and their common scale.
+def _fixed_point(
+    sweep: Sweep, coef: Sequence[Real], levels: range
+) -> tuple[FloatArray, FloatArray, float, int]:
+    """Each digit's and level's coefficient in three parts, a row's error bound, and their scale.
 
     With m digits in a row, w = 32 − ⌈log₂ m⌉ and the coefficients scaled to at most 2ʷ, the first
     part is whole and the second a multiple of 2⁻ʷ below 1. Their sums over a row are then exact.
+    A row's level counts as one more digit, of the largest size.
     """
-    width = PRECISION - DIGIT_BITS - (sweep.size - 1).bit_length()
+    size = sweep.size + bool(levels)
+    width = part_bits(size)
     with working_precision(FIRST_BITS):
         balls = [
             arb(coef[column]) * sweep.units[column] * BASE ** int(place)
             for place, column in zip(*lines(sweep.panels), strict=True)
         ]
+        unit = arb(1) / LARGEST_DIGIT
+        balls += [unit * coef[column] for column in levels]
         significand, exponent = max(ball.abs_upper() for ball in balls).man_exp()
         scale = int(exponent) + significand.bit_length() - width
-        rest = np.array(balls, dtype=object) * arb(2) ** -scale
-        parts = np.empty((3, sweep.size))
+        rest = objects(balls) * arb(2) ** -scale
+        parts = np.empty((3, len(balls)))
         for part, step in zip(parts, (1.0, 2.0**-width, None), strict=True):
             close = rest.astype(np.float64)
             part[...] = close if step is None else np.rint(close / step) * step
             rest = rest - part.astype(object)
-        neglected = float(sum((ball.abs_upper() for ball in rest), arb(0)))
-    return parts, error_bound(neglected, sweep.size, width), scale
+        missed = [ball.abs_upper() for ball in rest]
+        neglected = float(sum(missed[: sweep.size], max(missed[sweep.size :], default=arb(0))))
+    of_digits, of_levels = np.hsplit(parts, [sweep.size])
+    return of_digits, of_levels * LARGEST_DIGIT, error_bound(neglected, size, width), scale
+
+
+def part_bits(size: int) -> int:
+    """The w for which any sum of `size` digits, each times at most 2ʷ, stays within 2⁵³."""
+    return PRECISION - DIGIT_BITS - (size - 1).bit_length()
 
 
 def error_bound(neglected: float, size: int, width: int) -> float:
@@ -79,7 +120,7 @@ def error_bound(neglected: float, size: int, width: int) -> float:
     return 2 * (math.ldexp(neglected, DIGIT_BITS) + roundings)
 
 
-def _round(sums: Sequence[FloatArray], error: float, exponent: int) -> FloatArray:
+def _round(sums: FloatArray, error: float, exponent: int) -> FloatArray:
     """The three sums' total times 2**exponent, or NaN where its rounding is in doubt."""
     first, second, third = sums
     high = first + second
@@ -93,11 +134,20 @@ def _round(sums: Sequence[FloatArray], error: float, exponent: int) -> FloatArra
 
 
 def _fill(
-    values: FloatArray, Z: Integers, units: list[fmpq], coef: Coefficients, bits: Precision
+    values: FloatArray,
+    Z: Integers,
+    units: list[fmpq],
+    levels: range,
+    codes: IndexArray,
+    coef: Coefficients,
+    bits: Precision,
 ) -> FloatArray | None:
     """Fill in the NaNs among `values` that this precision decides; give them back once all are."""
-    rows = np.flatnonzero(np.isnan(values))
-    scaled = [c * lift(unit, bits) for c, unit in zip(coef(bits), units, strict=True)]
+    rows, over_z = np.flatnonzero(np.isnan(values)), coef(bits)
+    others = besides(levels, len(over_z))
+    scaled = [over_z[j] * lift(unit, bits) for j, unit in zip(others, units, strict=True)]
     totals = Mat.of(Z[rows], bits) @ Mat.column(scaled, bits)
+    if levels:
+        totals += Mat.column([over_z[levels[code]] for code in codes[rows].tolist()], bits)
     values[rows] = [to_float(total) for total in totals.entries()]  # None is stored as NaN
     return None if np.isnan(values).any() else values

@@ -1,119 +1,255 @@
 """The normal equations XᵀWXβ = XᵀWy, solved at any rank and to any precision."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from typing import TypeVar
 
 import numpy as np
-from flint import fmpq, fmpz_mat, nmod_mat
+from flint import fmpq
 
 from reference.errors import InputError
 from reference.exact import matrices
-from reference.exact.integers import Integers, magnitude
-from reference.exact.matrices import Mat, Precision, Real, integer_matrix, lift
+from reference.exact.integers import Integers, Mask, magnitude
+from reference.exact.lazy import cached_property
+from reference.exact.matrices import Mat, Precision, Real, lift, sign
 from reference.formulas import least_squares
 from reference.formulas.impurity import squared_error
+from reference.linear.design import Observations
+from reference.linear.engine.conditioning import condition_number
+from reference.linear.engine.equations import IMPOSSIBLE, Equations, Inverse, as_array, as_mat
 from reference.linear.engine.moments import Moments
+from reference.linear.engine.near_rank import NearRank, term_errors
+from reference.linear.engine.rank import Dependences, exact_dependences, is_spanned
+from reference.linear.engine.span import outside_span
 
 T = TypeVar("T")
 N = TypeVar("N", bound=int | Real)
 
-PRIME = 2**61 - 1
-"""Columns that are independent modulo a prime are independent. Any prime of one word would do."""
+_KEPT_EQUATIONS = 4
+"""The search for dependent columns comes back to the last few sets that it tried."""
 
 
 class Solution:
     """The least-squares solution. `coef`, `rss` and `inverse` are each worked out once a precision.
 
-    Positions count the fitted columns, with the intercept first if there is one. The sums are kept
-    as integers, since their common denominator cancels from the equations.
+    Positions count the fitted `columns` of Z, with the intercept first if there is one. The sums
+    are kept as integers, since their common denominator cancels from the equations.
     """
 
-    def __init__(self, moments: Moments, has_intercept: bool) -> None:
-        self.has_intercept, self.n_rows = has_intercept, moments.n_rows
-        self.columns = moments.design.fitted_columns(has_intercept)
-        sums, self.denominator = moments.gram.sums, moments.gram.denominator
-        self.gram: Integers = sums[np.ix_(self.columns, self.columns)]
-        self.moment: Integers = sums[self.columns, -1:]
-        self.squares: Integers = sums[-1:, -1:]
-        self._integers = integer_matrix(self.gram)  # converted once, since that is slow
-        self.basis, self.estimable = _structure(self._integers, self.n_rows, has_intercept)
-        self.rank = len(self.basis)
+    def __init__(
+        self,
+        moments: Moments,
+        has_intercept: bool,
+        exact_rank: bool = False,
+        ridge: fmpq | None = None,
+        columns: Sequence[int] | None = None,
+    ) -> None:
+        self.moments, self.has_intercept, self.n_rows = moments, has_intercept, moments.n_rows
+        self.exact_rank, self.ridge = exact_rank, ridge or fmpq(0)
+        self.columns = [
+            *(moments.design.fitted_columns(has_intercept) if columns is None else columns)
+        ]
+        self._gram = gram = moments.gram
+        self._target = gram.width - 1
         # Long sums come from far-apart scales or high powers, which may cancel as many bits.
-        self.reach = max(matrices.REACH, 4 * magnitude(sums.diagonal()).bit_length())
-        self.coef = cache(self._coef)
-        self.rss = cache(self._rss)
-        self.inverse = cache(self._inverse)
+        longest = magnitude(gram.squares(range(gram.width))).bit_length()
+        self.reach = max(matrices.REACH, 4 * longest)
+        self._equations = lru_cache(_KEPT_EQUATIONS)(partial(Equations, gram))
+        self.coef, self.rss = cache(self._coef), cache(self._rss)
+        self.inverse, self._mix = cache(self._inverse), cache(self._dependent_columns)
 
     def settle(self, attempt: Callable[[Precision], T | None]) -> T:
+        """The first answer of `attempt`, in ever narrower balls and at last in rationals."""
         return matrices.settle(attempt, self.reach)
 
+    def restricted(self, positions: Sequence[int]) -> "Solution":
+        """The fit to only some of the columns."""
+        columns = [self.columns[position] for position in positions]
+        return Solution(self.moments, 0 in columns, self.exact_rank, self.ridge, columns)
+
+    @property
+    def gram(self) -> Integers:
+        return self._gram.block(self.columns, self.columns)
+
+    @property
+    def moment(self) -> Integers:
+        return self._gram.block(self.columns, [self._target])
+
+    @property
+    def squares(self) -> Integers:
+        return self._gram.block([self._target], [self._target])
+
+    @property
+    def denominator(self) -> int:
+        return self._gram.denominator
+
+    # The rank
+
+    @cached_property
+    def basis(self) -> list[int]:
+        """The positions of the independent columns."""
+        dependent = self._dependences.supports
+        return [k for k, column in enumerate(self.columns) if column not in dependent]
+
+    @property
+    def rank(self) -> int:
+        return len(self.basis)
+
+    @cached_property
+    def estimable(self) -> list[int]:
+        """The positions in no dependence. A constant column leaves the intercept estimable."""
+        supports = self._dependences.by_support()
+        involved = {column for support in supports if support != (0,) for column in support}
+        return [k for k in self.basis if self.columns[k] not in involved]
+
+    @cached_property
+    def rounded_columns(self) -> list[int]:
+        """The positions of the columns that are replaced by their projections."""
+        rounded = () if self.ridge else self._dependences.rounded
+        return [k for k, column in enumerate(self.columns) if column in rounded]
+
+    @cached_property
+    def spans_constant(self) -> bool:
+        """Whether some combination of the columns is constant, exactly or but for rounding."""
+        if self.has_intercept or is_spanned(self._gram, 0, self._dependences.basis, self.n_rows):
+            return True
+        if self.exact_rank or self.ridge or not self._near.dependence(0, self._dependences.basis):
+            return False
+        # A constant that is spanned but for rounding may fit a hair better than the model does.
+        return self.settle(lambda bits: sign(self._squares(centred=True) - self.rss(bits))) >= 0
+
+    @cached_property
+    def condition(self) -> float:
+        """An estimate of the condition number of the independent columns, each at unit length."""
+        return condition_number(self._independent)
+
+    def is_estimable(self, row: Sequence[fmpq]) -> bool:
+        """Whether all equally good fits agree on row·β."""
+        entry = dict(zip(self.columns, row, strict=True))
+        own = np.array([row[k] for k in self.basis], dtype=object)
+
+        def gap(k: int, column: int, bits: Precision) -> int | None:
+            return sign(lift(entry[column], bits) - self._mix(bits)[:, k] @ own)
+
+        supports = self._dependences.supports
+        return not any(
+            self.settle(partial(gap, k, column))
+            for k, (column, support) in enumerate(supports.items())
+            if support != (0,) or entry[column]  # A constant column is as good as absent.
+        )
+
+    def outside_span(self, data: Observations) -> Mask:
+        """Which new rows break a dependence, so that the data cannot tell their predictions."""
+        if self.ridge or self.rank == len(self.columns):
+            return np.zeros(len(data), dtype=bool)
+        basis, dependent = self._independent.columns.tolist(), [*self._dependences.supports]
+        return outside_span(data, self.moments, basis, dependent, self._mix, self.reach)
+
+    @cached_property
+    def _near(self) -> NearRank:
+        return NearRank(self._gram, term_errors(self.moments), self._equations, self.reach)
+
+    @cached_property
+    def _dependences(self) -> Dependences:
+        terms = self.moments.design.terms
+        # Indicators come first, so that none is replaced.
+        order = sorted(self.columns, key=lambda j: j > 0 and terms[j - 1].code is None)
+        exact = exact_dependences(self._gram, self._equations(tuple(order)), self.n_rows)
+        return exact if self.exact_rank or self.ridge else self._near.dependences(order, exact)
+
+    @cached_property
+    def _independent(self) -> Equations:
+        return self._equations(tuple(self.columns[position] for position in self.basis))
+
+    def _dependent_columns(self, bits: Precision) -> Integers:
+        """C, such that the dependent columns are the independent ones times C."""
+        found = self._dependences
+        row = {column: k for k, column in enumerate(self._independent.columns.tolist())}
+        place = {column: k for k, column in enumerate(found.supports)}
+        mix = np.full((len(row), len(place)), lift(0, bits), dtype=object)
+        for support, columns in found.by_support().items():
+            solved = self._equations(support).solve(self._gram.block(columns, support).T, bits)
+            mix[np.ix_([row[j] for j in support], [place[j] for j in columns])] = solved
+        return mix
+
+    # The fit
+
     def tss(self) -> fmpq:
-        """The squared error about the mean, or about zero when there is no intercept."""
-        squares = fmpq(self.squares[0, 0])
-        if self.has_intercept:
-            squares = squared_error(squares, fmpq(self.moment[0, 0]), fmpq(self.gram[0, 0]))
-        return squares / self.denominator
+        """The squared error about the mean, or about zero if the columns span no constant."""
+        return self._squares(self.spans_constant)
+
+    def solve(self, right: Mat, bits: Precision) -> Mat:
+        """(XᵀWX)⁻¹B over the basis."""
+        return as_mat(self._independent.solve(as_array(right), bits), bits) * self._gram.denominator
+
+    def over_z(self, bits: Precision, sign: int, target: int) -> list[Real]:
+        """sign·β, spread over the columns of Z = [1, terms, y], and the coefficient of y."""
+        spread = [lift(0, bits)] * self._target + [lift(target, bits)]
+        for column, coef in zip(self.columns, self.coef(bits), strict=True):
+            spread[column] = coef if sign > 0 else -coef
+        return spread
+
+    def _squares(self, centred: bool) -> fmpq:
+        entry, y = self._gram.entry, self._target
+        squares = fmpq(entry(y, y))
+        if centred:
+            squares = squared_error(squares, fmpq(entry(0, y)), fmpq(entry(0, 0)))
+        return squares / self._gram.denominator
+
+    @cached_property
+    def _fitted(self) -> Callable[[Precision], tuple[Integers, Integers]]:
+        """The right side of the equations that are solved, and their solution."""
+        equations = (
+            Equations(self._gram, self.columns, self.ridge) if self.ridge else self._independent
+        )
+        moment = self._gram.block([self._target], equations.columns.tolist()).T
+        return cache(lambda bits: (moment, equations.solve(moment, bits)))
 
     def _coef(self, bits: Precision) -> list[Real]:
-        if self.rank == len(self.columns):
-            return Mat.of(self._integers, bits).solve(Mat.of(self.moment, bits)).entries()
-        # The basis's equations imply the others. Centring takes the intercept out of the norm.
-        equations = np.hstack([self.gram, self.moment])[self.basis]
-        if self.has_intercept:
-            first, rest = equations[:1], equations[1:]
-            equations = least_squares.centred_product(
-                rest[:, 1:], rest[:, :1], first[:, 1:], first[:, :1]
-            )
-        left, right = Mat.of(equations[:, :-1], bits), Mat.of(equations[:, -1:], bits)
-        slopes = least_squares.least_norm(left, right, Mat.solve).entries()
-        if not self.has_intercept:
-            return slopes
-        weight, *totals = (lift(total, bits) for total in self.gram[0])
-        explained = sum((t * s for t, s in zip(totals, slopes, strict=True)), lift(0, bits))
-        intercept = least_squares.intercept(lift(self.moment[0, 0], bits), explained, weight)
-        return [intercept, *slopes]
+        _, coef = self._fitted(bits)
+        if len(coef) == len(self.columns):
+            return [*coef[:, 0]]
+        # Dependent columns take over a share of the slopes. The intercept is no part of the norm.
+        mix, first = self._mix(bits), int(self.has_intercept)
+        shared = _shared_slopes(mix[first:], coef[first:], bits)
+        rest = least_squares.residuals(as_mat(mix, bits), as_mat(coef, bits), shared)
+        columns = [*self._independent.columns.tolist(), *self._dependences.supports]
+        by_column = dict(zip(columns, rest.entries() + shared.entries(), strict=True))
+        return [by_column[column] for column in self.columns]
 
     def _rss(self, bits: Precision) -> Real:
-        if self.rank == self.n_rows:
+        if not self.ridge and self.rank == self.n_rows:
             return lift(0, bits)
-        moment, squares = Mat.of(self.moment, bits), Mat.of(self.squares, bits)
-        coef = Mat.column(self.coef(bits), bits)
-        return least_squares.least_loss(moment, squares, coef)[0, 0] / self.denominator
+        moment, coef = self._fitted(bits)
+        squares = Mat.column([self._gram.entry(self._target, self._target)], bits)
+        least = least_squares.least_loss(Mat.of(moment, bits), squares, as_mat(coef, bits))
+        loss = least[0, 0] / self._gram.denominator
+        if self.ridge:  # That loss includes the penalty.
+            slopes = as_mat(coef[self.has_intercept :], bits)
+            loss -= least_squares.cross_products(slopes, slopes)[0, 0] * self.ridge
+        return loss
 
-    def _inverse(self, bits: Precision) -> Mat:
+    def _inverse(self, bits: Precision) -> Inverse:
         """(XᵀWX)⁻¹ over the basis. Its entries for estimable terms are the same for any basis."""
-        gram = self.gram[np.ix_(self.basis, self.basis)]
-        inverse = Mat.of(gram, bits).inverse()
-        for j, squares in enumerate(gram.diagonal()):
-            never_negative(inverse[j, j] * squares - 1)  # no variance inflation is below 1
-        return inverse * self.denominator
+        return self._independent.inverse(bits).times(self._gram.denominator)
+
+
+def _shared_slopes(mix: Integers, coef: Integers, bits: Precision) -> Mat:
+    """The dependent columns' slopes in the solution of least norm, by the smaller system."""
+    independent, dependent = mix.shape
+    identity = np.eye(min(mix.shape), dtype=np.int64).astype(object)
+    if dependent <= independent:
+        given = (as_mat(array, bits) for array in (mix, coef, identity))
+        return least_squares.shared_slopes(next(given), next(given), next(given), Mat.solve)
+    if not independent:
+        return Mat.column([0] * dependent, bits)
+    left = as_mat(np.hstack([identity, mix]), bits)
+    slopes = least_squares.least_norm(left, as_mat(coef, bits), Mat.solve).entries()
+    return Mat.column(slopes[independent:], bits)
 
 
 def never_negative(value: N) -> N:
     """Only sums that were made up can fail this. No precision would decide their square roots."""
     if value < 0:
-        raise InputError("no rows could have the sums of this fit")
+        raise InputError(IMPOSSIBLE)
     return value
-
-
-def _structure(gram: fmpz_mat, n_rows: int, has_intercept: bool) -> tuple[list[int], list[int]]:
-    """A basis among the columns, and the estimable columns: those in no dependence."""
-    residues = nmod_mat(gram, PRIME)
-    rank = residues.rank()
-    if rank == gram.ncols():
-        return list(range(rank)), list(range(rank))
-    # The rank cannot pass the number of rows, so wide data is spared the long exact echelon form.
-    # A nonzero residue proves a dependence, but a zero proves nothing.
-    if rank == n_rows:
-        basis, estimable = _read_echelon(residues.rref()[0], rank)
-        if not estimable and (basis[0] == 0 or not has_intercept):
-            return basis, estimable
-    echelon, _, rank = gram.rref()
-    return _read_echelon(echelon, rank)
-
-
-def _read_echelon(echelon: fmpz_mat | nmod_mat, rank: int) -> tuple[list[int], list[int]]:
-    """The pivot columns, and those whose pivot is alone in its row."""
-    rows = [[j for j in range(echelon.ncols()) if echelon[i, j]] for i in range(rank)]
-    return [row[0] for row in rows], [row[0] for row in rows if len(row) == 1]

@@ -1,0 +1,149 @@
+"""The normal equations of some independent columns, solved to any precision.
+
+The indicators of a column with many levels have a diagonal block D in the Gram matrix
+[[D, B], [Bᵀ, A]]. They are eliminated first, at a cost that is linear in their number. What is left
+is the regression of the other columns within the levels (Frisch, Waugh and Lovell).
+"""
+
+import copy
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.cells import objects
+from reference.errors import InputError
+from reference.exact.definite import Definite
+from reference.exact.integers import Integers
+from reference.exact.matrices import Mat, Precision, Real, lift
+from reference.exact.running import total
+from reference.formulas import least_squares as formulas
+from reference.linear.engine.gram_matrix import Gram
+
+IMPOSSIBLE = "no rows could have the sums of this fit"
+
+_LEVELS_AT_ONCE = 64
+"""In rationals, a common denominator for more levels than this can be far too long."""
+
+
+def as_array(matrix: Mat) -> Integers:
+    """A matrix's balls or rationals, in an array of objects."""
+    return objects(matrix.entries()).reshape(matrix.shape)
+
+
+def as_mat(array: Integers, bits: Precision) -> Mat:
+    return Mat.filled(array.shape, array.ravel().tolist(), bits)
+
+
+class Equations:
+    """Gβ = b, where G holds the Gram matrix's numerators for some columns of Z.
+
+    Positions count those columns. `levels` are the positions that are eliminated, and `others` the
+    rest. A `ridge` is added to the diagonal of every column but the intercept.
+    """
+
+    def __init__(self, gram: Gram, columns: Sequence[int], ridge: fmpq | None = None) -> None:
+        self.columns = indices = np.asarray(columns, dtype=np.intp)
+        squares = gram.squares(columns)
+        is_level = (gram.levels.start <= indices) & (indices < gram.levels.stop) & (squares > 0)
+        is_level &= 2 * is_level.sum() > len(indices)  # or it is faster to treat all alike
+        self.levels, self.others = np.flatnonzero(is_level), np.flatnonzero(~is_level)
+        others = indices[self.others].tolist()
+        self.diagonal, corner = squares[self.levels], gram.block(others, others)
+        self.border = gram.block(others, indices[self.levels].tolist()).T
+        self._scale = 1
+        if ridge:  # Everything is scaled, so that it stays whole.
+            added, self._scale = map(int, (ridge.p * gram.denominator, ridge.q))
+            penalty = np.diag(objects([added * (column > 0) for column in others]))
+            corner = formulas.penalised(corner * self._scale, penalty)
+            self.diagonal = formulas.penalised(self.diagonal * self._scale, objects([added]))
+            self.border = self.border * self._scale
+        self.corner = Definite(corner)
+        self.means, self.reduced = cache(self._means), cache(self._reduced)
+        self.inverse = cache(lambda bits: Inverse(self, bits))
+
+    @property
+    def is_well_conditioned(self) -> bool:
+        """Whether floats prove that the columns are independent."""
+        return not len(self.levels) and self.corner.approximate is not None
+
+    def solve(self, right: Integers, bits: Precision) -> Integers:
+        """G⁻¹B. Both are arrays of objects, and the result holds balls or rationals."""
+        right = right if self._scale == 1 else right * self._scale
+        try:
+            if not len(self.levels):
+                return as_array(self.corner.solve(as_mat(right, bits), bits))
+            alone = as_mat(right[self.levels] * self._reciprocals(bits), bits)
+            rest = self._eliminated(as_mat(right[self.others], bits), as_array(alone), bits)
+            within = self.reduced(bits).solve(rest)
+        except ZeroDivisionError:
+            raise InputError(IMPOSSIBLE) from None
+        result = np.empty(right.shape, dtype=object)
+        result[self.others] = as_array(within)
+        result[self.levels] = as_array(alone) - self.means(bits) @ result[self.others]
+        return result
+
+    def _reciprocals(self, bits: Precision) -> Integers:
+        one = lift(1, bits)
+        return objects([one / weight for weight in self.diagonal])[:, None]
+
+    def _means(self, bits: Precision) -> Integers:
+        """D⁻¹B: each other column's mean in each level."""
+        means: Integers = self._reciprocals(bits) * self.border
+        return means
+
+    def _reduced(self, bits: Precision) -> Mat:
+        """The Gram matrix of the other columns, each less its levels' means."""
+        return self._eliminated(Mat.of(self.corner.integers, bits), self.means(bits), bits)
+
+    def _eliminated(self, corner: Mat, means: Integers, bits: Precision) -> Mat:
+        step = _LEVELS_AT_ONCE if bits is None else max(len(self.levels), 1)
+        parts = [
+            formulas.eliminated(
+                corner * 0,
+                Mat.of(self.border[k : k + step], bits),
+                as_mat(means[k : k + step], bits),
+            ).flint
+            for k in range(0, len(self.levels), step)
+        ]
+        return Mat(total([corner.flint, *parts]))
+
+
+class Inverse:
+    """G⁻¹, entry by entry, since with many levels the whole of it would not fit in memory.
+
+    With M = D⁻¹B and S = A − BᵀM, it is D⁻¹ on the levels, plus US⁻¹Uᵀ for U = [−M; I].
+    """
+
+    def __init__(self, equations: Equations, bits: Precision) -> None:
+        self._equations, self._bits, self._factor = equations, bits, 1
+        self.corner = as_array(equations.reduced(bits).inverse())
+        for entry, squares in zip(
+            self.corner.diagonal(), equations.corner.entries.diagonal(), strict=True
+        ):
+            if entry * squares < 1:  # No variance inflation is below 1.
+                raise InputError(IMPOSSIBLE)
+        self._means = equations.means(bits)
+        self._border = as_array(as_mat(self._means, bits) @ as_mat(-self.corner, bits))
+        # An index of its own for each position, which is negative for a level.
+        index = np.empty(len(equations.columns), dtype=np.intp)
+        index[equations.others] = range(len(equations.others))
+        index[equations.levels] = ~np.arange(len(equations.levels))
+        self._index: list[int] = index.tolist()
+
+    def times(self, factor: int) -> "Inverse":
+        """The same with each entry scaled."""
+        scaled = copy.copy(self)
+        scaled._factor = factor
+        return scaled
+
+    def __getitem__(self, positions: tuple[int, int]) -> Real:
+        i, j = sorted(self._index[position] for position in positions)
+        entry: Real
+        if j >= 0:
+            entry = self.corner[i, j] if i >= 0 else self._border[~i, j]
+        else:
+            own = lift(int(i == j), self._bits) / self._equations.diagonal[~i]
+            entry = own - self._border[~i] @ self._means[~j]
+        return entry * self._factor

@@ -1,0 +1,219 @@
+"""Which columns are dependent but for the rounding of the input.
+
+`plain.dependence` states the rule: regress each column on the independent ones before it, and
+compare the residual with what rounding could explain. Here one inverse clears a whole run of
+columns at once, so only the few that it cannot clear are regressed.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+
+from flint import fmpq
+
+from reference.exact.balls import working_precision
+from reference.exact.matrices import FIRST_BITS, Precision, Real, lift, settle, sign
+from reference.exact.rational import rational
+from reference.formulas.least_squares import centred_product
+from reference.linear.engine.equations import Equations
+from reference.linear.engine.gram_matrix import Gram
+from reference.linear.engine.moments import Moments
+from reference.linear.engine.rank import Dependences, Support
+from reference.plain.input_rounding import LENGTH_SHARE, SPREAD_SHARE
+
+Entries = Callable[[int, int], Real]
+"""A symmetric matrix, indexed by columns of Z."""
+
+_SPREAD_SHARE, _LENGTH_SHARE = rational(SPREAD_SHARE**2), rational(LENGTH_SHARE**2)
+
+
+@dataclass(frozen=True)
+class TermError:
+    """The squares of a term's relative errors: the one that is known, and the most it may be."""
+
+    variable: int
+    known: fmpq
+    guessed: fmpq
+
+
+def term_errors(moments: Moments) -> dict[int, TermError]:
+    """The errors of the columns of Z that may have been rounded."""
+    errors, gram = {}, moments.gram
+    for variable, (record, span) in enumerate(
+        zip(moments.rounding, moments.design.spans, strict=False)
+    ):
+        if record.digits:
+            mean_square = Fraction(gram.entry(span.start, span.start), gram.entry(0, 0))
+            known, guessed = map(
+                rational, (record.known_error(), record.guessed_error(mean_square))
+            )
+            for power, column in enumerate(span, 1):
+                errors[column] = TermError(
+                    variable, known * power**2, max(known, guessed) * power**2
+                )
+    return errors
+
+
+class _Undecided(Exception):
+    """The balls are too wide for a comparison."""
+
+
+def _at_most(left: Real, right: Real) -> bool:
+    if (side := sign(right - left)) is None:
+        raise _Undecided
+    return side >= 0
+
+
+class NearRank:
+    """The rule for one Gram matrix. `reach` is the most bits that balls are tried with."""
+
+    def __init__(
+        self,
+        gram: Gram,
+        errors: Mapping[int, TermError],
+        equations: Callable[[Support], Equations],
+        reach: int,
+    ) -> None:
+        self._gram, self._errors, self._equations, self._reach = gram, errors, equations, reach
+
+    def dependences(self, order: Sequence[int], exact: Dependences) -> Dependences:
+        """The dependences when rounding counts, given the exact ones among the same columns."""
+        waiting = list(exact.basis)
+        first = next((k for k, column in enumerate(waiting) if column in self._errors), None)
+        if first is None or self._is_clear(waiting, rough=True):
+            return exact
+        kept, waiting = waiting[:first], waiting[first:]
+        supports, rounded = dict(exact.supports), set()
+        while len(kept := kept + waiting[: (run := self._clear_run(kept, waiting))]) < len(
+            exact.basis
+        ):
+            if run == len(waiting):
+                return Dependences(kept, supports, frozenset(rounded))
+            column, *waiting = waiting[run:]
+            if (found := self.dependence(column, kept)) is None:
+                kept.append(column)
+                continue
+            # The columns that were combinations of this one must be looked at again.
+            orphans = [j for j, support in supports.items() if column in support]
+            supports = {j: support for j, support in supports.items() if column not in support}
+            waiting = sorted(waiting + orphans, key={j: k for k, j in enumerate(order)}.__getitem__)
+            supports[column], is_rounded = found
+            if is_rounded:
+                rounded.add(column)
+        return exact  # Rounding hides no dependence, so nothing is replaced.
+
+    def dependence(self, column: int, basis: Sequence[int]) -> tuple[Support, bool] | None:
+        """The columns that take part in a column's dependence, and whether it rests on rounding."""
+
+        def attempt(rough: bool, bits: Precision) -> list[tuple[Support, bool]] | None:
+            try:
+                return self._dependence(column, tuple(basis), rough, bits)
+            except _Undecided:
+                return None
+
+        with working_precision(FIRST_BITS):
+            found = attempt(True, FIRST_BITS)
+        found = settle(partial(attempt, False), self._reach) if found is None else found
+        return found[0] if found else None
+
+    def _dependence(
+        self, column: int, basis: Support, rough: bool, bits: Precision
+    ) -> list[tuple[Support, bool]]:
+        v, length, limit = self._regression(column, basis, bits)
+        if not self._is_negligible(column, length, limit):
+            return []
+        if is_rounded := not _at_most(length, lift(0, bits)):
+            inverse = self._inverse(basis, rough, bits)
+            taking_part = tuple(
+                j for j in basis if not _at_most(v[j] * v[j], limit * inverse(j, j))
+            )
+            fewer, length, limit = self._regression(column, taking_part, bits)
+            if self._is_negligible(column, length, limit):
+                basis, v = taking_part, fewer
+        return [(tuple(j for j in basis if not _at_most(abs(v[j]), lift(0, bits))), is_rounded)]
+
+    def _is_negligible(self, column: int, length: Real, limit: Real) -> bool:
+        own = _LENGTH_SHARE * self._gram.entry(column, column)
+        return _at_most(length, limit) and _at_most(length, own)
+
+    def _regression(
+        self, column: int, basis: Support, bits: Precision
+    ) -> tuple[dict[int, Real], Real, Real]:
+        """The v for which Xv is the residual, ‖Xv‖², and how much rounding could explain."""
+        side = self._gram.block([column], basis).T
+        coef = self._equations(basis).solve(side, bits)
+        v = dict(zip(basis, -coef[:, 0], strict=True)) | {column: lift(1, bits)}
+        length = lift(self._gram.entry(column, column), bits) - (coef * side).sum()
+        limit = lift(0, bits)
+        for members in self._by_variable([*v]):
+            part, spread = self._part(members, lambda i, j: v[i] * v[j], bits)
+            error = self._errors[members[-1]]
+            if len(members) == 1 and error.guessed == error.known:
+                limit += part * error.known
+            elif _at_most(length, spread * _SPREAD_SHARE):
+                limit += part * error.guessed
+            elif len(members) == 1:
+                limit += part * error.known
+        return v, length, limit
+
+    def _clear_run(self, kept: list[int], waiting: list[int]) -> int:
+        """How many of the waiting columns are sure to be kept, counting from the first."""
+        # Floats are tried for as long as they can succeed, since an inverse in balls is slow.
+        rough = self._equations(tuple(kept)).is_well_conditioned
+
+        def fails(count: int) -> bool:
+            return not self._is_clear(kept + waiting[:count], rough)
+
+        if not waiting or fails(1):
+            return 0
+        if not fails(len(waiting)):
+            return len(waiting)
+        return bisect_left(range(2, len(waiting)), True, key=fails) + 1
+
+    def _is_clear(self, columns: Sequence[int], rough: bool) -> bool:
+        """Whether no combination Xv of these columns is within its rounding. False may be wrong.
+
+        For every v, the matrix vvᵀ/‖Xv‖² is at most G⁻¹. So with G⁻¹ in its place, the rule's
+        limit becomes an upper bound on limit/‖Xv‖², and it is enough that this is below 1.
+        """
+        equations = self._equations(tuple(columns))
+        if rough and not (equations.is_well_conditioned or len(equations.levels)):
+            return False
+        with working_precision(FIRST_BITS):
+            inverse, bound = self._inverse(columns, rough, FIRST_BITS), lift(0, FIRST_BITS)
+            for members in self._by_variable(columns):
+                for j in members:
+                    bound += inverse(j, j) * self._gram.entry(j, j) * self._errors[j].known
+                error = self._errors[members[-1]]
+                if len(members) > 1 or error.guessed > error.known:
+                    part, spread = self._part(members, inverse, FIRST_BITS)
+                    if not spread * _SPREAD_SHARE < 1:
+                        bound += part * error.guessed
+            return bound < 1
+
+    def _inverse(self, columns: Sequence[int], rough: bool, bits: Precision) -> Entries:
+        equations, at = self._equations(tuple(columns)), {j: k for k, j in enumerate(columns)}
+        if rough and equations.is_well_conditioned:
+            return lambda i, j: equations.corner.rough_inverse(at[i], at[j])
+        inverse = equations.inverse(bits)
+        return lambda i, j: inverse[at[i], at[j]]
+
+    def _by_variable(self, columns: Sequence[int]) -> list[list[int]]:
+        groups = defaultdict(list)
+        for column in columns:
+            if column in self._errors:
+                groups[self._errors[column].variable].append(column)
+        return [*groups.values()]
+
+    def _part(self, members: list[int], outer: Entries, bits: Precision) -> tuple[Real, Real]:
+        """The squared length and spread of some columns' part of Xv, given the entries of vvᵀ."""
+        entry, length, spread = self._gram.entry, lift(0, bits), lift(0, bits)
+        for i in members:
+            for j in members:
+                product, sums = outer(i, j), (entry(i, j), entry(0, i), entry(0, j), entry(0, 0))
+                length += product * sums[0]
+                spread += product * centred_product(*map(fmpq, sums))
+        return length, spread / entry(0, 0)

@@ -1,0 +1,134 @@
+"""Which columns are exactly dependent, and on which others.
+
+Elimination modulo a prime is fast, and what it finds independent is independent. What it finds
+dependent is then confirmed exactly.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpz, nmod_mat
+
+from reference.data.cells import objects
+from reference.exact.integers import Integers
+from reference.exact.matrices import integer_matrix
+from reference.linear.engine.equations import Equations
+from reference.linear.engine.gram_matrix import Gram
+
+PRIME = 2**61 - 1
+"""The first that is tried. Any prime of one word would do."""
+
+Support = tuple[int, ...]
+"""The independent columns of which another is a combination."""
+
+
+@dataclass(frozen=True)
+class Dependences:
+    """Independent columns of Z, and for each of the rest those that it is a combination of."""
+
+    basis: list[int]
+    supports: dict[int, Support]
+    rounded: frozenset[int] = frozenset()
+    """The columns that are such a combination only but for rounding."""
+
+    def by_support(self) -> dict[Support, list[int]]:
+        """The dependent columns, in groups that can be solved for together."""
+        groups = defaultdict(list)
+        for column, support in self.supports.items():
+            groups[support].append(column)
+        return groups
+
+
+def exact_dependences(gram: Gram, equations: Equations, n_rows: int) -> Dependences:
+    """Each column that is a combination of those before it. Eliminated levels come first."""
+    if len(equations.columns) <= n_rows and equations.is_well_conditioned:
+        return Dependences(equations.columns.tolist(), {})
+    for prime in _primes():
+        found = _modulo(equations, prime)
+        if found is not None and _confirmed(gram, found, n_rows):
+            return found
+    raise AssertionError("the primes have no end")
+
+
+def _primes() -> Iterator[int]:
+    return (n for n in range(PRIME, 2, -2) if fmpz(n).is_prime())
+
+
+def _modulo(equations: Equations, prime: int) -> Dependences | None:
+    """The dependences modulo a prime, unless it divides the weight of a level."""
+    if not (equations.diagonal % prime).all():
+        return None
+    columns, levels = (equations.columns[at] for at in (equations.others, equations.levels))
+    border = _residues(equations.border, prime)
+    reciprocals = objects([pow(weight, -1, prime) for weight in equations.diagonal])
+    means = _residues(equations.border * reciprocals[:, None], prime)
+    echelon, rank = (nmod_mat(equations.corner.integers, prime) - border.transpose() * means).rref()
+    if rank == len(columns):
+        return Dependences(equations.columns.tolist(), {})
+    rows = _integers(echelon)[:rank]
+    pivots = (rows != 0).argmax(axis=1)
+    free = np.setdiff1d(np.arange(len(columns)), pivots)
+    null = np.zeros((len(columns), len(free)), dtype=np.int64)
+    null[pivots], null[free, np.arange(len(free))] = rows[:, free], -1
+    basis = np.concatenate([levels, columns[pivots]])
+    mix = np.vstack([_integers(means * _residues(null, prime)), rows[:, free]])
+    supports = {
+        int(column): tuple(basis[own != 0].tolist())
+        for column, own in zip(columns[free], mix.T, strict=True)
+    }
+    independent = [j for j in equations.columns.tolist() if j not in supports]
+    return Dependences(independent, supports)
+
+
+def _residues(entries: Integers, prime: int) -> nmod_mat:
+    return nmod_mat(integer_matrix(entries), prime)
+
+
+def _integers(matrix: nmod_mat) -> Integers:
+    entries = np.fromiter(map(int, matrix.entries()), dtype=np.int64)
+    return entries.reshape(matrix.nrows(), matrix.ncols())
+
+
+def _confirmed(gram: Gram, found: Dependences, n_rows: int) -> bool:
+    """Whether each dependent column's regression on its support leaves exactly nothing."""
+    for support, columns in found.by_support().items():
+        if len(support) == n_rows:  # So many independent columns span everything.
+            continue
+        equations, sides = Equations(gram, support), gram.block(columns, support).T
+        squares = gram.squares(columns)
+        if len(columns) > len(support) > 0 and not len(equations.levels):
+            if not _leave_nothing(equations, sides, sum(squares)):
+                return False
+        elif ((equations.solve(sides, None) * sides).sum(axis=0) != squares).any():
+            return False
+    return True
+
+
+def _leave_nothing(equations: Equations, sides: Integers, squares: int) -> bool:
+    """Whether the regressions of many columns all fit perfectly, without solving for any.
+
+    Their residual sums of squares are not negative, so it is enough that the total is zero. That
+    is t = squares − tr(G⁻¹BBᵀ). The integer t·det G is at most `squares` times the product of G's
+    diagonal, so it is zero if primes whose product is larger all divide it.
+    """
+    gram, side = equations.corner.integers, integer_matrix(sides)
+    outer, size = side * side.transpose(), gram.nrows()
+    bound = squares * int(np.prod(equations.corner.entries.diagonal()))
+    for prime in _primes():
+        if not bound:
+            break
+        try:
+            solved = nmod_mat(gram, prime).solve(nmod_mat(outer, prime))
+        except ZeroDivisionError:
+            continue
+        if (sum(int(solved[i, i]) for i in range(size)) - squares) % prime:
+            return False
+        bound //= prime
+    return True
+
+
+def is_spanned(gram: Gram, column: int, basis: Sequence[int], n_rows: int) -> bool:
+    """Whether a column is exactly a combination of some independent ones."""
+    return bool(exact_dependences(gram, Equations(gram, [*basis, column]), n_rows).supports)
