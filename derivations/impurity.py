@@ -159,7 +159,7 @@ agreement = page.define(
 page.check(
     "surrogates",
     "Each surrogate has the greatest agreement of all splits on its feature, and none is left out. "
-    "A row with a gap follows the first that has an answer, or else the heaviest branch.",
+    "A row with a missing value follows the first that has an answer, or else the heaviest branch.",
     partial(surrogates.agree_most, Formula(agreement, n, w, primary, surrogate)),
     fit_regression_tree,
     fit_classification_tree,

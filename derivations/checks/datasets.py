@@ -26,7 +26,7 @@ _SEEDED_ROWS = 36
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Features, and a target with no gaps. Classes are sorted, and each has a row."""
+    """Features, and a target with no missing values. Classes are sorted, and each has a row."""
 
     name: str
     X: Table
@@ -58,7 +58,7 @@ class Dataset:
         return replace(self, X=Table(kept, names, len(self)))
 
     def extent(self, whole: "Dataset") -> str:
-        """How much of a table this is, for the report."""
+        """How many of the whole table's rows and columns this has, in words for the report."""
         rows = _part(len(self), len(whole), "row")
         return f"{rows}, {_part(len(self.X.columns), len(whole.X.columns), 'column')}"
 
@@ -107,7 +107,10 @@ def built_in() -> tuple[Dataset, ...]:
 
 
 def seeded(n_classes: int) -> Dataset:
-    """Ties, floats on a large offset, both kinds of level, and gaps. 0 classes is regression."""
+    """A table with ties, floats on a large offset, nominal and ordinal levels, and missing values.
+
+    With 0 classes, its target is a number.
+    """
     random = Random(n_classes)
     rows, effects = [], []
     for _ in range(_SEEDED_ROWS):

@@ -78,6 +78,6 @@ def _is_lemma(expr: Expr) -> bool:
 
 
 def root(factors: Sequence[MatrixExpr]) -> MatrixExpr | None:
-    """The V, if the factors spell VᵀV."""
+    """The matrix V, if the product of the factors has the form VᵀV."""
     first, last = factors[: len(factors) // 2], factors[len(factors) // 2 :]
     return MatMul(*last) if [*first] == [factor.T for factor in reversed(last)] else None
