@@ -9,6 +9,7 @@ from functools import partial
 from sympy import Identity, MatrixSymbol, Trace, ZeroMatrix, sqrt
 
 from derivations.checks import inference
+from derivations.command import main
 from derivations.least_squares import (
     G,
     X,
@@ -158,6 +159,7 @@ point = page.step(
 page.tie(library.explained_squares, rss, tss, equals=explained)
 page.tie(library.r_squared, rss, tss, equals=r_squared)
 page.tie(library.adjusted_r_squared, rss, d2, tss, d0, equals=adjusted)
+page.tie(library.f_ratio, explained, d1, rss, d2, equals=f_ratio)
 page.tie(library.f_statistic, rss, d2, tss, d1, equals=f_ratio)
 page.tie(library.beta_point, f, d1, d2, equals=point)
 
@@ -230,4 +232,4 @@ page.check(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

@@ -1,131 +1,141 @@
 """`exactfit linear`."""
 
 import warnings
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from reference import models
-from reference import plot as pictures
 from reference.cli import console
-from reference.cli.options import (
-    File,
-    Json,
-    Save,
-    Target,
-    Weights,
-    check_outputs,
-    complete,
-    exact_number,
-)
-from reference.cli.reading import described, reads_table
-from reference.data.columns import Rationals
-from reference.data.files import Reading, TableFile, open_table
+from reference.cli.linear_report import Report, reports
+from reference.cli.options import File, Json, Save, Weights, check_outputs, exact_number
+from reference.cli.reading import described, reads_table, switch
+from reference.data.files import Dataset, Reading, open_table
 from reference.errors import InputError
-from reference.linear import Accumulator, CollinearityWarning, LinearFit, Summary
-from reference.linear.design import MAX_DEGREE
-from reference.linear.summary import MAX_SHOWN_DIGITS, SHOWN_DIGITS
+from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
+from reference.linear.accumulator import Chunk, with_errors
+from reference.linear.covariance import MAX_LAGS, checked_errors
+from reference.linear.model_formula.evaluation import Undefined
+from reference.linear.model_formula.parsing import ModelFormula, parse_formula
+
+_ERRORS_HELP = "The standard errors: classical, HC0 to HC3, cluster or HAC.  [default: classical]"
 
 
 @reads_table
+@reports
 def linear(
     file: File,
-    target: Target,
+    target: Annotated[str | None, described("COLUMN", "The column to predict.")] = None,
+    formula: Annotated[
+        str | None, described("TEXT", 'The model in R\'s notation, such as "log(y) ~ a * b".')
+    ] = None,
     weights: Weights = None,
     degree: Annotated[
-        int, typer.Option(metavar="D", min=1, max=MAX_DEGREE, help="Add powers up to this.")
-    ] = 1,
-    no_intercept: Annotated[bool, typer.Option("--no-intercept", help="Fit none.")] = False,
-    drop_missing: Annotated[
-        bool, typer.Option("--drop-missing", help="Leave out the rows that have a missing value.")
-    ] = False,
-    level: Annotated[str, typer.Option(metavar="P", help="Of the confidence intervals.")] = "0.95",
-    digits: Annotated[
-        int | None,
+        int,
         typer.Option(
-            metavar="N",
-            min=1,
-            max=MAX_SHOWN_DIGITS,
-            help="Round to these.  [default: 6; JSON: all]",
+            metavar="D", min=1, max=MAX_DEGREE, help="Add each numeric column's powers up to D."
         ),
+    ] = 1,
+    no_intercept: Annotated[bool, switch("--no-intercept", "Fit without an intercept.")] = False,
+    drop_missing: Annotated[
+        bool, switch("--drop-missing", "Leave out the rows that have a missing value.")
+    ] = False,
+    exact_rank: Annotated[
+        bool, switch("--exact-rank", "Keep a column that only rounding sets apart from others.")
+    ] = False,
+    ridge: Annotated[
+        str, described("LAMBDA", "Add this times the slopes' squares to the loss.")
+    ] = "0",
+    errors: Annotated[str, described("KIND", _ERRORS_HELP)] = "classical",
+    clusters: Annotated[
+        str | None, described("COLUMN", "The column that names each row's cluster.")
+    ] = None,
+    lags: Annotated[
+        int | None,
+        typer.Option(metavar="L", min=0, max=MAX_LAGS, help="The number of lags for HAC errors."),
     ] = None,
     json: Json = False,
     save: Save = None,
-    plot: Annotated[Path | None, described("FILE", "Draw residuals against fitted values.")] = None,
     *,
+    report: Report,
     reading: Reading,
 ) -> None:
     """Fit least squares exactly, to a file of any length.
 
     \b
-    Example:
+    Examples:
       exactfit linear cars.csv --target mpg --columns weight,power --degree 2
+      exactfit linear pay.csv --formula "log(wage) ~ educ * female" --errors HC1
     """
-    check_outputs({"--save": save, "--plot": plot}, [file], pictures=[plot])
-    total, confidence = Accumulator(not no_intercept, degree), exact_number("--level", level)
-    if not 0 < confidence < 1:
-        raise InputError(f"--level must lie between 0 and 1, as 0.95 does, but is {level}")
+    check_outputs({"--save": save, **report.outputs}, [file, report.compare], report.pictures)
+    if (target is None) == (formula is None):
+        raise InputError("give either --target COLUMN or --formula TEXT")
+    if formula and (no_intercept or degree > 1):
+        raise InputError("with --formula, write - 1 for no intercept, and I(x^2) for a power")
+    penalty = exact_number("--ridge", ridge)
+    kind = checked_errors(errors, clusters is not None, lags, penalty, dashes="--")
+    model = _Model(formula, skip=[name for name in (weights, clusters) if name])
     with (
-        console.progress("Fitting") as report,
+        console.progress("Fitting") as progress,
         open_table(
-            file, reading, target=target, weights=weights, numeric=[target], progress=report
+            file,
+            reading,
+            target=target,
+            weights=weights,
+            groups=clusters,
+            numeric=[target] if target else [],
+            choose=model.columns if formula else None,
+            fitting="linear",
+            drop_missing=drop_missing,
+            progress=progress,
         ) as table,
+        warnings.catch_warnings(action="ignore", category=CollinearityWarning),  # The notes say it.
     ):
-        n_complete = 0
+        intercept = model.parsed.intercept if model.parsed else not no_intercept
+        sums = Accumulator(intercept, degree, exact_rank=exact_rank, ridge=penalty)
         for chunk in table.chunks():
-            table.refuse_empty()
-            rows = complete(chunk, drop_missing)
-            total.add(rows.X, rows.y, rows.weights)
-            n_complete += rows.X.n_rows
-        if not n_complete:
-            console.remark("\n".join(table.remarks))
-            raise InputError(f"{table.name}: every row has a missing value, so none is left to fit")
-        with warnings.catch_warnings(action="ignore", category=CollinearityWarning):
-            fit = total.fit()  # The summary's notes say the same.
-        summary = fit.summary(confidence, digits or (None if json else SHOWN_DIGITS))
-        if plot:
-            _plot(fit, table, plot)
+            with _naming_lines(chunk):
+                sums.add(chunk.X, model.parsed or chunk.y, chunk.weights)
+
+        def again() -> Iterator[Chunk]:
+            return ((rows.X, rows.y, rows.weights, rows.groups) for rows in table.chunks())
+
+        fit = with_errors(sums.fit(), kind, lags, again)
+        name = model.parsed.target.text if model.parsed else str(chunk.target)
+        results = report.results(fit, json)
+        report.write_rows(fit, table, name)
     console.remark("\n".join(table.remarks))
     if left_out := table.n_rows - fit.n_rows:
         console.remark(f"Rows left out for a missing value or a weight of zero: {left_out:,}.")
     if save:
         models.save(fit, save, missing=reading.missing, units=table.units)
     if json:
-        console.show_json({"target": chunk.target, **_figures(summary)})
-        for note in summary.notes:
+        console.show_json({"target": name, "formula": formula, **results.figures()})
+        for note in results.summary.notes:
             console.remark(note)
     else:
-        console.show(summary.text())
+        console.show(results.text())
 
 
-def _plot(fit: LinearFit, table: TableFile, path: Path) -> None:
-    """This goes through the file again, and keeps two floats for each row."""
-    fitted, residuals = [], []
-    for chunk in table.chunks():
-        rows = chunk.complete(drop=True)
-        if isinstance(rows.weights, Rationals):
-            rows = rows.take(rows.weights.numerators != 0)
-        fitted.append(fit.predict(rows.X))
-        residuals.append(fit.residuals(rows.X, rows.y))
-    figure = pictures.draw_residuals(
-        np.concatenate(fitted), np.concatenate(residuals), chunk.target
-    )
-    pictures.save(figure, path)
+@dataclass
+class _Model:
+    """A formula, which can be parsed once the file's columns are known."""
+
+    text: str | None
+    skip: list[str]
+    parsed: ModelFormula | None = None
+
+    def columns(self, names: list[str]) -> Sequence[str]:
+        self.parsed = parse_formula(self.text or "", names, self.skip)
+        return self.parsed.columns
 
 
-def _figures(summary: Summary) -> dict[str, object]:
-    whole = asdict(summary)
-    del whole["rows"], whole["digits"]
-    return {
-        "terms": summary.terms,
-        "coefficients": summary.coefficients,
-        "standard_errors": summary.standard_errors,
-        "t_values": summary.t_values,
-        "p_values": summary.p_values,
-        "intervals": [(row.lower, row.upper) for row in summary.rows],
-        "estimable": [row.estimable for row in summary.rows],
-        **whole,
-    }
+@contextmanager
+def _naming_lines(chunk: Dataset) -> Iterator[None]:
+    try:
+        yield
+    except Undefined as error:
+        raise InputError(f"{chunk.file}: line {chunk.lines[error.row]}: {error.cause}") from None

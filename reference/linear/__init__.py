@@ -6,32 +6,44 @@ into `moments`, `solution` solves the normal equations, and `fit` rounds what is
 
 from reference.exact.products import Product
 from reference.linear.accumulator import Accumulator, fit_linear
+from reference.linear.covariance import ERRORS, Sandwich
 from reference.linear.descent import ConvergenceError, Descent, Epoch
 from reference.linear.design import MAX_DEGREE, MAX_TERMS, Design
+from reference.linear.diagnostics import Influence, Intervals
 from reference.linear.engine.conditioning import CollinearityWarning
-from reference.linear.engine.gram import Gram
+from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.moments import Moments
 from reference.linear.fit import ExactFit, LinearFit
+from reference.linear.formula import fit_formula
 from reference.linear.sgd import fit_sgd, sgd_iterates
 from reference.linear.summary import Anova, Summary, TermRow
+from reference.linear.tables import AnovaRow, AnovaTable, FTest
 
 __all__ = [
+    "ERRORS",
     "MAX_DEGREE",
     "MAX_TERMS",
     "Accumulator",
     "Anova",
+    "AnovaRow",
+    "AnovaTable",
     "CollinearityWarning",
     "ConvergenceError",
     "Descent",
     "Design",
     "Epoch",
     "ExactFit",
+    "FTest",
     "Gram",
+    "Influence",
+    "Intervals",
     "LinearFit",
     "Moments",
     "Product",
+    "Sandwich",
     "Summary",
     "TermRow",
+    "fit_formula",
     "fit_linear",
     "fit_sgd",
     "sgd_iterates",

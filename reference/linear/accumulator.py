@@ -2,18 +2,31 @@
 
 import copy
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from fractions import Fraction
+from functools import partial
+from typing import Self, TypeVar
 
 from reference.data.inputs import Data, Nominal, Ordinal, as_table
-from reference.data.options import flag, whole
+from reference.data.options import amount, flag, whole
+from reference.data.pairing import is_dask
 from reference.errors import InputError
-from reference.linear.design import MAX_DEGREE, to_fit
+from reference.exact.rational import Number, fraction
+from reference.linear.covariance import Errors, checked_errors
+from reference.linear.design import MAX_DEGREE, Design, observe, to_evaluate
 from reference.linear.engine import distributed
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.moments import Moments, moments_of
+from reference.linear.engine.scores import Scorer, ScoreSums, total
 from reference.linear.fit import LinearFit
+from reference.linear.report import rounded_away
+from reference.linear.robust import with_sandwich
+
+T = TypeVar("T")
+
+Chunk = tuple[Data, Data, Data, Data]
+"""Some rows: X, y, the weights and the clusters."""
 
 
 def fit_linear(
@@ -28,6 +41,11 @@ def fit_linear(
     names: Sequence[str] | None = None,
     decimals: bool = False,
     drop_missing: bool = False,
+    exact_rank: bool = False,
+    ridge: Number = 0,
+    errors: Errors = "classical",
+    clusters: Data = None,
+    lags: int | None = None,
 ) -> LinearFit:
     """The β that minimises Σwᵢ(yᵢ − β·xᵢ)², exactly.
 
@@ -36,13 +54,20 @@ def fit_linear(
     indicators, and `names` names an array's columns. `decimals` reads each float as its shortest
     decimal. `drop_missing` leaves out the rows that have a gap, which is otherwise an error.
 
+    A column that is a combination of others but for the data's own rounding counts as dependent,
+    unless `exact_rank` is set. `ridge` adds that multiple of the slopes' squares to the loss.
+
+    `errors` chooses the standard errors: "classical", "HC0" to "HC3", "cluster" with a label for
+    each row in `clusters`, or "HAC" with a number of `lags`.
+
     >>> fit = fit_linear([[1], [2], [4]], [1, 2, 3])
     >>> fit
     LinearFit(intercept=0.5, coef={'x0': 0.6428571428571429}, rank=2, n_rows=3)
     >>> fit.exact.coef
     (Fraction(9, 14),)
     """
-    total = Accumulator(
+    kind = checked_errors(errors, clusters is not None, lags, ridge)
+    sums = Accumulator(
         intercept,
         degree,
         nominal=nominal,
@@ -50,8 +75,32 @@ def fit_linear(
         names=names,
         decimals=decimals,
         drop_missing=drop_missing,
+        exact_rank=exact_rank,
+        ridge=ridge,
     )
-    return total.add(X, y, weights)._fit()
+    rows = X, y, weights, clusters
+    fit = sums._absorb(_summed(sums._options.moments, rows))._fit()
+    score = partial(sums._options.scores, fit.moments.design, not is_dask(X))
+    return with_sandwich(fit, kind, lags, lambda scorer: _summed(partial(score, scorer), rows))
+
+
+def with_errors(
+    fit: LinearFit, errors: Errors, lags: int | None, chunks: Callable[[], Iterable[Chunk]]
+) -> LinearFit:
+    """The fit with other standard errors. `chunks` gives its rows again, each time it is called."""
+
+    def run(scorer: Scorer) -> ScoreSums:
+        return total(scorer(to_evaluate(fit.moments.design, *chunk)) for chunk in chunks())
+
+    return with_sandwich(fit, errors, lags, run)
+
+
+def _summed(summarise: Callable[..., T], rows: Chunk) -> T:
+    """The sums over rows that are in memory or in Dask."""
+    X, y, weights, clusters = rows
+    if is_dask(X):
+        return distributed.reduce(summarise, X, y=y, weights=weights, clusters=clusters)
+    return summarise(*rows)
 
 
 @dataclass(frozen=True)
@@ -63,25 +112,46 @@ class _Options:
     names: Sequence[str] | None
     decimals: bool
     drop_missing: bool
+    exact_rank: bool
+    ridge: Fraction
 
-    def moments(self, X: Data, y: Data, weights: Data) -> Moments:
-        table = as_table(
-            X, nominal=self.nominal, ordinal=self.ordinal, names=self.names, decimals=self.decimals
-        )
-        rows = to_fit(
-            table,
-            y,
-            weights,
+    def moments(self, X: Data, y: Data, weights: Data, clusters: Data) -> Moments:
+        rows = observe(
+            *(X, y, weights, clusters),
+            nominal=self.nominal,
+            ordinal=self.ordinal,
+            names=self.names,
             degree=self.degree,
             decimals=self.decimals,
             drop_missing=self.drop_missing,
         )
         return moments_of(rows)
 
+    def scores(
+        self,
+        design: Design,
+        alone: bool,
+        scorer: Scorer,
+        X: Data,
+        y: Data,
+        weights: Data,
+        clusters: Data,
+    ) -> ScoreSums:
+        if self.names is not None:
+            X = as_table(
+                X,
+                nominal=self.nominal,
+                ordinal=self.ordinal,
+                names=self.names,
+                decimals=self.decimals,
+            )
+        return scorer(to_evaluate(design, X, y, weights, clusters, self.drop_missing), alone)
+
 
 class Accumulator:
     """Takes rows in chunks, in constant memory. The options are those of `fit_linear`, and so is
-    the result, to the bit, however the rows were divided or ordered.
+    the result, to the bit, however the rows were divided or ordered. It sees each row once, so its
+    standard errors are the classical ones.
 
     >>> here, there = Accumulator(), Accumulator()
     >>> here.add([[1]], [1]).add([[2]], [2])
@@ -100,7 +170,15 @@ class Accumulator:
         names: Sequence[str] | None = None,
         decimals: bool = False,
         drop_missing: bool = False,
+        exact_rank: bool = False,
+        ridge: Number = 0,
+        errors: Errors = "classical",
     ) -> None:
+        if errors != "classical":
+            raise InputError(
+                "robust errors take a second pass over the rows, which an Accumulator does not "
+                "keep; give fit_linear a Dask table, or run exactfit linear on a file"
+            )
         self._options = _Options(
             flag("intercept", intercept),
             whole("degree", degree, 1, MAX_DEGREE),
@@ -109,6 +187,8 @@ class Accumulator:
             names,
             flag("decimals", decimals),
             flag("drop_missing", drop_missing),
+            flag("exact_rank", exact_rank),
+            fraction(amount("ridge", ridge)),
         )
         self._moments: Moments | None = None
 
@@ -117,18 +197,15 @@ class Accumulator:
         """The rows that count so far."""
         return self._moments.n_rows if self._moments else 0
 
-    def add(self, X: Data, y: Data, weights: Data = None) -> Self:
+    def add(self, X: Data, y: Data = None, weights: Data = None) -> Self:
         """Take in more rows, and return this accumulator. A refused chunk changes nothing."""
-        summarise, decimals = self._options.moments, self._options.decimals
-        if distributed.is_dask(X):
-            return self._absorb(distributed.reduce(summarise, X, y, weights, decimals))
-        return self._absorb(summarise(X, y, weights))
+        return self._absorb(_summed(self._options.moments, (X, y, weights, None)))
 
     def __add__(self, other: "Accumulator") -> Self:
         """A new accumulator with the rows of both."""
         if not isinstance(other, Accumulator):
             return NotImplemented
-        for option in ("intercept", "degree", "decimals"):
+        for option in ("intercept", "degree", "decimals", "exact_rank", "ridge"):
             if getattr(self._options, option) != getattr(other._options, option):
                 raise InputError(f"accumulators that differ in {option} cannot be merged")
         return copy.copy(self)._absorb(other._moments)
@@ -148,10 +225,9 @@ class Accumulator:
     def _fit(self) -> LinearFit:
         if self._moments is None:
             raise InputError("there are no rows to fit")
-        fit = LinearFit(self._moments.compacted(), self._options.intercept)
+        options = self._options
+        fit = LinearFit(self._moments, options.intercept, options.exact_rank, options.ridge)
         _ = fit.coef  # solved now, so that the wait falls where it is expected
-        if fit.conditioning.suspects:
-            advice = " If the floats stand for decimals, pass decimals=True."
-            remark = fit.conditioning.remark() + ("" if self._options.decimals else advice)
-            warnings.warn(remark, CollinearityWarning, stacklevel=3)
+        if fit.rounded_terms:
+            warnings.warn(rounded_away(fit.rounded_terms), CollinearityWarning, stacklevel=3)
         return fit

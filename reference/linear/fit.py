@@ -1,31 +1,41 @@
 """A fitted linear model."""
 
-from dataclasses import dataclass, replace
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from fractions import Fraction
-from functools import cached_property
+from typing import Literal
 
 import numpy as np
+from flint import fmpq, fmpz
 
 from reference.data.columns import Schema
-from reference.data.inputs import Data, as_numbers, require_complete
-from reference.data.options import amount, whole
+from reference.data.inputs import Data
+from reference.data.options import amount, choice
 from reference.display import html
 from reference.errors import InputError
-from reference.exact.integers import FloatArray
-from reference.exact.matrices import Precision, Real, lift, to_float
-from reference.exact.rational import Number, fraction, rounded
-from reference.exact.rounding import to_digits
+from reference.exact.integers import FloatArray, Mask
+from reference.exact.lazy import cached_property
+from reference.exact.matrices import Precision, exactly, to_float
+from reference.exact.rational import Number, fraction, rational
 from reference.formulas.likelihood import ml_variance
-from reference.linear.design import to_predict
-from reference.linear.engine.conditioning import Conditioning, conditioning
-from reference.linear.engine.moments import Moments
+from reference.linear import diagnostics, report
+from reference.linear.covariance import Covariance, Sandwich
+from reference.linear.design import Observations, to_evaluate, to_predict
+from reference.linear.diagnostics import Influence, Intervals
+from reference.linear.engine.conditioning import CollinearityWarning
+from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import combine
 from reference.linear.engine.solution import Solution
+from reference.linear.hypotheses import ANOVA_KINDS, AnovaKind, Tests
 from reference.linear.inference import Inference
-from reference.linear.summary import MAX_SHOWN_DIGITS, SHOWN_DIGITS, Anova, Summary, TermRow
+from reference.linear.summary import Summary
+from reference.linear.tables import AnovaTable, FTest, Shown
+
+LEVEL = Fraction(95, 100)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ExactFit:
     """The fit's rational figures, not rounded at all."""
 
@@ -34,16 +44,28 @@ class ExactFit:
     rss: Fraction
     ml_variance: Fraction
 
+    def __repr__(self) -> str:
+        def written(value: Fraction) -> str:  # Python's own conversion stops at 4,300 digits.
+            return f"Fraction({fmpz(value.numerator)}, {fmpz(value.denominator)})"
+
+        coef = ", ".join(map(written, self.coef)) + "," * (len(self.coef) == 1)
+        rest = (f"{field.name}={written(getattr(self, field.name))}" for field in fields(self)[1:])
+        return f"ExactFit(coef=({coef}), {', '.join(rest)})"
+
 
 @dataclass(frozen=True, repr=False)
 class LinearFit:
     """The least-squares fit to some rows. Each float is the exact figure, rounded once.
 
-    It keeps their moments and not the rows, and works out each figure when first asked.
+    It keeps the rows' sums and not the rows, and works out each figure when first asked.
     """
 
     moments: Moments
     has_intercept: bool
+    exact_rank: bool = False
+    ridge: Fraction = Fraction(0)
+    sandwich: Sandwich | None = None
+    """What robust standard errors need, or None for classical ones."""
 
     def __post_init__(self) -> None:
         if not self.moments.n_rows:
@@ -56,7 +78,7 @@ class LinearFit:
 
     @property
     def intercept(self) -> float:
-        """0.0 when none is fitted."""
+        """The fitted constant, or 0.0 when none is fitted."""
         return float(self._rounded[0]) if self.has_intercept else 0.0
 
     @property
@@ -66,43 +88,45 @@ class LinearFit:
 
     @property
     def rank(self) -> int:
-        """The exact rank, counting the intercept."""
+        """The number of independent columns, counting the intercept."""
         return self._solution.rank
 
     @property
     def inestimable(self) -> tuple[str, ...]:
         """The terms whose coefficients differ among the equally good fits."""
-        known = set(self._solution.estimable)
-        return tuple(name for j, name in enumerate(self._names) if j not in known)
+        return tuple(self._names[j] for j in sorted(self._inference.inestimable))
+
+    @property
+    def rounded_terms(self) -> tuple[str, ...]:
+        """The terms that count as dependent on others, since only rounding sets them apart."""
+        return tuple(self._names[j] for j in self._solution.rounded_columns)
 
     @property
     def n_rows(self) -> int:
-        """The rows that were used."""
+        """The number of rows that were used."""
         return self.moments.n_rows
 
     @property
     def schema(self) -> Schema:
+        """The names and kinds of the columns that the fit needs."""
         return self.moments.design.schema
 
     @property
     def condition(self) -> float:
         """An estimate of the condition number of the independent columns, each at unit length."""
-        return self.conditioning.number
-
-    @cached_property
-    def conditioning(self) -> Conditioning:
-        return conditioning(self._solution, self.moments.design)
+        return self._solution.condition
 
     @cached_property
     def exact(self) -> ExactFit:
-        coef, rss = list(map(fraction, self._solution.coef(None))), self._solution.rss(None)
+        """The coefficients and the squared error as `Fraction`s."""
+        coef = [fraction(exactly(value)) for value in self._solution.coef(None)]
         intercept = coef.pop(0) if self.has_intercept else Fraction(0)
-        variance = ml_variance(rss, lift(self.n_rows, None))
-        return ExactFit(tuple(coef), intercept, fraction(rss), fraction(variance))
+        rss = fraction(exactly(self._solution.rss(None)))
+        return ExactFit(tuple(coef), intercept, rss, ml_variance(rss, Fraction(self.n_rows)))
 
     @property
     def rss(self) -> float:
-        """The least squared error, Σwᵢrᵢ²."""
+        """The residual sum of squares, Σwᵢrᵢ²."""
         return self._inference.residual_ss()
 
     @property
@@ -128,64 +152,100 @@ class LinearFit:
     def predict(self, X: Data) -> FloatArray:
         """X·β for each row, with the exact β."""
         data = to_predict(self.moments.design, X)
-        return combine(data, lambda bits: self._over_z(bits, 1, 0), self._solution.reach)
+        self._within_span(data)
+        return self._combined(data, 1, 0)
 
-    def residuals(self, X: Data, y: Data) -> FloatArray:
-        """y − X·β for each row, with the exact β."""
-        data = to_predict(self.moments.design, X)
-        target = as_numbers(y, "y", len(data), decimals=data.design.decimals)
-        require_complete(target, "y")
-        data = replace(data, target=target)
-        return combine(data, lambda bits: self._over_z(bits, -1, 1), self._solution.reach)
+    def residuals(self, X: Data, y: Data = None) -> FloatArray:
+        """y − X·β for each row, with the exact β, and NaN for a row with a missing value."""
+        data = to_evaluate(self.moments.design, X, y, drop_missing=True)
+        return _aligned(self._combined(data, -1, 1), data)
 
     def covariance(self) -> FloatArray:
         """The coefficients' estimated covariance, intercept first, and NaN where there is none."""
         return self._inference.covariance()
 
-    def summary(self, level: Number = Fraction(95, 100), digits: int | None = None) -> Summary:
+    def summary(self, level: Number = LEVEL, digits: int | None = None) -> Summary:
         """The inference table, with confidence intervals at the given level.
 
         Given up to 15 `digits`, each exact figure is rounded straight to so many decimal digits.
         """
-        confidence = amount("level", level)
-        if not 0 < confidence < 1:
-            raise InputError(f"level must lie between 0 and 1, as 0.95 does, but is {level}")
-        shown = SHOWN_DIGITS if digits is None else whole("digits", digits, 1, MAX_SHOWN_DIGITS)
-        figures = Inference(self._solution, self.moments.weight_product, to_digits(digits))
-        known = set(self._solution.estimable)
-        rows = (
-            TermRow(
-                name,
-                figures.coef(j),
-                *figures.t_test(j),
-                *figures.interval(j, confidence),
-                estimable=j in known,
-            )
-            for j, name in enumerate(self._names)
-        )
-        anova = Anova(
-            *(figures.regression_df, figures.regression_ss(), figures.regression_ms()),
-            *(figures.residual_df, figures.residual_ss(), figures.residual_ms()),
-            *(figures.total_df, figures.total_ss()),
-        )
-        f, f_p_value = figures.f_test()
-        return Summary(
-            rows=tuple(rows),
-            level=rounded(confidence),
-            n_rows=self.n_rows,
-            rank=self.rank,
-            residual_sd=figures.residual_sd(),
-            r_squared=figures.r_squared(),
-            adjusted_r_squared=figures.adjusted_r_squared(),
-            f=f,
-            f_p_value=f_p_value,
-            anova=anova,
-            log_likelihood=figures.log_likelihood(),
-            aic=figures.aic(),
-            bic=figures.bic(),
-            condition=self.condition,
-            notes=self._notes(),
-            digits=shown,
+        return report.summary(self._covariance, self._names, _level(level), Shown.of(digits))
+
+    def intervals(
+        self,
+        X: Data,
+        kind: Literal["confidence", "prediction"] = "confidence",
+        level: Number = LEVEL,
+        weights: Data = None,
+    ) -> Intervals:
+        """Each row's prediction, with a confidence interval for its mean or a prediction interval
+        for a new observation. `weights` are those of the new observations, and are 1 by default.
+        """
+        is_new = choice("kind", kind, ("confidence", "prediction")) == "prediction"
+        fit = self._inferring(f"{kind} intervals", classical=is_new)
+        confidence, data = _level(level), to_predict(self.moments.design, X)
+        if weights is not None:
+            data = diagnostics.with_weights(data, X, weights, is_new)
+        ends = diagnostics.interval_ends(fit, data, self._within_span(data), confidence, is_new)
+        return Intervals(self._combined(data, 1, 0), *ends)
+
+    def test(
+        self,
+        terms: "str | Iterable[str] | LinearFit | None" = None,
+        *,
+        matrix: Data = None,
+        values: Data = None,
+        digits: int | None = None,
+    ) -> FTest:
+        """The F test of a hypothesis, under the fit's standard errors.
+
+        `terms` names terms, or whole columns, whose coefficients are all zero. Or it is a smaller
+        fit to the same rows, which is tested against this one. Or else `matrix` and `values` state
+        Rβ = q, with the intercept first in β. The values are zero by default.
+        """
+        tests = Tests(self._inferring("tests"), Shown.of(digits))
+        if (terms is None) == (matrix is None) or (matrix is None and values is not None):
+            raise InputError("test takes either terms or a smaller fit, or a matrix and its values")
+        if terms is None:
+            return tests.of_equations(matrix, values)
+        if isinstance(terms, LinearFit):
+            return tests.against(terms._inferring("tests"))
+        if not isinstance(terms, Iterable):
+            raise InputError(f"terms must be a list of names, not {terms!r}")
+        return tests.of_names([terms] if isinstance(terms, str) else terms)
+
+    def anova(self, kind: AnovaKind = "sequential", digits: int | None = None) -> AnovaTable:
+        """The sum of squares and the F test of each column, or of each term of a formula.
+
+        "sequential" adds them in their order. "II" adds each to all others that do not contain it.
+        """
+        fit = self._inferring("analyses of variance", classical=True)
+        return report.anova(fit, choice("kind", kind, ANOVA_KINDS), Shown.of(digits))
+
+    def influence(self, X: Data, y: Data = None, weights: Data = None) -> Influence:
+        """Leverage, scaled residuals and Cook's distance, given the rows that were fitted."""
+        data = to_evaluate(self.moments.design, X, y, weights, drop_missing=True)
+        if moments_of(data).gram != self.moments.gram:
+            raise InputError("influence needs just the rows, target and weights that were fitted")
+        return self.influence_of(data)
+
+    def influence_of(self, data: Observations) -> Influence:
+        """The same for a checked chunk of those rows."""
+        figures = diagnostics.influence_figures(self._inferring("influence measures"), data)
+        columns = self._combined(data, 1, 0), self._combined(data, -1, 1), *figures
+        return Influence(self.rank, *(_aligned(column, data) for column in columns))
+
+    def vif(self, digits: int | None = None) -> dict[str, float]:
+        """For each term, the factor by which the others inflate its variance: 1/(1 − R²)."""
+        fit, rounding = self._inferring("variance inflation factors"), Shown.of(digits).rounding
+        slopes = enumerate(self.terms, self.has_intercept)
+        return {name: diagnostics.variance_inflation(fit, j, rounding) for j, name in slopes}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, LinearFit):
+            return NotImplemented
+        return self.__reduce__() == other.__reduce__() and (
+            not self.sandwich or self.covariance().tobytes() == other.covariance().tobytes()
         )
 
     def __repr__(self) -> str:
@@ -197,18 +257,24 @@ class LinearFit:
 
     def _repr_html_(self) -> str:
         title = f"LinearFit of rank {self.rank} to {self.n_rows:,} rows"
-        return html.coefficients(title, self._names, self._rounded, self._notes())
+        notes = report.notes(self._covariance, self._names)
+        return html.coefficients(title, self._names, self._rounded, notes)
 
-    def __reduce__(self) -> tuple[type["LinearFit"], tuple[Moments, bool]]:
-        return LinearFit, (self.moments, self.has_intercept)  # without what has been worked out
+    def __reduce__(self) -> tuple[type["LinearFit"], tuple[object, ...]]:
+        """The fields, without what has been worked out from them."""
+        return LinearFit, tuple(getattr(self, field.name) for field in fields(self))
 
     @cached_property
     def _solution(self) -> Solution:
-        return Solution(self.moments, self.has_intercept)
+        return Solution(self.moments, self.has_intercept, self.exact_rank, rational(self.ridge))
+
+    @cached_property
+    def _covariance(self) -> Covariance:
+        return Covariance(self.moments, self._solution, self.sandwich)
 
     @cached_property
     def _inference(self) -> Inference:
-        return Inference(self._solution, self.moments.weight_product)
+        return Inference(self._covariance)
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
@@ -224,34 +290,48 @@ class LinearFit:
 
         return solution.settle(attempt)
 
-    def _over_z(self, bits: Precision, sign: int, target: int) -> list[Real]:
-        """sign·β, spread over the columns of Z = [1, terms, y], and the coefficient of y."""
-        spread = [lift(0, bits)] * (self.moments.design.width - 1) + [lift(target, bits)]
-        for column, coef in zip(self._solution.columns, self._solution.coef(bits), strict=True):
-            spread[column] = sign * coef
-        return spread
-
-    def _notes(self) -> tuple[str, ...]:
-        figures, notes = self._inference, []
-        if self.inestimable:
-            notes.append(
-                f"{', '.join(self.inestimable)}: not estimable, since the columns are dependent. "
-                "The slopes shown are those of least norm."
+    def _inferring(self, figures: str, classical: bool = False) -> Covariance:
+        """The covariance, unless the figures that were asked for make no sense for this fit."""
+        if self.ridge:
+            raise InputError(f"a ridge fit is biased on purpose, so it has no {figures}")
+        if classical and self.sandwich:
+            raise InputError(
+                f"{figures} assume errors of one variance, so they need classical standard errors; "
+                "confidence intervals and tests of terms use the robust ones"
             )
-        if self.conditioning.suspects:
-            notes.append(self.conditioning.remark())
-        if not figures.residual_df:
-            notes.append("No degrees of freedom are left to estimate the error.")
-        elif figures.perfect:
-            notes.append("The fit is perfect: every residual is exactly zero.")
-        if not figures.tss:
-            notes.append("The target does not vary, so R-squared and F are undefined.")
-        elif not self.has_intercept:
-            notes.append("With no intercept, R-squared and F measure variation about zero.")
-        return tuple(notes)
+        return self._covariance
+
+    def _combined(self, data: Observations, sign: int, target: int) -> FloatArray:
+        """sign·Xβ + target·y."""
+        solution = self._solution
+        return combine(data, lambda bits: solution.over_z(bits, sign, target), solution.reach)
+
+    def _within_span(self, data: Observations) -> Mask:
+        """The rows whose predictions the fitted rows determine. The others draw a warning."""
+        outside = self._solution.outside_span(data)
+        if outside.any():
+            warnings.warn(report.outside_span(outside), CollinearityWarning, stacklevel=3)
+        return ~outside
 
 
 def read_only(values: tuple[float, ...]) -> FloatArray:
+    """The values as an array that cannot be changed."""
     array = np.array(values, dtype=np.float64)
     array.setflags(write=False)
     return array
+
+
+def _level(level: Number) -> fmpq:
+    confidence = amount("level", level)
+    if not 0 < confidence < 1:
+        raise InputError(f"level must lie between 0 and 1, as 0.95 does, but is {level}")
+    return confidence
+
+
+def _aligned(values: FloatArray, data: Observations) -> FloatArray:
+    """One value for each of the user's rows, with NaN for those that were left out."""
+    if data.kept is None:
+        return values
+    spread = np.full(len(data.kept), np.nan)
+    spread[data.kept] = values
+    return spread

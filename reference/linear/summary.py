@@ -1,14 +1,10 @@
 """The inference table: its figures as data, and their rendering as text."""
 
-import math
 from dataclasses import dataclass
 
 from reference.display import html
 from reference.display.text import aligned, visible
-
-SHOWN_DIGITS = 6
-MAX_SHOWN_DIGITS = 17
-"""These tell any two floats apart."""
+from reference.linear.tables import ANOVA_HEADINGS, FTest, written
 
 
 @dataclass(frozen=True)
@@ -41,8 +37,10 @@ class Anova:
 
 @dataclass(frozen=True, repr=False)
 class Summary:
-    """Every figure is the exact value rounded once, or NaN if it has none. `rows` has the
-    intercept first; `condition` is an estimate."""
+    """A fit's table of inference. Every figure is the exact value rounded once, or NaN.
+
+    `rows` has the intercept first. `condition` is the only estimate.
+    """
 
     rows: tuple[TermRow, ...]
     level: float
@@ -58,9 +56,14 @@ class Summary:
     aic: float
     bic: float
     condition: float
+    errors: str
+    """The kind of standard errors behind the tests and intervals, in words."""
+    df: int
+    """Their degrees of freedom: the residual ones, or one fewer than the clusters."""
+    ridge: float
     notes: tuple[str, ...]
     digits: int
-    """How many the text shows."""
+    """How many significant digits the text shows."""
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -84,6 +87,9 @@ class Summary:
 
     def coefficient_cells(self) -> list[list[str]]:
         """The coefficients' table as text cells, under a row of headings."""
+        if self.ridge:
+            rows = ([visible(row.term), *self._shown(row.coefficient)] for row in self.rows)
+            return [["", "Estimate"], *rows]
         ends = [f"{50 + side * 50 * self.level:.10g}%" for side in (-1, 1)]
         cells = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", *ends]]
         for row in self.rows:
@@ -96,7 +102,7 @@ class Summary:
         a = self.anova
         explained = self._shown(a.regression_ss, a.regression_ms, self.f, self.f_p_value)
         return [
-            ["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"],
+            ANOVA_HEADINGS,
             ["Regression", str(a.regression_df), *explained],
             ["Residual", str(a.residual_df), *self._shown(a.residual_ss, a.residual_ms), "", ""],
             ["Total", str(a.total_df), *self._shown(a.total_ss), "", "", ""],
@@ -106,26 +112,39 @@ class Summary:
         """The figures for the fit as a whole."""
         sd, r2, adjusted = self._shown(self.residual_sd, self.r_squared, self.adjusted_r_squared)
         maximum, aic, bic = self._shown(self.log_likelihood, self.aic, self.bic)
+        size = f"Rows: {self.n_rows}, rank: {self.rank}, condition number: {self.condition:.3g}"
+        if self.ridge:
+            penalty, rss = self._shown(self.ridge, self.anova.residual_ss)
+            return [f"Ridge: {penalty}, residual sum of squares: {rss}, R-squared: {r2}", size]
+        robust = []
+        if self.errors != "classical":
+            df = self.anova.regression_df
+            test = FTest(self.f, self.f_p_value, df, self.df, "classical", self.digits)
+            robust = [f"Standard errors, tests and intervals: {self.errors}", f"Wald {test}"]
         return [
+            *robust,
             f"Residual standard error: {sd} on {self.anova.residual_df} degrees of freedom",
             f"R-squared: {r2}, adjusted: {adjusted}",
             f"Log-likelihood: {maximum}, AIC: {aic}, BIC: {bic}",
-            f"Rows: {self.n_rows}, rank: {self.rank}, condition number: {self.condition:.3g}",
+            size,
         ]
 
     def text(self) -> str:
         """The whole table."""
-        tables = (
-            aligned(cells, left=1) for cells in (self.coefficient_cells(), self.anova_cells())
-        )
+        tables = (aligned(cells, left=1) for cells in self._tables())
         sections = [*tables, self.fit_lines(), [*map(visible, self.notes)]]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def _shown(self, *figures: float) -> list[str]:
-        return ["NaN" if math.isnan(x) else f"{x:.{self.digits}g}" for x in figures]
+        return written(self.digits, *figures)
+
+    def _tables(self) -> list[list[list[str]]]:
+        """The analysis of variance is left out where its ratio of mean squares is not the test."""
+        is_classical = self.errors == "classical" and not self.ridge
+        return [self.coefficient_cells(), *([self.anova_cells()] if is_classical else [])]
 
     def _repr_html_(self) -> str:
-        tables = map(html.table, (self.coefficient_cells(), self.anova_cells()))
+        tables = map(html.table, self._tables())
         return html.page(*tables, *map(html.paragraph, (*self.fit_lines(), *self.notes)))
 
     def __repr__(self) -> str:

@@ -5,16 +5,20 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
+from reference.exact.rational import fraction, rational
 from reference.linear import Design, Gram, LinearFit, Moments, Product
+from reference.models.sandwich import StoredSandwich, restore_sandwich, store_sandwich
 from reference.models.values import (
     Count,
     Integer,
     Positive,
+    Ratio,
     Record,
     StoredDesign,
     design_fields,
     integer,
     integer_text,
+    ratio,
     require,
     restore_design,
 )
@@ -45,6 +49,10 @@ class StoredLinear(StoredDesign, tag="linear", kw_only=True):
     """For each level of the column that has many, its indicator's products with the other terms."""
     rounding: dict[str, StoredRounding] = msgspec.field(default_factory=dict)
     """Of each variable that may have been rounded. The others are taken as meant."""
+    exact_rank: bool = True
+    """Version 1 had no other kind."""
+    ridge: Ratio = "0"
+    sandwich: StoredSandwich | None = None
     missing: tuple[str, ...] = ()
     units: dict[str, str] = msgspec.field(default_factory=dict)
 
@@ -64,6 +72,9 @@ def store_linear(fit: LinearFit) -> StoredLinear:
         ),
         level_sums=[[*map(integer_text, gram.sums[:, level])] for level in gram.levels],
         rounding={v.name: StoredRounding(**vars(own)) for v, own in rounding if own.digits},
+        exact_rank=fit.exact_rank,
+        ridge=str(rational(fit.ridge)),
+        sandwich=store_sandwich(fit.sandwich),
     )
 
 
@@ -81,7 +92,10 @@ def restore_linear(stored: StoredLinear) -> LinearFit:
         Product(integer(product.significand), product.exponent, product.truncations),
         tuple(known.get(variable.name, InputRounding()) for variable in design.variables),
     )
-    return LinearFit(moments, stored.intercept)
+    require((ridge := fraction(ratio(stored.ridge))) >= 0, "the ridge is negative")
+    return restore_sandwich(
+        stored.sandwich, LinearFit(moments, stored.intercept, stored.exact_rank, ridge)
+    )
 
 
 def _restore_gram(stored: StoredLinear, design: Design) -> Gram:

@@ -11,6 +11,7 @@ from reference.plot.dot import to_dot
 
 if TYPE_CHECKING:
     from reference.plot.charts import draw_descent, draw_pruning, draw_residuals
+    from reference.plot.diagnostics import draw_diagnostics
     from reference.plot.figures import require_format, save
     from reference.plot.trees import draw_tree
 else:
@@ -20,7 +21,8 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         with needs("plot"):
-            modules = [import_module(f"{__name__}.{m}") for m in ("figures", "charts", "trees")]
+            parts = "figures", "charts", "diagnostics", "trees"
+            modules = [import_module(f"{__name__}.{part}") for part in parts]
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__() -> list[str]:
@@ -29,6 +31,7 @@ else:
 
 __all__ = [
     "draw_descent",
+    "draw_diagnostics",
     "draw_pruning",
     "draw_residuals",
     "draw_tree",

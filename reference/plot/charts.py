@@ -83,26 +83,32 @@ def draw_residuals(fitted: ArrayLike, residuals: ArrayLike, target: str | None =
         raise InputError(
             f"fitted and residuals must have one number for each row, not {x.shape} and {y.shape}"
         )
-    finite = np.isfinite(x) & np.isfinite(y)
-    (x, x_unit), (y, y_unit) = _in_range(x[finite]), _in_range(y[finite])
     figure = Picture(_SIZE, layout="constrained")
     axes = figure.subplots()
+    note = draw_points(axes, x, y, f"fitted {name(target) if target else 'value'}", "residual")
+    axes.axhline(0, color=_RED, lw=1)
+    axes.set_title(note, fontsize=_FONT)
+    return figure
+
+
+def draw_points(axes: Axes, x: FloatArray, y: FloatArray, x_label: str, y_label: str) -> str:
+    """Draw the finite points, or their density if they are many, and say what was drawn."""
+    finite = np.isfinite(x) & np.isfinite(y)
+    (x, x_unit), (y, y_unit) = _in_range(x[finite]), _in_range(y[finite])
     note = counted(len(x), "row")
     if len(x) <= _MAX_POINTS:
         axes.scatter(x, y, s=16, color=_BLUE, alpha=0.8 if len(x) < 500 else 0.35, linewidths=0)
     else:
         shades = LinearSegmentedColormap.from_list("density", ["#a6cee8", _BLUE, "#00182b"])
         cells = axes.hexbin(x, y, gridsize=70, mincnt=1, cmap=shades, norm=LogNorm(1), lw=0.2)
-        figure.colorbar(cells, label="rows in the cell")
+        axes.figure.colorbar(cells, ax=axes, label="rows in the cell")
         note += ", counted by cell"
     if lost := int((~finite).sum()):
         note += f"; {lost:,} more left out as not finite"
-    axes.axhline(0, color=_RED, lw=1)
-    label = "\n".join(wrapped(f"fitted {name(target) if target else 'value'}{x_unit}", _COLUMNS))
+    label = "\n".join(wrapped(x_label + x_unit, _COLUMNS))
     axes.set_xlabel(label, **literal(label, _FONT))
-    axes.set_ylabel("residual" + y_unit)
-    axes.set_title(note, fontsize=_FONT)
-    return figure
+    axes.set_ylabel(y_label + y_unit)
+    return note
 
 
 def draw_descent(descent: Descent | Sequence[Epoch], least: float | None = None) -> Figure:

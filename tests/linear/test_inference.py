@@ -58,12 +58,13 @@ def test_every_figure_is_the_exact_one_rounded_once(effort):
         truth, y, intercept = least_squares(**problem), exact(problem["y"]), problem["intercept"]
         w = [1] * len(y) if problem["weights"] is None else exact(problem["weights"])
         n, rss, rank = sum(map(bool, w)), truth.rss, truth.rank
+        intercept = intercept or not least_squares(**problem | {"y": [1] * len(y)}).rss
         tss = dot(y, y, w) - intercept * dot(y, w) ** 2 / sum(w)
         if not 0 < rss < tss:
             continue
         compared += 1
         df, explained, level = n - rank, rank - intercept, Fraction(seed % 99 + 1, 100)
-        fit, variance = fit_linear(**problem), rss / df
+        fit, variance = fit_linear(**problem, exact_rank=True), rss / df
         summary = fit.summary(level)
         quantile = t_quantile(level, df, student.ppf(float(1 + level) / 2, df))
         for j, row in enumerate(summary.rows):

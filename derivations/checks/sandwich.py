@@ -1,0 +1,106 @@
+"""Robust covariances, held to the derived sandwich with Ω written out entry by entry."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from random import Random
+from typing import TypedDict
+
+from flint import fmpq_mat
+
+from derivations.checks.datasets import Dataset
+from derivations.checks.inference import Solved
+from derivations.proof.errors import Inapplicable, require_equal
+from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, nearest_float
+from reference.exact.rational import rational
+from reference.linear import fit_linear
+from reference.linear.covariance import Errors
+
+_LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 2_100
+
+
+class _Options(TypedDict, total=False):
+    clusters: list[int]
+    lags: int
+
+
+OPTIONS: dict[Errors, Callable[[int], _Options]] = {
+    "HC0": lambda n: {},
+    "HC1": lambda n: {},
+    "HC2": lambda n: {},
+    "HC3": lambda n: {},
+    "cluster": lambda n: {"clusters": [i // _CLUSTER_SIZE for i in range(n)]},
+    "HAC": lambda n: {"lags": _LAGS},
+}
+"""What each kind of errors needs, for so many rows."""
+
+
+@dataclass(frozen=True)
+class Derived:
+    """The formulas of the page, with their arguments."""
+
+    covariance: MatrixFormula  # the inverse, the meat
+    variances: Mapping[str, Formula]  # a residual, its leverage, n, p
+    cluster_factor: Formula  # the clusters, n, p
+    lag_weight: Formula  # a lag, the most lags
+
+
+def windows_give(weight: Formula) -> None:
+    for rows, lags in product(range(1, 9), range(9)):
+        windows = [range(start, start + lags + 1) for start in range(-lags, rows)]
+        for i, j in product(range(rows), repeat=2):
+            shared = Fraction(sum(i in window and j in window for window in windows), lags + 1)
+            expected = weight(abs(i - j), lags) if abs(i - j) <= lags else 0
+            require_equal(f"the weight of rows {i} and {j} with {lags} lags", shared, expected)
+
+
+def on_table(derived: Derived, data: Dataset) -> str:
+    problem, solved = Solved.sample(data)
+    if 1 in solved.leverages:
+        raise Inapplicable("a row has a leverage of 1")
+    _compare(derived, solved, problem.data.X)
+    return problem.extent
+
+
+def on_long_table(derived: Derived) -> None:
+    random = Random(0)
+    x, w = ([random.choice(values) for _ in range(_LONG)] for values in ([0.1, 0.7, 3], [1, 0.3]))
+    y = [Fraction(random.gauss(value, value)) for value in x]
+    X = as_matrix([[1, Fraction(value)] for value in x])
+    _compare(derived, Solved(X, y, [*map(Fraction, w)]), [[value] for value in x])
+
+
+def _compare(derived: Derived, solved: Solved, X: object) -> None:
+    rows, weights = solved.X.tolist(), solved.weights
+    n, p = len(rows), len(rows[0])
+    for kind, options in OPTIONS.items():
+        mixed = fmpq_mat(n, p)  # WΩWX
+        for i, j, entry in _omega(derived, solved, kind):
+            factor = rational(weights[i] * entry * weights[j])
+            for column, cell in enumerate(rows[j]):
+                mixed[i, column] += factor * cell
+        expected = derived.covariance(solved.inverse, solved.X.transpose() * mixed)
+        fit = fit_linear(X, solved.y, weights, exact_rank=True, errors=kind, **options(n))
+        found = [*fit.covariance().flat]
+        require_equal(f"the {kind} covariance", found, [*map(nearest_float, expected)])
+
+
+def _omega(derived: Derived, solved: Solved, kind: str) -> Iterator[tuple[int, int, Fraction]]:
+    """The entries of the estimate of Ω that are not zero."""
+    e, n, p = solved.residuals, solved.X.nrows(), solved.X.ncols()
+    if kind in derived.variances:
+        for i, leverage in enumerate(solved.leverages):
+            yield i, i, derived.variances[kind](e[i], leverage, n, p)
+        return
+    factor = derived.cluster_factor((n - 1) // _CLUSTER_SIZE + 1, n, p)
+    weights, reach = (
+        [derived.lag_weight(lag, _LAGS) for lag in range(_LAGS + 1)],
+        _CLUSTER_SIZE + _LAGS,
+    )
+    for i in range(n):
+        for j in range(max(i - reach, 0), min(i + reach, n)):
+            if kind == "cluster" and i // _CLUSTER_SIZE == j // _CLUSTER_SIZE:
+                yield i, j, factor * e[i] * e[j]
+            elif kind == "HAC" and abs(i - j) <= _LAGS:
+                yield i, j, weights[abs(i - j)] * e[i] * e[j]

@@ -1,0 +1,193 @@
+"""What `exactfit linear` reports: the summary, and any tests and diagnostics."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from reference import models
+from reference import plot as pictures
+from reference.cli.options import exact_number
+from reference.cli.reading import Words, described, gathering, listed, switch
+from reference.data.columns import Rationals
+from reference.data.files import Dataset, TableFile
+from reference.data.files.writing import replacing
+from reference.data.options import choice
+from reference.display.text import aligned, visible
+from reference.errors import InputError
+from reference.exact.integers import IndexArray
+from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
+from reference.linear.design import to_evaluate
+from reference.linear.hypotheses import ANOVA_KINDS
+from reference.linear.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
+
+_BY_ROW = [field.name for field in fields(Influence) if field.name != "rank"]
+
+
+@dataclass(frozen=True)
+class Results:
+    """Everything that is printed. Each test comes with its hypothesis in words."""
+
+    summary: Summary
+    tests: list[tuple[str, FTest]]
+    anova: AnovaTable | None
+    vif: dict[str, float] | None
+
+    def text(self) -> str:
+        parts = [self.summary.text()]
+        parts += [f"Test of {visible(words)}\n{test}" for words, test in self.tests]
+        parts += [str(self.anova)] if self.anova else []
+        if self.vif is not None:
+            rows = ([visible(t), *written(self.summary.digits, x)] for t, x in self.vif.items())
+            parts.append("\n".join(aligned([["", "Variance inflation"], *rows], left=1)))
+        return "\n\n".join(parts)
+
+    def figures(self) -> dict[str, object]:
+        """The same as data, for JSON."""
+        summary = self.summary
+        figures = {
+            "terms": summary.terms,
+            "coefficients": summary.coefficients,
+            "standard_errors": summary.standard_errors,
+            "t_values": summary.t_values,
+            "p_values": summary.p_values,
+            "intervals": [(row.lower, row.upper) for row in summary.rows],
+            "estimable": [row.estimable for row in summary.rows],
+            **_data(summary, "rows"),
+        }
+        if self.tests:
+            figures["tests"] = [{"hypothesis": words, **_data(test)} for words, test in self.tests]
+        if self.anova:
+            figures["anova_by_term"] = _data(self.anova)
+        return figures if self.vif is None else {**figures, "vif": self.vif}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The options that say what to report."""
+
+    level: Annotated[
+        str, described("P", "The confidence level of the intervals.  [default: 0.95]")
+    ] = "0.95"
+    digits: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=MAX_SHOWN_DIGITS,
+            help="Significant digits to show.  [default: 6; JSON: all]",
+        ),
+    ] = None
+    test: Annotated[
+        Words, described("A,B", "Test that these terms or columns are all zero. May be repeated.")
+    ] = None
+    equation: Annotated[
+        Words,
+        described("0,1,-1=2", "Test a combination of the coefficients. Repeat to test jointly."),
+    ] = None
+    compare: Annotated[
+        Path | None, described("MODEL", "Test against a smaller saved fit to the same rows.")
+    ] = None
+    anova: Annotated[
+        str | None, described("sequential|II", "Print an analysis of variance by term.")
+    ] = None
+    vif: Annotated[bool, switch("--vif", "Print each term's variance inflation factor.")] = False
+    influence: Annotated[
+        Path | None, described("FILE", "Write each row's leverage and influence as CSV.")
+    ] = None
+    plot: Annotated[Path | None, described("FILE", "Draw residuals against fitted values.")] = None
+    diagnostics: Annotated[
+        Path | None, described("FILE", "Draw the four diagnostic plots that R draws.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if not 0 < exact_number("--level", self.level) < 1:
+            raise InputError(f"--level must lie between 0 and 1, as 0.95 does, but is {self.level}")
+        if self.anova is not None:
+            choice("--anova", self.anova, ANOVA_KINDS)
+        self._equations()
+
+    @property
+    def outputs(self) -> dict[str, Path | None]:
+        return {
+            "--influence": self.influence,
+            "--plot": self.plot,
+            "--diagnostics": self.diagnostics,
+        }
+
+    @property
+    def pictures(self) -> list[Path | None]:
+        return [self.plot, self.diagnostics]
+
+    def results(self, fit: LinearFit, as_json: bool) -> Results:
+        digits = self.digits or (None if as_json else SHOWN_DIGITS)
+        tests = [
+            (" = ".join([*names, "0"]), fit.test(names, digits=digits))
+            for names in (listed([words]) for words in self.test or ())
+        ]
+        if self.equation:
+            matrix, values = self._equations()
+            test = fit.test(matrix=matrix, values=values, digits=digits)
+            tests.append((" and ".join(self.equation), test))
+        if self.compare:
+            if not isinstance(smaller := models.load(self.compare), LinearFit):
+                raise InputError(f"--compare needs a linear fit, and {self.compare} holds a tree")
+            tests.append((f"the smaller fit in {self.compare}", fit.test(smaller, digits=digits)))
+        anova = (
+            fit.anova(choice("--anova", self.anova, ANOVA_KINDS), digits) if self.anova else None
+        )
+        summary = fit.summary(exact_number("--level", self.level), digits)
+        return Results(summary, tests, anova, fit.vif(digits) if self.vif else None)
+
+    def write_rows(self, fit: LinearFit, table: TableFile, target: str) -> None:
+        """Each output goes through the file again. A picture keeps a few floats for each row."""
+        if self.influence:
+            with replacing(self.influence) as stream:
+                stream.write(",".join(["line", *_BY_ROW]).encode() + b"\n")
+                for lines, found in _influences(fit, table):
+                    columns = (getattr(found, name).tolist() for name in _BY_ROW)
+                    rows = zip(lines.tolist(), *columns, strict=True)
+                    stream.writelines(",".join(map(repr, row)).encode() + b"\n" for row in rows)
+        if self.diagnostics:
+            numbers, parts = zip(*_influences(fit, table), strict=True)
+            joined = (np.concatenate([getattr(part, name) for part in parts]) for name in _BY_ROW)
+            whole, rows_named = Influence(fit.rank, *joined), np.concatenate(numbers).tolist()
+            pictures.save(pictures.draw_diagnostics(whole, target, rows_named), self.diagnostics)
+        if self.plot:
+            pairs = [(fit.predict(c.X), fit.residuals(c.X, c.y)) for c in _weighty(table)]
+            fitted, residuals = map(np.concatenate, zip(*pairs, strict=True))
+            pictures.save(pictures.draw_residuals(fitted, residuals, target), self.plot)
+
+    def _equations(self) -> tuple[list[list[Fraction]], list[Fraction]]:
+        sides = [text.partition("=")[::2] for text in self.equation or ()]
+        matrix = [[*map(_signed, left.split(","))] for left, _ in sides]
+        return matrix, [_signed(right or "0") for _, right in sides]
+
+
+reports = gathering("report", Report)
+
+
+def _signed(text: str) -> Fraction:
+    size = exact_number("--equation", (text := text.strip()).removeprefix("-"))
+    return -size if text.startswith("-") else size
+
+
+def _data(record: Summary | FTest | AnovaTable, *omitted: str) -> dict[str, object]:
+    return {key: x for key, x in asdict(record).items() if key not in ("digits", *omitted)}
+
+
+def _weighty(table: TableFile) -> Iterator[Dataset]:
+    """The chunks, less the rows of weight zero."""
+    for chunk in table.chunks():
+        weights = chunk.weights
+        yield chunk.take(weights.numerators != 0) if isinstance(weights, Rationals) else chunk
+
+
+def _influences(fit: LinearFit, table: TableFile) -> Iterator[tuple[IndexArray, Influence]]:
+    for chunk in _weighty(table):
+        rows = to_evaluate(fit.moments.design, chunk.X, chunk.y, chunk.weights)
+        yield chunk.lines, fit.influence_of(rows)

@@ -1,0 +1,208 @@
+"""The covariance of the coefficients: classical, or a sandwich that is robust.
+
+It is that of the fit to the independent columns alone, whose coefficients are called b here.
+Whatever can be estimated is a combination of b.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from operator import mul
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from flint import arb, fmpq
+
+from reference.data.options import amount, choice, whole
+from reference.errors import InputError
+from reference.exact.lazy import cached_property
+from reference.exact.matrices import Mat, Precision, Real, lift, sign
+from reference.formulas import inference as formulas
+from reference.linear.design import Observations
+from reference.linear.engine.moments import Moments
+from reference.linear.engine.solution import Solution, never_negative
+
+Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
+ERRORS: tuple[Errors, ...] = get_args(Errors)
+
+MAX_LAGS = 10_000
+"""So many rows' scores are kept at each end of a chunk."""
+
+
+def checked_errors(
+    errors: object, clustered: bool, lags: object, ridge: object, dashes: str = ""
+) -> Errors:
+    """The kind of standard errors, if the options go with it. The command gives its `dashes`."""
+    kind = choice(f"{dashes}errors", errors, ERRORS)
+    for owner, option, given in (
+        ("cluster", "clusters", clustered),
+        ("HAC", "lags", lags is not None),
+    ):
+        spelled = f"--errors {owner}" if dashes else f"errors={owner!r}"
+        if kind == owner and not given:
+            raise InputError(f"{spelled} needs {dashes}{option}")
+        if given and kind != owner:
+            raise InputError(f"{dashes}{option} needs {spelled}")
+    if kind != "classical" and amount("ridge", ridge):
+        raise InputError("a ridge fit is biased on purpose, so it has no standard errors")
+    if lags is not None:
+        whole(f"{dashes}lags", lags, 0, MAX_LAGS)
+    return kind
+
+
+@dataclass(frozen=True)
+class Sandwich:
+    """What a fit keeps of its second pass over the rows.
+
+    With A = XᵀWX over the independent columns, the covariance of b is V = A⁻¹MA⁻¹. For every
+    combination c, the standard error √(cᵀVc) that `meat` gives is within `error`·√(cᵀA⁻¹c) of the
+    exact one. The meat's last bits depend on how the rows were cut, so equality leaves it out.
+    """
+
+    kind: Errors
+    lags: int
+    n_clusters: int
+    meat: tuple[tuple[fmpq, ...], ...] = field(compare=False, repr=False)
+    """M, with the small-sample factor."""
+    error: fmpq = field(compare=False, repr=False)
+
+    def description(self) -> str:
+        """What a summary calls these errors."""
+        if self.kind == "cluster":
+            return f"clustered, in {self.n_clusters:,} clusters"
+        if self.kind == "HAC":
+            return f"Newey-West (HAC), with {self.lags:,} lag{'s' * (self.lags != 1)}"
+        return f"heteroskedasticity-robust ({self.kind})"
+
+
+class Covariance:
+    """The estimated covariance V of b, to any precision. Indices count the independent columns.
+
+    As balls, a sandwich's figures enclose the exact ones. As rationals they are those of the meat
+    that was kept, which is the last resort where the balls leave a rounding open.
+    """
+
+    def __init__(self, moments: Moments, solution: Solution, sandwich: Sandwich | None) -> None:
+        self.moments, self.solution, self.sandwich = moments, solution, sandwich
+        self.columns = [solution.columns[position] for position in solution.basis]
+        """The independent columns of Z."""
+        self.index = {position: index for index, position in enumerate(solution.basis)}
+        self.estimable = frozenset(solution.estimable)
+        df = formulas.residual_df(fmpq(solution.n_rows), fmpq(solution.rank))
+        self.residual_df = never_negative(int(df))
+        clusters = sandwich.n_clusters if sandwich and self.residual_df else 0
+        self.df = clusters - 1 if clusters else self.residual_df
+        """The degrees of freedom of tests and intervals."""
+        self.description = sandwich.description() if sandwich else "classical"
+        self.coef, self.constant = cache(self._coef), cache(self._constant)
+        self.meat, self._whole = cache(self._lift), cache(self._all)
+
+    @cached_property
+    def perfect(self) -> bool:
+        """Whether every residual is zero."""
+        return not never_negative(self.solution.settle(lambda bits: sign(self.solution.rss(bits))))
+
+    def rss(self, bits: Precision) -> Real:
+        return lift(0, bits) if self.perfect else self.solution.rss(bits)
+
+    def error_variance(self, bits: Precision) -> Real:
+        """s², the estimate of σ²."""
+        return formulas.mean_square(self.rss(bits), lift(self.residual_df, bits))
+
+    def sums(self, rows: list[int], columns: list[int], bits: Precision) -> Mat:
+        """A block of ZᵀWZ."""
+        gram = self.moments.gram
+        return Mat.of(gram.block(rows, columns), bits) * lift(fmpq(1, gram.denominator), bits)
+
+    def rows(self, data: Observations, bits: Precision, columns: Sequence[int] = ()) -> Mat:
+        """Some rows' entries in the independent columns, or in the given columns of Z."""
+        cells = [data.column(j).exact().rationals() for j in columns or self.columns]
+        entries = [entry for row in zip(*cells, strict=True) for entry in row]
+        return Mat.filled((len(data), len(cells)), entries, bits)
+
+    def all_coef(self, bits: Precision) -> Mat:
+        """The fit's coefficients β, as a column. They are b unless some columns are dependent."""
+        return Mat.column(self.solution.coef(bits), bits)
+
+    def entry(self, i: int, j: int, bits: Precision) -> Real:
+        """Vᵢⱼ."""
+        if self.perfect:
+            return lift(0, bits)
+        if self.sandwich:
+            return self._whole(bits)[i][j]
+        df = lift(self.residual_df, bits)
+        return formulas.covariance(self.rss(bits), df, self.solution.inverse(bits)[i, j])
+
+    def unscaled(self, R: Mat, bits: Precision) -> list[Real]:
+        """cᵀA⁻¹c, for each row c of R."""
+        return _row_products(R, self.solution.solve(R.T, bits).T)
+
+    def variances(self, R: Mat, bits: Precision) -> list[Real]:
+        """The variance of cᵀb, for each row c of R."""
+        if not self.sandwich:
+            variance = self.error_variance(bits)
+            return [variance * form for form in self.unscaled(R, bits)]
+        bread = self.solution.solve(R.T, bits).T
+        variances = _row_products(bread @ self.meat(bits), bread)
+        doubts = self._doubts(variances, R, bread, bits)
+        return [_widened(v, d, d) for v, d in zip(variances, doubts, strict=True)]
+
+    def of(self, R: Mat, bits: Precision) -> list[list[Real]]:
+        """RVRᵀ, the covariance of Rb."""
+        bread = self.solution.solve(R.T, bits).T
+        if not self.sandwich:
+            entries: list[list[Real]] = (bread @ R.T * self.error_variance(bits)).flint.tolist()
+            return entries
+        entries = formulas.covariance_of(bread, self.meat(bits)).flint.tolist()
+        doubts = self._doubts([row[k] for k, row in enumerate(entries)], R, bread, bits)
+        return [
+            [_widened(entry, first, second) for entry, second in zip(row, doubts, strict=True)]
+            for row, first in zip(entries, doubts, strict=True)
+        ]
+
+    def _doubts(
+        self, variances: list[Real], R: Mat, bread: Mat, bits: Precision
+    ) -> list[tuple[arb, arb] | None]:
+        """Each row's standard error by the meat that was kept, and how far off that can be."""
+        if bits is None or not (self.sandwich and self.sandwich.error):
+            return [None] * len(variances)
+        error = self.sandwich.error
+        return [
+            (arb(variance).abs_upper().sqrt(), error * arb(form).abs_upper().sqrt())
+            for variance, form in zip(variances, _row_products(R, bread), strict=True)
+        ]
+
+    def _coef(self, bits: Precision) -> Mat:
+        """b, as a column."""
+        if self.solution.rank == len(self.solution.columns):
+            return self.all_coef(bits)
+        target = self.moments.design.width - 1
+        return self.solution.solve(self.sums(self.columns, [target], bits), bits)
+
+    def _constant(self, bits: Precision) -> Mat:
+        """The combination of the independent columns that is nearest to a column of ones."""
+        if self.solution.has_intercept:
+            return Mat.column([1] + [0] * (self.solution.rank - 1), bits)
+        return self.solution.solve(self.sums(self.columns, [0], bits), bits)
+
+    def _lift(self, bits: Precision) -> Mat:
+        assert self.sandwich is not None
+        entries = [entry for row in self.sandwich.meat for entry in row]
+        return Mat.filled((self.solution.rank,) * 2, entries, bits)
+
+    def _all(self, bits: Precision) -> list[list[Real]]:
+        return self.of(Mat.of(np.eye(self.solution.rank, dtype=np.int64), bits), bits)
+
+
+def _widened(entry: Real, first: tuple[arb, arb] | None, second: tuple[arb, arb] | None) -> Real:
+    """A ball about u·v, from its value for vectors of lengths s and t that are off by d and e."""
+    if first is None or second is None:
+        return entry
+    (s, d), (t, e) = first, second
+    return entry + (s * e + t * d + d * e) * arb(0, 1)
+
+
+def _row_products(left: Mat, right: Mat) -> list[Real]:
+    """The diagonal of left·rightᵀ."""
+    pairs = zip(left.flint.tolist(), right.flint.tolist(), strict=True)
+    return [sum(map(mul, u, v), fmpq(0)) for u, v in pairs]

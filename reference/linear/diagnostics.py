@@ -1,0 +1,168 @@
+"""Figures for each row, which are intervals and influence, and each column's variance inflation."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.inputs import Data, as_weights
+from reference.data.pairing import paired
+from reference.errors import InputError
+from reference.exact.integers import FloatArray, Mask
+from reference.exact.matrices import Precision, Real, lift, sign, to_float
+from reference.exact.rounding import TO_FLOAT, Rounding
+from reference.exact.student import Student
+from reference.formulas import diagnostics as formulas
+from reference.formulas.impurity import squared_error
+from reference.formulas.inference import mean_square, prediction_variance
+from reference.linear.covariance import Covariance
+from reference.linear.design import Observations
+
+_BLOCK_CELLS = 20_000
+"""So many balls are held at a time."""
+
+_Figures: TypeAlias = Sequence[float | None] | None
+"""One row's rounded figures. None stands for what the precision leaves open."""
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """For each row, the prediction and the two ends of its interval."""
+
+    estimate: FloatArray
+    lower: FloatArray
+    upper: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """One figure for each row, and NaN for a row that the fit left out."""
+
+    rank: int
+    """The fit's rank, which is the sum of the leverages."""
+    fitted: FloatArray
+    residuals: FloatArray
+    leverage: FloatArray
+    """The share that a row's own target has in its fitted value."""
+    standardized: FloatArray
+    """The residual over its standard error, with σ estimated from all the rows."""
+    studentized: FloatArray
+    """The same with σ estimated from the other rows. It follows Student's t."""
+    cooks_distance: FloatArray
+    """How far all the fitted values move when the row is left out."""
+
+
+def with_weights(data: Observations, X: Data, weights: Data, for_new_row: bool) -> Observations:
+    """New rows with the weights that their prediction intervals are for."""
+    if not for_new_row:
+        raise InputError("weights bear only on prediction intervals")
+    column = as_weights(paired(X, weights=weights)[1], len(data), decimals=data.design.decimals)
+    for row in np.flatnonzero(column.exact().numerators == 0)[:1]:
+        raise InputError(f"weights, row {row} is zero, which would mean an infinite variance")
+    return replace(data, weights=column)
+
+
+def interval_ends(
+    fit: Covariance, data: Observations, wanted: Mask, level: fmpq, for_new_row: bool
+) -> FloatArray:
+    """The lower and the upper ends for the `wanted` rows, and NaN for the others."""
+    student, every = Student(fit.df), fit.solution.columns
+
+    def ends(rows: Observations, bits: Precision) -> Iterator[_Figures]:
+        X = fit.rows(rows, bits)
+        whole = X if len(every) == len(fit.columns) else fit.rows(rows, bits, every)
+        centres = (whole @ fit.all_coef(bits)).entries()
+        variances, own = fit.variances(X, bits), fit.error_variance(bits)
+        for centre, variance, weight in zip(centres, variances, _weights(rows, bits), strict=True):
+            spread = prediction_variance(variance, own, weight) if for_new_row else variance
+            yield student.interval(centre, spread, level)
+
+    return _by_row(fit, data, wanted & (fit.df > 0), ends, 2)
+
+
+def influence_figures(fit: Covariance, data: Observations) -> FloatArray:
+    """The leverages, the standardized and the studentized residuals, and Cook's distances."""
+
+    def figures(rows: Observations, bits: Precision) -> Iterator[_Figures]:
+        X, targets = fit.rows(rows, bits), rows.target.exact().rationals()
+        fitted, forms = (X @ fit.coef(bits)).entries(), fit.unscaled(X, bits)
+        for y, estimate, form, w in zip(targets, fitted, forms, _weights(rows, bits), strict=True):
+            yield _influence(fit, w, y - estimate, w * form, bits)
+
+    return _by_row(fit, data, np.ones(len(data), dtype=bool), figures, 4)
+
+
+def variance_inflation(fit: Covariance, position: int, rounding: Rounding) -> float:
+    """1/(1 − R²) for a column's fit to the others. R² is centred if they span a constant."""
+    solution, column, gram = fit.solution, fit.solution.columns[position], fit.moments.gram
+    (weight, total), (_, squares) = gram.block([0, column], [0, column]).tolist()
+    spread = squared_error(fmpq(squares), fmpq(total), fmpq(weight))
+    if (index := fit.index.get(position)) is None or position not in fit.estimable:
+        is_flat = not (spread if solution.has_intercept else squares)
+        return math.nan if is_flat else math.inf
+    centred = solution.has_intercept or (
+        solution.spans_constant and not solution.settle(lambda b: sign(fit.constant(b)[index, 0]))
+    )
+    tss = (spread if centred else fmpq(squares)) / gram.denominator
+
+    def attempt(bits: Precision) -> float | None:
+        entry = solution.inverse(bits)[index, index]
+        return rounding(formulas.variance_inflation(entry, lift(tss, bits)))
+
+    return solution.settle(attempt)
+
+
+def _influence(fit: Covariance, w: Real, e: Real, h: Real, bits: Precision) -> _Figures:
+    if fit.perfect or h == 1:
+        return to_float(h), math.nan, math.nan, math.nan
+    variance, others = fit.error_variance(bits), formulas.deleted_rss(fit.rss(bits), w, e, h)
+    if (side := sign(e)) is None:
+        return None
+
+    def scaled(variance: Real) -> float | None:
+        size = TO_FLOAT.root(formulas.studentized_squared(w, e, h, variance))
+        return None if size is None else side * size + 0.0
+
+    studentized: float | None = math.nan  # if the other rows leave no degree of freedom
+    if fit.residual_df > 1 and others == 0:
+        studentized = side * math.inf
+    elif fit.residual_df > 1:
+        studentized = scaled(mean_square(others, lift(fit.residual_df - 1, bits)))
+    distance: float | None = math.nan
+    if rank := fit.solution.rank:
+        distance = to_float(formulas.cooks_distance(w, e, h, variance, lift(rank, bits)))
+    return to_float(h), scaled(variance), studentized, distance
+
+
+def _weights(rows: Observations, bits: Precision) -> list[Real]:
+    if rows.weights is None:
+        return [lift(1, bits)] * len(rows)
+    return [lift(weight, bits) for weight in rows.weights.exact().rationals()]
+
+
+def _by_row(
+    fit: Covariance,
+    data: Observations,
+    wanted: Mask,
+    figures: Callable[[Observations, Precision], Iterator[_Figures]],
+    count: int,
+) -> FloatArray:
+    """`count` figures for each row. Only the undecided rows go on to a higher precision."""
+    result, pending = np.full((count, len(data)), np.nan), wanted.copy()
+
+    def attempt(block: slice, bits: Precision) -> bool | None:
+        rows = np.flatnonzero(pending[block]) + block.start
+        for row, found in zip(rows, figures(data.take(rows), bits), strict=True):
+            if found is not None and None not in found:
+                result[:, row], pending[row] = found, False
+        return None if pending[block].any() else True
+
+    size = max(16, _BLOCK_CELLS // (len(fit.columns) + 1))
+    for start in range(0, len(data), size):
+        if pending[block := slice(start, start + size)].any():
+            fit.solution.settle(partial(attempt, block))
+    return result

@@ -1,0 +1,191 @@
+"""Columns of numbers to any fixed number of bits, with a bound on their error, at the BLAS's speed.
+
+A number is its column's scale times a fraction Σ dₜ·B^−(t+1), with the digits dₜ and the base B of
+`exact.digits`. No digit passes B/2, so a fraction is hardly above ½ in size. All float arithmetic
+here is on digits, and exact. The only error is that digits past the last place P are cut off. It is
+counted in ulps, of B^−P each. Whatever the error, the true fraction is below 1 in size too.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from reference.data.columns import Floats, Numbers
+from reference.exact.digits import BASE, BASE_BITS, BLOCK_ROWS, DIGIT_BITS, Digits, join
+from reference.exact.integers import Integers, magnitude
+
+Fractions: TypeAlias = NDArray[np.object_]
+"""An array of `fmpq`s."""
+
+CUT_ERROR = 1
+"""In ulps. The digits past the last place are at most B/2 each, so hardly above ½ ulp together."""
+
+_MAX_FLOAT_PLACES = 45
+"""Scaling a float down can lose 2⁻¹⁰⁷⁵ to underflow. Up to here, that is far below an ulp."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    """Each true value lies within `error` ulps of the one that is held.
+
+    `digits` is indexed by place, column and row. Places of zeros at the end may be left out.
+    """
+
+    digits: Digits
+    scales: Fractions
+    places: int
+    error: int = CUT_ERROR
+
+    @staticmethod
+    def of(columns: Sequence[Numbers], places: int) -> "Fixed":
+        """Exact columns, cut off at a number of places."""
+        digits = np.zeros((places, len(columns), len(columns[0])))
+        scales = np.empty(len(columns), dtype=object)
+        floats = {j: c.values for j, c in enumerate(columns) if isinstance(c, Floats)}
+        if floats and places <= _MAX_FLOAT_PLACES:
+            where = slice(None) if len(floats) == len(columns) else [*floats]
+            digits[:, where], scales[where] = _split_floats(np.array([*floats.values()]), places)
+        for j, column in enumerate(columns):
+            if scales[j] is None:
+                exact = column.exact()
+                bits = magnitude(exact.numerators).bit_length() + 1
+                digits[:, j] = _split_integers(exact.numerators, bits, places)
+                scales[j] = fmpq(2**bits, exact.denominator)
+        while len(digits) > 1 and not digits[-1].any():
+            digits = digits[:-1]
+        return Fixed(digits, scales, places)
+
+    @staticmethod
+    def from_ulps(ulps: Integers, places: int, error: int) -> "Fixed":
+        """One column, from integers that count B^−P, each within `error` of the truth."""
+        bits = max(magnitude(ulps), 2 * error).bit_length() + 1
+        excess = bits - BASE_BITS * places
+        scaled = math.ceil(error / fmpq(2) ** excess)
+        digits = _split_integers(ulps, bits, places)[:, None]
+        return Fixed(digits, np.array([fmpq(2) ** excess]), places, int(scaled) + CUT_ERROR)
+
+    def columns(self, which: slice) -> "Fixed":
+        return Fixed(self.digits[:, which], self.scales[which], self.places, self.error)
+
+    def __mul__(self, other: "Fixed") -> "Fixed":
+        """The product, cell by cell. `other` has as many columns, or one that multiplies them all.
+
+        Either factor is below 1, so its partner's error counts at most once. Pairs of digits whose
+        places add up to P or more are skipped: P pairs of ¼ ulp, and far smaller ones.
+        """
+        sums = np.zeros((self.places + 1, *self.digits.shape[1:]))
+        for place in range(min(self.places, len(self.digits) + len(other.digits) - 1)):
+            first, last = max(0, place - len(other.digits) + 1), min(place, len(self.digits) - 1)
+            mine = self.digits[first : last + 1]
+            theirs = other.digits[place - last : place - first + 1][::-1]
+            np.einsum("pcr,pcr->cr", mine, np.broadcast_to(theirs, mine.shape), out=sums[place + 1])
+        error = self.error + other.error + self.places + CUT_ERROR
+        return Fixed(carried(sums)[:-1], self.scales * other.scales, self.places, error)
+
+    def combined(self, matrix: Fractions, radii: Fractions) -> "Fixed":
+        """The columns Σⱼ cₖⱼ·(column j), where each cₖⱼ is within its radius of the matrix's entry.
+
+        The new scale is the sum of all |cₖⱼ|·scaleⱼ, so the coefficients become fractions whose
+        sizes add up to at most ½, and the columns' error counts once in all. Each coefficient adds
+        its radius, one ulp for being cut off, and the pairs of digits that a product skips.
+        """
+        terms, doubts = matrix * self.scales, radii * self.scales
+        scales = np.array([_power_above(2 * size) for size in (abs(terms) + doubts).sum(axis=1)])
+        per_ulp = (fmpq(BASE) ** self.places / scales)[:, None]
+        ulps = np.frompyfunc(lambda x: int(x.floor()), 1, 1)(terms * per_ulp)
+        factors = _split_integers(ulps, BASE_BITS * self.places, self.places)
+        sums = np.zeros((self.places + 1, len(matrix), self.digits.shape[2]), dtype=np.int64)
+        for place, digit in enumerate(self.digits):
+            for start in range(0, len(digit), BLOCK_ROWS):
+                part = slice(start, start + BLOCK_ROWS)
+                products = factors[: self.places - place, :, part] @ digit[part]
+                sums[place + 1 :] += products.astype(np.int64)
+        doubt = int((doubts * per_ulp).sum(axis=1).max().ceil())
+        error = self.error + doubt + len(self.scales) * (self.places + CUT_ERROR) + CUT_ERROR
+        return Fixed(carried(sums)[:-1], scales, self.places, error)
+
+    def errors(self) -> Fractions:
+        """For each column, how far a value can be from the truth."""
+        errors: Fractions = self.scales * (self.error / fmpq(BASE) ** self.places)
+        return errors
+
+
+def values(digits: Digits, scales: Fractions) -> Fractions:
+    """The numbers that digits stand for, by column and row. The digits may be sums of digits."""
+    units = scales / fmpq(BASE) ** len(digits)
+    numbers: Fractions = join(digits.astype(np.int64)) * units[:, None]
+    return numbers
+
+
+def gram(digits: Digits, scales: Fractions) -> Fractions:
+    """The exact sums over the rows of the products of every two columns."""
+    places, width, rows = digits.shape
+    sums = np.zeros((2 * places - 1, width, width), dtype=np.int64)
+    for start in range(0, rows, BLOCK_ROWS):
+        block = digits[:, :, start : start + BLOCK_ROWS].reshape(places * width, -1)
+        products = (block @ block.T).astype(np.int64).reshape(places, width, places, width)
+        for place, product in enumerate(products):
+            sums[place : place + places] += product.swapaxes(0, 1)
+        _carry_integers(sums)
+    units = scales / fmpq(BASE) ** places
+    totals: Fractions = join(sums) * np.outer(units, units)
+    return totals
+
+
+def carried(sums: Digits | Integers) -> Digits:
+    """Sums of digits as digits again, in place. The first place takes what is carried out."""
+    if sums.dtype == np.int64:
+        return _carry_integers(sums).astype(np.float64)
+    carry = np.empty(sums.shape[1:])
+    for place in range(len(sums) - 1, 0, -1):
+        np.rint(np.multiply(sums[place], 1 / BASE, out=carry), out=carry)
+        sums[place - 1] += carry
+        carry *= BASE
+        sums[place] -= carry
+    return sums
+
+
+def _carry_integers(sums: Integers) -> Integers:
+    for place in range(len(sums) - 1, 0, -1):
+        carry = (sums[place] + BASE // 2) >> BASE_BITS
+        sums[place - 1] += carry
+        sums[place] -= carry << BASE_BITS
+    return sums
+
+
+def _split_floats(cells: NDArray[np.float64], places: int) -> tuple[Digits, list[fmpq]]:
+    """The digits of floats, by column and row, and each column's scale. `cells` is used up."""
+    exponents = np.frexp(np.maximum(cells.max(axis=1), -cells.min(axis=1)))[1]
+    with np.errstate(under="ignore"):
+        np.ldexp(cells, (DIGIT_BITS - exponents)[:, None], out=cells)
+    digits = np.empty((places, *cells.shape))
+    for digit in digits:
+        cells -= np.rint(cells, out=digit)
+        cells *= BASE
+    return digits, [fmpq(2) ** (exponent + 1) for exponent in exponents.tolist()]
+
+
+def _split_integers(numerators: Integers, bits: int, places: int) -> Digits:
+    """The digits of each numerator over 2**bits, which is at least twice its size."""
+    digits = np.zeros((places, *numerators.shape), dtype=np.int64)
+    for place in range(places):
+        shift = bits - BASE_BITS * (place + 1)
+        if shift <= -BASE_BITS:
+            break
+        if shift >= 0:
+            digit = numerators >> shift
+            numerators = numerators - (digit << shift)
+        else:
+            digit = numerators << -shift
+        digits[place] = digit
+    return carried(digits)
+
+
+def _power_above(value: fmpq) -> fmpq:
+    """A power of two that is above a number, by less than four times unless that is zero."""
+    return fmpq(2) ** (value.p.bit_length() - value.q.bit_length() + 1)

@@ -1,0 +1,235 @@
+"""The second pass over the rows, which adds up the meat of a robust covariance.
+
+A row's score is w·e·x, for its weight, its residual and its entries in the independent columns.
+Every meat is SᵀS for some matrix S, whose rows are:
+
+- for HC0 and HC1, the scores; for HC2 and HC3, those over √(1 − h) and over 1 − h;
+- for clustered errors, the scores' sum in each cluster;
+- for Newey–West with L lags, their sum in each window of L + 1 rows, over √(L + 1).
+
+So an error of ε in one score moves a column of S by a vector of length ε. The scores are worked
+out to some number of places, and their errors added. With no such number, they are exact.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+from numpy.typing import NDArray
+
+from reference.data.columns import Label
+from reference.errors import InputError
+from reference.exact.digits import BASE, BLOCK_ROWS, join
+from reference.exact.integers import IndexArray
+from reference.formulas.diagnostics import deleted_residual
+from reference.formulas.sandwich import leverage_corrected
+from reference.linear.design import Observations
+from reference.linear.engine.fixed_point import Fixed, Fractions, carried, gram, values
+
+T = TypeVar("T", bound=np.generic)
+
+NEED_LEVERAGE = ("HC2", "HC3")
+
+
+class TooFewPlaces(Exception):
+    """A leverage is within its error of 1. The argument is that row, as `Observations`."""
+
+
+@dataclass(eq=False)
+class ScoreSums:
+    """What is kept of some consecutive rows. `+` joins it to that of the rows that follow."""
+
+    n_rows: int
+    meat: Fractions
+    errors: Fractions
+    """For each column of S, a bound on the length of its error."""
+    clusters: dict[Label, Fractions] = field(default_factory=dict)
+    """The sums of the clusters that may have more rows elsewhere. They are not in `meat` yet."""
+    n_closed: int = 0
+    """The clusters that are in `meat`."""
+    lags: int = 0
+    edges: tuple[Fractions, Fractions] | None = None
+    """The scores of the first and the last `lags` rows, by column and row."""
+
+    def __add__(self, later: "ScoreSums") -> "ScoreSums":
+        return total([self, later])
+
+    def whole_meat(self) -> Fractions:
+        """The meat, if these are all the rows."""
+        if not self.clusters:
+            return self.meat
+        sums = np.array([*self.clusters.values()])
+        return self.meat + _product(sums.T, sums)
+
+
+def total(parts: Iterable[ScoreSums]) -> ScoreSums:
+    """The sums of one or more stretches of rows, which come in their order."""
+    first = next(parts := iter(parts))
+    sums = ScoreSums(**{**vars(first), "clusters": dict(first.clusters)})
+    for part in parts:
+        sums.n_rows, sums.n_closed = sums.n_rows + part.n_rows, sums.n_closed + part.n_closed
+        sums.meat, sums.errors = sums.meat + part.meat, sums.errors + part.errors
+        for label, scores in part.clusters.items():
+            sums.clusters[label] = sums.clusters.get(label, 0) + scores
+        if sums.edges and part.edges:
+            (head, tail), (next_head, next_tail), lags = sums.edges, part.edges, sums.lags
+            sums.meat += _across(tail, next_head, lags)
+            head, tail = np.hstack([head, next_head]), np.hstack([tail, next_tail])
+            sums.edges = head[:, :lags], tail[:, -lags:]
+        elif part.edges:
+            sums.edges, sums.lags = part.edges, part.lags
+    return sums
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Takes rows to their `ScoreSums`. It can be sent to a worker."""
+
+    kind: str
+    lags: int
+    columns: list[int]
+    """The independent columns of Z."""
+    places: int | None
+    matrix: Fractions
+    """Takes a row of those columns and y to its residual and, for HC2 and HC3, to (XᵀWX)⁻¹x."""
+    radii: Fractions
+    """How far each entry of `matrix` can be from the truth."""
+
+    def __call__(self, data: Observations, alone: bool = False) -> ScoreSums:
+        """If the rows are `alone`, no cluster has more of them elsewhere."""
+        zeros = np.full((len(self.columns),) * 2, fmpq(0))
+        nothing = ScoreSums(0, zeros, zeros.diagonal())
+        return total([nothing, *(self._block(block, alone) for block in _blocks(data))])
+
+    def _block(self, data: Observations, alone: bool) -> ScoreSums:
+        if self.places is None:
+            return self._exact(data)
+        scores = self._scores(data, self.places)
+        digits, scales = scores.digits, scores.scales
+        sums = partial(ScoreSums, len(data), errors=scores.errors() * len(data))
+        if self.kind == "cluster":
+            labels, starts = _runs(data)
+            digits, scales = _widened(np.add.reduceat(digits, starts, axis=2)), scales * BASE
+            closed = np.full(len(labels), alone)
+            closed[[0, -1]] = False  # These may go on in the next block.
+            rest = np.flatnonzero(~closed)
+            totals = zip(
+                (labels[g] for g in rest), values(digits[..., rest], scales).T, strict=True
+            )
+            meat = gram(digits[..., closed], scales)
+            return sums(meat, clusters=dict(totals), n_closed=int(closed.sum()))
+        if not (lags := self.lags):
+            return sums(gram(digits, scales))
+        edges = values(digits[..., :lags], scales), values(digits[..., -lags:], scales)
+        meat = gram(_widened(_windows(digits, lags)), scales * BASE) / (lags + 1)
+        return sums(meat, lags=lags, edges=edges)
+
+    def _scores(self, data: Observations, places: int) -> Fixed:
+        rows = Fixed.of([*map(data.column, self.columns), data.target], places)
+        X, combined = rows.columns(slice(-1)), rows.combined(self.matrix, self.radii)
+        weights = None if data.weights is None else Fixed.of([data.weights], places)
+        factor = combined.columns(slice(1))
+        if weights:
+            factor = factor * weights
+        if self.kind in NEED_LEVERAGE:
+            terms, ones = X * combined.columns(slice(1, None)), np.full(X.scales.shape, fmpq(1))
+            leverage = terms.combined(ones[None], 0 * ones[None])
+            factor = factor * self._correction(leverage * weights if weights else leverage, data)
+        return X * factor
+
+    def _correction(self, leverage: Fixed, data: Observations) -> Fixed:
+        """1/√(1 − h) or 1/(1 − h).
+
+        Let g = 1 − h be known to within ε, and to be at least g₀ > 0. Since g ≤ 1, either function
+        then moves by at most ε/g₀². Rounding the quotient and its root down adds two ulps.
+        """
+        one, (scale,), (error,) = BASE**leverage.places, leverage.scales, leverage.errors()
+        ulps = join(leverage.digits[:, 0].astype(np.int64))
+        gaps, doubt = one - ulps * int(scale.p) // int(scale.q), int((error * one).ceil()) + 1
+        if (least := gaps.min() - doubt) <= 0:
+            raise TooFewPlaces(data.take(gaps.argmin(keepdims=True)))
+        if self.kind == "HC3":
+            factors = one**2 // gaps
+        else:
+            factors = np.frompyfunc(math.isqrt, 1, 1)(one**3 // gaps)
+        return Fixed.from_ulps(factors, leverage.places, doubt * one**2 // least**2 + 3)
+
+    def _exact(self, data: Observations) -> ScoreSums:
+        cells = [*map(data.column, self.columns), data.target]
+        rows = np.array([column.exact().rationals() for column in cells])
+        X, combined = rows[:-1], _product(self.matrix, rows)
+        weights = 1 if data.weights is None else np.array(data.weights.exact().rationals())
+        residuals, zeros = combined[0], np.full((len(X), len(X)), fmpq(0))
+        sums = partial(ScoreSums, len(data), errors=zeros.diagonal())
+        if self.kind == "cluster":
+            labels, starts = _runs(data)
+            totals = np.add.reduceat(X * (weights * residuals), starts, axis=1)
+            return sums(zeros, clusters=dict(zip(labels, totals.T, strict=True)))
+        if lags := self.lags:
+            windows = _windows(scores := X * (weights * residuals), lags)
+            meat = _product(windows, windows.T) / (lags + 1)
+            return sums(meat, lags=lags, edges=(scores[:, :lags], scores[:, -lags:]))
+        squares = residuals**2
+        if self.kind in NEED_LEVERAGE:
+            leverage = weights * (X * combined[1:]).sum(axis=0, initial=fmpq(0))
+            if (leverage == 1).any():
+                raise leverage_of_one(self.kind)
+            if self.kind == "HC2":
+                squares = leverage_corrected(squares, leverage)
+            else:
+                squares = deleted_residual(residuals, leverage) ** 2
+        return sums(_product(X * (weights**2 * squares), X.T))
+
+
+def leverage_of_one(kind: str) -> InputError:
+    return InputError(
+        f"{kind} errors divide by 1 − leverage, and a row has a leverage of 1, as the only row of "
+        "a level does; leave that row out, or use HC1"
+    )
+
+
+def _blocks(data: Observations) -> Iterator[Observations]:
+    """The rows in their order or, if they have clusters, one cluster after another."""
+    order = None if data.clusters is None else np.argsort(data.clusters.codes, kind="stable")
+    for start in range(0, len(data), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        yield data.take(rows if order is None else order[rows])
+
+
+def _runs(data: Observations) -> tuple[list[Label], IndexArray]:
+    """The label and the first row of each cluster in a block."""
+    assert data.clusters is not None
+    starts = np.flatnonzero(np.diff(codes := data.clusters.codes, prepend=-1))
+    return [data.clusters.levels[code] for code in codes[starts].tolist()], starts
+
+
+def _windows(scores: NDArray[T], lags: int) -> NDArray[T]:
+    """The sum of every `lags` + 1 rows in a row, with zeros before the first and after the last."""
+    ends = np.arange(scores.shape[-1] + lags)
+    running = np.cumsum(scores, axis=-1)
+    windows: NDArray[T] = running.take(ends, axis=-1, mode="clip")
+    windows[..., lags + 1 :] -= running[..., :-1]  # type: ignore[misc]
+    return windows
+
+
+def _widened(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Sums of up to a block's digits as digits, with a new first place for what is carried."""
+    return carried(np.concatenate([np.zeros_like(sums[:1]), sums]))
+
+
+def _across(before: Fractions, after: Fractions, lags: int) -> Fractions:
+    """What the windows that span a boundary add: each has m rows before it and L + 1 − m after."""
+    sizes = np.arange(lags)
+    left = np.cumsum(before[:, ::-1], axis=1).take(sizes, axis=1, mode="clip")
+    right = np.cumsum(after, axis=1).take(sizes[::-1], axis=1, mode="clip")
+    products = _product(left, right.T)
+    return (products + products.T) / (lags + 1)
+
+
+def _product(left: Fractions, right: Fractions) -> Fractions:
+    first, second = (fmpq_mat(*side.shape, side.ravel().tolist()) for side in (left, right))
+    return np.array((first * second).entries(), dtype=object).reshape(len(left), right.shape[1])

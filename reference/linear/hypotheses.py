@@ -1,0 +1,284 @@
+"""F tests: of linear hypotheses, of one fit against a smaller one, and of each term in turn."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set, Sized
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from reference.data.columns import Levels
+from reference.data.inputs import Data, as_numbers, as_table, require_complete
+from reference.errors import InputError
+from reference.exact.matrices import Mat, Precision, Real, lift, sign, to_float
+from reference.exact.student import Student
+from reference.formulas import inference as formulas
+from reference.linear.covariance import Covariance
+from reference.linear.design import Effect
+from reference.linear.engine.solution import Solution
+from reference.linear.tables import AnovaRow, FTest, Shown
+
+AnovaKind: TypeAlias = Literal["sequential", "II"]
+ANOVA_KINDS: tuple[AnovaKind, ...] = get_args(AnovaKind)
+
+_NAMES_SHOWN = 10
+
+_Figure: TypeAlias = Callable[[Precision], Real]
+_Equations: TypeAlias = Callable[[Precision], tuple[Mat, Mat]]
+"""R and q of Rb = q, over the independent columns. The rows of R are independent."""
+
+
+@dataclass(frozen=True)
+class Tests:
+    """The tests of one fit, under its covariance. Positions count the fitted columns."""
+
+    covariance: Covariance
+    shown: Shown
+
+    def of_names(self, names: Iterable[str]) -> FTest:
+        """That all the terms of some columns, or single terms, have a coefficient of zero."""
+        solution, design = self.covariance.solution, self.covariance.moments.design
+        position = {column: j for j, column in enumerate(solution.columns)}
+        known = {design.name(column): [j] for column, j in position.items()}
+        effects = design.effects(solution.has_intercept)
+        known |= {effect.name: [position[c] for c in effect.columns] for effect in effects}
+        chosen = set()
+        for name in names:
+            if name not in known:
+                near = get_close_matches(str(name), known, cutoff=0.5) or [e.name for e in effects]
+                raise InputError(
+                    f"the fit has no term or column {name!r}; it has "
+                    + (", ".join(map(repr, near[:_NAMES_SHOWN])) or "none")
+                )
+            chosen.update(known[name])
+        if not chosen:
+            raise InputError("there is no term to test")
+        self._require_estimable(chosen)
+        return self._of_terms(chosen)
+
+    def against(self, smaller: Covariance) -> FTest:
+        """That the terms which a smaller fit to the same rows lacks are not needed."""
+        solution, kept = self.covariance.solution, _matching(smaller, self.covariance)
+        same, other = solution.restricted(kept), smaller.solution
+        if (same.rank, _rss(same)) != (other.rank, _rss(other)):
+            raise InputError("the fits are not nested: their columns differ in some rows")
+        if same.rank == solution.rank:
+            raise InputError("the fits span the same columns, so there is nothing to test")
+        dropped = set(range(len(solution.columns))).difference(kept)
+        if self.covariance.sandwich:
+            self._require_estimable(dropped)
+        return self._of_terms(dropped)
+
+    def _require_estimable(self, positions: Set[int]) -> None:
+        fit = self.covariance
+        for j in sorted(positions - fit.estimable)[:1]:
+            name = fit.moments.design.name(fit.solution.columns[j])
+            raise InputError(
+                f"{name!r} cannot be tested: the columns are dependent, so its coefficient "
+                "cannot be estimated"
+            )
+
+    def _of_terms(self, positions: Set[int]) -> FTest:
+        """That these coefficients are all zero."""
+        fit, solution = self.covariance, self.covariance.solution
+        if not fit.sandwich:
+            others = [j for j in range(len(solution.columns)) if j not in positions]
+            return self._result(*self._nested(solution.restricted(others), solution)[1:])
+        picks = np.eye(solution.rank, dtype=np.int64)[[fit.index[j] for j in positions]]
+        zeros = [0] * len(picks)
+        return self._wald(len(picks), lambda bits: (Mat.of(picks, bits), Mat.column(zeros, bits)))
+
+    def of_equations(self, matrix: Data, values: Data) -> FTest:
+        """That Rβ = q. An equation that follows from the others is not counted."""
+        solution = self.covariance.solution
+        equations = _equations(matrix, values, len(solution.columns))
+        for number, row in enumerate(equations):
+            if not solution.is_estimable(row[:-1]):
+                raise InputError(
+                    f"matrix, row {number} cannot be estimated: the columns are dependent, and "
+                    "that combination differs among the equally good fits"
+                )
+        reduced, rank = fmpq_mat(
+            [[row[j] for j in [*solution.basis, -1]] for row in equations]
+        ).rref()
+        rows = reduced.tolist()[:rank]
+        if not rows:
+            raise InputError("matrix has only zeros, so there is nothing to test")
+        if not any(rows[-1][:-1]):
+            raise InputError("the equations of the hypothesis contradict each other")
+        left, right = [x for row in rows for x in row[:-1]], [row[-1] for row in rows]
+        shape = rank, solution.rank
+        return self._wald(
+            rank, lambda bits: (Mat.filled(shape, left, bits), Mat.column(right, bits))
+        )
+
+    def of_regression(self) -> FTest:
+        """That the mean is a constant, if the columns span one, and otherwise that it is zero."""
+        fit, solution = self.covariance, self.covariance.solution
+        if not solution.spans_constant:
+            return self._of_terms(set(solution.basis))
+        # The constant is Xv, and the hypothesis is that b is a multiple of v.
+        pivot = solution.settle(
+            lambda bits: next(
+                (j for j, v in enumerate(fit.constant(bits).entries()) if sign(v)), None
+            )
+        )
+        others = [j for j in range(solution.rank) if j != pivot]
+
+        def equations(bits: Precision) -> tuple[Mat, Mat]:
+            R, v = np.eye(solution.rank, dtype=object), np.array(fit.constant(bits).entries())
+            R[:, pivot] = -v / v[pivot]
+            left = Mat.filled((len(others), solution.rank), R[others].ravel().tolist(), bits)
+            return left, Mat.column([0] * len(others), bits)
+
+        return self._wald(len(others), equations)
+
+    def anova(self, effects: Sequence[Effect], kind: AnovaKind) -> Iterator[AnovaRow]:
+        """What each effect adds to those before it, or to all that do not contain it."""
+        solution = self.covariance.solution
+        position = {column: j for j, column in enumerate(solution.columns)}
+
+        @cache
+        def fitted(chosen: frozenset[int]) -> Solution:
+            if len(chosen) == len(effects):
+                return solution
+            columns = [0] * solution.has_intercept + [c for k in chosen for c in effects[k].columns]
+            return solution.restricted(sorted(position[column] for column in columns))
+
+        for k, effect in enumerate(effects):
+            if kind == "sequential":
+                others = frozenset(range(k))
+            else:
+                apart = (j for j, e in enumerate(effects) if not effect.variables < e.variables)
+                others = frozenset(apart) - {k}
+            squares, df, f = self._nested(fitted(others), fitted(others | {k}))
+            test = self._result(df, f)
+            mean = self._mean_square(squares, df) if df else math.nan
+            yield AnovaRow(effect.name, df, self._rounded(squares), mean, test.f, test.p_value)
+
+    def _nested(self, small: Solution, large: Solution) -> tuple[_Figure, int, _Figure | float]:
+        """The sum of squares that the larger fit adds, its degrees of freedom, and F."""
+        fit, df = self.covariance, large.rank - small.rank
+
+        def added(bits: Precision) -> Real:
+            return formulas.explained_squares(large.rss(bits), small.rss(bits))
+
+        def f(bits: Precision) -> Real:
+            dfs = lift(df, bits), lift(fit.residual_df, bits)
+            return formulas.f_ratio(added(bits), dfs[0], fit.rss(bits), dfs[1])
+
+        if df < 1 or fit.solution.settle(lambda bits: sign(added(bits))) < 1:
+            return lambda bits: lift(0, bits), df, math.nan if fit.perfect else 0.0
+        return added, df, math.inf if fit.perfect else f
+
+    def _wald(self, df: int, equations: _Equations) -> FTest:
+        fit, solution = self.covariance, self.covariance.solution
+        if not (df and fit.df):
+            return self._result(df, math.nan)
+
+        def gap(bits: Precision) -> Mat:
+            R, q = equations(bits)
+            return R @ fit.coef(bits) - q
+
+        @cache
+        def f(bits: Precision) -> Real:
+            entries = [entry for row in fit.of(equations(bits)[0], bits) for entry in row]
+            form = formulas.wald_form(gap(bits), Mat.filled((df, df), entries, bits), Mat.solve)
+            return formulas.mean_square(form[0, 0], lift(df, bits))
+
+        def is_regular(bits: Precision) -> bool | None:
+            if bits is not None:
+                return lift(f(bits), bits).is_finite() or None  # type: ignore[union-attr]
+            if fit.sandwich and fit.sandwich.error:  # The bits that were kept cannot tell.
+                return False
+            return bool(fmpq_mat(fit.of(equations(None)[0], None)).det())
+
+        holds = not solution.settle(lambda bits: sign((gap(bits).T @ gap(bits))[0, 0]))
+        if fit.perfect:
+            return self._result(df, math.nan if holds else math.inf)
+        # The clusters' scores add up to zero, so their covariance has a rank of G − 1 at most.
+        too_many = fit.sandwich is not None and fit.sandwich.kind == "cluster" and df > fit.df
+        if too_many or not solution.settle(is_regular):
+            return self._result(df, math.nan)
+        return self._result(df, 0.0 if holds else f)
+
+    def _result(self, df: int, f: _Figure | float) -> FTest:
+        """A float for F is one that needs no rounding: 0, infinity or NaN."""
+        fit = self.covariance
+        if not (df and fit.df):
+            value = p_value = math.nan
+        elif callable(f):
+            student = Student(fit.df, self.shown.rounding)
+            value = self._rounded(f)
+            p_value = fit.solution.settle(lambda bits: student.p_value(f(bits), df))
+        else:
+            value, p_value = f, f if math.isnan(f) else float(f == 0)
+        return FTest(value, p_value, df, fit.df, fit.description, self.shown.digits)
+
+    def _rounded(self, figure: _Figure) -> float:
+        return self.covariance.solution.settle(lambda bits: self.shown.rounding(figure(bits)))
+
+    def _mean_square(self, squares: _Figure, df: int) -> float:
+        return self._rounded(lambda bits: formulas.mean_square(squares(bits), lift(df, bits)))
+
+
+def _matching(smaller: Covariance, larger: Covariance) -> list[int]:
+    """Where the smaller fit's columns stand in the larger. Sums tell, and then names."""
+
+    def sums(fit: Covariance, column: int) -> tuple[fmpq, ...]:
+        gram, target = fit.moments.gram, fit.moments.design.width - 1
+        found = gram.block([column], [0, column, target])[0]
+        return fmpq(fit.solution.n_rows), *(fmpq(x, gram.denominator) for x in found)
+
+    if len({sums(fit, fit.moments.design.width - 1) for fit in (smaller, larger)}) > 1:
+        raise InputError(
+            "the fits cannot be compared: they differ in their rows, target or weights"
+        )
+    free = defaultdict[tuple[fmpq, ...], dict[str, int]](dict)
+    for j, column in enumerate(larger.solution.columns):
+        free[sums(larger, column)][larger.moments.design.name(column)] = j
+    kept = []
+    for column in smaller.solution.columns:
+        name, alike = smaller.moments.design.name(column), free[sums(smaller, column)]
+        if not alike:
+            raise InputError(
+                f"the fits are not nested: this one lacks the other's term {name!r}; "
+                "write larger.test(smaller)"
+            )
+        kept.append(alike.pop(name if name in alike else next(iter(alike))))
+    return sorted(kept)
+
+
+def _rss(solution: Solution) -> float:
+    return solution.settle(lambda bits: to_float(solution.rss(bits)))
+
+
+def _equations(matrix: Data, values: Data, width: int) -> list[list[fmpq]]:
+    """The rows of [R q], exactly."""
+    if isinstance(matrix, Sequence | np.ndarray) and len(matrix) and np.ndim(matrix[0]) == 0:
+        matrix = [list(matrix)]
+    try:
+        table = as_table(matrix)
+    except InputError as error:
+        raise InputError(f"matrix: {error}") from None
+    if len(table.columns) != width or not table.n_rows:
+        raise InputError(
+            f"matrix must have rows of {width} numbers, one for each coefficient, with the "
+            f"intercept first if there is one, but has {len(table.columns)}"
+        )
+    if values is None or np.isscalar(values):
+        values = [values or 0] * table.n_rows
+    columns = []
+    for column in table.columns:
+        if isinstance(column, Levels):
+            raise InputError("matrix must hold numbers")
+        require_complete(column, "matrix")
+        columns.append(column.exact().rationals())
+    if isinstance(values, Sized) and len(values) != table.n_rows:
+        raise InputError(f"values must have one number for each row of matrix: {table.n_rows}")
+    require_complete(right := as_numbers(values, "values", table.n_rows), "values")
+    return [list(row) for row in zip(*columns, right.exact().rationals(), strict=True)]

@@ -1,0 +1,107 @@
+"""A fit's figures gathered into tables, and the remarks that go with them."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from flint import fmpq
+
+from reference.exact.integers import Mask
+from reference.exact.rational import rounded
+from reference.linear.covariance import Covariance
+from reference.linear.hypotheses import AnovaKind, Tests
+from reference.linear.inference import Inference
+from reference.linear.summary import Summary
+from reference.linear.tables import AnovaRow, AnovaTable, Shown
+
+_ITEMS_NAMED = 20
+"""A remark names so many terms or rows, and counts the rest."""
+
+
+def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) -> Summary:
+    """The table of a fit whose coefficients have these names."""
+    figures, solution, remarks = Inference(fit, shown.rounding), fit.solution, notes(fit, names)
+    if fit.sandwich and figures.tss:
+        test = Tests(fit, shown).of_regression()
+        f, f_p_value = test.f, test.p_value
+        if np.isnan(f) and test.df and fit.df:
+            remarks.append(
+                "F is undefined, since the robust covariance of the slopes is singular. That "
+                "happens with fewer clusters than terms, and with levels that have one row."
+            )
+    else:
+        f, f_p_value = figures.f_test()
+    return Summary(
+        rows=tuple(figures.term(j, name, level) for j, name in enumerate(names)),
+        level=rounded(level),
+        n_rows=solution.n_rows,
+        rank=solution.rank,
+        residual_sd=figures.residual_sd(),
+        r_squared=figures.r_squared(),
+        adjusted_r_squared=figures.adjusted_r_squared(),
+        f=f,
+        f_p_value=f_p_value,
+        anova=figures.anova(),
+        log_likelihood=figures.log_likelihood(),
+        aic=figures.aic(),
+        bic=figures.bic(),
+        condition=solution.condition,
+        errors=fit.description,
+        df=fit.df if figures.residual_df else 0,
+        ridge=rounded(solution.ridge),
+        notes=tuple(remarks),
+        digits=shown.digits,
+    )
+
+
+def anova(fit: Covariance, kind: AnovaKind, shown: Shown) -> AnovaTable:
+    """The analysis of variance by term."""
+    effects = fit.moments.design.effects(fit.solution.has_intercept)
+    figures = Inference(fit, shown.rounding)
+    residual = AnovaRow("Residual", fit.residual_df, figures.residual_ss(), figures.residual_ms())
+    return AnovaTable(kind, tuple(Tests(fit, shown).anova(effects, kind)), residual, shown.digits)
+
+
+def notes(fit: Covariance, names: Sequence[str]) -> list[str]:
+    """Remarks on whatever makes this fit a special case."""
+    figures, solution, remarks = Inference(fit), fit.solution, []
+    if solution.rounded_columns:
+        remarks.append(rounded_away(names[j] for j in solution.rounded_columns))
+    if figures.inestimable:
+        remarks.append(
+            f"{_listed(names[j] for j in sorted(figures.inestimable))}: not estimable, since the "
+            "columns are dependent. The slopes shown are those of least norm."
+        )
+    if solution.ridge:
+        remarks.append("Ridge shrinks the slopes on purpose, so there are no tests or intervals.")
+    elif not figures.residual_df:
+        remarks.append("No degrees of freedom are left to estimate the error.")
+    elif fit.perfect:
+        remarks.append("The fit is perfect: every residual is exactly zero.")
+    if not figures.tss:
+        remarks.append("The target does not vary, so R-squared and F are undefined.")
+    elif not solution.spans_constant:
+        remarks.append("With no intercept, R-squared and F measure variation about zero.")
+    return remarks
+
+
+def rounded_away(terms: Iterable[str]) -> str:
+    """The remark on terms that were replaced by their projections."""
+    return (
+        f"{_listed(terms)}: a combination of other columns but for the data's own rounding, and "
+        "fitted as that combination. The exact_rank option takes every digit as meant."
+    )
+
+
+def outside_span(rows: Mask) -> str:
+    """The warning for new rows that break a dependence among the fitted columns."""
+    return (
+        f"row {_listed(map(str, np.flatnonzero(rows)))}: the fitted columns are dependent, and the "
+        "row breaks that dependence. Equally good fits predict it differently, so the data cannot "
+        "tell its value; this is the prediction of the slopes of least norm."
+    )
+
+
+def _listed(items: Iterable[str]) -> str:
+    every = list(items)
+    rest = len(every) - _ITEMS_NAMED
+    return ", ".join(every[:_ITEMS_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,0 +1,210 @@
+"""Robust standard errors: how many bits the second pass over the rows takes, and when it is done.
+
+A small table is worked exactly. A large one is worked to about a hundred bits, with a bound on the
+error, and again to more bits if that leaves a variance or covariance open.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from flint import arb, fmpq
+
+from reference.errors import InputError
+from reference.exact.digits import BASE_BITS
+from reference.exact.matrices import Mat, Precision, Real, exactly, lift, to_float
+from reference.formulas.sandwich import cluster_factor, hc1_factor
+from reference.linear.covariance import Covariance, Errors, Sandwich
+from reference.linear.design import MAX_TERMS, Observations
+from reference.linear.engine.fixed_point import Fractions
+from reference.linear.engine.scores import (
+    NEED_LEVERAGE,
+    Scorer,
+    ScoreSums,
+    TooFewPlaces,
+    leverage_of_one,
+)
+from reference.linear.fit import LinearFit
+
+Pass: TypeAlias = Callable[[Scorer], ScoreSums]
+"""Runs a scorer over all the rows of a fit. It is usually called once, and may be called again."""
+
+SURE_BITS = 75
+"""Each variance is known to so many bits at least. A float takes 53, and the rest are for tests and
+intervals, which are worked out when the rows are gone."""
+
+_SPARE_BITS = 12
+"""About what the bounds on the scores' errors give away."""
+
+_UNDERFLOW_PLACES = 52
+"""With so many more places, a covariance that is exactly zero is seen to round to zero."""
+
+FEW_CELLS, _SHORT_BITS = 1024, 2**16
+"""With so few cells, and sums so short, exact arithmetic takes only milliseconds."""
+
+
+def with_sandwich(fit: LinearFit, kind: Errors, lags: int | None, run: Pass) -> LinearFit:
+    """The same fit, with the given kind of standard errors."""
+    if kind == "classical":
+        return fit
+    robust = _robust(fit._covariance, kind, int(lags or 0), run)
+    new = replace(fit, sandwich=robust.sandwich)
+    vars(new).update(_solution=robust.solution, _covariance=robust)  # lest they be found again
+    return new
+
+
+def _robust(classical: Covariance, kind: Errors, lags: int, run: Pass) -> Covariance:
+    moments, solution = classical.moments, classical.solution
+    if solution.rank > MAX_TERMS:
+        raise InputError(
+            f"robust errors are limited to {MAX_TERMS:,} terms, and the fit has {solution.rank:,}"
+        )
+    if lags >= solution.n_rows:
+        raise InputError(f"lags must be fewer than the {solution.n_rows:,} rows, but is {lags:,}")
+    for passes, places in enumerate(_places(classical, kind)):
+        matrix, radii = _row_map(classical, kind, places)
+        try:
+            sums = run(Scorer(kind, lags, classical.columns, places, matrix, radii))
+        except TooFewPlaces as doubt:
+            if _has_leverage_one(classical, doubt.args[0]):
+                raise leverage_of_one(kind) from None
+            continue
+        sandwich = _finished(classical, kind, lags, sums)
+        robust = Covariance(moments, solution, sandwich)
+        # A meat that is singular is never sharp in all directions, so that earns one more pass.
+        is_done = (
+            passes
+            or 0 < sandwich.n_clusters <= solution.rank
+            or _is_sharp_throughout(robust, sandwich)
+        )
+        if not sandwich.error or (is_done and _is_sharp(robust)):
+            return robust
+    raise AssertionError("the exact pass has no error")
+
+
+def _places(fit: Covariance, kind: Errors) -> Iterator[int | None]:
+    """The places to try in turn, and at last None, for exact arithmetic."""
+    solution, gram = fit.solution, fit.moments.gram
+    length = sum(int(gram.block([j], [j])[0, 0]).bit_length() for j in fit.columns)
+    length *= solution.n_rows if kind in NEED_LEVERAGE else 1  # Each row has its own 1 − h.
+    is_small = solution.n_rows * solution.rank <= FEW_CELLS and length <= _SHORT_BITS
+    if solution.rank and not (is_small or fit.perfect):
+        lost = solution.settle(partial(_lost_bits, fit, kind))
+        first = math.ceil((SURE_BITS + _SPARE_BITS + lost) / BASE_BITS)
+        yield from (first, 2 * first)
+        if kind in NEED_LEVERAGE:
+            yield 2 * first + _UNDERFLOW_PLACES
+    yield None
+
+
+def _lost_bits(fit: Covariance, kind: Errors, bits: Precision) -> float | None:
+    """About how many bits cancel in the residuals, and in the product with (XᵀWX)⁻¹.
+
+    This is a guess that bears on speed alone.
+    """
+    target, inverse = fit.moments.design.width - 1, fit.solution.inverse(bits)
+    *squares, total = (fit.sums([j], [j], bits)[0, 0] for j in [*fit.columns, target])
+    sizes = (b * b * s for b, s in zip(fit.coef(bits).entries(), squares, strict=True))
+    inflation = sum((inverse[j, j] * s for j, s in enumerate(squares)), lift(0, bits))
+    ratio = sum(sizes, total) / fit.rss(bits) * inflation ** (3 if kind in NEED_LEVERAGE else 1)
+    lost = float(arb(ratio * fit.solution.n_rows).log_base(4).upper())
+    return lost if math.isfinite(lost) else None
+
+
+def _row_map(fit: Covariance, kind: Errors, places: int | None) -> tuple[Fractions, Fractions]:
+    """A scorer's `matrix` and `radii`."""
+    solution = fit.solution
+
+    def attempt(bits: Precision) -> list[list[Real]] | None:
+        if bits is not None and (places is None or bits < BASE_BITS * places):
+            return None
+        rows = [[*(-b for b in fit.coef(bits).entries()), lift(1, bits)]]
+        if kind in NEED_LEVERAGE:
+            inverse = solution.solve(Mat.of(np.eye(solution.rank, dtype=np.int64), bits), bits)
+            rows += [[*row, lift(0, bits)] for row in inverse.flint.tolist()]
+        return rows if all(_is_tight(row, places or 0) for row in rows) else None
+
+    entries = np.array(solution.settle(attempt), dtype=object)
+    middles, radii = np.frompyfunc(_middle_and_radius, 1, 2)(entries)
+    return middles, radii
+
+
+def _is_tight(row: list[Real], places: int) -> bool:
+    """Whether the balls' radii lie past the last place of the largest."""
+    if not (balls := [entry for entry in row if isinstance(entry, arb)]):
+        return True
+    limit = max(ball.abs_lower() for ball in balls) * arb(2) ** -(BASE_BITS * places)
+    return all(ball.is_finite() and ball.rad() <= limit for ball in balls)
+
+
+def _middle_and_radius(value: Real) -> tuple[fmpq, fmpq]:
+    if isinstance(value, fmpq):
+        return value, fmpq(0)
+    (a, b), (c, d) = value.mid().man_exp(), value.rad().man_exp()
+    return a * fmpq(2) ** int(b), c * fmpq(2) ** int(d)
+
+
+def _has_leverage_one(fit: Covariance, row: Observations) -> bool:
+    weight = 1 if row.weights is None else row.weights.exact().rationals()[0]
+    return weight * exactly(fit.unscaled(fit.rows(row, None), None)[0]) == 1
+
+
+def _finished(fit: Covariance, kind: Errors, lags: int, sums: ScoreSums) -> Sandwich:
+    """The meat with its small-sample factor, and one bound for the errors of its columns.
+
+    If column j of S is off by rⱼ, then Sa is off by Σ|aⱼ|rⱼ. For a = A⁻¹c, Cauchy and Schwarz
+    give |aⱼ|² ≤ A⁻¹ⱼⱼ·cᵀA⁻¹c. The factor is at least 1, and so no less than its root.
+    """
+    solution, n_clusters = fit.solution, sums.n_closed + len(sums.clusters)
+    if sums.n_rows != solution.n_rows:
+        raise InputError("the rows changed between the fit and the pass for its robust errors")
+    if n_clusters == 1:
+        raise InputError("clustered errors need two clusters or more, but all rows are in one")
+    count, rank, factor = fmpq(solution.n_rows), fmpq(solution.rank), fmpq(1)
+    if fit.residual_df and kind == "HC1":
+        factor = hc1_factor(count, rank)
+    elif fit.residual_df and kind == "cluster":
+        factor = cluster_factor(fmpq(n_clusters), count, rank)
+
+    def bound(bits: Precision) -> fmpq | None:
+        inverse = solution.inverse(bits)
+        error = sum((r * arb(inverse[j, j]).sqrt() for j, r in enumerate(sums.errors)), arb(0))
+        return _middle_and_radius(error.upper())[0] if error.is_finite() else None
+
+    error = factor * solution.settle(bound) if any(sums.errors) else fmpq(0)
+    return Sandwich(kind, lags, n_clusters, tuple(map(tuple, sums.whole_meat() * factor)), error)
+
+
+def _is_sharp_throughout(robust: Covariance, sandwich: Sandwich) -> bool:
+    """Whether the standard error of every combination is known to `SURE_BITS`.
+
+    Its relative error is at most `error` times the root of cᵀA⁻¹c/cᵀVc, which tr(M⁻¹A) bounds.
+    """
+
+    def attempt(bits: Precision) -> bool | None:
+        if bits is None:
+            return False
+        gram = robust.sums(robust.columns, robust.columns, bits)
+        trace = robust.meat(bits).solve(gram).flint.trace()
+        return bool(trace * (sandwich.error * 2**SURE_BITS) ** 2 < 1) or None
+
+    return robust.solution.settle(attempt)
+
+
+def _is_sharp(robust: Covariance) -> bool:
+    """Whether the balls decide the whole covariance and its roots, with bits to spare."""
+    size = robust.solution.rank
+
+    def attempt(bits: Precision) -> bool | None:
+        if bits is None:
+            return False
+        variances = [arb(robust.entry(j, j, bits)) for j in range(size)]
+        if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances):
+            return None
+        others = (robust.entry(i, j, bits) for i in range(size) for j in range(i + 1))
+        return None not in map(to_float, [*others, *map(arb.sqrt, variances)]) or None
+
+    return robust.solution.settle(attempt)

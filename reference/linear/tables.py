@@ -1,0 +1,103 @@
+"""The results of tests: their figures as data, and their rendering as text."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from reference.data.options import whole
+from reference.display import html
+from reference.display.text import aligned, visible
+from reference.exact.rounding import TO_FLOAT, Rounding, to_digits
+
+SHOWN_DIGITS = 6
+MAX_SHOWN_DIGITS = 17
+"""These tell any two floats apart."""
+
+ANOVA_HEADINGS = ["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """How figures are rounded, and how many significant digits their text shows."""
+
+    rounding: Rounding
+    digits: int
+
+    @staticmethod
+    def of(digits: int | None) -> "Shown":
+        """Straight to the digits that the user asked for, or else to the nearest float."""
+        if digits is None:
+            return Shown(TO_FLOAT, SHOWN_DIGITS)
+        return Shown(to_digits(count := whole("digits", digits, 1, MAX_SHOWN_DIGITS)), count)
+
+
+def written(digits: int, *figures: float) -> list[str]:
+    """Figures as text, to so many significant digits."""
+    return ["NaN" if math.isnan(x) else f"{x:.{digits}g}" for x in figures]
+
+
+@dataclass(frozen=True, repr=False)
+class FTest:
+    """F on `df` and `residual_df` degrees of freedom, and the chance of a larger one."""
+
+    f: float
+    p_value: float
+    df: int
+    residual_df: int
+    errors: str
+    """The kind of standard errors behind the test, in words."""
+    digits: int = field(default=SHOWN_DIGITS, compare=False)
+    """How many significant digits the text shows."""
+
+    def __repr__(self) -> str:
+        f, p_value = written(self.digits, self.f, self.p_value)
+        dfs = f"{self.df} and {self.residual_df} degrees of freedom"
+        line = f"F: {f} on {dfs}, p-value: {p_value}"
+        return line if self.errors == "classical" else f"{line}; errors: {self.errors}"
+
+
+@dataclass(frozen=True)
+class AnovaRow:
+    """What one term explains. The last row of a table is the residual, and has no test."""
+
+    term: str
+    df: int
+    sum_of_squares: float
+    mean_square: float
+    f: float = math.nan
+    p_value: float = math.nan
+
+
+@dataclass(frozen=True, repr=False)
+class AnovaTable:
+    """An analysis of variance by term. `table["x"]` is the row of the term x."""
+
+    kind: str
+    rows: tuple[AnovaRow, ...]
+    residual: AnovaRow
+    digits: int = field(default=SHOWN_DIGITS, compare=False)
+    """How many significant digits the text shows."""
+
+    def __iter__(self) -> Iterator[AnovaRow]:
+        return iter(self.rows)
+
+    def __getitem__(self, term: str) -> AnovaRow:
+        return {row.term: row for row in self.rows}[term]
+
+    def cells(self) -> list[list[str]]:
+        """The table as text cells, under a row of headings."""
+        cells = [ANOVA_HEADINGS]
+        for row in (*self.rows, self.residual):
+            test = ["", ""] if row is self.residual else written(self.digits, row.f, row.p_value)
+            squares = written(self.digits, row.sum_of_squares, row.mean_square)
+            cells.append([visible(row.term), str(row.df), *squares, *test])
+        return cells
+
+    def _title(self) -> str:
+        return f"Analysis of variance ({'type II' if self.kind == 'II' else self.kind})"
+
+    def _repr_html_(self) -> str:
+        return html.page(html.paragraph(self._title()), html.table(self.cells()))
+
+    def __repr__(self) -> str:
+        return "\n".join([self._title(), *aligned(self.cells(), left=1)])

@@ -1,0 +1,48 @@
+"""Robust standard errors in a model file: the meat of the sandwich, and a bound on its error."""
+
+from dataclasses import replace
+from typing import Literal
+
+from reference.linear import LinearFit, Sandwich
+from reference.models.values import MAX_NUMBER, Count, Ratio, Record, ratio, require
+
+
+class StoredSandwich(Record):
+    kind: Literal["HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
+    meat: list[list[Ratio]]
+    """Its lower triangle, over the independent columns."""
+    error: Ratio
+    lags: Count = 0
+    clusters: Count = 0
+
+
+def store_sandwich(sandwich: Sandwich | None) -> StoredSandwich | None:
+    if sandwich is None or sandwich.kind == "classical":
+        return None
+    meat = [[str(entry) for entry in row[: i + 1]] for i, row in enumerate(sandwich.meat)]
+    require(
+        all(len(entry) <= MAX_NUMBER for row in meat for entry in row),
+        f"the exact robust covariance is past the limit of {MAX_NUMBER:,} digits for a number",
+    )
+    error = str(sandwich.error)
+    return StoredSandwich(sandwich.kind, meat, error, sandwich.lags, sandwich.n_clusters)
+
+
+def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit:
+    """The fit, with the robust errors that were stored beside it, if any."""
+    if stored is None:
+        return fit
+    size, error = fit.rank, ratio(stored.error)
+    require([*map(len, stored.meat)] == [*range(1, size + 1)], "the meat does not go with the rank")
+    lower = [[*map(ratio, row)] for row in stored.meat]
+    meat = tuple(tuple(lower[max(i, j)][min(i, j)] for j in range(size)) for i in range(size))
+    clusters = range(2, fit.n_rows + 1) if stored.kind == "cluster" else [0]
+    require(
+        stored.clusters in clusters
+        and error >= 0
+        and not fit.ridge
+        and all(meat[i][i] >= 0 for i in range(size))
+        and all(meat[i][j] ** 2 <= meat[i][i] * meat[j][j] for i in range(size) for j in range(i)),
+        "no rows could have these robust errors",
+    )
+    return replace(fit, sandwich=Sandwich(stored.kind, stored.lags, stored.clusters, meat, error))
