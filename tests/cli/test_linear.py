@@ -96,7 +96,8 @@ def test_weights_columns_and_missing_rows(exactfit):
     text = "x,y,w,note\n1,1,1,a\n2,2,1,b\n4,3,2,c\n9,9,0,d\n,5,1,e\n"
     line = "linear a.csv --target y --weights w --columns x --json"
     assert (
-        "line 6, column 'x': the value is missing; --drop-missing" in exactfit(line, a=text).refusal
+        "line 6, column 'x': the value is missing\n    --drop-missing"
+        in exactfit(line, a=text).refusal
     )
     ran = exactfit(f"{line} --drop-missing")
     assert ran.json["coefficients"] == [14 / 27, 17 / 27]  # Σw = 4, Σx = 11, Σx² = 37, Σxy = 29
