@@ -18,6 +18,7 @@ from derivations.checks.trees import fit, small
 from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, approximated, nearest_float
 from reference.data.columns import Levels
+from reference.exact.integers import IndexArray, Mask
 from reference.tree import Tree, cross_validate
 
 _DEPTH = 4
@@ -118,7 +119,7 @@ def weakest_links_suffice(critical: Formula, most_leaves: int, savings: Sequence
 def path_is_optimal(derived: Derived, whole: Dataset) -> str:
     data = small(whole, _ROWS)
     tree = _shallow_tree(data)
-    root = _as_branch(derived, tree, data)
+    root = as_branch(derived, tree, data)
     require_equal("the error", tree.error(), nearest_float(root.risk))
     require_equal("the error on its rows", tree.error(data.X, data.y), nearest_float(root.risk))
     path = weakest_links(root, derived.critical_alpha)
@@ -127,13 +128,68 @@ def path_is_optimal(derived: Derived, whole: Dataset) -> str:
     require_equal("the path", steps, [(alpha, left.n_leaves, left.risk) for alpha, left in path])
     midway = [((low + high) / 2, left) for (low, left), (high, _) in pairwise(path)]
     for alpha, left in path + midway:
-        pruned = _as_branch(derived, tree.prune(alpha=alpha), data)
+        pruned = as_branch(derived, tree.prune(alpha=alpha), data)
         require(pruned == left, f"pruning at α = {alpha} misses the smallest optimal subtree")
     return f"{data.extent(whole)}; {len(path)} steps against {len([*root.subtrees()])} subtrees"
 
 
+def each_way_selects_its_step(derived: Derived, whole: Dataset) -> str:
+    """The tree is grown on two thirds of the rows, and the others are the validation rows."""
+    data = small(whole)
+    if len(data) < _FOLDS:
+        raise Inapplicable("there are too few rows to hold some out")
+    training, held = (_part(data, (np.arange(len(data)) % _FOLDS > 0) == is_) for is_ in (1, 0))
+    tree = _shallow_tree(training)
+    path = weakest_links(as_branch(derived, tree, training), derived.critical_alpha)
+    steps = [step for _, step in path]
+    for most in range(1, tree.n_leaves + 2):
+        largest = max(step.n_leaves for step in steps if step.n_leaves <= most)
+        require_equal(f"the size for {most} leaves", tree.prune(n_leaves=most).n_leaves, largest)
+    for most_risk in {(a.risk + b.risk) / 2 for a in steps for b in steps}:
+        smallest = min(step.n_leaves for step in steps if step.risk <= most_risk)
+        found = tree.prune(max_risk=most_risk).n_leaves
+        require_equal(f"the size within the risk {most_risk}", found, smallest)
+    if tree.classes and not {*fractions(held.y)} & {*fractions(training.y)}:
+        raise Inapplicable("the rows that are held out have none of the tree's classes")
+    losses = [sum(_held_out_losses(derived, tree.prune(alpha), held)) for alpha, _ in path]
+    best = min(zip(losses, (step.n_leaves for step in steps), strict=True))[1]
+    found = tree.prune(validation=(held.X, held.y)).n_leaves
+    require_equal("the size for the validation rows", found, best)
+    return f"{data.extent(whole)}; {len(path)} steps"
+
+
 def cross_validation_is_derived(derived: Derived, whole: Dataset) -> str:
-    """Each fold's tree is pruned at the geometric mean of a step's α and the next."""
+    data, tree, folds, figures = _validated(derived, whole)
+    table = cross_validate(tree, data.X, data.y, folds=folds).table
+    for step, (risk, variance) in zip(table, figures, strict=True):
+        require_equal("the held-out risk", step.cv_risk, nearest_float(risk))
+        error = approximated(arb.sqrt, variance)
+        require_equal("its standard error", step.cv_se, nearest_float(error))
+    return f"{data.extent(whole)}; {len(table)} steps, {_FOLDS} folds"
+
+
+def each_rule_chooses_its_step(derived: Derived, whole: Dataset) -> str:
+    data, tree, folds, figures = _validated(derived, whole)
+    risks = [risk for risk, _ in figures]
+    least = max(step for step, risk in enumerate(risks) if risk == min(risks))
+    near = max(s for s, risk in enumerate(risks) if (risk - risks[least]) ** 2 <= figures[least][1])
+    by_least = cross_validate(tree, data.X, data.y, folds=folds, rule="min")
+    for found, step in (
+        (by_least, least),
+        (cross_validate(tree, data.X, data.y, folds=folds), near),
+    ):
+        require_equal("the chosen step", found.chosen, step)
+        require(found.tree == tree.prune(_alphas(tree)[step]), "its tree is another step's")
+    return f"{data.extent(whole)}; steps {least} and {near} of {len(risks)}"
+
+
+def _validated(
+    derived: Derived, whole: Dataset
+) -> tuple[Dataset, Tree, IndexArray, list[tuple[Fraction, Fraction]]]:
+    """A table, its tree and folds, and each step's held-out risk with its squared standard error.
+
+    Each fold's tree is pruned at the geometric mean of a step's α and the next.
+    """
     data = small(whole)
     if (n := len(data)) == 1:
         raise Inapplicable("one row makes no folds")
@@ -141,18 +197,22 @@ def cross_validation_is_derived(derived: Derived, whole: Dataset) -> str:
     squares = [low * high for low, high in pairwise(_alphas(tree))] + [math.inf]
     losses: list[list[Fraction]] = [[] for _ in squares]
     for fold in range(min(n, _FOLDS)):
-        held = replace(data, X=data.X.take(folds == fold), y=data.y.take(folds == fold))
+        held = _part(data, folds == fold)
         fold_tree = _shallow_tree(data, [Fraction(int(other != fold)) for other in folds])
         own = _alphas(fold_tree)
         for of_step, square in zip(losses, squares, strict=True):
             pruned = fold_tree.prune(alpha=max(alpha for alpha in own if alpha**2 <= square))
             of_step += _held_out_losses(derived, pruned, held)
-    table = cross_validate(tree, data.X, data.y, folds=folds).table
-    for step, each in zip(table, losses, strict=True):
-        require_equal("the held-out risk", step.cv_risk, nearest_float(derived.risk(n, each, n)))
-        error = approximated(arb.sqrt, derived.variance_of_mean(*value_sums(each), n))
-        require_equal("its standard error", step.cv_se, nearest_float(error))
-    return f"{data.extent(whole)}; {len(table)} steps, {_FOLDS} folds"
+    figures = [
+        (derived.risk(n, each, n), derived.variance_of_mean(*value_sums(each), n))
+        for each in losses
+    ]
+    return data, tree, folds, figures
+
+
+def _part(data: Dataset, rows: Mask) -> Dataset:
+    """Some of the rows, which keep the whole table's levels and classes."""
+    return replace(data, X=data.X.take(rows), y=data.y.take(rows))
 
 
 def _shallow_tree(data: Dataset, weights: Sequence[Fraction] | None = None) -> Tree:
@@ -174,7 +234,8 @@ def _held_out_losses(derived: Derived, tree: Tree, held: Dataset) -> list[Fracti
     return [_loss(derived, held, [y], value) for y, value in pairs]
 
 
-def _as_branch(derived: Derived, tree: Tree, data: Dataset) -> Branch:
+def as_branch(derived: Derived, tree: Tree, data: Dataset) -> Branch:
+    """A fitted tree with each node's risk worked out from its rows."""
     members = Membership(tree, data)
 
     def branch(index: int) -> Branch:
@@ -183,6 +244,9 @@ def _as_branch(derived: Derived, tree: Tree, data: Dataset) -> Branch:
         return Branch(risk, tuple(map(branch, members.children[index])))
 
     return branch(0)
+
+
+_as_branch = as_branch
 
 
 def _best_value(data: Dataset, y: list[Fraction]) -> Fraction:

@@ -3,23 +3,27 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
+import numpy as np
 import typer
 
 from reference import models
 from reference import plot as pictures
 from reference.cli import console
 from reference.cli.needs import needed, widened
-from reference.cli.options import File, Json, Save, Target, Weights, check_outputs, complete
+from reference.cli.options import File, Json, Save, Target, Weights, check_outputs
 from reference.cli.reading import described, gathering, reads_table
 from reference.cli.tree_growing import Growing
 from reference.cli.tree_pruning import Pruning
 from reference.cli.tree_report import TreeReport
-from reference.data.columns import Column, Feature, Table
+from reference.data.columns import Column, Feature, Levels
 from reference.data.files import Dataset, Reading, open_table
+from reference.data.files.doubts import FileError
+from reference.data.files.selection import Request
 from reference.data.files.writing import write_atomically
 from reference.data.options import choice
+from reference.display.text import shown
 from reference.errors import InputError
 from reference.tree import Tree
 
@@ -33,18 +37,27 @@ def tree(
     weights: Weights = None,
     task: Annotated[
         str | None,
-        described("classification|regression", "By default, classes if the target is text."),
+        described(
+            "classification|regression",
+            "The kind of tree. By default, classification if the target is text.",
+        ),
     ] = None,
     drop_missing: Annotated[
         bool, typer.Option("--drop-missing", help="Leave out the rows with no target or weight.")
     ] = False,
-    rules: Annotated[bool, typer.Option("--rules", help="Print the tree as rules.")] = False,
+    rules: Annotated[
+        bool, typer.Option("--rules", help="Print the tree as if-then rules.")
+    ] = False,
     path: Annotated[bool, typer.Option("--path", help="Print the pruning path too.")] = False,
     json: Json = False,
     save: Save = None,
-    plot: Annotated[Path | None, described("FILE", "Draw the tree.")] = None,
-    plot_pruning: Annotated[Path | None, described("FILE", "Draw error against size.")] = None,
-    dot: Annotated[Path | None, described("FILE", "Write the tree for Graphviz.")] = None,
+    plot: Annotated[Path | None, described("FILE", "Draw the tree, as .png, .svg or .pdf.")] = None,
+    plot_pruning: Annotated[
+        Path | None, described("FILE", "Draw the error against the number of leaves.")
+    ] = None,
+    dot: Annotated[
+        Path | None, described("FILE", "Write the tree in Graphviz's DOT language.")
+    ] = None,
     *,
     growing: Growing,
     pruning: Pruning,
@@ -59,12 +72,15 @@ def tree(
     outputs = {"--save": save, "--plot": plot, "--plot-pruning": plot_pruning, "--dot": dot}
     check_outputs(outputs, [file, pruning.validation], pictures=[plot, plot_pruning])
 
-    data, fold_of = _training_rows(
-        file, reading, target, weights, task, pruning.fold_column, drop_missing
-    )
-    whole = growing.grow(data)
+    data = _training_rows(file, reading, target, weights, task, pruning.fold_column, drop_missing)
+    if task is None and growing.criterion is None and _has_two_values(data.y):
+        console.remark(
+            f"The target {shown(data.target)} has only two values, and is taken as a number. "
+            "If they are classes, pass --task classification."
+        )
+    whole = growing.grow(data, pruning.seed)
     read = partial(_validation_rows, reading, data, whole, drop_missing)
-    chosen = pruning.choose(whole, data, fold_of, read)
+    chosen = pruning.choose(whole, data, read)
 
     if save:
         models.save(chosen.tree, save, missing=reading.missing, units=data.units)
@@ -83,6 +99,12 @@ def tree(
         console.show(report.text(rules=rules, path=path))
 
 
+def _has_two_values(target: Column | None) -> bool:
+    if target is None or isinstance(target, Levels):
+        return False
+    return len(np.unique(target.exact().numerators)) == 2
+
+
 def _training_rows(
     file: Path,
     reading: Reading,
@@ -91,36 +113,23 @@ def _training_rows(
     task: str | None,
     fold_column: str | None,
     drop_missing: bool,
-) -> tuple[Dataset, Column | None]:
-    """The rows to fit, and their folds if a column gives them."""
+) -> Dataset:
+    """The rows to fit. Their `groups` are their folds, if a column gives them."""
     if task is not None:
         choice("--task", task, ("classification", "regression"))
-    extra = [] if fold_column is None else [fold_column]
-    classes = [target] if task == "classification" else []
-    columns = [*reading.columns, *extra] if reading.columns else []
-    reading = replace(reading, nominal=[*reading.nominal, *classes, *extra], columns=columns)
-    numeric = [target] if task == "regression" else []
-    with (
-        console.progress("Reading") as report,
-        open_table(
-            file,
-            reading,
-            target=target,
-            weights=weights,
-            numeric=numeric,
-            progress=report,
-            whole=True,
-        ) as table,
-    ):
-        data = table.read()
-        table.refuse_empty(features=False)
-    data = _complete(data, drop_missing)
-    if fold_column is None:
-        return data, None
-    features = dict(zip(data.X.names, data.X.columns, strict=True))
-    if (fold_of := features.pop(table.layout.names[table.layout.find(fold_column)], None)) is None:
-        raise InputError("--fold-column must not be the target, the weights or an excluded column")
-    return replace(data, X=Table((*features.values(),), (*features,), data.X.n_rows)), fold_of
+    if fold_column is not None and fold_column in (target, weights):
+        raise InputError("--fold-column must not be the target or the weights")
+    if task == "classification":
+        reading = replace(reading, nominal=[*reading.nominal, target])
+    return _read(
+        file,
+        reading,
+        target=target,
+        weights=weights,
+        groups=fold_column,
+        numeric=[target] if task == "regression" else [],
+        drop_missing=drop_missing,
+    )
 
 
 def _validation_rows(
@@ -128,29 +137,37 @@ def _validation_rows(
 ) -> Dataset:
     """Read as the training file was, except that its lines and sheets are its own."""
     skip = [item for item in reading.skip if item.isalpha()]
-    reading = replace(reading, skip=skip, sheet=None, exclude=(), nominal=(), ordinal={})
+    reading = replace(
+        reading, skip=skip, sheet=None, exclude=(), nominal=(), ordinal={}, numeric=()
+    )
     target = Feature(
         str(training.target), "nominal" if tree.classes else "quantitative", tree.classes
     )
     schema = replace(tree.schema, features=(*needed(tree).features, target))
-    weights = training.weights_name
-    with open_table(
-        file,
-        reading,
-        target=target.name,
-        weights=weights,
-        schema=schema,
-        units=training.units,
-        whole=True,
-    ) as table:
-        data = table.read()
-        table.refuse_empty(features=False)
-    return _complete(replace(data, X=widened(data.X, tree.schema)), drop_missing)
+    try:
+        data = _read(
+            file,
+            reading,
+            target=target.name,
+            weights=training.weights_name,
+            schema=schema,
+            units=training.units,
+            drop_missing=drop_missing,
+        )
+    except FileError as error:  # options on its lines or names would apply to the training file
+        if {"skip", "names", "no_header"} & {*(error.settling or ())}:
+            error.settling = None
+        raise
+    return replace(data, X=widened(data.X, tree.schema))
 
 
-def _complete(data: Dataset, drop_missing: bool) -> Dataset:
+def _read(file: Path, reading: Reading, **request: Unpack[Request]) -> Dataset:
+    """A file's rows for a tree, with what was read and left out told to the user."""
+    with console.progress("Reading") as report:
+        request["fitting"], request["progress"] = "tree", report
+        with open_table(file, reading, whole=True, **request) as table:
+            data = table.read()
     console.remark("\n".join(data.remarks))
-    kept = complete(data, drop_missing, features=False)
-    if left_out := data.X.n_rows - kept.X.n_rows:
+    if left_out := table.n_rows - data.X.n_rows:
         console.remark(f"Rows left out for a missing target or weight: {left_out:,}.")
-    return kept
+    return data

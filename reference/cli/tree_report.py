@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reference.display.text import aligned
+from reference.display.text import aligned, shown
 from reference.exact.rational import nearest
 from reference.tree import CrossValidation, Node, Tree, ValidatedStep
-from reference.tree.conditions import shown
 
 
 @dataclass(frozen=True)
@@ -15,6 +14,8 @@ class Choice:
 
     tree: Tree
     how: str
+    why_root: str = ""
+    """What to tell the user if only the root is left."""
     validated: CrossValidation[Tree] | None = None
     held_out: float | None = None
     """The risk on the rows of --validation."""
@@ -38,12 +39,15 @@ class TreeReport:
 
     def text(self, *, rules: bool, path: bool) -> str:
         tree = self.tree
-        criterion = tree.settings.criterion
+        criterion = tree.settings.criterion.replace("_", " ").replace("poisson", "Poisson deviance")
         size = f"{tree.n_leaves:,} of {self.whole.n_leaves:,} leaves"
         heading = [
             f"A {self.task} tree for {shown(self.target)}, split by {criterion}.",
             f"{self.chosen.how}: {size}, depth {tree.depth}.",
         ]
+        if tree.n_leaves == 1 < self.whole.n_leaves:
+            heading.append(f"Only the root is left, because {self.chosen.why_root}.")
+            heading.append("To see the whole tree, pass --prune none.")
         sections = [
             heading,
             [*map(str, tree.rules())] if rules else [str(tree)],
@@ -85,20 +89,18 @@ class TreeReport:
             "n_rows": node.n_rows,
             "value": node.value,
             "probabilities": node.probabilities,
-            "error": nearest(*node.error.as_integer_ratio()),
+            "counts": [nearest(*count.as_integer_ratio()) for count in node.counts],
+            "error": self.tree.arrays.error[node.index].item(),
             "feature": feature,
             "thresholds": node.thresholds,
             "levels": node.levels,
+            "missing_branch": node.missing_branch,
             "children": node.children,
             "reason": node.reason,
         }
 
     def _errors(self) -> Iterator[str]:
-        classes = self.tree.grown.tallies.classes
-        measure = "mean squared error" if classes is None else "share misclassified"
-        if classes and (classes.costs or any(factor != 1 for factor in classes.factors)):
-            measure = "mean cost under the priors and costs"
-        yield f"Training error: {self.tree.risk():.6g} ({measure})"
+        yield f"Training error: {self.tree.risk():.6g} ({self.tree.risk_name})"
         if step := self._validated_step():
             yield f"Cross-validated error: {step.cv_risk:.6g} (standard error {step.cv_se:.3g})"
         if self.chosen.held_out is not None:

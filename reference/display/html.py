@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from reference.display.outline import Node, left_out, outline
-from reference.display.text import clipped, counted, visible
+from reference.display.text import abridged, clipped, visible
 
 MAX_ROWS = 64
 """Of a table: about two screens."""
@@ -34,17 +34,12 @@ def table(cells: Sequence[Sequence[str]], marked: int | None = None) -> str:
     The marked row, counted from 0 below the headings, is bold.
     """
     headings, *rows = cells
-    centres, kept = [0, len(rows)] + ([] if marked is None else [marked]), range(len(rows))
-    reach = len(rows) if len(rows) <= MAX_ROWS else MAX_ROWS // (2 * len(centres) - 2)
-    shown = sorted({row for at in centres for row in kept[max(at - reach, 0) : at + reach]})
-    lines = []
-    for last, row in zip([-1, *shown], shown, strict=False):
-        if row > last + 1:
-            gap = f"⋯ {counted(row - last - 1, 'row')} left out ⋯"
-            lines.append(
-                f'<tr><td colspan="{len(headings)}" style="text-align:center">{gap}</td></tr>'
-            )
-        lines.append(_row(rows[row], bold=row == marked))
+    lines = [
+        f'<tr><td colspan="{len(headings)}" style="text-align:center">{row}</td></tr>'
+        if isinstance(row, str)
+        else _row(rows[row], bold=row == marked)
+        for row in abridged(len(rows), marked, MAX_ROWS)
+    ]
     return _table(headings, lines)
 
 

@@ -6,23 +6,13 @@ from fractions import Fraction
 from heapq import heappop, heappush
 from typing import Any, Protocol
 
-from reference.display.text import counted, mean, name, threshold
-
-_LONGEST_LIST = 100
-"""In characters. A rule counts the levels that come after so many."""
+from reference.display.text import counted, mean, name
 
 
 class Condition(Protocol):
     """What is read of a `reference.tree.Condition`."""
 
-    @property
-    def name(self) -> str: ...
-    @property
-    def above(self) -> float | None: ...
-    @property
-    def at_most(self) -> float | None: ...
-    @property
-    def levels(self) -> Sequence[object] | None: ...
+    def text(self, brief: bool = False) -> str: ...
 
 
 class Node(Protocol):
@@ -39,7 +29,7 @@ class Node(Protocol):
     @property
     def weight(self) -> Fraction: ...
     @property
-    def error(self) -> Fraction: ...
+    def error(self) -> Any: ...
     @property
     def value(self) -> Any: ...
     @property
@@ -78,7 +68,8 @@ def outline(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> list[Entr
         value = name(node.value) if node.probabilities else mean(node.value)
         entries.append(Entry(index, node.depth, children, asked, value, node.n_rows, hidden))
         if children:
-            stack += reversed([*zip(children, map(rule, node.conditions), strict=True)])
+            rules = [condition.text(brief=True) for condition in node.conditions]
+            stack += reversed([*zip(children, rules, strict=True)])
     return entries
 
 
@@ -92,26 +83,6 @@ def left_out(entries: Sequence[Entry]) -> str:
         f"Only the top of the tree is shown: {sum(cuts):,} of its {whole:,} leaves are folded "
         f"into {counted(len(cuts), 'node')}."
     )
-
-
-def rule(condition: Condition) -> str:
-    """A condition in few words."""
-    feature, above, at_most = name(condition.name), condition.above, condition.at_most
-    if (levels := condition.levels) is not None:
-        listed: list[str] = []
-        for level in levels:
-            if sum(map(len, listed)) + 2 * len(listed) > _LONGEST_LIST:
-                break
-            listed.append(name(level))
-        rest = f" and {len(levels) - len(listed):,} more" * (len(listed) < len(levels))
-        if len(levels) == 1:
-            return f"{feature} = {listed[0]}"
-        return f"{feature} in {{{', '.join(listed)}{rest}}}"
-    # Spaces that do not break keep each sign by its number.
-    if above is not None and at_most is None:
-        return f"{feature} >\xa0{threshold(above)}"
-    start = "" if above is None else f"{threshold(above)}\xa0< "
-    return start + feature + ("" if at_most is None else f" ≤\xa0{threshold(at_most)}")
 
 
 def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:

@@ -21,6 +21,8 @@ def visible(text: str) -> str:
     >>> print(visible("größe\n\x00"))
     größe\n\x00
     """
+    if text.isascii() and text.isprintable():
+        return text
     return "".join(
         ascii(char)[1:-1]
         if unicodedata.category(char) in _UNSEEN or unicodedata.bidirectional(char) in _REORDERING
@@ -35,25 +37,37 @@ def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:kept]}…{text[-kept:]}"
 
 
+def shown(value: object) -> str:
+    r"""A user's name, label or number in full, to stand among words and signs of ours.
+
+    Text is quoted where it could be mistaken for those, or has an escape in it.
+
+    >>> print(shown("red"), shown("red, dark"), shown("a\nb"), shown(2.0))
+    red 'red, dark' 'a\nb' 2
+    """
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    text = str(value)
+    if text and text == text.strip() and visible(text) == text and not set(text) & set(",{}"):
+        return text
+    return "'" + visible(text.replace("\\", "\\\\").replace("'", "\\'")) + "'"
+
+
 def name(value: object) -> str:
-    """A user's name or label, to stand among words and signs of ours."""
-    text = visible(clipped(str(value), LONGEST_NAME))
-    if not text or text != text.strip() or ", " in text:
-        text = f"“{text}”"
+    """The same for a picture, where a very long name loses its middle."""
+    text = shown(value if isinstance(value, float) else clipped(str(value), LONGEST_NAME))
     # Without this mark, a name in Hebrew or Arabic would draw the next sign and number into itself.
     from_the_right = any(unicodedata.bidirectional(char) in ("R", "AL") for char in text)
     return text + "\N{LEFT-TO-RIGHT MARK}" * from_the_right
 
 
-def threshold(value: float) -> str:
-    """To 15 digits, which hides a midpoint's rounding. A long fraction is cut off, and says so.
+def cut_short(number: str) -> str:
+    """A number's text, with a long fraction cut off by a mark that says so.
 
-    >>> threshold(2.4499999999999997), threshold(2 / 3), threshold(1700000000.5)
-    ('2.45', '0.6666…', '1700000000.5')
+    >>> cut_short("0.6666666666666666"), cut_short("1700000000.5"), cut_short("2.000000001")
+    ('0.6666…', '1700000000.5', '2.000000001')
     """
-    if abs(value) >= 1e14:
-        return repr(value).removesuffix(".0")
-    return re.sub(r"(\.0*[1-9]\d{3})\d{2,}", r"\1…", f"{value:.15g}")
+    return re.sub(r"(\.0*[1-9]\d{3})\d{2,}", r"\1…", number)
 
 
 def mean(value: float) -> str:
@@ -86,6 +100,25 @@ def wrapped(text: str, columns: int) -> Iterator[str]:
 def _width(text: str) -> int:
     spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Mc", "Cf"))
     return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in spacing)
+
+
+def abridged(n_rows: int, marked: int | None, most: int) -> Iterator[int | str]:
+    """The rows to show of a long table: its ends and the marked row's neighbours, about `most`.
+
+    Where rows are left out, a sentence says so in their place.
+
+    >>> list(abridged(100, None, 4))
+    [0, 1, '⋯ 96 rows left out ⋯', 98, 99]
+    """
+    centres = [0, n_rows] + ([] if marked is None else [marked])
+    reach = n_rows if n_rows <= most else most // (2 * len(centres) - 2)
+    last = -1
+    for row in sorted(
+        {row for at in centres for row in range(n_rows)[max(at - reach, 0) : at + reach]}
+    ):
+        if row > last + 1:
+            yield f"⋯ {counted(row - last - 1, 'row')} left out ⋯"
+        yield (last := row)
 
 
 def aligned(rows: Sequence[Sequence[str]], left: int = 0) -> list[str]:

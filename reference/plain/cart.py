@@ -20,7 +20,16 @@ from typing import Literal, NamedTuple, TypeAlias
 from reference.plain.criteria import ZERO, best_value, class_weights, error, sums_of
 from reference.plain.splits import Candidate, Split, best_split
 from reference.plain.surrogates import Surrogate, find_surrogates, wants_surrogates
-from reference.plain.tree_problem import Cell, Exact, Problem, Row, is_missing, weight_of, within
+from reference.plain.tree_problem import (
+    Cell,
+    Exact,
+    Problem,
+    Row,
+    is_missing,
+    number,
+    weight_of,
+    within,
+)
 
 Reason: TypeAlias = Literal[
     "pure",
@@ -168,7 +177,8 @@ def values_of(problem: Problem, cells: Sequence[Cell]) -> Values:
         if is_missing(cell):
             values.append(None)
         elif feature.kind == "quantitative":
-            values.append(cell if isinstance(cell, float) else Fraction(cell))
+            stays_float = isinstance(cell, float) and not problem.decimals
+            values.append(cell if stays_float else number(cell, problem.decimals))
         elif feature.kind == "nominal" and cell not in feature.levels:
             values.append(Fraction(-1))
         else:

@@ -35,7 +35,7 @@ from reference.exact.rational import Number
 from reference.formulas.pruning import critical_alpha
 from reference.plain.cart import Node, Tree, route, values_of
 from reference.plain.criteria import ZERO, impurity, loss, row_loss, sums_of
-from reference.plain.tree_problem import Cell, Exact, rounded, within
+from reference.plain.tree_problem import Cell, Exact, number, rounded, within
 
 
 class Step(NamedTuple):
@@ -152,12 +152,14 @@ def risk_on(
 ) -> Exact:
     """R(T) on any rows: the weighted mean of their losses, under the tree's priors and costs."""
     problem = tree.problem
-    exact_weights = [Fraction(weight) for weight in weights or [1] * len(y)]
+    exact_weights = [number(weight, problem.decimals) for weight in weights or [1] * len(y)]
     total: Exact = ZERO
     for cells, target, weight in zip(X, y, exact_weights, strict=True):
         if weight > 0:
             leaf = tree.nodes[route(tree, values_of(problem, cells))[-1]]
-            truth = Fraction(problem.classes.index(target) if problem.classes else target)
+            truth = number(
+                problem.classes.index(target) if problem.classes else target, problem.decimals
+            )
             total += weight * row_loss(problem, truth, leaf.value)
     return total / sum(exact_weights)
 

@@ -76,7 +76,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """Everything that decides a tree. The last three fields are empty in regression."""
+    """Everything that decides a tree. In regression there are no classes, priors or costs."""
 
     features: tuple[Feature, ...]
     rows: tuple[Row, ...]
@@ -87,6 +87,8 @@ class Problem:
     """What the weights of each class are multiplied by, so that its share is its prior."""
     costs: tuple[tuple[Fraction, ...], ...] | None = None
     """`costs[true][predicted]`. None means that every error costs 1."""
+    decimals: bool = False
+    """Whether a float, in these rows or in later ones, means its shortest decimal."""
 
     def cost(self, true: int, predicted: int) -> Fraction:
         """What it costs to predict one class for a row of another."""
@@ -136,9 +138,6 @@ def make_problem(
     that rounds to it, so that 0.1 is one tenth.
     """
 
-    def number(cell: Cell) -> Fraction:
-        return Fraction(repr(cell) if decimals and isinstance(cell, float) else cell)
-
     features = []
     for index, column in enumerate(zip(*X, strict=True)):
         present = [cell for cell in column if not is_missing(cell)]
@@ -152,16 +151,16 @@ def make_problem(
     def value(feature: Feature, cell: Cell) -> Fraction | None:
         if is_missing(cell):
             return None
-        return Fraction(feature.levels.index(cell)) if feature.levels else number(cell)
+        return Fraction(feature.levels.index(cell)) if feature.levels else number(cell, decimals)
 
     kept = [
-        (tuple(map(value, features, cells)), target, number(weight))
+        (tuple(map(value, features, cells)), target, number(weight, decimals))
         for cells, target, weight in zip(X, y, weights or [1] * len(y), strict=True)
         if not (drop_missing and (is_missing(target) or is_missing(weight))) and weight > 0
     ]
     if settings.criterion not in FOR_CLASSES:
-        rows = tuple(Row(x, number(target), weight) for x, target, weight in kept)
-        return Problem(tuple(features), rows, settings)
+        rows = tuple(Row(x, number(target, decimals), weight) for x, target, weight in kept)
+        return Problem(tuple(features), rows, settings, decimals=decimals)
 
     classes = tuple(sorted({target for _, target, _ in kept}))
     rows = tuple(Row(x, Fraction(classes.index(target)), weight) for x, target, weight in kept)
@@ -178,7 +177,12 @@ def make_problem(
     matrix = None
     if costs is not None:
         matrix = tuple(tuple(Fraction(costs[i][j]) for j in places) for i in places)
-    return Problem(tuple(features), rows, settings, classes, tuple(factors), matrix)
+    return Problem(tuple(features), rows, settings, classes, tuple(factors), matrix, decimals)
+
+
+def number(cell: Cell, decimals: bool) -> Fraction:
+    """A cell's exact value: for a float, its binary value or else its shortest decimal."""
+    return Fraction(repr(cell) if decimals and isinstance(cell, float) else cell)
 
 
 def weight_of(rows: Sequence[Row]) -> Fraction:

@@ -1,7 +1,6 @@
-"""One of our binary trees in scikit-learn's arrays, worked out when first asked for."""
+"""One of our two-way trees in scikit-learn's arrays, worked out when first asked for."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy.sparse import csr_matrix
 from sklearn.tree import DecisionTreeRegressor
 
 from reference.exact.integers import FloatArray, IndexArray
-from reference.exact.logarithms import to_float
+from reference.exact.lazy import cached_property
 from reference.tree import Tree
 
 
@@ -18,60 +17,77 @@ class Layout:
     """Our nodes go layer by layer. scikit-learn's go depth first, the left child first."""
 
     model: Tree
+    impurity_scale: float
+    """Our impurity over scikit-learn's."""
+    single_precision: bool
+    """Whether every training value was a float32."""
 
     @cached_property
     def number(self) -> IndexArray:
         """Each of our nodes' index in scikit-learn's order."""
-        structure = self.model.grown.structure
-        size = structure.summed_upward(np.ones(len(structure), dtype=np.int64))
-        number = np.zeros(len(structure), dtype=np.intp)
-        for layer in structure.layers[1:]:
+        parent, layers = self.model.arrays.parent, self.model.arrays.layers[1:]
+        size = np.ones(len(parent), dtype=np.intp)
+        for layer in reversed(layers):
+            np.add.at(size, parent[layer], size[layer].copy())
+        number = np.zeros_like(size)
+        for layer in layers:
             left = np.arange(layer.start, layer.stop, 2)
-            number[left] = number[structure.parent[left]] + 1
+            number[left] = number[parent[left]] + 1
             number[left + 1] = number[left] + size[left]
         return number
 
     @cached_property
     def tree(self) -> Any:
         """scikit-learn's own class, filled as when it is unpickled."""
-        structure, sums = self.model.grown.structure, self.model.grown.sums
-        inner = np.flatnonzero(~structure.is_leaf)
-        splits, split = structure.splits, structure.first_split[inner]
+        ours = self.model.arrays
+        inner = ours.n_children > 0
         # What else a node and the constructor take varies by version, so copy it from a lone leaf.
         width = len(self.model.schema.features)
         lone = DecisionTreeRegressor().fit(np.zeros((1, width)), [0]).tree_
         kind, (_, _, _, *more), blank = lone.__reduce__()
-        nodes = np.zeros(len(structure), dtype=blank["nodes"].dtype)
-        nodes[structure.is_leaf] = blank["nodes"]
-        nodes["left_child"][inner] = self.number[structure.first_child[inner]]
-        nodes["right_child"][inner] = self.number[structure.first_child[inner] + 1]
-        nodes["feature"][inner] = splits.feature[split]
-        nodes["threshold"][inner] = splits.key[splits.entries.starts[split]]
-        nodes["missing_go_to_left"][inner] = structure.heaviest[inner] == 0
-        nodes["impurity"], nodes["n_node_samples"] = self._impurities(), sums.n_rows
-        nodes["weighted_n_node_samples"] = list(map(to_float, sums.weights))
-        values = sums.probabilities if sums.classes else sums.predictions[:, None]
+        nodes = np.zeros(len(inner), dtype=blank["nodes"].dtype)
+        nodes[~inner] = blank["nodes"]
+        nodes["left_child"][inner] = self.number[ours.first_child[inner]]
+        nodes["right_child"][inner] = self.number[ours.first_child[inner] + 1]
+        nodes["feature"][inner] = ours.feature[inner]
+        thresholds = ours.threshold[inner]
+        nodes["threshold"][inner] = thresholds if self.single_precision else for_float32(thresholds)
+        nodes["missing_go_to_left"][inner] = ours.missing_branch[inner] == 0
+        nodes["impurity"] = ours.impurity / self.impurity_scale
+        nodes["n_node_samples"], nodes["weighted_n_node_samples"] = ours.n_rows, ours.weight
         order = np.argsort(self.number)
-        state = {"nodes": nodes[order], "values": values[order, None]}
-        tree = kind(width, np.array(values.shape[1:], np.intp), 1, *more)
+        state = {"nodes": nodes[order], "values": ours.outputs[order, None]}
+        tree = kind(width, np.array(ours.outputs.shape[1:], np.intp), 1, *more)
         tree.__setstate__(state | {"max_depth": self.model.depth, "node_count": len(nodes)})
         return tree
 
     def paths(self, leaves: IndexArray) -> Any:
         """Rows × nodes, with 1 at each row's leaf and its ancestors."""
-        structure = self.model.grown.structure
-        ends = np.cumsum(structure.depth[leaves] + 1)
+        ours = self.model.arrays
+        ends = np.cumsum(ours.depth[leaves] + 1)
         passed = np.empty(ends[-1], dtype=np.intp)
         node, at = leaves, ends - 1
         while len(node):
             passed[at] = self.number[node]
-            node, at = structure.parent[node[node > 0]], at[node > 0] - 1
+            node, at = ours.parent[node[node > 0]], at[node > 0] - 1
         parts = np.ones_like(passed), passed, np.concatenate([[0], ends])
-        return csr_matrix(parts, shape=(len(leaves), len(structure)))
+        return csr_matrix(parts, shape=(len(leaves), len(ours.parent)))
 
-    def _impurities(self) -> FloatArray:
-        sums, criterion = self.model.grown.sums, self.model.settings.rule
-        if not sums.classes:
-            return np.array(list(map(to_float, sums.losses / sums.weights)))
-        nodes = zip(*sums.splitting_sums, strict=True)
-        return np.array([to_float(criterion.impurity(node)) for node in nodes])
+
+def for_float32(thresholds: FloatArray) -> FloatArray:
+    """Thresholds for readers of `tree_`, such as SHAP, which round each value to float32 first.
+
+    Rounding keeps order, so only the values that round like a threshold are in doubt, and they must
+    all go one way. Of them the shortest decimal is by far the likeliest to be met. A threshold
+    moves, by at most one float32, where that decimal would else go the wrong way.
+
+    >>> moved = for_float32(np.array([0.1, 14.399999999999999, 2.5]))
+    >>> (np.float32([0.1, 14.4, 2.5]) <= moved).tolist()
+    [True, False, True]
+    """
+    with np.errstate(over="ignore"):
+        near = thresholds.astype(np.float32)
+        below = np.nextafter(near, np.float32(-np.inf))
+    goes_left = near.astype(str).astype(np.float64) <= thresholds
+    is_wrong = goes_left != (near <= thresholds)
+    return np.where(is_wrong, np.where(goes_left, near, below), thresholds)

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
-from heapq import heappop, heappush
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 
@@ -12,7 +10,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 from sklearn import tree as theirs
 from sklearn.base import clone
-from sklearn.utils import Bunch, compute_class_weight
+from sklearn.utils import Bunch, check_random_state, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,13 +18,13 @@ from reference.data.columns import Levels, Numbers, Rationals, Table
 from reference.data.inputs import Data
 from reference.data.options import amount
 from reference.exact.integers import FloatArray, IndexArray, common_multiples, narrowed
-from reference.exact.logarithms import Exact, to_float
-from reference.sklearn.base import Estimator, Seed, exactly, row_weights, unsupported
+from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
 from reference.sklearn.layout import Layout
 from reference.tree import ClassificationTree, RegressionTree, Tree
-from reference.tree.engine.growth import grow
+from reference.tree.fit import MaxFeatures, fit_problem
 from reference.tree.problem import make_problem
-from reference.tree.settings import Settings
+from reference.tree.settings import MAX_SEED, Settings
+from reference.tree.variants import best_first, heaviest_by_rows
 
 T = TypeVar("T", bound=Tree)
 
@@ -46,11 +44,16 @@ class _DecisionTree(Estimator, Generic[T]):
         table, target = self._to_fit(X, y)
         self._require_best_splits()
         tree = self._fit_whole(table, y, target, row_weights(sample_weight, table.n_rows))
+        scale = self._impurity_scale
         if self.max_leaf_nodes or self.min_impurity_decrease:
-            tree = _best_first(tree, self.max_leaf_nodes or math.inf, self.min_impurity_decrease)
-        self.model_ = tree.prune(self.ccp_alpha, measure="impurity") if self.ccp_alpha else tree
-        self.max_features_, self.n_outputs_ = self.n_features_in_, 1
-        self._layout = Layout(self.model_)
+            limits = self.max_leaf_nodes or math.inf, self.min_impurity_decrease * scale
+            tree = best_first(tree, *limits)
+        if self.ccp_alpha:
+            tree = tree.prune(self.ccp_alpha * scale, measure="impurity")
+        self.model_ = heaviest_by_rows(tree)
+        self.max_features_ = tree.settings.max_features or self.n_features_in_
+        self.n_outputs_ = 1
+        self._layout = Layout(self.model_, scale, _is_float32(table))
         return self
 
     @property
@@ -87,7 +90,8 @@ class _DecisionTree(Estimator, Generic[T]):
         """`ccp_alphas`, each once, and the total `impurities` of the leaves that they leave."""
         whole = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).model_
         alphas, _, impurities = np.array(whole.pruning_path(measure="impurity")).T
-        return Bunch(ccp_alphas=alphas, impurities=impurities)
+        scale = self._impurity_scale
+        return Bunch(ccp_alphas=alphas / scale, impurities=impurities / scale)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -109,10 +113,19 @@ class _DecisionTree(Estimator, Generic[T]):
             raise unsupported("splitter", self.splitter, why)
         if self.monotonic_cst is not None and np.any(self.monotonic_cst):
             raise unsupported("monotonic_cst", self.monotonic_cst, why)
-        tried, width = self.max_features, self.n_features_in_
-        least = width if isinstance(tried, Integral) else 1.0
-        if tried is not None and width > 1 and (isinstance(tried, str) or tried < least):
-            raise unsupported("max_features", tried, why)
+
+    @property
+    def _impurity_scale(self) -> int:
+        """scikit-learn's Poisson impurity is half the deviance, and ours the whole."""
+        return 2 if self.criterion == "poisson" else 1
+
+    def _seed(self) -> int:
+        """For the draws of `max_features`. A whole number is the library's `seed` itself."""
+        if self.max_features is None:
+            return 0
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(MAX_SEED, dtype=np.uint32))
 
     def _grown(
         self, kind: type[T], table: Table, y: Data, criterion: str, weights: Numbers | None
@@ -129,9 +142,11 @@ class _DecisionTree(Estimator, Generic[T]):
             min_samples_split=max(2, split),
             min_samples_leaf=leaf,
             min_weight_share=float(self.min_weight_fraction_leaf),
+            missing="best_side",
+            seed=self._seed(),
         )
         problem = make_problem(table, y, settings, weights, every_class=True)
-        return kind(table.schema, problem.settings, grow(problem))
+        return fit_problem(kind, problem, self.max_features)
 
 
 class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionTreeClassifier):  # type: ignore[misc]
@@ -154,7 +169,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
             min_samples_split: int | float = 2,
             min_samples_leaf: int | float = 1,
             min_weight_fraction_leaf: float = 0.0,
-            max_features: int | float | None = None,
+            max_features: MaxFeatures = None,
             random_state: Seed = None,
             max_leaf_nodes: int | None = None,
             min_impurity_decrease: float = 0.0,
@@ -164,9 +179,9 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         ) -> None: ...
 
     def predict(self, X: Data, check_input: bool = True) -> NDArray[Any]:
-        """Each row's leaf's heaviest class, or the first of those that tie."""
+        """The heaviest class in each row's leaf, or the first of those that tie."""
         leaves = self._leaves(X)
-        return self.classes_.take(self.model_.grown.sums.values.take(leaves))
+        return self.classes_.take(self.model_.arrays.class_index.take(leaves))
 
     def predict_proba(self, X: Data, check_input: bool = True) -> FloatArray:
         """Rows × `classes_`: each class's share of the weight in the row's leaf."""
@@ -210,13 +225,13 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
         def __init__(
             self,
             *,
-            criterion: Literal["squared_error"] = "squared_error",
+            criterion: Literal["squared_error", "absolute_error", "poisson"] = "squared_error",
             splitter: Literal["best"] = "best",
             max_depth: int | None = None,
             min_samples_split: int | float = 2,
             min_samples_leaf: int | float = 1,
             min_weight_fraction_leaf: float = 0.0,
-            max_features: int | float | None = None,
+            max_features: MaxFeatures = None,
             random_state: Seed = None,
             max_leaf_nodes: int | None = None,
             min_impurity_decrease: float = 0.0,
@@ -225,37 +240,25 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
         ) -> None: ...
 
     def predict(self, X: Data, check_input: bool = True) -> FloatArray:
-        """Each row's leaf's mean, rounded once."""
+        """The mean or median of each row's leaf, rounded once."""
         table = self._to_predict(X)
         return self.model_.predict(table)
 
     def _fit_whole(
         self, table: Table, y: Data, target: NDArray[Any], weights: Numbers | None
     ) -> RegressionTree:
-        if self.criterion not in ("squared_error", "friedman_mse"):  # two names for one split
-            raise unsupported("criterion", self.criterion, "use 'squared_error'")
-        return self._grown(RegressionTree, table, exactly(y, target)[0], "variance", weights)
+        if not isinstance(self.criterion, str):
+            why = "use 'squared_error', 'absolute_error' or 'poisson'"
+            raise unsupported("criterion", self.criterion, why)
+        criterion = self.criterion.replace("friedman_mse", "squared_error")  # they split alike
+        return self._grown(RegressionTree, table, exactly(y, target)[0], criterion, weights)
 
 
-def _best_first(tree: T, max_leaves: float, least_decrease: float) -> T:
-    """The splits that lower the impurity most, from the root down, while they lower it enough."""
-    structure, sums = tree.grown.structure, tree.grown.sums.splitting_sums
-    waiting: list[tuple[Exact, int]] = []
-
-    def offer(node: int) -> None:
-        if children := [[column[child] for column in sums] for child in structure.children(node)]:
-            decrease = tree.settings.rule.gain(children) / sums[0][0]
-            if to_float(decrease) >= least_decrease:
-                heappush(waiting, (-decrease, node))
-
-    offer(0)
-    inner, n_leaves = np.zeros(len(structure), dtype=bool), 1
-    while waiting and n_leaves < max_leaves:
-        _, node = heappop(waiting)
-        inner[node], n_leaves = True, n_leaves + 1
-        for child in structure.children(node):
-            offer(child)
-    return replace(tree, grown=tree.grown.cut_back(inner))
+def _is_float32(table: Table) -> bool:
+    """Whether float32 holds every value. A few rows are enough to tell for most tables."""
+    with np.errstate(over="ignore"):
+        parts = (floats_of(table.take(rows)) for rows in (slice(100), slice(None)))
+        return all(np.array_equal(x, x.astype(np.float32), equal_nan=True) for x in parts)
 
 
 def _scaled(weights: Numbers | None, factors: list[fmpq], codes: IndexArray) -> Rationals:

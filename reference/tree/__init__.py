@@ -1,16 +1,12 @@
 """Classification and regression trees.
 
-`definition` states CART plainly. `growth` and `search` reach the same tree quickly.
+`reference.plain.cart` states CART as a textbook would. `engine` reaches the same tree quickly.
 """
 
+from reference.tree.candidates import CandidateSplit, candidate_splits
 from reference.tree.conditions import Condition
 from reference.tree.cross_validation import CrossValidation, ValidatedStep, cross_validate
-from reference.tree.fit import (
-    CandidateSplit,
-    candidate_splits,
-    fit_classification_tree,
-    fit_regression_tree,
-)
+from reference.tree.fit import fit_classification_tree, fit_regression_tree
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
 from reference.tree.nodes import Node, Surrogate
 from reference.tree.pruning import Step

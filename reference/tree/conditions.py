@@ -1,90 +1,176 @@
-"""What a branch asks of a feature, in the user's terms."""
+"""What a branch asks of a feature, in the user's terms. Text, rules and pictures all print this."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal
 from fractions import Fraction
-from itertools import pairwise
+from typing import TypeAlias
 
 from flint import fmpq
 
 from reference.data.columns import Feature, Label
+from reference.display import text
 from reference.exact.integers import PRECISION
-from reference.exact.rational import fraction, rounded
-from reference.tree.splits import Split
+from reference.exact.rational import fraction, rational, rounded
+
+Key: TypeAlias = float | fmpq
+"""A threshold or a level's index, exactly."""
+
+_LONGEST_LIST = 100
+"""In characters. A brief condition counts the levels that come after so many."""
+
+_BRIEF_SIGNS = {" <= ": " ≤\xa0", " >= ": " ≥\xa0", " < ": " <\xa0", " > ": " >\xa0"}
+"""In pictures, a space that does not break keeps each sign by what follows it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Condition:
-    """`above` < x ≤ `at_most` for a quantity, or else x among `levels`."""
+    """`above` < x ≤ `at_most` for a quantity, or else x among `levels`.
+
+    With no bound and no levels, every value that is not missing meets it. With `levels=()`, none.
+
+    >>> print(Condition("age", at_most=14.399999999999999, if_missing=()))
+    age < 14.4 (or missing)
+    """
 
     name: str
     above: float | None = None
     at_most: float | None = None
     levels: tuple[Label, ...] | None = None
-    written: tuple[str, str] = field(default=("", ""), compare=False, repr=False)
-    """Those of the two bounds in full that would mislead if printed as floats."""
+    if_missing: tuple["Condition", ...] | None = None
+    """A row that lacks the feature meets the condition if it meets all of these, which come from
+    surrogates. So () lets every such row through, and None lets none through."""
+    exact_bounds: tuple[Key | None, Key | None] = field(
+        default=(None, None), compare=False, repr=False
+    )
+    """The two bounds before they were rounded to floats."""
+    like_missing: tuple[Label, ...] = ()
+    """Levels that count as missing here, because this is a surrogate that never saw them."""
 
     def __and__(self, later: "Condition") -> "Condition":
         """Both this and a condition on the same feature from further down the tree."""
-        if self.levels is not None and later.levels is not None:
-            return replace(self, levels=tuple(filter(set(later.levels).__contains__, self.levels)))
+        if_missing = None
+        if self.if_missing is not None and later.if_missing is not None:
+            if_missing = tuple(dict.fromkeys(self.if_missing + later.if_missing))
+        if later.levels is not None:
+            levels = tuple(filter(set(later.levels).__contains__, self.levels or ()))
+            return Condition(self.name, levels=levels, if_missing=if_missing)
         low = self if later.above is None else later
         high = self if later.at_most is None else later
-        written = low.written[0], high.written[1]
-        return replace(self, above=low.above, at_most=high.at_most, written=written)
+        exact = low.exact_bounds[0], high.exact_bounds[1]
+        return Condition(self.name, low.above, high.at_most, None, if_missing, exact)
 
     def __str__(self) -> str:
-        name = shown(self.name)
-        if self.levels is not None:
-            listed = ", ".join(map(shown, self.levels))
-            return f"{name} = {listed}" if len(self.levels) == 1 else f"{name} in {{{listed}}}"
-        low, high = self.written[0] or shown(self.above), self.written[1] or shown(self.at_most)
-        if self.at_most is None:
-            return f"{name} > {low}"
-        return f"{name} <= {high}" if self.above is None else f"{low} < {name} <= {high}"
+        return self.text()
+
+    def text(self, brief: bool = False) -> str:
+        """The condition in full or, for a picture, with "…" in place of what is too long."""
+        show = text.name if brief else text.shown
+        others = self.if_missing or ()
+        if brief:  # of each chain of surrogates, only the first
+            stand_ins = [
+                replace(one, if_missing=() if one.levels == () else None).text(brief)
+                + " …" * (one.if_missing is not None)
+                for one in others
+            ]
+        else:
+            stand_ins = [*map(str, others)]
+        missing = "missing"
+        if self.like_missing:
+            missing += f" or in {_listed(self.like_missing, show, brief)}"
+        if self.levels == ():
+            gaps = f"{show(self.name)} is {missing}"
+            return " and ".join([f"({gaps})" if self.like_missing else gaps, *stand_ins])
+        if self.levels is None:
+            asked = self._interval(show(self.name), brief)
+        elif len(self.levels) == 1:
+            asked = f"{show(self.name)} = {show(self.levels[0])}"
+        else:
+            asked = f"{show(self.name)} in {_listed(self.levels, show, brief)}"
+        if self.if_missing is None:
+            return asked
+        if not others:
+            return f"{asked} (or {missing})"
+        return f"{asked} (if {missing}: {' and '.join(stand_ins)})"
+
+    def _interval(self, name: str, brief: bool) -> str:
+        def sign(plain: str) -> str:
+            return _BRIEF_SIGNS[plain] if brief else plain
+
+        low, high = (
+            None if near is None else _written(near if exact is None else exact, brief)
+            for near, exact in zip((self.above, self.at_most), self.exact_bounds, strict=True)
+        )
+        if high is not None:
+            start = "" if low is None else low[0] + sign(" <= " if low[1] else " < ")
+            return start + name + sign(" < " if high[1] else " <= ") + high[0]
+        if low is not None:
+            return name + sign(" >= " if low[1] else " > ") + low[0]
+        return f"{name} is not missing"
 
 
-def conditions(split: Split, feature: Feature) -> tuple[Condition, ...]:
-    """One condition for each branch that the split uses, in the order of the branches."""
+def conditions(
+    feature: Feature, keys: Sequence[Key], branches: Sequence[int], gaps: int | None = None
+) -> dict[int, Condition]:
+    """By branch, in rising order, what a split asks. The arguments are those of `splits.Split`."""
+    name = feature.name
     if feature.kind == "quantitative":
-        bounds = pairwise([None, *map(rounded, split.keys), None])
-        texts = pairwise(["", *map(_in_full, split.keys), ""])
-        sides = [
-            Condition(feature.name, *pair, written=text)
-            for pair, text in zip(bounds, texts, strict=True)
-        ]
-        return tuple(sides[split.branches.index(b)] for b in sorted(split.branches))
-    groups: dict[int, list[Label]] = {branch: [] for branch in sorted(split.branches)}
-    if split.nominal:
-        for key, branch in zip(split.keys, split.branches, strict=True):
-            groups[branch].append(feature.levels[int(key)])
+        near, exact = [None, *map(_near, keys), None], [None, *keys, None]
+        found = {
+            branch: Condition(name, near[at], near[at + 1], None, None, (exact[at], exact[at + 1]))
+            for at, branch in enumerate(branches)
+        }
     else:
-        ends = [0, *(math.floor(rounded(key)) + 1 for key in split.keys), len(feature.levels)]
-        for branch, (start, end) in zip(split.branches, pairwise(ends), strict=True):
-            groups[branch] += feature.levels[start:end]
-    return tuple(Condition(feature.name, levels=tuple(levels)) for levels in groups.values())
+        groups: dict[int, list[Label]] = {branch: [] for branch in branches}
+        places = [math.floor(_near(key)) for key in keys]
+        ends = [0, *(place + 1 for place in places), len(feature.levels)]
+        for at, branch in enumerate(branches):
+            if feature.kind == "nominal":
+                groups[branch].append(feature.levels[places[at]])
+            else:
+                groups[branch] += feature.levels[ends[at] : ends[at + 1]]
+        found = {branch: Condition(name, levels=tuple(group)) for branch, group in groups.items()}
+    if gaps is not None:
+        found[gaps] = replace(found.get(gaps, Condition(name, levels=())), if_missing=())
+    return dict(sorted(found.items()))
 
 
-def shown(value: object) -> str:
-    """A name, label or number in full. Text is quoted where it could be mistaken for layout."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    text = str(value)
-    plain = text and text.isprintable() and text == text.strip() and not set(text) & set(",{}")
-    return text if plain else repr(text)
+def _listed(levels: Sequence[Label], show: Callable[[object], str], brief: bool) -> str:
+    listed: list[str] = []
+    for level in levels:
+        if brief and len(", ".join(listed)) > _LONGEST_LIST:
+            return f"{{{', '.join(listed)} and {len(levels) - len(listed):,} more}}"
+        listed.append(show(level))
+    return f"{{{', '.join(listed)}}}"
+
+
+def _near(key: Key) -> float:
+    return key if isinstance(key, float) else rounded(key)
+
+
+def _written(key: Key, brief: bool) -> tuple[str, bool]:
+    """The shortest way to write a threshold t, and whether it is the float just above t.
+
+    Among floats, x ≤ t says the same as x < that next float, whose decimal may be far shorter.
+    A float's shortest decimal stands for it, except among the whole numbers that floats skip.
+    """
+    near, is_next = _near(key), False
+    is_float = isinstance(key, float) or (math.isfinite(near) and rational(near) == key)
+    if is_float and not 2**PRECISION <= abs(near) < 2**64:
+        own, following = text.shown(near), text.shown(math.nextafter(near, math.inf) + 0.0)
+        is_next = len(following) < len(own)
+        digits = following if is_next else own
+    else:
+        digits = _in_full(rational(key) if isinstance(key, float) else key)
+    return text.cut_short(digits) if brief else digits, is_next
 
 
 def _in_full(key: fmpq) -> str:
-    """A threshold as a decimal or a ratio, or nothing if its float's shortest decimal will do.
-
-    That serves for a float as well, except among whole numbers that floats skip.
-    """
+    """A rational as a decimal if it has one, and else as a ratio."""
     near, exact = rounded(key), fraction(key)
     if math.isfinite(near) and Fraction(repr(near)) == exact:
-        return ""
-    if near == exact and not 2**PRECISION <= abs(near) < 2**64:
-        return ""
+        return text.shown(near)
     digits = key.p.bit_length() + key.q.bit_length()  # more than a decimal that ends can have
     decimal = Context(prec=digits).divide(Decimal(exact.numerator), Decimal(exact.denominator))
     return f"{decimal:f}" if decimal == exact else str(key)

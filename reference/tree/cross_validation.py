@@ -1,5 +1,6 @@
 """Choosing a tree on the pruning path by cross-validation."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,29 +9,40 @@ from itertools import pairwise
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from reference.data import options
 from reference.data.columns import Levels
-from reference.data.inputs import Data, as_labels, as_weights, recoded, require_complete
+from reference.data.inputs import Data, as_fitted, as_labels, require_complete
+from reference.data.levels import recoded, require_known
+from reference.data.pairing import paired
 from reference.display import html
+from reference.display.text import abridged, aligned
 from reference.errors import InputError
-from reference.exact.balls import FIRST_PRECISION, decided
-from reference.exact.integers import FloatArray, IndexArray
+from reference.exact.balls import FIRST_PRECISION, decided, working_precision
+from reference.exact.integers import FloatArray, IndexArray, Mask
+from reference.exact.logarithms import Exact, to_float
 from reference.exact.rational import Number, rounded
 from reference.exact.rounding import TO_FLOAT
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
-from reference.tree.engine.evaluation import changes, evaluate
+from reference.tree.engine.evaluation import changes, evaluate, factor
 from reference.tree.engine.growth import Progress, grow
 from reference.tree.engine.node_sums import Exacts
 from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.weakest_links import risk_path
 from reference.tree.model import Tree
-from reference.tree.problem import Observations, Problem
+from reference.tree.problem import Observations, Problem, observe
 from reference.tree.pruning import checked_bound
+from reference.tree.settings import MAX_SEED
 
 T = TypeVar("T", bound=Tree)
+
+_ROUNDING = 2.0**-51
+"""More than the relative error of rounding to a float, 2⁻⁵³."""
+
+_MOST_LINES = 40
+"""Of a printed table. A longer one keeps its ends and the chosen step's neighbours."""
 
 
 class ValidatedStep(NamedTuple):
@@ -43,7 +55,7 @@ class ValidatedStep(NamedTuple):
     cv_se: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CrossValidation(Generic[T]):
     """The chosen tree, which is `table[chosen]`, and the table behind the choice."""
 
@@ -51,14 +63,30 @@ class CrossValidation(Generic[T]):
     table: tuple[ValidatedStep, ...]
     chosen: int
 
+    def __repr__(self) -> str:
+        """The table from the root up to the largest tree, as rpart's `printcp` has it."""
+        headings, *rows = self._cells()
+        rows, marked = rows[::-1], len(rows) - 1 - self.chosen
+        kept = [*abridged(len(rows), marked, _MOST_LINES)]
+        lines = iter(aligned([headings, *(rows[row] for row in kept if isinstance(row, int))]))
+        text = [
+            f"Cross-validated pruning path. The risk is the {self.tree.risk_name}.",
+            next(lines),
+        ]
+        for row in kept:
+            text.append(row if isinstance(row, str) else next(lines) + "  chosen" * (row == marked))
+        return "\n".join(text)
+
     def _repr_html_(self) -> str:
-        headings = ["Leaves", "Alpha", "Training risk", "Held-out risk", "Std. Error"]
+        title = html.paragraph("Cross-validated pruning path, with the chosen tree in bold")
+        return html.page(title, html.table(self._cells(), self.chosen), self.tree._repr_html_())
+
+    def _cells(self) -> list[list[str]]:
         rows = [
             [f"{n_leaves:,}", *(f"{x:.6g}" for x in (alpha, *risks))]
             for alpha, n_leaves, *risks in self.table
         ]
-        title = html.paragraph("Cross-validated pruning path, with the chosen tree in bold")
-        return html.page(title, html.table([headings, *rows], self.chosen), self.tree._repr_html_())
+        return [["Leaves", "Alpha", "Training risk", "Held-out risk", "Std. Error"], *rows]
 
 
 def cross_validate(
@@ -84,50 +112,61 @@ def cross_validate(
     """
     options.callback(progress)
     options.choice("rule", rule, ("one_se", "min"))
-    data = _training_rows(tree, X, y, weights)
-    fold_of = _folds(data, folds, seed, weights)
+    X, y, weights, folds = paired(X, y=y, weights=weights, folds=folds)
+    table = as_fitted(X, tree.schema, decimals=tree.inputs.decimals)
+    require_known(table, tree.schema, kinds=["ordinal"])
+    given, kept = observe(table, y, weights, bool(tree.classes), tree.inputs)
+    data = _training_rows(tree, given.compacted())
+    fold_of = _folds(data, folds, seed, kept)
     path = tree.path()
     least = checked_bound("min_alpha", min_alpha)
     first = path.at_alpha(least)
     start = least if isinstance(least, fmpq) else options.amount("min_alpha", least)
-    alphas = [start, *path.alphas[first + 1 :]]
+    alphas: list[Exact] = [start, *path.alphas[first + 1 :]]
     losses = _held_out(
         Problem(data, tree.grown.sums.classes, tree.settings), fold_of, alphas, progress
     )
 
-    chosen = losses.total.last_minimum()
+    chosen = losses.risks.last_minimum()
     if rule == "one_se":
         chosen = losses.last_within_error_of(chosen)
-    columns = path.n_leaves[first:], path.risks.rounded[first:], losses.total.rounded
-    table = map(ValidatedStep, map(rounded, alphas), *columns, losses.standard_errors())
+    columns = path.n_leaves[first:], path.risks.rounded[first:], losses.risks.rounded
+    steps = map(ValidatedStep, map(to_float, alphas), *columns, losses.standard_errors())
     pruned = replace(tree, grown=tree.grown.cut_back(path.step_of > first + chosen))
-    return CrossValidation(pruned, tuple(table), chosen)
+    return CrossValidation(pruned, tuple(steps), chosen)
 
 
 @dataclass(frozen=True)
 class _Losses:
-    """For each step, Σwl and Σwl² over all held-out rows, with weights that add up to 1."""
+    """For each step, sums over all held-out rows, with weights w that add up to 1."""
 
+    risks: RunningSum
+    """Σwl, over the rows' losses l."""
     total: RunningSum
+    """The same, with each l as `factor` leaves it."""
     squares: RunningSum
+    """Σwl², likewise."""
     n_rows: int
 
     def standard_errors(self) -> Iterator[float]:
-        for step in range(len(self.total.balls)):
-            with ctx.workprec(FIRST_PRECISION):
-                error = decided(self._error_ball(step))
+        with working_precision(FIRST_PRECISION):
+            errors = [decided(self._error_ball(step)) for step in range(len(self.total.balls))]
+        for step, error in enumerate(errors):
             yield TO_FLOAT.exact_root(self._variance(step)) if error is None else error
 
     def last_within_error_of(self, best: int) -> int:
-        limit = self.total.balls[best] + self._error_ball(best)
-        for step in range(len(self.total.balls) - 1, best, -1):
-            risk = self.total.balls[step]
-            if risk < limit or (not risk > limit and self._exactly_within(step, best)):
-                return step
+        """Balls decide nearly every step. They are widened by the rounding that `factor` may do."""
+        with working_precision(FIRST_PRECISION):
+            risks, limit = self.risks.balls, self._error_ball(best)
+            limit = limit * arb(1, _ROUNDING) + arb(0, math.ulp(0.0))
+            for step in range(len(risks) - 1, best, -1):
+                excess = risks[step] - risks[best]
+                if excess < limit or (not excess > limit and self._exactly_within(step, best)):
+                    return step
         return best
 
     def _exactly_within(self, step: int, best: int) -> bool:
-        return bool((self.total.exact(step) - self.total.exact(best)) ** 2 <= self._variance(best))
+        return factor(self.risks.exact(step) - self.risks.exact(best)) ** 2 <= self._variance(best)
 
     def _error_ball(self, step: int) -> arb:
         sums = self.squares.balls[step], self.total.balls[step]
@@ -139,69 +178,74 @@ class _Losses:
 
 
 def _held_out(
-    problem: Problem, fold_of: IndexArray, alphas: list[fmpq], progress: Progress | None
+    problem: Problem, fold_of: IndexArray, alphas: list[Exact], progress: Progress | None
 ) -> _Losses:
-    data, n_folds = problem.data, int(fold_of.max()) + 1
+    data, rule, n_folds = problem.data, problem.settings.rule, int(fold_of.max()) + 1
     whole = sum(data.weights.numerators.tolist())
     data = replace(data, weights=replace(data.weights, denominator=whole))
-    squared_means = [low * high for low, high in pairwise(alphas)]  # the last step's is infinite
+    squared_means = [low * high for low, high in pairwise(map(factor, alphas))]  # none for the last
     rounded_means = np.array([*map(rounded, squared_means)])
-    steps, terms, squares = [], [], []
+    steps, risks, totals, squares = [], [], [], []
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
-        path, evaluation = (
-            risk_path(grown),
-            evaluate(grown, data.take(fold_of == fold), squares=True),
-        )
+        if rule.needs_positive and not grown.sums.values[0]:
+            raise InputError("one fold has every positive y, so its Poisson deviance is infinite")
+        path = risk_path(grown)
+        held_out = evaluate(grown, rule, data.take(fold_of == fold), squares=True)
         steps.append(_places(squared_means, rounded_means, path.alphas)[path.step_of])
-        terms.append(changes(grown.structure, evaluation.losses()))
-        squares.append(changes(grown.structure, evaluation.losses(squared=True)))
+        first, second = held_out.loss_moments()
+        totals.append(changes(grown.structure, first))
+        squares.append(changes(grown.structure, second))
+        if rule.needs_positive:  # the losses have logarithms, which `loss_moments` rounds
+            risks.append(changes(grown.structure, held_out.losses()))
         if progress:
             progress((fold + 1) / n_folds)
 
     def summed(parts: list[Exacts]) -> RunningSum:
         return RunningSum(np.concatenate(parts), np.concatenate(steps), len(alphas))
 
-    return _Losses(summed(terms), summed(squares), len(data))
+    total = summed(totals)
+    return _Losses(summed(risks) if risks else total, total, summed(squares), len(data))
 
 
-def _places(squares: list[fmpq], rounded_squares: FloatArray, alphas: Sequence[fmpq]) -> IndexArray:
+def _places(
+    squares: list[fmpq], rounded_squares: FloatArray, alphas: Sequence[Exact]
+) -> IndexArray:
     """How many rising squares lie below each α². Rounding keeps order, so floats narrow it."""
-    keys = [alpha * alpha for alpha in alphas]
+    keys = [alpha * alpha for alpha in map(factor, alphas)]
     near = [*map(rounded, keys)]
     low, high = (rounded_squares.searchsorted(near, side).tolist() for side in ("left", "right"))
     return np.array([*map(partial(bisect_left, squares), keys, low, high)])
 
 
-def _training_rows(tree: Tree, X: Data, y: Data, weights: Data) -> Observations:
+def _training_rows(tree: Tree, data: Observations) -> Observations:
+    """The rows, once their sums in each node are seen to be those of the fit."""
     if tree.grown.structure.was_pruned:
         raise InputError("the tree is pruned already; cross-validate it whole, with min_alpha")
-    data = tree.observed(X, y, weights, to_fit=True)
     if isinstance(data.target, Levels):
         data = replace(data, target=recoded(data.target, tree.classes))
-    evaluation, sums = evaluate(tree.grown, data), tree.grown.sums
-    if not np.array_equal(evaluation.sums.n_rows, sums.n_rows) or not np.array_equal(
-        evaluation.sums.losses, sums.losses
-    ):
+    found, sums = evaluate(tree.grown, tree.settings.rule, data).sums, tree.grown.sums
+    pairs = zip(
+        (found.n_rows, *found.splitting_sums), (sums.n_rows, *sums.splitting_sums), strict=True
+    )
+    if not all(np.array_equal(*pair) for pair in pairs):
         raise InputError("X, y and weights are not those that the tree was fitted to")
     return data
 
 
-def _folds(data: Observations, folds: Data, seed: int, weights: Data) -> IndexArray:
-    """Each row's fold, numbered from 0."""
+def _folds(data: Observations, folds: Data, seed: int, kept: Mask) -> IndexArray:
+    """Each row's fold, numbered from 0. `kept` says which of the user's rows are in `data`."""
     if np.isscalar(folds):
-        count, seed = options.whole("folds", folds, 2), options.whole("seed", seed, 0, 2**32 - 1)
+        count, seed = options.whole("folds", folds, 2), options.whole("seed", seed, 0, MAX_SEED)
         keys = [ranked(column)[1] for column in (data.weights, data.target, *data.table.columns)]
         fold_of = np.empty(len(data), dtype=np.intp)
         # NumPy promises never to change RandomState's stream.
         shuffled = np.random.RandomState(seed).permutation(len(data))
         fold_of[np.lexsort(keys)] = shuffled % min(count, len(data))
     else:
-        given = as_labels(folds, "folds", len(data) if weights is None else np.shape(weights)[0])  # type: ignore[call-overload]
-        require_complete(given, "folds")
-        if weights is not None:
-            given = given.take(as_weights(weights, len(given)).exact().numerators > 0)
-        fold_of = given.compacted().codes
+        given = as_labels(folds, "folds", len(kept))
+        require_complete(given, "folds", among=kept)
+        fold_of = given.take(kept).compacted().codes
     if not fold_of.any():
         raise InputError("cross-validation needs rows in at least two folds")
     return fold_of

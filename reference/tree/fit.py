@@ -1,24 +1,25 @@
-"""Fitting a tree, and listing the splits among which a fit chooses."""
+"""Fitting a regression tree or a classification tree."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, TypeAlias, TypeVar, get_args
+
+import numpy as np
 
 from reference.data import options
 from reference.data.inputs import Data, Nominal, Ordinal
-from reference.exact.logarithms import LogSum, to_public
+from reference.errors import InputError
 from reference.exact.rational import Number
-from reference.tree import definition
-from reference.tree.conditions import Condition, conditions
 from reference.tree.engine.growth import Progress, grow
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
 from reference.tree.problem import Problem, make_problem
-from reference.tree.rows import rows_of
-from reference.tree.settings import Settings
+from reference.tree.settings import Missing, Settings
 
 T = TypeVar("T", bound=Tree)
+RegressionCriterion: TypeAlias = Literal["squared_error", "absolute_error", "poisson"]
 ClassCriterion: TypeAlias = Literal["gini", "twoing", "entropy"]
+MaxFeatures: TypeAlias = int | float | Literal["sqrt", "log2"] | None
 
 
 def fit_regression_tree(
@@ -30,27 +31,56 @@ def fit_regression_tree(
     min_samples_leaf: int = 1,
     branches: int = 2,
     *,
+    criterion: RegressionCriterion = "squared_error",
     allowed_variance: Number | None = None,
+    missing: Missing = "surrogates",
     surrogates: bool | None = None,
+    max_features: MaxFeatures = None,
+    seed: int = 0,
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
+    drop_missing: bool = False,
+    decimals: bool = False,
     progress: Progress | None = None,
 ) -> RegressionTree:
-    """Grow the tree whose every split lowers the squared error most.
+    """Grow the tree whose every split lowers the loss most.
 
-    A split has at most `branches` branches. A node whose variance is at most `allowed_variance`
-    is a leaf. Surrogates are found if X has gaps, unless `surrogates` says otherwise. `nominal`,
-    `ordinal` and `names` say for an array's columns what a data frame says by itself.
+    The loss is the squared error about the mean, the absolute error about the median, or the
+    Poisson deviance. A split has at most `branches` branches. A node whose loss for each unit of
+    weight is at most `allowed_variance` is a leaf.
+
+    Rows that lack a split's feature follow surrogate splits, which are found if X has gaps unless
+    `surrogates` says otherwise. With `missing="best_side"` they go down the branch that gains most.
+
+    With `max_features`, each node searches only some features, drawn by `seed`: a number of them,
+    a share, or the "sqrt" or "log2" of how many there are.
+
+    `nominal`, `ordinal` and `names` say for an array's columns what a data frame says by itself.
+    `drop_missing` leaves out the rows that have no y or no weight. With `decimals`, a float means
+    the shortest decimal that rounds to it, so that 0.1 is one tenth.
 
     >>> tree = fit_regression_tree([[0], [1], [2], [3]], [0, 0, 10, 11], max_depth=1)
     >>> tree.nodes[0].threshold, tree.predict([[1], [2]]).tolist()
     (1.5, [0.0, 10.5])
     """
+    options.choice("criterion", criterion, get_args(RegressionCriterion))
     limits = max_depth, min_samples_split, min_samples_leaf, branches
-    settings = Settings("variance", *limits, allowed_variance, surrogates)
-    problem = make_problem(X, y, settings, weights, nominal=nominal, ordinal=ordinal, names=names)
-    return _fitted(RegressionTree, problem, progress)
+    settings = Settings(
+        criterion, *limits, allowed_variance, surrogates, missing=missing, seed=seed
+    )
+    problem = make_problem(
+        X,
+        y,
+        settings,
+        weights,
+        nominal=nominal,
+        ordinal=ordinal,
+        names=names,
+        drop_missing=drop_missing,
+        decimals=decimals,
+    )
+    return fit_problem(RegressionTree, problem, max_features, progress)
 
 
 def fit_classification_tree(
@@ -66,10 +96,15 @@ def fit_classification_tree(
     branches: int = 2,
     *,
     allowed_error: Number | None = None,
+    missing: Missing = "surrogates",
     surrogates: bool | None = None,
+    max_features: MaxFeatures = None,
+    seed: int = 0,
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
+    drop_missing: bool = False,
+    decimals: bool = False,
     progress: Progress | None = None,
 ) -> ClassificationTree:
     """Grow the tree whose every split has the greatest gain under `criterion`.
@@ -84,7 +119,7 @@ def fit_classification_tree(
     """
     options.choice("criterion", criterion, get_args(ClassCriterion))
     limits = max_depth, min_samples_split, min_samples_leaf, branches
-    settings = Settings(criterion, *limits, allowed_error, surrogates)
+    settings = Settings(criterion, *limits, allowed_error, surrogates, missing=missing, seed=seed)
     problem = make_problem(
         X,
         y,
@@ -95,62 +130,39 @@ def fit_classification_tree(
         nominal=nominal,
         ordinal=ordinal,
         names=names,
+        drop_missing=drop_missing,
+        decimals=decimals,
     )
-    return _fitted(ClassificationTree, problem, progress)
+    return fit_problem(ClassificationTree, problem, max_features, progress)
 
 
-@dataclass(frozen=True)
-class CandidateSplit:
-    """A way to split some rows, with the gain that `Node.gain` would report for it."""
+def fit_problem(
+    kind: type[T],
+    problem: Problem,
+    max_features: MaxFeatures = None,
+    progress: Progress | None = None,
+) -> T:
+    """The tree of a checked problem. The fitting functions and the estimators all end here."""
+    table, settings = problem.data.table, problem.settings
+    if max_features is not None:
+        settings = replace(settings, max_features=_n_drawn(max_features, len(table.columns)))
+    grown = grow(replace(problem, settings=settings), options.callback(progress))
+    grown.sums.predictions.flags.writeable = False  # rounded now, so that predicting is quick
+    return kind(table.schema, settings, grown, problem.inputs)
 
-    feature: int
-    conditions: tuple[Condition, ...]
-    gain: Fraction | LogSum
 
+def _n_drawn(max_features: int | float | str, n_features: int) -> int:
+    """How many features a node draws, rounded down as in scikit-learn, and at least one.
 
-def candidate_splits(
-    X: Data,
-    y: Data,
-    criterion: str,
-    weights: Data = None,
-    *,
-    priors: Data = None,
-    costs: Data = None,
-    min_samples_leaf: int = 1,
-    branches: int = 2,
-    nominal: Nominal = (),
-    ordinal: Ordinal | None = None,
-    names: Sequence[str] | None = None,
-) -> Iterator[CandidateSplit]:
-    """Every allowed split of the rows, one at a time. A fit takes the first of greatest gain.
-
-    >>> for split in candidate_splits([[1], [2], [3]], [0, 0, 3], "variance"):
-    ...     print(split.conditions[0], "gains", split.gain)
-    x0 <= 1.5 gains 1/2
-    x0 <= 2.5 gains 2
+    >>> [_n_drawn(given, 40) for given in (3, 0.25, "sqrt", "log2")]
+    [3, 10, 6, 5]
     """
-    settings = Settings(criterion, min_samples_leaf=min_samples_leaf, branches=branches)
-    problem = make_problem(
-        X,
-        y,
-        settings,
-        weights,
-        priors=priors,
-        costs=costs,
-        nominal=nominal,
-        ordinal=ordinal,
-        names=names,
-    )
-    rows, features = rows_of(problem), problem.data.table.schema.features
-    weight = sum(row.sums[0] for row in rows)
-    return (
-        CandidateSplit(s.feature, conditions(s, features[s.feature]), to_public(gain / weight))
-        for s, gain in definition.candidates(problem, rows)
-    )
-
-
-def _fitted(kind: type[T], problem: Problem, progress: Progress | None) -> T:
-    grown = grow(problem, options.callback(progress))
-    tree = kind(problem.data.table.schema, problem.settings, grown)
-    tree.grown.sums.predictions.flags.writeable = False  # rounded now, so predicting is quick
-    return tree
+    if isinstance(max_features, str):
+        options.choice("max_features", max_features, ("sqrt", "log2"))
+        drawn = math.isqrt(n_features) if max_features == "sqrt" else n_features.bit_length() - 1
+        return max(1, drawn)
+    if isinstance(max_features, float | np.floating):
+        if not 0 < max_features <= 1:
+            raise InputError(f"max_features, as a share, must be in (0, 1], not {max_features}")
+        return max(1, int(max_features * n_features))
+    return max_features

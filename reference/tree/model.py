@@ -1,34 +1,43 @@
 """A fitted tree: predicting, measuring, reading and pruning."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reference.data import options
-from reference.data.columns import Label, Levels, Schema, Table
+from reference.data.columns import Label, Schema, Table
 from reference.data.inputs import Data, as_fitted
+from reference.data.levels import require_known
+from reference.data.pairing import paired
 from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
-from reference.exact.logarithms import LogSum, rounded_ratio
-from reference.exact.rational import Number, rounded
+from reference.exact.lazy import cached_property
+from reference.exact.logarithms import LogSum, rounded_ratio, to_float
+from reference.exact.rational import Number
 from reference.exact.running import RunningSum, total
 from reference.tree import reading
+from reference.tree.arrays import NodeArrays
 from reference.tree.engine.evaluation import Evaluation, changes, evaluate
 from reference.tree.engine.growth import Grown
 from reference.tree.engine.split_table import Values
 from reference.tree.engine.weakest_links import risk_path, weakest_links
 from reference.tree.nodes import Node, RegressionNode
-from reference.tree.problem import Observations, observe
+from reference.tree.problem import InputOptions, Observations, observe
 from reference.tree.pruning import Path, Step, checked_bound
 from reference.tree.settings import Settings
 
 N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]
+
+_RISK_NAMES = {
+    "variance": "mean squared error",
+    "absolute_error": "mean absolute error",
+    "poisson": "mean Poisson deviance",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +47,8 @@ class Tree:
     schema: Schema
     settings: Settings
     grown: Grown
+    """The engine's own form of the tree. It is for `reference.tree` alone."""
+    inputs: InputOptions = field(default_factory=InputOptions)
 
     def __post_init__(self) -> None:
         grown = self.grown
@@ -50,6 +61,11 @@ class Tree:
     def nodes(self) -> tuple[Node, ...]:
         """The root first, then level by level from left to right."""
         return self._nodes(Node)
+
+    @cached_property
+    def arrays(self) -> NodeArrays:
+        """The same nodes in arrays, with an entry for each."""
+        return NodeArrays(self.grown, self.schema, self.settings.rule)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -64,25 +80,38 @@ class Tree:
     def depth(self) -> int:
         return len(self.grown.structure.layers) - 1
 
+    @property
+    def used_features(self) -> tuple[int, ...]:
+        """The indices of the features that its splits and surrogates ask about."""
+        return tuple(np.unique(self.grown.structure.splits.feature).tolist())
+
+    @property
+    def risk_name(self) -> str:
+        """What `risk` measures for this tree, in words."""
+        if (classes := self.grown.sums.classes) is None:
+            return _RISK_NAMES[self.settings.criterion]
+        priors = ", under the priors" * any(factor != 1 for factor in classes.factors)
+        return ("share misclassified" if classes.costs is None else "expected cost") + priors
+
     def apply(self, X: Data) -> IndexArray:
         """Each row's leaf, as an index into `nodes`."""
         return self.grown.structure.leaves_of(Values(self._table(X)))
 
     def predict(self, X: Data) -> NDArray[Any]:
-        """Each row's leaf's mean, rounded once, or its label."""
+        """What each row's leaf predicts: a number, rounded once, or a label."""
         return self.grown.sums.predictions.take(self.apply(X))
 
     def error(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
-        """The mean squared error or the share misclassified; by default, of the training rows."""
-        return rounded(self._evaluation(X, y, weights).unweighed().risk())
+        """The mean loss or the share misclassified on some rows, by default the training rows."""
+        return to_float(self._evaluation(X, y, weights).unweighed().risk())
 
     def risk(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
         """R(T), which is `error` under the tree's priors and costs."""
-        return rounded(self._evaluation(X, y, weights).risk())
+        return to_float(self._evaluation(X, y, weights).risk())
 
     def rules(self) -> list[reading.Rule]:
         """An if-then rule for each leaf."""
-        return list(reading.rules(self.nodes))
+        return reading.rules(self.grown, self.arrays)
 
     def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
         """By feature, the gains of its splits, each times its node's share of the weight.
@@ -117,27 +146,31 @@ class Tree:
         self,
         alpha: Number | LogSum | None = None,
         *,
+        n_leaves: int | None = None,
         max_risk: Number | LogSum | None = None,
         validation: tuple[Data, Data] | tuple[Data, Data, Data] | None = None,
         measure: Measure = "risk",
     ) -> Self:
-        """The smallest tree on the pruning path that meets one of three demands.
+        """A tree on the pruning path, chosen in one of four ways.
 
-        It minimises R + `alpha`·leaves; or its training risk is at most `max_risk`; or it has
-        the least risk on `validation`, which is (X, y) or (X, y, weights).
+        It is the smallest that minimises R + `alpha`·leaves; the largest with at most `n_leaves`
+        leaves; the smallest whose training risk is at most `max_risk`; or the smallest of least
+        risk on `validation`, which is (X, y) or (X, y, weights).
         """
-        if sum(demand is not None for demand in (alpha, max_risk, validation)) != 1:
-            raise InputError("prune takes just one of alpha, max_risk and validation")
+        if sum(demand is not None for demand in (alpha, n_leaves, max_risk, validation)) != 1:
+            raise InputError("prune takes just one of alpha, n_leaves, max_risk and validation")
         path = self.path(measure)
         if alpha is not None:
             step = path.at_alpha(checked_bound("alpha", alpha))
+        elif n_leaves is not None:
+            step = path.first_with_at_most(options.whole("n_leaves", n_leaves, 1))
         elif max_risk is not None:
             if (step := path.last_within(checked_bound("max_risk", max_risk))) < 0:
                 raise InputError(
                     f"max_risk is {max_risk}, but even the whole tree's is {path.risks.rounded[0]}"
                 )
         elif isinstance(validation, tuple | list) and len(validation) in (2, 3):
-            losses = evaluate(self.grown, self.observed(*validation)).losses()
+            losses = evaluate(self.grown, self.settings.rule, self._observed(*validation)).losses()
             terms = changes(self.grown.structure, losses)
             step = RunningSum(terms, path.step_of, len(path.alphas)).last_minimum()
         else:
@@ -149,13 +182,6 @@ class Tree:
         by_impurity = options.choice("measure", measure, ("risk", "impurity")) == "impurity"
         return self._impurity_path if by_impurity and self.classes else self._risk_path
 
-    def observed(
-        self, X: Data, y: Data, weights: Data = None, *, to_fit: bool = False
-    ) -> Observations:
-        """Rows with their targets, read for this tree to predict or for its like to be fitted."""
-        table = self._table(X, by_cell=not to_fit)
-        return observe(table, y, weights, classify=bool(self.classes)).compacted()
-
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
             return NotImplemented
@@ -164,11 +190,12 @@ class Tree:
     def __hash__(self) -> int:
         return hash((self.schema, self.n_leaves))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Schema, Settings, Grown]]:
-        return type(self), (self.schema, self.settings, self.grown)  # balls do not pickle
+    def __reduce__(self) -> tuple[type[Self], tuple[Schema, Settings, Grown, InputOptions]]:
+        """Without what is cached, since balls do not pickle."""
+        return type(self), (self.schema, self.settings, self.grown, self.inputs)
 
     def __str__(self) -> str:
-        return "\n".join(reading.lines(self.nodes))
+        return "\n".join(reading.lines(self.grown, self.arrays))
 
     def __repr__(self) -> str:
         size = f"{self.n_leaves} {'leaf' if self.n_leaves == 1 else 'leaves'}, depth {self.depth}"
@@ -188,30 +215,27 @@ class Tree:
         return weakest_links(self.grown.structure, np.array(impurities) * (sums[0] / sums[0][0]))
 
     def _nodes(self, kind: type[N]) -> tuple[N, ...]:
-        about = self.grown, self.schema, self.settings.rule
+        about = self.grown, self.schema, self.settings.rule, self.arrays
         return tuple(kind(index, *about) for index in range(len(self.grown.structure)))
+
+    def _observed(self, X: Data, y: Data, weights: Data = None) -> Observations:
+        X, y, weights = paired(X, y=y, weights=weights)
+        data, _ = observe(self._table(X), y, weights, bool(self.classes), self.inputs)
+        return data.compacted()
+
+    def _table(self, X: Data) -> Table:
+        table = as_fitted(X, self.schema, decimals=self.inputs.decimals, by_cell=True)
+        require_known(table, self.schema, kinds=["ordinal"])
+        return table
 
     def _evaluation(self, X: Data, y: Data, weights: Data) -> Evaluation:
         if X is None and y is None and weights is None:
             return Evaluation(self.grown, self.grown.sums)
-        return evaluate(self.grown, self.observed(X, y, weights))
-
-    def _table(self, X: Data, by_cell: bool = True) -> Table:
-        table = as_fitted(X, self.schema, by_cell=by_cell)
-        for index, (column, feature) in enumerate(
-            zip(table.columns, self.schema.features, strict=True)
-        ):
-            if isinstance(column, Levels) and column.ordered:
-                for row in np.flatnonzero(column.codes >= len(feature.levels))[:1]:
-                    raise InputError(
-                        f"{table.place(index)}, row {row} is {column.levels[column.codes[row]]!r}, "
-                        f"which has no place in the order {list(feature.levels)}"
-                    )
-        return table
+        return evaluate(self.grown, self.settings.rule, self._observed(X, y, weights))
 
 
 class RegressionTree(Tree):
-    """A tree whose leaves hold means."""
+    """A tree whose leaves hold means or medians."""
 
     @cached_property
     def nodes(self) -> tuple[RegressionNode, ...]:
@@ -219,7 +243,7 @@ class RegressionTree(Tree):
         return self._nodes(RegressionNode)
 
     def predict(self, X: Data) -> FloatArray:
-        """Each row's leaf's mean, rounded once."""
+        """The mean or median of each row's leaf, rounded once."""
         return super().predict(X)
 
 

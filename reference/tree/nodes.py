@@ -8,9 +8,10 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Label, Schema
-from reference.exact.logarithms import Exact, LogSum, to_public
+from reference.exact.logarithms import LogSum, to_public
 from reference.exact.rational import fraction, rounded
-from reference.tree.conditions import Condition, conditions
+from reference.tree.arrays import NodeArrays
+from reference.tree.conditions import Condition
 from reference.tree.criteria import Criterion
 from reference.tree.engine.growth import Grown
 from reference.tree.engine.structure import REASONS
@@ -33,12 +34,13 @@ class Surrogate:
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A view of one node. What concerns a split is None or empty at a leaf."""
+    """One node of a fitted tree. At a leaf, whatever describes a split is None or empty."""
 
     index: int
     _grown: Grown = field(repr=False)
     _schema: Schema = field(repr=False)
     _criterion: Criterion = field(repr=False)
+    _arrays: NodeArrays = field(repr=False)
 
     @property
     def parent(self) -> int | None:
@@ -68,12 +70,12 @@ class Node:
 
     @property
     def threshold(self) -> float | None:
-        """Of a two-way split of a quantity: a row goes left when x ≤ threshold."""
+        """The threshold of a two-way split of a quantity: a row goes left when x ≤ threshold."""
         return self.thresholds[0] if len(self.thresholds) == 1 else None
 
     @property
     def thresholds(self) -> tuple[float, ...]:
-        """Of any split of a quantity, in rising order."""
+        """The thresholds of any split of a quantity, in rising order."""
         return tuple(map(rounded, self._thresholds))
 
     @property
@@ -82,33 +84,39 @@ class Node:
 
     @property
     def levels(self) -> tuple[tuple[Label, ...], ...]:
-        """Of a split of an ordinal or nominal feature: each branch's levels."""
-        return tuple(c.levels for c in self.conditions if c.levels is not None)
+        """The levels that take each branch, if the feature is ordinal or nominal."""
+        if self.feature is None or self._schema.features[self.feature].kind == "quantitative":
+            return ()
+        return tuple(condition.levels or () for condition in self.conditions)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
-        """What each branch asks."""
-        return self._conditions(self._splits[0]) if self.children else ()
+        """What each branch asks. If training rows lacked the feature here, also where those go."""
+        return tuple(self._arrays.conditions(self.index))
 
     @property
     def heaviest(self) -> int | None:
-        """The branch for rows that neither the split nor a surrogate can place."""
+        """The branch with the most training weight. It takes a level that the split never saw."""
         return int(self._grown.structure.heaviest[self.index]) if self.children else None
 
     @property
+    def missing_branch(self) -> int | None:
+        """The branch for a row that lacks the feature, unless a surrogate places it.
+
+        It is the side that `missing="best_side"` chose, or else the heaviest.
+        """
+        return int(self._arrays.missing_branch[self.index]) if self.children else None
+
+    @property
     def surrogates(self) -> tuple[Surrogate, ...]:
-        """From the best down."""
-        structure = self._grown.structure
-        first = int(structure.first_split[self.index])
-        return tuple(
-            Surrogate(
-                split.feature,
-                self._conditions(split),
-                tuple(sorted(set(split.branches))),
-                *map(fraction, agreements(self._grown, question)),
-            )
-            for question, split in enumerate(self._splits[1:], start=first + 1)
-        )
+        """The splits that stand in where the feature is missing, from the best down."""
+        structure, found = self._grown.structure, []
+        first, end = structure.first_split[self.index : self.index + 2]
+        for index in range(first + 1, end):
+            feature, asked = structure.splits.feature[index], self._arrays.split_conditions(index)
+            shares = map(fraction, agreements(self._grown, index))
+            found.append(Surrogate(int(feature), tuple(asked.values()), tuple(asked), *shares))
+        return tuple(found)
 
     @property
     def n_rows(self) -> int:
@@ -116,8 +124,15 @@ class Node:
 
     @property
     def weight(self) -> Fraction:
-        """Of its training rows, under the priors."""
+        """The weight of its training rows, under the priors."""
         return fraction(self._grown.sums.weights[self.index])
+
+    @property
+    def counts(self) -> tuple[Fraction, ...]:
+        """Each class's training rows, or their weight, before any priors. Empty in regression."""
+        sums = self._grown.sums
+        counts = sums.table[self.index, 1:].tolist() if sums.classes else ()
+        return tuple(Fraction(count, sums.weight_unit) for count in counts)
 
     @property
     def value(self) -> Any:
@@ -126,7 +141,7 @@ class Node:
 
     @property
     def exact_value(self) -> Any:
-        """The mean as a `Fraction`, or the label."""
+        """The mean or median as a `Fraction`, or the label."""
         sums = self._grown.sums
         return self.value if sums.classes else fraction(sums.values[self.index])
 
@@ -137,13 +152,13 @@ class Node:
         return tuple(sums.probabilities[self.index].tolist()) if sums.classes else ()
 
     @property
-    def error(self) -> Fraction:
-        """The variance of its training rows, or what its label costs for each unit of weight."""
-        return fraction(self._grown.sums.losses[self.index]) / self.weight
+    def error(self) -> Fraction | LogSum:
+        """The loss of its training rows for each unit of their weight, such as their variance."""
+        return to_public(self._grown.sums.losses[self.index]) / self.weight
 
     @property
     def impurity(self) -> Fraction | LogSum:
-        """i(t): the variance, the entropy in bits, or else the Gini index."""
+        """i(t): the error in regression, the entropy in bits, or else the Gini index."""
         if not self._criterion.classifies:
             return self.error
         sums = [column[self.index] for column in self._grown.sums.splitting_sums]
@@ -151,11 +166,11 @@ class Node:
 
     @property
     def gain(self) -> Fraction | LogSum | None:
-        """Δi. With gaps: over the rows that have the feature, times their share of the weight."""
+        """Δi over the rows that the split itself places, times their share of the weight."""
         if self.is_leaf:
             return None
         weight = self._grown.sums.splitting_sums[0][self.index]
-        return to_public(weighted_gain(self._grown, self._criterion, self.index) / weight)
+        return to_public(self._grown.gain(self._criterion, self.index) / weight)
 
     def __eq__(self, other: object) -> bool:
         return self._content == other._content if isinstance(other, Node) else NotImplemented
@@ -188,27 +203,17 @@ class Node:
                 return split.keys
         return ()
 
-    def _conditions(self, split: Split) -> tuple[Condition, ...]:
-        return conditions(split, self._schema.features[split.feature])
-
 
 class RegressionNode(Node):
-    """A node whose value is a mean."""
+    """A node whose value is a mean or a median."""
 
     value: float
     exact_value: Fraction
 
 
-def weighted_gain(grown: Grown, criterion: Criterion, node: int) -> Exact:
-    """W·Δi of an inner node's split, over the rows that have its feature."""
-    sums = grown.direct.splitting_sums
-    value: Exact = criterion.gain([[s[c] for s in sums] for c in grown.structure.children(node)])
-    return value
-
-
-def agreements(grown: Grown, question: int) -> tuple[fmpq, fmpq]:
-    """A surrogate's plain and adjusted agreement."""
+def agreements(grown: Grown, index: int) -> tuple[fmpq, fmpq]:
+    """The plain and adjusted agreement of a surrogate, given its index in the table of splits."""
     splits = grown.structure.splits
-    sent = np.asarray(grown.direct.raw_weights[grown.structure.children(splits.node[question])])
-    agreed, whole, majority = int(splits.agreement[question]), int(sent.sum()), int(sent.max())
+    sent = np.asarray(grown.direct.raw_weights[grown.structure.children(splits.node[index])])
+    agreed, whole, majority = int(splits.agreement[index]), int(sent.sum()), int(sent.max())
     return fmpq(agreed, whole), fmpq(agreed - majority, whole - majority)

@@ -1,7 +1,7 @@
 """A tree to be grown: checked rows, and the settings that say when to stop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from flint import fmpq
@@ -17,13 +17,25 @@ from reference.data.inputs import (
     as_weights,
     require_complete,
 )
+from reference.data.options import flag
 from reference.data.pairing import paired
 from reference.errors import InputError
+from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.settings import MAX_BRANCHES as MAX_BRANCHES
 from reference.tree.settings import Reason as Reason
 from reference.tree.settings import Settings as Settings
 from reference.tree.splits import is_nominal
+
+_ADVICE = "; a tree fitted with drop_missing=True leaves out such rows"
+
+
+@dataclass(frozen=True)
+class InputOptions:
+    """The options that say how rows are read. A tree reads later rows as its fit did."""
+
+    drop_missing: bool = False
+    decimals: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,21 +65,36 @@ class Problem:
     data: Observations
     classes: Classes | None
     settings: Settings
+    inputs: InputOptions = field(default_factory=InputOptions)
 
 
-def observe(table: Table, y: Data, weights: Data, classify: bool) -> Observations:
-    """The checked rows, less those of weight zero."""
-    n_rows = table.n_rows
-    if not n_rows:
+def observe(
+    table: Table, y: Data, weights: Data, classify: bool, inputs: InputOptions
+) -> tuple[Observations, Mask]:
+    """The checked rows, less those that are dropped or weigh nothing, and which rows those are."""
+    if not (n_rows := table.n_rows):
         raise InputError("X has no rows")
-    target = as_labels(y, "y", n_rows).compacted() if classify else as_numbers(y, "y", n_rows)
+    target: Column
+    if classify:
+        target = as_labels(y, "y", n_rows).compacted()
+    else:
+        target = as_numbers(y, "y", n_rows, decimals=inputs.decimals)
     given = np.ones(n_rows, dtype=np.int64) if weights is None else weights
-    data = Observations(table, target, as_weights(given, n_rows).exact())
-    positive = data.weights.numerators > 0
-    require_complete(target, "y", among=positive)
-    if not positive.any():
+    exact = as_numbers(given, "weights", n_rows, decimals=inputs.decimals).exact()
+    if inputs.drop_missing:  # a row that is dropped gets the weight zero
+        if (dropped := target.missing | exact.missing).all():
+            raise InputError("every row lacks its y or its weight, which leaves no rows")
+        numerators = np.where(dropped, 0, exact.numerators)
+        exact = replace(exact, numerators=numerators, missing=np.zeros(n_rows, dtype=bool))
+    require_complete(exact, "weights", _ADVICE)
+    data, kept = (
+        Observations(table, target, as_weights(exact, n_rows).exact()),
+        exact.numerators > 0,
+    )
+    require_complete(target, "y", _ADVICE, among=kept)
+    if not kept.any():
         raise InputError("weights are all zero, which leaves no rows")
-    return data if positive.all() else data.take(positive)
+    return data if kept.all() else data.take(kept), kept
 
 
 def require_counts(target: Column) -> None:
@@ -91,15 +118,18 @@ def make_problem(
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
+    drop_missing: bool = False,
+    decimals: bool = False,
     every_class: bool = False,
 ) -> Problem:
     """Check the data given to `fit_regression_tree` or `fit_classification_tree`.
 
     A class whose rows all weigh nothing is dropped with them, unless `every_class`.
     """
+    inputs = InputOptions(flag("drop_missing", drop_missing), flag("decimals", decimals))
     X, y, weights = paired(X, y=y, weights=weights)
-    table = as_table(X, nominal=nominal, ordinal=ordinal, names=names)
-    data = observe(table, y, weights, settings.rule.classifies)
+    table = as_table(X, nominal=nominal, ordinal=ordinal, names=names, decimals=inputs.decimals)
+    data, _ = observe(table, y, weights, settings.rule.classifies, inputs)
     if settings.rule.needs_positive:
         require_counts(data.target)
     if settings.min_weight_share and any(map(is_nominal, table.columns)):
@@ -107,7 +137,7 @@ def make_problem(
     if settings.surrogates is None:
         settings = replace(settings, surrogates=not settings.best_side and data.table.has_gaps())
     if not isinstance(data.target, Levels):
-        return Problem(data, None, settings)
+        return Problem(data, None, settings, inputs)
     listed = data.target.levels
     target = data.target if every_class else data.target.compacted()
     data, labels = replace(data, target=target), target.levels
@@ -119,4 +149,4 @@ def make_problem(
     totals = np.zeros(len(labels), dtype=object)
     np.add.at(totals, target.codes, data.weights.numerators.astype(object))
     classes = checked_classes(labels, listed, [*map(fmpq, totals)], priors, costs)
-    return Problem(data, classes, settings)
+    return Problem(data, classes, settings, inputs)

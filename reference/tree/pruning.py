@@ -49,11 +49,16 @@ class Path:
         ]
 
     def at_alpha(self, alpha: float | Exact) -> int:
+        """The step of the smallest tree that minimises R + α·leaves."""
         alphas: tuple[Any, ...] = self.rounded_alphas if isinstance(alpha, float) else self.alphas
         return bisect_left(alphas, True, key=lambda value: value > alpha) - 1
 
+    def first_with_at_most(self, n_leaves: int) -> int:
+        """The step of the largest tree that has no more leaves than this."""
+        return bisect_left(self.n_leaves, True, key=lambda own: own <= n_leaves)
+
     def last_within(self, risk: float | Exact) -> int:
-        """−1 if there is none."""
+        """The step of the smallest tree whose risk is at most this, or −1 if there is none."""
         risks = self.risks
         at: Callable[[int], Any] = (
             risks.rounded.__getitem__ if isinstance(risk, float) else risks.exact

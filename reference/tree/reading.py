@@ -1,24 +1,33 @@
 """A tree as rules, as text, and as the importance of its features."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any
 
+import numpy as np
 from flint import fmpq
 
+from reference.data.columns import Label
+from reference.display.text import counted, mean, shown
+from reference.exact.integers import common_multiples, nearest_each
 from reference.exact.logarithms import Exact
-from reference.exact.rational import rational, rounded
 from reference.exact.running import total
-from reference.tree.conditions import Condition, shown
+from reference.tree.arrays import NodeArrays
+from reference.tree.conditions import Condition
 from reference.tree.criteria import Criterion
 from reference.tree.engine.growth import Grown
-from reference.tree.nodes import Node, agreements, weighted_gain
+from reference.tree.engine.structure import INNER, REASONS
+from reference.tree.nodes import agreements
 
 _DEEPEST_INDENT = 40
 """Deeper nodes state their depth instead, so that the text grows only with the nodes."""
 
+_MOST_COUNTS = 10
+"""A line lists at most this many classes: the commonest in its node."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Rule:
     """If all the conditions hold, predict `value`. There is one condition for each feature."""
 
@@ -29,37 +38,71 @@ class Rule:
     support: float
     """The leaf's share of the training weight."""
     error: float
-    """The leaf's variance, or what its label costs for each unit of weight."""
+    """The leaf's loss for each unit of its weight."""
+    is_class: bool = field(default=False, repr=False)
+    """Whether the value is a label, which prints in full, or a number, which gets six digits."""
 
     def __str__(self) -> str:
         when = f"if {' and '.join(map(str, self.conditions))} then" if self.conditions else "always"
-        return f"{when} {shown(self.value)} (support {self.support:.3g}, error {self.error:.3g})"
+        value = shown(self.value) if self.is_class else mean(self.value)
+        return f"{when} {value} (support {self.support:.3g}, error {self.error:.3g})"
 
 
-def rules(nodes: Sequence[Node]) -> Iterator[Rule]:
+def rules(grown: Grown, arrays: NodeArrays) -> list[Rule]:
     """A rule for each leaf, from left to right."""
-    known: dict[int | None, dict[str, Condition]] = {None: {}}
-    for node, last in _depth_first(nodes):
-        path = dict(known[node.parent])
-        if last is not None:
-            path[last.name] = path[last.name] & last if last.name in path else last
-        if not node.is_leaf:
-            known[node.index] = path
+    first_child = arrays.first_child.tolist()
+    reached: dict[int, tuple[Condition, ...]] = {}
+    stack: list[tuple[int, dict[str, Condition]]] = [(0, {})]
+    while stack:
+        node, path = stack.pop()
+        if not (asked := arrays.conditions(node)):
+            reached[node] = tuple(path.values())
             continue
-        support, error = (rounded(rational(x)) for x in (node.weight / nodes[0].weight, node.error))
-        yield Rule(node.index, tuple(path.values()), node.value, node.n_rows, support, error)
+        name = asked[0].name
+        earlier = path.get(name)
+        for branch in reversed(range(len(asked))):
+            merged = asked[branch] if earlier is None else earlier & asked[branch]
+            stack.append((first_child[node] + branch, {**path, name: merged}))
+
+    leaves, sums = np.array([*reached]), grown.sums
+    weights = sums.raw_weights
+    if sums.classes:
+        weights = (sums.table[:, 1:] * common_multiples(sums.classes.factors)).sum(axis=1)
+    supports = nearest_each(weights[leaves], int(weights[0]))
+    columns = sums.predictions[leaves], sums.n_rows[leaves], supports, arrays.errors(leaves)
+    lists = (column.tolist() for column in columns)
+    return [*map(Rule, reached, reached.values(), *lists, repeat(sums.classes is not None))]
 
 
-def lines(nodes: Sequence[Node]) -> Iterator[str]:
+def lines(grown: Grown, arrays: NodeArrays) -> Iterator[str]:
     """A line for each node, indented under its parent. A leaf's line ends in its reason."""
-    for node, condition in _depth_first(nodes):
-        indent = "|   " * min(node.depth, _DEEPEST_INDENT)
-        indent += f"(depth {node.depth}) " if node.depth > _DEEPEST_INDENT else ""
-        value = shown(node.value) if node.probabilities else f"{node.value:.6g}"
-        rows = f"{node.n_rows} row{'s' * (node.n_rows > 1)}"
-        error = rounded(rational(node.error))
-        ending = f" [leaf: {node.reason}]" if node.is_leaf else ""
-        yield f"{indent}{condition or 'root'}: {value} ({rows}, error {error:.3g}){ending}"
+    sums, reasons = grown.sums, grown.structure.reason.tolist()
+    first_child, depths = arrays.first_child.tolist(), arrays.depth.tolist()
+    values, n_rows, errors = sums.predictions.tolist(), sums.n_rows.tolist(), arrays.error.tolist()
+    counts = nearest_each(sums.table[:, 1:], sums.weight_unit).tolist() if sums.classes else []
+    weighted = not np.array_equal(sums.raw_weights, sums.n_rows.astype(object) * sums.weight_unit)
+    stack: list[tuple[int, object]] = [(0, "root")]
+    while stack:
+        node, condition = stack.pop()
+        indent = "|   " * min(depths[node], _DEEPEST_INDENT)
+        indent += f"(depth {depths[node]}) " if depths[node] > _DEEPEST_INDENT else ""
+        value = shown(values[node]) if sums.classes else mean(values[node])
+        line = f"{condition}: {value} ({counted(n_rows[node], 'row')}, error {errors[node]:.3g})"
+        if sums.classes:
+            line += " weights" * weighted + f" {_counts(sums.classes.labels, counts[node])}"
+        if reasons[node] != INNER:
+            line += f" [leaf: {REASONS[reasons[node]]}]"
+        yield indent + line
+        stack += reversed([*enumerate(arrays.conditions(node), start=first_child[node])])
+
+
+def _counts(labels: Sequence[Label], counts: Sequence[float]) -> str:
+    """The classes that a node has, in their sorted order, each with its rows or their weight."""
+    present = [index for index, count in enumerate(counts) if count]
+    kept = sorted(sorted(present, key=lambda index: -counts[index])[:_MOST_COUNTS])
+    parts = [f"{shown(labels[index])}: {mean(counts[index])}" for index in kept]
+    more = f" and {len(present) - len(kept):,} more" if len(kept) < len(present) else ""
+    return f"{{{', '.join(parts)}{more}}}"
 
 
 def importances(
@@ -69,18 +112,9 @@ def importances(
     structure, splits = grown.structure, grown.structure.splits
     earned: list[list[Exact]] = [[fmpq(0)] for _ in range(n_features)]
     for node in (~structure.is_leaf).nonzero()[0].tolist():
-        gain = weighted_gain(grown, criterion, node)
+        gain = grown.gain(criterion, node)
         first, end = structure.first_split[node : node + 2]
         earned[splits.feature[first]].append(gain)
-        for question in range(first + 1, end) if surrogates else ():
-            earned[splits.feature[question]].append(gain * agreements(grown, question)[1])
+        for index in range(first + 1, end) if surrogates else ():
+            earned[splits.feature[index]].append(gain * agreements(grown, index)[1])
     return [total(terms) for terms in earned]
-
-
-def _depth_first(nodes: Sequence[Node]) -> Iterator[tuple[Node, Condition | None]]:
-    """Each node before its children, with the condition that leads to it."""
-    stack: list[tuple[int, Condition | None]] = [(0, None)]
-    while stack:
-        index, condition = stack.pop()
-        yield (node := nodes[index]), condition
-        stack += reversed([*zip(node.children, node.conditions, strict=True)])

@@ -50,10 +50,10 @@ def test_rparts_tables_with_its_folds(exactfit, shared, name, options):
 
 def test_by_default_noise_is_pruned_away_whatever_the_order_of_the_rows(exactfit):
     rng = random.Random(0)
-    rows = [f"{x},{rng.random():.3f},{'ab'[(x > 49) ^ (x % 17 == 8)]}\n" for x in range(100)]
+    rows = [f"{x / 2},{rng.random():.3f},{'ab'[(x > 49) ^ (x % 17 == 8)]}\n" for x in range(100)]
     ran = exactfit("tree a.csv --target y", a="x,noise,y\n" + "".join(rows))
     assert "A classification tree for y" in ran.out
-    assert "x <= 49.5: a (50 rows, error 0.06) [leaf: pruned]" in ran.out
+    assert "x <= 24.75: a (50 rows, error 0.06) {a: 47, b: 3} [leaf: pruned]" in ran.out
     assert all(part in ran.out for part in ("Cross-validated error: 0.0", "100.0%  x"))
     rng.shuffle(rows)
     assert exactfit("tree a.csv --target y", a="x,noise,y\n" + "".join(rows)).out == ran.out
@@ -66,6 +66,7 @@ def test_by_default_noise_is_pruned_away_whatever_the_order_of_the_rows(exactfit
         ("--alpha 0.49", 3),
         ("--alpha 0.5", 2),
         ("--alpha 30.25", 1),
+        ("--n-leaves 2", 2),
         ("--max-risk 0.5", 2),
         ("--validation b.csv", 2),
         ("--prune none --max-depth 1", 2),
@@ -137,6 +138,10 @@ def test_pictures(exactfit, pruning):
         (STEPS, "--alpha 1 --prune min", "two ways to prune"),
         (STEPS, "--prune best", "--prune must be one of"),
         (STEPS, "--criterion gini", "--task classification"),
+        (CLASSES, "--criterion poisson", "--task regression"),
+        (STEPS, "--criterion best", "--criterion must be one of"),
+        (STEPS, "--max-features 1.5", "as a share"),
+        (STEPS, "--best-side --surrogates", "choose one"),
         (STEPS, "--task ranking", "--task must be one of"),
         (STEPS, "--fold-column y", "--fold-column"),
         (STEPS, "--alpha -1", "negative"),
@@ -150,3 +155,39 @@ def test_pictures(exactfit, pruning):
 )
 def test_bad_options(exactfit, text, options, cause):
     assert cause in exactfit(f"tree a.csv --target y {options}", a=text).refusal
+
+
+def test_the_other_criteria_and_their_risks(exactfit):
+    text = "x,y\n1,1\n2,2\n3,9\n"
+    median = tree(exactfit, "--criterion absolute_error --max-depth 0", text)
+    assert (median["nodes"][0]["value"], median["error"]) == (2, 8 / 3)
+    out = exactfit("tree a.csv --target y --criterion poisson", a=text).out
+    assert "(mean Poisson deviance)" in out
+    assert "Cross-validated error" in out
+
+
+def test_gaps_go_to_the_best_side(exactfit):
+    text = "x,y\n1,a\n2,a\n,b\n,b\n"
+    rules = tree(exactfit, "--best-side --prune none", text)["rules"]
+    assert rules[1].startswith("if x is missing then b")
+
+
+def test_the_seed_draws_the_features(exactfit):
+    text, options = "a,b,y\n1,7,0\n5,9,1\n", "--prune none --max-features sqrt --seed"
+    roots = {tree(exactfit, f"{options} {seed}", text)["nodes"][0]["feature"] for seed in range(6)}
+    assert roots == {"a", "b"}
+
+
+def test_a_tree_pruned_to_its_root_says_why(exactfit):
+    text = "x,y\n" + "".join(f"{x * x},{'ab'[x % 2]}\n" for x in range(12))
+    out = exactfit("tree a.csv --target y", a=text).out
+    assert "Only the root is left, because no larger tree predicts held-out rows better" in out
+    assert "--prune none" in out
+    assert "Only the root" not in exactfit("tree a.csv --target y --max-depth 0", a=text).out
+
+
+def test_a_numeric_target_of_two_values_names_the_task(exactfit):
+    text = "x,y\n1,0\n5,1\n9,1\n"
+    assert "--task classification" in exactfit("tree a.csv --target y", a=text).err
+    assert "--task" not in exactfit("tree a.csv --target y --task regression", a=text).err
+    assert "--task" not in exactfit("tree a.csv --target y", a=STEPS).err

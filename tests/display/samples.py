@@ -10,6 +10,11 @@ AWKWARD = [
 ]
 
 
+def printed(text):
+    """Braces could be taken for a set of levels, so such a name is quoted."""
+    return f"'{text}'" if "{" in text else text
+
+
 def tree_of(text):
     """A stump with the text as its column's name, as a level and as a class."""
     X = [[text], [text], ["other"]]

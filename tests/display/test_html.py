@@ -7,7 +7,7 @@ import pytest
 
 from reference import cross_validate, fit_linear, fit_regression_tree, fit_sgd
 from reference.display import html
-from tests.display.samples import AWKWARD, chain, tree_of
+from tests.display.samples import AWKWARD, chain, printed, tree_of
 
 
 def parsed(result):
@@ -26,7 +26,8 @@ def rows(result, bold=False):
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_users_text_stays_text(text):
-    assert [f"{text} = {text}", text, "2 rows"] in rows(tree_of(text))
+    own = printed(text)
+    assert [f"{own} = {own}", own, "2 rows"] in rows(tree_of(text))
     X, y = [[0], [1], [2]], [1, 3, 5]
     fit = fit_linear(X, y, names=[text])
     assert rows(fit) == [["(Intercept)", "1.0"], [text, "2.0"]]
@@ -51,7 +52,7 @@ def test_a_tree_lists_each_node_under_its_parent_with_the_leaves_in_bold():
     tree = fit_regression_tree([[0], [1], [2]], [0, 3, 9], branches=3)
     leaves = [
         ["x0 ≤\xa00.5", "0", "1 row"],
-        ["0.5\xa0< x0 ≤\xa01.5", "3", "1 row"],
+        ["0.5 <\xa0x0 ≤\xa01.5", "3", "1 row"],
         ["x0 >\xa01.5", "9", "1 row"],
     ]
     assert rows(tree) == [["all rows", "4", "3 rows"], *leaves]

@@ -1,7 +1,7 @@
 import pytest
 
 from reference import fit_regression_tree
-from reference.display.outline import outline, rule
+from reference.display.outline import outline
 from reference.display.text import name, wrapped
 from reference.tree import Condition
 from tests.display.samples import long_named_tree
@@ -21,12 +21,12 @@ def test_the_node_with_the_most_error_is_opened_first():
 
 
 def test_a_long_list_of_levels_counts_the_rest():
-    listed, rest = rule(Condition("x", levels=tuple(range(500)))).split(" and ")
+    listed, rest = Condition("x", levels=tuple(range(500))).text(brief=True).split(" and ")
     assert rest == f"{500 - len(listed.split(', '))} more}}"
 
 
 def test_names_that_could_be_misread_are_quoted_and_long_ones_keep_both_ends():
-    assert [name(text) for text in ("", " a", "a, b", "a b")] == ["“”", "“ a”", "“a, b”", "a b"]
+    assert [name(text) for text in ("", " a", "a, b", "a b")] == ["''", "' a'", "'a, b'", "a b"]
     assert name("A" + "x" * 500 + "Z") == f"A{'x' * 38}…{'x' * 38}Z"
 
 

@@ -11,8 +11,8 @@ import pytest
 from reference import InputError, fit_classification_tree, fit_linear, fit_sgd
 from reference.exact.rational import rational
 from reference.models import load, save
-from reference.tree.criteria import Criterion
-from reference.tree.problem import Reason, Settings
+from reference.tree.criteria import CriterionName
+from reference.tree.settings import Reason, Settings
 from tests.models.fits import VERSION_1, figures, seeded_fit, signed
 
 
@@ -57,11 +57,14 @@ def test_a_tree_5000_levels_deep(tmp_path):
 
 
 def test_every_setting_is_kept(tmp_path):
-    settings = Settings("entropy", 7, 6, 5, 4, 0.3, True, 0.1)
-    assert not any(getattr(settings, field.name) == field.default for field in fields(Settings))
-    tree = replace(load(VERSION_1 / "classification.json"), settings=settings)
-    save(tree, tmp_path / "tree.json")
-    assert load(tmp_path / "tree.json").settings == settings
+    many = Settings("entropy", 7, 6, 5, 4, 0.3, True, max_features=3, seed=2)
+    two_way = Settings("gini", surrogates=False, min_weight_share=0.1, missing="best_side")
+    for field in fields(Settings):
+        assert {getattr(settings, field.name) for settings in (many, two_way)} != {field.default}
+    for settings in (many, two_way):
+        tree = replace(fit_classification_tree([[0], [1]], [0, 1]), settings=settings)
+        save(tree, tmp_path / "tree.json")
+        assert load(tmp_path / "tree.json").settings == settings
 
 
 def test_sums_longer_than_python_will_print(tmp_path):
@@ -96,7 +99,7 @@ def test_version_1_of_a_classification_tree():
 
 
 def test_the_words_of_version_1_keep_their_spelling():
-    assert {*get_args(Criterion)} >= {"gini", "twoing", "entropy", "variance"}
+    assert {*get_args(CriterionName)} >= {"gini", "twoing", "entropy", "variance"}
     assert {*get_args(Reason)} >= {
         *("pure", "within the allowed error", "within the allowed variance", "pruned"),
         *("at the greatest depth", "too few rows", "features all the same"),

@@ -8,7 +8,7 @@ import pytest
 
 from reference import InputError
 from reference.plot import to_dot
-from tests.display.samples import AWKWARD, chain, long_named_tree, tree_of
+from tests.display.samples import AWKWARD, chain, long_named_tree, printed, tree_of
 
 
 def drawn(source):
@@ -23,6 +23,7 @@ def drawn(source):
 @pytest.mark.parametrize("text", AWKWARD)
 def test_users_text_stays_text(text):
     lines = drawn(to_dot(tree_of(text), target=text))
+    text = printed(text)
     assert lines["tree"] == [text]
     assert f"{text} = {text} →\xa0{text} (100.0%) 2 rows" in map(" ".join, lines.values())
 

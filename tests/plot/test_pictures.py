@@ -16,7 +16,7 @@ from reference import (
 )
 from reference.linear import Epoch
 from reference.plot.colours import PALETTE
-from tests.display.samples import AWKWARD, chain, long_named_tree, tree_of
+from tests.display.samples import AWKWARD, chain, long_named_tree, printed, tree_of
 
 
 def texts(figure, folder):
@@ -49,7 +49,7 @@ def test_users_text_stays_text_whatever_matplotlibs_settings(tmp_path):
     with matplotlib.rc_context({"text.usetex": True}):
         figure = plot.draw_tree(fit_classification_tree(X, AWKWARD, names=["$x$"]), "$y$")
     lines = texts(figure, tmp_path)
-    assert {f"{text}  (1\xa0row)" for text in AWKWARD} <= {*lines}
+    assert {f"{text}  (1\xa0row)" for text in map(printed, AWKWARD)} <= {*lines}
     assert {"$x$ ≤\xa00.5", "$y$: 14 leaves, depth 13", "4 more"} <= {*lines}
     assert r"fitted $\frac$" in texts(plot.draw_residuals([1], [1], r"$\frac$"), tmp_path)
 

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from sklearn import tree
+from sklearn.ensemble import BaggingClassifier
 from sklearn.inspection import partial_dependence
+from sklearn.model_selection import GridSearchCV
 
 from reference import InputError
 from reference.sklearn import DecisionTreeClassifier, DecisionTreeRegressor
@@ -115,10 +117,58 @@ def test_balanced_classes_tie_exactly():
     assert fitted.predict([[0]]).tolist() == [0]
 
 
-def test_a_missing_value_follows_a_surrogate():
-    X = [[0, 0], [1, 1], [2, 2], [3, 3], [4, 4], [np.nan, np.nan]]
-    fitted = DecisionTreeClassifier(max_depth=1).fit(X, [0, 0, 1, 1, 1, 1])
-    assert fitted.predict([[np.nan, 0], [np.nan, np.nan]]).tolist() == [0, 1]
+def test_gaps_are_split_off_alone():
+    X, y = [[1], [2], [3], [4], *[[np.nan]] * 4], [0, 0, 0, 0, 1, 1, 1, 1]
+    fitted = DecisionTreeClassifier().fit(X, y)
+    assert (fitted.predict(X).tolist(), fitted.tree_.threshold[0]) == (y, np.inf)
+
+
+@pytest.mark.parametrize("task", PAIRS)
+@pytest.mark.parametrize("gaps", [0, 0.15])
+def test_gaps_go_where_scikit_learn_sends_them(task, gaps, effort):
+    for seed in range(3 * effort):
+        X, y, weights = sample(task, seed)
+        rng = np.random.default_rng(seed)
+        training, new = (np.where(rng.random(X.shape) < share, np.nan, X) for share in (gaps, 0.3))
+        ours, theirs = (
+            kind(min_samples_leaf=12, max_depth=3).fit(training, y, weights) for kind in PAIRS[task]
+        )
+        assert np.array_equal(ours.apply(new), theirs.apply(new))
+        assert np.array_equal(ours.tree_.apply(new.astype(np.float32)), ours.apply(new))
+
+
+@pytest.mark.parametrize("criterion", ["absolute_error", "poisson"])
+@pytest.mark.parametrize("limits", [LIMITS[0], LIMITS[4], LIMITS[6], LIMITS[7]], ids=str)
+def test_the_other_criteria_are_scikit_learns(criterion, limits):
+    X, y, weights = sample("means")
+    ours, theirs = (
+        kind(criterion=criterion, min_samples_leaf=8, **limits).fit(X, y**2, weights)
+        for kind in PAIRS["means"]
+    )
+    assert ours.get_n_leaves() == theirs.get_n_leaves() > 1
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+    np.testing.assert_allclose(np.sort(ours.tree_.impurity), np.sort(theirs.tree_.impurity))
+    np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_nodes_read_in_float32_give_the_leaves_of_apply(dtype):
+    rng = np.random.default_rng(0)
+    X, new = (rng.normal(10, 5, size=(n, 3)).round(1).astype(dtype) for n in (300, 2000))
+    fitted = DecisionTreeRegressor().fit(X, rng.normal(size=300))
+    assert np.array_equal(fitted.tree_.apply(new.astype(np.float32)), fitted.apply(new))
+
+
+def test_grid_searches_and_bagged_forests_run():
+    X, y, _ = sample("classes")
+    grid = {"max_features": [1, 0.7, "sqrt", "log2", None]}
+    search = GridSearchCV(DecisionTreeClassifier(max_depth=2, random_state=0), grid, cv=2)
+    assert np.isfinite(search.fit(X, y).cv_results_["mean_test_score"]).all()
+    forest = BaggingClassifier(DecisionTreeClassifier(max_features="sqrt"), random_state=0)
+    first = forest.fit(X, y).predict_proba(X)
+    assert {one.tree_.feature[0] for one in forest.estimators_} == {0, 1, 2}
+    assert np.array_equal(forest.fit(X, y).predict_proba(X), first)
+    assert forest.score(X, y) > 0.9
 
 
 def test_categorical_features_are_never_taken_for_quantities():
@@ -132,11 +182,7 @@ def test_categorical_features_are_never_taken_for_quantities():
     "params",
     [
         {"splitter": "random"},
-        {"max_features": "sqrt"},
-        {"max_features": 2},
-        {"max_features": 0.9},
         {"monotonic_cst": [1, 0, 0]},
-        {"criterion": "absolute_error"},
     ],
 )
 def test_what_has_no_exact_meaning_here_is_refused_by_name(params):

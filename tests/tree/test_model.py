@@ -115,11 +115,11 @@ WALK = ["yes", "no", "no", "no", "no", "no", "yes"]
 def test_reading_a_tree(frame):
     tree = fit_classification_tree(frame(WEATHER), WALK)
     assert str(tree).splitlines() == [
-        "root: no (7 rows, error 0.286)",
-        "|   sky in {fog, rain}: no (4 rows, error 0) [leaf: pure]",
-        "|   sky = sun: yes (3 rows, error 0.333)",
-        "|   |   wind <= 5.5: yes (2 rows, error 0) [leaf: pure]",
-        "|   |   wind > 5.5: no (1 row, error 0) [leaf: pure]",
+        "root: no (7 rows, error 0.286) {no: 5, yes: 2}",
+        "|   sky in {fog, rain}: no (4 rows, error 0) {no: 4} [leaf: pure]",
+        "|   sky = sun: yes (3 rows, error 0.333) {no: 1, yes: 2}",
+        "|   |   wind <= 5.5: yes (2 rows, error 0) {yes: 2} [leaf: pure]",
+        "|   |   wind > 5.5: no (1 row, error 0) {no: 1} [leaf: pure]",
     ]
     assert str(tree.rules()[1]) == "if sky = sun and wind <= 5.5 then yes (support 0.286, error 0)"
     # The root's Gini is 20/49, of which 3/7 · 4/9 is left for the wind to remove.
@@ -147,7 +147,7 @@ def test_rules_merge_the_conditions_on_a_feature():
 def test_an_ordinal_level_that_a_node_never_saw_goes_by_its_place():
     tree = fit_regression_tree([["a"], ["d"], ["d"]], [0, 1, 1], ordinal={0: "abcde"})
     assert tree.predict([*map(list, "bce")]).tolist() == [0, 1, 1]
-    with pytest.raises(InputError, match="column 0, row 1 is 'z', which has no place"):
+    with pytest.raises(InputError, match=r"column 0, row 1 is 'z', .*which has no place"):
         tree.predict([["a"], ["z"]])
 
 

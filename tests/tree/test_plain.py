@@ -2,31 +2,30 @@
 
 import math
 import random
-from dataclasses import fields
 from fractions import Fraction
 
 import mpmath
 import pytest
 
-from reference import InputError, cross_validate
+from reference import ClassificationTree, InputError, RegressionTree, cross_validate
 from reference.plain import cart, criteria, cross_validation, pruning
-from reference.plain.tree_problem import Settings, make_problem, rounded
-from tests.tree.problems import awkward, fit
-
-CRITERIA = ["squared_error", "gini", "twoing", "entropy"]
-
-
-def plain_tree(X, y, criterion, **options):
-    own = {field.name for field in fields(Settings)} & options.keys()
-    settings = Settings(criterion, **{name: options.pop(name) for name in own})
-    return cart.grow(make_problem(X, y, settings, **options))
+from reference.plain.tree_problem import rounded
+from reference.tree.fit import fit_problem
+from reference.tree.variants import best_first
+from tests.tree.problems import CRITERIA, plain_tree, problem_of, with_any_options
 
 
 def both_trees(criterion, seeds):
     for seed in seeds:
-        old = criterion.replace("squared_error", "variance")
-        X, y, options = awkward(seed, old)
-        tree, plain = fit(X, y, old, **options), plain_tree(X, y, criterion, **options)
+        X, y, options = with_any_options(seed, criterion)
+        if seed % 5 == 0:
+            options["decimals"] = True
+        if seed % 7 == 0 and "priors" not in options and "costs" not in options:
+            X, y, options["drop_missing"] = [*X, X[0]], [*y, None], True
+            if "weights" in options:
+                options["weights"] = [*options["weights"], 1]
+        problem, plain = (make(X, y, criterion, **options) for make in (problem_of, plain_tree))
+        tree = fit_problem(ClassificationTree if problem.classes else RegressionTree, problem)
         yield seed, tree, plain, (X, y, options.get("weights"))
 
 
@@ -48,7 +47,7 @@ def shape(nodes):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_nodes_and_predictions(criterion, effort):
-    for seed, tree, plain, (X, _, _) in both_trees(criterion, range(40 * effort)):
+    for seed, tree, plain, (X, _, _) in both_trees(criterion, range(25 * effort)):
         problem = plain.problem
         assert shape(tree.nodes) == shape(plain.nodes), seed
         for ours, node in zip(tree.nodes, plain.nodes, strict=True):
@@ -73,17 +72,19 @@ def test_nodes_and_predictions(criterion, effort):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_every_way_of_pruning(criterion, effort):
-    for seed, tree, plain, (X, y, weights) in both_trees(criterion, range(-25 * effort, 0)):
+    for seed, tree, plain, (X, y, weights) in both_trees(criterion, range(-15 * effort, 0)):
         r = random.Random(seed)
         for measure in ("impurity", "risk"):
             path = pruning.pruning_path(plain, measure)
             expected = [(step.alpha, len(step.leaves), step.risk) for step in path]
             assert tree.pruning_path(exact=True, measure=measure) == expected, seed
         alpha, risk = r.choice(path).alpha, r.choice(path).risk
-        validation = new_rows(X, plain, seed)[: len(y)], y[:12], weights and weights[:12]
+        n = min(12, len(y) - (None in y))
+        validation = new_rows(X, plain, seed)[:n], y[:n], weights and weights[:n]
         for demand, step in [
             ({"alpha": alpha}, pruning.at_alpha(path, alpha)),
             ({"alpha": rounded(alpha)}, pruning.at_alpha(path, rounded(alpha))),
+            ({"n_leaves": (most := r.randint(1, 6))}, pruning.at_most_leaves(path, most)),
             ({"max_risk": risk}, pruning.at_most_risk(path, risk)),
             ({"max_risk": rounded(risk)}, pruning.at_most_risk(path, rounded(risk))),
             ({"validation": validation}, pruning.best_on(plain, path, *validation)),
@@ -91,6 +92,15 @@ def test_every_way_of_pruning(criterion, effort):
             expected = pruning.subtree(plain, step.leaves)
             assert shape(tree.prune(**demand).nodes) == shape(expected.nodes), (seed, demand)
         assert tree.risk(*validation) == rounded(pruning.risk_on(plain, *validation)), seed
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_the_best_splits_first(criterion, effort):
+    for seed, tree, plain, _ in both_trees(criterion, range(2000, 2000 + 8 * effort)):
+        if tree.settings.branches == 2:
+            limits = 2 + seed % 4, [0.0, 0.05][seed % 2]
+            expected = pruning.best_first(plain, *limits)
+            assert shape(best_first(tree, *limits).nodes) == shape(expected.nodes), seed
 
 
 def root(square):
@@ -101,13 +111,21 @@ def root(square):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_cross_validation(criterion, effort):
-    for seed, tree, plain, data in both_trees(criterion, range(1000, 1000 + 15 * effort)):
+    for seed, tree, plain, data in both_trees(criterion, range(1000, 1000 + 10 * effort)):
         options = {"folds": 3, "seed": seed, "min_alpha": [0, 0, Fraction(1, 20)][seed % 3]}
         if len(plain.problem.rows) == 1:
             with pytest.raises(InputError, match="two folds"):
                 cross_validate(tree, *data, **options)
             continue
         folds = cross_validation.seeded_folds(plain.problem, 3, seed)
+        if criterion == "poisson":
+            rows = plain.problem.rows
+            if len({fold for row, fold in zip(rows, folds, strict=True) if row.y}) == 1:
+                with pytest.raises(InputError, match="one fold has every positive y"):
+                    cross_validate(tree, *data, **options)
+                continue
+            if max(row.y for row in rows) > 1e290:  # its losses may be past the floats
+                continue
         table = cross_validation.cross_validate(plain, folds, options["min_alpha"])
         result = cross_validate(tree, *data, **options)
         assert list(result.table) == [

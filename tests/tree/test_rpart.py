@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reference.exact.rational import rational
-from reference.tree import Tree, cross_validate, definition
-from reference.tree.criteria import added
+from reference.exact.rational import fraction, rational
+from reference.plain import criteria
+from reference.plain.splits import Split, best_split
+from reference.tree import Tree, cross_validate
+from reference.tree.candidates import plain_problem
 from reference.tree.engine.growth import grow
 from reference.tree.engine.split_table import SplitTable
 from reference.tree.engine.structure import Structure
 from reference.tree.engine.weakest_links import risk_path, weakest_links
-from reference.tree.problem import Problem
-from reference.tree.rows import rows_of
+from reference.tree.fit import fit_problem
 from tests.tree.problems import fit, problem_of
 
 NAMES = ["airquality", "cu_summary", "fgl", "iris", "kyphosis", "kyphosis_loss"]
@@ -198,18 +199,20 @@ def test_a_loss_matrix_is_applied_the_right_way_round(shared):
 def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
     golden = load(shared, f"{name}.deep")
     problem = problem_of(golden.X, golden.y, **golden.options)
-    every_row = rows_of(problem)
+    plain = plain_problem(problem)
+    features = range(len(plain.features))
     ties, missed, dropped = set(), set(), set()
     for theirs in golden.rpart["nodes"]:
         inside = golden.rows_in(theirs["node"])
-        rows = [row for row, kept in zip(every_row, inside, strict=True) if kept]
+        rows = [row for row, kept in zip(plain.rows, inside, strict=True) if kept]
         if "split" not in theirs:
             assert_no_split_would_pay(golden, problem, inside, rows)
             continue
         left = golden.sends_left(theirs["split"], inside)
-        sides = [[r.sums for r, b in zip(rows, left, strict=True) if b == side] for side in (1, 0)]
-        their_gain = problem.settings.rule.gain([*map(added, sides)])
-        best = max(definition.candidates(problem, rows), key=lambda candidate: candidate.gain)
+        sides = [[r for r, b in zip(rows, left, strict=True) if b == side] for side in (1, 0)]
+        first, second = (criteria.sums_of(plain, side) for side in sides)
+        their_gain = criteria.gain(plain, first + second, [first, second])
+        best = best_split(plain, rows, features)
         assert their_gain <= best.gain
         answers = [best.split.branch(row.x[best.split.feature]) for row in rows]
         same_feature = golden.rpart["predictors"][best.split.feature] == theirs["split"]["variable"]
@@ -230,15 +233,15 @@ def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
 
 
 def surrogates_of(problem, inside):
-    stump = Problem(
-        problem.data.take(inside), problem.classes, replace(problem.settings, max_depth=1)
-    )
-    return Tree(problem.data.table.schema, stump.settings, grow(stump)).nodes[0]._splits[1:]
+    settings = replace(problem.settings, max_depth=1)
+    stump = replace(problem, data=problem.data.take(inside), settings=settings)
+    return fit_problem(Tree, stump).nodes[0]._splits[1:]
 
 
 def nearly_perfect(surrogate, primary, rows):
     """rpart drops a nominal surrogate that disagrees with the primary on fewer than two rows."""
-    answers = [{s.branch(row.x[s.feature]) for s in (surrogate, primary)} for row in rows]
+    stand_in = Split(surrogate.feature, [*map(fraction, surrogate.keys)], surrogate.branches)
+    answers = [{s.branch(row.x[s.feature]) for s in (stand_in, primary)} for row in rows]
     return surrogate.nominal and answers.count({0, 1}) < 2
 
 
@@ -246,7 +249,7 @@ def assert_no_split_would_pay(golden, problem, inside, rows):
     """rpart drops a branch that lowers no risk, and makes no split of zero gain."""
     subproblem = replace(problem, data=problem.data.take(inside))
     if risk_path(grow(subproblem)).n_leaves[0] > 1:
-        assert max(candidate.gain for candidate in definition.candidates(problem, rows)) == 0
+        assert best_split(plain_problem(problem), rows, range(len(rows[0].x))).gain == 0
 
 
 @pytest.mark.parametrize("name", NAMES)

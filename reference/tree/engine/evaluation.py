@@ -1,25 +1,38 @@
 """What a tree's nodes cost on rows that it was not grown on."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Levels
-from reference.data.inputs import recoded
+from reference.data.columns import Label, Levels, Rationals
+from reference.data.levels import recoded
 from reference.errors import InputError
 from reference.exact.integers import IndexArray
+from reference.exact.lazy import cached_property
+from reference.exact.logarithms import Exact, LogSum, ln
+from reference.exact.rational import rational
 from reference.exact.running import total
+from reference.formulas.algebra import Indexed
+from reference.formulas.deviance import poisson_deviance
 from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
 from reference.tree.classes import Classes
+from reference.tree.criteria import Criterion, Quantity
 from reference.tree.engine.growth import Grown
 from reference.tree.engine.node_sums import Exacts, NodeSums, sum_by_node
+from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import Values
 from reference.tree.engine.structure import Structure
 from reference.tree.engine.weakest_links import savings
 from reference.tree.problem import Observations
+
+_ROW_LOSSES: dict[str, Callable[[Quantity, Quantity], Exact]] = {
+    "absolute_error": lambda y, value: abs(y - value),
+    "poisson": lambda y, value: poisson_deviance(y, value, ln),
+}
+"""The loss of a row, for the criteria under which a node's sums do not give its loss."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +46,30 @@ class Evaluation:
     def weight(self) -> fmpq:
         return fmpq(int(self.sums.raw_weights[0]), self.sums.weight_unit)
 
-    def losses(self, squared: bool = False) -> Exacts:
-        """For each node as a leaf, Σw·l over its rows' losses l, or Σw·l²."""
+    def losses(self) -> Exacts:
+        """For each node as a leaf, Σw·l over its rows' losses l."""
+        return self.sums.losses if self.sums is self.grown.sums else self._summed(squared=False)
+
+    def loss_moments(self) -> tuple[Exacts, Exacts]:
+        """For each node, Σw·l and Σw·l², with each l as `factor` leaves it."""
+        return self.losses(), self._summed(squared=True)
+
+    def risk(self) -> Exact:
+        losses = self.losses()[self.grown.structure.is_leaf]
+
+        def leaves(term: Indexed[Quantity]) -> Quantity:
+            return total([term(leaf) for leaf in range(len(losses))])
+
+        risk: Exact = tree_risk(losses.__getitem__, self.weight, leaves)
+        return risk
+
+    def unweighed(self) -> "Evaluation":
+        """The same rows, with no priors and with every error costing 1."""
+        if (classes := self.sums.classes) is None:
+            return self
+        return replace(self, sums=replace(self.sums, classes=_plain(classes.labels)))
+
+    def _summed(self, squared: bool) -> Exacts:
         reached = self._reached
         values = self.grown.sums.values[reached]
         losses = np.full(len(self.grown.structure), fmpq(0))
@@ -44,20 +79,6 @@ class Evaluation:
             cost = value_cost_squares if squared else value_cost
             losses[reached] = cost(self._moments.__getitem__, values)
         return losses
-
-    def risk(self) -> fmpq:
-        losses = self.losses()[self.grown.structure.is_leaf]
-
-        def leaves(term: Any) -> Any:
-            return total([term(leaf) for leaf in range(len(losses))])
-
-        return fmpq(tree_risk(losses.__getitem__, self.weight, leaves))
-
-    def unweighed(self) -> "Evaluation":
-        """The same rows, with no priors and with every error costing 1."""
-        if (classes := self.sums.classes) is None:
-            return self
-        return replace(self, sums=replace(self.sums, classes=_plain(classes.labels)))
 
     @cached_property
     def _reached(self) -> IndexArray:
@@ -69,7 +90,63 @@ class Evaluation:
         return [sums.moment(power) for power in range(sums.table.shape[1] - 1)]
 
 
-def evaluate(grown: Grown, data: Observations, squares: bool = False) -> Evaluation:
+@dataclass(frozen=True, eq=False)
+class _RowByRow(Evaluation):
+    """The same under a loss that must be worked out for each target in each node."""
+
+    row_loss: Callable[[fmpq, fmpq], Exact]
+    leaves: IndexArray
+    target: Rationals
+    weights: Rationals
+
+    def losses(self) -> Exacts:
+        return self._by_node(self._terms[2])
+
+    def loss_moments(self) -> tuple[Exacts, Exacts]:
+        losses = np.array([*map(factor, self._terms[2])])
+        return self._by_node(losses), self._by_node(losses * losses)
+
+    def _by_node(self, losses: Exacts) -> Exacts:
+        nodes, weights, _ = self._terms
+        runs, products = Segments.of_equal(nodes), losses * weights
+        summed = np.full(len(self.grown.structure), fmpq(0))
+        ends = zip(runs.starts.tolist(), runs.ends.tolist(), strict=True)
+        summed[nodes[runs.starts]] = [total(products[start:end]) for start, end in ends]
+        return summed
+
+    @cached_property
+    def _terms(self) -> tuple[IndexArray, Exacts, Exacts]:
+        """For each different target in each node, sorted by node: the node, a weight, a loss."""
+        targets, code = np.unique(self.target.numerators, return_inverse=True)
+        node, row, keys, rows = self.leaves, np.arange(len(code)), [], []
+        while len(row):
+            keys.append(node * len(targets) + code[row])
+            rows.append(row)
+            node, row = self.grown.structure.parent[node[node > 0]], row[node > 0]
+        distinct, place = np.unique(np.concatenate(keys), return_inverse=True)
+        weights = np.zeros(len(distinct), dtype=object)
+        np.add.at(weights, place, self.weights.numerators.astype(object)[np.concatenate(rows)])
+        nodes, codes = np.divmod(distinct, len(targets))
+        y = np.array([fmpq(value, self.target.denominator) for value in targets.tolist()])
+        losses = np.array([*map(self.row_loss, y[codes], self.grown.sums.values[nodes])])
+        return nodes, weights * fmpq(1, self.weights.denominator), losses
+
+
+def factor(value: Exact) -> fmpq:
+    """A number that is ready to be multiplied: a sum of logarithms is rounded to a float.
+
+    No method is known that always compares products of logarithms exactly.
+    """
+    if not isinstance(value, LogSum):
+        return value
+    if math.isinf(near := float(value)):
+        raise InputError("the Poisson deviance is too large for a float; divide y by a constant")
+    return rational(near)
+
+
+def evaluate(
+    grown: Grown, criterion: Criterion, data: Observations, squares: bool = False
+) -> Evaluation:
     """Send rows down a tree. `squares` prepares for the losses' squares too."""
     classes = grown.sums.classes
     if classes is not None and isinstance(data.target, Levels):
@@ -83,7 +160,12 @@ def evaluate(grown: Grown, data: Observations, squares: bool = False) -> Evaluat
     leaves = grown.structure.leaves_of(Values(data.table))
     sums = sum_by_node(data, classes, leaves, len(grown.structure), powers=4 if squares else 2)
     grown.structure.summed_upward(sums.table)
-    return Evaluation(grown, sums)
+    if criterion.name not in _ROW_LOSSES or isinstance(data.target, Levels):
+        return Evaluation(grown, sums)
+    y = data.target.exact()
+    if criterion.needs_positive and (y.numerators < 0).any():
+        raise InputError("y has a negative value, which has no Poisson deviance")
+    return _RowByRow(grown, sums, _ROW_LOSSES[criterion.name], leaves, y, data.weights)
 
 
 def changes(structure: Structure, losses: Exacts) -> Exacts:
@@ -94,5 +176,5 @@ def changes(structure: Structure, losses: Exacts) -> Exacts:
     return terms
 
 
-def _plain(labels: tuple[Any, ...]) -> Classes:
+def _plain(labels: tuple[Label, ...]) -> Classes:
     return Classes(labels, (fmpq(1),) * len(labels))

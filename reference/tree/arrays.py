@@ -1,0 +1,162 @@
+"""All of a tree's nodes at once, for code that would be slow if it asked them one by one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reference.data.columns import Schema
+from reference.exact.integers import FloatArray, IndexArray, Integers
+from reference.exact.lazy import cached_property
+from reference.exact.logarithms import to_float
+from reference.tree.conditions import Condition, Key, conditions
+from reference.tree.criteria import Criterion
+from reference.tree.engine.growth import Grown
+
+
+@dataclass(frozen=True, eq=False)
+class NodeArrays:
+    """Each array has an entry for each node, in the order of `Tree.nodes`.
+
+    The arrays are named after the properties of `Node`, with exact numbers rounded to floats.
+    """
+
+    _grown: Grown
+    _schema: Schema
+    _criterion: Criterion
+
+    @property
+    def parent(self) -> IndexArray:
+        """The root's is −1."""
+        return self._grown.structure.parent
+
+    @property
+    def first_child(self) -> IndexArray:
+        """A node's children are consecutive."""
+        return self._grown.structure.first_child
+
+    @property
+    def n_children(self) -> IndexArray:
+        return self._grown.structure.n_children
+
+    @property
+    def depth(self) -> IndexArray:
+        return self._grown.structure.depth
+
+    @property
+    def layers(self) -> list[slice]:
+        """The nodes at each depth."""
+        return self._grown.structure.layers
+
+    @property
+    def n_rows(self) -> Integers:
+        return self._grown.sums.n_rows
+
+    @cached_property
+    def feature(self) -> IndexArray:
+        """A leaf's is −1."""
+        return self._of_splits(self._grown.structure.splits.feature, at_leaves=-1)
+
+    @cached_property
+    def threshold(self) -> FloatArray:
+        """The lowest of a quantity's split. It is infinite where only the gaps are split off."""
+        splits = self._grown.structure.splits
+        lowest = np.append(splits.key[splits.entries.starts], np.nan)
+        return lowest[self._of_splits(np.arange(len(splits)), at_leaves=-1)]
+
+    @cached_property
+    def missing_branch(self) -> IndexArray:
+        """A leaf's is 0."""
+        structure = self._grown.structure
+        own = self._of_splits(structure.splits.gaps, at_leaves=-1)
+        return np.where(own < 0, structure.heaviest, own)
+
+    @cached_property
+    def weight(self) -> FloatArray:
+        return np.array([*map(to_float, self._grown.sums.weights)])
+
+    @property
+    def class_index(self) -> IndexArray:
+        """Of the class that each node of a classification tree predicts."""
+        return self._grown.sums.values
+
+    @property
+    def outputs(self) -> FloatArray:
+        """Nodes × classes of probabilities or, in regression, one column of predictions."""
+        sums = self._grown.sums
+        return sums.probabilities if sums.classes else sums.predictions[:, None]
+
+    @cached_property
+    def error(self) -> FloatArray:
+        return self.errors(np.arange(len(self.n_children)))
+
+    @cached_property
+    def impurity(self) -> FloatArray:
+        if not self._criterion.classifies:
+            return self.error
+        nodes = zip(*self._grown.sums.splitting_sums, strict=True)
+        return np.array([to_float(self._criterion.impurity(node)) for node in nodes])
+
+    def errors(self, nodes: IndexArray) -> FloatArray:
+        """The errors of just these nodes. A node of one row, or a pure one, has none."""
+        errors = np.zeros(len(nodes))
+        several = np.flatnonzero(self.n_rows[nodes] > 1)
+        sums = self._grown.sums.take(nodes[several])
+        errors[several] = [*map(to_float, sums.losses / sums.weights)]
+        return errors
+
+    def conditions(self, node: int) -> list[Condition]:
+        """What each branch of a node asks, and where gaps go if training rows had them there."""
+        first, end = self._first_split[node], self._first_split[node + 1]
+        if first == end:
+            return []
+        asked = self.split_conditions(first)
+        if not self._had_gaps[node]:
+            return [*asked.values()]
+        rests: list[tuple[Condition, ...] | None] = [None] * len(asked)
+        rests[self.missing_branch[node]] = ()
+        for index in reversed(range(first + 1, end)):  # each surrogate falls back on the next
+            stand_in = self.split_conditions(index)
+            feature = self._schema.features[self._splits[0][index]]
+            seen = {level for own in stand_in.values() for level in own.levels or ()}
+            unseen = tuple(level for level in feature.levels if level not in seen)
+            for branch, rest in enumerate(rests):
+                if rest is not None:
+                    own = stand_in.get(branch, Condition(feature.name, levels=()))
+                    rests[branch] = (replace(own, if_missing=rest, like_missing=unseen),)
+                elif branch in stand_in:
+                    rests[branch] = (stand_in[branch],)
+        return [replace(asked[branch], if_missing=rest) for branch, rest in enumerate(rests)]
+
+    def split_conditions(self, index: int) -> dict[int, Condition]:
+        """By branch, what one of the tree's splits or surrogates asks."""
+        features, bounds, gaps, keys, branches = self._splits
+        feature, start, end = self._schema.features[features[index]], *bounds[index : index + 2]
+        own_keys = keys[start : end if feature.kind == "nominal" else end - 1]
+        return conditions(
+            feature, own_keys, branches[start:end], None if gaps[index] < 0 else gaps[index]
+        )
+
+    def _of_splits(self, values: IndexArray, at_leaves: int) -> IndexArray:
+        structure = self._grown.structure
+        return np.append(values, at_leaves)[
+            np.where(structure.is_leaf, -1, structure.first_split[:-1])
+        ]
+
+    @cached_property
+    def _splits(self) -> tuple[list[int], list[int], list[int], list[Key], list[int]]:
+        """The table of splits in lists, which are quicker than arrays to read cell by cell."""
+        splits = self._grown.structure.splits
+        pairs = zip(splits.key.tolist(), splits.exact_key.tolist(), strict=True)
+        keys = [near if exact is None else exact for near, exact in pairs]
+        bounds = [0, *np.cumsum(splits.size).tolist()]
+        return splits.feature.tolist(), bounds, splits.gaps.tolist(), keys, splits.branch.tolist()
+
+    @cached_property
+    def _first_split(self) -> list[int]:
+        return [*self._grown.structure.first_split.tolist()]
+
+    @cached_property
+    def _had_gaps(self) -> list[bool]:
+        """For each node, whether surrogates or the heaviest branch placed any training row."""
+        parents = self.parent[self._grown.diverted.n_rows > 0]
+        return [*np.isin(np.arange(len(self.parent)), parents).tolist()]

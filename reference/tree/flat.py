@@ -1,0 +1,243 @@
+"""A tree as lists of numbers, and back. This is the way in for `reference.models`.
+
+Lists from a file may hold anything, so `assemble` refuses what no fit could have made.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from reference.data.cells import objects
+from reference.data.columns import Schema
+from reference.errors import InputError
+from reference.exact.integers import IndexArray, Integers, narrowed
+from reference.exact.rational import rational, rounded
+from reference.tree.classes import Classes
+from reference.tree.conditions import Key
+from reference.tree.engine.growth import Grown
+from reference.tree.engine.node_sums import NodeSums
+from reference.tree.engine.segments import Segments
+from reference.tree.engine.split_table import SplitTable
+from reference.tree.engine.structure import INNER, REASONS, Structure
+from reference.tree.engine.targets import Targets
+from reference.tree.model import ClassificationTree, RegressionTree, Tree
+from reference.tree.problem import InputOptions
+from reference.tree.settings import MAX_BRANCHES, Reason, Settings
+
+Columns: TypeAlias = list[list[int]]
+"""A table of integers, as a list for each of its columns."""
+
+_MOMENTS = 3
+"""Σw, Σwy and Σwy²."""
+
+
+@dataclass(frozen=True)
+class FlatSplits:
+    """An entry for each split, in the order of the nodes, each followed by its surrogates."""
+
+    node: list[int]
+    feature: list[int]
+    size: list[int]
+    """How many entries of `branches` are its own."""
+    gaps: list[int]
+    """The branch for missing values, or −1 if the split has none of its own."""
+    agreement: list[int]
+    keys: list[Key]
+    """All the splits' keys, one after another. `splits.Split` says what they mean."""
+    branches: list[int]
+
+
+@dataclass(frozen=True)
+class FlatTree:
+    """All of a tree but its columns and settings. Nodes go level by level, from left to right."""
+
+    classes: Classes | None
+    weight_unit: int
+    target_unit: int
+    reasons: list[Reason | None]
+    heaviest: list[int]
+    splits: FlatSplits
+    sums: Columns
+    """For each leaf, its number of rows, then their moments or each class's weight."""
+    diverted: Columns
+    """A node, then the same sums of those of its rows that lacked its parent's feature."""
+    medians: Columns = field(default_factory=list)
+    """Under the absolute error, for each node: twice its median, its loss, its split's gain."""
+    targets: Columns = field(default_factory=list)
+    """Under the Poisson deviance, for each positive target in each leaf: leaf, target, weight."""
+
+
+def flatten(tree: Tree) -> FlatTree:
+    """The lists from which `assemble` makes the same tree."""
+    structure, sums, diverted = tree.grown.structure, tree.grown.sums, tree.grown.diverted
+    splits, leaves = structure.splits, np.flatnonzero(structure.is_leaf)
+    has_key = _has_key(splits.entries, splits.feature, tree.schema)
+    keys = np.where(splits.exact_key == None, splits.key, splits.exact_key)[has_key]  # noqa: E711
+    per_split = splits.node, splits.feature, splits.size, splits.gaps, splits.agreement
+    some = np.flatnonzero(diverted.n_rows)
+    targets = []
+    if sums.targets is not None:
+        targets = [(leaf, *pair) for leaf in leaves.tolist() for pair in sums.targets.of(leaf)]
+    return FlatTree(
+        sums.classes,
+        sums.weight_unit,
+        sums.target_unit,
+        [None if reason == INNER else REASONS[reason] for reason in structure.reason.tolist()],
+        structure.heaviest.tolist(),
+        FlatSplits(*(part.tolist() for part in (*per_split, keys, splits.branch))),
+        sums.table[leaves].T.tolist(),
+        [some.tolist(), *diverted.table[some].T.tolist()] if len(some) else [],
+        [] if sums.medians is None else sums.medians.T.tolist(),
+        [[*column] for column in zip(*targets, strict=True)],
+    )
+
+
+def assemble(
+    flat: FlatTree, schema: Schema, settings: Settings, inputs: InputOptions
+) -> RegressionTree | ClassificationTree:
+    """The tree that the lists describe."""
+    _require((flat.classes is not None) == settings.rule.classifies, "the criterion is wrong")
+    structure = _structure(flat, _split_table(flat.splits, schema), settings)
+    width = 1 + (len(flat.classes.labels) if flat.classes else _MOMENTS)
+    table, diverted = np.zeros((2, len(structure), width), dtype=object)
+    table[structure.is_leaf] = _table(flat.sums, width, int(structure.is_leaf.sum()))
+    if flat.diverted:
+        given = _table(flat.diverted, 1 + width)
+        _require(0 < given[:, 0].min() <= given[:, 0].max() < len(table), "a node does not exist")
+        diverted[given[:, 0].astype(np.intp)] = given[:, 1:]
+    tables = structure.summed_upward(table), diverted
+    sums, diverted_sums = (
+        NodeSums(
+            narrowed(one, width * MAX_BRANCHES) if flat.classes else one,
+            *(flat.weight_unit, flat.target_unit, flat.classes),
+        )
+        for one in tables
+    )
+    grown = Grown(structure, sums, diverted_sums)
+    _check_sums(grown)
+    if settings.criterion == "absolute_error":
+        grown = replace(grown, sums=replace(sums, medians=_medians(flat.medians, structure)))
+    if settings.criterion == "poisson":
+        grown = replace(grown, sums=replace(sums, targets=_targets(flat.targets, grown)))
+    return (ClassificationTree if flat.classes else RegressionTree)(schema, settings, grown, inputs)
+
+
+def _split_table(flat: FlatSplits, schema: Schema) -> SplitTable:
+    lengths = {*map(len, (flat.node, flat.feature, flat.size, flat.gaps, flat.agreement))}
+    _require(len(lengths) == 1, "the lists of splits differ in length")
+    _require(sum(flat.size) == len(flat.branches) and all(flat.size), "a split has no branches")
+    _require(max(flat.feature, default=-1) < len(schema.features), "a feature does not exist")
+    node, feature, size, gaps, branch = (
+        np.array(part, dtype=np.intp)
+        for part in (flat.node, flat.feature, flat.size, flat.gaps, flat.branches)
+    )
+    entries = Segments(size)
+    has_key = _has_key(entries, feature, schema)
+    _require(has_key.sum() == len(flat.keys), "a split has the wrong number of keys")
+    key, exact = np.full(len(branch), np.inf), np.full(len(branch), None)
+    key[has_key] = [one if isinstance(one, float) else rounded(one) for one in flat.keys]
+    exact[has_key] = objects([None if isinstance(one, float) else one for one in flat.keys])
+
+    kinds = np.array([one.kind for one in schema.features], dtype=str)[entries.spread(feature)]
+    n_levels = np.array([len(one.levels) for one in schema.features])[entries.spread(feature)]
+    is_level = has_key & (kinds != "quantitative")
+    _require(all(own is None or own.q <= 2 for own in exact[is_level]), "a level does not exist")
+    _require(((key >= 0) & (key <= n_levels - 1))[is_level].all(), "a level does not exist")
+    _require(not (key[kinds == "nominal"] % 1).any(), "a level does not exist")
+    follows = has_key[1:] & (entries.owner[1:] == entries.owner[:-1])
+    for at in np.flatnonzero(follows & (key[1:] <= key[:-1])):  # exact keys may round alike
+        low, high = (rational(key[i]) if exact[i] is None else exact[i] for i in (at, at + 1))
+        _require(low < high, "a split's keys do not rise")
+    pairs = np.column_stack([entries.owner, branch])[kinds != "nominal"]
+    distinct = np.unique(pairs[:, 0] * MAX_BRANCHES + pairs[:, 1].clip(max=MAX_BRANCHES - 1))
+    _require(len(distinct) == len(pairs), "a split by thresholds repeats a branch")
+    return SplitTable(
+        node, feature, size, narrowed(objects(flat.agreement)), key, exact, branch, gaps=gaps
+    )
+
+
+def _has_key(entries: Segments, feature: IndexArray, schema: Schema) -> np.ndarray:
+    """Which entries have a key: all but the last of each split by thresholds."""
+    nominal = np.array([one.kind == "nominal" for one in schema.features], dtype=bool)
+    has_key = np.ones(int(entries.sizes.sum()), dtype=bool)
+    has_key[entries.ends - 1] = nominal[feature]
+    return has_key
+
+
+def _structure(flat: FlatTree, splits: SplitTable, settings: Settings) -> Structure:
+    codes = {reason: code for code, reason in enumerate(REASONS)}
+    reason = np.array([codes[one] if one else INNER for one in flat.reasons], dtype=np.intp)
+    heaviest = np.array(flat.heaviest, dtype=np.intp)
+    _require(0 < len(reason) == len(heaviest), "the lists of nodes differ in length")
+    is_first = np.diff(splits.node, prepend=-1) != 0
+    inner = np.flatnonzero(reason == INNER)
+    _require(np.array_equal(splits.node[is_first], inner), "the splits are not those of the nodes")
+
+    highest = np.maximum(splits.entries.max(splits.branch), splits.gaps) if len(splits) else inner
+    n_children = np.zeros(len(reason), dtype=np.intp)
+    n_children[inner] = highest[is_first] + 1
+    sided = splits.gaps >= 0
+    shaped = (
+        ((n_children[inner] >= 2) & (n_children[inner] <= settings.branches)).all()
+        and (highest < n_children[splits.node]).all()
+        and (heaviest < np.maximum(n_children, 1)).all()
+        and (settings.best_side or not sided.any())
+        and (not settings.best_side or is_first.all())
+        and (sided | ~is_first | (splits.size > 1)).all()
+    )
+    _require(shaped, "a node has the wrong branches")
+    used = np.zeros((len(splits), settings.branches), dtype=bool)
+    used[splits.entries.owner, splits.branch] = used[sided, splits.gaps[sided]] = True
+    _require((used.sum(axis=1) > highest)[is_first].all(), "a split leaves out a branch")
+    unread = np.cumsum(n_children) - np.arange(len(reason))  # nodes that are named but yet to come
+    _require(unread[:-1].all() and not unread[-1], "the nodes do not form a tree")
+    return Structure(n_children, heaviest, reason, splits)
+
+
+def _check_sums(grown: Grown) -> None:
+    """The sums must be those of some rows, or pruning would divide by zero."""
+    structure, splits = grown.structure, grown.structure.splits
+    changed = np.flatnonzero((grown.diverted.table != 0).any(axis=1))
+    for sums in (grown.sums.take(np.flatnonzero(structure.is_leaf)), grown.direct.take(changed)):
+        table = sums.table
+        possible = table >= 0 if sums.classes else table[:, 1] * table[:, 3] >= table[:, 2] ** 2
+        filled = (sums.n_rows > 0) & (sums.n_rows <= 2**53) & (sums.raw_weights > 0)
+        _require(possible.all() and filled.all(), "no rows could have a node's sums")
+    direct = grown.direct.raw_weights.tolist()
+    for index in np.flatnonzero(np.diff(splits.node, prepend=-1) == 0):  # each surrogate
+        sent = [direct[child] for child in structure.children(splits.node[index])]
+        beats_majority = max(sent) < splits.agreement[index] <= sum(sent)
+        _require(beats_majority, "a surrogate's agreement is impossible")
+
+
+def _medians(columns: Columns, structure: Structure) -> Integers:
+    table = _table(columns, 3, len(structure))
+    below = np.zeros(len(table), dtype=object)
+    np.add.at(below, structure.parent[1:], table[1:, 1])
+    _require((table[:, 1] >= below).all() and (table[:, 2] >= 0).all(), "a loss is impossible")
+    return table
+
+
+def _targets(columns: Columns, grown: Grown) -> Targets:
+    structure, sums = grown.structure, grown.sums.table
+    leaf, y, weight = _table(columns, 3).T
+    _require({*leaf} == {*np.flatnonzero(structure.is_leaf).tolist()}, "a leaf has no targets")
+    leaf, found = leaf.astype(np.intp), np.zeros((len(structure), 2), dtype=object)
+    np.add.at(found, leaf, np.column_stack([weight, weight * y]))
+    agree = (found[:, 0] <= sums[:, 1]) & (found[:, 1] == sums[:, 2])
+    positive = min(y) > 0 and min(weight) > 0 and (grown.direct.table[:, 2] > 0).all()
+    _require(positive and agree[leaf].all(), "a leaf's targets do not have its sums")
+    return Targets.of_leaves(structure, leaf, y, weight)
+
+
+def _table(columns: Columns, width: int, height: int | None = None) -> Integers:
+    heights = {*map(len, columns)}
+    fits = len(columns) == width and len(heights) == 1 and 0 not in heights
+    _require(fits and height in (None, *heights), "a table of sums has the wrong shape")
+    return np.column_stack([*map(objects, columns)])
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise InputError(otherwise)

@@ -1,0 +1,45 @@
+"""Two things that scikit-learn does to a two-way tree and CART does not, for the estimators."""
+
+from dataclasses import replace
+from heapq import heappop, heappush
+from typing import TypeVar
+
+import numpy as np
+
+from reference.exact.logarithms import Exact, to_float
+from reference.tree.model import Tree
+
+T = TypeVar("T", bound=Tree)
+
+
+def best_first(tree: T, max_leaves: float, least_gain: float) -> T:
+    """From the root down, the splits that gain most, as `plain.pruning.best_first` defines it."""
+    grown, structure = tree.grown, tree.grown.structure
+    weight = grown.sums.take(slice(1)).splitting_sums[0][0]
+    waiting: list[tuple[Exact, int]] = []
+
+    def offer(node: int) -> None:
+        if not structure.is_leaf[node]:
+            gain = grown.gain(tree.settings.rule, node) / weight
+            if to_float(gain) >= least_gain:
+                heappush(waiting, (-gain, node))
+
+    offer(0)
+    inner, n_leaves = np.zeros(len(structure), dtype=bool), 1
+    while waiting and n_leaves < max_leaves:
+        _, node = heappop(waiting)
+        inner[node], n_leaves = True, n_leaves + 1
+        for child in structure.children(node):
+            offer(child)
+    return replace(tree, grown=grown.cut_back(inner))
+
+
+def heaviest_by_rows(tree: T) -> T:
+    """The tree with each node's heaviest branch taken to be that with more rows, or the right one.
+
+    It takes the gaps at a node whose training rows had none.
+    """
+    structure, n_rows = tree.grown.structure, tree.grown.sums.n_rows
+    heaviest = np.zeros_like(structure.heaviest)
+    heaviest[~structure.is_leaf] = n_rows[1::2] <= n_rows[2::2]
+    return replace(tree, grown=replace(tree.grown, structure=replace(structure, heaviest=heaviest)))
