@@ -43,6 +43,8 @@ def main():
     for levels, classes in [(50, 3), (300, 3), (50, 4)]:
         for criterion in ("gini", "entropy"):
             text_columns(10**4, levels, classes, criterion=criterion)
+    text_columns(10**4, 50, 5)
+    text_columns(10**4, 2000, 3)
     text_columns(10**4, 2000, 6, criterion="twoing")
     weights = np.random.default_rng(1).uniform(0.5, 2, 20_000)
     print("\nWeighted, with min_samples_leaf=100:")
@@ -56,7 +58,7 @@ def main():
     fit = partial(fit_regression_tree, X, branches=5, max_depth=1)
     beside, without = seconds(partial(fit, [1e9, *y[1:]]), partial(fit, y), budget=0)
     row("five branches beside an outlier", f"{beside:.2f} s", against(beside / without, None))
-    for levels, classes in [(300, 5), (50, 6), (50, 8), (50, 26)]:
+    for levels, classes in [(50, 6), (50, 8), (50, 26)]:
         (time,) = seconds(partial(refusal, levels, classes), budget=0, rounds=1)
         row(f"refusing {levels} levels with {classes} classes", f"{time:.2f} s", "")
 

@@ -22,23 +22,13 @@ from reference.exact.integers import common_multiples
 from reference.exact.logarithms import Exact, ball
 from reference.tree.engine.search.knapsack import Knapsack
 
-MAX_COORDINATES = 8
-"""The first box has 2⁸ vertices, and each cut in so many dimensions makes hundreds more."""
-
-MAX_STEPS = 1_000_000
-"""About a second's work. Up to three coordinates need few cuts, and have no limit."""
-
-_VERTEX_STEPS = 15
-"""Making and scoring a vertex costs about so many steps of the knapsack for each coordinate."""
+MAX_COORDINATES = 5
+"""Each one more takes about ten times as long, and five can take seconds."""
 
 _FIRST_BITS = 24
 """Of a cut's direction. More are taken when so few fail to cut off the vertex."""
 
 Point: TypeAlias = tuple[fmpq, ...]
-
-
-class SearchTooLong(Exception):
-    """The search is past one of its limits."""
 
 
 @dataclass
@@ -48,7 +38,6 @@ class _Polytope:
     normals: list[Sequence[int]]
     vertices: dict[Point, int]
     """Each vertex, with a bit for each plane that it lies on."""
-    steps: int = 0
 
     @staticmethod
     def box(sides: Sequence[int]) -> "_Polytope":
@@ -73,8 +62,6 @@ class _Polytope:
                 if below < 0 and sum(p & shared == shared for _, p, _ in near) == 2:
                     t = above / (above - below)
                     made[tuple(a + (b - a) * t for a, b in zip(x, y, strict=True))] = shared | bit
-            self.steps += len(old) // 16
-        self.steps += len(normal) * (len(old) + _VERTEX_STEPS * len(made))
         self.normals.append(normal)
         self.vertices = {x: p | bit * (e == 0) for x, p, e in excess if e <= 0} | made
         return list(made)
@@ -97,14 +84,12 @@ class SubsetSearch:
 
     def __post_init__(self) -> None:
         self.total: list[int] = [*map(sum, zip(*self.points, strict=True))]
-        if len(self.total) > MAX_COORDINATES:
-            raise SearchTooLong
         self.polytope = _Polytope.box(self.total)
 
     def best(self) -> list[int] | None:
         """Each level's branch in the best allowed split, if there is one. Of equals, the first."""
-        total, size = self.total, len(self.points)
-        if self.knapsack.best([0] * size) is None:
+        total = self.total
+        if self.knapsack.best(self.knapsack.counts) is None:
             return None
         # Only sums in proportion to the total gain nothing. These cuts find any that are not.
         for k, sign in product(range(1, len(total)), (-1, 1)):
@@ -142,8 +127,6 @@ class SubsetSearch:
 
     def _cut(self, normal: Sequence[int]) -> list[Point]:
         """Cut the polytope back to the allowed sum that lies farthest in this direction."""
-        if len(normal) > 3 and self.polytope.steps + self.knapsack.steps > MAX_STEPS:
-            raise SearchTooLong
         side = compress(self.points, self._farthest(normal))
         x = tuple(fmpq(sum(column)) for column in zip(*side, strict=True))
         if x not in self.allowed:

@@ -9,7 +9,6 @@ import numpy as np
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
 from reference.tree.engine.search import subsets
-from reference.tree.engine.search.cutting_planes import SearchTooLong
 from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
 from reference.tree.engine.search.hyperplanes import ratio_keys
 from reference.tree.engine.search.intervals import best_intervals
@@ -118,22 +117,21 @@ def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
 def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[Grouping]:
     """The leading allowed groupings of those open groups whose bound no other split has beaten."""
     small: defaultdict[Runs, set[int]] = defaultdict(set)
-    for runs, question in sorted(questions, key=lambda pair: -pair[1].bound):
-        group, branches = question.group, runs.layer.sample.settings.branches
-        if question.bound < best[runs.node[group]] - runs.layer.slack[runs.node[group]]:
+    rising = sorted(questions, key=lambda pair: pair[1].bound)
+    different = {(runs, one.group, one.superclass): (runs, one) for runs, one in rising}
+    for runs, question in reversed(different.values()):
+        group, settings = question.group, runs.layer.sample.settings
+        branches, node = settings.branches, runs.node[group]
+        too_few = runs.runs.sizes[span_of(runs, group)].sum() < 2 * settings.min_samples_leaf
+        if too_few or question.bound < best[node] - runs.layer.slack[node]:
             continue
         budget = _SOME_GROUPINGS if branches == 2 and _has_means(runs) else MAX_GROUPINGS
         if runs.groups.sizes[group] <= most_parts(branches, True, budget):
             small[runs].add(group)
-        elif branches > 2:
+        elif branches > 2 or not subsets.can_answer(runs, question):
             raise _refusal(runs, group)
-        else:
-            try:
-                subset = subsets.best_allowed(runs, question)
-            except SearchTooLong:
-                raise _refusal(runs, group) from None
-            if subset:
-                yield Grouping(runs, *_offered(runs, group, subset, best))
+        elif subset := subsets.best_allowed(runs, question):
+            yield Grouping(runs, *_offered(runs, group, subset, best))
     for runs, groups in small.items():
         for _, alike in _by_size(runs, np.array(sorted(groups))):
             yield from (Grouping(runs, *one) for one in _enumerated(runs, alike, True, best))

@@ -20,12 +20,11 @@ class _Set(NamedTuple):
     """No set that further flips make of this one is worth more than the bound less this."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Knapsack:
     """Levels with `counts` rows. The first level stays left, and the others may go right.
 
-    Each side needs `least_rows` rows, and one of the levels that are `marked`. `steps` counts the
-    work done so far.
+    Each side needs `least_rows` rows, and one of the levels that are `marked`.
 
     >>> f"{Knapsack([3, 1, 2, 2], [True] * 4, least_rows=3).best([0, 5, -1, -4]):04b}"
     '0110'
@@ -34,7 +33,6 @@ class Knapsack:
     counts: Sequence[int]
     marked: Sequence[bool]
     least_rows: int
-    steps: int = 0
 
     def best(self, values: Sequence[int], first: bool = False) -> int | None:
         """The allowed right side of greatest value, if any. `first` asks for the first of equals.
@@ -76,7 +74,6 @@ class Knapsack:
             return least <= one.rows <= most and 0 < one.marked < all_marked
 
         sets, best = [start], start if is_allowed(start) else None
-        self.steps += size
         for level in sorted(range(1, size), key=lambda level: abs(margins[level])):
             loss, was_taken = abs(margins[level]), level in taken
             if best is not None and loss >= bound - best.value + first:
@@ -97,7 +94,6 @@ class Knapsack:
                 if best is None or one.regret < bound - best.value + first
             ]
             sets = list({lacks(one): one for one in sorted(sets, key=_rank)}.values())
-            self.steps += len(flipped)
         return None if best is None else best.mask
 
     def _greedy(self, values: Sequence[int]) -> tuple[set[int], fmpq]:

@@ -18,13 +18,13 @@ from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, nar
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import Criterion
 from reference.tree.engine.search import hyperplanes
-from reference.tree.engine.search.cutting_planes import Point, SubsetSearch, dot
+from reference.tree.engine.search.cutting_planes import MAX_COORDINATES, Point, SubsetSearch, dot
 from reference.tree.engine.search.hyperplanes import TILE_CELLS, Turns, ratio_keys
 from reference.tree.engine.search.knapsack import Knapsack
 from reference.tree.engine.search.runs import Runs
 
 MAX_SUBSETS = 2**23
-"""How many subsets of one feature are scored in one node. They take about a second."""
+"""How many subsets of one feature are scored in one node. They take about half a second."""
 
 TWOING_CLASSES = 10
 """Twoing takes any number of levels with so many classes, which have 511 groupings."""
@@ -49,7 +49,7 @@ class Open(NamedTuple):
 
     group: int
     bound: float
-    superclass: Mask | None = None
+    superclass: tuple[bool, ...] = ()
 
 
 def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
@@ -120,15 +120,25 @@ def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found |
             yield Found(group, subset.tolist(), gain)
         barred = gains.max(axis=(1, 2), where=leading & ~usable, initial=-np.inf)
         for index in np.flatnonzero(barred > -np.inf):
-            yield Open(group, barred[index], None if superclasses is None else superclasses[index])
+            yield Open(
+                group, barred[index], tuple(superclasses[index]) if superclasses is not None else ()
+            )
+
+
+def can_answer(runs: Runs, question: Open) -> bool:
+    """Whether `best_allowed` is affordable."""
+    if question.superclass or not runs.layer.sample.settings.rule.classifies:
+        return True
+    return len(class_weights(runs, question.group)[0]) <= MAX_COORDINATES
 
 
 def best_allowed(runs: Runs, question: Open) -> list[int] | None:
-    """Each level's branch in the best allowed subset. It may raise `SearchTooLong`."""
+    """Each level's branch in the best allowed subset, if there is one."""
     rule, span = runs.layer.sample.settings.rule, span_of(runs, question.group)
     if rule.classifies:
         points = class_weights(runs, question.group)[1]
-        if (superclass := question.superclass) is not None:
+        if question.superclass:
+            superclass = np.array(question.superclass)
             rule, points = rule.additive, points @ np.column_stack([superclass, ~superclass])
         axes = [(1, *row) for row in np.eye(points.shape[1], dtype=int).tolist()]
     else:
@@ -156,7 +166,7 @@ def _candidates(
     """Subsets of the parts, among which is the best of all, or None if they pass the limit."""
     size, n_classes = vectors.shape
     if size == 1:
-        return iter([(Turns.prefixes(np.array([[0, 1]])), None)])
+        return iter([(Turns.prefixes(np.array([[0, 1]])), np.eye(1, n_classes, dtype=bool))])
     if rule.additive is not rule:
         if n_classes > TWOING_CLASSES and size << (n_classes - 1) > limit:
             return None
