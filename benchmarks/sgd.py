@@ -11,8 +11,7 @@ import statsmodels.formula.api as smf
 from sklearn.linear_model import SGDRegressor
 
 from benchmarks.harness import against, header, row, seconds
-from reference import fit_sgd
-from reference.linear.formula import fit_formula
+from reference import fit_formula, fit_sgd
 
 
 def main(words):

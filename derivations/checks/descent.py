@@ -65,7 +65,7 @@ def float_steps_are_derived(move: Formula, data: Dataset) -> str:
     problem = Regression.of(data.select(range(min(len(data.X.columns), _COLUMNS))), _ROWS)
     exact = [[*map(fraction, row)] for row in problem.X().tolist()]
     Z = np.array([[*row, y] for row, y in zip(exact, fractions(problem.data.y), strict=True)])
-    Z = (Z / np.maximum(abs(Z).max(axis=0), Fraction(1, 2**1000))).astype(float)
+    Z = (Z / np.array([size or 1 for size in abs(Z).max(axis=0)])).astype(float)
     X, y, p = Z[:, :-1], Z[:, -1], Z.shape[1] - 1
     rows, start, step = np.arange(BLOCK_STEPS + 2) % len(Z), np.ones(p), 1 / (2 * p)
     exact, targets = [[*map(Fraction, row)] for row in X], [*map(Fraction, y)]
@@ -109,7 +109,7 @@ def default_gets_close(loss: MatrixFormula, data: Dataset) -> str:
             (reached,) = loss(X, Y, as_column([*map(Fraction, descent.last)]))
             ratio = reached / least
             require(ratio <= _CLOSE, f"it returned {float(ratio)} times the least loss")
-            arrived.append(order)
+            arrived.append(str(order))
     if not arrived:
         raise Inapplicable(f"it says that {_EPOCHS} epochs are too few")
     return f"{problem.extent}; it gets there in {' and '.join(arrived)} order"

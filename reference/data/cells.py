@@ -78,7 +78,7 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
         types = set(map(type, cells.tolist()))
         if float in types and len(types) > 1:  # a NaN that marks a gap is no rounded number
             types = {type(cell) for cell in cells.tolist() if not is_missing(cell)}
-    source = next((name for kind, name in _SOURCES.items() if kind in types), "exact")
+    source: Source = next((name for kind, name in _SOURCES.items() if kind in types), "exact")
     return replace(column, source="decimal" if decimals and source == "float64" else source)
 
 

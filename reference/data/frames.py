@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
+import numpy as np
 
 from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
@@ -67,6 +68,24 @@ def cells(series: Series, place: str) -> Cells | Levels:
     if dtype.is_float() or ((fixed_width or dtype == nw.Boolean) and not series.null_count()):
         return series.to_numpy()
     return objects(series.to_list())
+
+
+def time_units(data: object) -> dict[int, str]:
+    """By position, what each column of dates or durations counts, such as "us since 1970"."""
+    if isinstance(data, np.ndarray):
+        if data.dtype.kind not in "mM":
+            return {}
+        unit = np.datetime_data(data.dtype)[0] + " since 1970" * (data.dtype.kind == "M")
+        return dict.fromkeys(range(data.shape[-1]), unit)
+    frame: object = nw.from_native(data, pass_through=True)
+    schema = frame.collect_schema() if isinstance(frame, nw.DataFrame | nw.LazyFrame) else {}
+    return {
+        index: getattr(dtype, "time_unit", "D")
+        + " since 1970" * (dtype != nw.Duration)
+        + " UTC" * bool(getattr(dtype, "time_zone", None))
+        for index, dtype in enumerate(schema.values())
+        if dtype.is_temporal()
+    }
 
 
 def _categorical(series: Series, place: str) -> Levels:

@@ -112,6 +112,6 @@ def _type_name(level: Label) -> str:
 
 def _in_float32(level: Label) -> float | None:
     """A number that is not whole, rounded to float32. None for any other label."""
-    if isinstance(level, float | Fraction | Decimal) and abs(level) < 2**53 and level % 1:
+    if isinstance(level, float | Fraction | Decimal) and -(2**53) < level < 2**53 and level % 1:
         return float(np.float32(float(level)))
     return None

@@ -91,6 +91,11 @@ def require_same_shuffles(given: Mapping[str, object]) -> None:
             )
 
 
+def is_shuffled(data: object) -> bool:
+    """Whether this is a Dask collection whose rows may come in another order each time."""
+    return bool(_shuffles(data))
+
+
 def has_rows(argument: object) -> bool:
     return not (argument is None or np.isscalar(argument) or isinstance(argument, ForAllRows))
 

@@ -20,7 +20,8 @@ V = TypeVar("V", bound=Vector)
 
 def sgd_step(coef: V, row: V, target: object, step: object) -> V:
     """β + α(yᵢ − β·xᵢ)xᵢ. The row xᵢ is a vector like β, and every entry uses the old β."""
-    return coef + row * (step * (target - row.T @ coef))
+    moved: V = coef + row * (step * (target - row.T @ coef))
+    return moved
 
 
 def block_step(coef: M, rows: M, targets: M, scaled_inverse: M) -> M:

@@ -72,7 +72,7 @@ def conclude(data: Observations, intercept: bool, walked: Walk, rows: list[int])
     X, y, step, path = walked.X, walked.y, walked.step, walked.path
     ends = [*range(0, len(rows), len(data)), len(rows)]
     with np.errstate(all="ignore"):
-        losses: list[float | fmpq] = [loss(X, y, path[end]) for end in ends]
+        losses: list[Any] = [loss(X, y, path[end]) for end in ends]
         slopes = [math.hypot(*map(_float, gradient(X, y, path[end]))) for end in ends]
         amplifies = (abs(residual_factor(step, (X * X).sum(axis=1)))[rows] > 1).any()
         worse = not losses[-1] <= max(losses[0], cross_products(y, y))

@@ -1,5 +1,7 @@
 """Which slopes are above zero when none may be below: Lawson and Hanson's method, in rationals."""
 
+from typing import cast
+
 import numpy as np
 from flint import fmpq
 
@@ -23,7 +25,7 @@ def positive_terms(table: Table, y: Numbers, weights: Numbers | None, intercept:
         free = [*range(first), *slopes]
         gram, moment = Mat.of(sums.gram[np.ix_(free, free)], None), Mat.of(sums.moment[free], None)
         found = dict(zip(free, gram.solve(moment).entries() if free else [], strict=True))
-        return [fmpq(found.get(j, 0)) for j in range(size)]
+        return [cast(fmpq, found.get(j, fmpq(0))) for j in range(size)]
 
     free = set(sums.basis[first:])  # any start with positive slopes will do, and this one is near
     coef = solved(free)

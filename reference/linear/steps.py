@@ -1,7 +1,7 @@
 """The steps of stochastic gradient descent: one row at a time, or the same in blocks of rows."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reference.exact.integers import FloatArray, IndexArray
 from reference.formulas.descent import block_step, sgd_step
 
-Array: TypeAlias = NDArray[np.float64 | np.object_]
+Array: TypeAlias = NDArray[Any]
 """Floats, or rationals in an array of objects."""
 
 BLOCK_STEPS = 32
@@ -34,7 +34,9 @@ def take_steps(
     """
     for row, step in zip(rows, steps, strict=False):
         moved = sgd_step(coef, X[row], y[row], step)
-        coef = moved if penalties is None else moved - np.minimum(step * penalties, 1) * coef
+        if penalties is not None:
+            moved -= np.minimum(float(step) * penalties, 1) * coef
+        coef = moved
         yield coef
 
 

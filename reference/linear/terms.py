@@ -69,6 +69,10 @@ class Design:
         """The columns whose powers and indicators are the terms."""
         return self.schema.features
 
+    def origin(self, variable: int) -> Hashable:
+        """Variables of one origin are exact functions of one column, so they share its rounding."""
+        return variable
+
     def built(self, table: Table) -> Table:
         """The variables' cells, from the cells of the user's columns."""
         return table

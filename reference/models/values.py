@@ -8,6 +8,8 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated, Any, TypeAlias
 
 import msgspec
@@ -108,7 +110,7 @@ def store_labels(labels: Iterable[Label]) -> tuple[StoredLabel, ...]:
 
 
 def restore_labels(stored: Iterable[StoredLabel]) -> tuple[Label, ...]:
-    readers = {kind.__name__: read for kind, read in _LABEL_TYPES.items()}
+    readers = {kind.__name__: read for kind, read in _LABEL_TYPES.items()} | {"Interval": _bin}
     try:
         labels = tuple(x if isinstance(x, str) else readers[x.type](x.value) for x in stored)
         distinct = len({label for label in labels if label == label}) == len(labels)
@@ -176,9 +178,29 @@ def _restore_formula(stored: StoredFormula) -> ModelFormula:
     return checked(ModelFormula(stored.text, parse_factor(stored.target), terms, stored.intercept))
 
 
+def _bin(text: str) -> Label:
+    """A bin of `pandas.cut`, such as "(0, 2.5]". Without pandas, only its text can be asked for."""
+    if find_spec("pandas") is None:
+        return text
+    pandas = import_module("pandas")
+
+    def end(word: str) -> object:
+        for kind in (int, float):
+            with suppress(ValueError):
+                return kind(word)
+        return pandas.Timestamp(word)
+
+    closed = {"(]": "right", "[)": "left", "[]": "both", "()": "neither"}[text[:1] + text[-1:]]
+    interval: Label = pandas.Interval(*map(end, text[1:-1].split(", ")), closed=closed)
+    return interval
+
+
 def _store_label(label: Label) -> StoredLabel:
     if isinstance(label, str):
         return str.__str__(label)
+    with suppress(ValueError):
+        if type(label).__name__ == "Interval" and _bin(str(label)) == label:
+            return TypedLabel("Interval", str(label))
     for kind, read in _LABEL_TYPES.items():
         with suppress(ValueError):
             if isinstance(label, kind) and read(str(label)) == label:

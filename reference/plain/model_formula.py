@@ -48,12 +48,12 @@ def design_matrix(
 
     The indicators of all the levels add up to 1. So within a term they add up to the rest of that
     term. If the model has that rest already, the baseline's indicator is left out. R takes this to
-    be so when the rest lies within an earlier term, or is empty. With no intercept, it keeps the
-    first baseline that it would leave out, and those indicators then supply the constant.
+    be so when the rest lies within an earlier term, or is empty. With no intercept, the first
+    factor that has levels keeps them all, so that its indicators can supply the constant.
     """
     matrix: Columns = {}
     earlier: list[set[str]] = []
-    has_constant = intercept
+    may_drop = intercept
     for term in sorted(terms, key=len):
         if set(term) in earlier:
             continue
@@ -64,9 +64,9 @@ def design_matrix(
                 factors.append({name: [Fraction(value) for value in values]})
                 continue
             levels, rest = values.order, set(term) - {name}
-            if not rest or any(rest <= other for other in earlier):
-                levels = levels[1:] if has_constant else levels
-                has_constant = True
+            if may_drop and (not rest or any(rest <= other for other in earlier)):
+                levels = levels[1:]
+            may_drop = True
             factors.append({f"{name}[{level}]": indicator(values, level) for level in levels})
         matrix |= products(factors)
         earlier.append(set(term))
@@ -102,7 +102,7 @@ def function_value(name: Literal["log", "exp", "sqrt"], x: Number) -> float:
     numerator, denominator = x.as_integer_ratio()
     digits = 40
     while True:
-        ends = []
+        ends: list[float] = []
         for rounding in (decimal.ROUND_FLOOR, decimal.ROUND_CEILING):
             context = decimal.Context(digits, rounding)
             function = {"log": context.ln, "exp": context.exp, "sqrt": context.sqrt}[name]

@@ -7,8 +7,14 @@
 from reference.data.extras import needs
 
 with needs("sklearn"):
-    from reference.sklearn.linear import LinearRegression
+    from reference.sklearn.linear import LinearRegression, Ridge
     from reference.sklearn.sgd import SGDRegressor
     from reference.sklearn.trees import DecisionTreeClassifier, DecisionTreeRegressor
 
-__all__ = ["DecisionTreeClassifier", "DecisionTreeRegressor", "LinearRegression", "SGDRegressor"]
+__all__ = [
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "LinearRegression",
+    "Ridge",
+    "SGDRegressor",
+]

@@ -9,7 +9,9 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
+from reference.data.frames import time_units
 from reference.data.inputs import Data, as_numbers, as_table, as_weights
+from reference.data.pairing import is_shuffled
 from reference.errors import InputError
 from reference.exact.integers import PRECISION, FloatArray
 
@@ -18,22 +20,30 @@ Seed: TypeAlias = int | np.random.RandomState | None
 MAX_SPARSE_CELLS = 250_000_000
 """A sparse matrix is made dense, and so many cells take 2 GB."""
 
+_NOT_A_TIME = -(2.0**63)
+
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """scikit-learn ships no types, so those of what is inherited are stated here."""
 
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
+    _time_units: dict[int, str]
 
     if TYPE_CHECKING:
 
         def score(self, X: Data, y: Data, sample_weight: Data = None) -> float: ...
-        def get_params(self, deep: bool = True) -> dict[str, Any]: ...
+        def get_params(self, deep: bool = True) -> dict[str, object]: ...
         def set_params(self, **params: object) -> Self: ...
 
     def _to_fit(self, X: Data, y: Data, reset: bool = True) -> tuple[Table, NDArray[Any]]:
         """X exactly, and y as scikit-learn reads it."""
         tags = get_tags(self)
+        if is_shuffled(X) or is_shuffled(y):
+            raise InputError(
+                "X or y comes from a Dask shuffle, whose order of rows differs from run to run, "
+                "and scikit-learn computes each apart; compute() or persist() their frame first"
+            )
         floats, target = validate_data(
             self,
             X,
@@ -43,6 +53,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             y_numeric=tags.estimator_type == "regressor",
             **self._checks(),
         )
+        if reset:
+            self._time_units = time_units(X)
         return self._table(X, floats), _dense(target)
 
     def _to_predict(self, X: Data) -> Table:
@@ -56,11 +68,29 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _table(self, X: Data, floats: Any) -> Table:
         names = list(getattr(self, "feature_names_in_", ()))
         usable = len(set(names)) == self.n_features_in_
-        table = as_table(matrix := _dense(floats), names=names if usable else None)
+        matrix = self._with_times_checked(X, _dense(floats))
+        table = as_table(matrix, names=names if usable else None)
         columns = exactly(X, matrix)
-        if all(isinstance(column, Floats) for column in columns):
+        if all(isinstance(c, Floats) and c.source == "float64" for c in columns):
             return table
         return Table(tuple(columns), table.names, table.n_rows, table.named)
+
+    def _with_times_checked(self, X: Data, matrix: FloatArray) -> FloatArray:
+        """scikit-learn turns a date into a count of its own unit, and NaT into −2⁶³."""
+        units = time_units(X)
+        for index in sorted({*units, *self._time_units}):
+            given, fitted = (x.get(index, "plain numbers") for x in (units, self._time_units))
+            if given != fitted:
+                raise InputError(
+                    f"column {index} counts {given}, but in the fit it counted {fitted}; "
+                    "convert it to the type that was fitted"
+                )
+            if (gaps := matrix[:, index] == _NOT_A_TIME).any():
+                if not get_tags(self).input_tags.allow_nan:
+                    raise InputError(f"column {index}, row {gaps.argmax()} is missing (NaT)")
+                matrix = matrix.copy()
+                matrix[gaps, index] = np.nan
+        return matrix
 
 
 def exactly(given: Data, converted: NDArray[Any]) -> list[Numbers]:
@@ -73,12 +103,12 @@ def exactly(given: Data, converted: NDArray[Any]) -> list[Numbers]:
             originals = (
                 (as_numbers(given, "y", len(floats.T)),) if vector else as_table(given).columns
             )
-    except InputError:
-        pass  # such as a sparse matrix, or numerals as text, which only scikit-learn reads
-    return [
-        column if isinstance(column, Rationals) and _is_rounded(column, values) else Floats(values)
-        for column, values in zip(originals, floats, strict=True)
-    ]
+    except (
+        InputError
+    ):  # such as a sparse matrix, or numerals as text, which only scikit-learn reads
+        if getattr(given, "dtype", None) == np.float32:
+            originals = tuple(Floats(values, "float32") for values in floats)
+    return [_as_given(*pair) for pair in zip(originals, floats, strict=True)]
 
 
 def floats_of(table: Table) -> FloatArray:
@@ -102,9 +132,12 @@ def unsupported(name: str, value: object, why: str) -> InputError:
     return InputError(f"{name}={value!r} is not supported: {why}")
 
 
-def _is_rounded(column: Rationals, floats: FloatArray) -> bool:
-    """Whether floats may miss a value, or the midpoint of two."""
-    return column.denominator > 1 or bool((np.abs(floats) >= 2 ** (PRECISION - 1)).any())
+def _as_given(original: Column, floats: FloatArray) -> Numbers:
+    """The original if floats may miss a value, or the midpoint of two."""
+    if isinstance(original, Rationals):
+        is_long = (np.abs(floats) >= 2 ** (PRECISION - 1)).any()
+        return original if original.denominator > 1 or is_long else Floats(floats)
+    return Floats(floats, original.source if isinstance(original, Floats) else "float64")
 
 
 def _dense(matrix: Any) -> NDArray[Any]:

@@ -1,32 +1,95 @@
-"""`LinearRegression`, over `fit_linear`."""
+"""`LinearRegression` and `Ridge`, over `fit_linear`."""
 
+import warnings
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from sklearn import linear_model
+from sklearn.utils import Tags
 
-from reference.data.columns import Floats, Numbers, Table
+from reference.data.columns import Floats, Levels, Numbers, Table
 from reference.data.inputs import Data
+from reference.errors import InputError
 from reference.exact.integers import FloatArray
-from reference.linear import LinearFit, fit_linear
+from reference.linear import CollinearityWarning, LinearFit, fit_linear
 from reference.linear.positive import positive_terms
-from reference.sklearn.base import Estimator, exactly, floats_of, row_weights, unsupported
+from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
 
 _USUAL_TOL = 1e-6
-"""scikit-learn's default. Up to here `tol` only guards against rounding, of which there is none."""
+"""scikit-learn's default. Up to here `tol` only guards against rounding, which the fit does too."""
+
+NOISE_LIMITS = {"float64": (2.0**-43, 1e-10), "float32": (2.0**-20, 1e-4)}
+"""A column is rounding noise if its values lie below this share of the widest column's spread, and
+also below this size. The share alone would take a temperature beside nanosecond times for noise."""
 
 
-class LinearRegression(Estimator, linear_model.LinearRegression):  # type: ignore[misc]
+class _LeastSquares(Estimator):
+    """`models_` holds a `LinearFit` for each column of y."""
+
+    coef_: FloatArray
+    intercept_: float | FloatArray
+    models_: tuple[LinearFit, ...]
+
+    @property
+    def model_(self) -> LinearFit:
+        """The fit to the only column of y."""
+        if len(self.models_) > 1:
+            raise AttributeError("y had several columns, so there is a fit for each in models_")
+        return self.models_[0]
+
+    def predict(self, X: Data) -> FloatArray:
+        """X·β with the exact β, unless the caller has set `coef_` or `intercept_` since."""
+        if not hasattr(self, "models_") or not all(
+            map(np.array_equal, self._coefficients(), (self.coef_, self.intercept_))
+        ):
+            return np.asarray(super().predict(X))
+        table = self._to_predict(X)
+        pairs = zip(self.models_, self._set_aside, strict=True)
+        columns = [fit.predict(_with_zeros(table, aside)) for fit, aside in pairs]
+        return columns[0] if self.coef_.ndim == 1 else np.column_stack(columns)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.array_api_support = False
+        return tags
+
+    def _fit_each(
+        self, table: Table, targets: list[Numbers], weights: Numbers | None, ridges: Sequence[float]
+    ) -> None:
+        """A column that is set aside is replaced by zeros, and so gets the coefficient 0."""
+        noise = set() if all(ridges) else _noise_columns(table, weights)
+        fits, self._set_aside = [], []
+        for target, ridge in zip(targets, ridges, strict=True):
+            aside = noise
+            if self.positive:
+                kept = positive_terms(
+                    _with_zeros(table, noise), target, weights, self.fit_intercept
+                )
+                aside = set(range(len(table.columns))) - kept
+            X = _with_zeros(table, aside)
+            fits.append(fit_linear(X, target, weights, self.fit_intercept, ridge=ridge))
+            self._set_aside.append(aside)
+        self.models_ = tuple(fits)
+        self.coef_, self.intercept_ = self._coefficients()
+
+    def _coefficients(self) -> tuple[FloatArray, float | FloatArray]:
+        coef = np.array([fit.coef for fit in self.models_])
+        if self._is_vector:
+            return coef[0], self.model_.intercept
+        intercepts = np.array([fit.intercept for fit in self.models_])
+        return coef, intercepts if self.fit_intercept else 0.0
+
+
+class LinearRegression(_LeastSquares, linear_model.LinearRegression):  # type: ignore[misc]
     """Least squares, with each coefficient and prediction exact and rounded once.
 
     The parameters are scikit-learn's. `models_` holds a `LinearFit` for each column of y.
     """
 
-    coef_: FloatArray
-    intercept_: float | FloatArray
     rank_: int
-    models_: tuple[LinearFit, ...]
 
     if TYPE_CHECKING:
 
@@ -40,59 +103,100 @@ class LinearRegression(Estimator, linear_model.LinearRegression):  # type: ignor
             positive: bool = False,
         ) -> None: ...
 
-    @property
-    def model_(self) -> LinearFit:
-        """The fit to the only column of y."""
-        if len(self.models_) > 1:
-            raise AttributeError("y had several columns, so there is a fit for each in models_")
-        return self.models_[0]
-
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
-        """y may have several columns."""
+        """Fit the model. y may have several columns."""
         self._validate_params()
-        table, targets = self._to_fit(X, y)
-        weights = row_weights(sample_weight, table.n_rows)
-        fits = tuple(self._fit_column(table, target, weights) for target in exactly(y, targets))
-        rank = fits[0].rank - bool(self.fit_intercept)
+        table, given = self._to_fit(X, y)
+        targets, weights = exactly(y, given), row_weights(sample_weight, table.n_rows)
         if not self.positive and getattr(self, "tol", 0) > _USUAL_TOL:
-            self._require_no_cut(table, weights, rank)
-        self.models_, self._is_vector, self.rank_ = fits, targets.ndim == 1, rank
-        self.coef_, self.intercept_ = self._coefficients()
+            self._require_no_cut(table, weights)
+        self._is_vector = given.ndim == 1
+        self._fit_each(table, targets, weights, [0] * len(targets))
+        self.rank_ = self.models_[0].rank - bool(self.fit_intercept)
         return self
 
-    def predict(self, X: Data) -> FloatArray:
-        """X·β with the exact β, unless the caller has set `coef_` or `intercept_` since."""
-        if not hasattr(self, "models_") or not all(
-            map(np.array_equal, self._coefficients(), (self.coef_, self.intercept_))
-        ):
-            return np.asarray(super().predict(X))
-        table = self._to_predict(X)
-        columns = [fit.predict(table) for fit in self.models_]
-        return columns[0] if self._is_vector else np.column_stack(columns)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _fit_column(self, table: Table, target: Numbers, weights: Numbers | None) -> LinearFit:
-        if self.positive:  # a column of zeros gets the coefficient 0
-            kept = positive_terms(table, target, weights, self.fit_intercept)
-            zeros = Floats(np.zeros(table.n_rows))
-            columns = (column if j in kept else zeros for j, column in enumerate(table.columns))
-            table = replace(table, columns=tuple(columns), matrix=None)
-        return fit_linear(table, target, weights, self.fit_intercept)
-
-    def _coefficients(self) -> tuple[FloatArray, float | FloatArray]:
-        coef = np.array([fit.coef for fit in self.models_])
-        if self._is_vector:
-            return coef[0], self.model_.intercept
-        intercepts = np.array([fit.intercept for fit in self.models_])
-        return coef, intercepts if self.fit_intercept else 0.0
-
-    def _require_no_cut(self, table: Table, weights: Numbers | None, rank: int) -> None:
+    def _require_no_cut(self, table: Table, weights: Numbers | None) -> None:
         """scikit-learn drops the singular values below `tol` times the largest."""
+        zeros, noise = Floats(np.zeros(table.n_rows)), _noise_columns(table, weights)
+        fit = fit_linear(_with_zeros(table, noise), zeros, weights, self.fit_intercept)
         X, w = floats_of(table), np.ones(table.n_rows) if weights is None else weights.rounded()
         centred = X - np.average(X, axis=0, weights=w) * self.fit_intercept
-        if np.linalg.matrix_rank(centred * np.sqrt(w)[:, None], rtol=self.tol) < rank:
+        rank = np.linalg.matrix_rank(centred * np.sqrt(w)[:, None], rtol=self.tol)
+        if rank < fit.rank - bool(self.fit_intercept):
             raise unsupported("tol", self.tol, "it would cut off part of the exact solution")
+
+
+class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
+    """Least squares with `alpha`·‖slopes‖² added to the loss, exact and rounded once.
+
+    The parameters are scikit-learn's. Those that choose or tune its solver have no effect.
+    """
+
+    n_iter_: None
+    solver_: str
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            alpha: float | FloatArray = 1.0,
+            *,
+            fit_intercept: bool = True,
+            copy_X: bool = True,
+            max_iter: int | None = None,
+            tol: float = 1e-4,
+            solver: str = "auto",
+            positive: bool = False,
+            random_state: Seed = None,
+        ) -> None: ...
+
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Fit the model. y may have several columns, and `alpha` an entry for each."""
+        self._validate_params()
+        if self.positive:
+            raise unsupported("positive", True, "only LinearRegression can keep slopes positive")
+        table, given = self._to_fit(X, y)
+        targets, ridges = exactly(y, given), np.ravel(self.alpha).tolist()
+        if len(ridges) not in (1, len(targets)):
+            raise InputError(f"alpha has {len(ridges)} entries, but y has {len(targets)} columns")
+        self._is_vector, self.n_iter_, self.solver_ = given.ndim == 1, None, "exact"
+        weights = row_weights(sample_weight, table.n_rows)
+        self._fit_each(table, targets, weights, ridges * (len(targets) // len(ridges)))
+        return self
+
+    def _coefficients(self) -> tuple[FloatArray, float | FloatArray]:
+        coef, intercept = super()._coefficients()
+        return coef.ravel() if len(self.models_) == 1 else coef, intercept
+
+
+def _noise_columns(table: Table, weights: Numbers | None) -> set[int]:
+    """The columns that are all rounding, such as a last principal component. It warns of them."""
+    X = floats_of(table) if table.matrix is None else table.matrix
+    X = X if weights is None else X[weights.rounded() > 0]
+    highest, lowest = X.max(axis=0), X.min(axis=0)
+    with np.errstate(over="ignore"):
+        spread = (highest - lowest).max()
+    noise = set()
+    for j, (column, size) in enumerate(
+        zip(table.columns, np.maximum(highest, -lowest), strict=True)
+    ):
+        if not isinstance(column, Levels) and column.source in NOISE_LIMITS:
+            share, limit = NOISE_LIMITS[column.source]
+            if 0 < size < min(share * spread, limit):
+                noise.add(j)
+    if noise:
+        names = ", ".join(table.names[j] for j in sorted(noise))
+        message = (
+            f"{names}: so small beside the other columns as to be rounding noise, and given the "
+            "coefficient 0. To keep such a column, scale it up."
+        )
+        warnings.warn(message, CollinearityWarning, stacklevel=4)
+    return noise
+
+
+def _with_zeros(table: Table, indices: Collection[int]) -> Table:
+    if not indices:
+        return table
+    zeros = Floats(np.zeros(table.n_rows))
+    columns = (zeros if j in indices else column for j, column in enumerate(table.columns))
+    return replace(table, columns=tuple(columns), matrix=None)

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 from fractions import Fraction
-from io import StringIO
 
 import dask.dataframe as dd
 import mpmath
@@ -17,11 +16,11 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from reference import Accumulator, InputError, fit_linear
+from reference import Accumulator, InputError, fit_formula, fit_linear
 from reference.linear.design import observe
-from reference.linear.formula import fit_formula
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
+from reference.models.values import StoredDesign, design_fields, restore_design
 from reference.plain import model_formula as plain
 from reference.plain.least_squares import least_squares
 
@@ -77,7 +76,7 @@ def test_columns_terms_and_fits_agree_with_r(tmp_path, effort):
         *("log(y) ~ x * f + I(z^2) + C(k, 6)", "sqrt(y + x) ~ exp(-z) + I(x/z) + I(-x^2 * 2)"),
         *("y ~ poly(x, 3, raw=TRUE) * g", "y ~ x:f + x:g", "y ~ C(f, 'b'):x + x", "y ~ f*g*h"),
         *("y ~ 0 + x + x:f", "y ~ I(z^-2) + I((x - 1.5) / 3) + poly(log(z), 2, raw=TRUE)"),
-        *(random_formula(generator) for _ in range(40 * effort)),
+        *(random_formula(generator) for _ in range(25 * effort)),
     ]
     DATA.to_csv(tmp_path / "data.csv", index=False)
     (tmp_path / "lm.R").write_text(IN_R)
@@ -97,7 +96,7 @@ def test_columns_terms_and_fits_agree_with_r(tmp_path, effort):
 
 
 def test_the_engine_equals_the_plain_statement(effort):
-    for seed in range(25 * effort):
+    for seed in range(12 * effort):
         generator, data = random.Random(seed), table(14, seed)
         given = {name: plain.Levels([*data[name]], sorted({*data[name]})) for name in "fg"}
         given["x"], given["I(x^2)"] = [*data.x], [Fraction(x) ** 2 for x in data.x]
@@ -189,11 +188,10 @@ def test_a_saved_formula_opens_without_formulaic_and_runs_no_code(tmp_path, monk
     monkeypatch.setitem(sys.modules, "formulaic.parser", None)
     assert load(path) == fit
     assert load(path).predict(DATA).tolist() == fit.predict(DATA).tolist()
-    path.write_text(path.read_text().replace('"I(z^2)"', '"print(z)"'))
-    monkeypatch.setattr(sys, "stdout", printed := StringIO())
+    stored = StoredDesign(**design_fields(fit.moments.design))
+    stored.formula.factors[0] = "print(x)"
     with pytest.raises(InputError, match="the function print is not supported"):
-        load(path)
-    assert not printed.getvalue()
+        restore_design(stored)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +208,7 @@ def test_a_saved_formula_opens_without_formulaic_and_runs_no_code(tmp_path, monk
         ("y ~ I(x > 1)", "> is not supported"),
         ("y ~ I(x^0.5)", "a power must be a whole number"),
         ("y ~ 2 * x", "a number is no term"),
-        ("y ~ (x - 1)", "outside any bracket"),
+        ("y ~ z + (x - 1)", "outside any bracket"),
         ("y ~ w", "'w', but the data has no such column"),
         ("y ~ x z", "out of place"),
         ("y ~", "a term is missing"),

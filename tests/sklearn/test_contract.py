@@ -6,6 +6,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -25,10 +26,11 @@ from reference.sklearn import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     LinearRegression,
+    Ridge,
     SGDRegressor,
 )
 
-KINDS = [LinearRegression, SGDRegressor, DecisionTreeClassifier, DecisionTreeRegressor]
+KINDS = [LinearRegression, Ridge, SGDRegressor, DecisionTreeClassifier, DecisionTreeRegressor]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -120,6 +122,36 @@ def test_the_model_has_the_frames_names_and_survives_pickling(kind):
     assert kind.__name__ in fitted._repr_html_()
     assert np.array_equal(pickle.loads(pickle.dumps(fitted)).predict(X), fitted.predict(X))
     assert not hasattr(base.clone(fitted), "model_")
+
+
+DATES = pd.Series(pd.date_range("2020-01-01", periods=4), name="day").dt.as_unit("us")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    "form", [pd.DataFrame, lambda x: x.to_numpy()[:, None]], ids=["frame", "array"]
+)
+def test_dates_in_another_unit_are_refused(kind, form):
+    fitted = kind().fit(form(DATES), [0, 1, 2, 3])
+    assert fitted.predict(form(DATES)) == pytest.approx([0, 1, 2, 3], abs=1e-2)
+    for other in (DATES.dt.as_unit("s"), DATES.astype("int64"), DATES - DATES[0]):
+        with pytest.raises(InputError, match="in the fit it counted us since 1970"):
+            fitted.predict(form(other))
+
+
+def test_a_missing_date_is_a_gap():
+    X = pd.DataFrame(DATES.where(DATES[0] < DATES))
+    with pytest.raises(InputError, match="row 0 is missing"):
+        LinearRegression().fit(X, [0, 1, 2, 3])
+    assert DecisionTreeRegressor().fit(X, [9, 0, 9, 9]).get_n_leaves() == 2
+
+
+def test_rows_go_by_position_as_in_scikit_learn_and_a_dask_shuffle_is_refused():
+    frame = pd.DataFrame({"x": [3, 1, 2], "y": [1, 2, 3]})
+    assert LinearRegression().fit(frame[["x"]].sort_values("x"), frame.y).coef_.tolist() == [1]
+    shuffled = dd.from_pandas(frame, npartitions=2).shuffle("x", shuffle_method="disk")
+    with pytest.raises(InputError, match="Dask shuffle"):
+        LinearRegression().fit(shuffled[["x"]], shuffled.y)
 
 
 def test_a_sparse_matrix_too_large_to_make_dense_is_refused():

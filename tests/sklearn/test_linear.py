@@ -1,14 +1,20 @@
 """The linear estimators against scikit-learn's, and against exact answers."""
 
+import warnings
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import datasets, linear_model
+from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer
 
-from reference import ConvergenceError, InputError
-from reference.sklearn import LinearRegression, SGDRegressor
+from reference import CollinearityWarning, ConvergenceError, InputError
+from reference.sklearn import LinearRegression, Ridge, SGDRegressor
 
 X, Y = datasets.make_regression(40, 4, n_targets=2, noise=30, bias=5, random_state=0)
 X = X * [1, -1, 1, -1]
@@ -29,6 +35,65 @@ def test_attributes_have_scikit_learns_values_and_shapes(fit_intercept, positive
         np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-9, strict=False)
         assert np.shape(getattr(ours, name)) == np.shape(getattr(theirs, name))
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X), 1e-9, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("fit_intercept", "target", "weights"),
+    list(product([True, False], [y, Y, Y[:, :1]], [None, WEIGHTS])),
+)
+def test_ridge_has_scikit_learns_values_and_shapes(fit_intercept, target, weights):
+    alpha = np.array([0.5, 30]) if target is Y else 7
+    ours, theirs = (
+        kind(alpha, fit_intercept=fit_intercept).fit(X, target, weights)
+        for kind in (Ridge, linear_model.Ridge)
+    )
+    for name in ("coef_", "intercept_"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-9)
+        assert np.shape(getattr(ours, name)) == np.shape(getattr(theirs, name))
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X), 1e-9, strict=True)
+
+
+@pytest.mark.parametrize("params", [{"positive": True}, {"alpha": np.ones(3)}, {"alpha": -1}])
+def test_ridge_names_the_parameter_that_it_refuses(params):
+    with pytest.raises(ValueError, match=next(iter(params))):
+        Ridge(**params).fit(X, y)
+
+
+def both_scores(step, X, y, **options):
+    kinds = LinearRegression, linear_model.LinearRegression
+    return [cross_val_score(make_pipeline(step, kind()), X, y, **options) for kind in kinds]
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_principal_components_that_are_noise_are_set_aside(dtype):
+    X, y = datasets.load_digits(return_X_y=True)
+    with pytest.warns(CollinearityWarning, match="rounding noise"):
+        ours, theirs = both_scores(PCA(), X[:300].astype(dtype), y[:300], cv=3)
+    assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::reference.CollinearityWarning")
+def test_a_spline_basis_scores_as_with_scikit_learn(shared):
+    cars = pd.read_csv(shared / "data/rpart/mtcars.csv")
+    splines = SplineTransformer(n_knots=3, degree=2)
+    ours, theirs = both_scores(
+        splines, cars[["wt", "hp"]], cars.mpg, scoring="neg_mean_squared_error"
+    )
+    assert ours == pytest.approx(theirs, rel=1e-6)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scales", [(1e-9, 1e6), (20, 1e17), (1e-30, 1e-28)])
+def test_a_small_column_that_is_no_noise_is_kept(scales):
+    fitted = LinearRegression().fit(X[:, :2] * scales, X[:, 0] + X[:, 1])
+    assert fitted.coef_ * scales == pytest.approx([1, 1])
+
+
+def test_float32_shares_are_dependent():
+    iris = datasets.load_iris().data.astype(np.float32)
+    shares = iris[:, :3] / iris[:, :3].sum(axis=1, keepdims=True)
+    with warnings.catch_warnings(action="ignore", category=CollinearityWarning):
+        assert LinearRegression().fit(shares, iris[:, 3]).rank_ == 2
 
 
 def test_a_quintic_is_recovered_to_the_bit():

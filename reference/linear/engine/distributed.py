@@ -39,12 +39,11 @@ class _CutElsewhere(Exception):
     """Partitions that stand side by side turn out to differ in length."""
 
 
-def reduce(summarise: Callable[..., T], X: Dask, *positional: Data, **columns: Data) -> T:
+def reduce(summarise: Callable[..., T], X: Dask, **columns: Data) -> T:
     """Call `summarise(X, **columns)` on each partition's rows, and add the results in row order.
 
     Each of `columns`, such as y, is None or has a value for each row, in memory or in Dask.
     """
-    columns = dict(zip(("y", "weights"), positional, strict=False)) | columns
     if is_dask_array(X) and X.ndim != 2:
         raise InputError(f"X must be rows of columns, but has {X.ndim} dimension(s)")
     require_same_shuffles({"X": X, **columns})
@@ -145,4 +144,4 @@ def _ends(sizes: Sequence[int]) -> Iterator[tuple[int, int]]:
 def _rows(values: Dask, start: int, end: int) -> object:
     if isinstance(values, Floats | Rationals | Levels):
         return values.take(slice(start, end))
-    return getattr(values, "iloc", values)[start:end]
+    return values.iloc[start:end] if hasattr(values, "iloc") else values[start:end]

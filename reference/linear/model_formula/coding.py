@@ -55,6 +55,13 @@ class FormulaDesign(Design):
                 variables += [Feature(self._name(cell)) for cell in cells]
         return tuple(variables)
 
+    def origin(self, variable: int) -> Hashable:
+        term = self._cells[self.spans[variable].start - 1].term
+        expressions = [factor.expression for factor in term if not self._has_levels(factor)]
+        columns = {name for expression in expressions for name in columns_of(expression)}
+        is_exact = len(columns) == 1 and not any(map(evaluation.is_rounded, expressions))
+        return columns.pop() if is_exact else variable
+
     def built(self, table: Table) -> Table:
         given = dict(zip(table.names, table.columns, strict=True))
         codes, powers = {}, {}
@@ -84,17 +91,18 @@ class FormulaDesign(Design):
         """The fitted columns of each term, by R's rule.
 
         A factor loses its first level where the rest of its term is empty or lies within an earlier
-        term. With no intercept, the first factor that would lose a level keeps it.
+        term. With no intercept, the first factor that has levels keeps them all.
         """
         self._require_baselines()
-        effects, start, has_constant = [], 1, intercept
+        effects, start, may_drop = [], 1, intercept
         for index, term in enumerate(self.formula.terms):
             reduced = []
             for place, factor in enumerate(term):
                 rest, earlier = {*term} - {factor}, self.formula.terms[:index]
-                if self._has_levels(factor) and (not rest or any(map(rest.issubset, earlier))):
-                    reduced += [place] * has_constant
-                    has_constant = True
+                if self._has_levels(factor):
+                    if may_drop and (not rest or any(map(rest.issubset, earlier))):
+                        reduced.append(place)
+                    may_drop = True
             cells = list(enumerate(self._cells_of(term), start))
             columns = tuple(j for j, cell in cells if all(cell.positions[k] for k in reduced))
             effects.append(Effect(_term_name(term), columns, frozenset(f.name for f in term)))

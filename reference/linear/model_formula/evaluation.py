@@ -85,7 +85,7 @@ def evaluate(expression: Expression, columns: Mapping[str, Numbers], n_rows: int
         value = _finite(nearest_each(value.above, value.below))
     if not isinstance(value, _Quotients):
         return Floats(value, _coarsest(["float64", *sources]))
-    return _column(value, [*sources, "float64"] if _has_function(expression) else sources)
+    return _column(value, [*sources, "float64"] if is_rounded(expression) else sources)
 
 
 def product(factors: list[Numbers], rows: Mask | None = None) -> Numbers:
@@ -105,6 +105,18 @@ def product(factors: list[Numbers], rows: Mask | None = None) -> Numbers:
 
 def power(column: Numbers, exponent: int) -> Numbers:
     return column if exponent == 1 else _column(_quotients(column).power(exponent), [])
+
+
+def is_rounded(expression: Expression) -> bool:
+    """Whether the expression has a function in it, or divides by a column."""
+    if not isinstance(expression, Operation):
+        return False
+    first, last = expression.operands[0], expression.operands[-1]
+    is_negative_power = expression.name == "^" and isinstance(last, Fraction) and last < 0
+    divisor = last if expression.name == "/" else first if is_negative_power else Fraction(1)
+    if expression.name in FUNCTIONS or columns_of(divisor):
+        return True
+    return any(map(is_rounded, expression.operands))
 
 
 def _exact(expression: Expression, columns: Mapping[str, Numbers], n_rows: int) -> _Quotients:
@@ -165,12 +177,6 @@ def _column(value: _Quotients, sources: list[Source]) -> Rationals:
 
 def _coarsest(sources: list[Source]) -> Source:
     return min(sources, key=_COARSEST_FIRST.index)
-
-
-def _has_function(expression: Expression) -> bool:
-    if not isinstance(expression, Operation):
-        return False
-    return expression.name in FUNCTIONS or any(map(_has_function, expression.operands))
 
 
 def _finite(values: FloatArray) -> FloatArray:

@@ -1,0 +1,86 @@
+"""Fits of formulas and of merged chunks, held to the derived gradient on columns built by hand."""
+
+from collections.abc import Callable, Sequence
+from decimal import Context, Decimal
+from fractions import Fraction
+from importlib.util import find_spec
+from warnings import catch_warnings
+
+from derivations.checks.datasets import Dataset, fractions
+from derivations.checks.linear import Regression, as_column, coefficients
+from derivations.proof.errors import Inapplicable, require, require_equal
+from derivations.proof.evaluate import MatrixFormula, as_matrix
+from reference.data.inputs import Data
+from reference.linear import Accumulator, CollinearityWarning, LinearFit
+from reference.linear.model_formula.factors import parse_factor
+from reference.linear.model_formula.parsing import ModelFormula, parse_formula
+
+_ROWS, _LEVELS = 18, "abc"
+
+_DECIMALS = Context(prec=60)
+"""For logarithms and roots, before they are rounded to floats."""
+
+_TEXT = "sqrt(y^2 + 1) ~ x * C(g, 'b') + I(x^2 / 3) + log(x^2 + 2)"
+_Y, _X, _G, _SQUARE, _LOG = map(
+    parse_factor, ("sqrt(y^2 + 1)", "x", "C(g, 'b')", "I(x^2 / 3)", "log(x^2 + 2)")
+)
+_FORMULA = ModelFormula(_TEXT, _Y, ((_X,), (_G,), (_SQUARE,), (_LOG,), (_X, _G)), intercept=True)
+"""The text expanded by hand, so that the fit is checked even where formulaic is not installed."""
+
+
+def formula_is_fitted(gradient: MatrixFormula, data: Dataset) -> str:
+    """Each chunk has one level, so no chunk alone knows the design."""
+    problem, x, y = _first_column(data)
+    if find_spec("formulaic"):
+        require_equal("the expanded formula", parse_formula(_TEXT, ["x", "g", "y"]), _FORMULA)
+    chunks = [
+        ({"x": x[k::3], "y": y[k::3], "g": [level] * len(x[k::3])}, _FORMULA)
+        for k, level in enumerate(_LEVELS)
+    ]
+    rows = []
+    for i, value in enumerate(x):
+        indicators = [Fraction(i % 3 == k) for k in (0, 2)]
+        functions = [value**2 / 3, _rounded(_DECIMALS.ln, value**2 + 2)]
+        rows.append([Fraction(1), value, *indicators, *functions, *(value * d for d in indicators)])
+    target = [_rounded(_DECIMALS.sqrt, value**2 + 1) for value in y]
+    _require_optimal(gradient, rows, target, _merged(chunks, degree=1))
+    return f"{problem.extent}, in 3 chunks"
+
+
+def chunks_agree_on_powers(gradient: MatrixFormula, data: Dataset) -> str:
+    """One column has two values and another three, but each chunk has just one of the latter."""
+    problem, _, y = _first_column(data)
+    if len(y) < 2 * len(_LEVELS):
+        raise Inapplicable("it has too few rows")
+    flag, three = ([Fraction(i % count) for i in range(len(y))] for count in (2, 3))
+    chunks = [({"flag": flag[k::3], "three": three[k::3]}, y[k::3]) for k in range(3)]
+    fit = _merged(chunks, degree=2)
+    require_equal("the terms", fit.terms, ("flag", "three", "three^2"))
+    rows = [[Fraction(1), a, b, b**2] for a, b in zip(flag, three, strict=True)]
+    _require_optimal(gradient, rows, y, fit)
+    return f"{problem.extent}, in 3 chunks"
+
+
+def _first_column(data: Dataset) -> tuple[Regression, list[Fraction], list[Fraction]]:
+    problem = Regression.of(data.select(range(min(1, len(data.X.columns)))), _ROWS)
+    if len(problem.data) < len(_LEVELS) or not problem.data.X.columns:
+        raise Inapplicable("it has too few rows or columns")
+    return problem, fractions(problem.data.X.columns[0]), fractions(problem.data.y)
+
+
+def _merged(chunks: Sequence[tuple[Data, Data]], degree: int) -> LinearFit:
+    first, *others = (Accumulator(degree=degree, exact_rank=True).add(*chunk) for chunk in chunks)
+    with catch_warnings(action="ignore", category=CollinearityWarning):
+        return sum(others, first).fit()
+
+
+def _rounded(function: Callable[[Decimal], Decimal], x: Fraction) -> Fraction:
+    return Fraction(float(function(_DECIMALS.divide(x.numerator, x.denominator))))
+
+
+def _require_optimal(
+    gradient: MatrixFormula, rows: list[list[Fraction]], y: list[Fraction], fit: LinearFit
+) -> None:
+    require_equal("the number of terms", len(fit.terms) + 1, len(rows[0]))
+    entries = gradient(as_matrix(rows), as_column(y), coefficients(fit))
+    require(not any(entries), "the derived gradient is not zero at the fitted coefficients")

@@ -1,0 +1,53 @@
+"""The terms of a model.
+
+A column of levels enters a model as indicators dₖ, of which each row has exactly one equal to 1.
+A formula may multiply them by another term u, and u = 1 gives the levels' own effects.
+"""
+
+from functools import partial
+
+from sympy import Integer, Sum
+
+from derivations.checks import designs
+from derivations.command import main
+from derivations.least_squares import gradient_at
+from derivations.proof import Equation, Page, indices, real_families, reals, sizes
+from reference.linear import Accumulator
+
+page = Page("least_squares_terms", __doc__)
+
+(levels,) = sizes("L")
+(k,) = indices("k", levels)
+d, gamma = real_families("d γ")
+u, base = reals("u γ_b")
+
+
+page.section("The baseline")
+
+page.prove(
+    "baseline",
+    "Where u is a term of the model, the baseline b needs no column: u takes its coefficient, and "
+    "each level keeps its difference from that, which for the baseline is 0.",
+    Sum(gamma[k] * d[k] * u, k),
+    base * u + Sum((gamma[k] - base) * d[k] * u, k),
+    given=[Equation(Sum(d[k], k), Integer(1), Sum(d[k], k))],
+)
+page.check(
+    "formula",
+    "A formula with an interaction, a chosen baseline, a power, a log and a root is fitted in "
+    "chunks that each lack two levels. The derived gradient is zero on columns built by hand.",
+    partial(designs.formula_is_fitted, gradient_at),
+    Accumulator.add,
+    on=["regression"],
+)
+page.check(
+    "powers",
+    "At degree 2, merged chunks give no square to a column of two values, and give one to a column "
+    "of three. The derived gradient is zero on those terms.",
+    partial(designs.chunks_agree_on_powers, gradient_at),
+    Accumulator.add,
+    on=["regression"],
+)
+
+if __name__ == "__main__":
+    main(page)
