@@ -1,6 +1,7 @@
 """How near float algorithms come to the oracle's bounds: `python -m benchmarks.oracle_bounds`."""
 
 import json
+import sys
 from collections import Counter
 
 import numpy as np
@@ -10,16 +11,19 @@ from benchmarks.harness import header, row
 from reference.exact.rational import rational
 from reference.oracle import Conventions
 from reference.oracle.cases import select
-from reference.oracle.judges import descent, judge
+from reference.oracle.judges import descent, figures, judge
+from reference.oracle.judges.linear_bounds import Accuracy
 from reference.oracle.judges.sample import SPLIT_FACTOR, Sample, measured
-from reference.oracle.judges.solution import solve
-from reference.oracle.judges.vectors import difference, norm, product, submitted
-from reference.oracle.protocol import Params, Request, as_reply
+from reference.oracle.judges.solution import Problem, solve
+from reference.oracle.judges.vectors import difference, identity, norm, submitted
+from reference.oracle.protocol import Params, Reply, Request, as_reply
 from tests.oracle import solvers
+from tests.oracle.statisticians import statistician
 from tests.oracle.subjects import reply_of
 
-PROBLEMS = 200
-FAMILIES = ("no intercept", "intercept", "weights", "float32", "dependent columns")
+PROBLEMS, SEEDS = 200, 5
+METHODS = {"qr": "Householder QR", "pinv": "pseudoinverse"}
+FAMILIES = ("no intercept", "intercept", "weights", "far offsets", "float32", "dependent columns")
 SOLVERS = {
     "Householder QR": {"solve": solvers.householder},
     "Givens QR": {"solve": solvers.givens},
@@ -44,6 +48,8 @@ def problem(family, seed):
     X = U * np.logspace(0, -decades * random.random(), p) @ V * np.sqrt(n)
     if family != "no intercept":
         X += 10 ** random.uniform(-1, decades / 4) * random.normal(size=p)
+    if family == "far offsets":
+        X = random.normal(size=(n, p)) + 10 ** random.uniform(3, 9) * random.normal(size=p)
     if family == "dependent columns":
         X = np.round(X * 2**20) / 2**20
         X = np.column_stack([X, X @ random.integers(-2, 3, p) + random.integers(-2, 3)])
@@ -54,14 +60,45 @@ def problem(family, seed):
     return Request("", "linear", X.tolist(), y.tolist(), weights, params, X[:1].tolist())
 
 
-def share(request, solution, reply):
-    """The error over the stable bound."""
-    found = submitted(request, as_reply(reply))
-    delta = difference(found, solution.coef)
+def share(request, reply, conventions):
+    """The largest error, in the fitted values or in a coefficient, over its stable bound."""
+    solution, found = solve(Problem.of(request)), submitted(request, as_reply(reply))
+    accuracy, delta = (
+        Accuracy(solution, conventions.roundoff, found),
+        difference(found, solution.coef),
+    )
+    shares = [arb(solution.squared_length(delta)).sqrt() / accuracy.fitted.stable]
     if solution.full_rank:
-        return float(norm(delta) / solution.coefficient_bounds(norm(found)).stable)
-    error = arb(product([delta], product(solution.gram, delta))[0]).sqrt()
-    return float(error / solution.fitted_bounds(norm(found)).stable)
+        bounds = accuracy.combinations(identity(len(delta)))
+        shares += [abs(error) / bound.stable for error, bound in zip(delta, bounds, strict=True)]
+    return max(map(float, shares))
+
+
+def statistics():
+    """Each figure's largest error on the ordinary cases, over what the stable bound allows."""
+    header("figure", *METHODS.values())
+    worst = {method: Counter() for method in METHODS}
+    models = ["linear", "robust_linear"]
+    for case in (c for seed in range(SEEDS) for c in select(["ordinary"], models, seed)):
+        request = case.request()
+        solution = solve(Problem.of(request))
+        judged = figures.FigureJudge(request, Reply(), solution, Conventions())
+        usual = figures.right_definitions(request, Reply(), solution)[-2]
+        replies = {m: json.loads(reply_of(statistician(m), request.message())) for m in METHODS}
+        for name in figures.wanted(request, solution):
+            ranges = [judged.ranges(name, usual, allowance) for allowance in ("none", "stable")]
+            label = f"{name}{', robust' * (case.model != 'linear')}"
+            for method, reply in replies.items():
+                for got, (exact, _), allowed in zip(np.ravel(reply[name]), *ranges, strict=True):
+                    if allowed.finite:
+                        limit = allowed.high if float(got) > exact else allowed.low
+                        used = (
+                            float((float(got) - exact) / (limit - exact)) if limit != exact else 0
+                        )
+                        worst[method][label] = max(worst[method][label], used)
+    for label in worst["qr"]:
+        if not label.endswith("robust") or label.startswith(("standard", "covariance")):
+            row(label, *(f"{worst[method][label]:.2g}" for method in METHODS))
 
 
 def least_squares():
@@ -70,19 +107,18 @@ def least_squares():
         precision = "float32" if family == "float32" else "float64"
         conventions = Conventions(precision=precision)
         requests = [problem(family, seed) for seed in range(PROBLEMS)]
-        solutions = [solve(request, conventions) for request in requests]
         for name, options in SOLVERS.items():
             if family == "dependent columns" and options["solve"] not in RANK_REVEALING:
                 cells[name].append("")
                 continue
             subject = solvers.linear(**options, dtype=np.dtype(precision).type)
             worst, faults = 0.0, Counter()
-            for request, solution in zip(requests, solutions, strict=True):
+            for request in requests:
                 reply = json.loads(reply_of(subject, request.message()))
                 judgement = judge(request, reply, conventions)
                 faults[judgement.verdict] += judgement.faulty
                 if judgement.verdict != "error":
-                    worst = max(worst, share(request, solution, reply))
+                    worst = max(worst, share(request, reply, conventions))
             counted = "".join(f", {n} {verdict}" for verdict, n in sorted((+faults).items()))
             cells[name].append(f"{worst:.2g}{counted}")
     header("solver", *FAMILIES)
@@ -159,6 +195,6 @@ def sgd():
 
 
 if __name__ == "__main__":
-    least_squares()
-    trees()
-    sgd()
+    for table in (least_squares, statistics, trees, sgd):
+        if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            table()

@@ -4,7 +4,7 @@ import json
 import sys
 
 import numpy as np
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 TREES = {
@@ -26,8 +26,9 @@ def node(fit, i):
 
 def answer(model, X, y, weights, params, predict, **_):
     X, predict = np.array(X, dtype=float), np.array(predict, dtype=float)
-    if model == "linear":
-        fit = LinearRegression(fit_intercept=params["intercept"]).fit(X, y, weights)
+    if model in ("linear", "ridge"):
+        fit = Ridge(params["ridge"]) if model == "ridge" else LinearRegression()
+        fit.set_params(fit_intercept=params["intercept"]).fit(X, y, weights)
         return {"coef": fit.coef_, "intercept": fit.intercept_, "predictions": fit.predict(predict)}
     if model not in TREES or params["criterion"] == "twoing":
         return {"unsupported": "not in scikit-learn"}

@@ -6,48 +6,30 @@ import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reference.cli import console
+from reference.cli.conventions import Declared, declares
 from reference.cli.reading import Words, described, gathering, listed, reads_table
 from reference.data.files.options import Reading, quoted
 
 if TYPE_CHECKING:
     from reference.oracle import Report
 
-Declared = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Another seed draws other numbers.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Draw other numbers for the same cases.")]
 AllowUnstable = Annotated[
     bool, typer.Option("--allow-unstable", help="Accept what a known unstable formula loses.")
 ]
 
 
-def _conventions(
-    *,
-    preset: Annotated[str | None, described("sklearn|rpart", "That library's conventions.")] = None,
-    precision: Annotated[str | None, described("float64|float32", "Of all arithmetic.")] = None,
-    features: Annotated[str | None, described("float64|float32", "Of a tree's X.")] = None,
-    left: Annotated[str | None, described("le|lt", "Left is x <= t, or x < t.")] = None,
-    threshold: Annotated[str | None, described("midpoint", "Where a threshold lies.")] = None,
-    zero_gain: Annotated[str | None, described("split|stop", "If no split gains.")] = None,
-    feature_gap: Annotated[
-        float | None, described("X", "Values this close count as equal.")
-    ] = None,
-    pure_below: Annotated[float | None, described("X", "This impurity counts as pure.")] = None,
-    pruned: Annotated[bool, typer.Option("--pruned", help="Any node may stay a leaf.")] = False,
-    rank_cutoff: Annotated[float | None, described("X", "Of least squares, relative.")] = None,
-) -> Declared:
-    return locals() | {"pruned": pruned or None}
-
-
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    tier: Annotated[Words, described("ordinary|hard|extreme", "Only this tier.")] = None
-    model: Annotated[Words, described("NAME", "Only this model, such as linear.")] = None
-    case: Annotated[Words, described("ID", "Only this case, such as linear/plane/0.")] = None
+    tier: Annotated[Words, described("ordinary|hard|extreme", "Use only this tier.")] = None
+    model: Annotated[Words, described("NAME", "Use only this model, such as linear.")] = None
+    case: Annotated[Words, described("ID", "Use only this case, such as linear/plane/0.")] = None
 
     @property
     def tiers(self) -> list[str]:
@@ -56,14 +38,21 @@ class Selection:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    strict: Annotated[bool, typer.Option("--strict", help="Treat every tier as ordinary.")] = False
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail on any fault or inconclusive case, in any tier.")
+    ] = False
     allow_unstable: AllowUnstable = False
-    known_failures: Annotated[Path | None, described("FILE", "Cases that must still fail.")] = None
-    write_known_failures: Annotated[Path | None, described("FILE", "List this run's failures.")] = (
-        None
-    )
+    min_judged: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Fail if fewer cases than this are judged.")
+    ] = 1
+    known_failures: Annotated[
+        Path | None, described("FILE", "Expect the cases that this file lists to fail.")
+    ] = None
+    write_known_failures: Annotated[
+        Path | None, described("FILE", "List this run's failures in a file.")
+    ] = None
     as_json: AsJson = False
-    junit: Annotated[Path | None, described("FILE", "Also write JUnit XML.")] = None
+    junit: Annotated[Path | None, described("FILE", "Also write the report as JUnit XML.")] = None
 
     def flags(self) -> list[str]:
         return ["--strict"] * self.strict + ["--allow-unstable"] * self.allow_unstable
@@ -84,7 +73,6 @@ class Outcome:
         raise typer.Exit(0 if report.passed else 1)
 
 
-declares = gathering("habits", _conventions)
 selects = gathering("selection", Selection)
 reports = gathering("outcome", Outcome)
 
@@ -98,11 +86,13 @@ def check(
     ],
     *,
     seed: Seed = 0,
-    timeout: Annotated[float | None, described("SECONDS", "For each reply; by default 10.")] = None,
+    timeout: Annotated[
+        float | None, described("SECONDS", "Wait this long for each reply; by default 10.")
+    ] = None,
     shrink: Annotated[bool, typer.Option(help="Look for a small input that fails.")] = True,
     selection: Selection,
     outcome: Outcome,
-    habits: Declared,
+    conventions: Declared,
 ) -> None:
     """Run seeded cases through your code, and judge its replies.
 
@@ -114,10 +104,8 @@ def check(
       exactfit check --tier ordinary -- python adapter.py
     """
     from reference import oracle
-    from reference.oracle.conventions import declared
     from reference.oracle.run import TIMEOUT
 
-    conventions = declared(**habits)
     options = [*conventions.options(), *outcome.flags()]
     options += [] if timeout is None else ["--timeout", f"{timeout:g}"]
     for number in signal.Signals:  # Unwind, so that the subject is stopped too.
@@ -134,6 +122,7 @@ def check(
             strict=outcome.strict,
             allow_unstable=outcome.allow_unstable,
             known_failures=outcome.known_failures,
+            min_judged=outcome.min_judged,
             timeout=TIMEOUT if timeout is None else timeout,
             shrink=shrink,
             progress=progress,
@@ -146,7 +135,7 @@ def check(
 
 @declares
 @selects
-def cases(*, seed: Seed = 0, selection: Selection, habits: Declared) -> None:
+def cases(*, seed: Seed = 0, selection: Selection, conventions: Declared) -> None:
     """Print the cases, with their exact answers and bounds.
 
     Each line is one JSON request.
@@ -158,12 +147,10 @@ def cases(*, seed: Seed = 0, selection: Selection, habits: Declared) -> None:
       exactfit judge answers.jsonl
     """
     from reference.oracle.cases import select
-    from reference.oracle.conventions import declared
     from reference.oracle.export import exported
 
-    conventions = declared(**habits)
     chosen = select(selection.tiers, listed(selection.model), seed, listed(selection.case))
-    for case in chosen:
+    for case in sorted(chosen, key=lambda case: -case.version):  # `judge` relies on this order
         console.show(json.dumps(exported(case, conventions), separators=(",", ":")))
 
 
@@ -177,7 +164,7 @@ def judge(
     *,
     selection: Selection,
     outcome: Outcome,
-    habits: Declared,
+    conventions: Declared,
 ) -> None:
     """Judge a file of replies to the output of `exactfit cases`.
 
@@ -188,11 +175,9 @@ def judge(
       exactfit judge answers.jsonl --junit report.xml
     """
     from reference.oracle.checking import check_answers
-    from reference.oracle.conventions import declared
     from reference.oracle.results import Policy
     from reference.oracle.stored import read_answers, read_known
 
-    conventions = declared(**habits)
     known = read_known(outcome.known_failures) if outcome.known_failures else {}
     words = ["exactfit", "judge", answers, *conventions.options(), *outcome.flags(), "--case"]
     with sys.stdin.buffer if answers == "-" else open(answers, "rb") as stream:
@@ -202,7 +187,7 @@ def judge(
             replies,
             (selection.tiers, listed(selection.model), listed(selection.case)),
             conventions,
-            Policy(outcome.strict, outcome.allow_unstable, known),
+            Policy(outcome.strict, outcome.allow_unstable, known, outcome.min_judged),
             replay=lambda case: shlex.join([*words, case.id]),
             progress=progress,
         )
@@ -217,23 +202,41 @@ def audit(
     *,
     target: Annotated[str, described("COLUMN", "The column that was predicted.")],
     weights: Annotated[str | None, described("COLUMN", "The column of weights.")] = None,
-    model: Annotated[str | None, described("NAME", "Where the answer does not show it.")] = None,
-    no_intercept: Annotated[bool, typer.Option("--no-intercept", help="None was fitted.")] = False,
-    criterion: Annotated[
-        str | None, described("NAME", "squared_error, gini, entropy, twoing.")
+    model: Annotated[
+        str | None, described("NAME", "The model, if the answer does not show it.")
     ] = None,
-    max_depth: Annotated[int | None, described("N", "By default, the tree's own depth.")] = None,
-    min_samples_split: Annotated[int | None, described("N", "By default 2.")] = None,
-    min_samples_leaf: Annotated[int | None, described("N", "By default 1.")] = None,
+    no_intercept: Annotated[
+        bool, typer.Option("--no-intercept", help="The model was fitted without an intercept.")
+    ] = False,
+    ridge: Annotated[float | None, described("X", "The penalty on the squared slopes.")] = None,
+    errors: Annotated[
+        str | None, described("NAME", "The kind of standard errors: HC0 to HC3, cluster or HAC.")
+    ] = None,
+    clusters: Annotated[
+        str | None, described("COLUMN", "The column that names each row's cluster.")
+    ] = None,
+    lags: Annotated[int | None, described("N", "The number of lags of HAC errors.")] = None,
+    criterion: Annotated[
+        str | None, described("NAME", "The tree's criterion, such as squared_error or gini.")
+    ] = None,
+    max_depth: Annotated[
+        int | None, described("N", "The limit on the depth; by default the tree's own depth.")
+    ] = None,
+    min_samples_split: Annotated[
+        int | None, described("N", "The fewest rows in a node that was split; by default 2.")
+    ] = None,
+    min_samples_leaf: Annotated[
+        int | None, described("N", "The fewest rows in a leaf; by default 1.")
+    ] = None,
     allow_unstable: AllowUnstable = False,
     as_json: AsJson = False,
-    habits: Declared,
+    conventions: Declared,
     reading: Reading,
 ) -> None:
     """Judge one fitted model on your own data, read as floats.
 
     ANSWER is a JSON file with `coef` and `intercept`, with `nodes`, or with `predictions` for
-    the file's rows.
+    the file's rows. It may add figures such as `standard_errors`.
 
     \b
     Example:
@@ -241,27 +244,31 @@ def audit(
     """
     from reference.data.files import read_table
     from reference.oracle import audit as auditing
-    from reference.oracle.conventions import declared
     from reference.oracle.stored import read_object
 
-    conventions, submitted = declared(**habits), read_object(answer)
+    submitted = read_object(answer)
     with console.progress("Reading") as progress:
         data = read_table(file, reading=reading, target=target, weights=weights, progress=progress)
     for remark in data.remarks:
         console.remark(remark)
     data = data.complete()
-    places = (f"x{j} is {quoted(name)}" for j, name in enumerate(data.X.names))
+    X, groups = auditing.without_clusters(data.X, clusters)
+    places = (f"x{j} is {quoted(name)}" for j, name in enumerate(X.names))
     console.remark(f"Features count from 0: {', '.join(places)}.")
     options = {
         "model": model,
         "intercept": False if no_intercept else None,
+        "ridge": ridge,
+        "errors": errors,
+        "clusters": groups,
+        "lags": lags,
         "criterion": criterion,
         "max_depth": max_depth,
         "min_samples_split": min_samples_split,
         "min_samples_leaf": min_samples_leaf,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    found = auditing.audit(data.X, data.y, data.weights, submitted, given, conventions)
+    found = auditing.audit(X, data.y, data.weights, submitted, given, conventions)
     passed = found.judgement.passes(allow_unstable)
     if as_json:
         console.show_json(found.as_json() | {"passed": passed})

@@ -3,14 +3,11 @@
 import json
 import sys
 import warnings
-from fractions import Fraction
-from operator import mul
 
 import numpy as np
 
-from reference.exact.rational import nearest
-from reference.linear import fit_linear, sgd_iterates
-from reference.oracle.protocol import MODELS, Message
+from reference.oracle.linear_adapter import least_squares, sgd
+from reference.oracle.protocol import LINEAR_MODELS, MODELS, Message
 from reference.tree import (
     ClassificationTree,
     Node,
@@ -24,30 +21,9 @@ def answer(request: Message) -> Message:
     """exactfit's reply to a request."""
     if request["model"] not in MODELS:
         return {"id": request["id"], "unsupported": f"no model {request['model']}"}
-    fit = {"linear": _linear, "sgd": _sgd}.get(request["model"], _tree)
+    fit = {**dict.fromkeys(LINEAR_MODELS, least_squares), "sgd": sgd}.get(request["model"], _tree)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
         return {"id": request["id"], **fit(request)}
-
-
-def _linear(request: Message) -> Message:
-    fit = fit_linear(request["X"], request["y"], request["weights"], request["params"]["intercept"])
-    predictions = fit.predict(request["predict"]).tolist()
-    return {"coef": fit.coef.tolist(), "intercept": fit.intercept, "predictions": predictions}
-
-
-def _sgd(request: Message) -> Message:
-    """A step that is a Fraction keeps the iterates exact, so that each is rounded once."""
-    params = request["params"]
-    ones: list[float] = [1.0] * params["intercept"]
-    start = [params["start"]["intercept"]] * len(ones) + params["start"]["coef"]
-    _, *exact = sgd_iterates(
-        request["X"], request["y"], Fraction(params["step"]), params["rows"], start, bool(ones)
-    )
-    rounded = [[nearest(*value.as_integer_ratio()) for value in iterate] for iterate in exact]
-    iterates = [{"coef": c[len(ones) :], "intercept": c[0] if ones else 0.0} for c in rounded]
-    sums = (sum(map(mul, map(Fraction, ones + row), exact[-1])) for row in request["predict"])
-    predictions = [nearest(*total.as_integer_ratio()) for total in sums]
-    return {**iterates[-1], "iterates": iterates, "predictions": predictions}
 
 
 def _tree(request: Message) -> Message:

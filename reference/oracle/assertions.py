@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from reference.data.inputs import Data
+from reference.data.options import choice
 from reference.errors import InputError
 from reference.oracle.conventions import Conventions, Precision, declared
-from reference.oracle.judges import judge
-from reference.oracle.posing import posed
-from reference.oracle.protocol import Criterion, Message, Model, Request
+from reference.oracle.judges import judge_with_hint
+from reference.oracle.protocol import FIGURES, Criterion, Errors, Message, Model, Request
 from reference.oracle.report import as_text
 from reference.oracle.results import Report
+from reference.oracle.user_data import linear_model, make_request
 from reference.oracle.verdicts import Judgement
 
 _FITTED_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # the same best splits
@@ -26,7 +27,7 @@ _UNJUDGED = {
     "splitter": "best",
     "positive": False,
 }
-"""scikit-learn's parameters that pose another problem, unless they have these values."""
+"""scikit-learn's parameters that define another problem, unless they have these values."""
 
 
 def assert_passes(report: Report) -> None:
@@ -43,21 +44,33 @@ def assert_linear(
     intercept: float | None = None,
     *,
     weights: Data = None,
+    ridge: float = 0.0,
+    errors: Errors = "classical",
+    clusters: Data = None,
+    lags: int | None = None,
+    level: float = 0.95,
     conventions: Conventions | str | None = None,
     allow_unstable: bool = False,
+    **figures: Data,
 ) -> Judgement:
     """Assert that the coefficients are the least-squares solution. None means no intercept.
 
+    `figures` are further fields of a reply, such as `standard_errors` or `r_squared`.
     Unless conventions are given, float32 coefficients are judged as a fit in float32.
 
     >>> assert_linear([[0], [1], [2]], [1, 3, 5], [2.0], 1.0).verdict
     'exact'
     """
     __tracebackhide__ = True
-    request = posed("linear", X, y, weights, {"intercept": intercept is not None})
+    for name in figures:
+        choice("a figure's name", name, FIGURES)
+    params: Message = {"intercept": intercept is not None, "ridge": ridge}
+    params |= {"errors": errors, "clusters": clusters, "lags": lags}
+    request = make_request(linear_model(params), X, y, weights, params)
     if conventions is None:
         conventions = declared(precision=_precision(coef))
-    return _asserted(request, {"coef": coef, "intercept": intercept}, conventions, allow_unstable)
+    reply = {"coef": coef, "intercept": intercept, "level": level, **figures}
+    return _asserted(request, reply, conventions, allow_unstable)
 
 
 def assert_tree(
@@ -83,7 +96,7 @@ def assert_tree(
     __tracebackhide__ = True
     params = {"criterion": criterion, "max_depth": max_depth}
     params |= {"min_samples_split": min_samples_split, "min_samples_leaf": min_samples_leaf}
-    request = posed(_tree_model(criterion), X, y, weights, params)
+    request = make_request(_tree_model(criterion), X, y, weights, params)
     reply = {"nodes": nodes, "predictions": predictions}
     if conventions is None and not request.classifies:
         conventions = declared(precision=_precision(predictions))
@@ -117,7 +130,10 @@ def assert_estimator(
         computed = getattr(estimator, "coef_", predictions if classes is None else None)
         conventions = declared(preset, precision=_precision(computed))
     if hasattr(estimator, "coef_"):
-        request = posed("linear", X, y, weights, {"intercept": settings.get("fit_intercept", True)})
+        params = {"intercept": settings.get("fit_intercept", True)}
+        if "Ridge" in type(estimator).__name__:  # Elsewhere `alpha` is another kind of penalty.
+            params["ridge"] = settings.get("alpha_", settings.get("alpha"))
+        request = make_request(linear_model(params), X, y, weights, params)
         reply = {"coef": np.ravel(estimator.coef_), "predictions": predictions.ravel()}
         reply["intercept"] = np.ravel(getattr(estimator, "intercept_", 0.0))[0]
         return _asserted(request, reply, conventions, allow_unstable)
@@ -134,7 +150,7 @@ def assert_estimator(
         )
     if settings.get("ccp_alpha") or settings.get("min_impurity_decrease"):
         conventions = declared(conventions, pruned=True)
-    request = posed(_tree_model(params["criterion"]), X, y, weights, params)
+    request = make_request(_tree_model(params["criterion"]), X, y, weights, params)
     tree = sklearn_nodes(getattr(estimator, "tree_", None), classes is not None)
     return _asserted(
         request, {"nodes": tree, "predictions": predictions}, conventions, allow_unstable
@@ -174,7 +190,7 @@ def _asserted(
     request: Request, reply: object, conventions: Conventions | str | None, allow_unstable: bool
 ) -> Judgement:
     __tracebackhide__ = True
-    judgement = judge(request, reply, declared(conventions))
+    judgement = judge_with_hint(request, reply, declared(conventions))
     if not judgement.passes(allow_unstable):
-        raise AssertionError(f"{judgement.verdict} ({judgement.kind}): {judgement.message}")
+        raise AssertionError(f"{judgement.verdict} ({judgement.kind}): {judgement.explanation}")
     return judgement

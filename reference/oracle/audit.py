@@ -7,17 +7,15 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from reference.data import options
-from reference.data.columns import Levels
-from reference.data.inputs import (
-    Data,
-)
+from reference.data.columns import Column, Levels, Table
+from reference.data.inputs import Data
 from reference.errors import InputError
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges import judge, nodes
+from reference.oracle.judges import judge, judge_with_hint, nodes
 from reference.oracle.judges.sample import Sample
-from reference.oracle.posing import posed
 from reference.oracle.protocol import (
     FORMAT,
+    LINEAR_MODELS,
     BadReply,
     Message,
     Model,
@@ -26,11 +24,18 @@ from reference.oracle.protocol import (
     parameters,
 )
 from reference.oracle.report import wrapped
+from reference.oracle.user_data import linear_model, make_request
 from reference.oracle.verdicts import Judgement
 from reference.tree.classes import MAX_CLASSES
 
-AUDITED: tuple[Model, ...] = ("linear", "regression_tree", "classification_tree")
-_PARAMS = ("intercept", "criterion", "max_depth", "min_samples_split", "min_samples_leaf")
+AUDITED: tuple[Model, ...] = (
+    "linear",
+    "ridge",
+    "robust_linear",
+    "regression_tree",
+    "classification_tree",
+)
+_PARAMS = {name for model in AUDITED for name in parameters(model)}
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Audit:
     def as_json(self) -> Message:
         model = self.request.model
         params = {name: getattr(self.request.params, name) for name in parameters(model)}
+        params.pop("clusters", None)  # which are as many as the rows
         taken = {"format": FORMAT, "model": model, "params": params, "rows": len(self.request.y)}
         return taken | vars(self.judgement)
 
@@ -50,8 +56,18 @@ class Audit:
         taken, judgement = self.as_json(), self.judgement
         lines = [f"{taken['model']} on {taken['rows']:,} rows, with {json.dumps(taken['params'])}"]
         correct = "" if judgement.digits is None else f", {judgement.digits:g} correct digits"
-        lines += [f"Verdict: {judgement.verdict}{correct}", wrapped(judgement.message)]
+        lines += [f"Verdict: {judgement.verdict}{correct}", wrapped(judgement.explanation)]
+        lines += [f"Also judged: {', '.join(judgement.figures)}"] * bool(judgement.figures)
         return "\n".join(lines).rstrip()
+
+
+def without_clusters(X: Table, name: str | None) -> tuple[Table, Column | None]:
+    """The features, and apart from them the column that names each row's cluster."""
+    if name is None:
+        return X, None
+    columns = dict(zip(X.names, X.columns, strict=True))
+    clusters = columns.pop(options.choice("--clusters", name, X.names))
+    return Table(tuple(columns.values()), tuple(columns), X.n_rows), clusters
 
 
 def audit(
@@ -67,22 +83,24 @@ def audit(
     stated = {name: _whole(own[name]) for name in _PARAMS if name in own} | given
     named = stated.pop("model", answer.get("model"))
     model = options.choice("model", named or _model(answer, stated, isinstance(y, Levels)), AUDITED)
-    if model == "linear" and "coef" in answer and answer.get("intercept") is None:
-        stated.setdefault("intercept", False)
-    request = posed(model, X, y, weights, stated)
+    if model in LINEAR_MODELS:
+        model = linear_model(stated)
+        if "coef" in answer and answer.get("intercept") is None:
+            stated.setdefault("intercept", False)
+    request = make_request(model, X, y, weights, stated)
     visits = _visits(request, answer, conventions)
     if visits and "max_depth" not in stated:
         request = _with(request, max_depth=max(1, *(visit.region.depth for visit in visits)))
-    judgement = judge(request, answer, conventions)
+    judgement = judge_with_hint(request, answer, conventions)
     if judgement.verdict != "wrong":
         return Audit(request, judgement)
-    for option, reading, habits in _readings(request, visits, stated, conventions):
-        if not (other := judge(reading, answer, habits)).passes():
+    for option, reading, declared in _readings(request, visits, stated, conventions):
+        if not (other := judge(reading, answer, declared)).passes():
             continue
         if reading.model != model and not named:  # Numbered classes only looked like a quantity.
             return Audit(reading, other)
         advice = f"If it was fitted so, pass {option}, under which it is right"
-        return Audit(request, replace(judgement, message=f"{judgement.message}. {advice}"))
+        return Audit(request, replace(judgement, message=f"{judgement.message}. {advice}", hint=""))
     return Audit(request, judgement)
 
 
@@ -92,7 +110,7 @@ def _whole(value: object) -> object:
 
 
 def _model(answer: Message, stated: Message, labelled: bool) -> Model:
-    if "coef" in answer or "intercept" in stated:
+    if "coef" in answer or stated.keys() & {"intercept", "ridge", "errors"}:
         return "linear"
     if labelled or stated.get("criterion", "squared_error") != "squared_error":
         return "classification_tree"
@@ -104,7 +122,7 @@ def _model(answer: Message, stated: Message, labelled: bool) -> Model:
 def _visits(request: Request, answer: Message, conventions: Conventions) -> list[nodes.Visit]:
     """The submitted tree's nodes, or none if there is no such tree; the judge then says why."""
     try:
-        if request.model == "linear" or not (tree := as_reply(answer).nodes):
+        if request.model in LINEAR_MODELS or not (tree := as_reply(answer).nodes):
             return []
         nodes.check_shape(tree, sample := Sample(request, conventions))
     except BadReply:
@@ -116,7 +134,7 @@ def _readings(
     request: Request, visits: list[nodes.Visit], stated: Message, conventions: Conventions
 ) -> Iterator[tuple[str, Request, Conventions]]:
     """Settings that the user may have forgotten to state, each with the option that states it."""
-    if request.model == "linear" and request.params.intercept and "intercept" not in stated:
+    if request.model in LINEAR_MODELS and request.params.intercept and "intercept" not in stated:
         yield "--no-intercept", _with(request, intercept=False), conventions
     if not visits:
         return

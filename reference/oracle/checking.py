@@ -26,6 +26,7 @@ def check(
     strict: bool = False,
     allow_unstable: bool = False,
     known_failures: Location | None = None,
+    min_judged: int = 1,
     timeout: float = TIMEOUT,
     shrink: bool = True,
     progress: Progress = lambda done, total: None,
@@ -42,13 +43,14 @@ def check(
     if not 0 < timeout < math.inf:
         raise InputError(f"timeout must be a positive number of seconds, not {timeout}")
     chosen = select(tiers, models, seed, ids)
-    policy = Policy(strict, allow_unstable, read_known(known_failures) if known_failures else {})
-    habits = declared(conventions)
+    known = read_known(known_failures) if known_failures else {}
+    policy = Policy(strict, allow_unstable, known, min_judged)
+    conventions = declared(conventions)
     with _opened(subject, timeout) as ask:
         return run(
             ask,
             chosen,
-            habits,
+            conventions,
             policy,
             replay=replay,
             timeout=timeout,
@@ -70,11 +72,17 @@ def check_answers(
 
     The tiers and seeds are by default those that the answers touch. A case of theirs with no
     answer is an error, so that an adapter which stopped half way cannot pass.
+
+    Answers to an older export are judged on the cases that it had. An export starts with its
+    newest cases, so a file that was cut short does not look older than it is.
     """
     tiers, models, ids = selection
     touched = sorted({(case.seed, TIERS.index(case.tier)) for case in answers}) or [(0, 0)]
     found = (select(tiers or [TIERS[tier]], models, seed, ids) for seed, tier in touched)
     chosen = [*dict.fromkeys(case for cases in found for case in cases)]
+    version = max((case.version for case in answers), default=0)
+    if not ids and (older := [case for case in chosen if case.version <= version]):
+        chosen = older
     replies = {case.id: reply for case, reply in answers.items()}
 
     def look_up(request: Message) -> Message:

@@ -2,17 +2,20 @@
 
 import math
 
+import numpy as np
 from flint import arb
 
 from reference.oracle.adapter import answer
 from reference.oracle.cases import Case
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges import agreement, descent, pruning
+from reference.oracle.judges import agreement, descent, figures, pruning
+from reference.oracle.judges.least_squares import determined
+from reference.oracle.judges.linear_bounds import VAGUE, Accuracy
 from reference.oracle.judges.sample import Sample
-from reference.oracle.judges.solution import solve
+from reference.oracle.judges.solution import Problem, solve
 from reference.oracle.judges.trees import without_gaps
-from reference.oracle.judges.vectors import design, norm
-from reference.oracle.protocol import FORMAT, Message, Request
+from reference.oracle.judges.vectors import design, identity, midpoint, norm
+from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request
 
 
 def exported(case: Case, conventions: Conventions) -> Message:
@@ -21,27 +24,51 @@ def exported(case: Case, conventions: Conventions) -> Message:
     message = request.message()
     expected = answer(message)
     del expected["id"]
-    measure = {"linear": _linear, "sgd": _sgd}.get(case.model, _tree)
-    extras = {"format": FORMAT, "tier": case.tier, "expected": expected}
-    return message | extras | {"bounds": measure(request, conventions)}
+    if case.model in LINEAR_MODELS:
+        bounds = _linear(request, expected, conventions)
+    else:
+        bounds = (_sgd if case.model == "sgd" else _tree)(request, conventions)
+    return message | {"format": FORMAT, "tier": case.tier, "expected": expected, "bounds": bounds}
 
 
-def _linear(request: Request, conventions: Conventions) -> Message:
-    solution = solve(request, conventions)
-    unit, rows = solution.row_bounds().stable, design(request.predict, request.params.intercept)
-    return {
-        "coefficients": _bound(unit) if solution.full_rank else None,
-        "predictions": [_bound(unit * norm(row)) for row in rows],
+def _linear(request: Request, expected: Message, conventions: Conventions) -> Message:
+    solution = solve(Problem.of(request))
+    accuracy, coef = Accuracy(solution, conventions.roundoff, solution.coef), solution.coef
+    distance = norm(midpoint(b.stable) for b in accuracy.combinations(identity(len(coef))))
+    y, known = solution.problem.y, determined(request, solution)
+    spread = arb(max(y)) - min(y) if max(y) > min(y) else arb(abs(y[0]))
+    rows = accuracy.combinations(design(request.predict, request.params.intercept))
+    bounds: Message = {
+        "coefficients": _tight(distance, norm(coef)) if solution.full_rank else None,
+        "predictions": [
+            _tight(b.stable, spread) if i in known else None for i, b in enumerate(rows)
+        ],
     }
+    usual = figures.right_definitions(request, Reply(), solution)[0]
+    disputed = solution.spans_constant and not request.params.intercept
+    judge = figures.FigureJudge(request, Reply(), solution, conventions)
+    for name in figures.wanted(request, solution):
+        if expected.get(name) is None:
+            continue
+        values = np.array(expected[name], dtype=float)
+        # Where two definitions are right, no one bound serves.
+        if name not in ("aic", "bic") and not (name in figures.OF_TSS and disputed):
+            size = arb(float(np.abs(values).max()))
+            ranges = zip(values.ravel().tolist(), judge.ranges(name, usual, "stable"), strict=True)
+            found = [_tight(max(high - value, value - low), size) for value, (low, high) in ranges]
+            bounds[name] = np.reshape(np.array(found, dtype=object), values.shape).tolist()
+    return bounds
 
 
 def _sgd(request: Request, conventions: Conventions) -> Message:
-    bounds = [iterate.bound for iterate in descent.iterates(request, conventions)]
-    rows = design(request.predict, request.params.intercept)
+    exact = descent.iterates(request, conventions)
+    bounds = [_tight(iterate.bound, norm(iterate.coef)) for iterate in exact]
+    lengths = [*map(norm, design(request.predict, request.params.intercept))]
+    coef, last = exact[-1]
     return {
-        "coefficients": _bound(bounds[-1]),
-        "iterates": [*map(_bound, bounds)],
-        "predictions": [_bound(2 * bounds[-1] * norm(row)) for row in rows],
+        "coefficients": bounds[-1],
+        "iterates": bounds,
+        "predictions": [_tight(2 * last * length, norm(coef) * length) for length in lengths],
     }
 
 
@@ -60,6 +87,11 @@ def _tree(request: Request, conventions: Conventions) -> Message:
     if request.model.endswith("pruning_path"):
         bounds["alphas"] = _bound(pruning.bounds(sample).stable)
     return bounds
+
+
+def _tight(bound: arb, size: arb) -> float | None:
+    """A bound that leaves fewer than three digits of `size` would pass wrong answers."""
+    return _bound(bound) if bound <= VAGUE * size else None
 
 
 def _bound(bound: arb) -> float | None:

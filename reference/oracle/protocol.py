@@ -5,11 +5,12 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
 
+T = TypeVar("T")
 Model: TypeAlias = Literal[
     "linear",
     "regression_tree",
@@ -20,12 +21,24 @@ Model: TypeAlias = Literal[
     "regression_pruning_path",
     "classification_pruning_path",
     "missing_regression_tree",
+    "ridge",
+    "robust_linear",
+    "streaming_linear",
 ]
+Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 Criterion: TypeAlias = Literal["squared_error", "gini", "entropy", "twoing"]
 Message: TypeAlias = dict[str, Any]
 """A request or a reply as JSON gives it."""
 
 MODELS: tuple[Model, ...] = get_args(Model)
+
+LINEAR_MODELS: dict[Model, tuple[str, ...]] = {
+    "linear": ("intercept",),
+    "ridge": ("intercept", "ridge"),
+    "robust_linear": ("intercept", "errors", "clusters", "lags"),
+    "streaming_linear": ("intercept", "streams"),
+}
+"""The models that are solved by least squares, and the names of their parameters."""
 
 FORMAT = 1
 """The version of exported cases, known-failures files and JSON reports."""
@@ -66,6 +79,11 @@ class Params(Struct, frozen=True):
     start: Coefficients = Coefficients([])
     step: float = 0.0
     rows: tuple[int, ...] = ()
+    ridge: float = 0.0
+    errors: Errors = "classical"
+    clusters: tuple[int, ...] | None = None  # each row's cluster
+    lags: int | None = None
+    streams: tuple[tuple[tuple[int, ...], ...], ...] = ()  # each stream's batches of rows
 
 
 class Request(Struct, frozen=True):
@@ -103,11 +121,40 @@ class Node(Struct, frozen=True, omit_defaults=True):
     value: float | None = None
 
 
-class Reply(Struct, frozen=True, omit_defaults=True):
+Figure: TypeAlias = float | None
+"""A statistic. One that has no value may be null, NaN or infinite."""
+
+
+class Figures(Struct, frozen=True, omit_defaults=True):
+    """What a linear reply may add, in the order in which it is judged. The intercept is first."""
+
+    rss: Figure = None
+    residual_sd: Figure = None
+    standard_errors: list[Figure] | None = None
+    covariance: list[list[Figure]] | None = None
+    t_values: list[Figure] | None = None
+    p_values: list[Figure] | None = None
+    intervals: list[tuple[Figure, Figure]] | None = None
+    confidence_intervals: list[tuple[Figure, Figure]] | None = None
+    prediction_intervals: list[tuple[Figure, Figure]] | None = None
+    r_squared: Figure = None
+    adjusted_r_squared: Figure = None
+    f: Figure = None
+    f_p_value: Figure = None
+    log_likelihood: Figure = None
+    aic: Figure = None
+    bic: Figure = None
+
+
+FIGURES = Figures.__struct_fields__
+
+
+class Reply(Figures, frozen=True, omit_defaults=True):
     """A subject's answer. Fields that the protocol does not know are ignored."""
 
     coef: list[float] | None = None
     intercept: float | None = None
+    level: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None  # of the intervals
     iterates: list[Coefficients] | None = None
     nodes: list[Node] | None = None
     alphas: list[float] | None = None
@@ -118,8 +165,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
 def parameters(model: Model) -> tuple[str, ...]:
     """The names in a model's `params`."""
-    if model == "linear":
-        return ("intercept",)
+    if model in LINEAR_MODELS:
+        return LINEAR_MODELS[model]
     if model == "sgd":
         return ("intercept", "start", "step", "rows")
     growth = ("criterion", "max_depth", "min_samples_split", "min_samples_leaf")
@@ -160,13 +207,14 @@ def as_reply(message: object) -> Reply:
     except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
         hint = "; NaN and infinity often arrive as null" if "got `null`" in str(error) else ""
         raise BadReply("malformed", f"the reply is malformed: {error}{hint}") from None
-    for place, number in _floats(msgspec.to_builtins(reply), "$"):
+    fields = {k: v for k, v in msgspec.to_builtins(reply).items() if k not in FIGURES}
+    for place, number in _floats(fields, "$"):
         if not math.isfinite(number):
             raise BadReply("not finite", f"the reply has {json.dumps(number)} at `{place}`")
     return reply
 
 
-def sized(values: list[float], count: int, name: str) -> list[float]:
+def sized(values: list[T], count: int, name: str) -> list[T]:
     """A list from a reply, which must have `count` numbers."""
     if len(values) != count:
         raise BadReply("malformed", f"`{name}` has {len(values)} numbers, and should have {count}")
@@ -178,7 +226,7 @@ def excerpt(text: bytes, length: int = 80) -> str:
     return repr(text[:length].decode(errors="replace").strip()) + "…" * (len(text) > length)
 
 
-def _plain(value: Any) -> object:
+def _plain(value: object) -> object:
     if not hasattr(value, "tolist"):
         raise TypeError(f"JSON has no {type(value).__name__}")
     return value.tolist()

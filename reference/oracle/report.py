@@ -18,7 +18,6 @@ ROWS_SHOWN = 12
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LABELS = {"failed": "FAILED", "tolerated": "Tolerated", "known": "Known"}
 _STALE = "is listed as a known failure, but has no fault now; remove its entry"
-_NOTHING_JUDGED = "no answer could be judged"
 
 
 def as_text(report: Report) -> str:
@@ -45,17 +44,18 @@ def as_json(report: Report) -> Message:
         for group in report.groups
     ]
     summary = {"format": FORMAT, "passed": report.passed, "counts": report.counts}
+    summary |= {"judged": report.judged}
     return summary | {"results": results, "groups": groups}
 
 
 def as_junit(report: Report) -> bytes:
-    """One test for each case, and one more that fails if nothing was judged."""
+    """One test for each case, and one more that fails if too few were judged."""
     suite = Element("testsuite", name="exactfit")
     details = {result.case: _detailed(g) for g in report.groups for result in g.results}
     for result in report.results:
         case, judgement = result.case, result.judgement
         test = SubElement(suite, "testcase", classname=f"{case.tier}.{case.model}", name=case.id)
-        message = _xml(f"{judgement.verdict}: {judgement.message}")
+        message = _xml(f"{judgement.verdict}: {judgement.explanation}")
         if result.status == "stale":
             SubElement(test, "failure", type="stale", message=f"{case.id} {_STALE}")
         elif result.status == "failed":
@@ -65,9 +65,9 @@ def as_junit(report: Report) -> bytes:
             )
         elif result.status != "passed":
             SubElement(test, "skipped", message=message)
-    if not report.judged:
-        test = SubElement(suite, "testcase", classname="run", name="something was judged")
-        SubElement(test, "failure", message=_NOTHING_JUDGED)
+    if report.judged < report.min_judged:
+        test = SubElement(suite, "testcase", classname="run", name="enough was judged")
+        SubElement(test, "failure", message=_coverage(report))
     totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     suite.attrib |= {name: str(len([*suite.iter(tag)])) for name, tag in totals.items()}
     root = Element("testsuites", suite.attrib)
@@ -95,7 +95,7 @@ def wrapped(message: str) -> str:
 
 
 def _detailed(group: Group) -> str:
-    lines, request = [_title(group), wrapped(group.judgement.message)], group.request
+    lines, request = [_title(group), wrapped(group.judgement.explanation)], group.request
     if len(request.X) <= ROWS_SHOWN:
         message, cells = request.message(), _cells(request)
         lines.append(f"  Input{', shrunk' * group.shrunk}, with {json.dumps(message['params'])}:")
@@ -125,16 +125,28 @@ def _table(report: Report) -> list[str]:
             rows.append([tier, model, f"{min(digits):g}" if digits else "", _counted(results)])
     others = dict.fromkeys(r.case.model for r in report.results if r.case.model not in tried)
     lines = aligned(rows, left=len(rows[0])) if tried else []
-    return lines + textwrap.wrap(f"Unsupported: {', '.join(others)}" if others else "", 100)
+    figures = dict.fromkeys(name for r in report.results for name in r.judgement.figures)
+    for label, names in (("Also judged", figures), ("Unsupported", others)):
+        lines += textwrap.wrap(f"{label}: {', '.join(names)}" if names else "", 100)
+    return lines
 
 
 def _counted(results: Sequence[Result]) -> str:
     return ", ".join(f"{number} {verdict}" for verdict, number in count(results).items())
 
 
+def _coverage(report: Report) -> str:
+    """How much was judged, in words that make a thin run stand out."""
+    judged, cases = report.judged, len(report.results)
+    if not judged:
+        return "no answer could be judged"
+    required = f" ({report.min_judged} are required)" * (judged < report.min_judged)
+    return f"{'only ' * (2 * judged < cases)}{judged} of {cases} cases judged{required}"
+
+
 def _conclusion(report: Report) -> str:
     statuses: tuple[Status, ...] = ("failed", "stale", "known", "tolerated")
     parts = [f"{len(found)} {status}" for status in statuses if (found := report.having(status))]
-    judged = f"{report.judged} of {len(report.results)} cases judged"
-    summary = ", ".join([judged if report.judged else _NOTHING_JUDGED, *parts])
+    skipped = _counted(report.having("skipped"))
+    summary = ", ".join(filter(None, [_coverage(report), *parts, skipped]))
     return f"{'PASSED' if report.passed else 'FAILED'}: {summary}"

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from reference.data.options import whole
 from reference.oracle.cases import Case
 from reference.oracle.protocol import Request
 from reference.oracle.verdicts import VERDICTS, Judgement, Verdict
@@ -20,17 +21,33 @@ class Policy:
     strict: bool = False
     allow_unstable: bool = False
     known: Mapping[str, Verdict] = field(default_factory=dict)
+    """The known failures, by a case's id or by its `every_seed`."""
+    min_judged: int = 1
+    """A run fails if it judges fewer cases than this."""
+
+    def __post_init__(self) -> None:
+        whole("min_judged", self.min_judged, 1)
 
     def status(self, case: Case, judgement: Judgement) -> Status:
-        listed = self.known.get(case.id)
-        if not judgement.faulty:
-            return "stale" if listed else "passed" if judgement.judged else "skipped"
-        if listed == judgement.verdict or (listed and judgement.verdict == "unstable"):
+        verdict = judgement.verdict
+        if not (judgement.faulty or (self.strict and judgement.suspect)):
+            # An entry for every seed is never stale, since the fault may show on other seeds.
+            if case.id in self.known and self.known[case.id] != verdict:
+                return "stale"
+            return "passed" if judgement.judged else "skipped"
+        if any(covers(self.known.get(name), verdict) for name in (case.id, case.every_seed)):
             return "known"
-        tier = "ordinary" if self.strict else case.tier
-        fatal = {"ordinary": ("unstable", "wrong", "error"), "hard": ("wrong",), "extreme": ()}
-        allowed = self.allow_unstable and judgement.verdict == "unstable"
-        return "failed" if judgement.verdict in fatal[tier] and not allowed else "tolerated"
+        if verdict == "unstable" and self.allow_unstable:
+            return "tolerated"
+        if self.strict or case.tier == "ordinary":
+            return "failed"
+        fatal = case.tier == "hard" and (verdict == "wrong" or judgement.unanswered)
+        return "failed" if fatal else "tolerated"
+
+
+def covers(listed: Verdict | None, verdict: Verdict) -> bool:
+    """Whether a known failure allows a verdict: it is the listed one, or a milder kind of fault."""
+    return verdict == listed or (verdict == "unstable" and listed in ("wrong", "error"))
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,7 @@ class Group:
 class Report:
     results: tuple[Result, ...]
     groups: tuple[Group, ...]
+    min_judged: int = 1
 
     @property
     def counts(self) -> dict[Verdict, int]:
@@ -70,8 +88,9 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether something was judged, no case failed and no known failure has gone."""
-        return self.judged > 0 and not self.having("failed") and not self.having("stale")
+        """Whether enough was judged, no case failed and no known failure has gone."""
+        enough = self.judged >= self.min_judged
+        return enough and not self.having("failed") and not self.having("stale")
 
     def having(self, status: Status) -> list[Result]:
         return [result for result in self.results if result.status == status]

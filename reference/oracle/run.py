@@ -1,16 +1,16 @@
-"""Putting cases to a subject."""
+"""Running cases through a subject, and grouping and shrinking its failures."""
 
 import time
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
 from reference.oracle.cases import TIERS, Case
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges import judge
-from reference.oracle.judges.solution import solve
-from reference.oracle.protocol import BadReply, Message, Model, Request
+from reference.oracle.judges import hints, judge
+from reference.oracle.judges.solution import Problem, solve
+from reference.oracle.protocol import LINEAR_MODELS, BadReply, Message, Model, Request
 from reference.oracle.results import Group, Policy, Report, Result
 from reference.oracle.shrink import shrink
 from reference.oracle.verdicts import Judgement
@@ -24,8 +24,6 @@ TIMEOUT = 10.0
 SHRINK_TRIES = 600
 SHRINK_SECONDS, SHRINK_SECONDS_IN_ALL = 3.0, 8.0
 """Shrinking one failure takes no more tries and seconds than these, and shrinking all no more."""
-
-_UNSHRINKABLE = ("time-out", "flood", "stray output", "no answer")  # the input is not their cause
 
 
 class Patience:
@@ -45,7 +43,7 @@ class Patience:
     def refusal(self, model: Model) -> Judgement | None:
         """The last error, if it has ended this model's turn."""
         cause = self._causes.get(model) or self._causes.get(None)
-        return cause and replace(cause, message=f"not run, because earlier {cause.message}")
+        return cause and Judgement("error", "not run", f"not run, because earlier {cause.message}")
 
     def note(self, model: Model, fault: Judgement | None, seconds: float) -> None:
         if fault is None:
@@ -75,6 +73,7 @@ def run(
 ) -> Report:
     """Judge each case, group the faults, and shrink one example of each that fails the run."""
     patience, results = Patience(timeout), []
+    causes: dict[Case, list[str]] = {}
     for done, case in enumerate(cases):
         progress(done, len(cases))
         judgement = patience.refusal(case.model)
@@ -84,16 +83,24 @@ def run(
             fault = reply if isinstance(reply, Judgement) else None
             patience.note(case.model, fault, time.monotonic() - start)
             judgement = fault or judge(request, reply, conventions)
+            causes[case] = hints(request, reply, judgement, conventions)
         results.append(Result(case, judgement, policy.status(case, judgement)))
+    results = _with_hints(results, causes)
     deadline, groups = time.monotonic() + SHRINK_SECONDS_IN_ALL, []
     for members in _grouped(results):
         case, judgement = members[0].case, members[0].judgement
         group = Group(members, case.request(), judgement, False, replay(case))
         wanted = shrinking and (group.status == "failed" or len(cases) == 1)
-        if wanted and judgement.kind not in _UNSHRINKABLE:
-            group = _shrunk(group, subject, conventions, deadline)
+        if wanted and not judgement.unanswered:
+            group = _shrunk(group, causes[case], subject, conventions, deadline)
         groups.append(group)
-    return Report(tuple(results), tuple(groups))
+    # A hint that shrinking withdrew or replaced must not live on in the group's other cases.
+    upheld = {result.case: group.judgement.hint for group in groups for result in group.results}
+    results = [
+        result if result.judgement.hint == upheld.get(result.case) else _hinted(result, "")
+        for result in results
+    ]
+    return Report(tuple(results), tuple(groups), policy.min_judged)
 
 
 def _ask(subject: Subject, request: Request) -> object:
@@ -104,35 +111,52 @@ def _ask(subject: Subject, request: Request) -> object:
         return Judgement("error", fault.kind, str(fault))
 
 
+def _hinted(result: Result, hint: str) -> Result:
+    return replace(result, judgement=replace(result.judgement, hint=hint))
+
+
+def _with_hints(results: Sequence[Result], causes: Mapping[Case, list[str]]) -> list[Result]:
+    """Where several mistakes explain a case, take the one that explains the most cases."""
+    explained = Counter(hint for found in causes.values() for hint in found)
+    return [
+        _hinted(result, max(causes.get(result.case, []), key=explained.__getitem__, default=""))
+        for result in results
+    ]
+
+
 def _grouped(results: Sequence[Result]) -> list[tuple[Result, ...]]:
-    """The faults by kind, those that fail the run first. The plainest case leads each group."""
+    """The faults by kind and cause, with failures first. The plainest case leads each group."""
     groups: defaultdict[object, list[Result]] = defaultdict(list)
     for result in results:
-        if (judgement := result.judgement).faulty:
-            model = None if judgement.kind in (*_UNSHRINKABLE, "crash") else result.case.model
-            groups[result.status, judgement.verdict, judgement.kind, model].append(result)
+        if result.status in ("failed", "known", "tolerated"):
+            found = result.judgement
+            model = None if found.unanswered or found.kind == "crash" else result.case.model
+            groups[result.status, found.verdict, found.kind, found.hint, model].append(result)
 
-    def plainness(result: Result) -> tuple[bool, int, int]:
+    def plainness(result: Result) -> tuple[int, int]:
         request = result.case.request()
-        skipped = result.judgement.message.startswith("not run")
-        return skipped, TIERS.index(result.case.tier), len(request.X) * len(request.X[0])
+        return TIERS.index(result.case.tier), len(request.X) * len(request.X[0])
 
     ordered = (tuple(sorted(members, key=plainness)) for members in groups.values())
     return sorted(ordered, key=lambda members: members[0].status != "failed")
 
 
-def _shrunk(group: Group, subject: Subject, conventions: Conventions, deadline: float) -> Group:
+def _shrunk(
+    group: Group, causes: list[str], subject: Subject, conventions: Conventions, deadline: float
+) -> Group:
+    """The group with a smaller example. Its hint is one of `causes` that explains that one too."""
     deadline, tries = min(deadline, time.monotonic() + SHRINK_SECONDS), 0
-    original = found = group.judgement
+    original = group.judgement
+    last: tuple[object, Judgement] | None = None
 
     def regular(request: Request) -> bool:
-        return request.model != "linear" or solve(request, conventions).full_rank
+        return request.model not in LINEAR_MODELS or solve(Problem.of(request)).full_rank
 
     # A singular design would give any solver a reason of its own to fail.
     keep_rank = regular(group.request)
 
     def fails(request: Request) -> bool:
-        nonlocal found, tries
+        nonlocal last, tries
         tries += 1
         if keep_rank and not regular(request):
             return False
@@ -142,13 +166,18 @@ def _shrunk(group: Group, subject: Subject, conventions: Conventions, deadline: 
         faded = (judgement.digits or 0) > (original.digits or 0) + 1
         if faded or _symptom(judgement) != _symptom(original):
             return False
-        found = judgement
+        last = reply, judgement
         return True
 
     small = shrink(
         group.request, fails, lambda: tries < SHRINK_TRIES and time.monotonic() < deadline
     )
-    return replace(group, request=small, judgement=found, shrunk=small is not group.request)
+    if last is None:
+        return group
+    reply, judgement = last
+    still = hints(small, reply, judgement, conventions)
+    hint = next((cause for cause in (original.hint, *causes) if cause in still), "")
+    return replace(group, request=small, judgement=replace(judgement, hint=hint), shrunk=True)
 
 
 def _symptom(judgement: Judgement) -> tuple[str, str, str]:

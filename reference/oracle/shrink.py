@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from reference.oracle.cases.draws import ranks, rows
-from reference.oracle.protocol import Request
+from reference.oracle.protocol import Params, Request
 
 T = TypeVar("T")
 Move: TypeAlias = Callable[[Request], Iterator[Request]]
@@ -47,7 +47,8 @@ def _text(request: Request) -> bytes:
 
 def _size(request: Request) -> tuple[int, int, int]:
     params = request.params
-    return len(request.X), len(_text(request)), params.min_samples_split + params.min_samples_leaf
+    limits = params.min_samples_split + params.min_samples_leaf + (params.lags or 0)
+    return len(request.X), len(_text(request)), limits
 
 
 def _parts(items: Sequence[T]) -> Iterator[list[T]]:
@@ -68,6 +69,12 @@ def _fewer_options(request: Request) -> Iterator[Request]:
     yield replace(
         request, params=replace(params, min_samples_leaf=params.min_samples_leaf // 2 + 1)
     )
+    if params.lags:
+        yield replace(request, params=replace(params, lags=params.lags - 1))
+    if params.ridge:
+        yield replace(request, params=replace(params, ridge=1.0))
+    fuller = tuple(filter(None, (tuple(filter(None, stream)) for stream in params.streams)))
+    yield replace(request, params=replace(params, streams=fuller))
     for steps in _parts(params.rows):
         yield replace(request, params=replace(params, rows=tuple(steps)))
 
@@ -92,17 +99,32 @@ def _fewer_rows(request: Request) -> Iterator[Request]:
             kept = sorted(part)
             X, y = [request.X[i] for i in kept], [request.y[i] for i in kept]
             weights = request.weights and [request.weights[i] for i in kept]
-            steps = tuple(kept.index(i) for i in request.params.rows if i in kept)
-            if (weights and not any(weights)) or (request.params.rows and not steps):
+            params = _for_rows(request.params, kept)
+            if (weights and not any(weights)) or (request.params.rows and not params.rows):
                 continue
             yield replace(
                 request,
                 X=X,
                 y=[*map(float, ranks(y))] if request.classifies else y,  # classes are 0, 1, …
                 weights=weights,
-                params=replace(request.params, rows=steps),
+                params=params,
                 predict=X if repr(request.predict) == repr(request.X) else request.predict,
             )
+
+
+def _for_rows(params: Params, kept: list[int]) -> Params:
+    """The parameters that refer to rows, once only these rows are kept."""
+    places = {row: place for place, row in enumerate(kept)}
+
+    def renumbered(indices: Sequence[int]) -> tuple[int, ...]:
+        return tuple(places[row] for row in indices if row in places)
+
+    return replace(
+        params,
+        rows=renumbered(params.rows),
+        clusters=params.clusters and tuple(ranks([params.clusters[row] for row in kept])),
+        streams=tuple(tuple(map(renumbered, stream)) for stream in params.streams),
+    )
 
 
 def _fewer_queries(request: Request) -> Iterator[Request]:

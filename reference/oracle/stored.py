@@ -11,7 +11,7 @@ from reference.data.files.writing import write_atomically
 from reference.errors import InputError
 from reference.oracle.cases import Case, find_case
 from reference.oracle.protocol import FORMAT, ONE_LINE, BadReply, Message, parse
-from reference.oracle.results import Report
+from reference.oracle.results import Report, covers
 from reference.oracle.verdicts import Verdict
 
 Location: TypeAlias = str | os.PathLike[str]
@@ -22,7 +22,7 @@ MAX_FILE = 16 * 2**20
 
 class _KnownFailures(msgspec.Struct):
     format: int
-    failures: dict[str, Literal["unstable", "wrong", "error"]]
+    failures: dict[str, Literal["inconclusive", "unstable", "wrong", "error"]]
 
 
 def read_object(path: Location) -> Message:
@@ -35,26 +35,30 @@ def read_object(path: Location) -> Message:
 
 
 def read_known(path: Location) -> dict[str, Verdict]:
-    """Each listed case's id, and its verdict when it was listed."""
+    """Each listed id, whose seed may be `*`, and the verdict that it is allowed."""
     content = read_object(path)
     try:
         if content.get("format") != FORMAT:
             found = f"{content.get('format')!r:.20}"
             raise InputError(f"its `format` is {found}, and this release reads {FORMAT}")
         listed = msgspec.convert(content, _KnownFailures).failures
-        return {find_case(name).id: verdict for name, verdict in listed.items()}
+        for name in listed:
+            find_case(name.removesuffix("*") + "0" if name.endswith("/*") else name)
+        return dict(listed)
     except (msgspec.ValidationError, UnicodeError, InputError) as error:
         raise InputError(f"{path} is not a usable list of known failures: {error}") from None
 
 
 def write_known(path: Location, report: Report) -> None:
-    """List the run's failures. Entries for cases outside the run stay as they are."""
+    """List the run's failures. Entries for every seed, or for cases outside the run, stay."""
     failures = read_known(path) if os.path.isfile(path) and os.path.getsize(path) else {}
     for result in report.results:
+        case, verdict = result.case, result.judgement.verdict
         if result.status in ("failed", "known"):
-            failures[result.case.id] = result.judgement.verdict
-        elif not result.judgement.faulty:
-            failures.pop(result.case.id, None)
+            if not covers(failures.get(case.every_seed), verdict):
+                failures[case.id] = verdict
+        elif not result.judgement.faulty and failures.get(case.id) != verdict:
+            failures.pop(case.id, None)
     content = {"format": FORMAT, "failures": dict(sorted(failures.items()))}
     write_atomically(path, json.dumps(content, indent=2) + "\n")
 

@@ -18,13 +18,26 @@ class Judgement:
     """A verdict and its grounds.
 
     `kind` names the question that decided it, and groups failures. `digits` counts the correct
-    significant digits of a linear answer.
+    significant digits of a linear answer. `figures` names the optional fields of the reply that
+    were judged, and `hint` a well-known mistake that would give the same wrong answer.
     """
 
     verdict: Verdict
     kind: str = ""
     message: str = ""
     digits: float | None = None
+    figures: tuple[str, ...] = ()
+    hint: str = ""
+
+    @property
+    def explanation(self) -> str:
+        """The message, and the hint if there is one."""
+        return self.message + f".\nLikely cause: {self.hint}." * bool(self.hint)
+
+    @property
+    def unanswered(self) -> bool:
+        """Whether no reply to the case was read, for a cause other than a crash on its numbers."""
+        return self.kind in ("time-out", "flood", "stray output", "no answer", "not run")
 
     @property
     def severity(self) -> int:
@@ -33,6 +46,11 @@ class Judgement:
     @property
     def faulty(self) -> bool:
         return self.verdict in ("unstable", "wrong", "error")
+
+    @property
+    def suspect(self) -> bool:
+        """Whether this is a fault, or would be one but for a declared convention."""
+        return self.faulty or self.verdict == "inconclusive"
 
     @property
     def judged(self) -> bool:

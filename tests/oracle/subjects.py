@@ -9,10 +9,12 @@ import numpy as np
 from reference.oracle import Conventions
 from reference.oracle.cases import Case, select
 from reference.oracle.judges import judge
-from tests.oracle import growers, solvers
+from tests.oracle import growers, solvers, statisticians
 
-SOUND = solvers.SOUND | growers.SOUND
-SOUND_IN_FLOAT32 = solvers.SOUND_IN_FLOAT32 | growers.SOUND_IN_FLOAT32
+SOUND = solvers.SOUND | statisticians.SOUND | growers.SOUND
+SOUND_IN_FLOAT32 = (
+    solvers.SOUND_IN_FLOAT32 | statisticians.SOUND_IN_FLOAT32 | growers.SOUND_IN_FLOAT32
+)
 FAULTY = {
     **{f"linear: {name}": subject for name, subject in solvers.FAULTY.items()},
     **{f"tree: {name}": subject for name, subject in growers.FAULTY.items()},

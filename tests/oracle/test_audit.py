@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_diabetes, load_iris
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import Lasso, LinearRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from reference import InputError
@@ -107,6 +107,7 @@ def test_the_trees_that_scikit_learn_grows_on_iris_differ_and_are_all_optimal():
     [
         LinearRegression(),
         LinearRegression(fit_intercept=False),
+        Ridge(0.5),
         DecisionTreeRegressor(max_depth=4, min_samples_leaf=0.02, random_state=0),
         DecisionTreeRegressor(ccp_alpha=100, random_state=0),
     ],
@@ -130,7 +131,7 @@ def test_an_answer_in_float32_is_judged_in_float32_unless_conventions_are_given(
     assert assert_tree(X * 0, y, predictions=np.float32([8 / 3] * 3)).verdict == "rounding"
     for refused in (
         lambda: assert_estimator(fit, X, y, conventions=Conventions()),
-        lambda: assert_estimator(Ridge(0.01).fit(X, y), X, y),
+        lambda: assert_estimator(Lasso(0.01).fit(X, y), X, y),
         lambda: assert_linear(X, y, coef, intercept, conventions=Conventions()),
         lambda: assert_linear(X, y, coef.astype(float), 0.5),
         lambda: assert_linear(X, y, coef * 1.001, intercept),
@@ -142,7 +143,7 @@ def test_an_answer_in_float32_is_judged_in_float32_unless_conventions_are_given(
 def test_an_estimator_of_another_problem_is_wrong_or_refused():
     X, y = load_diabetes(return_X_y=True)
     with pytest.raises(AssertionError, match="wrong"):
-        assert_estimator(Ridge(1e-6).fit(X, y), X, y)
+        assert_estimator(Lasso(1e-3).fit(X, y), X, y)
     with pytest.raises(InputError, match="max_features"):
         assert_estimator(DecisionTreeRegressor(max_features=2).fit(X, y), X, y)
 

@@ -61,13 +61,14 @@ def test_a_poorer_reply_raises_no_alarm(name, view, effort):
 
 
 @pytest.mark.parametrize("name", solvers.UNSTABLE)
-def test_the_normal_equations_are_unstable_and_not_wrong_at_full_rank(name, effort):
+def test_the_normal_equations_are_unstable_and_wrong_only_when_useless(name, effort):
     subject = solvers.UNSTABLE[name]
     for seed in range(effort):
         ordinary = {j.verdict for _, j in verdicts(subject, "ordinary", seed) if j.faulty}
         assert ordinary == {"unstable"}
-        wrong = {j.kind for _, j in verdicts(subject, "hard", seed) if j.verdict == "wrong"}
-        assert wrong <= {"fitted values"}  # Inverting a singular matrix gives no minimiser.
+        for _, j in verdicts(subject, "hard", seed):  # A singular matrix gives no minimiser.
+            if j.verdict == "wrong" and j.kind != "fitted values":
+                assert "no better than the mean" in j.message
 
 
 @pytest.mark.parametrize("name", FAULTY)

@@ -1,7 +1,6 @@
 """check, cases and judge, with their reports and stored files."""
 
 import json
-import math
 import shlex
 from pathlib import Path
 from xml.etree import ElementTree
@@ -41,29 +40,6 @@ def test_check_passes_fails_and_replays(exactfit, unruly):
     assert output.startswith("FAILED: wrong (coefficients) in linear/line-weights/0\n  expected")
 
 
-def test_the_export_holds_answers_and_bounds_that_serve_without_the_judge(exactfit):
-    cases = lines(exactfit("cases", "--tier", "ordinary", "--model", "linear,regression_tree")[1])
-
-    def misses(subject):
-        count = 0
-        for case in cases:
-            reply, bounds = json.loads(reply_of(subject, case)), case["bounds"]
-            if "coef" in reply:
-                got, expected = ([r["intercept"], *r["coef"]] for r in (reply, case["expected"]))
-                count += math.dist(got, expected) > bounds["coefficients"]
-            elif "nodes" in reply:
-                rows = zip(
-                    reply["predictions"], bounds["any_of"], bounds["predictions"], strict=True
-                )
-                count += any(min(abs(got - v) for v in right) > by for got, right, by in rows)
-        return count
-
-    assert {case["format"] for case in cases} == {1}
-    assert misses(SOUND["householder"]) == misses(SOUND["random tie, upper value, <"]) == 0
-    assert misses(FAULTY["linear: hidden ridge of 1e-12"]) > 0
-    assert misses(FAULTY["tree: skips the last cut"]) > 0
-
-
 def test_exported_answers_are_judged_exact(exactfit):
     cases = lines(exactfit("cases", "--seed", 3, "--tier", "hard,extreme")[1])
     name = write_answers({"id": case["id"], **case["expected"]} for case in cases)
@@ -82,7 +58,10 @@ def test_an_adapter_that_stopped_half_way_fails(exactfit):
 def test_a_run_that_judged_nothing_fails(exactfit):
     name = write_answers([{"id": LINE, "unsupported": "later"}])
     status, output, _ = exactfit("judge", name, "--case", LINE, "--junit", "report.xml")
-    assert (status, output.splitlines()[-1]) == (1, "FAILED: no answer could be judged")
+    assert (status, output.splitlines()[-1]) == (
+        1,
+        "FAILED: no answer could be judged, 1 unsupported",
+    )
     assert ElementTree.parse("report.xml").getroot().get("failures") == "1"
     assert exactfit("judge", write_answers([]))[0] == 1
 

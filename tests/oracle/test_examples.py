@@ -1,5 +1,6 @@
 """The adapters in examples/, run for real. With EXACTFIT_REQUIRE_PEERS=1, none may be skipped."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,15 +10,25 @@ from pathlib import Path
 import pytest
 
 from reference.oracle import assert_passes, check, run
+from reference.oracle.protocol import FIGURES, LINEAR_MODELS
+from tests.oracle.statisticians import statistician
+from tests.oracle.subjects import FAULTY, SOUND, reply_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SLOW = 120  # seconds, for a start on a busy machine
 
 
 def require(what, *probe):
-    if not shutil.which(probe[0]) or subprocess.run(probe, cwd=EXAMPLES).returncode:
+    if (
+        not shutil.which(probe[0])
+        or subprocess.run(probe, cwd=EXAMPLES, stdout=subprocess.DEVNULL).returncode
+    ):
         end = pytest.fail if os.environ.get("EXACTFIT_REQUIRE_PEERS") else pytest.skip
         end(f"{what} is absent")
+
+
+def figures(report):
+    return {name for result in report.results for name in result.judgement.figures}
 
 
 def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path):
@@ -25,7 +36,7 @@ def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path):
     mended.write_text(first.read_text().replace(" + 1e-9", ""))
     report = check([sys.executable, first], tiers=["ordinary"], timeout=SLOW, shrink=False)
     assert report.groups[0].judgement.verdict == "wrong"
-    assert_passes(check([sys.executable, mended], timeout=SLOW))
+    assert_passes(check([sys.executable, mended], tiers=["ordinary"], timeout=SLOW))
 
 
 def test_scikit_learn_passes_under_its_preset():
@@ -36,9 +47,67 @@ def test_scikit_learn_passes_under_its_preset():
 
 
 def test_statsmodels_passes():
-    report = check([sys.executable, EXAMPLES / "statsmodels_adapter.py"], timeout=SLOW)
+    command = [sys.executable, EXAMPLES / "statsmodels_adapter.py"]
+    report = check(command, tiers=["ordinary", "hard"], timeout=SLOW)
     assert_passes(report)
-    assert report.judged > 50
+    assert report.judged > 70
+    assert figures(report) == {*FIGURES} - {"residual_sd"}
+
+
+def test_lm_and_sandwich_pass():
+    require("R with sandwich and jsonlite", "Rscript", "-e", "library(sandwich); library(jsonlite)")
+    command = ["Rscript", EXAMPLES / "lm_adapter.R"]
+    report = check(command, models=LINEAR_MODELS, conventions="rpart", min_judged=70, timeout=SLOW)
+    assert_passes(report)
+    assert figures(report) == {*FIGURES} - {"f_p_value"}
+
+
+def test_gsl_passes(tmp_path):
+    headers = ("-include", "gsl/gsl_multifit.h", "-include", "nlohmann/json.hpp")
+    require("g++ with GSL and nlohmann's JSON", "g++", "-E", "-xc++", *headers, os.devnull)
+    program = tmp_path / "gsl_adapter"
+    build = [
+        "g++",
+        "-std=c++17",
+        EXAMPLES / "gsl_adapter.cpp",
+        "-lgsl",
+        "-lgslcblas",
+        "-o",
+        program,
+    ]
+    subprocess.run(build, check=True)
+    assert_passes(check([program], tiers=["ordinary"], min_judged=35, timeout=SLOW))
+
+
+def test_commons_math_passes():
+    java = ["java", "-cp", "/usr/share/java/commons-math3.jar:/usr/share/java/gson.jar"]
+    classes = ("com.google.gson.Gson", "org.apache.commons.math3.util.Pair")
+    for name in classes:
+        require("a JDK with Commons Math and Gson", "javap", *java[1:], name)
+    command = [*java, EXAMPLES / "CommonsMathAdapter.java"]
+    assert_passes(check(command, tiers=["ordinary"], min_judged=30, timeout=SLOW))
+
+
+def test_the_comparator_needs_only_the_export(exactfit):
+    require("node", "node", "--version")
+    models = "linear,sgd,regression_tree"
+    Path("cases").write_text(text := exactfit("cases", "--tier", "ordinary", "--model", models)[1])
+    cases = [*map(json.loads, text.splitlines())]
+
+    def compared(subject, count=None):
+        replies = ({"id": c["id"], **json.loads(reply_of(subject, c))} for c in cases[:count])
+        Path("answers").write_text("\n".join(map(json.dumps, replies)))
+        command = ["node", EXAMPLES / "compare.js", "cases", "answers"]
+        done = subprocess.run(command, capture_output=True, text=True)
+        return done.returncode, done.stdout.splitlines()[-1][:6]
+
+    for name in ("statistics by QR", "sgd", "random tie, upper value, <"):
+        assert compared(SOUND[name]) == (0, "PASSED")
+    for name in ("linear: hidden ridge of 1e-12", "tree: skips the last cut"):
+        assert compared(FAULTY[name]) == (1, "FAILED")
+    assert compared(statistician(fault="no covariances")) == (1, "FAILED")
+    assert compared(SOUND["householder"], -1) == (1, "FAILED")
+    assert compared(lambda request: {"unsupported": True}) == (1, "FAILED")
 
 
 def test_r_passes_the_ordinary_tier():

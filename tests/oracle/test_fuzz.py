@@ -26,6 +26,7 @@ CASES = [
         "linear/line",
         "linear/repeated-column",
         "linear/scales-at-both-ends",
+        "robust_linear/cluster",
         "sgd/line-no-intercept",
         "regression_tree/outlier",
         "regression_tree/weights-zero-rows",
@@ -40,6 +41,7 @@ ODD = [None, True, "", "x", "\ud800", "1", [], [[]], [0], {}, {"\ud800": 0}, {"v
 ODD += [0, 1, 2, -1, 0.5, 1e-320, 1.7e308, -1.7e308, 2**64, 10**400, np.nan, np.inf]
 FIELDS = "coef intercept iterates nodes alphas predictions left right feature threshold value"
 FIELDS += " left_levels error unsupported model params max_depth criterion format failures id"
+FIELDS += " level rss standard_errors covariance intervals errors clusters lags ridge"
 
 
 def spoil(value, draw):

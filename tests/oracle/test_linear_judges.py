@@ -8,9 +8,10 @@ import pytest
 from reference.oracle import Conventions
 from reference.oracle.cases import select
 from reference.oracle.judges import judge
-from reference.oracle.judges.solution import solve
-from reference.oracle.judges.vectors import norm
-from reference.oracle.protocol import Coefficients, Params, Request
+from reference.oracle.judges.linear_bounds import MILD, Accuracy
+from reference.oracle.judges.solution import Problem, solve
+from reference.oracle.judges.vectors import identity, norm
+from reference.oracle.protocol import LINEAR_MODELS, Coefficients, Params, Request
 
 LINE = Request("", "linear", [[0.0], [1.0], [2.0]], [0.0, 0.0, 1.0], predict=[[3.0]])  # x/2 − 1/6
 TWINS = Request("", "linear", [[0.0, 0.0], [1.0, 1.0], [2.0, 2.0]], [1.0, 3.0, 5.0])
@@ -51,15 +52,15 @@ def test_replies_for_a_line(reply, expected):
 
 
 def test_the_bound_is_as_documented():
-    """Here κ = 2, σ₁ = 2, β = (3, 2), ‖y‖ = 13 and ‖r‖ = 12."""
-    X, y = [[1.0, 0.0], [0.0, 2.0], [0.0, 0.0]], [3.0, 4.0, 12.0]
+    """Here κ = σ = 1 in every frame, β = (3, 4), ‖b‖ = 13 and ‖r‖ = 12."""
+    X, y = [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]], [3.0, 4.0, 12.0]
     request = Request("", "linear", X, y, params=Params(intercept=False))
-    bound = 2**-53 * (30 * (2 * (math.sqrt(13) + 13 / 2) + 4 * 12 / 2) + 100 * math.sqrt(13))
-    assert verdict(request, {"coef": [3 + 0.98 * bound, 2]}) == "rounding"
-    assert verdict(request, {"coef": [3 + 1.02 * bound, 2]}) == "unstable"
-    assert verdict(request, {"coef": [3 + 3 * bound, 2]}) == "wrong"
-    assert verdict(request, {"coef": [3 + 2**28 * bound, 2]}, precision="float32") == "rounding"
-    assert verdict(request, {"coef": [3, 2], "intercept": 1e-20}) == "wrong"
+    bound = 2**-53 * (30 * (13 + 5 + 12 + 13) + 100 * 5)
+    assert verdict(request, {"coef": [3 + 0.98 * bound, 4]}) == "rounding"
+    assert verdict(request, {"coef": [3 + 1.02 * bound, 4]}) == "unstable"
+    assert verdict(request, {"coef": [3 + 2 * bound, 4]}) == "wrong"
+    assert verdict(request, {"coef": [3 + 2**28 * bound, 4]}, precision="float32") == "rounding"
+    assert verdict(request, {"coef": [3, 4], "intercept": 1e-20}) == "wrong"
 
 
 def test_an_svd_may_neglect_an_entry_of_ninety_roundoffs():
@@ -83,7 +84,7 @@ def test_digits_are_counted():
 def test_a_wrong_sign_on_a_large_column_is_never_rounding():
     X = [[1e9, 0.0], [0.0, 1.0], [0.0, 0.0]]
     request = Request("", "linear", X, [1.0, 1.0, 1.0], params=Params(intercept=False))
-    assert verdict(request, {"coef": [-1e-9, 1]}) == "inconclusive"
+    assert verdict(request, {"coef": [-1e-9, 1]}) == "wrong"
 
 
 @pytest.mark.parametrize(
@@ -104,12 +105,13 @@ def test_a_rank_cut_off_is_unstable_until_it_is_declared():
 
 def test_ordinary_designs_have_full_rank_and_a_tight_bound(effort):
     for seed in range(effort):
-        for case in select(["ordinary"], ["linear"], seed):
-            solution = solve(case.request(), Conventions())
-            size = norm(solution.coef)
+        for case in select(["ordinary"], LINEAR_MODELS, seed):
+            solution = solve(Problem.of(case.request()))
+            accuracy = Accuracy(solution, Conventions().roundoff, solution.coef)
+            bounds = accuracy.combinations(identity(len(solution.coef)))
             assert solution.full_rank
-            assert solution.condition < 1e5
-            assert solution.coefficient_bounds(size).stable < 1e-7 * size
+            assert solution.frames["given"].condition < MILD
+            assert max(bound.stable for bound in bounds) < 1e-7 * norm(solution.coef)
 
 
 def test_each_step_of_sgd_is_judged():

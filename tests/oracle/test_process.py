@@ -102,7 +102,7 @@ def test_hangs_now_and_then_end_the_run_after_six():
         assert patience.refusal("linear") is None
         patience.note("linear", None, 0.1)
         patience.note("linear", late, 10)
-    assert patience.refusal("sgd").kind == "time-out"
+    assert patience.refusal("sgd").kind == "not run"
 
 
 def test_a_function_that_raises_is_a_crash():

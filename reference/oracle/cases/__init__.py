@@ -9,7 +9,7 @@ import msgspec
 
 from reference.data.options import choice, whole
 from reference.errors import InputError
-from reference.oracle.cases import linear, trees
+from reference.oracle.cases import linear, linear_variants, trees
 from reference.oracle.cases.draws import Draws
 from reference.oracle.protocol import MODELS, Model, Request
 
@@ -19,7 +19,9 @@ TIERS: tuple[Tier, ...] = get_args(Tier)
 MAX_SEED = 10**18 - 1
 _ID = re.compile(r"([^/]+/[^/]+)/(0|[1-9][0-9]{0,17})")
 
-_RECIPES: dict[Tier, dict[Model, dict[str, linear.Recipe]]] = {
+Recipes: TypeAlias = dict[Tier, dict[Model, dict[str, linear.Recipe]]]
+
+_VERSION_1: Recipes = {
     "ordinary": {
         "linear": linear.ORDINARY,
         "regression_tree": trees.REGRESSION_ORDINARY,
@@ -47,10 +49,27 @@ _RECIPES: dict[Tier, dict[Model, dict[str, linear.Recipe]]] = {
     },
 }
 
+_VERSION_2: Recipes = {
+    "ordinary": {
+        "linear": linear_variants.ORDINARY,
+        "ridge": linear_variants.RIDGE_ORDINARY,
+        "robust_linear": linear_variants.ROBUST_ORDINARY,
+        "streaming_linear": linear_variants.STREAMING_ORDINARY,
+    },
+    "hard": {
+        "linear": linear_variants.HARD,
+        "ridge": linear_variants.RIDGE_HARD,
+        "robust_linear": linear_variants.ROBUST_HARD,
+        "streaming_linear": linear_variants.STREAMING_HARD,
+    },
+}
+"""A released version never changes, so that stored answers to its export stay complete."""
+
 _CATALOGUE = {
-    f"{model}/{name}": (tier, model, recipe)
-    for tier, models in _RECIPES.items()
-    for model, recipes in models.items()
+    f"{model}/{name}": (tier, model, version, recipe)
+    for tier in TIERS
+    for version, tiers in enumerate((_VERSION_1, _VERSION_2), 1)
+    for model, recipes in tiers.get(tier, {}).items()
     for name, recipe in recipes.items()
 }
 
@@ -61,10 +80,16 @@ class Case:
     tier: Tier
     model: Model
     seed: int
+    version: int  # of the catalogue that first had this case
+
+    @property
+    def every_seed(self) -> str:
+        """The id that stands for this case under any seed, in a list of known failures."""
+        return f"{self.id.rpartition('/')[0]}/*"
 
     def request(self) -> Request:
         """The problem itself, drawn afresh."""
-        recipe = _CATALOGUE[self.id.rpartition("/")[0]][2]
+        recipe = _CATALOGUE[self.id.rpartition("/")[0]][-1]
         request = msgspec.structs.replace(recipe(Draws(self.id)), id=self.id)
         return msgspec.convert(msgspec.to_builtins(request), Request)  # integers become floats
 
@@ -86,8 +111,8 @@ def select(
     tiers = [choice("tier", tier, TIERS) for tier in tiers] or TIERS
     models = [choice("model", model, MODELS) for model in models] or MODELS
     return [*map(find_case, dict.fromkeys(ids))] or [
-        Case(f"{name}/{seed}", tier, model, seed)
-        for name, (tier, model, _) in _CATALOGUE.items()
+        Case(f"{name}/{seed}", tier, model, seed, version)
+        for name, (tier, model, version, _) in _CATALOGUE.items()
         if tier in tiers and model in models
     ]
 
@@ -97,5 +122,5 @@ def find_case(case_id: object) -> Case:
     match = _ID.fullmatch(case_id) if isinstance(case_id, str) else None
     if not match or match[1] not in _CATALOGUE:
         raise InputError(f"no case has the id {case_id!r:.80}; ids look like 'linear/plane/0'")
-    tier, model, _ = _CATALOGUE[match[1]]
-    return Case(match[0], tier, model, int(match[2]))
+    tier, model, version, _ = _CATALOGUE[match[1]]
+    return Case(match[0], tier, model, int(match[2]), version)

@@ -19,7 +19,7 @@ from reference.oracle.protocol import Coefficients, Params, Request
 Recipe: TypeAlias = Callable[[Draws], Request]
 
 
-def _problem(
+def with_target(
     draws: Draws,
     X: Matrix,
     *,
@@ -53,7 +53,7 @@ def _standard(row: Vector, origin: Vector, spreads: Vector) -> Vector:
     return [(x - o) / s for x, o, s in zip(row, origin, spreads, strict=True)]
 
 
-def _plain(
+def independent(
     draws: Draws,
     n: int,
     scales: Sequence[float],
@@ -67,10 +67,10 @@ def _plain(
     """Independent columns, each `offset` times its scale away from zero."""
     X = rows([scaled(draws.uniform(n, offset - 1, offset + 1), scale) for scale in scales])
     drawn = weights and weights(draws, n)
-    return _problem(draws, X, noise=noise, size=size, intercept=intercept, weights=drawn)
+    return with_target(draws, X, noise=noise, size=size, intercept=intercept, weights=drawn)
 
 
-def _fractional(draws: Draws, n: int) -> Vector:
+def fractional(draws: Draws, n: int) -> Vector:
     return draws.uniform(n, 0.1, 4)
 
 
@@ -82,39 +82,39 @@ def _whole(draws: Draws, p: int) -> Request:
     """Small integers with repeated rows, where integer arithmetic or dropping duplicates shows."""
     X = rows([draws.codes(12, 5), draws.uniform(12, -9, 9)][:p])
     X = [[float(round(x)) for x in row] for row in X + X[:3]]
-    request = _problem(draws, X, noise=2, size=3)
+    request = with_target(draws, X, noise=2, size=3)
     y = [float(round(value)) for value in request.y[:12]]
     return replace(request, y=y + y[:3])
 
 
 def _indicator(draws: Draws) -> Request:
     """A first column that starts with a 1, as a column of ones would."""
-    return _problem(draws, rows([[1.0, *draws.codes(19, 2)], draws.uniform(20)]))
+    return with_target(draws, rows([[1.0, *draws.codes(19, 2)], draws.uniform(20)]))
 
 
 def _outlier(draws: Draws) -> Request:
-    request = _plain(draws, 20, [1])
+    request = independent(draws, 20, [1])
     return replace(request, y=[*request.y[:-1], 500.0])
 
 
 def _faint(draws: Draws) -> Request:
     """A last coefficient near 10⁻⁹, which is small but is not noise."""
     X = rows([draws.uniform(20), draws.uniform(20)])
-    return replace(_problem(draws, X), y=[1 + 2 * a + 1e-9 * b for a, b in X])
+    return replace(with_target(draws, X), y=[1 + 2 * a + 1e-9 * b for a, b in X])
 
 
-def _zero_weights(draws: Draws, wild: float) -> Request:
-    request = _plain(draws, 15, [1, 2], weights=_fractional)
-    weights = [0.0 if row % 4 == 1 else w for row, w in enumerate(_fractional(draws, 15))]
+def zero_weights(draws: Draws, wild: float) -> Request:
+    request = independent(draws, 15, [1, 2], weights=fractional)
+    weights = [0.0 if row % 4 == 1 else w for row, w in enumerate(fractional(draws, 15))]
     y = [value if weight else wild for value, weight in zip(request.y, weights, strict=True)]
     return replace(request, y=y, weights=weights)
 
 
-def _correlated(draws: Draws, gap: float, noise: float, intercept: bool = True) -> Request:
+def correlated(draws: Draws, gap: float, noise: float, intercept: bool = True) -> Request:
     """Three columns that differ by `gap`, so that κ is a few times 1/gap."""
     base = draws.uniform(30)
     columns = [[x + gap * e for x, e in zip(base, draws.uniform(30), strict=True)] for _ in "abc"]
-    request = _problem(draws, rows(columns), noise=noise, intercept=intercept, beyond=False)
+    request = with_target(draws, rows(columns), noise=noise, intercept=intercept, beyond=False)
     if not intercept:
         request = replace(request, y=[dot(row, [1, -2, 3]) for row in request.X])
     return replace(request, predict=[*request.predict, [1.0, -1.0, 0.5]])
@@ -122,23 +122,23 @@ def _correlated(draws: Draws, gap: float, noise: float, intercept: bool = True) 
 
 def _polynomial(draws: Draws, degree: int, low: float, high: float) -> Request:
     X = [list(accumulate([x] * degree, mul)) for x in draws.uniform(30, low, high)]
-    return _problem(draws, X, noise=0.01, beyond=False)
+    return with_target(draws, X, noise=0.01, beyond=False)
 
 
-def _dependent(draws: Draws, last: Callable[[float, float], float], weighted: bool) -> Request:
+def dependent(draws: Draws, last: Callable[[float, float], float], weighted: bool) -> Request:
     """A last column that the others and the intercept give exactly."""
     pairs = rows([scaled(draws.integers(12, -40, 40), 1 / 8) for _ in "ab"])
     X = [[a, b, last(a, b)] for a, b in pairs]
-    return _problem(draws, X, weights=_fractional(draws, 12) if weighted else None, beyond=False)
+    return with_target(draws, X, weights=fractional(draws, 12) if weighted else None, beyond=False)
 
 
-def _indicators(draws: Draws) -> Request:
+def indicators(draws: Draws) -> Request:
     X = [[float(code == level) for level in range(3)] for code in draws.codes(12, 3)]
-    return _problem(draws, X, beyond=False)
+    return with_target(draws, X, beyond=False)
 
 
-def _wide(draws: Draws, n: int, p: int) -> Request:
-    return _problem(draws, rows([draws.uniform(n) for _ in range(p)]), beyond=False)
+def wide(draws: Draws, n: int, p: int) -> Request:
+    return with_target(draws, rows([draws.uniform(n) for _ in range(p)]), beyond=False)
 
 
 def _far_weights(exponent: int) -> Callable[[Draws, int], Vector]:
@@ -146,73 +146,73 @@ def _far_weights(exponent: int) -> Callable[[Draws, int], Vector]:
 
 
 ORDINARY: dict[str, Recipe] = {
-    "line": partial(_plain, n=5, scales=[2]),
-    "line-long": partial(_plain, n=60, scales=[10]),
-    "line-perfect": partial(_plain, n=8, scales=[1], noise=0),
-    "line-negative": partial(_plain, n=12, scales=[3], offset=-2, size=-1),
-    "line-offset": partial(_plain, n=20, scales=[1], offset=100, noise=0.01),
-    "line-small-feature": partial(_plain, n=10, scales=[1e-3]),
-    "line-large-feature": partial(_plain, n=10, scales=[1e3]),
-    "line-small-target": partial(_plain, n=10, scales=[1], size=1e-9),
-    "line-large-target": partial(_plain, n=10, scales=[1], size=1e9),
+    "line": partial(independent, n=5, scales=[2]),
+    "line-long": partial(independent, n=60, scales=[10]),
+    "line-perfect": partial(independent, n=8, scales=[1], noise=0),
+    "line-negative": partial(independent, n=12, scales=[3], offset=-2, size=-1),
+    "line-offset": partial(independent, n=20, scales=[1], offset=100, noise=0.01),
+    "line-small-feature": partial(independent, n=10, scales=[1e-3]),
+    "line-large-feature": partial(independent, n=10, scales=[1e3]),
+    "line-small-target": partial(independent, n=10, scales=[1], size=1e-9),
+    "line-large-target": partial(independent, n=10, scales=[1], size=1e9),
     "line-whole-numbers": partial(_whole, p=1),
     "line-outlier": _outlier,
-    "line-no-intercept": partial(_plain, n=10, scales=[2], intercept=False),
-    "line-small-no-intercept": partial(_plain, n=10, scales=[1e-4], intercept=False),
-    "line-weights": partial(_plain, n=10, scales=[2], weights=_fractional),
-    "plane": partial(_plain, n=12, scales=[1, 2]),
-    "few-rows": partial(_plain, n=7, scales=[1, 1, 1]),
-    "many-rows": partial(_plain, n=300, scales=[1, 5, 2]),
-    "many-columns": partial(_plain, n=50, scales=[1] * 12),
+    "line-no-intercept": partial(independent, n=10, scales=[2], intercept=False),
+    "line-small-no-intercept": partial(independent, n=10, scales=[1e-4], intercept=False),
+    "line-weights": partial(independent, n=10, scales=[2], weights=fractional),
+    "plane": partial(independent, n=12, scales=[1, 2]),
+    "few-rows": partial(independent, n=7, scales=[1, 1, 1]),
+    "many-rows": partial(independent, n=300, scales=[1, 5, 2]),
+    "many-columns": partial(independent, n=50, scales=[1] * 12),
     "whole-numbers": partial(_whole, p=2),
     "indicator": _indicator,
     "faint-column": _faint,
-    "scales": partial(_plain, n=30, scales=[0.02, 1, 50]),
-    "small-features": partial(_plain, n=15, scales=[1e-3, 2e-3, 1e-3]),
+    "scales": partial(independent, n=30, scales=[0.02, 1, 50]),
+    "small-features": partial(independent, n=15, scales=[1e-3, 2e-3, 1e-3]),
     "quadratic": partial(_polynomial, degree=2, low=0, high=10),
-    "correlated": partial(_correlated, gap=0.05, noise=0.5),
-    "correlated-closely": partial(_correlated, gap=2e-4, noise=1e-5),
-    "correlated-no-intercept": partial(_correlated, gap=2e-4, noise=0, intercept=False),
-    "no-intercept": partial(_plain, n=20, scales=[1, 3, 2], intercept=False),
-    "weights": partial(_plain, n=25, scales=[1, 3, 2], weights=_fractional),
-    "weights-whole": partial(_plain, n=16, scales=[1, 2], weights=_counts),
+    "correlated": partial(correlated, gap=0.05, noise=0.5),
+    "correlated-closely": partial(correlated, gap=2e-4, noise=1e-5),
+    "correlated-no-intercept": partial(correlated, gap=2e-4, noise=0, intercept=False),
+    "no-intercept": partial(independent, n=20, scales=[1, 3, 2], intercept=False),
+    "weights": partial(independent, n=25, scales=[1, 3, 2], weights=fractional),
+    "weights-whole": partial(independent, n=16, scales=[1, 2], weights=_counts),
     "weights-no-intercept": partial(
-        _plain, n=16, scales=[1, 2], weights=_fractional, intercept=False
+        independent, n=16, scales=[1, 2], weights=fractional, intercept=False
     ),
     "weights-small": partial(
-        _plain, n=16, scales=[1, 2], weights=lambda draws, n: draws.uniform(n, 1e-7, 4e-6)
+        independent, n=16, scales=[1, 2], weights=lambda draws, n: draws.uniform(n, 1e-7, 4e-6)
     ),
-    "weights-zero": partial(_zero_weights, wild=100.0),
+    "weights-zero": partial(zero_weights, wild=100.0),
 }
 
 HARD: dict[str, Recipe] = {
-    "ill-conditioned": partial(_correlated, gap=2e-5, noise=1e-6),
-    "nearly-dependent": partial(_correlated, gap=1e-9, noise=1e-10),
+    "ill-conditioned": partial(correlated, gap=2e-5, noise=1e-6),
+    "nearly-dependent": partial(correlated, gap=1e-9, noise=1e-10),
     "polynomial": partial(_polynomial, degree=6, low=0, high=20),
-    "scales-far-apart": partial(_plain, n=12, scales=[1e6, 0.02]),
-    "line-far-offset": partial(_plain, n=12, scales=[1], offset=1e4),
-    "line-timestamps": partial(_plain, n=8, scales=[1e3], offset=1.7e9),
-    "unscaled-features": partial(_plain, n=12, scales=[400, 900], offset=1.2, size=100),
-    "weights-far-apart": partial(_plain, n=20, scales=[1, 2], weights=_far_weights(20)),
-    "weights-zero-wild": partial(_zero_weights, wild=1e15),
-    "repeated-column": partial(_dependent, last=lambda a, b: a, weighted=False),
-    "sum-of-columns": partial(_dependent, last=lambda a, b: a + b, weighted=True),
-    "shifted-column": partial(_dependent, last=lambda a, b: a + 1000, weighted=False),
-    "constant-column": partial(_dependent, last=lambda a, b: 0.1, weighted=False),
-    "zero-column": partial(_dependent, last=lambda a, b: 0.0, weighted=False),
-    "all-indicators": _indicators,
-    "as-many-rows-as-terms": partial(_wide, n=4, p=3),
-    "more-columns-than-rows": partial(_wide, n=3, p=5),
-    "one-row": partial(_wide, n=1, p=1),
+    "scales-far-apart": partial(independent, n=12, scales=[1e6, 0.02]),
+    "line-far-offset": partial(independent, n=12, scales=[1], offset=1e4),
+    "line-timestamps": partial(independent, n=8, scales=[1e3], offset=1.7e9),
+    "unscaled-features": partial(independent, n=12, scales=[400, 900], offset=1.2, size=100),
+    "weights-far-apart": partial(independent, n=20, scales=[1, 2], weights=_far_weights(20)),
+    "weights-zero-wild": partial(zero_weights, wild=1e15),
+    "repeated-column": partial(dependent, last=lambda a, b: a, weighted=False),
+    "sum-of-columns": partial(dependent, last=lambda a, b: a + b, weighted=True),
+    "shifted-column": partial(dependent, last=lambda a, b: a + 1000, weighted=False),
+    "constant-column": partial(dependent, last=lambda a, b: 0.1, weighted=False),
+    "zero-column": partial(dependent, last=lambda a, b: 0.0, weighted=False),
+    "all-indicators": indicators,
+    "as-many-rows-as-terms": partial(wide, n=4, p=3),
+    "more-columns-than-rows": partial(wide, n=3, p=5),
+    "one-row": partial(wide, n=1, p=1),
 }
 
 EXTREME: dict[str, Recipe] = {
-    "huge-features": partial(_plain, n=8, scales=[1e300, 1e300], size=1e150, intercept=False),
-    "tiny-features": partial(_plain, n=8, scales=[1e-300], size=1e-150, intercept=False),
-    "huge-target": partial(_plain, n=8, scales=[1], size=5e306),
-    "subnormal-target": partial(_plain, n=8, scales=[1], size=1e-310),
-    "scales-at-both-ends": partial(_plain, n=8, scales=[1e-200, 1e200]),
-    "weights-at-both-ends": partial(_plain, n=12, scales=[1], weights=_far_weights(1000)),
+    "huge-features": partial(independent, n=8, scales=[1e300, 1e300], size=1e150, intercept=False),
+    "tiny-features": partial(independent, n=8, scales=[1e-300], size=1e-150, intercept=False),
+    "huge-target": partial(independent, n=8, scales=[1], size=5e306),
+    "subnormal-target": partial(independent, n=8, scales=[1], size=1e-310),
+    "scales-at-both-ends": partial(independent, n=8, scales=[1e-200, 1e200]),
+    "weights-at-both-ends": partial(independent, n=12, scales=[1], weights=_far_weights(1000)),
 }
 
 
@@ -227,7 +227,7 @@ def _descent(
     cyclic: bool = False,
 ) -> Request:
     """The step is `pace` over the largest ‖xᵢ‖². A pace above 2 can diverge."""
-    request = _plain(draws, 6, scales, intercept=intercept, size=size)
+    request = independent(draws, 6, scales, intercept=intercept, size=size)
     start = scaled(draws.uniform(len(scales) + 1), size * (not cyclic))
     order = [step % 6 for step in range(steps)] if cyclic else draws.integers(steps, 0, 5)
     params = Params(

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
 from flint import arb, fmpq
 
-from reference.exact.rational import rational, rounded
-from reference.formulas.descent import residual_factor, sgd_step
+from reference.exact.rational import fraction, rational, rounded
+from reference.formulas.descent import residual_factor
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.least_squares import following
-from reference.oracle.judges.solution import RATIO
+from reference.oracle.judges.linear_bounds import RATIO
 from reference.oracle.judges.vectors import (
     design,
     difference,
@@ -24,6 +23,7 @@ from reference.oracle.judges.vectors import (
 )
 from reference.oracle.protocol import BadReply, Coefficients, Reply, Request, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
+from reference.plain.sgd import after_step
 
 
 class Iterate(NamedTuple):
@@ -43,7 +43,10 @@ def iterates(request: Request, conventions: Conventions) -> list[Iterate]:
     bound = unit * norm(coef)
     for index in params.rows:
         row, target, old = rows[index], rational(request.y[index]), norm(coef)
-        coef = list(sgd_step(np.array(coef, object), np.array(row, object), target, step))
+        moved = after_step(
+            [*map(fraction, coef)], [*map(fraction, row)], fraction(target), fraction(step)
+        )
+        coef = [*map(rational, moved)]
         stretch = max(fmpq(1), abs(residual_factor(step, product([row], row)[0])))
         move = step * norm(row) * (abs(target) + norm(row) * old)
         bound = bound * stretch + unit * (norm(coef) + move)

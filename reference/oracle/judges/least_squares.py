@@ -1,7 +1,7 @@
-"""The judge of least squares, in the notation of `solution`."""
+"""The judge of a linear fit's coefficients and predictions, in the notation of `solution`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +9,14 @@ from flint import arb, fmpq
 
 from reference.exact.rational import rational, rounded
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges.solution import RATIO, Solution, solve
+from reference.oracle.judges.linear_bounds import RATIO, VAGUE, Accuracy
+from reference.oracle.judges.solution import Solution
 from reference.oracle.judges.vectors import (
     design,
     difference,
     digits,
     fewest_digits,
+    identity,
     needless_intercept,
     norm,
     product,
@@ -24,29 +26,29 @@ from reference.oracle.judges.vectors import (
 from reference.oracle.protocol import BadReply, Reply, Request, sized
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, Verdict, short, worst
 
-VAGUE = 1e-3
-"""An answer with this relative error is never called rounding, however wide the bound."""
+CUT_OFF = "rank cut-off"
+"""The kind of a judgement on a fit that dropped a direction which the data determine."""
 
-USUAL_CUTOFF = 1e-6
-"""The largest rank cut-off among the common libraries' defaults: scikit-learn's."""
+_NO_BETTER = 0.999999
+"""An error that is this share of the mean's own is no better than the mean, rounding aside."""
 
 
-def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
+def judge(
+    request: Request, reply: Reply, solution: Solution, conventions: Conventions
+) -> Judgement:
     """The verdict on coefficients, on predictions, or on both."""
     if reply.coef is None and reply.predictions is None:
         raise BadReply("malformed", "the reply has neither `coef` nor `predictions`")
-    solution = solve(request, conventions)
     if reply.coef is None:
         return _predictions(request, reply.predictions or [], solution, conventions)
     found = submitted(request, reply)
-    measure = _coefficients if solution.full_rank else _fitted_values
-    verdict = needless_intercept(request, reply) or measure(request, found, solution, conventions)
+    verdict = needless_intercept(request, reply) or _fit(request, found, solution, conventions)
     if reply.predictions is None or verdict.verdict == "wrong":
         return verdict
     follow = following(request, reply.predictions, found, solution.coef, conventions)
     if follow.faulty:  # They may come from better coefficients than those that were shown.
         direct = _predictions(request, reply.predictions, solution, conventions)
-        follow = direct if direct.judged and not direct.faulty else follow
+        follow = direct if direct.passes() else follow
     return replace(worst([verdict, follow]), digits=verdict.digits)
 
 
@@ -78,129 +80,125 @@ def following(
     return Judgement("rounding", "prediction", "the predictions are right to within rounding")
 
 
-def _coefficients(
+def _fit(
     request: Request, found: list[fmpq], solution: Solution, conventions: Conventions
 ) -> Judgement:
-    exact = solution.coef
-    correct, index = fewest_digits(found, exact)
-    if found == _stored(exact):
-        return replace(EXACT, digits=correct)
+    """The fitted values are judged at any rank, and each coefficient at full rank."""
+    exact, accuracy = solution.coef, Accuracy(solution, conventions.roundoff, found)
     delta = difference(found, exact)
-    error, bounds = norm(delta), solution.coefficient_bounds(norm(found))
-    message = (
-        f"expected {term(request, index)} = {rounded(exact[index])!r}, got"
-        f" {rounded(found[index])!r} ({correct:g} correct digits). In norm the coefficients are"
-        f" {bounds.explain(error)}; the condition number is {_kappa(solution)}"
-    )
-    judgement = Judgement(bounds.verdict(error), "coefficients", message, correct)
-    vague = solution.on_scaled_columns(delta) > VAGUE * solution.on_scaled_columns(exact)
-    if vague and not judgement.faulty:
-        return _because(judgement, "inconclusive", "the bound is too wide to vouch for them")
-    return _cut_off(judgement, request, solution, delta, conventions)
-
-
-def _fitted_values(
-    request: Request, found: list[fmpq], solution: Solution, conventions: Conventions
-) -> Judgement:
-    """With dependent columns every minimiser is right, and all have the same fitted values."""
-    delta = difference(found, solution.coef)
-    (squared,) = product([delta], product(solution.gram, delta))
-    error, bounds = arb(squared).sqrt(), solution.fitted_bounds(norm(found))
-    correct = digits(error, solution.target)
-    if squared == 0 or found == _stored(solution.coef):
+    excess = solution.squared_length(delta)
+    error = arb(excess).sqrt()
+    correct, index = fewest_digits(found, exact)
+    if not solution.full_rank:
+        correct = digits(error, accuracy.target)
+    if excess == 0 or [*map(rounded, found)] == [*map(rounded, exact)]:
         return replace(EXACT, digits=correct)
-    message = (
-        f"the columns are dependent; one right answer is {_listed(solution.coef)}, and got"
-        f" {_listed(found)}. The fitted values have {correct:g} correct digits: in norm they are"
-        f" {bounds.explain(error)}"
-    )
-    judgement = Judgement(bounds.verdict(error), "fitted values", message, correct)
-    if judgement.faulty or not error > VAGUE * solution.target:
-        return _cut_off(judgement, request, solution, delta, conventions)
-    if error > solution.fitted_bounds(arb(0)).stable:
-        return _because(judgement, "unstable", "huge coefficients have fitted rounding noise")
-    return _because(judgement, "inconclusive", "the bound is too wide to vouch for them")
+    verdict, fitted = accuracy.fitted.verdict(error), accuracy.fitted.explain(error)
+    vague = error > VAGUE * arb(solution.tss).sqrt() + 10 * accuracy.unit * accuracy.target
+    if solution.full_rank:
+
+        def on_term(j: int, bounds: Bounds) -> Judgement:
+            loss = arb(abs(delta[j]))
+            return Judgement(bounds.verdict(loss), message=f"{stated(j)}: {bounds.explain(loss)}")
+
+        def stated(j: int) -> str:
+            return (
+                f"expected {term(request, j)} = {rounded(exact[j])!r}, got {rounded(found[j])!r}"
+                f" ({digits(arb(abs(delta[j])), arb(abs(exact[j]))):g} correct digits)"
+            )
+
+        each, scaled = accuracy.combinations(identity(len(exact))), solution.frames["scaled"]
+        terms = (on_term(j, each[j]) for j in (index, *range(len(exact))))
+        whole = Judgement(verdict, message=f"{stated(index)}. The fitted values are {fitted}")
+        first = worst([worst(terms), whole])
+        message = f"{first.message}; with scaled columns the condition number is"
+        message += f" {short(scaled.condition)}"
+        judgement = Judgement(first.verdict, "coefficients", message, correct)
+        size = norm(scaled.coordinates(exact)) + accuracy.target
+        vague = vague or norm(scaled.coordinates(delta)) > VAGUE * size
+    else:
+        message = (
+            f"the columns are dependent; one right answer is {_listed(exact)}, and got"
+            f" {_listed(found)}. The fitted values have {correct:g} correct digits: in norm they"
+            f" are {fitted}"
+        )
+        judgement = Judgement(verdict, "fitted values", message, correct)
+    useless = error > _NO_BETTER * arb(solution.tss - solution.loss).sqrt()
+    return _in_context(judgement, vague, useless, accuracy, conventions)
 
 
 def _predictions(
     request: Request, predictions: list[float], solution: Solution, conventions: Conventions
 ) -> Judgement:
-    rows = design(request.predict, request.params.intercept)
-    sized(predictions, len(rows), "predictions")
-    exact, unit = product(rows, solution.coef), solution.row_bounds()
-    size = max((abs(value) for value in exact), default=fmpq())
+    sized(predictions, len(request.predict), "predictions")
+    if not (known := determined(request, solution)):
+        return Judgement("unsupported", "prediction", "the data determine no row to predict")
+    rows = design([request.predict[index] for index in known], request.params.intercept)
+    got, exact = [predictions[index] for index in known], product(rows, solution.coef)
+    errors = difference([*map(rational, got)], exact)
+    largest = max(map(abs, errors))
+    correct = digits(arb(largest), arb(max(map(abs, exact))))
+    if got == [*map(rounded, exact)]:
+        return replace(EXACT, digits=correct)
+    accuracy = Accuracy(solution, conventions.roundoff, solution.coef)
 
-    def judged() -> Iterator[Judgement]:
-        for index in _determined(request, solution):
-            got, expected = predictions[index], exact[index]
-            error, length = arb(abs(rational(got) - expected)), norm(rows[index])
-            correct = digits(error, arb(size))
-            if got == rounded(expected):
-                yield replace(EXACT, digits=correct)
-                continue
-            bounds = Bounds(unit.stable * length, unit.unstable * length)
-            message = (
-                f"for the row {request.predict[index]} expected {rounded(expected)!r}, got {got!r}"
-                f" ({correct:g} correct digits): {bounds.explain(error)}"
-            )
-            judgement = Judgement(bounds.verdict(error), "prediction", message, correct)
-            if not judgement.faulty and error > VAGUE * arb(size):
-                judgement = _because(judgement, "inconclusive", "the bound is too wide")
-            yield _cut_off(judgement, request, solution, None, conventions)
+    def on_row(i: int, bounds: Bounds) -> Judgement:
+        if not solution.full_rank:  # Without a decision on the rank, β̃ can have any size.
+            bounds = Bounds(bounds.stable, arb("inf"))
+        error = arb(abs(errors[i]))
+        message = (
+            f"for the row {request.predict[known[i]]} expected {rounded(exact[i])!r}, got"
+            f" {got[i]!r}: {bounds.explain(error)}"
+        )
+        return Judgement(bounds.verdict(error), "prediction", message, correct)
 
-    if not (judgements := list(judged())):
-        return Judgement("inconclusive", "prediction", "the data determine no row to predict")
-    return replace(worst(judgements), digits=min(j.digits or 0.0 for j in judgements))
+    judgement = worst(on_row(*pair) for pair in enumerate(accuracy.combinations(rows)))
+    mean = solution.moment[0] / solution.gram[0][0] if solution.problem.intercept else fmpq()
+    deviations = norm(value - mean for value in exact)
+    targets = [*map(rational, solution.problem.y)]
+    spread = deviations + norm(value - mean for value in targets)
+    vague = largest > VAGUE * spread + 10 * accuracy.unit * norm(targets)
+    useless = deviations > 0 and norm(errors) > _NO_BETTER * deviations
+    return _in_context(judgement, vague, useless, accuracy, conventions)
 
 
-def _determined(request: Request, solution: Solution) -> list[int]:
+def determined(request: Request, solution: Solution) -> list[int]:
     """The rows to predict on which all minimisers are sure to agree."""
-    weights = request.weights or [1.0] * len(request.y)
-    seen = {tuple(row) for row, weight in zip(request.X, weights, strict=True) if weight}
+    seen = set(solution.problem.X)
     return [i for i, row in enumerate(request.predict) if solution.full_rank or tuple(row) in seen]
 
 
-def _cut_off(
-    judgement: Judgement,
-    request: Request,
-    solution: Solution,
-    delta: Sequence[fmpq] | None,
-    conventions: Conventions,
+def _in_context(
+    judgement: Judgement, vague: bool, useless: bool, accuracy: Accuracy, conventions: Conventions
 ) -> Judgement:
-    """Soften a verdict that dropping small singular values, or nearly dependent columns, explains.
+    """A bound can be so wide that it says nothing, so being within it is not enough to pass.
 
-    A cut-off τ acts only if κτ ≥ 1, and leaves a gradient ‖AᵀA(β̃ − β)‖ of at most √p·τσ₁‖b‖.
+    A `vague` answer has fewer than three digits, and a `useless` one is no better than the mean.
     """
-    terms = len(solution.coef)
-
-    def explains(cutoff: float) -> bool:
-        limit = math.sqrt(terms) * cutoff * solution.largest * solution.target
-        if solution.condition * cutoff < 1:
-            return False
-        return delta is None or not norm(product(solution.gram, delta)) > limit
-
-    if judgement.faulty and explains(conventions.rank_cutoff):
-        return _because(judgement, "inconclusive", "the declared rank cut-off applies")
-    relative = 2 * float(conventions.roundoff) * max(terms, len(request.y))  # NumPy's default
-    if judgement.verdict == "wrong" and explains(max(USUAL_CUTOFF, relative)):
+    if not (judgement.faulty or vague):
+        return judgement
+    by_coefficients = judgement.kind != "prediction"
+    declared = dict.fromkeys(accuracy.solution.frames, conventions.rank_cutoff)
+    if accuracy.truncated(declared, by_coefficients):
+        return _because(judgement, "inconclusive", "the declared rank cut-off applies", CUT_OFF)
+    truncated = accuracy.truncated(accuracy.known_cutoffs, by_coefficients)
+    if useless and accuracy.well_determined and not truncated:
+        reason = "the fit is no better than the mean, although the data determine it well"
+        return _because(judgement, "wrong", reason)
+    if not judgement.faulty and conventions.precision == "float32":
+        return _because(judgement, "inconclusive", "float32, as declared, is too coarse here")
+    if truncated:
         reason = "a rank cut-off would explain it, and --rank-cutoff declares one"
-        return _because(replace(judgement, kind="rank cut-off"), "unstable", reason)
+        return _because(judgement, "unstable", reason, CUT_OFF)
+    if not judgement.faulty:
+        return _because(judgement, "unstable", "but fewer than three digits are right")
     return judgement
 
 
-def _because(judgement: Judgement, verdict: Verdict, reason: str) -> Judgement:
-    return replace(judgement, verdict=verdict, message=f"{judgement.message}; {reason}")
-
-
-def _stored(exact: Sequence[fmpq]) -> list[fmpq] | None:
-    """Each number rounded once, or None if one overflows."""
-    floats = [*map(rounded, exact)]
-    return [*map(rational, floats)] if all(map(math.isfinite, floats)) else None
+def _because(judgement: Judgement, verdict: Verdict, reason: str, kind: str = "") -> Judgement:
+    message = f"{judgement.message}; {reason}"
+    return replace(judgement, verdict=verdict, kind=kind or judgement.kind, message=message)
 
 
 def _listed(values: Sequence[fmpq]) -> str:
     return f"[{', '.join(f'{rounded(v):.6g}' for v in values[:8])}{', …' * (len(values) > 8)}]"
-
-
-def _kappa(solution: Solution) -> str:
-    return "past 1e16" if solution.condition > 2**53 else short(solution.condition)

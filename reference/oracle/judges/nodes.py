@@ -8,7 +8,8 @@ from flint import arb
 
 from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.exact.rational import rational, rounded
-from reference.oracle.judges.sample import PRINTING, Choice, Region, Sample, measured
+from reference.oracle.judges.sample import Choice, Region, Sample, measured
+from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import BadReply, Node, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
 

@@ -18,6 +18,7 @@ from reference.exact.rational import rational, rounded
 from reference.formulas.impurity import mean, squared_error
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.screen import promising
+from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import Request
 from reference.oracle.verdicts import EXACT, Bounds, Judgement
 from reference.tree import criteria, definition
@@ -28,9 +29,6 @@ from reference.tree.splits import Split
 
 SPLIT_FACTOR = 16
 """The c in c·n·u·SSE: two gains are compared, and each is off by at most (3n + 4)·u·SSE."""
-
-PRINTING = 48
-"""Units of roundoff that a number loses in a reply with 15 significant digits, as R writes."""
 
 SCREEN_FROM = 12
 """Rows in a node from which a float screen saves more than it costs."""

@@ -1,100 +1,134 @@
-"""The exact least-squares answer, and how far a float solver may stray from it.
+"""A least-squares problem, and its exact answer.
 
-A = √W·[1 X] is the design, b = √W·y the target, β the exact solution and r its residual.
-docs/oracle-bounds.md derives the bounds.
+A = √W·[1 X] is the design, b = √W·y the target, β the exact solution and r its residual. A ridge
+λ adds the row √λ·eⱼ to A for each slope j, with the target 0.
 """
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
-from flint import arb, fmpq, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpz_mat
 
 from reference.exact.integers import FloatArray, over_power_of_two
 from reference.exact.rational import rational
+from reference.formulas.impurity import squared_error
 from reference.linear import fit_linear
-from reference.oracle.conventions import Conventions
-from reference.oracle.judges.vectors import norm
+from reference.oracle.judges.frames import Frame, frames
+from reference.oracle.judges.vectors import dot, product
 from reference.oracle.protocol import Request
-from reference.oracle.verdicts import Bounds
+from reference.plain.least_squares import least_squares
 
-RATIO = 30
-"""How many times its first-order bound an error may be. LAPACK's tests use the same."""
+PLAIN_WORK = 2000
+"""The plain definition gives the truth while rows times terms squared are no more than this."""
 
-DEFLATION = 100
-"""LAPACK's SVD neglects entries below this many roundoffs of their neighbours.
 
-That moves β by about as much whatever κ is, and can alone pass the ratio where κ is near 1.
-"""
+@dataclass(frozen=True)
+class Problem:
+    """Minimise Σw(y − β·x)² + λ‖slopes‖², over rows of positive weight."""
 
-SHORT_SUM = 1000
-"""Past this many rows the ratio grows with them, as the error of a sum taken in order can."""
+    X: tuple[tuple[float, ...], ...]
+    y: tuple[float, ...]
+    weights: tuple[float, ...]
+    intercept: bool
+    ridge: float = 0.0
 
-_UNMEASURABLE = 1e150  # stands for any κ above 1/u, which a float64 SVD cannot resolve
+    @staticmethod
+    def of(request: Request) -> "Problem":
+        weights = request.weights or [1.0] * len(request.y)
+        rows = zip(map(tuple, request.X), request.y, weights, strict=True)
+        X, y, kept = zip(*(row for row in rows if row[2]), strict=True)
+        return Problem(X, y, kept, request.params.intercept, request.params.ridge)
+
+    @property
+    def design(self) -> FloatArray:
+        """[1 X], without weights."""
+        return np.column_stack([*[np.ones(len(self.y))] * self.intercept, self.X])
+
+    @property
+    def small(self) -> bool:
+        return len(self.y) * (len(self.X[0]) + 1) ** 2 <= PLAIN_WORK
 
 
 @dataclass(frozen=True)
 class Solution:
-    """The exact answer, and the sizes that bound a float solver's error."""
+    """The exact answer, and the sums that it comes from."""
 
+    problem: Problem
     coef: list[fmpq]
     gram: list[list[fmpq]]  # AᵀA
-    full_rank: bool
-    largest: arb  # σ₁
-    condition: arb  # κ: σ₁ over the least singular value that is not exactly zero
-    target: arb  # ‖b‖
-    residual: arb  # ‖r‖
-    unit: arb  # the ratio times u
-    deflation: arb  # what an SVD may add to ‖β̃ − β‖
+    moment: list[fmpq]  # Aᵀb
+    squares: fmpq  # ‖b‖²
+    spread: fmpq  # Σw(y − ȳ)²
+    rank: int
+    spans_constant: bool
 
-    def coefficient_bounds(self, size: arb) -> Bounds:
-        """On ‖β̃ − β‖ at full rank, where `size` is ‖β̃‖ or a stand-in."""
-        kappa, reach = self.condition, norm(self.coef) + self.target / self.largest
-        stable = self.unit * (kappa * reach + kappa**2 * self.residual / self.largest)
-        stable += self.deflation
-        return Bounds(stable, stable + self.unit * kappa**2 * (reach + size))
+    @property
+    def full_rank(self) -> bool:
+        return self.rank == len(self.coef)
 
-    def fitted_bounds(self, size: arb) -> Bounds:
-        """On ‖Aβ̃ − Aβ‖ at any rank."""
-        reach = self.largest * max(size, norm(self.coef)) + self.condition * self.target
-        stable = self.unit * reach + self.largest * self.deflation
-        return Bounds(stable, stable * self.condition)
+    @cached_property
+    def loss(self) -> fmpq:
+        """‖r‖², which includes a ridge's penalty."""
+        return self.squares - dot(self.coef, self.moment)
 
-    def row_bounds(self) -> Bounds:
-        """On |x·β̃ − x·β|/‖x‖ for an x that the data determine."""
-        if self.full_rank:
-            return self.coefficient_bounds(norm(self.coef))
-        stable = self.fitted_bounds(arb(0)).stable * self.condition / self.largest
-        return Bounds(stable, arb("inf"))  # without a rank decision, β̃ can have any size
+    @property
+    def rss(self) -> fmpq:
+        slopes = self.coef[self.problem.intercept :]
+        return self.loss - rational(self.problem.ridge) * dot(slopes, slopes)
 
-    def on_scaled_columns(self, vector: Sequence[fmpq]) -> arb:
-        """‖Dv‖, with D the norms of A's columns."""
-        return arb(sum((self.gram[j][j] * v**2 for j, v in enumerate(vector)), fmpq())).sqrt()
+    @property
+    def tss(self) -> fmpq:
+        """The loss of predicting the mean, or zero if there is no intercept."""
+        return self.spread if self.problem.intercept else self.squares
+
+    @cached_property
+    def frames(self) -> dict[str, Frame]:
+        return frames(self.gram, self.rank, self.problem.intercept)
+
+    def squared_length(self, vector: list[fmpq]) -> fmpq:
+        """‖Av‖². For v = β̃ − β it is what β̃ loses beyond the least loss."""
+        return dot(vector, product(self.gram, vector))
 
 
-def solve(request: Request, conventions: Conventions) -> Solution:
-    intercept = request.params.intercept
-    X, y = np.array(request.X), np.array(request.y)
-    weights = np.ones(len(y)) if request.weights is None else np.array(request.weights)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
-        fit = fit_linear(X, y, None if request.weights is None else weights, intercept)
-    coef = [*map(rational, [*[fit.exact.intercept] * intercept, *fit.exact.coef])]
-    A = np.column_stack([*[np.ones(len(y))] * intercept, X])
-    *gram, (*_, squares) = _cross_products(np.column_stack([A, y]), weights)
-    trace = sum((row[j] for j, row in enumerate(gram)), fmpq())
-    share, condition = _singular_values(A, weights, fit.rank)
+def solve(problem: Problem) -> Solution:
+    """Small problems are remembered, since hints and shrinking ask for each several times."""
+    return _remembered(problem) if len(problem.y) <= 1000 else _solved(problem)
+
+
+def _solved(problem: Problem) -> Solution:
+    first = int(not problem.intercept)
+    Z = np.column_stack([np.ones(len(problem.y)), problem.X, problem.y])
+    *sums, (total, *_, squares) = _cross_products(Z, np.array(problem.weights))
+    for j in range(1, len(sums)):
+        sums[j][j] += rational(problem.ridge)
+    gram = [row[first:-1] for row in sums[first:]]
+    rank = fmpq_mat(gram).rank()
     return Solution(
-        coef=coef,
-        gram=[row[:-1] for row in gram],
-        full_rank=fit.rank == len(coef),
-        largest=arb(trace or 1).sqrt() * share,
-        condition=arb(condition),
-        target=arb(squares).sqrt(),
-        residual=arb(rational(fit.exact.rss)).sqrt(),
-        unit=conventions.roundoff * RATIO * max(1, len(y) / SHORT_SUM),
-        deflation=conventions.roundoff * DEFLATION * norm(coef),
+        problem=problem,
+        coef=_coefficients(problem),
+        gram=gram,
+        moment=[row[-1] for row in sums[first:]],
+        squares=squares,
+        spread=squared_error(squares, total, sums[0][0]),
+        rank=rank,
+        spans_constant=not first or fmpq_mat([row[:-1] for row in sums]).rank() == rank,
     )
+
+
+_remembered = lru_cache(maxsize=256)(_solved)
+
+
+def _coefficients(problem: Problem) -> list[fmpq]:
+    """Every bit of the input counts, so a column that is nearly dependent is independent."""
+    X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
+    if problem.small:
+        coef = least_squares(X, y, w, intercept, exact_rank=True, ridge=problem.ridge).coef
+        return [*map(rational, coef)]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
+        fit = fit_linear(np.array(X), y, w, intercept, exact_rank=True, ridge=problem.ridge)
+    return [*map(rational, [*[fit.exact.intercept] * intercept, *fit.exact.coef])]
 
 
 def _cross_products(Z: FloatArray, weights: FloatArray) -> list[list[fmpq]]:
@@ -107,15 +141,3 @@ def _cross_products(Z: FloatArray, weights: FloatArray) -> list[list[fmpq]]:
         [fmpq(sums[i, j], a * b * divisor) for j, b in enumerate(scales)]
         for i, a in enumerate(scales)
     ]
-
-
-def _singular_values(A: FloatArray, weights: FloatArray, rank: int) -> tuple[float, float]:
-    """σ₁ as a share of A's Frobenius norm, and κ. Neither depends on A's scale."""
-    A, roots = A[weights > 0], np.sqrt(weights[weights > 0])
-    scaled = A / (np.abs(A).max() or 1) * (roots / roots.max())[:, None]
-    values = np.linalg.svd(scaled, compute_uv=False)
-    if not values[0]:
-        return 1.0, _UNMEASURABLE
-    values /= values[0]
-    least = float(values[rank - 1])
-    return 1 / float(np.linalg.norm(values)), 1 / least if least > 2**-53 else _UNMEASURABLE

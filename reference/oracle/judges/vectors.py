@@ -12,6 +12,26 @@ from reference.oracle.verdicts import Judgement
 MAX_DIGITS = 17.0
 """A float64 has no more significant digits than this."""
 
+PRINTING = 48
+"""Units of roundoff that a number loses in a reply with 15 significant digits, as R writes."""
+
+
+def midpoint(ball: arb) -> fmpq:
+    mantissa, exponent = ball.mid().man_exp()
+    return mantissa * fmpq(2) ** int(exponent)
+
+
+def identity(size: int) -> list[list[fmpq]]:
+    return [[fmpq(int(i == j)) for j in range(size)] for i in range(size)]
+
+
+def column(vector: Sequence[fmpq]) -> fmpq_mat:
+    return fmpq_mat(len(vector), 1, list(vector))
+
+
+def dot(left: Sequence[fmpq], right: Sequence[fmpq]) -> fmpq:
+    return sum((a * b for a, b in zip(left, right, strict=True)), fmpq())
+
 
 def norm(values: Iterable[fmpq]) -> arb:
     return sum((arb(value * value) for value in values), arb(0)).sqrt().mid()
@@ -20,7 +40,7 @@ def norm(values: Iterable[fmpq]) -> arb:
 def product(rows: Sequence[Sequence[fmpq]], vector: Sequence[fmpq]) -> list[fmpq]:
     """A matrix times a vector."""
     matrix = fmpq_mat(len(rows), len(vector), [entry for row in rows for entry in row])
-    return list((matrix * fmpq_mat(len(vector), 1, list(vector))).entries())
+    return list((matrix * column(vector)).entries())
 
 
 def difference(left: Sequence[fmpq], right: Sequence[fmpq]) -> list[fmpq]:

@@ -1,6 +1,7 @@
 """From a user's own data and parameters to a request."""
 
 from collections.abc import Mapping
+from typing import get_args
 
 import msgspec
 import numpy as np
@@ -17,13 +18,15 @@ from reference.data.inputs import (
 )
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
-from reference.oracle.protocol import Criterion, Model, Params, Request
+from reference.oracle.protocol import LINEAR_MODELS, Criterion, Errors, Model, Params, Request
 
 MAX_LEVELS = 12
 """Of a nominal feature. The judge tries every subset of them, at every node."""
 
 
-def posed(model: Model, X: Data, y: Data, weights: Data, params: Mapping[str, object]) -> Request:
+def make_request(
+    model: Model, X: Data, y: Data, weights: Data, params: Mapping[str, object]
+) -> Request:
     """The problem in the floats that a subject saw, with every row to be predicted.
 
     A level, or a class that is not a number, becomes its index in sorted order.
@@ -36,12 +39,12 @@ def posed(model: Model, X: Data, y: Data, weights: Data, params: Mapping[str, ob
     )
     columns = [_floats(column, table.place(j)) for j, column in enumerate(table.columns)]
     for j in nominal:
-        if model == "linear":
+        if model in LINEAR_MODELS:
             raise InputError(f"{table.place(j)} holds levels; give the numbers that were fitted")
         if (levels := len(np.unique(columns[j]))) > MAX_LEVELS:
             raise InputError(f"{table.place(j)} has {levels} levels; the limit is {MAX_LEVELS}")
     rows = np.column_stack(columns).tolist()
-    checked = msgspec.structs.replace(_checked(model, params), nominal=nominal)
+    checked = msgspec.structs.replace(_checked(model, params, len(rows)), nominal=nominal)
     target = _floats(_target(y, table, model == "classification_tree"), "y").tolist()
     if weights is None:
         return Request("audit", model, rows, target, None, checked, rows)
@@ -51,17 +54,45 @@ def posed(model: Model, X: Data, y: Data, weights: Data, params: Mapping[str, ob
     return Request("audit", model, rows, target, given.tolist(), checked, rows)
 
 
-def _checked(model: Model, params: Mapping[str, object]) -> Params:
+def linear_model(params: Mapping[str, object]) -> Model:
+    """The model that these parameters of a least-squares fit describe."""
+    robust = params.get("errors", "classical") != "classical"
+    if robust and params.get("ridge"):
+        raise InputError("a ridge fit has no standard errors to judge, so leave out `errors`")
+    return "ridge" if params.get("ridge") else "robust_linear" if robust else "linear"
+
+
+def _checked(model: Model, params: Mapping[str, object], n_rows: int) -> Params:
+    if model in LINEAR_MODELS:
+        return _linear(params, n_rows)
     criteria: tuple[Criterion, ...] = ("squared_error",)
     if model == "classification_tree":
         criteria = ("gini", "entropy", "twoing")
     depth = params.get("max_depth")
     return Params(
-        intercept=options.flag("intercept", params.get("intercept", True)),
         criterion=options.choice("criterion", params.get("criterion", criteria[0]), criteria),
         max_depth=None if depth is None else options.whole("max_depth", depth, 0),
         min_samples_split=options.whole("min_samples_split", params.get("min_samples_split", 2), 2),
         min_samples_leaf=options.whole("min_samples_leaf", params.get("min_samples_leaf", 1), 1),
+    )
+
+
+def _linear(params: Mapping[str, object], n_rows: int) -> Params:
+    errors = options.choice("errors", params.get("errors", "classical"), get_args(Errors))
+    clusters, lags = params.get("clusters"), params.get("lags")
+    for name, value, kind in (("clusters", clusters, "cluster"), ("lags", lags, "HAC")):
+        if (value is None) == (errors == kind):
+            raise InputError(f"give `{name}` when `errors` is {kind!r}, and only then")
+    groups = None
+    if clusters is not None:
+        codes = _floats(as_labels(clusters, "clusters", n_rows), "clusters")
+        groups = tuple(codes.astype(int).tolist())
+    return Params(
+        intercept=options.flag("intercept", params.get("intercept", True)),
+        ridge=float(options.amount("ridge", params.get("ridge", 0))),
+        errors=errors,
+        clusters=groups,
+        lags=None if lags is None else options.whole("lags", lags, 0),
     )
 
 

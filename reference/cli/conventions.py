@@ -1,0 +1,56 @@
+"""The options with which the oracle's commands declare a subject's conventions."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reference.cli.reading import described, gathering
+
+if TYPE_CHECKING:
+    from reference.oracle import Conventions as Declared
+else:
+    Declared = object  # The commands' annotations are evaluated, and --help must not load NumPy.
+
+__all__ = ["Declared", "declares"]
+
+
+def _conventions(
+    *,
+    preset: Annotated[
+        str | None, described("sklearn|rpart", "Declare that library's conventions.")
+    ] = None,
+    precision: Annotated[
+        str | None, described("float64|float32", "The floats that your code computes in.")
+    ] = None,
+    features: Annotated[
+        str | None, described("float64|float32", "The floats in which your tree holds X.")
+    ] = None,
+    left: Annotated[
+        str | None, described("le|lt", "A row goes left when x <= t, or when x < t.")
+    ] = None,
+    threshold: Annotated[
+        str | None, described("midpoint", "A threshold is midway between two values.")
+    ] = None,
+    zero_gain: Annotated[
+        str | None, described("split|stop", "What becomes of an impure node where no split gains.")
+    ] = None,
+    feature_gap: Annotated[
+        float | None, described("X", "Feature values this close count as equal.")
+    ] = None,
+    pure_below: Annotated[
+        float | None, described("X", "A node with at most this impurity counts as pure.")
+    ] = None,
+    pruned: Annotated[bool, typer.Option("--pruned", help="Any node may stay a leaf.")] = False,
+    rank_cutoff: Annotated[
+        float | None,
+        described("X", "Least squares drops singular values below this share of the largest."),
+    ] = None,
+) -> Declared:
+    given = {**locals()}
+    given["pruned"] = pruned or None
+    from reference.oracle.conventions import declared
+
+    return declared(given.pop("preset"), **given)
+
+
+declares = gathering("conventions", _conventions)

@@ -1,0 +1,104 @@
+"""The exact covariance of the coefficients, classical or robust."""
+
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from flint import arb, fmpq, fmpq_mat
+
+from reference.exact.rational import rational
+from reference.formulas import inference
+from reference.linear import fit_linear
+from reference.oracle.judges.solution import Problem, Solution
+from reference.oracle.judges.vectors import design, dot
+from reference.oracle.protocol import Errors, Request
+from reference.plain import sandwich
+from reference.plain.least_squares import least_squares
+
+PLAIN_ROWS = 40
+"""Each row adds a denominator to HC2 and HC3, so the plain sandwich is quick only for few rows."""
+
+_LEAST_FREEDOM = 2.0**-64  # a row whose 1 − h is below this is taken to have the leverage 1
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """How the covariance is estimated. `clusters` has one for each row of positive weight."""
+
+    kind: Errors
+    clusters: tuple[int, ...] = ()
+    lags: int = 0
+
+    @staticmethod
+    def of(request: Request) -> "ErrorModel":
+        params, weights = request.params, request.weights
+        kept = (c for i, c in enumerate(params.clusters or ()) if not weights or weights[i])
+        return ErrorModel(params.errors, tuple(kept), params.lags or 0)
+
+    def defined(self, solution: Solution) -> bool:
+        """Whether every coefficient has a variance."""
+        if not solution.full_rank or len(solution.problem.y) == solution.rank:
+            return False
+        if self.kind in ("HC2", "HC3"):
+            return _least_freedom(solution) > _LEAST_FREEDOM
+        return self.kind != "cluster" or len({*self.clusters}) > 1
+
+
+def covariance(solution: Solution, errors: ErrorModel) -> list[list[fmpq]]:
+    """The matrix, for an error model that is `defined`. A large sandwich is rounded to floats."""
+    if errors.kind != "classical":
+        return _sandwich(solution.problem, errors)
+    df, inverse = fmpq(len(solution.problem.y) - solution.rank), solution.frames["given"].inverse
+    return [[inference.covariance(solution.rss, df, g) for g in row] for row in inverse.tolist()]
+
+
+def sensitivity(solution: Solution, errors: ErrorModel) -> arb:
+    """How far the standard error of c·β moves, over √(cᵀ(AᵀA)⁻¹c) times the residuals' error.
+
+    docs/oracle-bounds.md derives the factor of a sandwich, 5·√m·f².
+    """
+    count = len(solution.problem.y)
+    if errors.kind == "classical":
+        return arb(count - solution.rank).rsqrt()
+    together = max(Counter(errors.clusters).values(), default=min(count, errors.lags + 1))
+    correction = arb(2 * count / (count - solution.rank)).sqrt()  # at least HC1's and a cluster's
+    if errors.kind in ("HC2", "HC3"):
+        correction = arb(1 / _least_freedom(solution))
+    return 5 * arb(together).sqrt() * correction**2
+
+
+def is_plain(problem: Problem) -> bool:
+    """Whether a sandwich comes from the plain definition, unrounded."""
+    return problem.small and len(problem.y) <= PLAIN_ROWS
+
+
+@lru_cache(maxsize=8)
+def _sandwich(problem: Problem, errors: ErrorModel) -> list[list[fmpq]]:
+    X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
+    if is_plain(problem):
+        fit = least_squares(X, y, w, intercept, exact_rank=True)
+        matrix = sandwich.covariance(fit, errors.kind, errors.clusters, errors.lags).matrix
+        return [[*map(rational, row)] for row in matrix.rows]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
+        fast = fit_linear(
+            np.array(X),
+            y,
+            w,
+            intercept,
+            exact_rank=True,
+            errors=errors.kind,
+            clusters=errors.clusters or None,
+            lags=errors.lags if errors.kind == "HAC" else None,
+        )
+    return [[*map(rational, row)] for row in fast.covariance().tolist()]
+
+
+def _least_freedom(solution: Solution) -> float:
+    """The least 1 − h over the rows' leverages h."""
+    problem = solution.problem
+    rows = design(problem.X, problem.intercept)
+    images = (fmpq_mat(rows) * solution.frames["given"].inverse).tolist()
+    triples = zip(problem.weights, rows, images, strict=True)
+    return float(1 - max(rational(w) * dot(row, image) for w, row, image in triples))

@@ -1,0 +1,143 @@
+"""The judge of the statistics that a linear reply adds, such as standard errors and R²."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cache, partial
+
+import numpy as np
+from flint import arb, fmpq
+
+from reference.exact.balls import working_precision
+from reference.exact.rational import rational
+from reference.oracle.conventions import Conventions
+from reference.oracle.judges.covariance import ErrorModel, is_plain
+from reference.oracle.judges.linear_bounds import Accuracy
+from reference.oracle.judges.solution import Solution
+from reference.oracle.judges.statistics import Allowance, Definitions, Range, Statistics
+from reference.oracle.judges.vectors import PRINTING, design, submitted
+from reference.oracle.protocol import FIGURES, BadReply, Reply, Request
+from reference.oracle.verdicts import EXACT, Judgement, short, worst
+
+_BITS = 192  # enough to round a figure whose terms cancel by half a float's digits
+OF_TERMS = ("standard_errors", "covariance", "t_values", "p_values", "intervals")
+_OF_ROWS = ("confidence_intervals", "prediction_intervals")
+OF_TSS = ("r_squared", "adjusted_r_squared", "f", "f_p_value")
+_CLASSICAL = ("prediction_intervals", "f", "f_p_value")
+
+
+def wanted(request: Request, solution: Solution) -> list[str]:
+    """The figures that have one agreed definition for this problem."""
+    if solution.problem.ridge:
+        return ["rss", "r_squared"]
+    left_out: tuple[str, ...] = ()
+    if request.params.errors != "classical":  # A rounded sandwich is too coarse for xᵀVx.
+        left_out += _CLASSICAL + _OF_ROWS * (not is_plain(solution.problem))
+    if not ErrorModel.of(request).defined(solution):
+        left_out += (*OF_TERMS, *_OF_ROWS)
+    return [name for name in FIGURES if name not in left_out]
+
+
+def right_definitions(request: Request, reply: Reply, solution: Solution) -> list[Definitions]:
+    """The usual definitions, and the others that are right too.
+
+    Where the columns span a constant without an intercept, statsmodels centres TSS and R does not.
+    R counts σ as a parameter in AIC and BIC, and statsmodels does not.
+    """
+    errors, count = ErrorModel.of(request), len(solution.problem.y)
+    df, level = count - solution.rank, rational(Decimal(repr(reply.level or 0.95)))
+    test_df = len({*errors.clusters}) - 1 if errors.clusters else df
+    return [
+        Definitions(errors, count, df, test_df, centred, level, fmpq(1), extra_parameters=extra)
+        for centred in dict.fromkeys((solution.spans_constant, solution.problem.intercept))
+        for extra in (0, 1)
+    ]
+
+
+def judge(
+    request: Request, reply: Reply, solution: Solution, conventions: Conventions
+) -> Judgement:
+    """The worst verdict on any figure of the reply."""
+    names = tuple(name for name in wanted(request, solution) if getattr(reply, name) is not None)
+    right = right_definitions(request, reply, solution)
+    judged = FigureJudge(request, reply, solution, conventions)
+
+    def best(name: str) -> Judgement:
+        found = judged(name, right[0])
+        others = (judged(name, other) for other in right[1:] if found.faulty)
+        return min([found, *others], key=lambda judgement: judgement.severity)
+
+    return replace(worst(map(best, names)), figures=names)
+
+
+class FigureJudge:
+    """Judges one figure of a reply at a time, under any definitions."""
+
+    def __init__(
+        self, request: Request, reply: Reply, solution: Solution, conventions: Conventions
+    ) -> None:
+        found = solution.coef if reply.coef is None else submitted(request, reply)
+        accuracy = Accuracy(solution, conventions.roundoff, found)
+        self._reply, self._printing = reply, PRINTING * conventions.roundoff
+        self._terms, self._rows = len(found), len(request.predict)
+
+        @cache
+        def statistics(definitions: Definitions, allowance: Allowance) -> Statistics:
+            queries = design(request.predict, request.params.intercept)
+            return Statistics(accuracy, definitions, queries, allowance)
+
+        self._statistics = statistics
+
+    def ranges(self, name: str, definitions: Definitions, allowance: Allowance) -> list[Range]:
+        """For each number of a figure, the values that it may have in a reply."""
+        with working_precision(_BITS):
+            found: list[Range] = getattr(self._statistics(definitions, allowance), name)()
+            return found if allowance == "none" else [r.widened(self._printing) for r in found]
+
+    def __call__(self, name: str, definitions: Definitions) -> Judgement:
+        ranges = cache(partial(self.ranges, name, definitions))
+
+        def on_entry(index: int, place: str, got: float) -> Judgement:
+            exact = ranges("none")[index].low
+            if not math.isfinite(float(exact)) or got == float(exact):
+                return EXACT  # A figure that has no value may be given as anything.
+            if _within(got, stable := ranges("stable")[index]):
+                return Judgement("rounding", name, "the statistics are right to within rounding")
+            message = f"expected {place} = {float(exact)!r}, got {got!r}"
+            if math.isfinite(got):
+                allowed = stable.high - exact if got > exact else exact - stable.low
+                message += f": off by {short(abs(exact - got))}, where a stable algorithm may lose"
+                message += f" {short(allowed)}"
+            loosest = self._statistics(definitions, "unstable")
+            cancelled = math.isnan(got) and loosest.may_cancel(name in _OF_ROWS)
+            if cancelled or _within(got, ranges("unstable")[index]):
+                reason = "a formula whose terms cancel may lose this much"
+                return Judgement("unstable", name, f"{message}; {reason}")
+            return Judgement("wrong", name, message)
+
+        return worst(on_entry(i, *entry) for i, entry in enumerate(self._entries(name)))
+
+    def _entries(self, name: str) -> Iterator[tuple[str, float]]:
+        """Each number of a figure, with its place in the reply. A null becomes NaN."""
+        given = getattr(self._reply, name)
+        shape: tuple[int, ...] = ()
+        if name in (*OF_TERMS, *_OF_ROWS):
+            count = self._terms if name in OF_TERMS else self._rows
+            shape = (count, *[count] * (name == "covariance"), *[2] * name.endswith("intervals"))
+        if not _has_shape(given, shape):
+            each = "term, the intercept first" if name in OF_TERMS else "row to predict"
+            size = " × ".join(map(str, shape))
+            raise BadReply("malformed", f"`{name}` should have {size} numbers, by {each}")
+        for index, value in np.ndenumerate(np.array(given, dtype=float)):
+            yield name + "".join(f"[{i}]" for i in index), float(value)
+
+
+def _has_shape(given: object, shape: Sequence[int]) -> bool:
+    if not isinstance(given, Sequence):
+        return not shape
+    return len(given) == shape[0] and all(_has_shape(item, shape[1:]) for item in given)
+
+
+def _within(value: float, allowed: Range) -> bool:
+    return not allowed.finite or bool(allowed.low <= arb(value) <= allowed.high)

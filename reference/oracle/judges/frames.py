@@ -1,0 +1,86 @@
+"""The conditioning of a design A, with its columns as given, scaled, or centred.
+
+A frame is a change of columns from A to AT. The fit is the same in each, with the coefficients
+γ = T⁻¹β, but a float solver's error depends on the frame that it works in.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+
+from reference.exact.balls import refine
+from reference.exact.integers import FloatArray
+from reference.oracle.judges.vectors import column, identity, midpoint
+
+
+@dataclass(frozen=True)
+class Frame:
+    change: fmpq_mat  # T
+    gram: fmpq_mat  # (AT)ᵀAT
+    rank: int
+
+    @cached_property
+    def inverse(self) -> fmpq_mat:
+        """The Gram matrix's pseudoinverse, to far more digits than a float has."""
+        if self.rank == self.gram.nrows():
+            return _inverse(self.gram)
+        if not self.rank:
+            return self.gram
+        span = fmpq_mat(self.gram.rref()[0].tolist()[: self.rank])
+        return span.transpose() * _inverse(span * self.gram * span.transpose()) * span
+
+    @cached_property
+    def largest(self) -> arb:
+        """σ, the largest singular value of AT."""
+        return _dominant(self.gram)[0].sqrt()
+
+    @cached_property
+    def condition(self) -> arb:
+        """κ: σ over the least singular value that is not exactly zero."""
+        return (self.largest * _dominant(self.inverse)[0].sqrt()).mid()
+
+    @property
+    def weakest(self) -> FloatArray:
+        """The direction of that least singular value, which a rank cut-off drops first."""
+        return _dominant(self.inverse)[1]
+
+    def coordinates(self, coef: list[fmpq]) -> list[fmpq]:
+        """γ = T⁻¹β."""
+        return list(self.change.solve(column(coef)).entries())
+
+
+def frames(gram: list[list[fmpq]], rank: int, intercept: bool) -> dict[str, Frame]:
+    """The three frames. Without an intercept, centring changes nothing."""
+    size = len(gram)
+    given, scaled, centred = (fmpq_mat(identity(size)) for _ in range(3))
+    for j in range(size):
+        scaled[j, j] = midpoint(arb(gram[j][j] or 1).rsqrt())
+        if intercept and j:
+            centred[0, j] = -gram[0][j] / gram[0][0]
+    changes = {"given": given, "scaled": scaled, "centred": centred}
+    return {n: Frame(T, T.transpose() * fmpq_mat(gram) * T, rank) for n, T in changes.items()}
+
+
+def _inverse(matrix: fmpq_mat) -> fmpq_mat:
+    """In balls, which is much faster than in rationals. A quadratic form in the inverse can lose
+    as many bits again as finding it did, so over half of them must be left."""
+    size = matrix.nrows()
+
+    def attempt() -> fmpq_mat | None:
+        found = arb_mat(matrix).inv(nonstop=True)
+        if any(found[j, j].rel_accuracy_bits() < ctx.prec // 2 + 64 for j in range(size)):
+            return None
+        return fmpq_mat(size, size, [*map(midpoint, found.entries())])
+
+    return refine(attempt)
+
+
+def _dominant(matrix: fmpq_mat) -> tuple[arb, FloatArray]:
+    """The largest eigenvalue of a Gram matrix and its vector, which floats find accurately."""
+    size = matrix.nrows()
+    trace = arb(sum((matrix[j, j] for j in range(size)), fmpq()) or 1)
+    shares = np.array([*map(float, (arb_mat(matrix) / trace).entries())])
+    values, vectors = np.linalg.eigh(shares.reshape(size, size))
+    return (trace * float(values[-1] or 1)).mid(), vectors[:, -1]

@@ -1,0 +1,161 @@
+"""How far a float solver may stray from the exact fit. docs/oracle-bounds.md derives the bounds.
+
+The notation is that of `solution` and `frames`.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from flint import arb, fmpq, fmpq_mat
+
+from reference.oracle.judges.frames import Frame
+from reference.oracle.judges.solution import Solution
+from reference.oracle.judges.vectors import difference, dot, norm, product
+from reference.oracle.verdicts import Bounds
+
+RATIO = 30
+"""How many times its first-order bound an error may be. LAPACK's tests use the same."""
+
+DEFLATION = 100
+"""LAPACK's SVD neglects entries below this many roundoffs of their neighbours.
+
+That moves γ by about as much whatever κ is, and can alone pass the ratio where κ is near 1.
+"""
+
+SHORT_SUM = 1000
+"""Past this many rows the ratio grows with them, as the error of a sum taken in order can."""
+
+MILD = 1e5
+"""Up to this condition number, a solver need neither scale nor centre its columns."""
+
+VAGUE = 1e-3
+"""An answer with this relative error is never called rounding, however wide the bound."""
+
+KNOWN_CUTOFFS = {"centred": 1e-6, "scaled": 1e-7}
+"""The default rank cut-offs of scikit-learn and of R, by the frame in which each one acts."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The bounds for one problem in one precision. `found` is the answer β̃, or else β."""
+
+    solution: Solution
+    roundoff: arb
+    found: list[fmpq]
+
+    @cached_property
+    def unit(self) -> arb:
+        """ε, the relative size of a stable solver's backward error."""
+        return self.roundoff * RATIO * max(1, len(self.solution.problem.y) / SHORT_SUM)
+
+    @cached_property
+    def target(self) -> arb:
+        """‖b‖."""
+        return arb(self.solution.squares).sqrt()
+
+    @cached_property
+    def fitted(self) -> Bounds:
+        """On ‖Aβ̃ − Aβ‖."""
+        return self._widest(lambda frame: [self._bound(frame, arb(1), frame.largest)])[0]
+
+    @cached_property
+    def inverse(self) -> Bounds:
+        """On the relative error of √(cᵀ(AᵀA)⁻¹c), for any c."""
+
+        def bound(frame: Frame) -> list[Bounds]:
+            stable = self.unit * frame.condition + DEFLATION * self.roundoff
+            return [Bounds(stable, stable * (1 + frame.condition))]
+
+        return self._widest(bound)[0]
+
+    def combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[Bounds]:
+        """On |c·β̃ − c·β|, for each row c that the data determine."""
+
+        def bounds(frame: Frame) -> list[Bounds]:
+            framed = fmpq_mat(rows) * frame.change
+            pairs = zip(framed.tolist(), (framed * frame.inverse).tolist(), strict=True)
+            return [self._bound(frame, arb(abs(dot(c, d))).sqrt(), norm(c)) for c, d in pairs]
+
+        return self._widest(bounds) if rows else []
+
+    @property
+    def well_determined(self) -> bool:
+        """Whether rounding the columns leaves the fit clearly better than the mean."""
+        solution, frame = self.solution, self.solution.frames["scaled"]
+        error = self._bound(frame, arb(1), frame.largest).stable
+        return solution.full_rank and 10 * error < arb(solution.tss - solution.loss).sqrt()
+
+    @property
+    def known_cutoffs(self) -> dict[str, float]:
+        """Those of scikit-learn, R and NumPy."""
+        size = max(len(self.found), len(self.solution.problem.y))
+        default = 2 * float(self.roundoff) * size
+        return {name: max(default, KNOWN_CUTOFFS.get(name, 0)) for name in self.solution.frames}
+
+    def truncated(self, cutoffs: dict[str, float], by_coefficients: bool) -> bool:
+        """Whether a rank cut-off τ in one of these frames explains the answer.
+
+        It acts only if κτ ≥ 1, and leaves a gradient of at most √p·τσ‖b‖. The answer then has no
+        part along the weakest direction, or has a zero for a column that this direction uses.
+        """
+        solution = self.solution
+        gradient = product(solution.gram, difference(self.found, solution.coef))
+
+        def explains(frame: Frame, cutoff: float) -> bool:
+            if not (acts := frame.condition * cutoff >= 1) or not by_coefficients:
+                return acts
+            limit = math.sqrt(len(gradient)) * cutoff * frame.largest * self.target
+            if norm(product(frame.change.transpose().tolist(), gradient)) > limit:
+                return False
+            framed, weakest = frame.coordinates(self.found), frame.weakest
+            size = norm(framed) or arb(1)
+            along = weakest @ np.array([float(value / size) for value in framed])
+            zeros = np.array([value == 0 for value in self.found])
+            return bool(abs(along) < 0.1 or (abs(weakest[zeros]) > 0.01).any())
+
+        return any(explains(solution.frames[name], cutoff) for name, cutoff in cutoffs.items())
+
+    def _bound(self, frame: Frame, reach: arb, length: arb) -> Bounds:
+        """On c·(β̃ − β) for a solver in this frame, where reach² = cᵀ(AᵀA)⁺c and length = ‖Tᵀc‖."""
+        sigma, kappa, (exact, either) = frame.largest, frame.condition, self._sizes[id(frame)]
+
+        def linear(size: arb) -> arb:
+            moved = reach * (self.target + sigma * size) + length * kappa * self.target / sigma
+            return self.unit * moved + DEFLATION * self.roundoff * length * size
+
+        residual = self.unit * reach * kappa * self._residual
+        stable = linear(exact if self.solution.full_rank else either) + residual
+        return Bounds(stable.mid(), (stable + kappa * linear(either)).mid())
+
+    @cached_property
+    def _residual(self) -> arb:
+        return arb(self.solution.loss).sqrt()
+
+    @cached_property
+    def _sizes(self) -> dict[int, tuple[arb, arb]]:
+        """For each frame, ‖γ‖ and the larger of that and ‖γ̃‖."""
+        sizes = {}
+        for frame in self.solution.frames.values():
+            exact, found = (norm(frame.coordinates(c)) for c in (self.solution.coef, self.found))
+            sizes[id(frame)] = exact, max(exact, found)
+        return sizes
+
+    def _widest(self, bounds: Callable[[Frame], list[Bounds]]) -> list[Bounds]:
+        """The bounds over all frames.
+
+        A stable solver scales or centres its columns, unless they are mild as given. What it loses
+        by doing neither is unstable. The normal equations' error does not depend on the scales.
+        """
+        frames = self.solution.frames
+        mild = frames["given"].condition < MILD
+        found = (bounds(frames[name]) for name in ("scaled", "centred", "given"))
+        return [
+            Bounds(
+                max(scaled.stable, centred.stable, given.stable * mild),
+                max(scaled.unstable, centred.stable, given.unstable if mild else given.stable),
+            )
+            for scaled, centred, given in zip(*found, strict=True)
+        ]

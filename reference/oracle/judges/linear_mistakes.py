@@ -1,0 +1,222 @@
+"""The well-known variants of least squares that a wrong answer may turn out to equal."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from flint import fmpq
+
+from reference.exact.rational import rational, rounded
+from reference.oracle.conventions import Conventions
+from reference.oracle.judges import least_squares
+from reference.oracle.judges.covariance import ErrorModel
+from reference.oracle.judges.figures import OF_TERMS, FigureJudge, right_definitions
+from reference.oracle.judges.solution import Problem, Solution, solve
+from reference.oracle.judges.statistics import Definitions
+from reference.oracle.judges.vectors import difference, dot, product, submitted
+from reference.oracle.protocol import FIGURES, Reply, Request
+from reference.oracle.verdicts import Judgement
+
+
+def hints(
+    request: Request, reply: Reply, judgement: Judgement, conventions: Conventions
+) -> Iterator[str]:
+    """Each mistake under which the faulty part of the reply would be right."""
+    solution = solve(Problem.of(request))
+    if judgement.kind in FIGURES:
+        judged = FigureJudge(request, reply, solution, conventions)
+        right = right_definitions(request, reply, solution)[0]
+        # Another kind of errors would already have shown in the first figure that uses them.
+        first = next((name for name in judgement.figures if name in OF_TERMS), None)
+        for hint, variant in _other_definitions(request, solution, right):
+            relevant = variant.errors == right.errors or judgement.kind == first
+            if variant != right and relevant and variant.errors.defined(solution):
+                yield from [hint] * judged(judgement.kind, variant).passes()
+        return
+    if judgement.verdict != "wrong":
+        return
+    for hint, problem in _other_problems(request, reply, solution):
+        numbers = np.concatenate([np.ravel(problem.X), problem.y, problem.weights, [problem.ridge]])
+        if problem != solution.problem and problem.y and np.isfinite(numbers).all():
+            yield from [hint] * _solves(request, reply, problem, conventions)
+    if _solves(request, reply, solution.problem, replace(conventions, precision="float32")):
+        yield from ["it computes in float32, which --precision float32 declares"] * _short(reply)
+
+
+def _solves(request: Request, reply: Reply, problem: Problem, conventions: Conventions) -> bool:
+    """With dependent columns too many answers are right for a match to mean anything."""
+    solution = solve(problem)
+    if not solution.full_rank or not all(problem.weights):
+        return False
+    return least_squares.judge(request, reply, solution, conventions).passes()
+
+
+def _short(reply: Reply) -> bool:
+    """Whether the numbers are float32's. Being as accurate as those is not evidence enough."""
+    values = np.array(reply.coef or reply.predictions)
+    with np.errstate(over="ignore"):
+        return bool((values.astype(np.float32) == values).all())
+
+
+def _other_problems(
+    request: Request, reply: Reply, solution: Solution
+) -> Iterator[tuple[str, Problem]]:
+    problem = solution.problem
+    for hint, power in (("ignored", 0), ("squared", 2), ("rooted", 0.5), ("inverted", -1)):
+        with np.errstate(all="ignore"):
+            weights = tuple((np.array(problem.weights) ** power).tolist())
+        done = "replaced by their square roots" if hint == "rooted" else hint
+        yield f"the weights are {done}", replace(problem, weights=weights)
+        if not power:
+            everything = replace(problem, X=tuple(map(tuple, request.X)), y=tuple(request.y))
+            yield "the weights are ignored", replace(everything, weights=(1.0,) * len(request.y))
+    rows = [*range(len(problem.y))]
+    yield "the last row is left out", _taken(problem, rows[:-1])
+    yield "the first row is left out", _taken(problem, rows[1:])
+    if problem.intercept:
+        origin = tuple((0.0, *row) for row in problem.X)  # with a row that pins the intercept at 0
+        pinned = _penalised(problem, [1.0, *[0.0] * len(problem.X[0])], origin)
+        yield "no intercept is fitted", pinned
+    if problem.ridge:
+        yield from _other_ridges(problem)
+    elif reply.coef is not None:
+        yield from _hidden_ridges(submitted(request, reply), solution)
+    if (streams := request.params.streams) and len(problem.y) == len(request.y):
+        batches = [batch for stream in streams for batch in stream if batch]
+        merged = [rows for stream in streams if (rows := [i for batch in stream for i in batch])]
+        yield "each batch replaces the earlier ones", _taken(problem, [*batches[-1]])
+        yield "merging keeps only the first stream", _taken(problem, merged[0])
+        yield "merging keeps only the last stream", _taken(problem, merged[-1])
+        hint = "centred sums are added without the term for the gap between their means"
+        yield from ((hint, _pooled(problem, parts)) for parts in (merged, [*map(list, batches)]))
+
+
+def _other_ridges(problem: Problem) -> Iterator[tuple[str, Problem]]:
+    ridge, ones = problem.ridge, [0.0] * problem.intercept
+    yield "the intercept is penalised too", _explicit(problem)
+    yield "the penalty is ignored", replace(problem, ridge=0.0)
+    penalties = {
+        "the loss is a mean and not a sum, as in glmnet": ridge * sum(problem.weights),
+        "the penalty is multiplied by the number of rows": ridge * len(problem.y),
+        "the penalty is doubled": ridge * 2,
+        "the penalty is halved": ridge / 2,
+        "the penalty is squared": ridge * ridge,
+        "the penalty is replaced by its square root": math.sqrt(ridge),
+    }
+    yield from ((hint, replace(problem, ridge=other)) for hint, other in penalties.items())
+    X, w = np.array(problem.X), problem.weights
+    with np.errstate(all="ignore"):
+        variances = np.average((X - np.average(X, 0, w)) ** 2, 0, w)
+    for factor in (1, len(X) / max(len(X) - 1, 1)):
+        each = [*ones, *(ridge * factor * variances).tolist()]
+        hint = "the penalty is on the slopes of standardised columns"
+        yield hint, _penalised(problem, each, _explicit(problem).X)
+
+
+def _hidden_ridges(found: list[fmpq], solution: Solution) -> Iterator[tuple[str, Problem]]:
+    """Under a ridge λ, Aᵀ(b − Aβ̃) is λ times the penalised coefficients."""
+    pull = difference(solution.moment, product(solution.gram, found))
+    problem = solution.problem
+    for first, base in ((problem.intercept, problem), (0, _explicit(problem))):
+        if size := dot(found[first:], found[first:]):
+            ridge = float(f"{rounded(dot(pull[first:], found[first:]) / size):.1g}")
+            hint = f"a ridge penalty of {ridge:g} is added to the diagonal of XᵀX"
+            yield from [(hint, replace(base, ridge=ridge))] * (ridge > 0)
+
+
+def _explicit(problem: Problem) -> Problem:
+    """The same problem, with the intercept as an ordinary column."""
+    return replace(problem, X=tuple(map(tuple, problem.design.tolist())), intercept=False)
+
+
+def _penalised(
+    problem: Problem, penalties: list[float], X: tuple[tuple[float, ...], ...]
+) -> Problem:
+    """The problem on these columns, with a penalty of its own for each, given as one more row."""
+    rows = [
+        (tuple(row), p)
+        for row, p in zip(np.eye(len(penalties)).tolist(), penalties, strict=True)
+        if p
+    ]
+    return Problem(
+        X=(*X, *(row for row, _ in rows)),
+        y=(*problem.y, *[0.0] * len(rows)),
+        weights=(*problem.weights, *(penalty for _, penalty in rows)),
+        intercept=False,
+    )
+
+
+def _taken(problem: Problem, rows: list[int]) -> Problem:
+    return replace(
+        problem,
+        X=tuple(problem.X[i] for i in rows),
+        y=tuple(problem.y[i] for i in rows),
+        weights=tuple(problem.weights[i] for i in rows),
+    )
+
+
+def _pooled(problem: Problem, parts: list[list[int]]) -> Problem:
+    """Each part's rows, moved so that their mean is the mean of all rows."""
+    Z, w = np.column_stack([problem.X, problem.y]), np.array(problem.weights)
+    mean = np.average(Z, 0, w)
+    for part in parts:
+        Z[part] += mean - np.average(Z[part], 0, w[part])
+    return replace(problem, X=tuple(map(tuple, Z[:, :-1].tolist())), y=tuple(Z[:, -1].tolist()))
+
+
+def _other_definitions(
+    request: Request, solution: Solution, right: Definitions
+) -> Iterator[tuple[str, Definitions]]:
+    n, df, errors = right.count, right.df, right.errors
+
+    def divided_by(other: int, count: int = n) -> Definitions:
+        scale = fmpq(df, other) if other > 0 else fmpq(1)
+        return replace(right, count=count, df=other, test_df=other, scale=scale)
+
+    if errors.kind == "classical":
+        yield "RSS is divided by n, and not by n − p", divided_by(n)
+        yield "RSS is divided by n − 1, and not by n − p", divided_by(n - 1)
+        yield "the degrees of freedom do not count the intercept", divided_by(df + 1)
+        yield "the degrees of freedom are one too few", divided_by(df - 1)
+        total = sum(map(rational, solution.problem.weights), fmpq())
+        for count, hint in (
+            (len(request.y), "n counts the rows of weight zero, as in statsmodels"),
+            (
+                int(total.p) if total.q == 1 else n,
+                "n is the sum of the weights, as Stata's fweight",
+            ),
+        ):
+            yield hint, divided_by(count - solution.rank, count)
+    for kind in ("classical", "HC0", "HC1", "HC2", "HC3"):
+        usual = {"HC1": " (Stata's `robust`)", "HC3": " (the default of R's `vcovHC`)"}.get(
+            kind, ""
+        )
+        hint = f"the errors are {kind}{usual}, and not {errors.kind}"
+        yield hint, replace(right, errors=ErrorModel(kind), test_df=df)
+    if groups := len({*errors.clusters}):
+        by_groups, by_rows = fmpq(groups - 1, groups), fmpq(df, max(n - 1, 1))
+        for hint, scale in (
+            ("G/(G − 1)·(n − 1)/(n − p)", by_groups * by_rows),
+            ("G/(G − 1)", by_groups),
+            ("(n − 1)/(n − p)", by_rows),
+        ):
+            yield f"the factor {hint} is missing", replace(right, scale=scale)
+        yield "t has n − p degrees of freedom, and not G − 1", replace(right, test_df=df)
+    if errors.kind == "HAC":
+        yield "the factor n/(n − p) is applied, as in Stata", replace(right, scale=fmpq(n, df or 1))
+        for step, word in ((-1, "few"), (1, "many")):
+            other = replace(errors, lags=max(0, errors.lags + step))
+            yield f"the lags are one too {word}", replace(right, errors=other)
+    yield "the normal distribution stands in for Student's t", replace(right, test_df=None)
+    yield "t has n − 1 degrees of freedom", replace(right, test_df=n - 1)
+    yield "the p-values are one-sided", replace(right, sides=1)
+    if right.level > fmpq(1, 2):
+        yield (
+            "the quantile is that of a one-sided interval",
+            replace(right, level=2 * right.level - 1),
+        )
+    yield "the interval leaves out the new row's own error", replace(right, noise=False)
+    yield "the likelihood leaves out ½Σlog w", replace(right, log_weights=False)
+    hint = "TSS is Σwy², not centred" if right.centred else "TSS is centred, with no intercept"
+    yield hint, replace(right, centred=not right.centred)

@@ -1,0 +1,294 @@
+"""Each statistic of a fit: its exact value, and the range that a float error bound allows.
+
+Every statistic is a function of two quantities, such as RSS and TSS, and is monotone in each. So
+its range is found at the corners of theirs. docs/oracle-bounds.md derives those.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import product as corners
+from typing import Literal, NamedTuple, TypeAlias
+
+from flint import arb, fmpq
+
+from reference.exact import tails
+from reference.formulas import inference, likelihood
+from reference.oracle.judges.covariance import ErrorModel, covariance, sensitivity
+from reference.oracle.judges.linear_bounds import VAGUE, Accuracy
+from reference.oracle.judges.vectors import dot, identity, product
+
+Allowance: TypeAlias = Literal["none", "stable", "unstable"]
+
+
+class Range(NamedTuple):
+    """It is not finite where the statistic has no value, or no bound."""
+
+    low: arb
+    high: arb
+
+    @staticmethod
+    def around(value: arb, error: arb) -> "Range":
+        return Range((value - error).mid(), (value + error).mid())
+
+    @staticmethod
+    def of_square(root: arb, error: arb, more: arb) -> "Range":
+        """The square of root ± error, and then ± more."""
+        low = _nonnegative(_nonnegative(root - error) ** 2 - more)
+        return Range(low, ((root + error) ** 2 + more).mid())
+
+    @property
+    def finite(self) -> bool:
+        return self.low.is_finite() and self.high.is_finite()
+
+    def widened(self, relative: arb, absolute: arb | float = 0.0) -> "Range":
+        low, high = (abs(end) * relative + absolute for end in self)
+        return Range((self.low - low).mid(), (self.high + high).mid())
+
+
+@dataclass(frozen=True)
+class Definitions:
+    """The choices in defining the statistics. A well-known mistake changes one of them."""
+
+    errors: ErrorModel
+    count: int  # n
+    df: int  # of the residuals
+    test_df: int | None  # of t, where None stands for the normal distribution
+    centred: bool  # whether TSS is taken about the mean
+    level: fmpq
+    scale: fmpq  # multiplies every variance
+    sides: int = 2
+    log_weights: bool = True
+    noise: bool = True  # whether a prediction interval includes the new row's own error
+    extra_parameters: int = 0  # AIC and BIC may count σ too
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """The methods named as a reply's fields give each of that field's numbers, in order."""
+
+    accuracy: Accuracy
+    definitions: Definitions
+    queries: list[list[fmpq]]  # the rows to predict
+    allowance: Allowance
+
+    def rss(self) -> list[Range]:
+        return [self._rss]
+
+    def residual_sd(self) -> list[Range]:
+        return [_over(arb.sqrt, self._noise)]
+
+    def standard_errors(self) -> list[Range]:
+        return [_over(arb.sqrt, variance) for _, variance in self._terms]
+
+    def covariance(self) -> list[Range]:
+        """The matrix is BBᵀ for some B whose rows' lengths are the standard errors."""
+        errors, matrix = self.standard_errors(), self._covariance
+        exact = [arb(matrix[j][j]).sqrt() for j in range(len(errors))]
+        return [
+            Range.around(arb(entry), errors[i].high * errors[j].high - exact[i] * exact[j])
+            if self.allowance != "none"
+            else Range(arb(entry), arb(entry))
+            for i, row in enumerate(matrix)
+            for j, entry in enumerate(row)
+        ]
+
+    def t_values(self) -> list[Range]:
+        return [_over(lambda coef, var: coef / var.sqrt(), *term) for term in self._terms]
+
+    def p_values(self) -> list[Range]:
+        df, sides = self.definitions.test_df, self.definitions.sides
+        nearest = (
+            Range(arb(0), max(-t.low, t.high)) if t.low < 0 < t.high else t for t in self.t_values()
+        )
+        return [self._tail(_over(lambda t: _f_tail(t * t, 1, df) * sides / 2, t)) for t in nearest]
+
+    def intervals(self) -> list[Range]:
+        return self._ends(self._terms)
+
+    def confidence_intervals(self) -> list[Range]:
+        return self._ends(self._combinations(self.queries))
+
+    def prediction_intervals(self) -> list[Range]:
+        if not self.definitions.noise:
+            return self.confidence_intervals()
+        return self._ends(
+            [
+                (mean, _over(_with_noise, variance, self._noise))
+                for mean, variance in self._combinations(self.queries)
+            ]
+        )
+
+    def r_squared(self) -> list[Range]:
+        return [_over(inference.r_squared, self._rss, self._tss)]
+
+    def adjusted_r_squared(self) -> list[Range]:
+        df, total_df = arb(self.definitions.df), self.definitions.count - self.definitions.centred
+
+        def adjusted(rss: arb, tss: arb) -> arb:
+            return inference.adjusted_r_squared(rss, df, tss, arb(total_df))
+
+        return [_over(adjusted, self._rss, self._tss)]
+
+    def f(self) -> list[Range]:
+        df, terms = arb(self.definitions.df), arb(self._regression_df)
+        return [_over(lambda r, t: inference.f_statistic(r, df, t, terms), self._rss, self._tss)]
+
+    def f_p_value(self) -> list[Range]:
+        terms, df = self._regression_df, self.definitions.df
+        return [self._tail(_over(lambda f: _f_tail(_nonnegative(f), terms, df), *self.f()))]
+
+    def log_likelihood(self) -> list[Range]:
+        count, weights = arb(self.definitions.count), self.accuracy.solution.problem.weights
+        logs = [arb(w).log() for w in weights if w != 1 and self.definitions.log_weights]
+
+        def greatest(rss: arb) -> arb:
+            variance, total = likelihood.ml_variance(rss, count), sum(logs, arb(0))
+            return likelihood.log_likelihood(rss, variance, count, total, arb.log, arb.pi())
+
+        sizes = 2 * count + 2 * sum(map(abs, logs), arb(0))  # of the terms that may cancel
+        return [_over(greatest, self._rss).widened(self._unit, self._unit * sizes)]
+
+    def aic(self) -> list[Range]:
+        return [_over(lambda top: likelihood.aic(top, self._parameters), *self.log_likelihood())]
+
+    def bic(self) -> list[Range]:
+        k, count = self._parameters, arb(self.definitions.count)
+        return [_over(lambda top: likelihood.bic(top, k, count, arb.log), *self.log_likelihood())]
+
+    def may_cancel(self, of_rows: bool) -> bool:
+        """Whether a variance may come out as zero or below, so that its root is NaN."""
+        variances = [v for _, v in self._combinations(self.queries)] if of_rows else [self._rss]
+        return any(variance.low == 0 for variance in variances)
+
+    def _allowed(self, stable: arb, unstable: arb) -> arb:
+        return {"none": arb(0), "stable": stable, "unstable": unstable}[self.allowance]
+
+    @property
+    def _unit(self) -> arb:
+        return self._allowed(self.accuracy.unit, self.accuracy.unit)
+
+    @property
+    def _residual_error(self) -> arb:
+        """The bound on ‖r̃ − r‖."""
+        return self._allowed(self.accuracy.fitted.stable, self.accuracy.fitted.unstable)
+
+    @property
+    def _special(self) -> arb:
+        """Libraries find tails and quantiles by iteration, so these need only half the digits."""
+        return self._allowed(*[self.accuracy.roundoff.sqrt()] * 2)
+
+    @property
+    def _parameters(self) -> arb:
+        return arb(self.accuracy.solution.rank + self.definitions.extra_parameters)
+
+    @property
+    def _regression_df(self) -> int:
+        return self.accuracy.solution.rank - self.definitions.centred
+
+    @cached_property
+    def _cancellation(self) -> arb:
+        """What RSS loses as a difference: of centred sums if stable, and of raw sums if not."""
+        accuracy = self.accuracy
+        raw = accuracy.fitted.stable * accuracy.target + accuracy.fitted.stable**2 / accuracy.unit
+        return self._allowed(accuracy.unit * accuracy.solution.tss, raw)
+
+    @cached_property
+    def _rss(self) -> Range:
+        root = arb(self.accuracy.solution.rss).sqrt()
+        return Range.of_square(root, self._residual_error, self._cancellation)
+
+    @cached_property
+    def _tss(self) -> Range:
+        solution, error = self.accuracy.solution, self._unit * self.accuracy.target
+        root = arb(solution.spread if self.definitions.centred else solution.squares).sqrt()
+        return Range.of_square(root, error, self._allowed(arb(0), error * self.accuracy.target))
+
+    @cached_property
+    def _noise(self) -> Range:
+        """s²."""
+        solution = self.accuracy.solution
+        df, scale = arb(len(solution.problem.y) - solution.rank), self.definitions.scale
+        return _over(lambda rss: inference.mean_square(rss, df) * scale, self._rss)
+
+    @cached_property
+    def _covariance(self) -> list[list[fmpq]]:
+        matrix = covariance(self.accuracy.solution, self.definitions.errors)
+        return [[entry * self.definitions.scale for entry in row] for row in matrix]
+
+    @cached_property
+    def _terms(self) -> list[tuple[Range, Range]]:
+        return self._combinations(identity(len(self.accuracy.solution.coef)))
+
+    def _combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[tuple[Range, Range]]:
+        """For each row c, the ranges of c·β and of its variance cᵀVc."""
+        accuracy, matrix = self.accuracy, self._covariance
+        solution, errors = accuracy.solution, [arb(r[j]).sqrt() for j, r in enumerate(matrix)]
+        inverse = solution.frames["given"].inverse.tolist()
+        relative = self._allowed(accuracy.inverse.stable, accuracy.inverse.unstable)
+        gain = sensitivity(solution, self.definitions.errors) * arb(self.definitions.scale).sqrt()
+        found = []
+        for row, bounds in zip(rows, accuracy.combinations(rows), strict=True):
+            variance, reach = (arb(abs(dot(row, product(m, row)))) for m in (matrix, inverse))
+            error = gain * reach.sqrt() * self._residual_error + relative * variance.sqrt()
+            # A library may form cᵀVc from V's rounded entries, whose terms cancel.
+            entries = self._unit * sum(abs(c) * e for c, e in zip(row, errors, strict=True)) ** 2
+            more = self._allowed(min(entries.mid(), (VAGUE * variance).mid()), entries)
+            more += gain**2 * reach * self._cancellation
+            mean = Range.around(
+                arb(dot(row, solution.coef)), self._allowed(bounds.stable, bounds.unstable)
+            )
+            found.append((mean, Range.of_square(variance.sqrt(), error, more)))
+        return found
+
+    def _ends(self, estimates: list[tuple[Range, Range]]) -> list[Range]:
+        t = _quantile(self.definitions.level, self.definitions.test_df)
+        return [
+            _over(
+                lambda mean, variance, t: inference.interval_end(mean, variance.sqrt(), t),
+                *estimate,
+                Range.around(side * t, t * self._special),
+            )
+            for estimate in estimates
+            for side in (-1, 1)
+        ]
+
+    def _tail(self, p: Range) -> Range:
+        """An unstable formula takes the tail as 1 less the distribution function."""
+        least = 2.0**-1022 if self.accuracy.roundoff < 2.0**-50 else 2.0**-126  # below, underflow
+        return p.widened(self._special, self._allowed(arb(least), self.accuracy.unit))
+
+
+def _with_noise(variance: arb, noise: arb) -> arb:
+    """A new row has the weight 1."""
+    return inference.prediction_variance(variance, noise, arb(1))
+
+
+def _nonnegative(value: arb) -> arb:
+    return arb(0) if value.mid() < 0 else value.mid()
+
+
+def _over(function: Callable[..., arb], *ranges: Range) -> Range:
+    """The range of a function that is monotone in each argument."""
+    ends = ([r.low] if r.low == r.high else r for r in ranges)
+    values = [function(*corner) for corner in corners(*ends)]
+    if not all(value.is_finite() for value in values):
+        return Range(arb.nan(), arb.nan())
+    return Range(min(value.mid() for value in values), max(value.mid() for value in values))
+
+
+def _f_tail(f: arb, terms: int, df: int | None) -> arb:
+    """P(F > f). With one term F is t², and with no `df` t is normal."""
+    if df is None:
+        return (f / 2).sqrt().erfc()
+    if min(terms, df) < 1:
+        return arb.nan()
+    point = inference.beta_point(f, arb(terms), arb(df)).mid()
+    return tails.tail(point, fmpq(df, 2), fmpq(terms, 2))
+
+
+@cache
+def _quantile(level: fmpq, df: int | None) -> arb:
+    if df is None:
+        return arb(level).erfinv() * arb(2).sqrt()
+    return tails.t_quantile(level, df) if df > 0 else arb.nan()

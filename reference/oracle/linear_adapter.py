@@ -1,0 +1,70 @@
+"""exactfit's own replies for least squares and SGD."""
+
+import math
+from fractions import Fraction
+from functools import reduce
+from operator import add, mul
+from typing import Literal
+
+import numpy as np
+
+from reference.exact.rational import nearest
+from reference.linear import Accumulator, LinearFit, fit_linear, sgd_iterates
+from reference.oracle.protocol import FIGURES, Message
+
+_KINDS: tuple[Literal["confidence", "prediction"], ...] = ("confidence", "prediction")
+
+
+def least_squares(request: Message) -> Message:
+    """The names in `params` are those of `fit_linear`."""
+    params, predict = dict(request["params"]), request["predict"]
+    if streams := params.pop("streams", None):
+        fit = reduce(add, (_accumulated(request, stream) for stream in streams)).fit()
+    else:
+        fit = fit_linear(request["X"], request["y"], request["weights"], exact_rank=True, **params)
+    reply = {"coef": fit.coef.tolist(), "intercept": fit.intercept}
+    reply |= {"predictions": fit.predict(predict).tolist(), "rss": _figure(fit.rss)}
+    if request["model"] == "ridge":
+        return reply
+    return reply | _statistics(fit, predict, classical="errors" not in params)
+
+
+def _accumulated(request: Message, stream: list[list[int]]) -> Accumulator:
+    total = Accumulator(request["params"]["intercept"], exact_rank=True)
+    X, y, w = (np.array(request[key] or [1.0] * len(request["y"])) for key in ("X", "y", "weights"))
+    for rows in filter(None, stream):
+        total.add(X[rows], y[rows], w[rows])
+    return total
+
+
+def _statistics(fit: LinearFit, predict: list[list[float]], classical: bool) -> Message:
+    summary = fit.summary()
+    figures = {name: getattr(summary, name) for name in FIGURES if hasattr(summary, name)}
+    figures |= {"covariance": fit.covariance()}
+    figures |= {"intervals": [(row.lower, row.upper) for row in summary.rows]}
+    for kind in _KINDS[: 1 + classical]:  # A prediction interval needs classical errors.
+        found = fit.intervals(predict, kind=kind)
+        figures[f"{kind}_intervals"] = np.column_stack([found.lower, found.upper])
+    return {name: _figure(np.array(value).tolist()) for name, value in figures.items()}
+
+
+def _figure(value: float | list[float]) -> object:
+    """JSON has no NaN or infinity, so such a figure is null."""
+    if isinstance(value, list):
+        return [*map(_figure, value)]
+    return value if math.isfinite(value) else None
+
+
+def sgd(request: Message) -> Message:
+    """A step that is a Fraction keeps the iterates exact, so that each is rounded once."""
+    params = request["params"]
+    ones: list[float] = [1.0] * params["intercept"]
+    start = [params["start"]["intercept"]] * len(ones) + params["start"]["coef"]
+    _, *exact = sgd_iterates(
+        request["X"], request["y"], Fraction(params["step"]), params["rows"], start, bool(ones)
+    )
+    rounded = [[nearest(*value.as_integer_ratio()) for value in iterate] for iterate in exact]
+    iterates = [{"coef": c[len(ones) :], "intercept": c[0] if ones else 0.0} for c in rounded]
+    sums = (sum(map(mul, map(Fraction, ones + row), exact[-1])) for row in request["predict"])
+    predictions = [nearest(*total.as_integer_ratio()) for total in sums]
+    return {**iterates[-1], "iterates": iterates, "predictions": predictions}
