@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         Descent,
         LinearFit,
         Summary,
+        fit_formula,
         fit_linear,
         fit_sgd,
     )
@@ -44,6 +45,7 @@ __all__ = [
     "candidate_splits",
     "cross_validate",
     "fit_classification_tree",
+    "fit_formula",
     "fit_linear",
     "fit_regression_tree",
     "fit_sgd",

@@ -64,28 +64,28 @@ def scan(data: bytes, long: bool = False) -> Decimals:
     """
     characters = np.frombuffer(data, np.uint8)
     places = np.flatnonzero(characters - ord("0") > 9)  # A symbol is whatever is not a digit.
-    symbols = characters[places]
-    digits_before = np.diff(places, prepend=-1) - 1
+    symbols = characters.take(places)
+    digits_before = places.copy()
+    digits_before[1:] -= places[:-1] + 1
     last = np.flatnonzero(symbols == ord(SEPARATOR))
-    at = np.append(0, last[:-1] + 1)
+    at, is_first = np.append(0, last[:-1] + 1), digits_before == 0
 
     def sign(allowed: Mask | bool) -> Mask:
-        symbol = symbols[at]
-        signed = ((symbol == ord("-")) | (symbol == ord("+"))) & (digits_before[at] == 0) & allowed
-        at[:] += signed
-        return np.asarray(signed & (symbol == ord("-")))
+        minus = (symbol := symbols.take(at)) == ord("-")
+        at[:] += (minus | (symbol == ord("+"))) & is_first.take(at) & allowed
+        return np.asarray(minus & allowed)
 
     negative = sign(True)
-    n_whole, symbol = digits_before[at], symbols[at]
+    n_whole, symbol = digits_before.take(at), symbols.take(at)
     marked = (symbol == ord(".")) | (symbol == ord(","))
     at += marked
-    powers = -digits_before[at] * marked
+    powers = -digits_before.take(at) * marked
     n_digits, is_e = n_whole - powers, (symbols | ord(" ")) == ord("e")  # That bit is the case.
-    scaled, ends = is_e[at], last
+    scaled, ends = is_e.take(at), last
     if has_e := is_e.any():
         ends = np.flatnonzero(is_e | (symbols == ord(SEPARATOR)))
     # A run is the digits up to an e or a cell's end, without the symbols among them.
-    lengths = np.diff(places[ends] - ends, prepend=0)
+    lengths = np.diff(places.take(ends) - ends, prepend=0)
     text, digits = data.translate(_E_AS_SPACE, _NOT_DIGITS), np.zeros(len(ends), dtype=np.uint64)
     if count := np.count_nonzero(lengths):
         digits[lengths > 0] = np.fromstring(text, np.uint64, count, sep=" ")

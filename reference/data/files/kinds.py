@@ -43,7 +43,8 @@ def survey(
     column is followed to the end of the file, or until it has too many different cells to hold.
     """
     features = [sample for sample in samples if sample.role == "feature"]
-    unchosen = features if asked.get("target") and features[1:] and not how.columns else []
+    is_chosen = how.columns or asked.get("choose")
+    unchosen = features if asked.get("target") and features[1:] and not is_chosen else []
     unsettled, numeric, for_tree = [*samples], set[Sample](), asked.get("fitting") == "tree"
     for index, block in enumerate(blocks):
         has_marks = b"." in block.data or b"," in block.data
@@ -132,10 +133,7 @@ def _is_text(sample: Sample) -> bool:
     if near and 3 * (n_numbers + len(near)) >= len(values):
         example, problem = near[0], "is a date, a time or a number with a unit, not a plain number"
     elif len(values) == sample.count > 2 or len(values) > max(FEW_LEVELS, sample.count // 2):
-        example, problem = (
-            words[0],
-            "is one of text values that all or nearly all differ, as names do",
-        )
+        example, problem = words[0], "is one of many text values that differ, as names do"
     elif pair := twins(values):
         example, problem = pair[1], f"is nearly {quoted(pair[0])}; spell them alike if they are one"
         choices = [{"nominal": [sample.name]}, *sample.leaving_out]

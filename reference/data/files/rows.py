@@ -48,11 +48,11 @@ def blocks(source: Source, how: Reading, layout: Layout, sizes: Iterator[int]) -
     suspect = re.compile(rf"{initial}\s*+(?:{_TOTALS}|'?{re.escape(name)}|$)", re.IGNORECASE)
     rows = dropwhile(lambda row: row[0] <= layout.line, unskipped(source, how))
     while batch := [*islice(rows, next(sizes))]:
-        lines, records = zip(*batch, strict=True)
+        lines, records = [line for line, _ in batch], [record for _, record in batch]
         counts = {*map(str.count, records, repeat(SEPARATOR))}
         if counts != {width - 1} or any(map(suspect.match, records)):
             kept = {n: row for n, record in batch if (row := _checked(n, record, how, layout))}
-            lines, records = (*kept,), (*kept.values(),)
+            lines, records = [*kept], [*kept.values()]
         text = SEPARATOR.join([*records, ""])
         # Only for speed: a number after a space would be read on its own.
         text = text.replace(SEPARATOR + " ", SEPARATOR) if " " in text else text

@@ -36,6 +36,8 @@ class Request(TypedDict, total=False):
     fitting: Literal["linear", "tree"] | None
     """A row that lacks what this kind of model needs is refused, or left out by `drop_missing`."""
     drop_missing: bool
+    choose: Callable[[list[str]], Sequence[str]] | None
+    """Picks the features, whatever other role they have, from the names on offer."""
     progress: Callable[[int, int], None] | None
 
 
@@ -145,6 +147,9 @@ def select(layout: Layout, reading: Reading, request: Request) -> list[Sample]:
     known = _matched(layout, reading, schema) if (schema := request.get("schema")) else {}
     taken = [c for role, c in places.items() if role != "groups" or not (reading.columns or schema)]
     features = [c for c in (known if schema else _candidates(layout, reading)) if c not in taken]
+    if choose := request.get("choose"):
+        offered = [layout.names[column] for column in _candidates(layout, reading)]
+        features = [*map(layout.find, choose(offered))]
     declared |= known
     samples = [Sample(c, layout.names[c], "feature", declared.get(c), gaps) for c in features]
     for role, c in places.items():

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from typing import IO
@@ -126,34 +127,37 @@ def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
 def _rows(batches: Iterator[str], delimiter: str, quote: str) -> Iterator[Iterable[Row]]:
     """The rows of each batch. A quoted cell may run on into the batches after it."""
     split = partial(csv.reader, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
-    lines: list[str] = []
+    if delimiter == " ":
+        batches = ("\n".join(map(str.strip, b.replace("\t", " ").split("\n"))) for b in batches)
+    number, padding, seen = 1, delimiter + "  ", list[str]()
 
-    def feed(first: str) -> Iterator[list[str]]:
-        for text in chain([first], batches):
-            if delimiter == " ":
-                text = "\n".join(map(str.strip, text.replace("\t", " ").split("\n")))
-            lines.extend(more := io.StringIO(text + "\n").readlines())
-            yield more
+    def noted(batch: str) -> list[str]:
+        seen.extend(lines := [*io.StringIO(batch + "\n")])
+        return lines
 
-    number, padding = 1, delimiter + "  "
     for batch in batches:
+        records, n_lines = [], batch.count("\n") + 1
         if delimiter != " " and quote not in batch and not (" " in batch and padding in batch):
-            yield enumerate(records := batch.replace(delimiter, SEPARATOR).split("\n"), number)
-            number += len(records)
+            records = batch.replace(delimiter, SEPARATOR).split("\n")
+        else:
+            with suppress(csv.Error):
+                records = [*map(SEPARATOR.join, split(batch.split("\n"), strict=True))]
+        if len(records) == n_lines:
+            yield enumerate(records, number)
+            number += n_lines
             continue
-        reader, rows, done = split(chain.from_iterable(feed(batch))), [], 0
+        seen.clear()  # Some row takes several lines, or is not strict CSV.
+        reader, done = split(chain.from_iterable(map(noted, chain([batch], batches)))), 0
         try:
             for cells in reader:
                 # Spaces after a quote do no harm, but a stray quote would swallow the rows below.
                 if reader.line_num > done + 1:
-                    list(split(lines[done : reader.line_num], strict=True))
-                rows.append((number + done, SEPARATOR.join(cells)))
-                if (done := reader.line_num) == len(lines):
+                    list(split(seen[done : reader.line_num], strict=True))
+                yield [(number + done, SEPARATOR.join(cells))]
+                if (done := reader.line_num) == len(seen):
                     break
         except csv.Error:
             limit = f"has a cell past the limit of {csv.field_size_limit():,} characters"
             problem = "opens a quote that is not closed" if reader.line_num > done + 1 else limit
             raise Doubt(f"line {number + done} {problem}") from None
-        yield rows
         number += done
-        lines.clear()

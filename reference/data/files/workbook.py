@@ -14,7 +14,7 @@ from reference.data.files.layout import HEAD_ROWS, has_names
 from reference.data.files.options import SEPARATOR, UNCALCULATED, Reading, listing, quoted
 from reference.data.files.source import Row, Source, readable
 
-_DIGITS = 15
+_SHOWN = "%.15g"
 """What a spreadsheet shows and exports of a number. The digits after them are binary noise."""
 
 _MAX_SPARSE_CELLS = 5_000_000
@@ -31,21 +31,21 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
     mark = "," if reading.decimal == "comma" else "."
 
     def text(cell: object) -> str:
-        if type(cell) in (float, int):
-            return f"{cell:.{_DIGITS}g}".replace(".", mark)
+        if type(cell) is float or type(cell) is int:
+            return (_SHOWN % cell).replace(".", mark)
         if isinstance(cell, bool):
             return str(cell).upper()
         written = cell.value if isinstance(cell, calamine.CellError) else str(cell)
         return written.replace("\r\n", "\n").replace("\r", "\n")
 
     def rows(name: str) -> list[Row]:
-        formulas = _inspect(stream, name)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        formulas, may_merge = _inspect(stream, name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=may_merge)
         grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         for line, column in formulas:
             with suppress(IndexError):
                 grid[line][column] = UNCALCULATED
-        with suppress(calamine.MergedCellsNotSupported):
+        with suppress(calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
             for (top, left), (bottom, right) in sheet.merged_cell_ranges:
                 for row in grid[top : bottom + 1]:
                     # A blank row stays blank, and a heading, which has no number, does not widen.
@@ -76,11 +76,11 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
     return Source(lambda: iter(chosen), lambda line: (line, chosen[-1][0]), description)
 
 
-def _inspect(stream: IO[bytes], name: str) -> list[tuple[int, int]]:
-    """Refuse a sheet with a far-off cell, and find the formulas that were never calculated.
+def _inspect(stream: IO[bytes], name: str) -> tuple[list[tuple[int, int]], bool]:
+    """The places of formulas that were never calculated, and whether cells may be merged.
 
-    Both show only in the XML of an .xlsx file. A program that writes formulas and cannot calculate
-    them saves nothing or 0 as their values, and asks for a full calculation on loading.
+    A program that cannot calculate saves nothing or 0 as a formula's value, and asks for a full
+    calculation on loading. Only the XML shows that, or a far-off cell before it takes gigabytes.
     """
     try:
         archive = zipfile.ZipFile(stream)
@@ -90,16 +90,18 @@ def _inspect(stream: IO[bytes], name: str) -> list[tuple[int, int]]:
         path = next(paths[key] for tag, key in sheets[name].items() if tag.endswith("}id"))
         xml = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
     except (KeyError, StopIteration, zipfile.error):  # It is of another format, or damaged.
-        return []
-    letters = re.findall(rb'<c r="([A-Z]+)\d+"[^>/]*+>', xml)
-    if last := re.match(rb'(?s:.*)<c r="[A-Z]+(\d{1,9})"[^>/]*+>', xml):
+        return [], True
+    is_small = re.search(rb'<dimension ref="A1:[A-Z]\d{1,5}"', xml[:4096])
+    if not is_small and (last := re.match(rb'(?s:.*)<c r="[A-Z]+(\d{1,9})"[^>/]*+>', xml)):
+        letters = re.findall(rb'<c r="([A-Z]+)\d+"[^>/]*+>', xml)
         right = max({*letters}, key=_column)
         if int(last[1]) * (_column(right) + 1) > max(_MAX_SPARSE_CELLS, 10 * len(letters)):
             reach = f"reaches to {(right + last[1]).decode()} with {len(letters):,} cells filled"
             raise Doubt(f"sheet {quoted(name)} {reach}; delete the stray cell far from the table")
-    found = _FORMULA.findall(xml) if re.search(rb'fullCalcOnLoad="(?:1|true)', book) else []
-    has_values = any(value not in (b"", b"0") for *_, value in found)
-    return [] if has_values else [(int(row) - 1, _column(column)) for column, row, _ in found]
+    is_stale = b"</f>" in xml and (b"</f></c>" in xml or re.search(rb'CalcOnLoad="[1t]', book))
+    found = _FORMULA.findall(xml) if is_stale else []
+    found = [] if any(value not in (b"", b"0") for *_, value in found) else found
+    return [(int(row) - 1, _column(column)) for column, row, _ in found], b"mergeCell" in xml
 
 
 def _column(letters: bytes) -> int:

@@ -94,8 +94,8 @@ def test_one_mark_before_three_digits(read, text, point, comma):
             for date in ("2024-01-31", "31.01.2024", "1/2/24", "5 Jan 2024", "Jan 5, 2024", "9:30")
         ),
         *((["yes", "no", "no", twin], 5, "nearly 'yes'") for twin in ("Yes", "yes.", "ｙｅｓ")),
-        (["Ann", "Bob", "Cy"], 2, "all differ"),
-        ([f"name {i}" for i in [*range(50), 1, 2]], 2, "nearly all differ"),
+        (["Ann", "Bob", "Cy"], 2, "text values that differ"),
+        ([f"name {i}" for i in [*range(50), 1, 2]], 2, "text values that differ"),
     ],
 )
 def test_a_doubtful_column_never_becomes_levels_silently(read, cells, line, cause):
