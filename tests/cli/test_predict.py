@@ -130,6 +130,19 @@ def test_a_new_ordinal_level_stops_a_tree_or_is_left_blank(exactfit):
     assert exactfit("", *ran.advised).rows[1:] == [["c", ""], ["b", "12.0"]]
 
 
+@pytest.mark.parametrize("kind", ["confidence", "prediction"])
+def test_intervals_agree_with_statsmodels(exactfit, kind):
+    import statsmodels.api as sm
+
+    exactfit("linear a.csv --target y --save m.json", a="x,y\n1,1\n2,3\n4,4\n7,9\n")
+    line = f"predict m.json b.csv --intervals {kind} --level 0.9 --leave-blank"
+    header, blank, row = exactfit(line, b="x\nNA\n5\n").rows
+    assert (header, blank) == (["x", "lower", "upper", "prediction"], ["NA", "", "", ""])
+    theirs = sm.OLS([1, 3, 4, 9], sm.add_constant([1, 2, 4, 7])).fit().get_prediction([1, 5])
+    ends = theirs.conf_int(obs=kind == "prediction", alpha=0.1)[0]
+    assert [*map(float, row[1:])] == pytest.approx([*ends, *theirs.predicted_mean], rel=1e-12)
+
+
 def test_a_new_number_among_levels_that_are_numbers(exactfit):
     exactfit("tree a.csv --target y --columns x --nominal x --alpha 0 --save m.json", a=GROUPS)
     assert "'7' is new to the model; such" in exactfit("predict m.json b.csv", b="x\n7\n").err
