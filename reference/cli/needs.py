@@ -14,8 +14,7 @@ def needed(model: LinearFit | Tree) -> Schema:
     schema = model.schema
     if isinstance(model, LinearFit) or not schema.named:
         return schema
-    asked = np.unique(model.grown.structure.questions.feature)
-    return replace(schema, features=tuple(schema.features[index] for index in asked))
+    return replace(schema, features=tuple(schema.features[j] for j in model.used_features))
 
 
 def widened(X: Table, schema: Schema) -> Table:

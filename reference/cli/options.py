@@ -11,7 +11,6 @@ import typer
 
 from reference import plot
 from reference.cli.reading import described
-from reference.data.files import Dataset
 from reference.data.files.options import quoted
 from reference.data.options import amount
 from reference.errors import InputError
@@ -54,14 +53,6 @@ def exact_number(option: str, text: str) -> Fraction:
 def given(options: object, fields: Iterable[str]) -> list[str]:
     """Those of some fields that the user has set, spelled as options."""
     return [f"--{name}".replace("_", "-") for name in fields if getattr(options, name) is not None]
-
-
-def complete(data: Dataset, drop_missing: bool, features: bool = True) -> Dataset:
-    """The rows with no missing value, if the user lets the others go."""
-    try:
-        return data.complete(drop=drop_missing, features=features)
-    except InputError as error:
-        raise InputError(f"{error}; --drop-missing leaves out such rows") from None
 
 
 def check_outputs(

@@ -19,24 +19,18 @@ import typer
 from reference.cli import console
 from reference.cli.needs import needed
 from reference.cli.options import File, check_outputs
-from reference.cli.predicted import Answers
+from reference.cli.predicted import BLANK, Answers, Predictor
 from reference.cli.reading import described, gathering, reads_table, switch
-from reference.data.columns import Feature, Levels, Schema
-from reference.data.files import Dataset, Reading, TableFile, open_table
-from reference.data.files.doubts import Doubt, FileError
+from reference.data.files import Reading, TableFile, open_table
+from reference.data.files.doubts import FileError
 from reference.data.files.notation import readings
-from reference.data.files.options import cell_message
 from reference.data.files.writing import replacing
-from reference.data.levels import unknown_rows
 from reference.errors import InputError
-from reference.exact.integers import IndexArray
 from reference.linear import LinearFit
 from reference.models.file import load_saved
 
 _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?!(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf)?\Z))", re.DOTALL)
 """How a formula starts. The commonest numbers are let through at once."""
-
-_BLANK = {"leave_blank": True}
 
 
 @reads_table
@@ -68,15 +62,10 @@ def predict(
     if leave_blank and drop_missing:
         raise InputError("--leave-blank keeps the rows that --drop-missing leaves out; choose one")
     fitted, missing, units = load_saved(model)
-    added, schema, is_linear = (
-        answers.headings(fitted),
-        needed(fitted),
-        isinstance(fitted, LinearFit),
-    )
+    added, schema = answers.headings(fitted), needed(fitted)
     # The reader would refuse a new ordinal level, which may have to be left blank.
     unordered = (replace(f, kind="nominal") if f.kind == "ordinal" else f for f in schema.features)
-    remarks: dict[str, str] = {}
-    n_predicted = 0
+    predictor, n_predicted = Predictor(fitted, answers, leave_blank), 0
     with (
         _offering_blanks(),
         replacing(output) if output else _standard_output() as stream,
@@ -86,7 +75,7 @@ def predict(
             replace(reading, missing=[*missing, *reading.missing]),
             schema=replace(schema, features=tuple(unordered)),
             units=units,
-            fitting="linear" if is_linear else None,
+            fitting="linear" if isinstance(fitted, LinearFit) else None,
             drop_missing=drop_missing or leave_blank,
             progress=report,
         ) as table,
@@ -97,30 +86,19 @@ def predict(
         names = [layout.names[column] for column in shown]
         write([[*names, *(_unused(name, names) for name in added)]])
         for chunk, block in table.chunks_with_text():
-            can_predict = np.ones(len(chunk.lines), dtype=bool)
-            for feature, rows, message in _new_levels(chunk, schema):
-                if not (is_linear or feature.kind == "ordinal"):
-                    remark = f"{table.name}: {message}; such a level takes the heaviest branch."
-                    remarks.setdefault(feature.name, remark)
-                elif leave_blank:
-                    can_predict[rows] = False
-                else:
-                    with table.explaining():
-                        raise Doubt(message, _BLANK)
-            chunk = chunk if can_predict.all() else chunk.take(can_predict)
-            predicted = np.searchsorted(block.lines, chunk.lines)
+            with table.explaining():
+                lines, found = predictor.cells(chunk, mark)
+            predicted = np.searchsorted(block.lines, lines)
             results = np.full((len(added), len(block.lines)), "", dtype=object)
-            results[:, predicted] = answers.cells(fitted, chunk.X, mark)
+            results[:, predicted] = found
             kept = slice(None) if leave_blank else predicted
             cells = [[*map(str.strip, block.cells(column, kept))] for column in shown]
             write(zip(*cells, *results[:, kept].tolist(), strict=True))
             n_predicted += len(predicted)
-    console.remark("\n".join([*table.remarks, *remarks.values()]))
+    console.remark("\n".join([*table.remarks, *predictor.remarks.values()]))
     if n_left := table.n_rows - n_predicted:
-        why = (
-            "blank for a missing value or a new level" if leave_blank else "out for a missing value"
-        )
-        console.remark(f"Rows left {why}: {n_left:,}.")
+        how = "blank" if leave_blank else "out for a missing value"
+        console.remark(f"Rows left {how}: {n_left:,}.")
 
 
 def as_text(cell: str) -> str:
@@ -139,14 +117,6 @@ def _dialect(table: TableFile) -> tuple[str, str]:
     return table.delimiter, "." if table.decimal_mark() == "point" else ","
 
 
-def _new_levels(chunk: Dataset, schema: Schema) -> Iterator[tuple[Feature, IndexArray, str]]:
-    """Each feature that has levels new to the model, their rows, and a message about the first."""
-    for feature, column in zip(schema.features, chunk.X.columns, strict=True):
-        if isinstance(column, Levels) and len(rows := unknown_rows(column, feature)):
-            line, level = int(chunk.lines[rows[0]]), str(column.levels[column.codes[rows[0]]])
-            yield feature, rows, cell_message(line, feature.name, level, "is new to the model")
-
-
 @contextmanager
 def _offering_blanks() -> Iterator[None]:
     """Where the reader offers to leave rows out, offer first to keep them, so rows stay aligned."""
@@ -154,11 +124,11 @@ def _offering_blanks() -> Iterator[None]:
         yield
     except FileError as error:
         for doubt in error.doubts:
-            doubt.choices = (_BLANK,) * ({"drop_missing": True} in doubt.choices) + doubt.choices
+            doubt.choices = (BLANK,) * ({"drop_missing": True} in doubt.choices) + doubt.choices
         if error.settling and "drop_missing" in error.settling:
             error.settling = {
                 n: v for n, v in error.settling.items() if n != "drop_missing"
-            } | _BLANK
+            } | BLANK
         raise
 
 

@@ -1,18 +1,30 @@
-"""The columns that `exactfit predict` adds to a table."""
+"""The columns that `exactfit predict` adds to a table, and the rows for which it can."""
 
-from dataclasses import dataclass
+import re
+import warnings
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Annotated, Literal
+
+import numpy as np
 
 from reference.cli.needs import widened
 from reference.cli.options import exact_number
 from reference.cli.reading import described, switch
-from reference.data.columns import Table
+from reference.data.columns import Levels, Table
+from reference.data.files import Dataset
+from reference.data.files.doubts import Doubt
+from reference.data.files.options import cell_message
+from reference.data.levels import unknown_rows
 from reference.data.options import choice
 from reference.errors import InputError
+from reference.exact.integers import IndexArray
 from reference.linear import LinearFit
 from reference.models.file import Model
 from reference.tree import ClassificationTree
 
+BLANK = {"leave_blank": True}
+_ROWS = re.compile(r"(?:^|(?<=, ))row (\d+(?:, \d+)*)")
 _KINDS: tuple[Literal["confidence", "prediction"], ...] = ("confidence", "prediction")
 
 
@@ -61,3 +73,60 @@ class Answers:
         if self.probabilities and isinstance(model, ClassificationTree):
             columns[:0] = model.predict_proba(X).T
         return [[*map(text, column.tolist())] for column in columns]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Predicts a file's chunks. Where the library names a row by its index, this names its line."""
+
+    model: Model
+    answers: Answers
+    leave_blank: bool
+    remarks: dict[str, str] = field(default_factory=dict)
+    """The first remark on each subject."""
+
+    def cells(self, chunk: Dataset, mark: str) -> tuple[IndexArray, list[list[str]]]:
+        """The lines that can be predicted, and the cells of each added column on those lines."""
+        chunk = self._without_new_levels(chunk)
+        try:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                cells = self.answers.cells(self.model, chunk.X, mark)
+        except InputError as error:  # such as a formula's log of 0
+            if not (len(chunk.lines) and _ROWS.search(str(error))):
+                raise
+            if not self.leave_blank:
+                raise Doubt(_with_lines(str(error), chunk), BLANK) from None
+            # The error names only the first such row, so find the others by halving.
+            is_early = np.arange(len(chunk.lines)) < len(chunk.lines) // 2
+            halves = (is_early, ~is_early) if is_early.any() else (is_early,)
+            found = [self.cells(chunk.take(half), mark) for half in halves]
+            lines, parts = zip(*found, strict=True)
+            return np.concatenate(lines), [[*chain(*each)] for each in zip(*parts, strict=True)]
+        for message in (str(warning.message) for warning in caught):
+            remark = f"Warning: {chunk.file}: {_with_lines(message, chunk)}"
+            self.remarks.setdefault(message.partition(": ")[2], remark)
+        return chunk.lines, cells
+
+    def _without_new_levels(self, chunk: Dataset) -> Dataset:
+        """Only a tree can take a new level, and only a nominal one."""
+        features = {feature.name: feature for feature in self.model.schema.features}
+        kept = np.ones(len(chunk.lines), dtype=bool)
+        for name, column in zip(chunk.X.names, chunk.X.columns, strict=True):
+            if isinstance(column, Levels) and len(rows := unknown_rows(column, features[name])):
+                line, level = int(chunk.lines[rows[0]]), str(column.levels[column.codes[rows[0]]])
+                message = cell_message(line, name, level, "is new to the model")
+                if features[name].kind == "nominal" and not isinstance(self.model, LinearFit):
+                    remark = f"{chunk.file}: {message}; such a level takes the heaviest branch."
+                    self.remarks.setdefault(name, remark)
+                elif self.leave_blank:
+                    kept[rows] = False
+                else:
+                    raise Doubt(message, BLANK)
+        return chunk if kept.all() else chunk.take(kept)
+
+
+def _with_lines(message: str, chunk: Dataset) -> str:
+    def lines(found: re.Match[str]) -> str:
+        return "line " + ", ".join(str(chunk.lines[int(row)]) for row in found[1].split(", "))
+
+    return _ROWS.sub(lines, message, count=1)

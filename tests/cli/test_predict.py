@@ -118,7 +118,7 @@ def test_rows_that_cannot_be_predicted_can_stay_with_a_blank(exactfit):
     for new in ("g,x\na,?\nc,1\nb,7\n", "g,x\nc,1\na,\nb,7\n"):
         ran = exactfit("", *exactfit("predict m.json b.csv", b=new).advised)
         assert [row[-1] for row in ran.rows] == ["prediction", "", "", "17.0"]
-        assert "left blank for a missing value or a new level: 2." in ran.err
+        assert "left blank: 2." in ran.err
 
 
 def test_a_new_ordinal_level_stops_a_tree_or_is_left_blank(exactfit):
@@ -141,6 +141,16 @@ def test_intervals_agree_with_statsmodels(exactfit, kind):
     theirs = sm.OLS([1, 3, 4, 9], sm.add_constant([1, 2, 4, 7])).fit().get_prediction([1, 5])
     ends = theirs.conf_int(obs=kind == "prediction", alpha=0.1)[0]
     assert [*map(float, row[1:])] == pytest.approx([*ends, *theirs.predicted_mean], rel=1e-12)
+
+
+def test_the_models_complaints_name_the_files_line(exactfit):
+    exactfit("linear a.csv --formula y~sqrt(x) --save m.json", a="x,y\n1,2\n4,4\n")
+    ran = exactfit("predict m.json b.csv", b="x\n9\n\n-1\n16\n-2\n")
+    assert "b.csv: line 4: sqrt(x)" in ran.refusal
+    assert [row[1] for row in exactfit("", *ran.advised).rows[1:]] == ["6.0", "", "8.0", ""]
+    exactfit("linear a.csv --target y --save m.json", a="a,b,y\n1,2,1\n2,4,3\n3,6,2\n")
+    ran = exactfit("predict m.json b.csv", b="a,b\n" + "1,2\n" * 26_000 + "1,10\n")
+    assert "Warning: b.csv: line 26002: the fitted columns are dependent" in ran.err
 
 
 def test_a_new_number_among_levels_that_are_numbers(exactfit):

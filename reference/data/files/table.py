@@ -119,8 +119,6 @@ class TableFile:
         whole = self._dataset([*chain(*lines)], columns)
         return replace(whole, remarks=self.remarks, units=self.units)
 
-    def refuse_empty(self, *, features: bool = True) -> None: ...
-
     def decimal_mark(self) -> Mark | None:
         """That of the columns in use, or else of any in the first rows. Ask before `chunks`."""
         marks = [self._reading.decimal, *(notation.mark for notation in self._notations.values())]
@@ -235,6 +233,9 @@ def open_table(
         fields = merged(given, {n: v for n, v in options.items() if n in given})
         how = Reading(**fields)  # type: ignore[arg-type]
         asked = cast(Request, request | {n: v for n, v in options.items() if n not in given})
+        if (target := asked.get("target")) != (old := request.get("target")):
+            how = replace(how, nominal=[str(target) if n == old else n for n in how.nominal])
+            asked["numeric"] = [str(target) if n == old else n for n in request.get("numeric", ())]
         if form == "Parquet":
             source = parquet_source(stream, stack.enter_context(TemporaryFile()))  # noqa: SIM115
         else:
