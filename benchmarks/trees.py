@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks.harness import against, header, peak_bytes, row, seconds
 from reference import fit_classification_tree, fit_regression_tree
+from reference.exact import logarithms
 
 TASKS = {
     "regression": (fit_regression_tree, DecisionTreeRegressor),
@@ -63,6 +64,86 @@ def growing(n, p, form, depth, bound=None, with_rpart=False):
         row(size, task, str(depth or "full"), f"{mine:.3g} s", against(mine / theirs, bound), rpart)
 
 
+def many_classes(n_classes):
+    """4,000 × 8. The classes are equal slices of the noisy target."""
+    X, y, _ = table("regression", 4_000, 8)
+    return X, np.argsort(np.argsort(y)) * n_classes // len(y)
+
+
+def one_hot(task):
+    """5,000 × 300: the indicators of ten text columns of 30 levels, each level with an effect."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(30, size=(5_000, 10)) + np.arange(0, 300, 30)
+    X = np.zeros((5_000, 300))
+    np.put_along_axis(X, codes, 1, axis=1)
+    y = X @ rng.normal(size=300) + rng.normal(size=5_000)
+    return X, y if task == "regression" else np.digitize(y, np.quantile(y, [1 / 3, 2 / 3]))
+
+
+def counts():
+    X, y, _ = table("regression", 10**4, 10)
+    return X, np.random.default_rng(1).poisson(np.exp(y / 3 + 1))
+
+
+def continuous(task, n, p=20, form="continuous"):
+    return table(task, n, p, form)[:2]
+
+
+REGRESSION, CLASSES = TASKS
+ORDINARY = {  # by the word that selects them: what it is, the task, the data, options, the bound
+    "classes": [
+        ("4,000 × 8, 100 classes", CLASSES, partial(many_classes, 100), {"criterion": "gini"}, 4),
+        ("4,000 × 8, 26 classes", CLASSES, partial(many_classes, 26), {"criterion": "entropy"}, 4),
+    ],
+    "one-hot": [("5,000 × 300, one-hot", task, partial(one_hot, task), {}, 4) for task in TASKS],
+    "ten-values": [
+        (
+            "100,000 × 20, ten values",
+            task,
+            partial(continuous, task, 10**5, form="ten values"),
+            {"max_depth": 8},
+            0.6,
+        )
+        for task in TASKS
+    ],
+    "poisson": [("10,000 × 10", REGRESSION, counts, {"criterion": "poisson", "max_depth": 8}, 2)],
+    "absolute": [
+        (
+            "10,000 × 10",
+            REGRESSION,
+            partial(continuous, REGRESSION, 10**4, 10),
+            {"criterion": "absolute_error", "max_depth": 8},
+            10,
+        )
+    ],
+    "best-side": [
+        (
+            "100,000 × 20, 5% missing",
+            task,
+            partial(continuous, task, 10**5, form="5% missing"),
+            {"missing": "best_side", "max_depth": 8},
+            None,
+        )
+        for task in TASKS
+    ],
+    "tiny": [("30 × 3", task, partial(continuous, task, 30, 3), {}, None) for task in TASKS],
+}
+
+
+def ordinary(what, task, data, options, bound):
+    ours, peer = TASKS[task]
+    X, y = data()
+
+    def cold():
+        logarithms._log_ball.cache_clear()  # the only cache that outlives a fit
+        ours(X, y, **options)
+
+    shared = {name: value for name, value in options.items() if name != "missing"}
+    mine, theirs = seconds(cold, partial(peer(random_state=0, **shared).fit, X, y), budget=1)
+    given = ", ".join(f"{name}={value}" for name, value in options.items())
+    row(what, given if "criterion" in options else f"{task}, {given}".rstrip(", "), f"{mine:.3g} s", against(mine / theirs, bound))
+
+
 def using(depth):
     for task, (ours, peer) in TASKS.items():
         X, y, _ = table(task, 10**5)
@@ -95,7 +176,10 @@ def main(parts):
         for form in ("weights", "ten values", "5% missing"):
             growing(10**5, 20, form, 8)
             growing(10**5, 20, form, None)
-        growing(30, 3, "continuous", None)
+    if words := [word for word in ORDINARY if word in parts]:
+        header("table", "task or options", "exactfit", "over scikit-learn")
+        for work in (work for word in words for work in ORDINARY[word]):
+            ordinary(*work)
     if "use" in parts:
         header("task", "depth", "leaves", "predicting, over scikit-learn", "path, over growing")
         using(8)
@@ -112,4 +196,4 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["fit", "large", "other", "use", "memory", "scaling"])
+    main(sys.argv[1:] or ["fit", "large", "other", *ORDINARY, "use", "memory", "scaling"])
