@@ -1,0 +1,106 @@
+"""The fast search.
+
+The library scores splits in floats, and compares exactly only those that floats cannot tell apart.
+Which route it takes depends on the table. Each route is run here on a table made for it, and every
+node is held to the gains that the pages above derived.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import accumulate
+from operator import mul
+
+from sympy import Sum, log
+
+from derivations import absolute_error, entropy, gini, poisson, twoing, variance
+from derivations.checks import routes
+from derivations.checks.enumeration import Sums, added
+from derivations.checks.rules import Rule
+from derivations.command import main
+from derivations.proof import Page, entries, expand, positives, summation
+from reference.formulas import impurity as library
+from reference.tree import fit_classification_tree, fit_regression_tree
+
+page = Page("search", __doc__)
+
+
+page.section("Many classes")
+
+(c,) = positives("c")
+square = page.step(
+    "Gini's score times W adds one term for each class. Moving a row changes only its own class's.",
+    "f(c)",
+    expand(gini.W * gini.score).function.xreplace({gini.c[gini.k]: c}),
+)
+page.tie(library.gini_term, c, equals=square)
+product = page.step(
+    "The same holds for the entropy's score.",
+    "f(c)",
+    entropy.score.atoms(Sum).pop().function.xreplace({entropy.counts[entropy.k]: c}),
+)
+page.tie(library.entropy_term, c, log, equals=product)
+
+
+page.section("Fitted trees")
+
+
+def moments(targets: Sequence[Fraction], weights: Sums) -> Sums:
+    """W, S and Q."""
+    return tuple(sum(w * y**k for w, y in zip(weights, targets, strict=True)) for k in range(3))
+
+
+def by_variance(targets: Sequence[Fraction], *children: Sums) -> Fraction:
+    return variance.rule.gain([moments(targets, child) for child in children])
+
+
+def by_classes(rule: Rule, targets: Sequence[Fraction], *children: Sums) -> Fraction:
+    return rule.gain([(sum(child), *child) for child in children])
+
+
+def by_deviance(targets: Sequence[Fraction], *children: Sums) -> Fraction | None:
+    left, right = (moments(targets, child)[:2] for child in children)
+    return poisson.gain_in_bits(*left, *right) if left[1] and right[1] else None
+
+
+def by_absolute_error(targets: Sequence[Fraction], *children: Sums) -> Fraction:
+    def least_loss(weights: Sums) -> Fraction:
+        """Some target is a median, so it is enough to try each."""
+        weight, total, _ = moments(targets, weights)
+        below = zip(targets, accumulate(map(mul, weights, targets)), accumulate(weights), strict=True)
+        return min(absolute_error.loss_about(m, total, weight, *sums) for m, *sums in below)
+
+    return least_loss(added(children)) - sum(map(least_loss, children))
+
+
+FOR_CLASSES: dict[str, routes.Gain] = {
+    topic.rule.criterion: partial(by_classes, topic.rule) for topic in (gini, twoing, entropy)
+}
+GAINS: dict[str, routes.Gain] = {
+    "squared_error": by_variance,
+    "absolute_error": by_absolute_error,
+    "poisson": by_deviance,
+    **FOR_CLASSES,
+}
+
+for cases, what in {
+    routes.near_ties: "gains that differ by about the error of floats",
+    routes.exact_ties: "many exact ties",
+    routes.far_magnitudes: "weights or targets 25 orders of magnitude apart",
+    routes.many_classes: "14 classes",
+    routes.few_values: "510 rows of 40 features with up to 4 values",
+    routes.gaps_and_levels: "gaps that go to the best side, and a nominal feature",
+}.items():
+    gains = FOR_CLASSES if cases is routes.many_classes else GAINS
+    page.claim(
+        "checked",
+        cases.__name__,
+        f"On seeded tables with {what}, each split is the first of greatest derived gain, under "
+        f"each of the {len(gains)} criteria that apply.",
+        partial(routes.judge_all, cases, gains),
+        fit_regression_tree,
+        fit_classification_tree,
+    )
+
+if __name__ == "__main__":
+    main(page)
