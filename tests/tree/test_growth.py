@@ -57,7 +57,7 @@ def test_without_its_slack_the_filter_loses_the_optimum(criterion, monkeypatch):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_without_exact_gains_the_choice_loses_the_optimum(criterion, monkeypatch):
-    monkeypatch.setattr(choice, "exact_gains", lambda layer, cuts: [0] * len(cuts.node))
+    monkeypatch.setattr(choice, "exact_gains", lambda contest, cuts: [0] * len(cuts.node))
     assert next(disagreements(criterion, range(400)), None) is not None
 
 

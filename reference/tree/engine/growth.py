@@ -24,10 +24,9 @@ from reference.tree.settings import Reason
 Progress: TypeAlias = Callable[[float], None]
 """Is told what share of the work is done."""
 
-_CLASSES_PER_CELL = 8
-"""Counting this many classes in a bin costs about as much as keeping one cell in order."""
-_CELLS_COUNTED_PER_CELL = 4
-"""So does counting this many cells, which is done even for the rows that are in leaves."""
+_BIN_COST, _RUN_COST, _CELL_COST = 1 / 16, 2, 1 / 4
+"""The time of counting, where keeping one cell in order and scoring it takes 1. It is spent on each
+class of each bin in each node, on each run that turns up, and on each cell, even those in leaves."""
 
 
 def grow(problem: Problem, progress: Progress | None = None) -> Grown:
@@ -184,9 +183,10 @@ def _sorted_if_quicker(layer: Layer) -> Layer:
     sample, nodes, bins = layer.sample, layer.nodes, layer.sample.bins
     if bins is None or not layer.counted.any():
         return layer
-    cells = len(bins.features) * len(layer.rows)
-    table = len(bins.owner) * len(nodes) * max(1, sample.n_classes / _CLASSES_PER_CELL)
-    if table <= cells and bins.n_cells <= cells * _CELLS_COUNTED_PER_CELL:
+    n_bins = len(bins.owner) * len(nodes)
+    n_runs = min(n_bins, bins.n_cells * len(layer.rows) / sample.n_rows)
+    cost = _BIN_COST * n_bins * sample.n_classes + _RUN_COST * n_runs + _CELL_COST * bins.n_cells
+    if cost <= len(bins.features) * len(layer.rows):
         return layer
     first_key = nodes.owner * len(bins.owner)
     for feature in bins.features.tolist():

@@ -1,17 +1,20 @@
 """The exact choice among the splits that floats could not tell apart."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from reference.exact.integers import FloatArray
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR
-from reference.tree.engine.search.cuts import Cuts, leading_cuts
-from reference.tree.engine.search.exact_gains import exact_gains, gains_of
+from reference.tree.engine.search.cuts import NO_SUBSET, Cuts, leading_cuts
+from reference.tree.engine.search.exact_gains import Contest, exact_gains, gains_of
 from reference.tree.engine.search.groupings import Grouping, leading_groupings
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.median_subsets import MedianGrouping, leading_median_groupings
+from reference.tree.engine.search.level_cuts import LevelTable
+from reference.tree.engine.search.median_subsets import leading_median_groupings
 from reference.tree.engine.search.sorted_sample import NO_RANK
 from reference.tree.engine.search.ties import without_ties
 from reference.tree.engine.segments import Segments
@@ -20,64 +23,71 @@ from reference.tree.engine.split_table import MISSING, SplitTable
 
 def best_splits(layer: Layer) -> SplitTable:
     """The best split of each node that has an allowed one, sorted by node."""
-    sample = layer.sample
     best = np.zeros(len(layer.nodes))  # no gain is negative
-    cuts = leading_cuts(layer, sample.one_cut, best)
-    search = (
-        leading_median_groupings if sample.settings.rule is ABSOLUTE_ERROR else leading_groupings
-    )
-    groupings = [] if sample.one_cut.all() else list(search(layer, ~sample.one_cut, best))
-    floor = best - layer.slack
-    cuts = without_ties(layer, cuts.take(cuts.gain >= floor[cuts.node]))
-    cuts, groupings = _decide(layer, cuts, [g for g in groupings if g.gain >= floor[g.node]])
-    parts = _splits_of(layer, cuts)
-    if subsets := [g for g in groupings if sample.values.nominal[g.feature]]:
-        parts.append(_level_splits(layer, subsets))
-    if intervals := [g for g in groupings if not sample.values.nominal[g.feature]]:
-        parts.append(SplitTable.of([(g.node, g.split()) for g in intervals]))
+    parts = (_two_way if layer.sample.settings.branches == 2 else _multiway)(layer, best)
     return parts[0] if len(parts) == 1 else SplitTable.joined(parts).by_node()
 
 
-def _decide(layer: Layer, cuts: Cuts, groupings: list[Grouping]) -> tuple[Cuts, list[Grouping]]:
-    """One split for each node: the greatest gain, then fewest branches, then lowest feature."""
-    n_cuts = len(cuts.node)
-    node = np.concatenate([cuts.node, np.array([g.node for g in groupings], dtype=np.intp)])
-    keep = np.bincount(node)[node] == 1
-    if keep.all():
-        return cuts, groupings
-    close_cuts = cuts.take(~keep[:n_cuts])
-    close = [groupings[index] for index in np.flatnonzero(~keep[n_cuts:])]
-    gains = [*exact_gains(layer, close_cuts), *(_exact_gain(layer, g) for g in close)]
-    ranks = [(1, feature) for feature in close_cuts.feature.tolist()]
-    ranks += [(max(g.branches), g.feature) for g in close]
-    contested = np.flatnonzero(~keep)
+def _two_way(layer: Layer, best: FloatArray) -> list[SplitTable]:
+    cuts = leading_cuts(layer, layer.sample.one_cut, best)
+    groupings = _groupings(layer, best)
+    levels = LevelTable(groupings) if groupings else None
+    cuts = cuts.take(cuts.gain >= (best - layer.slack)[cuts.node])
+    contest = Contest(layer, levels)
+    cuts = without_ties(contest, Cuts.joined([cuts, levels.cuts()]) if levels else cuts)
+    if cuts.has_rivals():
+        rivals = Segments.of_equal(cuts.node)
+        contested = np.flatnonzero(rivals.spread(rivals.sizes > 1))
+        gains, rivals = (
+            exact_gains(contest, cuts.take(contested)),
+            Segments.of_equal(cuts.node[contested]),
+        )
+        ends = zip(rivals.starts.tolist(), rivals.ends.tolist(), strict=True)
+        winners = [start + _first_greatest(gains[start:end]) for start, end in ends]
+        cuts = cuts.take(np.delete(np.arange(len(cuts.node)), np.delete(contested, winners)))
+    if levels is None:
+        return _threshold_splits(layer, cuts)
+    is_subset = cuts.subset != NO_SUBSET
+    return [*_threshold_splits(layer, cuts.take(~is_subset)), levels.splits(cuts.subset[is_subset])]
+
+
+def _multiway(layer: Layer, best: FloatArray) -> list[SplitTable]:
     rivals = defaultdict(list)
-    for index, owner in enumerate(node[contested].tolist()):
-        rivals[owner].append(index)
-    for indices in rivals.values():
-        first, *others = sorted(indices, key=ranks.__getitem__)
-        for index in others:
-            if gains[index] is not gains[first] and gains[index] > gains[first]:
-                first = index
-        keep[contested[first]] = True
-    return cuts.take(keep[:n_cuts]), [groupings[index] for index in np.flatnonzero(keep[n_cuts:])]
+    for one in sorted(_groupings(layer, best), key=lambda one: (max(one.branches), one.feature)):
+        rivals[one.node].append(one)
+    by_level, by_threshold = [], []
+    for node, (winner, *others) in sorted(rivals.items()):
+        if others:
+            sums = [tuple(map(tuple, one.children())) for one in rivals[node]]
+            winner = rivals[node][_first_greatest(gains_of(layer, sums))]
+        if layer.sample.values.nominal[winner.feature]:
+            by_level.append(winner)
+        else:
+            by_threshold.append((node, winner.split()))
+    parts = [SplitTable.of(by_threshold)]
+    return [*parts, LevelTable(by_level).splits(np.arange(len(by_level)))] if by_level else parts
 
 
-def _exact_gain(layer: Layer, grouping: Grouping) -> Exact:
-    if isinstance(grouping, MedianGrouping):
-        return grouping.exact_gain
-    return gains_of(layer, [tuple(map(tuple, grouping.children()))])[0]
+def _groupings(layer: Layer, best: FloatArray) -> list[Grouping]:
+    """The leading splits that are not one threshold. They raise `best` for the last time."""
+    if layer.sample.one_cut.all():
+        return []
+    by_medians = layer.sample.settings.rule is ABSOLUTE_ERROR
+    search = leading_median_groupings if by_medians else leading_groupings
+    found = list(search(layer, ~layer.sample.one_cut, best))
+    floor = (best - layer.slack).tolist()
+    return [one for one in found if one.gain >= floor[one.node]]
 
 
-def _level_splits(layer: Layer, subsets: list[Grouping]) -> SplitTable:
-    node, feature, sizes = np.array([(g.node, g.feature, len(g.branches)) for g in subsets]).T
-    rows = np.concatenate([g.runs.rows_of_group(g.group) for g in subsets])
-    codes = layer.sample.values.at(rows, feature.repeat(sizes))
-    branches = np.concatenate([g.branches for g in subsets], dtype=np.intp)
-    return SplitTable.by_level(node, feature, Segments(sizes), codes, branches)
+def _first_greatest(gains: Sequence[Exact]) -> int:
+    first = 0
+    for index, gain in enumerate(gains):
+        if gain is not gains[first] and gain > gains[first]:  # equal logarithms are slow to compare
+            first = index
+    return first
 
 
-def _splits_of(layer: Layer, cuts: Cuts) -> list[SplitTable]:
+def _threshold_splits(layer: Layer, cuts: Cuts) -> list[SplitTable]:
     """The chosen cuts as splits, with the side for gaps where the node has any."""
     sample = layer.sample
     if not sample.settings.best_side or sample.complete.all():

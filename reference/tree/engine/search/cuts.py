@@ -1,6 +1,6 @@
 """Two-way cuts of ordered features, scored in floats for all nodes at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from reference.tree.engine.search.counting import CountedRuns, counted_runs
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs, runs_of
 from reference.tree.engine.search.scoring import row_scorer, run_gains
+
+NO_SUBSET = -1
 
 _LONG_RUN = 8
 """Where runs of equal values are this long, adding each up first is quicker than scoring rows."""
@@ -30,7 +32,29 @@ class Cuts(NamedTuple):
     """A row with the value just below the cut."""
     upper: IndexArray
     """A row with the value just above it, which is a gap if the gaps go right alone."""
+    subset: IndexArray
+    """For a nominal feature, an index into the `LevelTable` that orders the rows; else NO_SUBSET."""
     gain: FloatArray
+
+    @staticmethod
+    def of_thresholds(*fields: IndexArray, gain: FloatArray) -> "Cuts":
+        """From every field up to `n_placed`, then `lower` and `upper`. No gaps go left."""
+        *sizes, lower, upper = fields
+        return Cuts._make([*sizes, lower * 0, lower, upper, lower * 0 + NO_SUBSET, gain])
+
+    @staticmethod
+    def joined(parts: Sequence["Cuts"]) -> "Cuts":
+        if not parts:
+            return Cuts._make(np.zeros((len(Cuts._fields), 0), dtype=np.intp))
+        return (
+            parts[0]
+            if len(parts) == 1
+            else Cuts._make(map(np.concatenate, zip(*parts, strict=True)))
+        )
+
+    def has_rivals(self) -> bool:
+        """Whether any node has two cuts, given that they are sorted by node."""
+        return bool((self.node[1:] == self.node[:-1]).any())
 
     def take(self, which: IndexArray | Mask) -> "Cuts":
         return Cuts._make([array[which] for array in self])
@@ -48,11 +72,7 @@ def leading_cuts(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
             cuts = cuts._replace(gaps_left=n_gaps[cuts.feature, cuts.node])
             # The other cuts divide the rows as one of those above does.
             found.append(cuts.take((cuts.gaps_left > 0) & (cuts.n_left > cuts.gaps_left)))
-    if not found:
-        return Cuts._make(np.zeros((len(Cuts._fields), 0), dtype=np.intp))
-    return (
-        found[0] if len(found) == 1 else Cuts._make(map(np.concatenate, zip(*found, strict=True)))
-    )
+    return Cuts.joined(found)
 
 
 def _in_order(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Cuts]:
@@ -92,7 +112,9 @@ def _between_rows(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
     which, at = leading.nonzero()
     at, feature = close[at], features[which]
     rows = layer.order[feature, at], layer.order[feature, at + 1]
-    return Cuts(nodes.owner[at], feature, n_left[at], n_rows[at], at * 0, *rows, gains[which, at])
+    return Cuts.of_thresholds(
+        nodes.owner[at], feature, n_left[at], n_rows[at], *rows, gain=gains[which, at]
+    )
 
 
 def _between_runs(layer: Layer, runs: Runs | CountedRuns, best: FloatArray) -> Iterator[Cuts]:
@@ -107,8 +129,8 @@ def _between_runs(layer: Layer, runs: Runs | CountedRuns, best: FloatArray) -> I
     np.maximum.at(best, runs.node, groups.max(gains))
     at = (gains >= groups.spread((best - layer.slack)[runs.node])).nonzero()[0]
     group = groups.ends.searchsorted(at, side="right")
-    sizes, rows = (n_left[at], n_placed[group], at * 0), (runs.row(at), runs.row(at + 1))
-    yield Cuts(runs.node[group], runs.feature[group], *sizes, *rows, gains[at])
+    sizes, rows = (n_left[at], n_placed[group]), (runs.row(at), runs.row(at + 1))
+    yield Cuts.of_thresholds(runs.node[group], runs.feature[group], *sizes, *rows, gain=gains[at])
 
 
 def _barred(layer: Layer, n_left: IndexArray, n_rows: IndexArray) -> Mask:

@@ -11,8 +11,9 @@ from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, GINI, Criterion
 from reference.tree.engine.medians import absolute_gains
 from reference.tree.engine.search.class_sweep import ClassSweep
-from reference.tree.engine.search.cuts import Cuts
+from reference.tree.engine.search.cuts import NO_SUBSET, Cuts
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.level_cuts import LevelTable
 from reference.tree.engine.segments import Segments
 
 Children: TypeAlias = tuple[tuple[int, ...], ...]
@@ -36,29 +37,39 @@ class Spans(NamedTuple):
         return left, upto.take(self.stop - 1) - left
 
 
-def spans_of(layer: Layer, cuts: Cuts) -> Spans:
-    """The rows of these cuts, of which there is at least one."""
-    keys = (cuts.node * len(layer.order) + cuts.feature) * 2 + (cuts.gaps_left > 0)
-    _, first, span = np.unique(keys, return_index=True, return_inverse=True)
-    spans = Segments(layer.nodes.sizes[cuts.node[first]])
-    rows = layer.sorted_rows(cuts.feature[first], cuts.node[first])
-    if cuts.gaps_left.any():
-        rows = rows.take(spans.rotated(cuts.gaps_left[first]))
-    if ((n_placed := cuts.n_placed[first]) < spans.sizes).any():
-        rows, spans = rows.compress(spans.offset < spans.spread(n_placed)), Segments(n_placed)
-    start = spans.starts[span]
-    return Spans(rows, spans, start, start + cuts.n_left, start + cuts.n_placed)
+class Contest(NamedTuple):
+    """Where the rows of a layer's leading cuts are found."""
+
+    layer: Layer
+    levels: LevelTable | None
+
+    def spans(self, cuts: Cuts) -> Spans:
+        """The rows of these cuts, of which there is at least one."""
+        layer = self.layer
+        keys = (cuts.node * len(layer.order) + cuts.feature) * 2 + (cuts.gaps_left > 0)
+        keys = np.where(cuts.subset == NO_SUBSET, keys, -1 - cuts.subset)  # subsets come first
+        keys, first, span = np.unique(keys, return_index=True, return_inverse=True)
+        subsets, ordered = cuts.subset[first[keys < 0]], cuts.take(first[keys >= 0])
+        rows = layer.sorted_rows(ordered.feature, ordered.node)
+        if not layer.sample.complete.all():
+            whole = Segments(layer.nodes.sizes[ordered.node])
+            placed = whole.offset < whole.spread(ordered.n_placed)
+            rows = rows.take(whole.rotated(ordered.gaps_left)[placed])
+        if self.levels is not None:
+            rows = np.concatenate([self.levels.rows(subsets), rows])
+        spans = Segments(cuts.n_placed[first])
+        start = spans.starts[span]
+        return Spans(rows, spans, start, start + cuts.n_left, start + cuts.n_placed)
 
 
 def sweep_of(layer: Layer, spans: Spans, weights: Integers) -> ClassSweep:
     return ClassSweep(layer.sample.y.take(spans.rows), weights, spans.spans, spans.cut - 1)
 
 
-def exact_gains(layer: Layer, cuts: Cuts) -> Sequence[Exact]:
+def exact_gains(contest: Contest, cuts: Cuts) -> Sequence[Exact]:
     """The gain of each cut."""
-    if not len(cuts.node):
-        return []
-    sample, rule, spans = layer.sample, layer.sample.settings.rule, spans_of(layer, cuts)
+    layer, spans = contest.layer, contest.spans(cuts)
+    sample, rule = layer.sample, layer.sample.settings.rule
     if rule is ABSOLUTE_ERROR:
         gains = absolute_gains(layer.exact_targets.take(spans.rows), *spans[2:])
         return [*map(fmpq, gains.tolist())]

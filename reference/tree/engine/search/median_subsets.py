@@ -5,10 +5,8 @@ what each level loses about each possible median; a subset's loss is the least o
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
-from flint import fmpq
 
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
@@ -25,13 +23,6 @@ MAX_MEDIAN_LEVELS = 12
 
 _TILE_CELLS = 2**18
 """How many pairs of a subset and a possible median are scored at once."""
-
-
-@dataclass(frozen=True, eq=False)
-class MedianGrouping(Grouping):
-    """A grouping with its exact gain, which its children's sums would not give."""
-
-    exact_gain: fmpq
 
 
 def leading_median_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
@@ -61,10 +52,10 @@ def _best_subset(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]
     gains = _gains(layer.rough_targets.take(rows), sizes, subsets)
     best[node] = max(best[node], gains.max())
     if len(close := np.flatnonzero(gains >= best[node] - layer.slack[node])):
-        exact = _gains(layer.exact_targets.take(rows), sizes, subsets[close])
-        winner = close[exact.argmax()]  # the first of equals
-        branches = subsets[winner].tolist()
-        yield MedianGrouping(runs, group, branches, gains[winner], fmpq(int(exact.max())))
+        if len(close) > 1:
+            close = close[[_gains(layer.exact_targets.take(rows), sizes, subsets[close]).argmax()]]
+        winner = close[0]
+        yield Grouping(runs, group, subsets[winner].tolist(), gains[winner])
 
 
 def _gains(rows: Weighted, sizes: IndexArray, subsets: Integers) -> Reals:

@@ -11,8 +11,7 @@ import numpy as np
 from reference.exact.integers import IndexArray, Integers, Mask, ranges
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, Entropy
 from reference.tree.engine.search.cuts import Cuts
-from reference.tree.engine.search.exact_gains import spans_of, sweep_of
-from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.exact_gains import Contest, sweep_of
 from reference.tree.engine.search.slack import TOTAL
 from reference.tree.engine.segments import Segments
 
@@ -25,21 +24,21 @@ EXPONENT_BITS = 12
 """Two gains differ by less than 2¹² in any exponent, since each has at most 2·60·log₂ 60."""
 
 
-def without_ties(layer: Layer, cuts: Cuts) -> Cuts:
+def without_ties(contest: Contest, cuts: Cuts) -> Cuts:
     """Sort the leading cuts into the order that breaks ties, and drop known ties with the first."""
-    keys = cuts.gaps_left == 0, cuts.n_left - cuts.gaps_left, cuts.feature, cuts.node
+    keys = cuts.gaps_left == 0, cuts.n_left - cuts.gaps_left, cuts.subset, cuts.feature, cuts.node
     cuts = cuts.take(np.lexsort(keys))
     for test in (_too_close_to_differ, _same_logarithms, _same_rows):
-        if not (cuts.node[1:] == cuts.node[:-1]).any():
+        if not cuts.has_rivals():
             break
         rivals = Segments.of_equal(cuts.node)
-        if (ties := test(layer, cuts, rivals)) is not None:
+        if (ties := test(contest, cuts, rivals)) is not None:
             ties[rivals.starts] = False
             cuts = cuts.take(~ties)
     return cuts
 
 
-def _too_close_to_differ(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | None:
+def _too_close_to_differ(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
     """With whole weights and targets, two gains are equal or a known distance apart.
 
     In a node of weight N, an absolute error's gain is an integer. Any other rational gain has a
@@ -47,6 +46,7 @@ def _too_close_to_differ(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | N
     scales them by T/(N·R), or T/(N·R²), where R is the range of the targets. Leading gains are
     truly within twice the slack of one another, so where that is less, they are all equal.
     """
+    layer = contest.layer
     sample, nodes, rule = layer.sample, layer.nodes, layer.sample.settings.rule
     if rule.logarithmic or not sample.small_and_whole:
         return None
@@ -57,19 +57,19 @@ def _too_close_to_differ(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | N
     return np.asarray(SEPARATION_MARGIN * layer.slack * fineness < TOTAL)[cuts.node]
 
 
-def _same_logarithms(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | None:
+def _same_logarithms(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
     """With whole weights an entropy's gain is the logarithm of a ratio of integers.
 
     Two such gains are equal just when each prime has the same exponent in both ratios. Those
     exponents add as logarithms do, so the criterion itself works them out.
     """
-    sample = layer.sample
+    layer, sample = contest.layer, contest.layer.sample
     if sample.settings.rule is not ENTROPY or not sample.small_and_whole:
         return None
     small = layer.nodes.sum(sample.weights.take(layer.rows)) <= SMALL_WEIGHT
     ties = small[cuts.node] & rivals.spread(rivals.sizes > 1)
     if ties.any():
-        spans = spans_of(layer, suspects := cuts.take(ties))
+        spans = contest.spans(suspects := cuts.take(ties))
         sweep = sweep_of(layer, spans, sample.weights.take(spans.rows))
         words = _EXPONENTS[
             : _words_for(int(spans.spans.sum(sample.weights.take(spans.rows)).max()))
@@ -81,18 +81,19 @@ def _same_logarithms(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | None:
     return ties
 
 
-def _same_rows(layer: Layer, cuts: Cuts, rivals: Segments) -> Mask | None:
+def _same_rows(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
     """Cuts that divide the rows just as their node's first does, through another feature.
 
     On continuous data there are no other ties.
     """
+    layer = contest.layer
     first, size = rivals.spread(rivals.starts), layer.nodes.sizes[cuts.node]
     whole = cuts.n_placed == size
     same, mirrored = cuts.n_left == cuts.n_left[first], cuts.n_left == size - cuts.n_left[first]
     ties = (same | mirrored) & whole & whole[first] & rivals.spread(rivals.sizes > 1)
     if not len(suspects := ties.nonzero()[0]):
         return None
-    spans = spans_of(layer, cuts.take(suspects))
+    spans = contest.spans(cuts.take(suspects))
     is_first = first[suspects] == suspects
     went_left = np.zeros(layer.sample.n_rows, dtype=np.intp)
     went_left[spans.rows.take(ranges(spans.start[is_first], cuts.n_left[suspects[is_first]]))] = 1
