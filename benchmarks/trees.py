@@ -141,7 +141,12 @@ def ordinary(what, task, data, options, bound):
     shared = {name: value for name, value in options.items() if name != "missing"}
     mine, theirs = seconds(cold, partial(peer(random_state=0, **shared).fit, X, y), budget=1)
     given = ", ".join(f"{name}={value}" for name, value in options.items())
-    row(what, given if "criterion" in options else f"{task}, {given}".rstrip(", "), f"{mine:.3g} s", against(mine / theirs, bound))
+    row(
+        what,
+        given if "criterion" in options else f"{task}, {given}".rstrip(", "),
+        f"{mine:.3g} s",
+        against(mine / theirs, bound),
+    )
 
 
 def using(depth):

@@ -54,7 +54,9 @@ def deviance(value: Expr) -> Expr:
     return Sum(w[i] * of_row.xreplace({count: y[i], v: value}), i)
 
 
-slope = page.step("SymPy differentiates a leaf's deviance.", "D′(v)", expand(deviance(v).diff(v), sums))
+slope = page.step(
+    "SymPy differentiates a leaf's deviance.", "D′(v)", expand(deviance(v).diff(v), sums)
+)
 mean = page.step("The derivative vanishes at the mean.", "ȳ", solution(slope, v))
 page.prove(
     "mean_is_best",
@@ -66,7 +68,9 @@ page.prove(
     sign="log t ≤ t − 1, with t = v/ȳ",
 )
 least = page.step("This is that least deviance.", "D(ȳ)", expand(deviance(mean), sums))
-score = page.step("T adds over rows, so this is the node's score.", "2T − D(ȳ)", expand(2 * T - least))
+score = page.step(
+    "T adds over rows, so this is the node's score.", "2T − D(ȳ)", expand(2 * T - least)
+)
 page.tie(library.poisson_deviance, count, v, log, equals=of_row)
 page.tie(library.node_deviance, T, S, W, log, equals=least)
 page.tie(library.poisson_score, S, W, log, equals=score)

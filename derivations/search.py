@@ -18,7 +18,7 @@ from derivations.checks import routes
 from derivations.checks.enumeration import Sums, added
 from derivations.checks.rules import Rule
 from derivations.command import main
-from derivations.proof import Page, entries, expand, positives, summation
+from derivations.proof import Page, expand, positives
 from reference.formulas import impurity as library
 from reference.tree import fit_classification_tree, fit_regression_tree
 
@@ -67,7 +67,9 @@ def by_absolute_error(targets: Sequence[Fraction], *children: Sums) -> Fraction:
     def least_loss(weights: Sums) -> Fraction:
         """Some target is a median, so it is enough to try each."""
         weight, total, _ = moments(targets, weights)
-        below = zip(targets, accumulate(map(mul, weights, targets)), accumulate(weights), strict=True)
+        below = zip(
+            targets, accumulate(map(mul, weights, targets)), accumulate(weights), strict=True
+        )
         return min(absolute_error.loss_about(m, total, weight, *sums) for m, *sums in below)
 
     return least_loss(added(children)) - sum(map(least_loss, children))

@@ -110,6 +110,10 @@ def near_ties() -> Iterator[Case]:
         y, weights = map(list, zip(*half, *reversed(half), strict=True))
         weights[random.randrange(6)] += Fraction(random.choice([-1, 1]), 2**k)
         yield Case([[x] for x in range(6)], y, weights, max_depth=1)
+    for heavy in range(3):  # whole weights have a least distance between gains, but too small here
+        weights = [2**40 - 1, 2**36, 2**40 - 1, 2**40 - 1, 2**36, 2**40 - 1]
+        weights[heavy] += 1
+        yield Case([[x] for x in range(6)], [1, 2, 3, 3, 2, 1], weights, max_depth=1)
 
 
 def exact_ties() -> Iterator[Case]:
@@ -136,6 +140,8 @@ def many_classes() -> Iterator[Case]:
     y = [*range(14), *random.choices(range(4), k=6)]
     yield Case(X, y, max_depth=4)
     yield Case(X, y, random.choices([1.0, 0.3, 1e-10], k=20), max_depth=3)
+    yield Case(X, y, [1, *(random.uniform(1, 9) * 1e-11 for _ in y[1:])], max_depth=3)
+    yield Case(X, y, [random.uniform(1, 9) * 1e-10 if label else 1 for label in y], max_depth=3)
 
 
 def few_values() -> Iterator[Case]:

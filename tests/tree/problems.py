@@ -14,7 +14,7 @@ from reference.exact.rational import fraction
 from reference.plain import cart, tree_problem
 from reference.plain import criteria as plain_criteria
 from reference.tree import ClassificationTree, RegressionTree, criteria
-from reference.tree.engine.growth import grow
+from reference.tree.fit import fit_problem
 from reference.tree.problem import make_problem
 from reference.tree.settings import Settings
 
@@ -116,7 +116,7 @@ def problem_of(X, y, criterion, **options):
 def fit(X, y, criterion, **options):
     problem = problem_of(X, y, criterion, **options)
     kind = ClassificationTree if problem.classes else RegressionTree
-    return kind(problem.data.table.schema, problem.settings, grow(problem))
+    return fit_problem(kind, problem)
 
 
 def plain_tree(X, y, criterion, **options):

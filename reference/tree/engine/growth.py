@@ -25,8 +25,11 @@ Progress: TypeAlias = Callable[[float], None]
 """Is told what share of the work is done."""
 
 _BIN_COST, _RUN_COST, _CELL_COST = 1 / 16, 2, 1 / 4
-"""The time of counting, where keeping one cell in order and scoring it takes 1. It is spent on each
-class of each bin in each node, on each run that turns up, and on each cell, even those in leaves."""
+"""The time that counting takes, where keeping one cell in order and scoring it takes 1.
+
+It is spent on each class of each bin in each node, on each run that turns up, and on each cell,
+even one whose row is in a leaf.
+"""
 
 
 def grow(problem: Problem, progress: Progress | None = None) -> Grown:

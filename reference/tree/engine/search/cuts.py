@@ -33,7 +33,7 @@ class Cuts(NamedTuple):
     upper: IndexArray
     """A row with the value just above it, which is a gap if the gaps go right alone."""
     subset: IndexArray
-    """For a nominal feature, an index into the `LevelTable` that orders the rows; else NO_SUBSET."""
+    """For a nominal feature, an index into the `LevelTable` with its rows; else NO_SUBSET."""
     gain: FloatArray
 
     @staticmethod

@@ -43,7 +43,7 @@ class LevelTable:
         return Cuts._make([self._node, self._feature, n_left, n_placed, *unused, index, self._gain])
 
     def rows(self, which: IndexArray) -> IndexArray:
-        """For each of these groupings in turn, the rows of its left branch and then of its right."""
+        """For each of these groupings, the rows of its left branch and then of its right."""
         entries, entry = self._take(which)
         entry = entry[np.argsort(2 * entries.owner + self._branch[entry])]
         return self._rows.take(ranges(self._start[entry], self._size[entry]))

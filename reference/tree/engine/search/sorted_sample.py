@@ -120,7 +120,7 @@ class SortedSample:
     @cached_property
     def small_and_whole(self) -> bool:
         """Whether the weights and `y` are integers of a modest size."""
-        if magnitude(self.weights) > _SMALL or self.y.dtype == object:
+        if object in (self.weights.dtype, self.y.dtype) or magnitude(self.weights) > _SMALL:
             return False
         return bool(np.abs(self.y).max() <= _SMALL and (self.y == np.rint(self.y)).all())
 
