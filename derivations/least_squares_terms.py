@@ -6,12 +6,12 @@ A formula may multiply them by another term u, and u = 1 gives the levels' own e
 
 from functools import partial
 
-from sympy import Integer, Sum
+from sympy import Sum
 
 from derivations.checks import designs
 from derivations.command import main
 from derivations.least_squares import gradient_at
-from derivations.proof import Equation, Page, indices, real_families, reals, sizes
+from derivations.proof import Page, indices, real_families, reals, sizes
 from reference.linear import Accumulator
 
 page = Page("least_squares_terms", __doc__)
@@ -26,11 +26,10 @@ page.section("The baseline")
 
 page.prove(
     "baseline",
-    "Where u is a term of the model, the baseline b needs no column: u takes its coefficient, and "
-    "each level keeps its difference from that, which for the baseline is 0.",
+    "Since Σdₖ = 1, the first part on the right is a multiple of u, and in the second the baseline "
+    "b has the coefficient 0. So where u is a term of the model, the baseline needs no column.",
     Sum(gamma[k] * d[k] * u, k),
-    base * u + Sum((gamma[k] - base) * d[k] * u, k),
-    given=[Equation(Sum(d[k], k), Integer(1), Sum(d[k], k))],
+    base * u * Sum(d[k], k) + Sum((gamma[k] - base) * d[k] * u, k),
 )
 page.check(
     "formula",

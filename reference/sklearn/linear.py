@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from reference.data.columns import Floats, Levels, Numbers, Table
 from reference.data.inputs import Data
 from reference.errors import InputError
-from reference.exact.integers import FloatArray
+from reference.exact.integers import FloatArray, IndexArray
 from reference.linear import CollinearityWarning, LinearFit, fit_linear
 from reference.linear.positive import positive_terms
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
@@ -132,7 +132,7 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
     The parameters are scikit-learn's. Those that choose or tune its solver have no effect.
     """
 
-    n_iter_: None
+    n_iter_: IndexArray
     solver_: str
 
     if TYPE_CHECKING:
@@ -159,7 +159,8 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
         targets, ridges = exactly(y, given), np.ravel(self.alpha).tolist()
         if len(ridges) not in (1, len(targets)):
             raise InputError(f"alpha has {len(ridges)} entries, but y has {len(targets)} columns")
-        self._is_vector, self.n_iter_, self.solver_ = given.ndim == 1, None, "exact"
+        self._is_vector, self.solver_ = given.ndim == 1, "exact"
+        self.n_iter_ = np.ones(len(targets), dtype=np.intp)
         weights = row_weights(sample_weight, table.n_rows)
         self._fit_each(table, targets, weights, ridges * (len(targets) // len(ridges)))
         return self

@@ -52,9 +52,9 @@ def random_formula(generator):
     def part(depth):
         if not depth or generator.random() < 0.3:
             return generator.choice(["x", "z", "f", "g", "h", "log(z)", "I(x^2)"])
-        return f"({part(depth - 1)}{generator.choice('++**::-')}{part(depth - 1)})"
+        return f"({part(depth - 1)}{generator.choice('+*:')}{part(depth - 1)})"
 
-    return f"y ~ {part(2)} + {part(2)} + x{generator.choice(['', '', ' - 1', ' + 0'])}"
+    return f"y ~ {part(2)} + {part(2)} - {part(1)} + x{generator.choice(['', '', ' - 1', ' + 0'])}"
 
 
 IN_R = """
