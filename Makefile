@@ -22,8 +22,9 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 mutate: $(VENV)/core.installed
 	$(BIN)/python -m derivations.proof.mutate
 
-docs: $(VENV)/core.installed
+docs: $(VENV)/test.installed
 	$(BIN)/python -m derivations --markdown docs/derivations.md
+	$(BIN)/python docs/figures/draw.py
 
 benchmarks: $(VENV)/test.installed
 	for name in linear trees reading oracle; do $(BIN)/python -m benchmarks.$$name || exit; done
