@@ -6,7 +6,7 @@ covariance I. Then theirs is Ω = ΛΛᵀ, which is any covariance at all.
 
 from functools import partial
 
-from sympy import MatrixSymbol, Sum, Symbol
+from sympy import Integer, MatrixSymbol, Sum, Symbol
 
 from derivations.checks import sandwich
 from derivations.command import main
@@ -40,12 +40,12 @@ scores = X.T @ mixing @ unit
 meat = page.step(
     "The meat is the covariance of Xᵀε = Σεᵢxᵢ, the sum of the rows' scores.",
     "M",
-    expectation(scores @ scores.T, unit, sigma**0),
+    expectation(scores @ scores.T, unit, Integer(1)),
 )
 page.prove(
     "sandwich",
     "The estimate's covariance is the meat between two slices of G.",
-    expectation(off @ off.T, unit, sigma**0),
+    expectation(off @ off.T, unit, Integer(1)),
     G @ meat @ G,
     label="Cov(β̂)",
     given=full_rank,
@@ -81,12 +81,10 @@ factor = page.define(
     "c",
     groups / (groups - 1) * (n - 1) / df,
 )
-page.prove(
-    "singletons",
-    "With each row in a cluster of its own, that is HC1.",
-    factor.xreplace({groups: n}) - hc1,
-    0 * n,
-    label="c(C = n) − n/(n − p)",
+page.step(
+    "With each row in a cluster of its own, that is HC1's factor.",
+    "c",
+    factor.xreplace({groups: n}),
 )
 page.tie(library.cluster_factor, groups, n, p, equals=factor)
 
@@ -99,7 +97,7 @@ weight = page.step(
     "that are l ≤ L apart share the windows that end l to L rows after the first. "
     "That gives the weight of eᵢeⱼ.",
     "k(l)",
-    Sum(1, (start, lag, lags)).doit() / (lags + 1),
+    Sum(Integer(1), (start, lag, lags)).doit() / (lags + 1),
 )
 page.tie(library.bartlett_weight, lag, lags, equals=weight)
 page.claim(

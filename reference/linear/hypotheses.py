@@ -14,7 +14,7 @@ from flint import fmpq, fmpq_mat
 from reference.data.columns import Levels
 from reference.data.inputs import Data, as_numbers, as_table, require_complete
 from reference.errors import InputError
-from reference.exact.matrices import Mat, Precision, Real, lift, sign, to_float
+from reference.exact.matrices import Mat, Precision, Real, exactly, lift, sign, to_float
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.linear.covariance import Covariance
@@ -195,7 +195,9 @@ class Tests:
                 return lift(f(bits), bits).is_finite() or None  # type: ignore[union-attr]
             if fit.sandwich and fit.sandwich.error:  # The bits that were kept cannot tell.
                 return False
-            return bool(fmpq_mat(fit.of(equations(None)[0], None)).det())
+            return bool(
+                fmpq_mat([[*map(exactly, row)] for row in fit.of(equations(None)[0], None)]).det()
+            )
 
         holds = not solution.settle(lambda bits: sign((gap(bits).T @ gap(bits))[0, 0]))
         if fit.perfect:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,6 +18,8 @@ from reference.linear import Descent, Epoch
 from reference.plot.colours import GREY, PALETTE
 from reference.plot.figures import Picture, literal
 from reference.tree import CrossValidation, Tree
+
+T = TypeVar("T", bound=Tree)
 
 _BLUE, _ORANGE, _RED = PALETTE[0], PALETTE[1], PALETTE[5]
 _SIZE = 7.0, 4.5
@@ -39,7 +41,7 @@ _FAR = 1e100
 """matplotlib's axes overflow or collapse near the ends of the float range. This is well inside."""
 
 
-def draw_pruning(pruning: CrossValidation[Any] | Tree, chosen: Tree | None = None) -> Figure:
+def draw_pruning(pruning: CrossValidation[T] | Tree, chosen: Tree | None = None) -> Figure:
     """Risk against leaves: for a cross-validation, or for a whole tree's pruning path.
 
     The mark goes on `chosen`, or else on the tree that the cross-validation chose.
@@ -70,7 +72,7 @@ def draw_pruning(pruning: CrossValidation[Any] | Tree, chosen: Tree | None = Non
         at = leaves == chosen.n_leaves
         axes.plot(leaves[at], risks[at, :2][:, -1], "o", ms=11, mfc="none", mec=_RED, mew=1.5)
     _counting_axis(axes, "leaves", 1, leaves.max())
-    axes.set_ylabel(_risk_name(tree) + unit)
+    axes.set_ylabel(tree.risk_name + unit)
     axes.set_ylim(bottom=0)
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
@@ -168,11 +170,3 @@ def _in_range(values: FloatArray) -> tuple[FloatArray, str]:
         return values, ""
     power = max(math.floor(math.log10(largest)), -300)  # smaller powers of ten lose digits
     return values / 10.0**power, f", in units of 1e{power}"
-
-
-def _risk_name(tree: Tree) -> str:
-    if (classes := tree.grown.tallies.classes) is None:
-        return "mean squared error"
-    if classes.costs is not None:
-        return "expected cost"
-    return "share misclassified" + ", under the priors" * any(f != 1 for f in classes.factors)

@@ -63,7 +63,8 @@ class ScoreSums:
         if not self.clusters:
             return self.meat
         sums = np.array([*self.clusters.values()])
-        return self.meat + _product(sums.T, sums)
+        meat: Fractions = self.meat + _product(sums.T, sums)
+        return meat
 
 
 def total(parts: Iterable[ScoreSums]) -> ScoreSums:
@@ -227,9 +228,12 @@ def _across(before: Fractions, after: Fractions, lags: int) -> Fractions:
     left = np.cumsum(before[:, ::-1], axis=1).take(sizes, axis=1, mode="clip")
     right = np.cumsum(after, axis=1).take(sizes[::-1], axis=1, mode="clip")
     products = _product(left, right.T)
-    return (products + products.T) / (lags + 1)
+    both: Fractions = (products + products.T) / (lags + 1)
+    return both
 
 
 def _product(left: Fractions, right: Fractions) -> Fractions:
-    first, second = (fmpq_mat(*side.shape, side.ravel().tolist()) for side in (left, right))
+    first, second = (
+        fmpq_mat(len(side), side.shape[1], side.ravel().tolist()) for side in (left, right)
+    )
     return np.array((first * second).entries(), dtype=object).reshape(len(left), right.shape[1])
