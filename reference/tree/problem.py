@@ -22,9 +22,7 @@ from reference.data.pairing import paired
 from reference.errors import InputError
 from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
-from reference.tree.settings import MAX_BRANCHES as MAX_BRANCHES
-from reference.tree.settings import Reason as Reason
-from reference.tree.settings import Settings as Settings
+from reference.tree.settings import Settings
 from reference.tree.splits import is_nominal
 
 _ADVICE = "; a tree fitted with drop_missing=True leaves out such rows"
@@ -102,9 +100,9 @@ def require_counts(target: Column) -> None:
     assert not isinstance(target, Levels)
     values = target.values if isinstance(target, Floats) else target.numerators
     if values.min() < 0:
-        raise InputError("y has a negative value, which the criterion 'poisson' does not allow")
+        raise InputError("Some values of y are negative, so they have no Poisson deviance")
     if values.max() == 0:
-        raise InputError("y is all zeros, but the criterion 'poisson' needs a positive mean")
+        raise InputError("the sum of y is not positive, but a Poisson tree needs a positive mean")
 
 
 def make_problem(

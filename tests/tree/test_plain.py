@@ -3,13 +3,21 @@
 import math
 import random
 from fractions import Fraction
+from inspect import signature
 
 import mpmath
 import pytest
 
-from reference import ClassificationTree, InputError, RegressionTree, cross_validate
+from reference import (
+    ClassificationTree,
+    InputError,
+    RegressionTree,
+    cross_validate,
+    fit_classification_tree,
+    fit_regression_tree,
+)
 from reference.plain import cart, criteria, cross_validation, pruning
-from reference.plain.tree_problem import rounded
+from reference.plain.tree_problem import Settings, make_problem, rounded
 from reference.tree.fit import fit_problem
 from reference.tree.variants import best_first
 from tests.tree.problems import CRITERIA, plain_tree, problem_of, with_any_options
@@ -101,6 +109,13 @@ def test_the_best_splits_first(criterion, effort):
             limits = 2 + seed % 4, [0.0, 0.05][seed % 2]
             expected = pruning.best_first(plain, *limits)
             assert shape(best_first(tree, *limits).nodes) == shape(expected.nodes), seed
+
+
+def test_every_option_of_a_fit_has_its_plain_statement():
+    stated = {*signature(Settings).parameters, *signature(make_problem).parameters}
+    stated |= {"allowed_error", "allowed_variance"}  # both are `allowed`
+    for fit in (fit_classification_tree, fit_regression_tree):
+        assert {*signature(fit).parameters} - stated == {"names", "progress"}
 
 
 def root(square):

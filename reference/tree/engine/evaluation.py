@@ -70,24 +70,19 @@ class Evaluation:
         return replace(self, sums=replace(self.sums, classes=_plain(classes.labels)))
 
     def _summed(self, squared: bool) -> Exacts:
-        reached = self._reached
-        values = self.grown.sums.values[reached]
+        reached = np.flatnonzero(self.sums.n_rows)
+        sums, fitted = self.sums.take(reached), self.grown.sums
         losses = np.full(len(self.grown.structure), fmpq(0))
-        if self.sums.classes is not None:
-            losses[reached] = self.sums.take(reached).label_costs(values, squared)
-        else:
-            cost = value_cost_squares if squared else value_cost
-            losses[reached] = cost(self._moments.__getitem__, values)
+        if sums.classes is not None:
+            losses[reached] = sums.label_costs(fitted.values[reached], squared)
+            return losses
+        # The targets and a node's mean are scaled to whole numbers, which are far quicker.
+        cost, power = (value_cost_squares, 4) if squared else (value_cost, 2)
+        scale, value = fitted.table[reached, 1] * fitted.target_unit, fitted.table[reached, 2]
+        moments = [sums.table[:, 1 + j] * scale**j for j in range(power + 1)]
+        unit = sums.weight_unit * (scale * sums.target_unit) ** power
+        losses[reached] = [*map(fmpq, cost(moments.__getitem__, value * sums.target_unit), unit)]
         return losses
-
-    @cached_property
-    def _reached(self) -> IndexArray:
-        return np.flatnonzero(self.sums.n_rows)
-
-    @cached_property
-    def _moments(self) -> list[Exacts]:
-        sums = self.sums.take(self._reached)
-        return [sums.moment(power) for power in range(sums.table.shape[1] - 1)]
 
 
 @dataclass(frozen=True, eq=False)
