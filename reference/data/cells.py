@@ -4,6 +4,7 @@ import math
 import reprlib
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Source
 from reference.errors import InputError
-from reference.exact.integers import PRECISION, narrowed
+from reference.exact.integers import PRECISION, IndexArray, narrowed
 from reference.exact.rational import nearest
 
 Cells: TypeAlias = NDArray[Any]
@@ -85,11 +86,12 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
 def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) -> Levels:
     """The cells as nominal levels or, given their order, as ordinal ones."""
     if cells.dtype.kind in "biuU" and order is None:
-        distinct, codes = np.unique(cells, return_inverse=True)
-        return Levels(codes, tuple(distinct.tolist()))
+        unique, codes = np.unique(cells, return_inverse=True)
+        return Levels(codes, tuple(unique.tolist()))
     if cells.dtype.kind in "mM":
         cells = objects(list(cells))  # `tolist` would turn nanoseconds into bare integers
-    labels = [None if is_missing(cell) else _plain(cell) for cell in cells.tolist()]
+    distinct, codes = _factorised(cells.tolist())
+    labels = [None if is_missing(cell) else _plain(cell) for cell in distinct]
     try:
         present: set[Any] = set(labels) - {None}
         levels = tuple(sorted(present) if order is None else map(_plain, order))
@@ -99,11 +101,12 @@ def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) ->
         raise InputError(f"{place} has labels that cannot be sorted ({kinds})") from None
     if len(index) < len(levels):
         raise InputError(f"the order given for {place} repeats a level")
-    if not present <= index.keys():
-        row = next(row for row, x in enumerate(labels) if x is not None and x not in index)
-        raise InputError(f"{place}, row {row} is {labels[row]!r}, which its order does not list")
+    for code, label in enumerate(labels):
+        if label is not None and label not in index:
+            row = (codes == code).argmax()
+            raise InputError(f"{place}, row {row} is {label!r}, which its order does not list")
     found = np.array([index.get(label, -1) for label in labels], dtype=np.intp)
-    return Levels(found, levels, ordered=order is not None)
+    return Levels(found[codes], levels, ordered=order is not None)
 
 
 def to_cells(column: Column) -> Cells:
@@ -130,10 +133,10 @@ def _values(cells: Cells, place: str, decimals: bool, by_cell: bool) -> Numbers:
         for row in np.flatnonzero(np.isinf(cells))[:1]:
             raise InputError(f"{place}, row {row} is {cells[row]}, which is not a finite number")
         return _shortest(cells, place) if decimals else Floats(cells.astype(np.float64, copy=False))
-    if cells.dtype.kind in "mM":
-        raise InputError(f"{place} holds dates or durations; convert them to numbers")
     listed = cells.tolist()
     types = set(map(type, listed))
+    if cells.dtype.kind in "mM" or any(issubclass(kind, date | time | timedelta) for kind in types):
+        raise InputError(f"{place} holds dates or durations; convert them to numbers")
     if types <= {int, bool} and max(map(abs, listed), default=0) < _CELL_LIMIT:
         return Rationals(narrowed(cells + 0), 1, np.zeros(len(cells), dtype=bool))
     if types == {float}:
@@ -147,6 +150,15 @@ def _values(cells: Cells, place: str, decimals: bool, by_cell: bool) -> Numbers:
         filled = [math.nan if is_missing(cell) else cell for cell in listed]
         return to_numbers(np.array(filled, dtype=np.float64), place)
     return _rationals(listed, place)
+
+
+def _factorised(cells: list[object]) -> tuple[list[object], IndexArray]:
+    """The distinct cells as they first appear, and each cell's index among them."""
+    try:
+        index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    except TypeError:  # A masked cell has no hash.
+        return cells, np.arange(len(cells))
+    return list(index), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
 
 
 def _plain(cell: object) -> Label:

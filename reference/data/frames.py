@@ -31,7 +31,9 @@ def as_series(data: object) -> Series | None:
     """A series, an Arrow array, or a pandas array or index, as a series of narwhals; else None."""
     if _is_a(data, "pyarrow", "Array"):
         data = sys.modules["pyarrow"].chunked_array([data])
-    elif _is_a(data, "pandas", "Index") or _is_a(data, "pandas.api.extensions", "ExtensionArray"):
+    if _is_a(data, "pandas", "MultiIndex"):
+        return None
+    if _is_a(data, "pandas", "Index") or _is_a(data, "pandas.api.extensions", "ExtensionArray"):
         data = sys.modules["pandas"].Series(data)
     series: object = nw.from_native(data, series_only=True, pass_through=True)
     return series if isinstance(series, nw.Series) else None
@@ -61,8 +63,8 @@ def cells(series: Series, place: str) -> Cells | Levels:
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum):
         return _categorical(series, place)
-    if dtype.is_temporal():
-        raise InputError(f"{place} holds dates or durations; convert them to numbers")
+    if dtype in (nw.Datetime, nw.Duration) and not getattr(dtype, "time_zone", None):
+        return series.to_numpy()  # A list would lose the nanoseconds.
     fixed_width = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
     # With a gap among them, integers would come back as floats and lose their last digits.
     if dtype.is_float() or ((fixed_width or dtype == nw.Boolean) and not series.null_count()):

@@ -25,7 +25,6 @@ __all__ = [
     "as_table",
     "as_weights",
     "column_names",
-    "recoded",
     "require_complete",
 ]
 
@@ -203,6 +202,8 @@ def _is_text(cells: Cells) -> bool:
     """Whether there is text and nothing else. A stray word among numbers is an error instead."""
     if cells.dtype.kind not in "OUT":
         return False
+    if set(map(type, cells.tolist())) == {str}:
+        return True
     others = (cell for cell in cells if not isinstance(cell, str))
     return all(map(is_missing, others)) and any(isinstance(cell, str) for cell in cells)
 

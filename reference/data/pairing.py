@@ -30,9 +30,6 @@ class FromDask:
 
     frame: object
 
-    def __len__(self) -> int:
-        return len(np.asarray(_index(self.frame)))
-
 
 def paired(X: object, **others: object) -> tuple[object, ...]:
     """X and the other arguments, in memory, once it is known that their rows go together.
@@ -89,6 +86,13 @@ def require_same_shuffles(given: Mapping[str, object]) -> None:
                 "sort or set_index), whose order of rows differs from run to run. Pass both as "
                 "columns of one Dask frame, without .values, or persist() that frame first"
             )
+    positional = [place for place, x in rows.items() if not is_dask(x) and _index(x) is None]
+    for place in (place for place, x in rows.items() if positional and _was_sorted(x)):
+        raise InputError(
+            f"Dask's from_pandas sorted the rows of {place} by their index, and {positional[0]} "
+            "has no index to follow them by. Pass sort=False to from_pandas, or put both in "
+            "one Dask frame"
+        )
 
 
 def is_shuffled(data: object) -> bool:
@@ -141,6 +145,16 @@ def _index(data: object) -> Any:
     """The index of a pandas frame or series, else None."""
     data = data.frame if isinstance(data, FromDask) else data
     return getattr(data, "index", None) if hasattr(type(data), "iloc") else None
+
+
+def _was_sorted(data: Dask) -> bool:
+    """Whether `from_pandas` changed the order of a Dask frame's rows, as it does by default."""
+    steps = data.expr.walk() if is_dask(data) and not is_dask_array(data) else ()
+    return any(
+        step.sort and not step.operand("frame").index.is_monotonic_increasing
+        for step in steps
+        if type(step).__name__ == "FromPandas"
+    )
 
 
 def _shuffles(data: object) -> set[str]:

@@ -7,7 +7,7 @@ from flint import fmpq
 
 from reference.data.columns import Numbers, Table
 from reference.exact.matrices import Mat
-from reference.linear.design import to_fit
+from reference.linear.design import observe
 from reference.linear.engine.moments import moments_of
 from reference.linear.engine.solution import Solution
 
@@ -18,7 +18,7 @@ def positive_terms(table: Table, y: Numbers, weights: Numbers | None, intercept:
     Each round frees the slope along which the loss falls fastest. The free columns stay
     independent and the loss falls, so no set comes twice.
     """
-    sums = Solution(moments_of(to_fit(table, y, weights)), intercept)
+    sums = Solution(moments_of(observe(table, y, weights)), intercept)
     size, first = len(sums.gram), int(intercept)
 
     def solved(slopes: set[int]) -> list[fmpq]:

@@ -107,14 +107,9 @@ class Design:
     def effects(self, intercept: bool) -> tuple[Effect, ...]:
         """The fitted columns of Z, in order, and grouped by the user's column that they come from.
 
-        An intercept stands for each first level. A column of k values gets no power from k up,
-        since on those values each is a combination of the lower powers and the constant.
+        An intercept stands for each first level, and no power repeats the lower ones.
         """
-        has_constant = intercept or bool(self.widest)
-        highest = {
-            name: max(1, len(values) - 1 if has_constant else len(values - {0}))
-            for name, values in self.few_values
-        }
+        highest = self._highest_powers(has_constant=intercept or bool(self.widest))
         return tuple(
             Effect(
                 f.name,
@@ -149,13 +144,25 @@ class Design:
         return replace(
             self,
             schema=Schema(features, self.schema.named or other.schema.named),
-            few_values=frozenset(pair for pair in joint if len(pair[1]) <= self.degree),
+            few_values=frozenset(
+                pair for pair in joint if len(pair[1]) <= self._degree_of(pair[0])
+            ),
         )
 
     def columns_in(self, whole: "Design") -> list[int]:
         """Where each column of this design's Z stands in that of a design that includes it."""
         position = {key: column for column, key in enumerate(whole._keys(), 1)}
         return [0, *(position[key] for key in self._keys()), whole.width - 1]
+
+    def _degree_of(self, column: str) -> int:
+        return self.degree
+
+    def _highest_powers(self, has_constant: bool) -> dict[str, int]:
+        """On k values, each power from k up is a combination of the lower ones and the constant."""
+        return {
+            name: max(1, len(values) - 1 if has_constant else len(values - {0}))
+            for name, values in self.few_values
+        }
 
     def _keys(self) -> list[Hashable]:
         """What identifies each term from one chunk to the next."""

@@ -145,6 +145,10 @@ def design_fields(design: Design) -> dict[str, Any]:
 
 def restore_design(stored: StoredDesign) -> Design:
     schema = restore_schema(stored.features, stored.named)
+    few = frozenset(
+        (name, frozenset(fraction(ratio(text)) for text in texts))
+        for name, texts in stored.few_values.items()
+    )
     if stored.formula is not None:
         formula, names = _restore_formula(stored.formula), tuple(f.name for f in schema.features)
         fits = names == formula.predictors and stored.degree == 1 and stored.named
@@ -153,11 +157,7 @@ def restore_design(stored: StoredDesign) -> Design:
             kinds[f.name] != "quantitative" for f in formula.factors if f.kind == "levels"
         )
         require(fits, "the formula does not go with the columns")
-        return FormulaDesign(schema, decimals=stored.decimals, formula=formula)
-    few = frozenset(
-        (name, frozenset(fraction(ratio(text)) for text in texts))
-        for name, texts in stored.few_values.items()
-    )
+        return FormulaDesign(schema, 1, stored.decimals, few, formula=formula)
     return Design(schema, stored.degree, stored.decimals, few)
 
 

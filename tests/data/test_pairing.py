@@ -110,6 +110,15 @@ def test_columns_of_one_dask_shuffle_are_paired_and_others_refused(function):
             function(X, y)
 
 
+@pytest.mark.parametrize("fit", [fit_linear, fit_regression_tree])
+def test_rows_that_dask_sorted_on_the_way_in_are_not_paired_by_position(fit):
+    backwards = D[::-1]
+    with pytest.raises(InputError, match="sort=False"):
+        fit(dd.from_pandas(backwards, npartitions=2)[["x"]], backwards.y.to_numpy())
+    X = dd.from_pandas(backwards, npartitions=2, sort=False)[["x"]]
+    assert fit(X, backwards.y.to_numpy()).predict(D[["x"]]).tolist() == [*D.y]
+
+
 def test_a_large_dask_merge_has_the_true_slope_or_is_refused():
     keys = np.random.default_rng(0).permutation(2000)
     left = dd.from_pandas(pd.DataFrame({"k": keys, "a": keys}), npartitions=5)
@@ -244,6 +253,13 @@ def test_arrow_dictionaries_and_enums_are_levels(ordered):
         (column,) = as_table(X).columns
         assert column.levels == (("low", "high") if ordered else ("high", "low"))
         assert column.codes.tolist() == ([0, 1, -1] if ordered else [1, 0, -1])
+
+
+def test_dates_and_pairs_can_be_labels():
+    days = pd.to_datetime(DAYS[[0, 1, 0]])
+    pairs = pd.MultiIndex.from_tuples([(1, "a"), (1, "b"), (1, "a")])
+    for cells in (days, pd.Series(days.tz_localize("UTC")), pl.Series(days.date.tolist()), pairs):
+        assert as_labels(cells, "clusters", 3).codes.tolist() == [0, 1, 0]
 
 
 def test_nat_is_a_gap():

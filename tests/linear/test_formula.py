@@ -16,7 +16,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from reference import Accumulator, InputError, fit_formula, fit_linear
+from reference import Accumulator, CollinearityWarning, InputError, fit_formula, fit_linear
 from reference.linear.design import observe
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
@@ -152,6 +152,24 @@ def test_any_chunks_and_any_kind_of_table_give_the_same_fit():
         assert fit_formula(FORMULA, data) == whole
     array = fit_formula("y ~ x * z", DATA[["z", "y", "x"]].to_numpy(), names=["z", "y", "x"])
     assert array == fit_formula("y ~ x * z", DATA)
+
+
+def test_a_polynomial_has_no_power_that_repeats_the_lower_ones(tmp_path):
+    data, total = DATA.assign(flag=DATA.g == "p"), Accumulator()
+    formula = "y ~ poly(k, 4, raw=TRUE) + poly(flag, 2, raw=TRUE) * x"
+    fit = fit_formula(formula, data)
+    assert (fit.terms, fit.inestimable) == (("k", "k^2", "flag", "x", "flag:x"), ())
+    for _, chunk in data.groupby("k"):
+        total.add(chunk, parse_formula(formula, list(chunk)))
+    save(fit, tmp_path / "model.json")
+    assert total.fit() == fit == load(tmp_path / "model.json")
+
+
+def test_exact_powers_are_kept_and_rounded_logs_are_dependent():
+    years = DATA.assign(year=2000 + 10 * DATA.x)
+    assert fit_formula("y ~ poly(year, 7, raw=TRUE)", years).rank == 8
+    with pytest.warns(CollinearityWarning, match=r"log\(x \* z\)"):
+        assert fit_formula("y ~ log(x) + log(z) + log(x * z)", DATA).rank == 3
 
 
 def test_names_of_terms_and_of_awkward_columns():

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -96,15 +97,20 @@ class FormulaDesign(Design):
         self._require_baselines()
         effects, start, may_drop = [], 1, intercept
         for index, term in enumerate(self.formula.terms):
-            reduced = []
-            for place, factor in enumerate(term):
+            allowed = []
+            highest = self._highest_powers(has_constant=intercept and len(term) == 1)
+            for factor in term:
                 rest, earlier = {*term} - {factor}, self.formula.terms[:index]
                 if self._has_levels(factor):
-                    if may_drop and (not rest or any(map(rest.issubset, earlier))):
-                        reduced.append(place)
+                    drops = may_drop and (not rest or any(map(rest.issubset, earlier)))
+                    allowed.append(range(drops, self._size(factor)))
                     may_drop = True
+                else:
+                    allowed.append(range(highest.get(str(factor.expression), factor.degree)))
             cells = list(enumerate(self._cells_of(term), start))
-            columns = tuple(j for j, cell in cells if all(cell.positions[k] for k in reduced))
+            columns = tuple(
+                j for j, cell in cells if all(map(operator.contains, allowed, cell.positions))
+            )
             effects.append(Effect(_term_name(term), columns, frozenset(f.name for f in term)))
             start += len(cells)
         return tuple(effects)
@@ -117,6 +123,9 @@ class FormulaDesign(Design):
         if not isinstance(other, FormulaDesign) or other.formula != self.formula:
             raise InputError("the chunks' formulas have different terms")
         return super().merged(other)
+
+    def _degree_of(self, column: str) -> int:
+        return self.formula.degrees[column]
 
     def _keys(self) -> list[Hashable]:
         return [(cell.term, self._labels(cell)) for cell in self._cells]

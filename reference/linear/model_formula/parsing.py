@@ -48,6 +48,14 @@ class ModelFormula(ForAllRows):
         return tuple(dict.fromkeys(factor for term in self.terms for factor in term))
 
     @property
+    def degrees(self) -> dict[str, int]:
+        """The highest degree of each column that has a polynomial of its own."""
+        rising = sorted(self.factors, key=lambda factor: factor.degree)
+        return {
+            f.expression: f.degree for f in rising if f.degree > 1 and isinstance(f.expression, str)
+        }
+
+    @property
     def predictors(self) -> tuple[str, ...]:
         """The columns that a prediction needs."""
         return tuple(dict.fromkeys(c for f in self.factors for c in columns_of(f.expression)))

@@ -1,0 +1,77 @@
+"""The checked rows of a linear model, and the columns of their design matrix."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Schema, Table
+from reference.data.inputs import Data, as_labels, as_numbers, as_weights, require_complete
+from reference.exact.integers import Mask
+from reference.linear.terms import Design
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Rows with no missing cell, no unknown level and no weight of zero."""
+
+    design: Design
+    table: Table
+    """The cells of `design.variables`."""
+    target: Numbers
+    weights: Numbers | None = None
+    clusters: Levels | None = None
+    kept: Mask | None = None
+    """Which of the user's rows these are, if some were left out."""
+
+    def __len__(self) -> int:
+        return self.table.n_rows
+
+    def take(self, rows: Rows) -> "Observations":
+        weights = None if self.weights is None else self.weights.take(rows)
+        clusters = None if self.clusters is None else self.clusters.take(rows)
+        table, target = self.table.take(rows), self.target.take(rows)
+        return Observations(self.design, table, target, weights, clusters)
+
+    def column(self, index: int) -> Numbers:
+        """A column of the design matrix Z = [1, terms, y], exactly."""
+        if index == self.design.width - 1:
+            return self.target
+        complete = np.zeros(len(self), dtype=bool)
+        if index == 0:
+            return Rationals(np.ones(len(self), dtype=np.int64), 1, complete)
+        term = self.design.terms[index - 1]
+        if isinstance(variable := self.table.columns[term.feature], Levels):
+            return Rationals((variable.codes == term.code).astype(np.int64), 1, complete)
+        if term.power == 1:
+            return variable
+        base = variable.exact()
+        powers = base.numerators.astype(object) ** term.power
+        return Rationals(powers, base.denominator**term.power, complete)
+
+
+def complete_rows(
+    table: Table, y: Data, weights: Data, clusters: Data, decimals: bool, drop_missing: bool | None
+) -> Observations:
+    """The rows of positive weight that have no gap, under a design that is still to be chosen."""
+    n_rows = table.n_rows
+    target = as_numbers(y, "y", n_rows, decimals=decimals)
+    counts = None if weights is None else as_weights(weights, n_rows, decimals=decimals)
+    groups = None if clusters is None else as_labels(clusters, "clusters", n_rows)
+    keep = np.ones(n_rows, dtype=bool)
+    if counts is not None:
+        keep = (counts.values if isinstance(counts, Floats) else counts.numerators) != 0
+    advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
+    for place, column in [*maybe_missing(table), ("y", target), ("clusters", groups)]:
+        if column is not None and drop_missing:
+            keep &= ~column.missing
+        elif column is not None:
+            require_complete(column, place, advice, among=keep)
+    rows = Observations(Design(Schema((), named=False)), table, target, counts, groups)
+    return rows if keep.all() else replace(rows.take(keep), kept=keep)
+
+
+def maybe_missing(table: Table) -> list[tuple[str, Column]]:
+    """The columns to search for gaps, with their places. One pass clears a whole array."""
+    if table.matrix is not None and not table.has_gaps():
+        return []
+    return [(table.place(index), column) for index, column in enumerate(table.columns)]
