@@ -15,19 +15,6 @@ from reference.data.raw import RawColumn, raw_column, raw_table
 from reference.errors import InputError
 from reference.exact.integers import Mask
 
-__all__ = [
-    "Data",
-    "Nominal",
-    "Ordinal",
-    "as_fitted",
-    "as_labels",
-    "as_numbers",
-    "as_table",
-    "as_weights",
-    "column_names",
-    "require_complete",
-]
-
 Data: TypeAlias = object
 """A sequence, an array, a dict of columns, or anything from pandas, Polars, Arrow or Dask."""
 
