@@ -6,7 +6,7 @@ Whatever can be estimated is a combination of b.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from operator import mul
 from typing import Literal, TypeAlias, get_args
 
@@ -18,8 +18,8 @@ from reference.errors import InputError
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat, Precision, Real, lift, sign
 from reference.formulas import inference as formulas
-from reference.linear.design import Observations
 from reference.linear.engine.moments import Moments
+from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.solution import Solution, never_negative
 
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
@@ -96,6 +96,7 @@ class Covariance:
         self.description = sandwich.description() if sandwich else "classical"
         self.coef, self.constant = cache(self._coef), cache(self._constant)
         self.meat, self._whole = cache(self._lift), cache(self._all)
+        self._part_of_inverse = lru_cache(maxsize=4)(self._inverse)
 
     @cached_property
     def perfect(self) -> bool:
@@ -114,16 +115,6 @@ class Covariance:
         gram = self.moments.gram
         return Mat.of(gram.block(rows, columns), bits) * lift(fmpq(1, gram.denominator), bits)
 
-    def rows(self, data: Observations, bits: Precision, columns: Sequence[int] = ()) -> Mat:
-        """Some rows' entries in the independent columns, or in the given columns of Z."""
-        cells = [data.column(j).exact().rationals() for j in columns or self.columns]
-        entries = [entry for row in zip(*cells, strict=True) for entry in row]
-        return Mat.filled((len(data), len(cells)), entries, bits)
-
-    def all_coef(self, bits: Precision) -> Mat:
-        """The fit's coefficients β, as a column. They are b unless some columns are dependent."""
-        return Mat.column(self.solution.coef(bits), bits)
-
     def entry(self, i: int, j: int, bits: Precision) -> Real:
         """Vᵢⱼ."""
         if self.perfect:
@@ -133,18 +124,20 @@ class Covariance:
         df = lift(self.residual_df, bits)
         return formulas.covariance(self.rss(bits), df, self.solution.inverse(bits)[i, j])
 
-    def unscaled(self, R: Mat, bits: Precision) -> list[Real]:
-        """cᵀA⁻¹c, for each row c of R."""
-        return _row_products(R, self.solution.solve(R.T, bits).T)
+    def unscaled(self, rows: RowBlock, bits: Precision) -> list[Real]:
+        """xᵀA⁻¹x, for each row x."""
+        inverse = self._part_of_inverse(rows.indices, rows.indices, bits)
+        return _row_products(rows.entries @ inverse, rows.entries)
 
-    def variances(self, R: Mat, bits: Precision) -> list[Real]:
-        """The variance of cᵀb, for each row c of R."""
+    def variances(self, rows: RowBlock, bits: Precision) -> list[Real]:
+        """The variance of the fitted mean xᵀb, for each row x."""
+        forms = self.unscaled(rows, bits)
         if not self.sandwich:
             variance = self.error_variance(bits)
-            return [variance * form for form in self.unscaled(R, bits)]
-        bread = self.solution.solve(R.T, bits).T
+            return [variance * form for form in forms]
+        bread = rows.entries @ self._part_of_inverse(rows.indices, range(self.solution.rank), bits)
         variances = _row_products(bread @ self.meat(bits), bread)
-        doubts = self._doubts(variances, R, bread, bits)
+        doubts = self._doubts(variances, forms, bits)
         return [_widened(v, d, d) for v, d in zip(variances, doubts, strict=True)]
 
     def of(self, R: Mat, bits: Precision) -> list[list[Real]]:
@@ -154,14 +147,16 @@ class Covariance:
             entries: list[list[Real]] = (bread @ R.T * self.error_variance(bits)).flint.tolist()
             return entries
         entries = formulas.covariance_of(bread, self.meat(bits)).flint.tolist()
-        doubts = self._doubts([row[k] for k, row in enumerate(entries)], R, bread, bits)
+        doubts = self._doubts(
+            [row[k] for k, row in enumerate(entries)], _row_products(R, bread), bits
+        )
         return [
             [_widened(entry, first, second) for entry, second in zip(row, doubts, strict=True)]
             for row, first in zip(entries, doubts, strict=True)
         ]
 
     def _doubts(
-        self, variances: list[Real], R: Mat, bread: Mat, bits: Precision
+        self, variances: list[Real], forms: list[Real], bits: Precision
     ) -> list[tuple[arb, arb] | None]:
         """Each row's standard error by the meat that was kept, and how far off that can be."""
         if bits is None or not (self.sandwich and self.sandwich.error):
@@ -169,13 +164,13 @@ class Covariance:
         error = self.sandwich.error
         return [
             (arb(variance).abs_upper().sqrt(), error * arb(form).abs_upper().sqrt())
-            for variance, form in zip(variances, _row_products(R, bread), strict=True)
+            for variance, form in zip(variances, forms, strict=True)
         ]
 
     def _coef(self, bits: Precision) -> Mat:
         """b, as a column."""
         if self.solution.rank == len(self.solution.columns):
-            return self.all_coef(bits)
+            return Mat.column(self.solution.coef(bits), bits)
         target = self.moments.design.width - 1
         return self.solution.solve(self.sums(self.columns, [target], bits), bits)
 
@@ -184,6 +179,12 @@ class Covariance:
         if self.solution.has_intercept:
             return Mat.column([1] + [0] * (self.solution.rank - 1), bits)
         return self.solution.solve(self.sums(self.columns, [0], bits), bits)
+
+    def _inverse(self, rows: Sequence[int], columns: Sequence[int], bits: Precision) -> Mat:
+        inverse = self.solution.inverse(bits)
+        return Mat.filled(
+            (len(rows), len(columns)), [inverse[i, j] for i in rows for j in columns], bits
+        )
 
     def _lift(self, bits: Precision) -> Mat:
         assert self.sandwich is not None

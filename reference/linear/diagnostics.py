@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from flint import fmpq
 from reference.data.inputs import Data, as_weights
 from reference.data.pairing import paired
 from reference.errors import InputError
-from reference.exact.integers import FloatArray, Mask
+from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.exact.matrices import Precision, Real, lift, sign, to_float
 from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.exact.student import Student
@@ -21,9 +21,7 @@ from reference.formulas.impurity import squared_error
 from reference.formulas.inference import mean_square, prediction_variance
 from reference.linear.covariance import Covariance
 from reference.linear.design import Observations
-
-_BLOCK_CELLS = 20_000
-"""So many balls are held at a time."""
+from reference.linear.engine.row_blocks import RowBlock, row_blocks
 
 _Figures: TypeAlias = Sequence[float | None] | None
 """One row's rounded figures. None stands for what the precision leaves open."""
@@ -73,9 +71,9 @@ def interval_ends(
     student, every = Student(fit.df), fit.solution.columns
 
     def ends(rows: Observations, bits: Precision) -> Iterator[_Figures]:
-        X = fit.rows(rows, bits)
-        whole = X if len(every) == len(fit.columns) else fit.rows(rows, bits, every)
-        centres = (whole @ fit.all_coef(bits)).entries()
+        X = RowBlock.of(rows, fit.columns, bits)
+        whole = X if len(every) == len(fit.columns) else RowBlock.of(rows, every, bits)
+        centres = whole.times(fit.solution.coef(bits), bits)
         variances, own = fit.variances(X, bits), fit.error_variance(bits)
         for centre, variance, weight in zip(centres, variances, _weights(rows, bits), strict=True):
             spread = prediction_variance(variance, own, weight) if for_new_row else variance
@@ -86,10 +84,11 @@ def interval_ends(
 
 def influence_figures(fit: Covariance, data: Observations) -> FloatArray:
     """The leverages, the standardized and the studentized residuals, and Cook's distances."""
+    coef = cache(lambda bits: fit.coef(bits).entries())
 
     def figures(rows: Observations, bits: Precision) -> Iterator[_Figures]:
-        X, targets = fit.rows(rows, bits), rows.target.exact().rationals()
-        fitted, forms = (X @ fit.coef(bits)).entries(), fit.unscaled(X, bits)
+        X, targets = RowBlock.of(rows, fit.columns, bits), rows.target.exact().rationals()
+        fitted, forms = X.times(coef(bits), bits), fit.unscaled(X, bits)
         for y, estimate, form, w in zip(targets, fitted, forms, _weights(rows, bits), strict=True):
             yield _influence(fit, w, y - estimate, w * form, bits)
 
@@ -154,15 +153,13 @@ def _by_row(
     """`count` figures for each row. Only the undecided rows go on to a higher precision."""
     result, pending = np.full((count, len(data)), np.nan), wanted.copy()
 
-    def attempt(block: slice, bits: Precision) -> bool | None:
-        rows = np.flatnonzero(pending[block]) + block.start
+    def attempt(block: IndexArray, bits: Precision) -> bool | None:
+        rows = block[pending[block]]
         for row, found in zip(rows, figures(data.take(rows), bits), strict=True):
             if found is not None and None not in found:
                 result[:, row], pending[row] = found, False
         return None if pending[block].any() else True
 
-    size = max(16, _BLOCK_CELLS // (len(fit.columns) + 1))
-    for start in range(0, len(data), size):
-        if pending[block := slice(start, start + size)].any():
-            fit.solution.settle(partial(attempt, block))
+    for block in row_blocks(data, wanted):
+        fit.solution.settle(partial(attempt, block))
     return result

@@ -20,6 +20,7 @@ from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.covariance import Covariance, Errors, Sandwich
 from reference.linear.design import MAX_TERMS, Observations
 from reference.linear.engine.fixed_point import Fractions
+from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.scores import (
     NEED_LEVERAGE,
     Scorer,
@@ -36,7 +37,7 @@ SURE_BITS = 75
 """Each variance is known to so many bits at least. A float takes 53, and the rest are for tests and
 intervals, which are worked out when the rows are gone."""
 
-_SPARE_BITS = 12
+_SPARE_BITS = 20
 """About what the bounds on the scores' errors give away."""
 
 _UNDERFLOW_PLACES = 52
@@ -149,7 +150,7 @@ def _middle_and_radius(value: Real) -> tuple[fmpq, fmpq]:
 
 def _has_leverage_one(fit: Covariance, row: Observations) -> bool:
     weight = 1 if row.weights is None else row.weights.exact().rationals()[0]
-    return weight * exactly(fit.unscaled(fit.rows(row, None), None)[0]) == 1
+    return weight * exactly(fit.unscaled(RowBlock.of(row, fit.columns, None), None)[0]) == 1
 
 
 def _finished(fit: Covariance, kind: Errors, lags: int, sums: ScoreSums) -> Sandwich:

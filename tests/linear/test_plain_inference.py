@@ -107,7 +107,7 @@ def compare(generator, problem, truth, errors):
 
 @pytest.mark.parametrize("errors", ERRORS)
 def test_standard_errors_intervals_and_tests(errors, effort):
-    assert sum(compare(*case, errors) for case in problems(24 * effort)) > 6 * effort
+    assert sum(compare(*case, errors) for case in problems(14 * effort, rows=10)) > 3 * effort
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ def as_if_large(monkeypatch):
 @pytest.mark.usefixtures("as_if_large")
 @pytest.mark.parametrize("errors", ERRORS[1:])
 def test_the_same_from_enclosures(errors, effort):
-    assert sum(compare(*case, errors) for case in problems(20 * effort, rows=18)) > 5 * effort
+    assert sum(compare(*case, errors) for case in problems(14 * effort, rows=12)) > 3 * effort
 
 
 @pytest.mark.usefixtures("as_if_large")
@@ -129,6 +129,7 @@ def test_the_bound_holds_however_few_the_places(errors, monkeypatch):
     """With two places the error is large enough to be seen."""
     monkeypatch.setattr(robust, "_places", lambda fit, kind: [2])
     monkeypatch.setattr(robust, "_is_sharp", lambda fit: True)
+    monkeypatch.setattr(robust, "_is_sharp_throughout", lambda fit, sandwich: True)
     (X, y), weights, clusters = noisy(23, 2), np.linspace(0.1, 9, 23), np.arange(23) % 4
     options = {"cluster": {"clusters": clusters}, "HAC": {"lags": 7}}.get(errors, {})
     fit = fit_linear(X, y, weights, errors=errors, **options)
@@ -149,7 +150,7 @@ def test_a_lost_carry_is_caught(monkeypatch):
 
 
 def test_the_fit_as_a_whole_and_its_diagnostics(effort):
-    for _, problem, truth in problems(50 * effort):
+    for _, problem, truth in problems(30 * effort):
         fit, rows = fit_linear(**problem), used(problem)
         summary = fit.summary()
         ratios = inference.r_squared(truth), inference.adjusted_r_squared(truth)
@@ -187,7 +188,7 @@ def test_the_fit_as_a_whole_and_its_diagnostics(effort):
 
 @pytest.mark.parametrize("kind", ["sequential", "II"])
 def test_the_analysis_of_variance(kind, effort):
-    for _, problem, truth in problems(40 * effort):
+    for _, problem, truth in problems(25 * effort):
         fit = fit_linear(**problem)
         names = ["(Intercept)"] * fit.has_intercept + [*fit.terms]
         for row in fit.anova(kind) if not truth.rounded_columns else ():

@@ -15,9 +15,9 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.data.columns import Floats, Numbers
+from reference.data.columns import Floats, Numbers, Rationals
 from reference.exact.digits import BASE, BASE_BITS, BLOCK_ROWS, DIGIT_BITS, Digits, join
-from reference.exact.integers import Integers, magnitude
+from reference.exact.integers import PRECISION, Integers, magnitude
 
 Fractions: TypeAlias = NDArray[np.object_]
 """An array of `fmpq`s."""
@@ -44,18 +44,22 @@ class Fixed:
     @staticmethod
     def of(columns: Sequence[Numbers], places: int) -> "Fixed":
         """Exact columns, cut off at a number of places."""
-        digits = np.zeros((places, len(columns), len(columns[0])))
-        scales = np.empty(len(columns), dtype=object)
-        floats = {j: c.values for j, c in enumerate(columns) if isinstance(c, Floats)}
-        if floats and places <= _MAX_FLOAT_PLACES:
-            where = slice(None) if len(floats) == len(columns) else [*floats]
-            digits[:, where], scales[where] = _split_floats(np.array([*floats.values()]), places)
+        cells, denominators, others = np.zeros((len(columns), len(columns[0]))), [], []
         for j, column in enumerate(columns):
-            if scales[j] is None:
-                exact = column.exact()
-                bits = magnitude(exact.numerators).bit_length() + 1
-                digits[:, j] = _split_integers(exact.numerators, bits, places)
-                scales[j] = fmpq(2**bits, exact.denominator)
+            denominators.append(1 if isinstance(column, Floats) else column.denominator)
+            if isinstance(column, Floats) and places <= _MAX_FLOAT_PLACES:
+                cells[j] = column.values
+            elif isinstance(column, Rationals) and magnitude(column.numerators) <= 2**PRECISION:
+                cells[j] = column.numerators
+            else:
+                others.append(j)
+        digits, scales = _split_floats(cells, places)
+        scales /= np.array(denominators, dtype=object)
+        for j in others:
+            exact = columns[j].exact()
+            bits = magnitude(exact.numerators).bit_length() + 1
+            digits[:, j] = _split_integers(exact.numerators, bits, places)
+            scales[j] = fmpq(2**bits, exact.denominator)
         while len(digits) > 1 and not digits[-1].any():
             digits = digits[:-1]
         return Fixed(digits, scales, places)
@@ -75,8 +79,7 @@ class Fixed:
     def __mul__(self, other: "Fixed") -> "Fixed":
         """The product, cell by cell. `other` has as many columns, or one that multiplies them all.
 
-        Either factor is below 1, so its partner's error counts at most once. Pairs of digits whose
-        places add up to P or more are skipped: P pairs of ¼ ulp, and far smaller ones.
+        Either factor is below 1, so its partner's error counts at most once.
         """
         sums = np.zeros((self.places + 1, *self.digits.shape[1:]))
         for place in range(min(self.places, len(self.digits) + len(other.digits) - 1)):
@@ -84,7 +87,7 @@ class Fixed:
             mine = self.digits[first : last + 1]
             theirs = other.digits[place - last : place - first + 1][::-1]
             np.einsum("pcr,pcr->cr", mine, np.broadcast_to(theirs, mine.shape), out=sums[place + 1])
-        error = self.error + other.error + self.places + CUT_ERROR
+        error = self.error + other.error + _skipped(self.places) + CUT_ERROR
         return Fixed(carried(sums)[:-1], self.scales * other.scales, self.places, error)
 
     def combined(self, matrix: Fractions, radii: Fractions) -> "Fixed":
@@ -106,7 +109,9 @@ class Fixed:
                 products = factors[: self.places - place, :, part] @ digit[part]
                 sums[place + 1 :] += products.astype(np.int64)
         doubt = int((doubts * per_ulp).sum(axis=1).max().ceil())
-        error = self.error + doubt + len(self.scales) * (self.places + CUT_ERROR) + CUT_ERROR
+        error = (
+            self.error + doubt + len(self.scales) * (_skipped(self.places) + CUT_ERROR) + CUT_ERROR
+        )
         return Fixed(carried(sums)[:-1], scales, self.places, error)
 
     def errors(self) -> Fractions:
@@ -158,7 +163,7 @@ def _carry_integers(sums: Integers) -> Integers:
     return sums
 
 
-def _split_floats(cells: NDArray[np.float64], places: int) -> tuple[Digits, list[fmpq]]:
+def _split_floats(cells: NDArray[np.float64], places: int) -> tuple[Digits, Fractions]:
     """The digits of floats, by column and row, and each column's scale. `cells` is used up."""
     exponents = np.frexp(np.maximum(cells.max(axis=1), -cells.min(axis=1)))[1]
     with np.errstate(under="ignore"):
@@ -167,7 +172,7 @@ def _split_floats(cells: NDArray[np.float64], places: int) -> tuple[Digits, list
     for digit in digits:
         cells -= np.rint(cells, out=digit)
         cells *= BASE
-    return digits, [fmpq(2) ** (exponent + 1) for exponent in exponents.tolist()]
+    return digits, np.array([fmpq(2) ** (exponent + 1) for exponent in exponents.tolist()])
 
 
 def _split_integers(numerators: Integers, bits: int, places: int) -> Digits:
@@ -184,6 +189,15 @@ def _split_integers(numerators: Integers, bits: int, places: int) -> Digits:
             digit = numerators << -shift
         digits[place] = digit
     return carried(digits)
+
+
+def _skipped(places: int) -> int:
+    """The ulps that a product loses by skipping pairs of digits whose places add up to P or more.
+
+    Counting places from 0, P − 1 pairs add up to P, and each is at most ¼ ulp. The later ones are B
+    times smaller, and less than ¼ ulp together.
+    """
+    return math.ceil(places / 4)
 
 
 def _power_above(value: fmpq) -> fmpq:

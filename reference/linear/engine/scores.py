@@ -7,13 +7,14 @@ Every meat is SᵀS for some matrix S, whose rows are:
 - for clustered errors, the scores' sum in each cluster;
 - for Newey–West with L lags, their sum in each window of L + 1 rows, over √(L + 1).
 
-So an error of ε in one score moves a column of S by a vector of length ε. The scores are worked
-out to some number of places, and their errors added. With no such number, they are exact.
+The scores are worked out exactly, or to some number of places. If each of a block's n scores is off
+by ε, and a row of S adds up to m of them, then by Cauchy and Schwarz a column of S is off by a
+vector no longer than ε√(nm). The blocks' bounds add.
 """
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -70,7 +71,7 @@ class ScoreSums:
 def total(parts: Iterable[ScoreSums]) -> ScoreSums:
     """The sums of one or more stretches of rows, which come in their order."""
     first = next(parts := iter(parts))
-    sums = ScoreSums(**{**vars(first), "clusters": dict(first.clusters)})
+    sums = replace(first, clusters=dict(first.clusters))
     for part in parts:
         sums.n_rows, sums.n_closed = sums.n_rows + part.n_rows, sums.n_closed + part.n_closed
         sums.meat, sums.errors = sums.meat + part.meat, sums.errors + part.errors
@@ -78,7 +79,7 @@ def total(parts: Iterable[ScoreSums]) -> ScoreSums:
             sums.clusters[label] = sums.clusters.get(label, 0) + scores
         if sums.edges and part.edges:
             (head, tail), (next_head, next_tail), lags = sums.edges, part.edges, sums.lags
-            sums.meat += _across(tail, next_head, lags)
+            sums.meat = sums.meat + _across(tail, next_head, lags)
             head, tail = np.hstack([head, next_head]), np.hstack([tail, next_tail])
             sums.edges = head[:, :lags], tail[:, -lags:]
         elif part.edges:
@@ -111,7 +112,13 @@ class Scorer:
             return self._exact(data)
         scores = self._scores(data, self.places)
         digits, scales = scores.digits, scores.scales
-        sums = partial(ScoreSums, len(data), errors=scores.errors() * len(data))
+
+        def sums(meat: Fractions, together: int = 1) -> ScoreSums:
+            """A row of S adds up to `together` scores."""
+            return ScoreSums(
+                len(data), meat, scores.errors() * (math.isqrt(len(data) * together) + 1)
+            )
+
         if self.kind == "cluster":
             labels, starts = _runs(data)
             digits, scales = _widened(np.add.reduceat(digits, starts, axis=2)), scales * BASE
@@ -121,13 +128,15 @@ class Scorer:
             totals = zip(
                 (labels[g] for g in rest), values(digits[..., rest], scales).T, strict=True
             )
-            meat = gram(digits[..., closed], scales)
-            return sums(meat, clusters=dict(totals), n_closed=int(closed.sum()))
+            found = sums(
+                gram(digits[..., closed], scales), int(np.diff(starts, append=len(data)).max())
+            )
+            return replace(found, clusters=dict(totals), n_closed=int(closed.sum()))
         if not (lags := self.lags):
             return sums(gram(digits, scales))
         edges = values(digits[..., :lags], scales), values(digits[..., -lags:], scales)
         meat = gram(_widened(_windows(digits, lags)), scales * BASE) / (lags + 1)
-        return sums(meat, lags=lags, edges=edges)
+        return replace(sums(meat, min(lags + 1, len(data))), lags=lags, edges=edges)
 
     def _scores(self, data: Observations, places: int) -> Fixed:
         rows = Fixed.of([*map(data.column, self.columns), data.target], places)

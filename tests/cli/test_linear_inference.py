@@ -1,0 +1,120 @@
+"""`exactfit linear` with formulas, robust errors, tests and diagnostics, against statsmodels."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+from reference.data.files import table
+
+FIRMS = sm.datasets.grunfeld.load_pandas().data
+PLAIN = "linear firms.csv --target invest --columns value,capital"
+
+
+def close(found, expected):
+    np.testing.assert_allclose(found, expected, rtol=1e-7)
+
+
+@pytest.fixture
+def run(exactfit, monkeypatch):
+    """The command, on a file that takes three chunks."""
+    monkeypatch.setattr(table, "_CHUNK_CELLS", 1)
+    FIRMS.to_csv("firms.csv", index=False)
+    return exactfit
+
+
+@pytest.mark.parametrize(
+    ("options", "errors", "extra"),
+    [
+        ("--errors HC3", "HC3", None),
+        ("--errors HAC --lags 3", "HAC", {"maxlags": 3}),
+        ("--errors cluster --clusters year", "cluster", {"groups": FIRMS.year}),
+    ],
+)
+def test_robust_errors_with_weights(run, options, errors, extra):
+    model = smf.wls("invest ~ value", FIRMS, weights=FIRMS.capital)
+    peer = model.fit(cov_type=errors, cov_kwds=extra, use_t=True)
+    line = f"linear firms.csv --target invest --columns value --weights capital {options}"
+    found = run(f"{line} --json --save fit.json").json
+    close(found["standard_errors"], peer.bse)
+    close(found["p_values"], peer.pvalues)
+    assert f"Standard errors, tests and intervals: {found['errors']}" in run(line).out
+
+
+def test_a_formula_with_its_tests_and_tables(run):
+    peer = smf.ols("np.log(invest) ~ firm + value * capital", FIRMS).fit()
+    small = smf.ols("np.log(invest) ~ value", FIRMS).fit()
+    run("linear firms.csv --save small.json --formula", "log(invest) ~ value")
+    line = "linear firms.csv --test firm --anova II --vif --compare small.json"
+    more = (
+        "--equation",
+        "0," * 11 + "1,-2,0=-1/4",
+        "--formula",
+        "log(invest) ~ firm + value * capital",
+    )
+    found = run(f"{line} --json", *more).json
+    close(found["coefficients"], peer.params)
+    by_term = sm.stats.anova_lm(peer, typ=2).F
+    close([row["f"] for row in found["anova_by_term"]["rows"]], by_term[:-1])
+    equation = peer.f_test(([0] * 11 + [1, -2, 0], -0.25)).fvalue
+    close(
+        [t["f"] for t in found["tests"]], [by_term["firm"], equation, peer.compare_f_test(small)[0]]
+    )
+    inverse = np.linalg.inv(np.corrcoef(peer.model.exog[:, 1:].T))
+    close([*found["vif"].values()], inverse.diagonal())
+    text = run(line, *more).out
+    for words in ("Test of firm = 0\nF: ", "Analysis of variance (type II)", "Variance inflation"):
+        assert words in text
+
+
+def test_a_formula_reads_only_its_columns_and_names_a_bad_line(exactfit):
+    rows = "x,y,note\n1,1,\n2,2,a\n4,3,\n0,5,b\n"
+    assert exactfit("linear a.csv --json --formula y~x", a=rows).json["n_rows"] == 4
+    assert "a.csv: line 5: " in exactfit("linear a.csv --formula y~log(x)").refusal
+
+
+def test_influence_and_its_plots(run):
+    assert run(f"{PLAIN} --influence rows.csv --diagnostics four.svg").status == 0
+    found = pd.read_csv("rows.csv")
+    peer = smf.ols("invest ~ value + capital", FIRMS).fit().get_influence()
+    assert found.line.tolist() == [*range(2, 222)]
+    close(found.leverage, peer.hat_matrix_diag)
+    close(found.cooks_distance, peer.cooks_distance[0])
+    assert "Residuals vs leverage" in Path("four.svg").read_text()
+
+
+def test_ridge(exactfit):
+    """Sxy/(Sxx + λ) = 3/(14/3 + 4/3)."""
+    found = exactfit("linear a.csv --target y --ridge 4/3 --json", a="x,y\n1,1\n2,2\n4,3\n").json
+    assert (found["coefficients"][1], found["p_values"]) == (0.5, ["NaN", "NaN"])
+
+
+def test_a_column_that_only_rounding_sets_apart(exactfit):
+    degrees = [(67, 41), (72, 36), (74, 12), (62, 18), (65, 23), (59, 19)]
+    rows = "F,C,y\n" + "".join(f"{f},{(f - 32) * 5 / 9:.10g},{y}\n" for f, y in degrees)
+    found = exactfit("linear a.csv --target y --json", a=rows).json
+    assert (found["rank"], found["notes"][0][:16]) == (2, "C: a combination")
+    assert exactfit("linear a.csv --target y --json --exact-rank").json["rank"] == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--formula invest~value", "either --target COLUMN or --formula"),
+        ("--errors cluster", "--errors cluster needs --clusters"),
+        ("--lags 2", "--lags needs --errors HAC"),
+        ("--errors HC4", "--errors must be one of"),
+        ("--anova III", "--anova must be one of"),
+        ("--equation 1,x", "--equation takes a number"),
+        ("--equation 1,2", "rows of 3 numbers"),
+        ("--test size", "no term or column 'size'"),
+        ("--ridge 1 --vif", "ridge"),
+        ("--influence firms.csv", "would replace an input"),
+        ("--influence rows.xlsx", "writes CSV"),
+    ],
+)
+def test_a_senseless_option_is_refused(run, options, message):
+    assert message in run(f"{PLAIN} {options}").refusal
