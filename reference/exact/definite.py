@@ -86,7 +86,12 @@ class Definite:
 
     @cached_property
     def integers(self) -> fmpz_mat:
-        return integer_matrix(self.entries)
+        """M for FLINT. Long integers are slow to convert, so only one triangle is."""
+        below = integer_matrix(np.tril(self.entries, -1))
+        matrix = below + below.transpose()
+        for j, square in enumerate(self.entries.diagonal()):
+            matrix[j, j] = square
+        return matrix
 
     @cached_property
     def approximate(self) -> FloatInverse | None:

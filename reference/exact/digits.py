@@ -115,14 +115,18 @@ def multiply(left: Digits, right: Digits, out: Digits) -> None:
 
     `right` has few places, so each place of the product sums far fewer than `BLOCK_ROWS` terms.
     """
-    out[...] = 0
-    for place, digit in enumerate(right, start=1):
-        out[place : place + len(left)] += left * digit
+    spare, carried = np.empty((2, *out.shape[1:]))
     for place in range(len(out) - 1, 0, -1):
-        carry = np.rint(out[place] * (1 / BASE))
-        out[place - 1] += carry
-        carry *= BASE
-        out[place] -= carry
+        total = out[place]
+        pairs = [(left[place - k], d) for k, d in enumerate(right, 1) if 0 <= place - k < len(left)]
+        np.multiply(*pairs[0], out=total)
+        for pair in pairs[1:]:
+            total += np.multiply(*pair, out=spare)
+        if place < len(out) - 1:
+            total += carried
+        np.rint(np.multiply(total, 1 / BASE, out=carried), out=carried)
+        total -= np.multiply(carried, BASE, out=spare)
+    out[0] = carried
 
 
 def carry(sums: Integers) -> tuple[Integers, Integers]:
@@ -136,10 +140,21 @@ def carry(sums: Integers) -> tuple[Integers, Integers]:
 def join(places: Integers) -> Integers:
     """Σ places[t]·BASE**(k − 1 − t) over the k places, as Python integers.
 
+    Each entry must be at most 2⁶² in size.
+
     >>> join(np.array([[1, 0], [-1, 5]])).tolist() == [BASE - 1, 5]
     True
     """
-    total: Integers = places[0].astype(object)
-    for place in places[1:]:
-        total = (total << BASE_BITS) + place.astype(object)
+    # Python's integers are slow, so the places are carried and then paired in int64.
+    top, pairs = np.zeros_like(places[0]), []
+    for k in range(len(places) - 1, 1, -2):
+        top, low = carry(places[k] + top)
+        top, high = carry(places[k - 1] + top)
+        pairs.append((high << BASE_BITS) + low)
+    total: Integers = (places[1 - len(places) % 2] + top).astype(object)
+    if not len(places) % 2:
+        total += places[0].astype(object) << BASE_BITS
+    for pair in reversed(pairs):
+        total <<= 2 * BASE_BITS
+        total += pair.astype(object)
     return total

@@ -7,23 +7,28 @@ the others nothing. The last rows are written as integers of any length, for FLI
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Floats, Levels, Numbers, Rationals, Rows
+from reference.data.columns import Floats, Levels, Numbers, Rationals, Rows, Table
 from reference.exact import digits
 from reference.exact.digits import BLOCK_ROWS, LARGEST_DIGIT, Digits, Grid
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
 from reference.linear.design import Observations
 from reference.linear.engine.gram_matrix import NO_LEVELS, besides
 
-SWEEP_ROWS = 512 * BLOCK_ROWS
-"""A block's sums are at most 2⁵³, so those of a sweep stay within int64."""
+SWEEP_ROWS = 256 * BLOCK_ROWS
+"""A block adds at most 2⁵⁴ to any sum, so those of a sweep stay within int64."""
 
 FEW_ROWS = 128
 """Up to here, integers cost less than setting up a sweep."""
 
+_WEIGHTED_GROUPS = 3
+"""With weights, the columns go in so many groups, and only one triangle of those is multiplied."""
+
+_LEAST_GROUP = 6
 _SAMPLE_ROWS = 192
 _MAX_PRODUCTS = 2**24
 """Of digits in a sweep, or of the places that they add into. An array of them takes 134 MB."""
@@ -54,13 +59,18 @@ class Block:
     weights: Digits | None
 
 
+def spans_of(panels: Sequence[Panel]) -> list[slice]:
+    """The lines of digits that each panel takes."""
+    ends = [*accumulate((panel.size for panel in panels), initial=0)]
+    return [*map(slice, ends, ends[1:])]
+
+
 def by_panel(stacked: Integers, panels: Sequence[Panel]) -> list[Integers]:
     """Views of an array that has a line for each digit, indexed by place, column and the rest."""
-    views, start = [], 0
-    for panel in panels:
-        part = stacked[start : (start := start + panel.size)]
-        views.append(part.reshape(panel.places, len(panel.columns), stacked.shape[1]))
-    return views
+    return [
+        stacked[span].reshape(panel.places, len(panel.columns), stacked.shape[1])
+        for panel, span in zip(panels, spans_of(panels), strict=True)
+    ]
 
 
 def lines(panels: Sequence[Panel]) -> tuple[IndexArray, IndexArray]:
@@ -73,6 +83,18 @@ def lines(panels: Sequence[Panel]) -> tuple[IndexArray, IndexArray]:
 def _kind(column: Numbers) -> str:
     """How the cells are held: "f" for floats, "i" for int64, and "O" for Python's integers."""
     return "f" if isinstance(column, Floats) else column.numerators.dtype.kind
+
+
+def _grouped(table: Table, parts: int) -> Iterator[dict[int, Numbers]]:
+    """The numeric columns by their index, with those of each kind in up to so many groups."""
+    for kind in "fiO":
+        members = [
+            (index, column)
+            for index, column in enumerate(table.columns)
+            if not isinstance(column, Levels) and _kind(column) == kind
+        ]
+        size = max(_LEAST_GROUP, -(-len(members) // parts))
+        yield from (dict(members[k : k + size]) for k in range(0, len(members), size))
 
 
 class _Group:
@@ -133,20 +155,18 @@ class Sweep:
         self.units = [fmpq(1, LARGEST_DIGIT)] * data.design.width
         self.panels = [Panel(indicators, 1)]
         self._groups: list[_Group] = []
-        for kind in "fiO":
-            members = {
-                span.start: column
-                for column, span in variables
-                if not isinstance(column, Levels) and _kind(column) == kind
-            }
-            if members:
-                group = _Group(list(members.values()), rows, data.table.matrix)
-                self._groups.append(group)
-                for power in range(1, self._degree + 1):
-                    columns = [j + power - 1 for j in members]
-                    self.panels.append(Panel(columns, power * group.grid.places))
-                    for j, unit in zip(columns, group.units, strict=True):
-                        self.units[j] = unit**power
+        in_parts = data.weights is not None and len(rows) > BLOCK_ROWS
+        for members in _grouped(data.table, _WEIGHTED_GROUPS if in_parts else 1):
+            matrix = data.table.matrix
+            if matrix is not None:
+                matrix = matrix[:, min(members) : max(members) + 1]
+            group = _Group([*members.values()], rows, matrix)
+            self._groups.append(group)
+            for power in range(1, self._degree + 1):
+                columns = [data.design.spans[k][power - 1] for k in members]
+                self.panels.append(Panel(columns, power * group.grid.places))
+                for j, unit in zip(columns, group.units, strict=True):
+                    self.units[j] = unit**power
         self._target = _Group([data.target], rows)
         self.panels.append(Panel([data.design.width - 1], self._target.grid.places))
         self.units[-1] = self._target.units[0]

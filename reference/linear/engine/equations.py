@@ -10,13 +10,14 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpz_mat
 
 from reference.data.cells import objects
 from reference.errors import InputError
 from reference.exact.definite import Definite
 from reference.exact.integers import Integers
-from reference.exact.matrices import Mat, Precision, Real, lift
+from reference.exact.lazy import cached_property
+from reference.exact.matrices import Mat, Precision, Real, integer_matrix, lift
 from reference.exact.running import total
 from reference.formulas import least_squares as formulas
 from reference.linear.engine.gram_matrix import Gram
@@ -68,6 +69,10 @@ class Equations:
         """Whether floats prove that the columns are independent."""
         return not len(self.levels) and self.corner.approximate is not None
 
+    @cached_property
+    def border_integers(self) -> fmpz_mat:
+        return integer_matrix(self.border)
+
     def solve(self, right: Integers, bits: Precision) -> Integers:
         """G⁻¹B. Both are arrays of objects, and the result holds balls or rationals."""
         right = right if self._scale == 1 else right * self._scale
@@ -98,7 +103,11 @@ class Equations:
         return self._eliminated(Mat.of(self.corner.integers, bits), self.means(bits), bits)
 
     def _eliminated(self, corner: Mat, means: Integers, bits: Precision) -> Mat:
-        step = _LEVELS_AT_ONCE if bits is None else max(len(self.levels), 1)
+        if bits is not None:
+            return formulas.eliminated(
+                corner, Mat.of(self.border_integers, bits), as_mat(means, bits)
+            )
+        step = _LEVELS_AT_ONCE
         parts = [
             formulas.eliminated(
                 corner * 0,

@@ -8,8 +8,10 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.cells import objects
+from reference.data.columns import Rows
 from reference.exact import digits
-from reference.exact.integers import Integers, Mask
+from reference.exact.digit_products import add_square, product
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
 from reference.exact.matrices import Mat, integer_matrix
 from reference.formulas.least_squares import cross_products
 from reference.linear.design import Observations
@@ -19,9 +21,19 @@ from reference.linear.engine.blocks import (
     integer_blocks,
     level_codes,
     lines,
+    spans_of,
     sweeps,
 )
-from reference.linear.engine.gram_matrix import Gram, besides, common_denominator, many_levels
+from reference.linear.engine.gram_matrix import (
+    Gram,
+    besides,
+    common_denominator,
+    lowest_terms,
+    many_levels,
+)
+
+_LINES_AT_ONCE = 64
+"""So many lines of products stay in the processor's cache while they are joined."""
 
 
 def gram_of(data: Observations) -> Gram:
@@ -43,77 +55,92 @@ def _parts(data: Observations, levels: range) -> Iterator[Gram]:
     upper = np.tri(len(others), dtype=bool).T
     codes = level_codes(data, levels)
     for sweep in sweeps(data, pending, levels):
+        order = [j for panel in sweep.panels for j in panel.columns]
         products, totals = _digit_sums(sweep, pending, codes, len(levels))
-        units = [sweep.units[j] for j in others]
-        sums = _joined_products(sweep, products, others, upper)
-        yield _in_units(sums, _joined_totals(sweep, totals), units, sweep.weight_unit, levels)
+        sums, units = _joined(sweep, products, order, upper), [sweep.units[j] for j in order]
+        totals = np.vstack([*map(digits.join, by_panel(totals, sweep.weighted_panels))])
+        yield _in_units(sums, totals, order, units, sweep.weight_unit, levels)
     for rows, Z, units in integer_blocks(data, pending, levels):
         weighted, weight_unit = Z, fmpq(1)
         if data.weights is not None:
             weights = data.weights.take(rows).exact()
             weighted, weight_unit = Z * weights.numerators[:, None], fmpq(1, weights.denominator)
         plain = Mat(integer_matrix(Z))
-        product = cross_products(plain, plain if weighted is Z else Mat(integer_matrix(weighted)))
-        sums = objects([*map(int, compress(product.flint.entries(), upper.flat))])
+        square = cross_products(plain, plain if weighted is Z else Mat(integer_matrix(weighted)))
+        sums = objects([*map(int, compress(square.flint.entries(), upper.flat))])
         totals = np.zeros((len(levels), len(others)), dtype=object)
         if levels:
             np.add.at(totals, codes[rows], weighted)
-        yield _in_units(sums, totals.T, units, weight_unit, levels)
+        yield _in_units(sums, totals.T, others, units, weight_unit, levels)
 
 
 def _digit_sums(
-    sweep: Sweep, pending: Mask, codes: Integers, n_levels: int
+    sweep: Sweep, pending: Mask, codes: IndexArray, n_levels: int
 ) -> tuple[Integers, Integers]:
-    """Over the rows, the sums of each digit times each weighted digit, and those by level."""
+    """Over the rows, the sums of each digit times each weighted digit, and those by level.
+
+    With weights, a panel meets only itself and those before it, and the other sums stay zero.
+    """
     size = sum(panel.size for panel in sweep.weighted_panels)
     products, totals = np.zeros((sweep.size, size), dtype=np.int64), np.zeros((size, n_levels))
+    spans, weighted_spans = spans_of(sweep.panels), spans_of(sweep.weighted_panels)
+    widest = max(range(len(spans)), key=lambda k: len(sweep.panels[k].columns))
+
+    def add_totals(own: FloatArray, weighted: FloatArray, rows: Rows) -> None:
+        for total, line in zip(own, weighted, strict=True) if n_levels else ():
+            np.add.at(total, codes[rows], line)  # a sweep's digits add up to far less than 2⁵³
+
     for block in sweep.blocks(pending):
-        weighted = block.digits
-        if block.weights is not None:
-            weighted = np.empty((size, len(block.fits)))
-            factors = by_panel(block.digits, sweep.panels)
-            for factor, out in zip(factors, by_panel(weighted, sweep.weighted_panels), strict=True):
-                digits.multiply(factor, block.weights, out)
-        products += cross_products(block.digits.T, weighted.T).astype(np.int64)
-        if n_levels:
-            own = codes[block.rows]
-            for total, line in zip(totals, weighted, strict=True):
-                np.add.at(total, own, line)  # a sweep's digits add up to far less than 2⁵³
+        if block.weights is None:
+            add_square(products, block.digits, spans[widest], sweep.panels[widest].places)
+            add_totals(totals, block.digits, block.rows)
+            continue
+        factors = by_panel(block.digits, sweep.panels)
+        for factor, span, own in zip(factors, spans, weighted_spans, strict=True):
+            weighted = np.empty((len(factor) + len(block.weights), *factor.shape[1:]))
+            digits.multiply(factor, block.weights, weighted)
+            weighted = weighted.reshape(-1, len(block.fits))
+            products[: span.stop, own] += product(block.digits[: span.stop], weighted)
+            add_totals(totals[own], weighted, block.rows)
     return products, totals.astype(np.int64)
 
 
-def _joined_products(sweep: Sweep, products: Integers, others: list[int], upper: Mask) -> Integers:
-    """The upper triangle of the columns' products, from their digits' products."""
+def _joined(sweep: Sweep, products: Integers, order: list[int], upper: Mask) -> Integers:
+    """The upper triangle of the columns' products, in the given order, from their digits'."""
     (left, rows), (right, columns) = lines(sweep.panels), lines(sweep.weighted_panels)
-    rows, columns = np.searchsorted(others, rows), np.searchsorted(others, columns)
+    position = np.zeros(len(sweep.units), dtype=np.intp)
+    position[order] = range(len(order))
     places = np.zeros((left.max() + right.max() + 2, *upper.shape), dtype=np.int64)
     area = upper.size
-    cells = np.add.outer(left * area + rows * len(upper), right * area + columns).ravel()
-    high, low = digits.carry(products.ravel())
-    np.add.at(places.ravel(), cells, low)
-    np.add.at(places.ravel()[area:], cells, high)
-    return digits.join(places[::-1, upper])
-
-
-def _joined_totals(sweep: Sweep, totals: Integers) -> Integers:
-    """Each column's total for each level, from its digits' totals."""
-    panels = sweep.weighted_panels
-    columns = [j for panel in panels for j in panel.columns]
-    if not totals.size:
-        return np.zeros((len(columns), 0), dtype=object)
-    return np.vstack([*map(digits.join, by_panel(totals, panels))])[np.argsort(columns)]
+    down, across = left * area + position[rows] * len(upper), right * area + position[columns]
+    for start in range(0, len(down), _LINES_AT_ONCE):
+        some = slice(start, start + _LINES_AT_ONCE)
+        cells, (high, low) = np.add.outer(down[some], across).ravel(), digits.carry(products[some])
+        np.add.at(places.ravel(), cells, low.ravel())
+        np.add.at(places.ravel()[area:], cells, high.ravel())
+    return digits.join(places.reshape(len(places), area).compress(upper.ravel(), axis=1)[::-1])
 
 
 def _in_units(
-    sums: Integers, totals: Integers, units: Sequence[fmpq], weight_unit: fmpq, levels: range
+    sums: Integers,
+    totals: Integers,
+    order: Sequence[int],
+    units: Sequence[fmpq],
+    weight_unit: fmpq,
+    levels: range,
 ) -> Gram:
-    """The matrix of an upper triangle and the levels' totals, both counted in the given units."""
+    """The matrix of an upper triangle and the levels' totals, whose columns have some order."""
     common = common_denominator(int(unit.q) for unit in units)
     factors = objects([int((unit * common).p) for unit in units])
     weighted = factors * int(weight_unit.p)
     rows, columns = np.nonzero(np.tri(len(units), dtype=bool).T)
-    square = np.empty((len(units),) * 2, dtype=object)
-    square[rows, columns] = square[columns, rows] = sums * factors[rows] * weighted[columns]
-    before, after = np.hsplit(square, [levels.start])
-    matrix = np.hstack([before, totals * (weighted * common)[:, None], after])
-    return Gram(matrix, common**2 * int(weight_unit.q), levels)
+    numerators = np.append(
+        sums * factors[rows] * weighted[columns], totals * (weighted * common)[:, None]
+    )
+    numerators, denominator = lowest_terms(numerators, common**2 * int(weight_unit.q))
+    in_z, stored = np.array(order), np.argsort(np.argsort(order))
+    matrix = np.empty((len(order), len(order) + len(levels)), dtype=object)
+    matrix[stored[rows], in_z[columns]] = numerators[: len(sums)]
+    matrix[stored[columns], in_z[rows]] = numerators[: len(sums)]
+    matrix[stored, levels.start : levels.stop] = numerators[len(sums) :].reshape(totals.shape)
+    return Gram(matrix, denominator, levels)

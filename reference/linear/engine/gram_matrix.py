@@ -18,6 +18,8 @@ FEW_LEVELS = 16
 
 NO_LEVELS = range(0)
 
+_CELLS_AT_ONCE = 4_096
+
 
 def many_levels(design: Design) -> range:
     """The indicators of the column that has the most levels, if it has many."""
@@ -43,11 +45,10 @@ class Gram:
     levels: range = NO_LEVELS
 
     def __post_init__(self) -> None:
-        common = math.gcd(self.denominator, *self.sums.flat)
-        sums = self.sums // common if common > 1 else self.sums.copy()
+        sums, denominator = lowest_terms(self.sums, self.denominator)
         sums.setflags(write=False)
         object.__setattr__(self, "sums", sums)
-        object.__setattr__(self, "denominator", self.denominator // max(common, 1))
+        object.__setattr__(self, "denominator", denominator)
 
     def __add__(self, other: "Gram") -> "Gram":
         common = common_denominator([self.denominator, other.denominator])
@@ -108,6 +109,15 @@ class Gram:
         levels = self.levels
         later = np.where(indices < levels.stop, -1, indices - len(levels))
         return np.where(indices < levels.start, indices, later)
+
+
+def lowest_terms(numerators: Integers, denominator: int) -> tuple[Integers, int]:
+    """A copy of some fractions, without the factors that all share with their denominator."""
+    common = denominator
+    for part in np.array_split(numerators.ravel(), 1 + numerators.size // _CELLS_AT_ONCE):
+        if (common := math.gcd(common, *part.tolist())) == 1:
+            return numerators.copy(), denominator
+    return numerators // common, denominator // common
 
 
 def common_denominator(denominators: Iterable[int]) -> int:

@@ -27,6 +27,7 @@ _BLOCK_ROWS = 8_192
 """All the columns of so many rows stay in the processor's cache."""
 
 _FIRST_CELLS = 4
+"""Among so many, a computed float nearly always shows all its digits."""
 
 
 def table_rounding(table: Table) -> tuple[InputRounding, ...]:
@@ -74,9 +75,10 @@ def _extended(record: InputRounding, column: Numbers) -> InputRounding:
         if len(values) > batch:
             values = _unexplained(record, values, bits)
         for cell in values[:batch].tolist():
-            record |= rounding_of(cell, bits)
+            if _is_final(record := record | rounding_of(cell, bits)):
+                return record
         values, batch = values[batch:], 2 * batch
-        if _is_final(record) or not len(values):
+        if not len(values):
             return record
 
 

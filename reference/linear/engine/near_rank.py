@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 
 from flint import fmpq
 
@@ -22,7 +22,13 @@ from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.rank import Dependences, Support
-from reference.plain.input_rounding import LENGTH_SHARE, SPREAD_SHARE
+from reference.plain.input_rounding import (
+    FULL_DIGITS,
+    LENGTH_SHARE,
+    SHORT_DIGITS,
+    SPREAD_SHARE,
+    InputRounding,
+)
 
 Entries = Callable[[int, int], Real]
 """A symmetric matrix, indexed by columns of Z."""
@@ -41,20 +47,23 @@ class TermError:
 
 def term_errors(moments: Moments) -> dict[int, TermError]:
     """The errors of the columns of Z that may have been rounded."""
-    errors, gram = {}, moments.gram
-    for variable, (record, span) in enumerate(
-        zip(moments.rounding, moments.design.spans, strict=False)
-    ):
+    errors, gram, design = {}, moments.gram, moments.design
+    for variable, (record, span) in enumerate(zip(moments.rounding, design.spans, strict=True)):
         if record.digits:
-            mean_square = Fraction(gram.entry(span.start, span.start), gram.entry(0, 0))
-            known, guessed = map(
-                rational, (record.known_error(), record.guessed_error(mean_square))
-            )
+            known = guessed = _known_error(record)
+            if record.digits > SHORT_DIGITS and (
+                record.fits_float32 or record.digits < FULL_DIGITS
+            ):
+                mean_square = Fraction(gram.entry(span.start, span.start), gram.entry(0, 0))
+                guessed = max(known, rational(record.guessed_error(mean_square)))
             for power, column in enumerate(span, 1):
-                errors[column] = TermError(
-                    variable, known * power**2, max(known, guessed) * power**2
-                )
+                errors[column] = TermError(variable, known * power**2, guessed * power**2)
     return errors
+
+
+@cache  # There are few records.
+def _known_error(record: InputRounding) -> fmpq:
+    return rational(record.known_error())
 
 
 class _Undecided(Exception):
@@ -78,6 +87,7 @@ class NearRank:
         reach: int,
     ) -> None:
         self._gram, self._errors, self._equations, self._reach = gram, errors, equations, reach
+        self._largest_error = max((error.guessed for error in errors.values()), default=fmpq(0))
 
     def dependences(self, order: Sequence[int], exact: Dependences) -> Dependences:
         """The dependences when rounding counts, given the exact ones among the same columns."""
@@ -182,6 +192,8 @@ class NearRank:
         equations = self._equations(tuple(columns))
         if rough and not (equations.is_well_conditioned or len(equations.levels)):
             return False
+        if rough and equations.is_well_conditioned and self._is_far_from_dependent(equations):
+            return True
         with working_precision(FIRST_BITS):
             inverse, bound = self._inverse(columns, rough, FIRST_BITS), lift(0, FIRST_BITS)
             for members in self._by_variable(columns):
@@ -193,6 +205,16 @@ class NearRank:
                     if not spread * _SPREAD_SHARE < 1:
                         bound += part * error.guessed
             return bound < 1
+
+    def _is_far_from_dependent(self, equations: Equations) -> bool:
+        """The same from one norm, which is enough for most data.
+
+        The columns are scaled to a squared length below 2. If v has p entries, the limit is then
+        at most 2p‖v‖² times the largest error, and ‖Xv‖² is at least ‖v‖²/‖G⁻¹‖.
+        """
+        assert equations.corner.approximate is not None
+        norm = rational(equations.corner.approximate.norm)
+        return 2 * len(equations.columns) * norm * self._largest_error < 1
 
     def _inverse(self, columns: Sequence[int], rough: bool, bits: Precision) -> Entries:
         equations, at = self._equations(tuple(columns)), {j: k for k, j in enumerate(columns)}

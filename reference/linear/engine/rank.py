@@ -61,9 +61,9 @@ def _modulo(equations: Equations, prime: int) -> Dependences | None:
     if not (equations.diagonal % prime).all():
         return None
     columns, levels = (equations.columns[at] for at in (equations.others, equations.levels))
-    border = _residues(equations.border, prime)
+    border = nmod_mat(equations.border_integers, prime)
     reciprocals = objects([pow(weight, -1, prime) for weight in equations.diagonal])
-    means = _residues(equations.border * reciprocals[:, None], prime)
+    means = _residues(equations.border * reciprocals[:, None] % prime, prime)
     echelon, rank = (nmod_mat(equations.corner.integers, prime) - border.transpose() * means).rref()
     if rank == len(columns):
         return Dependences(equations.columns.tolist(), {})

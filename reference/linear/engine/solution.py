@@ -20,7 +20,7 @@ from reference.linear.engine.equations import IMPOSSIBLE, Equations, Inverse, as
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.near_rank import NearRank, term_errors
 from reference.linear.engine.rank import Dependences, exact_dependences, is_spanned
-from reference.linear.engine.span import outside_span
+from reference.linear.engine.span import Span
 
 T = TypeVar("T")
 N = TypeVar("N", bound=int | Real)
@@ -142,8 +142,11 @@ class Solution:
         """Which new rows break a dependence, so that the data cannot tell their predictions."""
         if self.ridge or self.rank == len(self.columns):
             return np.zeros(len(data), dtype=bool)
-        basis, dependent = self._independent.columns.tolist(), [*self._dependences.supports]
-        return outside_span(data, self.moments, basis, dependent, self._mix, self.reach)
+        return self._span.outside(data)
+
+    @cached_property
+    def _span(self) -> Span:
+        return Span(self.moments, self._dependences, self._equations, self.reach)
 
     @cached_property
     def _near(self) -> NearRank:
@@ -206,16 +209,39 @@ class Solution:
         return cache(lambda bits: (moment, equations.solve(moment, bits)))
 
     def _coef(self, bits: Precision) -> list[Real]:
-        _, coef = self._fitted(bits)
-        if len(coef) == len(self.columns):
-            return [*coef[:, 0]]
+        if self.ridge or self.rank == len(self.columns):
+            return [*self._fitted(bits)[1][:, 0]]
+        if 2 * self.rank < len(self.columns) and not self.rounded_columns:
+            return self._wide_coef(bits)
         # Dependent columns take over a share of the slopes. The intercept is no part of the norm.
-        mix, first = self._mix(bits), int(self.has_intercept)
-        shared = _shared_slopes(mix[first:], coef[first:], bits)
+        mix, coef, first = self._mix(bits), self._fitted(bits)[1], int(self.has_intercept)
+        identity = as_mat(np.eye(mix.shape[1], dtype=np.int64), bits)
+        slopes = as_mat(mix[first:], bits), as_mat(coef[first:], bits)
+        shared = least_squares.shared_slopes(*slopes, identity, Mat.solve)
         rest = least_squares.residuals(as_mat(mix, bits), as_mat(coef, bits), shared)
         columns = [*self._independent.columns.tolist(), *self._dependences.supports]
         by_column = dict(zip(columns, rest.entries() + shared.entries(), strict=True))
         return [by_column[column] for column in self.columns]
+
+    def _wide_coef(self, bits: Precision) -> list[Real]:
+        """The same where most columns are dependent, from the equations of the others."""
+        first, y = int(self.has_intercept), self._target
+        rows, columns = [self.columns[k] for k in self.basis[first:]], [*self.columns[first:], y]
+        sums, totals = self._gram.block(rows, columns), self._gram.block([0], columns)
+        weight = self._gram.entry(0, 0)
+        if first:  # Centring takes the intercept out of the norm.
+            sums = least_squares.centred_product(
+                sums, self._gram.block(rows, [0]), totals, np.array(weight, dtype=object)
+            )
+        left, right = Mat.of(sums[:, :-1], bits), Mat.of(sums[:, -1:], bits)
+        slopes = least_squares.least_norm(left, right, Mat.solve)
+        if not first:
+            return slopes.entries()
+        explained = (Mat.of(totals[:, :-1], bits) @ slopes)[0, 0]
+        intercept = least_squares.intercept(
+            lift(totals[0, -1], bits), explained, lift(weight, bits)
+        )
+        return [intercept, *slopes.entries()]
 
     def _rss(self, bits: Precision) -> Real:
         if not self.ridge and self.rank == self.n_rows:
@@ -232,20 +258,6 @@ class Solution:
     def _inverse(self, bits: Precision) -> Inverse:
         """(XᵀWX)⁻¹ over the basis. Its entries for estimable terms are the same for any basis."""
         return self._independent.inverse(bits).times(self._gram.denominator)
-
-
-def _shared_slopes(mix: Integers, coef: Integers, bits: Precision) -> Mat:
-    """The dependent columns' slopes in the solution of least norm, by the smaller system."""
-    independent, dependent = mix.shape
-    identity = np.eye(min(mix.shape), dtype=np.int64).astype(object)
-    if dependent <= independent:
-        given = (as_mat(array, bits) for array in (mix, coef, identity))
-        return least_squares.shared_slopes(next(given), next(given), next(given), Mat.solve)
-    if not independent:
-        return Mat.column([0] * dependent, bits)
-    left = as_mat(np.hstack([identity, mix]), bits)
-    slopes = least_squares.least_norm(left, as_mat(coef, bits), Mat.solve).entries()
-    return Mat.column(slopes[independent:], bits)
 
 
 def never_negative(value: N) -> N:

@@ -6,64 +6,89 @@ so it is made in floats.
 """
 
 from collections.abc import Callable
+from functools import partial
+from random import Random
 
 import numpy as np
 from flint import arb
 
+from reference.data.cells import objects
+from reference.exact.balls import working_precision
+from reference.exact.definite import scales
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import PRECISION, FloatArray, Integers, Mask
-from reference.exact.matrices import Precision, settle
+from reference.exact.matrices import FIRST_BITS, Precision, settle
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
+from reference.linear.engine.equations import Equations
+from reference.linear.engine.gram_matrix import besides
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.near_rank import term_errors
+from reference.linear.engine.rank import Dependences, Support
 from reference.plain.input_rounding import FLOAT64_BITS, FLOAT_ERROR
 
+_LEAST_ERROR = float(FLOAT_ERROR[FLOAT64_BITS])
 
-def outside_span(
-    data: Observations,
-    moments: Moments,
-    basis: list[int],
-    dependent: list[int],
-    mix: Callable[[Precision], Integers],
-    reach: int,
-) -> Mask:
-    """The rows in which a dependent column is not, within rounding, the basis times `mix`.
 
-    A cell may be off by its column's relative error, and at least by a float64's, times its own
-    size plus the column's typical size.
+class Span:
+    """The dependences as vectors v, for which Zv is zero but for rounding on the fitted rows.
+
+    Dependences among the same columns are added into one vector, since wide data has hundreds.
+    Their weights are fixed and irregular, so that the gaps of a row are most unlikely to cancel.
     """
-    gram, columns = moments.gram, np.array(basis + dependent)
-    null = np.vstack([settle(lambda bits: _floats(mix(bits)), reach), -np.eye(len(dependent))])
-    errors, least = term_errors(moments), float(FLOAT_ERROR[FLOAT64_BITS])
-    is_level = (gram.levels.start <= columns) & (columns < gram.levels.stop)
-    by_level = np.zeros((max(len(gram.levels), 1), len(dependent)))
-    by_level[columns[is_level] - gram.levels.start] = null[is_level]
-    used = ~is_level & null.any(axis=1)
-    columns, null = columns[used].tolist(), null[used]
-    shares = [
-        max(least, float(errors[j].guessed) ** 0.5) if j in errors else least for j in columns
-    ]
-    typical = settle(lambda bits: _roots(gram.squares(columns), gram.entry(0, 0)))
-    outside, step = np.zeros(len(data), dtype=bool), BLOCK_ROWS
-    with np.errstate(all="ignore"):
-        slack = np.abs(null) * np.array(shares)[:, None]
-        for start in range(0, len(data), step):
-            part = data.take(rows := slice(start, start + step))
-            cells = np.array([part.column(j).rounded() for j in columns]).reshape(-1, len(part)).T
-            own = by_level[level_codes(part, gram.levels)]
-            allowed = (np.abs(cells) + typical) @ slack + least * np.abs(own)
-            outside[rows] = (np.abs(cells @ null + own) > allowed).any(axis=1)
-    return outside
+
+    def __init__(
+        self,
+        moments: Moments,
+        found: Dependences,
+        equations: Callable[[Support], Equations],
+        reach: int,
+    ) -> None:
+        gram, groups = moments.gram, found.by_support()
+        null = np.zeros((gram.width, len(groups)))
+        for vector, (support, columns) in zip(null.T, groups.items(), strict=True):
+            sizes, draw = scales(gram.squares(columns)), Random(0).getrandbits
+            weights = objects([(2**20 + draw(20)) << (max(sizes) - size) for size in sizes])
+            side = gram.block(columns, support).T @ weights[:, None]
+            solve, top = partial(equations(support).solve, side), max(weights)
+            vector[[*support]] = settle(partial(_floats, solve, top), reach)
+            vector[columns] = -weights / top
+        self._levels = levels = gram.levels
+        self._by_level = null[levels] if levels else np.zeros((1, len(groups)))
+        self._columns = [j for j in besides(levels, gram.width) if null[j].any()]
+        self._null, errors = null[self._columns], term_errors(moments)
+        guessed = [float(errors[j].guessed) ** 0.5 if j in errors else 0 for j in self._columns]
+        self._slack = np.abs(self._null) * np.maximum(guessed, _LEAST_ERROR)[:, None]
+        self._typical = settle(lambda _: _roots(gram.squares(self._columns), gram.entry(0, 0)))
+
+    def outside(self, data: Observations) -> Mask:
+        """The rows in which some Zv is more than rounding explains.
+
+        A cell may be off by its column's relative error, and at least by a float64's, times its
+        own size plus the column's typical size.
+        """
+        outside = np.zeros(len(data), dtype=bool)
+        for start in range(0, len(data), BLOCK_ROWS):
+            part = data.take(rows := slice(start, start + BLOCK_ROWS))
+            columns = [part.column(j).rounded() for j in self._columns]
+            cells = np.reshape(columns, (-1, len(part))).T
+            own = self._by_level[level_codes(part, self._levels)]
+            with np.errstate(all="ignore"):
+                allowed = (np.abs(cells) + self._typical) @ self._slack + _LEAST_ERROR * np.abs(own)
+                outside[rows] = (np.abs(cells @ self._null + own) > allowed).any(axis=1)
+        return outside
 
 
 def _roots(squares: Integers, weight: int) -> FloatArray:
     return np.array([float((arb(square) / weight).sqrt()) for square in squares])
 
 
-def _floats(values: Integers) -> FloatArray | None:
-    """Balls or rationals as floats, unless a ball is too wide to give a float's bits."""
-    balls = [arb(value) for value in values.flat]
+def _floats(
+    solve: Callable[[Precision], Integers], divisor: int, bits: Precision
+) -> list[float] | None:
+    """A solution in floats, unless a ball is too wide to give a float's bits."""
+    with working_precision(bits or FIRST_BITS):
+        balls = [arb(value) / divisor for value in solve(bits).flat]
     if any(ball.rel_accuracy_bits() < PRECISION for ball in balls):
         return None
-    return np.array([*map(float, balls)]).reshape(values.shape)
+    return [*map(float, balls)]

@@ -1,0 +1,57 @@
+"""Sums of products of digits, by the BLAS and with no error. `digits` says why there is none."""
+
+from itertools import combinations
+
+import numpy as np
+
+from reference.exact.integers import PRECISION, FloatArray, Integers
+from reference.formulas.least_squares import cross_products
+
+MANY_COLUMNS = 64
+"""From here on, several smaller matrix products are faster than a single large one."""
+
+EXACT_LIMIT = 2.0**PRECISION
+"""Floats hold every integer up to here."""
+
+
+def product(left: FloatArray, right: FloatArray) -> Integers:
+    """Each line of digits in `left` times each in `right`, summed over at most `BLOCK_ROWS` rows."""
+    return cross_products(left.T, right.T).astype(np.int64)
+
+
+def add_square(total: Integers, lines: FloatArray, panel: slice, places: int) -> None:
+    """Add `product(lines, lines)` to a total, or something that joins to the same numbers.
+
+    The lines `panel` hold some columns, place after place. For two of those places a and b, only
+    the sum of their two products matters, since both go to the same place of the result.
+    Karatsuba's identity abᵀ + baᵀ = (a + b)(a + b)ᵀ − aaᵀ − bbᵀ gives it for half the work.
+    """
+    width = (panel.stop - panel.start) // places
+    if width < MANY_COLUMNS:
+        total += product(lines, lines)
+        return
+    spans = [slice(start, start + width) for start in range(panel.start, panel.stop, width)]
+    # The last place is often needed only by the rows that have a small cell.
+    used = np.flatnonzero(lines[spans[-1]].any(axis=0))
+    if places > 1 and 2 * len(used) < lines.shape[1]:
+        last, some = spans.pop(), lines.take(used, axis=1)
+        sums = product(some[panel], some[last])
+        total[panel, last] += sums
+        total[last, panel.start : last.start] += sums[:-width].T
+    rest = np.r_[: panel.start, panel.stop : len(lines)]
+    sums = product(lines, lines[rest])
+    total[:, rest] += sums
+    total[rest, panel] += sums[panel].T
+    squares = [product(lines[span], lines[span]) for span in spans]
+    for span, square in zip(spans, squares, strict=True):
+        total[span, span] += square
+    for (a, square_a), (b, square_b) in combinations(zip(spans, squares, strict=True), 2):
+        both = lines[a] + lines[b]
+        square = product(both, both)
+        # The diagonal adds up squares, so it is exact if it stays below the limit. Then so is the
+        # rest: by Cauchy and Schwarz, no partial sum of any entry is larger.
+        if square.diagonal().max() < EXACT_LIMIT:
+            total[a, b] += square - square_a - square_b
+        else:
+            mixed = product(lines[a], lines[b])
+            total[a, b] += mixed + mixed.T
