@@ -6,10 +6,10 @@ and the library returns the shortest.
 
 from functools import partial
 
-from sympy import MatrixSymbol, ZeroMatrix
+from sympy import Identity, MatrixExpr, MatrixSymbol, ZeroMatrix
 
 from derivations.checks import linear
-from derivations.least_squares import X, gradient_at, gram, h, p
+from derivations.least_squares import X, gradient_at, gram, h, n, p
 from derivations.proof import Array, Equation, Page, prove_equal, sizes, squared_norm
 from reference.formulas import least_squares as library
 from reference.linear import fit_linear
@@ -50,6 +50,47 @@ def solve_for_z(matrix: Array, right_side: Array) -> Array:
 
 
 page.tie(library.least_norm, A, c, solve_for_z, equals=shortest)
+page.calls(lambda: fit_linear([[1, 2, 4, 8, 9], [3, 1, 2, 5, 1]], [1, 2]).coef)
+
+page.section("When few columns are dependent")
+
+(d,) = sizes("d")
+B, C = MatrixSymbol("B", n, r), MatrixSymbol("C", r, d)
+gamma, delta, move = MatrixSymbol("γ", r, 1), MatrixSymbol("δ", d, 1), MatrixSymbol("e", d, 1)
+
+page.prove(
+    "same_fit",
+    "Let the d dependent columns be BC, for the independent columns B with coefficients γ. "
+    "Giving the former any slopes δ and the latter γ − Cδ predicts the same.",
+    B @ (gamma - C @ delta) + B @ C @ delta,
+    B @ gamma,
+)
+
+
+def norm(slopes: MatrixExpr) -> MatrixExpr:
+    return squared_norm(gamma - C @ slopes) + squared_norm(slopes)
+
+
+shared = Equation(C.T @ C @ delta, C.T @ gamma - delta, delta, "δ solves (CᵀC + I)δ = Cᵀγ")
+page.prove(
+    "shortest_share",
+    "Of those solutions, the one with (CᵀC + I)δ = Cᵀγ has the least norm.",
+    norm(delta + move) - norm(delta),
+    squared_norm(C @ move) + squared_norm(move),
+    label="N(δ + e) − N(δ)",
+    given=[shared],
+    sign="a sum of squares",
+)
+
+
+def solve_for_delta(matrix: Array, right_side: Array) -> Array:
+    """The library is handed δ only if it asks for the system that δ solves."""
+    prove_equal(matrix.expr @ delta, right_side.expr, [shared])
+    return Array(delta)
+
+
+page.tie(library.shared_slopes, C, gamma, Identity(d), solve_for_delta, equals=delta)
+page.calls(lambda: fit_linear([[1, 1], [2, 2], [4, 4]], [1, 2, 3]).coef)
 page.check(
     "fit",
     "With a dependent column added, the gradient still vanishes, and the slopes are a mix of the "

@@ -1,11 +1,9 @@
 """Least-squares fits, held to the derived gradient."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from warnings import catch_warnings
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -15,7 +13,7 @@ from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
 from reference.data.columns import Levels
 from reference.exact.rational import fraction
-from reference.linear import Accumulator, CollinearityWarning, LinearFit, fit_linear
+from reference.linear import Accumulator, LinearFit, fit_linear
 
 SAMPLE_ROWS = 60
 """For all but the main check, which takes every row. The weights fill a matrix of this side."""
@@ -57,7 +55,8 @@ class Regression:
                 terms += [[fmpq(int(code == level)) for code in column.codes] for level in levels]
             else:
                 values = column.exact().rationals()
-                terms += [values, *([x**k for x in values] for k in range(2, degree + 1))]
+                highest = min(degree, len(set(values)) - 1)  # The next would repeat the others.
+                terms += [values, *([x**k for x in values] for k in range(2, highest + 1))]
         return fmpq_mat(terms).transpose()
 
     @cached_property
@@ -65,10 +64,15 @@ class Regression:
         return as_column(fractions(self.data.y))
 
     def fit(
-        self, weights: Sequence[Fraction] | None = None, intercept: bool = True, degree: int = 1
+        self,
+        weights: Sequence[Fraction] | None = None,
+        intercept: bool = True,
+        degree: int = 1,
+        ridge: Fraction = Fraction(0),
     ) -> LinearFit:
-        with _quietly():
-            return fit_linear(self.data.X, self.data.y, weights, intercept, degree)
+        """The fit to the columns as they are, since the derived gradient takes them so."""
+        X, y = self.data.X, self.data.y
+        return fit_linear(X, y, weights, intercept, degree, exact_rank=True, ridge=ridge)
 
 
 def coefficients(fit: LinearFit) -> fmpq_mat:
@@ -91,7 +95,7 @@ def gradient_vanishes(gradient: MatrixFormula, loss: MatrixFormula, data: Datase
             continue
         fit, X = problem.fit(intercept=intercept), problem.X(intercept)
         beta = coefficients(fit)
-        _require_zero(gradient(X, problem.Y, beta))
+        require_zero(gradient(X, problem.Y, beta))
         exact = [fit.exact.intercept, *fit.exact.coef]
         require_equal("β as floats", [fit.intercept, *fit.coef], [*map(nearest_float, exact)])
         require_equal("the RSS", fit.rss, nearest_float(*loss(X, problem.Y, beta)))
@@ -105,7 +109,7 @@ def gradient_vanishes(gradient: MatrixFormula, loss: MatrixFormula, data: Datase
 def powers_are_exact(gradient: MatrixFormula, data: Dataset) -> str:
     problem = Regression.of(data, SAMPLE_ROWS, _DEGREE)
     X, fit = problem.X(degree=_DEGREE), problem.fit(degree=_DEGREE)
-    _require_zero(gradient(X, problem.Y, coefficients(fit)))
+    require_zero(gradient(X, problem.Y, coefficients(fit)))
     require_equal("the rank", fit.rank, X.rank())
     return f"{problem.extent}; {X.ncols()} terms"
 
@@ -114,7 +118,7 @@ def weighted_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:
     problem = Regression.of(data, SAMPLE_ROWS)
     weights = seeded_weights(len(problem.data))
     beta = coefficients(problem.fit(weights))
-    _require_zero(gradient(problem.X(), problem.Y, as_diagonal(weights), beta))
+    require_zero(gradient(problem.X(), problem.Y, as_diagonal(weights), beta))
     return problem.extent
 
 
@@ -122,10 +126,9 @@ def least_norm(gradient: MatrixFormula, data: Dataset) -> str:
     problem = Regression.of(data, SAMPLE_ROWS)
     rows = [[*map(fraction, row), fraction(row[0] + 2 * row[-1])] for row in problem.X().tolist()]
     for intercept in (False, True):
-        with _quietly():
-            fit = fit_linear(rows, problem.data.y, intercept=intercept)
+        fit = fit_linear(rows, problem.data.y, intercept=intercept)
         X = as_matrix([[1] * intercept + [*row] for row in rows])
-        _require_zero(gradient(X, problem.Y, coefficients(fit)))
+        require_zero(gradient(X, problem.Y, coefficients(fit)))
         require_equal("the rank", fit.rank, X.rank())
         # The rows less any one of them span what the centred rows do.
         span = [[a - b * intercept for a, b in zip(row, rows[0], strict=True)] for row in rows]
@@ -138,18 +141,23 @@ def blocks_add(gradient: MatrixFormula, data: Dataset) -> str:
     problem = Regression.of(data, SAMPLE_ROWS)
     X, y = problem.data.X, problem.data.y
     blocks = [slice(start, None, 3) for start in range(min(3, len(y)))]
-    first, *others = (Accumulator().add(X.take(rows), y.take(rows)) for rows in blocks)
-    with _quietly():
-        fit = sum(others, first).fit()
-    _require_zero(gradient(problem.X(), problem.Y, coefficients(fit)))
+    first, *others = (Accumulator(exact_rank=True).add(X.take(k), y.take(k)) for k in blocks)
+    fit = sum(others, first).fit()
+    require_zero(gradient(problem.X(), problem.Y, coefficients(fit)))
     return f"{problem.extent}, in {len(blocks)} blocks"
 
 
-def _quietly() -> AbstractContextManager[None]:
-    """Columns that are nearly dependent have an exact answer too, so the warning is no matter."""
-    return catch_warnings(action="ignore", category=CollinearityWarning)
+def ridge_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:
+    problem, root = Regression.of(data, SAMPLE_ROWS), Fraction(3, 2)
+    fit, X = problem.fit(ridge=root**2), problem.X()
+    roots = as_diagonal([Fraction(0), *[root] * (X.ncols() - 1)])
+    beta = coefficients(fit)
+    require_zero(gradient(X, problem.Y, roots, beta))
+    errors = (problem.Y - X * beta).entries()
+    require_equal("the RSS", fit.exact.rss, sum(fraction(error) ** 2 for error in errors))
+    return problem.extent
 
 
-def _require_zero(gradient: Sequence[Fraction]) -> None:
+def require_zero(gradient: Sequence[Fraction]) -> None:
     left = [nearest_float(entry) for entry in gradient]
     require(not any(gradient), f"the derived gradient at the fitted coefficients is {left}")

@@ -15,7 +15,7 @@ EXACT_LIMIT = 2.0**PRECISION
 
 
 def product(left: FloatArray, right: FloatArray) -> Integers:
-    """Each line of digits in `left` times each in `right`, summed over at most `BLOCK_ROWS` rows."""
+    """Each line of digits in `left` times each in `right`, over at most `BLOCK_ROWS` rows."""
     return cross_products(left.T, right.T).astype(np.int64)
 
 

@@ -85,14 +85,28 @@ def split_floats(values: FloatArray, grid: Grid, out: Digits) -> Mask:
         values *= np.ldexp(1.0, grid.shifts)[:, None]
         fits = np.ones(values.shape[1], dtype=bool)
         if present is not None:
-            fits &= (present == (values != 0)).all(axis=0)
-        if values.max() > LARGEST_DIGIT or values.min() < -LARGEST_DIGIT:
-            fits &= (np.abs(values) <= LARGEST_DIGIT).all(axis=0)
+            fits &= _is_still_present(values, present)
+        fits &= _is_in_range(values)
         for digit in out[:-1]:
             values -= np.rint(values, out=digit)
             values *= BASE
-        fits &= (np.rint(values, out=out[-1]) == values).all(axis=0)
+        np.rint(values, out=out[-1])
+        fits &= _is_whole(values, out[-1])
     return fits
+
+
+def _is_still_present(scaled: FloatArray, present: Mask) -> Mask:
+    return np.asarray((present == (scaled != 0)).all(axis=0))
+
+
+def _is_in_range(scaled: FloatArray) -> Mask | bool:
+    if scaled.min() >= -LARGEST_DIGIT and scaled.max() <= LARGEST_DIGIT:
+        return True
+    return np.asarray((np.abs(scaled) <= LARGEST_DIGIT).all(axis=0))
+
+
+def _is_whole(rest: FloatArray, digit: FloatArray) -> Mask:
+    return np.asarray((rest == digit).all(axis=0))
 
 
 def split_integers(values: Integers, out: Digits) -> None:

@@ -39,10 +39,17 @@ class Answer:
     rss: Fraction
 
 
+def weights_or_ones(weights, y):
+    return [1] * len(y) if weights is None else weights
+
+
 def least_squares(X, y, weights=None, intercept=True, degree=1):
     """Gram–Schmidt on the columns gives one solution and the null space. Projecting the null
     space out of the slopes then gives the shortest."""
-    rows = [[1] * intercept + [x**k for x in row for k in range(1, degree + 1)] for row in exact(X)]
+    counted = [row for row, w in zip(exact(X), weights_or_ones(weights, y), strict=True) if w]
+    values = [len({*c}) - 1 if intercept else len({*c} - {0}) for c in zip(*counted, strict=True)]
+    powers = [(j, k + 1) for j, most in enumerate(values) for k in range(min(degree, most or 1))]
+    rows = [[1] * intercept + [row[j] ** k for j, k in powers] for row in exact(X)]
     y, weights, size = exact(y), None if weights is None else exact(weights), len(rows[0])
     basis, null = [], []  # each with its recipe in the original columns
     for j, column in enumerate(zip(*rows, strict=True)):
@@ -67,12 +74,16 @@ def least_squares(X, y, weights=None, intercept=True, degree=1):
         share = dot(coef, direction, slopes) / dot(direction, direction, slopes)
         coef = less(coef, share, direction)
 
+    def constant(direction):
+        """Whether a dependence is only that of a constant column on the intercept."""
+        return intercept and sum(map(bool, direction[1:])) == 1
+
     fitted = [dot(row, coef) for row in rows]
     errors = less(y, 1, fitted)
     return Answer(
         coef=coef,
         rank=len(basis),
-        estimable=[not any(direction[j] for direction in null) for j in range(size)],
+        estimable=[not any(d[j] for d in null if j or not constant(d)) for j in range(size)],
         inverse=[
             [sum(r[i] * r[j] / length for _, r, length in basis) for j in range(size)]
             for i in range(size)

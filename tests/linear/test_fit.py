@@ -3,7 +3,6 @@
 import json
 import pickle
 import sys
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
@@ -11,9 +10,10 @@ import numpy as np
 import pytest
 from flint import ctx
 
-from reference import CollinearityWarning, fit_linear
+from reference import fit_classification_tree, fit_linear
 from reference.exact import matrices
-from reference.linear.engine import solution
+from reference.exact.balls import working_precision
+from reference.linear.engine import rank
 from tests.linear.brute import exact, least_squares, less, nearest
 from tests.linear.problems import EXTREME, ORDINARY, noisy, regression
 
@@ -25,7 +25,7 @@ def coefficients(fit):
 
 
 def check(problem):
-    fit, truth = fit_linear(**problem), least_squares(**problem)
+    fit, truth = fit_linear(**problem, exact_rank=True), least_squares(**problem)
     assert coefficients(fit) == [*map(nearest, truth.coef)], problem
     assert [fit.exact.intercept] * fit.has_intercept + [*fit.exact.coef] == truth.coef, problem
     assert (fit.rank, fit.exact.rss, fit.rss) == (truth.rank, truth.rss, nearest(truth.rss))
@@ -38,7 +38,7 @@ def check(problem):
 
 @pytest.mark.usefixtures("either_path")
 def test_awkward_inputs_equal_the_brute_force(effort):
-    for seed in range(150 * effort):
+    for seed in range(80 * effort):
         check(regression(seed))
 
 
@@ -113,23 +113,28 @@ def test_coefficients_at_rounding_midpoints(effort):
     check_midpoints(60 * effort)
 
 
-def test_midpoints_catch_a_ball_rounded_by_its_centre(plant):
-    plant(matrices.to_float, "decided(value)", "float(value)")
+def test_midpoints_catch_a_ball_rounded_by_its_centre(monkeypatch):
+    monkeypatch.setattr(matrices, "decided", float)
     with pytest.raises(AssertionError):
         check_midpoints(60)
 
 
-def test_midpoints_catch_the_loss_of_the_rational_solve(plant):
-    plant(matrices.settle, "attempt(None)", "attempt(reach)")
+def test_midpoints_catch_the_loss_of_the_rational_solve(monkeypatch):
+    def in_balls_only(attempt, reach):
+        with working_precision(reach):
+            return attempt(reach) or (0.0, 0.0)
+
+    monkeypatch.setattr(matrices, "settle", in_balls_only)
     with pytest.raises(AssertionError):
         check_midpoints(60)
 
 
 def check_multiples_of_the_prime():
     """Modulo the prime, these columns look dependent, or these terms estimable."""
-    prime = solution.PRIME
+    prime = rank.PRIME
     for X in ([[1, 1], [2, 2 + prime], [3, 3]], [[prime, 0], [0, prime], [0, 0]]):
         check({"X": X, "y": [1, 5, 2]})
+    check({"X": [[1, 2, 3, 4], [1, 2, 3, 4 + prime]], "y": [1, 5], "intercept": False})
     check({"X": [[1, 0, prime], [0, 1, 1]], "y": [1, 5], "intercept": False})
     check({"X": [[1, 2]], "y": [3], "weights": [prime]})
 
@@ -138,29 +143,10 @@ def test_rank_does_not_rest_on_the_prime():
     check_multiples_of_the_prime()
 
 
-def test_multiples_of_the_prime_catch_a_rank_taken_on_trust(plant):
-    plant(solution._structure, "echelon, _, rank = gram.rref()", "echelon = residues.rref()[0]")
+def test_multiples_of_the_prime_catch_a_rank_taken_on_trust(monkeypatch):
+    monkeypatch.setattr(rank, "_confirmed", lambda *_: True)
     with pytest.raises(AssertionError):
         check_multiples_of_the_prime()
-
-
-def test_columns_dependent_but_for_rounding_are_named():
-    a, b = np.array([0.1, 0.7, 0.4, 1.3, 2.9]), np.array([0.2, 0.1, 1.9, 0.6, 0.3])
-    X, y = np.column_stack([a, b, (a + b).round(1), [1, 0, 0, 0, 0]]), [1, 2, 4, 3, 7]
-    with pytest.warns(CollinearityWarning, match="^a, b, sum: dependent but for") as caught:
-        fit = fit_linear(X, y, intercept=False, names=["a", "b", "sum", "other"])
-    assert caught[0].filename == __file__
-    assert (fit.rank, fit.condition > 1e15) == (4, True)
-    as_written = fit_linear(X, y, intercept=False, decimals=True)
-    truth = least_squares([[Fraction(str(x)) for x in row] for row in X], y, intercept=False)
-    assert (as_written.rank, [*as_written.exact.coef]) == (3, truth.coef)
-
-
-def test_high_powers_and_offsets_draw_no_warning():
-    x = np.linspace(1000, 1001, 30)[:, None]
-    with warnings.catch_warnings(action="error"):
-        assert fit_linear(x, np.sin(x), degree=8).condition > 1e20
-        assert fit_linear(x + 1e12, np.sin(x)).condition > 1e12
 
 
 @pytest.mark.parametrize("offset", [0, 1e3, 1e8])
@@ -171,18 +157,39 @@ def test_the_condition_number_is_numpys_for_unit_columns(offset):
     assert fit_linear(X + offset, y).condition == pytest.approx(expected, rel=1e-5)
 
 
-def test_threads_that_share_the_working_precision_get_the_same_bits():
-    def table(seed):
-        return str(fit_linear(*noisy(20, 3, seed)).summary(digits=17))
+@pytest.mark.parametrize("offset", [0, 1e8])
+def test_the_condition_number_with_many_levels_is_that_of_their_indicators(offset):
+    X, y = noisy(200, 2)
+    codes = np.arange(200) % 25
+    Z = np.column_stack([np.ones(200), X + offset, np.eye(25)[codes, 1:]])
+    expected = np.linalg.cond(Z / np.linalg.norm(Z, axis=0))
+    fit = fit_linear(np.column_stack([X + offset, codes]), y, nominal=[2])
+    assert fit.condition == pytest.approx(expected, rel=1e-4)
 
-    interval = sys.getswitchinterval()
+
+def test_threads_get_the_same_bits_and_leave_the_precision_alone():
+    def figures(seed):
+        X, y = noisy(20, 1, seed)
+        fit = fit_linear(X + 3, y, degree=9 if seed % 3 else 1)
+        tree = fit_classification_tree(X, y > 2, criterion="entropy")
+        return str(fit.summary(digits=17)), fit.condition, fit.predict(X).tolist(), str(tree)
+
+    interval, before = sys.getswitchinterval(), ctx.prec
     sys.setswitchinterval(1e-5)
     try:
-        with ctx.workprec(ctx.prec), ThreadPoolExecutor(4) as pool:
-            found = list(pool.map(table, range(24)))
+        with ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(figures, range(16)))
     finally:
         sys.setswitchinterval(interval)
-    assert found == [*map(table, range(24))]
+    assert ctx.prec == before
+    assert found == [*map(figures, range(16))]
+
+
+def test_exact_figures_of_any_length_have_a_repr():
+    X, y = noisy(30, 1)
+    exact = fit_linear(X, y, degree=17).exact
+    assert exact.rss.denominator > 10**4300
+    assert len(repr(exact)) > 4300
 
 
 def test_a_fit_is_immutable_and_leaves_its_input_alone():

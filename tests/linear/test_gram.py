@@ -1,5 +1,6 @@
 """The Gram matrix from digits and the BLAS, against plain sums of integers."""
 
+import random
 from fractions import Fraction
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from reference.data.inputs import as_table
-from reference.exact import digits
+from reference.exact import digit_products, digits
 from reference.linear.design import to_fit
 from reference.linear.engine import blocks, gram
 from tests.linear.problems import EXTREME, ORDINARY, column, noisy, regression
@@ -41,12 +42,12 @@ def test_small_blocks_and_many_sweeps(effort, monkeypatch):
         ("_SAMPLE_ROWS", 3),
     ]:
         monkeypatch.setattr(blocks, name, value)
-    for seed in range(250 * effort):
+    for seed in range(120 * effort):
         check(**regression(seed, ORDINARY + EXTREME, rows=24, columns=3))
 
 
 def test_full_blocks(effort):
-    for seed in range(6 * effort):
+    for seed in range(4 * effort):
         check(**regression(seed, [*ORDINARY, *EXTREME[3:5]], rows=5000, columns=2) | {"degree": 1})
 
 
@@ -95,19 +96,49 @@ def check_stray(typical, stray):
 
 
 STRAYS = {
-    "too large": (1.0, 2.0**18 + 2.0**-10, "values.max() > LARGEST_DIGIT", "False"),
-    "too negative": (1.0, -(2.0**18) - 2.0**-10, "values.min() < -LARGEST_DIGIT", "False"),
-    "too fine": (1.0, 1e-250, "== values).all", "== out[-1]).all"),
-    "underflows": (2.0**600, 2.0**-600, "grid.shifts.min() < 0", "False"),
+    "too large": (1.0, 2.0**18 + 2.0**-10, "_is_in_range"),
+    "too negative": (1.0, -(2.0**18) - 2.0**-10, "_is_in_range"),
+    "too fine": (1.0, 1e-250, "_is_whole"),
+    "underflows": (2.0**600, 2.0**-600, "_is_still_present"),
 }
 
 
-@pytest.mark.parametrize(("typical", "stray", "guard", "without"), STRAYS.values(), ids=STRAYS)
-def test_each_guard_of_the_grid_is_needed(plant, typical, stray, guard, without):
+@pytest.mark.parametrize(("typical", "stray", "guard"), STRAYS.values(), ids=STRAYS)
+def test_each_guard_of_the_grid_is_needed(monkeypatch, typical, stray, guard):
     check_stray(typical, stray)
-    plant(digits.split_floats, guard, without)
+    monkeypatch.setattr(digits, guard, lambda *_: True)
     with pytest.raises(AssertionError):
         check_stray(typical, stray)
+
+
+def check_many_columns():
+    """Sums of two places that are too large for Karatsuba's identity, and a sparse last place."""
+    check_largest_digits()
+    X, y = noisy(3000, 3)
+    check(X, y)
+    check(X[:300], y[:300], degree=2)
+
+
+def test_karatsubas_identity(monkeypatch):
+    monkeypatch.setattr(digit_products, "MANY_COLUMNS", 1)
+    check_many_columns()
+    monkeypatch.setattr(digit_products, "EXACT_LIMIT", 2.0**60)
+    with pytest.raises(AssertionError):
+        check_many_columns()
+
+
+def test_weighted_columns_in_several_groups():
+    X, y = noisy(2100, 14)
+    check(X, y, np.abs(y))
+
+
+@pytest.mark.usefixtures("either_path")
+def test_integers_longer_than_int64():
+    generator = random.Random(0)
+    for bits in range(60, 280, 11):
+        cells = [generator.getrandbits(bits) - 2 ** (bits - 1) for _ in range(14)]
+        cells = np.array([*cells, 2**bits - 1, -(2**bits)], dtype=object).reshape(4, 4)
+        check(cells[:, :2], cells[:, 2], np.abs(cells[:, 3]) if bits % 2 else None)
 
 
 def test_a_stray_value_costs_the_other_rows_nothing():

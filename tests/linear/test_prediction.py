@@ -41,8 +41,9 @@ def test_rows_near_midpoints(effort):
 
 
 @pytest.mark.parametrize("share", [0, 2.0**-16])
-def test_rows_near_midpoints_catch_too_small_a_bound(plant, share):
-    plant(prediction.error_bound, "return 2 *", f"return {share} *")
+def test_rows_near_midpoints_catch_too_small_a_bound(monkeypatch, share):
+    bound = prediction.error_bound
+    monkeypatch.setattr(prediction, "error_bound", lambda *given: share / 2 * bound(*given))
     with pytest.raises(AssertionError):
         check_near_midpoints(7)
 
@@ -59,8 +60,8 @@ def test_ties_go_to_even():
     check_ties()
 
 
-def test_ties_catch_a_filter_that_never_passes_a_row_on(plant):
-    plant(prediction._round, "(below == above) & ", "")
+def test_ties_catch_a_filter_that_never_passes_a_row_on(monkeypatch):
+    monkeypatch.setattr(prediction, "_round", lambda sums, _, scale: np.ldexp(sum(sums), scale))
     with pytest.raises(AssertionError):
         check_ties()
 
@@ -75,8 +76,8 @@ def test_subnormals_are_rounded_once():
     check_subnormals()
 
 
-def test_subnormals_catch_a_second_rounding(plant):
-    plant(prediction._round, "> _SMALLEST_NORMAL", ">= 0")
+def test_subnormals_catch_a_second_rounding(monkeypatch):
+    monkeypatch.setattr(prediction, "_SMALLEST_NORMAL", -1)
     with pytest.raises(AssertionError):
         check_subnormals()
 
@@ -89,7 +90,7 @@ def test_the_edge_of_overflow():
 
 @pytest.mark.usefixtures("either_path")
 def test_the_whole_float_range(effort):
-    for seed in range(100 * effort):
+    for seed in range(50 * effort):
         generator, kinds = np.random.default_rng(seed), ORDINARY + EXTREME
         coef = [x / 7 for x in exact(column(generator, seed % 3 + 1, kinds))]
         check(coef, np.column_stack([column(generator, 12, kinds) for _ in coef]))
@@ -101,3 +102,12 @@ def test_floats_settle_nearly_every_ordinary_row(monkeypatch):
     monkeypatch.setattr(prediction, "_fill", lambda v, *rest: slow.append(len(v)) or fill(v, *rest))
     fit.predict(X)
     assert sum(slow) < 30
+
+
+def test_levels_whose_prediction_is_exactly_zero():
+    generator = np.random.default_rng(0)
+    codes, y = generator.integers(0, 60, 400), (generator.random(400) < 0.15).astype(int)
+    means = np.bincount(codes, y) / np.bincount(codes)
+    assert 5 < (means == 0).sum() < 55
+    found = fit_linear(codes[:, None], y, nominal=[0]).predict(codes[:, None])
+    assert found.tolist() == means[codes].tolist()

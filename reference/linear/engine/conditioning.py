@@ -56,17 +56,3 @@ def _from_inverse(equations: Equations, border: FloatArray, largest: float) -> f
     spread = np.vstack([-border, np.eye(len(lengths))])
     share = np.linalg.eigvalsh(spread @ (inverse / trace).astype(np.float64) @ spread.T)[-1]
     return float((trace * float(share * largest)).sqrt())
-
-
-class Conditioning:
-    suspects = ()
-
-    def __init__(self, number: float) -> None:
-        self.number = number
-
-    def remark(self) -> str:
-        return ""
-
-
-def conditioning(solution: "Solution", design: object) -> Conditioning:  # type: ignore[name-defined]  # noqa: F821
-    return Conditioning(solution.condition)

@@ -58,9 +58,6 @@ class Moments:
         )
         return Moments(design, self.n_rows + other.n_rows, gram, product, rounding)
 
-    def compacted(self) -> "Moments":
-        return self
-
     def _rounding_by_name(self) -> dict[str, InputRounding]:
         names = (variable.name for variable in self.design.variables)
         return dict(zip(names, self.rounding, strict=True))

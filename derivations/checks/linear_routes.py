@@ -1,0 +1,191 @@
+"""Made-up tables that force each route through the linear engine, held to the derived gradient.
+
+Small tables all take one route, in Python's integers. These are long, wide or extreme enough for
+the digits, the float filters and the elimination of levels. The expected coefficients come from
+FLINT's own solver, and count only once the derived gradient is zero at them.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from random import Random
+from warnings import catch_warnings
+
+import numpy as np
+from flint import fmpq_mat
+
+from derivations.checks.datasets import Dataset
+from derivations.checks.linear import as_column, coefficients, require_zero
+from derivations.proof.errors import require, require_equal
+from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
+from reference.exact.rational import fraction
+from reference.linear import CollinearityWarning, LinearFit, fit_linear
+
+Rows = Sequence[Sequence[float | Fraction]]
+Route = Callable[[MatrixFormula, Random], str]
+
+_ROWS = 140
+"""Enough for the engine to use floats."""
+
+
+def on_seeded_rows(route: Route, gradient: MatrixFormula, data: Dataset) -> str:
+    """A route's check. The table only seeds the rows that the route makes up."""
+    return route(gradient, Random(len(data)))
+
+
+def long_table(gradient: MatrixFormula, random: Random) -> str:
+    """Nearly every digit is as large as a digit can be, so each block's sums come close to 2⁵³."""
+    n_rows = 4_200
+
+    def cell() -> int:
+        return ((2**21 - random.randint(1, 8)) << 22) + 2**21 - random.randint(1, 8)
+
+    rows, y = [[cell()] for _ in range(n_rows)], [cell() for _ in range(n_rows)]
+    X, Y = _design(rows), _exact([[value] for value in y])
+    beta = _solved(gradient, X, Y)
+    _require_coefficients(fit_linear(np.array(rows), np.array(y)), beta)
+    return f"{n_rows:,} rows"
+
+
+def weighted_table(gradient: MatrixFormula, random: Random) -> str:
+    """Weights s² give the fit of the rows times s."""
+    n_rows, n_columns = 2_100, 7
+    rows = [[random.gauss() for _ in range(n_columns + 1)] for _ in range(n_rows)]
+    roots = np.array([random.randrange(1, 2**26) for _ in rows])
+    scaled = [
+        [Fraction(x) * root for x in [1, *row]]
+        for root, row in zip(roots.tolist(), rows, strict=True)
+    ]
+    X, Y = _exact([row[:-1] for row in scaled]), _exact([row[-1:] for row in scaled])
+    cells = np.array(rows)
+    fit = fit_linear(cells[:, :-1], cells[:, -1], roots.astype(float) ** 2)
+    _require_coefficients(fit, _solved(gradient, X, Y))
+    return f"{n_rows:,} rows, {n_columns} columns"
+
+
+def many_columns(gradient: MatrixFormula, random: Random) -> str:
+    """Two places for every cell and a third for a few, and a system that is solved by refining."""
+    n_columns = 64
+    rows = [[random.randrange(-(2**30), 2**30) / 8 for _ in range(n_columns)] for _ in range(_ROWS)]
+    rows[1][1] = 2.0**-20
+    _require_fit(gradient, rows, [random.randrange(1_000) for _ in rows])
+    return f"{_ROWS} rows, {n_columns} columns"
+
+
+def more_columns_than_rows(gradient: MatrixFormula, random: Random) -> str:
+    """The shortest solution is a mix of the rows. One row is repeated, with another target."""
+    rows = [[random.gauss() for _ in range(12)] for _ in range(4)]
+    y = [random.gauss() for _ in range(5)]
+    span, X, Y = _exact(rows).transpose(), _exact([*rows, rows[0]]), _exact([[v] for v in y])
+    beta = span * _solved(gradient, X * span, Y)
+    require_zero(gradient(X, Y, beta))
+    _require_coefficients(fit_linear([*rows, rows[0]], y, intercept=False), beta)
+    return "5 rows, 12 columns"
+
+
+def far_off_magnitudes(gradient: MatrixFormula, random: Random) -> str:
+    """Most rows fit one grid of digits, many need another, and a few fit none."""
+    sizes = [1.0] * 2 * _ROWS + [2.0**-400] * _ROWS + [2.0**300, 2.0**-1060, 2.0**-800]
+    rows = [[random.gauss() * size, random.gauss() * 1e100] for size in sizes]
+    _require_fit(gradient, rows, [random.gauss() for _ in rows])
+    return f"{len(rows)} rows"
+
+
+def many_levels(gradient: MatrixFormula, random: Random) -> str:
+    n_levels = 30
+    rows = [[k % n_levels, random.gauss(), random.randrange(9)] for k in range(_ROWS)]
+    X = _design([[*(row[0] == level for level in range(1, n_levels)), *row[1:]] for row in rows])
+    _require_fit(gradient, rows, [random.gauss() for _ in rows], X, nominal=[0])
+    return f"{_ROWS} rows, {n_levels} levels"
+
+
+def dependent_but_for_rounding(gradient: MatrixFormula, random: Random) -> str:
+    """Celsius is written to ten digits beside Fahrenheit, and replaced by its projection."""
+    pairs = [[random.gauss(), random.randrange(30, 100)] for _ in range(20)]
+    celsius = [float(f"{(fahrenheit - 32) * 5 / 9:.10g}") for _, fahrenheit in pairs]
+    y = [random.gauss() for _ in pairs]
+    span = _design([row[1:] for row in pairs])
+    offset, factor = _solved(gradient, span, _exact([[c] for c in celsius])).entries()
+    rows = [[*pair, c] for pair, c in zip(pairs, celsius, strict=True)]
+    with catch_warnings(action="ignore", category=CollinearityWarning):
+        fit = fit_linear(rows, y)
+    X = _design([[*pair, fraction(offset + factor * int(pair[1]))] for pair in pairs])
+    slopes = fit.exact.coef
+    require_zero(gradient(X, _exact([[v] for v in y]), coefficients(fit)))
+    require_equal("the rank", fit.rank, 3)
+    require_equal("the slope of least norm", slopes[2], slopes[1] * fraction(factor))
+    return "20 rows, 3 columns"
+
+
+def rounding_midpoints(gradient: MatrixFormula, random: Random) -> str:
+    """Predictions that lie at, or a hair from, the midpoint of two floats.
+
+    Two last columns steer each row there. Thirds test the bound on what the filter leaves out of
+    the coefficients, and floats the bound on its own roundings.
+    """
+    for divisor in (1, 3):
+        coef = [Fraction(random.gauss()) / divisor for _ in range(4)]
+        rows = []
+        for _ in range(_ROWS):
+            row = [random.uniform(-1, 1) for _ in coef]
+            value = sum(Fraction(x) * c for x, c in zip(row, coef, strict=True))
+            hair = Fraction(random.randint(-1, 1), 2 ** random.randint(40, 70))
+            close = float(value)
+            gap = Fraction(close) + Fraction(math.ulp(close)) * (Fraction(1, 2) + hair) - value
+            rows.append([*row, float(gap), float(gap - Fraction(float(gap)))])
+        _require_predictions(gradient, [*coef, Fraction(1), Fraction(1)], rows)
+    return f"{2 * _ROWS} rows"
+
+
+def largest_products(gradient: MatrixFormula, random: Random) -> str:
+    """Every digit and coefficient is nearly as large as can be, so their sums come close to 2⁵³."""
+    coef = [Fraction(random.randrange(2_800, 2_900), 3_001) for _ in range(6)]
+    rows = [[2**21 - random.randint(1, 1_000) for _ in coef] for _ in range(_ROWS)]
+    _require_predictions(gradient, coef, rows)
+    return f"{_ROWS} rows"
+
+
+def _exact(rows: Rows) -> fmpq_mat:
+    return as_matrix([[*map(Fraction, row)] for row in rows])
+
+
+def _design(rows: Rows) -> fmpq_mat:
+    return _exact([[1, *row] for row in rows])
+
+
+def _floats(column: fmpq_mat) -> list[float]:
+    return [nearest_float(fraction(value)) for value in column.entries()]
+
+
+def _solved(gradient: MatrixFormula, X: fmpq_mat, Y: fmpq_mat) -> fmpq_mat:
+    beta = (X.transpose() * X).solve(X.transpose() * Y)
+    require_zero(gradient(X, Y, beta))
+    return beta
+
+
+def _require_coefficients(fit: LinearFit, beta: fmpq_mat) -> None:
+    found = [fit.intercept] * fit.has_intercept + fit.coef.tolist()
+    require_equal("β as floats", found, _floats(beta))
+    require(coefficients(fit) == beta, "the derived gradient is not zero at the exact coefficients")
+
+
+def _require_fit(
+    gradient: MatrixFormula,
+    rows: Rows,
+    y: Sequence[float],
+    X: fmpq_mat | None = None,
+    nominal: Sequence[int] = (),
+) -> None:
+    X, Y = _design(rows) if X is None else X, _exact([[value] for value in y])
+    fit, beta = fit_linear(rows, y, nominal=nominal), _solved(gradient, X, Y)
+    _require_coefficients(fit, beta)
+    require_equal("the prediction", fit.predict(rows).tolist(), _floats(X * beta))
+    require_equal("the residual", fit.residuals(rows, y).tolist(), _floats(Y - X * beta))
+
+
+def _require_predictions(gradient: MatrixFormula, coef: Sequence[Fraction], rows: Rows) -> None:
+    """With X = I and no intercept, the coefficients are the targets."""
+    identity = np.eye(len(coef), dtype=int).tolist()
+    beta = _solved(gradient, _exact(identity), as_column(coef))
+    fit = fit_linear(identity, coef, intercept=False)
+    require_equal("the prediction", fit.predict(rows).tolist(), _floats(_exact(rows) * beta))
