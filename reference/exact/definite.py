@@ -87,6 +87,8 @@ class Definite:
     @cached_property
     def integers(self) -> fmpz_mat:
         """M for FLINT. Long integers are slow to convert, so only one triangle is."""
+        if len(self.entries) <= _ELIMINATION_SIZE:
+            return integer_matrix(self.entries)
         below = integer_matrix(np.tril(self.entries, -1))
         matrix = below + below.transpose()
         for j, square in enumerate(self.entries.diagonal()):

@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 
-from reference import Accumulator, CollinearityWarning, fit_linear
+from reference import Accumulator, CollinearityWarning, fit_formula, fit_linear
 from reference.models import load, save
 from tests.linear.brute import least_squares
 from tests.linear.problems import noisy
@@ -125,6 +125,7 @@ def test_these_are_kept(X):
 def test_exact_powers_never_depend_on_each_other():
     x = np.linspace(1000, 1001, 30)[:, None]
     assert fit_linear(np.column_stack([x, np.cos(STEPS**2)]), np.sin(STEPS), degree=8).rank == 17
+    assert fit_formula("y ~ poly(x, 8, raw=True)", {"x": x[:, 0], "y": np.sin(STEPS)}).rank == 9
 
 
 def test_a_constant_column_leaves_the_intercept_its_standard_error():

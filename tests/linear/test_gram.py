@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from reference.data.inputs import as_table
 from reference.exact import digit_products, digits
-from reference.linear.design import to_fit
+from reference.linear.design import observe
 from reference.linear.engine import blocks, gram
 from tests.linear.problems import EXTREME, ORDINARY, column, noisy, regression
 
@@ -22,7 +21,7 @@ def over_one_denominator(values):
 
 
 def check(X, y, weights=None, degree=1, intercept=None):
-    found = gram.gram_of(to_fit(as_table(X), y, weights, degree=degree))
+    found = gram.gram_of(observe(X, y, weights, degree=degree))
     ones = over_one_denominator(np.ones(len(y)))
     powers = [(n**k, d**k) for n, d in map(over_one_denominator, X.T) for k in range(1, degree + 1)]
     Z = [ones, *powers, over_one_denominator(y)]
@@ -83,7 +82,7 @@ def test_the_edge_catches_blocks_that_are_too_long(monkeypatch):
 def test_a_whole_sweep_of_the_largest_digits_stays_within_int64():
     rows, value = 2 * blocks.SWEEP_ROWS + 1, 2**43 - 2**21 - 1
     cells = np.broadcast_to(value, rows)
-    found = gram.gram_of(to_fit(as_table(cells[:, None]), cells))
+    found = gram.gram_of(observe(cells[:, None], cells))
     assert Fraction(found.sums[1, 2], found.denominator) == rows * value**2
 
 
@@ -145,7 +144,7 @@ def test_a_stray_value_costs_the_other_rows_nothing():
     X, y = noisy(5000, 3)
     X[::1000, 1] = 1e-250
     pending = np.ones(5000, dtype=bool)
-    sweep = next(blocks.sweeps(to_fit(as_table(X), y), pending))
+    sweep = next(blocks.sweeps(observe(X, y), pending))
     list(sweep.blocks(pending))
     assert max(panel.places for panel in sweep.panels) == 3
     assert pending[::1000].all()
@@ -157,5 +156,5 @@ def test_blas_threads_and_memory_layout_change_nothing():
     found = []
     for threads, layout in [(1, X), (2, np.asfortranarray(X)), (3, np.repeat(X, 2, 1)[:, ::2])]:
         with threadpool_limits(threads):
-            found.append(gram.gram_of(to_fit(as_table(layout), y)))
+            found.append(gram.gram_of(observe(layout, y)))
     assert found[0] == found[1] == found[2]

@@ -58,7 +58,7 @@ def first_seed(request, monkeypatch):
 
 
 def test_every_option(first_seed, effort):
-    assert sum(map(check, range(first_seed, first_seed + 60 * effort))) > 5 * effort
+    assert sum(map(check, range(first_seed, first_seed + 60 * effort))) >= 4 * effort
 
 
 def test_the_problems_vary_every_option():

@@ -58,8 +58,10 @@ def _parts(data: Observations, levels: range) -> Iterator[Gram]:
         order = [j for panel in sweep.panels for j in panel.columns]
         products, totals = _digit_sums(sweep, pending, codes, len(levels))
         sums, units = _joined(sweep, products, order, upper), [sweep.units[j] for j in order]
-        totals = np.vstack([*map(digits.join, by_panel(totals, sweep.weighted_panels))])
-        yield _in_units(sums, totals, order, units, sweep.weight_unit, levels)
+        by_level = np.empty((len(order), 0), dtype=object)
+        if levels:
+            by_level = np.vstack([*map(digits.join, by_panel(totals, sweep.weighted_panels))])
+        yield _in_units(sums, by_level, order, units, sweep.weight_unit, levels)
     for rows, Z, units in integer_blocks(data, pending, levels):
         weighted, weight_unit = Z, fmpq(1)
         if data.weights is not None:
@@ -107,7 +109,8 @@ def _digit_sums(
 
 def _joined(sweep: Sweep, products: Integers, order: list[int], upper: Mask) -> Integers:
     """The upper triangle of the columns' products, in the given order, from their digits'."""
-    (left, rows), (right, columns) = lines(sweep.panels), lines(sweep.weighted_panels)
+    left, rows = lines(sweep.panels)
+    right, columns = lines(sweep.weighted_panels) if sweep.weight_places else (left, rows)
     position = np.zeros(len(sweep.units), dtype=np.intp)
     position[order] = range(len(order))
     places = np.zeros((left.max() + right.max() + 2, *upper.shape), dtype=np.int64)

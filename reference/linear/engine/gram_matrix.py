@@ -87,8 +87,8 @@ class Gram:
         """The numerators where some rows meet some columns."""
         down, across = np.asarray(rows, dtype=np.intp), np.asarray(columns, dtype=np.intp)
         stored, mirrored = self._stored(down), self._stored(across)
-        block = self.sums[np.ix_(stored, across)]
-        if len(absent := np.flatnonzero(stored < 0)):
+        block = self.sums[stored[:, None], across]
+        if self.levels and len(absent := np.flatnonzero(stored < 0)):
             part = self.sums[np.ix_(mirrored, down[absent])].T
             levels = across[mirrored < 0]
             part[:, mirrored < 0] = np.where(down[absent, None] == levels, self.sums[0, levels], 0)
@@ -106,7 +106,8 @@ class Gram:
 
     def _stored(self, indices: IndexArray) -> IndexArray:
         """The row of `sums` for each index, and −1 for a level."""
-        levels = self.levels
+        if not (levels := self.levels):
+            return indices
         later = np.where(indices < levels.stop, -1, indices - len(levels))
         return np.where(indices < levels.start, indices, later)
 
@@ -114,8 +115,8 @@ class Gram:
 def lowest_terms(numerators: Integers, denominator: int) -> tuple[Integers, int]:
     """A copy of some fractions, without the factors that all share with their denominator."""
     common = denominator
-    for part in np.array_split(numerators.ravel(), 1 + numerators.size // _CELLS_AT_ONCE):
-        if (common := math.gcd(common, *part.tolist())) == 1:
+    for start in range(0, numerators.size, _CELLS_AT_ONCE):
+        if (common := math.gcd(common, *numerators.flat[start : start + _CELLS_AT_ONCE])) == 1:
             return numerators.copy(), denominator
     return numerators // common, denominator // common
 

@@ -7,7 +7,7 @@ columns at once, so only the few that it cannot clear are regressed.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
@@ -40,25 +40,32 @@ _SPREAD_SHARE, _LENGTH_SHARE = rational(SPREAD_SHARE**2), rational(LENGTH_SHARE*
 class TermError:
     """The squares of a term's relative errors: the one that is known, and the most it may be."""
 
-    variable: int
+    origin: Hashable
+    """Terms of one origin are exact functions of one column, such as its powers."""
     known: fmpq
     guessed: fmpq
 
 
 def term_errors(moments: Moments) -> dict[int, TermError]:
     """The errors of the columns of Z that may have been rounded."""
-    errors, gram, design = {}, moments.gram, moments.design
-    for variable, (record, span) in enumerate(zip(moments.rounding, design.spans, strict=True)):
-        if record.digits:
+    gram, design = moments.gram, moments.design
+    of_origin: dict[Hashable, TermError] = {}
+    origins = [*map(design.origin, range(len(design.spans)))]
+    for origin, record, span in zip(origins, moments.rounding, design.spans, strict=True):
+        if record.digits and origin not in of_origin:
             known = guessed = _known_error(record)
             if record.digits > SHORT_DIGITS and (
                 record.fits_float32 or record.digits < FULL_DIGITS
             ):
                 mean_square = Fraction(gram.entry(span.start, span.start), gram.entry(0, 0))
                 guessed = max(known, rational(record.guessed_error(mean_square)))
-            for power, column in enumerate(span, 1):
-                errors[column] = TermError(variable, known * power**2, guessed * power**2)
-    return errors
+            of_origin[origin] = TermError(origin, known, guessed)
+    return {
+        column: TermError(origin, error.known * power**2, error.guessed * power**2)
+        for origin, span, variable in zip(origins, design.spans, design.variables, strict=True)
+        if not variable.levels and (error := of_origin.get(origin))
+        for power, column in enumerate(span, 1)
+    }
 
 
 @cache  # There are few records.
@@ -158,9 +165,9 @@ class NearRank:
         v = dict(zip(basis, -coef[:, 0], strict=True)) | {column: lift(1, bits)}
         length = lift(self._gram.entry(column, column), bits) - (coef * side).sum()
         limit = lift(0, bits)
-        for members in self._by_variable([*v]):
+        for members in self._by_origin([*v]):
             part, spread = self._part(members, lambda i, j: v[i] * v[j], bits)
-            error = self._errors[members[-1]]
+            error = self._largest(members)
             if len(members) == 1 and error.guessed == error.known:
                 limit += part * error.known
             elif _at_most(length, spread * _SPREAD_SHARE):
@@ -196,10 +203,10 @@ class NearRank:
             return True
         with working_precision(FIRST_BITS):
             inverse, bound = self._inverse(columns, rough, FIRST_BITS), lift(0, FIRST_BITS)
-            for members in self._by_variable(columns):
+            for members in self._by_origin(columns):
                 for j in members:
                     bound += inverse(j, j) * self._gram.entry(j, j) * self._errors[j].known
-                error = self._errors[members[-1]]
+                error = self._largest(members)
                 if len(members) > 1 or error.guessed > error.known:
                     part, spread = self._part(members, inverse, FIRST_BITS)
                     if not spread * _SPREAD_SHARE < 1:
@@ -223,12 +230,15 @@ class NearRank:
         inverse = equations.inverse(bits)
         return lambda i, j: inverse[at[i], at[j]]
 
-    def _by_variable(self, columns: Sequence[int]) -> list[list[int]]:
+    def _by_origin(self, columns: Sequence[int]) -> list[list[int]]:
         groups = defaultdict(list)
         for column in columns:
             if column in self._errors:
-                groups[self._errors[column].variable].append(column)
+                groups[self._errors[column].origin].append(column)
         return [*groups.values()]
+
+    def _largest(self, members: list[int]) -> TermError:
+        return max((self._errors[j] for j in members), key=lambda error: error.guessed)
 
     def _part(self, members: list[int], outer: Entries, bits: Precision) -> tuple[Real, Real]:
         """The squared length and spread of some columns' part of Xv, given the entries of vvᵀ."""
