@@ -32,7 +32,7 @@ from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.conditions import Key
 from reference.tree.criteria import CriterionName
-from reference.tree.flat import Columns, FlatSplits, FlatTree, assemble, flatten
+from reference.tree.flat import FlatSplits, FlatTree, assemble, flatten
 from reference.tree.problem import InputOptions
 from reference.tree.settings import MAX_BRANCHES, Missing, Reason, Settings
 
@@ -71,6 +71,7 @@ class StoredNodes(Record):
     diverted: tuple[_Integers, ...] = ()
     medians: tuple[_Integers, ...] = ()
     targets: tuple[_Integers, ...] = ()
+    complete_features: tuple[Count, ...] = ()
 
 
 class SplitOfVersion1(Record):
@@ -139,6 +140,7 @@ def store_tree(tree: Tree) -> StoredTree:
         branches=splits.branches,
     )
     tables = flat.sums, flat.diverted, flat.medians, flat.targets
+    sums, diverted, medians, targets = (tuple(map(_joined, table)) for table in tables)
     return StoredTree(
         store_features(tree.schema),
         tree.schema.named,
@@ -147,7 +149,14 @@ def store_tree(tree: Tree) -> StoredTree:
         integer_text(flat.weight_unit),
         integer_text(flat.target_unit),
         StoredNodes(
-            flat.reasons, flat.heaviest, stored_splits, *(tuple(map(_joined, t)) for t in tables)
+            flat.reasons,
+            flat.heaviest,
+            stored_splits,
+            sums,
+            diverted,
+            medians,
+            targets,
+            tuple(flat.complete_features),
         ),
     )
 
@@ -157,7 +166,7 @@ def restore_tree(stored: StoredTree) -> RegressionTree | ClassificationTree:
     splits = nodes.splits
     try:
         agreement, keys = _integers(splits.agreement), [*map(_key, _words(splits.keys))]
-        tables: list[Columns] = [
+        sums, diverted, medians, targets = [
             [*map(_integers, table)]
             for table in (nodes.sums, nodes.diverted, nodes.medians, nodes.targets)
         ]
@@ -172,7 +181,8 @@ def restore_tree(stored: StoredTree) -> RegressionTree | ClassificationTree:
         FlatSplits(
             splits.node, splits.feature, splits.size, splits.gaps, agreement, keys, splits.branches
         ),
-        *tables,
+        *(sums, diverted, medians, targets),
+        [*nodes.complete_features],
     )
     schema, settings = restore_schema(stored.features, stored.named), stored.settings
     inputs = InputOptions(settings.drop_missing, settings.decimals)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 from sklearn import tree as theirs
 from sklearn.base import clone
 from sklearn.utils import Bunch, check_random_state, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from reference.data.columns import Levels, Numbers, Rationals, Table
+from reference.data.cells import Cells
+from reference.data.columns import Label, Levels, Numbers, Rationals, Table
 from reference.data.inputs import Data
 from reference.data.options import amount
 from reference.exact.integers import FloatArray, IndexArray, common_multiples, narrowed
@@ -100,7 +100,7 @@ class _DecisionTree(Estimator, Generic[T]):
             tags.classifier_tags.multi_label = False
         return tags
 
-    def _fit_whole(self, table: Table, y: Data, target: NDArray[Any], weights: Numbers | None) -> T:
+    def _fit_whole(self, table: Table, y: Data, target: Cells, weights: Numbers | None) -> T:
         raise NotImplementedError
 
     def _leaves(self, X: Data) -> IndexArray:
@@ -155,7 +155,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
     The parameters are scikit-learn's. `model_` is the `ClassificationTree`.
     """
 
-    classes_: NDArray[Any]
+    classes_: Cells
     n_classes_: int
 
     if TYPE_CHECKING:
@@ -173,12 +173,12 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
             random_state: Seed = None,
             max_leaf_nodes: int | None = None,
             min_impurity_decrease: float = 0.0,
-            class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+            class_weight: Mapping[Label, float] | Literal["balanced"] | None = None,
             ccp_alpha: float = 0.0,
             monotonic_cst: None = None,
         ) -> None: ...
 
-    def predict(self, X: Data, check_input: bool = True) -> NDArray[Any]:
+    def predict(self, X: Data, check_input: bool = True) -> Cells:
         """The heaviest class in each row's leaf, or the first of those that tie."""
         leaves = self._leaves(X)
         return self.classes_.take(self.model_.arrays.class_index.take(leaves))
@@ -194,7 +194,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
             return np.log(self.predict_proba(X))
 
     def _fit_whole(
-        self, table: Table, y: Data, target: NDArray[Any], weights: Numbers | None
+        self, table: Table, y: Data, target: Cells, weights: Numbers | None
     ) -> ClassificationTree:
         if not isinstance(self.criterion, str):
             raise unsupported("criterion", self.criterion, "use 'gini' or 'entropy'")
@@ -207,7 +207,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         criterion = "gini" if self.criterion == "gini" else "entropy"
         return self._grown(ClassificationTree, table, labels, criterion, weights)
 
-    def _class_factors(self, target: NDArray[Any], codes: IndexArray) -> list[fmpq]:
+    def _class_factors(self, target: Cells, codes: IndexArray) -> list[fmpq]:
         if self.class_weight == "balanced":  # in rationals, so that the classes tie at the root
             return [fmpq(len(codes), self.n_classes_ * n) for n in np.bincount(codes).tolist()]
         factors = compute_class_weight(self.class_weight, classes=self.classes_, y=target)
@@ -245,7 +245,7 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
         return self.model_.predict(table)
 
     def _fit_whole(
-        self, table: Table, y: Data, target: NDArray[Any], weights: Numbers | None
+        self, table: Table, y: Data, target: Cells, weights: Numbers | None
     ) -> RegressionTree:
         if not isinstance(self.criterion, str):
             why = "use 'squared_error', 'absolute_error' or 'poisson'"

@@ -23,6 +23,7 @@ class NodeArrays:
     _grown: Grown
     _schema: Schema
     _criterion: Criterion
+    _complete_features: frozenset[int]
 
     @property
     def parent(self) -> IndexArray:
@@ -116,9 +117,11 @@ class NodeArrays:
         rests[self.missing_branch[node]] = ()
         for index in reversed(range(first + 1, end)):  # each surrogate falls back on the next
             stand_in = self.split_conditions(index)
-            feature = self._schema.features[self._splits[0][index]]
+            feature = self._schema.features[column := self._splits[0][index]]
             seen = {level for own in stand_in.values() for level in own.levels or ()}
             unseen = tuple(level for level in feature.levels if level not in seen)
+            if column in self._complete_features and not unseen:  # no training row got past it
+                rests = [None] * len(asked)
             for branch, rest in enumerate(rests):
                 if rest is not None:
                     own = stand_in.get(branch, Condition(feature.name, levels=()))

@@ -148,7 +148,9 @@ def fit_problem(
         settings = replace(settings, max_features=_n_drawn(max_features, len(table.columns)))
     grown = grow(replace(problem, settings=settings), options.callback(progress))
     grown.sums.predictions.flags.writeable = False  # rounded now, so that predicting is quick
-    return kind(table.schema, settings, grown, problem.inputs)
+    columns = enumerate(table.columns if settings.surrogates else ())
+    complete = frozenset(index for index, column in columns if not column.missing.any())
+    return kind(table.schema, settings, grown, problem.inputs, complete)
 
 
 def _n_drawn(max_features: int | float | str, n_features: int) -> int:

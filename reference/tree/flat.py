@@ -11,7 +11,7 @@ import numpy as np
 from reference.data.cells import objects
 from reference.data.columns import Schema
 from reference.errors import InputError
-from reference.exact.integers import IndexArray, Integers, narrowed
+from reference.exact.integers import IndexArray, Integers, Mask, narrowed
 from reference.exact.rational import rational, rounded
 from reference.tree.classes import Classes
 from reference.tree.conditions import Key
@@ -66,6 +66,7 @@ class FlatTree:
     """Under the absolute error, for each node: twice its median, its loss, its split's gain."""
     targets: Columns = field(default_factory=list)
     """Under the Poisson deviance, for each positive target in each leaf: leaf, target, weight."""
+    complete_features: list[int] = field(default_factory=list)
 
 
 def flatten(tree: Tree) -> FlatTree:
@@ -90,6 +91,7 @@ def flatten(tree: Tree) -> FlatTree:
         [some.tolist(), *diverted.table[some].T.tolist()] if len(some) else [],
         [] if sums.medians is None else sums.medians.T.tolist(),
         [[*column] for column in zip(*targets, strict=True)],
+        sorted(tree.complete_features),
     )
 
 
@@ -120,7 +122,8 @@ def assemble(
         grown = replace(grown, sums=replace(sums, medians=_medians(flat.medians, structure)))
     if settings.criterion == "poisson":
         grown = replace(grown, sums=replace(sums, targets=_targets(flat.targets, grown)))
-    return (ClassificationTree if flat.classes else RegressionTree)(schema, settings, grown, inputs)
+    kind = ClassificationTree if flat.classes else RegressionTree
+    return kind(schema, settings, grown, inputs, frozenset(flat.complete_features))
 
 
 def _split_table(flat: FlatSplits, schema: Schema) -> SplitTable:
@@ -157,7 +160,7 @@ def _split_table(flat: FlatSplits, schema: Schema) -> SplitTable:
     )
 
 
-def _has_key(entries: Segments, feature: IndexArray, schema: Schema) -> np.ndarray:
+def _has_key(entries: Segments, feature: IndexArray, schema: Schema) -> Mask:
     """Which entries have a key: all but the last of each split by thresholds."""
     nominal = np.array([one.kind == "nominal" for one in schema.features], dtype=bool)
     has_key = np.ones(int(entries.sizes.sum()), dtype=bool)

@@ -1,6 +1,7 @@
 """A fitted tree: predicting, measuring, reading and pruning."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
 
@@ -49,6 +50,8 @@ class Tree:
     grown: Grown
     """The engine's own form of the tree. It is for `reference.tree` alone."""
     inputs: InputOptions = field(default_factory=InputOptions)
+    complete_features: frozenset[int] = frozenset()
+    """Features known to have had no gap in training. Rules need not say where their gaps go."""
 
     def __post_init__(self) -> None:
         grown = self.grown
@@ -65,7 +68,7 @@ class Tree:
     @cached_property
     def arrays(self) -> NodeArrays:
         """The same nodes in arrays, with an entry for each."""
-        return NodeArrays(self.grown, self.schema, self.settings.rule)
+        return NodeArrays(self.grown, self.schema, self.settings.rule, self.complete_features)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -134,7 +137,9 @@ class Tree:
     def pruning_path(
         self, *, exact: Literal[True], measure: Measure = "risk"
     ) -> list[Step[Fraction | LogSum]]: ...
-    def pruning_path(self, *, exact: bool = False, measure: Measure = "risk") -> list[Step[Any]]:
+    def pruning_path(
+        self, *, exact: bool = False, measure: Measure = "risk"
+    ) -> Sequence[Step[float] | Step[Fraction | LogSum]]:
         """The weakest-link sequence from α = 0 up, which ends at the root.
 
         Steps whose α round to the same float are one step, unless `exact`.
@@ -190,9 +195,9 @@ class Tree:
     def __hash__(self) -> int:
         return hash((self.schema, self.n_leaves))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Schema, Settings, Grown, InputOptions]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         """Without what is cached, since balls do not pickle."""
-        return type(self), (self.schema, self.settings, self.grown, self.inputs)
+        return type(self), tuple(getattr(self, own.name) for own in fields(self))
 
     def __str__(self) -> str:
         return "\n".join(reading.lines(self.grown, self.arrays))

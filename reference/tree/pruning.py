@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import compress
 from operator import ne
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from reference.data import options
 from reference.exact.integers import IndexArray
 from reference.exact.logarithms import Exact, LogSum, to_public
 from reference.exact.rational import rational
 from reference.exact.running import RunningSum
+from reference.tree.criteria import Quantity
 
 N = TypeVar("N")
 
@@ -29,7 +30,7 @@ class Step(NamedTuple, Generic[N]):
 class Path:
     """The steps, from α = 0 up. The exact α rise strictly."""
 
-    alphas: tuple[Any, ...]
+    alphas: tuple[Exact, ...]
     rounded_alphas: tuple[float, ...]
     n_leaves: tuple[int, ...]
     risks: RunningSum
@@ -50,7 +51,9 @@ class Path:
 
     def at_alpha(self, alpha: float | Exact) -> int:
         """The step of the smallest tree that minimises R + α·leaves."""
-        alphas: tuple[Any, ...] = self.rounded_alphas if isinstance(alpha, float) else self.alphas
+        alphas: tuple[Quantity, ...] = (
+            self.rounded_alphas if isinstance(alpha, float) else self.alphas
+        )
         return bisect_left(alphas, True, key=lambda value: value > alpha) - 1
 
     def first_with_at_most(self, n_leaves: int) -> int:
@@ -60,7 +63,7 @@ class Path:
     def last_within(self, risk: float | Exact) -> int:
         """The step of the smallest tree whose risk is at most this, or −1 if there is none."""
         risks = self.risks
-        at: Callable[[int], Any] = (
+        at: Callable[[int], Quantity] = (
             risks.rounded.__getitem__ if isinstance(risk, float) else risks.exact
         )
         return bisect_left(range(len(self.alphas)), True, key=lambda step: at(step) > risk) - 1

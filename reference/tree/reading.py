@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import Any
+from typing import cast
 
 import numpy as np
 from flint import fmpq
@@ -33,7 +33,7 @@ class Rule:
 
     leaf: int
     conditions: tuple[Condition, ...]
-    value: Any
+    value: Label
     n_rows: int
     support: float
     """The leaf's share of the training weight."""
@@ -44,7 +44,7 @@ class Rule:
 
     def __str__(self) -> str:
         when = f"if {' and '.join(map(str, self.conditions))} then" if self.conditions else "always"
-        value = shown(self.value) if self.is_class else mean(self.value)
+        value = shown(self.value) if self.is_class else mean(cast("float", self.value))
         return f"{when} {value} (support {self.support:.3g}, error {self.error:.3g})"
 
 

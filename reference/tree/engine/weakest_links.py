@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from heapq import heappop, heappush
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
 from reference.exact.integers import FloatArray, IndexArray
-from reference.exact.logarithms import to_float
+from reference.exact.logarithms import Exact, to_float
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import critical_alpha
 from reference.tree.engine.growth import Grown
@@ -86,9 +86,9 @@ def _blocks(structure: Structure, inner: IndexArray, saved: Exacts) -> tuple[Ind
     wide = extra > 1
     alpha[wide] = critical_alpha(saving[wide], extra[wide].astype(object))
     rounded[inner] = [*map(to_float, alpha[inner])]
-    heaps: dict[int, list[tuple[Any, int]]] = {}
+    heaps: dict[int, list[tuple[Exact, int]]] = {}
 
-    def below(node: int) -> list[tuple[Any, int]]:
+    def below(node: int) -> list[tuple[Exact, int]]:
         """A heap of the blocks just below a block."""
         if node in heaps:
             return heaps.pop(node)
