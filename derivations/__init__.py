@@ -7,12 +7,13 @@ from pkgutil import iter_modules
 
 _READING_ORDER = """
     least_squares least_norm weights ridge inference sgd likelihood
-    impurity variance gini twoing entropy sayings costs subsets pruning
+    impurity variance gini twoing entropy absolute_error poisson sayings costs subsets search
+    pruning
 """.split()  # noqa: SIM905
 
 
 def _place(topic: str) -> tuple[bool, int, str]:
-    """`sgd_blocks` follows `sgd`. Topics that are not listed come next, and `formulas` is last."""
+    """`subsets_ordering` follows `subsets`. Unlisted topics come next, and `formulas` is last."""
     places = (place for place, name in enumerate(_READING_ORDER) if topic.startswith(name))
     return topic == "formulas", next(places, len(_READING_ORDER)), topic
 
