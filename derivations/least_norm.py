@@ -9,6 +9,7 @@ from functools import partial
 from sympy import Identity, MatrixExpr, MatrixSymbol, ZeroMatrix
 
 from derivations.checks import linear
+from derivations.command import main
 from derivations.least_squares import X, gradient_at, gram, h, n, p
 from derivations.proof import Array, Equation, Page, prove_equal, sizes, squared_norm
 from reference.formulas import least_squares as library
@@ -101,4 +102,4 @@ page.check(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

@@ -9,6 +9,7 @@ from functools import partial
 from sympy import BlockMatrix, Expr, Idx, MatrixExpr, MatrixSymbol, Sum
 
 from derivations.checks import linear
+from derivations.command import main
 from derivations.least_squares import X, Y, b, best, beta, gradient_at, i, n, p, x, y
 from derivations.proof import (
     Equation,
@@ -74,7 +75,7 @@ X1, X2 = MatrixSymbol("X_1", n1, p), MatrixSymbol("X_2", n2, p)
 Z1, Z2 = MatrixSymbol("Z_1", n1, q), MatrixSymbol("Z_2", n2, q)
 page.prove(
     "blocks_add",
-    "Sums over blocks of rows add. With Z = WX or WY, these are all that a fit needs.",
+    "Sums of products add over blocks of rows. A fit takes Z = WX and Z = WY.",
     BlockMatrix([[X1], [X2]]).T @ BlockMatrix([[Z1], [Z2]]),
     X1.T @ Z1 + X2.T @ Z2,
 )
@@ -130,4 +131,4 @@ page.tie(
 )
 
 if __name__ == "__main__":
-    page.run()
+    main(page)

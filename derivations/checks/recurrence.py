@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import cast
 
 from derivations.checks.datasets import Dataset
-from derivations.checks.subtrees import Branch, Derived, _as_branch
+from derivations.checks.subtrees import Branch, Derived, as_branch
 from derivations.checks.trees import fit, small
 from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import Formula
@@ -31,7 +31,7 @@ def best_subtree(node: Branch, alpha: Fraction, cheaper: Formula) -> tuple[Fract
 def prunes_by_recurrence(derived: Derived, cheaper: Formula, whole: Dataset) -> str:
     data = small(whole, _ROWS)
     tree = fit("gini" if data.task == "classification" else "variance", data)
-    root, path = _as_branch(derived, tree, data), tree.pruning_path(exact=True)
+    root, path = as_branch(derived, tree, data), tree.pruning_path(exact=True)
     alphas = [cast("Fraction", step.alpha) for step in path]
     require(alphas[0] == 0 and path[-1].n_leaves == 1, "the path does not span every α")
     spans = [*zip(path, pairwise([*alphas, alphas[-1] + 1]), strict=True)]
@@ -39,7 +39,7 @@ def prunes_by_recurrence(derived: Derived, cheaper: Formula, whole: Dataset) -> 
     for step, (start, end) in chosen:
         for alpha in (start, (start + end) / 2):
             _, best = best_subtree(root, alpha, cheaper)
-            pruned = _as_branch(derived, tree.prune(alpha=alpha), data)
+            pruned = as_branch(derived, tree.prune(alpha=alpha), data)
             require(pruned == best, f"pruning at α = {alpha} departs from the recurrence")
         require_equal("a step of the path", (step.n_leaves, step.risk), (best.n_leaves, best.risk))
         least, _ = best_subtree(root, end, cheaper)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NoReturn, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from sympy import Expr, Symbol
 
@@ -177,12 +177,6 @@ class Page:
         The topic `formulas` watches these runs, to see that the fitting code calls each formula.
         """
         self.sample_runs.append(run)
-
-    def run(self) -> NoReturn:
-        """Run this page alone, as a command."""
-        from derivations.command import main  # it loads the pages, which load this module
-
-        main(self)
 
     def _add(self, claim: Claim) -> None:
         name = f"{self.name}.{claim.name}"

@@ -97,7 +97,7 @@ def test_every_script_is_a_topic_that_runs_alone():
     assert sorted(path.stem for path in scripts) == sorted(TOPICS)
     for path in scripts:
         assert book.load(path.stem).name == path.stem
-        assert path.read_text(encoding="utf-8").endswith(("main(page)\n", "page.run()\n"))
+        assert path.read_text(encoding="utf-8").endswith("main(page)\n")
 
 
 def test_a_script_runs_as_a_file(tmp_path):
