@@ -35,7 +35,7 @@ shortest = page.define(
 )
 page.prove(
     "shortest",
-    "Every other solution β̂ + h is longer.",
+    "Any other solution β̂ + h has a squared length that is greater by ‖h‖².",
     squared_norm(shortest + h) - squared_norm(shortest),
     squared_norm(h),
     label="‖β̂ + h‖² − ‖β̂‖²",

@@ -160,6 +160,10 @@ page.prove(
     (as_leaf - cheaper) * (B - cheaper),
     Integer(0),
 )
+page.remark(
+    "Each of the two is the cost of some subtree. So by induction from the leaves, a subtree is "
+    "optimal at α when each of its nodes takes the cheaper of its own cost and its children's best."
+)
 
 
 page.section("The weakest link")

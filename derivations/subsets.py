@@ -89,6 +89,10 @@ page.prove(
     given=[Inequality(nearer, "u is at least as near to ȳ_r")],
     sign="two squares, and the hypothesis",
 )
+page.remark(
+    "The move gains unless all three means are equal. So in a best split each level is with the "
+    "nearer mean, and the split cuts the levels in the order of their own means."
+)
 (q,) = reals("q")
 page.prove(
     "two_classes_are_variance",

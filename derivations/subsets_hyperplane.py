@@ -182,6 +182,10 @@ page.prove(
     ],
     sign="the hypotheses, and |d| ≥ ±d",
 )
+page.remark(
+    "Start from a best subset. The new one is as good, so some best subset lies on one side of a "
+    "hyperplane."
+)
 
 LEVELS: list[Sums] = [(sum(each), *each) for each in product(range(2), repeat=3) if any(each)]
 LEVELS += [(3, 2, 1, 0), (4, 0, 1, 3)]

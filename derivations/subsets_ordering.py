@@ -130,6 +130,11 @@ for name, width in [("prefix_poisson", 2), ("intervals_poisson", 3)]:
 
 page.section("Twoing")
 
+page.remark(
+    "Twoing is half the best two-class Gini gain over the groupings of the classes. So choose the "
+    "grouping first: for each one, ordering the levels by their means finds the best subset."
+)
+
 
 def one_ordering_for_each_grouping() -> None:
     for levels in combinations_with_replacement(LEVELS, 4):

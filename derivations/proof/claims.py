@@ -39,6 +39,13 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Remark:
+    """Prose that draws a conclusion from the claims around it. No machine checks it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Step:
     """A definition, or something that SymPy worked out from one. `label` is its name."""
 

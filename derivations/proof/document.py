@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from derivations.proof.claims import MEANINGS, Claim, Section, Step, full_name
+from derivations.proof.claims import MEANINGS, Claim, Remark, Section, Step, full_name
 from derivations.proof.page import Page
 from derivations.proof.printing import latex, latex_name
 
@@ -29,6 +29,8 @@ def _page(page: Page) -> Iterator[str]:
     for entry in page.entries:
         if isinstance(entry, Section):
             yield f"### {_prose(entry.title)}"
+        elif isinstance(entry, Remark):
+            yield f"**Remark.** {_prose(entry.text)}"
         elif isinstance(entry, Step):
             yield f"**{entry.kind}.** {_prose(entry.text)}"
             yield _display(f"{latex_name(entry.label)} = {latex(entry.expr)}")

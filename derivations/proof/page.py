@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 from sympy import Expr, Symbol
 
 from derivations.checks.datasets import Dataset, Task
-from derivations.proof.claims import Claim, Level, Section, Step, on_each
+from derivations.proof.claims import Claim, Level, Remark, Section, Step, on_each
 from derivations.proof.domain import must_not_vanish
 from derivations.proof.errors import require
 from derivations.proof.hypotheses import Equation, Hypothesis
@@ -19,7 +19,7 @@ from derivations.proof.prover import prove_chain, prove_equal
 from derivations.proof.tracing import run_formula
 
 E = TypeVar("E", bound=Expr)
-Entry: TypeAlias = Section | Step | Claim
+Entry: TypeAlias = Section | Remark | Step | Claim
 
 _TIES = Section("The library's formulas, run on symbols")
 
@@ -53,6 +53,10 @@ class Page:
 
     def section(self, title: str) -> None:
         self._text.append(Section(title))
+
+    def remark(self, words: str) -> None:
+        """Say what follows from the claims above, apart from what they themselves prove."""
+        self._text.append(Remark(lowered(words)))
 
     def define(self, words: str, label: str, expr: E) -> E:
         """State a definition, and return its expression."""

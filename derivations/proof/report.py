@@ -6,7 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sympy import Expr
 
-from derivations.proof.claims import KINDS, MEANINGS, Claim, Section, Step, Verdict, full_name
+from derivations.proof.claims import (
+    KINDS,
+    MEANINGS,
+    Claim,
+    Remark,
+    Section,
+    Step,
+    Verdict,
+    full_name,
+)
 from derivations.proof.page import Page
 from derivations.proof.printing import lowered, text
 
@@ -36,6 +45,8 @@ def whole_page(page: Page, verdicts: Mapping[str, Verdict]) -> Iterator[str]:
     for entry in page.entries:
         if isinstance(entry, Section):
             yield heading(entry.title, "-")
+        elif isinstance(entry, Remark):
+            yield f"\n{_wrapped('remark', entry.text)}"
         elif isinstance(entry, Step):
             equation = f"{lowered(entry.label)} = {text(entry.expr)}"
             yield f"\n{_wrapped(entry.kind.lower(), entry.text)}\n{_MARGIN}  {equation}"

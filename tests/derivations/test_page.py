@@ -125,9 +125,12 @@ def test_ties_stand_at_the_end_under_their_own_names(page):
     page.tie(adjusted_r_squared, u, s, equals=u / s)
     page.section("A theorem")
     page.prove("square", "Unlike adjusted_r_squared, P_r is lowered.", u * (u + 1), u**2 + u)
+    page.remark("So much follows.")
+    assert "**Remark.** So much follows." in document.markdown([page])
     assert [claim.kind for claim in page.claims] == ["theorem", "tie"]
     text = "\n".join(report.whole_page(page, {c.name: decide(c, ()) for c in page.claims}))
     assert "Unlike adjusted_r_squared, Pᵣ is lowered." in text
     assert "adjusted_r_squared(u, s) = u/s" in text
+    assert "remark      So much follows." in text
     assert "Nothing but" not in text
     assert "FAILED" not in text
