@@ -20,10 +20,10 @@ from reference.exact.rational import nearest
 Cells: TypeAlias = NDArray[Any]
 
 MAX_DIGITS = 1_100
-"""Of a number's numerator or denominator. Any float64, written out in full, needs at most 1,075."""
+"""The most digits of a numerator or denominator. Any float64, written out, needs at most 1,075."""
 
 MAX_COMMON_DIGITS = 10_000
-"""Of a column's common denominator, by which every cell of the column is lengthened."""
+"""The most digits of a column's common denominator, which lengthens every cell of the column."""
 
 _CELL_LIMIT = 10**MAX_DIGITS
 _COMMON_LIMIT = 10**MAX_COMMON_DIGITS

@@ -15,7 +15,7 @@ Bound: TypeAlias = float | fmpq
 
 
 def whole(name: str, value: object, least: int, most: int | None = None) -> int:
-    """An integer within its limits."""
+    """The option's value, which must be an integer from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise InputError(f"{name} must be a whole number, not {value!r}")
     if value < least:
@@ -41,7 +41,10 @@ def bound(name: str, value: object) -> Bound:
 
 
 def within(value: Exact, limit: Bound) -> bool:
-    """Whether value ≤ limit. A float limit meets the rounded value, so 3/10 is within 0.3."""
+    """Whether value ≤ limit.
+
+    A float limit is compared with the rounded value, so 3/10 is within 0.3.
+    """
     return to_float(value) <= limit if isinstance(limit, float) else value <= limit
 
 
@@ -53,7 +56,7 @@ def flag(name: str, value: object) -> bool:
 
 
 def choice(name: str, value: object, allowed: Sequence[T]) -> T:
-    """One of the allowed words."""
+    """The option's value, which must be one of the allowed words."""
     for word in allowed:
         if isinstance(value, str) and value == word:
             return word
@@ -61,7 +64,7 @@ def choice(name: str, value: object, allowed: Sequence[T]) -> T:
 
 
 def callback(progress: T) -> T:
-    """A function to tell of progress, or None."""
+    """The `progress` option, which must be a function or None."""
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function, not {progress!r}")
     return progress

@@ -113,6 +113,8 @@ def _stacked(rows: Sequence[Collection[object]]) -> Cells:
 def _array(data: object) -> Cells:
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         if data.dtype.kind in "fmM":  # these have a missing value of their own
-            return np.asarray(data.filled(np.array(None).astype(data.dtype)[()]))
+            return np.asarray(
+                data.filled(data.dtype.type("nan" if data.dtype.kind == "f" else "NaT"))
+            )
         return np.where(data.mask, objects([None]), np.asarray(data).astype(object))
     return np.asarray(data)

@@ -26,8 +26,8 @@ MAX_EXACT_BITS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
-    """β at the start and after each step. All is in floats, or all in rationals."""
+class Run:
+    """β at the start and after each step. The numbers are all floats, or all rationals."""
 
     X: Array
     y: Array
@@ -40,13 +40,13 @@ class Walk:
         return tuple(tuple(coef.tolist()) for coef in self.path)
 
 
-def walk(
+def run_bare_rule(
     data: Observations,
     intercept: bool,
     step: Number | None,
     start: Sequence[Number] | None,
     rows: list[int],
-) -> Walk:
+) -> Run:
     """Take a step on each of the rows, exactly if the step is a `Fraction`."""
     exact = isinstance(step, Fraction)
     X, y = (_rational_columns if exact else float_columns)(data, intercept)
@@ -63,13 +63,16 @@ def walk(
             raise InputError(f"step must be positive and finite, but is {alpha}")
         if exact:
             _check_length(X, alpha, len(rows))
-        return Walk(X, y, alpha, [coef, *take_steps(X, y, coef, rows, repeat(alpha))])
+        return Run(X, y, alpha, [coef, *take_steps(X, y, coef, rows, repeat(alpha))])
 
 
-def conclude(data: Observations, intercept: bool, walked: Walk, rows: list[int]) -> Descent:
-    """The walk with its trace, unless it diverged: some step amplified its row's residual, and
-    the loss ended above both its start and that of β = 0."""
-    X, y, step, path = walked.X, walked.y, walked.step, walked.path
+def checked_descent(data: Observations, intercept: bool, run: Run, rows: list[int]) -> Descent:
+    """The iterates with their trace. It raises `ConvergenceError` if they diverged.
+
+    They did if some step amplified its row's residual, and the loss ended above both its start
+    and that of β = 0.
+    """
+    X, y, step, path = run.X, run.y, run.step, run.path
     ends = [*range(0, len(rows), len(data)), len(rows)]
     with np.errstate(all="ignore"):
         losses: list[Any] = [loss(X, y, path[end]) for end in ends]
@@ -85,7 +88,7 @@ def conclude(data: Observations, intercept: bool, walked: Walk, rows: list[int])
             f"{trace[0].loss:.6g} to {trace[-1].loss:.6g}. Leave out step for a safe one",
             trace,
         )
-    return Descent(data.design, intercept, last, trace, walked.iterates())
+    return Descent(data.design, intercept, last, trace, run.iterates())
 
 
 def _rational_columns(data: Observations, intercept: bool) -> tuple[Array, Array]:

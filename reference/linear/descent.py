@@ -19,7 +19,10 @@ Iterate: TypeAlias = tuple[float, ...] | tuple[Fraction, ...]
 
 @dataclass(frozen=True)
 class Epoch:
-    """L and ‖∇L‖ in the data's units after so many epochs, and the step that the last one took."""
+    """The squared error and its gradient's norm after `epoch` epochs, in the data's units.
+
+    `step` is the size of the steps that the last of those epochs took.
+    """
 
     epoch: int
     loss: float
@@ -30,7 +33,7 @@ class Epoch:
 class ConvergenceError(ArithmeticError):
     """The descent diverged, or ran out of epochs. `trace` shows how it went.
 
-    If it only ran out of epochs, `descent` is where it stood.
+    If it only ran out of epochs, `descent` holds the last coefficients.
     """
 
     def __init__(
@@ -42,7 +45,7 @@ class ConvergenceError(ArithmeticError):
 
 @dataclass(frozen=True, repr=False)
 class Descent:
-    """Where the descent ended. `trace` starts at epoch 0; the bare rule also keeps `iterates`."""
+    """The result of `fit_sgd`. `trace` starts at epoch 0, and the bare rule keeps `iterates`."""
 
     design: Design
     has_intercept: bool
@@ -57,7 +60,7 @@ class Descent:
 
     @property
     def intercept(self) -> float:
-        """0.0 when none is fitted."""
+        """The intercept, which is 0.0 when the model has none."""
         return self.last[0] if self.has_intercept else 0.0
 
     @property

@@ -15,7 +15,7 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.rational import Number, rational
 from reference.formulas.descent import safe_step
 from reference.formulas.least_squares import gradient, loss
-from reference.linear.bare_rule import conclude, walk
+from reference.linear.bare_rule import checked_descent, run_bare_rule
 from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.design import Observations, observe
 from reference.linear.engine.standardised import Standardised
@@ -80,7 +80,7 @@ def fit_sgd(
         rows = _checked_rows(order, "order", len(data))
         if steps is not None and whole("steps", steps, 0) != len(rows):
             raise InputError(f"steps is {steps}, but order lists {len(rows)} rows")
-    return conclude(data, intercept, walk(data, intercept, step, start, rows), rows)
+    return checked_descent(data, intercept, run_bare_rule(data, intercept, step, start, rows), rows)
 
 
 def sgd_iterates(
@@ -94,7 +94,7 @@ def sgd_iterates(
     """The start, and β after each step of the bare rule, whether or not it diverges."""
     data = _with_rows(observe(X, y))
     visits = _checked_rows(rows, "rows", len(data))
-    return walk(data, flag("intercept", intercept), step, start, visits).iterates()
+    return run_bare_rule(data, flag("intercept", intercept), step, start, visits).iterates()
 
 
 def _descend(

@@ -19,16 +19,16 @@ from reference.errors import InputError
 INTERCEPT = "(Intercept)"
 
 MAX_TERMS = 2_000
-"""Of powers and levels together. Memory grows with their square, and time with their cube."""
+"""The most powers and indicators. Memory grows with their square, and time with their cube."""
 
 MAX_LEVELS = 100_000
-"""Of the one variable with the most levels, which is left out of `MAX_TERMS`."""
+"""The most levels of the one variable that has the most. They do not count toward `MAX_TERMS`."""
 
 MAX_DEGREE = 50
 """The length of the exact powers grows with the degree, and their condition number faster."""
 
 MAX_POWER_BITS = 50_000
-"""Of a term's numerators or denominator: any column at degree 1, and any floats up to 23."""
+"""The most bits of a term's numerators or denominator. Any floats fit up to degree 23."""
 
 
 class Term(NamedTuple):

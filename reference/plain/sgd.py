@@ -129,11 +129,11 @@ def descend(
     """
     draws, budget = draws or Draws(), max_epochs or max(LEAST_EPOCHS, MAX_STEPS // len(y))
     aim, last_aim = (AIM, TOLERANCE) if tolerance is None else (Fraction(tolerance),) * 2
-    least = least_squares(X, y, intercept=intercept, nominal=nominal).rss
+    best = least_squares(X, y, intercept=intercept, nominal=nominal)
     target, given = exact(y), Matrix(design_rows(X, intercept, nominal))
-    total_squares = least_squares([[1]] * len(y), y, intercept=False).rss
-    squares = dot(target, target)
-    always_enough = max(NEGLIGIBLE * (total_squares if intercept else squares), ROUNDING * squares)
+    least, squares = best.rss, dot(target, target)
+    total_squares = least_squares([[]] * len(y), y).rss if best.spans_constant else squares
+    always_enough = max(NEGLIGIBLE * total_squares, ROUNDING * squares)
 
     scalings = [Scaling.of(column, intercept) for column in given.T.rows]
     scalings[:intercept] = [Scaling(Fraction(0), Fraction(1))] * intercept  # The ones stay ones.

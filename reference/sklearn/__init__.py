@@ -1,7 +1,7 @@
 """scikit-learn's estimators with exact answers. They need the `sklearn` extra.
 
 >>> LinearRegression().fit([[0], [1], [2]], [0, 0, 1]).intercept_
--0.16666666666666666
+np.float64(-0.16666666666666666)
 """
 
 from reference.data.extras import needs

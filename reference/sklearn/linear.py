@@ -78,7 +78,7 @@ class _LeastSquares(Estimator):
     def _coefficients(self) -> tuple[FloatArray, float | FloatArray]:
         coef = np.array([fit.coef for fit in self.models_])
         if self._is_vector:
-            return coef[0], self.model_.intercept
+            return coef[0], np.float64(self.model_.intercept)
         intercepts = np.array([fit.intercept for fit in self.models_])
         return coef, intercepts if self.fit_intercept else 0.0
 

@@ -4,6 +4,7 @@ import datetime as dt
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -215,6 +216,13 @@ def test_no_power_repeats_the_lower_ones_in_any_chunks():
         total.add({name: cells[row : row + 1] for name, cells in X.items()}, [target])
     assert total.fit() == fit
     assert fit_linear(X, y, intercept=False, degree=2).terms[:3] == ("flag", "code", "code^2")
+
+
+def test_a_version_1_model_keeps_its_powers_and_its_baseline():
+    """The file and the expected values come from the release that wrote version 1."""
+    fit = load(Path(__file__).parent / "version1/powers.json")
+    assert fit.terms == ("flag", "flag^2", "g[b]", "g[c]")
+    assert fit.predict({"flag": [0.5, 1], "g": ["a", "c"]}).tolist() == [3.125, 6.0]
 
 
 TENTH = np.float32([0.1, 0.5])
