@@ -26,10 +26,13 @@ page.section("The baseline")
 
 page.prove(
     "baseline",
-    "Since Σdₖ = 1, the first part on the right is a multiple of u, and in the second the baseline "
-    "b has the coefficient 0. So where u is a term of the model, the baseline needs no column.",
+    "The levels' coefficients can be measured from that of a baseline level b.",
     Sum(gamma[k] * d[k] * u, k),
     base * u * Sum(d[k], k) + Sum((gamma[k] - base) * d[k] * u, k),
+)
+page.remark(
+    "Since Σdₖ = 1, the first part on the right is a multiple of u, and in the second the baseline "
+    "has the coefficient 0. So where u is a term of the model, the baseline needs no column."
 )
 page.check(
     "formula",

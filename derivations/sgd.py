@@ -148,11 +148,14 @@ reached = page.define(
 )
 page.prove(
     "block_system",
-    "So the residual that row i meets is linear in the earlier ones. For all rows together that is "
-    "(I + αT)r = Y − Xβ, where Tᵢₖ = tᵢₖxᵢ·xₖ is the part of XXᵀ below its diagonal.",
+    "So the residual that row i meets is linear in the earlier ones.",
     y[i] - Sum(reached * x[i, j], j),
     residual - alpha * Sum(t[i, k] * met[k] * Sum(x[i, j] * x[k, j], j), k),
     label="r_i",
+)
+page.remark(
+    "For all rows together that is (I + αT)r = Y − Xβ, where Tᵢₖ = tᵢₖxᵢ·xₖ is the part of XXᵀ "
+    "below its diagonal."
 )
 inverse = MatrixSymbol("K", n, n)
 after_block = page.step(
@@ -191,11 +194,12 @@ limit = page.step(
 )
 page.prove(
     "cycle_attracts",
-    "Every two steps multiply the distance from it by (1 − α)², which is below 1 for 0 < α < 2.",
+    "Every two steps multiply the distance from it by (1 − α)².",
     two_steps - limit,
     (1 - alpha) ** 2 * (start - alpha / (2 - alpha)),
     label="β′′ − β_c",
 )
+page.remark("That factor is below 1 for 0 < α < 2.")
 page.prove(
     "cycle_alternates",
     "Between those two steps, the iterate is at the opposite point.",

@@ -52,7 +52,6 @@ __all__ = [
     "Term",
     "observe",
     "to_evaluate",
-    "to_fit",
     "to_predict",
 ]
 
@@ -99,9 +98,6 @@ def observe(
     return replace(
         rows, design=Design(schema, degree, decimals, _few_values(table, degree)), table=table
     )
-
-
-to_fit = observe
 
 
 def to_evaluate(

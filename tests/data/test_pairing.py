@@ -218,6 +218,7 @@ def test_no_power_repeats_the_lower_ones_in_any_chunks():
     assert fit_linear(X, y, intercept=False, degree=2).terms[:3] == ("flag", "code", "code^2")
 
 
+@pytest.mark.filterwarnings("ignore::reference.CollinearityWarning")
 def test_a_version_1_model_keeps_its_powers_and_its_baseline():
     """The file and the expected values come from the release that wrote version 1."""
     fit = load(Path(__file__).parent / "version1/powers.json")

@@ -13,6 +13,7 @@ import statsmodels.api as sm
 
 from reference import ConvergenceError, InputError, fit_sgd
 from reference.linear import sgd_iterates
+from reference.plain.least_squares import least_squares as plain_fit
 from tests.linear.brute import dot, exact, least_squares, less, nearest
 from tests.linear.problems import noisy, regression
 
@@ -118,7 +119,8 @@ def test_awkward_inputs_give_a_good_fit_or_an_error(effort):
         except ConvergenceError:
             continue
         reached += 1
-        squares, least = dot(exact(y), exact(y)), least_squares(X, y, intercept=intercept).rss
+        squares = dot(exact(y), exact(y))
+        least = plain_fit(np.asarray(X).tolist(), np.asarray(y).tolist(), None, intercept).rss
         assert squared_error(X, y, descent) <= max(least * Fraction(101, 100), squares / 10**12)
     assert reached > 15 * effort
 
