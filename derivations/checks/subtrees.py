@@ -246,9 +246,6 @@ def as_branch(derived: Derived, tree: Tree, data: Dataset) -> Branch:
     return branch(0)
 
 
-_as_branch = as_branch
-
-
 def _best_value(data: Dataset, y: list[Fraction]) -> Fraction:
     """The mean, or the first of the commonest classes."""
     if data.task == "regression":
