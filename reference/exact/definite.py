@@ -25,6 +25,9 @@ SAFETY = 2
 _ELIMINATION_SIZE = 24
 """Up to so many unknowns for each right side, elimination in balls is as fast."""
 
+_GOAL_SHARE = 5 / 8
+"""Of the working precision, to which a solution is refined. Elimination loses as much."""
+
 _GUARD_BITS = 64
 _FLOAT_RANGE_BITS = 1_000
 
@@ -86,14 +89,7 @@ class Definite:
 
     @cached_property
     def integers(self) -> fmpz_mat:
-        """M for FLINT. Long integers are slow to convert, so only one triangle is."""
-        if len(self.entries) <= _ELIMINATION_SIZE:
-            return integer_matrix(self.entries)
-        below = integer_matrix(np.tril(self.entries, -1))
-        matrix = below + below.transpose()
-        for j, square in enumerate(self.entries.diagonal()):
-            matrix[j, j] = square
-        return matrix
+        return integer_matrix(self.entries)
 
     @cached_property
     def approximate(self) -> FloatInverse | None:
@@ -110,31 +106,35 @@ class Definite:
         size, count = right.shape
         if bits is None or size <= _ELIMINATION_SIZE * count or self.approximate is None:
             return Mat.of(self.integers, bits).solve(right)
-        matrix = arb_mat(self.integers)
-        columns = [self._refined(matrix, b, self.approximate, bits) for b in right.T.flint.tolist()]
+        columns = [self._refined(b, self.approximate, bits) for b in right.T.flint.tolist()]
         return Mat(arb_mat(columns)).T
 
-    def _refined(
-        self, matrix: arb_mat, right: list[arb], inverse: FloatInverse, bits: int
-    ) -> list[arb]:
+    def _refined(self, right: list[arb], inverse: FloatInverse, bits: int) -> list[arb]:
         """Balls about M⁻¹b. For any x, the residual r = b − Mx bounds its error:
 
         ‖S(M⁻¹b − x)‖ ≤ ‖A⁻¹‖·‖S⁻¹r‖.
+
+        Each step of x is a vector of integers times a power of two, so M times it is exact.
         """
-        size = len(right)
+        top = max(self.scales)
+        shifts = np.array([top - scale for scale in self.scales], dtype=object)
         unscale = np.array([arb((1, -scale)) for scale in self.scales], dtype=object)
-        b, x, last = arb_mat(size, 1, right), arb_mat(size, 1), arb.pos_inf()
+        x, residual, last = unscale * 0, np.array(right, dtype=object), arb.pos_inf()
+        if not all(entry.is_finite() for entry in right):
+            return [arb.nan()] * len(right)
         with working_precision(bits + _GUARD_BITS):
-            goal = max(entry.abs_upper() for entry in unscale * right) * arb((1, -bits))
-            while True:
-                rest = unscale * (b - matrix * x).entries()
-                largest = max(entry.abs_upper() for entry in rest)
-                if not goal < largest < last / 2:
-                    break
-                step = inverse.entries @ (rest / largest).astype(np.float64)
-                change = arb_mat(size, 1, (unscale * step * largest).tolist())
-                x, last = (x + change).mid(), largest
-            if not all(entry.is_finite() for entry in rest):
-                return [arb.nan()] * size
-            error = arb(0, largest * inverse.norm)
-            return [mid + error * unit for mid, unit in zip(x.entries(), unscale, strict=True)]
+            goal = _largest(unscale * residual) * arb((1, -int(bits * _GOAL_SHARE)))
+            while goal < (largest := _largest(scaled := unscale * residual)) < last / 2:
+                significand, exponent = largest.man_exp()
+                size = int(exponent) + significand.bit_length()
+                step = inverse.entries @ (scaled * arb((1, -size))).astype(np.float64)
+                point = PRECISION - int(np.frexp(np.abs(step).max())[1])
+                whole = np.ldexp(step, point).astype(np.int64).astype(object) << shifts
+                unit, last = arb((1, size - point - top)), largest
+                x, residual = x + whole * unit, residual - (self.entries @ whole) * unit
+            return [*(x + unscale * arb(0, largest * inverse.norm))]
+
+
+def _largest(balls: Integers) -> arb:
+    largest: arb = max(ball.abs_upper() for ball in balls)
+    return largest

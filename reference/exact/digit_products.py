@@ -10,6 +10,10 @@ from reference.formulas.least_squares import cross_products
 MANY_COLUMNS = 64
 """From here on, several smaller matrix products are faster than a single large one."""
 
+_SPARSE_COLUMNS = 32
+_SPARSE = 1 / (4 * _SPARSE_COLUMNS)
+"""With fewer cells in use, three rows in four can be skipped for so many columns at a time."""
+
 EXACT_LIMIT = 2.0**PRECISION
 """Floats hold every integer up to here."""
 
@@ -31,13 +35,16 @@ def add_square(total: Integers, lines: FloatArray, panel: slice, places: int) ->
         total += product(lines, lines)
         return
     spans = [slice(start, start + width) for start in range(panel.start, panel.stop, width)]
-    # The last place is often needed only by the rows that have a small cell.
-    used = np.flatnonzero(lines[spans[-1]].any(axis=0))
-    if places > 1 and 2 * len(used) < lines.shape[1]:
-        last, some = spans.pop(), lines.take(used, axis=1)
-        sums = product(some[panel], some[last])
-        total[panel, last] += sums
-        total[last, panel.start : last.start] += sums[:-width].T
+    # The last place is often needed only by the few cells that are close to zero.
+    if places > 1 and (present := lines[spans[-1]] != 0).mean() < _SPARSE:
+        last = spans.pop()
+        for start in range(0, width, _SPARSE_COLUMNS):
+            own = slice(last.start + start, min(last.start + start + _SPARSE_COLUMNS, last.stop))
+            rows = np.flatnonzero(present[start : start + _SPARSE_COLUMNS].any(axis=0))
+            some = lines.take(rows, axis=1)
+            sums = product(some[own], some[panel])
+            total[own, panel] += sums
+            total[panel.start : last.start, own] += sums[:, :-width].T
     rest = np.r_[: panel.start, panel.stop : len(lines)]
     sums = product(lines, lines[rest])
     total[:, rest] += sums

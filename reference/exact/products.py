@@ -36,7 +36,8 @@ class Product:
             factors = numerators[start : start + _FACTORS_AT_ONCE]
             above, below = significand * math.prod(factors), denominator ** len(factors)
             excess = above.bit_length() - below.bit_length() - KEPT_BITS - 1
-            significand = (above >> excess if excess > 0 else above << -excess) // below
+            significand = above >> excess if excess > 0 else above << -excess
+            significand = significand // below if denominator > 1 else significand
             exponent += excess
             truncations += 1
         return Product(significand, exponent, truncations)

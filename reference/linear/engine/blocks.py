@@ -12,7 +12,7 @@ from itertools import accumulate
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Floats, Levels, Numbers, Rationals, Rows, Table
+from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Table
 from reference.exact import digits
 from reference.exact.digits import BLOCK_ROWS, LARGEST_DIGIT, Digits, Grid
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
@@ -80,9 +80,13 @@ def lines(panels: Sequence[Panel]) -> tuple[IndexArray, IndexArray]:
     return np.array(places), np.array(columns)
 
 
+def _cells(column: Numbers) -> Integers:
+    return column.values if isinstance(column, Floats) else column.numerators
+
+
 def _kind(column: Numbers) -> str:
     """How the cells are held: "f" for floats, "i" for int64, and "O" for Python's integers."""
-    return "f" if isinstance(column, Floats) else column.numerators.dtype.kind
+    return _cells(column).dtype.kind
 
 
 def _grouped(table: Table, parts: int) -> Iterator[dict[int, Numbers]]:
@@ -107,7 +111,7 @@ class _Group:
         self, columns: Sequence[Numbers], rows: IndexArray, matrix: FloatArray | None = None
     ) -> None:
         self.matrix = matrix
-        self.cells = [c.values if isinstance(c, Floats) else c.numerators for c in columns]
+        self.cells = [*map(_cells, columns)]
         self.floats = isinstance(columns[0], Floats)
         self.grid: Grid
         if self.floats:
@@ -235,6 +239,16 @@ def level_codes(data: Observations, levels: range) -> IndexArray:
     column = data.table.columns[data.design.spans.index(levels)]
     assert isinstance(column, Levels)
     return column.codes
+
+
+def first_twins(columns: Sequence[Column], rows: IndexArray) -> IndexArray:
+    """For each of some rows, the first of them that has the same cells in these columns."""
+    if len(rows) < 2 or not columns:
+        return rows
+    cells = (c.codes if isinstance(c, Levels) else _cells(c) for c in columns)
+    first: dict[tuple[object, ...], int] = {}
+    keys = zip(*(column[rows].tolist() for column in cells), strict=True)
+    return np.fromiter(map(first.setdefault, keys, rows.tolist()), dtype=np.intp, count=len(rows))
 
 
 def integer_blocks(

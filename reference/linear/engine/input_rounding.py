@@ -23,7 +23,7 @@ _BITS = {"float32": FLOAT32_BITS, "float16": FLOAT16_BITS}
 _POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])
 """All that floats hold exactly."""
 
-_BLOCK_ROWS = 8_192
+_BLOCK_ROWS = 32_768
 """All the columns of so many rows stay in the processor's cache."""
 
 _FIRST_CELLS = 4
@@ -88,6 +88,8 @@ def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatA
     largest = np.float64(max(values.max(), -values.min()))
     if record.digits and not record.fits_float32 and largest < 2**bits:
         values = values[~_is_decimal(values, _places(record, largest))]  # at once, as most are
+        if not len(values):
+            return values
     values = values[(np.rint(values) != values) | (np.abs(values) >= 2.0**bits)]
     if not record.digits or bits < record.bits:
         return values

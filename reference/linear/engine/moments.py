@@ -10,6 +10,7 @@ from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import PRECISION
 from reference.exact.products import Product
 from reference.linear.design import Design, Observations
+from reference.linear.engine.blocks import first_twins
 from reference.linear.engine.gram import gram_of
 from reference.linear.engine.gram_matrix import Gram, besides, many_levels
 from reference.linear.engine.input_rounding import table_rounding
@@ -30,6 +31,8 @@ class Moments:
     weight_product: Product = field(default=Product(), compare=False, repr=False)
     rounding: tuple[InputRounding, ...] = field(default=(), repr=False)
     """What each variable's cells show of their rounding. With no entry, all are taken as meant."""
+    repeats: int = field(default=0, compare=False, repr=False)
+    """At least so many rows have the terms of another. For wide data, that bounds the rank."""
 
     def __post_init__(self) -> None:
         if not self.rounding:
@@ -56,7 +59,14 @@ class Moments:
             mine.get(variable.name, NO_ROUNDING) | theirs.get(variable.name, NO_ROUNDING)
             for variable in design.variables
         )
-        return Moments(design, self.n_rows + other.n_rows, gram, product, rounding)
+        return Moments(
+            design,
+            self.n_rows + other.n_rows,
+            gram,
+            product,
+            rounding,
+            self.repeats + other.repeats,
+        )
 
     def _rounding_by_name(self) -> dict[str, InputRounding]:
         names = (variable.name for variable in self.design.variables)
@@ -71,7 +81,10 @@ class Moments:
 def moments_of(data: Observations) -> Moments:
     """The summary of some rows."""
     product = Product() if data.weights is None else _product(data.weights)
-    return Moments(data.design, len(data), gram_of(data), product, table_rounding(data.table))
+    rows = np.arange(len(data) if len(data) < data.design.width else 0)
+    repeats = int((first_twins(data.table.columns, rows) != rows).sum())
+    rounding = table_rounding(data.table)
+    return Moments(data.design, len(data), gram_of(data), product, rounding, repeats)
 
 
 def _product(weights: Numbers) -> Product:

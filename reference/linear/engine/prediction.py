@@ -8,13 +8,19 @@ import numpy as np
 from flint import arb, fmpq
 
 from reference.data.cells import objects
-from reference.data.columns import Floats, Levels
 from reference.exact.balls import working_precision
 from reference.exact.digits import BASE, DIGIT_BITS, LARGEST_DIGIT
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
 from reference.exact.matrices import FIRST_BITS, REACH, Mat, Precision, Real, lift, settle, to_float
 from reference.linear.design import Observations
-from reference.linear.engine.blocks import Sweep, integer_blocks, level_codes, lines, sweeps
+from reference.linear.engine.blocks import (
+    Sweep,
+    first_twins,
+    integer_blocks,
+    level_codes,
+    lines,
+    sweeps,
+)
 from reference.linear.engine.gram_matrix import besides, many_levels
 
 Coefficients = Callable[[Precision], Sequence[Real]]
@@ -40,29 +46,14 @@ def combine(data: Observations, coef: Coefficients, reach: int = REACH) -> Float
                 sums += by_level[:, codes[block.rows]]
             result[block.rows] = np.where(block.fits, _round(sums, error, exponent), np.nan)
     left = np.flatnonzero(np.isnan(result))
-    twins = _first_twins(data, left)
+    # Exact zeros need rationals, and they mostly come from the many equal rows of a few levels.
+    twins = first_twins([*data.table.columns, data.target], left)
     pending[:], pending[twins] = False, True
     for rows, Z, units in integer_blocks(data, pending, levels):
         found = np.full(len(rows), np.nan)
         result[rows] = settle(partial(_fill, found, Z, units, levels, codes[rows], coef), reach)
     result[left] = result[twins]
     return result
-
-
-def _first_twins(data: Observations, rows: IndexArray) -> IndexArray:
-    """For each of some rows, the first of them that has the same cells.
-
-    Exact zeros need rationals, and they mostly come from the many equal rows of a few levels.
-    """
-    if len(rows) < 2:
-        return rows
-    cells = (
-        c.codes if isinstance(c, Levels) else c.values if isinstance(c, Floats) else c.numerators
-        for c in (*data.table.columns, data.target)
-    )
-    first: dict[tuple[object, ...], int] = {}
-    keys = zip(*(column[rows].tolist() for column in cells), strict=True)
-    return np.fromiter(map(first.setdefault, keys, rows.tolist()), dtype=np.intp, count=len(rows))
 
 
 def _finite(coef: Coefficients, bits: Precision) -> Sequence[Real] | None:

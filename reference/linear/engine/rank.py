@@ -41,13 +41,16 @@ class Dependences:
         return groups
 
 
-def exact_dependences(gram: Gram, equations: Equations, n_rows: int) -> Dependences:
-    """Each column that is a combination of those before it. Eliminated levels come first."""
-    if len(equations.columns) <= n_rows and equations.is_well_conditioned:
+def exact_dependences(gram: Gram, equations: Equations, max_rank: int) -> Dependences:
+    """Each column that is a combination of those before it. Eliminated levels come first.
+
+    `max_rank` is the number of different rows, or any more.
+    """
+    if len(equations.columns) <= max_rank and equations.is_well_conditioned:
         return Dependences(equations.columns.tolist(), {})
     for prime in _primes():
         found = _modulo(equations, prime)
-        if found is not None and _confirmed(gram, found, n_rows):
+        if found is not None and _confirmed(gram, found, max_rank):
             return found
     raise AssertionError("the primes have no end")
 
@@ -91,10 +94,10 @@ def _integers(matrix: nmod_mat) -> Integers:
     return entries.reshape(matrix.nrows(), matrix.ncols())
 
 
-def _confirmed(gram: Gram, found: Dependences, n_rows: int) -> bool:
+def _confirmed(gram: Gram, found: Dependences, max_rank: int) -> bool:
     """Whether each dependent column's regression on its support leaves exactly nothing."""
     for support, columns in found.by_support().items():
-        if len(support) == n_rows:  # So many independent columns span everything.
+        if len(support) == max_rank:  # So many independent columns span everything.
             continue
         equations, sides = Equations(gram, support), gram.block(columns, support).T
         squares = gram.squares(columns)
@@ -129,6 +132,6 @@ def _leave_nothing(equations: Equations, sides: Integers, squares: int) -> bool:
     return True
 
 
-def is_spanned(gram: Gram, column: int, basis: Sequence[int], n_rows: int) -> bool:
+def is_spanned(gram: Gram, column: int, basis: Sequence[int], max_rank: int) -> bool:
     """Whether a column is exactly a combination of some independent ones."""
-    return bool(exact_dependences(gram, Equations(gram, [*basis, column]), n_rows).supports)
+    return bool(exact_dependences(gram, Equations(gram, [*basis, column]), max_rank).supports)

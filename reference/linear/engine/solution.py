@@ -50,7 +50,7 @@ class Solution:
             *(moments.design.fitted_columns(has_intercept) if columns is None else columns)
         ]
         self._gram = gram = moments.gram
-        self._target = gram.width - 1
+        self._target, self._max_rank = gram.width - 1, moments.n_rows - moments.repeats
         # Long sums come from far-apart scales or high powers, which may cancel as many bits.
         longest = magnitude(gram.squares(range(gram.width))).bit_length()
         self.reach = max(matrices.REACH, 4 * longest)
@@ -111,7 +111,7 @@ class Solution:
     @cached_property
     def spans_constant(self) -> bool:
         """Whether some combination of the columns is constant, exactly or but for rounding."""
-        if self.has_intercept or is_spanned(self._gram, 0, self._dependences.basis, self.n_rows):
+        if self.has_intercept or is_spanned(self._gram, 0, self._dependences.basis, self._max_rank):
             return True
         if self.exact_rank or self.ridge or not self._near.dependence(0, self._dependences.basis):
             return False
@@ -157,7 +157,7 @@ class Solution:
         terms = self.moments.design.terms
         # Indicators come first, so that none is replaced.
         order = sorted(self.columns, key=lambda j: j > 0 and terms[j - 1].code is None)
-        exact = exact_dependences(self._gram, self._equations(tuple(order)), self.n_rows)
+        exact = exact_dependences(self._gram, self._equations(tuple(order)), self._max_rank)
         return exact if self.exact_rank or self.ridge else self._near.dependences(order, exact)
 
     @cached_property
