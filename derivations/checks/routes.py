@@ -87,9 +87,9 @@ def _candidates(
         parts = [_sums(case, having[value], targets) for value in values]
         gaps = [_sums(case, having[None], targets)] if None in having else []
         splits = [*(groupings if feature in case.nominal else intervals)([*parts, *gaps], 2)]
-        if gaps and feature not in case.nominal:  # each cut with the gaps left comes before it
+        if gaps and feature not in case.nominal:  # each cut with the gaps left comes second
             for place, split in enumerate([*intervals([*gaps, *parts], 2)][1:]):
-                splits.insert(2 * place, split)
+                splits.insert(2 * place + 1, split)
         for left, right in splits:
             if (value := gain_of(left, right)) is not None:
                 yield _Candidate(value, feature, left)
@@ -110,10 +110,10 @@ def near_ties() -> Iterator[Case]:
         y, weights = map(list, zip(*half, *reversed(half), strict=True))
         weights[random.randrange(6)] += Fraction(random.choice([-1, 1]), 2**k)
         yield Case([[x] for x in range(6)], y, weights, max_depth=1)
-    for heavy in range(3):  # whole weights have a least distance between gains, but too small here
-        weights = [2**40 - 1, 2**36, 2**40 - 1, 2**40 - 1, 2**36, 2**40 - 1]
-        weights[heavy] += 1
-        yield Case([[x] for x in range(6)], [1, 2, 3, 3, 2, 1], weights, max_depth=1)
+    for row in (0, 5):  # whole weights keep gains a least distance apart, but here a tiny one
+        weights = [2**40 - 1, 2**30, 2**20, 2**20, 2**30, 2**40 - 1]
+        weights[row] += 1
+        yield Case([[x] for x in range(6)], [1, 1, 2, 2, 1, 1], weights, max_depth=1)
 
 
 def exact_ties() -> Iterator[Case]:
@@ -140,8 +140,9 @@ def many_classes() -> Iterator[Case]:
     y = [*range(14), *random.choices(range(4), k=6)]
     yield Case(X, y, max_depth=4)
     yield Case(X, y, random.choices([1.0, 0.3, 1e-10], k=20), max_depth=3)
-    yield Case(X, y, [1, *(random.uniform(1, 9) * 1e-11 for _ in y[1:])], max_depth=3)
-    yield Case(X, y, [random.uniform(1, 9) * 1e-10 if label else 1 for label in y], max_depth=3)
+    # The heavy row must take one of two others along. Squares too small for 60 bits decide which.
+    X = [[1, 1], [0, 2], [2, 0], *[[2, 2]] * 12]
+    yield Case(X, [0, 1, 2, *range(2, 14)], [1, 3e-12, 2e-12, 1e-10, *[1e-13] * 11], max_depth=1)
 
 
 def few_values() -> Iterator[Case]:

@@ -7,7 +7,7 @@ levels shared out among the branches in any way. Of splits with equal gains the 
 2. then the one on the feature of lowest index;
 3. then the one with the lowest thresholds or, for a nominal feature, the one whose list of
    branches, level by level, comes first in dictionary order;
-4. then the one that sends gaps down the lowest branch.
+4. then, for a feature with thresholds, the one that sends gaps down the highest branch.
 
 Under `missing="surrogates"` a split is scored on the rows that have its feature. Under
 `missing="best_side"` it is scored on all the rows: those with a gap go down one branch together,
@@ -135,7 +135,7 @@ def _intervals(
             yield split, children
             continue
         gaps_are_alone = cuts[-1] == len(values)
-        for gaps in [n_branches - 1] if gaps_are_alone else range(n_branches):
+        for gaps in [n_branches - 1] if gaps_are_alone else reversed(range(n_branches)):
             joined = [*children[:gaps], children[gaps] + parts[-1], *children[gaps + 1 :]]
             yield split._replace(gaps=gaps), joined
 

@@ -8,23 +8,13 @@ from flint import fmpq
 from reference.data import options
 from reference.errors import InputError
 from reference.exact.rational import Number, fraction
+from reference.plain.cart import Reason as Reason
 from reference.tree.criteria import CRITERIA, VARIANCE, Criterion
 
 MAX_BRANCHES = 20
 MAX_SEED = 2**32 - 1
 
 Missing: TypeAlias = Literal["surrogates", "best_side"]
-Reason: TypeAlias = Literal[
-    "pure",
-    "within the allowed error",
-    "within the allowed variance",
-    "at the greatest depth",
-    "too few rows",
-    "features all the same",
-    "no split leaves enough rows",
-    "pruned",
-]
-"""Why a node is a leaf. Where several hold, the first is recorded."""
 
 
 @dataclass(frozen=True)

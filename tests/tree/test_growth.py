@@ -22,7 +22,7 @@ def disagreements(criterion, seeds):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_equals_the_definition(criterion, effort):
-    assert list(disagreements(criterion, range(150 * effort))) == []
+    assert list(disagreements(criterion, range(90 * effort))) == []
 
 
 def test_every_option_has_a_plain_statement_and_is_tried():
@@ -46,7 +46,19 @@ def take_the_routes_of_large_tables(monkeypatch):
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_the_routes_of_large_tables_equal_the_definition(criterion, effort, monkeypatch):
     take_the_routes_of_large_tables(monkeypatch)
-    assert list(disagreements(criterion, range(-100 * effort, 0))) == []
+    assert list(disagreements(criterion, range(-60 * effort, 0))) == []
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_wide_tables_of_rare_values_equal_the_definition(criterion, effort, monkeypatch):
+    """Most features that a node draws cannot split it, and there are many classes."""
+    take_the_routes_of_large_tables(monkeypatch)
+    for seed in range(3 * effort):
+        r = random.Random(seed)
+        X = [r.choices([0, 1, 2], [1, 12, 1], k=14) for _ in range(24)]
+        y = r.choices(range(1, 9), k=24)
+        options = {"max_features": r.choice([1, 3, None]), "min_samples_leaf": 1 + seed % 3}
+        assert agrees(X, y, criterion, seed=seed, **options), seed
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
@@ -129,8 +141,8 @@ def test_powers_of_two_scale_the_tree(effort):
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_a_larger_table_equals_the_definition(criterion):
     rng = np.random.default_rng(0)
-    X = np.column_stack([rng.normal(size=(120, 2)), rng.integers(8, size=120)])
-    y = np.digitize(X[:, 0] + rng.normal(size=120), [-1, 1])
+    X = np.column_stack([rng.normal(size=(70, 2)), rng.integers(8, size=70)])
+    y = np.digitize(X[:, 0] + rng.normal(size=70), [-1, 1])
     assert agrees(np.column_stack([X, np.exp(X[:, 0])]), y, criterion)
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from reference.data.options import within
-from reference.exact.integers import IndexArray, ranges
+from reference.exact.integers import IndexArray
 from reference.tree.engine.grown import Grown as Grown
 from reference.tree.engine.grown import sums_of_nodes, with_sums
 from reference.tree.engine.search.choice import best_splits
 from reference.tree.engine.search.draws import States, best_drawn_splits, child_states, root_state
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.sorted_sample import NO_RANK, SortedSample
+from reference.tree.engine.search.sorted_sample import SortedSample
 from reference.tree.engine.search.surrogates import best_surrogates
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import SplitTable
@@ -57,9 +57,9 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
             break
 
         first_id += len(reason)
-        child = layer.nodes.spread((np.cumsum(n_children) - n_children)[ids]) + branch
+        child = layer.nodes.spread((n_children.cumsum() - n_children)[ids]) + branch
         diverted.append(np.array([layer.rows[lacking], child[lacking] + first_id]))
-        moved = np.concatenate([np.flatnonzero(branch == b) for b in range(widths.max())])
+        moved = np.concatenate([(branch == b).nonzero()[0] for b in range(widths.max())])
         rows, child, branch = layer.rows.take(moved), child.take(moved), branch.take(moved)
         node_of[rows] = child + first_id
         children = Segments.of_equal(child)
@@ -114,11 +114,11 @@ def _divide(layer: Layer, states: States) -> _Division:
     )
     widths = np.zeros(len(nodes), dtype=np.intp)
     widths[splits.node] = np.maximum(splits.entries.max(splits.branch), splits.gaps) + 1
-    asked = np.flatnonzero(nodes.spread(widths > 0))
+    asked = nodes.spread(widths > 0).nonzero()[0]
     branch = np.full(len(rows), -1)
 
     def route(which: IndexArray) -> None:
-        first = np.searchsorted(splits.node, np.arange(len(nodes) + 1))
+        first = splits.node.searchsorted(np.arange(len(nodes) + 1))
         branch[which] = follow(splits, first, nodes.owner[which], sample.values, rows[which])
 
     route(asked)
@@ -128,7 +128,7 @@ def _divide(layer: Layer, states: States) -> _Division:
         route(lacking)
     weights = sample.row_weights.take(rows)
     sent = [nodes.sum(weights * (branch == b)) for b in range(max(1, widths.max()))]
-    heaviest = np.argmax(sent, axis=0)
+    heaviest = np.array(sent).argmax(axis=0)
     lost = lacking[branch[lacking] < 0]
     branch[lost] = heaviest[nodes.owner[lost]]
     return _Division(splits, widths, branch, lacking, heaviest)
@@ -152,12 +152,8 @@ def _reasons(sample: SortedSample, nodes: Segments, rows: IndexArray, depth: int
 
 def _stuck_reasons(layer: Layer, stuck: IndexArray) -> IndexArray:
     """Why each of these nodes is a leaf, when its search has found nothing."""
-    sample, nodes = layer.sample, Segments(layer.nodes.sizes[stuck])
-    rows = layer.rows[ranges(layer.nodes.starts[stuck], nodes.sizes)]
-    ranks = sample.ranks.take(rows, axis=1)
-    highest = nodes.max(ranks if sample.settings.best_side else ranks * (ranks != NO_RANK))
     same, barred = map(REASONS.index, ("features all the same", "no split leaves enough rows"))
-    return np.where((nodes.min(ranks) < highest).any(axis=0), barred, same)
+    return np.where(layer.varies(stuck).any(axis=0), barred, same)
 
 
 def _descend(layer: Layer, nodes: Segments, rows: IndexArray, branch: IndexArray) -> Layer:

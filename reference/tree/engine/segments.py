@@ -1,23 +1,22 @@
 """Arithmetic on many consecutive stretches of an array at once."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.exact.integers import IndexArray, Integers, Mask, ranges
+from reference.exact.integers import IndexArray, Integers, Mask
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Reals: TypeAlias = NDArray[Any]
 """Floats, int64, or exact numbers in an array of objects."""
 
-_SHORT = 4
-"""NumPy's `reduceat` is slow on stretches shorter than this."""
+_MANY, _SHORT = 500, 4
+"""NumPy's `reduceat` is slow on so many stretches, if they are shorter than this."""
 
 
-@dataclass(frozen=True, eq=False)
 class Segments:
     """A division of an array's last axis into consecutive stretches, none of them empty.
 
@@ -26,25 +25,21 @@ class Segments:
     (array([ 3, 60]), array([ 1,  3, 10, 30, 60]))
     """
 
-    sizes: IndexArray
+    def __init__(self, sizes: IndexArray) -> None:
+        self.sizes = sizes
+        self.ends: IndexArray = sizes.cumsum()
+        self.starts: IndexArray = self.ends - sizes
 
     @staticmethod
     def of_equal(*keys: Reals) -> "Segments":
         """The stretches over which no key changes."""
         edge = np.ones(len(keys[0]) + 1, dtype=bool)
-        edge[1:-1] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
-        return Segments(np.diff(np.flatnonzero(edge)))
+        edge[1:-1] = reduce(or_, (key[1:] != key[:-1] for key in keys))
+        edges = edge.nonzero()[0]
+        return Segments(edges[1:] - edges[:-1])
 
     def __len__(self) -> int:
         return len(self.sizes)
-
-    @cached_property
-    def ends(self) -> IndexArray:
-        return np.cumsum(self.sizes)
-
-    @cached_property
-    def starts(self) -> IndexArray:
-        return self.ends - self.sizes
 
     @cached_property
     def owner(self) -> IndexArray:
@@ -54,7 +49,8 @@ class Segments:
     @cached_property
     def offset(self) -> IndexArray:
         """Each element's place in its segment."""
-        return ranges(np.zeros_like(self.sizes), self.sizes)
+        starts = self.spread(self.starts)
+        return np.arange(len(starts)) - starts
 
     def spread(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         """Each segment's value, for each of its elements."""
@@ -66,7 +62,7 @@ class Segments:
         return self.spread(self.starts) + offset + self.spread(self.sizes) * (offset < 0)
 
     def sum(self, values: Reals) -> Reals:
-        if values.dtype == np.int64 and values.shape[-1] < _SHORT * len(self):
+        if len(self) > _MANY and values.dtype == np.int64 and values.shape[-1] < _SHORT * len(self):
             # An overflow in the cumulative sum wraps round, and cancels in the difference.
             return np.diff(np.cumsum(values, axis=-1).take(self.ends - 1, axis=-1), prepend=0)
         return np.add.reduceat(values, self.starts, axis=-1)
@@ -86,4 +82,4 @@ class Segments:
         """Cumulative sums that restart in each segment. They overwrite `values`."""
         totals = self.sum(values) if totals is None else totals
         values[..., self.starts[1:]] -= totals[..., :-1]
-        return np.cumsum(values, axis=-1, out=values)
+        return values.cumsum(axis=-1, out=values)

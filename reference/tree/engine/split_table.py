@@ -100,7 +100,7 @@ class SplitTable:
         key = np.full((len(node), 2), np.inf)
         exact = np.full(key.shape, None)
         key[:, 0] = _midpoints(values.at(lower, feature), values.at(upper, feature))
-        for index in np.flatnonzero(values.rounded):
+        for index in values.rounded.nonzero()[0]:
             column, mine = values.columns[index], np.flatnonzero(feature == index)
             if isinstance(column, Rationals) and len(mine):
                 twice = (
@@ -108,10 +108,9 @@ class SplitTable:
                 )
                 key[mine, 0] = nearest_each(twice, 2 * column.denominator)
                 exact[mine, 0] = objects([fmpq(n, 2 * column.denominator) for n in twice])
-        gaps = np.full_like(node, MISSING)
-        size, branch = np.full_like(node, 2), np.arange(key.size) % 2
+        zeros, branch = node * 0, np.arange(key.size) % 2
         return SplitTable(
-            node, feature, size, np.zeros_like(node), key.ravel(), exact.ravel(), branch, gaps
+            node, feature, zeros + 2, zeros, key.ravel(), exact.ravel(), branch, zeros + MISSING
         )
 
     @staticmethod

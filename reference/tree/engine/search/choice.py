@@ -32,7 +32,8 @@ def _two_way(layer: Layer, best: FloatArray) -> list[SplitTable]:
     cuts = leading_cuts(layer, layer.sample.one_cut, best)
     groupings = _groupings(layer, best)
     levels = LevelTable(groupings) if groupings else None
-    cuts = cuts.take(cuts.gain >= (best - layer.slack)[cuts.node])
+    if not (is_close := cuts.gain >= (best - layer.slack)[cuts.node]).all():
+        cuts = cuts.take(is_close)
     contest = Contest(layer, levels)
     cuts = without_ties(contest, Cuts.joined([cuts, levels.cuts()]) if levels else cuts)
     if cuts.has_rivals():

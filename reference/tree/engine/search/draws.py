@@ -28,16 +28,19 @@ def child_states(parents: States, branches: IndexArray) -> States:
 def best_drawn_splits(layer: Layer, states: States, count: int) -> SplitTable:
     """Each node's best split on the first `count` features drawn, or else on the next that has one.
 
-    That next feature is found by bisection, so a node that must draw many costs few searches.
+    Usually that is the first one that varies in the node. If not, it is found by bisection.
     """
     n_features = len(layer.order)
     keys = _draw(_draw(states, _FOR_FEATURES), np.arange(n_features)[:, None])
     place = keys.argsort(axis=0).argsort(axis=0)  # features × nodes
     found = [best_splits(replace(layer, drawn=place < count))]
-    # The first `barren` features have no split, and the one in place `fertile` has.
-    barren, fertile = np.full(len(states), count), np.full(len(states), n_features)
-    fertile[found[0].node] = 0
-    limit = fertile
+    if not len(stuck := np.setdiff1d(np.arange(len(states)), found[0].node, assume_unique=True)):
+        return found[0]
+    # The first `barren` features have no split, and the one in place `fertile`, if any, has.
+    barren, fertile = np.zeros((2, len(states)), dtype=np.intp)
+    is_next = layer.varies(stuck) & (place[:, stuck] >= count)
+    barren[stuck] = place[:, stuck].min(axis=0, where=is_next, initial=n_features)
+    fertile[stuck], limit = n_features, barren + 1
     while len(waiting := np.flatnonzero(barren < fertile)):
         drawn = (barren <= place) & (place < limit)
         splits = best_splits(replace(layer.take(waiting), drawn=drawn[:, waiting]))
@@ -45,7 +48,7 @@ def best_drawn_splits(layer: Layer, states: States, count: int) -> SplitTable:
         failed = np.setdiff1d(waiting, splits.node, assume_unique=True)
         barren[failed] = limit[failed]
         fertile[splits.node] = place[splits.feature, splits.node]
-        limit = (barren + fertile + 1) // 2
+        limit = np.where(fertile < n_features, (barren + fertile + 1) // 2, n_features)
     every = SplitTable.joined(found[::-1])
     return every.take(np.unique(every.node, return_index=True)[1])  # each node's last find
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from flint import fmpq
 
-from reference.exact.integers import IndexArray, Integers, narrowed
+from reference.exact.integers import Integers, narrowed
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, GINI, Criterion
 from reference.tree.engine.medians import absolute_gains
@@ -14,27 +14,11 @@ from reference.tree.engine.search.class_sweep import ClassSweep
 from reference.tree.engine.search.cuts import NO_SUBSET, Cuts
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.level_cuts import LevelTable
+from reference.tree.engine.search.spans import Spans
 from reference.tree.engine.segments import Segments
 
 Children: TypeAlias = tuple[tuple[int, ...], ...]
 """The exact sums of each child of a split."""
-
-
-class Spans(NamedTuple):
-    """The rows that some cuts place, in order. Cuts that differ only in `n_left` share a span."""
-
-    rows: IndexArray
-    spans: Segments
-    start: IndexArray
-    """For each cut, where its span starts. Its children end at `cut` and at `stop`."""
-    cut: IndexArray
-    stop: IndexArray
-
-    def sides(self, terms: Integers) -> tuple[Integers, Integers]:
-        """For each cut, the sum of a term of the `rows` on its left and on its right."""
-        upto = self.spans.running(terms)
-        left = upto.take(self.cut - 1)
-        return left, upto.take(self.stop - 1) - left
 
 
 class Contest(NamedTuple):

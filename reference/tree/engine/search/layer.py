@@ -79,6 +79,23 @@ class Layer:
         ranks = self.by_row(ranks - nodes.spread(nodes.min(ranks)))  # few bits in a small node
         return Weighted(ranks, self.by_row(self._unit_targets), *self.terms_by_row)
 
+    @cached_property
+    def median_votes(self) -> list[Integers]:
+        """By row, a vote on whether its node's median should be higher, and one on lower.
+
+        A vote is plus or minus the exact weight. The median is also that of any rows for which
+        neither sum is positive.
+        """
+        nodes, ranks = self.nodes, self.rough_targets.ranks.take(self.rows)
+        weights, by_rank = self.sample.weights.take(self.rows), np.lexsort((ranks, nodes.owner))
+        upto = nodes.running(weights.take(by_rank))
+        middle = by_rank[nodes.first(upto >= nodes.spread(nodes.sum(weights)) - upto)]
+        median = nodes.spread(ranks[middle])
+        return [
+            self.by_row(np.where(side, weights, -weights))
+            for side in (ranks > median, ranks < median)
+        ]
+
     @property
     def exact_targets(self) -> Weighted:
         """By row, what the absolute error needs for its exact gains."""
@@ -110,6 +127,14 @@ class Layer:
         places = ranges(self.nodes.starts[nodes], sizes)
         order = self.order.take(places, axis=1)
         return Layer(self.sample, Segments(sizes), self.rows[places], order, self.counted)
+
+    def varies(self, nodes: IndexArray) -> Mask:
+        """Features × these nodes: where there are two values. For `best_side` a gap is a value."""
+        some = Segments(self.nodes.sizes[nodes])
+        rows = self.rows[ranges(self.nodes.starts[nodes], some.sizes)]
+        ranks = self.sample.ranks.take(rows, axis=1)
+        highest = some.max(ranks if self.sample.settings.best_side else ranks * (ranks != NO_RANK))
+        return np.asarray(some.min(ranks) < highest)
 
     def sorted_rows(self, feature: IndexArray, node: IndexArray) -> IndexArray:
         """For each pair in turn, the node's rows in the order of the feature."""

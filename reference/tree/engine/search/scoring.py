@@ -13,6 +13,7 @@ from reference.tree.engine.search.counting import CountedRuns
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs
 from reference.tree.engine.search.slack import term_unit
+from reference.tree.engine.search.spans import Spans, keeps_median
 from reference.tree.engine.segments import Segments
 
 
@@ -26,7 +27,7 @@ def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
     spans = Segments(groups.sum(runs.sizes))
     if not isinstance(rule, ByClass):
         start, stop = groups.spread(spans.starts), groups.spread(spans.ends)
-        return absolute_gains(layer.rough_targets.take(runs.rows), start, runs.runs.ends, stop)
+        return _by_medians(layer, Spans(runs.rows, spans, start, runs.runs.ends, stop))
     unit = term_unit(rule)
 
     def in_units(term: Callable[[FloatArray], FloatArray]) -> Term:
@@ -50,6 +51,14 @@ def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
     return lambda order: scorer(
         shared + [nodes.running(terms[k].take(order), totals[k]) for k in own]
     )
+
+
+def _by_medians(layer: Layer, cuts: Spans) -> FloatArray:
+    gains = np.zeros(len(cuts.cut))
+    if len(useful := np.flatnonzero(~keeps_median(layer, cuts))):
+        cuts = cuts.take(useful)
+        gains[useful] = absolute_gains(layer.rough_targets.take(cuts.rows), *cuts[2:])
+    return gains
 
 
 def _prefix_scorer(

@@ -13,6 +13,7 @@ from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, Entropy
 from reference.tree.engine.search.cuts import Cuts
 from reference.tree.engine.search.exact_gains import Contest, sweep_of
 from reference.tree.engine.search.slack import TOTAL
+from reference.tree.engine.search.spans import keeps_median
 from reference.tree.engine.segments import Segments
 
 SEPARATION_MARGIN = 4
@@ -26,9 +27,9 @@ EXPONENT_BITS = 12
 
 def without_ties(contest: Contest, cuts: Cuts) -> Cuts:
     """Sort the leading cuts into the order that breaks ties, and drop known ties with the first."""
-    keys = cuts.gaps_left == 0, cuts.n_left - cuts.gaps_left, cuts.subset, cuts.feature, cuts.node
+    keys = cuts.gaps_left > 0, cuts.n_left - cuts.gaps_left, cuts.subset, cuts.feature, cuts.node
     cuts = cuts.take(np.lexsort(keys))
-    for test in (_too_close_to_differ, _same_logarithms, _same_rows):
+    for test in (_too_close_to_differ, _same_logarithms, _no_gain, _same_rows):
         if not cuts.has_rivals():
             break
         rivals = Segments.of_equal(cuts.node)
@@ -79,6 +80,15 @@ def _same_logarithms(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | N
         nodes = Segments.of_equal(suspects.node)
         ties[ties.nonzero()] = (exponents == nodes.spread(exponents[:, nodes.starts])).all(axis=0)
     return ties
+
+
+def _no_gain(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
+    """Under the absolute error, most cuts of a node with one dominant target gain nothing."""
+    layer = contest.layer
+    if layer.sample.settings.rule is not ABSOLUTE_ERROR:
+        return None
+    useless = keeps_median(layer, contest.spans(cuts))
+    return np.asarray(useless & rivals.spread(useless[rivals.starts]))
 
 
 def _same_rows(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
