@@ -96,7 +96,14 @@ page.prove(
 page.section("The residuals")
 
 hat = page.define("The hat matrix takes Y to the fitted values Xβ̂.", "H", X @ G @ X.T)
-page.prove("hat_idempotent", "H is a projection.", hat @ hat, hat, label="H²", given=full_rank)
+page.prove(
+    "hat_idempotent",
+    "Applying H twice is the same as once.",
+    hat @ hat,
+    hat,
+    label="H²",
+    given=full_rank,
+)
 page.prove("hat_trace", "Its trace counts the terms.", Trace(hat), p, given=full_rank)
 df = page.step(
     "The residuals are (I − H)Y, and this trace is their degrees of freedom.",
@@ -185,12 +192,13 @@ page.prove(
 )
 page.prove(
     "dropped_is_best",
-    "The gradient vanishes in all the others, so this is the fit without that term.",
+    "The gradient vanishes in all the others.",
     gradient.xreplace({beta: without}),
     -2 * coef / g * e,
     label="∇L(β_0)",
     given=[normal_equations, *full_rank],
 )
+page.remark("So this is the fit without that term.")
 extra = multiply_out(loss(without) - loss(best), [normal_equations, *full_rank, *picked])
 page.prove(
     "dropped_costs",

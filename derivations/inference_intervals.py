@@ -102,16 +102,17 @@ page.derive(
 )
 page.prove(
     "constrained_is_best",
-    "Any other β that meets it has no smaller loss, so this is the fit under the hypothesis.",
+    "Any other β that meets it has no smaller loss.",
     loss(bound + h) - loss(bound),
     squared_norm(X @ h),
     label="L(β_0 + h) − L(β_0)",
     given=[*given, Equation(R @ h, ZeroMatrix(k, 1), h, "β_0 + h meets the hypothesis too")],
     sign="a sum of squares",
 )
+page.remark("So β_0 is the fit under the hypothesis.")
 page.derive(
     "wald_is_nested",
-    "So the RSS of the two nested fits differ by a form in the gap. Over k·s², either side is F.",
+    "The RSS of the two nested fits differ by a quadratic form in the gap.",
     loss(bound) - loss(best),
     ("The loss rises by the squared change of the fitted values.", squared_norm(X @ move)),
     ("G is the inverse of XᵀX.", gap.T @ K @ middle @ K @ gap),
@@ -119,6 +120,7 @@ page.derive(
     label="L(β_0) − L(β̂)",
     given=given,
 )
+page.remark("Over k·s², one side is the F of the two nested fits, and the other is Wald's F.")
 wald = page.step(
     "The gap's covariance is V = σ²RGRᵀ, so dᵀV⁻¹d is that form over σ². Wald's test puts any "
     "estimate for V, such as a robust one.",

@@ -57,12 +57,15 @@ residual = page.define("Let a pick the row out of a column.", "e", a.T @ (Y - ha
 noisy = residual.xreplace(model)
 page.prove(
     "residual_variance",
-    "The fit leans toward the row, so its residual varies less than its error. Here aᵀa = 1 and "
-    "aᵀX = xᵀ, so this is σ²(1 − h).",
+    "The residual has this variance.",
     expectation(noisy @ noisy.T, noise, sigma**2),
     sigma**2 * (a.T @ a - a.T @ X @ G @ X.T @ a),
     label="Var(e)",
     given=full_rank,
+)
+page.remark(
+    "Here aᵀa = 1 and aᵀX = xᵀ, so that is σ²(1 − h). The fit leans toward the row, and its "
+    "residual varies less than its error."
 )
 scaled = page.define(
     "A standardized residual r is over its standard error. A studentized one takes s² from the "
@@ -88,7 +91,7 @@ page.derive(
 )
 page.derive(
     "deleted_is_best",
-    "Take the row's share out of the gradient. What is left vanishes, so this fits the other rows.",
+    "Without the row's share, the gradient vanishes there.",
     gradient.xreplace({beta: others}) + 2 * x @ missed,
     ("The normal equations hold at β̂.", -2 * X.T @ X @ step + 2 * x @ missed),
     ("G is the inverse of XᵀX.", -2 * e / (1 - h) * x + 2 * x @ missed),
@@ -96,6 +99,7 @@ page.derive(
     label="∇L(β_0) + 2x(y − xᵀβ_0)",
     given=given,
 )
+page.remark("So β_0 is the fit to the other rows.")
 page.derive(
     "fitted_values_move",
     "All the fitted values move by this much together.",
@@ -144,12 +148,13 @@ mix = page.define(
 )
 page.prove(
     "column_residual",
-    "It is orthogonal to all the other columns, so it is that column's residual on them.",
+    "It is orthogonal to all the other columns.",
     X.T @ mix,
     pick / g,
     label="Xᵀz",
     given=of_column,
 )
+page.remark("So it is that column's residual on them.")
 page.prove(
     "column_rss", "Its RSS is 1/g.", squared_norm(mix), one / g, label="‖z‖²", given=of_column
 )

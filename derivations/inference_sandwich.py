@@ -132,8 +132,14 @@ page.claim(
     partial(sandwich.on_long_table, derived),
     fit_linear,
 )
-for kind, options in sandwich.OPTIONS.items():
-    page.calls(partial(fit_linear, [[1], [2], [4], [5]], [1, 2, 3, 7], errors=kind, **options(4)))
+
+
+def _each_kind() -> object:
+    X, y, kinds = [[1], [2], [4], [5]], [1, 2, 3, 7], sandwich.OPTIONS.items()
+    return [fit_linear(X, y, errors=kind, **needs(len(y))).covariance() for kind, needs in kinds]
+
+
+page.calls(_each_kind)
 
 if __name__ == "__main__":
     main(page)

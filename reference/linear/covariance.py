@@ -4,7 +4,7 @@ It is that of the fit to the independent columns alone, whose coefficients are c
 Whatever can be estimated is a combination of b.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from operator import mul
@@ -65,6 +65,8 @@ class Sandwich:
     meat: tuple[tuple[fmpq, ...], ...] = field(compare=False, repr=False)
     """M, with the small-sample factor."""
     error: fmpq = field(compare=False, repr=False)
+    absorbs_levels: bool = False
+    """If so, the column with the most levels is absorbed. M and V are then for the other terms."""
 
     def description(self) -> str:
         """What a summary calls these errors."""
@@ -88,6 +90,12 @@ class Covariance:
         """The independent columns of Z."""
         self.index = {position: index for index, position in enumerate(solution.basis)}
         self.estimable = frozenset(solution.estimable)
+        levels = moments.design.widest if sandwich and sandwich.absorbs_levels else range(0)
+        covered = (k for k, column in enumerate(self.columns) if column not in levels)
+        self.covered = {k: place for place, k in enumerate(covered)}
+        """The indices that V has, each with its place in the meat. Absorbed ones have none."""
+        self.absorbed = frozenset(j for j, k in self.index.items() if k not in self.covered)
+        """The positions of the terms that have no robust error."""
         df = formulas.residual_df(fmpq(solution.n_rows), fmpq(solution.rank))
         self.residual_df = never_negative(int(df))
         clusters = sandwich.n_clusters if sandwich and self.residual_df else 0
@@ -96,7 +104,7 @@ class Covariance:
         self.description = sandwich.description() if sandwich else "classical"
         self.coef, self.constant = cache(self._coef), cache(self._constant)
         self.meat, self._whole = cache(self._lift), cache(self._all)
-        self._part_of_inverse = lru_cache(maxsize=4)(self._inverse)
+        self.part_of_inverse = lru_cache(maxsize=4)(self._inverse)
 
     @cached_property
     def perfect(self) -> bool:
@@ -115,18 +123,34 @@ class Covariance:
         gram = self.moments.gram
         return Mat.of(gram.block(rows, columns), bits) * lift(fmpq(1, gram.denominator), bits)
 
+    def require_errors(self, figures: str, positions: Set[int]) -> None:
+        """Refuse figures that need the robust errors of absorbed levels."""
+        if not self.absorbed.isdisjoint(positions):
+            raise InputError(f"{self.absorption()}, and there are no {figures}")
+
+    def absorption(self) -> str:
+        """Says which column's levels have no robust errors."""
+        design = self.moments.design
+        name = design.variables[design.terms[design.widest.start - 1].feature].name
+        return f"{name} has {len(design.widest):,} levels, too many for robust errors of their own"
+
+    def picks(self, indices: Sequence[int], bits: Precision) -> Mat:
+        """The matrix that picks these entries out of b."""
+        rows = np.equal.outer(np.array(indices, dtype=np.intp), np.arange(self.solution.rank))
+        return Mat.of(rows.astype(np.int64), bits)
+
     def entry(self, i: int, j: int, bits: Precision) -> Real:
         """Vᵢⱼ."""
         if self.perfect:
             return lift(0, bits)
         if self.sandwich:
-            return self._whole(bits)[i][j]
+            return self._whole(bits)[self.covered[i]][self.covered[j]]
         df = lift(self.residual_df, bits)
         return formulas.covariance(self.rss(bits), df, self.solution.inverse(bits)[i, j])
 
     def unscaled(self, rows: RowBlock, bits: Precision) -> list[Real]:
         """xᵀA⁻¹x, for each row x."""
-        inverse = self._part_of_inverse(rows.indices, rows.indices, bits)
+        inverse = self.part_of_inverse(rows.indices, rows.indices, bits)
         return _row_products(rows.entries @ inverse, rows.entries)
 
     def variances(self, rows: RowBlock, bits: Precision) -> list[Real]:
@@ -135,7 +159,7 @@ class Covariance:
         if not self.sandwich:
             variance = self.error_variance(bits)
             return [variance * form for form in forms]
-        bread = rows.entries @ self._part_of_inverse(rows.indices, range(self.solution.rank), bits)
+        bread = rows.entries @ self.part_of_inverse(rows.indices, range(self.solution.rank), bits)
         variances = _row_products(bread @ self.meat(bits), bread)
         doubts = self._doubts(variances, forms, bits)
         return [_widened(v, d, d) for v, d in zip(variances, doubts, strict=True)]
@@ -146,7 +170,8 @@ class Covariance:
         if not self.sandwich:
             entries: list[list[Real]] = (bread @ R.T * self.error_variance(bits)).flint.tolist()
             return entries
-        entries = formulas.covariance_of(bread, self.meat(bits)).flint.tolist()
+        slices = bread @ self.picks([*self.covered], bits).T if self.absorbed else bread
+        entries = formulas.covariance_of(slices, self.meat(bits)).flint.tolist()
         doubts = self._doubts(
             [row[k] for k, row in enumerate(entries)], _row_products(R, bread), bits
         )
@@ -189,10 +214,10 @@ class Covariance:
     def _lift(self, bits: Precision) -> Mat:
         assert self.sandwich is not None
         entries = [entry for row in self.sandwich.meat for entry in row]
-        return Mat.filled((self.solution.rank,) * 2, entries, bits)
+        return Mat.filled((len(self.covered),) * 2, entries, bits)
 
     def _all(self, bits: Precision) -> list[list[Real]]:
-        return self.of(Mat.of(np.eye(self.solution.rank, dtype=np.int64), bits), bits)
+        return self.of(self.picks([*self.covered], bits), bits)
 
 
 def _widened(entry: Real, first: tuple[arb, arb] | None, second: tuple[arb, arb] | None) -> Real:

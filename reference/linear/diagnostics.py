@@ -21,6 +21,7 @@ from reference.formulas.impurity import squared_error
 from reference.formulas.inference import mean_square, prediction_variance
 from reference.linear.covariance import Covariance
 from reference.linear.design import Observations
+from reference.linear.engine.levels import alone_in_level
 from reference.linear.engine.row_blocks import RowBlock, row_blocks
 
 _Figures: TypeAlias = Sequence[float | None] | None
@@ -92,7 +93,10 @@ def influence_figures(fit: Covariance, data: Observations) -> FloatArray:
         for y, estimate, form, w in zip(targets, fitted, forms, _weights(rows, bits), strict=True):
             yield _influence(fit, w, y - estimate, w * form, bits)
 
-    return _by_row(fit, data, np.ones(len(data), dtype=bool), figures, 4)
+    alone = alone_in_level(data, fit.solution)
+    result = _by_row(fit, data, ~alone, figures, 4)
+    result[0, alone] = 1
+    return result
 
 
 def variance_inflation(fit: Covariance, position: int, rounding: Rounding) -> float:

@@ -70,6 +70,8 @@ class LinearFit:
     def __post_init__(self) -> None:
         if not self.moments.n_rows:
             raise InputError("there are no rows to fit (rows of weight zero do not count)")
+        if self.sandwich and len(self.sandwich.meat) != len(self._covariance.covered):
+            raise InputError("the robust errors do not go with the fit's columns")
 
     @property
     def coef(self) -> FloatArray:
@@ -183,6 +185,7 @@ class LinearFit:
         """
         is_new = choice("kind", kind, ("confidence", "prediction")) == "prediction"
         fit = self._inferring(f"{kind} intervals", classical=is_new)
+        fit.require_errors("intervals for rows", fit.absorbed)
         confidence, data = _level(level), to_predict(self.moments.design, X)
         if weights is not None:
             data = diagnostics.with_weights(data, X, weights, is_new)

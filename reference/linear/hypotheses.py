@@ -88,9 +88,12 @@ class Tests:
         if not fit.sandwich:
             others = [j for j in range(len(solution.columns)) if j not in positions]
             return self._result(*self._nested(solution.restricted(others), solution)[1:])
-        picks = np.eye(solution.rank, dtype=np.int64)[[fit.index[j] for j in positions]]
+        fit.require_errors("tests of its levels", positions)
+        picks = [fit.index[j] for j in sorted(positions)]
         zeros = [0] * len(picks)
-        return self._wald(len(picks), lambda bits: (Mat.of(picks, bits), Mat.column(zeros, bits)))
+        return self._wald(
+            len(picks), lambda bits: (fit.picks(picks, bits), Mat.column(zeros, bits))
+        )
 
     def of_equations(self, matrix: Data, values: Data) -> FTest:
         """That Rβ = q. An equation that follows from the others is not counted."""
@@ -102,6 +105,8 @@ class Tests:
                     f"matrix, row {number} cannot be estimated: the columns are dependent, and "
                     "that combination differs among the equally good fits"
                 )
+        used = {j for row in equations for j, entry in enumerate(row[:-1]) if entry}
+        self.covariance.require_errors("tests of its levels", used)
         reduced, rank = fmpq_mat(
             [[row[j] for j in [*solution.basis, -1]] for row in equations]
         ).rref()

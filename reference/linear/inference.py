@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 from flint import arb, ctx, fmpq
 
+from reference.errors import InputError
 from reference.exact import matrices
 from reference.exact.balls import refine
 from reference.exact.integers import FloatArray
@@ -24,6 +25,9 @@ from reference.formulas.inference import explained_squares
 from reference.linear.covariance import Covariance
 from reference.linear.engine.solution import never_negative
 from reference.linear.summary import Anova, TermRow
+
+MAX_COVARIANCE_TERMS = 5_000
+"""Their covariance takes 200 MB, and each entry is rounded by itself."""
 
 _UNDERFLOW_REACH = matrices.REACH * matrices.GROWTH
 """Balls this narrow round a zero to zero, far sooner than a large inverse is found in rationals."""
@@ -42,7 +46,9 @@ class Inference:
         self.regression_df = 0 if solution.ridge else solution.rank - solution.spans_constant
         self.total_df = solution.n_rows - solution.spans_constant
         self.tss = never_negative(solution.tss())
-        self._estimable = covariance.estimable if self.residual_df else frozenset()
+        self._estimable = (
+            covariance.estimable - covariance.absorbed if self.residual_df else frozenset()
+        )
         self._student = Student(covariance.df, rounding)
 
     # Sums of squares
@@ -118,7 +124,12 @@ class Inference:
     # The coefficients
 
     def covariance(self) -> FloatArray:
-        matrix = np.full((len(self._solution.columns),) * 2, np.nan)
+        if (size := len(self._solution.columns)) > MAX_COVARIANCE_TERMS:
+            raise InputError(
+                f"the whole covariance of {size:,} terms is past the limit of "
+                f"{MAX_COVARIANCE_TERMS:,}; summary() has their standard errors"
+            )
+        matrix = np.full((size, size), np.nan)
         reach, index = max(self._solution.reach, _UNDERFLOW_REACH), self._fit.index
 
         def entry(i: int, j: int, bits: Precision) -> float | None:
@@ -149,8 +160,12 @@ class Inference:
             return TermRow(name, estimate, nan, nan, nan, nan, nan, j not in self.inestimable)
         side = settle(lambda bits: sign(coef(bits)))
         if not never_negative(settle(lambda bits: sign(variance(bits)))):
-            t, p_value = (side * math.inf, 0.0) if side else (math.nan, math.nan)
-            return TermRow(name, estimate, 0.0, t, p_value, estimate, estimate, True)
+            # Unless the fit is perfect, a robust variance of zero shows only that it is blind.
+            point = estimate if self._fit.perfect else math.nan
+            t, p_value = (
+                (side * math.inf, 0.0) if side and self._fit.perfect else (math.nan, math.nan)
+            )
+            return TermRow(name, estimate, 0.0, t, p_value, point, point, True)
         error, t, p_value = settle(lambda bits: rounding.root(variance(bits))), 0.0, 1.0
         if side:
             t = side * settle(lambda bits: rounding.root(t_squared(bits))) + 0.0

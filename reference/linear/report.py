@@ -20,7 +20,12 @@ _ITEMS_NAMED = 20
 def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) -> Summary:
     """The table of a fit whose coefficients have these names."""
     figures, solution, remarks = Inference(fit, shown.rounding), fit.solution, notes(fit, names)
-    if fit.sandwich and figures.tss:
+    if fit.absorbed:
+        f = f_p_value = np.nan
+        remarks.append(
+            f"{fit.absorption()}, so those and F are not given. Other terms have theirs."
+        )
+    elif fit.sandwich and figures.tss:
         test = Tests(fit, shown).of_regression()
         f, f_p_value = test.f, test.p_value
         if np.isnan(f) and test.df and fit.df:
@@ -30,8 +35,15 @@ def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) ->
             )
     else:
         f, f_p_value = figures.f_test()
+    rows = tuple(figures.term(j, name, level) for j, name in enumerate(names))
+    blind = [row.term for row in rows if row.standard_error == 0 and np.isnan(row.lower)]
+    if blind:
+        remarks.append(
+            f"{_listed(blind)}: the robust standard error is zero by construction, so there is no "
+            "test. That happens when the levels are the clusters, or have one row each."
+        )
     return Summary(
-        rows=tuple(figures.term(j, name, level) for j, name in enumerate(names)),
+        rows=rows,
         level=rounded(level),
         n_rows=solution.n_rows,
         rank=solution.rank,

@@ -15,11 +15,13 @@ from flint import arb, fmpq
 
 from reference.errors import InputError
 from reference.exact.digits import BASE_BITS
-from reference.exact.matrices import Mat, Precision, Real, exactly, lift, to_float
+from reference.exact.matrices import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.covariance import Covariance, Errors, Sandwich
-from reference.linear.design import MAX_TERMS, Observations
+from reference.linear.design import Observations
 from reference.linear.engine.fixed_point import Fractions
+from reference.linear.engine.levels import LevelMeans, alone_in_level
+from reference.linear.engine.moments import Moments
 from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.scores import (
     NEED_LEVERAGE,
@@ -28,10 +30,14 @@ from reference.linear.engine.scores import (
     TooFewPlaces,
     leverage_of_one,
 )
+from reference.linear.engine.solution import Solution
 from reference.linear.fit import LinearFit
 
 Pass: TypeAlias = Callable[[Scorer], ScoreSums]
 """Runs a scorer over all the rows of a fit. It is usually called once, and may be called again."""
+
+MAX_LEVELS_WITH_ERRORS = 300
+"""A column with more is absorbed: the cost is then linear in its levels, which get no errors."""
 
 SURE_BITS = 75
 """Each variance is known to so many bits at least. A float takes 53, and the rest are for tests and
@@ -51,48 +57,42 @@ def with_sandwich(fit: LinearFit, kind: Errors, lags: int | None, run: Pass) -> 
     """The same fit, with the given kind of standard errors."""
     if kind == "classical":
         return fit
-    robust = _robust(fit._covariance, kind, int(lags or 0), run)
-    new = replace(fit, sandwich=robust.sandwich)
-    vars(new).update(_solution=robust.solution, _covariance=robust)  # lest they be found again
-    return new
+    return replace(fit, sandwich=_sandwich(fit.moments, fit._solution, kind, int(lags or 0), run))
 
 
-def _robust(classical: Covariance, kind: Errors, lags: int, run: Pass) -> Covariance:
-    moments, solution = classical.moments, classical.solution
-    if solution.rank > MAX_TERMS:
-        raise InputError(
-            f"robust errors are limited to {MAX_TERMS:,} terms, and the fit has {solution.rank:,}"
-        )
+def _sandwich(moments: Moments, solution: Solution, kind: Errors, lags: int, run: Pass) -> Sandwich:
     if lags >= solution.n_rows:
         raise InputError(f"lags must be fewer than the {solution.n_rows:,} rows, but is {lags:,}")
-    for passes, places in enumerate(_places(classical, kind)):
-        matrix, radii = _row_map(classical, kind, places)
+    absorbs = len(moments.design.widest) > MAX_LEVELS_WITH_ERRORS
+    draft = Sandwich(kind, lags, n_clusters=0, meat=(), error=fmpq(0), absorbs_levels=absorbs)
+    fit = Covariance(moments, solution, draft)
+    columns = [fit.columns[k] for k in fit.covered]
+    levels = LevelMeans.of(moments, fit.columns, columns) if absorbs else None
+    for passes, places in enumerate(_places(fit, kind)):
         try:
-            sums = run(Scorer(kind, lags, classical.columns, places, matrix, radii))
+            sums = run(Scorer(kind, lags, columns, levels, places, *_row_map(fit, kind, places)))
         except TooFewPlaces as doubt:
-            if _has_leverage_one(classical, doubt.args[0]):
+            if _has_leverage_one(fit, doubt.args[0]):
                 raise leverage_of_one(kind) from None
             continue
-        sandwich = _finished(classical, kind, lags, sums)
+        sandwich = _finished(fit, draft, sums)
         robust = Covariance(moments, solution, sandwich)
-        # A meat that is singular is never sharp in all directions, so that earns one more pass.
-        is_done = (
-            passes
-            or 0 < sandwich.n_clusters <= solution.rank
-            or _is_sharp_throughout(robust, sandwich)
-        )
-        if not sandwich.error or (is_done and _is_sharp(robust)):
-            return robust
+        if not sandwich.error:
+            return sandwich
+        # A singular meat is never sharp throughout, so that earns only one more pass.
+        is_singular = 0 < sandwich.n_clusters <= len(columns)
+        if _is_sharp(robust) and (passes or is_singular or _is_sharp_throughout(robust, sandwich)):
+            return sandwich
     raise AssertionError("the exact pass has no error")
 
 
 def _places(fit: Covariance, kind: Errors) -> Iterator[int | None]:
     """The places to try in turn, and at last None, for exact arithmetic."""
     solution, gram = fit.solution, fit.moments.gram
-    length = sum(int(gram.block([j], [j])[0, 0]).bit_length() for j in fit.columns)
+    length = sum(int(squares).bit_length() for squares in gram.squares(fit.columns))
     length *= solution.n_rows if kind in NEED_LEVERAGE else 1  # Each row has its own 1 − h.
     is_small = solution.n_rows * solution.rank <= FEW_CELLS and length <= _SHORT_BITS
-    if solution.rank and not (is_small or fit.perfect):
+    if fit.covered and not (is_small or fit.perfect):
         lost = solution.settle(partial(_lost_bits, fit, kind))
         first = math.ceil((SURE_BITS + _SPARE_BITS + lost) / BASE_BITS)
         yield from (first, 2 * first)
@@ -109,7 +109,7 @@ def _lost_bits(fit: Covariance, kind: Errors, bits: Precision) -> float | None:
     target, inverse = fit.moments.design.width - 1, fit.solution.inverse(bits)
     *squares, total = (fit.sums([j], [j], bits)[0, 0] for j in [*fit.columns, target])
     sizes = (b * b * s for b, s in zip(fit.coef(bits).entries(), squares, strict=True))
-    inflation = sum((inverse[j, j] * s for j, s in enumerate(squares)), lift(0, bits))
+    inflation = sum((inverse[k, k] * squares[k] for k in fit.covered), lift(0, bits))
     ratio = sum(sizes, total) / fit.rss(bits) * inflation ** (3 if kind in NEED_LEVERAGE else 1)
     lost = float(arb(ratio * fit.solution.n_rows).log_base(4).upper())
     return lost if math.isfinite(lost) else None
@@ -117,14 +117,14 @@ def _lost_bits(fit: Covariance, kind: Errors, bits: Precision) -> float | None:
 
 def _row_map(fit: Covariance, kind: Errors, places: int | None) -> tuple[Fractions, Fractions]:
     """A scorer's `matrix` and `radii`."""
-    solution = fit.solution
+    solution, covered = fit.solution, tuple(fit.covered)
 
     def attempt(bits: Precision) -> list[list[Real]] | None:
         if bits is not None and (places is None or bits < BASE_BITS * places):
             return None
-        rows = [[*(-b for b in fit.coef(bits).entries()), lift(1, bits)]]
+        rows = [[*(-fit.coef(bits)[k, 0] for k in covered), lift(1, bits)]]
         if kind in NEED_LEVERAGE:
-            inverse = solution.solve(Mat.of(np.eye(solution.rank, dtype=np.int64), bits), bits)
+            inverse = fit.part_of_inverse(covered, covered, bits)
             rows += [[*row, lift(0, bits)] for row in inverse.flint.tolist()]
         return rows if all(_is_tight(row, places or 0) for row in rows) else None
 
@@ -149,11 +149,13 @@ def _middle_and_radius(value: Real) -> tuple[fmpq, fmpq]:
 
 
 def _has_leverage_one(fit: Covariance, row: Observations) -> bool:
+    if alone_in_level(row, fit.solution)[0]:
+        return True
     weight = 1 if row.weights is None else row.weights.exact().rationals()[0]
     return weight * exactly(fit.unscaled(RowBlock.of(row, fit.columns, None), None)[0]) == 1
 
 
-def _finished(fit: Covariance, kind: Errors, lags: int, sums: ScoreSums) -> Sandwich:
+def _finished(fit: Covariance, draft: Sandwich, sums: ScoreSums) -> Sandwich:
     """The meat with its small-sample factor, and one bound for the errors of its columns.
 
     If column j of S is off by rⱼ, then Sa is off by Σ|aⱼ|rⱼ. For a = A⁻¹c, Cauchy and Schwarz
@@ -165,18 +167,20 @@ def _finished(fit: Covariance, kind: Errors, lags: int, sums: ScoreSums) -> Sand
     if n_clusters == 1:
         raise InputError("clustered errors need two clusters or more, but all rows are in one")
     count, rank, factor = fmpq(solution.n_rows), fmpq(solution.rank), fmpq(1)
-    if fit.residual_df and kind == "HC1":
+    if fit.residual_df and draft.kind == "HC1":
         factor = hc1_factor(count, rank)
-    elif fit.residual_df and kind == "cluster":
+    elif fit.residual_df and draft.kind == "cluster":
         factor = cluster_factor(fmpq(n_clusters), count, rank)
 
     def bound(bits: Precision) -> fmpq | None:
         inverse = solution.inverse(bits)
-        error = sum((r * arb(inverse[j, j]).sqrt() for j, r in enumerate(sums.errors)), arb(0))
+        pairs = zip(fit.covered, sums.errors, strict=True)
+        error = sum((r * arb(inverse[k, k]).sqrt() for k, r in pairs), arb(0))
         return _middle_and_radius(error.upper())[0] if error.is_finite() else None
 
     error = factor * solution.settle(bound) if any(sums.errors) else fmpq(0)
-    return Sandwich(kind, lags, n_clusters, tuple(map(tuple, sums.whole_meat() * factor)), error)
+    meat = tuple(map(tuple, sums.whole_meat() * factor))
+    return replace(draft, n_clusters=n_clusters, meat=meat, error=error)
 
 
 def _is_sharp_throughout(robust: Covariance, sandwich: Sandwich) -> bool:
@@ -188,8 +192,8 @@ def _is_sharp_throughout(robust: Covariance, sandwich: Sandwich) -> bool:
     def attempt(bits: Precision) -> bool | None:
         if bits is None:
             return False
-        gram = robust.sums(robust.columns, robust.columns, bits)
-        trace = robust.meat(bits).solve(gram).flint.trace()
+        inverse = robust.part_of_inverse(covered := tuple(robust.covered), covered, bits)
+        trace = (inverse @ robust.meat(bits)).inverse().flint.trace()
         return bool(trace * (sandwich.error * 2**SURE_BITS) ** 2 < 1) or None
 
     return robust.solution.settle(attempt)
@@ -197,15 +201,15 @@ def _is_sharp_throughout(robust: Covariance, sandwich: Sandwich) -> bool:
 
 def _is_sharp(robust: Covariance) -> bool:
     """Whether the balls decide the whole covariance and its roots, with bits to spare."""
-    size = robust.solution.rank
+    covered = [*robust.covered]
 
     def attempt(bits: Precision) -> bool | None:
         if bits is None:
             return False
-        variances = [arb(robust.entry(j, j, bits)) for j in range(size)]
+        variances = [arb(robust.entry(j, j, bits)) for j in covered]
         if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances):
             return None
-        others = (robust.entry(i, j, bits) for i in range(size) for j in range(i + 1))
+        others = (robust.entry(i, j, bits) for i in covered for j in covered if j <= i)
         return None not in map(to_float, [*others, *map(arb.sqrt, variances)]) or None
 
     return robust.solution.settle(attempt)

@@ -10,10 +10,11 @@ from reference.models.values import MAX_NUMBER, Count, Ratio, Record, ratio, req
 class StoredSandwich(Record):
     kind: Literal["HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
     meat: list[list[Ratio]]
-    """Its lower triangle, over the independent columns."""
+    """Its lower triangle, over the independent columns that are not absorbed."""
     error: Ratio
     lags: Count = 0
     clusters: Count = 0
+    absorbs_levels: bool = False
 
 
 def store_sandwich(sandwich: Sandwich | None) -> StoredSandwich | None:
@@ -25,15 +26,17 @@ def store_sandwich(sandwich: Sandwich | None) -> StoredSandwich | None:
         f"the exact robust covariance is past the limit of {MAX_NUMBER:,} digits for a number",
     )
     error = str(sandwich.error)
-    return StoredSandwich(sandwich.kind, meat, error, sandwich.lags, sandwich.n_clusters)
+    return StoredSandwich(
+        sandwich.kind, meat, error, sandwich.lags, sandwich.n_clusters, sandwich.absorbs_levels
+    )
 
 
 def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit:
     """The fit, with the robust errors that were stored beside it, if any."""
     if stored is None:
         return fit
-    size, error = fit.rank, ratio(stored.error)
-    require([*map(len, stored.meat)] == [*range(1, size + 1)], "the meat does not go with the rank")
+    size, error = len(stored.meat), ratio(stored.error)
+    require([*map(len, stored.meat)] == [*range(1, size + 1)], "the meat is not a triangle")
     lower = [[*map(ratio, row)] for row in stored.meat]
     meat = tuple(tuple(lower[max(i, j)][min(i, j)] for j in range(size)) for i in range(size))
     clusters = range(2, fit.n_rows + 1) if stored.kind == "cluster" else [0]
@@ -45,4 +48,7 @@ def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit
         and all(meat[i][j] ** 2 <= meat[i][i] * meat[j][j] for i in range(size) for j in range(i)),
         "no rows could have these robust errors",
     )
-    return replace(fit, sandwich=Sandwich(stored.kind, stored.lags, stored.clusters, meat, error))
+    sandwich = Sandwich(
+        stored.kind, stored.lags, stored.clusters, meat, error, stored.absorbs_levels
+    )
+    return replace(fit, sandwich=sandwich)

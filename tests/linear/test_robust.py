@@ -72,6 +72,34 @@ def test_levels_beside_clusters_and_a_singular_covariance():
     assert "singular" in fit.summary().notes[0]
 
 
+def test_many_levels_are_absorbed(tmp_path):
+    (X, y), firms = noisy(1600, 2), np.arange(1600) % 400
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "firm": firms.astype(str)})
+    fit = fit_linear(frame, y, errors="cluster", clusters=firms)
+    within = frame.assign(y=y).groupby("firm").transform(lambda column: column - column.mean())
+    peer = sm.OLS(within.y, within[["a", "b"]]).fit(cov_type="cluster", cov_kwds={"groups": firms})
+    summary = fit.summary()
+    np.testing.assert_allclose(summary.standard_errors[1:3], peer.bse * math.sqrt(1598 / 1198))
+    assert np.isnan([*summary.standard_errors[3:], summary.f]).all()
+    assert summary.notes[0].startswith("firm has 400 levels")
+    for ask in (lambda: fit.test("firm"), lambda: fit.intervals(frame)):
+        with pytest.raises(InputError, match="too many for robust errors"):
+            ask()
+    models.save(fit, tmp_path / "fit.json")
+    assert models.load(tmp_path / "fit.json") == fit
+
+
+def test_a_variance_that_is_zero_by_construction_gives_no_test():
+    groups = [[1], [1], [2], [2], [3], [3]]
+    fit = fit_linear(
+        groups, [1, 2, 4, 7, 3, 9], nominal=[0], errors="cluster", clusters=[*"aabbcc"]
+    )
+    summary = fit.summary()
+    assert summary.standard_errors == (0, 0, 0)
+    assert np.isnan([*summary.p_values, summary.rows[1].lower]).all()
+    assert "zero by construction" in summary.notes[-1]
+
+
 @pytest.mark.parametrize("errors", ["HC0", "HC3"])
 def test_covariances_of_exactly_zero_in_a_long_table(errors):
     """The mean of m values has the HC0 variance Σe²/m², and each row the leverage 1/m."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from reference.data.columns import Floats, Numbers, Rationals
 from reference.exact.digits import BASE, BASE_BITS, BLOCK_ROWS, DIGIT_BITS, Digits, join
-from reference.exact.integers import PRECISION, Integers, magnitude
+from reference.exact.integers import PRECISION, IndexArray, Integers, magnitude
 
 Fractions: TypeAlias = NDArray[np.object_]
 """An array of `fmpq`s."""
@@ -73,6 +73,21 @@ class Fixed:
         digits = _split_integers(ulps, bits, places)[:, None]
         return Fixed(digits, np.array([fmpq(2) ** excess]), places, int(scaled) + CUT_ERROR)
 
+    @staticmethod
+    def looked_up(table: Fractions, codes: IndexArray, places: int) -> "Fixed":
+        """The entries of a table, by column and code, for rows with these codes."""
+        present, rows = np.unique(codes, return_inverse=True)
+        scales = np.array([_power_above(2 * size) for size in abs(table[:, present]).max(axis=1)])
+        return Fixed(_split_fractions(table[:, present], scales, places)[..., rows], scales, places)
+
+    def beside(self, other: "Fixed") -> "Fixed":
+        """The columns of both."""
+        parts = [
+            np.pad(x.digits, [(0, x.places - len(x.digits)), (0, 0), (0, 0)]) for x in (self, other)
+        ]
+        scales = np.concatenate([self.scales, other.scales])
+        return Fixed(np.hstack(parts), scales, self.places, max(self.error, other.error))
+
     def columns(self, which: slice) -> "Fixed":
         return Fixed(self.digits[:, which], self.scales[which], self.places, self.error)
 
@@ -90,25 +105,23 @@ class Fixed:
         error = self.error + other.error + _skipped(self.places) + CUT_ERROR
         return Fixed(carried(sums)[:-1], self.scales * other.scales, self.places, error)
 
-    def combined(self, matrix: Fractions, radii: Fractions) -> "Fixed":
+    def combined(self, matrix: Fractions, radii: Fractions | int = 0) -> "Fixed":
         """The columns Σⱼ cₖⱼ·(column j), where each cₖⱼ is within its radius of the matrix's entry.
 
         The new scale is the sum of all |cₖⱼ|·scaleⱼ, so the coefficients become fractions whose
         sizes add up to at most ½, and the columns' error counts once in all. Each coefficient adds
         its radius, one ulp for being cut off, and the pairs of digits that a product skips.
         """
-        terms, doubts = matrix * self.scales, radii * self.scales
+        terms, doubts = matrix * self.scales, np.broadcast_to(radii, matrix.shape) * self.scales
         scales = np.array([_power_above(2 * size) for size in (abs(terms) + doubts).sum(axis=1)])
-        per_ulp = (fmpq(BASE) ** self.places / scales)[:, None]
-        ulps = np.frompyfunc(lambda x: int(x.floor()), 1, 1)(terms * per_ulp)
-        factors = _split_integers(ulps, BASE_BITS * self.places, self.places)
+        factors = _split_fractions(terms, scales, self.places)
         sums = np.zeros((self.places + 1, len(matrix), self.digits.shape[2]), dtype=np.int64)
         for place, digit in enumerate(self.digits):
             for start in range(0, len(digit), BLOCK_ROWS):
                 part = slice(start, start + BLOCK_ROWS)
                 products = factors[: self.places - place, :, part] @ digit[part]
                 sums[place + 1 :] += products.astype(np.int64)
-        doubt = int((doubts * per_ulp).sum(axis=1).max().ceil())
+        doubt = int(((doubts.sum(axis=1) / scales).max() * BASE**self.places).ceil())
         error = (
             self.error + doubt + len(self.scales) * (_skipped(self.places) + CUT_ERROR) + CUT_ERROR
         )
@@ -189,6 +202,13 @@ def _split_integers(numerators: Integers, bits: int, places: int) -> Digits:
             digit = numerators << -shift
         digits[place] = digit
     return carried(digits)
+
+
+def _split_fractions(table: Fractions, scales: Fractions, places: int) -> Digits:
+    """The digits of each line of a table, over a scale that is at least twice its entries."""
+    ulps = table * (BASE**places / scales)[:, None]
+    floors = np.frompyfunc(lambda value: int(value.floor()), 1, 1)(ulps)
+    return _split_integers(floors, BASE_BITS * places, places)
 
 
 def _skipped(places: int) -> int:

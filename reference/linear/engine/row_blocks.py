@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reference.data.columns import Floats, Levels, Numbers
+from reference.data.columns import Floats, Numbers
 from reference.exact.integers import IndexArray, Mask
 from reference.exact.matrices import Mat, Precision, Real
 from reference.linear.design import Observations
+from reference.linear.engine.levels import level_codes
 
 _ROWS = 128
 """A block can have as many levels, and its cost for each row grows with them."""
@@ -31,7 +32,7 @@ class RowBlock:
         """`columns` are in rising order."""
         levels, chosen = data.design.widest, np.asarray(columns, dtype=np.intp)
         is_level = (levels.start <= chosen) & (chosen < levels.stop)
-        present = ~is_level | np.isin(chosen, levels.start + _codes(data))
+        present = ~is_level | np.isin(chosen, levels.start + level_codes(data))
         indices = tuple(np.flatnonzero(present).tolist())
         cells = [x for k in indices for x in _cells(data.column(columns[k]), bits)]
         return RowBlock(Mat.filled((len(indices), len(data)), cells, bits).T, indices)
@@ -43,16 +44,9 @@ class RowBlock:
 
 def row_blocks(data: Observations, wanted: Mask) -> Iterator[IndexArray]:
     """The wanted rows, in blocks."""
-    order = np.argsort(_codes(data), kind="stable")
+    order = np.argsort(level_codes(data), kind="stable")
     order = order[wanted[order]]
     return (order[start : start + _ROWS] for start in range(0, len(order), _ROWS))
-
-
-def _codes(data: Observations) -> IndexArray:
-    """Each row's level in the column that has the most, or zeros if there is no such column."""
-    levels = data.design.widest
-    column = data.table.columns[data.design.terms[levels.start - 1].feature] if levels else None
-    return column.codes if isinstance(column, Levels) else np.zeros(len(data), dtype=np.intp)
 
 
 def _cells(column: Numbers, bits: Precision) -> Sequence[Real]:

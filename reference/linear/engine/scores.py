@@ -16,6 +16,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -27,9 +28,10 @@ from reference.errors import InputError
 from reference.exact.digits import BASE, BLOCK_ROWS, join
 from reference.exact.integers import IndexArray
 from reference.formulas.diagnostics import deleted_residual
-from reference.formulas.sandwich import leverage_corrected
+from reference.formulas.sandwich import bartlett_weight, leverage_corrected
 from reference.linear.design import Observations
 from reference.linear.engine.fixed_point import Fixed, Fractions, carried, gram, values
+from reference.linear.engine.levels import LevelMeans, level_codes
 
 T = TypeVar("T", bound=np.generic)
 
@@ -94,7 +96,8 @@ class Scorer:
     kind: str
     lags: int
     columns: list[int]
-    """The independent columns of Z."""
+    """The independent columns of Z, but for levels that are absorbed."""
+    levels: LevelMeans | None
     places: int | None
     matrix: Fractions
     """Takes a row of those columns and y to its residual and, for HC2 and HC3, to (XᵀWX)⁻¹x."""
@@ -105,7 +108,7 @@ class Scorer:
         """If the rows are `alone`, no cluster has more of them elsewhere."""
         zeros = np.full((len(self.columns),) * 2, fmpq(0))
         nothing = ScoreSums(0, zeros, zeros.diagonal())
-        return total([nothing, *(self._block(block, alone) for block in _blocks(data))])
+        return total(chain([nothing], (self._block(block, alone) for block in _blocks(data))))
 
     def _block(self, data: Observations, alone: bool) -> ScoreSums:
         if self.places is None:
@@ -135,19 +138,27 @@ class Scorer:
         if not (lags := self.lags):
             return sums(gram(digits, scales))
         edges = values(digits[..., :lags], scales), values(digits[..., -lags:], scales)
-        meat = gram(_widened(_windows(digits, lags)), scales * BASE) / (lags + 1)
+        meat = gram(_widened(_windows(digits, lags)), scales * BASE) * _window_weight(lags)
         return replace(sums(meat, min(lags + 1, len(data))), lags=lags, edges=edges)
 
     def _scores(self, data: Observations, places: int) -> Fixed:
         rows = Fixed.of([*map(data.column, self.columns), data.target], places)
+        if self.levels:
+            identity = np.eye(len(rows.scales), dtype=object)
+            means = Fixed.looked_up(self.levels.means, level_codes(data), places)
+            rows = rows.beside(means).combined(np.hstack([identity, -identity]))
         X, combined = rows.columns(slice(-1)), rows.combined(self.matrix, self.radii)
         weights = None if data.weights is None else Fixed.of([data.weights], places)
         factor = combined.columns(slice(1))
         if weights:
             factor = factor * weights
         if self.kind in NEED_LEVERAGE:
-            terms, ones = X * combined.columns(slice(1, None)), np.full(X.scales.shape, fmpq(1))
-            leverage = terms.combined(ones[None], 0 * ones[None])
+            terms = X * combined.columns(slice(1, None))
+            if self.levels:
+                terms = terms.beside(
+                    Fixed.looked_up(self.levels.reciprocals, level_codes(data), places)
+                )
+            leverage = terms.combined(np.ones((1, len(terms.scales)), dtype=object))
             factor = factor * self._correction(leverage * weights if weights else leverage, data)
         return X * factor
 
@@ -171,6 +182,8 @@ class Scorer:
     def _exact(self, data: Observations) -> ScoreSums:
         cells = [*map(data.column, self.columns), data.target]
         rows = np.array([column.exact().rationals() for column in cells])
+        if self.levels:
+            rows -= self.levels.means[:, level_codes(data)]
         X, combined = rows[:-1], _product(self.matrix, rows)
         weights = 1 if data.weights is None else np.array(data.weights.exact().rationals())
         residuals, zeros = combined[0], np.full((len(X), len(X)), fmpq(0))
@@ -181,11 +194,12 @@ class Scorer:
             return sums(zeros, clusters=dict(zip(labels, totals.T, strict=True)))
         if lags := self.lags:
             windows = _windows(scores := X * (weights * residuals), lags)
-            meat = _product(windows, windows.T) / (lags + 1)
+            meat = _product(windows, windows.T) * _window_weight(lags)
             return sums(meat, lags=lags, edges=(scores[:, :lags], scores[:, -lags:]))
         squares = residuals**2
         if self.kind in NEED_LEVERAGE:
-            leverage = weights * (X * combined[1:]).sum(axis=0, initial=fmpq(0))
+            own = self.levels.reciprocals[0, level_codes(data)] if self.levels else 0
+            leverage = weights * (own + (X * combined[1:]).sum(axis=0, initial=fmpq(0)))
             if (leverage == 1).any():
                 raise leverage_of_one(self.kind)
             if self.kind == "HC2":
@@ -226,6 +240,11 @@ def _windows(scores: NDArray[T], lags: int) -> NDArray[T]:
     return windows
 
 
+def _window_weight(lags: int) -> fmpq:
+    """1/(L + 1). It is the weight of two rows that are L apart, since they share one window."""
+    return bartlett_weight(fmpq(lags), fmpq(lags))
+
+
 def _widened(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     """Sums of up to a block's digits as digits, with a new first place for what is carried."""
     return carried(np.concatenate([np.zeros_like(sums[:1]), sums]))
@@ -237,7 +256,7 @@ def _across(before: Fractions, after: Fractions, lags: int) -> Fractions:
     left = np.cumsum(before[:, ::-1], axis=1).take(sizes, axis=1, mode="clip")
     right = np.cumsum(after, axis=1).take(sizes[::-1], axis=1, mode="clip")
     products = _product(left, right.T)
-    both: Fractions = (products + products.T) / (lags + 1)
+    both: Fractions = (products + products.T) * _window_weight(lags)
     return both
 
 

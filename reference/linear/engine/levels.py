@@ -1,0 +1,61 @@
+"""The column with the most levels, as inference meets it row by row.
+
+Its indicators can be absorbed: by the theorem of Frisch, Waugh and Lovell, the other coefficients
+and the residuals are those of the fit in which each column is less its mean in the row's level.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.columns import Levels
+from reference.exact.integers import IndexArray, Mask
+from reference.linear.design import Observations
+from reference.linear.engine.fixed_point import Fractions
+from reference.linear.engine.moments import Moments
+from reference.linear.engine.solution import Solution
+
+
+@dataclass(frozen=True, eq=False)
+class LevelMeans:
+    """Figures for each level. They are zero for a level with no indicator, such as the baseline."""
+
+    means: Fractions
+    """Of each remaining column and of y, by column and level."""
+    reciprocals: Fractions
+    """One row, with 1 over each level's weight. Times a row's weight, that adds to its leverage."""
+
+    @staticmethod
+    def of(moments: Moments, independent: Sequence[int], remaining: Sequence[int]) -> "LevelMeans":
+        gram, levels = moments.gram, moments.design.widest
+        absorbed = set(independent)
+        pairs = zip(levels, gram.squares(levels), strict=True)
+        shares = np.array([[fmpq(1, weight) if j in absorbed else fmpq(0) for j, weight in pairs]])
+        totals = gram.block([*remaining, gram.width - 1], levels)
+        return LevelMeans(totals * shares, shares * gram.denominator)
+
+
+def level_codes(data: Observations) -> IndexArray:
+    """Each row's level, or zeros if no column has levels."""
+    levels = data.design.widest
+    column = data.table.columns[data.design.terms[levels.start - 1].feature] if levels else None
+    return column.codes if isinstance(column, Levels) else np.zeros(len(data), dtype=np.intp)
+
+
+def alone_in_level(data: Observations, solution: Solution) -> Mask:
+    """Which fitted rows are the only one of a level that has its own mean. Their leverage is 1.
+
+    No ball decides that, and with many levels the solution in rationals is slow.
+    """
+    gram, levels = solution.moments.gram, data.design.widest
+    fitted = sum(column in levels for column in solution.columns) + solution.has_intercept
+    if not levels or fitted < len(levels):
+        return np.zeros(len(data), dtype=bool)
+    totals = gram.squares(levels)[level_codes(data)]
+    if data.weights is None:
+        return np.asarray(totals == gram.denominator, dtype=bool)
+    weights = data.weights.exact()
+    own = weights.numerators.astype(object) * gram.denominator
+    return np.asarray(totals * weights.denominator == own, dtype=bool)
