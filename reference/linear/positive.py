@@ -15,25 +15,30 @@ from reference.linear.engine.solution import Solution
 def positive_terms(table: Table, y: Numbers, weights: Numbers | None, intercept: bool) -> set[int]:
     """The columns whose plain least-squares fit is the best fit with no negative slope.
 
-    Each round frees the slope along which the loss falls fastest. The free columns stay
-    independent and the loss falls, so no set comes twice.
+    Each round frees the slope along which the loss falls fastest, unless its column depends on
+    the free ones but for rounding. The loss falls in each round, so no set comes twice.
     """
     sums = Solution(moments_of(observe(table, y, weights)), intercept)
-    size, first = len(sums.gram), int(intercept)
+    size, first = len(sums.columns), int(intercept)
+    gram, moment = sums.gram, sums.moment
 
     def solved(slopes: set[int]) -> list[fmpq]:
         free = [*range(first), *slopes]
-        gram, moment = Mat.of(sums.gram[np.ix_(free, free)], None), Mat.of(sums.moment[free], None)
-        found = dict(zip(free, gram.solve(moment).entries() if free else [], strict=True))
+        left, right = Mat.of(gram[np.ix_(free, free)], None), Mat.of(moment[free], None)
+        found = dict(zip(free, left.solve(right).entries() if free else [], strict=True))
         return [cast(fmpq, found.get(j, fmpq(0))) for j in range(size)]
+
+    def is_independent(slopes: set[int]) -> bool:
+        return sums.restricted([*range(first), *sorted(slopes)]).rank == first + len(slopes)
 
     free = set(sums.basis[first:])  # any start with positive slopes will do, and this one is near
     coef = solved(free)
     while free != (free := {j for j in free if coef[j] > 0}):
         coef = solved(free)
     while True:
-        gradient = sums.gram @ np.array(coef) - sums.moment[:, 0]
-        if gradient[steepest := int(gradient.argmin())] >= 0:
+        gradient = gram @ np.array(coef) - moment[:, 0]
+        downhill = (int(j) for j in gradient.argsort(kind="stable") if gradient[j] < 0)
+        if (steepest := next((j for j in downhill if is_independent(free | {j})), None)) is None:
             return {j - first for j in free}
         goal = solved(free := free | {steepest})
         while blocked := [j for j in free if goal[j] <= 0]:  # go as far as the first zero

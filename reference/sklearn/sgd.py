@@ -41,6 +41,9 @@ _SUPPORTED: dict[str, list[object]] = {
     "early_stopping": [False],
 }
 
+_KEPT_STEPS = 1024
+"""The stopping rule needs β before each step, and so many of them are kept at a time."""
+
 _SETBACK = 100
 """A sound descent may leave a small batch worse than it found it, but not this many times."""
 
@@ -203,13 +206,16 @@ def _epochs(
     eta, best, stalls = rule.eta0, math.inf, 0
     yield coef, eta / first_step**power, False
     for time in count(first_step, n_rows):
-        rows = generator.permutation(n_rows) if rule.shuffle else np.arange(n_rows)
-        steps = (eta / (time + np.arange(n_rows)) ** power).tolist()
-        path = np.array([coef, *take_steps(X, y, coef, rows.tolist(), steps, penalties)])
-        # scikit-learn's stopping rule takes each row's loss just before the step on that row.
-        before, coef, step = path[:-1], path[-1], steps[-1]
-        errors = y[rows] - np.einsum("ij,ij->i", X[rows], before)
-        objective = float((errors**2 + before**2 @ penalties).mean()) / 2
+        order = generator.permutation(n_rows) if rule.shuffle else np.arange(n_rows)
+        objective = 0.0
+        for start in range(0, n_rows, _KEPT_STEPS):
+            rows = order[start : start + _KEPT_STEPS]
+            steps = (eta / (time + start + np.arange(len(rows))) ** power).tolist()
+            path = np.array([coef, *take_steps(X, y, coef, rows.tolist(), steps, penalties)])
+            # scikit-learn's stopping rule takes each row's loss just before the step on that row.
+            before, coef, step = path[:-1], path[-1], steps[-1]
+            errors = y[rows] - np.einsum("ij,ij->i", X[rows], before)
+            objective += float((errors**2 + before**2 @ penalties).sum()) / (2 * n_rows)
         stalls = stalls + 1 if rule.tol is not None and objective > best - rule.tol else 0
         best, stops = min(best, objective), stalls >= rule.n_iter_no_change
         if stops and rule.learning_rate == "adaptive" and eta > _LEAST_ADAPTIVE_STEP:

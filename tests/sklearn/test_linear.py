@@ -116,6 +116,19 @@ def test_positive_reaches_the_least_error_of_any_subset_with_no_negative_slope(e
         assert fitted.model_.rss == pytest.approx(min(errors), abs=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_positive_holds_for_columns_that_are_dependent_but_for_rounding(seed):
+    generator = np.random.default_rng(seed)
+    shares = generator.dirichlet([1, 1, 1], 30)
+    target = shares @ [1, -2, 3] + generator.standard_normal(30) / 10
+    ours, theirs = (
+        kind(positive=True).fit(shares, target)
+        for kind in (LinearRegression, linear_model.LinearRegression)
+    )
+    assert 0 <= ours.coef_.min() <= ours.coef_.max() < 10
+    assert ours.score(shares, target) == pytest.approx(theirs.score(shares, target))
+
+
 @pytest.mark.parametrize("kind", [LinearRegression, SGDRegressor])
 def test_coefficients_that_the_caller_sets_are_used(kind):
     fitted = kind().fit([[0], [1]], [0, 1])
@@ -149,7 +162,8 @@ def test_sgd_reaches_the_least_error_on_raw_columns(fit_intercept):
     ],
     ids=str,
 )
-def test_sgd_follows_scikit_learns_schedules_and_stops_with_it(params):
+def test_sgd_follows_scikit_learns_schedules_and_stops_with_it(params, monkeypatch):
+    monkeypatch.setattr("reference.sklearn.sgd._KEPT_STEPS", 16)
     params = {"shuffle": False, "tol": 0.1, "penalty": None} | params
     ours, theirs = (kind(**params).fit(X, y) for kind in (SGDRegressor, linear_model.SGDRegressor))
     for name in ("coef_", "intercept_", "n_iter_", "t_"):
