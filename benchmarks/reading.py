@@ -1,12 +1,15 @@
-"""Reading a CSV file exactly, against `pandas.read_csv`; and how commands grow with the rows."""
+"""Reading a CSV file exactly, against `pandas.read_csv`; and how commands grow with the rows.
+
+Words on the command line select the rows whose titles hold one of them, such as quoted or predict.
+"""
 
 import csv
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +32,7 @@ COMMANDS = {
 """Each with the fewer of the two numbers of rows that it gets."""
 
 
-def tables() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
+def tables() -> Iterator[tuple[str, pd.DataFrame, dict[str, object]]]:
     """Each table's title, its values, and how it is written."""
     random = np.random.default_rng(0)
     floats = pd.DataFrame(random.normal(size=(ROWS, COLUMNS))).add_prefix("x")
@@ -40,20 +43,26 @@ def tables() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     yield "19 digits with exponents", floats, {"float_format": "%.18e"}
     yield "semicolons and decimal commas", short, {"sep": ";", "decimal": ","}
     yield "semicolons and integers", short.astype(int), {"sep": ";"}
+    yield "separated by spaces", short, {"sep": " "}
     yield "a twentieth missing", short.mask(random.random(short.shape) < 0.05), {}
     words = short.assign(x0=random.choice(["a", "b", "c"], ROWS))
     yield "one text column", words, {}
     yield "one quoted text column", words, {"quoting": csv.QUOTE_NONNUMERIC}
 
 
+def is_selected(title: str) -> bool:
+    return not sys.argv[1:] or any(word in title for word in sys.argv[1:])
+
+
 def reading() -> None:
     header(f"{ROWS:,} × {COLUMNS}", "exactfit", "pandas", "ratio")
     for title, frame, form in tables():
+        if not is_selected(title):
+            continue
         frame.to_csv("table.csv", index=False, **form)
         dialect = {key: form[key] for key in form.keys() & {"sep", "decimal"}}
-        ours, theirs = seconds(
-            partial(read_table, "table.csv"), partial(pd.read_csv, "table.csv", **dialect), rounds=5
-        )
+        works = partial(read_table, "table.csv"), partial(pd.read_csv, "table.csv", **dialect)
+        ours, theirs = seconds(*works, budget=0)
         row(title, f"{ours:.2f} s", f"{theirs:.2f} s", against(ours / theirs, BOUND))
 
 
@@ -66,11 +75,16 @@ def run(line: str) -> None:
 def growth() -> None:
     header(f"command, on {COLUMNS} columns", "rows", "time", "growth", "memory", "growth")
     for command, few in COMMANDS.items():
+        if not is_selected(command):
+            continue
         values = np.random.default_rng(0).normal(size=(10 * few, COLUMNS)).round(4)
         frame = pd.DataFrame(values).add_prefix("x")
         frame[:few].to_csv("few.csv", index=False)
         frame.to_csv("many.csv", index=False)
-        works = [partial(run, command.format(name)) for name in ("few.csv", "many.csv")]
+        name, model, *_ = command.split()
+        if name == "predict" and not os.path.exists(model):
+            run(next(each for each in COMMANDS if each.endswith(model)).format("few.csv"))
+        works = [partial(run, command.format(file)) for file in ("few.csv", "many.csv")]
         (quick, slow), (small, large) = seconds(*works, budget=0, rounds=2), map(peak_bytes, works)
         row(
             *(command.format("FILE"), f"{few:,} → {10 * few:,}"),

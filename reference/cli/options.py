@@ -25,7 +25,7 @@ Weights = Annotated[str | None, described("COLUMN", "The column that holds each 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Save = Annotated[Path | None, described("MODEL", "Write a model file for exactfit predict.")]
 
-_WRITES = {"--output": ".csv", "--save": ".json", "--dot": ".dot"}
+_WRITES = {"--output": ".csv", "--save": ".json", "--dot": ".dot", "--influence": ".csv"}
 _FORMATS = frozenset(
     {".csv", ".tsv", ".json", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather"}
     | {".png", ".jpg", ".jpeg", ".svg", ".pdf", ".gz", ".zip"}

@@ -43,10 +43,10 @@ def predict(
         bool, switch("--leave-blank", "Keep a row that cannot be predicted, with a blank.")
     ] = False,
     drop_missing: Annotated[
-        bool, switch("--drop-missing", "Leave out the rows that a linear model lacks a value of.")
+        bool, switch("--drop-missing", "Leave out rows with a missing value (linear models).")
     ] = False,
     verbatim: Annotated[
-        bool, switch("--verbatim", "Put no ' before text that a spreadsheet would run, as =1+1.")
+        bool, switch("--verbatim", "Put no ' before text such as =1+1, which spreadsheets run.")
     ] = False,
     *,
     answers: Answers,

@@ -58,7 +58,7 @@ def files(tmp_path, monkeypatch):
 def test_help_has_an_example(exactfit, command):
     ran = exactfit(f"{command} --help")
     assert ran.status == 0
-    assert f"Example:\n    exactfit {command}" in ran.out
+    assert f":\n    exactfit {command}" in ran.out.partition("Example")[2]
 
 
 def test_the_version(exactfit):

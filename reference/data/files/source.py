@@ -76,7 +76,8 @@ def unpacked(path: str | os.PathLike[str], stack: ExitStack) -> tuple[IO[bytes],
 @contextmanager
 def readable(form: str, *faults: type[Exception]) -> Iterator[None]:
     """Surround a library's reading of a file, which may be damaged."""
-    faults += (EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.error, zlib.error)
+    faults += (EOFError, OSError, RuntimeError, UnicodeError)
+    faults += (lzma.LZMAError, zipfile.error, zlib.error)
     try:
         yield
     except faults as error:

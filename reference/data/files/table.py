@@ -38,7 +38,7 @@ _CHUNK_ROWS, _CHUNK_CELLS = 100, 50_000
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A file's rows, or one chunk of them. A chunk has no remarks and no units."""
+    """A file's rows, with remarks on what was read; or one chunk, with no remarks or units."""
 
     X: Table
     y: Column | None
@@ -49,15 +49,11 @@ class Dataset:
     target: str | None
     weights_name: str | None
     remarks: tuple[str, ...] = ()
-    """What was read, for the user."""
     units: Mapping[str, str] = field(default_factory=dict)
     """The percent or currency sign of each column that has one."""
 
     def complete(self, *, drop: bool = False, features: bool = True) -> "Dataset":
-        """Refuse the first missing cell, or `drop` the rows that have one.
-
-        Without `features`, a feature may be missing.
-        """
+        """Refuse or `drop` the rows that lack a target, a weight or, if asked, a feature."""
         named = [(self.target, self.y), (self.weights_name, self.weights)]
         named += zip(self.X.names, self.X.columns, strict=True) if features else ()
         gaps = {str(name): column.missing for name, column in named if column is not None}
@@ -94,7 +90,6 @@ class TableFile:
         self._readers, doubts = survey(first_pass, samples, reading, request, source.usual_mark)
         self._notations = {s: r for s, r in self._readers.items() if isinstance(r, Notation)}
         self.units = {s.name: found.unit for s, found in self._notations.items() if found.unit}
-        """The percent or currency sign of each column that has one."""
         exempt, fitted = {*map(layout.find, reading.ignore_unit)}, request.get("units")
         for s, notation in self._notations.items():
             if fitted is not None and s.declared and s.column not in exempt and s.role != "weights":
@@ -174,20 +169,18 @@ class TableFile:
         for sample, reader in self._readers.items():
             try:
                 columns[sample] = values = reader.read(block, sample.column)
+                self._n_missing[sample] += int(np.count_nonzero(values.missing))
                 if sample.role == "weights" and isinstance(values, Decimals):
                     for row in np.flatnonzero(values.negative & (values.digits > 0)):
                         raise BadCell(row, "is negative, which a weight cannot be")
             except BadCell as bad:
                 doubts.append(sample.bad_cell(block, bad, is_top=not self.n_rows))
-                continue
-            if n_missing := int(np.count_nonzero(values.missing)):
-                self._n_missing[sample] += n_missing
-                if self._needs(sample) and not self._request.get("drop_missing"):
-                    line, name = block.lines[int(values.missing.argmax())], quoted(sample.name)
-                    place = f"line {line}, column {name}"
-                    doubts.append(Doubt(f"{place}: the value is missing", {"drop_missing": True}))
         if doubts:
             raise FileError(doubts)
+        for sample in () if self._request.get("drop_missing") else filter(self._needs, columns):
+            for row in np.flatnonzero(columns[sample].missing).tolist():
+                place = f"line {block.lines[row]}, column {quoted(sample.name)}"
+                raise Doubt(f"{place}: the value is missing", {"drop_missing": True})
         return columns
 
     def _needs(self, sample: Sample) -> bool:

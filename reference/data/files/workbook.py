@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Collection
 from contextlib import suppress
 from functools import reduce
-from typing import IO
+from typing import IO, cast
 from xml.etree import ElementTree
 
 from reference.data.extras import needs
@@ -41,7 +41,7 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
     def rows(name: str) -> list[Row]:
         formulas, may_merge = _inspect(stream, name)
         sheet = book.get_sheet_by_name(name, load_merged_cells=may_merge)
-        grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        grid = cast(list[list[object]], sheet.to_python(False, preserve_errors=True))  # from A1
         for line, column in formulas:
             with suppress(IndexError):
                 grid[line][column] = UNCALCULATED
