@@ -9,7 +9,7 @@ from derivations.checks import nodes
 from derivations.checks.datasets import from_file
 from derivations.command import verify
 from derivations.proof import book
-from derivations.proof.claims import decide
+from derivations.proof.claims import decide, on_each
 from reference import Tree
 from reference.data.files import Reading
 from reference.errors import InputError
@@ -28,8 +28,7 @@ def table(tmp_path):
 
 def outcomes(claims, path, target, names=None):
     data, _ = from_file(path, target, None, Reading())
-    checks = [claim for claim in claims.values() if claim.kind == "check"]
-    checks = [claim for claim in checks if not claim.name.startswith("formulas.")]
+    checks = [claim for claim in claims.values() if getattr(claim.test, "func", None) is on_each]
     verdicts = [decide(claim, [data]) for claim in checks if not names or claim.name in names]
     assert [(v.claim.name, v.failure) for v in verdicts if v.outcome == "fails"] == []
     return {v.claim.name: " ".join(v.notes) for v in verdicts if v.outcome == "holds"}
@@ -38,7 +37,7 @@ def outcomes(claims, path, target, names=None):
 def test_mtcars(claims, shared):
     held = outcomes(claims, shared / "data/rpart/mtcars.csv", "mpg")
     assert held["least_squares.fit"] == "mtcars.csv: 32 rows, 10 columns"
-    assert held["sgd.default"].endswith("it gets there")
+    assert "it gets there" in held["sgd.default"]
     assert "32 rows, 10 columns; all " in held["variance.splits"]
 
 

@@ -9,7 +9,6 @@ import math
 import sys
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from types import FunctionType, SimpleNamespace
 
 import numpy as np
@@ -43,11 +42,10 @@ def member(owner, name, fault):
 
     def plant(monkeypatch):
         real = vars(owner)[name]
-        if isinstance(real, property | cached_property):
-            get = real.fget if isinstance(real, property) else real.func
-            monkeypatch.setattr(owner, name, property(lambda self: fault(get, self)))
-        else:
+        if callable(real):
             monkeypatch.setattr(owner, name, lambda *a, **k: fault(real, *a, **k))
+        else:
+            monkeypatch.setattr(owner, name, property(lambda self: fault(real.__get__, self)))
 
     return plant
 
