@@ -27,12 +27,15 @@ X_within = page.define("Take from each row of X the means of its level.", "X̃",
 Y_within = page.define("Do the same for Y.", "Ỹ", Y - H @ m)
 page.prove(
     "loss_splits",
-    "The loss is that of regressing Ỹ on X̃, plus a square that is zero at α = m − Mβ. So β is the "
-    "fit of the smaller regression, with the same residual sum of squares, and α follows from it.",
+    "The loss is that of regressing Ỹ on X̃, plus a square that is zero at α = m − Mβ.",
     squared_norm(H @ alpha + X @ beta - Y),
     squared_norm(X_within @ beta - Y_within) + squared_norm(H @ (alpha - m + M @ beta)),
     label="‖Hα + Xβ − Y‖²",
     given=means,
+)
+page.remark(
+    "So β is the fit of the smaller regression, with the same residual sum of squares, and α "
+    "follows from it."
 )
 page.prove(
     "gram",

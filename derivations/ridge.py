@@ -85,13 +85,14 @@ def log_peak(deviation: Expr) -> Expr:
 
 page.prove(
     "posterior_mode",
-    "Its logarithm is a constant less R(β)/2σ², with λ = σ²/τ². So the ridge fit is its mode.",
+    "Its logarithm is a constant less R(β)/2σ², with λ = σ²/τ².",
     log(posterior),
     n * log_peak(sigma)
     + m * log_peak(tau)
     - (Sum(error**2, i) + sigma**2 / tau**2 * Sum(b[k] ** 2, k)) / (2 * sigma**2),
     label="log f(β)",
 )
+page.remark("So the ridge fit is the mode of the posterior.")
 page.check(
     "fit",
     "The derived gradient is exactly zero at the coefficients of a ridge fit.",

@@ -146,7 +146,7 @@ def largest_products(gradient: MatrixFormula, random: Random) -> str:
 
 
 def _exact(rows: Rows) -> fmpq_mat:
-    return as_matrix([[*map(Fraction, row)] for row in rows])
+    return as_matrix([[Fraction(cell) for cell in row] for row in rows])
 
 
 def _design(rows: Rows) -> fmpq_mat:

@@ -52,7 +52,7 @@ def float_inverse(scaled: FloatArray) -> FloatInverse | None:
     """
     with np.errstate(all="ignore"):
         try:
-            inverse = np.linalg.inv(scaled)
+            inverse = np.asarray(np.linalg.inv(scaled), dtype=np.float64)
         except np.linalg.LinAlgError:
             return None
         size, norm = len(scaled), _norm(inverse)

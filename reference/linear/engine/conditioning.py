@@ -34,7 +34,7 @@ def condition_number(equations: Equations) -> float:
     lengths = np.sqrt(corner.diagonal())
     weights = [w / 4**scale for w, scale in zip(equations.diagonal, of_levels, strict=True)]
     border = scaled_floats(equations.border, of_levels, own) / lengths / np.sqrt(weights)[:, None]
-    border = np.linalg.qr(border, mode="r") if len(border) else border
+    border = np.asarray(np.linalg.qr(border, mode="r")) if len(border) else border
     identity = np.eye(len(border))
     unit = np.block([[identity, border], [border.T, corner / lengths / lengths[:, None]]])
     smallest, largest = np.linalg.eigvalsh(unit)[[0, -1]]

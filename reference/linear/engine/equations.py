@@ -155,4 +155,4 @@ class Inverse:
         else:
             own = lift(int(i == j), self._bits) / self._equations.diagonal[~i]
             entry = own - self._border[~i] @ self._means[~j]
-        return entry * self._factor
+        return lift(entry * self._factor, self._bits)

@@ -84,7 +84,7 @@ def _extended(record: InputRounding, column: Numbers) -> InputRounding:
 
 def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatArray:
     """The cells that might change a record. Any that are left out are sure not to."""
-    values = np.ascontiguousarray(values)
+    values = values.copy()  # A column of a matrix is slow to read again and again.
     largest = np.float64(max(values.max(), -values.min()))
     if record.digits and not record.fits_float32 and largest < 2**bits:
         values = values[~_is_decimal(values, _places(record, largest))]  # at once, as most are
@@ -108,7 +108,7 @@ def _places(record: InputRounding, sizes: FloatArray | np.float64) -> IndexArray
         before_point = np.floor(np.log10(sizes) + 2.0**-30) + 1
     places = record.digits - before_point
     places = places - (-places > record.last_place)
-    return np.clip(places, 0, len(_POWERS_OF_TEN) - 1).astype(np.intp)
+    return np.asarray(np.clip(places, 0, len(_POWERS_OF_TEN) - 1), dtype=np.intp)
 
 
 def _is_decimal(values: FloatArray, places: IndexArray) -> Mask:

@@ -7,10 +7,8 @@ columns at once, so only the few that it cannot clear are regressed.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from flint import fmpq
 
@@ -20,14 +18,11 @@ from reference.exact.rational import rational
 from reference.formulas.least_squares import centred_product
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
-from reference.linear.engine.moments import Moments
 from reference.linear.engine.rank import Dependences, Support
+from reference.linear.engine.term_errors import TermError
 from reference.plain.input_rounding import (
-    FULL_DIGITS,
     LENGTH_SHARE,
-    SHORT_DIGITS,
     SPREAD_SHARE,
-    InputRounding,
 )
 
 Entries = Callable[[int, int], Real]
@@ -36,51 +31,18 @@ Entries = Callable[[int, int], Real]
 _SPREAD_SHARE, _LENGTH_SHARE = rational(SPREAD_SHARE**2), rational(LENGTH_SHARE**2)
 
 
-@dataclass(frozen=True)
-class TermError:
-    """The squares of a term's relative errors: the one that is known, and the most it may be."""
-
-    origin: Hashable
-    """Terms of one origin are exact functions of one column, such as its powers."""
-    known: fmpq
-    guessed: fmpq
-
-
-def term_errors(moments: Moments) -> dict[int, TermError]:
-    """The errors of the columns of Z that may have been rounded."""
-    gram, design = moments.gram, moments.design
-    of_origin: dict[Hashable, TermError] = {}
-    origins = [*map(design.origin, range(len(design.spans)))]
-    for origin, record, span in zip(origins, moments.rounding, design.spans, strict=True):
-        if record.digits and origin not in of_origin:
-            known = guessed = _known_error(record)
-            if record.digits > SHORT_DIGITS and (
-                record.fits_float32 or record.digits < FULL_DIGITS
-            ):
-                mean_square = Fraction(gram.entry(span.start, span.start), gram.entry(0, 0))
-                guessed = max(known, rational(record.guessed_error(mean_square)))
-            of_origin[origin] = TermError(origin, known, guessed)
-    return {
-        column: TermError(origin, error.known * power**2, error.guessed * power**2)
-        for origin, span, variable in zip(origins, design.spans, design.variables, strict=True)
-        if not variable.levels and (error := of_origin.get(origin))
-        for power, column in enumerate(span, 1)
-    }
-
-
-@cache  # There are few records.
-def _known_error(record: InputRounding) -> fmpq:
-    return rational(record.known_error())
-
-
 class _Undecided(Exception):
     """The balls are too wide for a comparison."""
 
 
-def _at_most(left: Real, right: Real) -> bool:
-    if (side := sign(right - left)) is None:
+def _sign(value: Real) -> int:
+    if (side := sign(value)) is None:
         raise _Undecided
-    return side >= 0
+    return side
+
+
+def _at_most(left: Real, right: Real) -> bool:
+    return _sign(right - left) >= 0
 
 
 class NearRank:
@@ -103,13 +65,15 @@ class NearRank:
         if first is None or self._is_clear(waiting, rough=True):
             return exact
         kept, waiting = waiting[:first], waiting[first:]
-        supports, rounded = dict(exact.supports), set()
-        while len(kept := kept + waiting[: (run := self._clear_run(kept, waiting))]) < len(
-            exact.basis
-        ):
-            if run == len(waiting):
+        supports, rounded = dict(exact.supports), set[int]()
+        while True:
+            run = self._clear_run(kept, waiting)
+            kept, waiting = kept + waiting[:run], waiting[run:]
+            if len(kept) == len(exact.basis):
+                return exact  # Rounding hides no dependence, so nothing is replaced.
+            if not waiting:
                 return Dependences(kept, supports, frozenset(rounded))
-            column, *waiting = waiting[run:]
+            column = waiting.pop(0)
             if (found := self.dependence(column, kept)) is None:
                 kept.append(column)
                 continue
@@ -120,7 +84,6 @@ class NearRank:
             supports[column], is_rounded = found
             if is_rounded:
                 rounded.add(column)
-        return exact  # Rounding hides no dependence, so nothing is replaced.
 
     def dependence(self, column: int, basis: Sequence[int]) -> tuple[Support, bool] | None:
         """The columns that take part in a column's dependence, and whether it rests on rounding."""
@@ -142,7 +105,7 @@ class NearRank:
         v, length, limit = self._regression(column, basis, bits)
         if not self._is_negligible(column, length, limit):
             return []
-        if is_rounded := not _at_most(length, lift(0, bits)):
+        if is_rounded := _sign(length) > 0:
             inverse = self._inverse(basis, rough, bits)
             taking_part = tuple(
                 j for j in basis if not _at_most(v[j] * v[j], limit * inverse(j, j))
@@ -150,7 +113,7 @@ class NearRank:
             fewer, length, limit = self._regression(column, taking_part, bits)
             if self._is_negligible(column, length, limit):
                 basis, v = taking_part, fewer
-        return [(tuple(j for j in basis if not _at_most(abs(v[j]), lift(0, bits))), is_rounded)]
+        return [(tuple(j for j in basis if _sign(v[j])), is_rounded)]
 
     def _is_negligible(self, column: int, length: Real, limit: Real) -> bool:
         own = _LENGTH_SHARE * self._gram.entry(column, column)

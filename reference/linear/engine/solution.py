@@ -18,9 +18,10 @@ from reference.linear.design import Observations
 from reference.linear.engine.conditioning import condition_number
 from reference.linear.engine.equations import IMPOSSIBLE, Equations, Inverse, as_array, as_mat
 from reference.linear.engine.moments import Moments
-from reference.linear.engine.near_rank import NearRank, term_errors
+from reference.linear.engine.near_rank import NearRank
 from reference.linear.engine.rank import Dependences, exact_dependences, is_spanned
 from reference.linear.engine.span import Span
+from reference.linear.engine.term_errors import term_errors
 
 T = TypeVar("T")
 N = TypeVar("N", bound=int | Real)

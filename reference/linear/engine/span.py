@@ -23,8 +23,8 @@ from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import besides
 from reference.linear.engine.moments import Moments
-from reference.linear.engine.near_rank import term_errors
 from reference.linear.engine.rank import Dependences, Support
+from reference.linear.engine.term_errors import term_errors
 from reference.plain.input_rounding import FLOAT64_BITS, FLOAT_ERROR
 
 _LEAST_ERROR = float(FLOAT_ERROR[FLOAT64_BITS])
