@@ -171,7 +171,7 @@ class TableFile:
                 columns[sample] = values = reader.read(block, sample.column)
                 self._n_missing[sample] += int(np.count_nonzero(values.missing))
                 if sample.role == "weights" and isinstance(values, Decimals):
-                    for row in np.flatnonzero(values.negative & (values.digits > 0)):
+                    for row in np.flatnonzero(values.negative & (values.digits > 0)).tolist():
                         raise BadCell(row, "is negative, which a weight cannot be")
             except BadCell as bad:
                 doubts.append(sample.bad_cell(block, bad, is_top=not self.n_rows))
