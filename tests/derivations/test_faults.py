@@ -42,10 +42,14 @@ def member(owner, name, fault):
 
     def plant(monkeypatch):
         real = vars(owner)[name]
+
+        def get(self):
+            return real.__get__(self, owner)
+
         if callable(real):
             monkeypatch.setattr(owner, name, lambda *a, **k: fault(real, *a, **k))
         else:
-            monkeypatch.setattr(owner, name, property(lambda self: fault(real.__get__, self)))
+            monkeypatch.setattr(owner, name, property(lambda self: fault(get, self)))
 
     return plant
 
