@@ -30,7 +30,7 @@ n, r = sizes("n r")
 (i,), (j,) = indices("i", n), indices("j", r)
 (a, b), (p, q) = positive_families("a b"), real_families("p q")
 (d,), (m, e, P, Q) = positives("d"), reals("m e P Q")
-weights = [
+weights: list[Equation | Inequality] = [
     Equation(Sum(p[i], i), P, P),
     Equation(Sum(q[j], j), Q, Q),
     Inequality(p[i], for_every=[i]),
@@ -59,13 +59,14 @@ page.prove(
 )
 page.prove(
     "nothing_below_is_better",
-    "The same holds below m. A weighted median meets both conditions, so it minimises the loss.",
+    "If the rows below m weigh no more than the rest, no value m − d below it loses less.",
     loss(m - d) - loss(m),
     d * (Q + e - P) + Sum(p[i] * (Abs(a[i] - d) - (a[i] - d)), i),
     label="E(m − d) − E(m)",
     given=[*weights, Inequality(Q + e - P, "at most half the weight is below m")],
     sign="|t| ≥ t, and no weight is negative",
 )
+page.remark("A weighted median meets both conditions, so it minimises the absolute error.")
 
 
 page.section("The form in sums")

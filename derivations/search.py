@@ -18,7 +18,7 @@ from derivations.checks import routes
 from derivations.checks.enumeration import Sums, added
 from derivations.checks.rules import Rule
 from derivations.command import main
-from derivations.proof import Page, expand, positives
+from derivations.proof import Page, positives
 from reference.formulas import impurity as library
 from reference.tree import fit_classification_tree, fit_regression_tree
 
@@ -31,7 +31,7 @@ page.section("Many classes")
 square = page.step(
     "Gini's score times W adds one term for each class. Moving a row changes only its own class's.",
     "f(c)",
-    expand(gini.W * gini.score).function.xreplace({gini.c[gini.k]: c}),
+    gini.score.atoms(Sum).pop().function.xreplace({gini.c[gini.k]: c}),
 )
 page.tie(library.gini_term, c, equals=square)
 product = page.step(

@@ -12,7 +12,7 @@ from functools import cache
 from random import Random
 from typing import NamedTuple, TypeAlias
 
-from derivations.checks.enumeration import Sums, added, groupings, intervals
+from derivations.checks.enumeration import Sums, groupings, intervals
 from derivations.proof.errors import require
 from reference.tree import Tree, fit_classification_tree, fit_regression_tree
 
@@ -77,7 +77,7 @@ def _candidates(
     case: Case, rows: Sequence[int], targets: Sequence[Number], gain: Gain
 ) -> Iterator[_Candidate]:
     """The allowed splits. Those of ordered features come in the order that breaks ties."""
-    exact_targets = [*map(Fraction, targets)]
+    exact_targets = [Fraction(target) for target in targets]
     gain_of = cache(lambda left, right: gain(exact_targets, left[1:], right[1:]))
     for feature in range(len(case.X[0])):
         having = defaultdict(list)
@@ -99,7 +99,7 @@ def _sums(case: Case, rows: Sequence[int], targets: Sequence[Number]) -> Sums:
     weights: dict[Number, int | Fraction] = dict.fromkeys(targets, 0)
     for row in rows:
         weights[case.y[row]] += Fraction(case.weights[row]) if case.weights else 1
-    return added([(len(rows), *weights.values())])
+    return len(rows), *weights.values()
 
 
 def near_ties() -> Iterator[Case]:
@@ -141,8 +141,8 @@ def many_classes() -> Iterator[Case]:
     yield Case(X, y, max_depth=4)
     yield Case(X, y, random.choices([1.0, 0.3, 1e-10], k=20), max_depth=3)
     # The heavy row must take one of two others along. Squares too small for 60 bits decide which.
-    X = [[1, 1], [0, 2], [2, 0], *[[2, 2]] * 12]
-    yield Case(X, [0, 1, 2, *range(2, 14)], [1, 3e-12, 2e-12, 1e-10, *[1e-13] * 11], max_depth=1)
+    rows = [[1, 1], [0, 2], [2, 0], *[[2, 2]] * 12]
+    yield Case(rows, [0, 1, 2, *range(2, 14)], [1, 3e-12, 2e-12, 1e-10, *[1e-13] * 11], max_depth=1)
 
 
 def few_values() -> Iterator[Case]:

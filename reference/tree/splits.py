@@ -33,10 +33,6 @@ class Split:
     """The branch for missing values, if the split was chosen with one."""
 
     @property
-    def n_branches(self) -> int:
-        return max(*self.branches, self.gaps or 0) + 1
-
-    @property
     def nominal(self) -> bool:
         return len(self.keys) == len(self.branches)
 

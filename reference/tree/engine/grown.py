@@ -33,11 +33,6 @@ class Grown:
         """Of each node's rows, those that its parent's split itself sent there."""
         return replace(self.sums, table=self.sums.table - self.diverted.table)
 
-    @property
-    def tallies(self) -> NodeSums:
-        """The former name of `sums`, until the command and the plots stop reading it."""
-        return self.sums
-
     def gain(self, rule: Criterion, node: int) -> Exact:
         """W·Δi of an inner node's split, over the rows that the split itself places."""
         if (table := self.sums.medians) is not None:

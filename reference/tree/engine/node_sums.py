@@ -179,9 +179,10 @@ def sum_by_node(
         target = data.target.exact()
         y, unit = target.numerators.astype(object), target.denominator
         table = np.zeros((2 + powers, n_nodes), dtype=object).T
-        terms = weights.astype(object)
-        for power in range(powers + 1):
-            terms = terms * y if power else terms
+        np.add.at(totals := np.zeros(n_nodes, dtype=weights.dtype), node, weights)
+        table[:, 1], terms = totals, y if (weights == 1).all() else y * weights
+        for power in range(1, powers + 1):
+            terms = terms * y if power > 1 else terms
             np.add.at(table[:, 1 + power], node, terms)
     table[:, 0] = np.bincount(node, minlength=n_nodes)
     return NodeSums(table, data.weights.denominator, unit, classes)

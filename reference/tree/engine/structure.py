@@ -34,11 +34,6 @@ class Structure:
     def __len__(self) -> int:
         return len(self.n_children)
 
-    @property
-    def questions(self) -> SplitTable:
-        """The former name of `splits`, until the command stops reading it."""
-        return self.splits
-
     @cached_property
     def first_child(self) -> IndexArray:
         return np.cumsum(self.n_children) - self.n_children + 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask, ranges
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, Entropy
-from reference.tree.engine.search.cuts import Cuts
+from reference.tree.engine.search.cuts import NO_SUBSET, Cuts
 from reference.tree.engine.search.exact_gains import Contest, sweep_of
 from reference.tree.engine.search.slack import TOTAL
 from reference.tree.engine.search.spans import keeps_median
@@ -27,8 +27,9 @@ EXPONENT_BITS = 12
 
 def without_ties(contest: Contest, cuts: Cuts) -> Cuts:
     """Sort the leading cuts into the order that breaks ties, and drop known ties with the first."""
-    keys = cuts.gaps_left > 0, cuts.n_left - cuts.gaps_left, cuts.subset, cuts.feature, cuts.node
-    cuts = cuts.take(np.lexsort(keys))
+    threshold = 2 * (cuts.n_left - cuts.gaps_left) + (cuts.gaps_left > 0)
+    place = np.where(cuts.subset == NO_SUBSET, threshold, cuts.subset)
+    cuts = cuts.take(np.lexsort((place, cuts.node * len(contest.layer.order) + cuts.feature)))
     for test in (_too_close_to_differ, _same_logarithms, _no_gain, _same_rows):
         if not cuts.has_rivals():
             break
