@@ -238,6 +238,13 @@ page.check(
     LinearFit.summary,
     on=["regression"],
 )
+page.check(
+    "centred",
+    "With no intercept, R² and F are still about the mean if a mix of the columns is constant.",
+    partial(inference.constant_is_found, derived),
+    LinearFit.summary,
+    on=["regression"],
+)
 
 if __name__ == "__main__":
     main(page)

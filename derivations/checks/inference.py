@@ -132,6 +132,16 @@ def summary_is_derived(derived: Derived, data: Dataset) -> str:
     return problem.extent
 
 
+def constant_is_found(derived: Derived, data: Dataset) -> str:
+    problem, solved = Solved.sample(data)
+    (n, p), tss = (solved.X.nrows(), solved.X.ncols()), solved.refit([0]).rss
+    X = [[fraction(row[0] + row[1]), *map(fraction, row[1:])] for row in solved.X.tolist()]
+    summary = fit_linear(X, solved.y, solved.weights, intercept=False, exact_rank=True).summary()
+    require_rounded("R²", summary.r_squared, derived.r_squared(solved.rss, tss))
+    require_rounded("F", summary.f, derived.f(solved.rss, tss, p - 1, n - p))
+    return problem.extent
+
+
 def likelihood_is_derived(figures: Mapping[str, Formula], data: Dataset) -> str:
     """`figures` holds each attribute's formula in the RSS, n, the rank and Σlog w."""
     problem = Regression.of(data, SAMPLE_ROWS)

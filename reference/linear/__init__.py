@@ -13,7 +13,8 @@ from reference.linear.diagnostics import Influence, Intervals
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.moments import Moments
-from reference.linear.fit import ExactFit, LinearFit
+from reference.linear.exact_fit import ExactFit
+from reference.linear.fit import LinearFit
 from reference.linear.formula import fit_formula
 from reference.linear.sgd import fit_sgd, sgd_iterates
 from reference.linear.summary import Anova, Summary, TermRow

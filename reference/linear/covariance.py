@@ -164,21 +164,35 @@ class Covariance:
         doubts = self._doubts(variances, forms, bits)
         return [_widened(v, d, d) for v, d in zip(variances, doubts, strict=True)]
 
-    def of(self, R: Mat, bits: Precision) -> list[list[Real]]:
-        """RVRᵀ, the covariance of Rb."""
+    def of(self, R: Mat, bits: Precision) -> tuple[Mat, Mat]:
+        """RVRᵀ, the covariance of Rb by the meat that was kept, and RA⁻¹Rᵀ."""
         bread = self.solution.solve(R.T, bits).T
+        unscaled = bread @ R.T
         if not self.sandwich:
-            entries: list[list[Real]] = (bread @ R.T * self.error_variance(bits)).flint.tolist()
-            return entries
-        slices = bread @ self.picks([*self.covered], bits).T if self.absorbed else bread
-        entries = formulas.covariance_of(slices, self.meat(bits)).flint.tolist()
-        doubts = self._doubts(
-            [row[k] for k, row in enumerate(entries)], _row_products(R, bread), bits
-        )
-        return [
-            [_widened(entry, first, second) for entry, second in zip(row, doubts, strict=True)]
-            for row, first in zip(entries, doubts, strict=True)
-        ]
+            return unscaled * self.error_variance(bits), unscaled
+        if self.absorbed:
+            bread = bread @ self.picks([*self.covered], bits).T
+        return formulas.covariance_of(bread, self.meat(bits)), unscaled
+
+    def wald_form(self, R: Mat, gap: Mat, bits: Precision) -> Real:
+        """dᵀ(RVRᵀ)⁻¹d for a gap d. A ball is not finite unless it shows that RVRᵀ is regular.
+
+        Its root is the greatest ratio of cᵀd to the standard error of cᵀRb. So it has the relative
+        error of those standard errors.
+        """
+        kept, unscaled = self.of(R, bits)
+        form = never_negative(formulas.wald_form(gap, kept, Mat.solve)[0, 0])
+        if bits is None or not (self.sandwich and self.sandwich.error):
+            return form
+        return form / (1 + self.relative_error(kept, unscaled) * arb(0, 1)) ** 2
+
+    def relative_error(self, kept: Mat, unscaled: Mat) -> arb:
+        """A bound for the standard errors of all combinations of Rb, given the balls from `of`.
+
+        Each is off by `error` times the root of a ratio of two forms, which this trace bounds.
+        """
+        trace: arb = kept.solve(unscaled).flint.trace()
+        return trace.abs_upper().sqrt() * (self.sandwich.error if self.sandwich else 0)
 
     def _doubts(
         self, variances: list[Real], forms: list[Real], bits: Precision
@@ -217,7 +231,13 @@ class Covariance:
         return Mat.filled((len(self.covered),) * 2, entries, bits)
 
     def _all(self, bits: Precision) -> list[list[Real]]:
-        return self.of(self.picks([*self.covered], bits), bits)
+        kept, unscaled = self.of(self.picks([*self.covered], bits), bits)
+        variances, forms = ([m[k, k] for k in range(len(self.covered))] for m in (kept, unscaled))
+        doubts = self._doubts(variances, forms, bits)
+        return [
+            [_widened(entry, first, second) for entry, second in zip(row, doubts, strict=True)]
+            for row, first in zip(kept.flint.tolist(), doubts, strict=True)
+        ]
 
 
 def _widened(entry: Real, first: tuple[arb, arb] | None, second: tuple[arb, arb] | None) -> Real:

@@ -7,18 +7,16 @@ from fractions import Fraction
 from typing import Literal
 
 import numpy as np
-from flint import fmpq, fmpz
 
 from reference.data.columns import Schema
 from reference.data.inputs import Data
-from reference.data.options import amount, choice
+from reference.data.options import choice
 from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Precision, exactly, to_float
-from reference.exact.rational import Number, fraction, rational
-from reference.formulas.likelihood import ml_variance
+from reference.exact.matrices import Precision, to_float
+from reference.exact.rational import Number, rational
 from reference.linear import diagnostics, report
 from reference.linear.covariance import Covariance, Sandwich
 from reference.linear.design import Observations, to_evaluate, to_predict
@@ -27,30 +25,13 @@ from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import combine
 from reference.linear.engine.solution import Solution
+from reference.linear.exact_fit import ExactFit
 from reference.linear.hypotheses import ANOVA_KINDS, AnovaKind, Tests
 from reference.linear.inference import Inference
 from reference.linear.summary import Summary
-from reference.linear.tables import AnovaTable, FTest, Shown
+from reference.linear.tables import AnovaTable, FTest, Shown, checked_level
 
 LEVEL = Fraction(95, 100)
-
-
-@dataclass(frozen=True, repr=False)
-class ExactFit:
-    """The fit's rational figures, not rounded at all."""
-
-    coef: tuple[Fraction, ...]
-    intercept: Fraction
-    rss: Fraction
-    ml_variance: Fraction
-
-    def __repr__(self) -> str:
-        def written(value: Fraction) -> str:  # Python's own conversion stops at 4,300 digits.
-            return f"Fraction({fmpz(value.numerator)}, {fmpz(value.denominator)})"
-
-        coef = ", ".join(map(written, self.coef)) + "," * (len(self.coef) == 1)
-        rest = (f"{field.name}={written(getattr(self, field.name))}" for field in fields(self)[1:])
-        return f"ExactFit(coef=({coef}), {', '.join(rest)})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,10 +102,7 @@ class LinearFit:
     @cached_property
     def exact(self) -> ExactFit:
         """The coefficients and the squared error as `Fraction`s."""
-        coef = [fraction(exactly(value)) for value in self._solution.coef(None)]
-        intercept = coef.pop(0) if self.has_intercept else Fraction(0)
-        rss = fraction(exactly(self._solution.rss(None)))
-        return ExactFit(tuple(coef), intercept, rss, ml_variance(rss, Fraction(self.n_rows)))
+        return ExactFit.of(self._solution)
 
     @property
     def rss(self) -> float:
@@ -171,7 +149,7 @@ class LinearFit:
 
         Given up to 15 `digits`, each exact figure is rounded straight to so many decimal digits.
         """
-        return report.summary(self._covariance, self._names, _level(level), Shown.of(digits))
+        return report.summary(self._covariance, self._names, checked_level(level), Shown.of(digits))
 
     def intervals(
         self,
@@ -186,7 +164,7 @@ class LinearFit:
         is_new = choice("kind", kind, ("confidence", "prediction")) == "prediction"
         fit = self._inferring(f"{kind} intervals", classical=is_new)
         fit.require_errors("intervals for rows", fit.absorbed)
-        confidence, data = _level(level), to_predict(self.moments.design, X)
+        confidence, data = checked_level(level), to_predict(self.moments.design, X)
         if weights is not None:
             data = diagnostics.with_weights(data, X, weights, is_new)
         ends = diagnostics.interval_ends(fit, data, self._within_span(data), confidence, is_new)
@@ -322,13 +300,6 @@ def read_only(values: tuple[float, ...]) -> FloatArray:
     array = np.array(values, dtype=np.float64)
     array.setflags(write=False)
     return array
-
-
-def _level(level: Number) -> fmpq:
-    confidence = amount("level", level)
-    if not 0 < confidence < 1:
-        raise InputError(f"level must lie between 0 and 1, as 0.95 does, but is {level}")
-    return confidence
 
 
 def _aligned(values: FloatArray, data: Observations) -> FloatArray:

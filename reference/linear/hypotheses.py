@@ -9,12 +9,13 @@ from functools import cache
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from reference.data.columns import Levels
 from reference.data.inputs import Data, as_numbers, as_table, require_complete
 from reference.errors import InputError
-from reference.exact.matrices import Mat, Precision, Real, exactly, lift, sign, to_float
+from reference.exact.integers import PRECISION
+from reference.exact.matrices import Mat, Precision, Real, lift, sign, to_float
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.linear.covariance import Covariance
@@ -191,20 +192,20 @@ class Tests:
 
         @cache
         def f(bits: Precision) -> Real:
-            entries = [entry for row in fit.of(equations(bits)[0], bits) for entry in row]
-            form = formulas.wald_form(gap(bits), Mat.filled((df, df), entries, bits), Mat.solve)
-            return formulas.mean_square(form[0, 0], lift(df, bits))
+            form = fit.wald_form(equations(bits)[0], gap(bits), bits)
+            return formulas.mean_square(form, lift(df, bits))
+
+        holds = not solution.settle(lambda bits: sign((gap(bits).T @ gap(bits))[0, 0]))
 
         def is_regular(bits: Precision) -> bool | None:
             if bits is not None:
-                return lift(f(bits), bits).is_finite() or None  # type: ignore[union-attr]
+                ball = arb(f(bits))
+                is_sharp = holds or ball.rel_accuracy_bits() > PRECISION
+                return (ball.is_finite() and is_sharp) or None
             if fit.sandwich and fit.sandwich.error:  # The bits that were kept cannot tell.
                 return False
-            return bool(
-                fmpq_mat([[*map(exactly, row)] for row in fit.of(equations(None)[0], None)]).det()
-            )
+            return bool(fit.of(equations(None)[0], None)[0].flint.det())
 
-        holds = not solution.settle(lambda bits: sign((gap(bits).T @ gap(bits))[0, 0]))
         if fit.perfect:
             return self._result(df, math.nan if holds else math.inf)
         # The clusters' scores add up to zero, so their covariance has a rank of G − 1 at most.

@@ -80,8 +80,7 @@ def _sandwich(moments: Moments, solution: Solution, kind: Errors, lags: int, run
         if not sandwich.error:
             return sandwich
         # A singular meat is never sharp throughout, so that earns only one more pass.
-        is_singular = 0 < sandwich.n_clusters <= len(columns)
-        if _is_sharp(robust) and (passes or is_singular or _is_sharp_throughout(robust, sandwich)):
+        if _is_sharp(robust) and (passes or _is_sharp_throughout(robust)):
             return sandwich
     raise AssertionError("the exact pass has no error")
 
@@ -183,18 +182,14 @@ def _finished(fit: Covariance, draft: Sandwich, sums: ScoreSums) -> Sandwich:
     return replace(draft, n_clusters=n_clusters, meat=meat, error=error)
 
 
-def _is_sharp_throughout(robust: Covariance, sandwich: Sandwich) -> bool:
-    """Whether the standard error of every combination is known to `SURE_BITS`.
-
-    Its relative error is at most `error` times the root of cᵀA⁻¹c/cᵀVc, which tr(M⁻¹A) bounds.
-    """
+def _is_sharp_throughout(robust: Covariance) -> bool:
+    """Whether the standard error of every combination is known to `SURE_BITS`."""
 
     def attempt(bits: Precision) -> bool | None:
         if bits is None:
             return False
-        inverse = robust.part_of_inverse(covered := tuple(robust.covered), covered, bits)
-        trace = (inverse @ robust.meat(bits)).inverse().flint.trace()
-        return bool(trace * (sandwich.error * 2**SURE_BITS) ** 2 < 1) or None
+        whole = robust.of(robust.picks([*robust.covered], bits), bits)
+        return robust.relative_error(*whole) * 2**SURE_BITS < 1 or None
 
     return robust.solution.settle(attempt)
 

@@ -1,12 +1,16 @@
-"""The results of tests: their figures as data, and their rendering as text."""
+"""The results of tests as data and as text, and the options that shape them."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reference.data.options import whole
+from flint import fmpq
+
+from reference.data.options import amount, whole
 from reference.display import html
 from reference.display.text import aligned, visible
+from reference.errors import InputError
+from reference.exact.rational import Number
 from reference.exact.rounding import TO_FLOAT, Rounding, to_digits
 
 SHOWN_DIGITS = 6
@@ -29,6 +33,14 @@ class Shown:
         if digits is None:
             return Shown(TO_FLOAT, SHOWN_DIGITS)
         return Shown(to_digits(count := whole("digits", digits, 1, MAX_SHOWN_DIGITS)), count)
+
+
+def checked_level(level: Number) -> fmpq:
+    """The exact value of a confidence level."""
+    confidence = amount("level", level)
+    if not 0 < confidence < 1:
+        raise InputError(f"level must lie between 0 and 1, as 0.95 does, but is {level}")
+    return confidence
 
 
 def written(digits: int, *figures: float) -> list[str]:

@@ -46,6 +46,7 @@ def draw_pruning(pruning: CrossValidation[T] | Tree, chosen: Tree | None = None)
 
     The mark goes on `chosen`, or else on the tree that the cross-validation chose.
     """
+    tree: Tree
     if isinstance(pruning, CrossValidation):
         tree, table = pruning.tree, np.array(pruning.table)
         chosen = chosen or tree

@@ -10,6 +10,7 @@ from derivations.checks.datasets import built_in
 from derivations.proof.claims import decide
 from reference import LinearFit
 from reference.linear.engine import scores
+from reference.linear.engine.solution import Solution
 from tests.derivations.test_faults import member, routine
 
 
@@ -33,6 +34,10 @@ def hc0_for_hc1(real, *given, errors, **options):
     return real(*given, errors=errors.replace("HC1", "HC0"), **options)
 
 
+def looks_only_for_an_intercept(monkeypatch):
+    monkeypatch.setattr(Solution, "spans_constant", property(lambda self: self.has_intercept))
+
+
 def no_windows_across_blocks(monkeypatch):
     monkeypatch.setattr(scores, "_across", lambda before, after, lags: 0)
 
@@ -40,15 +45,16 @@ def no_windows_across_blocks(monkeypatch):
 @pytest.mark.parametrize(
     ("claim", "plant", "words"),
     [
-        ("intervals.intervals", member(LinearFit, "intervals", forgets_the_weights), "ends at"),
-        ("intervals.tests", member(LinearFit, "test", forgets_the_values), "Rβ = q"),
-        ("intervals.tests", member(LinearFit, "anova", lambda real, f, *_: real(f)), "type II"),
-        ("rows.influence", member(LinearFit, "influence", internal_for_external), "studentized"),
-        ("rows.influence", member(LinearFit, "vif", one_float_up), "VIF"),
-        ("sandwich.covariance", routine("fit_linear", hc0_for_hc1), "HC1"),
-        ("sandwich.long_table", no_windows_across_blocks, "HAC"),
+        (".centred", looks_only_for_an_intercept, "R²"),
+        ("_intervals.intervals", member(LinearFit, "intervals", forgets_the_weights), "ends at"),
+        ("_intervals.tests", member(LinearFit, "test", forgets_the_values), "Rβ = q"),
+        ("_intervals.tests", member(LinearFit, "anova", lambda real, f, *_: real(f)), "type II"),
+        ("_rows.influence", member(LinearFit, "influence", internal_for_external), "studentized"),
+        ("_rows.influence", member(LinearFit, "vif", one_float_up), "VIF"),
+        ("_sandwich.covariance", routine("fit_linear", hc0_for_hc1), "HC1"),
+        ("_sandwich.long_table", no_windows_across_blocks, "HAC"),
     ],
 )
 def test_a_fault_is_caught(claims, monkeypatch, claim, plant, words):
     plant(monkeypatch)
-    assert words in decide(claims[f"inference_{claim}"], built_in()).failure
+    assert words in decide(claims[f"inference{claim}"], built_in()).failure

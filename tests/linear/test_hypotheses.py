@@ -126,6 +126,7 @@ def test_the_summary_names_a_column_that_only_rounding_sets_apart():
     with pytest.warns(CollinearityWarning, match="C: a combination"):
         fit = fit_linear({"F": degrees, "C": (degrees - 32) * 5 / 9}, [41, 36, 12, 18, 23, 19])
     assert fit.rounded_terms == ("C",)
+    assert [row.df for row in (*fit.anova(), *fit.anova("II"))] == [1, 0, 0, 0]
     assert fit.summary().notes[0].startswith("C: a combination of other columns")
 
 

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from dataclasses import replace
 
 import dask.dataframe as dd
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from flint import fmpq
 
 from reference import Accumulator, InputError, fit_linear, models
 from reference.linear import ERRORS, robust
@@ -144,6 +146,17 @@ def test_a_model_file_and_a_pickle_keep_them(errors, rows, tmp_path):
         assert copy == fit != fit_linear(X, y)
         assert copy.summary() == fit.summary()
         assert copy.intervals(X[:3]).lower.tolist() == fit.intervals(X[:3]).lower.tolist()
+
+
+def test_a_made_up_meat_is_refused():
+    fit = fit_linear(*noisy(9, 2), errors="HC0")
+    meat = [[fmpq(1 if i == j else -1) for j in range(3)] for i in range(3)]
+    with pytest.raises(InputError, match="no rows could"):
+        replace(fit, sandwich=replace(fit.sandwich, meat=meat)).test(
+            matrix=np.eye(3), values=-fit.covariance().sum(0) * 1e9
+        )
+    with pytest.raises(InputError, match="do not go with"):
+        replace(fit, sandwich=replace(fit.sandwich, meat=meat[:2]))
 
 
 def test_rows_with_gaps_leave_both_passes():
