@@ -51,6 +51,13 @@ def same_test(found, expected):
     same([found.f, found.p_value], [rounded(expected.f), expected.p_value])
 
 
+def is_nearly_singular(fit, truth, covariance, R):
+    """Whether the error of the meat that was kept could reach a float's bits of F."""
+    ratio = (R @ covariance.matrix @ R.T).solve(R @ Matrix(truth.inverse) @ R.T)
+    trace = sum(ratio[k, k] for k in range(R.height))
+    return Fraction(str(fit.sandwich.error)) ** 2 * trace > Fraction(1, 2**112)
+
+
 def compare(generator, problem, truth, errors):
     """Hold one fit to the plain one. False if its errors are rightly refused."""
     n, options = len(problem["y"]), {"errors": errors}
@@ -101,7 +108,11 @@ def compare(generator, problem, truth, errors):
         R[:, chosen] = np.triu(generator.integers(1, 4, (len(chosen),) * 2))
         q = generator.integers(-2, 3, len(chosen)).tolist()
         expected = inference.wald_test(truth, covariance, Matrix(R.tolist()), q)
-        same_test(fit.test(matrix=R, values=q), expected)
+        found = fit.test(matrix=R, values=q)
+        if expected.f and math.isnan(found.f):
+            assert is_nearly_singular(fit, truth, covariance, Matrix(R[:, truth.basis].tolist()))
+        else:
+            same_test(found, expected)
     return True
 
 
