@@ -37,6 +37,7 @@ def take_the_routes_of_large_tables(monkeypatch):
     monkeypatch.setattr(layer, "_BLOCK_CELLS", 10)
     monkeypatch.setattr(cuts, "_LONG_RUN", 1)
     monkeypatch.setattr(value_bins, "_CHUNK_CELLS", 10)
+    monkeypatch.setattr(value_bins, "_ALONE_ROWS", 10)
     monkeypatch.setattr(sorted_sample, "_LEAST_COUNTED_CELLS", 1)
     monkeypatch.setattr(sorted_sample, "_FEW_VALUES", 6)
     monkeypatch.setattr(sorted_sample, "_FEW_CLASSES", 2)

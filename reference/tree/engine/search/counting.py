@@ -1,6 +1,6 @@
 """Features of few values need no sorted order: their rows are counted by node and value.
 
-A feature's commonest value is not even counted, since its sums are the node's less the others'.
+A feature's commonest value need not be counted, since its sums are the node's less the others'.
 So a column of indicators costs only as much as its ones.
 """
 
@@ -77,12 +77,12 @@ def _keys(layer: Layer) -> _Keys:
 def _count(layer: Layer, keys: _Keys, chunk: Chunk) -> Integers:
     """For each node and bin that has rows, a column: the node, the bin, the rows, their sums."""
     (n_classes, width), n_bins = keys.shape, len(chunk.bins)
-    cells = chunk.bin * (n_classes * width)
-    cells += keys.column.take(chunk.row)
+    cells = np.multiply(chunk.bin, n_classes * width, dtype=np.intp)
+    cells += keys.column[chunk.row]
     tables = [np.bincount(cells, minlength=n_bins * n_classes * width)]
     for term in keys.terms:
         tables.append(np.zeros(len(tables[0]), dtype=np.int64))
-        np.add.at(tables[-1], cells, term.take(chunk.row))
+        np.add.at(tables[-1], cells, term[chunk.row])
     sizes = tables[0].reshape(n_bins, n_classes, width).sum(axis=1)
     node, local = np.divmod(np.flatnonzero((sizes[:, :-1] > 0).T), n_bins)
     at = (local * (n_classes * width) + node) + width * np.arange(n_classes)[:, None]

@@ -10,13 +10,15 @@ from reference.tree.engine.segments import Segments
 
 _CHUNK_CELLS = 65_536
 """Features are counted together until their cells number this many, to spare NumPy calls."""
+_ALONE_ROWS = 16_384
+"""From here a feature with no dominant value is counted alone and whole, to spare lookups."""
 
 
 class Chunk(NamedTuple):
-    """The cells of a few features, less those that hold their feature's commonest value."""
+    """The cells of a few features, less those of each one's commonest value; or all of one's."""
 
-    row: IndexArray
-    bin: IndexArray
+    row: IndexArray | slice
+    bin: NDArray[np.integer]
     """An index into `bins`."""
     bins: IndexArray
 
@@ -35,17 +37,23 @@ class ValueBins:
         """For each feature, the bin with the most rows."""
         self.chunks: list[Chunk] = []
         self.n_cells = 0
-        rows, cells, every_row = [], [], np.arange(ranks.shape[1])
+        n_rows, waiting, n_waiting = ranks.shape[1], [], 0
         for index, (feature, start) in enumerate(zip(features, bins.starts, strict=True)):
             cell = ranks[feature].astype(np.intp)
-            self.example[start:][cell] = every_row
-            self.commonest[index] = start + (commonest := np.bincount(cell).argmax())
-            rows.append(np.flatnonzero(cell != commonest))
-            cells.append(cell.take(rows[-1]) + start)
-            self.n_cells += len(rows[-1])
-            if self.n_cells >= _CHUNK_CELLS * (len(self.chunks) + 1) or feature == features[-1]:
-                self.chunks.append(_chunk(np.concatenate(rows), np.concatenate(cells)))
-                rows, cells = [], []
+            self.example[start:][cell] = np.arange(n_rows)
+            sizes = np.bincount(cell)
+            self.commonest[index] = start + sizes.argmax()
+            self.n_cells += n_rows - int(sizes.max())
+            if n_rows >= _ALONE_ROWS and 2 * sizes.max() < n_rows:
+                whole = slice(None), cell.astype(np.min_scalar_type(len(sizes)))
+                self.chunks.append(Chunk(*whole, start + np.arange(len(sizes))))
+            else:
+                rows = np.flatnonzero(cell != sizes.argmax())
+                waiting.append((rows, cell.take(rows) + start))
+                n_waiting += len(rows)
+            if waiting and (n_waiting >= _CHUNK_CELLS or feature == features[-1]):
+                self.chunks.append(_chunk(*map(np.concatenate, zip(*waiting, strict=True))))
+                waiting, n_waiting = [], 0
 
 
 def _chunk(rows: IndexArray, cells: IndexArray) -> Chunk:
