@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -111,9 +112,9 @@ class Levels:
 
     def compacted(self) -> "Levels":
         """The same cells, less the levels that no row has."""
-        used = np.unique(self.codes[self.codes >= 0])
-        codes = np.where(self.missing, -1, np.searchsorted(used, self.codes))
-        return replace(self, codes=codes, levels=tuple(self.levels[code] for code in used))
+        used = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        codes = np.append(np.cumsum(used) - 1, -1)[self.codes]
+        return replace(self, codes=codes, levels=tuple(compress(self.levels, used)))
 
 
 Numbers: TypeAlias = Floats | Rationals

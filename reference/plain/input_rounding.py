@@ -4,6 +4,7 @@ Every threshold of the library is here. They describe the input, and none allows
 our arithmetic, which makes none. `dependence` uses them.
 """
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -30,6 +31,9 @@ SHORT_DIGITS = 5
 FULL_DIGITS = 15
 """A decimal of at least so many significant digits is taken for a float64, written out."""
 
+FLOAT32_DIGITS = (8, 9)
+"""The longest cells of a column of float32 have so many digits when it is written out."""
+
 SPREAD_SHARE = Fraction(1, 10**4)
 """Rounding that is only guessed from the digits explains no more of a column's spread than this.
 So 1000000.1, 1000000.2, … is not taken for a constant."""
@@ -55,7 +59,7 @@ class InputRounding:
     bits: int = FLOAT64_BITS
     """Of the significand of the shortest type of float that a cell had."""
     fits_float32: bool = True
-    """Whether every cell could have been a float32."""
+    """Whether every cell could have been a float32, and was then widened or written out."""
 
     def __or__(self, other: "InputRounding") -> "InputRounding":
         longest = max((self.digits, self.last_place), (other.digits, other.last_place))
@@ -68,6 +72,10 @@ class InputRounding:
             return Fraction(0)
         return (FLOAT_ERROR[self.bits] if self.digits == FULL_DIGITS else CONVERSION_ERROR) ** 2
 
+    @property
+    def has_guessed_error(self) -> bool:
+        return self.digits > SHORT_DIGITS and (self.digits < FULL_DIGITS or self.fits_float32)
+
     def guessed_error(self, mean_square: Fraction) -> Fraction:
         """The square of the relative error that the digits suggest, given the mean of x².
 
@@ -77,7 +85,7 @@ class InputRounding:
         error = Fraction(0)
         if SHORT_DIGITS < self.digits < FULL_DIGITS and mean_square:
             error = Fraction(100) ** self.last_place / mean_square
-        if self.digits > SHORT_DIGITS and self.fits_float32:
+        if self.digits >= min(FLOAT32_DIGITS) and self.fits_float32:
             error = max(error, FLOAT_ERROR[FLOAT32_BITS] ** 2)
         return error
 
@@ -106,11 +114,15 @@ def rounding_of(cell: Number, bits: int = FLOAT64_BITS) -> InputRounding:
     digits = min(max(len(significant.lstrip("0")), SHORT_DIGITS), FULL_DIGITS)
     last_place = int(exponent or 0) + len(before) - len(significant)
     is_cut = SHORT_DIGITS < digits < FULL_DIGITS
-    return InputRounding(digits, last_place if is_cut else 0, bits, _fits_float32(value))
+    return InputRounding(digits, last_place if is_cut else 0, bits, _fits_float32(value, digits))
 
 
-def _fits_float32(value: float) -> bool:
-    """Whether the significand has at most 24 bits."""
-    numerator = value.as_integer_ratio()[0]
-    odd_part = numerator // (numerator & -numerator)
-    return odd_part.bit_length() <= FLOAT32_BITS
+def _fits_float32(value: float, digits: int) -> bool:
+    """Whether a number of so many digits could be a float32, either exactly or written out."""
+    if digits < min(FLOAT32_DIGITS):
+        return True
+    significand, exponent = math.frexp(value)
+    close = round(significand * 2**FLOAT32_BITS) / 2**FLOAT32_BITS
+    if close == significand or digits not in FLOAT32_DIGITS:
+        return close == significand
+    return float(f"{close * 2.0 ** (exponent - 1) * 2:.{digits}g}") == value

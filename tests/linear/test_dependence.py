@@ -3,6 +3,7 @@
 import io
 import warnings
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,47 @@ def test_exact_rank_takes_every_bit_as_meant(air):
     assert [fit.exact.intercept, *fit.exact.coef] == least_squares(X, y).coef
 
 
+def test_a_version_1_model_keeps_its_exact_rank_and_its_bits(tmp_path):
+    """The file, with 18 levels and °C beside °F, and these predictions come from that release."""
+    old = load(Path(__file__).parent / "version1/celsius.json")
+    save(old, tmp_path / "again.json")
+    for fit in (old, load(tmp_path / "again.json")):
+        found = fit.predict([[3, 80, 26.67, 1.0], [17, 50, 10.0, 1.0]])
+        assert [x.hex() for x in found] == ["-0x1.b0d362d209f60p+42", "0x1.ebde636811b85p+5"]
+        assert fit.rank == 20
+
+
+def test_many_levels_take_linear_room_and_agree_with_centring_by_level(tmp_path):
+    X, y = noisy(9_000, 2)
+    codes = np.arange(len(y)) % 3_000
+    fit = fit_linear(np.column_stack([X, codes]), y, nominal=[2])
+    table = pd.DataFrame(np.column_stack([X, y]))
+    within = (table - table.groupby(codes).transform("mean")).to_numpy()
+    assert fit.coef[:2] == pytest.approx(np.linalg.lstsq(within[:, :2], within[:, 2])[0])
+    save(fit, tmp_path / "model.json")
+    assert (tmp_path / "model.json").stat().st_size < 3_000 * 300
+    assert load(tmp_path / "model.json") == fit
+
+
+def test_chunks_may_differ_in_which_column_has_the_most_levels():
+    X, y = noisy(300, 1)
+    k = np.arange(300)
+    X = np.column_stack([np.where(k < 100, k % 20, k % 3), X, np.where(k < 100, k % 2, k % 25)])
+    total = Accumulator(nominal=[0, 2])
+    for rows in (slice(5), slice(5, 100), slice(100, None)):
+        total.add(X[rows], y[rows])
+    assert total.fit() == fit_linear(X, y, nominal=[0, 2])
+
+
+def test_many_columns_among_few_distinct_rows(tmp_path):
+    """A saved model no longer knows which rows were repeated, so it proves the rank anew."""
+    X, y = noisy(6, 30)
+    X[-1] = X[0]
+    save(fit := fit_linear(X, y), tmp_path / "model.json")
+    for model in (fit, load(tmp_path / "model.json")):
+        assert [model.exact.intercept, *model.exact.coef] == least_squares(X, y).coef
+
+
 def test_the_powers_of_celsius_depend_on_those_of_fahrenheit(air):
     fit = with_warning(air[["Temp", "C"]], air.Ozone, degree=3)
     assert fit.rounded_terms == ("C", "C^2", "C^3")
@@ -77,6 +119,7 @@ DEPENDENT = {
     "shares": shares(float),
     "shares in float32": shares(np.float32),
     "shares that were float32": shares(np.float32).astype(float),
+    "shares that were float32, in a file": shares(np.float32).astype(str).astype(float),
     "shares to six places": shares(float).round(6),
     "a spline basis": SplineTransformer(n_knots=3, degree=2).fit_transform(IRIS[:, :1]),
 }
@@ -111,6 +154,7 @@ KEPT = {
     "large whole floats": 1e15 + STEPS[:, None],
     "fractions": [[10**20 + Fraction(k, 3)] for k in range(30)],
     "a large decimal with small steps": (1e6 + STEPS[:, None] / 10).round(1),
+    "a square of nine digits": ((1990 + STEPS[:, None] % 15 / 10) ** [1, 2]).round(2),
     "short decimals": np.column_stack([STEPS, ((STEPS - 32) * 5 / 9).round(2)]),
     "pure noise of any size": noisy(30, 2)[0] * [1, 1e-16],
 }

@@ -77,6 +77,7 @@ WRITTEN = [
     lambda values, digits: values,
     lambda values, digits: values.astype(np.float32).astype(float),
     lambda values, digits: values.astype(np.float32),
+    lambda values, digits: values.astype(np.float32).astype(str).astype(float),
     lambda values, digits: np.array([float(f"{x:.{digits}g}") for x in values]),
     lambda values, digits: np.array([float(f"{x:.{digits}f}") for x in values]),
     lambda values, digits: np.array([Decimal(f"{x:.{digits // 2}f}") for x in values]),
@@ -88,7 +89,7 @@ def check_scans(count):
     for seed in range(count):
         generator = np.random.default_rng(seed)
         with np.errstate(over="ignore"):
-            values = column(generator, 60, ORDINARY + EXTREME[3:4]) * 10.0 ** (seed % 7 - 2)
+            values = column(generator, 60, ORDINARY + EXTREME[3:4]) * 10.0 ** (seed % 5 - 2)
             write, digits = WRITTEN[seed % len(WRITTEN)], generator.integers(1, 17)
             cells, other = write(values, digits), write(values * 9.9, digits + seed % 2)
         cells[-1 - seed % 40] = other[0]

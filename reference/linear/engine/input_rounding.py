@@ -11,6 +11,7 @@ from reference.exact.integers import FloatArray, IndexArray, Mask, magnitude
 from reference.plain.input_rounding import (
     FLOAT16_BITS,
     FLOAT32_BITS,
+    FLOAT32_DIGITS,
     FLOAT64_BITS,
     FULL_DIGITS,
     NO_ROUNDING,
@@ -22,6 +23,9 @@ _BITS = {"float32": FLOAT32_BITS, "float16": FLOAT16_BITS}
 
 _POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])
 """All that floats hold exactly."""
+
+_EXACT_PLACES = 12
+"""A float32 times a power of ten up to this one is exact in float64."""
 
 _BLOCK_ROWS = 32_768
 """All the columns of so many rows stay in the processor's cache."""
@@ -63,7 +67,7 @@ def _extended(record: InputRounding, column: Numbers) -> InputRounding:
         values = column.values
     else:
         largest = magnitude(column.numerators) // column.denominator + 1
-        if largest < 2**bits and not record.fits_float32:
+        if largest < 2**bits and _only_digits_matter(record):
             places = _places(record, np.float64(largest))
             if not 10 ** int(places) % column.denominator:
                 return record
@@ -86,19 +90,39 @@ def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatA
     """The cells that might change a record. Any that are left out are sure not to."""
     values = values.copy()  # A column of a matrix is slow to read again and again.
     largest = np.float64(max(values.max(), -values.min()))
-    if record.digits and not record.fits_float32 and largest < 2**bits:
+    if record.digits and _only_digits_matter(record) and largest < 2**bits:
         values = values[~_is_decimal(values, _places(record, largest))]  # at once, as most are
         if not len(values):
             return values
     values = values[(np.rint(values) != values) | (np.abs(values) >= 2.0**bits)]
     if not record.digits or bits < record.bits:
         return values
-    with np.errstate(over="ignore", under="ignore"):
-        changes: Mask = (values.astype(np.float32) != values) & record.fits_float32
+    changes = np.zeros(len(values), dtype=bool)
+    if not _only_digits_matter(record):
+        changes = ~_fit_float32(values)
     if record.digits < FULL_DIGITS:
         sizes = np.abs(values)
         changes |= ~_is_decimal(values, _places(record, sizes)) | (sizes >= 2.0**bits)
     return values[changes]
+
+
+def _only_digits_matter(record: InputRounding) -> bool:
+    """Whether a cell that is no longer than the record's longest is sure not to change it."""
+    return not record.fits_float32 or record.digits < min(FLOAT32_DIGITS)
+
+
+def _fit_float32(values: FloatArray) -> Mask:
+    """Cells that are sure to be float32, or one written in 7 to 9 digits."""
+    with np.errstate(all="ignore"):
+        single = values.astype(np.float32).astype(np.float64)
+        fits: Mask = single == values
+        if not fits.all():
+            sizes = np.abs(values)
+            for digits in (min(FLOAT32_DIGITS) - 1, *FLOAT32_DIGITS):
+                places = _places(InputRounding(digits), sizes)
+                scale = _POWERS_OF_TEN[places]
+                fits |= (np.rint(single * scale) / scale == values) & (places <= _EXACT_PLACES)
+    return fits
 
 
 def _places(record: InputRounding, sizes: FloatArray | np.float64) -> IndexArray:

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from reference.exact.rational import rational
 from reference.linear.engine.moments import Moments
-from reference.plain.input_rounding import FULL_DIGITS, SHORT_DIGITS, InputRounding
+from reference.plain.input_rounding import InputRounding
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,7 @@ def term_errors(moments: Moments) -> dict[int, TermError]:
     for origin, record, span in zip(origins, moments.rounding, design.spans, strict=True):
         if record.digits and origin not in of_origin:
             known = guessed = _known_error(record)
-            if record.digits > SHORT_DIGITS and (
-                record.fits_float32 or record.digits < FULL_DIGITS
-            ):
+            if record.has_guessed_error:
                 mean_square = Fraction(gram.entry(span.start, span.start), gram.entry(0, 0))
                 guessed = max(known, rational(record.guessed_error(mean_square)))
             of_origin[origin] = TermError(origin, known, guessed)
