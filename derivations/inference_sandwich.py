@@ -128,7 +128,7 @@ page.check(
 page.claim(
     "checked",
     "long_table",
-    "So it is on 2,100 seeded rows, which the library works in blocks, to a fixed precision.",
+    "So it is on 8,300 seeded rows, which the library works in blocks, to a fixed precision.",
     partial(sandwich.on_long_table, derived),
     fit_linear,
 )

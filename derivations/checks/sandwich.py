@@ -17,7 +17,7 @@ from reference.exact.rational import rational
 from reference.linear import fit_linear
 from reference.linear.covariance import Errors
 
-_LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 2_100
+_LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 8_300
 
 
 class _Options(TypedDict, total=False):

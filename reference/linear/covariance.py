@@ -111,6 +111,13 @@ class Covariance:
         """Whether every residual is zero."""
         return not never_negative(self.solution.settle(lambda bits: sign(self.solution.rss(bits))))
 
+    @cached_property
+    def reach(self) -> int:
+        """The most bits worth giving a ball. A long meat may cancel several times its length."""
+        meat = self.sandwich.meat if self.sandwich else ()
+        longest = max((row[k].height_bits() for k, row in enumerate(meat)), default=0)
+        return max(self.solution.reach, 4 * longest)
+
     def rss(self, bits: Precision) -> Real:
         return lift(0, bits) if self.perfect else self.solution.rss(bits)
 

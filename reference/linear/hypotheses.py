@@ -15,7 +15,7 @@ from reference.data.columns import Levels
 from reference.data.inputs import Data, as_numbers, as_table, require_complete
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
-from reference.exact.matrices import Mat, Precision, Real, lift, sign, to_float
+from reference.exact.matrices import Mat, Precision, Real, lift, settle, sign, to_float
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.linear.covariance import Covariance
@@ -210,7 +210,7 @@ class Tests:
             return self._result(df, math.nan if holds else math.inf)
         # The clusters' scores add up to zero, so their covariance has a rank of G − 1 at most.
         too_many = fit.sandwich is not None and fit.sandwich.kind == "cluster" and df > fit.df
-        if too_many or not solution.settle(is_regular):
+        if too_many or not settle(is_regular, fit.reach):
             return self._result(df, math.nan)
         return self._result(df, 0.0 if holds else f)
 

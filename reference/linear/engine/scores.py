@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 
 from reference.data.columns import Label
 from reference.errors import InputError
-from reference.exact.digits import BASE, BLOCK_ROWS, join
+from reference.exact.digits import BASE, join
 from reference.exact.integers import IndexArray
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.sandwich import bartlett_weight, leverage_corrected
@@ -36,6 +36,9 @@ from reference.linear.engine.levels import LevelMeans, level_codes
 T = TypeVar("T", bound=np.generic)
 
 NEED_LEVERAGE = ("HC2", "HC3")
+
+BLOCK_ROWS, _BLOCK_CELLS = 8_192, 500_000
+"""About the most in a block. Each block's sums become rationals, so small blocks are slow."""
 
 
 class TooFewPlaces(Exception):
@@ -108,7 +111,11 @@ class Scorer:
         """If the rows are `alone`, no cluster has more of them elsewhere."""
         zeros = np.full((len(self.columns),) * 2, fmpq(0))
         nothing = ScoreSums(0, zeros, zeros.diagonal())
-        return total(chain([nothing], (self._block(block, alone) for block in _blocks(data))))
+        return total(
+            chain(
+                [nothing], (self._block(block, alone) for block in _blocks(data, len(self.columns)))
+            )
+        )
 
     def _block(self, data: Observations, alone: bool) -> ScoreSums:
         if self.places is None:
@@ -216,11 +223,12 @@ def leverage_of_one(kind: str) -> InputError:
     )
 
 
-def _blocks(data: Observations) -> Iterator[Observations]:
+def _blocks(data: Observations, width: int) -> Iterator[Observations]:
     """The rows in their order or, if they have clusters, one cluster after another."""
     order = None if data.clusters is None else np.argsort(data.clusters.codes, kind="stable")
-    for start in range(0, len(data), BLOCK_ROWS):
-        rows = slice(start, start + BLOCK_ROWS)
+    size = min(BLOCK_ROWS, max(_BLOCK_CELLS // (width + 1), width))
+    for start in range(0, len(data), size):
+        rows = slice(start, start + size)
         yield data.take(rows if order is None else order[rows])
 
 
