@@ -12,7 +12,8 @@ from flint import arb, arb_mat, fmpz_mat
 from reference.exact.balls import working_precision
 from reference.exact.integers import PRECISION, FloatArray, Integers
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat, Precision, integer_matrix
+from reference.exact.matrices import Mat, integer_matrix
+from reference.exact.reals import Precision
 
 UNIT_ROUNDOFF = 2.0**-PRECISION
 

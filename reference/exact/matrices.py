@@ -1,75 +1,42 @@
-"""Linear algebra that runs alike on balls and on rationals.
-
-Balls are fast and nearly always decide a rounding. Rationals decide the rest: a zero, or a value
-just between two floats. A computation is written once, as a function of its `Precision`.
-"""
+"""Matrices of balls or of rationals, as a `Precision` says."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any
 
-from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
+from flint import arb_mat, fmpq_mat, fmpz_mat
 
-from reference.exact.balls import decided, working_precision
-from reference.exact.rational import rounded
+from reference.exact.integers import Integers
+from reference.exact.reals import (
+    FIRST_BITS,
+    GROWTH,
+    REACH,
+    Precision,
+    Real,
+    exactly,
+    lift,
+    settle,
+    sign,
+    to_float,
+)
 
-if TYPE_CHECKING:  # Rounding imports this module, and must not bring NumPy with it.
-    from reference.exact.integers import Integers
-
-T = TypeVar("T")
-
-Precision: TypeAlias = int | None
-"""The bits of the balls, or None for rationals."""
-
-Real: TypeAlias = arb | fmpq
-"""An `arb` or an `fmpq`, as the precision says. One computation never mixes the two."""
-
-FIRST_BITS = 192
-"""Elimination loses about a bit for every eight unknowns, and twice the condition number's bits."""
-
-GROWTH = 4
-"""Few steps, since each solves the system anew."""
-
-REACH = FIRST_BITS * GROWTH
-"""What balls of this many bits leave open is most likely a tie, which no ball decides."""
-
-
-def settle(attempt: Callable[[Precision], T | None], reach: int = REACH) -> T:
-    """The first answer of `attempt`: in balls of up to `reach` bits, and at last in rationals."""
-    bits = FIRST_BITS
-    while bits <= reach:
-        with working_precision(bits):
-            answer = attempt(bits)
-        if answer is not None:
-            return answer
-        bits *= GROWTH
-    answer = attempt(None)
-    assert answer is not None, "rationals decide everything"
-    return answer
+__all__ = [
+    "FIRST_BITS",
+    "GROWTH",
+    "REACH",
+    "Mat",
+    "Precision",
+    "Real",
+    "exactly",
+    "integer_matrix",
+    "lift",
+    "settle",
+    "sign",
+    "to_float",
+]
 
 
-def lift(value: int | Real, bits: Precision) -> Real:
-    """An exact number in the arithmetic of a precision. A ball stays as it is."""
-    return arb(value) if bits is not None or isinstance(value, arb) else fmpq(value)
-
-
-def exactly(value: Real) -> fmpq:
-    """A number that was worked out with no precision, and so is rational."""
-    assert isinstance(value, fmpq), "a ball is not exact"
-    return value
-
-
-def to_float(value: Real) -> float | None:
-    """The nearest float, unless a ball leaves it open. A zero has no sign."""
-    return decided(value) if isinstance(value, arb) else rounded(value) + 0.0
-
-
-def sign(value: Real) -> int | None:
-    """−1, 0 or 1, unless a ball leaves it open."""
-    return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
-
-
-def integer_matrix(entries: "Integers") -> fmpz_mat:
+def integer_matrix(entries: Integers) -> fmpz_mat:
     return fmpz_mat(entries.shape[0], entries.shape[1], entries.ravel().tolist())
 
 
@@ -81,7 +48,7 @@ class Mat:
     """An `arb_mat`, an `fmpq_mat` or an `fmpz_mat`. Their stubs have no common type."""
 
     @staticmethod
-    def of(entries: "Integers | fmpz_mat", bits: Precision) -> "Mat":
+    def of(entries: Integers | fmpz_mat, bits: Precision) -> "Mat":
         integers = entries if isinstance(entries, fmpz_mat) else integer_matrix(entries)
         return Mat(fmpq_mat(integers) if bits is None else arb_mat(integers))
 

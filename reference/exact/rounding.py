@@ -11,8 +11,8 @@ from decimal import Decimal
 from flint import arb, fmpq
 
 from reference.exact import balls
-from reference.exact.matrices import Real, to_float
 from reference.exact.rational import rational, rational_root
+from reference.exact.reals import Real, to_float
 
 _FAR = 1100
 """Past this binary exponent a number ends as infinity or zero, however it is rounded."""

@@ -7,8 +7,8 @@ from typing import TypeAlias
 from reference.data.inputs import Data
 from reference.display import html
 from reference.exact.integers import FloatArray
-from reference.exact.matrices import lift
 from reference.exact.rational import rational
+from reference.exact.reals import lift
 from reference.linear.design import Design, to_predict
 from reference.linear.engine.prediction import combine
 from reference.linear.fit import read_only

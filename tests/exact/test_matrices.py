@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from flint import ctx, fmpq
 
-from reference.exact import matrices
-from reference.exact.matrices import Mat, lift, settle, sign, to_float
+from reference.exact import reals
+from reference.exact.matrices import Mat
+from reference.exact.reals import lift, settle, sign, to_float
 from reference.exact.rounding import TO_FLOAT
 from tests.linear.brute import nearest
 
@@ -28,7 +29,7 @@ def test_balls_round_as_python_does_at_the_ends_of_the_range(exponent):
         for hair in (0, Fraction(1, 3 << 100), Fraction(-1, 3 << 100)):
             exact = -(significand + hair) * Fraction(2) ** exponent
             number = fmpq(exact.numerator, exact.denominator)
-            with ctx.workprec(matrices.FIRST_BITS):
+            with ctx.workprec(reals.FIRST_BITS):
                 assert to_float(lift(number, ctx.prec)) == to_float(number) == nearest(exact)
             root = settle(lambda bits, x=number: TO_FLOAT.root(lift(x * x, bits)))
             assert root == -nearest(exact)
@@ -38,7 +39,7 @@ def test_the_hilbert_matrix_is_solved_and_inverted_past_the_first_precision():
     size = 60
     scale = math.lcm(*range(1, 2 * size))
     hilbert = scale // (np.add.outer(range(size), range(size)) + 1).astype(object)
-    with ctx.workprec(matrices.FIRST_BITS):
+    with ctx.workprec(reals.FIRST_BITS):
         assert to_float(Mat.of(hilbert, ctx.prec).inverse()[0, 0]) is None
 
     def solved(bits):

@@ -4,7 +4,7 @@ from fractions import Fraction
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from reference.exact.matrices import lift, settle
+from reference.exact.reals import lift, settle
 from reference.exact.rounding import DecimalRounding
 from tests.linear.brute import nearest
 

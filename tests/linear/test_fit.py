@@ -11,7 +11,7 @@ import pytest
 from flint import ctx
 
 from reference import fit_classification_tree, fit_linear
-from reference.exact import matrices
+from reference.exact import reals
 from reference.exact.balls import working_precision
 from reference.linear.engine import rank
 from tests.linear.brute import exact, least_squares, less, nearest
@@ -114,7 +114,7 @@ def test_coefficients_at_rounding_midpoints(effort):
 
 
 def test_midpoints_catch_a_ball_rounded_by_its_centre(monkeypatch):
-    monkeypatch.setattr(matrices, "decided", float)
+    monkeypatch.setattr(reals, "decided", float)
     with pytest.raises(AssertionError):
         check_midpoints(60)
 
@@ -124,7 +124,7 @@ def test_midpoints_catch_the_loss_of_the_rational_solve(monkeypatch):
         with working_precision(reach):
             return attempt(reach) or (0.0, 0.0)
 
-    monkeypatch.setattr(matrices, "settle", in_balls_only)
+    monkeypatch.setattr(reals, "settle", in_balls_only)
     with pytest.raises(AssertionError):
         check_midpoints(60)
 

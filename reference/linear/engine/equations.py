@@ -17,7 +17,8 @@ from reference.errors import InputError
 from reference.exact.definite import Definite
 from reference.exact.integers import Integers
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat, Precision, Real, integer_matrix, lift
+from reference.exact.matrices import Mat, integer_matrix
+from reference.exact.reals import Precision, Real, lift
 from reference.exact.running import total
 from reference.formulas import least_squares as formulas
 from reference.linear.engine.gram_matrix import Gram

@@ -13,8 +13,8 @@ from functools import partial
 from flint import fmpq
 
 from reference.exact.balls import working_precision
-from reference.exact.matrices import FIRST_BITS, Precision, Real, lift, settle, sign
 from reference.exact.rational import rational
+from reference.exact.reals import FIRST_BITS, Precision, Real, lift, settle, sign
 from reference.formulas.least_squares import centred_product
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram

@@ -11,7 +11,8 @@ from reference.data.cells import objects
 from reference.exact.balls import working_precision
 from reference.exact.digits import BASE, DIGIT_BITS, LARGEST_DIGIT
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
-from reference.exact.matrices import FIRST_BITS, REACH, Mat, Precision, Real, lift, settle, to_float
+from reference.exact.matrices import Mat
+from reference.exact.reals import FIRST_BITS, REACH, Precision, Real, lift, settle, to_float
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import (
     Sweep,

@@ -8,10 +8,11 @@ import numpy as np
 from flint import fmpq
 
 from reference.errors import InputError
-from reference.exact import matrices
+from reference.exact import reals
 from reference.exact.integers import Integers, Mask, magnitude
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat, Precision, Real, lift, sign
+from reference.exact.matrices import Mat
+from reference.exact.reals import Precision, Real, lift, sign
 from reference.formulas import least_squares
 from reference.formulas.impurity import squared_error
 from reference.linear.design import Observations
@@ -54,14 +55,14 @@ class Solution:
         self._target, self._max_rank = gram.width - 1, moments.n_rows - moments.repeats
         # Long sums come from far-apart scales or high powers, which may cancel as many bits.
         longest = magnitude(gram.squares(range(gram.width))).bit_length()
-        self.reach = max(matrices.REACH, 4 * longest)
+        self.reach = max(reals.REACH, 4 * longest)
         self._equations = lru_cache(_KEPT_EQUATIONS)(partial(Equations, gram))
         self.coef, self.rss = cache(self._coef), cache(self._rss)
         self.inverse, self._mix = cache(self._inverse), cache(self._dependent_columns)
 
     def settle(self, attempt: Callable[[Precision], T | None]) -> T:
         """The first answer of `attempt`, in ever narrower balls and at last in rationals."""
-        return matrices.settle(attempt, self.reach)
+        return reals.settle(attempt, self.reach)
 
     def restricted(self, positions: Sequence[int]) -> "Solution":
         """The fit to only some of the columns."""

@@ -17,7 +17,7 @@ from reference.exact.balls import working_precision
 from reference.exact.definite import scales
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import PRECISION, FloatArray, Integers, Mask
-from reference.exact.matrices import FIRST_BITS, Precision, settle
+from reference.exact.reals import FIRST_BITS, Precision, settle
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.equations import Equations

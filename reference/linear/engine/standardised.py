@@ -7,8 +7,9 @@ from flint import fmpq
 
 from reference.errors import InputError
 from reference.exact.integers import PRECISION, FloatArray
-from reference.exact.matrices import Mat, Real
+from reference.exact.matrices import Mat
 from reference.exact.rational import rational, rounded
+from reference.exact.reals import Real
 from reference.formulas.least_squares import loss_from_sums
 from reference.linear.design import MAX_TERMS, Observations
 from reference.linear.engine.moments import moments_of
