@@ -3,26 +3,31 @@
 import json
 import sys
 from collections import Counter
+from fractions import Fraction
 
 import numpy as np
 from flint import arb
 
 from benchmarks.harness import header, row
-from reference.exact.rational import rational
 from reference.oracle import Conventions
 from reference.oracle.cases import select
-from reference.oracle.judges import descent, figures, judge
-from reference.oracle.judges.linear_bounds import Accuracy
-from reference.oracle.judges.sample import SPLIT_FACTOR, Sample, measured
-from reference.oracle.judges.solution import Problem, solve
+from reference.oracle.judges import descent, judge
+from reference.oracle.judges.linear import figures
+from reference.oracle.judges.linear.bounds import Accuracy
+from reference.oracle.judges.linear.solution import Problem, solve
+from reference.oracle.judges.tree.leaves import value_bounds
+from reference.oracle.judges.tree.regions import SPLIT_FACTOR, Training, measured
 from reference.oracle.judges.vectors import difference, identity, norm, submitted
 from reference.oracle.protocol import Params, Reply, Request, as_reply
+from reference.plain.criteria import gain
+from reference.plain.tree_problem import FOR_CLASSES
 from tests.oracle import solvers
 from tests.oracle.statisticians import statistician
 from tests.oracle.subjects import reply_of
 
 PROBLEMS, SEEDS = 200, 5
 METHODS = {"qr": "Householder QR", "pinv": "pseudoinverse"}
+OTHER_CRITERIA = ("gini", "entropy", "twoing", "absolute_error", "poisson")
 FAMILIES = ("no intercept", "intercept", "weights", "far offsets", "float32", "dependent columns")
 SOLVERS = {
     "Householder QR": {"solve": solvers.householder},
@@ -128,7 +133,20 @@ def least_squares():
 
 def float_gains(criterion, y, w, centre):
     """Every cut's gain from running sums, the right side's being the total less the left's."""
-    if criterion == "squared_error":
+    if criterion == "absolute_error":
+
+        def loss(rows):
+            order = y[rows].argsort()
+            values, weights = y[rows][order], w[rows][order]
+            median = values[np.searchsorted(weights.cumsum(), weights.sum() / 2)]
+            return np.cumsum(weights * abs(values - median))[-1]
+
+        return np.array(
+            [loss(slice(None)) - loss(slice(k)) - loss(slice(k, None)) for k in range(1, len(y))]
+        )
+    if criterion == "poisson":
+        parts = [w * y]
+    elif criterion == "squared_error":
         parts = [w * (y - centre * np.average(y, weights=w))]
     else:
         parts = [w * (y == label) for label in np.unique(y)]
@@ -140,6 +158,8 @@ def float_gains(criterion, y, w, centre):
         return left[0] * right[0] / total[0] / 4 * distance**2
 
     def score(sums):
+        if criterion == "poisson":
+            return 2 * sums[1] * np.log(sums[1] / sums[0])
         if criterion != "entropy":
             return (sums[1:] ** 2).sum(0) / sums[0]
         return (sums[1:] * np.log2(np.where(sums[1:] > 0, sums[1:] / sums[0], 1))).sum(0)
@@ -153,32 +173,34 @@ def node(criterion, seed):
     n = 1 + int(300 ** random.random())
     w = random.uniform(0.1, 4, n) if seed % 2 else np.ones(n)
     y = random.normal(size=n) + 10 ** random.uniform(-1, 6)
-    if criterion != "squared_error":
+    if criterion == "poisson":
+        y = np.ceil(abs(y))
+    if classifies := criterion in FOR_CLASSES:
         y = np.append([0.0, 1.0], random.choice(3, n - 2, p=random.dirichlet([0.5] * 3)))
-    model = "regression_tree" if criterion == "squared_error" else "classification_tree"
+    model = "classification_tree" if classifies else "regression_tree"
     X, params = [[float(i)] for i in range(n)], Params(criterion=criterion)
-    return Sample(Request("", model, X, y.tolist(), w.tolist(), params), Conventions())
+    return Training(Request("", model, X, y.tolist(), w.tolist(), params), Conventions())
 
 
 def trees():
     header("quantity", "bound", "largest share of the bound")
     forms = [("squared_error", False), ("squared_error", True)]
-    for criterion, centre in [*forms, *((name, True) for name in ("gini", "entropy", "twoing"))]:
+    for criterion, centre in [*forms, *((name, True) for name in OTHER_CRITERIA)]:
         worst, kind = 0.0, "stable" if centre else "unstable"
         for sample in (node(criterion, seed) for seed in range(PROBLEMS)):
             root, gains = sample.root, float_gains(criterion, sample.y, sample.weights, centre)
             for cut in {0, len(gains) // 2, len(gains) - 1, int(gains.argmax())}:
-                sides = root.children(np.arange(len(root)) <= cut)
-                exact = sample.criterion.gain([side.sums for side in sides])
-                error = abs(measured(exact - rational(gains[cut])))
+                sides = root.children(np.arange(len(root)) > cut, 2)
+                exact = gain(sample.problem, root.sums, [side.sums for side in sides])
+                error = abs(measured(exact - Fraction(gains[cut])))
                 worst = max(worst, float(2 * error / getattr(root.gain_bounds, kind)))
         form = f"{criterion}{', not centred' * (not centre)}"
         row(f"twice a gain's error: {form}", f"{kind}, c = {SPLIT_FACTOR}", f"{worst:.2g}")
     shares = []
     for sample in (node("squared_error", seed) for seed in range(PROBLEMS)):
         value = np.cumsum(sample.weights * sample.y)[-1] / np.cumsum(sample.weights)[-1]
-        weight, total = sample.root.sums
-        shares.append(abs(rational(value) - total / weight) / sample.root.value_bounds.stable)
+        error = abs(Fraction(value) - sample.root.sums.total / sample.root.sums.weight)
+        shares.append(measured(error) / value_bounds(sample.root).stable)
     row("a leaf's mean, summed in order", "stable", f"{max(map(float, shares)):.2g}")
 
 

@@ -7,12 +7,14 @@ import numpy as np
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-TREES = {
-    "regression_tree": DecisionTreeRegressor,
-    "classification_tree": DecisionTreeClassifier,
-    "regression_pruning_path": DecisionTreeRegressor,
-    "missing_regression_tree": DecisionTreeRegressor,
-}
+TREES = [
+    *(
+        f"{kind}{task}_tree"
+        for kind in ("", "best_side_")
+        for task in ("regression", "classification")
+    ),
+    *("absolute_error_tree", "poisson_tree", "missing_regression_tree", "regression_pruning_path"),
+]
 
 
 def node(fit, i):
@@ -20,8 +22,10 @@ def node(fit, i):
     if tree.children_left[i] < 0:
         value = tree.value[i, 0]
         return {"value": fit.classes_[value.argmax()] if hasattr(fit, "classes_") else value[0]}
-    children = {"left": tree.children_left[i], "right": tree.children_right[i]}
-    return {"feature": tree.feature[i], "threshold": tree.threshold[i], **children}
+    threshold = tree.threshold[i] if tree.threshold[i] < np.inf else None  # parts only the gaps
+    split = {"feature": tree.feature[i], "threshold": threshold}
+    split["missing_left"] = bool(tree.missing_go_to_left[i])
+    return split | {"left": tree.children_left[i], "right": tree.children_right[i]}
 
 
 def answer(model, X, y, weights, params, predict, **_):
@@ -32,12 +36,14 @@ def answer(model, X, y, weights, params, predict, **_):
         return {"coef": fit.coef_, "intercept": fit.intercept_, "predictions": fit.predict(predict)}
     if model not in TREES or params["criterion"] == "twoing":
         return {"unsupported": "not in scikit-learn"}
-    fit = TREES[model](**params, random_state=0).fit(X, y, weights)
-    reply = {"predictions": fit.predict(predict)}
+    Tree = DecisionTreeClassifier if "classification" in model else DecisionTreeRegressor
+    fit = Tree(**params, random_state=0).fit(X, y, weights)
+    reply = {"nodes": [node(fit, i) for i in range(fit.tree_.node_count)]}
+    reply |= {"predictions": fit.predict(predict), "importances": fit.feature_importances_}
+    if "classification" in model:
+        reply["probabilities"] = fit.predict_proba(predict)
     if model == "regression_pruning_path":
         reply["alphas"] = fit.cost_complexity_pruning_path(X, y, weights).ccp_alphas
-    if model != "missing_regression_tree":
-        reply["nodes"] = [node(fit, i) for i in range(fit.tree_.node_count)]
     return reply
 
 

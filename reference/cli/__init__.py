@@ -19,11 +19,3 @@ def main() -> None:
 
     signal.signal(signal.SIGINT, usual)
     console.run(app)
-
-
-def __getattr__(name: str) -> object:
-    if name != "app":
-        raise AttributeError(name)
-    from reference.cli.commands import app
-
-    return app

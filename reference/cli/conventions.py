@@ -17,7 +17,7 @@ __all__ = ["Declared", "declares"]
 def _conventions(
     *,
     preset: Annotated[
-        str | None, described("sklearn|rpart", "Declare that library's conventions.")
+        str | None, described("NAME", "Declare those of sklearn, rpart, xgboost or lightgbm.")
     ] = None,
     precision: Annotated[
         str | None, described("float64|float32", "The floats that your code computes in.")
@@ -40,10 +40,22 @@ def _conventions(
     pure_below: Annotated[
         float | None, described("X", "A node with at most this impurity counts as pure.")
     ] = None,
-    pruned: Annotated[bool, typer.Option("--pruned", help="Any node may stay a leaf.")] = False,
+    pruned: Annotated[
+        bool,
+        typer.Option("--pruned", help="The tree is pruned, so that most nodes may stay leaves."),
+    ] = False,
     rank_cutoff: Annotated[
         float | None,
         described("X", "Least squares drops singular values below this share of the largest."),
+    ] = None,
+    min_gain: Annotated[
+        float | None, described("X", "A node stays a leaf if no split gains more than this.")
+    ] = None,
+    min_leaf_weight: Annotated[
+        float | None, described("X", "No split leaves a child lighter than this.")
+    ] = None,
+    nominal_search: Annotated[
+        str | None, described("all|ordered", "Try all subsets of levels, or cut them in order.")
     ] = None,
 ) -> Declared:
     given = {**locals()}

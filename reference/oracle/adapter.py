@@ -11,7 +11,6 @@ from reference.oracle.protocol import LINEAR_MODELS, MODELS, Message
 from reference.tree import (
     ClassificationTree,
     Node,
-    RegressionTree,
     fit_classification_tree,
     fit_regression_tree,
 )
@@ -27,29 +26,43 @@ def answer(request: Message) -> Message:
 
 
 def _tree(request: Message) -> Message:
-    params, X = dict(request["params"]), np.array(request["X"], dtype=float)
-    tree: ClassificationTree | RegressionTree
-    if (criterion := params.pop("criterion")) == "squared_error":
-        tree = fit_regression_tree(X, request["y"], request["weights"], **params)
-    else:
-        tree = fit_classification_tree(
-            X, request["y"], criterion, weights=request["weights"], **params
-        )
-    predictions = tree.predict(np.array(request["predict"], dtype=float)).tolist()
-    reply = {"nodes": [*map(_node, tree.nodes)], "predictions": predictions}
-    if request["model"].endswith("pruning_path"):
+    """The names in `params` are those of the fitting functions."""
+    model, params = request["model"], {**request["params"], "weights": request["weights"]}
+    params["missing"] = "best_side" if model.startswith("best_side") else "surrogates"
+    X, new = (np.array(request[key], dtype=float) for key in ("X", "predict"))
+    fit = fit_classification_tree if "classification" in model else fit_regression_tree
+    tree = fit(X, request["y"], **params)
+    gaps = bool(np.isnan(X).any())
+    reply: Message = {"nodes": [_node(node, gaps) for node in tree.nodes]}
+    reply["predictions"] = tree.predict(new).tolist()
+    if model.endswith("pruning_path"):
         reply["alphas"] = [step.alpha for step in tree.pruning_path()]
-    return reply
+    if isinstance(tree, ClassificationTree):
+        probabilities = np.zeros((len(new), max(request["y"]) + 1))
+        probabilities[:, np.array(tree.classes, dtype=int)] = tree.predict_proba(new)
+        reply["probabilities"] = probabilities.tolist()
+    return reply | {"importances": [*tree.importance().values()]}
 
 
-def _node(node: Node) -> Message:
+def _node(node: Node, gaps: bool) -> Message:
     if not node.children:
         return {"value": node.value}
+    levels = [np.array(own, dtype=int).tolist() for own in node.levels]
+    if len(node.children) > 2:
+        rule = {"levels": levels} if levels else {"thresholds": [*node.thresholds]}
+        return {"feature": node.feature, "children": [*node.children], **rule}
     left, right = node.children
     split: Message = {"feature": node.feature, "left": left, "right": right}
-    if node.levels:
-        return split | {"left_levels": np.array(node.levels[0], dtype=int).tolist()}
-    return split | {"threshold": node.threshold}
+    split |= {"left_levels": levels[0]} if levels else {"threshold": node.threshold}
+    if gaps:
+        split["missing_left"] = node.missing_branch == 0
+        split["surrogates"] = [
+            {"feature": surrogate.feature, "threshold": low.at_most, "reversed": branch == 1}
+            for surrogate in node.surrogates
+            for low, branch in zip(surrogate.conditions, surrogate.branches, strict=True)
+            if low.at_most is not None
+        ]
+    return split
 
 
 if __name__ == "__main__":

@@ -11,11 +11,12 @@ from reference.data.options import choice
 from reference.errors import InputError
 from reference.oracle.conventions import Conventions, Precision, declared
 from reference.oracle.judges import judge_with_hint
-from reference.oracle.protocol import FIGURES, Criterion, Errors, Message, Model, Request
+from reference.oracle.protocol import FIGURES, Errors, Message, Model, Request
 from reference.oracle.report import as_text
 from reference.oracle.results import Report
 from reference.oracle.user_data import linear_model, make_request
 from reference.oracle.verdicts import Judgement
+from reference.plain.tree_problem import FOR_CLASSES, Criterion
 
 _FITTED_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # the same best splits
 _UNJUDGED = {
@@ -134,27 +135,33 @@ def assert_estimator(
         if "Ridge" in type(estimator).__name__:  # Elsewhere `alpha` is another kind of penalty.
             params["ridge"] = settings.get("alpha_", settings.get("alpha"))
         request = make_request(linear_model(params), X, y, weights, params)
-        reply = {"coef": np.ravel(estimator.coef_), "predictions": predictions.ravel()}
+        reply: Message = {"coef": np.ravel(estimator.coef_), "predictions": predictions.ravel()}
         reply["intercept"] = np.ravel(getattr(estimator, "intercept_", 0.0))[0]
         return _asserted(request, reply, conventions, allow_unstable)
     criterion = settings.get("criterion", "squared_error" if classes is None else "gini")
     params = settings | {"criterion": _FITTED_CRITERIA.get(criterion, criterion)}
-    for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1)):
+    for name, fewest in (("min_samples_split", 2), ("min_samples_leaf", 1)):
         if isinstance(share := params.get(name), float):
-            params[name] = max(least, math.ceil(share * len(predictions)))
+            params[name] = max(fewest, math.ceil(share * len(predictions)))
     if classes is not None:
         codes = {label: code for code, label in enumerate(np.asarray(classes).tolist())}
         y, predictions = (
             np.array([codes.get(c, -1) for c in np.ravel(v).tolist()])
             for v in (np.asarray(y), predictions)
         )
-    if settings.get("ccp_alpha") or settings.get("min_impurity_decrease"):
-        conventions = declared(conventions, pruned=True)
     request = make_request(_tree_model(params["criterion"]), X, y, weights, params)
+    # Neither of these leaves a leaf where one split would gain more, for each unit of weight.
+    if least := max(settings.get("ccp_alpha", 0), settings.get("min_impurity_decrease", 0)):
+        least *= 2 if request.params.criterion == "poisson" else 1  # Theirs is half the deviance.
+        conventions = declared(
+            conventions, min_gain=least * sum(request.weights or [len(request.y)])
+        )
     tree = sklearn_nodes(getattr(estimator, "tree_", None), classes is not None)
-    return _asserted(
-        request, {"nodes": tree, "predictions": predictions}, conventions, allow_unstable
-    )
+    reply = {"nodes": tree, "predictions": predictions}
+    reply["importances"] = getattr(estimator, "feature_importances_", None)
+    if classes is not None and hasattr(estimator, "predict_proba"):
+        reply["probabilities"] = np.asarray(estimator.predict_proba(X))
+    return _asserted(request, reply, conventions, allow_unstable)
 
 
 def sklearn_nodes(tree: Any, classifies: bool) -> list[Message] | None:
@@ -181,9 +188,7 @@ def _precision(numbers: Data) -> Precision:
 
 
 def _tree_model(criterion: object) -> Model:
-    return (
-        "classification_tree" if criterion in ("gini", "entropy", "twoing") else "regression_tree"
-    )
+    return "classification_tree" if criterion in FOR_CLASSES else "regression_tree"
 
 
 def _asserted(

@@ -11,8 +11,9 @@ from reference.data.columns import Column, Levels, Table
 from reference.data.inputs import Data
 from reference.errors import InputError
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges import judge, judge_with_hint, nodes
-from reference.oracle.judges.sample import Sample
+from reference.oracle.judges import judge, judge_with_hint
+from reference.oracle.judges.tree.regions import Training
+from reference.oracle.judges.tree.routing import Visit, check_shape, walk
 from reference.oracle.protocol import (
     FORMAT,
     LINEAR_MODELS,
@@ -26,6 +27,7 @@ from reference.oracle.protocol import (
 from reference.oracle.report import wrapped
 from reference.oracle.user_data import linear_model, make_request
 from reference.oracle.verdicts import Judgement
+from reference.plain.tree_problem import FOR_CLASSES
 from reference.tree.classes import MAX_CLASSES
 
 AUDITED: tuple[Model, ...] = (
@@ -112,33 +114,33 @@ def _whole(value: object) -> object:
 def _model(answer: Message, stated: Message, labelled: bool) -> Model:
     if "coef" in answer or stated.keys() & {"intercept", "ridge", "errors"}:
         return "linear"
-    if labelled or stated.get("criterion", "squared_error") != "squared_error":
+    if labelled or stated.get("criterion") in FOR_CLASSES:
         return "classification_tree"
     if "nodes" in answer or stated or "predictions" not in answer:
         return "regression_tree"
     raise InputError("predictions alone do not say which model made them; pass --model")
 
 
-def _visits(request: Request, answer: Message, conventions: Conventions) -> list[nodes.Visit]:
+def _visits(request: Request, answer: Message, conventions: Conventions) -> list[Visit]:
     """The submitted tree's nodes, or none if there is no such tree; the judge then says why."""
     try:
         if request.model in LINEAR_MODELS or not (tree := as_reply(answer).nodes):
             return []
-        nodes.check_shape(tree, sample := Sample(request, conventions))
+        check_shape(tree, training := Training(request, conventions))
     except BadReply:
         return []
-    return [*nodes.walk(tree, sample)]
+    return [*walk(tree, training)]
 
 
 def _readings(
-    request: Request, visits: list[nodes.Visit], stated: Message, conventions: Conventions
+    request: Request, visits: list[Visit], stated: Message, conventions: Conventions
 ) -> Iterator[tuple[str, Request, Conventions]]:
     """Settings that the user may have forgotten to state, each with the option that states it."""
     if request.model in LINEAR_MODELS and request.params.intercept and "intercept" not in stated:
         yield "--no-intercept", _with(request, intercept=False), conventions
     if not visits:
         return
-    leaves = [visit for visit in visits if visit.left is None]
+    leaves = [visit for visit in visits if visit.is_leaf]
     if "criterion" not in stated and {leaf.node.value for leaf in leaves} <= {*request.y}:
         classifier = msgspec.structs.replace(request, model="classification_tree")
         if len({*request.y}) <= MAX_CLASSES:

@@ -16,6 +16,7 @@ _CHOICES = {
     "left": ("either", "le", "lt"),
     "threshold": ("any", "midpoint"),
     "zero_gain": ("either", "split", "stop"),
+    "nominal_search": ("all", "ordered"),
 }
 
 
@@ -25,8 +26,8 @@ class Conventions:
 
     precision: Precision = "float64"
     """The floats that it computes in."""
-    features: Precision = "float64"
-    """The floats in which a tree holds X."""
+    features: Precision | None = None
+    """The floats in which a tree holds X. By default, those that it computes in."""
     left: Literal["either", "le", "lt"] = "either"
     """Whether a row goes left when x ≤ threshold, or only when x < threshold."""
     threshold: Literal["any", "midpoint"] = "any"
@@ -38,14 +39,22 @@ class Conventions:
     pure_below: float = 0.0
     """A node whose impurity is at most this may stay a leaf."""
     pruned: bool = False
-    """Any node may stay a leaf."""
+    """A node may stay a leaf, unless a split would remove nearly all of the root's error."""
     rank_cutoff: float = 0.0
     """Least squares drops directions whose singular value is below this share of the largest."""
+    min_gain: float = 0.0
+    """A node may stay a leaf if no split gains more than this. A gain is W·Δi."""
+    min_leaf_weight: float = 0.0
+    """A tree need not try a split that leaves a child lighter than this."""
+    nominal_search: Literal["all", "ordered"] = "all"
+    """Whether all subsets of levels are tried or, for a quantity or two classes, only the cuts in
+    the levels' order by their means. That is as good, unless a limit bars the best cut."""
 
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
-            choice(name, getattr(self, name), allowed)
-        for name in ("feature_gap", "pure_below", "rank_cutoff"):
+            if (value := getattr(self, name)) is not None or name != "features":
+                choice(name, value, allowed)
+        for name in ("feature_gap", "pure_below", "rank_cutoff", "min_gain", "min_leaf_weight"):
             amount(name, getattr(self, name))
         flag("pruned", self.pruned)
 
@@ -57,7 +66,12 @@ class Conventions:
     @property
     def narrow(self) -> bool:
         """Whether a tree's features are rounded to float32."""
-        return "float32" in (self.precision, self.features)
+        return (self.features or self.precision) == "float32"
+
+    @property
+    def must_split(self) -> bool:
+        """Whether an impure node is split even if that gains nothing."""
+        return self.zero_gain == "split" and not (self.pruned or self.min_gain)
 
     def options(self) -> list[str]:
         """The same declarations on a command line."""
@@ -82,15 +96,25 @@ PRESETS = {
         rank_cutoff=1e-6,
     ),
     # rpart may put `x >= t` on the left. An adapter swaps such children.
-    "rpart": Conventions(left="lt", threshold="midpoint", zero_gain="stop", rank_cutoff=1e-7),
+    "rpart": Conventions(
+        left="lt",
+        threshold="midpoint",
+        zero_gain="stop",
+        rank_cutoff=1e-7,
+        nominal_search="ordered",
+    ),
+    "xgboost": Conventions(precision="float32", left="lt", min_gain=1e-6),
+    "lightgbm": Conventions(
+        precision="float32", features="float64", left="le", min_leaf_weight=1e-3
+    ),
 }
 
 
 def declared(preset: Conventions | str | None = None, **changes: Any) -> Conventions:
     """A preset, with those changes that are not None.
 
-    >>> declared("rpart", left="le", threshold=None).options()
-    ['--left', 'le', '--threshold', 'midpoint', '--zero-gain', 'stop', '--rank-cutoff', '1e-07']
+    >>> declared("xgboost", left="le", threshold=None).options()
+    ['--precision', 'float32', '--left', 'le', '--min-gain', '1e-06']
     """
     if not isinstance(preset, Conventions):
         preset = Conventions() if preset is None else PRESETS[choice("preset", preset, [*PRESETS])]

@@ -1,6 +1,7 @@
 """Cases with their exact answers and bounds, for tests that run without Python."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from flint import arb
@@ -8,12 +9,13 @@ from flint import arb
 from reference.oracle.adapter import answer
 from reference.oracle.cases import Case
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges import agreement, descent, figures, pruning
-from reference.oracle.judges.least_squares import determined
-from reference.oracle.judges.linear_bounds import VAGUE, Accuracy
-from reference.oracle.judges.sample import Sample
-from reference.oracle.judges.solution import Problem, solve
-from reference.oracle.judges.trees import without_gaps
+from reference.oracle.judges import descent
+from reference.oracle.judges.linear import figures
+from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
+from reference.oracle.judges.linear.least_squares import determined
+from reference.oracle.judges.linear.solution import Problem, solve
+from reference.oracle.judges.tree import agreement, leaves, pruning, without_gaps
+from reference.oracle.judges.tree.regions import Training, measured
 from reference.oracle.judges.vectors import design, identity, midpoint, norm
 from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request
 
@@ -35,8 +37,7 @@ def _linear(request: Request, expected: Message, conventions: Conventions) -> Me
     solution = solve(Problem.of(request))
     accuracy, coef = Accuracy(solution, conventions.roundoff, solution.coef), solution.coef
     distance = norm(midpoint(b.stable) for b in accuracy.combinations(identity(len(coef))))
-    y, known = solution.problem.y, determined(request, solution)
-    spread = arb(max(y)) - min(y) if max(y) > min(y) else arb(abs(y[0]))
+    spread, known = _spread(solution.problem.y), determined(request, solution)
     rows = accuracy.combinations(design(request.predict, request.params.intercept))
     bounds: Message = {
         "coefficients": _tight(distance, norm(coef)) if solution.full_rank else None,
@@ -75,18 +76,27 @@ def _sgd(request: Request, conventions: Conventions) -> Message:
 def _tree(request: Request, conventions: Conventions) -> Message:
     if request.model == "missing_regression_tree":
         request = without_gaps(request) or request
-    sample = Sample(request, conventions)
-    reachable = agreement.leaves(sample, agreement.SLACKS["rounding"])
-    if reachable is None or not agreement.decidable(sample):
+    training = Training(request, conventions)
+    slack = agreement.SLACKS["rounding"]
+    reachable = None if agreement.undecidable(training) else agreement.reachable(training, slack)
+    if reachable is None:
         return {"any_of": None, "predictions": None}
-    widest = (max(leaf.value_bounds.stable.mid() for leaf in leaves) for leaves in reachable)
-    bounds: Message = {
-        "any_of": [*map(agreement.possible, reachable)],
-        "predictions": [0.0 if request.classifies else _bound(bound) for bound in widest],
-    }
+    bounds: Message = {"any_of": [*map(agreement.possible, reachable)]}
+    if request.classifies:
+        bounds["predictions"] = [0.0] * len(reachable)
+    else:
+        widest = (max(leaves.value_bounds(leaf).stable.mid() for leaf in own) for own in reachable)
+        bounds["predictions"] = [_tight(bound, _spread(request.y)) for bound in widest]
     if request.model.endswith("pruning_path"):
-        bounds["alphas"] = _bound(pruning.bounds(sample).stable)
+        root = training.root
+        size = measured(root.risk / root.sums.weight)
+        bounds["alphas"] = _tight(pruning.bounds(root).stable, size)
     return bounds
+
+
+def _spread(y: Sequence[float]) -> arb:
+    """The range of the targets, or their size if they are all equal."""
+    return arb(max(y)) - min(y) if max(y) > min(y) else arb(abs(y[0]))
 
 
 def _tight(bound: arb, size: arb) -> float | None:

@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 import msgspec
 from msgspec import Struct
 
+from reference.plain.tree_problem import Criterion
+
 T = TypeVar("T")
 Model: TypeAlias = Literal[
     "linear",
@@ -24,9 +26,17 @@ Model: TypeAlias = Literal[
     "ridge",
     "robust_linear",
     "streaming_linear",
+    "absolute_error_tree",
+    "poisson_tree",
+    "cost_classification_tree",
+    "multiway_regression_tree",
+    "multiway_classification_tree",
+    "best_side_regression_tree",
+    "best_side_classification_tree",
+    "surrogate_regression_tree",
+    "surrogate_classification_tree",
 ]
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
-Criterion: TypeAlias = Literal["squared_error", "gini", "entropy", "twoing"]
 Message: TypeAlias = dict[str, Any]
 """A request or a reply as JSON gives it."""
 
@@ -44,7 +54,7 @@ FORMAT = 1
 """The version of exported cases, known-failures files and JSON reports."""
 
 MAX_NESTING = 32
-"""The depth of a reply's brackets. The protocol itself needs four."""
+"""The depth of a reply's brackets. The protocol itself needs five."""
 
 MAX_PARTS = 250_000
 """The objects and arrays in a reply. Each takes far more room in memory than in text."""
@@ -76,6 +86,9 @@ class Params(Struct, frozen=True):
     min_samples_split: int = 2
     min_samples_leaf: int = 1
     nominal: tuple[int, ...] = ()
+    branches: int = 2
+    priors: tuple[float, ...] | None = None
+    costs: tuple[tuple[float, ...], ...] | None = None
     start: Coefficients = Coefficients([])
     step: float = 0.0
     rows: tuple[int, ...] = ()
@@ -110,6 +123,14 @@ class Request(Struct, frozen=True):
         return message
 
 
+class Surrogate(Struct, frozen=True):
+    """A split that stands in where a row lacks the node's own feature."""
+
+    feature: int
+    threshold: float
+    reversed: bool = False  # whether the lower values go right
+
+
 class Node(Struct, frozen=True, omit_defaults=True):
     """A split, if it has children, and otherwise a leaf."""
 
@@ -119,6 +140,11 @@ class Node(Struct, frozen=True, omit_defaults=True):
     left: int | None = None
     right: int | None = None
     value: float | None = None
+    thresholds: list[float] | None = None  # These three describe any number of branches.
+    levels: list[list[int]] | None = None
+    children: list[int] | None = None
+    missing_left: bool | None = None
+    surrogates: list[Surrogate] | None = None
 
 
 Figure: TypeAlias = float | None
@@ -159,6 +185,8 @@ class Reply(Figures, frozen=True, omit_defaults=True):
     nodes: list[Node] | None = None
     alphas: list[float] | None = None
     predictions: list[float] | None = None
+    probabilities: list[list[float]] | None = None
+    importances: list[float] | None = None
     unsupported: str | bool | None = None
     error: str | None = None
 
@@ -170,7 +198,12 @@ def parameters(model: Model) -> tuple[str, ...]:
     if model == "sgd":
         return ("intercept", "start", "step", "rows")
     growth = ("criterion", "max_depth", "min_samples_split", "min_samples_leaf")
-    return (*growth, "nominal") if model.startswith("nominal") else growth
+    more = {
+        "nominal": ("nominal",),
+        "multiway": ("nominal", "branches"),
+        "cost": ("priors", "costs"),
+    }
+    return (*growth, *more.get(model.partition("_")[0], ()))
 
 
 def parse(text: bytes) -> Message:

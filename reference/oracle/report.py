@@ -23,7 +23,7 @@ _STALE = "is listed as a known failure, but has no fault now; remove its entry"
 def as_text(report: Report) -> str:
     """The faults that fail the run in full and the others in brief, then the counts."""
     alone = len(report.results) == 1
-    brief = [_title(group) for group in report.groups if not (alone or group.status == "failed")]
+    brief = [_brief(group) for group in report.groups if not (alone or group.status == "failed")]
     brief += ["To see one of these in full, pass --case and its id."] * bool(brief)
     full = [_detailed(group) for group in report.groups if alone or group.status == "failed"]
     stale = [f"STALE: {result.case.id} {_STALE}" for result in report.having("stale")]
@@ -86,6 +86,11 @@ def _title(group: Group) -> str:
     more = f" and {cases - 1} more" if cases > 1 else ""
     where = f"{group.results[0].case.id}{more}"
     return f"{_LABELS[group.status]}: {judgement.verdict} ({judgement.kind}) in {where}"
+
+
+def _brief(group: Group) -> str:
+    hint = group.judgement.hint
+    return _title(group) + f"\n{wrapped(f'Likely cause: {hint}.')}" * bool(hint)
 
 
 def wrapped(message: str) -> str:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from reference.oracle.cases import TIERS, Case
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges import hints, judge
-from reference.oracle.judges.solution import Problem, solve
+from reference.oracle.judges.linear.solution import Problem, solve
 from reference.oracle.protocol import LINEAR_MODELS, BadReply, Message, Model, Request
 from reference.oracle.results import Group, Policy, Report, Result
 from reference.oracle.shrink import shrink
@@ -150,9 +150,11 @@ def _shrunk(
     last: tuple[object, Judgement] | None = None
 
     def regular(request: Request) -> bool:
+        if request.params.criterion == "poisson":
+            return any(request.y)
         return request.model not in LINEAR_MODELS or solve(Problem.of(request)).full_rank
 
-    # A singular design would give any solver a reason of its own to fail.
+    # A singular design, or counts that are all zero, would give any subject a reason to fail.
     keep_rank = regular(group.request)
 
     def fails(request: Request) -> bool:

@@ -99,7 +99,7 @@ def _fewer_rows(request: Request) -> Iterator[Request]:
             kept = sorted(part)
             X, y = [request.X[i] for i in kept], [request.y[i] for i in kept]
             weights = request.weights and [request.weights[i] for i in kept]
-            params = _for_rows(request.params, kept)
+            params = _for_classes(_for_rows(request.params, kept), y)
             if (weights and not any(weights)) or (request.params.rows and not params.rows):
                 continue
             yield replace(
@@ -127,7 +127,19 @@ def _for_rows(params: Params, kept: list[int]) -> Params:
     )
 
 
+def _for_classes(params: Params, y: list[float]) -> Params:
+    """The priors and costs of the classes that are left."""
+    kept = [int(label) for label in sorted({*y})] if params.priors or params.costs else []
+    priors, costs = params.priors, params.costs
+    return replace(
+        params,
+        priors=priors and tuple(priors[k] / math.fsum(priors[j] for j in kept) for k in kept),
+        costs=costs and tuple(tuple(costs[true][k] for k in kept) for true in kept),
+    )
+
+
 def _fewer_queries(request: Request) -> Iterator[Request]:
+    yield replace(request, predict=request.X)
     for predict in _parts(request.predict):
         yield replace(request, predict=predict)
     if (depth := request.params.max_depth) is not None and depth > 1:
@@ -157,10 +169,10 @@ def _shorter(request: Request) -> Iterator[Request]:
 
 def _simpler(values: list[float], n_ranked: int) -> Iterator[list[float]]:
     """Ranks are taken among the first `n_ranked` values; the others keep their places between."""
-    if not values or any(map(math.isnan, values)):
-        return
-    if known := sorted(set(values[:n_ranked])):
-        yield [bisect_left(known, value) - 0.5 * (value not in known) for value in values]
+    if known := sorted({value for value in values[:n_ranked] if not math.isnan(value)}):
+        yield [
+            v if math.isnan(v) else bisect_left(known, v) - 0.5 * (v not in known) for v in values
+        ]
     for digits in (1, 2, 3, 6):
         yield [*map(partial(_rounded, digits=digits), values)]
     for digits in (1, 3):

@@ -18,10 +18,14 @@ from reference.data.inputs import (
 )
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
-from reference.oracle.protocol import LINEAR_MODELS, Criterion, Errors, Model, Params, Request
+from reference.oracle.protocol import LINEAR_MODELS, Errors, Model, Params, Request
+from reference.plain.tree_problem import Criterion
 
 MAX_LEVELS = 12
 """Of a nominal feature. The judge tries every subset of them, at every node."""
+
+MAX_UNSCREENED_ROWS = 500
+"""Under the absolute error and the Poisson deviance, the judge scores every cut in rationals."""
 
 
 def make_request(
@@ -46,6 +50,11 @@ def make_request(
     rows = np.column_stack(columns).tolist()
     checked = msgspec.structs.replace(_checked(model, params, len(rows)), nominal=nominal)
     target = _floats(_target(y, table, model == "classification_tree"), "y").tolist()
+    if checked.criterion in ("absolute_error", "poisson") and len(rows) > MAX_UNSCREENED_ROWS:
+        limit = f"the limit is {MAX_UNSCREENED_ROWS} under {checked.criterion}"
+        raise InputError(f"X has {len(rows):,} rows; {limit}")
+    if checked.criterion == "poisson" and (min(target) < 0 or not any(target)):
+        raise InputError("under the Poisson criterion y must not be negative, nor all zero")
     if weights is None:
         return Request("audit", model, rows, target, None, checked, rows)
     given = _floats(as_weights(weights, table.n_rows), "weights")
@@ -65,7 +74,7 @@ def linear_model(params: Mapping[str, object]) -> Model:
 def _checked(model: Model, params: Mapping[str, object], n_rows: int) -> Params:
     if model in LINEAR_MODELS:
         return _linear(params, n_rows)
-    criteria: tuple[Criterion, ...] = ("squared_error",)
+    criteria: tuple[Criterion, ...] = ("squared_error", "absolute_error", "poisson")
     if model == "classification_tree":
         criteria = ("gini", "entropy", "twoing")
     depth = params.get("max_depth")

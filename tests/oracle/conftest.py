@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from reference.cli import app, console
+from reference.cli import console
+from reference.cli.commands import app
 
 
 def alive(pid):

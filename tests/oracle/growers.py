@@ -31,7 +31,7 @@ class Grower:
     fault: str = ""
 
     def __call__(self, request):
-        if not request["model"].endswith(("tree", "path")) or "missing" in request["model"]:
+        if not request["model"].startswith(("regression", "classification", "nominal")):
             return {"unsupported": "trees only"}
         self.params, self.random = dict(request["params"]), np.random.default_rng(0)
         self.classifies = "classification" in request["model"]

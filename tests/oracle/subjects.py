@@ -10,8 +10,9 @@ from reference.oracle import Conventions
 from reference.oracle.cases import Case, select
 from reference.oracle.judges import judge
 from tests.oracle import growers, solvers, statisticians
+from tests.oracle.variant_growers import VariantGrower
 
-SOUND = solvers.SOUND | statisticians.SOUND | growers.SOUND
+SOUND = solvers.SOUND | statisticians.SOUND | growers.SOUND | {"other trees": VariantGrower()}
 SOUND_IN_FLOAT32 = (
     solvers.SOUND_IN_FLOAT32 | statisticians.SOUND_IN_FLOAT32 | growers.SOUND_IN_FLOAT32
 )

@@ -27,7 +27,7 @@ def test_every_model_and_parameter_is_exercised():
             assert len({repr(getattr(request.params, name)) for request in own}) > 1
         assert model == "sgd" or {request.weights is None for request in own} == {True, False}
     criteria = {request.params.criterion for request in requests}
-    assert criteria == {"squared_error", "gini", "entropy", "twoing"}
+    assert criteria == {"squared_error", "gini", "entropy", "twoing", "absolute_error", "poisson"}
 
 
 @pytest.mark.parametrize(

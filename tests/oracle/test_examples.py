@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from reference.oracle import assert_passes, check, run
-from reference.oracle.protocol import FIGURES, LINEAR_MODELS
+from reference.oracle.protocol import FIGURES
 from tests.oracle.statisticians import statistician
 from tests.oracle.subjects import FAULTY, SOUND, reply_of
 
@@ -52,14 +52,6 @@ def test_statsmodels_passes():
     assert_passes(report)
     assert report.judged > 70
     assert figures(report) == {*FIGURES} - {"residual_sd"}
-
-
-def test_lm_and_sandwich_pass():
-    require("R with sandwich and jsonlite", "Rscript", "-e", "library(sandwich); library(jsonlite)")
-    command = ["Rscript", EXAMPLES / "lm_adapter.R"]
-    report = check(command, models=LINEAR_MODELS, conventions="rpart", min_judged=70, timeout=SLOW)
-    assert_passes(report)
-    assert figures(report) == {*FIGURES} - {"f_p_value"}
 
 
 def test_gsl_passes(tmp_path):
@@ -111,11 +103,36 @@ def test_the_comparator_needs_only_the_export(exactfit):
 
 
 def test_r_passes_the_ordinary_tier():
-    require("R with rpart and jsonlite", "Rscript", "-e", "library(rpart); library(jsonlite)")
+    require(
+        "R with rpart, sandwich and jsonlite",
+        "Rscript",
+        "-e",
+        "library(rpart); library(sandwich); library(jsonlite)",
+    )
     command = ["Rscript", EXAMPLES / "r_adapter.R"]
-    report = check(command, tiers=["ordinary"], conventions="rpart", timeout=SLOW)
+    report = check(command, tiers=["ordinary"], conventions="rpart", min_judged=220, timeout=SLOW)
     assert_passes(report)
-    assert report.judged > 150
+    assert figures(report) == {*FIGURES, "probabilities"} - {"f_p_value"}
+
+
+def booster(name, **options):
+    require(name, sys.executable, "-c", f"import importlib.util as u; assert u.find_spec({name!r})")
+    command = [sys.executable, EXAMPLES / "boosters_adapter.py", name]
+    options |= {"tiers": ["ordinary", "hard"], "models": ["regression_tree"]}
+    return check(command, conventions=name, timeout=SLOW, shrink=False, **options)
+
+
+def test_xgboost_passes_under_its_preset():
+    assert_passes(booster("xgboost", min_judged=60))
+
+
+def test_lightgbm_passes_under_its_preset_but_for_its_fault():
+    """docs/oracle-findings.md describes the fault."""
+    report = booster("lightgbm")
+    assert report.judged > 60
+    assert {result.case.id for result in report.having("failed")} <= {
+        "regression_tree/whole-targets/0"
+    }
 
 
 def test_the_faults_of_ml_cart_are_found_and_shrunk(monkeypatch):

@@ -8,8 +8,8 @@ import pytest
 from reference.oracle import Conventions
 from reference.oracle.cases import select
 from reference.oracle.judges import judge
-from reference.oracle.judges.linear_bounds import MILD, Accuracy
-from reference.oracle.judges.solution import Problem, solve
+from reference.oracle.judges.linear.bounds import MILD, Accuracy
+from reference.oracle.judges.linear.solution import Problem, solve
 from reference.oracle.judges.vectors import identity, norm
 from reference.oracle.protocol import LINEAR_MODELS, Coefficients, Params, Request
 

@@ -1,6 +1,7 @@
 """A failure comes back small, and still fails."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_fault_shrinks_to_a_few_rows_of_short_numbers(monkeypatch, name, case,
     def verdict(subject):
         return judge(small, whole(reply_of(subject, small.message())), Conventions())
 
-    assert verdict(FAULTY[name]) == group.judgement
+    assert verdict(FAULTY[name]) == replace(group.judgement, hint="")
     assert group.judgement.verdict == "wrong"
     assert verdict(SOUND[sound]).passes()
 

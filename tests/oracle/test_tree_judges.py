@@ -6,7 +6,9 @@ from flint import arb
 
 from reference.oracle import Conventions
 from reference.oracle.conventions import PRESETS
-from reference.oracle.judges import judge, sample, screen
+from reference.oracle.judges import judge, judge_with_hint
+from reference.oracle.judges.tree import screen, search
+from reference.oracle.judges.tree.regions import Training
 from reference.oracle.protocol import Params, Request
 
 
@@ -55,7 +57,11 @@ XOR_TREE = [split(0.5), split(0.5, 3, 4, 1), split(0.5, 5, 6, 1), *({"value": v}
         (stump(0.5, 0, 20 / 3), {}, "wrong: split"),
         (stump(7, 5, 0), {}, "wrong: forbidden split"),
         (leaf(5), {}, "wrong: early leaf"),
-        (leaf(5), {"pruned": True}, "exact"),
+        (leaf(5), {"pruned": True}, "wrong: early leaf"),
+        (leaf(5), {"min_gain": 100}, "exact"),
+        (leaf(5), {"min_gain": 99}, "wrong: early leaf"),
+        (leaf(5), {"min_leaf_weight": 2.5}, "exact"),
+        (leaf(5), {"min_leaf_weight": 2}, "wrong: early leaf"),
         (leaf(5), {"pure_below": 25}, "exact"),
         (leaf(5), {"pure_below": 24.9}, "wrong: early leaf"),
         (leaf(5), {"feature_gap": 1}, "exact"),
@@ -74,7 +80,7 @@ def test_replies_for_one_step(reply, conventions, expected):
         ([split(1.5, 1, 1), {"value": 0}], "shared child"),
         ([split(1.5, 1, 9), {"value": 0}], "bad child index 9"),
         ([split(1.5, -1, 1), {"value": 0}], "bad child index -1"),
-        ([split(1.5, 1, None), {"value": 0}], "bad child index None"),
+        ([split(1.5, 1, None), {"value": 0}], "only one child"),
         ([split(1.5, feature=1), {"value": 0}, {"value": 10}], "bad `feature` index 1"),
         ([split(1.5, feature=0.5), {"value": 0}, {"value": 10}], "Expected `int"),
         ([split(None), {"value": 0}, {"value": 10}], "no `threshold`"),
@@ -115,9 +121,9 @@ def test_a_zero_gain_fails_only_against_a_declaration():
 
 def test_a_declared_zero_gain_decides_predictions_too():
     for values, habit, other in (([0.5] * 4, "stop", "split"), (XOR.y, "split", "stop")):
-        assert judged(XOR, {"predictions": values}) == "inconclusive"
+        assert judged(XOR, {"predictions": values}) == "unsupported"
         assert judged(XOR, {"predictions": values}, zero_gain=habit) == "exact"
-        assert judged(XOR, {"predictions": values}, zero_gain=other) == "wrong: prediction"
+        assert judged(XOR, {"predictions": values}, zero_gain=other).startswith("wrong")
 
 
 def test_a_lost_gain_is_graded_by_its_size():
@@ -148,8 +154,8 @@ def test_predictions_alone_are_held_to_the_optimal_trees():
     request = problem([1, 4, 4, 1], max_depth=1, predict=[[0], [1], [3]])
     assert judged(request, {"predictions": [1, 3, 3]}) == "exact"
     assert judged(request, {"predictions": [3, 3, 1]}) == "exact"
-    assert judged(request, {"predictions": [2.5, 2.5, 2.5]}) == "wrong: prediction"
-    assert judged(STEP, {"predictions": [10]}) == "inconclusive"  # The row lies in the gap.
+    assert judged(request, {"predictions": [2.5, 2.5, 2.5]}) == "wrong: early leaf"
+    assert judged(STEP, {"predictions": [10]}) == "unsupported"  # The row lies in the gap.
 
 
 def test_the_fault_is_reported_under_the_reading_that_the_predictions_follow():
@@ -157,15 +163,17 @@ def test_the_fault_is_reported_under_the_reading_that_the_predictions_follow():
     assert judged(request, stump(0.5, 0, 1.5, predictions=[1.5])) == "wrong: early leaf"
 
 
-def test_a_habit_that_would_explain_a_fault_is_named():
-    for request, expected in (
-        (problem([0, 1], [2**24, 2**24 + 1]), "unstable: float32 features"),
-        (problem([0, 1], [0, 2**-30]), "wrong: tolerance"),
-        (problem([0, 1e-8]), "wrong: tolerance"),
+def test_a_convention_that_would_explain_a_fault_is_named():
+    y = [0, 0, 1, 1]
+    for request, verdict, option in (
+        (problem(y, [2**26 + k for k in range(4)]), "unstable", "--features float32"),
+        (problem(y, [k * 2**-30 for k in range(4)]), "wrong", "--preset sklearn"),
+        (problem([0, 1e-8, 3e-8, 2e-8]), "wrong", "--preset sklearn"),
     ):
-        reply = leaf(request.y[1] / 2)
-        assert judged(request, reply) == expected
-        assert judge(request, reply, PRESETS["sklearn"]).verdict == "exact"
+        reply = leaf(sum(request.y) / 4)
+        found = judge_with_hint(request, reply, Conventions())
+        assert (found.verdict, option in found.hint) == (verdict, True)
+        assert judge(request, reply, PRESETS["sklearn"]).passes()
 
 
 def test_a_subset_of_levels_is_judged():
@@ -207,9 +215,9 @@ def screened_and_plain(monkeypatch, seed):
     y = [*half, *(2 - half[::-1] if seed % 4 else half[::-1])]
     request = Request("", model, X, y, [*weights, *weights[::-1]], Params(criterion=criterion))
     for rows in (2, np.inf):
-        monkeypatch.setattr(sample, "SCREEN_FROM", rows)
-        choices = sample.Sample(request, Conventions()).root.choices(arb(0))
-        yield {(choice.feature, choice.left.tobytes()) for choice in choices}
+        monkeypatch.setattr(search, "SCREEN_FROM", rows)
+        choices = search.best_splits(Training(request, Conventions()).root, arb(0))[1]
+        yield {(choice.feature, choice.branches.tobytes()) for choice in choices}
 
 
 def test_the_screen_keeps_every_best_split_and_needs_its_margin(monkeypatch, effort):

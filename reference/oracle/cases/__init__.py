@@ -9,7 +9,7 @@ import msgspec
 
 from reference.data.options import choice, whole
 from reference.errors import InputError
-from reference.oracle.cases import linear, linear_variants, trees
+from reference.oracle.cases import linear, linear_variants, tree_variants, trees
 from reference.oracle.cases.draws import Draws
 from reference.oracle.protocol import MODELS, Model, Request
 
@@ -55,12 +55,14 @@ _VERSION_2: Recipes = {
         "ridge": linear_variants.RIDGE_ORDINARY,
         "robust_linear": linear_variants.ROBUST_ORDINARY,
         "streaming_linear": linear_variants.STREAMING_ORDINARY,
+        **tree_variants.ORDINARY,
     },
     "hard": {
         "linear": linear_variants.HARD,
         "ridge": linear_variants.RIDGE_HARD,
         "robust_linear": linear_variants.ROBUST_HARD,
         "streaming_linear": linear_variants.STREAMING_HARD,
+        **tree_variants.HARD,
     },
 }
 """A released version never changes, so that stored answers to its export stay complete."""

@@ -11,7 +11,8 @@ from typing import TypeAlias
 from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import Draws
 from reference.oracle.cases.linear import Recipe
-from reference.oracle.protocol import Criterion, Request
+from reference.oracle.protocol import Request
+from reference.plain.tree_problem import Criterion
 
 Table: TypeAlias = list[list[int]]
 
@@ -50,7 +51,7 @@ def _stump(draws: Draws, table: Table, weighted: bool, last: bool, criterion: Cr
     X = [[float(x > 0), float(x > 1)] if weighted else [float(x)] for x, _, _ in cells]
     weights = [count / 4 for _, _, count in cells] if weighted else None
     targets = [float(y) for _, y, _ in cells]
-    return build.posed(draws, X, targets, weights, criterion=criterion, max_depth=1)
+    return build.tree_request(draws, X, targets, weights, criterion=criterion, max_depth=1)
 
 
 def recipes(criterion: Criterion) -> dict[str, Recipe]:

@@ -24,7 +24,7 @@ _WEIGHTS: dict[Weighting, Callable[[Draws, int], Vector]] = {
 }
 
 
-def posed(
+def tree_request(
     draws: Draws, X: Matrix, y: Vector, weights: Vector | None = None, **params: Any
 ) -> Request:
     """The rows to predict are training rows, mixes of them, midpoints and rows out of range."""
@@ -82,7 +82,7 @@ def grown(
     ]
     X = rows([[unit * (value - (levels or 3 * n) // 3) for value in column] for column in columns])
     y = [target(value) for value in _target(draws, X, classes, noise)]
-    return posed(draws, X, y, weighting and _WEIGHTS[weighting](draws, n), **params)
+    return tree_request(draws, X, y, weighting and _WEIGHTS[weighting](draws, n), **params)
 
 
 def whole(value: float, factor: float = 1.0, offset: float = 0.0) -> float:
@@ -95,7 +95,9 @@ def given(
     """One feature, with the rows in a seeded order."""
     order = draws.shuffled(range(len(x)))
     shuffled = weights and [weights[row] for row in order]
-    return posed(draws, [[x[row]] for row in order], [y[row] for row in order], shuffled, **params)
+    return tree_request(
+        draws, [[x[row]] for row in order], [y[row] for row in order], shuffled, **params
+    )
 
 
 def steps(draws: Draws, y: Vector, **params: Any) -> Request:
@@ -104,7 +106,7 @@ def steps(draws: Draws, y: Vector, **params: Any) -> Request:
 
 def parity(draws: Draws, bits: int, **params: Any) -> Request:
     X = draws.shuffled([list(row) for row in product([0.0, 1.0], repeat=bits)])
-    return posed(draws, X, [sum(row) % 2 for row in X], **params)
+    return tree_request(draws, X, [sum(row) % 2 for row in X], **params)
 
 
 def rearranged(draws: Draws, arrange: Callable[[Vector], Vector], **options: Any) -> Request:

@@ -9,8 +9,8 @@ from flint import arb, fmpq
 from reference.exact.rational import fraction, rational, rounded
 from reference.formulas.descent import residual_factor
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges.least_squares import following
-from reference.oracle.judges.linear_bounds import RATIO
+from reference.oracle.judges.linear.bounds import RATIO
+from reference.oracle.judges.linear.least_squares import following
 from reference.oracle.judges.vectors import (
     design,
     difference,

@@ -12,10 +12,10 @@ from flint import arb, fmpq
 from reference.exact.balls import working_precision
 from reference.exact.rational import rational
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges.covariance import ErrorModel, is_plain
-from reference.oracle.judges.linear_bounds import Accuracy
-from reference.oracle.judges.solution import Solution
-from reference.oracle.judges.statistics import Allowance, Definitions, Range, Statistics
+from reference.oracle.judges.linear.bounds import Accuracy
+from reference.oracle.judges.linear.covariance import ErrorModel, is_plain
+from reference.oracle.judges.linear.solution import Solution
+from reference.oracle.judges.linear.statistics import Allowance, Definitions, Range, Statistics
 from reference.oracle.judges.vectors import PRINTING, design, submitted
 from reference.oracle.protocol import FIGURES, BadReply, Reply, Request
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
@@ -80,6 +80,7 @@ class FigureJudge:
         found = solution.coef if reply.coef is None else submitted(request, reply)
         accuracy = Accuracy(solution, conventions.roundoff, found)
         self._reply, self._printing = reply, PRINTING * conventions.roundoff
+        self._coarse = conventions.precision == "float32"
         self._terms, self._rows = len(found), len(request.predict)
 
         @cache
@@ -112,6 +113,8 @@ class FigureJudge:
             loosest = self._statistics(definitions, "unstable")
             cancelled = math.isnan(got) and loosest.may_cancel(name in _OF_ROWS)
             if cancelled or _within(got, ranges("unstable")[index]):
+                if self._coarse and name in _OF_ROWS:  # where the terms of xᵀVx cancel
+                    return Judgement("inconclusive", name, f"{message}; float32 is too coarse here")
                 reason = "a formula whose terms cancel may lose this much"
                 return Judgement("unstable", name, f"{message}; {reason}")
             return Judgement("wrong", name, message)

@@ -15,7 +15,7 @@ from reference.exact.integers import FloatArray, over_power_of_two
 from reference.exact.rational import rational
 from reference.formulas.impurity import squared_error
 from reference.linear import fit_linear
-from reference.oracle.judges.frames import Frame, frames
+from reference.oracle.judges.linear.frames import Frame, frames
 from reference.oracle.judges.vectors import dot, product
 from reference.oracle.protocol import Request
 from reference.plain.least_squares import least_squares

@@ -14,8 +14,8 @@ from flint import arb, fmpq
 
 from reference.exact import tails
 from reference.formulas import inference, likelihood
-from reference.oracle.judges.covariance import ErrorModel, covariance, sensitivity
-from reference.oracle.judges.linear_bounds import VAGUE, Accuracy
+from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
+from reference.oracle.judges.linear.covariance import ErrorModel, covariance, sensitivity
 from reference.oracle.judges.vectors import dot, identity, product
 
 Allowance: TypeAlias = Literal["none", "stable", "unstable"]

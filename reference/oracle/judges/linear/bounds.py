@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
-from reference.oracle.judges.frames import Frame
-from reference.oracle.judges.solution import Solution
+from reference.oracle.judges.linear.frames import Frame
+from reference.oracle.judges.linear.solution import Solution
 from reference.oracle.judges.vectors import difference, dot, norm, product
 from reference.oracle.verdicts import Bounds
 

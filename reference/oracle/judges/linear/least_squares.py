@@ -9,8 +9,8 @@ from flint import arb, fmpq
 
 from reference.exact.rational import rational, rounded
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges.linear_bounds import RATIO, VAGUE, Accuracy
-from reference.oracle.judges.solution import Solution
+from reference.oracle.judges.linear.bounds import RATIO, VAGUE, Accuracy
+from reference.oracle.judges.linear.solution import Solution
 from reference.oracle.judges.vectors import (
     design,
     difference,

@@ -9,11 +9,11 @@ from flint import fmpq
 
 from reference.exact.rational import rational, rounded
 from reference.oracle.conventions import Conventions
-from reference.oracle.judges import least_squares
-from reference.oracle.judges.covariance import ErrorModel
-from reference.oracle.judges.figures import OF_TERMS, FigureJudge, right_definitions
-from reference.oracle.judges.solution import Problem, Solution, solve
-from reference.oracle.judges.statistics import Definitions
+from reference.oracle.judges.linear import least_squares
+from reference.oracle.judges.linear.covariance import ErrorModel
+from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge, right_definitions
+from reference.oracle.judges.linear.solution import Problem, Solution, solve
+from reference.oracle.judges.linear.statistics import Definitions
 from reference.oracle.judges.vectors import difference, dot, product, submitted
 from reference.oracle.protocol import FIGURES, Reply, Request
 from reference.oracle.verdicts import Judgement

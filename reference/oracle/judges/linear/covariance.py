@@ -11,7 +11,7 @@ from flint import arb, fmpq, fmpq_mat
 from reference.exact.rational import rational
 from reference.formulas import inference
 from reference.linear import fit_linear
-from reference.oracle.judges.solution import Problem, Solution
+from reference.oracle.judges.linear.solution import Problem, Solution
 from reference.oracle.judges.vectors import design, dot
 from reference.oracle.protocol import Errors, Request
 from reference.plain import sandwich

@@ -1,0 +1,21 @@
+"""The judge of least squares and its variants: first the fit, and then its statistics."""
+
+from dataclasses import replace
+
+from reference.oracle.conventions import Conventions
+from reference.oracle.judges.linear import figures, least_squares
+from reference.oracle.judges.linear.solution import Problem, solve
+from reference.oracle.protocol import Reply, Request
+from reference.oracle.verdicts import Judgement, worst
+
+
+def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
+    solution = solve(Problem.of(request))
+    fit = least_squares.judge(request, reply, solution, conventions)
+    if not fit.passes() and (fit.verdict, fit.kind) != ("unstable", "coefficients"):
+        return fit  # The statistics would be those of another fit.
+    statistics = figures.judge(request, reply, solution, conventions)
+    if request.model == "robust_linear" and not {*statistics.figures} & {*figures.OF_TERMS}:
+        message = "robust errors are judged by a figure such as `standard_errors`"
+        return worst([fit, statistics, Judgement("unsupported", "unsupported", message)])
+    return replace(worst([fit, statistics]), digits=fit.digits, figures=statistics.figures)

@@ -1,0 +1,193 @@
+"""The judge of a tree's predictions alone, by what the optimal trees can predict."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+from flint import arb
+
+from reference.exact.integers import FloatArray, Mask
+from reference.oracle.judges.tree import leaves
+from reference.oracle.judges.tree.regions import Region, Training
+from reference.oracle.judges.tree.search import AllowedSplit, best_splits, forgone, may_stop
+from reference.oracle.protocol import Reply
+from reference.oracle.verdicts import Judgement, Verdict, worst
+
+Slack: TypeAlias = Callable[[Region], arb]
+
+SLACKS: dict[Verdict, Slack] = {
+    "exact": lambda region: arb(0),
+    "rounding": lambda region: region.gain_bounds.stable,
+    "unstable": lambda region: region.gain_bounds.unstable,
+}
+"""The gain that a tree may lose at each node, for each verdict."""
+
+BASE_WORK, WORK_A_ROW = 200_000, 200
+"""How many rows may be sent down splits in all. Ties can make the optimal trees too many."""
+
+
+def reachable(training: Training, slack: Slack) -> list[list[Region]] | None:
+    """For each row to predict, its leaves in all trees that lose at most `slack` at each node."""
+    found: list[list[Region]] = [[] for _ in training.queries]
+    waiting = {_key(training.root): (training.root, set(range(len(found))))}
+    queue, work = [*waiting], BASE_WORK + WORK_A_ROW * len(training.root)
+    while queue:
+        region, queries = waiting.pop(heapq.heappop(queue))  # the largest, so its parents are done
+        may_be_leaf, splits = _options(region, slack)
+        if may_be_leaf:
+            for query in queries:
+                found[query].append(region)
+        if (work := work - len(region) * len(splits)) < 0:
+            return None
+        asked = np.array([*queries], dtype=np.intp)
+        for split in splits:
+            sides = _sides(split, training.queries[asked, split.feature])
+            for child, side in zip(split.children, sides, strict=True):
+                if side.any() and _key(child) not in waiting:
+                    heapq.heappush(queue, _key(child))
+                if side.any():
+                    waiting.setdefault(_key(child), (child, set()))[1].update(asked[side].tolist())
+    return found
+
+
+def undecidable(training: Training) -> str:
+    """Why predictions alone cannot be judged here, if they cannot."""
+    if training.surrogates:
+        return "the surrogates decide where rows go"
+    if {*map(tuple, training.weightless.tolist())} <= {*map(tuple, training.X.tolist())}:
+        return ""
+    return "a tree may give rows of no weight a leaf of their own, with any value"
+
+
+def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
+    """Tries each verdict from the best down or, if `quick`, only whether the reply passes."""
+    if reason := undecidable(training):
+        return _unjudged(reason)
+    misses: list[Judgement] = []
+    for verdict, slack in [("rounding", SLACKS["rounding"])] if quick else SLACKS.items():
+        if (regions := reachable(training, slack)) is None:
+            return _unjudged("the optimal trees are too many to list")
+        judgement = worst(_nearest(reply, *pair) for pair in enumerate(regions))
+        if judgement.faulty:
+            misses.append(
+                judgement if misses or quick else _diagnosed(judgement, reply, regions, training)
+            )
+            continue
+        if verdict == "unstable":
+            message = f"{misses[0].message}; an unstable formula for the gain would explain it"
+            return replace(misses[0], verdict="unstable", message=message)
+        agreed = sum(len(possible(own)) == 1 for own in regions)
+        message = f"the optimal trees agree on {agreed} of the {len(regions)} rows to predict"
+        if not agreed:
+            return _unjudged(message)
+        return Judgement("rounding" if misses else judgement.verdict, "prediction", message)
+    return replace(misses[0], verdict=misses[-1].verdict)
+
+
+def possible(regions: list[Region]) -> list[float]:
+    """The values that any of these leaves may have."""
+    return sorted({value for region in regions for value in leaves.values(region)})
+
+
+def _unjudged(reason: str) -> Judgement:
+    return Judgement("unsupported", "prediction", f"{reason}, so reply with `nodes` to be judged")
+
+
+def _options(region: Region, slack: Slack) -> tuple[bool, list[AllowedSplit]]:
+    """Whether the region may be a leaf, and the splits that it may have."""
+    if region.pure or region.barred:
+        return True, []
+    best, splits = best_splits(region, allowed := slack(region))
+    if best is None or may_stop(region):
+        return True, splits
+    conventions = region.training.conventions
+    if conventions.zero_gain != "either" and best.gain == 0 and region.zero_is_exact:
+        return (
+            (True, []) if conventions.zero_gain == "stop" else (not conventions.must_split, splits)
+        )
+    return not forgone(best) > allowed, splits
+
+
+def _nearest(reply: Reply, query: int, regions: list[Region]) -> Judgement:
+    judgements = (leaves.judge_query(region, reply, query) for region in regions)
+    best = min(
+        judgements, key=lambda judgement: (judgement.severity, judgement.kind == "prediction")
+    )
+    if not best.faulty:
+        return best
+    values, row = possible(regions), regions[0].training.request.predict[query]
+    others = f" (optimal trees give any of {values[:6]})" if len(values) > 1 else ""
+    return replace(best, message=f"for the row {row}{others} {best.message}")
+
+
+def _diagnosed(
+    miss: Judgement, reply: Reply, regions: list[list[Region]], training: Training
+) -> Judgement:
+    """Follow a mispredicted training row down an optimal tree, to where the reply leaves it."""
+    queries = {row.tobytes(): query for query, row in enumerate(training.queries)}
+    asked = [queries.get(row.tobytes()) for row in training.X]
+    missed = (
+        (row, found)
+        for row, query in enumerate(asked)
+        if query is not None and (found := _nearest(reply, query, regions[query])).faulty
+    )
+    row, first = next(missed, (0, None))
+    if first is None or first.kind != "prediction" or reply.predictions is None:
+        return miss
+    predictions = reply.predictions
+
+    def given(region: Region) -> set[float]:
+        return {predictions[query] for i in region.indices if (query := asked[i]) is not None}
+
+    def because(kind: str, cause: str) -> Judgement:
+        return replace(first, kind=kind, message=f"{first.message}. {cause}")
+
+    region, expected = training.root, ""
+    for split in _path(training, row):
+        expected = f"An optimal tree splits {len(region)} rows at depth {region.depth} on {split}"
+        value, *others = given(region)
+        if not others and not leaves.judge_value(region, value, "").faulty:
+            return because("early leaf", f"{expected}, but they are predicted as one leaf")
+        if not training.labels and any(a & b for a, b in pairwise(map(given, split.children))):
+            return because("split", f"{expected}, but rows on both sides share a prediction")
+        region = next(child for child in split.children if row in child.indices)
+    if training.labels and expected:  # Leaves share classes, so the predictions show no more.
+        return because("split", expected)
+    if len(given(region)) > 1:
+        return because("forbidden split", f"An optimal tree has its {len(region)} rows as one leaf")
+    return because("leaf value", expected or "An optimal tree is one leaf")
+
+
+def _path(training: Training, row: int) -> Iterator[AllowedSplit]:
+    """The splits that a training row meets in one optimal tree."""
+    region = training.root
+    while not may_stop(region) and (split := best_splits(region, arb(0))[0]):
+        yield split
+        region = next(child for child in split.children if row in child.indices)
+
+
+def _sides(split: AllowedSplit, x: FloatArray) -> Iterator[Mask]:
+    """For each branch, the values that may take it. One that training leaves open takes several."""
+    training, parts = split.region.training, split.values
+    present = [values[~np.isnan(values)] for values in parts]
+    for branch in range(len(parts)):
+        others = np.concatenate([*parts[:branch], *parts[branch + 1 :]])
+        if split.feature in training.params.nominal:
+            yield ~np.isin(x, others)
+            continue
+        below = present[branch - 1].max() if branch else -np.inf
+        above = present[branch + 1].min(initial=np.inf) if branch + 1 < len(parts) else np.inf
+        if (digits := training.flaw.digits) and len(present[branch]):
+            ends = (below / 2 + present[branch].min() / 2, present[branch].max() / 2 + above / 2)
+            low, high = (float(f"{end:.{digits}g}") for end in ends)
+            yield (low <= x) & (x <= high)
+        else:
+            yield np.where(np.isnan(x), not np.isnan(others).any(), (below < x) & (x < above))
+
+
+def _key(region: Region) -> tuple[int, int, bytes]:
+    limited = region.training.params.max_depth is not None
+    return -len(region), region.depth * limited, region.indices.tobytes()

@@ -1,0 +1,47 @@
+"""The judge of feature importances, against the gains of the submitted tree's own splits."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from flint import arb
+
+from reference.oracle.judges.tree.regions import measured
+from reference.oracle.judges.tree.routing import Visit
+from reference.oracle.judges.vectors import PRINTING
+from reference.oracle.protocol import sized
+from reference.oracle.verdicts import EXACT, Bounds, Judgement
+from reference.plain.criteria import ZERO
+from reference.plain.tree_problem import Exact
+
+
+def judge(
+    visits: list[Visit],
+    importances: list[float],
+    credit: Callable[[Visit], Exact] = lambda visit: visit.gain,
+) -> Judgement:
+    """Libraries scale importances in many ways, so their shares of the total are compared.
+
+    A share gⱼ/Σg is off by at most twice the gains' errors over Σg.
+    """
+    root, splits = visits[0].region, [visit for visit in visits if not visit.is_leaf]
+    earned: list[Exact] = [ZERO] * root.training.X.shape[1]
+    sized(importances, len(earned), "importances")
+    for visit in splits:
+        earned[visit.feature] += credit(visit)
+    total = sum(earned, ZERO)
+    if not total > 0:
+        return EXACT
+    exact = [measured(own) / measured(total) for own in earned]
+    scale = sum(map(Fraction, importances), ZERO)
+    got = [measured(Fraction(value) / (scale if scale > 0 else 1)) for value in importances]
+    error = max(abs(a - b).mid() for a, b in zip(got, exact, strict=True))
+    each, printing = [v.region.gain_bounds for v in splits], root.training.conventions.roundoff
+    stable, unstable = (
+        2 * sum(bounds, arb(0)) / measured(total) + 2 * PRINTING * printing
+        for bounds in ([b.stable for b in each], [b.unstable for b in each])
+    )
+    bounds = Bounds(stable, unstable)
+    if bounds.verdict(error) == "rounding":
+        return EXACT  # With no one scale, no float is the exact one.
+    message = f"expected importances in the shares {[*map(float, exact)]}, got {[*map(float, got)]}"
+    return Judgement(bounds.verdict(error), "importances", f"{message}: {bounds.explain(error)}")

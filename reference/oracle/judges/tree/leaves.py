@@ -1,0 +1,107 @@
+"""The judge of what a leaf gives: its value, and its class probabilities."""
+
+from fractions import Fraction
+from itertools import accumulate
+
+from flint import arb
+
+from reference.oracle.judges.tree.regions import Region, measured
+from reference.oracle.judges.vectors import PRINTING
+from reference.oracle.protocol import Reply
+from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
+from reference.plain.criteria import ZERO, best_value, class_weights
+from reference.plain.tree_problem import rounded
+
+
+def values(region: Region) -> list[float]:
+    """The exactly right values for a leaf. Of tied medians, the two ends and the midpoint."""
+    if region.training.labels:
+        costs = _costs(region)
+        return [label for label, cost in costs.items() if cost == min(costs.values())]
+    best = best_value(region.training.problem, region.rows)
+    ends = _medians(region, ZERO) if region.training.params.criterion == "absolute_error" else ()
+    return [*dict.fromkeys(map(rounded, (best, *ends)))]
+
+
+def value_bounds(region: Region) -> Bounds:
+    """On a value's error, or on the share of the weight that a class may lose."""
+    training, weight = region.training, measured(region.sums.raw_weight)
+    root, unit = training.root, _unit(region)
+    total = measured(root.sums.raw_weight)
+    own, overall = (weight, total) if training.labels else (region.magnitude, root.magnitude)
+    stable = unit * (own / weight + overall / total)
+    return Bounds(stable, stable + unit * overall / weight)
+
+
+def judge_value(region: Region, value: float, kind: str) -> Judgement:
+    if value in (right := values(region)):
+        return EXACT
+    if region.training.labels:
+        costs = _costs(region)
+        worst_cost = max(*costs.values(), sum(_shares(region)))
+        loss = (costs.get(value, worst_cost) - min(costs.values())) / worst_cost
+        claim = f"expected the class {right[0]:g}, got {value:g}, whose share of the loss is"
+    elif region.training.params.criterion == "absolute_error":
+        low, high = _medians(region, Fraction(float(_unit(region))))
+        loss = max(low - Fraction(value), Fraction(value) - high, ZERO)
+        claim = f"expected the median {right[0]!r}, got {value!r}:"
+        if min(right) < value < max(right):
+            return EXACT
+    else:
+        loss = abs(Fraction(value) - best_value(region.training.problem, region.rows))
+        claim = f"expected the mean {right[0]!r}, got {value!r}:"
+    bounds, error = value_bounds(region), measured(loss)
+    return Judgement(bounds.verdict(error), kind, f"{claim} {bounds.explain(error)}")
+
+
+def judge_probabilities(region: Region, got: list[float]) -> Judgement:
+    shares = dict(zip(region.training.labels, _shares(region), strict=True))
+    exact = [shares.get(label, ZERO) for label in range(len(got))]
+    if got == (right := [*map(rounded, exact)]):
+        return EXACT
+    error = measured(max(abs(Fraction(a) - b) for a, b in zip(got, exact, strict=True)))
+    bounds = value_bounds(region)
+    message = f"expected the probabilities {right}, got {got}: {bounds.explain(error)}"
+    return Judgement(bounds.verdict(error), "probabilities", message)
+
+
+def judge_query(region: Region, reply: Reply, query: int, value: float | None = None) -> Judgement:
+    """The verdict on what a reply says of a row that ends here. `value` was already judged."""
+    found = []
+    if reply.predictions is not None and reply.predictions[query] != value:
+        found.append(judge_value(region, reply.predictions[query], "prediction"))
+    if reply.probabilities is not None and region.training.labels:
+        found.append(judge_probabilities(region, reply.probabilities[query]))
+    return worst(found)
+
+
+def _unit(region: Region) -> arb:
+    """Sums are often carried down from the root, so all the rows count."""
+    return (2 * len(region.training.root) + PRINTING) * region.training.conventions.roundoff
+
+
+def _shares(region: Region) -> list[Fraction]:
+    """Each class's probability, under the priors."""
+    counts = class_weights(region.rows, region.training.problem.prior_factors)
+    total = sum(counts, ZERO)
+    return [count / total for count in counts]
+
+
+def _costs(region: Region) -> dict[float, Fraction]:
+    """The expected cost of predicting each class."""
+    problem, shares = region.training.problem, _shares(region)
+    if problem.costs is None:
+        return {label: 1 - p for label, p in zip(region.training.labels, shares, strict=True)}
+    return {
+        label: sum((p * problem.cost(true, k) for true, p in enumerate(shares)), ZERO)
+        for k, label in enumerate(region.training.labels)
+    }
+
+
+def _medians(region: Region, doubt: Fraction) -> tuple[Fraction, Fraction]:
+    """The least and the greatest median, if half the weight is known to a relative `doubt`."""
+    rows = sorted(region.rows, key=lambda row: row.y)
+    half = region.sums.raw_weight / 2
+    running = [*zip(accumulate(row.weight for row in rows), rows, strict=True)]
+    low = next(row.y for weight, row in running if weight >= half * (1 - doubt))
+    return low, next((row.y for weight, row in running if weight > half * (1 + doubt)), rows[-1].y)

@@ -1,0 +1,124 @@
+"""The well-known variants of CART that a wrong tree may turn out to be."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import msgspec
+import numpy as np
+
+from reference.exact.integers import Mask
+from reference.oracle.conventions import PRESETS, Conventions
+from reference.oracle.judges.tree import importances, judge_once
+from reference.oracle.judges.tree.regions import SOUND, Flaw, Training
+from reference.oracle.judges.tree.routing import Visit, walk
+from reference.oracle.protocol import Reply, Request
+from reference.oracle.verdicts import Judgement
+from reference.plain.tree_problem import Exact
+
+_CREDITS: dict[str, Callable[[Visit], Exact]] = {
+    "the importances count the splits": lambda visit: Fraction(1),
+    "the gains are not weighted by their nodes' sizes": lambda v: v.gain / v.region.sums.weight,
+}
+
+
+def _but_last(cuts: Mask, least: int) -> Mask:
+    return np.asarray(cuts & (cuts.cumsum(axis=0) < cuts.sum(axis=0)))
+
+
+def _but_first(cuts: Mask, least: int) -> Mask:
+    return cuts & (cuts.cumsum(axis=0) > 1)
+
+
+def _but_last_row(cuts: Mask, least: int) -> Mask:
+    """A loop over the rows that ends one short."""
+    return cuts & (np.arange(len(cuts)) < len(cuts) - least)[:, None]
+
+
+def _but_last_feature(cuts: Mask, least: int) -> Mask:
+    return cuts & (np.arange(cuts.shape[1]) < max(1, cuts.shape[1] - 1))
+
+
+def _unless_alone(tried: Callable[[Mask, int], Mask]) -> Flaw:
+    return Flaw(lambda cuts, least: np.where(cuts.sum(axis=0) > 1, tried(cuts, least), cuts))
+
+
+_LAST, _FIRST = (f"the search skips each feature's {end} allowed cut" for end in ("last", "first"))
+_FLAWS = [
+    (_LAST, Flaw(_but_last)),
+    (_LAST, Flaw(_but_last_row)),
+    (_LAST, _unless_alone(_but_last)),
+    (_FIRST, Flaw(_but_first)),
+    (_FIRST, _unless_alone(_but_first)),
+    ("the search skips the last feature", Flaw(_but_last_feature)),
+    ("the thresholds are rounded to six digits", Flaw(digits=6)),
+]
+
+
+def hints(
+    request: Request, reply: Reply, judgement: Judgement, conventions: Conventions
+) -> Iterator[str]:
+    """Each mistake, or undeclared convention, under which the reply would be right."""
+    if judgement.kind == "importances":
+        visits = [*walk(reply.nodes or [], Training(request, conventions))]
+        for hint, credit in _CREDITS.items():
+            yield from [hint] * importances.judge(visits, reply.importances or [], credit).passes()
+        return
+    if judgement.kind == "float32 features":
+        yield "X is held in float32, which --features float32 declares"
+    elif judgement.verdict != "wrong" or request.model == "missing_regression_tree":
+        return
+    in_search = judgement.kind in ("early leaf", "split", "float32 features") or not reply.nodes
+    variants = [(hint, other, conventions, SOUND) for hint, other in _other_requests(request)]
+    if in_search:
+        variants[:0] = [(hint, request, conventions, flaw) for hint, flaw in _FLAWS]
+        variants += [
+            (h, request, other, SOUND) for h, other in _other_conventions(request, conventions)
+        ]
+    found = set()
+    for hint, other, declared, flaw in variants:
+        if hint not in found and judge_once(other, reply, declared, flaw, quick=True).passes():
+            found.add(hint)
+            yield hint
+
+
+def _other_requests(request: Request) -> Iterator[tuple[str, Request]]:
+    params = request.params
+
+    def changed(**changes: object) -> Request:
+        return msgspec.structs.replace(request, params=msgspec.structs.replace(params, **changes))
+
+    if request.weights:
+        yield "the weights are ignored", msgspec.structs.replace(request, weights=None)
+    for name, least in (("max_depth", 0), ("min_samples_split", 2), ("min_samples_leaf", 1)):
+        if (limit := getattr(params, name)) is not None and limit > least:
+            yield f"{name} acts as if it were one more", changed(**{name: limit + 1})
+            yield f"{name} acts as if it were one less", changed(**{name: limit - 1})
+            yield f"{name} is ignored", changed(**{name: least or None})
+    usual = "gini" if request.classifies else "squared_error"
+    if (other := "entropy" if params.criterion == "gini" else usual) != params.criterion:
+        yield f"the criterion is {other}", changed(criterion=other)
+    for name in ("priors", "costs"):
+        if getattr(params, name):
+            yield f"the {name} are ignored", changed(**{name: None})
+    if params.costs:
+        yield "the costs are transposed", changed(costs=tuple(zip(*params.costs, strict=True)))
+    if params.branches > 2:
+        yield "every split has two branches", changed(branches=2)
+
+
+def _other_conventions(request: Request, own: Conventions) -> Iterator[tuple[str, Conventions]]:
+    sklearn, xgboost, lightgbm = (PRESETS[name] for name in ("sklearn", "xgboost", "lightgbm"))
+    hint = "it has scikit-learn's absolute tolerances, which --preset sklearn declares"
+    gap, pure = sklearn.feature_gap, sklearn.pure_below
+    yield hint, replace(own, features="float32", feature_gap=gap, pure_below=pure)
+    hint = f"a split needs a least gain, which --min-gain {xgboost.min_gain:g} declares"
+    yield hint, replace(own, min_gain=xgboost.min_gain)
+    if min(filter(None, request.weights or [1])) < (least := lightgbm.min_leaf_weight):
+        hint = f"a leaf needs a least weight, which --min-leaf-weight {least:g} declares"
+        yield hint, replace(own, min_leaf_weight=least)
+    if request.params.nominal:
+        hint = (
+            "levels are cut only in order of their means, which --nominal-search ordered declares"
+        )
+        yield hint, replace(own, nominal_search="ordered")

@@ -1,0 +1,169 @@
+"""The best splits of a node, by the plain definition, and whether the node may stay a leaf."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+from flint import arb
+
+from reference.exact.integers import FloatArray, IndexArray, Mask
+from reference.oracle.judges.tree.regions import Region, measured
+from reference.oracle.judges.tree.screen import promising
+from reference.plain.criteria import ZERO
+from reference.plain.splits import Candidate, candidates
+from reference.plain.tree_problem import Exact, Row
+from reference.tree.criteria import CRITERIA
+
+SCREEN_FROM = 6
+"""Rows in a node from which a float screen saves more than it costs."""
+
+NEARLY_ALL = Fraction(9, 10)
+"""No pruning cuts a split that removes this share of the root's error."""
+
+_SCREENED = ("squared_error", "gini", "entropy", "twoing")
+_GAP = -1
+
+
+@dataclass(frozen=True, eq=False)
+class AllowedSplit:
+    region: Region
+    feature: int
+    branches: IndexArray  # each row's, or −1 for a row with a gap that surrogates must place
+    gain: Exact  # W·Δi
+
+    @property
+    def children(self) -> list[Region]:
+        return self.region.children(self.branches, self.branches.max() + 1)
+
+    @property
+    def values(self) -> list[FloatArray]:
+        """The feature's values in each branch, with the gaps."""
+        return [child.column(self.feature) for child in self.children]
+
+    def __str__(self) -> str:
+        parts = [values[~np.isnan(values)].tolist() for values in self.values]
+        if self.feature in self.region.training.params.nominal:
+            levels = [str(sorted({*map(int, part)})) for part in parts]
+            return (
+                f"x{self.feature} in {' against '.join(levels[: 1 if len(parts) == 2 else None])}"
+            )
+        if not parts[-1]:
+            return f"x{self.feature} missing against present"
+        gaps = [np.isnan(values).any() for values in self.values]
+        cuts = (f"between {max(a)!r} and {min(b)!r}" for a, b in pairwise(parts))
+        side = f" with the gaps on the {'left' if gaps[0] else 'right'}" * any(gaps)
+        return f"x{self.feature} {' and '.join(cuts)}{side}"
+
+
+def best_splits(region: Region, slack: arb) -> tuple[AllowedSplit | None, list[AllowedSplit]]:
+    """The best split that the subject must find, if any, and all that lose at most `slack` to it.
+
+    A declared convention can excuse a subject from finding some splits. It may still use them.
+    """
+    codes, features = _numbered(region, slack)
+    rows = [
+        Row(tuple(map(_value, own)), row.y, row.weight)
+        for row, own in zip(region.rows, codes.tolist(), strict=True)
+    ]
+    found = [*candidates(region.training.problem, rows, features)] if features else []
+
+    @cache
+    def placed(index: int) -> AllowedSplit:
+        split, gain = found[index]
+        values, places = np.unique(codes[:, split.feature], return_inverse=True)
+        branches = [split.branch(_value(code)) for code in values.tolist()]
+        table = np.array([_GAP if branch is None else branch for branch in branches])
+        return AllowedSplit(region, split.feature, table[places], gain)
+
+    conventions, indices = region.training.conventions, range(len(found))
+    excuses = conventions.min_leaf_weight or conventions.nominal_search == "ordered"
+    required = [i for i in indices if not (excuses and _excused(placed(i)))]
+    if not required:
+        return None, [*map(placed, indices)]
+    best = max(required, key=lambda index: found[index].gain)
+    near = [i for i in indices if i == best or not _loses(found[best], found[i], slack)]
+    return placed(best), [*map(placed, near)]
+
+
+def may_stop(region: Region) -> bool:
+    """Whether a node may be a leaf, whatever its splits would gain."""
+    if region.pure or region.barred:
+        return True
+    limit = region.training.conventions.pure_below
+    return limit > 0 and region.spread <= Fraction(limit) * region.sums.weight
+
+
+def forgone(split: AllowedSplit) -> arb:
+    """The gain that a leaf loses without this split, beyond what the conventions allow."""
+    training = split.region.training
+    if training.conventions.pruned:
+        saved = split.region.risk - sum((child.risk for child in split.children), ZERO)
+        if not saved > training.root.risk * NEARLY_ALL:
+            return arb(0)
+    return measured(split.gain - Fraction(training.conventions.min_gain))
+
+
+def _excused(split: AllowedSplit) -> bool:
+    """Whether a child is too light, or the split is no cut in the levels' order by their means."""
+    region, children = split.region, split.children
+    training = region.training
+    if any(child.sums.raw_weight < training.conventions.min_leaf_weight for child in children):
+        return True
+    shortcut = training.conventions.nominal_search == "ordered" and len(training.labels) <= 2
+    if not shortcut or split.feature not in training.params.nominal or len(children) > 2:
+        return False
+
+    def means(child: Region) -> list[Fraction]:
+        levels, codes = np.unique(child.column(split.feature), return_inverse=True)
+        sums = [level.sums for level in child.children(codes, len(levels))]
+        return [(own.counts[0] if own.counts else own.total) / own.weight for own in sums]
+
+    low, high = sorted(map(means, children), key=min)
+    return max(low) >= min(high)
+
+
+def _numbered(region: Region, slack: arb) -> tuple[IndexArray, list[int]]:
+    """Each feature's values numbered in order, and the features that have a cut worth a look.
+
+    Values share a number if the subject cannot tell them apart, or if the screen shows that a cut
+    between them loses more than `slack`.
+    """
+    training = region.training
+    params, conventions = training.params, training.conventions
+    X = training.X[region.indices]
+    order, gaps = X.argsort(axis=0), np.isnan(X)
+    values = np.take_along_axis(X, order, axis=0)
+    with np.errstate(over="ignore"):
+        held = values.astype(np.float32) if conventions.narrow else values
+        cuts = held[1:] > held[:-1] + conventions.feature_gap
+    if not gaps.any():
+        ordered = [j for j in range(X.shape[1]) if j not in params.nominal]
+        cuts[:, ordered] = _worth_a_look(region, order[:, ordered], cuts[:, ordered], slack)
+    codes = np.zeros(X.shape, dtype=np.intp)
+    np.put_along_axis(codes, order[1:], cuts.cumsum(axis=0), axis=0)
+    codes[gaps] = _GAP
+    return codes, np.flatnonzero(cuts.any(axis=0) | gaps.any(axis=0)).tolist()
+
+
+def _worth_a_look(region: Region, order: IndexArray, cuts: Mask, slack: arb) -> Mask:
+    training, n = region.training, len(region)
+    params, least = training.params, training.params.min_samples_leaf
+    cuts[: least - 1] = cuts[max(n - least, 0) :] = False
+    cuts = training.flaw.tried(cuts, least)
+    plain = params.branches == 2 and not (params.priors or params.costs)
+    light = training.conventions.min_leaf_weight > region.weights.min()  # may excuse the best cut
+    if n < SCREEN_FROM or params.criterion not in _SCREENED or not plain or light:
+        return cuts
+    return promising(CRITERIA[params.criterion], region.y, region.weights, order, cuts, slack)
+
+
+@cache
+def _value(code: int) -> Fraction | None:
+    return None if code == _GAP else Fraction(code)
+
+
+def _loses(best: Candidate, other: Candidate, slack: arb) -> bool:
+    """Whether a gain is surely more than `slack` below the best; with no slack, exactly so."""
+    return bool(other.gain < best.gain if slack == 0 else measured(best.gain - other.gain) > slack)
