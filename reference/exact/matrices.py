@@ -7,33 +7,7 @@ from typing import Any
 from flint import arb_mat, fmpq_mat, fmpz_mat
 
 from reference.exact.integers import Integers
-from reference.exact.reals import (
-    FIRST_BITS,
-    GROWTH,
-    REACH,
-    Precision,
-    Real,
-    exactly,
-    lift,
-    settle,
-    sign,
-    to_float,
-)
-
-__all__ = [
-    "FIRST_BITS",
-    "GROWTH",
-    "REACH",
-    "Mat",
-    "Precision",
-    "Real",
-    "exactly",
-    "integer_matrix",
-    "lift",
-    "settle",
-    "sign",
-    "to_float",
-]
+from reference.exact.reals import Precision, Real
 
 
 def integer_matrix(entries: Integers) -> fmpz_mat:

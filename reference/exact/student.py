@@ -8,7 +8,7 @@ from flint import arb, ctx, fmpq
 
 from reference.exact import tails
 from reference.exact.balls import refine
-from reference.exact.matrices import Real, sign
+from reference.exact.reals import Real, sign
 from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.formulas import inference as formulas
 

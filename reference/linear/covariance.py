@@ -16,7 +16,8 @@ from flint import arb, fmpq
 from reference.data.options import amount, choice, whole
 from reference.errors import InputError
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat, Precision, Real, lift, sign
+from reference.exact.matrices import Mat
+from reference.exact.reals import Precision, Real, lift, sign
 from reference.formulas import inference as formulas
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.row_blocks import RowBlock

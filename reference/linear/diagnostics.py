@@ -13,7 +13,7 @@ from reference.data.inputs import Data, as_weights
 from reference.data.pairing import paired
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Mask
-from reference.exact.matrices import Precision, Real, lift, sign, to_float
+from reference.exact.reals import Precision, Real, lift, sign, to_float
 from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.exact.student import Student
 from reference.formulas import diagnostics as formulas

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 from flint import fmpz
 
-from reference.exact.matrices import exactly
 from reference.exact.rational import fraction
+from reference.exact.reals import exactly
 from reference.formulas.likelihood import ml_variance
 from reference.linear.engine.solution import Solution
 

@@ -15,8 +15,8 @@ from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Precision, to_float
 from reference.exact.rational import Number, rational
+from reference.exact.reals import Precision, to_float
 from reference.linear import diagnostics, report
 from reference.linear.covariance import Covariance, Sandwich
 from reference.linear.design import Observations, to_evaluate, to_predict

@@ -15,7 +15,8 @@ from reference.data.columns import Levels
 from reference.data.inputs import Data, as_numbers, as_table, require_complete
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
-from reference.exact.matrices import Mat, Precision, Real, lift, settle, sign, to_float
+from reference.exact.matrices import Mat
+from reference.exact.reals import Precision, Real, lift, settle, sign, to_float
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.linear.covariance import Covariance

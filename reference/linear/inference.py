@@ -12,11 +12,11 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from reference.errors import InputError
-from reference.exact import matrices
+from reference.exact import reals
 from reference.exact.balls import refine
 from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Precision, Real, lift, sign
+from reference.exact.reals import Precision, Real, lift, sign
 from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
@@ -29,7 +29,7 @@ from reference.linear.summary import Anova, TermRow
 MAX_COVARIANCE_TERMS = 5_000
 """Their covariance takes 200 MB, and each entry is rounded by itself."""
 
-_UNDERFLOW_REACH = matrices.REACH * matrices.GROWTH
+_UNDERFLOW_REACH = reals.REACH * reals.GROWTH
 """Balls this narrow round a zero to zero, far sooner than a large inverse is found in rationals."""
 
 
@@ -138,7 +138,7 @@ class Inference:
         known = sorted(self._estimable)
         for place, i in enumerate(known):
             for j in known[place:]:
-                matrix[i, j] = matrix[j, i] = matrices.settle(partial(entry, i, j), reach)
+                matrix[i, j] = matrix[j, i] = reals.settle(partial(entry, i, j), reach)
         return matrix
 
     def term(self, j: int, name: str, level: fmpq) -> TermRow:
@@ -208,7 +208,7 @@ class Inference:
                 loss, variance, count, product.log(), arb.log, arb.pi()
             )
             answer = self._rounding(figure(maximum))
-            spent = isinstance(rss, fmpq) and ctx.prec > matrices.REACH
+            spent = isinstance(rss, fmpq) and ctx.prec > reals.REACH
             if answer is None and spent and product.truncations:
                 raise ArithmeticError("the weights' product is too short to round the likelihood")
             return answer

@@ -15,7 +15,7 @@ from flint import arb, fmpq
 
 from reference.errors import InputError
 from reference.exact.digits import BASE_BITS
-from reference.exact.matrices import Precision, Real, exactly, lift, to_float
+from reference.exact.reals import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.covariance import Covariance, Errors, Sandwich
 from reference.linear.design import Observations

@@ -122,7 +122,7 @@ def _fits_float32(value: float, digits: int) -> bool:
     if digits < min(FLOAT32_DIGITS):
         return True
     significand, exponent = math.frexp(value)
-    close = round(significand * 2**FLOAT32_BITS) / 2**FLOAT32_BITS
+    close = math.ldexp(round(math.ldexp(significand, FLOAT32_BITS)), -FLOAT32_BITS)
     if close == significand or digits not in FLOAT32_DIGITS:
         return close == significand
-    return float(f"{close * 2.0 ** (exponent - 1) * 2:.{digits}g}") == value
+    return float(f"{2 * math.ldexp(close, exponent - 1):.{digits}g}") == value

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from reference.data.columns import Label
 from reference.data.options import amount
 from reference.errors import InputError
+from reference.exact.lazy import cached_property
 from reference.formulas.algebra import over
 from reference.formulas.impurity import prior_factor, splitting_factor
 

@@ -91,10 +91,10 @@ def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatA
     values = values.copy()  # A column of a matrix is slow to read again and again.
     largest = np.float64(max(values.max(), -values.min()))
     if record.digits and _only_digits_matter(record) and largest < 2**bits:
-        values = values[~_is_decimal(values, _places(record, largest))]  # at once, as most are
+        values = values.compress(~_is_decimal(values, _places(record, largest)))
         if not len(values):
             return values
-    values = values[(np.rint(values) != values) | (np.abs(values) >= 2.0**bits)]
+    values = values.compress((np.rint(values) != values) | (np.abs(values) >= 2.0**bits))
     if not record.digits or bits < record.bits:
         return values
     changes = np.zeros(len(values), dtype=bool)
@@ -103,7 +103,7 @@ def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatA
     if record.digits < FULL_DIGITS:
         sizes = np.abs(values)
         changes |= ~_is_decimal(values, _places(record, sizes)) | (sizes >= 2.0**bits)
-    return values[changes]
+    return values.compress(changes)
 
 
 def _only_digits_matter(record: InputRounding) -> bool:

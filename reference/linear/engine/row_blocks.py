@@ -11,7 +11,8 @@ import numpy as np
 
 from reference.data.columns import Floats, Numbers
 from reference.exact.integers import IndexArray, Mask
-from reference.exact.matrices import Mat, Precision, Real
+from reference.exact.matrices import Mat
+from reference.exact.reals import Precision, Real
 from reference.linear.design import Observations
 from reference.linear.engine.levels import level_codes
 

@@ -1,13 +1,13 @@
 """A grown tree: its nodes, and the exact sums of the training rows in them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Levels
 from reference.exact.integers import IndexArray, Integers, Mask, narrowed, ranges
+from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, POISSON, Criterion
 from reference.tree.engine.medians import Weighted, absolute_gains, medians

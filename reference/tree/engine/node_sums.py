@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +18,7 @@ from reference.exact.integers import (
     narrowed,
     nearest_each,
 )
+from reference.exact.lazy import cached_property
 from reference.exact.logarithms import ln
 from reference.formulas.algebra import over
 from reference.formulas.deviance import node_deviance

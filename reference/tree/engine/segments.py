@@ -1,6 +1,6 @@
 """Arithmetic on many consecutive stretches of an array at once."""
 
-from functools import cached_property, reduce
+from functools import reduce
 from operator import or_
 from typing import Any, TypeAlias, TypeVar
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.lazy import cached_property
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 Reals: TypeAlias = NDArray[Any]

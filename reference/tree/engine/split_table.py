@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 
 import numpy as np
 from flint import fmpq
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from reference.data.cells import objects
 from reference.data.columns import Levels, Rationals, Table
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, nearest_each, ranges
+from reference.exact.lazy import cached_property
 from reference.exact.rational import rational, rounded
 from reference.tree.engine.segments import Segments
 from reference.tree.splits import Split, is_nominal, threshold

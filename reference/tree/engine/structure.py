@@ -1,13 +1,13 @@
 """A tree's nodes in flat arrays, and the way that rows take through them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import get_args
 
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.lazy import cached_property
 from reference.tree.engine.split_table import MISSING, SplitTable, Values
 from reference.tree.settings import Reason
 

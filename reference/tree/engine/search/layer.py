@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, ranges
+from reference.exact.lazy import cached_property
 from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.slack import TOTAL, gain_error, sweep_error
 from reference.tree.engine.search.sorted_sample import NO_RANK, SortedSample, subtractable

@@ -1,12 +1,12 @@
 """Rows gathered by value: the parts that no split can separate."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray, Integers
+from reference.exact.lazy import cached_property
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.sorted_sample import NO_RANK
 from reference.tree.engine.segments import Segments

@@ -2,7 +2,6 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +16,7 @@ from reference.exact.integers import (
     magnitude,
     narrowed,
 )
+from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI
 from reference.tree.engine.medians import Weighted
