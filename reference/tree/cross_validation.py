@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -22,7 +22,7 @@ from reference.errors import InputError
 from reference.exact.balls import FIRST_PRECISION, decided, working_precision
 from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.exact.logarithms import Exact, to_float
-from reference.exact.rational import Number, rounded
+from reference.exact.rational import Number
 from reference.exact.rounding import TO_FLOAT
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
@@ -33,7 +33,7 @@ from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.weakest_links import risk_path
 from reference.tree.model import Tree
 from reference.tree.problem import Observations, Problem, observe
-from reference.tree.pruning import checked_bound
+from reference.tree.pruning import Path, checked_bound
 from reference.tree.settings import MAX_SEED
 
 T = TypeVar("T", bound=Tree)
@@ -184,7 +184,7 @@ def _held_out(
     whole = sum(data.weights.numerators.tolist())
     data = replace(data, weights=replace(data.weights, denominator=whole))
     squared_means = [low * high for low, high in pairwise(map(factor, alphas))]  # none for the last
-    rounded_means = np.array([*map(rounded, squared_means)])
+    ends = np.array([*map(to_float, alphas)])
     steps, risks, totals, squares = [], [], [], []
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
@@ -192,7 +192,7 @@ def _held_out(
             raise InputError("one fold has every positive y, so its Poisson deviance is infinite")
         path = risk_path(grown)
         held_out = evaluate(grown, rule, data.take(fold_of == fold), squares=True)
-        steps.append(_places(squared_means, rounded_means, path.alphas)[path.step_of])
+        steps.append(_places(squared_means, ends, path)[path.step_of])
         first, second = held_out.loss_moments()
         totals.append(changes(grown.structure, first))
         squares.append(changes(grown.structure, second))
@@ -208,14 +208,15 @@ def _held_out(
     return _Losses(summed(risks) if risks else total, total, summed(squares), len(data))
 
 
-def _places(
-    squares: list[fmpq], rounded_squares: FloatArray, alphas: Sequence[Exact]
-) -> IndexArray:
-    """How many rising squares lie below each α². Rounding keeps order, so floats narrow it."""
-    keys = [alpha * alpha for alpha in map(factor, alphas)]
-    near = [*map(rounded, keys)]
-    low, high = (rounded_squares.searchsorted(near, side).tolist() for side in ("left", "right"))
-    return np.array([*map(partial(bisect_left, squares), keys, low, high)])
+def _places(squared_means: list[fmpq], ends: FloatArray, path: Path) -> IndexArray:
+    """How many of the rising means lie below each α of a path.
+
+    Mean k lies between ends k and k + 1. Rounding keeps order, so floats leave few to compare.
+    """
+    low = ends[1:].searchsorted(path.rounded_alphas, "left").tolist()
+    high = ends[:-1].searchsorted(path.rounded_alphas, "right").tolist()
+    squares = [alpha * alpha for alpha in map(factor, path.alphas)]
+    return np.array([*map(partial(bisect_left, squared_means), squares, low, high)])
 
 
 def _training_rows(tree: Tree, data: Observations) -> Observations:

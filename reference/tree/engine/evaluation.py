@@ -25,7 +25,6 @@ from reference.tree.engine.node_sums import Exacts, NodeSums, sum_by_node
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import Values
 from reference.tree.engine.structure import Structure
-from reference.tree.engine.weakest_links import savings
 from reference.tree.problem import Observations
 
 _ROW_LOSSES: dict[str, Callable[[Quantity, Quantity], Exact]] = {
@@ -165,9 +164,8 @@ def evaluate(
 
 def changes(structure: Structure, losses: Exacts) -> Exacts:
     """What each node adds to a tree's loss once it is not split."""
-    inner, saved = savings(structure, losses)
-    terms = losses.copy()
-    terms[inner] = saved
+    terms, children = losses.copy(), np.flatnonzero(losses[1:]) + 1  # few nodes have any loss
+    np.subtract.at(terms, structure.parent[children], losses[children])
     return terms
 
 

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,8 +32,7 @@ _MANY_TIES = 32
 """Past this many leading groupings in a group, it pays to drop the repeats among them."""
 
 
-@dataclass(frozen=True, eq=False)
-class Grouping:
+class Grouping(NamedTuple):
     """A branch for each of one group's runs, and the gain of that split in floats."""
 
     runs: Runs
@@ -41,11 +42,11 @@ class Grouping:
 
     @property
     def node(self) -> int:
-        return int(self.runs.node[self.group])
+        return self.runs.node.item(self.group)
 
     @property
     def feature(self) -> int:
-        return int(self.runs.feature[self.group])
+        return self.runs.feature.item(self.group)
 
     def children(self) -> list[Integers]:
         """Each branch's exact sums."""
@@ -66,10 +67,10 @@ def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> list[Grou
     Those of one feature and node come in the order that breaks ties.
     """
     is_nominal = layer.sample.values.nominal
-    ordered: list[Grouping] = []
+    groupings: list[Grouping] = []
     for features in layer.blocks(wanted & ~is_nominal):
-        ordered += _of_ordered(runs_of(layer, features), best)
-    nominal: list[Grouping] = []
+        groupings += _of_ordered(runs_of(layer, features), best)
+    nominal: defaultdict[Runs, list[Found]] = defaultdict(list)
     questions: list[tuple[Runs, Open]] = []
     for features in layer.blocks(wanted & is_nominal):
         runs = runs_of(layer, features)
@@ -77,11 +78,14 @@ def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> list[Grou
             if isinstance(one, Open):
                 questions.append((runs, one))
             else:
-                nominal.append(Grouping(runs, *one))
-    nominal += _answers(questions, best)
-    floor = (best - layer.slack).tolist()
-    different = {(g.node, g.feature, *g.branches): g for g in nominal if g.gain >= floor[g.node]}
-    return ordered + [different[key] for key in sorted(different)]
+                nominal[runs].append(one)
+    for runs, one in _answers(questions, best):
+        nominal[runs].append(one)
+    for runs, found in nominal.items():
+        floor = (best - layer.slack)[runs.node].tolist()
+        leading = sorted(one for one in found if one.gain >= floor[one.group])
+        groupings += (Grouping(runs, *next(same)) for _, same in groupby(leading, itemgetter(0, 1)))
+    return groupings
 
 
 def _of_ordered(runs: Runs, best: FloatArray) -> Iterator[Grouping]:
@@ -114,7 +118,7 @@ def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
                 yield Open(group, subsets.bound(runs, group))
 
 
-def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[Grouping]:
+def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[tuple[Runs, Found]]:
     """The leading allowed groupings of those open groups whose bound no other split has beaten."""
     small: defaultdict[Runs, set[int]] = defaultdict(set)
     rising = sorted(questions, key=lambda pair: pair[1].bound)
@@ -131,10 +135,10 @@ def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[G
         elif branches > 2 or not subsets.can_answer(runs, question):
             raise _refusal(runs, group)
         elif subset := subsets.best_allowed(runs, question):
-            yield Grouping(runs, *_offered(runs, group, subset, best))
+            yield runs, _offered(runs, group, subset, best)
     for runs, groups in small.items():
         for _, alike in _by_size(runs, np.array(sorted(groups))):
-            yield from (Grouping(runs, *one) for one in _enumerated(runs, alike, True, best))
+            yield from ((runs, one) for one in _enumerated(runs, alike, True, best))
 
 
 def _refusal(runs: Runs, group: int) -> InputError:

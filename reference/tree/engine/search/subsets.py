@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed, ranges
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import Criterion
 from reference.tree.engine.search import hyperplanes
@@ -22,6 +22,7 @@ from reference.tree.engine.search.cutting_planes import MAX_COORDINATES, Point, 
 from reference.tree.engine.search.hyperplanes import TILE_CELLS, Turns, ratio_keys
 from reference.tree.engine.search.knapsack import Knapsack
 from reference.tree.engine.search.runs import Runs
+from reference.tree.engine.segments import Segments
 
 MAX_SUBSETS = 2**23
 """How many subsets of one feature are scored in one node. They take about half a second."""
@@ -72,16 +73,16 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
         allowed &= left[-1] > 0  # the right has the greater mean
     node = runs.node[group]
     np.maximum.at(best, node[allowed], gains[allowed])
-    leading = np.flatnonzero(gains >= (best - layer.slack)[node])
-    place, starts, ends = np.argsort(order).tolist(), groups.starts.tolist(), groups.ends.tolist()
-    for one, last, gain, is_allowed in zip(
-        *(array[leading].tolist() for array in (group, at, gains, allowed)), strict=True
-    ):
-        if is_allowed:
-            places = place[starts[one] : ends[one]]
-            yield Found(one, [int((p > last) != (places[0] > last)) for p in places], gain)
-        else:
-            yield Open(one, gain)
+    leading = gains >= (best - layer.slack)[node]
+    barred, usable = np.flatnonzero(leading & ~allowed), np.flatnonzero(leading & allowed)
+    yield from map(Open, group[barred].tolist(), gains[barred].tolist())
+    group, place = group[usable], np.empty_like(order)
+    place[order] = np.arange(len(order))
+    levels = Segments(groups.sizes[group])
+    above = place[ranges(groups.starts[group], levels.sizes)] > levels.spread(at[usable])
+    branches = (above ^ levels.spread(above[levels.starts])).astype(int).tolist()
+    spans = map(slice, levels.starts.tolist(), levels.ends.tolist())
+    yield from map(Found, group.tolist(), map(branches.__getitem__, spans), gains[usable].tolist())
 
 
 def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found | Open]:
