@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import against, header, peak_bytes, row, seconds
-from reference.cli.commands import app
+from reference.cli.commands import application
 from reference.data.files import read_table
 
 ROWS, COLUMNS = 100_000, 20
@@ -69,7 +69,7 @@ def reading() -> None:
 def run(line: str) -> None:
     """A command, without the time that Python takes to start."""
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
-        app(line.split(), standalone_mode=False)
+        application(line.split()[0])(line.split(), standalone_mode=False)
 
 
 def growth() -> None:

@@ -1,7 +1,9 @@
 """The `exactfit` command."""
 
+import gc
 import os
 import signal
+import sys
 
 INTERRUPTED = 130
 """What a shell reports for Ctrl-C: 128 and the signal's number."""
@@ -14,8 +16,11 @@ def main() -> None:
     usual = signal.getsignal(signal.SIGINT)
     if usual is signal.default_int_handler:
         signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
-    from reference.cli import console
-    from reference.cli.commands import app
+    gc.disable()  # Modules are never garbage, so the collector need not look at them, now or later.
+    from reference.cli import commands, console
 
+    app = commands.application(*sys.argv[1:2])
+    gc.freeze()
+    gc.enable()
     signal.signal(signal.SIGINT, usual)
     console.run(app)

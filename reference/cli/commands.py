@@ -1,16 +1,22 @@
 """The commands of `exactfit`, and its own options."""
 
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from reference.cli import console, oracle
-from reference.cli.linear import linear
-from reference.cli.predict import predict
-from reference.cli.reading import Command
-from reference.cli.tree import tree
+from reference.cli import console
 
-app = console.application()
+_MODULES = {
+    "linear": "linear",
+    "tree": "tree",
+    "predict": "predict",
+    "check": "oracle",
+    "cases": "oracle",
+    "judge": "oracle",
+    "audit": "oracle",
+}
+"""Each command is the function of its name in this module of `reference.cli`."""
 
 
 def _show_version(asked: bool) -> None:
@@ -24,7 +30,6 @@ def _show_version(asked: bool) -> None:
 _VERSION = typer.Option("--version", callback=_show_version, help="Show the version and exit.")
 
 
-@app.callback()
 def exactfit(version: Annotated[bool, _VERSION] = False) -> None:
     """Exact linear regression and CART, and an oracle for other implementations.
 
@@ -35,14 +40,10 @@ def exactfit(version: Annotated[bool, _VERSION] = False) -> None:
     """
 
 
-COMMANDS: tuple[Command, ...] = (
-    linear,
-    tree,
-    predict,
-    oracle.check,
-    oracle.cases,
-    oracle.judge,
-    oracle.audit,
-)
-for command in COMMANDS:
-    app.command()(command)
+def application(word: str = "") -> typer.Typer:
+    """All the commands or, if the word names one, just that, which is quicker to load."""
+    app = console.application()
+    app.callback()(exactfit)
+    for name in [word] if word in _MODULES else _MODULES:
+        app.command()(getattr(import_module(f"reference.cli.{_MODULES[name]}"), name))
+    return app

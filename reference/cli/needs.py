@@ -1,18 +1,21 @@
 """The columns that a model needs of new rows, which for a tree may be few of its features."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reference.data.columns import Column, Feature, Floats, Levels, Schema, Table
-from reference.linear import LinearFit
 from reference.tree import Tree
 
+if TYPE_CHECKING:
+    from reference.linear import LinearFit
 
-def needed(model: LinearFit | Tree) -> Schema:
+
+def needed(model: "LinearFit | Tree") -> Schema:
     """A tree needs those in its splits and surrogates, unless they must be found by their place."""
     schema = model.schema
-    if isinstance(model, LinearFit) or not schema.named:
+    if not isinstance(model, Tree) or not schema.named:
         return schema
     return replace(schema, features=tuple(schema.features[j] for j in model.used_features))
 

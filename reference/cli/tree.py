@@ -8,7 +8,6 @@ from typing import Annotated, Unpack
 import numpy as np
 import typer
 
-from reference import models
 from reference import plot as pictures
 from reference.cli import console
 from reference.cli.needs import needed, widened
@@ -83,6 +82,8 @@ def tree(
     chosen = pruning.choose(whole, data, read)
 
     if save:
+        from reference import models  # it loads the linear models too, which takes a while
+
         models.save(chosen.tree, save, missing=reading.missing, units=data.units)
     if plot:
         pictures.save(pictures.draw_tree(chosen.tree, data.target), plot)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from reference.cli import console
-from reference.cli.commands import app
+from reference.cli.commands import application
 
 
 @dataclass
@@ -47,8 +47,9 @@ def exactfit(capsys, tmp_path, monkeypatch):
     def run(line, *more, **files):
         for name, text in files.items():
             (tmp_path / f"{name}.csv").write_text(text, encoding="utf-8")
+        words = [*line.split(), *map(str, more)]
         with pytest.raises(SystemExit) as ended:
-            console.run(app, [*line.split(), *map(str, more)])
+            console.run(application(*words[:1]), words)
         return Ran(ended.value.code, *capsys.readouterr())
 
     return run

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reference.cli import console
-from reference.cli.commands import app
+from reference.cli.commands import application
 
 
 def alive(pid):
@@ -55,7 +55,7 @@ def exactfit(capsys, tmp_path, monkeypatch):
 
     def run(*words):
         with pytest.raises(SystemExit) as ending:
-            console.run(app, [*map(str, words)])
+            console.run(application(*words[:1]), [*map(str, words)])
         return ending.value.code, *capsys.readouterr()
 
     return run

@@ -22,7 +22,7 @@ _OVERFLOW = np.iinfo(np.uint64).max
 _LARGEST_FACTORS = np.array([np.iinfo(np.int64).max // 10**k for k in range(20)], dtype=np.uint64)
 """The most that can be multiplied by each power of ten in an int64. The last is 0."""
 
-_POWERS = objects([10**power for power in range(2 * MAX_DIGITS + 1)])
+_POWERS = objects([1, *[10] * 2 * MAX_DIGITS]).cumprod()
 _SIGNED_POWERS = np.stack([_POWERS, -_POWERS])
 
 

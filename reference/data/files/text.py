@@ -82,9 +82,13 @@ def _encoding(stream: IO[bytes]) -> str:
 
 
 def _delimiter(head: list[str], wanted: Collection[str]) -> str:
+    lines = [_LONG_CELL.sub("x", line) for line in head]
+    counts = {(d, line.count(d)) for line in lines for d in _DELIMITERS.values()}
+    if len(counts) == len(_DELIMITERS) and [d for d, n in counts if n] == [","]:
+        return ","  # Each line has equally many, and nothing else. The library is slow to load.
     from clevercsv import Detector
 
-    sample = "\n".join(_LONG_CELL.sub("x", line)[:_SAMPLE_WIDTH] for line in head)
+    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
     if (dialect := Detector().detect(sample, delimiters=_DELIMITERS.values())) is None:
         raise Doubt("cannot tell what separates the cells", {"delimiter": ...})
     is_aligned = dialect.delimiter in ("", "\t") and _is_aligned(head, wanted)
