@@ -86,21 +86,22 @@ def run(
             causes[case] = hints(request, reply, judgement, conventions)
         results.append(Result(case, judgement, policy.status(case, judgement)))
     results = _with_hints(results, causes)
-    deadline, groups = time.monotonic() + SHRINK_SECONDS_IN_ALL, []
+    deadline = time.monotonic() + SHRINK_SECONDS_IN_ALL
+    groups: dict[object, Group] = {}
     for members in _grouped(results):
         case, judgement = members[0].case, members[0].judgement
         group = Group(members, case.request(), judgement, False, replay(case))
         wanted = shrinking and (group.status == "failed" or len(cases) == 1)
         if wanted and not judgement.unanswered:
             group = _shrunk(group, causes[case], subject, conventions, deadline)
-        groups.append(group)
-    # A hint that shrinking withdrew or replaced must not live on in the group's other cases.
-    upheld = {result.case: group.judgement.hint for group in groups for result in group.results}
-    results = [
-        result if result.judgement.hint == upheld.get(result.case) else _hinted(result, "")
-        for result in results
-    ]
-    return Report(tuple(results), tuple(groups), policy.min_judged)
+        # Shrinking may withdraw or replace a hint, and two groups may then be one.
+        if (hint := group.judgement.hint) != judgement.hint:
+            members = tuple(_hinted(r, hint * (hint in causes[r.case])) for r in members)
+        first = groups.get(key := _cause(_hinted(members[0], hint)), replace(group, results=()))
+        groups[key] = replace(first, results=first.results + members)
+    final = {result.case: result for group in groups.values() for result in group.results}
+    results = [final.get(result.case, result) for result in results]
+    return Report(tuple(results), tuple(groups.values()), policy.min_judged)
 
 
 def _ask(subject: Subject, request: Request) -> object:
@@ -124,14 +125,19 @@ def _with_hints(results: Sequence[Result], causes: Mapping[Case, list[str]]) -> 
     ]
 
 
+def _cause(result: Result) -> tuple[object, ...]:
+    """What the faults of one group have in common."""
+    found = result.judgement
+    model = None if found.unanswered or found.kind == "crash" else result.case.model
+    return result.status, found.verdict, found.kind, found.hint, model
+
+
 def _grouped(results: Sequence[Result]) -> list[tuple[Result, ...]]:
     """The faults by kind and cause, with failures first. The plainest case leads each group."""
     groups: defaultdict[object, list[Result]] = defaultdict(list)
     for result in results:
         if result.status in ("failed", "known", "tolerated"):
-            found = result.judgement
-            model = None if found.unanswered or found.kind == "crash" else result.case.model
-            groups[result.status, found.verdict, found.kind, found.hint, model].append(result)
+            groups[_cause(result)].append(result)
 
     def plainness(result: Result) -> tuple[int, int]:
         request = result.case.request()

@@ -169,6 +169,8 @@ def _shorter(request: Request) -> Iterator[Request]:
 
 def _simpler(values: list[float], n_ranked: int) -> Iterator[list[float]]:
     """Ranks are taken among the first `n_ranked` values; the others keep their places between."""
+    if not values:
+        return
     if known := sorted({value for value in values[:n_ranked] if not math.isnan(value)}):
         yield [
             v if math.isnan(v) else bisect_left(known, v) - 0.5 * (v not in known) for v in values

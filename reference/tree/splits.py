@@ -1,6 +1,5 @@
 """A split of one feature, and the rules that all searches for one share."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 from flint import fmpq
@@ -35,14 +34,6 @@ class Split:
     @property
     def nominal(self) -> bool:
         return len(self.keys) == len(self.branches)
-
-    def branch(self, value: fmpq | None) -> int | None:
-        """The value's branch, or None if the split has no answer for it."""
-        if value is None:
-            return self.gaps
-        if self.nominal and value not in self.keys:
-            return None
-        return self.branches[bisect_left(self.keys, value)]
 
 
 def is_nominal(column: Column) -> bool:

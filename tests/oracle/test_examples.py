@@ -31,11 +31,13 @@ def figures(report):
     return {name for result in report.results for name in result.judgement.figures}
 
 
-def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path):
+def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "SHRINK_SECONDS_IN_ALL", SLOW)
+    monkeypatch.setattr(run, "SHRINK_SECONDS", SLOW)
     first, mended = EXAMPLES / "first_adapter.py", tmp_path / "mended.py"
     mended.write_text(first.read_text().replace(" + 1e-9", ""))
-    report = check([sys.executable, first], tiers=["ordinary"], timeout=SLOW, shrink=False)
-    assert report.groups[0].judgement.verdict == "wrong"
+    report = check([sys.executable, first], tiers=["ordinary"], timeout=SLOW)
+    assert [group.judgement.verdict for group in report.groups] == ["wrong", "unstable"]
     assert_passes(check([sys.executable, mended], tiers=["ordinary"], timeout=SLOW))
 
 

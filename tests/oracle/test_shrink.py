@@ -29,6 +29,7 @@ def test_a_fault_shrinks_to_a_few_rows_of_short_numbers(monkeypatch, name, case,
     (group,) = check(FAULTY[name], ids=[case]).groups
     small = group.request
     assert len(small.X) <= most
+    assert small.weights is None or len(small.weights) == len(small.X)
     assert all(len(json.dumps(value)) <= 6 for row in (*small.X, small.y) for value in row)
 
     def verdict(subject):

@@ -122,6 +122,20 @@ def test_a_mistake_in_the_search_is_named(fault, names, words, view):
     assert all(words in group.judgement.hint for group in report.groups)
 
 
+def test_a_skipped_cut_is_not_blamed_on_tolerances():
+    """On the tiny features either would explain the reply, but only one does once it is shrunk."""
+
+    class Hasty(Grower):
+        def splits(self, j, x, y):
+            return super().splits(j, x, y)[:-1]
+
+    def subject(request):
+        return predictions_only(reply_of(Hasty(), request))
+
+    (group,) = check(subject, ids=["classification_tree/gini-tiny-features/0"]).groups
+    assert "last allowed cut" in group.judgement.hint
+
+
 def test_rounded_thresholds_do_not_hide_behind_float32():
     def subject(request):
         nodes = Grower()(request)["nodes"]

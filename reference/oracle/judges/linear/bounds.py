@@ -6,11 +6,11 @@ The notation is that of `solution` and `frames`.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
+from reference.exact.lazy import cached_property
 from reference.oracle.judges.linear.frames import Frame
 from reference.oracle.judges.linear.solution import Solution
 from reference.oracle.judges.vectors import difference, dot, norm, product

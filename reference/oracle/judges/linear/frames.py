@@ -5,13 +5,13 @@ A frame is a change of columns from A to AT. The fit is the same in each, with t
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from reference.exact.balls import refine
 from reference.exact.integers import FloatArray
+from reference.exact.lazy import cached_property
 from reference.oracle.judges.vectors import column, identity, midpoint
 
 

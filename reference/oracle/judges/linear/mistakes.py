@@ -115,14 +115,18 @@ def _other_ridges(problem: Problem) -> Iterator[tuple[str, Problem]]:
 
 
 def _hidden_ridges(found: list[fmpq], solution: Solution) -> Iterator[tuple[str, Problem]]:
-    """Under a ridge λ, Aᵀ(b − Aβ̃) is λ times the penalised coefficients."""
+    """Under a ridge λ, Aᵀ(b − Aβ̃) is λ times the penalised coefficients.
+
+    Only powers of ten are tried, since some λ would explain any one slope that is too small.
+    """
     pull = difference(solution.moment, product(solution.gram, found))
     problem = solution.problem
     for first, base in ((problem.intercept, problem), (0, _explicit(problem))):
-        if size := dot(found[first:], found[first:]):
-            ridge = float(f"{rounded(dot(pull[first:], found[first:]) / size):.1g}")
+        size = dot(found[first:], found[first:])
+        if size and 1e-300 < (estimate := rounded(dot(pull[first:], found[first:]) / size)) < 1e300:
+            ridge = float(f"1e{round(math.log10(estimate))}")
             hint = f"a ridge penalty of {ridge:g} is added to the diagonal of XᵀX"
-            yield from [(hint, replace(base, ridge=ridge))] * (ridge > 0)
+            yield hint, replace(base, ridge=ridge)
 
 
 def _explicit(problem: Problem) -> Problem:

@@ -6,12 +6,13 @@ A = √W·[1 X] is the design, b = √W·y the target, β the exact solution and
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 
 from reference.exact.integers import FloatArray, over_power_of_two
+from reference.exact.lazy import cached_property
 from reference.exact.rational import rational
 from reference.formulas.impurity import squared_error
 from reference.linear import fit_linear

@@ -6,13 +6,14 @@ its range is found at the corners of theirs. docs/oracle-bounds.md derives those
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import product as corners
 from typing import Literal, NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
 from reference.exact import tails
+from reference.exact.lazy import cached_property
 from reference.formulas import inference, likelihood
 from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
 from reference.oracle.judges.linear.covariance import ErrorModel, covariance, sensitivity

@@ -81,7 +81,7 @@ def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
             return replace(misses[0], verdict="unstable", message=message)
         agreed = sum(len(possible(own)) == 1 for own in regions)
         message = f"the optimal trees agree on {agreed} of the {len(regions)} rows to predict"
-        if not agreed:
+        if not agreed and not quick:
             return _unjudged(message)
         return Judgement("rounding" if misses else judgement.verdict, "prediction", message)
     return replace(misses[0], verdict=misses[-1].verdict)

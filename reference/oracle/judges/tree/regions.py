@@ -7,13 +7,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 from flint import arb
 
 from reference.exact.balls import FIRST_PRECISION, working_precision
 from reference.exact.integers import FloatArray, IndexArray, Mask
+from reference.exact.lazy import cached_property
 from reference.exact.logarithms import LogSum, ball
 from reference.exact.rational import rational
 from reference.formulas.algebra import over

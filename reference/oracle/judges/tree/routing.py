@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reference.exact.integers import FloatArray, IndexArray
+from reference.exact.lazy import cached_property
 from reference.oracle.judges.tree.regions import Region, Training
 from reference.oracle.protocol import BadReply, Node
 from reference.plain.criteria import gain
