@@ -57,7 +57,8 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
     """The leading prefixes of every group at once, in regression or with two classes."""
     layer, groups = runs.layer, runs.groups
     keys = ratio_keys(*(runs.sums(layer.sample.exact_sums[k]) for k in (-1, 0)))
-    order = np.lexsort((keys, groups.owner))
+    # Complex numbers sort by their real parts first. This is five times as quick as `lexsort`.
+    order = np.argsort(groups.owner + 1j * keys, kind="stable")
     rough, counts, keys = runs.rough[:, order], runs.runs.sizes[order], keys[order]
     # Levels of equal means stay together. If all are equal all splits tie, and the first will do.
     all_equal = groups.spread(keys[groups.starts] == keys[groups.ends - 1])
