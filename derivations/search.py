@@ -14,7 +14,7 @@ from operator import mul
 from sympy import Sum, log
 
 from derivations import absolute_error, entropy, gini, poisson, twoing, variance
-from derivations.checks import routes
+from derivations.checks import groupings, routes
 from derivations.checks.enumeration import Sums, added
 from derivations.checks.rules import Rule
 from derivations.command import main
@@ -100,6 +100,26 @@ for cases, what in {
         f"On seeded tables with {what}, each split is the first of greatest derived gain, under "
         f"each of the {len(gains)} criteria that apply.",
         partial(routes.judge_all, cases, gains),
+        fit_regression_tree,
+        fit_classification_tree,
+    )
+
+
+page.section("Many levels, and more than two branches")
+
+for tables, what in {
+    groupings.ordered_by_means: "12 nominal levels, and a number or two classes as the target",
+    groupings.many_classes: "11 or 12 nominal levels, and 3 or 4 classes",
+    groupings.barred_optimum: "up to 21 nominal levels, whose best subset is not allowed",
+    groupings.levels_in_three_branches: "8 nominal levels and up to 3 branches",
+    groupings.long_multiway: "up to 37 values and up to 4 branches, one beside an outlier",
+}.items():
+    page.claim(
+        "checked",
+        f"groupings.{tables.__name__}",
+        f"On seeded tables with {what}, the split is the first allowed one of greatest derived "
+        "gain.",
+        partial(groupings.judge_all, tables, GAINS),
         fit_regression_tree,
         fit_classification_tree,
     )

@@ -2,7 +2,7 @@
 
 The pages above derive what a split gains. This one runs the options that govern growth and pruning,
 and the ways of reading a tree, on small tables with weights. Each is held to its definition, worked
-out row by row.
+out row by row. The plain definition of CART must grow and prune the same trees.
 """
 
 from collections.abc import Sequence
@@ -10,13 +10,20 @@ from fractions import Fraction
 from functools import partial
 
 from derivations import gini, pruning, variance
-from derivations.checks import subtrees
+from derivations.checks import subtrees, tree_forms
 from derivations.checks import tree_options as checks
 from derivations.checks.datasets import TASKS
 from derivations.command import main
 from derivations.proof import Page
 from derivations.proof.evaluate import natural_log
-from reference.tree import Tree, cross_validate, fit_classification_tree, fit_regression_tree
+from reference.tree import (
+    Tree,
+    cross_validate,
+    fit_classification_tree,
+    fit_regression_tree,
+    flat,
+    variants,
+)
 
 page = Page("tree_options", __doc__)
 fits = fit_regression_tree, fit_classification_tree
@@ -124,6 +131,22 @@ page.check(
     cross_validate,
     on=TASKS,
 )
+page.check(
+    "seeded_folds",
+    "Seeded folds deal the sorted rows by NumPy's permutation. With weights, and under the Poisson "
+    "deviance, the library and the plain definition find the same held-out risks.",
+    tree_forms.seeded_folds_are_numpys,
+    cross_validate,
+    on=TASKS,
+)
+page.check(
+    "best_first",
+    "Limited to a number of leaves as in scikit-learn, a tree keeps the splits that gain most, "
+    "from the root down.",
+    partial(tree_forms.best_first_takes_the_greatest_gains, impurities),
+    variants.best_first,
+    on=TASKS,
+)
 
 
 page.section("Reading a tree")
@@ -149,6 +172,20 @@ page.check(
     "A row whose levels are all new takes the heaviest branch at every node.",
     checks.new_levels_take_the_heaviest_branch,
     Tree.apply,
+    on=TASKS,
+)
+page.check(
+    "forms",
+    "A tree's arrays and its printed lines give the depth, rows, weight and error of each node.",
+    partial(tree_forms.forms_show_the_rows, impurities | {"classification": misclassified}),
+    *fits,
+    on=TASKS,
+)
+page.check(
+    "storing",
+    "Through the lists that a model file holds, a tree keeps its nodes, gains and pruning path.",
+    tree_forms.storing_loses_nothing,
+    flat.assemble,
     on=TASKS,
 )
 

@@ -11,6 +11,7 @@ from typing import cast
 import numpy as np
 from flint import arb
 
+from derivations.checks import plain_trees
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.nodes import Membership
 from derivations.checks.rules import Criterion, value_sums
@@ -19,6 +20,8 @@ from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, approximated, nearest_float
 from reference.data.columns import Levels
 from reference.exact.integers import IndexArray, Mask
+from reference.plain import cross_validation as plain_validation
+from reference.plain import pruning as plain_pruning
 from reference.tree import Tree, cross_validate
 
 _DEPTH = 4
@@ -142,19 +145,32 @@ def each_way_selects_its_step(derived: Derived, whole: Dataset) -> str:
     tree = _shallow_tree(training)
     path = weakest_links(as_branch(derived, tree, training), derived.critical_alpha)
     steps = [step for _, step in path]
+    plain = plain_trees.grow(training, max_depth=_DEPTH, surrogates=True)
+    plain_path = plain_pruning.pruning_path(plain)
+    require_equal(
+        "the plain path",
+        [(step.alpha, step.risk, len(step.leaves)) for step in plain_path],
+        [(alpha, step.risk, step.n_leaves) for alpha, step in path],
+    )
+
+    def require_size(what: str, pruned: Tree, plain_step: plain_pruning.Step, size: int) -> None:
+        require_equal(f"the size {what}", pruned.n_leaves, size)
+        require_equal(f"the plain size {what}", len(plain_step.leaves), size)
+
     for most in range(1, tree.n_leaves + 2):
         largest = max(step.n_leaves for step in steps if step.n_leaves <= most)
-        require_equal(f"the size for {most} leaves", tree.prune(n_leaves=most).n_leaves, largest)
+        step = plain_pruning.at_most_leaves(plain_path, most)
+        require_size(f"for {most} leaves", tree.prune(n_leaves=most), step, largest)
     for most_risk in {(a.risk + b.risk) / 2 for a in steps for b in steps}:
         smallest = min(step.n_leaves for step in steps if step.risk <= most_risk)
-        found = tree.prune(max_risk=most_risk).n_leaves
-        require_equal(f"the size within the risk {most_risk}", found, smallest)
-    if tree.classes and not {*fractions(held.y)} & {*fractions(training.y)}:
-        raise Inapplicable("the rows that are held out have none of the tree's classes")
+        step = plain_pruning.at_most_risk(plain_path, most_risk)
+        require_size(f"within the risk {most_risk}", tree.prune(max_risk=most_risk), step, smallest)
+    if tree.classes and not {*fractions(held.y)} <= {*fractions(training.y)}:
+        raise Inapplicable("the rows that are held out have a class that the tree lacks")
     losses = [sum(_held_out_losses(derived, tree.prune(alpha), held)) for alpha, _ in path]
     best = min(zip(losses, (step.n_leaves for step in steps), strict=True))[1]
-    found = tree.prune(validation=(held.X, held.y)).n_leaves
-    require_equal("the size for the validation rows", found, best)
+    step = plain_pruning.best_on(plain, plain_path, plain_trees.cells(held), fractions(held.y))
+    require_size("for the validation rows", tree.prune(validation=(held.X, held.y)), step, best)
     return f"{data.extent(whole)}; {len(path)} steps"
 
 
@@ -173,6 +189,11 @@ def each_rule_chooses_its_step(derived: Derived, whole: Dataset) -> str:
     risks = [risk for risk, _ in figures]
     least = max(step for step, risk in enumerate(risks) if risk == min(risks))
     near = max(s for s, risk in enumerate(risks) if (risk - risks[least]) ** 2 <= figures[least][1])
+    plain = plain_trees.grow(data, max_depth=_DEPTH, surrogates=True)
+    table = plain_validation.cross_validate(plain, folds.tolist())
+    require_equal("the plain table", [(row.risk, row.variance) for row in table], figures)
+    rules = plain_validation.least_risk, plain_validation.within_one_standard_error
+    require_equal("its choices", [table.index(rule(table)) for rule in rules], [least, near])
     by_least = cross_validate(tree, data.X, data.y, folds=folds, rule="min")
     for found, step in (
         (by_least, least),

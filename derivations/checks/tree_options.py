@@ -11,12 +11,14 @@ from typing import SupportsFloat, TypeAlias
 import numpy as np
 from flint import fmpq
 
+from derivations.checks import plain_trees
 from derivations.checks.datasets import Dataset, fractions, seeded_weights
 from derivations.checks.nodes import Membership, is_nominal
 from derivations.checks.trees import small
 from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import nearest_float
 from reference.data.columns import Levels, Rationals
+from reference.plain import cart
 from reference.tree import Condition, Node, Tree, fit_classification_tree, fit_regression_tree
 
 Loss: TypeAlias = Callable[[Sequence[Fraction], Sequence[Fraction]], Fraction]
@@ -55,10 +57,23 @@ class Rows:
     def weights(self) -> list[Fraction]:
         return seeded_weights(len(self.data))
 
+    def as_counts(self, least: int = 0) -> "Rows":
+        """The targets' ranks, halved, are counts with a few at the least."""
+        ranks = np.array([least + sorted({*self.y}).index(y) // 2 for y in self.y])
+        if not ranks.any():
+            raise Inapplicable("there are too few different targets to make counts of")
+        return Rows(replace(self.data, y=Rationals(ranks, 1, np.zeros(len(ranks), dtype=bool))))
+
     def fit(self, **options: object) -> Tree:
         regression = self.data.task == "regression"
         grow: Callable[..., Tree] = fit_regression_tree if regression else fit_classification_tree
         return grow(self.data.X, self.data.y, weights=self.weights, **options)
+
+    def fit_both(self, **options: object) -> tuple[Tree, cart.Tree]:
+        """The tree and the plain definition's, which must have the same nodes."""
+        tree, plain = self.fit(**options), plain_trees.grow(self.data, self.weights, **options)
+        plain_trees.require_same(tree, plain, self.data)
+        return tree, plain
 
     def in_nodes(self, tree: Tree) -> list[tuple[Node, list[int]]]:
         members = Membership(tree, self.data)
@@ -110,7 +125,8 @@ def stops_by_each_rule(losses: dict[str, Loss], whole: Dataset) -> str:
         (one_column, None, 2, 1, None),
     ]:
         limits = {"max_depth": depth, "min_samples_split": split, "min_samples_leaf": leaf}
-        for node, rows in own.in_nodes(own.fit(**limits, **{f"allowed_{kind}": allowed})):
+        tree, _ = own.fit_both(**limits, **{f"allowed_{kind}": allowed})
+        for node, rows in own.in_nodes(tree):
             ways = [way for at in range(len(own.x)) for way in own.divisions(rows, at, gaps=False)]
             error = own.loss(loss, rows) / own.weight(rows)
             reasons = {
@@ -132,12 +148,8 @@ def splits_are_best(losses: dict[str, Loss], options: dict[str, object], whole: 
     """Under `max_features`, a split is held only to the others on its own feature."""
     table, loss, tried = Rows.of(whole), losses[whole.task], 0
     gaps, counts = options.get("missing") == "best_side", options.get("criterion") == "poisson"
-    if counts:  # the targets' ranks, halved, are counts with a few zeros
-        ranks = np.array([sorted({*table.y}).index(y) // 2 for y in table.y])
-        if not ranks.any():
-            raise Inapplicable("there are too few different targets to make counts of")
-        table = Rows(replace(table.data, y=Rationals(ranks, 1, np.zeros(len(ranks), dtype=bool))))
-    tree = table.fit(max_depth=3, **options)
+    table = table.as_counts() if counts else table
+    tree, _ = table.fit_both(max_depth=3, **options)
     for node, rows in table.in_nodes(tree):
         place, weight = f"node {node.index}'s", table.weight(rows)
         impurity = nearest_float(table.loss(loss, rows) / weight)
@@ -175,7 +187,7 @@ def medians_are_least(whole: Dataset) -> str:
 
 def importances_add_gains(losses: dict[str, Loss], whole: Dataset) -> str:
     table = Rows.of(whole)
-    tree, whole_weight = table.fit(surrogates=True, max_depth=3), sum(table.weights)
+    (tree, plain), whole_weight = table.fit_both(surrogates=True, max_depth=3), sum(table.weights)
     own, borrowed = [Fraction()] * len(table.x), [Fraction()] * len(table.x)
     for node in tree.nodes:
         if node.feature is not None:
@@ -187,6 +199,7 @@ def importances_add_gains(losses: dict[str, Loss], whole: Dataset) -> str:
                 borrowed[one.feature] += gain * (one.agreement - majority) / (1 - majority)
     both = [a + b for a, b in zip(own, borrowed, strict=True)]
     for surrogates, earned in ((False, own), (True, both)):
+        require_equal("the plain importances", cart.importances(plain, surrogates), earned)
         for shares, unit in ((False, 1), (True, sum(earned) or 1)):
             found = [*tree.importance(surrogates=surrogates, shares=shares).values()]
             require_equal("the importances", found, [nearest_float(x / unit) for x in earned])

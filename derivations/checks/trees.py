@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import partial
 from random import Random
 
+from derivations.checks import plain_trees
 from derivations.checks.datasets import Dataset, Task, fractions, seeded_weights
 from derivations.checks.enumeration import Sums
 from derivations.checks.nodes import Audit
@@ -44,7 +45,7 @@ def check(page: Page, rule: Rule) -> None:
         routine,
         on=on,
     )
-    statement = "The same holds with weights, and at least 3 rows a leaf."
+    statement = "So it is with weights and at least 3 rows a leaf, and for the plain definition."
     page.check("splits_weighted", statement, partial(_weighted, rule), routine, on=on)
     if rule.criterion != "twoing":
         statement = "The same holds with up to 3 branches, and with up to 4."
@@ -93,7 +94,9 @@ def with_costs(rule: Rule, derived: Weighing, whole: Dataset) -> str:
         return min(range(K), key=lambda label: derived.label_cost(K, weighed, costs, label))
 
     tree = fit_classification_tree(data.X, data.y, "gini", priors, costs)
-    return f"{data.extent(whole)}; {Audit(tree, data, rule, factors=factors, label=cheapest).run()}"
+    note = Audit(tree, data, rule, factors=factors, label=cheapest).run()
+    plain_trees.require_same(tree, plain_trees.grow(data, priors=priors, costs=costs), data)
+    return f"{data.extent(whole)}; {note}"
 
 
 def _plain(rule: Rule, data: Dataset) -> str:
@@ -104,7 +107,10 @@ def _weighted(rule: Rule, whole: Dataset) -> str:
     data = small(whole)
     weights = seeded_weights(len(data))
     tree = fit(rule.criterion, data, weights, min_samples_leaf=3)
-    return f"{data.extent(whole)}; {Audit(tree, data, rule, weights, min_samples_leaf=3).run()}"
+    note = Audit(tree, data, rule, weights, min_samples_leaf=3).run()
+    plain = plain_trees.grow(data, weights, criterion=_name(rule), min_samples_leaf=3)
+    plain_trees.require_same(tree, plain, data)
+    return f"{data.extent(whole)}; {note}"
 
 
 def _listing(rule: Rule, whole: Dataset) -> str:
@@ -123,4 +129,10 @@ def _multiway(rule: Rule, whole: Dataset) -> str:
         data = small(whole, n_rows)
         tree = fit(rule.criterion, data, branches=branches)
         notes.append(f"{data.extent(whole)}; {Audit(tree, data, rule, branches=branches).run()}")
+    plain = plain_trees.grow(data, criterion=_name(rule), branches=branches)
+    plain_trees.require_same(tree, plain, data)
     return "\n  ".join(notes)
+
+
+def _name(rule: Rule) -> str:
+    return "squared_error" if rule.criterion == "variance" else rule.criterion
