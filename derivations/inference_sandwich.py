@@ -8,6 +8,7 @@ from functools import partial
 
 from sympy import Integer, MatrixSymbol, Sum, Symbol
 
+from derivations import inference
 from derivations.checks import sandwich
 from derivations.command import main
 from derivations.inference import df, error, noise, sigma
@@ -117,6 +118,7 @@ derived = sandwich.Derived(
     },
     cluster_factor=Formula(factor, groups, n, p),
     lag_weight=Formula(weight, lag, lags),
+    tail=inference.derived.tail,
 )
 page.check(
     "covariance",
@@ -140,6 +142,20 @@ def _each_kind() -> object:
 
 
 page.calls(_each_kind)
+page.claim(
+    "checked",
+    "many_levels",
+    "Beside a column of 301 levels, which are absorbed, a slope has the derived robust variance.",
+    partial(sandwich.with_many_levels, derived),
+    fit_linear,
+)
+page.check(
+    "tests",
+    "Summed in chunks, the Newey–West covariance is the same. F and a row's interval use it.",
+    partial(sandwich.in_tests_and_chunks, derived),
+    fit_linear,
+    on=["regression"],
+)
 
 if __name__ == "__main__":
     main(page)

@@ -22,6 +22,11 @@ STATEMENTS: dict[routes.Route, str] = {
     routes.more_columns_than_rows: "More columns than rows give the solution of least norm.",
     routes.far_off_magnitudes: "Cells of any magnitude give exact predictions and residuals.",
     routes.many_levels: "Eliminating a column's levels gives the fit of their indicators.",
+    routes.powers_and_levels: "Powers, and two columns of levels, are summed exactly.",
+    routes.long_integers: "So are integers of 130 bits, and decimals.",
+    routes.many_dependent_columns: "Many columns of low rank give the solution of least norm.",
+    routes.coefficients_at_midpoints: "Coefficients at or near the midpoint of two floats round "
+    "rightly.",
     routes.dependent_but_for_rounding: "A column that is dependent but for rounding gives the "
     "least-norm fit of the table in which it is replaced by its projection.",
     routes.rounding_midpoints: "Predictions at or near the midpoint of two floats round rightly.",

@@ -12,7 +12,7 @@ from derivations.checks import designs
 from derivations.command import main
 from derivations.least_squares import gradient_at
 from derivations.proof import Page, indices, real_families, reals, sizes
-from reference.linear import Accumulator
+from reference.linear import Accumulator, fit_linear
 
 page = Page("least_squares_terms", __doc__)
 
@@ -41,6 +41,14 @@ page.check(
     partial(designs.formula_is_fitted, gradient_at),
     Accumulator.add,
     on=["regression"],
+)
+page.claim(
+    "checked",
+    "columns",
+    "So it is with no intercept, a polynomial, an exponential and a ratio. The plain definition "
+    "builds the columns of an interaction alike.",
+    partial(designs.columns_are_built, gradient_at),
+    fit_linear,
 )
 page.check(
     "powers",

@@ -93,10 +93,11 @@ page.prove(
     label="log f(β)",
 )
 page.remark("So the ridge fit is the mode of the posterior.")
+gradient_at = MatrixFormula(slope, X, Y, P, beta)
 page.check(
     "fit",
     "The derived gradient is exactly zero at the coefficients of a ridge fit.",
-    partial(linear.ridge_gradient_vanishes, MatrixFormula(slope, X, Y, P, beta)),
+    partial(linear.ridge_gradient_vanishes, gradient_at),
     fit_linear,
     on=["regression"],
 )

@@ -4,16 +4,20 @@ from collections.abc import Callable, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from importlib.util import find_spec
+from operator import mul
+from random import Random
 from warnings import catch_warnings
 
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.linear import Regression, as_column, coefficients
 from derivations.proof.errors import Inapplicable, require, require_equal
-from derivations.proof.evaluate import MatrixFormula, as_matrix
+from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
 from reference.data.inputs import Data
-from reference.linear import Accumulator, CollinearityWarning, LinearFit
+from reference.exact.rational import fraction
+from reference.linear import Accumulator, CollinearityWarning, LinearFit, fit_formula, fit_linear
 from reference.linear.model_formula.factors import parse_factor
 from reference.linear.model_formula.parsing import ModelFormula, parse_formula
+from reference.plain import model_formula as plain
 
 _ROWS, _LEVELS = 18, "abc"
 
@@ -21,20 +25,23 @@ _DECIMALS = Context(prec=60)
 """For logarithms and roots, before they are rounded to floats."""
 
 _TEXT = "sqrt(y^2 + 1) ~ x * C(g, 'b') + I(x^2 / 3) + log(x^2 + 2)"
-_Y, _X, _G, _SQUARE, _LOG = map(
-    parse_factor, ("sqrt(y^2 + 1)", "x", "C(g, 'b')", "I(x^2 / 3)", "log(x^2 + 2)")
-)
-_FORMULA = ModelFormula(_TEXT, _Y, ((_X,), (_G,), (_SQUARE,), (_LOG,), (_X, _G)), intercept=True)
-"""The text expanded by hand, so that the fit is checked even where formulaic is not installed."""
+_TERMS = "x", "C(g, 'b')", "I(x^2 / 3)", "log(x^2 + 2)", "x:C(g, 'b')"
+
+
+def formula(target: str, *terms: str, intercept: bool = True) -> ModelFormula:
+    """A formula that is expanded by hand, so that it is fitted even without formulaic."""
+    factors = tuple(tuple(map(parse_factor, term.split(":"))) for term in terms)
+    return ModelFormula(f"{target} ~ {' + '.join(terms)}", parse_factor(target), factors, intercept)
 
 
 def formula_is_fitted(gradient: MatrixFormula, data: Dataset) -> str:
     """Each chunk has one level, so no chunk alone knows the design."""
     problem, x, y = _first_column(data)
+    model = formula("sqrt(y^2 + 1)", *_TERMS)
     if find_spec("formulaic"):
-        require_equal("the expanded formula", parse_formula(_TEXT, ["x", "g", "y"]), _FORMULA)
+        require_equal("the expanded formula", parse_formula(_TEXT, ["x", "g", "y"]), model)
     chunks = [
-        ({"x": x[k::3], "y": y[k::3], "g": [level] * len(x[k::3])}, _FORMULA)
+        ({"x": x[k::3], "y": y[k::3], "g": [level] * len(x[k::3])}, model)
         for k, level in enumerate(_LEVELS)
     ]
     rows = []
@@ -45,6 +52,38 @@ def formula_is_fitted(gradient: MatrixFormula, data: Dataset) -> str:
     target = [_rounded(_DECIMALS.sqrt, value**2 + 1) for value in y]
     _require_optimal(gradient, rows, target, _merged(chunks, degree=1))
     return f"{problem.extent}, in 3 chunks"
+
+
+def columns_are_built(gradient: MatrixFormula) -> None:
+    """With no intercept, the first factor with levels keeps them all."""
+    random, n = Random(0), 16
+    u, v, y = ([Fraction(random.randint(1, 40), 4) for _ in range(n)] for _ in range(3))
+    data = {"u": u, "v": v, "y": y, "g": [i % 3 for i in range(n)], "w": [2] * n}
+    g = [[Fraction(level == k) for level in data["g"]] for k in (1, 0, 2)]
+    powers = [[b**k for b in v] for k in (1, 2)]
+    exps = [_rounded(_DECIMALS.exp, -a) for a in u]
+    ratios = [Fraction(float(a / b)) for a, b in zip(u, v, strict=True)]
+    products = [[*map(mul, u, column)] for column in powers]
+    rows = [[*row] for row in zip(*g, *powers, exps, ratios, *products, strict=True)]
+
+    terms = "C(g, 1)", "poly(v, 2, raw=TRUE)", "exp(-u)", "I(u / v)", "poly(v, 2, raw=TRUE):u"
+    fits = [fit_linear(data, formula("y", *terms, intercept=False), intercept=False)]
+    if find_spec("formulaic"):
+        text = f"y ~ 0 + {terms[0]} + ({terms[1]} + u)^2 - u + {terms[2]} + {terms[3]}"
+        fits.append(fit_formula(text, data, weights="w"))
+    for fit in fits:
+        _require_optimal(gradient, rows, y, fit)
+        errors = (as_column(y) - as_matrix(rows) * coefficients(fit)).entries()
+        expected = [nearest_float(fraction(error)) for error in errors]
+        require_equal("the residuals", fit.residuals(data).tolist(), expected)
+
+    plain_data: dict[str, list[Fraction] | plain.Levels] = {"u": u}
+    plain_data["g"] = plain.Levels(data["g"], order=[1, 0, 2])
+    for intercept in (False, True):
+        matrix = plain.design_matrix(plain.crossed([("g",)], [("u",)]), plain_data, intercept)
+        by_hand = [*g[intercept:], u, *([*map(mul, u, column)] for column in g[1:])]
+        require_equal("the plain columns", [*matrix.values()], by_hand)
+    require_equal("the plain exp", [plain.function_value("exp", -a) for a in u], exps)
 
 
 def chunks_agree_on_powers(gradient: MatrixFormula, data: Dataset) -> str:
@@ -81,6 +120,6 @@ def _rounded(function: Callable[[Decimal], Decimal], x: Fraction) -> Fraction:
 def _require_optimal(
     gradient: MatrixFormula, rows: list[list[Fraction]], y: list[Fraction], fit: LinearFit
 ) -> None:
-    require_equal("the number of terms", len(fit.terms) + 1, len(rows[0]))
+    require_equal("the number of terms", len(fit.terms) + fit.has_intercept, len(rows[0]))
     entries = gradient(as_matrix(rows), as_column(y), coefficients(fit))
     require(not any(entries), "the derived gradient is not zero at the fitted coefficients")

@@ -99,6 +99,53 @@ def many_levels(gradient: MatrixFormula, random: Random) -> str:
     return f"{_ROWS} rows, {n_levels} levels"
 
 
+def powers_and_levels(gradient: MatrixFormula, random: Random) -> str:
+    """The powers are formed in digits, beside the indicators of two columns of levels."""
+    rows = [[k % 4, k % 3, random.gauss()] for k in range(_ROWS)]
+    X = _design(
+        [
+            [a == 1, a == 2, a == 3, b == 1, b == 2, *(Fraction(x) ** k for k in (1, 2, 3))]
+            for a, b, x in rows
+        ]
+    )
+    _require_fit(gradient, rows, [random.gauss() for _ in rows], X, nominal=[0, 1], degree=3)
+    return f"{_ROWS} rows, degree 3"
+
+
+def long_integers(gradient: MatrixFormula, random: Random) -> str:
+    """Integers past 64 bits, and decimals, which no float holds."""
+    rows = [
+        [random.randrange(-(2**130), 2**130), Fraction(random.randrange(999), 100)]
+        for _ in range(_ROWS)
+    ]
+    _require_fit(gradient, rows, [random.randrange(-(2**62), 2**62) for _ in rows])
+    return f"{_ROWS} rows"
+
+
+def many_dependent_columns(gradient: MatrixFormula, random: Random) -> str:
+    """Ten columns are mixes of two, so the shortest slopes are a mix of those two mixes."""
+    mixes = [[1, 0], [0, 1], *([random.randint(1, 9), random.randint(-9, -1)] for _ in range(8))]
+    A, B = _exact([[random.randrange(2**30) for _ in range(2)] for _ in range(12)]), _exact(mixes)
+    X, Y = A * B.transpose(), _exact([[random.randrange(99)] for _ in range(12)])
+    beta = B * _solved(gradient, X * B, Y)
+    require_zero(gradient(X, Y, beta))
+    rows, y = [[*map(int, row)] for row in X.tolist()], [*map(int, Y.entries())]
+    _require_coefficients(fit_linear(rows, y, intercept=False), beta)
+    return "12 rows, 10 columns of rank 2"
+
+
+def coefficients_at_midpoints(gradient: MatrixFormula, random: Random) -> str:
+    """Each row comes twice, with errors that cancel, so the coefficients can be chosen."""
+    ties = [Fraction(2**53 + odd, 2**53) for odd in (1, 3)]
+    coef = [*(tie + Fraction(side, 2**200) for tie in ties for side in (-1, 0, 1)), Fraction()]
+    rows = [[random.randrange(2**30) for _ in coef[1:]] for _ in range(12)] * 2
+    X, beta = _design(rows), as_column(coef)
+    y = [fraction(value) + (-1 if i < 12 else 1) for i, value in enumerate((X * beta).entries())]
+    require_zero(gradient(X, as_column(y), beta))
+    _require_coefficients(fit_linear(rows, y), beta)
+    return "24 rows, 6 columns"
+
+
 def dependent_but_for_rounding(gradient: MatrixFormula, random: Random) -> str:
     """Celsius is written to ten digits beside Fahrenheit, and replaced by its projection."""
     pairs = [[random.gauss(), random.randrange(30, 100)] for _ in range(20)]
@@ -175,9 +222,10 @@ def _require_fit(
     y: Sequence[float],
     X: fmpq_mat | None = None,
     nominal: Sequence[int] = (),
+    degree: int = 1,
 ) -> None:
     X, Y = _design(rows) if X is None else X, _exact([[value] for value in y])
-    fit, beta = fit_linear(rows, y, nominal=nominal), _solved(gradient, X, Y)
+    fit, beta = fit_linear(rows, y, degree=degree, nominal=nominal), _solved(gradient, X, Y)
     _require_coefficients(fit, beta)
     require_equal("the prediction", fit.predict(rows).tolist(), _floats(X * beta))
     require_equal("the residual", fit.residuals(rows, y).tolist(), _floats(Y - X * beta))

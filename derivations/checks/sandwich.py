@@ -1,5 +1,6 @@
 """Robust covariances, held to the derived sandwich with Ω written out entry by entry."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,14 +11,19 @@ from typing import TypedDict
 from flint import fmpq_mat
 
 from derivations.checks.datasets import Dataset
-from derivations.checks.inference import Solved
-from derivations.proof.errors import Inapplicable, require_equal
+from derivations.checks.inference import Solved, require_interval, require_rounded
+from derivations.checks.linear import as_column
+from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, nearest_float
-from reference.exact.rational import rational
+from reference.exact.rational import fraction, rational
 from reference.linear import fit_linear
+from reference.linear.accumulator import with_errors
 from reference.linear.covariance import Errors
 
 _LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 8_300
+
+_LEVELS = 301
+"""So many are absorbed, and get no errors of their own."""
 
 
 class _Options(TypedDict, total=False):
@@ -44,6 +50,7 @@ class Derived:
     variances: Mapping[str, Formula]  # a residual, its leverage, n, p
     cluster_factor: Formula  # the clusters, n, p
     lag_weight: Formula  # a lag, the most lags
+    tail: Callable[[Fraction, int, int], Fraction]  # F, its degrees of freedom
 
 
 def windows_give(weight: Formula) -> None:
@@ -71,19 +78,74 @@ def on_long_table(derived: Derived) -> None:
     _compare(derived, Solved(X, y, [*map(Fraction, w)]), [[value] for value in x])
 
 
-def _compare(derived: Derived, solved: Solved, X: object) -> None:
+def with_many_levels(derived: Derived) -> None:
+    """By Frisch, Waugh and Lovell's theorem, the slope's variance is that within the levels."""
+    random, n = Random(1), 2 * _LEVELS
+    x, y = ([random.randrange(99) for _ in range(n)] for _ in range(2))
+    dx, dy = ([Fraction(z[i] - z[i ^ 1], 2) for i in range(n)] for z in (x, y))
+    within = Solved(as_column(dx), dy, [Fraction(1)] * n)
+    rows = [[i // 2, x[i]] for i in range(n)]
+    for kind in ("HC1", "HC3"):
+        figures = zip(dx, within.residuals, within.leverages, strict=True)
+        variance = derived.variances[kind]
+        meat = sum(d**2 * variance(e, h + Fraction(1, 2), n, _LEVELS + 1) for d, e, h in figures)
+        (slope,) = derived.covariance(within.inverse, as_matrix([[meat]]))
+        fit = fit_linear(rows, y, nominal=[0], errors=kind)
+        require_rounded(f"the {kind} variance", fit.covariance()[-1, -1], slope)
+        wald = fraction(within.coef[0, 0]) ** 2 / slope
+        require_rounded(f"the {kind} F of the slope", fit.test("x1").f, wald)
+        require(math.isnan(fit.summary().f), "F is given, though the levels have no errors")
+
+
+def in_tests_and_chunks(derived: Derived, data: Dataset) -> str:
+    """The second fit has the same span, with the constant hidden in its first column."""
+    problem, solved = Solved.sample(data)
+    n, p = solved.X.nrows(), solved.X.ncols()
+    entries = expected(derived, solved, "HAC")
+    V = as_matrix([entries[i * p : (i + 1) * p] for i in range(p)])
+    R = as_matrix([[int(i == j) for j in range(p)] for i in range(1, p)])
+    if not (R * V * R.transpose()).det():
+        raise Inapplicable("the robust covariance is singular")
+    slopes = R * solved.coef
+    f = fraction((slopes.transpose() * (R * V * R.transpose()).solve(slopes))[0, 0]) / (p - 1)
+    X, y, weights = problem.data.X, solved.y, solved.weights
+    parts = [slice(0, 1), slice(1, n // 2), slice(n // 2, n)]
+    chunks = [(X.take(part), y[part], weights[part], None) for part in parts]
+    fit = with_errors(solved.fitted_by_library(problem), "HAC", _LAGS, lambda: chunks)
+    require_equal("the covariance", [*fit.covariance().flat], [*map(nearest_float, entries)])
+    rows = [[fraction(row[0] + row[1]), *map(fraction, row[1:])] for row in solved.X.tolist()]
+    hidden = fit_linear(rows, y, weights, False, exact_rank=True, errors="HAC", lags=_LAGS)
+    for found in (fit.summary().f, fit.test(fit.terms).f, hidden.summary().f):
+        require_rounded("the robust F", found, f)
+    variance = fraction((solved.row(0).transpose() * V * solved.row(0))[0, 0])
+    ends = fit.intervals(X.take(slice(1)))
+    centre = y[0] - solved.residuals[0]
+
+    def tail(end: Fraction) -> Fraction:
+        return derived.tail((end - centre) ** 2 / variance, 1, n - p)
+
+    if variance:
+        require_interval("the first row", (ends.lower[0], ends.upper[0]), centre, tail)
+    return problem.extent
+
+
+def expected(derived: Derived, solved: Solved, kind: str) -> list[Fraction]:
+    """The entries of the derived covariance, row by row."""
     rows, weights = solved.X.tolist(), solved.weights
-    n, p = len(rows), len(rows[0])
+    mixed = fmpq_mat(len(rows), len(rows[0]))  # WΩWX
+    for i, j, entry in _omega(derived, solved, kind):
+        factor = rational(weights[i] * entry * weights[j])
+        for column, cell in enumerate(rows[j]):
+            mixed[i, column] += factor * cell
+    return derived.covariance(solved.inverse, solved.X.transpose() * mixed)
+
+
+def _compare(derived: Derived, solved: Solved, X: object) -> None:
+    y, weights = solved.y, solved.weights
     for kind, options in OPTIONS.items():
-        mixed = fmpq_mat(n, p)  # WΩWX
-        for i, j, entry in _omega(derived, solved, kind):
-            factor = rational(weights[i] * entry * weights[j])
-            for column, cell in enumerate(rows[j]):
-                mixed[i, column] += factor * cell
-        expected = derived.covariance(solved.inverse, solved.X.transpose() * mixed)
-        fit = fit_linear(X, solved.y, weights, exact_rank=True, errors=kind, **options(n))
-        found = [*fit.covariance().flat]
-        require_equal(f"the {kind} covariance", found, [*map(nearest_float, expected)])
+        fit = fit_linear(X, y, weights, exact_rank=True, errors=kind, **options(len(y)))
+        rounded = [*map(nearest_float, expected(derived, solved, kind))]
+        require_equal(f"the {kind} covariance", [*fit.covariance().flat], rounded)
 
 
 def _omega(derived: Derived, solved: Solved, kind: str) -> Iterator[tuple[int, int, Fraction]]:

@@ -1,0 +1,174 @@
+"""Fits at the edges of the theory: dependent columns, no error left, or no slope below zero."""
+
+import math
+import pickle
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from random import Random
+from warnings import catch_warnings
+
+import numpy as np
+
+from derivations.checks.inference import Derived, Solved, require_rounded
+from derivations.checks.linear import as_column
+from derivations.proof.errors import require, require_equal
+from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
+from reference.data.inputs import as_numbers, as_table
+from reference.exact.rational import fraction
+from reference.linear import fit_linear, fit_sgd
+from reference.linear.positive import positive_terms
+from reference.linear.sgd import sgd_iterates
+
+_NAN, _INF = math.nan, math.inf
+
+
+def dependent_columns(derived: Derived) -> None:
+    """The last column is twice the first, so only the middle slope and the intercept are known."""
+    random = Random(0)
+    rows = [[random.randrange(20), random.randrange(20)] for _ in range(9)]
+    solved = _solved(rows, [random.randrange(50) for _ in rows])
+    fit = fit_linear([[*row, 2 * row[0]] for row in rows], solved.y)
+    require_equal("the terms that cannot be estimated", fit.inestimable, ("x0", "x2"))
+    entries = (fraction(solved.inverse[j, j]) for j in (0, 2))
+    first, middle = (nearest_float(derived.standard_error(solved.rss, 9, 3, g)) for g in entries)
+    _require_floats("the errors", fit.summary().standard_errors, [first, _NAN, middle, _NAN])
+    require_equal("the VIF of a dependent column", fit.vif()["x0"], _INF)
+
+    f = derived.f(solved.rss, solved.refit([0, 2]).rss, 1, 6)
+    require_rounded("F for the known mix of the slopes", fit.test(matrix=[0, 1, 0, 2]).f, f)
+    require_rounded("F for the first column", fit.anova()["x0"].f, _first_f(derived, solved))
+    _require_floats("F for the last", [fit.anova()["x2"].f], [_NAN])
+    with catch_warnings(record=True, action="always") as warned:
+        ends = fit.intervals([[1, 1, 2], [1, 1, 3]]).lower
+    require_equal("the rows outside the span", [*np.isnan(ends), len(warned)], [False, True, 1])
+
+
+def no_error_left() -> None:
+    """Each figure takes its limit, or is NaN where it has none."""
+    X = [[0], [1], [2], [4]]
+    perfect = fit_linear(X, [0, 3, 6, 12])
+    summary = perfect.summary()
+    _require_floats("a perfect fit's t", summary.t_values, [_NAN, _INF])
+    _require_floats("its p-values", summary.p_values, [_NAN, 0])
+    figures = summary.f, summary.f_p_value, summary.r_squared, summary.log_likelihood, summary.aic
+    _require_floats("its figures", figures, [_INF, 0, 1, _INF, -_INF])
+    tests = perfect.test("x0"), perfect.test(matrix=[0, 1]), perfect.test(matrix=[0, 1], values=[3])
+    _require_floats("its tests", [test.f for test in tests], [_INF, _INF, _NAN])
+    _require_floats("its interval", perfect.intervals([[5]]).upper, [15])
+    _require_floats("its influence", perfect.influence(X, [0, 3, 6, 12]).studentized, [_NAN] * 4)
+
+    saturated = fit_linear(X[:2], [1, 5])
+    summary = saturated.summary()
+    figures = summary.residual_sd, summary.f, summary.adjusted_r_squared, *summary.standard_errors
+    _require_floats("with no degrees of freedom, the figures", figures, [_NAN] * 5)
+    _require_floats("a test", [saturated.test(matrix=[0, 1]).p_value], [_NAN])
+    _require_floats("R² of a constant", [fit_linear(X, [7] * 4).summary().r_squared], [_NAN])
+
+    flat = fit_linear([[-1], [0], [1], [0]], [1, 5, 1, 2])
+    summary = flat.summary()
+    figures = summary.f, summary.f_p_value, summary.t_values[1], flat.test("x0").p_value, flat.rank
+    _require_floats("with a slope of zero, the figures", figures, [0, 1, 0, 1, 2])
+    studentized = fit_linear(X, [0, 3, 7, 12]).influence(X, [0, 3, 7, 12]).studentized
+    require_equal("the only row off the line", studentized[2], _INF)
+    gappy = perfect.residuals([[1], [None], [2]], [4, 1, 4])
+    _require_floats("the residuals beside a gap", gappy, [1, _NAN, -2])
+
+
+def figures_are_printed(derived: Derived) -> None:
+    """The mean is 1.25 + 10⁻²⁰, which a float would take down to 1.2 at two digits."""
+    tiny = Fraction(1, 10**20)
+    for mean, shown in [
+        (Fraction(5, 4) + tiny, 1.3),
+        (Fraction(5, 4), 1.2),
+        (Fraction(27, 20), 1.4),
+    ]:
+        found = fit_linear([[]] * 2, [mean - 1, mean + 1]).summary(digits=2).coefficients
+        require_equal(f"{mean} to two digits", found, (shown,))
+
+    rows = [[0], [1], [3], [4], [7]]
+    solved = _solved(rows, [2, 1, 5, 9, 11])
+    fit, rss, tss = fit_linear(rows, solved.y), solved.rss, solved.refit([0]).rss
+    slope, f = fraction(solved.coef[1, 0]), derived.f(rss, tss, 1, 3)
+    error = derived.standard_error(rss, 5, 2, fraction(solved.inverse[1, 1]))
+
+    def line(*figures: Fraction | int) -> str:
+        return " ".join(f"{float(figure):.4g}" for figure in figures)
+
+    tail = derived.tail(f, 1, 3)
+    explained = line(1, tss - rss, tss - rss, f, tail)
+    for result, parts in [
+        (
+            fit.summary(digits=4),
+            [
+                f"x0 {line(slope, error, slope / error, tail)}",
+                f"Regression {explained} Residual {line(3, rss, rss / 3)}",
+                f"R-squared: {line(derived.r_squared(rss, tss))},",
+            ],
+        ),
+        (fit.anova(digits=4), [f"x0 {explained} Residual {line(3, rss, rss / 3)}"]),
+        (fit.test("x0", digits=4), [f"F: {line(f)} on 1 and 3", f"p-value: {line(tail)}"]),
+        (
+            fit_linear(rows, solved.y, ridge=30).summary(digits=4),
+            [f"x0 {line(slope / 2)} Ridge: 30"],
+        ),
+        (fit, [f"coef={{'x0': {float(slope)}}}"]),
+        (fit.exact, [f"coef=({slope!r},)", f"rss={rss!r}"]),
+    ]:
+        text = " ".join(repr(result).split())
+        for part in parts:
+            require(part in text, f"{part!r} is not in {text!r}")
+    require(
+        pickle.loads(pickle.dumps(fit)) == fit != fit_linear(rows[::-1], solved.y), "== is wrong"
+    )
+
+
+def condition_numbers() -> None:
+    """Two unit columns at an angle θ have the condition number cot(θ/2)."""
+    for angle in (1e-2, 1e-9):
+        fit = fit_linear([[1, 1], [0, angle]], [1, 2], intercept=False, exact_rank=True)
+        ratio = fit.condition * math.tan(math.atan(angle) / 2)
+        require(math.isclose(ratio, 1, rel_tol=1e-6), f"at {angle} it is off by a factor {ratio}")
+
+
+def positive_slopes(gradient: MatrixFormula) -> None:
+    """The loss is convex. So a fit is best if no free slope can move, and no zero one can rise."""
+    random = Random(5)
+    for _ in range(12):
+        shared = [random.randrange(30) for _ in range(8)]
+        rows = [[base + random.randrange(9) for _ in range(5)] for base in shared]
+        whole = _solved(rows, [base + random.randrange(9) for base in shared])
+        free = positive_terms(as_table(rows), as_numbers(whole.y, "y", len(rows)), None, True)
+        columns = [0, *(1 + j for j in sorted(free))]
+        coef = dict(zip(columns, map(fraction, whole.refit(columns).coef.entries()), strict=True))
+        beta = as_column([coef.get(j, Fraction()) for j in range(6)])
+        require(all(coef[j] > 0 for j in columns[1:]), f"a slope of {free} is not positive")
+        require(min(gradient(whole.X, as_column(whole.y), beta)) >= 0, f"{free} is not the best")
+
+
+def descent_predicts(gradient: MatrixFormula) -> None:
+    """A step of ¼ on whole numbers is exact in floats too."""
+    rows, y, beta = [[1], [-1], [1]], [3, 1, 2], [Fraction(0)] * 2
+    path = [beta]
+    for row, target in zip(rows, y, strict=True):
+        slopes = gradient(as_matrix([[1, *row]]), as_matrix([[target]]), as_column(beta))
+        path.append(beta := [b - slope / 8 for b, slope in zip(beta, slopes, strict=True)])
+    require_equal("the iterates", [*map(list, sgd_iterates(rows, y, 0.25, [0, 1, 2]))], path)
+    descent = fit_sgd(rows, y, step=0.25, steps=3)
+    require_equal("the end", [descent.intercept, *descent.coef, *descent.terms], [*beta, "x0"])
+    require_equal("the prediction", descent.predict([[3]]).tolist(), [beta[0] + 3 * beta[1]])
+
+
+def _solved(rows: Sequence[Sequence[int]], y: Sequence[int]) -> Solved:
+    return Solved(
+        as_matrix([[1, *row] for row in rows]), [*map(Fraction, y)], [Fraction(1)] * len(y)
+    )
+
+
+def _first_f(derived: Derived, solved: Solved) -> Fraction:
+    added = solved.refit([0]).rss - solved.refit([0, 1]).rss
+    return derived.f(solved.rss, solved.rss + added, 1, solved.X.nrows() - solved.X.ncols())
+
+
+def _require_floats(what: str, found: Iterable[float], expected: Sequence[float]) -> None:
+    """Here NaN equals NaN."""
+    require_equal(what, [repr(float(x)) for x in found], [repr(float(x)) for x in expected])
