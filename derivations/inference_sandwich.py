@@ -130,7 +130,7 @@ page.check(
 page.claim(
     "checked",
     "long_table",
-    "So it is on 8,300 seeded rows, which the library works in blocks, to a fixed precision.",
+    "So it is on 260 seeded rows, which are worked to a fixed precision, and on 8,300 in blocks.",
     partial(sandwich.on_long_table, derived),
     fit_linear,
 )

@@ -7,6 +7,7 @@ rounded once.
 
 from functools import partial
 
+from derivations.checks import fast_routes
 from derivations.checks import linear_routes as routes
 from derivations.command import main
 from derivations.least_squares import gradient_at
@@ -35,6 +36,13 @@ STATEMENTS: dict[routes.Route, str] = {
 for route, statement in STATEMENTS.items():
     check = partial(routes.on_seeded_rows, route, gradient_at)
     page.check(route.__name__, statement, check, fit_linear, on=["regression"])
+page.claim(
+    "checked",
+    "routes",
+    "Ordinary tables take the routes that are meant for them, and need no slower one.",
+    fast_routes.of_linear_fits,
+    fit_linear,
+)
 
 if __name__ == "__main__":
     main(page)

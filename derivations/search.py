@@ -14,7 +14,7 @@ from operator import mul
 from sympy import Sum, log
 
 from derivations import absolute_error, entropy, gini, poisson, twoing, variance
-from derivations.checks import groupings, routes
+from derivations.checks import fast_routes, groupings, routes
 from derivations.checks.enumeration import Sums, added
 from derivations.checks.rules import Rule
 from derivations.command import main
@@ -103,6 +103,22 @@ for cases, what in {
         fit_regression_tree,
         fit_classification_tree,
     )
+page.claim(
+    "checked",
+    "long_tables",
+    "So it is on tables of 10,000 rows or more with few values, whose rows are counted.",
+    partial(fast_routes.long_tables_are_counted, GAINS),
+    fit_regression_tree,
+    fit_classification_tree,
+)
+page.claim(
+    "checked",
+    "routes",
+    "Ordinary tables take the routes that are meant for them, and need no gains in rationals.",
+    fast_routes.of_trees,
+    fit_regression_tree,
+    fit_classification_tree,
+)
 
 
 page.section("Many levels, and more than two branches")

@@ -13,7 +13,7 @@ from derivations.inference import derived
 from derivations.least_squares import gradient_at
 from derivations.proof import Page
 from reference.linear import fit_linear, fit_sgd
-from reference.tree import fit_classification_tree, fit_regression_tree
+from reference.tree import fit_regression_tree
 
 page = Page("special_cases", __doc__)
 
@@ -25,6 +25,10 @@ CHECKS: dict[str, tuple[str, Callable[[], None]]] = {
         "With dependent columns, what can be estimated has the derived errors and tests, and the "
         "rest is NaN.",
         partial(special_fits.dependent_columns, derived),
+    ),
+    "span": (
+        "A new row gets no interval just when it breaks a dependence by more than rounding.",
+        special_fits.rows_outside_the_span,
     ),
     "no_error": (
         "When a fit is perfect, explains nothing or has no degrees of freedom left, each figure "
@@ -51,7 +55,7 @@ page.claim(
     "checked",
     "descent",
     "Where floats are exact, the bare rule takes the derived steps in them, and predicts from the "
-    "last.",
+    "last. The trace ends in the derived loss and gradient.",
     partial(special_fits.descent_predicts, gradient_at),
     fit_sgd,
 )
@@ -59,29 +63,17 @@ page.claim(
 
 page.section("Questions with no answer")
 
-for questions, what, functions in [
-    (
-        refusals.of_linear_fits,
-        "A test of what cannot be estimated, or HC3 at a leverage of 1",
-        [fit_linear],
-    ),
-    (
-        refusals.of_formulas,
-        "A formula with the logarithm of zero, or a level that no row has",
-        [fit_linear],
-    ),
-    (
-        refusals.of_trees,
-        "A Poisson tree of negative counts, or a search past its limit",
-        [fit_regression_tree, fit_classification_tree],
-    ),
-]:
+for questions, what in {
+    refusals.of_linear_fits: "A test of what cannot be estimated, or HC3 at a leverage of 1",
+    refusals.of_formulas: "A formula with the logarithm of zero, or a level that no row has",
+    refusals.of_trees: "A Poisson tree of negative counts, or a search past its limit",
+}.items():
     page.claim(
         "checked",
         f"refusals_{questions.__name__}",
         f"{what}, is refused with its cause. So are other such requests.",
         partial(refusals.are_refused, questions),
-        *functions,
+        fit_regression_tree if questions is refusals.of_trees else fit_linear,
     )
 
 if __name__ == "__main__":

@@ -58,8 +58,9 @@ def columns_are_built(gradient: MatrixFormula) -> None:
     """With no intercept, the first factor with levels keeps them all."""
     random, n = Random(0), 16
     u, v, y = ([Fraction(random.randint(1, 40), 4) for _ in range(n)] for _ in range(3))
-    data = {"u": u, "v": v, "y": y, "g": [i % 3 for i in range(n)], "w": [2] * n}
-    g = [[Fraction(level == k) for level in data["g"]] for k in (1, 0, 2)]
+    levels = [i % 3 for i in range(n)]
+    data = {"u": u, "v": v, "y": y, "g": levels, "w": [2] * n}
+    g = [[Fraction(level == k) for level in levels] for k in (1, 0, 2)]
     powers = [[b**k for b in v] for k in (1, 2)]
     exps = [_rounded(_DECIMALS.exp, -a) for a in u]
     ratios = [Fraction(float(a / b)) for a, b in zip(u, v, strict=True)]
@@ -78,7 +79,7 @@ def columns_are_built(gradient: MatrixFormula) -> None:
         require_equal("the residuals", fit.residuals(data).tolist(), expected)
 
     plain_data: dict[str, list[Fraction] | plain.Levels] = {"u": u}
-    plain_data["g"] = plain.Levels(data["g"], order=[1, 0, 2])
+    plain_data["g"] = plain.Levels(levels, order=[1, 0, 2])
     for intercept in (False, True):
         matrix = plain.design_matrix(plain.crossed([("g",)], [("u",)]), plain_data, intercept)
         by_hand = [*g[intercept:], u, *([*map(mul, u, column)] for column in g[1:])]

@@ -114,7 +114,7 @@ def powers_and_levels(gradient: MatrixFormula, random: Random) -> str:
 
 def long_integers(gradient: MatrixFormula, random: Random) -> str:
     """Integers past 64 bits, and decimals, which no float holds."""
-    rows = [
+    rows: Rows = [
         [random.randrange(-(2**130), 2**130), Fraction(random.randrange(999), 100)]
         for _ in range(_ROWS)
     ]

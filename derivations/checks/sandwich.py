@@ -22,6 +22,8 @@ from reference.linear.covariance import Errors
 
 _LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 8_300
 
+_FLOAT_ROWS = 260
+
 _LEVELS = 301
 """So many are absorbed, and get no errors of their own."""
 
@@ -66,16 +68,29 @@ def on_table(derived: Derived, data: Dataset) -> str:
     problem, solved = Solved.sample(data)
     if 1 in solved.leverages:
         raise Inapplicable("a row has a leverage of 1")
-    _compare(derived, solved, problem.data.X)
+    _compare(derived, solved, problem.data.X, [*OPTIONS])
     return problem.extent
 
 
 def on_long_table(derived: Derived) -> None:
-    random = Random(0)
-    x, w = ([random.choice(values) for _ in range(_LONG)] for values in ([0.1, 0.7, 3], [1, 0.3]))
-    y = [Fraction(random.gauss(value, value)) for value in x]
-    X = as_matrix([[1, Fraction(value)] for value in x])
-    _compare(derived, Solved(X, y, [*map(Fraction, w)]), [[value] for value in x])
+    """The first table is just too long for rationals, and the second takes more than one block."""
+    random, n = Random(0), _FLOAT_ROWS
+    rows = [
+        [
+            random.choice([0.1, -0.7, 3]),
+            Fraction(random.randint(-9, 9), 7),
+            random.randrange(2) * 3**40,
+        ]
+        for _ in range(n)
+    ]
+    y = [Fraction(random.gauss()) for _ in rows]
+    weights = [Fraction(random.choice([1, 0.3])) for _ in rows]
+    X = as_matrix([[1, *map(Fraction, row)] for row in rows])
+    _compare(derived, Solved(X, y, weights), rows, [*OPTIONS])
+
+    x, y = ([Fraction(random.randrange(9)) for _ in range(_LONG)] for _ in range(2))
+    solved = Solved(as_matrix([[value] for value in x]), y, [Fraction(1)] * _LONG)
+    _compare(derived, solved, [[int(value)] for value in x], ["cluster", "HAC"], intercept=False)
 
 
 def with_many_levels(derived: Derived) -> None:
@@ -109,7 +124,7 @@ def in_tests_and_chunks(derived: Derived, data: Dataset) -> str:
     slopes = R * solved.coef
     f = fraction((slopes.transpose() * (R * V * R.transpose()).solve(slopes))[0, 0]) / (p - 1)
     X, y, weights = problem.data.X, solved.y, solved.weights
-    parts = [slice(0, 1), slice(1, n // 2), slice(n // 2, n)]
+    parts = [slice(0, 1), slice(1, n // 2), slice(n // 2, n // 2 + 1), slice(n // 2 + 1, n)]
     chunks = [(X.take(part), y[part], weights[part], None) for part in parts]
     fit = with_errors(solved.fitted_by_library(problem), "HAC", _LAGS, lambda: chunks)
     require_equal("the covariance", [*fit.covariance().flat], [*map(nearest_float, entries)])
@@ -131,19 +146,22 @@ def in_tests_and_chunks(derived: Derived, data: Dataset) -> str:
 
 def expected(derived: Derived, solved: Solved, kind: str) -> list[Fraction]:
     """The entries of the derived covariance, row by row."""
-    rows, weights = solved.X.tolist(), solved.weights
+    rows, weights = solved.X.tolist(), [*map(rational, solved.weights)]
     mixed = fmpq_mat(len(rows), len(rows[0]))  # WΩWX
     for i, j, entry in _omega(derived, solved, kind):
-        factor = rational(weights[i] * entry * weights[j])
+        factor = weights[i] * rational(entry) * weights[j]
         for column, cell in enumerate(rows[j]):
             mixed[i, column] += factor * cell
     return derived.covariance(solved.inverse, solved.X.transpose() * mixed)
 
 
-def _compare(derived: Derived, solved: Solved, X: object) -> None:
+def _compare(
+    derived: Derived, solved: Solved, X: object, kinds: list[Errors], intercept: bool = True
+) -> None:
     y, weights = solved.y, solved.weights
-    for kind, options in OPTIONS.items():
-        fit = fit_linear(X, y, weights, exact_rank=True, errors=kind, **options(len(y)))
+    for kind in kinds:
+        options = OPTIONS[kind](len(y))
+        fit = fit_linear(X, y, weights, intercept, exact_rank=True, errors=kind, **options)
         rounded = [*map(nearest_float, expected(derived, solved, kind))]
         require_equal(f"the {kind} covariance", [*fit.covariance().flat], rounded)
 

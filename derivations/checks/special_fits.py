@@ -15,7 +15,7 @@ from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
 from reference.data.inputs import as_numbers, as_table
 from reference.exact.rational import fraction
-from reference.linear import fit_linear, fit_sgd
+from reference.linear import CollinearityWarning, fit_linear, fit_sgd
 from reference.linear.positive import positive_terms
 from reference.linear.sgd import sgd_iterates
 
@@ -43,6 +43,35 @@ def dependent_columns(derived: Derived) -> None:
     require_equal("the rows outside the span", [*np.isnan(ends), len(warned)], [False, True, 1])
 
 
+def rows_outside_the_span() -> None:
+    """A new row that keeps the dependences to a rounding is inside, and one that is 1% off is not.
+
+    One column is a function of a level, and three of very different sizes are mixes of two others.
+    """
+    random = Random(1)
+
+    def row(level: int) -> list[float]:
+        a, b = (float(random.randrange(100, 999)) for _ in range(2))
+        return [
+            level,
+            a,
+            b * 2**-30,
+            level * level + 1,
+            a + b,
+            (a - 2 * b) * 2**40,
+            float(f"{a / 7:.9g}"),
+        ]
+
+    for n_levels in (3, 24):
+        rows = [row(k % n_levels) for k in range(n_levels + 8)]
+        inside = [row(2) for _ in range(4)]
+        outside = [[x * 1.01 if j == k else x for j, x in enumerate(row(1))] for k in range(1, 7)]
+        with catch_warnings(action="ignore", category=CollinearityWarning):
+            fit = fit_linear(rows, [random.random() for _ in rows], nominal=[0])
+            unknown = np.isnan(fit.intervals([*inside, *outside]).lower).tolist()
+        require_equal("the rows outside the span", unknown, [False] * 4 + [True] * 6)
+
+
 def no_error_left() -> None:
     """Each figure takes its limit, or is NaN where it has none."""
     X = [[0], [1], [2], [4]]
@@ -50,6 +79,7 @@ def no_error_left() -> None:
     summary = perfect.summary()
     _require_floats("a perfect fit's t", summary.t_values, [_NAN, _INF])
     _require_floats("its p-values", summary.p_values, [_NAN, 0])
+    figures: Sequence[float]
     figures = summary.f, summary.f_p_value, summary.r_squared, summary.log_likelihood, summary.aic
     _require_floats("its figures", figures, [_INF, 0, 1, _INF, -_INF])
     tests = perfect.test("x0"), perfect.test(matrix=[0, 1]), perfect.test(matrix=[0, 1], values=[3])
@@ -156,6 +186,17 @@ def descent_predicts(gradient: MatrixFormula) -> None:
     descent = fit_sgd(rows, y, step=0.25, steps=3)
     require_equal("the end", [descent.intercept, *descent.coef, *descent.terms], [*beta, "x0"])
     require_equal("the prediction", descent.predict([[3]]).tolist(), [beta[0] + 3 * beta[1]])
+
+    whole = _solved([[100], [300], [200], [700]], [10, 40, 30, 70])
+    descent = fit_sgd([[x] for x in whole.column(1)], whole.y)
+    last, Y = as_column([*map(Fraction, descent.last)]), as_column(whole.y)
+    loss = sum(fraction(error) ** 2 for error in (Y - whole.X * last).entries())
+    norm, end = math.hypot(*gradient(whole.X, Y, last)), descent.trace[-1]
+    for found, derived in [(end.loss, loss), (end.gradient_norm, norm)]:
+        require(
+            math.isclose(found, derived, rel_tol=1e-6),
+            f"the trace has {found} for {float(derived)}",
+        )
 
 
 def _solved(rows: Sequence[Sequence[int]], y: Sequence[int]) -> Solved:

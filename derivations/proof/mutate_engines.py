@@ -16,7 +16,8 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from random import Random
 from types import ModuleType
 from typing import Annotated, Literal, NamedTuple, TypeAlias, TypeVar
@@ -173,7 +174,8 @@ def _fate(mutant: Mutant, checks: Sequence[Reach]) -> Fate:
 
 def _forked(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[tuple[int, T | None]]:
     """Each task's index and result as it ends, or None if its process died."""
-    context, waiting, running = multiprocessing.get_context("fork"), [*enumerate(tasks)][::-1], {}
+    context, waiting = multiprocessing.get_context("fork"), [*enumerate(tasks)][::-1]
+    running: dict[Connection, tuple[int, BaseProcess]] = {}
     while waiting or running:
         while waiting and len(running) < jobs:
             (index, task), (reader, writer) = waiting.pop(), context.Pipe(duplex=False)

@@ -74,8 +74,8 @@ def watching(modules: Sequence[ModuleType]) -> Iterator[set[Statement]]:
     trees = {}
     for module in modules:
         tree = syntax_tree(module)
-        noted = _Noting(module.__name__, {*in_functions(tree)}).visit(tree)
-        trees[module] = ast.fix_missing_locations(noted)
+        _Noting(module.__name__, {*in_functions(tree)}).visit(tree)
+        trees[module] = ast.fix_missing_locations(tree)
         vars(module)[_NOTE] = seen.add
     with running(trees):
         yield seen
@@ -102,7 +102,9 @@ def report(
     """Run the data checks, and print the share of the fitting code's statements that they run."""
     checks = [claim for claim in book.all_claims() if claim.kind == "check"]
     with watching(modules_of(PACKAGES)) as seen:
-        book.require_all(checks)
+        if failed := book.first_failure(checks):
+            console.show(f"{failed.claim.name} fails: {failed.failure}")
+            raise typer.Exit(1)
     for package, (total, missed) in shares(seen).items():
         console.show(f"{package}: {1 - len(missed) / total:.1%} of {total:,} statements")
         for module in sorted({each.module for each in missed}) if verbose else ():

@@ -7,7 +7,7 @@ import pytest
 from derivations import least_squares_engine, ridge
 from derivations.checks.datasets import built_in
 from derivations.proof.claims import decide
-from reference.exact import definite, digit_products, digits, matrices
+from reference.exact import definite, digit_products, digits, reals
 from reference.formulas import least_squares
 from reference.linear.engine import blocks, equations, near_rank, prediction
 
@@ -37,7 +37,7 @@ FAULTS = {
     "every cell is taken to fit": (("far_off_magnitudes", digits, "_is_whole"), lambda *_: True),
     "levels have no means": (
         ("many_levels", equations.Equations, "_means"),
-        lambda self, bits: self.border * matrices.lift(0, bits),
+        lambda self, bits: self.border * reals.lift(0, bits),
     ),
     "rounding is ignored": (
         ("dependent_but_for_rounding", near_rank.NearRank, "_is_clear"),

@@ -1,0 +1,133 @@
+"""Conventions that nothing derives, where the fast code must agree with the plain definition.
+
+Which columns count as dependent but for rounding is a rule, and so are ties between splits and the
+draws of features. The plain definition states the rule, so here alone it gives the expected values.
+"""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from fractions import Fraction
+from functools import reduce
+from operator import or_
+from random import Random
+from typing import Any
+from warnings import catch_warnings
+
+import numpy as np
+
+from derivations.checks import plain_trees
+from derivations.checks.datasets import Dataset
+from derivations.proof.errors import Failure, require_equal
+from reference.data.inputs import as_labels, as_numbers, as_table
+from reference.linear import CollinearityWarning, fit_linear
+from reference.linear.engine.input_rounding import table_rounding
+from reference.plain.input_rounding import Number, rounding_of
+from reference.plain.least_squares import least_squares
+from reference.tree import Tree, fit_classification_tree, fit_regression_tree
+
+_TREES = 60
+
+
+def cells_show_their_rounding() -> None:
+    """The first cells set a record, and one late cell may change it."""
+    random = Random(0)
+
+    def written(digits: int, size: float) -> Callable[[], float]:
+        return lambda: float(f"{random.uniform(1, 9.9) * size:.{digits}g}")
+
+    def single(digits: int) -> Callable[[], float]:
+        return lambda: float(f"{np.float32(random.uniform(1, 9.9)):.{digits}g}")
+
+    kinds = [written(digits, size) for digits in (3, 7, 8, 17) for size in (1e-3, 1, -100)]
+    kinds += [single(8), single(17), written(1, 1), written(7, 1e20), lambda: 2.0**53]
+    for usual in kinds:
+        first = [usual() for _ in range(12)]
+        columns: list[list[Number]] = [[*first, late()] for late in kinds]
+        columns += [[Decimal(repr(x)) for x in column] for column in columns[::2]]
+        found = table_rounding(as_table([*zip(*columns, strict=True)]))
+        for column, record in zip(columns, found, strict=True):
+            require_equal(f"the record of {column}", record, reduce(or_, map(rounding_of, column)))
+
+
+def rounding_hides_the_same_columns() -> None:
+    for number, (rows, options) in enumerate(_nearly_dependent(Random(1)), 1):
+        y = [k * k % 7 for k in range(len(rows))]
+        with catch_warnings(action="ignore", category=CollinearityWarning):
+            fit = fit_linear(rows, y, **options)
+        plain, first = least_squares(rows, y, **options), fit.has_intercept
+        rounded = tuple(fit.terms[j - first] for j in plain.rounded_columns)
+        require_equal(f"table {number}'s rounded terms", fit.rounded_terms, rounded)
+        require_equal(f"table {number}'s slopes", [*fit.exact.coef], plain.coef[first:])
+        with_constant = fit.summary().anova.total_df < len(rows)
+        require_equal(
+            f"whether table {number} spans a constant", with_constant, plain.spans_constant
+        )
+
+
+def _nearly_dependent(random: Random) -> Iterator[tuple[list[list[float]], dict[str, Any]]]:
+    """A column is a mix of two others, plus noise near the size of its last digit."""
+    for digits, size in [(17, 1e-13), (9, 1e-8), (6, 1e-5), (4, 1e-13)]:
+        for noise in (0, 0.3, 1, 3, 10, 100):
+            rows = []
+            for k in range(8):
+                a, b, other = (float(f"{random.uniform(1, 4):.{digits}g}") for _ in range(3))
+                mix = a / 2 + b + random.gauss() * noise * size
+                mix = mix if digits < 6 else float(f"{mix:.{digits}g}")
+                rows.append([k % 2, a, other, b, mix, random.random()][noise > 1 :])
+            yield rows, {"nominal": [0] * (noise == 1), "intercept": noise != 3}
+    for offset in (1e3, 1e5, 1e7):
+        x = [round(offset + random.uniform(0, 9), 4) for _ in range(8)]
+        yield [[a, float(f"{a * a / 3:.11g}")] for a in x], {"degree": 2}
+        yield (
+            [[a, round(2 * offset - a + random.random() / 1e4, 5)] for a in x],
+            {"intercept": False},
+        )
+    thirds = [float(f"{k / 3:.9g}") for k in range(8)]
+    yield [[k, third, 2 * third, k * k] for k, third in enumerate(thirds)], {}
+
+
+def random_trees_are_the_same() -> None:
+    random = Random(2)
+    for number in range(_TREES):
+        criterion = ["squared_error", "gini", "absolute_error", "entropy", "poisson", "twoing"][
+            number % 6
+        ]
+        data, options = _table(random, classes=bool(number % 2)), _options(random, criterion)
+        weights = random.choice([None, [Fraction(random.randint(1, 4)) for _ in range(len(data))]])
+        grow: Callable[..., Tree] = fit_classification_tree if number % 2 else fit_regression_tree
+        tree = grow(data.X, data.y, weights=weights, **options)
+        try:
+            plain_trees.require_same(tree, plain_trees.grow(data, weights, **options), data)
+        except Failure as failure:
+            raise Failure(f"table {number + 1}, with {options}: {failure}") from None
+
+
+def _table(random: Random, classes: bool) -> Dataset:
+    """Columns of each kind, one of which mirrors another, and few targets, so that splits tie."""
+    n_rows, gaps = random.randint(8, 16), random.choice([0, 0, 0.2])
+    rows: list[list[object]] = []
+    for _ in range(n_rows):
+        x = random.randrange(9)
+        cells = [
+            0,
+            x / 10,
+            random.randrange(4),
+            Fraction(-x, 3),
+            random.randrange(4),
+            random.random(),
+        ]
+        rows.append([None if random.random() < gaps else cell for cell in cells])
+    X = as_table(rows, nominal=[2], ordinal={4: range(4)})
+    y = [1, *random.choices(range(random.choice([2, 3, 6])), k=n_rows - 1)]
+    target = as_labels(y, "y", n_rows) if classes else as_numbers(y, "y", n_rows).exact()
+    return Dataset("random", X, target).take(np.arange(n_rows))
+
+
+def _options(random: Random, criterion: str) -> dict[str, Any]:
+    options: dict[str, Any] = {"criterion": criterion, "max_depth": 3}
+    options["min_samples_leaf"] = random.choice([1, 1, 2, 3])
+    options["max_features"], options["seed"] = random.choice([None, 1, 2]), random.randrange(99)
+    options["missing"] = random.choice(["surrogates", "best_side"])
+    if criterion in ("squared_error", "gini") and options["missing"] == "surrogates":
+        options["branches"] = random.choice([2, 3])
+    return options

@@ -1,0 +1,118 @@
+"""Ordinary tables must be settled by the fast routes, and long ones must take their own.
+
+The engines fall back on exact arithmetic when floats cannot decide. If they always did, every other
+check would pass on the fallback alone, and the routes that users' tables take would go unchecked.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from derivations.checks import routes
+from derivations.checks.calls import code_run_by
+from derivations.proof.errors import require
+from reference.exact.definite import Definite
+from reference.linear import fit_linear
+from reference.linear.engine import gram, prediction, rank
+from reference.linear.engine.equations import Equations
+from reference.linear.engine.near_rank import NearRank
+from reference.linear.engine.scores import Scorer
+from reference.tree import Tree, fit_classification_tree, fit_regression_tree
+from reference.tree.engine.search import (
+    class_sweep,
+    counting,
+    cuts,
+    cutting_planes,
+    exact_gains,
+    hyperplanes,
+    intervals,
+    subsets,
+)
+
+T = TypeVar("T")
+Function = Callable[..., object]
+
+
+def require_route(
+    what: str, work: Callable[[], T], takes: Sequence[Function], avoids: Sequence[Function] = ()
+) -> T:
+    """The result of some work, which must call some functions and not others."""
+    results: list[T] = []
+    run = code_run_by(lambda: results.append(work()))
+    for function in takes:
+        require(function.__code__ in run, f"{what} does not reach {function.__qualname__}")
+    for function in avoids:
+        require(function.__code__ not in run, f"{what} falls back on {function.__qualname__}")
+    return results[0]
+
+
+def of_linear_fits() -> None:
+    generator = np.random.default_rng(0)
+    X, y = generator.uniform(1, 2, (300, 30)), generator.uniform(1, 2, 300)
+    slow = [rank._modulo, NearRank._regression, NearRank._inverse]
+    require_route("a fit", lambda: fit_linear(X, y), [gram._digit_sums, Definite._refined], slow)
+    fit = fit_linear(X, y)
+    require_route("a prediction", partial(fit.predict, X), [prediction._round], [prediction._fill])
+
+    # One norm cannot clear these columns, but their inverse shows that rounding hides nothing.
+    close = np.column_stack([X[:, :3], X[:, 0] + X[:, 3] / 5e3]).round(5)
+    inverts, regresses = [NearRank._inverse], [NearRank._regression]
+    require_route("a fit of close columns", lambda: fit_linear(close, y), inverts, regresses)
+    short = X[:, :5].round(7)
+    require_route("a fit of rounded columns", lambda: fit_linear(short, y), [], regresses)
+    levels = np.column_stack([np.arange(300) % 40, short])
+    takes = [Equations._eliminated]
+    require_route("a fit of levels", lambda: fit_linear(levels, y, nominal=[0]), takes, regresses)
+    for errors in ("HC0", "HC2", "HC3"):
+        work = partial(fit_linear, X[:, :4], y, X[:, 5], errors=errors)
+        require_route(f"a fit with {errors} errors", work, [Scorer._scores], [Scorer._exact])
+
+
+def of_trees() -> None:
+    generator = np.random.default_rng(1)
+    X, y = generator.random((60, 3)), generator.random(60)
+    X[:, 2], few, rationals = -X[:, 0], generator.integers(3, size=60), [exact_gains.exact_gains]
+    rounded = (X * 6).round()
+    require_route("a tree", lambda: fit_regression_tree(X, y), [cuts._between_rows], rationals)
+    for criterion in ("squared_error", "absolute_error"):
+        work = partial(fit_regression_tree, rounded, few, criterion=criterion)
+        require_route(f"a tree with ties, by {criterion}", work, [], rationals)
+    for of_classes in ("gini", "entropy"):
+        classify = partial(fit_classification_tree, rounded, few, of_classes)
+        require_route(f"a tree with ties, by {of_classes}", classify, [], rationals)
+    many = partial(fit_classification_tree, X, np.arange(60) % 20, max_depth=1)
+    require_route("a tree of 20 classes", many, [class_sweep.ClassSweep.gains])
+
+    levels = np.arange(60)[:, None] % 15
+    stump = partial(fit_regression_tree, max_depth=1)
+    searches: list[Function] = [cutting_planes.SubsetSearch.best, hyperplanes.every_subset]
+    work = partial(stump, levels, y, nominal=[0])
+    require_route(
+        "a split of levels", work, [subsets.by_means], [*searches, subsets.by_hyperplanes]
+    )
+    classify = partial(fit_classification_tree, levels, few, max_depth=1, nominal=[0])
+    require_route("a split of levels and classes", classify, [hyperplanes.turns], searches)
+    work = partial(stump, X, y, branches=3)
+    require_route(
+        "a multiway split", work, [intervals.best_intervals], [intervals._Stretch.leading]
+    )
+
+
+def long_tables_are_counted(gains: Mapping[str, routes.Gain]) -> None:
+    """A row of whole weight w is repeated w times. The tree must be that of the weighted rows."""
+    generator = np.random.default_rng(2)
+    for criterion, n_features, copies in [("squared_error", 3, 1_500), ("gini", 24, 400)]:
+        X, y = generator.integers(5, size=(16, n_features)), generator.integers(3, size=16)
+        X[:12, 1] = 2
+        repeats, own = copies + generator.integers(copies, size=16), generator.integers(1, 4, 16)
+        for weights in (own * 0 + 1, own):
+            grow: Callable[..., Tree] = (
+                fit_classification_tree if criterion == "gini" else fit_regression_tree
+            )
+            long = [np.repeat(part, repeats, axis=0) for part in (X, y, weights)]
+            work = partial(grow, *long[:2], weights=long[2], max_depth=3)
+            tree = require_route("a long table", work, [counting.counted_runs])
+            case = routes.Case(X.tolist(), y.tolist(), (repeats * weights).tolist(), max_depth=3)
+            routes.judge(case, tree, gains[criterion])
