@@ -68,7 +68,9 @@ def products_of_places_are_exact() -> None:
         by_place = wrong[1:-1, 1:-1].reshape(3, width, 3, width)
         joined = [sum(by_place[a, :, t - a] for a in range(3) if 0 <= t - a < 3) for t in range(5)]
         edges = wrong[[0, -1]].any() or wrong[:, [0, -1]].any()
-        require(not (np.any(joined) or edges), f"the products over {n_rows} rows are wrong")
+        require(
+            not (any(map(np.any, joined)) or edges), f"the products over {n_rows} rows are wrong"
+        )
 
 
 def fixed_point_keeps_its_bounds() -> None:
@@ -87,7 +89,7 @@ def fixed_point_keeps_its_bounds() -> None:
         codes = np.arange(_ROWS) % 5
         looked_up = Fixed.looked_up(exact, codes, places)
         ulps = np.array([int((x * one).floor()) + 3 for x in exact[1]], dtype=object)
-        radii = abs(matrix) / one * 99
+        radii: Fractions = abs(matrix) * np.array(99 / one)
         for what, found, truth in [
             ("a column", fixed, exact),
             ("a square", fixed * fixed, exact * exact),

@@ -17,7 +17,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
+from multiprocessing.context import ForkProcess
 from random import Random
 from types import ModuleType
 from typing import Annotated, Literal, NamedTuple, TypeAlias, TypeVar
@@ -175,7 +175,7 @@ def _fate(mutant: Mutant, checks: Sequence[Reach]) -> Fate:
 def _forked(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[tuple[int, T | None]]:
     """Each task's index and result as it ends, or None if its process died."""
     context, waiting = multiprocessing.get_context("fork"), [*enumerate(tasks)][::-1]
-    running: dict[Connection, tuple[int, BaseProcess]] = {}
+    running: dict[Connection, tuple[int, ForkProcess]] = {}
     while waiting or running:
         while waiting and len(running) < jobs:
             (index, task), (reader, writer) = waiting.pop(), context.Pipe(duplex=False)
