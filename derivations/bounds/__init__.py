@@ -1,0 +1,7 @@
+"""Machine proofs of the error bounds on which the library's float filters rest.
+
+`python -m derivations.bounds` runs them. They need z3 and Gappa; see docs/float-bounds.md.
+"""
+
+TOPICS = ("digits", "prediction", "inverse", "fixed_point", "scores", "slack", "comparisons")
+"""Each is a script in this folder that defines a `page`."""

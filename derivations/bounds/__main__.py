@@ -1,0 +1,5 @@
+"""`python -m derivations.bounds`."""
+
+from derivations.bounds.command import main
+
+main()

@@ -1,0 +1,39 @@
+"""The command line of `python -m derivations.bounds`."""
+
+from typing import Annotated, NoReturn
+
+import typer
+
+from derivations.bounds import TOPICS
+from derivations.command import verify
+from derivations.proof import book
+from reference.cli import console
+from reference.data.options import choice
+
+_HELP = """Prove the error bounds of the library's float filters, with z3 and Gappa.
+
+The status is 0 if every claim holds, 1 if one fails, and 2 for bad usage.
+"""
+
+_TOPIC = typer.Argument(metavar="TOPIC", help=f"By default, all of: {', '.join(TOPICS)}.")
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    app = console.application()
+
+    @app.command(help=_HELP)
+    def bounds(
+        topics: Annotated[list[str] | None, _TOPIC] = None,
+        json: Annotated[bool, typer.Option("--json", help="Print the claims as JSON.")] = False,
+    ) -> None:
+        names = dict.fromkeys(choice("TOPIC", name, TOPICS) for name in topics or TOPICS)
+        pages = [book.load(f"bounds.{name}") for name in names]
+        verdicts = verify.decide_all(pages, (), kinds=None, fail_fast=False, jobs=1)
+        if json:
+            verify.show_json(verdicts)
+        else:
+            verify.show(pages, verdicts, full=True, own_table=False)
+        if any(verdict.outcome == "fails" for verdict in verdicts):
+            raise typer.Exit(1)
+
+    console.run(app, arguments)
