@@ -165,5 +165,7 @@ def leverage_correction() -> str:
         )
         ulps, error = (z3.substitute(x, (gaps, gap * one), (doubts, doubt * one)) for x in found)
         prove(within(ulps - one / root, 2), root > 0, power(root) == gap)
-        prove(error >= one * doubt / (least * least) + 2, least == gap - doubt, least > 0, doubt > 0)
+        prove(
+            error >= one * doubt / (least * least) + 2, least == gap - doubt, least > 0, doubt > 0
+        )
     return f"z3, traced: {places} places"
