@@ -19,7 +19,7 @@ from reference.exact.reals import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.covariance import Covariance, Errors, Sandwich
 from reference.linear.design import Observations
-from reference.linear.engine.fixed_point import Fractions
+from reference.linear.engine.fixed_point import MAX_PLACES, Fractions
 from reference.linear.engine.levels import LevelMeans, alone_in_level
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.row_blocks import RowBlock
@@ -94,9 +94,8 @@ def _places(fit: Covariance, kind: Errors) -> Iterator[int | None]:
     if fit.covered and not (is_small or fit.perfect):
         lost = solution.settle(partial(_lost_bits, fit, kind))
         first = math.ceil((SURE_BITS + _SPARE_BITS + lost) / BASE_BITS)
-        yield from (first, 2 * first)
-        if kind in NEED_LEVERAGE:
-            yield 2 * first + _UNDERFLOW_PLACES
+        last = [2 * first + _UNDERFLOW_PLACES] if kind in NEED_LEVERAGE else []
+        yield from (places for places in (first, 2 * first, *last) if places <= MAX_PLACES)
     yield None
 
 

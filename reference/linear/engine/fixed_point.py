@@ -25,6 +25,9 @@ Fractions: TypeAlias = NDArray[np.object_]
 CUT_ERROR = 1
 """In ulps. The digits past the last place are at most B/2 each, so hardly above ½ ulp together."""
 
+MAX_PLACES = 800
+"""With more, the products of digits that meet in one place could overflow int64."""
+
 _MAX_FLOAT_PLACES = 45
 """Scaling a float down can lose 2⁻¹⁰⁷⁵ to underflow. Up to here, that is far below an ulp."""
 
