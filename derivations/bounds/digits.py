@@ -36,7 +36,7 @@ from derivations.bounds.tracing import (
 )
 from derivations.proof.errors import require
 from reference.exact import digit_products, digits
-from reference.linear.engine import blocks, fixed_point, scores
+from reference.linear.engine import blocks, fixed_point
 
 page = BoundsPage("digits", __doc__)
 
@@ -70,7 +70,7 @@ def most_digits() -> int:
 
 
 def block_rows() -> int:
-    return max(int(module.BLOCK_ROWS) for module in (digits, blocks, fixed_point, scores))
+    return max(int(module.BLOCK_ROWS) for module in (digits, blocks, fixed_point))
 
 
 page.section("Cutting numbers into digits")

@@ -18,6 +18,8 @@ from derivations.bounds.digits import (
 )
 from derivations.bounds.provers import (
     EXACT_INTEGERS,
+    LARGEST_INT64,
+    NEARLY_ONE,
     BoundsPage,
     margin,
     prove,
@@ -39,6 +41,7 @@ from derivations.bounds.tracing import (
     tracing,
 )
 from reference.exact.digits import BASE, LARGEST_DIGIT
+from reference.linear import robust, terms
 from reference.linear.engine import fixed_point, scores
 from reference.linear.engine.fixed_point import Fixed
 
@@ -80,6 +83,19 @@ def carried() -> str:
     return f"z3, traced: {len(sums)} places, in floats and in int64"
 
 
+@page.bound("proved", fixed_point.gram)
+def no_overflow() -> str:
+    """At most P products of digits meet in one place: for each cell of a product, in floats; for
+    each term of a combination, and each row of a Gram matrix's block, in int64. Half the limit of
+    a float is left for carries. A block's sums of digits carry out no more than a digit."""
+    in_place = (fixed_point.MAX_PLACES + 1) * LARGEST_DIGIT**2  # sums of scores have one more
+    margin(EXACT_INTEGERS // 2, in_place)
+    margin(LARGEST_DIGIT, scores.BLOCK_ROWS)
+    columns = terms.MAX_TERMS + robust.MAX_LEVELS_WITH_ERRORS + 2  # with the intercept and y
+    largest = in_place * max(columns, block_rows()) * NEARLY_ONE
+    return f"exact arithmetic; {margin(LARGEST_INT64, largest)}"
+
+
 @page.bound("proved")
 def cut_off() -> str:
     """Cutting off a number loses at most the ulp that is allowed: a floor loses less than one, and
@@ -88,11 +104,12 @@ def cut_off() -> str:
     return f"exact arithmetic; {margin(fixed_point.CUT_ERROR, max(Fraction(1), TAIL + underflow))}"
 
 
-@page.bound("enumerated", fixed_point._skipped)
+@page.bound("proved", fixed_point._skipped)
 def skipped_pairs() -> str:
     """The pairs of digits that a product skips are worth no more than is allowed for them."""
-    ratios = (skipped(places) / fixed_point._skipped(places) for places in range(1, block_rows()))
-    return f"exact arithmetic: fewer than {block_rows():,} places; {margin(1, max(ratios))}"
+    every = range(1, fixed_point.MAX_PLACES + 1)
+    ratios = (skipped(places) / fixed_point._skipped(places) for places in every)
+    return f"exact arithmetic, for every P; {margin(1, max(ratios))}"
 
 
 @page.bound("bounded", Fixed.__mul__)

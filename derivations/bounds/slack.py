@@ -165,7 +165,10 @@ page.remark(
 
 
 def longest_float_sum() -> int:
-    """The most parts, levels or children whose sums are added up as floats."""
+    """The most parts, levels or children whose sums are added up as floats.
+
+    An ordered feature's partitions are enumerated only for three branches or more.
+    """
     ordered = enumeration.most_parts(3, False, groupings._FEW_GROUPINGS)
     nominal = enumeration.most_parts(2, True, enumeration.MAX_GROUPINGS)
     return max(ordered, nominal, median_subsets.MAX_MEDIAN_LEVELS, settings.MAX_BRANCHES + 1)

@@ -97,6 +97,7 @@ FAULTS = [
     ("inverse.diagonal", definite, "scales", lambda squares: [0] * len(squares)),
     ("inverse.far_from_dependent", near_rank.NearRank, "_is_far_from_dependent", always_clear),
     ("fixed_point.carried", fixed_point, "BASE", 2**21),
+    ("fixed_point.no_overflow", fixed_point, "MAX_PLACES", 1_000),
     ("fixed_point.cut_off", fixed_point, "CUT_ERROR", 0),
     ("fixed_point.cut_off", fixed_point, "_MAX_FLOAT_PLACES", 49),
     ("fixed_point.skipped_pairs", fixed_point, "_skipped", lambda places: places // 5 + 1),

@@ -15,7 +15,7 @@ is at most 4. For entropy, with weights from 1 to 2⁶⁰, each slope and each t
 as large. That covers the Poisson score 2S·ln(S/W) too. Its slope in W is at most 2, and a change
 of δ ≥ 1 in S moves it by at most 2δ(1 + ln T) < 2·43δ, even at S = 0.
 
-**The arithmetic.** Evaluating a gain in floats, from sums of up to 64 terms, adds at most
+**The arithmetic.** Evaluating a gain in floats, from sums of up to 35 terms, adds at most
 (K + L + 70)uT times that slope.
 
 **The sweep.** `class_sweep` cuts each class's term f(cₖ) down to a multiple of a unit g, which
