@@ -78,10 +78,8 @@ class Evaluation:
         # The targets and a node's mean are scaled to whole numbers, which are far quicker.
         cost, power = (value_cost_squares, 4) if squared else (value_cost, 2)
         ratio = fmpq(sums.target_unit, fitted.target_unit)
-        scale, value = (
-            fitted.table[reached, 1] * int(ratio.q),
-            fitted.table[reached, 2] * int(ratio.p),
-        )
+        scale = fitted.table[reached, 1] * int(ratio.q)
+        value = fitted.table[reached, 2] * int(ratio.p)
         moments = [sums.table[:, 1 + j] * scale**j for j in range(power + 1)]
         unit = sums.weight_unit * (scale * sums.target_unit) ** power
         losses[reached] = [*map(fmpq, cost(moments.__getitem__, value), unit)]
