@@ -83,7 +83,8 @@ def from_file(
     if task == "classification":
         reading = replace(reading, nominal=[*reading.nominal, target])
     read = read_table(path, reading, target=target, numeric=[target] * (task == "regression"))
-    kept = read.complete(drop=True, features=False)
+    assert read.y is not None
+    kept = read.take(~read.y.missing)
     if not (n_rows := kept.X.n_rows):
         raise InputError(f"{path}: no row has a value for {target!r}")
     remarks = list(read.remarks)

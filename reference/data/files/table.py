@@ -52,17 +52,14 @@ class Dataset:
     units: Mapping[str, str] = field(default_factory=dict)
     """The percent or currency sign of each column that has one."""
 
-    def complete(self, *, drop: bool = False, features: bool = True) -> "Dataset":
-        """Refuse or `drop` the rows that lack a target, a weight or, if asked, a feature."""
-        named = [(self.target, self.y), (self.weights_name, self.weights)]
-        named += zip(self.X.names, self.X.columns, strict=True) if features else ()
-        gaps = {str(name): column.missing for name, column in named if column is not None}
-        incomplete = np.logical_or.reduce([np.zeros(len(self.lines), dtype=bool), *gaps.values()])
-        for row in () if drop else np.flatnonzero(incomplete):
-            name = quoted(next(name for name, missing in gaps.items() if missing[row]))
-            place = f"{self.file}: line {self.lines[row]}, column {name}"
-            raise InputError(f"{place}: the value is missing")
-        return self.take(~incomplete) if incomplete.any() else self
+    def complete(self) -> "Dataset":
+        """The same rows. They are refused if one lacks its target, its weight or a feature."""
+        names = self.target, self.weights_name, *self.X.names
+        for name, column in zip(names, (self.y, self.weights, *self.X.columns), strict=True):
+            for line in () if column is None else self.lines[column.missing]:
+                place = f"{self.file}: line {line}, column {quoted(str(name))}"
+                raise InputError(f"{place}: the value is missing")
+        return self
 
     def take(self, rows: Mask) -> "Dataset":
         y, w, g = (None if c is None else c.take(rows) for c in (self.y, self.weights, self.groups))

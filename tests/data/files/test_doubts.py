@@ -220,8 +220,6 @@ def test_missing_values_and_weights_name_their_line(saved):
     data = read_table(saved("y,x\n1,2\n\n3,\n,4\n"), target="y")
     with pytest.raises(InputError, match="line 4, column 'x'"):
         data.complete()
-    assert data.complete(drop=True).lines.tolist() == [2]
-    assert data.complete(drop=True, features=False).lines.tolist() == [2, 4]
     with pytest.raises(InputError, match="line 3, column 'w': '-1' is negative"):
         read_table(saved("y,w\n1,-0\n2,-1\n"), Reading(), target="y", weights="w")
 
