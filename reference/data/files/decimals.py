@@ -43,7 +43,7 @@ class Decimals(NamedTuple):
         few = np.minimum(shifts, len(_LARGEST_FACTORS) - 1)
         if (self.digits <= _LARGEST_FACTORS[few]).all():
             sizes = self.digits.astype(np.int64) * (10 ** np.arange(len(_LARGEST_FACTORS)))[few]
-            numerators, common = np.where(self.negative, -sizes, sizes), 1
+            numerators, common = sizes * (1 - 2 * self.negative), 1
         else:
             numerators, common = self.digits * _SIGNED_POWERS[self.negative * 1, shifts], 1
             if not (self.digits[shifts == 0] % 10).any():  # Last zeros may be all that overflows.

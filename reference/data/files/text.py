@@ -140,15 +140,15 @@ def _rows(batches: Iterator[str], delimiter: str, quote: str) -> Iterator[Iterab
         return lines
 
     for batch in batches:
-        records, n_lines = [], batch.count("\n") + 1
         if delimiter != " " and quote not in batch and not (" " in batch and padding in batch):
-            records = batch.replace(delimiter, SEPARATOR).split("\n")
+            records = lines = batch.replace(delimiter, SEPARATOR).split("\n")
         else:
+            records, lines = [], batch.split("\n")
             with suppress(csv.Error):
-                records = [*map(SEPARATOR.join, split(batch.split("\n"), strict=True))]
-        if len(records) == n_lines:
+                records = [*map(SEPARATOR.join, split(lines, strict=True))]
+        if len(records) == len(lines):
             yield enumerate(records, number)
-            number += n_lines
+            number += len(lines)
             continue
         seen.clear()  # Some row takes several lines, or is not strict CSV.
         reader, done = split(chain.from_iterable(map(noted, chain([batch], batches)))), 0
