@@ -4,7 +4,6 @@ A `Traced` value stands for an array, and follows one typical cell of it. So a p
 operations that the shipped code performs, and not about a copy of them.
 """
 
-import math
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -42,7 +41,9 @@ def term(value: object) -> Term:
 
 def _is_power_of_two(value: object) -> bool:
     number = z3.simplify(term(value))
-    return bool(z3.is_rational_value(number)) and math.frexp(number.as_fraction())[0] == 0.5
+    if not z3.is_rational_value(number):
+        return False
+    return all(part.bit_count() == 1 for part in number.as_fraction().as_integer_ratio())
 
 
 def _is_whole(number: Term) -> bool:
