@@ -3,10 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --editable
 
-.PHONY: verify test lint mutate docs benchmarks
+.PHONY: verify bounds test lint mutate docs benchmarks
 
 verify: $(VENV)/core.installed
 	$(BIN)/python -m derivations
+
+# This needs Gappa too.
+bounds: $(VENV)/bounds.installed
+	$(BIN)/python -m derivations.bounds
 
 # One process runs on each core, so more BLAS threads would only wait on one another.
 test: $(VENV)/test.installed
