@@ -26,6 +26,7 @@ STATEMENTS: dict[routes.Route, str] = {
     routes.powers_and_levels: "Powers, and two columns of levels, are summed exactly.",
     routes.long_integers: "So are integers of 130 bits, and decimals.",
     routes.many_dependent_columns: "Many columns of low rank give the solution of least norm.",
+    routes.unlucky_prime: "Columns that are dependent only modulo a prime count as independent.",
     routes.coefficients_at_midpoints: "Coefficients at or near the midpoint of two floats round "
     "rightly.",
     routes.dependent_but_for_rounding: "A column that is dependent but for rounding gives the "

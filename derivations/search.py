@@ -14,13 +14,16 @@ from operator import mul
 from sympy import Sum, log
 
 from derivations import absolute_error, entropy, gini, poisson, twoing, variance
-from derivations.checks import fast_routes, groupings, routes
+from derivations.checks import fast_routes, groupings, routes, searches
 from derivations.checks.enumeration import Sums, added
 from derivations.checks.rules import Rule
 from derivations.command import main
 from derivations.proof import Page, positives
 from reference.formulas import impurity as library
 from reference.tree import fit_classification_tree, fit_regression_tree
+from reference.tree.engine.search.cutting_planes import SubsetSearch
+from reference.tree.engine.search.hyperplanes import turns
+from reference.tree.engine.search.knapsack import Knapsack
 
 page = Page("search", __doc__)
 
@@ -106,10 +109,17 @@ for cases, what in {
 page.claim(
     "checked",
     "long_tables",
-    "So it is on tables of 10,000 rows or more with few values, whose rows are counted.",
+    "So it is on tables of 4,000 rows or more with few values, whose rows are counted.",
     partial(fast_routes.long_tables_are_counted, GAINS),
     fit_regression_tree,
     fit_classification_tree,
+)
+page.claim(
+    "checked",
+    "long_tie",
+    "With x = y = 0, 1, 2, each 300,001 times, the two cuts tie by symmetry, and the first wins.",
+    fast_routes.long_tie_goes_first,
+    fit_regression_tree,
 )
 page.claim(
     "checked",
@@ -128,7 +138,7 @@ for tables, what in {
     groupings.many_classes: "11 or 12 nominal levels, and 3 or 4 classes",
     groupings.barred_optimum: "up to 21 nominal levels, whose best subset is not allowed",
     groupings.levels_in_three_branches: "8 nominal levels and up to 3 branches",
-    groupings.long_multiway: "up to 37 values and up to 4 branches, one beside an outlier",
+    groupings.long_multiway: "up to 37 values and up to 4 branches, some beside an outlier",
 }.items():
     page.claim(
         "checked",
@@ -139,6 +149,27 @@ for tables, what in {
         fit_regression_tree,
         fit_classification_tree,
     )
+page.claim(
+    "checked",
+    "hyperplanes",
+    "In up to 5 dimensions, every subset that one of 3,000 seeded hyperplanes cuts off is listed.",
+    searches.turns_list_each_side,
+    turns,
+)
+page.claim(
+    "checked",
+    "knapsack",
+    "Under seeded limits on 7 levels, the knapsack takes the first allowed set of greatest value.",
+    searches.knapsack_is_best,
+    Knapsack.best,
+)
+page.claim(
+    "checked",
+    "cutting_planes",
+    "Under such limits, the cutting planes find the first allowed subset of greatest derived gain.",
+    partial(searches.cutting_planes_find_the_best, gini.rule),
+    SubsetSearch.best,
+)
 
 if __name__ == "__main__":
     main(page)

@@ -35,6 +35,10 @@ CHECKS: dict[str, tuple[str, Callable[[], None]]] = {
         "takes its limit, or is NaN where it has none.",
         special_fits.no_error_left,
     ),
+    "blind": (
+        "Where a robust variance is zero by construction, there is no test.",
+        special_fits.robust_errors_can_be_blind,
+    ),
     "printed": (
         "The printed tables show the derived figures, rounded straight to the digits asked for.",
         partial(special_fits.figures_are_printed, derived),

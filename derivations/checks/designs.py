@@ -67,7 +67,13 @@ def columns_are_built(gradient: MatrixFormula) -> None:
     products = [[*map(mul, u, column)] for column in powers]
     rows = [[*row] for row in zip(*g, *powers, exps, ratios, *products, strict=True)]
 
-    terms = "C(g, 1)", "poly(v, 2, raw=TRUE)", "exp(-u)", "I(u / v)", "poly(v, 2, raw=TRUE):u"
+    terms: Sequence[str] = (
+        "C(g, 1)",
+        "poly(v, 2, raw=TRUE)",
+        "exp(-u)",
+        "I(u / v)",
+        "poly(v, 2, raw=TRUE):u",
+    )
     fits = [fit_linear(data, formula("y", *terms, intercept=False), intercept=False)]
     if find_spec("formulaic"):
         text = f"y ~ 0 + {terms[0]} + ({terms[1]} + u)^2 - u + {terms[2]} + {terms[3]}"
@@ -77,6 +83,18 @@ def columns_are_built(gradient: MatrixFormula) -> None:
         errors = (as_column(y) - as_matrix(rows) * coefficients(fit)).entries()
         expected = [nearest_float(fraction(error)) for error in errors]
         require_equal("the residuals", fit.residuals(data).tolist(), expected)
+
+    # A function inside another is rounded first. This root lies just between two floats.
+    flags = [bool(level) for level in levels]
+    tie = Fraction(2**53 + 1, 2**53)
+    other = {"f": flags, "u": [*map(float, u)], "t": [(tie * 2**i) ** 2 for i in range(n)], "y": y}
+    terms = "C(f, Treatment(TRUE))", "I(+1 + exp(-u))", "sqrt(t)", "C(f, Treatment(TRUE)):u"
+    columns = [
+        [not f, 1 + e, 2**i, a * f, a * (not f)]
+        for i, (f, e, a) in enumerate(zip(flags, exps, u, strict=True))
+    ]
+    rows = [[Fraction(1), *map(Fraction, row)] for row in columns]
+    _require_optimal(gradient, rows, y, fit_linear(other, formula("y", *terms)))
 
     plain_data: dict[str, list[Fraction] | plain.Levels] = {"u": u}
     plain_data["g"] = plain.Levels(levels, order=[1, 0, 2])

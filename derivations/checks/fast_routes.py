@@ -12,7 +12,7 @@ import numpy as np
 
 from derivations.checks import routes
 from derivations.checks.calls import code_run_by
-from derivations.proof.errors import require
+from derivations.proof.errors import require, require_equal
 from reference.exact.definite import Definite
 from reference.linear import fit_linear
 from reference.linear.engine import gram, prediction, rank
@@ -51,7 +51,7 @@ def require_route(
 def of_linear_fits() -> None:
     generator = np.random.default_rng(0)
     X, y = generator.uniform(1, 2, (300, 30)), generator.uniform(1, 2, 300)
-    slow = [rank._modulo, NearRank._regression, NearRank._inverse]
+    slow: list[Function] = [rank._modulo, NearRank._regression, NearRank._inverse]
     require_route("a fit", lambda: fit_linear(X, y), [gram._digit_sums, Definite._refined], slow)
     fit = fit_linear(X, y)
     require_route("a prediction", partial(fit.predict, X), [prediction._round], [prediction._fill])
@@ -100,19 +100,29 @@ def of_trees() -> None:
     )
 
 
+def long_tie_goes_first() -> None:
+    """Cutting so many rows' terms to integers moves a gain by more than all its roundings do."""
+    x = np.arange(3.0).repeat(300_001)
+    tree = fit_regression_tree(x[:, None], x, max_depth=1)
+    require_equal("the threshold of node 0", tree.nodes[0].threshold, 0.5)
+
+
 def long_tables_are_counted(gains: Mapping[str, routes.Gain]) -> None:
     """A row of whole weight w is repeated w times. The tree must be that of the weighted rows."""
     generator = np.random.default_rng(2)
-    for criterion, n_features, copies in [("squared_error", 3, 1_500), ("gini", 24, 400)]:
+    # In the last, most rows soon reach a leaf, and then the rest are sorted.
+    tables = [("squared_error", 3, 1_500, 16), ("gini", 24, 400, 16), ("gini", 6, 4_000, 1)]
+    for criterion, n_features, copies, n_common in tables:
         X, y = generator.integers(5, size=(16, n_features)), generator.integers(3, size=16)
         X[:12, 1] = 2
         repeats, own = copies + generator.integers(copies, size=16), generator.integers(1, 4, 16)
+        repeats[n_common:] = 1
         for weights in (own * 0 + 1, own):
             grow: Callable[..., Tree] = (
                 fit_classification_tree if criterion == "gini" else fit_regression_tree
             )
             long = [np.repeat(part, repeats, axis=0) for part in (X, y, weights)]
-            work = partial(grow, *long[:2], weights=long[2], max_depth=3)
+            work = partial(grow, *long[:2], weights=long[2], max_depth=5)
             tree = require_route("a long table", work, [counting.counted_runs])
-            case = routes.Case(X.tolist(), y.tolist(), (repeats * weights).tolist(), max_depth=3)
+            case = routes.Case(X.tolist(), y.tolist(), (repeats * weights).tolist(), max_depth=5)
             routes.judge(case, tree, gains[criterion])

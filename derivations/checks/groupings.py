@@ -168,10 +168,17 @@ def long_multiway() -> Iterator[Case]:
     values = _levels(random, 36, [0, 1, 3], 1)
     yield Case("squared_error", values, nominal=False, branches=3, least_rows=4)
     yield Case("squared_error", [*values, [10**25]], nominal=False, branches=3)
+    for at, branches, size in [(0, 3, 36), (21, 4, 22), (19, 4, 22)]:
+        beside = [*values[:at], [-(10**25)], *values[at:size]]
+        yield Case("squared_error", beside, False, branches, weight_by_target=lambda y: 1 + y % 3)
     yield Case("gini", _levels(random, 17, [0, 1], 1), nominal=False, branches=4)
+    yield Case("squared_error", [[0]] * 6 + [[1, 2]] * 6 + [[2, 2, 1]] * 6, False, 4)
     yield Case("gini", [[0]] * 20 + [[1]] * 16, nominal=False, branches=3)
-    # Mirrored rows tie two splits exactly, and floats round their gains apart.
-    for _ in range(2):
-        half = _levels(random, 18, [1, 2, 7], 1)
-        weight = {1: 3**30, 2: 5**20, 7: 7**17}.__getitem__
-        yield Case("squared_error", half + half[::-1], False, 3, weight_by_target=weight)
+    # Mirrored rows tie two splits, or would but for a 1 in the weights. Floats may rank them amiss.
+    for seed, extra in [(0, 0), (12, 0), (13, 1), (23, 1)]:
+        random = Random(seed)
+        half = _levels(random, 9, [0, 1, 2], 1)
+        outer, middle = (random.randrange(2**53, 2**54) for _ in range(2))
+        values = half + [[2 - y] for (y,) in reversed(half)]
+        weight = [outer, middle, outer + extra].__getitem__
+        yield Case("squared_error", values, nominal=False, branches=4, weight_by_target=weight)

@@ -20,6 +20,7 @@ from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
 from reference.exact.rational import fraction
 from reference.linear import CollinearityWarning, LinearFit, fit_linear
+from reference.linear.engine.rank import PRIME
 
 Rows = Sequence[Sequence[float | Fraction]]
 Route = Callable[[MatrixFormula, Random], str]
@@ -132,6 +133,20 @@ def many_dependent_columns(gradient: MatrixFormula, random: Random) -> str:
     rows, y = [[*map(int, row)] for row in X.tolist()], [*map(int, Y.entries())]
     _require_coefficients(fit_linear(rows, y, intercept=False), beta)
     return "12 rows, 10 columns of rank 2"
+
+
+def unlucky_prime(gradient: MatrixFormula, random: Random) -> str:
+    """The rank is first found modulo a prime. Here some columns differ only by its multiples."""
+    for n_copies in (1, 3):
+        x = [random.randrange(2**120) for _ in range(8)]
+        rows = [[a, *(a + PRIME * random.randrange(9) for _ in range(n_copies))] for a in x]
+        _require_fit(gradient, rows, [random.randrange(99) for _ in rows])
+    rows = [[k % 20, 2**300 + random.randrange(9)] for k in range(_ROWS)]
+    X = _design([[*(level == k for k in range(1, 20)), x] for level, x in rows])
+    y = [random.randrange(99) for _ in rows]
+    fit = fit_linear(rows, y, [PRIME] * _ROWS, nominal=[0])
+    _require_coefficients(fit, _solved(gradient, X, _exact([[value] for value in y])))
+    return "3 tables"
 
 
 def coefficients_at_midpoints(gradient: MatrixFormula, random: Random) -> str:

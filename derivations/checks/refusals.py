@@ -45,6 +45,16 @@ def of_linear_fits() -> Questions:
     for n_rows in (5, 600):  # The first row is alone in its column.
         X, y = [[int(not k), k % 7] for k in range(n_rows)], [k * k % 11 for k in range(n_rows)]
         yield "leverage", partial(fit_linear, X, y, errors="HC3")
+    alone = [[min(k, 1), k % 7] for k in range(600)]
+    yield "leverage", partial(fit_linear, alone, y, nominal=[0], errors="HC2")
+    yield "not in every", lambda: Accumulator().add({"a": [1]}, [1]).add({"b": [1]}, [1])
+    yield (
+        "past the limit",
+        lambda: fit_linear([[k, k] for k in range(3_000)], range(3_000), nominal=[0, 1]),
+    )
+    yield "cannot be compared", lambda: fit.test(fit_linear([[]] * 5, [0] * 5))
+    yield "rows of 3 numbers", lambda: fit.test(matrix=[0, 1])
+    yield "only on prediction", lambda: fit.intervals(_X[:1], weights=[1])
     yield "between 0 and 1", lambda: fit.summary(level=1)
     yield "is zero", lambda: fit.intervals(_X[:1], "prediction", weights=[0])
     yield "that were fitted", lambda: fit.influence(_X, _Y[::-1])
@@ -61,6 +71,8 @@ def of_linear_fits() -> Questions:
     yield "cannot be estimated", lambda: doubled.test(matrix=[0, 1, 0])
     yield "positive", lambda: fit_sgd(_X, _Y, steps=1, step=0)
     yield "3 numbers", lambda: fit_sgd(_X, _Y, steps=1, start=[0])
+    yield "do not go with", lambda: fit_sgd(_X, _Y, steps=1, tolerance=1)
+    yield "order lists 2 rows", lambda: fit_sgd(_X, _Y, steps=1, order=[0, 1])
     yield "give steps", lambda: fit_sgd(_X, _Y, step=1)
     yield "too large", lambda: fit_sgd([[10**400], [1]], [1, 2])
 
@@ -73,6 +85,10 @@ def of_formulas() -> Questions:
         "row 1:": "I(1 / x)",
         "needs numbers": "exp(g)",
         "baseline": "C(g, 'c')",
+        "takes a column": "C(x + 1)",
+        "must be a number or a level": "C(g, x)",
+        "sin": "sin(x)",
+        "row 0": "exp(9999 * x)",
         "uses no column": "log(2)",
         "not supported": "I(x % 2)",
         "out of place": "I(x +)",

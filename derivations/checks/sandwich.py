@@ -75,7 +75,7 @@ def on_table(derived: Derived, data: Dataset) -> str:
 def on_long_table(derived: Derived) -> None:
     """The first table is just too long for rationals, and the second takes more than one block."""
     random, n = Random(0), _FLOAT_ROWS
-    rows = [
+    rows: list[list[float | Fraction]] = [
         [
             random.choice([0.1, -0.7, 3]),
             Fraction(random.randint(-9, 9), 7),

@@ -3,6 +3,7 @@
 import math
 import pickle
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from random import Random
 from warnings import catch_warnings
@@ -11,11 +12,11 @@ import numpy as np
 
 from derivations.checks.inference import Derived, Solved, require_rounded
 from derivations.checks.linear import as_column
-from derivations.proof.errors import require, require_equal
+from derivations.proof.errors import Failure, require, require_equal
 from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
 from reference.data.inputs import as_numbers, as_table
 from reference.exact.rational import fraction
-from reference.linear import CollinearityWarning, fit_linear, fit_sgd
+from reference.linear import CollinearityWarning, ConvergenceError, fit_linear, fit_sgd
 from reference.linear.positive import positive_terms
 from reference.linear.sgd import sgd_iterates
 
@@ -104,6 +105,25 @@ def no_error_left() -> None:
     _require_floats("the residuals beside a gap", gappy, [1, _NAN, -2])
 
 
+def robust_errors_can_be_blind() -> None:
+    """A level with one row has no residual, and within a cluster the residuals add up to zero."""
+    for n_rows in (6, 400):
+        levels, y = [min(k, 2) for k in range(n_rows)], [k * k % 7 for k in range(n_rows)]
+        X = [[level] for level in levels]
+        summary = fit_linear(X, y, nominal=[0], errors="HC0").summary()
+        figures = *summary.standard_errors[:2], *summary.p_values[:2], summary.f
+        _require_floats("for levels of one row, the figures", figures, [0, 0, _NAN, _NAN, _NAN])
+        require("Wald F: NaN" in repr(summary), "the printed F is not NaN")
+    summary = fit_linear(X, y, nominal=[0], errors="cluster", clusters=levels).summary()
+    _require_floats("with the levels as clusters, t", summary.t_values, [_NAN] * 3)
+    # With one column of ±1 and no intercept, HC1 is the classical error.
+    robust, classical = (
+        fit_linear([[k % 2 * 2 - 1] for k in range(4)], [1, 3, -3, 5], intercept=False, errors=kind)
+        for kind in ("HC1", "classical")
+    )
+    require_equal("the robust F about zero", robust.summary().f, classical.summary().f)
+
+
 def figures_are_printed(derived: Derived) -> None:
     """The mean is 1.25 + 10⁻²⁰, which a float would take down to 1.2 at two digits."""
     tiny = Fraction(1, 10**20)
@@ -147,6 +167,9 @@ def figures_are_printed(derived: Derived) -> None:
         text = " ".join(repr(result).split())
         for part in parts:
             require(part in text, f"{part!r} is not in {text!r}")
+    shown = [fit._repr_html_(), fit.summary()._repr_html_(), fit.anova()._repr_html_()]
+    for html, figure in zip(shown, (slope, error, f), strict=True):
+        require(f">{float(figure):.6g}<" in html, f"{float(figure):.6g} is not in the HTML table")
     require(
         pickle.loads(pickle.dumps(fit)) == fit != fit_linear(rows[::-1], solved.y), "== is wrong"
     )
@@ -187,10 +210,16 @@ def descent_predicts(gradient: MatrixFormula) -> None:
     require_equal("the end", [descent.intercept, *descent.coef, *descent.terms], [*beta, "x0"])
     require_equal("the prediction", descent.predict([[3]]).tolist(), [beta[0] + 3 * beta[1]])
 
+    for text in (repr(descent), descent._repr_html_()):
+        require(str(float(beta[1])) in text, f"the slope is not in {text!r}")
+    with suppress(ConvergenceError):
+        raise Failure(f"steps of 9 diverge, yet give {fit_sgd(rows, y, step=9.0, steps=30)}")
+
     whole = _solved([[100], [300], [200], [700]], [10, 40, 30, 70])
-    descent = fit_sgd([[x] for x in whole.column(1)], whole.y)
+    descent = fit_sgd([[x] for x in whole.column(1)], whole.y, tolerance=0.0001)
     last, Y = as_column([*map(Fraction, descent.last)]), as_column(whole.y)
     loss = sum(fraction(error) ** 2 for error in (Y - whole.X * last).entries())
+    require(loss <= whole.rss * Fraction("1.0001"), "the descent stops short of its tolerance")
     norm, end = math.hypot(*gradient(whole.X, Y, last)), descent.trace[-1]
     for found, derived in [(end.loss, loss), (end.gradient_norm, norm)]:
         require(

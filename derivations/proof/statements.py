@@ -21,6 +21,8 @@ from reference.cli import console
 
 PACKAGES = ("reference.linear", "reference.tree", "reference.exact", "reference.plain")
 
+LEAST_SHARE = 0.9
+
 _NOTE = "_note_statement"
 
 
@@ -99,16 +101,22 @@ def report(
         bool, typer.Option("--verbose", help="List the lines that no check runs.")
     ] = False,
 ) -> None:
-    """Run the data checks, and print the share of the fitting code's statements that they run."""
+    """Run the data checks, and print the share of the fitting code's statements that they run.
+
+    The status is 1 if that is below 90% in any package.
+    """
     checks = [claim for claim in book.all_claims() if claim.kind == "check"]
     with watching(modules_of(PACKAGES)) as seen:
         if failed := book.first_failure(checks):
             console.show(f"{failed.claim.name} fails: {failed.failure}")
             raise typer.Exit(1)
-    for package, (total, missed) in shares(seen).items():
+    counts = shares(seen)
+    for package, (total, missed) in counts.items():
         console.show(f"{package}: {1 - len(missed) / total:.1%} of {total:,} statements")
         for module in sorted({each.module for each in missed}) if verbose else ():
             console.show(f"  {module}: {[each.line for each in missed if each.module == module]}")
+    enough = all(1 - len(missed) / total >= LEAST_SHARE for total, missed in counts.values())
+    raise typer.Exit(0 if enough else 1)
 
 
 class _Noting(ast.NodeTransformer):
