@@ -1,7 +1,7 @@
 """What `exactfit linear` reports: the summary, and any tests and diagnostics."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +23,7 @@ from reference.exact.integers import IndexArray
 from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
 from reference.linear.design import to_evaluate
 from reference.linear.hypotheses import ANOVA_KINDS
+from reference.linear.report import EXACT_RANK
 from reference.linear.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
 
 _BY_ROW = [field.name for field in fields(Influence) if field.name != "rank"]
@@ -141,7 +142,10 @@ class Report:
             fit.anova(choice("--anova", self.anova, ANOVA_KINDS), digits) if self.anova else None
         )
         summary = fit.summary(exact_number("--level", self.level), digits)
-        return Results(summary, tests, anova, fit.vif(digits) if self.vif else None)
+        notes = tuple(note.replace(EXACT_RANK, "--exact-rank") for note in summary.notes)
+        return Results(
+            replace(summary, notes=notes), tests, anova, fit.vif(digits) if self.vif else None
+        )
 
     def write_rows(self, fit: LinearFit, table: TableFile, target: str) -> None:
         """Each output goes through the file again. A picture keeps a few floats for each row."""

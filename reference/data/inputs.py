@@ -90,11 +90,14 @@ def as_table(
     return Table(columns, tuple(titles[index] for index in wanted), n_rows, shell.named)
 
 
-def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool = False) -> Table:
+def as_fitted(
+    X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool = False, by_name: bool = False
+) -> Table:
     """New rows in the form that a model was fitted to, matched by name if both have names.
 
     Levels keep the schema's codes, and those that it lacks come after them. With `by_cell`, a
-    column that mixes floats with exact numbers remembers which are which.
+    column that mixes floats with exact numbers remembers which are which. `by_name` is for
+    a schema whose order is not the user's, so that several columns cannot go by position.
     """
     names = tuple(feature.name for feature in schema.features)
 
@@ -105,7 +108,15 @@ def as_fitted(X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool 
             raise InputError(f"X has no column {name!r}, which the model was fitted to")
         return own if absent else names
 
-    sources, _, n_rows, matrix, _ = raw_table(X, used)
+    sources, own_names, n_rows, matrix, _ = raw_table(X, used)
+    if by_name and own_names is None and sources:
+        numbered = {f"x{index}": source for index, source in enumerate(sources)}
+        if numbered.keys() >= {*names}:
+            sources, matrix = [numbered[name] for name in names], None
+        elif len(names) > 1:
+            raise InputError(
+                f"a formula finds its columns by name, so X must be a frame or a dict with {names}"
+            )
     if not sources and not n_rows:
         sources = [np.empty(0)] * len(names)
     if len(sources) != len(names):
@@ -141,6 +152,17 @@ def column_names(X: Data, names: Sequence[str] | None = None) -> tuple[str, ...]
     if names is not None:
         return _checked_names(names, count)
     return tuple(own or (f"x{index}" for index in range(count)))
+
+
+def per_row(X: Data, option: str, values: Data, names: Sequence[str] | None = None) -> Data:
+    """An option's values for each row, which may be given as the name of a column of X."""
+    if not isinstance(values, str):
+        return values
+    if values not in column_names(X, names):
+        raise InputError(f"{option} names the column {values!r}, which the data does not have")
+    if names is None and not isinstance(X, Sequence | np.ndarray):
+        return X[values]  # type: ignore[index]
+    return raw_table(in_memory(X), tuple).columns[column_names(X, names).index(values)]
 
 
 def as_numbers(values: Data, place: str, n_rows: int, *, decimals: bool = False) -> Numbers:

@@ -20,6 +20,7 @@ from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.scores import Scorer, ScoreSums, total
 from reference.linear.fit import LinearFit
+from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.report import rounded_away
 from reference.linear.robust import with_sandwich
 
@@ -144,6 +145,7 @@ class _Options:
                 ordinal=self.ordinal,
                 names=self.names,
                 decimals=self.decimals,
+                only=y.columns if isinstance(y, ModelFormula) else None,
             )
         return scorer(to_evaluate(design, X, y, weights, clusters, self.drop_missing), alone)
 

@@ -126,7 +126,8 @@ def to_evaluate(
 
 def to_predict(design: Design, X: Data) -> Observations:
     """New rows for a fitted design, with a target of zero."""
-    table = as_fitted(X, design.schema, decimals=design.decimals)
+    by_name = isinstance(design, FormulaDesign)
+    table = as_fitted(X, design.schema, decimals=design.decimals, by_name=by_name)
     for place, column in maybe_missing(table):
         require_complete(column, place)
     require_known(table, design.schema)
@@ -155,7 +156,7 @@ def _evaluate_formula(
     if not has_rows(y):
         others = map(Feature, formula.columns[len(schema.features) :])
         schema = replace(schema, features=(*schema.features, *others))
-    table = as_fitted(X, schema, decimals=design.decimals)
+    table = as_fitted(X, schema, decimals=design.decimals, by_name=True)
     target = y if has_rows(y) else _zeros(table)
     rows = complete_rows(table, target, weights, clusters, design.decimals, drop_missing)
     require_known(table, schema, among=rows.kept)
@@ -168,7 +169,7 @@ def _with_formula(
     """The rows with the formula's values, which are worked out only for those that are kept."""
     try:
         target = values_of(design.formula.target, table) if with_target else rows.target
-        return replace(rows, design=design, table=design.built(table), target=target)
+        return replace(rows, design=design, table=design.built(table), target=target, given=table)
     except Undefined as error:
         row = error.row if rows.kept is None else int(np.flatnonzero(rows.kept)[error.row])
         raise Undefined(row, error.cause) from None

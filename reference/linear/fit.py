@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from reference.data.columns import Schema
-from reference.data.inputs import Data
+from reference.data.inputs import Data, per_row
 from reference.data.options import choice
 from reference.display import html
 from reference.errors import InputError
@@ -166,7 +166,7 @@ class LinearFit:
         fit.require_errors("intervals for rows", fit.absorbed)
         confidence, data = checked_level(level), to_predict(self.moments.design, X)
         if weights is not None:
-            data = diagnostics.with_weights(data, X, weights, is_new)
+            data = diagnostics.with_weights(data, X, per_row(X, "weights", weights), is_new)
         ends = diagnostics.interval_ends(fit, data, self._within_span(data), confidence, is_new)
         return Intervals(self._combined(data, 1, 0), *ends)
 
@@ -205,9 +205,13 @@ class LinearFit:
 
     def influence(self, X: Data, y: Data = None, weights: Data = None) -> Influence:
         """Leverage, scaled residuals and Cook's distance, given the rows that were fitted."""
+        weights = per_row(X, "weights", weights)
         data = to_evaluate(self.moments.design, X, y, weights, drop_missing=True)
         if moments_of(data).gram != self.moments.gram:
-            raise InputError("influence needs just the rows, target and weights that were fitted")
+            raise InputError(
+                "influence needs the rows, target and weights that were fitted; pass any weights "
+                "again, and leave out any row whose cluster is missing"
+            )
         return self.influence_of(data)
 
     def influence_of(self, data: Observations) -> Influence:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reference.data.inputs import Data, column_names
+from reference.data.inputs import Data, column_names, per_row
 from reference.errors import InputError
 from reference.linear.accumulator import fit_linear
 from reference.linear.fit import LinearFit
@@ -36,13 +36,10 @@ def fit_formula(
             raise InputError(
                 f"{option} is no option of fit_formula; write {spelling} in the formula"
             )
-    columns = column_names(data, names)
-    per_row = {"weights": weights, "clusters": clusters}
-    named = {option: name for option, name in per_row.items() if isinstance(name, str)}
-    for option, name in named.items():
-        if name not in columns or not hasattr(data, "__getitem__") or names is not None:
-            raise InputError(f"{option} names the column {name!r}, which the data does not have")
-        per_row[option] = data[name]
-    model = parse_formula(formula, columns, skip=named.values())
-    options |= {option: values for option, values in per_row.items() if values is not None}
-    return fit_linear(data, model, intercept=model.intercept, names=names, **options)
+    skip = [name for name in (weights, clusters) if isinstance(name, str)]
+    weights = per_row(data, "weights", weights, names)
+    clusters = per_row(data, "clusters", clusters, names)
+    model = parse_formula(formula, column_names(data, names), skip)
+    return fit_linear(
+        data, model, weights, model.intercept, names=names, clusters=clusters, **options
+    )

@@ -1,27 +1,26 @@
 """F tests: of linear hypotheses, of one fit against a smaller one, and of each term in turn."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, fmpq_mat
 
-from reference.data.columns import Levels
-from reference.data.inputs import Data, as_numbers, as_table, require_complete
+from reference.data.inputs import Data
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
 from reference.exact.matrices import Mat
-from reference.exact.reals import Precision, Real, lift, settle, sign, to_float
+from reference.exact.reals import Precision, Real, lift, settle, sign
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.linear.covariance import Covariance
 from reference.linear.design import Effect
 from reference.linear.engine.solution import Solution
+from reference.linear.restrictions import nested_within, read_equations
 from reference.linear.tables import AnovaRow, FTest, Shown
 
 AnovaKind: TypeAlias = Literal["sequential", "II"]
@@ -47,10 +46,12 @@ class Tests:
         position = {column: j for j, column in enumerate(solution.columns)}
         known = {design.name(column): [j] for column, j in position.items()}
         effects = design.effects(solution.has_intercept)
-        known |= {effect.name: [position[c] for c in effect.columns] for effect in effects}
+        for effect in effects:
+            positions = [position[column] for column in effect.columns]
+            known |= dict.fromkeys([*effect.aliases, effect.name], positions)
         chosen = set()
         for name in names:
-            if name not in known:
+            if not isinstance(name, str) or name not in known:
                 near = get_close_matches(str(name), known, cutoff=0.5) or [e.name for e in effects]
                 raise InputError(
                     f"the fit has no term or column {name!r}; it has "
@@ -64,15 +65,18 @@ class Tests:
 
     def against(self, smaller: Covariance) -> FTest:
         """That the terms which a smaller fit to the same rows lacks are not needed."""
-        solution, kept = self.covariance.solution, _matching(smaller, self.covariance)
-        same, other = solution.restricted(kept), smaller.solution
-        if (same.rank, _rss(same)) != (other.rank, _rss(other)):
-            raise InputError("the fits are not nested: their columns differ in some rows")
-        if same.rank == solution.rank:
-            raise InputError("the fits span the same columns, so there is nothing to test")
-        dropped = set(range(len(solution.columns))).difference(kept)
-        if self.covariance.sandwich:
-            self._require_estimable(dropped)
+        solution = self.covariance.solution
+        inner = nested_within(solution, smaller.solution)
+        if not self.covariance.sandwich:
+            return self._result(*self._nested(inner, solution)[1:])
+        kept = set(inner.columns)
+        if not kept.issubset(solution.columns):
+            raise InputError(
+                "under robust errors, the smaller fit's terms must be among the larger's; give "
+                "both the same intercept and baselines"
+            )
+        dropped = {j for j, column in enumerate(solution.columns) if column not in kept}
+        self._require_estimable(dropped)
         return self._of_terms(dropped)
 
     def _require_estimable(self, positions: Set[int]) -> None:
@@ -81,7 +85,7 @@ class Tests:
             name = fit.moments.design.name(fit.solution.columns[j])
             raise InputError(
                 f"{name!r} cannot be tested: the columns are dependent, so its coefficient "
-                "cannot be estimated"
+                "cannot be estimated. Under classical errors, anova tests what a term adds"
             )
 
     def _of_terms(self, positions: Set[int]) -> FTest:
@@ -100,7 +104,8 @@ class Tests:
     def of_equations(self, matrix: Data, values: Data) -> FTest:
         """That Rβ = q. An equation that follows from the others is not counted."""
         solution = self.covariance.solution
-        equations = _equations(matrix, values, len(solution.columns))
+        names = [*map(self.covariance.moments.design.name, solution.columns)]
+        equations = read_equations(matrix, values, names)
         for number, row in enumerate(equations):
             if not solution.is_estimable(row[:-1]):
                 raise InputError(
@@ -233,61 +238,3 @@ class Tests:
 
     def _mean_square(self, squares: _Figure, df: int) -> float:
         return self._rounded(lambda bits: formulas.mean_square(squares(bits), lift(df, bits)))
-
-
-def _matching(smaller: Covariance, larger: Covariance) -> list[int]:
-    """Where the smaller fit's columns stand in the larger. Sums tell, and then names."""
-
-    def sums(fit: Covariance, column: int) -> tuple[fmpq, ...]:
-        gram, target = fit.moments.gram, fit.moments.design.width - 1
-        found = gram.block([column], [0, column, target])[0]
-        return fmpq(fit.solution.n_rows), *(fmpq(x, gram.denominator) for x in found)
-
-    if len({sums(fit, fit.moments.design.width - 1) for fit in (smaller, larger)}) > 1:
-        raise InputError(
-            "the fits cannot be compared: they differ in their rows, target or weights"
-        )
-    free = defaultdict[tuple[fmpq, ...], dict[str, int]](dict)
-    for j, column in enumerate(larger.solution.columns):
-        free[sums(larger, column)][larger.moments.design.name(column)] = j
-    kept = []
-    for column in smaller.solution.columns:
-        name, alike = smaller.moments.design.name(column), free[sums(smaller, column)]
-        if not alike:
-            raise InputError(
-                f"the fits are not nested: this one lacks the other's term {name!r}; "
-                "write larger.test(smaller)"
-            )
-        kept.append(alike.pop(name if name in alike else next(iter(alike))))
-    return sorted(kept)
-
-
-def _rss(solution: Solution) -> float:
-    return solution.settle(lambda bits: to_float(solution.rss(bits)))
-
-
-def _equations(matrix: Data, values: Data, width: int) -> list[list[fmpq]]:
-    """The rows of [R q], exactly."""
-    if isinstance(matrix, Sequence | np.ndarray) and len(matrix) and np.ndim(matrix[0]) == 0:
-        matrix = [list(matrix)]
-    try:
-        table = as_table(matrix)
-    except InputError as error:
-        raise InputError(f"matrix: {error}") from None
-    if len(table.columns) != width or not table.n_rows:
-        raise InputError(
-            f"matrix must have rows of {width} numbers, one for each coefficient, with the "
-            f"intercept first if there is one, but has {len(table.columns)}"
-        )
-    if values is None or np.isscalar(values):
-        values = [values or 0] * table.n_rows
-    columns = []
-    for column in table.columns:
-        if isinstance(column, Levels):
-            raise InputError("matrix must hold numbers")
-        require_complete(column, "matrix")
-        columns.append(column.exact().rationals())
-    if isinstance(values, Sized) and len(values) != table.n_rows:
-        raise InputError(f"values must have one number for each row of matrix: {table.n_rows}")
-    require_complete(right := as_numbers(values, "values", table.n_rows), "values")
-    return [list(row) for row in zip(*columns, right.exact().rationals(), strict=True)]

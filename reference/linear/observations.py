@@ -22,6 +22,8 @@ class Observations:
     clusters: Levels | None = None
     kept: Mask | None = None
     """Which of the user's rows these are, if some were left out."""
+    given: Table | None = None
+    """The user's own cells, if a formula has built the variables from them."""
 
     def __len__(self) -> int:
         return self.table.n_rows

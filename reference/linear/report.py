@@ -13,6 +13,9 @@ from reference.linear.inference import Inference
 from reference.linear.summary import Summary
 from reference.linear.tables import AnovaRow, AnovaTable, Shown
 
+EXACT_RANK = "exact_rank=True"
+"""The option as a remark spells it. The command puts its own spelling in that place."""
+
 _ITEMS_NAMED = 20
 """A remark names so many terms or rows, and counts the rest."""
 
@@ -100,7 +103,7 @@ def rounded_away(terms: Iterable[str]) -> str:
     """The remark on terms that were replaced by their projections."""
     return (
         f"{_listed(terms)}: a combination of other columns but for the data's own rounding, and "
-        "fitted as that combination. The exact_rank option takes every digit as meant."
+        f"fitted as that combination. {EXACT_RANK} takes every digit as meant."
     )
 
 

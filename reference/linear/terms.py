@@ -48,6 +48,18 @@ class Effect(NamedTuple):
     """The columns of Z that get a coefficient."""
     variables: frozenset[str]
     """An interaction contains the effects whose variables are a subset of its own."""
+    aliases: tuple[str, ...] = ()
+    """Other names by which a test may ask for it."""
+
+
+class Origin(NamedTuple):
+    """Something that a variable is computed from, and whose rounding therefore moves it."""
+
+    source: Hashable
+    """The name of one of the user's columns, or a function whose value is rounded to a float."""
+    power: int = 1
+    is_factor: bool = True
+    """Whether the variable is that power of the source times something else."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +81,9 @@ class Design:
         """The columns whose powers and indicators are the terms."""
         return self.schema.features
 
-    def origin(self, variable: int) -> Hashable:
-        """Variables of one origin are exact functions of one column, so they share its rounding."""
-        return variable
+    def origins(self, variable: int) -> list[Origin]:
+        """What a numeric variable is computed from."""
+        return [Origin(self.variables[variable].name)]
 
     def built(self, table: Table) -> Table:
         """The variables' cells, from the cells of the user's columns."""

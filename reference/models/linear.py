@@ -48,7 +48,7 @@ class StoredLinear(StoredDesign, tag="linear", kw_only=True):
     level_sums: list[list[Integer]] = msgspec.field(default_factory=list)
     """For each level of the column that has many, its indicator's products with the other terms."""
     rounding: dict[str, StoredRounding] = msgspec.field(default_factory=dict)
-    """Of each variable that may have been rounded. The others are taken as meant."""
+    """Of each column that may have been rounded. The others are taken as meant."""
     exact_rank: bool = True
     """Version 1 had no other kind."""
     ridge: Ratio = "0"
@@ -60,7 +60,7 @@ class StoredLinear(StoredDesign, tag="linear", kw_only=True):
 def store_linear(fit: LinearFit) -> StoredLinear:
     design, gram, product = fit.moments.design, fit.moments.gram, fit.moments.weight_product
     square = np.delete(gram.sums, gram.levels, axis=1)
-    rounding = zip(design.variables, fit.moments.rounding, strict=True)
+    rounding = fit.moments.rounding_by_name().items()
     return StoredLinear(
         **design_fields(design),
         intercept=fit.has_intercept,
@@ -71,7 +71,7 @@ def store_linear(fit: LinearFit) -> StoredLinear:
             integer_text(product.significand), product.exponent, product.truncations
         ),
         level_sums=[[*map(integer_text, gram.sums[:, level])] for level in gram.levels],
-        rounding={v.name: StoredRounding(**vars(own)) for v, own in rounding if own.digits},
+        rounding={name: StoredRounding(**vars(own)) for name, own in rounding if own.digits},
         exact_rank=fit.exact_rank,
         ridge=str(rational(fit.ridge)),
         sandwich=store_sandwich(fit.sandwich),
@@ -83,14 +83,14 @@ def restore_linear(stored: StoredLinear) -> LinearFit:
     known = {
         name: InputRounding(**msgspec.structs.asdict(own)) for name, own in stored.rounding.items()
     }
-    numeric = {variable.name for variable in design.variables if variable.kind == "quantitative"}
+    numeric = {f.name for f in design.schema.features if f.kind == "quantitative"}
     require(known.keys() <= numeric, "a rounding belongs to no numeric column")
     moments = Moments(
         design,
         stored.rows,
         _restore_gram(stored, design),
         Product(integer(product.significand), product.exponent, product.truncations),
-        tuple(known.get(variable.name, InputRounding()) for variable in design.variables),
+        tuple(known.get(feature.name, InputRounding()) for feature in design.schema.features),
     )
     require((ridge := fraction(ratio(stored.ridge))) >= 0, "the ridge is negative")
     return restore_sandwich(

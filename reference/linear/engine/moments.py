@@ -30,13 +30,13 @@ class Moments:
     gram: Gram = field(repr=False)
     weight_product: Product = field(default=Product(), compare=False, repr=False)
     rounding: tuple[InputRounding, ...] = field(default=(), repr=False)
-    """What each variable's cells show of their rounding. With no entry, all are taken as meant."""
+    """What each of the user's columns shows of its rounding. By default, all is taken as meant."""
     repeats: int = field(default=0, compare=False, repr=False)
     """At least so many rows have the terms of another. For wide data, that bounds the rank."""
 
     def __post_init__(self) -> None:
         if not self.rounding:
-            object.__setattr__(self, "rounding", (NO_ROUNDING,) * len(self.design.variables))
+            object.__setattr__(self, "rounding", (NO_ROUNDING,) * len(self.design.schema.features))
         gram, product, width = self.gram, self.weight_product, self.design.width
         others = besides(many_levels(self.design), width)
         if gram.sums.shape != (len(others), width):
@@ -54,11 +54,8 @@ class Moments:
         design = self.design.merged(other.design)
         product = self.weight_product * other.weight_product
         gram = self._gram_in(design) + other._gram_in(design)
-        mine, theirs = self._rounding_by_name(), other._rounding_by_name()
-        rounding = tuple(
-            mine.get(variable.name, NO_ROUNDING) | theirs.get(variable.name, NO_ROUNDING)
-            for variable in design.variables
-        )
+        mine, theirs = self.rounding_by_name(), other.rounding_by_name()
+        rounding = tuple(mine[name] | theirs[name] for name in mine)
         return Moments(
             design,
             self.n_rows + other.n_rows,
@@ -68,8 +65,8 @@ class Moments:
             self.repeats + other.repeats,
         )
 
-    def _rounding_by_name(self) -> dict[str, InputRounding]:
-        names = (variable.name for variable in self.design.variables)
+    def rounding_by_name(self) -> dict[str, InputRounding]:
+        names = (feature.name for feature in self.design.schema.features)
         return dict(zip(names, self.rounding, strict=True))
 
     def _gram_in(self, design: Design) -> Gram:
@@ -83,7 +80,7 @@ def moments_of(data: Observations) -> Moments:
     product = Product() if data.weights is None else _product(data.weights)
     rows = np.arange(len(data) if len(data) < data.design.width else 0)
     repeats = int((first_twins(data.table.columns, rows) != rows).sum())
-    rounding = table_rounding(data.table)
+    rounding = table_rounding(data.given or data.table)[: len(data.design.schema.features)]
     return Moments(data.design, len(data), gram_of(data), product, rounding, repeats)
 
 

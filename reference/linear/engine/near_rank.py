@@ -7,7 +7,7 @@ columns at once, so only the few that it cannot clear are regressed.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
 
 from flint import fmpq
@@ -19,11 +19,8 @@ from reference.formulas.least_squares import centred_product
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.rank import Dependences, Support
-from reference.linear.engine.term_errors import TermError
-from reference.plain.input_rounding import (
-    LENGTH_SHARE,
-    SPREAD_SHARE,
-)
+from reference.linear.engine.term_errors import TermError, TermErrors
+from reference.plain.input_rounding import LENGTH_SHARE, SPREAD_SHARE
 
 Entries = Callable[[int, int], Real]
 """A symmetric matrix, indexed by columns of Z."""
@@ -45,18 +42,24 @@ def _at_most(left: Real, right: Real) -> bool:
     return _sign(right - left) >= 0
 
 
+def _largest(members: dict[int, TermError]) -> TermError:
+    return max(members.values(), key=lambda error: error.guessed)
+
+
 class NearRank:
     """The rule for one Gram matrix. `reach` is the most bits that balls are tried with."""
 
     def __init__(
         self,
         gram: Gram,
-        errors: Mapping[int, TermError],
+        errors: TermErrors,
         equations: Callable[[Support], Equations],
         reach: int,
     ) -> None:
         self._gram, self._errors, self._equations, self._reach = gram, errors, equations, reach
-        self._largest_error = max((error.guessed for error in errors.values()), default=fmpq(0))
+        largest = max((e.guessed for own in errors.values() for e in own.values()), default=fmpq(0))
+        self._largest_error = largest * max(map(len, errors.values()), default=0)
+        """No column's errors from all its sources add up to more."""
 
     def dependences(self, order: Sequence[int], exact: Dependences) -> Dependences:
         """The dependences when rounding counts, given the exact ones among the same columns."""
@@ -128,9 +131,9 @@ class NearRank:
         v = dict(zip(basis, -coef[:, 0], strict=True)) | {column: lift(1, bits)}
         length = lift(self._gram.entry(column, column), bits) - (coef * side).sum()
         limit = lift(0, bits)
-        for members in self._by_origin([*v]):
+        for members in self._by_source([*v]):
             part, spread = self._part(members, lambda i, j: v[i] * v[j], bits)
-            error = self._largest(members)
+            error = _largest(members)
             if len(members) == 1 and error.guessed == error.known:
                 limit += part * error.known
             elif _at_most(length, spread * _SPREAD_SHARE):
@@ -166,10 +169,10 @@ class NearRank:
             return True
         with working_precision(FIRST_BITS):
             inverse, bound = self._inverse(columns, rough, FIRST_BITS), lift(0, FIRST_BITS)
-            for members in self._by_origin(columns):
-                for j in members:
-                    bound += inverse(j, j) * self._gram.entry(j, j) * self._errors[j].known
-                error = self._largest(members)
+            for members in self._by_source(columns):
+                for j, own in members.items():
+                    bound += inverse(j, j) * self._gram.entry(j, j) * own.known
+                error = _largest(members)
                 if len(members) > 1 or error.guessed > error.known:
                     part, spread = self._part(members, inverse, FIRST_BITS)
                     if not spread * _SPREAD_SHARE < 1:
@@ -193,17 +196,15 @@ class NearRank:
         inverse = equations.inverse(bits)
         return lambda i, j: inverse[at[i], at[j]]
 
-    def _by_origin(self, columns: Sequence[int]) -> list[list[int]]:
-        groups = defaultdict(list)
+    def _by_source(self, columns: Sequence[int]) -> list[dict[int, TermError]]:
+        """For each source of rounding, those of the columns that it moves, with their errors."""
+        groups = defaultdict[Hashable, dict[int, TermError]](dict)
         for column in columns:
-            if column in self._errors:
-                groups[self._errors[column].origin].append(column)
+            for source, error in self._errors.get(column, {}).items():
+                groups[source][column] = error
         return [*groups.values()]
 
-    def _largest(self, members: list[int]) -> TermError:
-        return max((self._errors[j] for j in members), key=lambda error: error.guessed)
-
-    def _part(self, members: list[int], outer: Entries, bits: Precision) -> tuple[Real, Real]:
+    def _part(self, members: Collection[int], outer: Entries, bits: Precision) -> tuple[Real, Real]:
         """The squared length and spread of some columns' part of Xv, given the entries of vvᵀ."""
         entry, length, spread = self._gram.entry, lift(0, bits), lift(0, bits)
         for i in members:

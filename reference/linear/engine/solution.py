@@ -66,7 +66,10 @@ class Solution:
 
     def restricted(self, positions: Sequence[int]) -> "Solution":
         """The fit to only some of the columns."""
-        columns = [self.columns[position] for position in positions]
+        return self.of_columns([self.columns[position] for position in positions])
+
+    def of_columns(self, columns: Sequence[int]) -> "Solution":
+        """The fit to any columns of Z, in rising order."""
         return Solution(self.moments, 0 in columns, self.exact_rank, self.ridge, columns)
 
     @property

@@ -57,7 +57,9 @@ class Span:
         self._by_level = null[levels] if levels else np.zeros((1, len(groups)))
         self._columns = [j for j in besides(levels, gram.width) if null[j].any()]
         self._null, errors = null[self._columns], term_errors(moments)
-        guessed = [float(errors[j].guessed) ** 0.5 if j in errors else 0 for j in self._columns]
+        guessed = [
+            sum(float(e.guessed) for e in errors.get(j, {}).values()) ** 0.5 for j in self._columns
+        ]
         self._slack = np.abs(self._null) * np.maximum(guessed, _LEAST_ERROR)[:, None]
         self._typical = settle(lambda _: _roots(gram.squares(self._columns), gram.entry(0, 0)))
 

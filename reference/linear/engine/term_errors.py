@@ -1,5 +1,10 @@
-"""How far the rounding of the input may have moved each term of a fit."""
+"""How far the rounding of the input may have moved each term of a fit.
 
+Rounding a column moves all the terms that are computed from it together: its powers, its
+interactions and its functions. Each of them takes the column's relative error.
+"""
+
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,37 +14,59 @@ from flint import fmpq
 
 from reference.exact.rational import rational
 from reference.linear.engine.moments import Moments
-from reference.plain.input_rounding import InputRounding
+from reference.plain.input_rounding import FULL_DIGITS, InputRounding
+
+_FUNCTION_VALUE = InputRounding(FULL_DIGITS, fits_float32=False)
+"""A formula's log, exp, sqrt or quotient is a computed float64."""
 
 
 @dataclass(frozen=True)
 class TermError:
     """The squares of a term's relative errors: the one that is known, and the most it may be."""
 
-    origin: Hashable
-    """Terms of one origin are exact functions of one column, such as its powers."""
     known: fmpq
     guessed: fmpq
 
 
-def term_errors(moments: Moments) -> dict[int, TermError]:
-    """The errors of the columns of Z that may have been rounded."""
-    gram, design = moments.gram, moments.design
-    of_origin: dict[Hashable, TermError] = {}
-    origins = [*map(design.origin, range(len(design.spans)))]
-    for origin, record, span in zip(origins, moments.rounding, design.spans, strict=True):
-        if record.digits and origin not in of_origin:
-            known = guessed = _known_error(record)
-            if record.has_guessed_error:
-                mean_square = Fraction(gram.entry(span.start, span.start), gram.entry(0, 0))
-                guessed = max(known, rational(record.guessed_error(mean_square)))
-            of_origin[origin] = TermError(origin, known, guessed)
-    return {
-        column: TermError(origin, error.known * power**2, error.guessed * power**2)
-        for origin, span, variable in zip(origins, design.spans, design.variables, strict=True)
-        if not variable.levels and (error := of_origin.get(origin))
-        for power, column in enumerate(span, 1)
-    }
+TermErrors = dict[int, dict[Hashable, TermError]]
+"""For each column of Z that rounding may have moved, its error from each source of rounding."""
+
+
+def term_errors(moments: Moments) -> TermErrors:
+    design, errors = moments.design, defaultdict[int, dict[Hashable, TermError]](dict)
+    of_column, of_function = _column_errors(moments), _error(_FUNCTION_VALUE, Fraction(1))
+    for index, (span, variable) in enumerate(zip(design.spans, design.variables, strict=True)):
+        for source, power, is_factor in () if variable.levels else design.origins(index):
+            error = of_column.get(source) if isinstance(source, str) else of_function
+            if error is None:
+                continue
+            for degree, column in enumerate(span, 1):
+                # Within a sum or a function, the same relative error is only a guess.
+                growth = (power * degree) ** 2
+                known = error.known * growth if is_factor else fmpq(0)
+                errors[column][source] = TermError(known, error.guessed * growth)
+    return dict(errors)
+
+
+def _column_errors(moments: Moments) -> dict[str, TermError]:
+    """The error of each of the user's columns that may have been rounded."""
+    gram, design, errors = moments.gram, moments.design, {}
+    own = {v.name: span.start for v, span in zip(design.variables, design.spans, strict=True)}
+    for name, record in moments.rounding_by_name().items():
+        mean_square = Fraction(1)
+        if record.has_guessed_error and name in own:
+            mean_square = Fraction(gram.entry(own[name], own[name]), gram.entry(0, 0))
+        elif record.has_guessed_error:  # The column is no term, so its first digit gives its size.
+            mean_square = Fraction(100) ** (record.last_place + record.digits - 1)
+        if record.digits:
+            errors[name] = _error(record, mean_square)
+    return errors
+
+
+def _error(record: InputRounding, mean_square: Fraction) -> TermError:
+    known = _known_error(record)
+    guessed = rational(record.guessed_error(mean_square)) if record.has_guessed_error else known
+    return TermError(known, max(known, guessed))
 
 
 @cache  # There are few records.

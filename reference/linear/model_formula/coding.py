@@ -16,7 +16,7 @@ from reference.errors import InputError
 from reference.linear.model_formula import evaluation
 from reference.linear.model_formula.factors import Factor, columns_of
 from reference.linear.model_formula.parsing import ModelFormula
-from reference.linear.terms import INTERCEPT, MAX_LEVELS, MAX_TERMS, Design, Effect
+from reference.linear.terms import INTERCEPT, MAX_LEVELS, MAX_TERMS, Design, Effect, Origin
 
 
 class _Cell(NamedTuple):
@@ -56,12 +56,15 @@ class FormulaDesign(Design):
                 variables += [Feature(self._name(cell)) for cell in cells]
         return tuple(variables)
 
-    def origin(self, variable: int) -> Hashable:
-        term = self._cells[self.spans[variable].start - 1].term
-        expressions = [factor.expression for factor in term if not self._has_levels(factor)]
-        columns = {name for expression in expressions for name in columns_of(expression)}
-        is_exact = len(columns) == 1 and not any(map(evaluation.is_rounded, expressions))
-        return columns.pop() if is_exact else variable
+    def origins(self, variable: int) -> list[Origin]:
+        origins: dict[Hashable, Origin] = {}
+        for factor, k in zip(*self._cells[self.spans[variable].start - 1], strict=True):
+            expression = factor.expression
+            if evaluation.is_rounded(expression):
+                origins[expression] = Origin(expression, k + 1)
+            for name in () if self._has_levels(factor) else columns_of(expression):
+                origins[name] = Origin(name, k + 1, is_factor=expression == name)
+        return [*origins.values()]
 
     def built(self, table: Table) -> Table:
         given = dict(zip(table.names, table.columns, strict=True))
@@ -111,7 +114,8 @@ class FormulaDesign(Design):
             columns = tuple(
                 j for j, cell in cells if all(map(operator.contains, allowed, cell.positions))
             )
-            effects.append(Effect(_term_name(term), columns, frozenset(f.name for f in term)))
+            variables = frozenset(factor.name for factor in term)
+            effects.append(Effect(_term_name(term), columns, variables, _aliases(term)))
             start += len(cells)
         return tuple(effects)
 
@@ -203,6 +207,14 @@ def values_of(factor: Factor, table: Table) -> Numbers:
 def _require_numeric(factor: Factor, with_levels: set[str]) -> None:
     for name in with_levels.intersection(columns_of(factor.expression)):
         raise InputError(f"the formula's {factor.text} needs numbers, but {name!r} holds levels")
+
+
+def _aliases(term: tuple[Factor, ...]) -> tuple[str, ...]:
+    """A term as it was typed and with its factors reversed, and the column of a polynomial."""
+    first, *others = term
+    is_polynomial = first.kind == "poly" and isinstance(first.expression, str) and not others
+    typed = ":".join(factor.text for factor in term)
+    return typed, _term_name(term[::-1]), *[str(first.expression)] * is_polynomial
 
 
 def _term_name(term: tuple[Factor, ...]) -> str:

@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 from flint import arb, fmpq
 
-from reference.data.columns import Floats, Numbers, Rationals, Source
+from reference.data.columns import Floats, Numbers, Rationals
 from reference.errors import InputError
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
 from reference.exact.integers import FloatArray, Integers, Mask, magnitude, narrowed, nearest_each
@@ -24,8 +24,6 @@ from reference.linear.terms import MAX_POWER_BITS
 
 _EXP_RANGE = 800
 """Beyond ±800, exp(x) rounds to infinity or to zero."""
-
-_COARSEST_FIRST: tuple[Source, ...] = ("float16", "float32", "float64", "decimal", "exact")
 
 
 class Undefined(InputError):
@@ -77,15 +75,12 @@ def evaluate(expression: Expression, columns: Mapping[str, Numbers], n_rows: int
     """The expression's value in each row. The columns have no gaps."""
     if isinstance(expression, str):
         return columns[expression]
-    sources = [columns[name].source for name in columns_of(expression)]
     value: _Quotients | FloatArray
     if isinstance(expression, Operation) and expression.name in FUNCTIONS:
         value = _function(expression, columns, n_rows)
     elif not isinstance((value := _exact(expression, columns, n_rows)).below, int):
         value = _finite(nearest_each(value.above, value.below))
-    if not isinstance(value, _Quotients):
-        return Floats(value, _coarsest(["float64", *sources]))
-    return _column(value, [*sources, "float64"] if is_rounded(expression) else sources)
+    return _column(value) if isinstance(value, _Quotients) else Floats(value)
 
 
 def product(factors: list[Numbers], rows: Mask | None = None) -> Numbers:
@@ -95,7 +90,7 @@ def product(factors: list[Numbers], rows: Mask | None = None) -> Numbers:
         value = _quotients(column)
         for factor in factors[1:]:
             value = value.times(_quotients(factor))
-        column = _column(value, [factor.source for factor in factors])
+        column = _column(value)
     if rows is None:
         return column
     if isinstance(column, Floats):
@@ -104,7 +99,7 @@ def product(factors: list[Numbers], rows: Mask | None = None) -> Numbers:
 
 
 def power(column: Numbers, exponent: int) -> Numbers:
-    return column if exponent == 1 else _column(_quotients(column).power(exponent), [])
+    return column if exponent == 1 else _column(_quotients(column).power(exponent))
 
 
 def is_rounded(expression: Expression) -> bool:
@@ -167,16 +162,9 @@ def _quotients(column: Numbers) -> _Quotients:
     return _Quotients(exact.numerators.astype(object), exact.denominator)
 
 
-def _column(value: _Quotients, sources: list[Source]) -> Rationals:
-    """Exact arithmetic on one column moves with that column's rounding, and adds none to it."""
+def _column(value: _Quotients) -> Rationals:
     assert isinstance(value.below, int)
-    source = _coarsest(sources) if len(sources) > 1 else "exact"
-    complete = np.zeros(len(value.above), dtype=bool)
-    return Rationals(narrowed(value.above), value.below, complete, source=source)
-
-
-def _coarsest(sources: list[Source]) -> Source:
-    return min(sources, key=_COARSEST_FIRST.index)
+    return Rationals(narrowed(value.above), value.below, np.zeros(len(value.above), dtype=bool))
 
 
 def _finite(values: FloatArray) -> FloatArray:
