@@ -28,12 +28,14 @@ linear <- function(r, p) {
     log_likelihood = logLik(fit)[1], aic = AIC(fit), bic = BIC(fit)))
 }
 
-nodes <- function(fit, values) {
+nodes <- function(fit, values, X) {
   tree <- fit$frame
   ids <- as.numeric(rownames(tree))  # the children of node k are 2k and 2k + 1
   inner <- tree$var != "<leaf>"
   first <- cumsum(c(1, inner + tree$nsurrogate))  # a node's split, and then its surrogates
   feature <- function(k) as.integer(sub("X", "", rownames(fit$splits)[k])) - 1
+  ends <- ids[fit$where]
+  reaches <- function(i) ends %/% 2^pmax(0, floor(log2(ends)) - floor(log2(ids[i]))) == ids[i]
   lapply(seq_along(ids), function(i) {
     if (!inner[i]) return(list(value = values[i]))
     way <- fit$splits[, "ncat"]  # −1 if x < t goes left, 1 if right, or else the number of levels
@@ -44,9 +46,10 @@ nodes <- function(fit, values) {
     if (way[k] > 1) return(c(split, list(left_levels = I(which(fit$csplit[at[k], ] == 1) - 1))))
     surrogates <- lapply(k + seq_len(tree$nsurrogate[i]), function(s)
       list(feature = feature(s), threshold = at[s], reversed = way[[s]] != way[[k]]))
-    n <- tree$n[children]  # Between equal sides, rows that nothing places stay behind.
-    c(split, list(threshold = at[k], surrogates = surrogates,
-                  missing_left = if (sum(n) == tree$n[i]) n[1] >= n[2]))
+    asked <- X[, feature(k + 0:tree$nsurrogate[i]) + 1, drop = FALSE]
+    unplaced <- rowSums(!is.na(asked)) == 0  # Between equal sides, such rows stay behind.
+    went <- vapply(children, function(child) any(unplaced & reaches(child)), TRUE)
+    c(split, list(threshold = at[k], surrogates = surrogates, missing_left = if (any(went)) went[1]))
   })
 }
 
@@ -67,9 +70,10 @@ tree <- function(r, p) {
                minsplit = p$min_samples_split, minbucket = p$min_samples_leaf,
                maxdepth = min(p$max_depth, 30), maxsurrogate = 5 * anyNA(r$X))
   value <- function(v) unname(if (classes) as.numeric(levels(data$y))[v] else v)
-  list(nodes = nodes(fit, value(fit$frame$yval)),
-       predictions = I(value(predict(fit, typed(r$predict), type = "vector"))),
-       probabilities = if (classes) predict(fit, typed(r$predict), type = "prob"))
+  reply <- list(nodes = nodes(fit, value(fit$frame$yval), r$X))
+  if (anyNA(r$X)) return(reply)  # predict() may send an unplaced row another way than the fit did
+  c(reply, list(predictions = I(value(predict(fit, typed(r$predict), type = "vector"))),
+                probabilities = if (classes) predict(fit, typed(r$predict), type = "prob")))
 }
 
 answer <- function(r) {

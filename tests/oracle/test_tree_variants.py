@@ -63,6 +63,12 @@ def test_pruning_may_cut_any_split_but_one_that_removes_nearly_all_the_error():
     assert judged(request, {"predictions": [5.5, 5.5]}, pruned=True) == "wrong: early leaf"
 
 
+def test_a_least_leaf_weight_excuses_the_best_cut_and_not_the_next():
+    request = problem([90, 0, 0, 0, 1, 1, 1, 1], max_depth=1)
+    assert judged(request, stump(1.5, 45, 2 / 3), min_leaf_weight=2) == "exact"
+    assert judged(request, stump(2.5, 30, 0.8), min_leaf_weight=2) == "wrong: split"
+
+
 def test_features_may_be_wider_than_the_sums():
     request, reply = problem([0, 1], [1700000000750, 1700000001000]), stump(1700000000875, 0, 1)
     assert judged(request, reply, precision="float32", features="float64") == "exact"

@@ -10,7 +10,7 @@ from flint import arb
 
 from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.oracle.judges.tree.regions import Region, measured
-from reference.oracle.judges.tree.screen import promising
+from reference.oracle.judges.tree.screen import MARGIN, promising
 from reference.plain.criteria import ZERO
 from reference.plain.splits import Candidate, candidates
 from reference.plain.tree_problem import Exact, Row
@@ -153,10 +153,17 @@ def _worth_a_look(region: Region, order: IndexArray, cuts: Mask, slack: arb) -> 
     cuts[: least - 1] = cuts[max(n - least, 0) :] = False
     cuts = training.flaw.tried(cuts, least)
     plain = params.branches == 2 and not (params.priors or params.costs)
-    light = training.conventions.min_leaf_weight > region.weights.min()  # may excuse the best cut
-    if n < SCREEN_FROM or params.criterion not in _SCREENED or not plain or light:
+    if n < SCREEN_FROM or params.criterion not in _SCREENED or not plain:
         return cuts
-    return promising(CRITERIA[params.criterion], region.y, region.weights, order, cuts, slack)
+    light = np.zeros_like(cuts)
+    if (limit := training.conventions.min_leaf_weight) > region.weights.min():
+        # Such cuts are excused, so they must not crowd out the others. The margin covers the sums.
+        weights = region.weights[order]
+        with np.errstate(over="ignore"):
+            sides = weights.cumsum(axis=0)[:-1], weights[::-1].cumsum(axis=0)[-2::-1]
+        light = cuts & (np.minimum(*sides) < limit * (1 + MARGIN))
+    criterion = CRITERIA[params.criterion]
+    return light | promising(criterion, region.y, region.weights, order, cuts & ~light, slack)
 
 
 @cache
