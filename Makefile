@@ -25,13 +25,16 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 
 mutate: $(VENV)/core.installed
 	$(BIN)/python -m derivations.proof.mutate
+	$(BIN)/python -m derivations.proof.mutate_engines
 
 docs: $(VENV)/test.installed
 	$(BIN)/python -m derivations --markdown docs/derivations.md
 	$(BIN)/python docs/figures/draw.py
 
 benchmarks: $(VENV)/test.installed
-	for name in linear trees reading oracle; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in linear inference sgd trees levels tree_use reading oracle; do \
+		$(BIN)/python -m benchmarks.$$name || exit; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
