@@ -9,7 +9,7 @@ from flint import arb
 KEPT_BITS = 512
 """A float needs 53; the rest is for cancellation in whatever the logarithm is added to."""
 
-_FACTORS_AT_ONCE = 32
+_FACTORS_AT_ONCE = 16
 """About where the cost of longer integers overtakes that of Python's loop."""
 
 

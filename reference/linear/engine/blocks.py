@@ -14,10 +14,13 @@ from flint import fmpq
 
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Table
 from reference.exact import digits
-from reference.exact.digits import BLOCK_ROWS, LARGEST_DIGIT, Digits, Grid
+from reference.exact.digits import LARGEST_DIGIT, Digits, Grid
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
 from reference.linear.design import Observations
 from reference.linear.engine.gram_matrix import NO_LEVELS, besides
+
+BLOCK_ROWS = digits.BLOCK_ROWS - 8
+"""Lines that lay a power of two apart would compete for the same few places in the cache."""
 
 SWEEP_ROWS = 256 * BLOCK_ROWS
 """A block adds at most 2⁵⁴ to any sum, so those of a sweep stay within int64."""
@@ -28,7 +31,9 @@ FEW_ROWS = 128
 _WEIGHTED_GROUPS = 3
 """With weights, the columns go in so many groups, and only one triangle of those is multiplied."""
 
-_LEAST_GROUP = 6
+_GROUP_STEP = 4
+"""The BLAS works on tiles, which a multiple of so many columns fills."""
+
 _SAMPLE_ROWS = 192
 _MAX_PRODUCTS = 2**24
 """Of digits in a sweep, or of the places that they add into. An array of them takes 134 MB."""
@@ -97,7 +102,7 @@ def _grouped(table: Table, parts: int) -> Iterator[dict[int, Numbers]]:
             for index, column in enumerate(table.columns)
             if not isinstance(column, Levels) and _kind(column) == kind
         ]
-        size = max(_LEAST_GROUP, -(-len(members) // parts))
+        size = _GROUP_STEP * (len(members) // (parts * _GROUP_STEP) + 1)
         yield from (dict(members[k : k + size]) for k in range(0, len(members), size))
 
 
@@ -140,7 +145,7 @@ class _Group:
 
 
 class Sweep:
-    """One pass over some rows. Its panels are the indicators, each group's powers, and y.
+    """One pass over some rows. Its panels are the indicators, y, and each group's powers.
 
     `units` says what a 1 in the last place is worth, in each column of Z. The indicators
     `without` are left out.
@@ -157,7 +162,9 @@ class Sweep:
         indicators = [0, *(j for _, span in self._levels for j in span)]
         # A 1 is written as the largest digit, so that a prediction's error bound is tight.
         self.units = [fmpq(1, LARGEST_DIGIT)] * data.design.width
-        self.panels = [Panel(indicators, 1)]
+        self._target = _Group([data.target], rows)
+        self.units[-1] = self._target.units[0]
+        self.panels = [Panel(indicators, 1), Panel([len(self.units) - 1], self._target.grid.places)]
         self._groups: list[_Group] = []
         in_parts = data.weights is not None and len(rows) > BLOCK_ROWS
         for members in _grouped(data.table, _WEIGHTED_GROUPS if in_parts else 1):
@@ -171,9 +178,6 @@ class Sweep:
                 self.panels.append(Panel(columns, power * group.grid.places))
                 for j, unit in zip(columns, group.units, strict=True):
                     self.units[j] = unit**power
-        self._target = _Group([data.target], rows)
-        self.panels.append(Panel([data.design.width - 1], self._target.grid.places))
-        self.units[-1] = self._target.units[0]
         self._weights = None if data.weights is None else _Group([data.weights], rows)
         self.weight_unit = self._weights.units[0] if self._weights else fmpq(1)
         self.weight_places = self._weights.grid.places if self._weights else 0
@@ -201,13 +205,13 @@ class Sweep:
             indicators[line + codes[rows], np.arange(count)] = LARGEST_DIGIT
             line += len(span)
         fits = np.ones(count, dtype=bool)
+        fits &= self._target.split(rows, next(views))
         for group in self._groups:
             base = power = next(views)
             fits &= group.split(rows, base)
             for _ in range(1, self._degree):
                 with np.errstate(all="ignore"):  # in rows that do not fit
                     digits.multiply(power, base, power := next(views))
-        fits &= self._target.split(rows, next(views))
         weights = None
         if self._weights:
             weights = np.empty((self.weight_places, 1, count))

@@ -35,13 +35,18 @@ from reference.linear.engine.gram_matrix import (
 _LINES_AT_ONCE = 64
 """So many lines of products stay in the processor's cache while they are joined."""
 
+_BUFFER_CELLS = 1_024
+"""To broadcast over lines that are shorter than its buffer, NumPy copies them. A block's aren't."""
+
 
 def gram_of(data: Observations) -> Gram:
     """ZᵀWZ, with no rounding."""
     levels, width = many_levels(data.design), data.design.width
     if not len(data):
         return Gram(np.zeros((width - len(levels), width), dtype=object), 1, levels)
-    return reduce(Gram.__add__, _parts(data, levels))
+    with np.errstate():  # It restores the size of the buffer.
+        np.setbufsize(_BUFFER_CELLS)
+        return reduce(Gram.__add__, _parts(data, levels))
 
 
 def _parts(data: Observations, levels: range) -> Iterator[Gram]:
