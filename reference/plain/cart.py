@@ -4,6 +4,10 @@ Start here. `tree_problem` has the records, `criteria` the gains, `splits` the s
 rules, and `surrogates` the stand-ins for missing values. `pruning` and `cross_validation` cut the
 tree back.
 
+A first port needs only `grow`, `reason_to_stop`, `divide` and `route`, with `best_split` in place
+of `search`. It can leave out the surrogates, which serve gaps, and `state`, which serves
+`max_features`.
+
 >>> from reference.plain.tree_problem import Settings, make_problem
 >>> tree = grow(make_problem([[1], [2], [3], [4]], ["a", "a", "b", "b"], Settings("gini")))
 >>> tree.nodes[0].split.keys, tree.nodes[0].gain

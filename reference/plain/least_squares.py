@@ -4,6 +4,11 @@ The fit is the β that minimises Σwᵢ(yᵢ − β·xᵢ)². It solves the norm
 When the columns of X are dependent these have many solutions, and the fit is the one whose slopes
 have the least norm.
 
+`coefficients` is the whole method, with `shortest_solution` for dependent columns. `least_squares`
+prepares its input: it builds the design matrix, and finds the columns that are dependent, exactly
+or but for rounding. A first port can skip that, and take the pivots of Gaussian elimination as
+basis.
+
 >>> fit = least_squares([[1], [2], [4]], [1, 2, 3])
 >>> fit.coef, fit.rss
 ([Fraction(1, 2), Fraction(9, 14)], Fraction(1, 14))
@@ -27,6 +32,28 @@ from reference.plain.dependence import (
 )
 from reference.plain.input_rounding import FLOAT64_BITS, NO_ROUNDING, Number, rounding_of
 from reference.plain.matrices import Matrix, dot
+
+
+def coefficients(
+    X: Matrix,
+    y: Sequence[Fraction],
+    weights: Sequence[Fraction],
+    basis: Sequence[int],
+    intercept: bool,
+    ridge: Fraction,
+) -> list[Fraction]:
+    """Solve the normal equations. With an intercept, column 0 of the design matrix X is all ones.
+
+    `basis` lists the columns that are no combination of earlier ones.
+    """
+    gram = formulas.cross_products(X, weighted(X, weights))  # XᵀWX
+    moment = formulas.cross_products(X, weighted(Matrix.column(y), weights))  # XᵀWy
+    if ridge:  # λ is added to the diagonal, except for the intercept
+        penalty = Matrix.diagonal([0 if intercept and j == 0 else ridge for j in range(X.width)])
+        return formulas.penalised(gram, penalty).solve(moment).entries()
+    if len(basis) == X.width:
+        return gram.solve(moment).entries()
+    return shortest_solution(gram, moment, basis, intercept)
 
 
 @dataclass(frozen=True)
@@ -109,13 +136,8 @@ def least_squares(
     for j in rounded:
         columns[j] = [sum((c * row[k] for k, c in found[j].items()), Fraction(0)) for row in Z.rows]
 
-    A, Y = Matrix((columns[j] for j in used), len(kept)).T, Matrix.column(target)
-    gram, moment = (formulas.cross_products(A, weighted(right, w)) for right in (A, Y))
-    if ridge:
-        penalty = Matrix.diagonal([exact([ridge])[0] if j else 0 for j in used])
-        coef = formulas.penalised(gram, penalty).solve(moment).entries()
-    else:
-        coef = shortest_solution(gram, moment, [used.index(j) for j in basis], intercept)
+    A = Matrix((columns[j] for j in used), len(kept)).T
+    coef = coefficients(A, target, w, [used.index(j) for j in basis], intercept, Fraction(ridge))
     fit = Fit(
         coef=coef,
         basis=[used.index(j) for j in basis],

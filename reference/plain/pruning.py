@@ -5,8 +5,8 @@ against size: for a price α on each leaf, it seeks the smallest subtree that mi
 
     R(T) + α·(number of leaves).
 
-Let R(t) be the risk of a node t as a leaf, and R(Tₜ) that of the branch Tₜ that grows from it.
-The branch is worth its leaves until α reaches
+Let R(t) be the risk of a node t as a leaf, and R(Tₜ) that of Tₜ, the node with all below it.
+Tₜ is worth its leaves until α reaches
 
     g(t) = (R(t) − R(Tₜ)) / (leaves of Tₜ − 1).
 
