@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """Data or an option that cannot be used. The message names the row, column or option."""
+
+
+class LimitError(InputError):
+    """Input that is well formed, but past one of the library's stated limits."""
