@@ -9,7 +9,7 @@ from derivations.checks import agreement
 from derivations.command import main
 from derivations.proof import Page
 from reference.linear import fit_linear
-from reference.tree import fit_classification_tree, fit_regression_tree
+from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
 
 page = Page("conventions", __doc__)
 
@@ -35,6 +35,20 @@ page.claim(
     agreement.random_trees_are_the_same,
     fit_regression_tree,
     fit_classification_tree,
+)
+page.claim(
+    "checked",
+    "draws",
+    "So they do when most of the features that are drawn have no allowed split.",
+    agreement.draws_go_on_alike,
+    fit_regression_tree,
+)
+page.claim(
+    "checked",
+    "held_out",
+    "With weights, priors and costs, the held-out risks and their standard errors are the same.",
+    agreement.risks_are_the_same,
+    cross_validate,
 )
 
 if __name__ == "__main__":

@@ -151,7 +151,7 @@ page.claim(
 )
 page.check(
     "tests",
-    "Summed in chunks, the Newey–West covariance is the same. F and a row's interval use it.",
+    "Summed in chunks, the covariances are the same. F and a row's interval use the robust one.",
     partial(sandwich.in_tests_and_chunks, derived),
     fit_linear,
     on=["regression"],

@@ -23,6 +23,7 @@ STATEMENTS: dict[routes.Route, str] = {
     routes.more_columns_than_rows: "More columns than rows give the solution of least norm.",
     routes.far_off_magnitudes: "Cells of any magnitude give exact predictions and residuals.",
     routes.many_levels: "Eliminating a column's levels gives the fit of their indicators.",
+    routes.levels_in_chunks: "So it does in chunks that lack some levels, with the covariance.",
     routes.powers_and_levels: "Powers, and two columns of levels, are summed exactly.",
     routes.long_integers: "So are integers of 130 bits, and decimals.",
     routes.many_dependent_columns: "Many columns of low rank give the solution of least norm.",

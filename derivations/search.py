@@ -123,6 +123,13 @@ page.claim(
 )
 page.claim(
     "checked",
+    "prime_factors",
+    "The table by which small entropies are compared holds each integer's prime factors.",
+    searches.exponents_factorise,
+    fit_classification_tree,
+)
+page.claim(
+    "checked",
     "routes",
     "Ordinary tables take the routes that are meant for them, and need no gains in rationals.",
     fast_routes.of_trees,
@@ -137,7 +144,8 @@ for tables, what in {
     groupings.ordered_by_means: "12 nominal levels, and a number or two classes as the target",
     groupings.many_classes: "11 or 12 nominal levels, and 3 or 4 classes",
     groupings.barred_optimum: "up to 21 nominal levels, whose best subset is not allowed",
-    groupings.levels_in_three_branches: "8 nominal levels and up to 3 branches",
+    groupings.levels_in_three_branches: "up to 8 nominal levels and up to 4 branches",
+    groupings.seeded_mixtures: "up to 16 nominal levels of a few kinds, and seeded options",
     groupings.long_multiway: "up to 37 values and up to 4 branches, some beside an outlier",
 }.items():
     page.claim(

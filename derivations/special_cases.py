@@ -11,6 +11,7 @@ from derivations.checks import refusals, special_fits
 from derivations.command import main
 from derivations.inference import derived
 from derivations.least_squares import gradient_at
+from derivations.likelihood import figures_at
 from derivations.proof import Page
 from reference.linear import fit_linear, fit_sgd
 from reference.tree import fit_regression_tree
@@ -43,8 +44,12 @@ CHECKS: dict[str, tuple[str, Callable[[], None]]] = {
         "The printed tables show the derived figures, rounded straight to the digits asked for.",
         partial(special_fits.figures_are_printed, derived),
     ),
+    "weights": (
+        "The likelihood is the derived one for 400 weights, whose product has 20,000 bits.",
+        partial(special_fits.weights_enter_the_likelihood, figures_at["log_likelihood"]),
+    ),
     "condition": (
-        "The condition number of two columns at an angle θ is cot(θ/2), to six digits.",
+        "The condition number of two columns at an angle θ is cot(θ/2). With levels it is NumPy's.",
         special_fits.condition_numbers,
     ),
     "positive": (

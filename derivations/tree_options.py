@@ -5,12 +5,12 @@ and the ways of reading a tree, on small tables with weights. Each is held to it
 out row by row. The plain definition of CART must grow and prune the same trees.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 
 from derivations import gini, pruning, variance
-from derivations.checks import subtrees, tree_forms
+from derivations.checks import extreme_trees, subtrees, tree_forms
 from derivations.checks import tree_options as checks
 from derivations.checks.datasets import TASKS
 from derivations.command import main
@@ -188,6 +188,30 @@ page.check(
     flat.assemble,
     on=TASKS,
 )
+
+
+page.section("Extreme numbers")
+
+CHECKS: dict[str, tuple[str, Callable[[], None]]] = {
+    "thresholds": (
+        "A threshold separates neighbouring floats, huge ones, and fractions that round alike.",
+        extreme_trees.thresholds_separate,
+    ),
+    "scales": (
+        "Targets near either end of the floats' range, or on a large offset, give the same splits.",
+        extreme_trees.targets_of_any_size,
+    ),
+    "close_links": (
+        "Pruning is optimal even where the values of α round to one float.",
+        partial(extreme_trees.links_that_round_alike, pruning.derived),
+    ),
+    "other_rows": (
+        "A tree's risk on other rows is their weighted mean loss, under its priors and costs.",
+        extreme_trees.risks_on_other_rows,
+    ),
+}
+for name, (statement, test) in CHECKS.items():
+    page.claim("checked", name, statement, test, *fits)
 
 if __name__ == "__main__":
     main(page)

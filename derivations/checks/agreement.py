@@ -4,7 +4,7 @@ Which columns count as dependent but for rounding is a rule, and so are ties bet
 draws of features. The plain definition states the rule, so here alone it gives the expected values.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
@@ -16,14 +16,19 @@ from warnings import catch_warnings
 import numpy as np
 
 from derivations.checks import plain_trees
-from derivations.checks.datasets import Dataset
+from derivations.checks.datasets import Dataset, seeded_weights
 from derivations.proof.errors import Failure, require_equal
 from reference.data.inputs import as_labels, as_numbers, as_table
 from reference.linear import CollinearityWarning, fit_linear
 from reference.linear.engine.input_rounding import table_rounding
+from reference.plain import cross_validation
+from reference.plain.inference import root
 from reference.plain.input_rounding import Number, rounding_of
 from reference.plain.least_squares import least_squares
-from reference.tree import Tree, fit_classification_tree, fit_regression_tree
+from reference.tree import ClassificationTree, RegressionTree, Tree, cross_validate
+from reference.tree.fit import fit_problem
+from reference.tree.problem import make_problem
+from reference.tree.settings import Settings
 
 _TREES = 60
 
@@ -39,14 +44,48 @@ def cells_show_their_rounding() -> None:
         return lambda: float(f"{np.float32(random.uniform(1, 9.9)):.{digits}g}")
 
     kinds = [written(digits, size) for digits in (3, 7, 8, 17) for size in (1e-3, 1, -100)]
-    kinds += [single(8), single(17), written(1, 1), written(7, 1e20), lambda: 2.0**53]
+    kinds += [
+        single(7),
+        single(8),
+        single(9),
+        single(17),
+        written(6, 1),
+        written(6, 10),
+        written(9, 1),
+        written(1, 1),
+        written(7, 1e20),
+        lambda: 2.0**53,
+    ]
     for usual in kinds:
         first = [usual() for _ in range(12)]
         columns: list[list[Number]] = [[*first, late()] for late in kinds]
+        columns += [[*first[:4], *column[::-1][:9]] for column in columns[::3]]
         columns += [[Decimal(repr(x)) for x in column] for column in columns[::2]]
         found = table_rounding(as_table([*zip(*columns, strict=True)]))
         for column, record in zip(columns, found, strict=True):
             require_equal(f"the record of {column}", record, reduce(or_, map(rounding_of, column)))
+
+
+def risks_are_the_same() -> None:
+    """Cross-validation with weights: under priors and costs, and under the absolute error."""
+    random = Random(3)
+    cases: Sequence[dict[str, Any]] = (
+        {"priors": [1, 2, 3], "costs": [[0, 1, 4], [2, 0, 1], [3, 5, 0]]},
+        {"criterion": "absolute_error"},
+        {"criterion": "squared_error"},
+    )
+    for options in cases:
+        X, y = (
+            as_table([[random.randrange(9)] for _ in range(15)]),
+            random.sample([0, 1, 2] * 5, 15),
+        )
+        target = as_labels(y, "y", 15) if "costs" in options else as_numbers(y, "y", 15).exact()
+        data, weights, folds = Dataset("random", X, target), seeded_weights(15), [0, 1, 2] * 5
+        tree = _grow(data, weights, options)
+        table = cross_validate(tree, X, target, weights, folds=folds).table
+        plain = cross_validation.cross_validate(plain_trees.grow(data, weights, **options), folds)
+        figures = [(float(row.risk), root(row.variance)) for row in plain]
+        require_equal("the held-out figures", [(row.cv_risk, row.cv_se) for row in table], figures)
 
 
 def rounding_hides_the_same_columns() -> None:
@@ -94,12 +133,40 @@ def random_trees_are_the_same() -> None:
         ]
         data, options = _table(random, classes=bool(number % 2)), _options(random, criterion)
         weights = random.choice([None, [Fraction(random.randint(1, 4)) for _ in range(len(data))]])
-        grow: Callable[..., Tree] = fit_classification_tree if number % 2 else fit_regression_tree
-        tree = grow(data.X, data.y, weights=weights, **options)
+        if number % 5 == 4 and options.get("branches", 2) == 2:
+            data, options["min_weight_share"] = data.select([0, 1, 3, 4, 5]), 0.2
+        tree = _grow(data, weights, options)
         try:
             plain_trees.require_same(tree, plain_trees.grow(data, weights, **options), data)
         except Failure as failure:
             raise Failure(f"table {number + 1}, with {options}: {failure}") from None
+
+
+def draws_go_on_alike() -> None:
+    """Most features vary, yet have no allowed split, so that many more must be drawn."""
+    random = Random(4)
+    for seed in range(6):
+        columns = [random.sample([0] * 11 + [1], 12) for _ in range(12)]
+        columns += [[random.randrange(3) for _ in range(12)] for _ in range(3)]
+        y = as_numbers(random.choices(range(9), k=12), "y", 12).exact()
+        data = Dataset("random", as_table([*zip(*columns, strict=True)]), y)
+        options = {
+            "criterion": "squared_error",
+            "min_samples_leaf": 2,
+            "max_features": 1,
+            "seed": seed,
+        }
+        plain_trees.require_same(
+            _grow(data, None, options), plain_trees.grow(data, **options), data
+        )
+
+
+def _grow(data: Dataset, weights: list[Fraction] | None, options: Mapping[str, Any]) -> Tree:
+    """As the estimators do, since only they have a least share of the weight."""
+    settings = {"criterion": "gini", **options}
+    weighing = {name: settings.pop(name, None) for name in ("priors", "costs")}
+    problem = make_problem(data.X, data.y, Settings(**settings), weights, **weighing)
+    return fit_problem(ClassificationTree if problem.classes else RegressionTree, problem)
 
 
 def _table(random: Random, classes: bool) -> Dataset:

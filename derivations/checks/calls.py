@@ -3,10 +3,11 @@
 import inspect
 import pkgutil
 import sys
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from importlib import import_module
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 
 import reference.formulas
 from derivations.checks.datasets import seeded, seeded_weights
@@ -31,15 +32,21 @@ def formulas() -> list[FunctionType]:
     ]
 
 
-def code_run_by(work: Callable[[], object]) -> set[CodeType]:
-    seen: set[CodeType] = set()
+def calls_made_by(work: Callable[[], object]) -> Counter[CodeType]:
+    """How often each Python function is called."""
+    calls = Counter[CodeType]()
+
+    def note(frame: FrameType, event: str, argument: object) -> None:
+        if event == "call":
+            calls[frame.f_code] += 1
+
     before = sys.getprofile()
-    sys.setprofile(lambda frame, event, argument: seen.add(frame.f_code))
+    sys.setprofile(note)
     try:
         work()
     finally:
         sys.setprofile(before)
-    return seen
+    return calls
 
 
 def fit_everything() -> list[object]:

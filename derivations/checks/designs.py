@@ -89,11 +89,11 @@ def columns_are_built(gradient: MatrixFormula) -> None:
     tie = Fraction(2**53 + 1, 2**53)
     other = {"f": flags, "u": [*map(float, u)], "t": [(tie * 2**i) ** 2 for i in range(n)], "y": y}
     terms = "C(f, Treatment(TRUE))", "I(+1 + exp(-u))", "sqrt(t)", "C(f, Treatment(TRUE)):u"
-    columns = [
+    columns: list[list[int | Fraction]] = [
         [not f, 1 + e, 2**i, a * f, a * (not f)]
         for i, (f, e, a) in enumerate(zip(flags, exps, u, strict=True))
     ]
-    rows = [[Fraction(1), *map(Fraction, row)] for row in columns]
+    rows = [[Fraction(cell) for cell in (1, *row)] for row in columns]
     _require_optimal(gradient, rows, y, fit_linear(other, formula("y", *terms)))
 
     plain_data: dict[str, list[Fraction] | plain.Levels] = {"u": u}

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from derivations.checks import routes
-from derivations.checks.calls import code_run_by
+from derivations.checks.calls import calls_made_by
 from derivations.proof.errors import require, require_equal
 from reference.exact.definite import Definite
 from reference.linear import fit_linear
@@ -19,6 +19,7 @@ from reference.linear.engine import gram, prediction, rank
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.near_rank import NearRank
 from reference.linear.engine.scores import Scorer
+from reference.plain.input_rounding import rounding_of
 from reference.tree import Tree, fit_classification_tree, fit_regression_tree
 from reference.tree.engine.search import (
     class_sweep,
@@ -40,7 +41,7 @@ def require_route(
 ) -> T:
     """The result of some work, which must call some functions and not others."""
     results: list[T] = []
-    run = code_run_by(lambda: results.append(work()))
+    run = calls_made_by(lambda: results.append(work()))
     for function in takes:
         require(function.__code__ in run, f"{what} does not reach {function.__qualname__}")
     for function in avoids:
@@ -65,6 +66,14 @@ def of_linear_fits() -> None:
     levels = np.column_stack([np.arange(300) % 40, short])
     takes = [Equations._eliminated]
     require_route("a fit of levels", lambda: fit_linear(levels, y, nominal=[0]), takes, regresses)
+    for cells in (
+        short,
+        short.round(3),
+        X[:, :5].astype(np.float32).astype(float),
+        (short * 9).round(),
+    ):
+        calls = calls_made_by(partial(fit_linear, cells, y))[rounding_of.__code__]
+        require(calls < len(y) / 2, f"{calls} cells are read one by one for their rounding")
     for errors in ("HC0", "HC2", "HC3"):
         work = partial(fit_linear, X[:, :4], y, X[:, 5], errors=errors)
         require_route(f"a fit with {errors} errors", work, [Scorer._scores], [Scorer._exact])
@@ -110,6 +119,7 @@ def long_tie_goes_first() -> None:
 def long_tables_are_counted(gains: Mapping[str, routes.Gain]) -> None:
     """A row of whole weight w is repeated w times. The tree must be that of the weighted rows."""
     generator = np.random.default_rng(2)
+    sorting: list[Function] = [cuts._between_rows]
     # In the last, most rows soon reach a leaf, and then the rest are sorted.
     tables = [("squared_error", 3, 1_500, 16), ("gini", 24, 400, 16), ("gini", 6, 4_000, 1)]
     for criterion, n_features, copies, n_common in tables:
@@ -123,6 +133,9 @@ def long_tables_are_counted(gains: Mapping[str, routes.Gain]) -> None:
             )
             long = [np.repeat(part, repeats, axis=0) for part in (X, y, weights)]
             work = partial(grow, *long[:2], weights=long[2], max_depth=5)
-            tree = require_route("a long table", work, [counting.counted_runs])
+            takes: list[Function] = [counting.counted_runs, *sorting * (n_common == 1)]
+            tree = require_route(
+                "a long table", work, takes, sorting * (n_common > 1 and n_features > 3)
+            )
             case = routes.Case(X.tolist(), y.tolist(), (repeats * weights).tolist(), max_depth=5)
             routes.judge(case, tree, gains[criterion])

@@ -159,7 +159,24 @@ def levels_in_three_branches() -> Iterator[Case]:
         yield Case(criterion, _levels(random, 8, targets, 2), branches=3)
     yield Case("squared_error", [*_levels(random, 7, [0, 1], 2), [9]], branches=3, least_rows=3)
     yield Case("squared_error", [[0, 3]] * 8, branches=3)
+    yield Case("gini", [[1], [1], [0], [1], [1], [1]], branches=4)
+    yield Case("gini", [[1], [1], [0], [1], [2], [1], [1]], branches=3, least_rows=2)
+    yield Case("squared_error", [[0, 3]] * 8, branches=3, least_rows=9)
     yield Case("gini", [[0], [0], [0], [0, 1], [0], [0], [0]], branches=3)
+
+
+def seeded_mixtures() -> Iterator[Case]:
+    """Few kinds of level, so that many deals tie, under seeded criteria, limits and weights."""
+    random = Random(5)
+    for _ in range(36):
+        criterion = random.choice(["squared_error", "poisson", "absolute_error", *_FOR_CLASSES])
+        branches = random.choice([2, 3]) if criterion in ("squared_error", "gini") else 2
+        kinds = [[1], *_levels(random, 3, [0, 1, 2][: random.randint(2, 3)], 3)]
+        size = 8 if branches == 3 or criterion == "absolute_error" else random.choice([11, 16])
+        levels = [[0, 1], *random.choices(kinds, k=size - 1)]
+        least_rows = random.choice([1, sum(map(len, levels)) // branches - 1])
+        weights = random.choice([[1, 1, 1], [3, 1, 2], [2**55 + 1, 2**55, 1]])
+        yield Case(criterion, levels, True, branches, least_rows, weights.__getitem__)
 
 
 def long_multiway() -> Iterator[Case]:

@@ -19,7 +19,7 @@ from derivations.checks.linear import as_column, coefficients, require_zero
 from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
 from reference.exact.rational import fraction
-from reference.linear import CollinearityWarning, LinearFit, fit_linear
+from reference.linear import Accumulator, CollinearityWarning, LinearFit, fit_linear
 from reference.linear.engine.rank import PRIME
 
 Rows = Sequence[Sequence[float | Fraction]]
@@ -98,6 +98,22 @@ def many_levels(gradient: MatrixFormula, random: Random) -> str:
     X = _design([[*(row[0] == level for level in range(1, n_levels)), *row[1:]] for row in rows])
     _require_fit(gradient, rows, [random.gauss() for _ in rows], X, nominal=[0])
     return f"{_ROWS} rows, {n_levels} levels"
+
+
+def levels_in_chunks(gradient: MatrixFormula, random: Random) -> str:
+    """Each chunk has many levels, but not all. The inverse's entries for levels are checked too."""
+    levels, y = [k % 20 for k in range(40)] + [*range(5, 25)], [random.gauss() for _ in range(60)]
+    rows = [[random.randrange(9), level, random.randrange(9)] for level in levels]
+    X = _design([[a, *(level == k for k in range(1, 25)), b] for a, level, b in rows])
+    Y = _exact([[value] for value in y])
+    parts = slice(40), slice(0), slice(40, None)
+    first, *others = (Accumulator(nominal=[1]).add(np.array(rows)[at], y[at]) for at in parts)
+    fit, beta = sum(others, first).fit(), _solved(gradient, X, Y)
+    _require_coefficients(fit, beta)
+    variance = sum(error**2 for error in (Y - X * beta).entries()) / (len(y) - X.ncols())
+    expected = _floats((X.transpose() * X).inv() * variance)
+    require_equal("the covariance", [*fit.covariance().flat], expected)
+    return "60 rows, 25 levels"
 
 
 def powers_and_levels(gradient: MatrixFormula, random: Random) -> str:

@@ -1,10 +1,10 @@
 """Robust covariances, held to the derived sandwich with Ω written out entry by entry."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product, starmap
 from random import Random
 from typing import TypedDict
 
@@ -16,7 +16,7 @@ from derivations.checks.linear import as_column
 from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, nearest_float
 from reference.exact.rational import fraction, rational
-from reference.linear import fit_linear
+from reference.linear import LinearFit, fit_linear
 from reference.linear.accumulator import with_errors
 from reference.linear.covariance import Errors
 
@@ -85,8 +85,10 @@ def on_long_table(derived: Derived) -> None:
     ]
     y = [Fraction(random.gauss()) for _ in rows]
     weights = [Fraction(random.choice([1, 0.3])) for _ in rows]
-    X = as_matrix([[1, *map(Fraction, row)] for row in rows])
-    _compare(derived, Solved(X, y, weights), rows, [*OPTIONS])
+    X = as_matrix([[Fraction(cell) for cell in (1, *row)] for row in rows])
+    solved = Solved(X, y, weights)
+    _compare(derived, solved, rows, [*OPTIONS])
+    _compare_in_chunks(derived, solved, rows)
 
     x, y = ([Fraction(random.randrange(9)) for _ in range(_LONG)] for _ in range(2))
     solved = Solved(as_matrix([[value] for value in x]), y, [Fraction(1)] * _LONG)
@@ -123,17 +125,16 @@ def in_tests_and_chunks(derived: Derived, data: Dataset) -> str:
         raise Inapplicable("the robust covariance is singular")
     slopes = R * solved.coef
     f = fraction((slopes.transpose() * (R * V * R.transpose()).solve(slopes))[0, 0]) / (p - 1)
-    X, y, weights = problem.data.X, solved.y, solved.weights
-    parts = [slice(0, 1), slice(1, n // 2), slice(n // 2, n // 2 + 1), slice(n // 2 + 1, n)]
-    chunks = [(X.take(part), y[part], weights[part], None) for part in parts]
-    fit = with_errors(solved.fitted_by_library(problem), "HAC", _LAGS, lambda: chunks)
-    require_equal("the covariance", [*fit.covariance().flat], [*map(nearest_float, entries)])
+    y, weights = solved.y, solved.weights
+    fit = _compare_in_chunks(
+        derived, solved, [[*map(fraction, row[1:])] for row in solved.X.tolist()]
+    )
     rows = [[fraction(row[0] + row[1]), *map(fraction, row[1:])] for row in solved.X.tolist()]
     hidden = fit_linear(rows, y, weights, False, exact_rank=True, errors="HAC", lags=_LAGS)
     for found in (fit.summary().f, fit.test(fit.terms).f, hidden.summary().f):
         require_rounded("the robust F", found, f)
     variance = fraction((solved.row(0).transpose() * V * solved.row(0))[0, 0])
-    ends = fit.intervals(X.take(slice(1)))
+    ends = fit.intervals([[*map(fraction, solved.row(0).entries()[1:])]])
     centre = y[0] - solved.residuals[0]
 
     def tail(end: Fraction) -> Fraction:
@@ -164,6 +165,22 @@ def _compare(
         fit = fit_linear(X, y, weights, intercept, exact_rank=True, errors=kind, **options)
         rounded = [*map(nearest_float, expected(derived, solved, kind))]
         require_equal(f"the {kind} covariance", [*fit.covariance().flat], rounded)
+
+
+def _compare_in_chunks(derived: Derived, solved: Solved, X: Sequence[object]) -> LinearFit:
+    """Two chunks have one row, so that windows and clusters span several. The fit is the last."""
+    y, weights, n = solved.y, solved.weights, len(X)
+    parts = [*starmap(slice, pairwise([0, 1, n // 2, n // 2 + 1, n]))]
+    kinds: list[Errors] = ["cluster", "HAC"]
+    for kind in kinds:
+        options = OPTIONS[kind](n)
+        labels = options.get("clusters")
+        chunks = [(X[at], y[at], weights[at], labels and labels[at]) for at in parts]
+        fit = fit_linear(X, y, weights, exact_rank=True)
+        fit = with_errors(fit, kind, options.get("lags"), chunks.copy)
+        rounded = [*map(nearest_float, expected(derived, solved, kind))]
+        require_equal(f"the {kind} covariance of chunks", [*fit.covariance().flat], rounded)
+    return fit
 
 
 def _omega(derived: Derived, solved: Solved, kind: str) -> Iterator[tuple[int, int, Fraction]]:

@@ -1,9 +1,10 @@
-"""The pieces of the search among many levels, each held to enumeration.
+"""The pieces of the search for a split, each held to enumeration.
 
-A fit reaches them only with more levels than can be enumerated often. Called directly, they take
-many small problems, among which are the ties and the degenerate cases.
+A fit reaches most of them only with more levels than can be enumerated often. Called directly,
+they take many small problems, among which are the ties and the degenerate cases.
 """
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import compress, product
@@ -16,7 +17,7 @@ from flint import fmpq
 from derivations.checks.rules import Rule
 from derivations.proof.errors import require, require_equal
 from reference.exact.rational import fraction, rational
-from reference.tree.engine.search import hyperplanes
+from reference.tree.engine.search import hyperplanes, ties
 from reference.tree.engine.search.cutting_planes import SubsetSearch
 from reference.tree.engine.search.knapsack import Knapsack
 
@@ -90,6 +91,16 @@ def cutting_planes_find_the_best(rule: Rule) -> None:
             max(allowed, key=of_side, default=None),
         )
         require_equal(f"the best of {points} in {knapsack}", found and tuple(found), best)
+
+
+def exponents_factorise() -> None:
+    primes, words = ties._packed_exponents()
+    per_word, size = -(-len(primes) // len(words)), 2**ties.EXPONENT_BITS
+    for number in range(1, ties.SMALL_WEIGHT + 1):
+        own = words[: ties._words_for(number), number].tolist()
+        exponents = (word // size**field % size for word in own for field in range(per_word))
+        found = math.prod(map(pow, primes.tolist(), exponents))
+        require_equal("the product of the prime powers", found, number)
 
 
 def _limits(random: Random) -> tuple[Knapsack, list[tuple[int, ...]]]:

@@ -13,10 +13,10 @@ import numpy as np
 from derivations.checks.inference import Derived, Solved, require_rounded
 from derivations.checks.linear import as_column
 from derivations.proof.errors import Failure, require, require_equal
-from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
+from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, natural_log, nearest_float
 from reference.data.inputs import as_numbers, as_table
 from reference.exact.rational import fraction
-from reference.linear import CollinearityWarning, ConvergenceError, fit_linear, fit_sgd
+from reference.linear import Accumulator, CollinearityWarning, ConvergenceError, fit_linear, fit_sgd
 from reference.linear.positive import positive_terms
 from reference.linear.sgd import sgd_iterates
 
@@ -167,12 +167,28 @@ def figures_are_printed(derived: Derived) -> None:
         text = " ".join(repr(result).split())
         for part in parts:
             require(part in text, f"{part!r} is not in {text!r}")
-    shown = [fit._repr_html_(), fit.summary()._repr_html_(), fit.anova()._repr_html_()]
-    for html, figure in zip(shown, (slope, error, f), strict=True):
+    pages = [fit._repr_html_(), fit.summary()._repr_html_(), fit.anova()._repr_html_()]
+    for html, figure in zip(pages, (slope, error, f), strict=True):
         require(f">{float(figure):.6g}<" in html, f"{float(figure):.6g} is not in the HTML table")
     require(
         pickle.loads(pickle.dumps(fit)) == fit != fit_linear(rows[::-1], solved.y), "== is wrong"
     )
+
+
+def weights_enter_the_likelihood(log_likelihood: Formula) -> None:
+    """Weights with a very long product, as floats and as fractions, in two chunks."""
+    random = Random(2)
+    y, floats = (
+        [random.randrange(9) for _ in range(400)],
+        [random.choice([0.3, 7e-9]) for _ in range(400)],
+    )
+    for weights in (floats, [Fraction(w) / 3 for w in floats]):
+        exact = [Fraction(w) for w in weights]
+        rss = Solved(as_matrix([[1]] * len(y)), [*map(Fraction, y)], exact).rss
+        logs = sum(natural_log(w) * exact.count(w) for w in {*exact})
+        sums = Accumulator().add([[]] * 300, y[:300], weights[:300])
+        found = sums.add([[]] * 100, y[300:], weights[300:]).fit().log_likelihood
+        require_rounded("the log-likelihood", found, log_likelihood(rss, len(y), 1, logs))
 
 
 def condition_numbers() -> None:
@@ -181,6 +197,13 @@ def condition_numbers() -> None:
         fit = fit_linear([[1, 1], [0, angle]], [1, 2], intercept=False, exact_rank=True)
         ratio = fit.condition * math.tan(math.atan(angle) / 2)
         require(math.isclose(ratio, 1, rel_tol=1e-6), f"at {angle} it is off by a factor {ratio}")
+    # With many levels, the reference is NumPy's singular values of the columns at unit length.
+    for noise in (1, 1e-7):
+        rows = [[k % 20, k % 20 + noise * (k * k % 7), k % 3] for k in range(50)]
+        X = np.array([[1, *(level == k for k in range(1, 20)), *rest] for level, *rest in rows])
+        found = fit_linear(rows, range(50), nominal=[0], exact_rank=True).condition
+        ratio = found / np.linalg.cond(X / np.linalg.norm(X, axis=0))
+        require(math.isclose(ratio, 1, rel_tol=1e-5), f"with levels it is off by a factor {ratio}")
 
 
 def positive_slopes(gradient: MatrixFormula) -> None:
