@@ -4,9 +4,11 @@ The result is that of `plain.input_rounding.rounding_of`, merged over all the ce
 is called only for the few cells that might change the record so far.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from reference.data.columns import Floats, Levels, Numbers, Table
+from reference.data.columns import Column, Floats, Levels, Numbers, Table
 from reference.exact.integers import FloatArray, IndexArray, Mask, magnitude
 from reference.plain.input_rounding import (
     FLOAT16_BITS,
@@ -30,25 +32,69 @@ _EXACT_PLACES = 12
 _BLOCK_ROWS = 32_768
 """All the columns of so many rows stay in the processor's cache."""
 
+_TILE_CELLS = 16_384
+"""So many cells stay in the fastest caches, with what is worked out from them."""
+
+_DENSE_SHARE = 1 / 4
+"""To scan more than this share of a matrix's columns, it is faster to read whole rows."""
+
 _FIRST_CELLS = 4
-"""Among so many, a computed float nearly always shows all its digits."""
+"""Among so many, a column nearly always shows all its digits."""
 
 
 def table_rounding(table: Table) -> tuple[InputRounding, ...]:
     """The record for each column."""
-    found = [NO_ROUNDING] * len(table.columns)
+    found = [*map(_first_rounding, table.columns)]
     open_ = {
         index: column
         for index, column in enumerate(table.columns)
-        if not isinstance(column, Levels) and _may_be_rounded(column)
+        if not isinstance(column, Levels)
+        and _may_be_rounded(column)
+        and not _is_final(found[index])
     }
-    starts = [0, *range(_FIRST_CELLS, table.n_rows, _BLOCK_ROWS)]
-    for rows in map(slice, starts, [*starts[1:], None]):
-        for index, column in [*open_.items()]:
-            found[index] = record = _extended(found[index], column.take(rows))
+    matrix = table.matrix
+    for start in range(0, table.n_rows, _BLOCK_ROWS):
+        rows, doubtful = slice(start, start + _BLOCK_ROWS), [*open_]
+        if matrix is not None and len(open_) > _DENSE_SHARE * len(found):
+            short = _short_columns(matrix[rows], found)
+            doubtful = [index for index in open_ if not short[index]]
+        for index in doubtful:
+            found[index] = record = _extended(found[index], open_[index].take(rows))
             if _is_final(record):
                 del open_[index]
     return tuple(found)
+
+
+def _first_rounding(column: Column) -> InputRounding:
+    """The record for the first cell, which settles most columns of computed floats."""
+    if isinstance(column, Floats) and len(column) and _may_be_rounded(column):
+        return rounding_of(column.values.item(0), _BITS.get(column.source, FLOAT64_BITS))
+    return NO_ROUNDING
+
+
+def _short_columns(matrix: FloatArray, records: Sequence[InputRounding]) -> Mask:
+    """Columns that are sure not to change their records, since all their cells are short decimals.
+
+    A decimal is short if it has fewer digits than the record, or as many and ends no higher. The
+    first rows suggest the number of places. With none, it is whole, which changes no record.
+    """
+    digits, last_place = np.array(
+        [(record.digits * _only_digits_matter(record), record.last_place) for record in records]
+    ).T
+    first = matrix[: _TILE_CELLS // len(records) + 1]
+    places = _places(np.abs(first).max(axis=0), digits, last_place) * (digits > 0)
+    longest = np.where(places, digits - (-places > last_place), FULL_DIGITS)
+    # NumPy is slow to broadcast along short rows.
+    scales, limits = np.empty((2, *first.shape))
+    scales[...], limits[...] = _POWERS_OF_TEN[places], _POWERS_OF_TEN[longest]
+    short = np.ones(first.shape, dtype=bool)
+    with np.errstate(all="ignore"):
+        for start in range(0, len(matrix), len(first)):
+            cells = matrix[start : start + len(first)]
+            some = slice(len(cells))
+            whole = np.rint(cells * scales[some])
+            short[some] &= (whole / scales[some] == cells) & (np.abs(whole) < limits[some])
+    return np.asarray(short.all(axis=0))
 
 
 def _may_be_rounded(column: Numbers) -> bool:
@@ -68,7 +114,7 @@ def _extended(record: InputRounding, column: Numbers) -> InputRounding:
     else:
         largest = magnitude(column.numerators) // column.denominator + 1
         if largest < 2**bits and _only_digits_matter(record):
-            places = _places(record, np.float64(largest))
+            places = _places(np.float64(largest), record.digits, record.last_place)
             if not 10 ** int(places) % column.denominator:
                 return record
         values = column.rounded()
@@ -91,7 +137,8 @@ def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatA
     values = values.copy()  # A column of a matrix is slow to read again and again.
     largest = np.float64(max(values.max(), -values.min()))
     if record.digits and _only_digits_matter(record) and largest < 2**bits:
-        values = values.compress(~_is_decimal(values, _places(record, largest)))
+        places = _places(largest, record.digits, record.last_place)
+        values = values.compress(~_is_decimal(values, places))
         if not len(values):
             return values
     values = values.compress((np.rint(values) != values) | (np.abs(values) >= 2.0**bits))
@@ -102,7 +149,8 @@ def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatA
         changes = ~_fit_float32(values)
     if record.digits < FULL_DIGITS:
         sizes = np.abs(values)
-        changes |= ~_is_decimal(values, _places(record, sizes)) | (sizes >= 2.0**bits)
+        places = _places(sizes, record.digits, record.last_place)
+        changes |= ~_is_decimal(values, places) | (sizes >= 2.0**bits)
     return values.compress(changes)
 
 
@@ -119,20 +167,22 @@ def _fit_float32(values: FloatArray) -> Mask:
         if not fits.all():
             sizes = np.abs(values)
             for digits in (min(FLOAT32_DIGITS) - 1, *FLOAT32_DIGITS):
-                places = _places(InputRounding(digits), sizes)
+                places = _places(sizes, digits)
                 scale = _POWERS_OF_TEN[places]
                 fits |= (np.rint(single * scale) / scale == values) & (places <= _EXACT_PLACES)
     return fits
 
 
-def _places(record: InputRounding, sizes: FloatArray | np.float64) -> IndexArray:
-    """How many decimal places a cell of each size, or less, can have and not change the record."""
+def _places(
+    sizes: FloatArray | np.float64, digits: IndexArray | int, last_place: IndexArray | int = 0
+) -> IndexArray:
+    """How many decimal places a cell of each size, or less, can have and not change a record."""
     # A size a hair below a power of ten counts as that power, whichever way the logarithm rounds.
     with np.errstate(divide="ignore"):
         before_point = np.floor(np.log10(sizes) + 2.0**-30) + 1
-    places = record.digits - before_point
-    places = places - (-places > record.last_place)
-    return np.asarray(np.clip(places, 0, len(_POWERS_OF_TEN) - 1), dtype=np.intp)
+    places = digits - before_point
+    places = np.maximum(places - (-places > last_place), 0)
+    return np.asarray(np.minimum(places, len(_POWERS_OF_TEN) - 1), dtype=np.intp)
 
 
 def _is_decimal(values: FloatArray, places: IndexArray) -> Mask:
