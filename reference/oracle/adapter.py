@@ -31,9 +31,12 @@ def _tree(request: Message) -> Message:
     params["missing"] = "best_side" if model.startswith("best_side") else "surrogates"
     X, new = (np.array(request[key], dtype=float) for key in ("X", "predict"))
     fit = fit_classification_tree if "classification" in model else fit_regression_tree
+    alpha = params.pop("alpha", None)
     tree = fit(X, request["y"], **params)
     gaps = bool(np.isnan(X).any())
     reply: Message = {"nodes": [_node(node, gaps) for node in tree.nodes]}
+    if alpha is not None:
+        return reply | {"predictions": tree.prune(alpha=alpha).predict(new).tolist()}
     reply["predictions"] = tree.predict(new).tolist()
     if model.endswith("pruning_path"):
         reply["alphas"] = [step.alpha for step in tree.pruning_path()]

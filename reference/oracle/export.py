@@ -78,7 +78,8 @@ def _tree(request: Request, conventions: Conventions) -> Message:
         request = without_gaps(request) or request
     training = Training(request, conventions)
     slack = agreement.SLACKS["rounding"]
-    reachable = None if agreement.undecidable(training) else agreement.reachable(training, slack)
+    needs_nodes = agreement.undecidable(training) or request.model.startswith("pruned")
+    reachable = None if needs_nodes else agreement.reachable(training, slack)
     if reachable is None:
         return {"any_of": None, "predictions": None}
     bounds: Message = {"any_of": [*map(agreement.possible, reachable)]}

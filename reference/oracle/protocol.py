@@ -35,6 +35,8 @@ Model: TypeAlias = Literal[
     "best_side_classification_tree",
     "surrogate_regression_tree",
     "surrogate_classification_tree",
+    "pruned_regression_tree",
+    "pruned_classification_tree",
 ]
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 Message: TypeAlias = dict[str, Any]
@@ -87,6 +89,7 @@ class Params(Struct, frozen=True):
     min_samples_leaf: int = 1
     nominal: tuple[int, ...] = ()
     branches: int = 2
+    alpha: float = 0.0
     priors: tuple[float, ...] | None = None
     costs: tuple[tuple[float, ...], ...] | None = None
     start: Coefficients = Coefficients([])
@@ -201,6 +204,7 @@ def parameters(model: Model) -> tuple[str, ...]:
     more = {
         "nominal": ("nominal",),
         "multiway": ("nominal", "branches"),
+        "pruned": ("alpha",),
         "cost": ("priors", "costs"),
     }
     return (*growth, *more.get(model.partition("_")[0], ()))

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -131,9 +132,22 @@ def _table(report: Report) -> list[str]:
     others = dict.fromkeys(r.case.model for r in report.results if r.case.model not in tried)
     lines = aligned(rows, left=len(rows[0])) if tried else []
     figures = dict.fromkeys(name for r in report.results for name in r.judgement.figures)
-    for label, names in (("Also judged", figures), ("Unsupported", others)):
+    criteria = _by_criterion([r for r in report.results if r.case.model in tried])
+    lists = {"Judged by criterion": criteria, "Also judged": figures, "Unsupported": others}
+    for label, names in lists.items():
         lines += textwrap.wrap(f"{label}: {', '.join(names)}" if names else "", 100)
     return lines
+
+
+def _by_criterion(results: Sequence[Result]) -> list[str]:
+    """How many cases of each criterion of classes were judged, if some were skipped."""
+    own = [result for result in results if "classification" in result.case.model]
+    if not any(result.status == "skipped" for result in own):
+        return []
+    judged = defaultdict(list)
+    for result in own:
+        judged[result.case.request().params.criterion].append(result.judgement.judged)
+    return [f"{name} {sum(flags)} of {len(flags)}" for name, flags in judged.items()]
 
 
 def _counted(results: Sequence[Result]) -> str:

@@ -31,7 +31,7 @@ class Grower:
     fault: str = ""
 
     def __call__(self, request):
-        if not request["model"].startswith(("regression", "classification", "nominal")):
+        if not request["model"].startswith(("regression", "classification", "nominal", "pruned")):
             return {"unsupported": "trees only"}
         self.params, self.random = dict(request["params"]), np.random.default_rng(0)
         self.classifies = "classification" in request["model"]
@@ -43,15 +43,20 @@ class Grower:
             y = y.astype(np.float32).astype(float)
         self.nodes, self.risks = [], []
         self.grow(X[w > 0], y[w > 0], w[w > 0], 0)
+        weight, self.cut = 1 if self.fault == "alphas not per weight" else w.sum(), set()
+        if "alpha" in self.params:
+            self.alphas(weight)
         reply = {"nodes": self.nodes, "predictions": [self.predict(row) for row in new]}
         if "path" in request["model"]:
-            reply["alphas"] = self.alphas(1 if self.fault == "alphas not per weight" else w.sum())
+            reply["alphas"] = self.alphas(weight)
         return reply
 
     def grow(self, X, y, w, depth):
         index, node = len(self.nodes), {"value": self.value(y, w)}
         self.nodes.append(node)
         self.risks.append(w @ (y != node["value"] if self.classifies else (y - node["value"]) ** 2))
+        if self.fault == "prunes by impurity" and self.classifies:
+            self.risks[-1] = w.sum() - sum(w[y == c].sum() ** 2 for c in set(y)) / w.sum()
         if not self.stops(y, w, depth) and (split := self.search(X, y, w)):
             left = self.goes_left(split, X)
             if left.any() and not left.all():
@@ -227,6 +232,8 @@ class Grower:
     def predict(self, row):
         node, depth = self.nodes[0], 0
         while "left" in node and not (self.fault == "predicts from depth 8 at most" and depth == 8):
+            if id(node) in self.cut:
+                break
             left = self.goes_left(node, row)
             if self.fault == "fits with <= but predicts with <" and "threshold" in node:
                 left = row[node["feature"]] < node["threshold"]
@@ -253,6 +260,9 @@ class Grower:
             twigs = [i for i in inner if len(below(i)) == 3 or self.fault != "prunes only twigs"]
             weakest = min(twigs, key=link)
             alphas.append(link(weakest))
+            limit = self.params.get("alpha", -1)
+            if alphas[-1] < limit or (alphas[-1] == limit and self.fault != "keeps a tied link"):
+                self.cut.add(id(self.nodes[weakest]))
             inner -= set(below(weakest))
         return alphas
 
@@ -338,5 +348,11 @@ FAULTY = {
 
 FAULTY_PATHS = {
     fault: Grower(fault=fault)
-    for fault in ("alphas not per weight", "divides by the leaves", "prunes only twigs")
+    for fault in (
+        "alphas not per weight",
+        "divides by the leaves",
+        "prunes only twigs",
+        "prunes by impurity",
+        "keeps a tied link",
+    )
 }

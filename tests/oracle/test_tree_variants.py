@@ -128,6 +128,30 @@ def test_a_mistake_in_the_search_is_named(fault, names, words, view):
     assert all(words in group.judgement.hint for group in report.groups)
 
 
+@pytest.mark.parametrize(
+    ("fault", "model", "words"),
+    [
+        ("prunes by impurity", "classification_pruning_path", "by their impurity"),
+        ("prunes by impurity", "pruned_classification_tree", "by their impurity"),
+        ("alphas not per weight", "pruned_regression_tree", "total weight"),
+    ],
+)
+def test_a_mistake_in_pruning_is_named(fault, model, words):
+    report = check(Grower(fault=fault), tiers=["ordinary"], models=[model], shrink=False)
+    assert not report.passed
+    assert all(words in group.judgement.hint for group in report.groups)
+
+
+def test_the_report_counts_what_was_judged_by_criterion():
+    def subject(request):
+        return (
+            Grower()(request) if request["params"]["criterion"] == "gini" else {"unsupported": True}
+        )
+
+    text = as_text(check(subject, models=["nominal_classification_tree"]))
+    assert "Judged by criterion: gini 2 of 2, entropy 0 of 1, twoing 0 of 1" in text
+
+
 def test_a_skipped_cut_is_not_blamed_on_tolerances():
     """On the tiny features either would explain the reply, but only one does once it is shrunk."""
 

@@ -1,4 +1,4 @@
-"""Cases for the other criteria, priors and costs, multiway splits, and missing values."""
+"""Cases for the other criteria, priors and costs, multiway splits, gaps and pruning."""
 
 import math
 from collections.abc import Callable
@@ -36,7 +36,8 @@ def _regressions(target: Callable[[float], float]) -> Recipes:
     }
 
 
-_OUTLIER = partial(build.steps, y=[1.0, 2.0, 1.0, 2.0, 6.0, 7.0, 6.0, 40.0], max_depth=1)
+_OUTLIER = partial(build.steps, y=[0.0] * 4 + [5.0] * 4 + [14.0], max_depth=1)
+_HEAVY_ROW = partial(build.given, x=[0, 0, 0, 1], y=[1, 2, 9, 20], weights=[1, 1, 5, 1])
 _ZEROS = partial(build.steps, y=[0.0, 0.0, 0.0, 5.0, 4.0, 9.0, 0.0], max_depth=2)
 _RATIOS = partial(build.steps, y=[1.0, 1.0, 1.0, 30.0, 30.0, 70.0, 70.0], max_depth=1)
 
@@ -44,6 +45,14 @@ _COSTS = ((0.0, 1.0, 4.0), (2.0, 0.0, 1.0), (8.0, 3.0, 0.0))
 _THREE = partial(build.grown, n=40, p=2, classes=3, criterion="gini", max_depth=2, noise=3)
 _TWO = partial(_THREE, classes=2)
 _WITH_COSTS = partial(_as, "cost_classification_tree")
+_NOISY = partial(build.grown, n=20, p=2)
+
+
+def _pruned(task: str, recipes: Recipes, alpha: float) -> Recipes:
+    model: Model = (
+        "pruned_regression_tree" if task == "regression" else "pruned_classification_tree"
+    )
+    return _as(model, recipes, alpha=alpha)
 
 
 def _criterion(model: Model) -> tuple[Criterion, int]:
@@ -104,7 +113,7 @@ def _gaps(model: Model) -> Recipes:
 ORDINARY: dict[Model, Recipes] = {
     "absolute_error_tree": _as(
         "absolute_error_tree",
-        _regressions(float) | {"outlier": _OUTLIER},
+        _regressions(float) | {"outlier": _OUTLIER, "heavy-row": _HEAVY_ROW},
         criterion="absolute_error",
     ),
     "poisson_tree": _as(
@@ -122,6 +131,17 @@ ORDINARY: dict[Model, Recipes] = {
             priors=(0.5, 0.375, 0.125),
             costs=_COSTS,
         ),
+    },
+    "pruned_regression_tree": {
+        **_pruned("regression", {"small-alpha": _NOISY}, 0.02),
+        **_pruned("regression", {"large-alpha": _NOISY}, 0.15),
+        **_pruned("regression", {"weights": partial(_NOISY, weighting="whole")}, 0.05),
+        **_pruned("regression", {"at-a-breakpoint": partial(build.steps, y=[0, 1, 10, 11])}, 1 / 8),
+    },
+    "pruned_classification_tree": {
+        **_pruned("classification", {"zero-alpha": _THREE}, 0),
+        **_pruned("classification", {"small-alpha": partial(_THREE, max_depth=None)}, 0.02),
+        **_pruned("classification", {"large-alpha": partial(_TWO, max_depth=4)}, 0.04),
     },
     **{model: _multiway(model) for model in MODELS if model.startswith("multiway")},
     **{model: _gaps(model) for model in MODELS if model.startswith(("best_side", "surrogate"))},

@@ -90,22 +90,26 @@ def _with_gaps(request: Request, reply: Reply, conventions: Conventions) -> Judg
 
 def _judged(reply: Reply, training: Training, quick: bool) -> Judgement:
     wants_path = training.request.model.endswith("pruning_path")
+    wants_subtree = training.request.model.startswith("pruned")
     figures = ("probabilities",) * bool(reply.probabilities and training.labels)
     if reply.nodes is None:
-        if wants_path:
-            return Judgement("unsupported", "pruning path", "a path is judged with its `nodes`")
+        if wants_path or wants_subtree:
+            return Judgement("unsupported", "pruning", "pruning is judged with the `nodes`")
         return replace(agreement.judge(reply, training, quick), figures=figures)
     check_shape(reply.nodes, training)
     if wants_path and reply.alphas is None:
         raise BadReply("malformed", "the reply has no `alphas`")
     if wants_path and len(reply.alphas or []) > len(training.root):
         raise BadReply("malformed", "the reply has more `alphas` than any tree here has leaves")
+    if wants_subtree and reply.predictions is None:
+        raise BadReply("malformed", "the reply has no `predictions`")
     visits = [*walk(reply.nodes, training)]
-    found = [nodes.judge(visits, reply)]
+    found = [nodes.judge(visits, Reply() if wants_subtree else reply)]
     if found[0].verdict not in ("wrong", "unsupported"):  # What follows rests on the tree.
-        if wants_path:
-            found.append(pruning.judge(visits, reply.alphas or []))
-        if reply.importances is not None and not training.surrogates:  # rpart credits those too
+        if wants_path or wants_subtree:
+            found.append(pruning.judge(visits, reply))
+        # rpart credits surrogates too, and a pruned tree has lost some of these splits.
+        if reply.importances is not None and not (training.surrogates or wants_subtree):
             found.append(importances.judge(visits, reply.importances))
             figures += ("importances",)
     return replace(worst(found), figures=figures)

@@ -9,8 +9,8 @@ import numpy as np
 
 from reference.exact.integers import Mask
 from reference.oracle.conventions import PRESETS, Conventions
-from reference.oracle.judges.tree import importances, judge_once
-from reference.oracle.judges.tree.regions import SOUND, Flaw, Training
+from reference.oracle.judges.tree import importances, judge_once, pruning
+from reference.oracle.judges.tree.regions import SOUND, Flaw, Region, Training
 from reference.oracle.judges.tree.routing import Visit, walk
 from reference.oracle.protocol import Reply, Request
 from reference.oracle.verdicts import Judgement
@@ -19,6 +19,13 @@ from reference.plain.tree_problem import Exact
 _CREDITS: dict[str, Callable[[Visit], Exact]] = {
     "the importances count the splits": lambda visit: Fraction(1),
     "the gains are not weighted by their nodes' sizes": lambda v: v.gain / v.region.sums.weight,
+}
+
+_LOSSES: dict[str, Callable[[Region], Exact]] = {
+    "leaves are measured by their impurity, as in scikit-learn, and not by their errors": (
+        lambda leaf: leaf.spread
+    ),
+    "R is not divided by the total weight": lambda leaf: leaf.risk * leaf.training.root.sums.weight,
 }
 
 
@@ -63,6 +70,11 @@ def hints(
         visits = [*walk(reply.nodes or [], Training(request, conventions))]
         for hint, credit in _CREDITS.items():
             yield from [hint] * importances.judge(visits, reply.importances or [], credit).passes()
+        return
+    if judgement.kind in ("pruning", "pruning path"):
+        visits = [*walk(reply.nodes or [], Training(request, conventions))]
+        for hint, loss in _LOSSES.items():
+            yield from [hint] * pruning.judge(visits, reply, loss).passes()
         return
     if judgement.kind == "float32 features":
         yield "X is held in float32, which --features float32 declares"

@@ -1,15 +1,22 @@
-"""The judge of a pruning path, against the submitted tree's own weakest links."""
+"""The judge of pruning, against the submitted tree's own weakest links."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
-from typing import cast
 
+from flint import arb
+
+from reference.exact.rational import fraction
+from reference.oracle.judges.tree.leaves import judge_query
 from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.tree.routing import Visit, children_of
-from reference.oracle.verdicts import EXACT, Bounds, Judgement
+from reference.oracle.judges.vectors import midpoint
+from reference.oracle.protocol import Reply
+from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
 from reference.plain.criteria import ZERO
-from reference.plain.pruning import weakest_links
-from reference.plain.tree_problem import rounded
+from reference.plain.pruning import Step, at_alpha, weakest_links
+from reference.plain.tree_problem import Exact, rounded
 
 
 def bounds(root: Region) -> Bounds:
@@ -18,19 +25,50 @@ def bounds(root: Region) -> Bounds:
     return Bounds(gains.stable / weight, gains.unstable / weight)
 
 
-def judge(visits: list[Visit], alphas: list[float]) -> Judgement:
-    """Floats may part equal αs or merge close ones, so each need only have a near counterpart."""
+def judge(
+    visits: list[Visit], reply: Reply, loss: Callable[[Region], Exact] = lambda leaf: leaf.risk
+) -> Judgement:
+    """The verdict on a path's `alphas`, or on the predictions of the subtree at one α."""
     root, places = visits[0].region, {visit.index: place for place, visit in enumerate(visits)}
     children = [[places[child] for child in children_of(visit.node)] for visit in visits]
-    risks = [visit.region.risk / root.sums.weight for visit in visits]
-    exact = [cast("Fraction", step.alpha) for step in weakest_links(children, risks)]
+    steps = weakest_links(children, [loss(visit.region) / root.sums.weight for visit in visits])
+    if root.training.request.model.startswith("pruned"):
+        return _at_alpha(visits, reply, steps)
+    return _path(root, reply.alphas or [], [step.alpha for step in steps])
+
+
+def _path(root: Region, alphas: list[float], exact: list[Exact]) -> Judgement:
+    """Floats may part equal αs or merge close ones, so each need only have a near counterpart."""
     if alphas == (expected := [*map(rounded, exact)]):
         return EXACT
-    found = [ZERO, *map(Fraction, alphas)]
-    gaps = [(min(abs(a - b) for b in found), f"lacks {rounded(a)!r}") for a in exact]
-    gaps += [(min(abs(a - b) for b in exact), f"has {rounded(a)!r}") for a in found]
-    gaps += [(a - b, f"falls to {rounded(b)!r}") for a, b in pairwise(found)]
-    gap, fault = max(gaps)
+    found, right = [0.0, *alphas], [*map(measured, exact)]
+    gaps = [(min(abs(a - b).mid() for b in found), f"lacks {float(a)!r}") for a in right]
+    gaps += [(min(abs(a - b).mid() for b in right), f"has {a!r}") for a in found]
+    gaps += [((arb(a) - b).mid(), f"falls to {b!r}") for a, b in pairwise(found)]
+    gap, fault = max(gaps, key=lambda pair: pair[0])
     allowed = bounds(root)
-    message = f"expected the alphas {expected}; the reply {fault}: {allowed.explain(measured(gap))}"
-    return Judgement(allowed.verdict(measured(gap)), "pruning path", message)
+    message = f"expected the alphas {expected}, got {alphas}, which {fault}: {allowed.explain(gap)}"
+    return Judgement(allowed.verdict(gap), "pruning path", message)
+
+
+def _at_alpha(visits: list[Visit], reply: Reply, steps: list[Step]) -> Judgement:
+    """Where floats cannot tell α from a breakpoint, the subtree on either side of it is right.
+
+    They can for a few small whole numbers, where every node has a power of two of rows.
+    """
+    root = visits[0].region
+    alpha = Fraction(root.training.params.alpha)
+    whole = (root.weights == 1).all() and (root.y % 1 == 0).all() and abs(root.y).max() < 64
+    exact = whole and all(len(visit.region).bit_count() == 1 for visit in visits)
+    doubt = ZERO if exact else fraction(midpoint(bounds(root).stable))
+
+    def judged(step: Step) -> Judgement:
+        ends = ((visits[leaf].region, q) for leaf in step.leaves for q in visits[leaf].queries)
+        found = worst(judge_query(region, reply, query) for region, query in ends)
+        if not found.faulty:
+            return found
+        message = f"at α = {float(alpha)!r} the best subtree has {len(step.leaves)} leaves;"
+        return replace(found, kind="pruning", message=f"{message} in one, {found.message}")
+
+    near = (at_alpha(steps, max(alpha + shift, ZERO)) for shift in (0, -doubt, doubt))
+    return min(map(judged, near), key=lambda judgement: judgement.severity)
