@@ -13,6 +13,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from reference.exact.integers import PRECISION, FloatArray, Integers, Mask
+from reference.exact.lazy import cached_property
 
 Digits: TypeAlias = FloatArray
 """Indexed by place, column and row. The most significant place comes first."""
@@ -41,6 +42,16 @@ class Grid:
 
     shifts: NDArray[np.int64]
     places: int
+
+    @cached_property
+    def scales(self) -> FloatArray:
+        """2**shifts, as a column."""
+        return np.ldexp(1.0, self.shifts)[:, None]
+
+    @cached_property
+    def shrinks(self) -> bool:
+        """Whether scaling can underflow."""
+        return min(self.shifts.tolist()) < 0
 
     def units(self) -> list[fmpq]:
         """What a 1 in the last place is worth, in each column."""
@@ -80,9 +91,9 @@ def split_floats(values: FloatArray, grid: Grid, out: Digits) -> Mask:
     underflow. Overflow makes the first digit too large. Underflow leaves a rest far below the
     last place, unless it reaches zero, which is looked for.
     """
-    present = values != 0 if grid.shifts.min() < 0 else None
+    present = values != 0 if grid.shrinks else None
     with np.errstate(all="ignore"):
-        values *= np.ldexp(1.0, grid.shifts)[:, None]
+        values *= grid.scales
         fits = np.ones(values.shape[1], dtype=bool)
         if present is not None:
             fits &= _is_still_present(values, present)

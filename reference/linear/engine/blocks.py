@@ -5,8 +5,9 @@ the next sweep, whose grid is chosen for the rows that are left, so that a few f
 the others nothing. The last rows are written as integers of any length, for FLINT.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 
 import numpy as np
@@ -20,10 +21,10 @@ from reference.linear.design import Observations
 from reference.linear.engine.gram_matrix import NO_LEVELS, besides
 
 BLOCK_ROWS = digits.BLOCK_ROWS - 8
-"""Lines that lay a power of two apart would compete for the same few places in the cache."""
+"""Lines that start a power of two apart would compete for the same few places in the cache."""
 
-SWEEP_ROWS = 256 * BLOCK_ROWS
-"""A block adds at most 2⁵⁴ to any sum, so those of a sweep stay within int64."""
+SWEEP_ROWS = 256 * digits.BLOCK_ROWS
+"""A row adds at most 2⁴³ to any sum, so those of a sweep stay within int64."""
 
 FEW_ROWS = 128
 """Up to here, integers cost less than setting up a sweep."""
@@ -96,12 +97,11 @@ def _kind(column: Numbers) -> str:
 
 def _grouped(table: Table, parts: int) -> Iterator[dict[int, Numbers]]:
     """The numeric columns by their index, with those of each kind in up to so many groups."""
-    for kind in "fiO":
-        members = [
-            (index, column)
-            for index, column in enumerate(table.columns)
-            if not isinstance(column, Levels) and _kind(column) == kind
-        ]
+    kinds = defaultdict(list)
+    for index, column in enumerate(table.columns):
+        if not isinstance(column, Levels):
+            kinds[_kind(column)].append((index, column))
+    for members in kinds.values():
         size = _GROUP_STEP * (len(members) // (parts * _GROUP_STEP) + 1)
         yield from (dict(members[k : k + size]) for k in range(0, len(members), size))
 
@@ -182,7 +182,7 @@ class Sweep:
         self.weight_unit = self._weights.units[0] if self._weights else fmpq(1)
         self.weight_places = self._weights.grid.places if self._weights else 0
         self.weighted_panels = [
-            replace(panel, places=panel.places + self.weight_places) for panel in self.panels
+            Panel(panel.columns, panel.places + self.weight_places) for panel in self.panels
         ]
         self.size = sum(panel.size for panel in self.panels)
 

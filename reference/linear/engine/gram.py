@@ -138,8 +138,9 @@ def _in_units(
     levels: range,
 ) -> Gram:
     """The matrix of an upper triangle and the levels' totals, whose columns have some order."""
-    common = common_denominator(int(unit.q) for unit in units)
-    factors = objects([int((unit * common).p) for unit in units])
+    denominators = [int(unit.q) for unit in units]
+    common = common_denominator(denominators)
+    factors = objects([int(unit.p) for unit in units]) * (common // objects(denominators))
     weighted = factors * int(weight_unit.p)
     rows, columns = np.nonzero(np.tri(len(units), dtype=bool).T)
     numerators = np.append(
