@@ -49,7 +49,7 @@ class Knapsack:
         taken, price = self._greedy(values)
         p, q = int(price.p), int(price.q)  # margins and the bound are in units of 1/q
         margins = [value * q - p * count for value, count in zip(values, counts, strict=True)]
-        bound = sum(margins[level] for level in taken) + max(p * least, p * most)
+        bound = int(self._bound(values, taken, price) * q)
         start = _Set(
             sum(values[level] for level in taken) * q,
             int("".join("01"[level in taken] for level in range(size)), 2),
@@ -95,6 +95,16 @@ class Knapsack:
             ]
             sets = list({lacks(one): one for one in sorted(sets, key=_rank)}.values())
         return None if best is None else best.mask
+
+    def bound(self, values: Sequence[int]) -> int:
+        """No allowed right side is worth more than this. It takes only a sort."""
+        return int(self._bound(values, *self._greedy(values)).floor())
+
+    def _bound(self, values: Sequence[int], taken: set[int], price: fmpq) -> fmpq:
+        """The value of the taken levels, with their rows brought to a limit at this price."""
+        rows = sum(self.counts[level] for level in taken)
+        limits = self.least_rows, sum(self.counts) - self.least_rows
+        return sum(values[level] for level in taken) + max(price * (n - rows) for n in limits)
 
     def _greedy(self, values: Sequence[int]) -> tuple[set[int], fmpq]:
         """The levels of greatest value for each row, until the rows are enough, and that value.

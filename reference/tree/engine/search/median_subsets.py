@@ -1,25 +1,27 @@
 """The best subset of a nominal feature's levels under the absolute error.
 
-No order of the levels is known to hold the best subset, so every subset is tried. A table gives
-what each level loses about each possible median; a subset's loss is the least of its column sums.
+No order of the levels is known to hold the best subset. Of a few levels, every subset is tried: a
+table gives what each level loses about each possible median, and a subset's loss is the least of
+its column sums. More levels go to `median_pairs`.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
 from reference.formulas.impurity import absolute_error
 from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.enumeration import partitions
 from reference.tree.engine.search.groupings import Grouping
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.median_pairs import best_subset
 from reference.tree.engine.search.runs import Runs, runs_of
+from reference.tree.engine.search.subsets import span_of
 from reference.tree.engine.segments import Reals
 
 MAX_MEDIAN_LEVELS = 12
-"""The most levels in one node. Each one more doubles the time."""
+"""The most levels whose subsets are all tried. Each one more doubles the time."""
 
 _TILE_CELLS = 2**18
 """How many pairs of a subset and a possible median are scored at once."""
@@ -27,26 +29,22 @@ _TILE_CELLS = 2**18
 
 def leading_median_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
     """For each feature and node, the best subset if it is within the slack of `best`."""
+    least_rows = min(layer.sample.settings.min_samples_leaf, layer.sample.n_rows)
     for features in layer.blocks(wanted):
         runs = runs_of(layer, features)
         for group in np.flatnonzero(runs.groups.sizes > 1).tolist():
-            yield from _best_subset(runs, group, best)
+            span = span_of(runs, group)
+            rows = runs.rows[runs.runs.starts[span.start] : runs.runs.ends[span.stop - 1]]
+            search = _enumerated if runs.groups.sizes[group] <= MAX_MEDIAN_LEVELS else _searched
+            yield from search(runs, group, rows, least_rows, best)
 
 
-def _best_subset(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]:
-    layer, node = runs.layer, runs.node[group]
-    first, last = runs.groups.starts[group], runs.groups.ends[group] - 1
-    sizes = runs.sizes[first : last + 1]
-    if len(sizes) > MAX_MEDIAN_LEVELS:
-        raise InputError(
-            f"{layer.sample.problem.data.table.place(runs.feature[group])} has {len(sizes):,} "
-            f"levels in one node. Under absolute_error every subset must be tried, for which the "
-            f"limit is {MAX_MEDIAN_LEVELS} levels; merge some, or declare them ordinal"
-        )
-    rows = runs.rows[runs.runs.starts[first] : runs.runs.ends[last]]
+def _enumerated(
+    runs: Runs, group: int, rows: IndexArray, least_rows: int, best: FloatArray
+) -> Iterator[Grouping]:
+    layer, node, sizes = runs.layer, runs.node[group], runs.sizes[span_of(runs, group)]
     subsets = partitions(len(sizes), 2, True)
-    smaller = np.minimum(subsets @ sizes, (1 - subsets) @ sizes)
-    subsets = subsets[smaller >= min(layer.sample.settings.min_samples_leaf, len(rows))]
+    subsets = subsets[np.minimum(subsets @ sizes, (1 - subsets) @ sizes) >= least_rows]
     if not len(subsets):
         return
     gains = _gains(layer.rough_targets.take(rows), sizes, subsets)
@@ -56,6 +54,20 @@ def _best_subset(runs: Runs, group: int, best: FloatArray) -> Iterator[Grouping]
             close = close[[_gains(layer.exact_targets.take(rows), sizes, subsets[close]).argmax()]]
         winner = close[0]
         yield Grouping(runs, group, subsets[winner].tolist(), gains[winner])
+
+
+def _searched(
+    runs: Runs, group: int, rows: IndexArray, least_rows: int, best: FloatArray
+) -> Iterator[Grouping]:
+    layer, node, sizes = runs.layer, runs.node[group], runs.sizes[span_of(runs, group)]
+    right = best_subset(layer.exact_targets.take(rows), sizes, least_rows)
+    if right is None:
+        return
+    side = right.repeat(sizes)  # to be scored in floats, each branch becomes one level
+    rough = layer.rough_targets.take(rows[np.argsort(side)])
+    (gain,) = _gains(rough, np.bincount(side), partitions(2, 2, True))
+    best[node] = max(best[node], gain)
+    yield Grouping(runs, group, right.astype(int).tolist(), gain)
 
 
 def _gains(rows: Weighted, sizes: IndexArray, subsets: Integers) -> Reals:
