@@ -43,6 +43,7 @@ Reason: TypeAlias = Literal[
     "too few rows",
     "features all the same",
     "no split leaves enough rows",
+    "no split leaves enough rows and a positive y",
     "pruned",
 ]
 """Why a node is a leaf. Where several reasons hold, the first is recorded."""
@@ -85,7 +86,7 @@ def grow(problem: Problem) -> Tree:
         value, reason = best_value(problem, rows), reason_to_stop(problem, rows, depth)
         best = None if reason else search(problem, rows, state)
         if best is None:
-            nodes.append(Node(rows, value, reason or "no split leaves enough rows"))
+            nodes.append(Node(rows, value, reason or why_no_split(problem.settings.criterion)))
             continue
         surrogates = find_surrogates(problem, rows, best.split) if with_surrogates else []
         groups, heaviest = divide(rows, best.split, surrogates)
@@ -114,6 +115,13 @@ def reason_to_stop(problem: Problem, rows: Sequence[Row], depth: int) -> Reason 
     if all(len(set(column) - ignored) < 2 for column in columns):
         return "features all the same"
     return None
+
+
+def why_no_split(criterion: str) -> Reason:
+    """Why a node is a leaf when its features vary, but none of their splits is allowed."""
+    if criterion == "poisson":
+        return "no split leaves enough rows and a positive y"
+    return "no split leaves enough rows"
 
 
 def search(problem: Problem, rows: Sequence[Row], state: int) -> Candidate | None:

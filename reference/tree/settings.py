@@ -69,7 +69,7 @@ class Settings:
     @property
     def allowed_bound(self) -> options.Bound | None:
         """`allowed` as a float or a rational that is not negative."""
-        name = "allowed_variance" if self.rule is VARIANCE else "allowed_error"
+        name = "allowed_error" if self.rule.classifies else "allowed_variance"
         given = fraction(self.allowed) if isinstance(self.allowed, fmpq) else self.allowed
         return None if given is None else options.bound(name, given)
 
@@ -95,6 +95,4 @@ class Settings:
         }
         for option, given in two_way_only.items():
             if given and self.branches != 2:
-                raise InputError(
-                    f"{option} compares two children, so branches must be 2, not {self.branches}"
-                )
+                raise InputError(f"with {option}, branches must be 2, not {self.branches}")

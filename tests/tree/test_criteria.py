@@ -5,7 +5,6 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from reference import InputError, fit_classification_tree, fit_regression_tree
-from reference.tree.engine.search.median_subsets import MAX_MEDIAN_LEVELS
 from tests.tree.problems import fit
 
 
@@ -67,21 +66,23 @@ def test_a_node_draws_until_some_feature_can_split():
         assert fit_regression_tree(X, range(8), max_features=1, seed=seed).n_leaves == 8
 
 
-def test_the_absolute_error_takes_only_so_many_levels():
-    x = np.arange(MAX_MEDIAN_LEVELS + 1)
-    options = {"criterion": "absolute_error", "nominal": [0], "names": ["town"], "max_depth": 1}
-    tree = fit_regression_tree(x[1:, None], x[1:] % 2, **options)
-    assert tree.nodes[0].levels[0] == tuple(x[1::2])
-    with pytest.raises(InputError, match=rf"'town' has {len(x)} levels.*limit is {len(x) - 1}"):
-        fit_regression_tree(x[:, None], x % 2, **options)
+def test_a_poisson_leaf_with_rows_to_spare_says_that_it_lacks_counts():
+    root = fit_regression_tree([[x] for x in range(9)], [1] + [0] * 8, criterion="poisson").nodes[0]
+    assert root.reason == "no split leaves enough rows and a positive y"
+
+
+@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error", "poisson"])
+def test_a_bad_allowed_variance_is_called_by_its_name(criterion):
+    with pytest.raises(InputError, match="allowed_variance"):
+        fit_regression_tree([[0], [1]], [1, 2], criterion=criterion, allowed_variance=-1)
 
 
 @pytest.mark.parametrize(
     ("criterion", "y", "options", "message"),
     [
         ("poisson", [1, -1], {}, "negative"),
-        ("poisson", [0, 0], {}, "all zeros"),
-        ("poisson", [1, 0], {"weights": [0, 1]}, "all zeros"),
+        ("poisson", [0, 0], {}, "not positive"),
+        ("poisson", [1, 0], {"weights": [0, 1]}, "not positive"),
         ("poisson", [1, 2], {"branches": 3}, "branches must be 2"),
         ("absolute_error", [1, 2], {"branches": 3}, "branches must be 2"),
         ("gini", [1, 2], {"branches": 3, "missing": "best_side"}, "branches must be 2"),

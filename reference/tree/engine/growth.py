@@ -8,6 +8,7 @@ import numpy as np
 
 from reference.data.options import within
 from reference.exact.integers import IndexArray
+from reference.plain.cart import why_no_split
 from reference.tree.engine.grown import Grown as Grown
 from reference.tree.engine.grown import sums_of_nodes, with_sums
 from reference.tree.engine.search.choice import best_splits
@@ -152,7 +153,8 @@ def _reasons(sample: SortedSample, nodes: Segments, rows: IndexArray, depth: int
 
 def _stuck_reasons(layer: Layer, stuck: IndexArray) -> IndexArray:
     """Why each of these nodes is a leaf, when its search has found nothing."""
-    same, barred = map(REASONS.index, ("features all the same", "no split leaves enough rows"))
+    same = REASONS.index("features all the same")
+    barred = REASONS.index(why_no_split(layer.sample.settings.criterion))
     return np.where(layer.varies(stuck).any(axis=0), barred, same)
 
 
