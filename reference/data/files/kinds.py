@@ -10,6 +10,7 @@ from itertools import filterfalse
 from reference.data.files.decimals import Block
 from reference.data.files.doubts import Doubt
 from reference.data.files.labels import Labels, labels_of, twins
+from reference.data.files.layout import is_count
 from reference.data.files.notation import GROUPS_WITH, Notation, evident_mark, readings, unit
 from reference.data.files.options import UNCALCULATED, Mark, Reading, boolean, quoted, unquoted
 from reference.data.files.selection import FEW_LEVELS, MARKER, NO_SAVED_VALUE, Request, Sample
@@ -89,10 +90,10 @@ def _has_one_mark(sample: Sample, known: Mark | None) -> bool:
 
 def _numbers_the_rows(sample: Sample, for_tree: bool) -> bool:
     """Whether its whole numbers all differ, under a name such as Id or, for a tree, as 1, 2, 3."""
-    values, n = [*sample.values], len(sample.values)
-    counts = for_tree and values in ([*map(str, range(n))], [*map(str, range(1, n + 1))])
-    suspect = counts or (_IDENTIFIER.fullmatch(sample.name) and all(map(str.isdigit, values)))
-    return bool(suspect) and not sample.declared and n == sample.count >= _LEAST_ROW_NUMBERS
+    values = [*sample.values]
+    is_named = bool(_IDENTIFIER.fullmatch(sample.name)) and all(map(str.isdigit, values))
+    suspect = is_named or (for_tree and is_count(values))
+    return suspect and not sample.declared and len(values) == sample.count >= _LEAST_ROW_NUMBERS
 
 
 def _reader(sample: Sample, reading: Reading, file_mark: Mark | None) -> Notation | Labels:

@@ -94,6 +94,8 @@ def find_layout(source: Iterable[Row], reading: Reading, wanted: Collection[str]
     if _is_data(names, body, wanted):
         problem = f"line {lines[start]} has values where the header should be"
         raise Doubt(problem, {"no_header": True}, {"names": ...})
+    if names[0] == "#" and {*map(len, body)} == {len(names) - 1}:  # as NumPy's savetxt writes it
+        names = names[1:]
     if _lacks_row_name(names, body):
         names = ["", *names]
     row_names = _row_names(names, body)
@@ -106,6 +108,11 @@ def has_names(cells: Iterable[str], wanted: Collection[str]) -> bool:
     """Whether a row has every wanted name, in any letter case."""
     folded = {unquoted(cell).casefold() for cell in cells}
     return bool(wanted) and all(unquoted(name).casefold() in folded for name in wanted)
+
+
+def is_count(cells: list[str]) -> bool:
+    """Whether they are 0, 1, 2, … or 1, 2, 3, …"""
+    return any(cells == [*map(str, range(start, start + len(cells)))] for start in (0, 1))
 
 
 def _header_index(head: list[list[str]], wanted: Collection[str]) -> int:
@@ -145,12 +152,12 @@ def _is_data(names: list[str], body: list[list[str]], wanted: Collection[str]) -
 
 
 def _lacks_row_name(names: list[str], body: list[list[str]]) -> bool:
-    """Whether the header is one cell short, over row names, as R's `write.table` leaves it."""
+    """Whether the header is one cell short, over row names, as R and pandas print a table."""
     if {len(cells) for cells in body} != {len(names) + 1} or not any(row[-1] for row in body):
         return False
     first = [cells[0] for cells in body]
     are_names = not any(map(readings, first)) and len({*first}) == len(first)
-    return len(body) > 1 and (are_names or first == [*map(str, range(1, len(body) + 1))])
+    return len(body) > 1 and (are_names or is_count(first))
 
 
 def _row_names(names: list[str], body: list[list[str]]) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import dropwhile, islice, repeat
 
 import numpy as np
@@ -45,13 +46,14 @@ def blocks(source: Source, how: Reading, layout: Layout, sizes: Iterator[int]) -
     width = len(layout.names)
     name = next(filter(None, layout.names), "")
     initial = rf"(?=[\s'{_INITIALS}{re.escape(name[:1])}]|$)"  # this spares most rows the rest
+    check = partial(_checked, reading=how, layout=layout, is_aligned=source.delimiter == " ")
     suspect = re.compile(rf"{initial}\s*+(?:{_TOTALS}|'?{re.escape(name)}|$)", re.IGNORECASE)
     rows = dropwhile(lambda row: row[0] <= layout.line, unskipped(source, how))
     while batch := [*islice(rows, next(sizes))]:
         lines, records = [line for line, _ in batch], [record for _, record in batch]
         counts = {*map(str.count, records, repeat(SEPARATOR))}
         if counts != {width - 1} or any(map(suspect.match, records)):
-            kept = {n: row for n, record in batch if (row := _checked(n, record, how, layout))}
+            kept = {n: row for n, record in batch if (row := check(n, record))}
             lines, records = [*kept], [*kept.values()]
         text = SEPARATOR.join([*records, ""])
         # Only for speed: a number after a space would be read on its own.
@@ -95,7 +97,9 @@ class RunningSums:
         return bool(2 * n_sums >= sum(self.last >= 0) and n_sums + any(self.last < 0) >= 2)
 
 
-def _checked(line: int, record: str, reading: Reading, layout: Layout) -> str | None:
+def _checked(
+    line: int, record: str, reading: Reading, layout: Layout, is_aligned: bool
+) -> str | None:
     """The row at the header's width, or None if it is blank or of a kind to be skipped."""
     cells, width = record.split(SEPARATOR), len(layout.names)
     if not record.strip():
@@ -117,7 +121,8 @@ def _checked(line: int, record: str, reading: Reading, layout: Layout) -> str | 
     if kind in reading.skip:
         return None
     choices: list[Options] = [{"skip": [kind]}, {"skip": [str(line)]}]
-    lacks_little = kind == "ragged" and 2 * len(cells) > width  # unlike a note below the table
+    # A note below the table lacks most cells. An aligned row does not show which one it lacks.
+    lacks_little = kind == "ragged" and 2 * len(cells) > width and not is_aligned
     raise Doubt(f"line {line} {problem}", *(others + choices if lacks_little else choices + others))
 
 

@@ -114,7 +114,8 @@ class Sample:
             is_level = is_common or len(words) > 3 or re.search(r"\d", cell)
             is_gap = MARKER.fullmatch(cell) or not (is_level and any(map(str.isalnum, cell)))
             choices.insert(0 if is_gap else len(choices), {"missing": [unquoted(cell)]})
-            if is_top and not row and cells.count(cell) == 1 and not MARKER.fullmatch(cell):
+            is_alone = cells.count(cell) == 1 and not (re.search(r"\d", cell) and len(words) > 1)
+            if is_top and not row and is_alone and not MARKER.fullmatch(cell):
                 choices.insert(0, {"skip": [str(block.lines[0])]})  # where units would stand
         return Doubt(cell_message(block.lines[row], self.name, cell, problem), *choices)
 

@@ -55,10 +55,11 @@ class Dataset:
     def complete(self) -> "Dataset":
         """The same rows. They are refused if one lacks its target, its weight or a feature."""
         names = self.target, self.weights_name, *self.X.names
-        for name, column in zip(names, (self.y, self.weights, *self.X.columns), strict=True):
-            for line in () if column is None else self.lines[column.missing]:
-                place = f"{self.file}: line {line}, column {quoted(str(name))}"
-                raise InputError(f"{place}: the value is missing")
+        named = zip(names, (self.y, self.weights, *self.X.columns), strict=True)
+        gaps = ((n, name) for name, c in named if c is not None for n in self.lines[c.missing][:1])
+        for line, name in sorted(gaps):
+            place = f"{self.file}: line {line}, column {quoted(str(name))}"
+            raise InputError(f"{place}: the value is missing")
         return self
 
     def take(self, rows: Mask) -> "Dataset":

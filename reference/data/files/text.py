@@ -82,28 +82,31 @@ def _encoding(stream: IO[bytes]) -> str:
 
 
 def _delimiter(head: list[str], wanted: Collection[str]) -> str:
-    lines = [_LONG_CELL.sub("x", line) for line in head]
-    counts = {(d, line.count(d)) for line in lines for d in _DELIMITERS.values()}
-    if len(counts) == len(_DELIMITERS) and [d for d, n in counts if n] == [","]:
-        return ","  # Each line has equally many, and nothing else. The library is slow to load.
     from clevercsv import Detector
 
-    sample = "\n".join(line[:_SAMPLE_WIDTH] for line in lines)
+    sample = "\n".join(_LONG_CELL.sub("x", line)[:_SAMPLE_WIDTH] for line in head)
     if (dialect := Detector().detect(sample, delimiters=_DELIMITERS.values())) is None:
         raise Doubt("cannot tell what separates the cells", {"delimiter": ...})
-    is_aligned = dialect.delimiter in ("", "\t") and _is_aligned(head, wanted)
-    return " " if is_aligned else dialect.delimiter or ","
+    return " " if _is_aligned(head, dialect.delimiter or "", wanted) else dialect.delimiter or ","
 
 
-def _is_aligned(head: list[str], wanted: Collection[str]) -> bool:
-    """Whether white space parts the lower lines into equally many cells, where tabs do not."""
+def _is_aligned(head: list[str], delimiter: str, wanted: Collection[str]) -> bool:
+    """Whether white space parts the lower lines into equally many cells, better than `delimiter`.
+
+    Under a title, or among decimal commas, only the wanted names can show that it does.
+    """
     lines = [re.sub(r"""(?<!\S)(?:"[^"]*+"|'[^']*+')""", "x", line).strip() for line in head]
     widths = {len(line.split()) for line in lines[len(lines) // 2 :]}
     rows = [line for line in lines if {len(line.split())} == widths != {1}]
-    if not rows or len(lines[0].split()) == 1 or any(has_names([line], wanted) for line in head):
+    cells = [line.split(delimiter or ",") for line in head]
+    header_widths = {len(row) for row in cells if has_names(row, wanted)}
+    if not header_widths and any(has_names(line.split(), wanted) for line in head):
+        return bool(rows) or not delimiter
+    if not rows or len(lines[0].split()) == 1 or len(cells[-1]) in header_widths:
         return False
     tabs = {row.count("\t") for row in rows if "\t" in row}
-    return len(tabs) != 1 or all(re.search(r"\S  +\S", row) for row in rows)
+    is_spaced = len(tabs) != 1 or all(re.search(r"\S  +\S", row) for row in rows)
+    return is_spaced and delimiter in ("", "\t")
 
 
 def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
@@ -112,7 +115,7 @@ def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
     try:
         text = io.TextIOWrapper(stream, encoding)
     except (LookupError, ValueError):
-        raise Doubt(f"the text encoding is unknown ({encoding!r})", {"encoding": ...}) from None
+        raise Doubt("the text encoding is unknown", {"encoding": ...}) from None
     try:
         while batch := text.read(_BATCH) + text.readline(MAX_LINE):
             if "\0" in batch:

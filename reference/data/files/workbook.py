@@ -22,13 +22,19 @@ _MAX_SPARSE_CELLS = 5_000_000
 
 _FORMULA = re.compile(rb'r="([A-Z]+)(\d+)"[^<]*+<f\b[^<]*+(?:</f>)?(?:<v>([^<]*))?')
 
+_ODS_TROUBLE = re.compile(
+    rb'(?s)rows-spanned="(?!1")|rows-repeated="\d{6}(?:(?!</table:table>).)*?value-type'
+    rb'|<table:table-cell [^>]*columns-repeated="\d{4}(?:(?!</table:table-row>).)*?value-type'
+)
+"""Cells merged down a column, or a value after 100,000 empty rows or 1,000 empty columns."""
+
 
 def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]) -> Source:
     """The sheet that is asked for, or else the first visible one that has the wanted names."""
     with needs("excel"):
         import python_calamine as calamine
 
-    mark = "," if reading.decimal == "comma" else "."
+    mark, ods = "," if reading.decimal == "comma" else ".", b""
 
     def text(cell: object) -> str:
         if type(cell) is float or type(cell) is int:
@@ -40,7 +46,7 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
 
     def rows(name: str) -> list[Row]:
         formulas, may_merge = _inspect(stream, name)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=may_merge)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=may_merge and not ods)
         grid = cast(list[list[object]], sheet.to_python(False, preserve_errors=True))  # from A1
         for line, column in formulas:
             with suppress(IndexError):
@@ -61,6 +67,10 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
         return has_names([about.name], [reading.sheet]) if reading.sheet else visible
 
     with readable("workbook", calamine.CalamineError, OverflowError, ElementTree.ParseError):
+        with suppress(KeyError, zipfile.error):  # It is of another format.
+            ods = zipfile.ZipFile(stream).read("content.xml")
+        if _ODS_TROUBLE.search(ods):
+            raise Doubt("this .ods file has merged rows or a far-off cell; save it as .xlsx")
         stream.seek(0)
         book, name, chosen = calamine.CalamineWorkbook.from_filelike(stream), "", list[Row]()
         for about in filter(is_offered, book.sheets_metadata):
@@ -91,8 +101,8 @@ def _inspect(stream: IO[bytes], name: str) -> tuple[list[tuple[int, int]], bool]
         xml = archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
     except (KeyError, StopIteration, zipfile.error):  # It is of another format, or damaged.
         return [], True
-    is_small = re.search(rb'<dimension ref="A1:[A-Z]\d{1,5}"', xml[:4096])
-    if not is_small and (last := re.match(rb'(?s:.*)<c r="[A-Z]+(\d{1,9})"[^>/]*+>', xml)):
+    last = re.match(rb'(?s:.*)<c r="[A-Z]+(\d{1,9})"[^>/]*+>', xml)
+    if last and (26 * int(last[1]) > _MAX_SPARSE_CELLS or re.search(rb'<c r="[A-Z][A-Z]', xml)):
         letters = re.findall(rb'<c r="([A-Z]+)\d+"[^>/]*+>', xml)
         right = max({*letters}, key=_column)
         if int(last[1]) * (_column(right) + 1) > max(_MAX_SPARSE_CELLS, 10 * len(letters)):

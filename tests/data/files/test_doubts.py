@@ -50,6 +50,20 @@ def test_counting_from_zero_is_no_total(read):
     assert read("a,b\n0,0\n1,2\n2,4\n3,6\n")["b"] == [0, 2, 4, 6]
 
 
+@pytest.mark.parametrize(
+    ("text", "settling"),
+    [
+        ("a b c\n1 2 3\n4   6\n7 8 9\n1 5 2\n", {"skip": ["ragged"]}),
+        ("a,b\n(1.5),1\n(2.5),2\n3.5,3\n4.5,4\n5.5,5\n", {"exclude": ["a"]}),
+    ],
+    ids=["padding would shift an aligned row", "odd numbers at the top are no row of units"],
+)
+def test_the_first_choice_does_no_harm(read, text, settling):
+    with pytest.raises(InputError) as caught:
+        read(text, columns=["a", "b"])
+    assert caught.value.settling == settling
+
+
 def test_short_rows_can_be_padded(read):
     assert read("a,b\n1,2\n3\n5,6\n", pad_rows=True)["b"] == [2, None, 6]
 

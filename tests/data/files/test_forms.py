@@ -42,6 +42,13 @@ FORMS = {
     "aligned": "".join("".join(f"{cell:>9}" for cell in row) + " \n" for row in ROWS),
     "aligned with tabs": written(delimiter="\t").replace("\tK", "\t\tK"),
     "spaces, then a tab": written(delimiter="\t").replace("\t", "   ").replace("   K", "\tK"),
+    "aligned under a title": "Houses\n" + written(delimiter=" "),
+    "aligned under comments": "# by hand, in May\n# 2024\n" + written(delimiter=" "),
+    "aligned decimal commas": written(COMMAS, delimiter=" "),
+    "as NumPy's savetxt": "# " + written(delimiter=" "),
+    "as pandas prints": written(
+        [ROWS[0], *([n, *r] for n, r in enumerate(ROWS[1:]))], delimiter=" "
+    ),
     "as R's write.table": written([ROWS[0], *NUMBERED[1:]], delimiter=" ", quoting=csv.QUOTE_ALL),
     "single quotes": written(quotechar="'", quoting=csv.QUOTE_ALL),
     "gzip": gzip.compress(CLEAN.encode("cp1252")),
@@ -93,11 +100,17 @@ FORMS = {
     "euros": with_prices("1250,5 €", "2300 €", "980,75 €", "1500 €", "3100,25 €").encode("cp1252"),
     "percent": with_prices("125050%", "230000%", "98075 %", "150000%", "310025%"),
 }
+NEED_NAMES = ("aligned under a title", "aligned under comments", "aligned decimal commas")
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_form_gives_the_clean_values(read, form):
-    assert read(FORMS[form]) == EXPECTED
+    assert read(FORMS[form], columns=[*EXPECTED] * (form in NEED_NAMES)) == EXPECTED
+
+
+def test_tabs_that_part_the_wanted_names_are_the_delimiter(read):
+    text = "x\tg\n1\tbig  a\n2\tbig  a\n"
+    assert read(text, columns=["x", "g"]) == {"x": [1, 2], "g": ["big  a"] * 2}
 
 
 def test_standard_input(monkeypatch):

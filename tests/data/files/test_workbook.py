@@ -1,6 +1,7 @@
 import datetime
 import io
 import sys
+import zipfile
 from fractions import Fraction
 
 import openpyxl
@@ -89,12 +90,47 @@ def test_a_formula_with_no_saved_value_among_numbers(read):
     assert [*read(book, exclude=["y"])] == ["x"]
 
 
-def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(read):
+@pytest.mark.parametrize("declared", [b"A1:CU1000000", b"A1:A2"])
+def test_a_far_off_cell_is_refused_before_the_sheet_is_loaded(read, declared):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["A2"], book.active["CU1000000"] = "x", 1, "stray"
     book.save(stream := io.BytesIO())
+    with zipfile.ZipFile(stream) as archive:
+        parts = {n: archive.read(n).replace(b"A1:CU1000000", declared) for n in archive.namelist()}
     with pytest.raises(InputError, match="reaches to CU1000000 with 3 cells filled"):
-        read(stream.getvalue())
+        read(archived(parts))
+
+
+def archived(parts):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return stream.getvalue()
+
+
+def ods(cell="", after=""):
+    """A column x of 1 and 2, with the empty cells and rows that LibreOffice adds at the ends."""
+    number = '<table:table-cell office:value-type="float" office:value="{}" {}/>'.format
+    name = '<table:table-cell office:value-type="string"><text:p>x</text:p></table:table-cell>'
+    empty = '<table:table-cell table:number-columns-repeated="1023"/>'
+    row = "<table:table-row {}>{}</table:table-row>".format
+    rows = [row("", cells + empty) for cells in (name, number(1, cell), number(2, ""))]
+    rows += [row('table:number-rows-repeated="1048000"', empty), row("", after) * bool(after)]
+    return archived(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="a">{"".join(rows)}</table:table>',
+        }
+    )
+
+
+def test_an_ods_file_is_refused_only_where_it_would_be_misread_or_huge(read):
+    assert read(ods()) == read(ods('table:number-rows-spanned="1"')) == {"x": [1, 2]}
+    stray = '<table:table-cell office:value-type="float" office:value="3"/>'
+    for content in (ods('table:number-rows-spanned="2"'), ods(after=stray)):
+        with pytest.raises(InputError, match="merged rows or a far-off cell"):
+            read(content)
 
 
 def test_a_damaged_workbook(read):
