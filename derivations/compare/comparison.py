@@ -80,8 +80,8 @@ class Comparison:
 def compare(result: str, formula: Function | str) -> Comparison:
     """Compare a Python function, or an expression in a string, with one of the `RESULTS`.
 
-    A function gets the arguments by name if it uses their names, and else in order. `InputError`
-    is raised for a formula that branches on a value, or that cannot be run.
+    A function gets by name the arguments whose names it uses, and the others in order.
+    `InputError` is raised for a formula that branches on a value, or that cannot be run.
     """
     name = choice("the result", str(result).lower().replace("-", "_"), [*RESULTS])
     if not (isinstance(formula, str) or callable(formula)):
@@ -95,14 +95,19 @@ def compare(result: str, formula: Function | str) -> Comparison:
     except Exception as error:
         if isinstance(formula, str):
             raise InputError(f"cannot evaluate the expression: {error}") from None
-        return _by_floats(
-            name, formula, f"It was tried on small inputs only, since {cause(error)}."
+        why = (
+            error
+            if isinstance(error, Failure)
+            else "it does something that cannot be done on symbols"
         )
+        return _by_floats(name, formula, why)
     comparison = _by_algebra(name, yours)
-    if comparison and not isinstance(formula, str):
-        # A test of an argument's type can send numbers down a path that symbols do not take.
-        floats = _by_floats(name, formula, "On floats it does not do what it does on symbols.")
-        return floats if floats.counterexample else comparison
+    has_values = comparison or (comparison.counterexample and comparison.counterexample.yours)
+    if has_values and not isinstance(formula, str):
+        # The symbols can miss what the function does, such as changing an array under two names.
+        as_traced = replace(RESULTS[name], value=yours.at(RESULTS[name].axes))
+        if _search_in_floats(as_traced, formula):
+            return _by_floats(name, formula, "on floats it does not do what it does on symbols")
     return comparison
 
 
@@ -121,8 +126,13 @@ def _on_symbols(formula: Function | str, result: Result) -> Tensor:
 
 
 def _call(original: Function, function: Function, arguments: Mapping[str, object]) -> object:
+    """A parameter that has an argument's name gets that one. The others get the rest in order."""
     signature = inspect.signature(original)
-    for in_order, by_name in [((), arguments), (arguments.values(), {})]:
+    rest = (value for key, value in arguments.items() if key not in signature.parameters)
+    own_names = [*signature.parameters][: len(arguments)]
+    mixed = [arguments[key] if key in arguments else next(rest, None) for key in own_names]
+    mixed = mixed if len(mixed) == len(arguments) else [*arguments.values()]
+    for in_order, by_name in [([], arguments), (mixed, {})]:
         try:
             signature.bind(*in_order, **by_name)
         except TypeError:
@@ -167,9 +177,14 @@ def _by_algebra(name: str, yours: Tensor) -> Comparison:
     return comparison
 
 
-def _by_floats(name: str, function: Function, remark: str) -> Comparison:
+def _by_floats(name: str, function: Function, why: Failure | str) -> Comparison:
+    example = _search_in_floats(RESULTS[name], function)
+    remark = f"It was tried on small inputs only, since {why}."
+    return Comparison(name, "different" if example else "undecided", (), None, example, remark)
+
+
+def _search_in_floats(result: Result, function: Function) -> Counterexample | None:
     """Run the function as its author does, on floats and NumPy arrays."""
-    result = RESULTS[name]
     whole = {str(argument) for argument in result.arguments if argument.is_integer}
     errors: list[Exception | None] = []
 
@@ -191,7 +206,7 @@ def _by_floats(name: str, function: Function, remark: str) -> Comparison:
     example = search(result, in_floats, _FLOAT_MARGIN)
     if all(errors) and errors[0] is not None:
         raise InputError(f"the function raised {cause(errors[0])}") from errors[0]
-    return Comparison(name, "different" if example else "undecided", (), None, example, remark)
+    return example
 
 
 def _entries_shown(values: Sequence[Fraction]) -> str:

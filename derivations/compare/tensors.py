@@ -48,7 +48,7 @@ class Tensor(Scalar):
         """The entry at other indices. As in NumPy's broadcasting, the last axes are matched."""
         pairs = [*zip(self.axes[::-1], axes[::-1], strict=False)]
         if any((old.lower, old.upper) != (new.lower, new.upper) for old, new in pairs):
-            raise ValueError("two arrays of different lengths are combined")
+            raise Unsupported("it combines two arrays of different lengths")
         return self.expr.xreplace(dict(pairs))
 
     def combined(self, operation: Callable[[Expr, Expr], Expr], other: object) -> "Tensor":
@@ -101,6 +101,12 @@ class Tensor(Scalar):
         return Tensor(entry, rows + columns, self.domain | other.domain)
 
     dot = __matmul__
+
+    def transpose(self) -> Self:
+        return self.T
+
+    def copy(self) -> Self:
+        return self
 
     def __iter__(self, *_: object) -> NoReturn:
         raise Unsupported("it loops over an array, picks entries, or needs a Python number")

@@ -248,6 +248,8 @@ def approximated(function: Callable[..., arb], *arguments: Fraction) -> Fraction
     """A function of balls at rational arguments, to `BITS` bits."""
     with ctx.workprec(BITS):
         ball = function(*(arb(rational(argument)) for argument in arguments))
+        if not ball.is_finite() and function is arb.exp:
+            raise OverflowError("an exponential is too large to write out")
         if not ball.is_finite():
             raise ArithmeticError(f"{arguments} lies outside the function's domain")
         significand, exponent = ball.mid().man_exp()

@@ -40,6 +40,8 @@ def positive(expr: Expr) -> bool:
         return positive(expr.function)
     if isinstance(expr, Pow):
         return positive(expr.base)
+    if isinstance(expr, log):
+        return isinstance(number := expr.args[0], Rational) and number.p > number.q
     return expr == pi or isinstance(expr, exp)
 
 

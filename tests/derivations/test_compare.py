@@ -67,7 +67,19 @@ def from_rows(left, right):
     return whole - (left.size * np.var(left) + right.shape[0] * right.var()) / n
 
 
+class Node:
+    def entropy(self, p):
+        import numpy
+
+        return -numpy.sum(numpy.multiply(p, numpy.log2(p.copy())))
+
+
 FUNCTIONS = [
+    ("entropy", Node().entropy),
+    ("loss", lambda X, y, beta: np.linalg.norm(X @ beta - y) ** 2),
+    ("gini", lambda p: 1 - np.sum(np.power(p, 2))),
+    ("gradient", lambda theta, X, y: 2 * np.transpose(X) @ (X @ theta - y)),
+    ("ml_variance", lambda n, sse: sse / n),
     ("gradient", lambda A, b, w: 2.0 * A.T.dot(np.dot(A, w) - b)),
     ("gradient", lambda beta, y, X: np.float64(2) * (X.T @ X) @ beta - 2 * y @ X),
     ("gradient", lambda X, y, beta: 2 * (X.T * (X @ beta - y)).sum(axis=1)),
@@ -119,8 +131,22 @@ def test_a_division_that_cancels_still_counts():
     assert not compare("ml_variance", "rss / n + sqrt(77 - n)**2 - 77 + n")
 
 
+def test_nothing_is_assumed_of_a_constant():
+    assert "≠" not in str(compare("entropy", "-sum(p * log2(p))"))
+
+
 def test_a_wrong_shape_is_different():
     assert "shape" in str(compare("loss", "(y - X @ beta)**2"))
+
+
+def right_in_place(X, y, beta):
+    errors = fitted = X @ beta
+    fitted -= y
+    return 2 * X.T @ errors
+
+
+def wrong_in_place(X, y, beta):
+    return right_in_place(X, y, beta) - 2 * X.T @ y
 
 
 UNDECIDED = [
@@ -128,6 +154,9 @@ UNDECIDED = [
     ("gini", "1 - sum(p**2) + " + "*".join(f"(len(p) - {n})" for n in range(1, 7))),
     ("ml_variance", "rss / n + exp(n + 1) - exp(n) * (exp(1) + 1) + exp(n)"),
     ("gini", lambda p: 1 - sum(p[k] ** 2 for k in range(len(p)))),
+    ("gradient", right_in_place),
+    ("ml_variance", lambda rss, n: 0 if isinstance(n, int) and n > 100 else rss / n),
+    ("ml_variance", "exp(1e999)"),
 ]
 
 
@@ -145,6 +174,7 @@ def test_a_loop_can_still_be_refuted():
 def test_another_path_for_floats_is_found():
     formula = lambda rss, n: 0 if isinstance(rss, float) else rss / n  # noqa: E731
     assert compare("ml_variance", formula).outcome == "different"
+    assert compare("gradient", wrong_in_place).outcome == "different"
 
 
 def swallowing(rss, n):
