@@ -212,6 +212,8 @@ class _Text(StrPrinter):
     def _print_Pow(self, expr: Pow, rational: bool = False) -> str:
         if isinstance(expr.base, Sum) and expr.exp.is_positive:
             return f"({self._print(expr.base)})**{self._print(expr.exp)}"
+        if isinstance(expr.base, Symbol) and expr.exp == -2:
+            return f"1/{self._print(expr.base)}**2"
         return super()._print_Pow(expr, rational)
 
     def _print_Indexed(self, expr: Indexed) -> str:

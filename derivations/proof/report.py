@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 from sympy import Expr
 
@@ -40,17 +41,23 @@ def heading(title: str, rule: str = "=") -> str:
 
 
 def whole_page(page: Page, verdicts: Mapping[str, Verdict]) -> Iterator[str]:
-    """A page's prose and steps, and those of its claims that have a verdict."""
+    """A page's prose and steps, and those of its claims that have a verdict.
+
+    A heading is left out if nothing is left under it.
+    """
+    entries = [e for e in page.entries if not isinstance(e, Claim) or e.name in verdicts]
+    if all(isinstance(entry, Section) for entry in entries):
+        return
     yield f"\n{heading(page.title)}\n\n{page.introduction}"
-    for entry in page.entries:
+    for entry, following in zip_longest(entries, entries[1:]):
         if isinstance(entry, Section):
-            yield heading(entry.title, "-")
+            yield from [] if isinstance(following, Section | None) else [heading(entry.title, "-")]
         elif isinstance(entry, Remark):
             yield f"\n{_wrapped('remark', entry.text)}"
         elif isinstance(entry, Step):
             equation = f"{lowered(entry.label)} = {text(entry.expr)}"
             yield f"\n{_wrapped(entry.kind.lower(), entry.text)}\n{_MARGIN}  {equation}"
-        elif entry.name in verdicts:
+        else:
             yield in_full(verdicts[entry.name])
 
 
@@ -159,7 +166,8 @@ def _equations(claim: Claim, with_steps: bool) -> list[str]:
     first, *rest = _sides(claim)
     steps = [*zip(rest, claim.reasons, strict=True)] if with_steps else [(s, "") for s in rest[-1:]]
     lines = [f"= {side}    [{reason}]" if reason else f"= {side}" for side, reason in steps]
-    first = f"{lowered(claim.label)}:  {first}" if claim.label else first
+    if claim.label and lowered(claim.label) != first:
+        first = f"{lowered(claim.label)}:  {first}"
     one_line = " ".join([first, *lines])
     fits = len(lines) < 2 and len(one_line) <= _WIDTH - len(_MARGIN)
     return [one_line] if fits else [first, *(f"  {line}" for line in lines)]

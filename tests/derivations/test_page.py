@@ -134,3 +134,14 @@ def test_ties_stand_at_the_end_under_their_own_names(page):
     assert "remark      So much follows." in text
     assert "Nothing but" not in text
     assert "FAILED" not in text
+
+
+def test_a_heading_needs_something_under_it_and_a_label_something_to_add(page):
+    page.section("First")
+    page.prove("first", "Left out.", u * (u + 2), u**2 + 2 * u)
+    page.section("Second")
+    page.prove("second", "Shown.", u * (u + 1), u**2 + u, label="u·(u + 1)")
+    second = page.claims[1]
+    text = "\n".join(report.whole_page(page, {second.name: decide(second, ())}))
+    assert ("First" in text, "Second" in text, text.count("u·(u + 1)")) == (False, True, 1)
+    assert [*report.whole_page(page, {})] == []
