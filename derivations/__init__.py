@@ -8,7 +8,7 @@ from pkgutil import iter_modules
 _READING_ORDER = """
     least_squares least_norm weights ridge inference sgd likelihood
     impurity variance gini twoing entropy absolute_error poisson sayings costs subsets search
-    pruning
+    pruning tree_options plain_linear special_cases arithmetic conventions
 """.split()  # noqa: SIM905
 
 

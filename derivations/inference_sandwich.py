@@ -104,10 +104,10 @@ page.tie(library.bartlett_weight, lag, lags, equals=weight)
 page.claim(
     "enumerated",
     "windows",
-    "For up to 8 rows and 8 lags, counting the windows that two rows share gives that weight. So "
-    "the meat is a sum of squares, and no variance comes out negative.",
+    "For up to 8 rows and 8 lags, counting the windows that two rows share gives that weight.",
     partial(sandwich.windows_give, Formula(weight, lag, lags)),
 )
+page.remark("So the meat is a sum of squares, and no variance comes out negative.")
 
 M = MatrixSymbol("M", p, p)
 derived = sandwich.Derived(

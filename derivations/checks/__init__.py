@@ -1,4 +1,5 @@
 """The fitting routines, run on data and held to derived expressions that are evaluated exactly.
 
-Nothing here uses the library's search, its plain definition of CART, or its formulas.
+No expected value comes from the library's engines or its formulas. Only `agreement`, which is about
+conventions, takes them from the plain definitions.
 """

@@ -150,7 +150,7 @@ def draws_go_on_alike() -> None:
         columns += [[random.randrange(3) for _ in range(12)] for _ in range(3)]
         y = as_numbers(random.choices(range(9), k=12), "y", 12).exact()
         data = Dataset("random", as_table([*zip(*columns, strict=True)]), y)
-        options = {
+        options: dict[str, Any] = {
             "criterion": "squared_error",
             "min_samples_leaf": 2,
             "max_features": 1,

@@ -9,10 +9,11 @@ from fractions import Fraction
 from random import Random
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
 from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import nearest_float
+from reference.exact.balls import working_precision
 from reference.exact.integers import nearest_each
 from reference.exact.logarithms import ln, log2, rounded_ratio
 from reference.exact.rational import rational
@@ -73,6 +74,9 @@ def tails_have_their_closed_forms() -> None:
             require_equal("a p-value", Student(2).p_value(rational(t_squared)), float(tail))
         ends = Student(1).interval(p - fmpq(1, 3), fmpq(1, 9), level=half)
         require_equal("an interval", ends, (nearest_float(value - Fraction(2, 3)), near))
+    with working_precision(128):
+        ends = Student(1).interval(arb(10), fmpq(4), level=half)
+    require_equal("an interval about a ball", ends, (8, 12))
     # Iₓ(2, 3) = 6x² − 8x³ + 3x⁴, which for this x has 54 bits.
     x = Fraction(2_801, 2**14)
     tie = 6 * x**2 - 8 * x**3 + 3 * x**4

@@ -15,6 +15,15 @@ from reference.tree import Tree, fit_classification_tree, fit_regression_tree
 
 _HAIR = Fraction(1, 2**90)
 
+_MOVES: list[tuple[float | Fraction, int]] = [
+    (2.0**1022, 0),
+    (2.0**-1070, 0),
+    (2**58, 0),
+    (1, 2**53),
+    (_HAIR, 7),
+]
+"""Scales and shifts that change no target by a rounding."""
+
 
 def thresholds_separate() -> None:
     """The midpoint of two floats is rounded, and is the lower one if it rounds to the upper."""
@@ -48,7 +57,7 @@ def targets_of_any_size() -> None:
     for criterion in ("squared_error", "absolute_error"):
         grow: Callable[..., Tree] = fit_regression_tree
         tree = grow(X, y, criterion=criterion, nominal=[1])
-        for scale, shift in [(2.0**1022, 0), (2.0**-1070, 0), (2**58, 0), (1, 2**53), (_HAIR, 7)]:
+        for scale, shift in _MOVES:
             moved = grow(
                 X, [value * scale + shift for value in y], criterion=criterion, nominal=[1]
             )

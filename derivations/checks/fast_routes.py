@@ -7,6 +7,7 @@ check would pass on the fallback alone, and the routes that users' tables take w
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
+from warnings import catch_warnings
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from derivations.checks import routes
 from derivations.checks.calls import calls_made_by
 from derivations.proof.errors import require, require_equal
 from reference.exact.definite import Definite
-from reference.linear import fit_linear
+from reference.linear import CollinearityWarning, fit_linear
 from reference.linear.engine import gram, prediction, rank
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.near_rank import NearRank
@@ -26,6 +27,7 @@ from reference.tree.engine.search import (
     counting,
     cuts,
     cutting_planes,
+    enumeration,
     exact_gains,
     hyperplanes,
     intervals,
@@ -61,6 +63,10 @@ def of_linear_fits() -> None:
     close = np.column_stack([X[:, :3], X[:, 0] + X[:, 3] / 5e3]).round(5)
     inverts, regresses = [NearRank._inverse], [NearRank._regression]
     require_route("a fit of close columns", lambda: fit_linear(close, y), inverts, regresses)
+    thirds = np.column_stack([X[:, :6], X[:, 0] / 3, X[:, 6:12]])
+    with catch_warnings(action="ignore", category=CollinearityWarning):
+        calls = calls_made_by(lambda: fit_linear(thirds, y))[NearRank.dependence.__code__]
+    require_equal("with one rounded column, the number that are regressed", calls, 1)
     short = X[:, :5].round(7)
     require_route("a fit of rounded columns", lambda: fit_linear(short, y), [], regresses)
     levels = np.column_stack([np.arange(300) % 40, short])
@@ -103,9 +109,15 @@ def of_trees() -> None:
     )
     classify = partial(fit_classification_tree, levels, few, max_depth=1, nominal=[0])
     require_route("a split of levels and classes", classify, [hyperplanes.turns], searches)
-    work = partial(stump, X, y, branches=3)
+    barred = np.arange(60)[:, None] % 18
+    work = partial(stump, barred, y + 99 * (barred[:, 0] == 0), nominal=[0], min_samples_leaf=20)
+    require_route("a barred split of levels", work, searches[:1], [enumeration.scored_partitions])
+    work = partial(stump, X[:40], y[:40], branches=3)
     require_route(
-        "a multiway split", work, [intervals.best_intervals], [intervals._Stretch.leading]
+        "a multiway split",
+        work,
+        [intervals.best_intervals],
+        [intervals._Stretch.leading, enumeration.scored_partitions],
     )
 
 
@@ -124,7 +136,8 @@ def long_tables_are_counted(gains: Mapping[str, routes.Gain]) -> None:
     tables = [("squared_error", 3, 1_500, 16), ("gini", 24, 400, 16), ("gini", 6, 4_000, 1)]
     for criterion, n_features, copies, n_common in tables:
         X, y = generator.integers(5, size=(16, n_features)), generator.integers(3, size=16)
-        X[:12, 1] = 2
+        X = X / 2
+        X[:12, 1] = 1
         repeats, own = copies + generator.integers(copies, size=16), generator.integers(1, 4, 16)
         repeats[n_common:] = 1
         for weights in (own * 0 + 1, own):

@@ -160,6 +160,8 @@ def levels_in_three_branches() -> Iterator[Case]:
     yield Case("squared_error", [*_levels(random, 7, [0, 1], 2), [9]], branches=3, least_rows=3)
     yield Case("squared_error", [[0, 3]] * 8, branches=3)
     yield Case("gini", [[1], [1], [0], [1], [1], [1]], branches=4)
+    yield Case("gini", [[0, 1, 2]] * 8, least_rows=6)
+    yield Case("gini", [[0]] * 4 + [[1, 2]] + [[0]] * 3, branches=3, least_rows=3)
     yield Case("gini", [[1], [1], [0], [1], [2], [1], [1]], branches=3, least_rows=2)
     yield Case("squared_error", [[0, 3]] * 8, branches=3, least_rows=9)
     yield Case("gini", [[0], [0], [0], [0, 1], [0], [0], [0]], branches=3)

@@ -110,7 +110,8 @@ def levels_in_chunks(gradient: MatrixFormula, random: Random) -> str:
     first, *others = (Accumulator(nominal=[1]).add(np.array(rows)[at], y[at]) for at in parts)
     fit, beta = sum(others, first).fit(), _solved(gradient, X, Y)
     _require_coefficients(fit, beta)
-    variance = sum(error**2 for error in (Y - X * beta).entries()) / (len(y) - X.ncols())
+    errors = Y - X * beta
+    variance = (errors.transpose() * errors)[0, 0] / (len(y) - X.ncols())
     expected = _floats((X.transpose() * X).inv() * variance)
     require_equal("the covariance", [*fit.covariance().flat], expected)
     return "60 rows, 25 levels"

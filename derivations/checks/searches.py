@@ -59,7 +59,7 @@ def turns_list_each_side() -> None:
 
 def knapsack_is_best() -> None:
     random = Random(1)
-    for _ in range(150):
+    for _ in range(600):
         knapsack, allowed = _limits(random)
         values = [random.randint(-4, 6) for _ in range(_LEVELS)]
         best = max(allowed, key=lambda side: sum(map(mul, side, values)), default=None)
@@ -77,9 +77,10 @@ def cutting_planes_find_the_best(rule: Rule) -> None:
         return rational(rule.gain([(sum(child), *child) for child in counts]))
 
     random = Random(2)
-    for n_classes in [2] * 14 + [3] * 6:
+    for n_classes in [2] * 30 + [3] * 6:
         knapsack, allowed = _limits(random)
-        points = [[random.randint(k == 0, 4) for k in range(n_classes)] for _ in range(_LEVELS)]
+        most = random.choice([2, 4])
+        points = [[random.randint(k == 0, most) for k in range(n_classes)] for _ in range(_LEVELS)]
         points[random.randrange(_LEVELS)] = points[1]
 
         def of_side(side: tuple[int, ...], points: list[list[int]] = points) -> fmpq:

@@ -37,7 +37,7 @@ ENGINES = ("reference.linear.engine", "reference.tree.engine", "reference.exact"
 
 LEAST_CAUGHT = 0.8
 
-_SPARE_SECONDS, _SLOWDOWN, _MOST_BYTES = 3, 5, 2**32
+_SPARE_SECONDS, _SLOWDOWN, _MOST_BYTES = 2, 4, 2**32
 """A check may take so many times its usual time, and so much more, in so much memory."""
 
 _NEIGHBOURS: dict[type[ast.AST], list[type[ast.AST]]] = {
