@@ -144,6 +144,7 @@ for tables, what in {
     groupings.ordered_by_means: "12 nominal levels, and a number or two classes as the target",
     groupings.many_classes: "11 or 12 nominal levels, and 3 or 4 classes",
     groupings.barred_optimum: "up to 21 nominal levels, whose best subset is not allowed",
+    groupings.pairs_of_medians: "13 nominal levels under the absolute error",
     groupings.levels_in_three_branches: "up to 8 nominal levels and up to 4 branches",
     groupings.seeded_mixtures: "up to 16 nominal levels of a few kinds, and seeded options",
     groupings.long_multiway: "up to 37 values and up to 4 branches, some beside an outlier",

@@ -152,6 +152,16 @@ def barred_optimum() -> Iterator[Case]:
     yield Case("gini", [[0, 0, 1], [0, 1, 0], [0, 0]] * 4 + [[1, 1]], least_rows=9)
 
 
+def pairs_of_medians() -> Iterator[Case]:
+    """Under the absolute error no ordering helps, and these have too many subsets to list."""
+    random = Random(6)
+    for barred in (False, True) * 4:
+        kinds = _levels(random, 4, [0, 1, 3, 4, 8, 9, 20], 3)
+        levels = [[2, 5], *random.choices(kinds, k=12)]
+        least_rows = sum(map(len, levels)) // 2 if barred else 1
+        yield Case("absolute_error", levels, True, 2, least_rows, lambda y: 1 + y % 3)
+
+
 def levels_in_three_branches() -> Iterator[Case]:
     """Intervals of the levels in order of means, and every grouping where those will not do."""
     random = Random(3)
