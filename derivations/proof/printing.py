@@ -64,6 +64,8 @@ def text(expr: Expr) -> str:
     >>> x, y = Symbol("x"), Symbol("ȳ")
     >>> text((y - x) ** 2 * x)
     'x·(ȳ − x)²'
+    >>> text(Indexed("u", Idx("i") + 1)), text(x**-2)
+    ('u[i + 1]', '1/x²')
     """
     line = _Text().doprint(_with_two_pi(readable(expr)))
     line = re.sub(r"\*\*([234])(?!\d)", lambda power: "²³⁴"[int(power[1]) - 2], line)
@@ -217,6 +219,8 @@ class _Text(StrPrinter):
         return super()._print_Pow(expr, rational)
 
     def _print_Indexed(self, expr: Indexed) -> str:
+        if any(isinstance(index, Add | Mul) for index in expr.indices):
+            return f"{lowered(expr.base.name)}[{', '.join(map(str, expr.indices))}]"
         return _subscripted(expr.base.name, expr.indices)
 
     def _print_KroneckerDelta(self, expr: KroneckerDelta) -> str:

@@ -140,13 +140,13 @@ def _is_data(names: list[str], body: list[list[str]], wanted: Collection[str]) -
     """Whether most of a header's cells are numbers, or come again in their columns.
 
     It is still a header if its numbers count from 0, as pandas's default names do, or if it has the
-    wanted names and one of them does not come again.
+    wanted names and none of its cells comes again.
     """
     others = [cells for cells in body if cells != names and len(cells) == len(names)]
     again = {name for c, name in enumerate(names) if name and any(r[c] == name for r in others)}
     numbers = [name for name in names if readings(name)]
     counts = numbers and numbers == [*map(str, range(len(numbers)))] and again <= {*numbers}
-    if counts or (has_names(names, wanted) and not has_names(again, wanted)):
+    if counts or (has_names(names, wanted) and not again):
         return False
     return 2 * sum(name in again or bool(readings(name)) for name in names) > sum(map(bool, names))
 

@@ -287,7 +287,7 @@ def test_one_error_has_the_doubts_of_the_whole_file(saved):
 
 @pytest.mark.parametrize("text", ["1.5,2,a\n2.5,3,b\n4,5,a\n", "p,x,a\np,y,b\nq,x,a\nq,y,a\n"])
 def test_a_first_row_of_values_is_no_header(saved, text):
-    for target in (None, "a", "V3"):
+    for target in (None, "a", "V3", "2"):
         with pytest.raises(InputError, match="no_header=True"):
             read_table(saved(text), target=target)
     data = read_table(saved("# a note\n" + text), Reading(no_header=True), target="V3")
