@@ -66,11 +66,11 @@ def _modulo(equations: Equations, prime: int) -> Dependences | None:
     columns, levels = (equations.columns[at] for at in (equations.others, equations.levels))
     border = nmod_mat(equations.border_integers, prime)
     reciprocals = objects([pow(weight, -1, prime) for weight in equations.diagonal])
-    means = _residues(equations.border * reciprocals[:, None] % prime, prime)
-    echelon, rank = (nmod_mat(equations.corner.integers, prime) - border.transpose() * means).rref()
+    means = _residues(equations.border * reciprocals[:, None], prime)
+    echelon, rank = (_residues(equations.corner.entries, prime) - border.transpose() * means).rref()
     if rank == len(columns):
         return Dependences(equations.columns.tolist(), {})
-    rows = _integers(echelon)[:rank]
+    rows = _integers(_residues(np.eye(rank, len(columns), dtype=np.int64), prime) * echelon)
     pivots = (rows != 0).argmax(axis=1)
     free = np.setdiff1d(np.arange(len(columns)), pivots)
     null = np.zeros((len(columns), len(free)), dtype=np.int64)
@@ -86,7 +86,8 @@ def _modulo(equations: Equations, prime: int) -> Dependences | None:
 
 
 def _residues(entries: Integers, prime: int) -> nmod_mat:
-    return nmod_mat(integer_matrix(entries), prime)
+    """FLINT takes short integers much faster than long ones, so they are reduced first."""
+    return nmod_mat(integer_matrix(entries % prime), prime)
 
 
 def _integers(matrix: nmod_mat) -> Integers:
