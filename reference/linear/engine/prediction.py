@@ -42,7 +42,7 @@ def combine(data: Observations, coef: Coefficients, reach: int = REACH) -> Float
         values = settle(partial(_finite, coef), reach)
         parts, by_level, error, exponent = _fixed_point(sweep, values, levels)
         for block in sweep.blocks(pending):
-            sums = parts @ block.digits
+            sums = np.array([part @ block.digits for part in parts])  # faster than one product
             if levels:
                 sums += by_level[:, codes[block.rows]]
             result[block.rows] = np.where(block.fits, _round(sums, error, exponent), np.nan)
