@@ -1,6 +1,5 @@
 """What a page is made of, and what becomes of a claim when it is tested."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -9,7 +8,7 @@ from sympy import Expr
 
 from derivations.checks.datasets import Dataset, Task
 from derivations.proof.errors import Failure, Inapplicable
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 
 Level: TypeAlias = Literal["proved", "bounded", "enumerated", "checked", "refuted"]
 
@@ -28,9 +27,6 @@ runs its fitting code on data."""
 KINDS: tuple[Kind, ...] = ("theorem", "tie", "check")
 
 Outcome: TypeAlias = Literal["holds", "fails", "skipped"]
-
-_STATED_LIMIT = re.compile(r"\blimit\b|\btoo large\b")
-"""How the library words its refusal of a table that is past one of its stated limits."""
 
 
 @dataclass(frozen=True)
@@ -125,11 +121,7 @@ def on_each(
         except Inapplicable as reason:
             notes.append(f"{data.name}: not checked, since {reason}")
         except Exception as error:
-            if (
-                isinstance(error, InputError)
-                and not data.built_in
-                and _STATED_LIMIT.search(str(error))
-            ):
+            if isinstance(error, LimitError) and not data.built_in:
                 raise Refusal(f"{data.name}: {error}") from None
             raise Failure(f"{data.name}: {cause(error)}") from error
     if not checked:

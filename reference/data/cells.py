@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Source
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.integers import PRECISION, IndexArray, narrowed
 from reference.exact.rational import nearest
 
@@ -64,7 +64,7 @@ def ratio(cell: object, place: str) -> tuple[int, int]:
             raise InputError(f"{place} is {cell}, which is not a finite number") from None
         if abs(numerator) < _CELL_LIMIT and denominator < _CELL_LIMIT:
             return int(numerator), int(denominator)
-    raise InputError(f"{place} is past the limit of {MAX_DIGITS:,} digits for a number")
+    raise LimitError(f"{place} is past the limit of {MAX_DIGITS:,} digits for a number")
 
 
 def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool = False) -> Numbers:
@@ -200,7 +200,7 @@ def _rationals(cells: Sequence[object], place: str) -> Rationals:
     for denominator in {denominator for _, denominator in ratios}:
         common = math.lcm(common, denominator)
         if common >= _COMMON_LIMIT:
-            raise InputError(
+            raise LimitError(
                 f"the common denominator of {place} is past the limit of "
                 f"{MAX_COMMON_DIGITS:,} digits"
             )

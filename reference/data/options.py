@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.cells import ratio
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.logarithms import Exact, to_float
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ def whole(name: str, value: object, least: int, most: int | None = None) -> int:
     if value < least:
         raise InputError(f"{name} must be at least {least}, not {value}")
     if most is not None and value > most:
-        raise InputError(f"{name} is past its limit of {most:,}")
+        raise LimitError(f"{name} is past its limit of {most:,}")
     return int(value)
 
 

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from reference.data.cells import objects, ratio
 from reference.data.options import amount
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.rational import Number, fraction, rounded
 from reference.formulas.descent import residual_factor, safe_step
 from reference.formulas.least_squares import cross_products, gradient, loss
@@ -100,7 +100,7 @@ def _rational_columns(data: Observations, intercept: bool) -> tuple[Array, Array
 def _check_length(X: Array, step: fmpq, steps: int) -> None:
     growth = step.height_bits() + 2 * max((cell.height_bits() for cell in X.flat), default=0)
     if steps * growth > MAX_EXACT_BITS:
-        raise InputError(
+        raise LimitError(
             f"steps is past its limit of {MAX_EXACT_BITS // growth:,} for exact arithmetic on "
             "these numbers; a float step has no such limit"
         )

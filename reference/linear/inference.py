@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from reference.errors import InputError
+from reference.errors import LimitError
 from reference.exact import reals
 from reference.exact.balls import refine
 from reference.exact.integers import FloatArray
@@ -125,7 +125,7 @@ class Inference:
 
     def covariance(self) -> FloatArray:
         if (size := len(self._solution.columns)) > MAX_COVARIANCE_TERMS:
-            raise InputError(
+            raise LimitError(
                 f"the whole covariance of {size:,} terms is past the limit of "
                 f"{MAX_COVARIANCE_TERMS:,}; summary() has their standard errors"
             )

@@ -19,7 +19,7 @@ from reference.data.inputs import (
 )
 from reference.data.options import flag
 from reference.data.pairing import paired
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.settings import Settings
@@ -140,7 +140,7 @@ def make_problem(
     target = data.target if every_class else data.target.compacted()
     data, labels = replace(data, target=target), target.levels
     if len(labels) > MAX_CLASSES:
-        raise InputError(
+        raise LimitError(
             f"y has {len(labels):,} classes, past the limit of {MAX_CLASSES:,}; "
             "if it is a quantity, fit a regression tree"
         )

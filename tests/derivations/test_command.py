@@ -154,7 +154,7 @@ def broken(error):
     return fail
 
 
-@pytest.mark.parametrize("error", [InputError("a sum is not finite"), OSError("no"), KeyError(3)])
+@pytest.mark.parametrize("error", [InputError("a sum is too large"), OSError("no"), KeyError(3)])
 @pytest.mark.parametrize("own_table", [False, True])
 def test_an_exception_in_the_library_fails_a_claim(run, table, monkeypatch, error, own_table):
     monkeypatch.setattr(Tree, "apply", broken(error))

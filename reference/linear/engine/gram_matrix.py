@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reference.errors import InputError
+from reference.errors import LimitError
 from reference.exact.integers import IndexArray, Integers
 from reference.linear.design import MAX_POWER_BITS, Design
 
@@ -126,7 +126,7 @@ def common_denominator(denominators: Iterable[int]) -> int:
     for denominator in denominators:
         common = math.lcm(common, denominator)
         if common.bit_length() > MAX_DENOMINATOR_BITS:
-            raise InputError(
+            raise LimitError(
                 f"the data's common denominator is past the limit of {MAX_DENOMINATOR_BITS:,} bits"
             )
     return common

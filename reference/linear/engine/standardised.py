@@ -5,7 +5,7 @@ import math
 import numpy as np
 from flint import fmpq
 
-from reference.errors import InputError
+from reference.errors import LimitError
 from reference.exact.integers import PRECISION, FloatArray
 from reference.exact.matrices import Mat
 from reference.exact.rational import rational, rounded
@@ -22,13 +22,13 @@ def float_columns(data: Observations, intercept: bool) -> tuple[FloatArray, Floa
     design = data.design
     used = [*design.fitted_columns(intercept), design.width - 1]
     if len(used) > MAX_TERMS + 2:
-        raise InputError(
+        raise LimitError(
             f"the model has {len(used) - 1:,} terms, past SGD's limit of {MAX_TERMS:,}"
         )
     Z = np.array([data.column(j).rounded() for j in used])
     for k, row in np.argwhere(np.isinf(Z))[:1]:
         place = "y" if k == len(used) - 1 else data.table.place(design.terms[used[k] - 1].feature)
-        raise InputError(f"{place}, row {row} is too large for the floats in which SGD runs")
+        raise LimitError(f"{place}, row {row} is too large for the floats in which SGD runs")
     return Z[:-1].T, Z[-1]
 
 

@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias, TypeGuard
 
 from reference.data.cells import ratio, to_label
 from reference.data.columns import Label
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.linear.terms import MAX_DEGREE
 
 MAX_FACTOR_TOKENS = 200
@@ -101,7 +101,7 @@ class _Reader:
 
     def tree(self) -> ast.expr:
         if len(self.tokens) > MAX_FACTOR_TOKENS:
-            raise InputError(
+            raise LimitError(
                 f"a factor of the formula is past the limit of {MAX_FACTOR_TOKENS} names and signs"
             )
         for token in self.tokens:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from reference.data.extras import needs
 from reference.data.pairing import ForAllRows
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.linear.model_formula.factors import TOKEN, Factor, columns_of, parse_factor
 from reference.linear.terms import MAX_DEGREE, MAX_TERMS
 
@@ -76,7 +76,7 @@ def parse_formula(text: str, columns: Iterable[str], skip: Collection[str] = ())
     if not isinstance(text, str):
         raise InputError(f'a formula must be text such as "y ~ x", not a {type(text).__name__}')
     if len(text) > MAX_FORMULA_LENGTH:
-        raise InputError(f"the formula is past the limit of {MAX_FORMULA_LENGTH:,} characters")
+        raise LimitError(f"the formula is past the limit of {MAX_FORMULA_LENGTH:,} characters")
     try:
         return _parse(text, tuple(columns), frozenset(skip))
     except RecursionError:
@@ -243,4 +243,4 @@ def _products(left: _Terms, right: _Terms) -> _Terms:
 
 def _require_few(count: int, limit: int) -> None:
     if count > limit:
-        raise InputError(f"the formula expands past the limit of {MAX_TERMS:,} terms")
+        raise LimitError(f"the formula expands past the limit of {MAX_TERMS:,} terms")

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from reference.data.columns import Label, Levels, Rationals
 from reference.data.levels import recoded
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.integers import IndexArray
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact, LogSum, ln
@@ -136,7 +136,7 @@ def factor(value: Exact) -> fmpq:
     if not isinstance(value, LogSum):
         return value
     if math.isinf(near := float(value)):
-        raise InputError("the Poisson deviance is too large for a float; divide y by a constant")
+        raise LimitError("the Poisson deviance is too large for a float; divide y by a constant")
     return rational(near)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
 from reference.tree.engine.search import subsets
 from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
@@ -150,14 +150,14 @@ def _refusal(runs: Runs, group: int) -> InputError:
     if settings.branches > 2:
         cause = "min_samples_leaf" if _has_means(runs) else "more than two classes"
         limit = most_parts(settings.branches, True, MAX_GROUPINGS)
-        return InputError(
+        return LimitError(
             f"{start} {cause} and branches={settings.branches} every grouping must be tried, for "
             f"which the limit is {limit} levels; {', '.join(remedies)}, or use branches=2"
         )
     n_classes = len(subsets.class_weights(runs, group)[0])
     twoing = settings.rule.additive is settings.rule and n_classes <= subsets.TWOING_CLASSES
     last = 'use criterion="twoing"' if twoing else "merge some classes"
-    return InputError(
+    return LimitError(
         f"{start} {n_classes} classes the exact search for their best subset is past its limit; "
         f"{', '.join(remedies)}, or {last}"
     )
@@ -221,7 +221,7 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
     span, branches = span_of(runs, group), runs.layer.sample.settings.branches
     size = int(place.max()) + 1
     if branches > 2 and size > MAX_MULTIWAY_VALUES:
-        raise InputError(
+        raise LimitError(
             f"{_place(runs, group)} has {size:,} different values, and for branches={branches} "
             f"the limit is {MAX_MULTIWAY_VALUES:,}; round them, or use branches=2"
         )
