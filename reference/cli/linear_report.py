@@ -12,7 +12,7 @@ import typer
 from reference import models
 from reference import plot as pictures
 from reference.cli.options import exact_number
-from reference.cli.reading import Words, described, gathering, listed, switch
+from reference.cli.reading import Words, described, gathering, switch
 from reference.data.columns import Rationals
 from reference.data.files import Dataset, TableFile
 from reference.data.files.writing import replacing
@@ -128,7 +128,7 @@ class Report:
         digits = self.digits or (None if as_json else SHOWN_DIGITS)
         tests = [
             (" = ".join([*names, "0"]), fit.test(names, digits=digits))
-            for names in (listed([words]) for words in self.test or ())
+            for names in map(_term_names, self.test or ())
         ]
         if self.equation:
             matrix, values = self._equations()
@@ -173,6 +173,21 @@ class Report:
 
 
 reports = gathering("report", Report)
+
+
+def _term_names(text: str) -> list[str]:
+    """The names in a list. A comma within brackets belongs to its name.
+
+    >>> _term_names("a, poly(b, 2, raw=TRUE),town[Ayr, UK]")
+    ['a', 'poly(b, 2, raw=TRUE)', 'town[Ayr, UK]']
+    """
+    names, start, depth = [], 0, 0
+    for index, sign in enumerate(text):
+        depth += (sign in "([") - (sign in ")]")
+        if sign == "," and not depth and not text.count('"', 0, index) % 2:
+            names.append(text[start:index].strip())
+            start = index + 1
+    return [name.removeprefix('"').removesuffix('"') for name in [*names, text[start:].strip()]]
 
 
 def _signed(text: str) -> Fraction:

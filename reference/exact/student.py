@@ -4,7 +4,7 @@ The arguments are rationals or balls. A ball that is too wide to decide the answ
 must be given at the working precision.
 """
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx, fmpq, fmpz
 
 from reference.exact import tails
 from reference.exact.balls import refine
@@ -23,7 +23,7 @@ class Student:
 
     def __init__(self, df: int, rounding: Rounding = TO_FLOAT) -> None:
         self.df, self._rounding = df, rounding
-        self._quantiles: dict[tuple[fmpq, int], arb] = {}
+        self._quantiles: dict[tuple[fmpz, fmpz, int], arb] = {}
 
     def p_value(self, f: Real, df: int = 1) -> float | None:
         """The chance that F, with `df` above, exceeds `f`. For a two-sided t test, give t²."""
@@ -54,7 +54,7 @@ class Student:
         return refine(attempt)
 
     def _ball(self, centre: Real, variance: Real, level: fmpq, side: int) -> arb:
-        if (key := (level, ctx.prec)) not in self._quantiles:
+        if (key := (level.p, level.q, ctx.prec)) not in self._quantiles:  # An fmpq hashes slowly.
             self._quantiles[key] = tails.t_quantile(level, self.df)
         error = arb(variance).nonnegative_part().sqrt()
         return formulas.interval_end(arb(centre), error, side * self._quantiles[key])

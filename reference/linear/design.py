@@ -24,7 +24,7 @@ from reference.data.inputs import (
 )
 from reference.data.levels import recoded, require_known, with_levels
 from reference.data.pairing import has_rows, paired
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.integers import PRECISION, magnitude
 from reference.exact.rational import fraction
 from reference.linear.model_formula.coding import FormulaDesign, values_of, with_declared_levels
@@ -205,7 +205,7 @@ def _few_values(table: Table, degree: int) -> frozenset[tuple[str, frozenset[Fra
 def _check_powers(table: Table, degree: int) -> None:
     for index, column in enumerate(table.columns if degree > 1 else ()):
         if not isinstance(column, Levels) and _bits(column) * degree > MAX_POWER_BITS:
-            raise InputError(
+            raise LimitError(
                 f"at degree {degree}, the exact powers of {table.place(index)} are past the limit "
                 f"of {MAX_POWER_BITS:,} bits"
             )

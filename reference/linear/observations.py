@@ -9,6 +9,8 @@ from reference.data.inputs import Data, as_labels, as_numbers, as_weights, requi
 from reference.exact.integers import Mask
 from reference.linear.terms import Design
 
+_NO_DESIGN = Design(Schema((), named=False))
+
 
 @dataclass(frozen=True, eq=False)
 class Observations:
@@ -68,7 +70,7 @@ def complete_rows(
             keep &= ~column.missing
         elif column is not None:
             require_complete(column, place, advice, among=keep)
-    rows = Observations(Design(Schema((), named=False)), table, target, counts, groups)
+    rows = Observations(_NO_DESIGN, table, target, counts, groups)
     return rows if keep.all() else replace(rows.take(keep), kept=keep)
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 from reference.data.columns import Feature, Schema, Table
 from reference.data.levels import merged_feature
 from reference.data.options import whole
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 
 INTERCEPT = "(Intercept)"
 
@@ -191,14 +191,14 @@ def require_within_limits(n_terms: int, variables: tuple[Feature, ...]) -> None:
         [*variables, Feature(""), Feature("")], key=lambda f: -len(f.levels)
     )
     if len(widest.levels) > MAX_LEVELS:
-        raise InputError(
+        raise LimitError(
             f"column {widest.name!r} has {len(widest.levels):,} levels, past the limit of "
             f"{MAX_LEVELS:,}"
         )
     if (others := n_terms - len(widest.levels)) > MAX_TERMS:
         beside = f" beside the levels of {widest.name!r}" if widest.levels else ""
         cause = f"; column {second.name!r} has {len(second.levels):,} levels"
-        raise InputError(
+        raise LimitError(
             f"the model has {others:,} terms{beside}, past the limit of {MAX_TERMS:,}"
             + (cause if second.levels else "")
         )

@@ -8,26 +8,37 @@ Everything here comes from the Gram matrix G = XᵀWX, since ‖Xv‖² = vᵀGv
 belong to a column of ones, whether or not the model has an intercept.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from reference.formulas.least_squares import centred_product
-from reference.plain.input_rounding import LENGTH_SHARE, NO_ROUNDING, SPREAD_SHARE, InputRounding
+from reference.plain.input_rounding import LENGTH_SHARE, SPREAD_SHARE, InputRounding
 from reference.plain.matrices import Matrix
 
 Combination: TypeAlias = dict[int, Fraction]
 """A coefficient for each of some columns."""
 
 
-@dataclass(frozen=True)
-class Term:
-    """What a column of the design matrix is: a power of a variable, with that one's rounding."""
+class Error(NamedTuple):
+    """The squares of a relative error: the one that is known, and the most that it may be."""
 
-    variable: int
-    power: int = 1
-    rounding: InputRounding = NO_ROUNDING
+    known: Fraction
+    guessed: Fraction
+
+
+Term: TypeAlias = Mapping[Hashable, Error]
+"""A column of the design matrix, as its error from each rounded variable that it is computed from.
+
+A power has one such variable, and an interaction several. A formula's log, exp or sqrt is rounded
+too, and so counts as one more. An indicator has none.
+"""
+
+
+def error_of(rounding: InputRounding, mean_square: Fraction, power: int = 1) -> Error:
+    """The error of a variable's power, which is that many times the variable's own."""
+    known = rounding.known_error()
+    return Error(power**2 * known, power**2 * max(known, rounding.guessed_error(mean_square)))
 
 
 def projection(gram: Matrix, column: int, others: Sequence[int]) -> Combination:
@@ -58,22 +69,18 @@ def allowance(
     """How large ‖Xv‖² could be from rounding alone, when v is a regression `among` some columns.
 
     Each variable adds the squared length of its part of Xv, times its squared relative error.
-    The powers of one variable are exact, so its rounding moves them together and cannot make them
-    depend on each other. Their error therefore counts as guessed errors do: only if Xv is tiny
-    beside the spread of their part.
+    Its rounding moves all the terms that use it together, and so cannot make them depend on each
+    other. The error of several such terms therefore counts as guessed errors do: only if Xv is
+    tiny beside the spread of their part.
     """
     total, length = Fraction(0), squared_length(gram, v)
-    for variable in {terms[j].variable for j in among}:
-        members = [j for j in among if terms[j].variable == variable]
+    for variable in {variable for j in among for variable in terms[j]}:
+        members = [j for j in among if variable in terms[j]]
         part = {j: v[j] for j in members if j in v}
-        first, last = min(members), max(members)
-        rounding, power = terms[last].rounding, terms[last].power
-        own = first - terms[first].power + 1  # the column of the variable itself
-        known = rounding.known_error()
-        error = known if len(members) == 1 else Fraction(0)
         if length <= SPREAD_SHARE**2 * squared_spread(gram, part):
-            error = max(known, rounding.guessed_error(gram[own, own] / gram[0, 0]))
-        total += power**2 * error * squared_length(gram, part)
+            total += max(terms[j][variable].guessed for j in members) * squared_length(gram, part)
+        elif len(members) == 1:
+            total += terms[members[0]][variable].known * squared_length(gram, part)
     return total
 
 

@@ -26,11 +26,12 @@ from reference.plain.dependence import (
     Term,
     dependence,
     dependences,
+    error_of,
     residual,
     squared_length,
     squared_spread,
 )
-from reference.plain.input_rounding import FLOAT64_BITS, NO_ROUNDING, Number, rounding_of
+from reference.plain.input_rounding import FLOAT64_BITS, Number, rounding_of
 from reference.plain.matrices import Matrix, dot
 
 
@@ -118,16 +119,16 @@ def least_squares(
     kept = [i for i in range(len(y)) if weights is None or weights[i]]
     w = exact([1 if weights is None else weights[i] for i in kept])
     target = exact([y[i] for i in kept])
-    columns, terms = design([X[i] for i in kept], intercept, degree, nominal, float_bits)
-    exact_terms = [replace(term, rounding=NO_ROUNDING) for term in terms]
+    columns, terms = design([X[i] for i in kept], w, intercept, degree, nominal, float_bits)
+    exact_terms: list[Term] = [{} for _ in terms]
+    used = range(0 if intercept else 1, len(columns))
+    order = sorted(used, key=lambda j: bool(terms[j]))  # Indicators go first, so none is replaced.
     if exact_rank or ridge:
         terms = exact_terms
 
     # Column 0 is the ones, and the last is y. All that follows needs only their sums of products.
     Z = Matrix([*columns, target]).T
     sums = formulas.cross_products(Z, weighted(Z, w))
-    used = range(0 if intercept else 1, len(columns))
-    order = sorted(used, key=lambda j: terms[j].power > 0)  # An indicator is never replaced.
     found, exactly_found = dependences(sums, terms, order), dependences(sums, exact_terms, order)
     if len(found) == len(exactly_found):  # Rounding hides no dependence, so nothing is replaced.
         found = exactly_found
@@ -156,26 +157,33 @@ def least_squares(
 
 
 def design(
-    X: Sequence[Sequence[Number]], intercept: bool, degree: int, nominal: Collection[int], bits: int
+    X: Sequence[Sequence[Number]],
+    w: Sequence[Fraction],
+    intercept: bool,
+    degree: int,
+    nominal: Collection[int],
+    bits: int,
 ) -> tuple[list[list[Fraction]], list[Term]]:
-    """The columns of the design matrix, after a column of ones, and what each one is.
+    """The columns of the design matrix, after a column of ones, and the rounding error of each.
 
     A nominal variable gives an indicator for each level, and an intercept stands for the first.
     A numeric one gives its powers, as long as it has enough values for them to differ.
     """
-    columns, terms = [[Fraction(1)] * len(X)], [Term(variable=-1, power=0)]
+    columns = [[Fraction(1)] * len(X)]
+    terms: list[Term] = [{}]
     for variable, cells in enumerate(zip(*X, strict=True)):
         values = exact(cells)
         if variable in nominal:
             for level in sorted(set(values))[intercept:]:
                 columns.append([Fraction(x == level) for x in values])
-                terms.append(Term(variable, power=0))
+                terms.append({})
         else:
             rounding = reduce(or_, (rounding_of(cell, bits) for cell in cells))
+            mean_square = dot(w, [x**2 for x in values]) / sum(w)
             useful = len(set(values)) - 1 if intercept or nominal else len(set(values) - {0})
             for power in range(1, max(1, min(degree, useful)) + 1):
                 columns.append([x**power for x in values])
-                terms.append(Term(variable, power, rounding))
+                terms.append({variable: error_of(rounding, mean_square, power)})
     return columns, terms
 
 

@@ -1,6 +1,9 @@
 """Where formulas, the rule for rounded columns, weights and tests meet."""
 
 import warnings
+from fractions import Fraction
+from functools import reduce
+from operator import or_
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,9 @@ from statsmodels.stats.anova import anova_lm
 from reference import Accumulator, CollinearityWarning, InputError, fit_formula
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
+from reference.plain.dependence import dependences, error_of
+from reference.plain.input_rounding import rounding_of
+from reference.plain.matrices import Matrix
 
 
 def table(n=60):
@@ -63,6 +69,39 @@ def test_rounding_a_column_cannot_make_its_own_terms_dependent(terms):
     fit = fit_formula(f"y ~ {terms}", DATA)
     assert fit.rank == 4
     assert fit.exact == fit_formula(f"y ~ {terms}", DATA, exact_rank=True).exact
+
+
+@pytest.mark.parametrize("places", [2, 4, 6, 8, 12])
+@pytest.mark.parametrize("terms", ["a F C a:F a:C", "lat lon lat:lon", "lat C F lat:C lat:F"])
+def test_the_rule_for_interactions_is_the_plain_one(terms, places):
+    data = DATA.assign(C=CELSIUS.round(places), lat=DATA.lat.round(places))
+    products = [[], *(term.split(":") for term in terms.split())]
+    cells = {
+        name: np.array([*map(Fraction, data[name].tolist())])
+        for name in ("a", "F", "C", "lat", "lon")
+    }
+    error = {
+        name: error_of(reduce(or_, map(rounding_of, data[name].tolist())), (x * x).mean())
+        for name, x in cells.items()
+    }
+    ones = np.full(len(data), Fraction(1))
+    Z = np.array([reduce(np.multiply, map(cells.get, names), ones) for names in products])
+    errors = [{name: error[name] for name in names} for names in products]
+    found = dependences(Matrix((Z @ Z.T).tolist()), errors, range(len(Z)))
+    with warnings.catch_warnings(action="ignore"):
+        fit = fit_formula("y ~ " + " + ".join(terms.split()), data)
+    assert fit.rounded_terms == tuple(terms.split()[j - 1] for j in found)
+
+
+def test_zero_residuals_among_many_weighted_levels_need_no_rationals(monkeypatch):
+    draw = np.random.default_rng(1)
+    data = pd.DataFrame({name: draw.uniform(1, 2, 400) for name in "yaw"})
+    fit = fit_formula(
+        "y ~ a + C(m)", data := data.assign(m=[*range(150)] * 2 + [*range(150, 250)]), "w"
+    )
+    in_balls = fit._solution.coef
+    monkeypatch.setattr(fit._solution, "coef", lambda bits: in_balls(bits) if bits else 1 / 0)
+    assert not fit.residuals(data)[300:].any()
 
 
 def test_a_formula_never_takes_an_arrays_columns_in_its_own_order():

@@ -16,8 +16,8 @@ from reference.exact.reals import Precision, Real
 from reference.linear.design import Observations
 from reference.linear.engine.levels import level_codes
 
-_ROWS = 128
-"""A block can have as many levels, and its cost for each row grows with them."""
+_ROWS, _LEVELS = 128, 24
+"""The most in a block. Its cost grows with the square of its levels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,11 @@ class RowBlock:
 
 def row_blocks(data: Observations, wanted: Mask) -> Iterator[IndexArray]:
     """The wanted rows, in blocks."""
-    order = np.argsort(level_codes(data), kind="stable")
+    order = np.argsort(codes := level_codes(data), kind="stable")
     order = order[wanted[order]]
-    return (order[start : start + _ROWS] for start in range(0, len(order), _ROWS))
+    first_rows = np.unique(codes[order], return_index=True)[1]
+    for part in np.split(order, first_rows[_LEVELS::_LEVELS]):
+        yield from (part[start : start + _ROWS] for start in range(0, len(part), _ROWS))
 
 
 def _cells(column: Numbers, bits: Precision) -> Sequence[Real]:

@@ -30,6 +30,12 @@ N = TypeVar("N", bound=int | Real)
 _KEPT_EQUATIONS = 4
 """The search for dependent columns comes back to the last few sets that it tried."""
 
+UNDERFLOW_REACH = reals.REACH * reals.GROWTH
+"""Balls this narrow round a zero to zero, far sooner than a large system is solved in rationals."""
+
+_FEW_LEVEL_WEIGHTS = 100
+"""Each different total weight of a level lengthens the denominators of the exact solution."""
+
 
 class Solution:
     """The least-squares solution. `coef`, `rss` and `inverse` are each worked out once a precision.
@@ -56,6 +62,8 @@ class Solution:
         # Long sums come from far-apart scales or high powers, which may cancel as many bits.
         longest = magnitude(gram.squares(range(gram.width))).bit_length()
         self.reach = max(reals.REACH, 4 * longest)
+        if len({*gram.squares(gram.levels)}) > _FEW_LEVEL_WEIGHTS:
+            self.reach = max(self.reach, UNDERFLOW_REACH)
         self._equations = lru_cache(_KEPT_EQUATIONS)(partial(Equations, gram))
         self.coef, self.rss = cache(self._coef), cache(self._rss)
         self.inverse, self._mix = cache(self._inverse), cache(self._dependent_columns)

@@ -10,7 +10,7 @@ from functools import partial
 from random import Random
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from reference.data.cells import objects
 from reference.exact.balls import working_precision
@@ -58,7 +58,8 @@ class Span:
         self._columns = [j for j in besides(levels, gram.width) if null[j].any()]
         self._null, errors = null[self._columns], term_errors(moments)
         guessed = [
-            sum(float(e.guessed) for e in errors.get(j, {}).values()) ** 0.5 for j in self._columns
+            sum(float(min(e.guessed, fmpq(1))) for e in errors.get(j, {}).values()) ** 0.5
+            for j in self._columns
         ]
         self._slack = np.abs(self._null) * np.maximum(guessed, _LEAST_ERROR)[:, None]
         self._typical = settle(lambda _: _roots(gram.squares(self._columns), gram.entry(0, 0)))

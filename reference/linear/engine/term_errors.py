@@ -34,7 +34,7 @@ TermErrors = dict[int, dict[Hashable, TermError]]
 
 def term_errors(moments: Moments) -> TermErrors:
     design, errors = moments.design, defaultdict[int, dict[Hashable, TermError]](dict)
-    of_column, of_function = _column_errors(moments), _error(_FUNCTION_VALUE, Fraction(1))
+    of_column, of_function = _column_errors(moments), _known_error(_FUNCTION_VALUE)
     for index, (span, variable) in enumerate(zip(design.spans, design.variables, strict=True)):
         for source, power, is_factor in () if variable.levels else design.origins(index):
             error = of_column.get(source) if isinstance(source, str) else of_function
@@ -43,8 +43,11 @@ def term_errors(moments: Moments) -> TermErrors:
             for degree, column in enumerate(span, 1):
                 # Within a sum or a function, the same relative error is only a guess.
                 growth = (power * degree) ** 2
-                known = error.known * growth if is_factor else fmpq(0)
-                errors[column][source] = TermError(known, error.guessed * growth)
+                if growth == 1 and is_factor:
+                    errors[column][source] = error
+                else:
+                    known = error.known * growth if is_factor else fmpq(0)
+                    errors[column][source] = TermError(known, error.guessed * growth)
     return dict(errors)
 
 
@@ -53,22 +56,20 @@ def _column_errors(moments: Moments) -> dict[str, TermError]:
     gram, design, errors = moments.gram, moments.design, {}
     own = {v.name: span.start for v, span in zip(design.variables, design.spans, strict=True)}
     for name, record in moments.rounding_by_name().items():
-        mean_square = Fraction(1)
-        if record.has_guessed_error and name in own:
-            mean_square = Fraction(gram.entry(own[name], own[name]), gram.entry(0, 0))
-        elif record.has_guessed_error:  # The column is no term, so its first digit gives its size.
-            mean_square = Fraction(100) ** (record.last_place + record.digits - 1)
-        if record.digits:
-            errors[name] = _error(record, mean_square)
+        if record.has_guessed_error:
+            if name in own:
+                mean_square = Fraction(gram.entry(own[name], own[name]), gram.entry(0, 0))
+            else:  # The column is no term, so its first digit gives its size.
+                mean_square = Fraction(100) ** (record.last_place + record.digits - 1)
+            known, guessed = _known_error(record).known, rational(record.guessed_error(mean_square))
+            errors[name] = TermError(known, max(known, guessed))
+        elif record.digits:
+            errors[name] = _known_error(record)
     return errors
 
 
-def _error(record: InputRounding, mean_square: Fraction) -> TermError:
-    known = _known_error(record)
-    guessed = rational(record.guessed_error(mean_square)) if record.has_guessed_error else known
-    return TermError(known, max(known, guessed))
-
-
 @cache  # There are few records.
-def _known_error(record: InputRounding) -> fmpq:
-    return rational(record.known_error())
+def _known_error(record: InputRounding) -> TermError:
+    """The error of a column whose digits suggest no more than its type does."""
+    known = rational(record.known_error())
+    return TermError(known, known)

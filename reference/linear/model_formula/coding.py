@@ -12,7 +12,7 @@ import numpy as np
 
 from reference.data.columns import Column, Feature, Label, Levels, Numbers, Table
 from reference.data.inputs import as_labels
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.linear.model_formula import evaluation
 from reference.linear.model_formula.factors import Factor, columns_of
 from reference.linear.model_formula.parsing import ModelFormula
@@ -42,7 +42,7 @@ class FormulaDesign(Design):
                 _require_numeric(factor, {name for name, f in self._features.items() if f.levels})
         count = sum(math.prod(map(self._size, term)) for term in self.formula.terms)
         if count > MAX_LEVELS + MAX_TERMS:  # refused before so many columns are listed
-            raise InputError(f"the formula has {count:,} columns, past the limit of {MAX_TERMS:,}")
+            raise LimitError(f"the formula has {count:,} columns, past the limit of {MAX_TERMS:,}")
         super().__post_init__()
 
     @cached_property

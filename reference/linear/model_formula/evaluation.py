@@ -15,7 +15,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from reference.data.columns import Floats, Numbers, Rationals
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
 from reference.exact.integers import FloatArray, Integers, Mask, magnitude, narrowed, nearest_each
 from reference.exact.rounding import TO_FLOAT
@@ -179,6 +179,6 @@ def _refuse(rows: Mask, cause: str) -> None:
 
 def _require_short(bits: int) -> None:
     if bits > MAX_POWER_BITS:
-        raise InputError(
+        raise LimitError(
             f"the formula's exact products are past the limit of {MAX_POWER_BITS:,} bits"
         )
