@@ -133,7 +133,7 @@ class TableFile:
         kinds["not used"] = ["the row names"] * (layout.row_names is not None) + unused
         kinds["taken for a title"] = [f"line {line}" for line in layout.title]
         rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
-        lines = (f"  {kind}: {listing(items)}" for kind, items in kinds.items() if items)
+        lines = (f"  {k}: {listing([*dict.fromkeys(each)])}" for k, each in kinds.items() if each)
         return (f"Read {rows} from {self.name} ({self._source.description}).", *lines)
 
     def _blocks(self, sizes: Iterator[int]) -> Iterator[Block]:

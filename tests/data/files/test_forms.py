@@ -263,6 +263,11 @@ def test_groups_can_be_a_feature_too(saved):
     )
 
 
+def test_a_column_with_two_roles_is_listed_once(saved):
+    data = read_table(saved("w,y\n1,2\n3,4\n"), target="y", weights="w", choose=lambda _: ["w"])
+    assert data.remarks[1] == "  numbers: 'w', 'y'"
+
+
 def test_a_very_long_run_of_spaces(read):
     cell = "a" + " " * 1_000_000 + "b"
     assert read(f"n,g\n1,{cell}\n2,  c\n2,  c\n")["g"] == [cell, "c", "c"]
