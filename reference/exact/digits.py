@@ -51,7 +51,7 @@ class Grid:
     @cached_property
     def shrinks(self) -> bool:
         """Whether scaling can underflow."""
-        return min(self.shifts.tolist()) < 0
+        return bool(self.shifts.min() < 0)
 
     def units(self) -> list[fmpq]:
         """What a 1 in the last place is worth, in each column."""
