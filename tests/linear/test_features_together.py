@@ -104,6 +104,17 @@ def test_zero_residuals_among_many_weighted_levels_need_no_rationals(monkeypatch
     assert not fit.residuals(data)[300:].any()
 
 
+def test_thousands_of_empty_cells_cost_nothing():
+    draw = np.random.default_rng(2)
+    firm = draw.integers(0, 1500, 6000)
+    data = pd.DataFrame({"firm": firm, "state": firm % 10, "y": draw.normal(size=6000)})
+    fit = fit_formula("y ~ C(firm):C(state)", data)
+    assert fit.rank == data.firm.nunique()
+    assert fit.predict(data) == pytest.approx(data.groupby("firm").y.transform("mean"))
+    with pytest.warns(CollinearityWarning):
+        fit.predict(data[:1].assign(state=(firm[0] + 1) % 10))
+
+
 def test_a_formula_never_takes_an_arrays_columns_in_its_own_order():
     array, framed = DATA[["y", "a", "b"]].to_numpy(), fit_formula("y ~ b + a", DATA, errors="HC1")
     for ambiguous in (lambda: framed.predict(array[:, 1:]), lambda: framed.residuals(array)):

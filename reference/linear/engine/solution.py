@@ -145,10 +145,12 @@ class Solution:
             return sign(lift(entry[column], bits) - self._mix(bits)[:, k] @ own)
 
         supports = self._dependences.supports
+        if any(entry[column] for column, support in supports.items() if not support):
+            return False
         return not any(
             self.settle(partial(gap, k, column))
-            for k, (column, support) in enumerate(supports.items())
-            if support != (0,) or entry[column]  # A constant column is as good as absent.
+            for k, column in enumerate(self._combinations)
+            if supports[column] != (0,) or entry[column]  # A constant is as good as absent.
         )
 
     def outside_span(self, data: Observations) -> Mask:
@@ -169,21 +171,35 @@ class Solution:
     def _dependences(self) -> Dependences:
         terms = self.moments.design.terms
         # Indicators come first, so that none is replaced.
-        order = sorted(self.columns, key=lambda j: j > 0 and terms[j - 1].code is None)
+        order = sorted(self._nonzero, key=lambda j: j > 0 and terms[j - 1].code is None)
         exact = exact_dependences(self._gram, self._equations(tuple(order)), self._max_rank)
+        exact.supports.update(dict.fromkeys(sorted({*self.columns}.difference(order)), ()))
         return exact if self.exact_rank or self.ridge else self._near.dependences(order, exact)
+
+    @cached_property
+    def _nonzero(self) -> list[int]:
+        """The columns less those of zeros. Most cells of an interaction may have no row."""
+        squares = self._gram.squares(self.columns)
+        return [column for column, square in zip(self.columns, squares, strict=True) if square]
+
+    @cached_property
+    def _combinations(self) -> list[int]:
+        """The dependent columns, less those of zeros."""
+        return [column for column, support in self._dependences.supports.items() if support]
 
     @cached_property
     def _independent(self) -> Equations:
         return self._equations(tuple(self.columns[position] for position in self.basis))
 
     def _dependent_columns(self, bits: Precision) -> Integers:
-        """C, such that the dependent columns are the independent ones times C."""
+        """C, such that `_combinations` are the independent columns times C."""
         found = self._dependences
         row = {column: k for k, column in enumerate(self._independent.columns.tolist())}
-        place = {column: k for k, column in enumerate(found.supports)}
+        place = {column: k for k, column in enumerate(self._combinations)}
         mix = np.full((len(row), len(place)), lift(0, bits), dtype=object)
         for support, columns in found.by_support().items():
+            if not support:
+                continue
             solved = self._equations(support).solve(self._gram.block(columns, support).T, bits)
             mix[np.ix_([row[j] for j in support], [place[j] for j in columns])] = solved
         return mix
@@ -216,30 +232,38 @@ class Solution:
     def _fitted(self) -> Callable[[Precision], tuple[Integers, Integers]]:
         """The right side of the equations that are solved, and their solution."""
         equations = (
-            Equations(self._gram, self.columns, self.ridge) if self.ridge else self._independent
+            Equations(self._gram, self._nonzero, self.ridge) if self.ridge else self._independent
         )
         moment = self._gram.block([self._target], equations.columns.tolist()).T
         return cache(lambda bits: (moment, equations.solve(moment, bits)))
 
     def _coef(self, bits: Precision) -> list[Real]:
-        if self.ridge or self.rank == len(self.columns):
+        if not self.ridge and self.rank == len(self.columns):
             return [*self._fitted(bits)[1][:, 0]]
-        if 2 * self.rank < len(self.columns) and not self.rounded_columns:
-            return self._wide_coef(bits)
-        # Dependent columns take over a share of the slopes. The intercept is no part of the norm.
+        if self.ridge or not self._combinations:
+            columns = self._nonzero if self.ridge else self._independent.columns.tolist()
+            coef = [*self._fitted(bits)[1][:, 0]]
+        elif 2 * self.rank < len(self._nonzero) and not self.rounded_columns:
+            columns, coef = self._nonzero, self._wide_coef(bits)
+        else:
+            columns = [*self._independent.columns.tolist(), *self._combinations]
+            coef = self._shared_coef(bits)
+        by_column, zero = dict(zip(columns, coef, strict=True)), lift(0, bits)
+        return [by_column.get(column, zero) for column in self.columns]
+
+    def _shared_coef(self, bits: Precision) -> list[Real]:
+        """Dependent columns take a share of the slopes. The intercept is no part of the norm."""
         mix, coef, first = self._mix(bits), self._fitted(bits)[1], int(self.has_intercept)
         identity = as_mat(np.eye(mix.shape[1], dtype=np.int64), bits)
         slopes = as_mat(mix[first:], bits), as_mat(coef[first:], bits)
         shared = least_squares.shared_slopes(*slopes, identity, Mat.solve)
         rest = least_squares.residuals(as_mat(mix, bits), as_mat(coef, bits), shared)
-        columns = [*self._independent.columns.tolist(), *self._dependences.supports]
-        by_column = dict(zip(columns, rest.entries() + shared.entries(), strict=True))
-        return [by_column[column] for column in self.columns]
+        return rest.entries() + shared.entries()
 
     def _wide_coef(self, bits: Precision) -> list[Real]:
         """The same where most columns are dependent, from the equations of the others."""
         first, y = int(self.has_intercept), self._target
-        rows, columns = [self.columns[k] for k in self.basis[first:]], [*self.columns[first:], y]
+        rows, columns = [self.columns[k] for k in self.basis[first:]], [*self._nonzero[first:], y]
         sums, totals = self._gram.block(rows, columns), self._gram.block([0], columns)
         weight = self._gram.entry(0, 0)
         if first:  # Centring takes the intercept out of the norm.

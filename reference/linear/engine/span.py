@@ -47,6 +47,9 @@ class Span:
         gram, groups = moments.gram, found.by_support()
         null = np.zeros((gram.width, len(groups)))
         for vector, (support, columns) in zip(null.T, groups.items(), strict=True):
+            if not support:  # columns of zeros, which may be thousands of empty cells
+                vector[columns] = [1 + Random(column).random() for column in columns]
+                continue
             sizes, draw = scales(gram.squares(columns)), Random(0).getrandbits
             weights = objects([(2**20 + draw(20)) << (max(sizes) - size) for size in sizes])
             side = gram.block(columns, support).T @ weights[:, None]
