@@ -23,14 +23,11 @@ from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.formulas.inference import explained_squares
 from reference.linear.covariance import Covariance
-from reference.linear.engine.solution import never_negative
+from reference.linear.engine.solution import UNDERFLOW_REACH, never_negative
 from reference.linear.summary import Anova, TermRow
 
 MAX_COVARIANCE_TERMS = 5_000
 """Their covariance takes 200 MB, and each entry is rounded by itself."""
-
-_UNDERFLOW_REACH = reals.REACH * reals.GROWTH
-"""Balls this narrow round a zero to zero, far sooner than a large inverse is found in rationals."""
 
 
 class Inference:
@@ -130,7 +127,7 @@ class Inference:
                 f"{MAX_COVARIANCE_TERMS:,}; summary() has their standard errors"
             )
         matrix = np.full((size, size), np.nan)
-        reach, index = max(self._solution.reach, _UNDERFLOW_REACH), self._fit.index
+        reach, index = max(self._solution.reach, UNDERFLOW_REACH), self._fit.index
 
         def entry(i: int, j: int, bits: Precision) -> float | None:
             return self._rounding(self._fit.entry(index[i], index[j], bits))
