@@ -11,8 +11,10 @@ Every cut is valid whatever its direction, so the rounding of a direction decide
 import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import compress, count, product
-from operator import mul
+from math import gcd
+from operator import mul, or_
 from typing import TypeAlias
 
 from flint import fmpq
@@ -30,43 +32,58 @@ _FIRST_BITS = 24
 
 Point: TypeAlias = tuple[fmpq, ...]
 
+_Vertex: TypeAlias = tuple[int, ...]
+"""A point's numerators and then their least common denominator. Integers hash far faster."""
+
+_Excess: TypeAlias = tuple[_Vertex, int, int]
+"""A vertex, the planes that it lies on, and how far it is past a new one, times its denominator."""
+
 
 @dataclass
 class _Polytope:
     """The points x with normal·x ≤ height for every plane so far, known by its vertices."""
 
     normals: list[Sequence[int]]
-    vertices: dict[Point, int]
+    vertices: dict[_Vertex, int]
     """Each vertex, with a bit for each plane that it lies on."""
 
     @staticmethod
     def box(sides: Sequence[int]) -> "_Polytope":
         axes = range(len(sides))
         normals = [[sign * (j == k) for j in axes] for k in axes for sign in (-1, 1)]
-        vertices: dict[Point, int] = {}
+        vertices: dict[_Vertex, int] = {}
         for ends in product((0, 1), repeat=len(sides)):
-            corner = tuple(map(fmpq, map(mul, ends, sides)))
+            corner = (*map(mul, ends, sides), 1)
             vertices[corner] = vertices.get(corner, 0) | sum(1 << 2 * k + ends[k] for k in axes)
         return _Polytope([*normals], vertices)
 
-    def cut(self, normal: Sequence[int], height: fmpq) -> list[Point]:
+    def cut(self, normal: Sequence[int], height: int) -> list[_Vertex]:
         """Add a plane, and return the new vertices: those where it crosses an edge."""
-        old, bit = self.vertices, 1 << len(self.normals)
-        excess = [(x, planes, dot(x, normal) - height) for x, planes in old.items()]
-        made: dict[Point, int] = {}
-        for x, planes, above in (entry for entry in excess if entry[2] > 0):
-            near = [entry for entry in excess if (entry[1] & planes).bit_count() >= len(x) - 1]
+        plane, bit = (*normal, -height), 1 << len(self.normals)
+        excess = [(x, planes, sum(map(mul, x, plane))) for x, planes in self.vertices.items()]
+        beyond = [entry for entry in excess if entry[2] > 0]
+
+        def sharing(entries: list[_Excess], planes: int) -> list[_Excess]:
+            """The vertices that lie on enough of these planes to share an edge."""
+            return [one for one in entries if (one[1] & planes).bit_count() >= len(normal) - 1]
+
+        around = sharing(excess, reduce(or_, (planes for _, planes, _ in beyond), 0))
+        made: dict[_Vertex, int] = {}
+        for x, planes, above in beyond:
+            del self.vertices[x]
+            near = sharing(around, planes)
             for y, others, below in near:
                 # Two vertices share an edge when no third lies on all the planes that both do.
                 shared = planes & others
                 if below < 0 and sum(p & shared == shared for _, p, _ in near) == 2:
-                    t = above / (above - below)
-                    made[tuple(a + (b - a) * t for a, b in zip(x, y, strict=True))] = shared | bit
+                    crossing = [above * b - below * a for a, b in zip(x, y, strict=True)]
+                    common = gcd(*crossing)
+                    made[tuple(part // common for part in crossing)] = shared | bit
         self.normals.append(normal)
-        self.vertices = {x: p | bit * (e == 0) for x, p, e in excess if e <= 0} | made
+        self.vertices |= {x: planes | bit for x, planes, above in excess if above == 0} | made
         return list(made)
 
-    def outward(self, vertex: Point) -> list[int]:
+    def outward(self, vertex: _Vertex) -> list[int]:
         """A direction in which this vertex alone lies farthest."""
         planes = (n for k, n in enumerate(self.normals) if self.vertices[vertex] >> k & 1)
         return [*map(sum, zip(*planes, strict=True))]
@@ -79,7 +96,7 @@ class SubsetSearch:
     points: Sequence[Sequence[int]]
     gain: Callable[[Point, Point], Exact]
     knapsack: Knapsack
-    allowed: dict[Point, Exact] = field(default_factory=dict)
+    allowed: dict[_Vertex, Exact] = field(default_factory=dict)
     """The sums of the allowed right sides found so far, with their gains."""
 
     def __post_init__(self) -> None:
@@ -100,17 +117,17 @@ class SubsetSearch:
             directions = [*map(self.polytope.outward, self._best_vertices())]
         return min(self._farthest(direction, first=True) for direction in directions)
 
-    def _best_vertices(self) -> list[Point]:
+    def _best_vertices(self) -> list[_Vertex]:
         """Cut until no vertex reaches the best gain but allowed sums, and return those."""
-        queue: list[tuple[fmpq, int, Point, Exact]] = []
+        queue: list[tuple[fmpq, int, _Vertex, Exact]] = []
         serial, top, bits = count(), max(self.allowed.values()), _FIRST_BITS
 
-        def enqueue(vertices: Iterable[Point]) -> None:
+        def enqueue(vertices: Iterable[_Vertex]) -> None:
             for x in vertices:
-                if (gain := self._gain(x)) >= top:
+                if (gain := self._gain(_point(x))) >= top:
                     heapq.heappush(queue, (-_rounded(gain, _FIRST_BITS), next(serial), x, gain))
 
-        def stands(x: Point, gain: Exact) -> bool:
+        def stands(x: _Vertex, gain: Exact) -> bool:
             return x in self.polytope.vertices and x not in self.allowed and gain >= top
 
         enqueue(self.polytope.vertices)
@@ -119,19 +136,19 @@ class SubsetSearch:
             while stands(x, gain):
                 # The gain lies above its tangent at x. So a cut along the gradient either removes
                 # x or finds an allowed sum that is as good, unless the gradient is too rough.
-                made = self._cut(self._gradient(x, gain, bits))
+                made = self._cut(self._gradient(_point(x), gain, bits))
                 top = max(top, next(reversed(self.allowed.values())))
                 enqueue(made)
                 bits *= 2 if stands(x, gain) else 1
         return [x for x, gain in self.allowed.items() if gain == top]
 
-    def _cut(self, normal: Sequence[int]) -> list[Point]:
+    def _cut(self, normal: Sequence[int]) -> list[_Vertex]:
         """Cut the polytope back to the allowed sum that lies farthest in this direction."""
         side = compress(self.points, self._farthest(normal))
-        x = tuple(fmpq(sum(column)) for column in zip(*side, strict=True))
-        if x not in self.allowed:
-            self.allowed[x] = self._gain(x)
-        return self.polytope.cut(normal, dot(x, normal))
+        sums = [*map(sum, zip(*side, strict=True))]
+        if (x := (*sums, 1)) not in self.allowed:
+            self.allowed[x] = self._gain(_point(x))
+        return self.polytope.cut(normal, sum(map(mul, sums, normal)))
 
     def _farthest(self, direction: Sequence[int], first: bool = False) -> list[int]:
         mask = self.knapsack.best([sum(map(mul, p, direction)) for p in self.points], first)
@@ -148,11 +165,15 @@ class SubsetSearch:
             step = fmpq(1 if 2 * x[k] < whole else -1, 2**bits)
             moved = (*x[:k], x[k] + step, *x[k + 1 :])
             slopes.append(_rounded((self._gain(moved) - gain) / step, bits))
-        return [*common_multiples(slopes)]
+        return [*map(int, common_multiples(slopes))]
 
 
 def dot(x: Point, normal: Sequence[int]) -> fmpq:
     return sum(map(mul, x, normal), fmpq(0))
+
+
+def _point(vertex: _Vertex) -> Point:
+    return tuple(fmpq(part, vertex[-1]) for part in vertex[:-1])
 
 
 def _rounded(value: Exact, bits: int) -> fmpq:
