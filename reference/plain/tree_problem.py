@@ -168,7 +168,7 @@ def make_problem(
     places = [listed.index(label) for label in classes]
     factors = [Fraction(1)] * len(classes)
     if priors is not None:  # they are scaled so that the total weight stays what it was
-        shares = [Fraction(priors[place]) for place in places]
+        shares = [number(priors[place], decimals) for place in places]
         scale = weight_of(rows) / sum(shares)
         factors = [
             prior_factor(share * scale, weight_of([row for row in rows if row.y == k]))
@@ -176,7 +176,7 @@ def make_problem(
         ]
     matrix = None
     if costs is not None:
-        matrix = tuple(tuple(Fraction(costs[i][j]) for j in places) for i in places)
+        matrix = tuple(tuple(number(costs[i][j], decimals) for j in places) for i in places)
     return Problem(tuple(features), rows, settings, classes, tuple(factors), matrix, decimals)
 
 

@@ -10,7 +10,7 @@ from reference.exact.lazy import cached_property
 from reference.exact.logarithms import to_float
 from reference.tree.conditions import Condition, Key, conditions
 from reference.tree.criteria import Criterion
-from reference.tree.engine.growth import Grown
+from reference.tree.engine.grown import Grown
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import partial
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,13 +53,23 @@ class Classes:
 
 
 def checked_classes(
-    labels: _Labels, listed: _Labels, weights: Sequence[fmpq], priors: object, costs: object
+    labels: _Labels,
+    listed: _Labels,
+    weights: Sequence[fmpq],
+    priors: object,
+    costs: object,
+    decimals: bool = False,
 ) -> Classes:
     """The classes, from the weight that each has in the data and the user's options.
 
-    The options may have entries for all that y `listed`, with those that have no weight.
+    The options may have entries for all that y `listed`, with those that have no weight. With
+    `decimals`, a float among them means its shortest decimal.
     """
-    by_class = partial(_by_class, labels, listed)
+
+    def by_class(name: str, given: object) -> list[tuple[str, object]]:
+        entries = _by_class(labels, listed, name, given)
+        return [(place, _as_decimal(entry) if decimals else entry) for place, entry in entries]
+
     factors = (fmpq(1),) * len(labels) if priors is None else _factors(by_class, weights, priors)
     return Classes(labels, factors, None if costs is None else _costs(by_class, costs))
 
@@ -84,6 +94,10 @@ def _costs(by_class: _Entries, costs: object) -> tuple[tuple[fmpq, ...], ...]:
         if len(entries) > 1 and not any(matrix[true]):
             raise InputError(f"{name} is all zeros, which would give that class no weight")
     return tuple(matrix)
+
+
+def _as_decimal(entry: object) -> object:
+    return Decimal(str(entry)) if isinstance(entry, float | np.floating) else entry
 
 
 def _by_class(labels: _Labels, listed: _Labels, name: str, given: Any) -> list[tuple[str, object]]:

@@ -189,7 +189,10 @@ def _held_out(
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
         if rule.needs_positive and not grown.sums.values[0]:
-            raise InputError("one fold has every positive y, so its Poisson deviance is infinite")
+            raise InputError(
+                "one fold has every positive y, so its Poisson deviance is infinite; "
+                "use other folds, or prune by alpha or by the number of leaves"
+            )
         path = risk_path(grown)
         held_out = evaluate(grown, rule, data.take(fold_of == fold), squares=True)
         steps.append(_places(squared_means, ends, path)[path.step_of])

@@ -15,7 +15,7 @@ from reference.exact.integers import IndexArray, Integers, Mask, narrowed
 from reference.exact.rational import rational, rounded
 from reference.tree.classes import Classes
 from reference.tree.conditions import Key
-from reference.tree.engine.growth import Grown
+from reference.tree.engine.grown import Grown
 from reference.tree.engine.node_sums import NodeSums
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import SplitTable

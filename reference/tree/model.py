@@ -23,7 +23,7 @@ from reference.exact.running import RunningSum, total
 from reference.tree import reading
 from reference.tree.arrays import NodeArrays
 from reference.tree.engine.evaluation import Evaluation, changes, evaluate
-from reference.tree.engine.growth import Grown
+from reference.tree.engine.grown import Grown
 from reference.tree.engine.split_table import Values
 from reference.tree.engine.weakest_links import risk_path, weakest_links
 from reference.tree.nodes import Node, RegressionNode

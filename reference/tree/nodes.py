@@ -13,7 +13,7 @@ from reference.exact.rational import fraction, rounded
 from reference.tree.arrays import NodeArrays
 from reference.tree.conditions import Condition
 from reference.tree.criteria import Criterion
-from reference.tree.engine.growth import Grown
+from reference.tree.engine.grown import Grown
 from reference.tree.engine.structure import REASONS
 from reference.tree.settings import Reason
 from reference.tree.splits import Split

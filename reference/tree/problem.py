@@ -146,5 +146,5 @@ def make_problem(
         )
     totals = np.zeros(len(labels), dtype=object)
     np.add.at(totals, target.codes, data.weights.numerators.astype(object))
-    classes = checked_classes(labels, listed, [*map(fmpq, totals)], priors, costs)
+    classes = checked_classes(labels, listed, [*map(fmpq, totals)], priors, costs, inputs.decimals)
     return Problem(data, classes, settings, inputs)

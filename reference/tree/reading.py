@@ -16,7 +16,7 @@ from reference.exact.running import total
 from reference.tree.arrays import NodeArrays
 from reference.tree.conditions import Condition
 from reference.tree.criteria import Criterion
-from reference.tree.engine.growth import Grown
+from reference.tree.engine.grown import Grown
 from reference.tree.engine.structure import INNER, REASONS
 from reference.tree.nodes import agreements
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from reference import InputError, fit_classification_tree, fit_regression_tree
-from tests.tree.problems import fit
+from tests.tree.problems import agrees, fit
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error", "poisson"])
@@ -64,6 +64,21 @@ def test_a_node_draws_until_some_feature_can_split():
     X[:, 37] = range(8)
     for seed in range(3):
         assert fit_regression_tree(X, range(8), max_features=1, seed=seed).n_leaves == 8
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"priors": [0.3, 0.1], "costs": [[0, 1], [3, 0]]},
+        {"priors": [1, 3], "costs": [[0, 0.3], [0.1, 0]]},
+    ],
+)
+@pytest.mark.parametrize(("decimals", "label"), [(True, "a"), (False, "b")])
+def test_decimals_reach_priors_and_costs(options, decimals, label):
+    """In decimals 3 · 0.1 ties with 0.3, and the first class wins. In binary it is greater."""
+    given = [[0], [0]], ["a", "b"], "gini"
+    assert fit(*given, decimals=decimals, **options).nodes[0].value == label
+    assert agrees(*given, decimals=decimals, **options)
 
 
 def test_a_poisson_leaf_with_rows_to_spare_says_that_it_lacks_counts():

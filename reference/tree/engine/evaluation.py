@@ -20,7 +20,7 @@ from reference.formulas.deviance import poisson_deviance
 from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
 from reference.tree.classes import Classes
 from reference.tree.criteria import Criterion, Quantity
-from reference.tree.engine.growth import Grown
+from reference.tree.engine.grown import Grown
 from reference.tree.engine.node_sums import Exacts, NodeSums, sum_by_node
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import Values

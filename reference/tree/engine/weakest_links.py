@@ -11,7 +11,7 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.logarithms import Exact, to_float
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import critical_alpha
-from reference.tree.engine.growth import Grown
+from reference.tree.engine.grown import Grown
 from reference.tree.engine.node_sums import Exacts
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.structure import Structure
