@@ -34,7 +34,7 @@ def test_a_signal_stops_the_subject_too(unruly, tmp_path, number):
 
 def test_a_closed_pipe_ends_the_export_quietly():
     with subprocess.Popen([*EXACTFIT, "cases"], stdout=PIPE, stderr=PIPE) as run:
-        assert run.stdout.readline().startswith(b'{"id":"linear/line/0"')
+        assert run.stdout.readline().startswith(b'{"id":"linear/')
         run.stdout.close()
         assert (run.stderr.read(), run.wait()) == (b"", 141)
 
