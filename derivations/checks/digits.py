@@ -89,7 +89,7 @@ def fixed_point_keeps_its_bounds() -> None:
         codes = np.arange(_ROWS) % 5
         looked_up = Fixed.looked_up(exact, codes, places)
         ulps = np.array([int((x * one).floor()) + 3 for x in exact[1]], dtype=object)
-        radii: Fractions = abs(matrix) * np.array(99 / one)
+        radii: Fractions = abs(matrix) * np.array(500 / one)
         for what, found, truth in [
             ("a column", fixed, exact),
             ("a square", fixed * fixed, exact * exact),

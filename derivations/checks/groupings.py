@@ -197,6 +197,8 @@ def long_multiway() -> Iterator[Case]:
     values = _levels(random, 36, [0, 1, 3], 1)
     yield Case("squared_error", values, nominal=False, branches=3, least_rows=4)
     yield Case("squared_error", [*values, [10**25]], nominal=False, branches=3)
+    offset = [[10**30 + y] for (y,) in values]
+    yield Case("squared_error", [*offset, [10**60]], nominal=False, branches=3)
     for at, branches, size in [(0, 3, 36), (21, 4, 22), (19, 4, 22)]:
         beside = [*values[:at], [-(10**25)], *values[at:size]]
         yield Case("squared_error", beside, False, branches, weight_by_target=lambda y: 1 + y % 3)

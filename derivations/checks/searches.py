@@ -81,6 +81,11 @@ def cutting_planes_find_the_best(rule: Rule) -> None:
         knapsack, allowed = _limits(random)
         most = random.choice([2, 4])
         points = [[random.randint(k == 0, most) for k in range(n_classes)] for _ in range(_LEVELS)]
+        if random.random() < 0.3:  # nearly in proportion, so that a rough direction cuts nothing
+            points = [
+                [2**40 * count + entry for entry in point]
+                for count, point in zip(knapsack.counts, points, strict=True)
+            ]
         points[random.randrange(_LEVELS)] = points[1]
 
         def of_side(side: tuple[int, ...], points: list[list[int]] = points) -> fmpq:
