@@ -54,16 +54,20 @@ def cells_show_their_rounding() -> None:
         written(9, 1),
         written(1, 1),
         written(7, 1e20),
+        written(3, 1e20),
         lambda: 2.0**53,
     ]
     for usual in kinds:
         first = [usual() for _ in range(12)]
         columns: list[list[Number]] = [[*first, late()] for late in kinds]
         columns += [[*first[:4], *column[::-1][:9]] for column in columns[::3]]
+        in_matrix = table_rounding(as_table(np.array(columns).T))
         columns += [[Decimal(repr(x)) for x in column] for column in columns[::2]]
         found = table_rounding(as_table([*zip(*columns, strict=True)]))
-        for column, record in zip(columns, found, strict=True):
-            require_equal(f"the record of {column}", record, reduce(or_, map(rounding_of, column)))
+        expected = [reduce(or_, map(rounding_of, column)) for column in columns]
+        for records in (in_matrix, found):
+            for column, record, plain in zip(columns, records, expected, strict=False):
+                require_equal(f"the record of {column}", record, plain)
 
 
 def risks_are_the_same() -> None:

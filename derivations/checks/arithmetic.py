@@ -47,6 +47,7 @@ def ties_round_to_even() -> None:
         require_equal(f"the root of ({value})²", TO_FLOAT.exact_root(exact**2), near)
         require_equal(f"log 9^({value})/log 9", rounded_ratio(log2(3) * 2 * exact, log2(9)), near)
     require_equal("log 6 − log 2 − log 3", float(ln(6) - ln(2) - ln(3)), 0)
+    require_equal("a tiny negative ball", repr(TO_FLOAT(-(arb(2) ** -2_000) / 3)), "0.0")
     for square, root in [("1.5625", 1.2), ("1.8225", 1.4), ("1.5625" + "0" * 60 + "1", 1.3)]:
         found = to_digits(2).exact_root(rational(Fraction(square)))
         require_equal(f"√{square} to two digits", found, root)

@@ -54,6 +54,14 @@ def digits_hold_the_rows_that_fit() -> None:
             require_equal("the rows that fit", fits.tolist(), [x not in odd for x in cells[0]])
             held = digits.join(out[:, 0, fits].astype(np.int64)) * grid.units()[0]
             require_equal("their digits' value", held.tolist(), [*map(rational, cells[0, fits])])
+    for sample, places in [
+        ([1.5, 300.25, 7.0, 9e4], 1),
+        ([0.1, 0.3, 0.7, 0.9], 3),
+        ([1e-3, 1e9], 5),
+    ]:
+        grid = digits.float_grid(cells := np.array([sample]))
+        fits = digits.split_floats(cells, grid, np.empty((grid.places, *cells.shape)))
+        require_equal(f"the places for {sample}", (grid.places, fits.all()), (places, True))
 
 
 def products_of_places_are_exact() -> None:
@@ -88,7 +96,7 @@ def fixed_point_keeps_its_bounds() -> None:
         short = Fixed.of([as_numbers(range(_ROWS), "x", _ROWS)], places)
         codes = np.arange(_ROWS) % 5
         looked_up = Fixed.looked_up(exact, codes, places)
-        ulps = np.array([int((x * one).floor()) + 3 for x in exact[1]], dtype=object)
+        ulps = np.array([int((x * one).floor()) + 300 for x in exact[1]], dtype=object)
         radii: Fractions = abs(matrix) * np.array(500 / one)
         for what, found, truth in [
             ("a column", fixed, exact),
@@ -96,7 +104,7 @@ def fixed_point_keeps_its_bounds() -> None:
             ("a product", fixed * short, exact * np.arange(_ROWS)),
             ("a combination", fixed.combined(matrix + radii, radii), matrix @ exact),
             ("a looked-up column", looked_up.beside(fixed), np.vstack([exact[:, codes], exact])),
-            ("a column of ulps", Fixed.from_ulps(ulps, places, 4), exact[1:2]),
+            ("a column of ulps", Fixed.from_ulps(ulps, places, 301), exact[1:2]),
         ]:
             _require_close(what, found, truth)
         held = values(fixed.digits, fixed.scales)

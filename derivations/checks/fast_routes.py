@@ -16,7 +16,7 @@ from derivations.checks.calls import calls_made_by
 from derivations.proof.errors import require, require_equal
 from reference.exact.definite import Definite
 from reference.linear import CollinearityWarning, fit_linear
-from reference.linear.engine import gram, prediction, rank
+from reference.linear.engine import gram, input_rounding, prediction, rank
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.near_rank import NearRank
 from reference.linear.engine.scores import Scorer
@@ -80,6 +80,10 @@ def of_linear_fits() -> None:
     ):
         calls = calls_made_by(partial(fit_linear, cells, y))[rounding_of.__code__]
         require(calls < len(y) / 2, f"{calls} cells are read one by one for their rounding")
+    decimals = X.round(3)
+    require_route(
+        "a fit of decimals", lambda: fit_linear(decimals, y), [], [input_rounding._extended]
+    )
     for errors in ("HC0", "HC2", "HC3"):
         work = partial(fit_linear, X[:, :4], y, X[:, 5], errors=errors)
         require_route(f"a fit with {errors} errors", work, [Scorer._scores], [Scorer._exact])

@@ -8,6 +8,7 @@ FLINT's own solver, and count only once the derived gradient is zero at them.
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import product
 from random import Random
 from warnings import catch_warnings
 
@@ -114,6 +115,14 @@ def levels_in_chunks(gradient: MatrixFormula, random: Random) -> str:
     variance = (errors.transpose() * errors)[0, 0] / (len(y) - X.ncols())
     expected = _floats((X.transpose() * X).inv() * variance)
     require_equal("the covariance", [*fit.covariance().flat], expected)
+    Z = _design([[a, *(level == k for k in range(25)), b] for a, level, b in rows])
+    gram, products = fit.moments.gram, Z.transpose() * Z
+    for i, j in product(range(Z.ncols()), repeat=2):
+        require_equal(f"the sum {i}, {j}", gram.entry(i, j), products[i, j] * gram.denominator)
+    # With no intercept the first level has a column too. The span, and so each leverage, stays.
+    hat = X * (X.transpose() * X).inv() * X.transpose()
+    found = fit_linear(rows, y, intercept=False, nominal=[1]).influence(rows, y).leverage.tolist()
+    require_equal("the leverages", found, _floats(hat)[:: len(y) + 1])
     return "60 rows, 25 levels"
 
 

@@ -92,7 +92,9 @@ def on_long_table(derived: Derived) -> None:
 
     x, y = ([Fraction(random.randrange(9)) for _ in range(_LONG)] for _ in range(2))
     solved = Solved(as_matrix([[value] for value in x]), y, [Fraction(1)] * _LONG)
-    _compare(derived, solved, [[int(value)] for value in x], ["cluster", "HAC"], intercept=False)
+    _compare(
+        derived, solved, [[int(value)] for value in x], ["HC3", "cluster", "HAC"], intercept=False
+    )
 
 
 def with_many_levels(derived: Derived) -> None:

@@ -30,8 +30,14 @@ _SIDES = [(0, *rest) for rest in product((0, 1), repeat=_LEVELS - 1)]
 def turns_list_each_side() -> None:
     """Small entries put many vectors in one plane. The normals are in no such plane."""
     random, generator = Random(0), np.random.default_rng(0)
-    for dimensions, scale in [(2, 1), (3, 1), (3, 2**40), (4, 1), (4, 1), (5, 1)]:
-        vectors = generator.integers(3, size=(_LEVELS, dimensions))
+    shapes = [
+        (2, 3, 1),
+        (3, 3, 2**40),
+        (5, 3, 1),
+        *[(3, 3, 1), (3, 20, 1), (4, 2, 1), (4, 3, 1)] * 4,
+    ]
+    for dimensions, top, scale in shapes:
+        vectors = generator.integers(top, size=(_LEVELS + 3, dimensions))
         vectors = np.vstack([np.eye(dimensions, dtype=int), vectors[vectors.any(axis=1)]])
         vectors = generator.permutation(vectors) * scale
         marks, listed = 2 ** np.arange(len(vectors)), set[int]()
@@ -86,7 +92,12 @@ def cutting_planes_find_the_best(rule: Rule) -> None:
                 [2**40 * count + entry for entry in point]
                 for count, point in zip(knapsack.counts, points, strict=True)
             ]
-        points[random.randrange(_LEVELS)] = points[1]
+        elif random.random() < 0.5:  # pure levels, so that the best sums lie on the box itself
+            points = [
+                [point[0] * (k == at % n_classes) for k in range(n_classes)]
+                for at, point in enumerate(points)
+            ]
+        points[random.randrange(n_classes, _LEVELS)] = points[1]
 
         def of_side(side: tuple[int, ...], points: list[list[int]] = points) -> fmpq:
             children = compress(points, [1 - branch for branch in side]), compress(points, side)
