@@ -12,7 +12,7 @@ from reference.oracle.protocol import LINEAR_MODELS, BadReply
 from reference.oracle.report import as_junit, as_text
 from reference.oracle.results import Policy
 from reference.oracle.run import run
-from tests.oracle.subjects import SOUND
+from tests.oracle.subjects import SOUND, SOUND_IN_FLOAT32
 
 OFFSET = ["linear/line-timestamps", "linear/line-offset-million", "linear/line-far-offset"]
 
@@ -71,6 +71,11 @@ def test_inconclusive_needs_a_convention_and_never_passes_a_strict_run():
     assert run_with() == ("unstable", True)
     assert run_with(conventions=declared) == ("inconclusive", True)
     assert run_with(conventions=declared, strict=True) == ("inconclusive", False)
+
+
+def test_an_svd_in_float32_that_keeps_only_the_highest_power_is_not_accused():
+    subject, declared = SOUND_IN_FLOAT32["svd, float32"], Conventions(precision="float32")
+    assert verdict(subject, "linear/polynomial", 10, conventions=declared)[0] == "inconclusive"
 
 
 def test_an_exported_bound_leaves_three_digits_or_is_null():

@@ -181,12 +181,12 @@ def _in_context(
     declared = dict.fromkeys(accuracy.solution.frames, conventions.rank_cutoff)
     if accuracy.truncated(declared, by_coefficients):
         return _because(judgement, "inconclusive", "the declared rank cut-off applies", CUT_OFF)
+    if not judgement.faulty and conventions.precision == "float32":
+        return _because(judgement, "inconclusive", "float32, as declared, is too coarse here")
     truncated = accuracy.truncated(accuracy.known_cutoffs, by_coefficients)
     if useless and accuracy.well_determined and not truncated:
         reason = "the fit is no better than the mean, although the data determine it well"
         return _because(judgement, "wrong", reason)
-    if not judgement.faulty and conventions.precision == "float32":
-        return _because(judgement, "inconclusive", "float32, as declared, is too coarse here")
     if truncated:
         reason = "a rank cut-off would explain it, and --rank-cutoff declares one"
         return _because(judgement, "unstable", reason, CUT_OFF)
