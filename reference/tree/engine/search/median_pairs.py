@@ -56,7 +56,12 @@ def best_subset(rows: Weighted, sizes: IndexArray, least_rows: int) -> Mask | No
     knapsack = Knapsack(sizes.tolist(), [True] * len(sizes), least_rows)
     if knapsack.best(knapsack.counts) is None:
         return None
-    tangents, every_target = _tangents(rows, Segments(sizes))
+    _, example, place = np.unique(rows.ranks, return_index=True, return_inverse=True)
+    targets = rows.values[example]
+    tangents, medians = _tangents(rows, Segments(sizes), targets, place)
+
+    def width(span: _Range) -> int:
+        return int(targets[span[1]] - targets[span[0]])
 
     def least(on_left: Reals, on_right: Reals, exactly: bool) -> _Split:
         """The first best allowed split or, where that is slow to find, perhaps only a bound."""
@@ -72,13 +77,13 @@ def best_subset(rows: Weighted, sizes: IndexArray, least_rows: int) -> Mask | No
 
     def bounded(left: _Range, right: _Range, exactly: bool = False) -> _Pair:
         bound = min(least(*ends, exactly) for ends in product(tangents(left), tangents(right)))
-        return _Pair(bound, _width(left) + _width(right), left, right)
+        return _Pair(bound, width(left) + width(right), left, right)
 
-    queue = [bounded(every_target, every_target)]
+    queue = [bounded(medians, medians)]
     while (pair := heapq.heappop(queue)).width or not pair.bound.branches:
         if not pair.width:
             smaller = [bounded(pair.left, pair.right, exactly=True)]
-        elif _width(pair.left) > _width(pair.right):
+        elif width(pair.left) > width(pair.right):
             smaller = [bounded(half, pair.right) for half in _halves(pair.left)]
         else:
             smaller = [bounded(pair.left, half) for half in _halves(pair.right)]
@@ -87,10 +92,14 @@ def best_subset(rows: Weighted, sizes: IndexArray, least_rows: int) -> Mask | No
     return np.frombuffer(pair.bound.branches, dtype=np.bool_)
 
 
-def _tangents(rows: Weighted, levels: Segments) -> tuple[Callable[[_Range], list[Reals]], _Range]:
-    """A function that gives each level's tangent at the ends of a range, and the widest range."""
-    _, example, place = np.unique(rows.ranks, return_index=True, return_inverse=True)
-    targets, first_key = rows.values[example], np.arange(len(levels)) * len(example)
+def _tangents(
+    rows: Weighted, levels: Segments, targets: Reals, place: IndexArray
+) -> tuple[Callable[[_Range], list[Reals]], _Range]:
+    """A function that gives each level's tangent at the ends of a range, and the range to search.
+
+    That is the range of the levels' own medians, in which every set of levels has a median.
+    """
+    first_key = np.arange(len(levels)) * len(targets)
     keys = levels.spread(first_key) + place
     order = np.argsort(keys)
     keys = keys[order]
@@ -102,7 +111,8 @@ def _tangents(rows: Weighted, levels: Segments) -> tuple[Callable[[_Range], list
     def sums_before(stops: IndexArray) -> list[Reals]:
         return [sums[stops] - sums[levels.starts] for sums in running]
 
-    whole = sums_before(levels.ends)
+    whole, weights = sums_before(levels.ends), running[1]
+    medians = place[order[weights[1:].searchsorted(weights[levels.starts] + (whole[1] + 1) // 2)]]
 
     @lru_cache(maxsize=64)
     def tangents(span: _Range) -> list[Reals]:
@@ -110,11 +120,7 @@ def _tangents(rows: Weighted, levels: Segments) -> tuple[Callable[[_Range], list
         below = sums_before(keys.searchsorted(first_key + sum(span) // 2, side="right"))
         return [absolute_error(targets[end], *whole, *below) for end in set(span)]
 
-    return tangents, (0, len(targets) - 1)
-
-
-def _width(span: _Range) -> int:
-    return span[1] - span[0]
+    return tangents, (int(medians.min()), int(medians.max()))
 
 
 def _halves(span: _Range) -> tuple[_Range, _Range]:
