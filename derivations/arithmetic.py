@@ -10,7 +10,7 @@ from derivations.command import main
 from derivations.proof import Page
 from reference.exact.definite import Definite
 from reference.exact.digit_products import add_square
-from reference.exact.digits import split_floats
+from reference.exact.digits import split_floats, split_integers
 from reference.exact.integers import over_power_of_two
 from reference.exact.logarithms import ln, log2, rounded_ratio
 from reference.exact.tails import rounded_tail
@@ -60,6 +60,13 @@ page.claim(
     "A grid of digits holds ordinary floats exactly, and reports just those that it cannot hold.",
     digits.digits_hold_the_rows_that_fit,
     split_floats,
+)
+page.claim(
+    "checked",
+    "long_integers",
+    "Integers of any length become digits of at most 2²¹ in size.",
+    digits.integers_become_short_digits,
+    split_integers,
 )
 page.claim(
     "checked",

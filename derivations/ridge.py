@@ -101,6 +101,13 @@ page.check(
     fit_linear,
     on=["regression"],
 )
+page.claim(
+    "checked",
+    "many_levels",
+    "So it is with a column of 20 levels, which the library eliminates first.",
+    partial(linear.ridge_beside_many_levels, gradient_at),
+    fit_linear,
+)
 
 if __name__ == "__main__":
     main(page)

@@ -201,6 +201,10 @@ CHECKS: dict[str, tuple[str, Callable[[], None]]] = {
         "Targets near either end of the floats' range, or on a large offset, give the same splits.",
         extreme_trees.targets_of_any_size,
     ),
+    "many_nodes": (
+        "With y = x on 8,192 evenly spaced rows, every node is cut in the middle.",
+        extreme_trees.many_nodes_halve,
+    ),
     "close_links": (
         "Pruning is optimal even where the values of α round to one float.",
         partial(extreme_trees.links_that_round_alike, pruning.derived),

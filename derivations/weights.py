@@ -8,7 +8,7 @@ from functools import partial
 
 from sympy import BlockMatrix, Expr, Idx, MatrixExpr, MatrixSymbol, Sum
 
-from derivations.checks import linear
+from derivations.checks import linear, partitions
 from derivations.command import main
 from derivations.least_squares import X, Y, b, best, beta, gradient_at, i, n, p, x, y
 from derivations.proof import (
@@ -59,12 +59,20 @@ page.prove(
     given=[Equation(X.T @ D.T @ D @ X @ best, X.T @ D.T @ D @ Y, best, "β̂ solves them")],
     sign="a sum of squares",
 )
+weighted_gradient_at = MatrixFormula(gradient, X, Y, W, beta)
 page.check(
     "fit",
     "The derived weighted gradient is exactly zero at the coefficients of a weighted fit.",
-    partial(linear.weighted_gradient_vanishes, MatrixFormula(gradient, X, Y, W, beta)),
+    partial(linear.weighted_gradient_vanishes, weighted_gradient_at),
     fit_linear,
     on=["regression"],
+)
+page.claim(
+    "checked",
+    "parts",
+    "So it is when the rows come in five parts: in accumulators and, if it is installed, in Dask.",
+    partial(partitions.parts_add, weighted_gradient_at),
+    fit_linear,
 )
 
 

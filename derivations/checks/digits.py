@@ -64,6 +64,20 @@ def digits_hold_the_rows_that_fit() -> None:
         require_equal(f"the places for {sample}", (grid.places, fits.all()), (places, True))
 
 
+def integers_become_short_digits() -> None:
+    random = Random(3)
+    for bits in (21, 22, 43, 62, 130):
+        cells = [
+            2**bits - 1,
+            1 - 2**bits,
+            *(random.randint(-(2**bits) + 1, 2**bits - 1) for _ in range(_ROWS)),
+        ]
+        out = np.empty((digits.integer_grid(1, 2**bits - 1).places, len(cells)))
+        digits.split_integers(np.array(cells, dtype=object if bits > 62 else np.int64), out)
+        require_equal("the digits' value", digits.join(out.astype(np.int64)).tolist(), cells)
+        require(abs(out).max() <= digits.LARGEST_DIGIT, f"a digit of {bits} bits is too large")
+
+
 def products_of_places_are_exact() -> None:
     """Karatsuba's identity is used for small digits, and avoided for the largest."""
     generator, width = np.random.default_rng(0), MANY_COLUMNS

@@ -6,12 +6,16 @@ from collections.abc import Callable
 from fractions import Fraction
 from random import Random
 
+import numpy as np
+
 from derivations.checks import subtrees
 from derivations.checks.datasets import Dataset
-from derivations.proof.errors import require_equal
+from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import nearest_float
 from reference.data.inputs import as_numbers, as_table
 from reference.tree import Tree, fit_classification_tree, fit_regression_tree
+
+_DEPTH = 13
 
 _HAIR = Fraction(1, 2**90)
 
@@ -65,6 +69,14 @@ def targets_of_any_size() -> None:
             require_equal("the nodes' values", found, [node.exact_value for node in tree.nodes])
 
 
+def many_nodes_halve() -> None:
+    """With y = x = 0, 1, 2, …, a cut gains as the product of its sizes, so the middle is best."""
+    x = np.random.default_rng(0).permutation(2**_DEPTH).astype(float)
+    thresholds = fit_regression_tree(x[:, None], x).arrays.threshold[: len(x) - 1].tolist()
+    middles = [(k + 0.5) * 2 ** (_DEPTH - d) - 0.5 for d in range(_DEPTH) for k in range(2**d)]
+    require(thresholds == middles, "a node is not cut in the middle")
+
+
 def links_that_round_alike(derived: subtrees.Derived) -> None:
     """Four pairs of rows save the same but for a hair, or just the same."""
     y = [value for k, hair in enumerate((2, 0, 1, 0)) for value in (9**k, 9**k + 1 + hair * _HAIR)]
@@ -88,6 +100,10 @@ def risks_on_other_rows() -> None:
     require_risk(tree.risk(new, truth, others), tree, lambda row, v: (truth[row] - v) ** 2)
     tree = fit_regression_tree(X, y, weights, max_depth=2, criterion="absolute_error")
     require_risk(tree.risk(new, truth, others), tree, lambda row, v: abs(truth[row] - v))
+
+    counts = [0, 2, 0, 5, 1, 0, 3] * 2
+    tree = fit_regression_tree(X, counts, max_depth=2, criterion="poisson")
+    require_equal("the deviance on its own rows", tree.risk(X, counts), tree.risk())
 
     labels, true = ([k % 3 for k in random.sample(range(n), n)] for _ in range(2))
     costs, priors = [[0, 1, 4], [2, 0, 1], [3, 5, 0]], [Fraction(k, 6) for k in (1, 2, 3)]

@@ -54,7 +54,12 @@ def require_route(
 def of_linear_fits() -> None:
     generator = np.random.default_rng(0)
     X, y = generator.uniform(1, 2, (300, 30)), generator.uniform(1, 2, 300)
-    slow: list[Function] = [rank._modulo, NearRank._regression, NearRank._inverse]
+    slow: list[Function] = [
+        rank._modulo,
+        NearRank._regression,
+        NearRank._inverse,
+        NearRank._clear_run,
+    ]
     require_route("a fit", lambda: fit_linear(X, y), [gram._digit_sums, Definite._refined], slow)
     fit = fit_linear(X, y)
     require_route("a prediction", partial(fit.predict, X), [prediction._round], [prediction._fill])
@@ -113,6 +118,8 @@ def of_trees() -> None:
     )
     classify = partial(fit_classification_tree, levels, few, max_depth=1, nominal=[0])
     require_route("a split of levels and classes", classify, [hyperplanes.turns], searches)
+    work = partial(stump, np.sort(X[:, :1], axis=0), np.append(y[1:], 1e30), branches=3)
+    require_route("a multiway split beside an outlier", work, [intervals._Stretch.leading])
     barred = np.arange(60)[:, None] % 18
     work = partial(stump, barred, y + 99 * (barred[:, 0] == 0), nominal=[0], min_samples_leaf=20)
     require_route("a barred split of levels", work, searches[:1], [enumeration.scored_partitions])

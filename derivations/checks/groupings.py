@@ -147,6 +147,7 @@ def barred_optimum() -> Iterator[Case]:
     for criterion in ("gini", "twoing"):
         levels = [*_levels(random, 20, [0, 0, 0, 0, 0, 1, 2], 2), [2, 2]]
         yield Case(criterion, levels, least_rows=sum(map(len, levels)) // 2)
+    yield Case("twoing", [[0, 1]] * 17 + [[2], [3], [4, 5], [5]], least_rows=12)
     yield Case("squared_error", [[0, 1]] * 17, least_rows=6)
     yield Case("squared_error", [[0, 1], [1, 1]] * 8 + [[0, 0]], least_rows=17)
     yield Case("gini", [[0, 0, 1], [0, 1, 0], [0, 0]] * 4 + [[1, 1]], least_rows=9)

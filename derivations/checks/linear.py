@@ -158,6 +158,18 @@ def ridge_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:
     return problem.extent
 
 
+def ridge_beside_many_levels(gradient: MatrixFormula) -> None:
+    rows, y, root = (
+        [[k % 20, k % 7] for k in range(30)],
+        [k * k % 11 for k in range(30)],
+        Fraction(3, 2),
+    )
+    X = as_matrix([[1, *(level == k for k in range(1, 20)), x] for level, x in rows])
+    roots = as_diagonal([Fraction(0), *[root] * 20])
+    beta = coefficients(fit_linear(rows, y, nominal=[0], ridge=root**2))
+    require_zero(gradient(X, as_column([*map(Fraction, y)]), roots, beta))
+
+
 def require_zero(gradient: Sequence[Fraction]) -> None:
     left = [nearest_float(entry) for entry in gradient]
     require(not any(gradient), f"the derived gradient at the fitted coefficients is {left}")

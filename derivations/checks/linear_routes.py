@@ -145,7 +145,8 @@ def long_integers(gradient: MatrixFormula, random: Random) -> str:
         [random.randrange(-(2**130), 2**130), Fraction(random.randrange(999), 100)]
         for _ in range(_ROWS)
     ]
-    _require_fit(gradient, rows, [random.randrange(-(2**62), 2**62) for _ in rows])
+    y = [random.randrange(99) for _ in rows[1:]]  # Only the last needs more than one digit.
+    _require_fit(gradient, rows, [*y, random.randrange(-(2**62), 2**62)])
     return f"{_ROWS} rows"
 
 

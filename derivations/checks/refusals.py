@@ -141,5 +141,7 @@ def of_trees() -> Questions:
     yield "not those", lambda: cross_validate(tree, _X, _Y[::-1])
     yield "two folds", lambda: cross_validate(tree, _X, _Y, folds=[0] * 5)
     levels, y = [[k % 30] for k in range(90)], Random(0).choices(range(23), k=90)
+    few = [label % 8 for label in y]
+    yield 'criterion="twoing"', partial(fit_classification_tree, levels, few, nominal=[0])
     yield "past its limit", partial(fit_classification_tree, levels, y, nominal=[0])
     yield "every grouping", partial(fit_classification_tree, levels, y, branches=3, nominal=[0])

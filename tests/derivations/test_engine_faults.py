@@ -33,6 +33,7 @@ from reference.linear.model_formula import coding
 from reference.plain import cart, cross_validation, diagnostics, least_squares, pruning, sgd, splits
 from reference.plain import inference as plain_inference
 from reference.plain import sandwich as plain_sandwich
+from reference.plain.input_rounding import NO_ROUNDING
 from reference.tree import classes, flat, variants
 from reference.tree.arrays import NodeArrays
 from reference.tree.engine import growth
@@ -217,7 +218,7 @@ FAULTS = {
     ),
     "the plain fit ignores rounding": (
         "plain_linear.fit",
-        (least_squares, "rounding_of", instead(least_squares.NO_ROUNDING)),
+        (least_squares, "rounding_of", instead(NO_ROUNDING)),
     ),
     "the plain fit has one more degree of freedom": (
         "plain_linear.statistics",
