@@ -1,5 +1,6 @@
 """The command line of `python -m derivations.bounds`."""
 
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
@@ -8,6 +9,7 @@ from derivations.bounds import TOPICS
 from derivations.command import verify
 from derivations.proof import book
 from reference.cli import console
+from reference.data.extras import needs
 from reference.data.options import choice
 
 _HELP = """Prove the error bounds of the library's float filters, with z3 and Gappa.
@@ -27,6 +29,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         json: Annotated[bool, typer.Option("--json", help="Print the claims as JSON.")] = False,
     ) -> None:
         names = dict.fromkeys(choice("TOPIC", name, TOPICS) for name in topics or TOPICS)
+        with needs("bounds"):
+            import_module("z3")
         pages = [book.load(f"bounds.{name}") for name in names]
         verdicts = verify.decide_all(pages, (), kinds=None, fail_fast=False, jobs=1)
         if json:

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import shutil
+import sys
 from fractions import Fraction
 
 import numpy as np
@@ -200,6 +201,13 @@ def test_a_bound_that_subtracts_is_refused():
 def test_without_gappa_its_claims_fail(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "Gappa is not installed" in decide(CLAIMS["scores.score_roundings"], ()).failure
+
+
+def test_without_z3_the_command_names_the_extra(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "z3", None)
+    with pytest.raises(SystemExit, match=r"^2$"):
+        command.main([])
+    assert "the 'bounds' extra" in capsys.readouterr().err
 
 
 def test_command(monkeypatch, capsys):
