@@ -17,7 +17,8 @@ __all__ = ["Declared", "declares"]
 def _conventions(
     *,
     preset: Annotated[
-        str | None, described("NAME", "Declare those of sklearn, rpart, xgboost or lightgbm.")
+        str | None,
+        described("NAME", "Declare the conventions of sklearn, rpart, xgboost or lightgbm."),
     ] = None,
     precision: Annotated[
         str | None, described("float64|float32", "The floats that your code computes in.")

@@ -44,10 +44,10 @@ def linear(
         bool, switch("--drop-missing", "Leave out the rows that have a missing value.")
     ] = False,
     exact_rank: Annotated[
-        bool, switch("--exact-rank", "Keep a column that only rounding sets apart from others.")
+        bool, switch("--exact-rank", "Keep columns that are collinear except for rounding.")
     ] = False,
     ridge: Annotated[
-        str, described("LAMBDA", "Add this times the slopes' squares to the loss.")
+        str, described("LAMBDA", "Add LAMBDA times the sum of the squared slopes to the loss.")
     ] = "0",
     errors: Annotated[str, described("KIND", _ERRORS_HELP)] = "classical",
     clusters: Annotated[

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Draw other numbers for the same cases.")]
 AllowUnstable = Annotated[
-    bool, typer.Option("--allow-unstable", help="Accept what a known unstable formula loses.")
+    bool,
+    typer.Option("--allow-unstable", help="Accept errors as large as a known unstable formula's."),
 ]
 
 

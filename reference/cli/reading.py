@@ -74,7 +74,8 @@ def _reading(
         Words, described("WORD", "Read this word as an ordinary level, even if it is NA or ?.")
     ] = None,
     ignore_unit: Annotated[
-        Words, described("A,B", "Accept another percent or currency sign than the model's here.")
+        Words,
+        described("A,B", "Let these columns' percent or currency sign differ from the model's."),
     ] = None,
     skip: Annotated[
         Words, described("LINES", "Leave out lines (7 or 1-3), totals, headers or ragged rows.")

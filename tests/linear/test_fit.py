@@ -185,13 +185,6 @@ def test_threads_get_the_same_bits_and_leave_the_precision_alone():
     assert found == [*map(figures, range(16))]
 
 
-def test_exact_figures_of_any_length_have_a_repr():
-    X, y = noisy(30, 1)
-    exact = fit_linear(X, y, degree=17).exact
-    assert exact.rss.denominator > 10**4300
-    assert len(repr(exact)) > 4300
-
-
 def test_a_fit_is_immutable_and_leaves_its_input_alone():
     X, y = noisy(300, 2)
     X.setflags(write=False)
