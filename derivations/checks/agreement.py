@@ -68,6 +68,13 @@ def cells_show_their_rounding() -> None:
         for records in (in_matrix, found):
             for column, record, plain in zip(columns, records, expected, strict=False):
                 require_equal(f"the record of {column}", record, plain)
+    # Long columns are read in blocks, and here only the very last cell changes the record.
+    for cells in ([0.001234567, 1.5, 123.45678], [1.1000001, 1.5, 4.0000001]):
+        long = np.repeat(cells, [1, 2**16 - 2, 1])[:, None]
+        for decimals in (False, True):
+            (record,) = table_rounding(as_table(long, decimals=decimals))
+            plain = reduce(or_, (rounding_of(Decimal(repr(x)) if decimals else x) for x in cells))
+            require_equal(f"the record of a long column of {cells}", record, plain)
 
 
 def risks_are_the_same() -> None:

@@ -76,8 +76,8 @@ def tails_have_their_closed_forms() -> None:
         ends = Student(1).interval(p - fmpq(1, 3), fmpq(1, 9), level=half)
         require_equal("an interval", ends, (nearest_float(value - Fraction(2, 3)), near))
     with working_precision(128):
-        ends = Student(1).interval(arb(10), fmpq(4), level=half)
-    require_equal("an interval about a ball", ends, (8, 12))
+        found = [Student(1).interval(arb(10, radius), fmpq(4), half) for radius in (0, 1)]
+    require_equal("the intervals about a narrow ball and a wide one", found, [(8, 12), None])
     # Iₓ(2, 3) = 6x² − 8x³ + 3x⁴, which for this x has 54 bits.
     x = Fraction(2_801, 2**14)
     tie = 6 * x**2 - 8 * x**3 + 3 * x**4

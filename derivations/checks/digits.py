@@ -128,6 +128,7 @@ def fixed_point_keeps_its_bounds() -> None:
 def _require_close(what: str, found: Fixed, truth: Fractions) -> None:
     bounds, missed = found.errors(), abs(values(found.digits, found.scales) - truth).max(axis=1)
     require((missed <= bounds).all(), f"{what} is off by {missed}, but its bound is {bounds}")
+    require(abs(found.digits).max() <= digits.BASE / 2, f"a digit of {what} is too large")
     useful = abs(truth).max(axis=1) * 2**_SPARE_BITS / fmpq(digits.BASE) ** found.places
     require((bounds <= useful).all(), f"the bound of {what} is too loose")
 

@@ -146,8 +146,7 @@ def long_tables_are_counted(gains: Mapping[str, routes.Gain]) -> None:
     # In the last, most rows soon reach a leaf, and then the rest are sorted.
     tables = [("squared_error", 3, 1_500, 16), ("gini", 24, 400, 16), ("gini", 6, 4_000, 1)]
     for criterion, n_features, copies, n_common in tables:
-        X, y = generator.integers(5, size=(16, n_features)), generator.integers(3, size=16)
-        X = X / 2
+        X, y = generator.integers(5, size=(16, n_features)) / 2, generator.integers(3, size=16)
         X[:12, 1] = 1
         repeats, own = copies + generator.integers(copies, size=16), generator.integers(1, 4, 16)
         repeats[n_common:] = 1

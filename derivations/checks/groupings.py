@@ -199,6 +199,8 @@ def long_multiway() -> Iterator[Case]:
     yield Case("squared_error", values, nominal=False, branches=3, least_rows=4)
     yield Case("squared_error", [*values, [10**25]], nominal=False, branches=3)
     yield Case("squared_error", [[9], [9], [8], [9], *values[:19], [10**25]], False, 4)
+    yield Case("squared_error", [[0]] * 20 + [[1]] * 18 + [[10**25]], False, 4, least_rows=2)
+    yield Case("squared_error", [[0]] * 36 + [[10**25]], nominal=False, branches=3)
     offset = [[10**30 + y] for (y,) in values]
     yield Case("squared_error", [*offset, [10**60]], nominal=False, branches=3)
     for at, branches, size in [(0, 3, 36), (21, 4, 22), (19, 4, 22)]:

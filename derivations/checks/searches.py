@@ -65,7 +65,7 @@ def turns_list_each_side() -> None:
 
 def knapsack_is_best() -> None:
     random = Random(1)
-    for _ in range(600):
+    for _ in range(2_000):
         knapsack, allowed = _limits(random)
         values = [random.randint(-4, 6) for _ in range(_LEVELS)]
         best = max(allowed, key=lambda side: sum(map(mul, side, values)), default=None)
@@ -123,7 +123,7 @@ def exponents_factorise() -> None:
 def _limits(random: Random) -> tuple[Knapsack, list[tuple[int, ...]]]:
     """Seeded limits on both branches, and the splits that keep them."""
     counts = [random.randint(1, 6) for _ in range(_LEVELS)]
-    share = random.choice([0.3, 1])
+    share = random.choice([0.3, 0.3, 1])
     marked, least = (
         [random.random() < share for _ in counts],
         random.randint(1, sum(counts) // 2 + 1),
