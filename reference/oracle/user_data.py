@@ -96,6 +96,8 @@ def _linear(params: Mapping[str, object], n_rows: int) -> Params:
     if clusters is not None:
         codes = _floats(as_labels(clusters, "clusters", n_rows), "clusters")
         groups = tuple(codes.astype(int).tolist())
+        if len({*groups}) < 2:
+            raise InputError("clustered errors need two clusters or more, and all rows are in one")
     return Params(
         intercept=options.flag("intercept", params.get("intercept", True)),
         ridge=float(options.amount("ridge", params.get("ridge", 0))),

@@ -176,7 +176,7 @@ FAULTS = {
     "t has no sign": (statistician, "linear/plane", "t_values", ""),
     "normal tests": (statistician, "linear/noisy", "p_values", "normal distribution"),
     "one-sided": (statistician, "linear/noisy", "p_values", "one-sided"),
-    "1.96 for t": (statistician, "linear/many-rows", "intervals", ""),
+    "1.96 for t": (statistician, "linear/many-rows", "intervals", "1.96 stands in"),
     "predicts without noise": (statistician, "linear/line", "prediction_intervals", "own error"),
     "uncentred R²": (statistician, "linear/plane", "r_squared", "not centred"),
     "always centres R²": (statistician, "linear/no-intercept", "r_squared", "is centred"),

@@ -62,6 +62,17 @@ class Accuracy:
         return self._widest(lambda frame: [self._bound(frame, arb(1), frame.largest)])[0]
 
     @cached_property
+    def raw_sums(self) -> arb:
+        """On the error of RSS taken as bᵀb − β̃ᵀAᵀb, or as bᵀb − 2β̃ᵀAᵀb + β̃ᵀAᵀAβ̃.
+
+        The error of β̃ moves it by ‖Aβ̃ − Aβ‖·‖b‖. Rounding the sums moves it by ε(‖b‖ + σ‖γ̃‖)²,
+        and does not depend on the columns' scales.
+        """
+        frame = self.solution.frames["scaled"]
+        size = self.target + frame.largest * self._sizes[id(frame)][1]
+        return self.fitted.stable * self.target + self.unit * size**2
+
+    @cached_property
     def inverse(self) -> Bounds:
         """On the relative error of √(cᵀ(AᵀA)⁻¹c), for any c."""
 
@@ -94,6 +105,17 @@ class Accuracy:
         size = max(len(self.found), len(self.solution.problem.y))
         default = 2 * float(self.roundoff) * size
         return {name: max(default, KNOWN_CUTOFFS.get(name, 0)) for name in self.solution.frames}
+
+    def beyond_any_cutoff(self, rows: Sequence[Sequence[fmpq]], errors: Sequence[fmpq]) -> bool:
+        """Whether some prediction c·β̃ is further off than dropping directions can make it.
+
+        That loses no more than β̃ = 0 does, so ‖A(β̃ − β)‖ ≤ ‖b‖, and the square of a prediction's
+        error is at most cᵀ(AᵀA)⁻¹c·‖b‖². Twice that error is allowed, for rounding.
+        """
+        solution = self.solution
+        inverse = solution.frames["given"].inverse.tolist()
+        limits = (4 * dot(row, product(inverse, row)) * solution.squares for row in rows)
+        return any(error * error > limit for error, limit in zip(errors, limits, strict=True))
 
     def truncated(self, cutoffs: dict[str, float], by_coefficients: bool) -> bool:
         """Whether a rank cut-off τ in one of these frames explains the answer.

@@ -153,6 +153,8 @@ def _predictions(
         return Judgement(bounds.verdict(error), "prediction", message, correct)
 
     judgement = worst(on_row(*pair) for pair in enumerate(accuracy.combinations(rows)))
+    if judgement.faulty and accuracy.well_determined and accuracy.beyond_any_cutoff(rows, errors):
+        return _because(judgement, "wrong", "the fit is worse than predicting zero")
     mean = solution.moment[0] / solution.gram[0][0] if solution.problem.intercept else fmpq()
     deviations = norm(value - mean for value in exact)
     targets = [*map(rational, solution.problem.y)]

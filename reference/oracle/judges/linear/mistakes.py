@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from flint import fmpq
 
@@ -15,7 +16,7 @@ from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge, right_
 from reference.oracle.judges.linear.solution import Problem, Solution, solve
 from reference.oracle.judges.linear.statistics import Definitions
 from reference.oracle.judges.vectors import difference, dot, product, submitted
-from reference.oracle.protocol import FIGURES, Reply, Request
+from reference.oracle.protocol import FIGURES, Figure, Reply, Request
 from reference.oracle.verdicts import Judgement
 
 
@@ -27,6 +28,15 @@ def hints(
     if judgement.kind in FIGURES:
         judged = FigureJudge(request, reply, solution, conventions)
         right = right_definitions(request, reply, solution)[0]
+        given = getattr(reply, judgement.kind)
+        if judgement.kind in ("p_values", "f_p_value"):
+            exact = [float(p.low) for p in judged.ranges(judgement.kind, right, "none")]
+            hint = "a small p-value is taken as 1 − cdf, which loses its digits"
+            yield from [hint] * _subtracted_from_one(given, exact)
+        if judgement.kind in OF_TERMS and request.params.intercept:
+            moved = msgspec.structs.replace(reply, **{judgement.kind: given[-1:] + given[:-1]})
+            verdict = FigureJudge(request, moved, solution, conventions)(judgement.kind, right)
+            yield from ["the intercept's entry is last, and should be first"] * verdict.passes()
         # Another kind of errors would already have shown in the first figure that uses them.
         first = next((name for name in judgement.figures if name in OF_TERMS), None)
         for hint, variant in _other_definitions(request, solution, right):
@@ -59,6 +69,11 @@ def _short(reply: Reply) -> bool:
         return bool((values.astype(np.float32) == values).all())
 
 
+def _subtracted_from_one(given: Figure | list[Figure], exact: list[float]) -> bool:
+    """Whether the p-values are right but for the digits that lie below the last digit of 1."""
+    return bool(np.allclose(np.array(given, dtype=float), exact, rtol=1e-8, atol=2.0**-50))
+
+
 def _other_problems(
     request: Request, reply: Reply, solution: Solution
 ) -> Iterator[tuple[str, Problem]]:
@@ -74,7 +89,7 @@ def _other_problems(
     rows = [*range(len(problem.y))]
     yield "the last row is left out", _taken(problem, rows[:-1])
     yield "the first row is left out", _taken(problem, rows[1:])
-    if problem.intercept:
+    if problem.intercept and not reply.intercept:  # A rank cut-off leaves a tiny one, not zero.
         origin = tuple((0.0, *row) for row in problem.X)  # with a row that pins the intercept at 0
         pinned = _penalised(problem, [1.0, *[0.0] * len(problem.X[0])], origin)
         yield "no intercept is fitted", pinned
@@ -109,7 +124,7 @@ def _other_ridges(problem: Problem) -> Iterator[tuple[str, Problem]]:
     with np.errstate(all="ignore"):
         variances = np.average((X - np.average(X, 0, w)) ** 2, 0, w)
     for factor in (1, len(X) / max(len(X) - 1, 1)):
-        each = [*ones, *(ridge * factor * variances).tolist()]
+        each = [*ones, *(ridge * factor * variance for variance in variances.tolist())]
         hint = "the penalty is on the slopes of standardised columns"
         yield hint, _penalised(problem, each, _explicit(problem).X)
 
@@ -213,6 +228,8 @@ def _other_definitions(
             other = replace(errors, lags=max(0, errors.lags + step))
             yield f"the lags are one too {word}", replace(right, errors=other)
     yield "the normal distribution stands in for Student's t", replace(right, test_df=None)
+    normal = replace(right, test_df=None, level=rational(math.erf(1.96 / math.sqrt(2))))
+    yield "1.96 stands in for the quantile of Student's t", normal
     yield "t has n − 1 degrees of freedom", replace(right, test_df=n - 1)
     yield "the p-values are one-sided", replace(right, sides=1)
     if right.level > fmpq(1, 2):

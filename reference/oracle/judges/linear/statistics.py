@@ -74,7 +74,7 @@ class Statistics:
     allowance: Allowance
 
     def rss(self) -> list[Range]:
-        return [self._rss]
+        return [self._signed_rss]
 
     def residual_sd(self) -> list[Range]:
         return [_over(arb.sqrt, self._noise)]
@@ -121,7 +121,7 @@ class Statistics:
         )
 
     def r_squared(self) -> list[Range]:
-        return [_over(inference.r_squared, self._rss, self._tss)]
+        return [_over(inference.r_squared, self._signed_rss, self._tss)]
 
     def adjusted_r_squared(self) -> list[Range]:
         df, total_df = arb(self.definitions.df), self.definitions.count - self.definitions.centred
@@ -129,7 +129,7 @@ class Statistics:
         def adjusted(rss: arb, tss: arb) -> arb:
             return inference.adjusted_r_squared(rss, df, tss, arb(total_df))
 
-        return [_over(adjusted, self._rss, self._tss)]
+        return [_over(adjusted, self._signed_rss, self._tss)]
 
     def f(self) -> list[Range]:
         df, terms = arb(self.definitions.df), arb(self._regression_df)
@@ -191,13 +191,18 @@ class Statistics:
     def _cancellation(self) -> arb:
         """What RSS loses as a difference: of centred sums if stable, and of raw sums if not."""
         accuracy = self.accuracy
-        raw = accuracy.fitted.stable * accuracy.target + accuracy.fitted.stable**2 / accuracy.unit
-        return self._allowed(accuracy.unit * accuracy.solution.tss, raw)
+        return self._allowed(accuracy.unit * accuracy.solution.tss, accuracy.raw_sums)
 
     @cached_property
     def _rss(self) -> Range:
         root = arb(self.accuracy.solution.rss).sqrt()
         return Range.of_square(root, self._residual_error, self._cancellation)
+
+    @property
+    def _signed_rss(self) -> Range:
+        """Where the fit is nearly perfect, a difference of sums may come out below zero."""
+        low, high = self._rss
+        return Range((-self._cancellation).mid() if low == 0 else low, high)
 
     @cached_property
     def _tss(self) -> Range:
@@ -228,6 +233,8 @@ class Statistics:
         inverse = solution.frames["given"].inverse.tolist()
         relative = self._allowed(accuracy.inverse.stable, accuracy.inverse.unstable)
         gain = sensitivity(solution, self.definitions.errors) * arb(self.definitions.scale).sqrt()
+        from_rss = self.definitions.errors.kind == "classical"  # Robust errors use each residual.
+        cancellation = self._cancellation if from_rss else self._unit * solution.tss
         found = []
         for row, bounds in zip(rows, accuracy.combinations(rows), strict=True):
             variance, reach = (arb(abs(dot(row, product(m, row)))) for m in (matrix, inverse))
@@ -235,7 +242,7 @@ class Statistics:
             # A library may form cᵀVc from V's rounded entries, whose terms cancel.
             entries = self._unit * sum(abs(c) * e for c, e in zip(row, errors, strict=True)) ** 2
             more = self._allowed(min(entries.mid(), (VAGUE * variance).mid()), entries)
-            more += gain**2 * reach * self._cancellation
+            more += gain**2 * reach * cancellation
             mean = Range.around(
                 arb(dot(row, solution.coef)), self._allowed(bounds.stable, bounds.unstable)
             )
