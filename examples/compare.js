@@ -9,6 +9,7 @@ const distance = (a, b) => (typeof a === "number" ? Math.abs(a - b) : Infinity);
 
 // Yields [place, error, bound] for each number of the reply that the export has a bound for.
 function* errors({ expected, bounds, predict }, reply) {
+  if (!(reply.coef || reply.predictions || reply.nodes || reply.iterates)) yield ["the empty reply", 1, 0];
   if (reply.coef && expected.coef) {
     const [got, right] = [terms(reply), terms(expected)];
     if (got.length !== right.length) yield ["the length of coef", 1, 0];
@@ -19,6 +20,7 @@ function* errors({ expected, bounds, predict }, reply) {
   for (const [name, limits] of Object.entries(bounds)) {
     // Alphas belong to one tree, and others are optimal too. The last iterate is `coef`.
     if (reply[name] == null || limits === null || ["alphas", "iterates"].includes(name)) continue;
+    if (name.endsWith("intervals") && (reply.level ?? 0.95) !== 0.95) continue;
     const [got, right] = [flat(reply[name]), flat(expected[name])];
     if (got.length !== right.length) yield [`the length of ${name}`, 1, 0];
     for (const [i, bound] of flat(limits).entries()) {
@@ -34,7 +36,7 @@ for (const request of cases) {
   if (reply.unsupported) continue;
   const checks = reply.error ? [] : [...errors(request, reply)].filter(([, , bound]) => bound != null);
   const miss = checks.find(([, error, bound]) => !(error <= bound));
-  const fault = reply.error ?? (miss && `${miss[0]} is off by ${miss[1]}; the bound is ${miss[2]}`);
+  const fault = reply.error || (miss && `${miss[0]} is off by ${miss[1]}; the bound is ${miss[2]}`);
   if (fault) console.log(`FAILED: ${request.id}: ${fault}`);
   judged += checks.length > 0;
   failed += Boolean(fault);

@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import product
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -131,7 +131,9 @@ def _table(report: Report) -> list[str]:
             rows.append([tier, model, f"{min(digits):g}" if digits else "", _counted(results)])
     others = dict.fromkeys(r.case.model for r in report.results if r.case.model not in tried)
     lines = aligned(rows, left=len(rows[0])) if tried else []
-    figures = dict.fromkeys(name for r in report.results for name in r.judgement.figures)
+    # JSON turns NaN into null, which is not judged, so a count shows a figure that went missing.
+    times = Counter(name for r in report.results for name in r.judgement.figures)
+    figures = [f"{name}×{number}" for name, number in times.items()]
     criteria = _by_criterion([r for r in report.results if r.case.model in tried])
     lists = {"Judged by criterion": criteria, "Also judged": figures, "Unsupported": others}
     for label, names in lists.items():

@@ -13,7 +13,7 @@ from reference.oracle.judges.linear.solution import Problem, solve
 from reference.oracle.protocol import LINEAR_MODELS, BadReply, Message, Model, Request
 from reference.oracle.results import Group, Policy, Report, Result
 from reference.oracle.shrink import shrink
-from reference.oracle.verdicts import Judgement
+from reference.oracle.verdicts import BARE_ROOT, Judgement
 
 Subject: TypeAlias = Callable[[Message], object]
 Progress: TypeAlias = Callable[[int, int], None]
@@ -83,6 +83,8 @@ def run(
             fault = reply if isinstance(reply, Judgement) else None
             patience.note(case.model, fault, time.monotonic() - start)
             judgement = fault or judge(request, reply, conventions)
+            if judgement.kind == BARE_ROOT:  # Else a subject that never splits could pass.
+                judgement = replace(judgement, verdict="unsupported")
             causes[case] = hints(request, reply, judgement, conventions)
         results.append(Result(case, judgement, policy.status(case, judgement)))
     results = _with_hints(results, causes)

@@ -64,6 +64,9 @@ class Judgement:
 
 EXACT = Judgement("exact")
 
+BARE_ROOT = "bare root"
+"""The kind of a right tree that was pruned to its root, and so shows nothing of the search."""
+
 
 @dataclass(frozen=True)
 class Bounds:

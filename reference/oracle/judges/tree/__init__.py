@@ -11,7 +11,7 @@ from reference.oracle.judges.tree import agreement, importances, nodes, pruning
 from reference.oracle.judges.tree.regions import SOUND, Flaw, Training
 from reference.oracle.judges.tree.routing import check_shape, thresholds_of, walk
 from reference.oracle.protocol import BadReply, Params, Reply, Request, sized
-from reference.oracle.verdicts import Judgement, worst
+from reference.oracle.verdicts import BARE_ROOT, Judgement, worst
 
 
 def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
@@ -27,6 +27,11 @@ def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement
         if not judge_once(request, reply, narrow).faulty:
             message = f"{judgement.message}; it is right for X rounded to float32"
             return Judgement("unstable", "float32 features", message)
+    if conventions.pruned and judgement.passes() and len(reply.nodes or []) == 1:
+        unpruned = replace(conventions, pruned=False)
+        if judge_once(request, reply, unpruned, quick=True).faulty:
+            message = "the tree is pruned to its root, which shows nothing of the search"
+            return replace(judgement, kind=BARE_ROOT, message=message)
     return judgement
 
 
