@@ -88,6 +88,7 @@ def more_columns_than_rows(gradient: MatrixFormula, random: Random) -> str:
 def far_off_magnitudes(gradient: MatrixFormula, random: Random) -> str:
     """Most rows fit one grid of digits, many need another, and a few fit none."""
     sizes = [1.0] * 2 * _ROWS + [2.0**-400] * _ROWS + [2.0**300, 2.0**-1060, 2.0**-800]
+    sizes.insert(2 * _ROWS + 9, 1.0)  # so that the second grid's rows are all but consecutive
     rows = [[random.gauss() * size, random.gauss() * 1e100] for size in sizes]
     _require_fit(gradient, rows, [random.gauss() for _ in rows])
     return f"{len(rows)} rows"
@@ -270,6 +271,7 @@ def _require_fit(
     fit, beta = fit_linear(rows, y, degree=degree, nominal=nominal), _solved(gradient, X, Y)
     _require_coefficients(fit, beta)
     require_equal("the prediction", fit.predict(rows).tolist(), _floats(X * beta))
+    require_equal("that of a few rows", fit.predict(rows[:3]).tolist(), _floats(X * beta)[:3])
     require_equal("the residual", fit.residuals(rows, y).tolist(), _floats(Y - X * beta))
 
 

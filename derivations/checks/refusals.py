@@ -75,7 +75,7 @@ def of_linear_fits() -> Questions:
     yield "order lists 2 rows", lambda: fit_sgd(_X, _Y, steps=1, order=[0, 1])
     yield "give steps", lambda: fit_sgd(_X, _Y, step=1)
     yield "3,000 terms", lambda: fit_sgd([[k] for k in range(3_000)], range(3_000), nominal=[0])
-    yield "too large", lambda: fit_sgd([[10**400], [1]], [1, 2])
+    yield "y, row 1 is too large", lambda: fit_sgd([[1], [2]], [1, 10**400])
 
 
 def of_formulas() -> Questions:
