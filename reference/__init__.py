@@ -1,5 +1,6 @@
 """Exact linear regression and CART: each number is the exact answer, rounded once.
 
+>>> from reference import fit_linear
 >>> fit = fit_linear([[0], [1], [2]], [0, 0, 1])
 >>> fit.exact.intercept, fit.intercept
 (Fraction(-1, 6), -0.16666666666666666)

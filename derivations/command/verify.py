@@ -12,8 +12,8 @@ from derivations.proof.claims import Verdict
 from derivations.proof.page import Page
 from reference.cli import console
 from reference.data.files import Reading
-from reference.data.files.writing import write_atomically
 from reference.data.options import choice
+from reference.data.writing import write_atomically
 from reference.errors import InputError
 
 

@@ -15,8 +15,8 @@ from reference.cli.options import exact_number
 from reference.cli.reading import Words, described, gathering, switch
 from reference.data.columns import Rationals
 from reference.data.files import Dataset, TableFile
-from reference.data.files.writing import replacing
 from reference.data.options import choice
+from reference.data.writing import replacing
 from reference.display.text import aligned, visible
 from reference.errors import InputError
 from reference.exact.integers import IndexArray

@@ -59,7 +59,7 @@ class Outcome:
         return ["--strict"] * self.strict + ["--allow-unstable"] * self.allow_unstable
 
     def deliver(self, report: "Report") -> None:
-        from reference.data.files.writing import write_atomically
+        from reference.data.writing import write_atomically
         from reference.oracle.report import as_json, as_junit, as_text
         from reference.oracle.stored import write_known
 

@@ -24,7 +24,7 @@ from reference.cli.reading import described, gathering, reads_table, switch
 from reference.data.files import Reading, TableFile, open_table
 from reference.data.files.doubts import FileError
 from reference.data.files.notation import readings
-from reference.data.files.writing import replacing
+from reference.data.writing import replacing
 from reference.errors import InputError
 from reference.linear import LinearFit
 from reference.models.file import load_saved

@@ -20,8 +20,8 @@ from reference.data.columns import Column, Feature, Levels
 from reference.data.files import Dataset, Reading, open_table
 from reference.data.files.doubts import FileError
 from reference.data.files.selection import Request
-from reference.data.files.writing import write_atomically
 from reference.data.options import choice
+from reference.data.writing import write_atomically
 from reference.display.text import shown
 from reference.errors import InputError
 from reference.tree import Tree

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-from reference.data.files.writing import write_atomically
+from reference.data.writing import write_atomically
 from reference.errors import InputError
 from reference.linear import LinearFit
 from reference.models.linear import StoredLinear, restore_linear, store_linear

@@ -7,7 +7,7 @@ from typing import IO, Literal, TypeAlias
 
 import msgspec
 
-from reference.data.files.writing import write_atomically
+from reference.data.writing import write_atomically
 from reference.errors import InputError
 from reference.oracle.cases import Case, find_case
 from reference.oracle.protocol import FORMAT, ONE_LINE, BadReply, Message, parse

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.text import Text
 
-from reference.data.files.writing import write_atomically
+from reference.data.writing import write_atomically
 from reference.display.text import clipped
 from reference.errors import InputError
 

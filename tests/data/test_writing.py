@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from reference.data.files.writing import replacing, write_atomically
+from reference.data.writing import replacing, write_atomically
 
 
 def test_a_file_keeps_its_mode_and_a_link_stays_a_link(tmp_path):
