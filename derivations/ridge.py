@@ -103,7 +103,7 @@ page.check(
 )
 page.claim(
     "checked",
-    "many_levels",
+    "beside_levels",
     "So it is with a column of 20 levels, which the library eliminates first.",
     partial(linear.ridge_beside_many_levels, gradient_at),
     fit_linear,
