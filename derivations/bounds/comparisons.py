@@ -66,7 +66,7 @@ def packed_exponents() -> str:
     return f"exact arithmetic; {margin(2**ties.EXPONENT_BITS - 1, largest)}"
 
 
-@page.bound("proved", intervals._Stretch.leading)
+@page.bound("proved", intervals._may_be_best)
 def rests() -> str:
     """In the interval search, a total is a rest of any size plus two scores. The stop that is truly
     best is kept beside the highest total in floats. With no parent's score in it, a total's scores
@@ -78,7 +78,7 @@ def rests() -> str:
         for rest, score in ((best_rest, best_score), (top_rest, top_score))
     )
     prove(
-        term(best >= top * (1 - intervals.REST_ERROR) - Traced(allowed)),
+        term(intervals._may_be_best(*floats(best.term, top.term, allowed))),
         best_rest + true_best >= top_rest + true_top,
         top.term >= 0,
         allowed >= 64 * U * total(),
@@ -86,7 +86,7 @@ def rests() -> str:
         within(best_score - true_best, allowed / 3),
         within(top_score - true_top, allowed / 3),
     )
-    return "z3, by hand"
+    return "z3, by hand but for the comparison"
 
 
 @page.bound("proved")

@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.exact.integers import FloatArray, IndexArray, Integers
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
 from reference.exact.logarithms import Exact, to_float
 from reference.tree.criteria import VARIANCE, Criterion
 from reference.tree.engine.search.slack import TOTAL, UNIT_ROUNDOFF
@@ -143,8 +143,12 @@ class _Stretch:
         left, right = upto - self.upto[:, [start - self.first]], self.upto[:, -1:] - upto
         right[0, -1] = 1  # in place of no weight, so that it scores 0
         totals = self.rests[at] + sum(VARIANCE.score(list(side * 1.0)) for side in (left, right))
-        # A rest may be of any size, so its rounding and the sum's are allowed for apart.
-        return stops.compress(totals >= totals.max() * (1 - REST_ERROR) - slack)
+        return stops.compress(_may_be_best(totals, totals.max(), slack))
+
+
+def _may_be_best(totals: FloatArray, top: float, slack: float) -> Mask:
+    """A rest may be of any size, so its rounding and the sum's are allowed for beside the slack."""
+    return totals >= top * (1 - REST_ERROR) - slack
 
 
 def _upto(parts: Integers) -> Integers:
