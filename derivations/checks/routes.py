@@ -143,6 +143,9 @@ def many_classes() -> Iterator[Case]:
     # The heavy row must take one of two others along. Squares too small for 60 bits decide which.
     rows = [[1, 1], [0, 2], [2, 0], *[[2, 2]] * 12]
     yield Case(rows, [0, 1, 2, *range(2, 14)], [1, 3e-12, 2e-12, 1e-10, *[1e-13] * 11], max_depth=1)
+    # Floats see only the heavy row. Gini parts it from one class, and entropy from twelve others.
+    rows = [[1, 1], [0, 1], *[[1, 0]] * 12]
+    yield Case(rows, range(14), [1, 1e-24, *[1e-25] * 12], max_depth=1)
 
 
 def few_values() -> Iterator[Case]:
@@ -160,6 +163,11 @@ def gaps_and_levels() -> Iterator[Case]:
     for _ in range(3):
         X = [[random.choice([0, 1, 2, 3, None]) for _ in range(3)] for _ in range(14)]
         yield Case(X, random.choices([0, 1, 4], k=14), nominal=[2])
+    # Two cuts make halves. The lower one wins, though it sends the gap left.
+    yield Case([[0], [1], [2], [None]], [0, 1, 2, 3], max_depth=1)
+    # In one node every subset of the levels ties. The next node has only one best subset.
+    X = [[side, level] for side in (0, 0, 1) for level in range(8)]
+    yield Case(X, [*[0] * 8, *[1] * 8, 9, *[8] * 7], max_depth=2, nominal=[1])
 
 
 def judge_all(cases: Callable[[], Iterator[Case]], gains: Mapping[str, Gain]) -> None:

@@ -7,15 +7,16 @@ they take many small problems, among which are the ties and the degenerate cases
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import compress, product
+from itertools import combinations, compress, product
 from operator import mul
 from random import Random
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpz_mat
 
 from derivations.checks.rules import Rule
 from derivations.proof.errors import require, require_equal
+from reference.exact.integers import Integers
 from reference.exact.rational import fraction, rational
 from reference.tree.engine.search import hyperplanes, ties
 from reference.tree.engine.search.cutting_planes import SubsetSearch
@@ -53,6 +54,7 @@ def turns_list_each_side() -> None:
         }:
             found = side in listed or marks.sum() - side in listed or side in (0, marks.sum())
             require(found, f"the subset {side:b} of {vectors.tolist()} is not listed")
+        _require_pivots_on_every_side(vectors)
 
     for bits in (20, 27, 60):
         below = [2**bits + random.randrange(4) for _ in range(8)]
@@ -118,6 +120,16 @@ def exponents_factorise() -> None:
         exponents = (word // size**field % size for word in own for field in range(per_word))
         found = math.prod(map(pow, primes.tolist(), exponents))
         require_equal("the product of the prime powers", found, number)
+
+
+def _require_pivots_on_every_side(vectors: Integers) -> None:
+    """A subset is met about many pivots, which would hide a fault in the turns about some."""
+    starts = (start for turns in hyperplanes.turns(vectors) for start in turns.start)
+    choices = combinations(range(len(vectors)), vectors.shape[1] - 2)
+    for pivots, start in zip(map(list, choices), starts, strict=True):
+        if fmpz_mat(vectors[pivots].tolist()).rank() == len(pivots):
+            ways = len({*map(tuple, start[:, pivots].tolist())})
+            require_equal(f"the ways to place the pivots {pivots}", ways, 2 ** len(pivots))
 
 
 def _limits(random: Random) -> tuple[Knapsack, list[tuple[int, ...]]]:

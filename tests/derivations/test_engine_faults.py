@@ -105,6 +105,14 @@ FAULTS = {
         "search.hyperplanes",
         (hyperplanes, "_eliminated", bent(lambda pair: (pair[0], pair[1] * 0))),
     ),
+    "the first two pivots never both join the subset": (
+        "search.hyperplanes",
+        (hyperplanes, "product", bent(lambda signs: [s for s in signs if s[:2] != (1, 1)])),
+    ),
+    "repeated ties are dropped across nodes": (
+        "search.gaps_and_levels",
+        (groupings, "_first_of_equals", bent(lambda pair: (pair[0][:1], pair[1][:1]))),
+    ),
     "the knapsack's ties go to the last": (
         "search.knapsack",
         (knapsack, "_rank", lambda real, one: (one.value, one.mask)),
