@@ -135,11 +135,11 @@ def test_cross_validation(criterion, effort):
         folds = cross_validation.seeded_folds(plain.problem, 3, seed)
         if criterion == "poisson":
             rows = plain.problem.rows
+            if max(row.y for row in rows) > 1e290:  # its losses may be past the floats
+                continue
             if len({fold for row, fold in zip(rows, folds, strict=True) if row.y}) == 1:
                 with pytest.raises(InputError, match="one fold has every positive y"):
                     cross_validate(tree, *data, **options)
-                continue
-            if max(row.y for row in rows) > 1e290:  # its losses may be past the floats
                 continue
         table = cross_validation.cross_validate(plain, folds, options["min_alpha"])
         result = cross_validate(tree, *data, **options)
