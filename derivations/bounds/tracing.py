@@ -18,8 +18,8 @@ import z3
 
 from derivations.proof.errors import require
 
-Term: TypeAlias = Any
-"""A z3 expression, which is a real number or a truth value. z3 ships no types."""
+Term: TypeAlias = z3.ExprRef
+"""A z3 expression, which is a real number or a truth value."""
 StandIn: TypeAlias = Any
 """What the library is handed in place of an array or an object of its own."""
 

@@ -4,13 +4,13 @@ Which columns count as dependent but for rounding is a rule, and so are ties bet
 draws of features. The plain definition states the rule, so here alone it gives the expected values.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 from operator import or_
 from random import Random
-from typing import Any
+from typing import TypedDict, Unpack
 from warnings import catch_warnings
 
 import numpy as np
@@ -25,12 +25,19 @@ from reference.plain import cross_validation
 from reference.plain.inference import root
 from reference.plain.input_rounding import Number, rounding_of
 from reference.plain.least_squares import least_squares
+from reference.plain.tree_problem import Criterion
 from reference.tree import ClassificationTree, RegressionTree, Tree, cross_validate
 from reference.tree.fit import fit_problem
 from reference.tree.problem import make_problem
 from reference.tree.settings import Settings
 
 _TREES = 60
+
+
+class _LinearOptions(TypedDict, total=False):
+    nominal: list[int]
+    intercept: bool
+    degree: int
 
 
 def cells_show_their_rounding() -> None:
@@ -80,7 +87,7 @@ def cells_show_their_rounding() -> None:
 def risks_are_the_same() -> None:
     """Cross-validation with weights: under priors and costs, and under the absolute error."""
     random = Random(3)
-    cases: Sequence[dict[str, Any]] = (
+    cases: Sequence[plain_trees.Options] = (
         {"priors": [1, 2, 3], "costs": [[0, 1, 4], [2, 0, 1], [3, 5, 0]]},
         {"criterion": "absolute_error"},
         {"criterion": "squared_error"},
@@ -92,7 +99,7 @@ def risks_are_the_same() -> None:
         )
         target = as_labels(y, "y", 15) if "costs" in options else as_numbers(y, "y", 15).exact()
         data, weights, folds = Dataset("random", X, target), seeded_weights(15), [0, 1, 2] * 5
-        tree = _grow(data, weights, options)
+        tree = _grow(data, weights, **options)
         table = cross_validate(tree, X, target, weights, folds=folds).table
         plain = cross_validation.cross_validate(plain_trees.grow(data, weights, **options), folds)
         figures = [(float(row.risk), root(row.variance)) for row in plain]
@@ -114,7 +121,7 @@ def rounding_hides_the_same_columns() -> None:
         )
 
 
-def _nearly_dependent(random: Random) -> Iterator[tuple[list[list[float]], dict[str, Any]]]:
+def _nearly_dependent(random: Random) -> Iterator[tuple[list[list[float]], _LinearOptions]]:
     """A column is a mix of two others, plus noise near the size of its last digit."""
     for digits, size in [(17, 1e-13), (9, 1e-8), (6, 1e-5), (4, 1e-13)]:
         for noise in (0, 0.3, 1, 3, 10, 100):
@@ -138,15 +145,15 @@ def _nearly_dependent(random: Random) -> Iterator[tuple[list[list[float]], dict[
 
 def random_trees_are_the_same() -> None:
     random = Random(2)
+    criteria: list[Criterion]
+    criteria = ["squared_error", "gini", "absolute_error", "entropy", "poisson", "twoing"]
     for number in range(_TREES):
-        criterion = ["squared_error", "gini", "absolute_error", "entropy", "poisson", "twoing"][
-            number % 6
-        ]
+        criterion = criteria[number % 6]
         data, options = _table(random, classes=bool(number % 2)), _options(random, criterion)
         weights = random.choice([None, [Fraction(random.randint(1, 4)) for _ in range(len(data))]])
         if number % 5 == 4 and options.get("branches", 2) == 2:
             data, options["min_weight_share"] = data.select([0, 1, 3, 4, 5]), 0.2
-        tree = _grow(data, weights, options)
+        tree = _grow(data, weights, **options)
         try:
             plain_trees.require_same(tree, plain_trees.grow(data, weights, **options), data)
         except Failure as failure:
@@ -161,22 +168,28 @@ def draws_go_on_alike() -> None:
         columns += [[random.randrange(3) for _ in range(12)] for _ in range(3)]
         y = as_numbers(random.choices(range(9), k=12), "y", 12).exact()
         data = Dataset("random", as_table([*zip(*columns, strict=True)]), y)
-        options: dict[str, Any] = {
+        options: plain_trees.Options = {
             "criterion": "squared_error",
             "min_samples_leaf": 2,
             "max_features": 1,
             "seed": seed,
         }
         plain_trees.require_same(
-            _grow(data, None, options), plain_trees.grow(data, **options), data
+            _grow(data, None, **options), plain_trees.grow(data, **options), data
         )
 
 
-def _grow(data: Dataset, weights: list[Fraction] | None, options: Mapping[str, Any]) -> Tree:
+def _grow(
+    data: Dataset,
+    weights: list[Fraction] | None,
+    criterion: Criterion = "gini",
+    priors: Sequence[Number] | None = None,
+    costs: Sequence[Sequence[Number]] | None = None,
+    **limits: Unpack[plain_trees.Growth],
+) -> Tree:
     """As the estimators do, since only they have a least share of the weight."""
-    settings = {"criterion": "gini", **options}
-    weighing = {name: settings.pop(name, None) for name in ("priors", "costs")}
-    problem = make_problem(data.X, data.y, Settings(**settings), weights, **weighing)
+    settings = Settings(criterion, **limits)
+    problem = make_problem(data.X, data.y, settings, weights, priors=priors, costs=costs)
     return fit_problem(ClassificationTree if problem.classes else RegressionTree, problem)
 
 
@@ -201,8 +214,8 @@ def _table(random: Random, classes: bool) -> Dataset:
     return Dataset("random", X, target).take(np.arange(n_rows))
 
 
-def _options(random: Random, criterion: str) -> dict[str, Any]:
-    options: dict[str, Any] = {"criterion": criterion, "max_depth": 3}
+def _options(random: Random, criterion: Criterion) -> plain_trees.Options:
+    options: plain_trees.Options = {"criterion": criterion, "max_depth": 3}
     options["min_samples_leaf"] = random.choice([1, 1, 2, 3])
     options["max_features"], options["seed"] = random.choice([None, 1, 2]), random.randrange(99)
     options["missing"] = random.choice(["surrogates", "best_side"])

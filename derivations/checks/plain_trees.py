@@ -6,14 +6,37 @@ and options, and requires the same nodes. So a fault in either, or in both alike
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Literal, TypedDict, Unpack
 
 from derivations.checks.datasets import Dataset, fractions
 from derivations.proof.errors import require_equal
 from reference.data.columns import Column, Floats, Levels
+from reference.exact.rational import Number
 from reference.plain import cart, criteria
-from reference.plain.tree_problem import Cell, Settings, make_problem
+from reference.plain.tree_problem import Cell, Criterion, Settings, make_problem
 from reference.tree import Tree
+
+
+class Growth(TypedDict, total=False):
+    """The settings that the plain and the fast trees take alike."""
+
+    max_depth: int | None
+    min_samples_split: int
+    min_samples_leaf: int
+    branches: int
+    surrogates: bool | None
+    min_weight_share: float
+    missing: Literal["surrogates", "best_side"]
+    max_features: int | None
+    seed: int
+
+
+class Options(Growth, total=False):
+    """Those settings, and what a split is judged by."""
+
+    criterion: Criterion
+    priors: Sequence[Number] | None
+    costs: Sequence[Sequence[Number]] | None
 
 
 def cells(data: Dataset) -> list[list[Cell]]:
@@ -22,20 +45,30 @@ def cells(data: Dataset) -> list[list[Cell]]:
     return [[column[row] for column in columns] for row in range(len(data))]
 
 
-def grow(data: Dataset, weights: Sequence[Fraction] | None = None, **options: Any) -> cart.Tree:
+def grow(
+    data: Dataset,
+    weights: Sequence[Fraction] | None = None,
+    *,
+    criterion: Criterion | None = None,
+    priors: Sequence[Number] | None = None,
+    costs: Sequence[Sequence[Number]] | None = None,
+    allowed_variance: Number | None = None,
+    allowed_error: Number | None = None,
+    **growth: Unpack[Growth],
+) -> cart.Tree:
     """The options are those of the fitting functions. A class is given by its index."""
-    weighing = {name: options.pop(name, None) for name in ("priors", "costs")}
-    allowed = options.pop("allowed_variance", options.pop("allowed_error", None))
-    options.setdefault("criterion", "squared_error" if data.task == "regression" else "gini")
+    allowed = allowed_error if allowed_variance is None else allowed_variance
+    criterion = criterion or ("squared_error" if data.task == "regression" else "gini")
     levels = {at: c for at, c in enumerate(data.X.columns) if isinstance(c, Levels)}
     problem = make_problem(
         cells(data),
         fractions(data.y),
-        Settings(allowed=allowed, **options),
+        Settings(criterion, allowed=allowed, **growth),
         weights,
         nominal=[at for at, column in levels.items() if not column.ordered],
         ordinal={at: range(len(column.levels)) for at, column in levels.items()},
-        **weighing,
+        priors=priors,
+        costs=costs,
     )
     return cart.grow(problem)
 

@@ -12,6 +12,7 @@ from derivations.checks.tree_options import Loss, Rows
 from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import nearest_float
 from reference.plain import cross_validation, pruning
+from reference.plain.tree_problem import Criterion
 from reference.tree import Tree, cross_validate, flat, variants
 
 _FOLDS = 3
@@ -99,8 +100,8 @@ def seeded_folds_are_numpys(whole: Dataset) -> str:
     table = Rows.of(whole)
     if whole.task == "regression":  # Its losses are logarithms, which take a route of their own.
         table = table.as_counts(least=1)
-    options = {"criterion": "poisson"} if whole.task == "regression" else {}
-    data, (tree, plain) = table.data, table.fit_both(max_depth=2, **options)
+    criterion: Criterion = "poisson" if whole.task == "regression" else "gini"
+    data, (tree, plain) = table.data, table.fit_both(max_depth=2, criterion=criterion)
 
     def key(row: int) -> list[tuple[bool, Fraction]]:
         cells = [*(x[row] for x in reversed(table.x)), table.y[row], table.weights[row]]

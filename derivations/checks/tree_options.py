@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
-from typing import SupportsFloat, TypeAlias
+from typing import SupportsFloat, TypeAlias, Unpack
 
 import numpy as np
 from flint import fmpq
@@ -29,6 +29,13 @@ _ROWS = 24
 
 _CLOSE = Fraction(1, 2**80)
 """Losses with logarithms are worked out to far more bits than this. Closer ones count as equal."""
+
+
+class _Limits(plain_trees.Options, total=False):
+    """Regression takes the first of these further options, and classification the second."""
+
+    allowed_variance: Fraction | None
+    allowed_error: Fraction | None
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Rows:
         grow: Callable[..., Tree] = fit_regression_tree if regression else fit_classification_tree
         return grow(self.data.X, self.data.y, weights=self.weights, **options)
 
-    def fit_both(self, **options: object) -> tuple[Tree, cart.Tree]:
+    def fit_both(self, **options: Unpack[_Limits]) -> tuple[Tree, cart.Tree]:
         """The tree and the plain definition's, which must have the same nodes."""
         tree, plain = self.fit(**options), plain_trees.grow(self.data, self.weights, **options)
         plain_trees.require_same(tree, plain, self.data)
@@ -124,8 +131,9 @@ def stops_by_each_rule(losses: dict[str, Loss], whole: Dataset) -> str:
         (table, None, 2, 1, half),
         (one_column, None, 2, 1, None),
     ]:
-        limits = {"max_depth": depth, "min_samples_split": split, "min_samples_leaf": leaf}
-        tree, _ = own.fit_both(**limits, **{f"allowed_{kind}": allowed})
+        limits = _Limits(max_depth=depth, min_samples_split=split, min_samples_leaf=leaf)
+        limits["allowed_variance" if kind == "variance" else "allowed_error"] = allowed
+        tree, _ = own.fit_both(**limits)
         for node, rows in own.in_nodes(tree):
             ways = [way for at in range(len(own.x)) for way in own.divisions(rows, at, gaps=False)]
             error = own.loss(loss, rows) / own.weight(rows)
@@ -144,12 +152,12 @@ def stops_by_each_rule(losses: dict[str, Loss], whole: Dataset) -> str:
     return f"{table.data.extent(whole)}; leaves: {reached}"
 
 
-def splits_are_best(losses: dict[str, Loss], options: dict[str, object], whole: Dataset) -> str:
+def splits_are_best(losses: dict[str, Loss], options: plain_trees.Options, whole: Dataset) -> str:
     """Under `max_features`, a split is held only to the others on its own feature."""
     table, loss, tried = Rows.of(whole), losses[whole.task], 0
     gaps, counts = options.get("missing") == "best_side", options.get("criterion") == "poisson"
     table = table.as_counts() if counts else table
-    tree, _ = table.fit_both(max_depth=3, **options)
+    tree, _ = table.fit_both(**(options | {"max_depth": 3}))
     for node, rows in table.in_nodes(tree):
         place, weight = f"node {node.index}'s", table.weight(rows)
         impurity = nearest_float(table.loss(loss, rows) / weight)

@@ -15,6 +15,7 @@ from derivations.proof.errors import Inapplicable, require_equal
 from derivations.proof.evaluate import Formula
 from derivations.proof.page import Page
 from reference.data.columns import Levels
+from reference.plain import tree_problem
 from reference.tree import Tree, candidate_splits, fit_classification_tree, fit_regression_tree
 
 _ROWS, _COLUMNS, _LEVELS = 40, 5, 8
@@ -134,5 +135,5 @@ def _multiway(rule: Rule, whole: Dataset) -> str:
     return "\n  ".join(notes)
 
 
-def _name(rule: Rule) -> str:
+def _name(rule: Rule) -> tree_problem.Criterion:
     return "squared_error" if rule.criterion == "variance" else rule.criterion

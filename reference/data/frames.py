@@ -3,17 +3,21 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.stable.v2.typing import IntoDataFrame, IntoSeries
 
 from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
 from reference.errors import InputError
 
-Frame: TypeAlias = nw.DataFrame[Any]
-Series: TypeAlias = nw.Series[Any]
+if TYPE_CHECKING:
+    from _typeshed import SupportsRichComparison
+
+Frame: TypeAlias = nw.DataFrame[IntoDataFrame]
+Series: TypeAlias = nw.Series[IntoSeries]
 
 
 def as_frame(data: object) -> Frame | None:
@@ -92,9 +96,9 @@ def time_units(data: object) -> dict[int, str]:
 
 def _categorical(series: Series, place: str) -> Levels:
     """Only pandas and enums list categories on purpose; the others list them as they appear."""
-    native = series.to_native()
+    native, dtype = series.to_native(), series.dtype
     if series.implementation.is_polars():
-        order = native.dtype.categories.to_list() if series.dtype == nw.Enum else None
+        order = list(dtype.categories) if isinstance(dtype, nw.Enum) else None
         return to_levels(objects(series.to_list()), place, order)
     if not hasattr(native, "cat"):
         arrow = sys.modules["pyarrow"].chunked_array(native).combine_chunks()
@@ -111,7 +115,7 @@ def _categorical(series: Series, place: str) -> Levels:
     return Levels(levels.codes[used.codes], levels.levels, categories=categories)
 
 
-def _is_sorted(labels: list[Any]) -> bool:
+def _is_sorted(labels: list["SupportsRichComparison"]) -> bool:
     try:
         return labels == sorted(labels)
     except TypeError:

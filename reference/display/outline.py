@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
-from typing import Any, Protocol
+from typing import Protocol, Self
 
 from reference.display.text import counted, mean, name
 
@@ -13,6 +13,13 @@ class Condition(Protocol):
     """What is read of a `reference.tree.Condition`."""
 
     def text(self, brief: bool = False) -> str: ...
+
+
+class Amount(Protocol):
+    """A rational, or a sum of logarithms."""
+
+    def __rmul__(self, factor: Fraction, /) -> "Amount": ...
+    def __lt__(self, other: Self, /) -> bool: ...
 
 
 class Node(Protocol):
@@ -29,9 +36,9 @@ class Node(Protocol):
     @property
     def weight(self) -> Fraction: ...
     @property
-    def error(self) -> Any: ...
+    def error(self) -> Amount: ...
     @property
-    def value(self) -> Any: ...
+    def value(self) -> object: ...
     @property
     def probabilities(self) -> Sequence[float]: ...
 
@@ -65,7 +72,12 @@ def outline(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> list[Entr
         node = nodes[index]
         children = node.children if index in opened else ()
         hidden = _leaves_below(nodes, index) if node.children and not children else 0
-        value = name(node.value) if node.probabilities else mean(node.value)
+        predicted = node.value
+        value = (
+            mean(predicted)
+            if isinstance(predicted, float) and not node.probabilities
+            else name(predicted)
+        )
         entries.append(Entry(index, node.depth, children, asked, value, node.n_rows, hidden))
         if children:
             rules = [condition.text(brief=True) for condition in node.conditions]
@@ -86,7 +98,8 @@ def left_out(entries: Sequence[Entry]) -> str:
 
 
 def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:
-    opened, ends, waiting = set(), 1, [(Fraction(0), 0)]
+    waiting: list[tuple[Amount, int]] = [(Fraction(0), 0)]
+    opened, ends = set(), 1
     while waiting:
         _, index = heappop(waiting)
         children = nodes[index].children

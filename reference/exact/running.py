@@ -1,8 +1,8 @@
 """Sums of very many rationals, whose common denominator can run to millions of digits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import accumulate
-from typing import Any
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from flint import arb, fmpq
@@ -11,10 +11,17 @@ from numpy.typing import NDArray
 from reference.exact.balls import FIRST_PRECISION, decided, working_precision
 from reference.exact.integers import IndexArray
 from reference.exact.lazy import cached_property
-from reference.exact.logarithms import ball, to_float
+from reference.exact.logarithms import Exact, ball, to_float
 
 
-def total(terms: Sequence[Any] | NDArray[Any]) -> Any:
+class _Summable(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+
+
+S = TypeVar("S", bound=_Summable)
+
+
+def total(terms: Iterable[S]) -> S | fmpq:
     """The exact sum, taken in pairs so that few of the partial sums are long."""
     sums = list(terms)
     while len(sums) > 1:
@@ -33,12 +40,12 @@ class RunningSum:
     ([0.6666666666666666, 0.6666666666666666, 1.0], 2/3)
     """
 
-    def __init__(self, terms: NDArray[Any], steps: IndexArray, n_steps: int) -> None:
+    def __init__(self, terms: NDArray[np.object_], steps: IndexArray, n_steps: int) -> None:
         order = np.flatnonzero(terms)
         order = order[np.argsort(steps[order], kind="stable")]
         self._terms = terms[order]
         self._ends = np.searchsorted(steps[order], np.arange(n_steps), side="right").tolist()
-        self._last: tuple[int, Any] = 0, fmpq(0)
+        self._last: tuple[int, Exact] = 0, fmpq(0)
 
     @cached_property
     def balls(self) -> list[arb]:
@@ -52,7 +59,7 @@ class RunningSum:
             floats = list(map(decided, self.balls))
         return [to_float(self.exact(k)) if x is None else x for k, x in enumerate(floats)]
 
-    def exact(self, step: int) -> Any:
+    def exact(self, step: int) -> Exact:
         """One sum, continued from the last that was asked for."""
         (start, value), end = self._last, self._ends[step]
         value = value + total(self._terms[start:end]) - total(self._terms[end:start])

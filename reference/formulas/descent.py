@@ -1,27 +1,32 @@
 """Stochastic gradient descent, one row at a time."""
 
-from typing import Any, Protocol, Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from reference.formulas.algebra import F
 from reference.formulas.matrices import M
 
 
 class Vector(Protocol):
-    """A column whose product with another's transpose is a number, of whatever type."""
+    """A column of coefficients."""
 
-    @property
-    def T(self) -> Any: ...
     def __add__(self, other: Self, /) -> Self: ...
-    def __mul__(self, other: Any, /) -> Self: ...
 
 
 V = TypeVar("V", bound=Vector)
 
 
-def sgd_step(coef: V, row: V, target: object, step: object) -> V:
+class Row(Protocol[V, F]):
+    """A row's features as a column. Its transpose times a vector V is a number F."""
+
+    @property
+    def T(self) -> Self: ...
+    def __matmul__(self, other: V, /) -> F: ...
+    def __mul__(self, other: F, /) -> V: ...
+
+
+def sgd_step(coef: V, row: Row[V, F], target: F, step: F) -> V:
     """β + α(yᵢ − β·xᵢ)xᵢ. The row xᵢ is a vector like β, and every entry uses the old β."""
-    moved: V = coef + row * (step * (target - row.T @ coef))
-    return moved
+    return coef + row * (step * (target - row.T @ coef))
 
 
 def block_step(coef: M, rows: M, targets: M, scaled_inverse: M) -> M:

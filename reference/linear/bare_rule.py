@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -31,7 +30,7 @@ class Run:
 
     X: Array
     y: Array
-    step: Any  # a float or a rational, as the arrays are
+    step: float | fmpq
     path: list[Array]
 
     def iterates(self) -> tuple[Iterate, ...]:
@@ -57,11 +56,13 @@ def run_bare_rule(
     first = [fmpq(*ratio(value, f"start[{j}]")) for j, value in enumerate(given)]
     coef = np.array(first if exact else list(map(rounded, first)), dtype=X.dtype)
     with np.errstate(all="ignore"):  # divergence is the caller's to judge
-        alpha: Any = safe_step((X * X).sum(axis=1).max()) if step is None else amount("step", step)
+        alpha: float | fmpq = (
+            safe_step((X * X).sum(axis=1).max()) if step is None else amount("step", step)
+        )
         alpha = alpha if exact else _float(alpha)
         if not (alpha > 0 and (exact or math.isfinite(alpha))):
             raise InputError(f"step must be positive and finite, but is {alpha}")
-        if exact:
+        if isinstance(alpha, fmpq):
             _check_length(X, alpha, len(rows))
         return Run(X, y, alpha, [coef, *take_steps(X, y, coef, rows, repeat(alpha))])
 
@@ -75,9 +76,9 @@ def checked_descent(data: Observations, intercept: bool, run: Run, rows: list[in
     X, y, step, path = run.X, run.y, run.step, run.path
     ends = [*range(0, len(rows), len(data)), len(rows)]
     with np.errstate(all="ignore"):
-        losses: list[Any] = [loss(X, y, path[end]) for end in ends]
+        losses = np.array([loss(X, y, path[end]) for end in ends])
         slopes = [math.hypot(*map(_float, gradient(X, y, path[end]))) for end in ends]
-        amplifies = (abs(residual_factor(step, (X * X).sum(axis=1)))[rows] > 1).any()
+        amplifies = (abs(residual_factor(np.asarray(step), (X * X).sum(axis=1)))[rows] > 1).any()
         worse = not losses[-1] <= max(losses[0], cross_products(y, y))
     figures = enumerate(zip(losses, slopes, strict=True))
     trace = tuple(Epoch(k, _float(value), slope, _float(step)) for k, (value, slope) in figures)

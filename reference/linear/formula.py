@@ -1,13 +1,28 @@
 """Fitting a model that is written as a formula."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict, Unpack
 
-from reference.data.inputs import Data, column_names, per_row
+from reference.data.inputs import Data, Nominal, Ordinal, column_names, per_row
 from reference.errors import InputError
+from reference.exact.rational import Number
 from reference.linear.accumulator import fit_linear
+from reference.linear.covariance import Errors
 from reference.linear.fit import LinearFit
 from reference.linear.model_formula.parsing import parse_formula
+
+
+class _Options(TypedDict, total=False):
+    """The options of `fit_linear` that a formula leaves open."""
+
+    nominal: Nominal
+    ordinal: Ordinal | None
+    decimals: bool
+    drop_missing: bool
+    exact_rank: bool
+    ridge: Number
+    errors: Errors
+    lags: int | None
 
 
 def fit_formula(
@@ -17,7 +32,7 @@ def fit_formula(
     *,
     clusters: Data = None,
     names: Sequence[str] | None = None,
-    **options: Any,
+    **options: Unpack[_Options],
 ) -> LinearFit:
     """Least squares for a formula in R's notation, with the options of `fit_linear`.
 

@@ -1,14 +1,15 @@
 """Assertions for pytest, on a run or on one fitted model."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from reference.data.inputs import Data
 from reference.data.options import choice
 from reference.errors import InputError
+from reference.exact.integers import FloatArray, IndexArray
 from reference.oracle.conventions import Conventions, Precision, declared
 from reference.oracle.judges import judge_with_hint
 from reference.oracle.protocol import FIGURES, Errors, Message, Model, Request
@@ -104,8 +105,23 @@ def assert_tree(
     return _asserted(request, reply, conventions, allow_unstable)
 
 
+class _Predictor(Protocol):
+    @property
+    def predict(self) -> Callable[..., Data]: ...
+
+
+class _NodeArrays(Protocol):
+    """What is read of scikit-learn's `tree_`."""
+
+    feature: IndexArray
+    threshold: FloatArray
+    children_left: IndexArray
+    children_right: IndexArray
+    value: FloatArray
+
+
 def assert_estimator(
-    estimator: Any,
+    estimator: _Predictor,
     X: Data,
     y: Data,
     *,
@@ -164,9 +180,9 @@ def assert_estimator(
     return _asserted(request, reply, conventions, allow_unstable)
 
 
-def sklearn_nodes(tree: Any, classifies: bool) -> list[Message] | None:
+def sklearn_nodes(tree: _NodeArrays | None, classifies: bool) -> list[Message] | None:
     """scikit-learn's arrays of nodes, in the protocol's form."""
-    if not hasattr(tree, "children_left"):
+    if tree is None or not hasattr(tree, "children_left"):
         return None
     values = tree.value[:, 0].argmax(axis=1) if classifies else tree.value[:, 0, 0]
     arrays = (tree.feature, tree.threshold, tree.children_left, tree.children_right, values)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -18,6 +18,9 @@ from matplotlib.text import Text
 from reference.data.writing import write_atomically
 from reference.display.text import clipped
 from reference.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.typing import RcKeyType
 
 _UNDATED: dict[str, dict[str, None]] = {
     "png": {},
@@ -31,7 +34,7 @@ _MAX_PIXELS = 40_000_000
 _MAX_SIDE = 30_000
 """A larger picture is saved more coarsely, so that it takes little memory and viewers open it."""
 
-_SETTINGS: dict[Any, str] = {"svg.hashsalt": "exactfit", "svg.fonttype": "none"}
+_SETTINGS: dict["RcKeyType", str] = {"svg.hashsalt": "exactfit", "svg.fonttype": "none"}
 """An SVG file keeps its text as text, which the viewer draws in its own fonts."""
 
 
@@ -55,7 +58,13 @@ def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     write_atomically(path, _rendered(figure, require_format(path), _DPI))
 
 
-def literal(text: str, size: float) -> dict[str, Any]:
+class _TextOptions(TypedDict):
+    fontproperties: FontProperties
+    parse_math: bool
+    usetex: bool
+
+
+def literal(text: str, size: float) -> _TextOptions:
     """The options under which matplotlib draws this text as it is, in fonts that have it."""
     others = filter(None, map(_family_with, _lacking(text)))
     font = FontProperties(

@@ -1,13 +1,15 @@
 """What the estimators share: scikit-learn checks the input, and loses none of its digits."""
 
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from reference.data.cells import Cells
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
 from reference.data.frames import time_units
 from reference.data.inputs import Data, as_numbers, as_table, as_weights
@@ -36,7 +38,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         def get_params(self, deep: bool = True) -> dict[str, object]: ...
         def set_params(self, **params: object) -> Self: ...
 
-    def _to_fit(self, X: Data, y: Data, reset: bool = True) -> tuple[Table, NDArray[Any]]:
+    def _to_fit(self, X: Data, y: Data, reset: bool = True) -> tuple[Table, Cells]:
         """X exactly, and y as scikit-learn reads it."""
         tags = get_tags(self)
         if is_shuffled(X) or is_shuffled(y):
@@ -65,7 +67,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         return {"dtype": np.float64, "accept_sparse": "csr", "ensure_all_finite": finite}
 
-    def _table(self, X: Data, floats: Any) -> Table:
+    def _table(self, X: Data, floats: FloatArray | csr_matrix) -> Table:
         names = list(getattr(self, "feature_names_in_", ()))
         usable = len(set(names)) == self.n_features_in_
         matrix = self._with_times_checked(X, _dense(floats))
@@ -93,7 +95,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return matrix
 
 
-def exactly(given: Data, converted: NDArray[Any]) -> list[Numbers]:
+def exactly(given: Data, converted: Cells) -> list[Numbers]:
     """The columns of a vector or matrix: as floats where those lose nothing, else as given."""
     floats = converted.astype(np.float64, copy=False).reshape(len(converted), -1).T
     originals: tuple[Column, ...] = tuple(map(Floats, floats))
@@ -140,7 +142,7 @@ def _as_given(original: Column, floats: FloatArray) -> Numbers:
     return Floats(floats, original.source if isinstance(original, Floats) else "float64")
 
 
-def _dense(matrix: Any) -> NDArray[Any]:
+def _dense(matrix: Cells | csr_matrix) -> Cells:
     if isinstance(matrix, np.ndarray):
         return matrix
     n_rows, n_columns = matrix.shape

@@ -1,11 +1,11 @@
 """One of our two-way trees in scikit-learn's arrays, worked out when first asked for."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree._tree import Tree as SklearnTree
 
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
@@ -37,7 +37,7 @@ class Layout:
         return number
 
     @cached_property
-    def tree(self) -> Any:
+    def tree(self) -> SklearnTree:
         """scikit-learn's own class, filled as when it is unpickled."""
         ours = self.model.arrays
         inner = ours.n_children > 0
@@ -61,7 +61,7 @@ class Layout:
         tree.__setstate__(state | {"max_depth": self.model.depth, "node_count": len(nodes)})
         return tree
 
-    def paths(self, leaves: IndexArray) -> Any:
+    def paths(self, leaves: IndexArray) -> csr_matrix:
         """Rows × nodes, with 1 at each row's leaf and its ancestors."""
         ours = self.model.arrays
         ends = np.cumsum(ours.depth[leaves] + 1)

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from flint import fmpq
+from scipy.sparse import csr_matrix
 from sklearn import tree as theirs
 from sklearn.base import clone
-from sklearn.utils import Bunch, check_random_state, compute_class_weight
+from sklearn.tree._tree import Tree as SklearnTree
+from sklearn.utils import Bunch, Tags, check_random_state, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -57,7 +59,7 @@ class _DecisionTree(Estimator, Generic[T]):
         return self
 
     @property
-    def tree_(self) -> Any:
+    def tree_(self) -> SklearnTree:
         """The nodes as scikit-learn keeps them, for `plot_tree`, `export_text` and the like."""
         check_is_fitted(self)
         return self._layout.tree
@@ -81,7 +83,7 @@ class _DecisionTree(Estimator, Generic[T]):
         leaves = self._leaves(X)
         return self._layout.number.take(leaves)
 
-    def decision_path(self, X: Data, check_input: bool = True) -> Any:
+    def decision_path(self, X: Data, check_input: bool = True) -> csr_matrix:
         """A sparse matrix of rows × nodes, with 1 where the row passes through the node."""
         leaves = self._leaves(X)
         return self._layout.paths(leaves)
@@ -93,7 +95,7 @@ class _DecisionTree(Estimator, Generic[T]):
         scale = self._impurity_scale
         return Bunch(ccp_alphas=alphas / scale, impurities=impurities / scale)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output, tags.input_tags.allow_nan = False, True
         if tags.classifier_tags:

@@ -173,8 +173,10 @@ class _Losses:
         return variance_of_mean(*sums, arb(1), arb(self.n_rows)).sqrt()
 
     def _variance(self, step: int) -> fmpq:
-        sums = self.squares.exact(step), self.total.exact(step)
-        return fmpq(variance_of_mean(*sums, fmpq(1), fmpq(self.n_rows)))
+        squares, total = self.squares.exact(step), self.total.exact(step)
+        assert isinstance(squares, fmpq)  # only the risks can have logarithms
+        assert isinstance(total, fmpq)
+        return variance_of_mean(squares, total, fmpq(1), fmpq(self.n_rows))
 
 
 def _held_out(

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from typing import Any, Literal, Self, TypeAlias, TypeVar, overload
+from typing import Literal, Self, TypeAlias, TypeVar, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reference.data import options
+from reference.data.cells import Cells
 from reference.data.columns import Label, Schema, Table
 from reference.data.inputs import Data, as_fitted
 from reference.data.levels import require_known
@@ -100,7 +100,7 @@ class Tree:
         """Each row's leaf, as an index into `nodes`."""
         return self.grown.structure.leaves_of(Values(self._table(X)))
 
-    def predict(self, X: Data) -> NDArray[Any]:
+    def predict(self, X: Data) -> Cells:
         """What each row's leaf predicts: a number, rounded once, or a label."""
         return self.grown.sums.predictions.take(self.apply(X))
 

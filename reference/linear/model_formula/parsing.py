@@ -4,11 +4,11 @@ formulaic parses the operators. It sees a placeholder for each factor, and evalu
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Protocol, TypeAlias
 
 from reference.data.extras import needs
 from reference.data.pairing import ForAllRows
@@ -27,8 +27,12 @@ _OPERATORS = frozenset(["+", "-", ":", "*", "^", "**", "(", ")"])
 _Terms: TypeAlias = dict[frozenset[Factor], None]
 """A set of terms that keeps their order. A term is a set of factors."""
 
-_Node: TypeAlias = Any
-"""An operator of formulaic's with its arguments, or a token."""
+
+class _Node(Protocol):
+    """One of formulaic's operators, which has `args`, or one of its tokens, which has `token`."""
+
+    args: Sequence["_Node"]
+    token: str
 
 
 @dataclass(frozen=True)
@@ -161,9 +165,15 @@ def _syntax_tree(pieces: list[str | Factor]) -> _Node:
         parser = import_module("formulaic.parser").DefaultFormulaParser(include_intercept=False)
     words = (f"f{k}" if isinstance(x, Factor) or x == "." else x for k, x in enumerate(pieces))
     try:
-        return parser.get_ast(" ".join(words))
+        tree: _Node | None = parser.get_ast(" ".join(words))
     except import_module("formulaic.errors").FormulaicError:
-        return None
+        tree = None
+    if tree is None:
+        raise InputError(
+            "the formula's operators or brackets are out of place, or a term is missing. "
+            "A name with spaces goes in `backquotes`"
+        )
+    return tree
 
 
 class _Expansion:
@@ -205,11 +215,6 @@ class _Expansion:
             )
         if symbol in ("^", "**"):
             return self._power(self.terms(node.args[0]), getattr(node.args[1], "token", ""))
-        if node is None:
-            raise InputError(
-                "the formula's operators or brackets are out of place, or a term is missing. "
-                "A name with spaces goes in `backquotes`"
-            )
         if not node.token.startswith("f"):
             raise InputError(
                 "a number is no term of a formula. Write + 1, - 1 or + 0 outside any bracket for "

@@ -5,15 +5,40 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise, product
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias, TypedDict, Unpack
 
 from msgspec.structs import replace
 
 from reference.oracle.cases.draws import Draws, Matrix, Vector, dot, ranks, rows, scaled
 from reference.oracle.cases.linear import Recipe
 from reference.oracle.protocol import Model, Params, Request
+from reference.plain.tree_problem import Criterion
 
 Weighting: TypeAlias = Literal["fractional", "inexact", "whole", "small", "equal"]
+
+
+class _Params(TypedDict, total=False):
+    """The fields of `Params` that concern trees."""
+
+    criterion: Criterion
+    max_depth: int | None
+    min_samples_split: int
+    min_samples_leaf: int
+    nominal: tuple[int, ...]
+    branches: int
+    alpha: float
+    priors: tuple[float, ...] | None
+    costs: tuple[tuple[float, ...], ...] | None
+
+
+class Options(TypedDict, total=False):
+    """The options of `grown` that the builders on top of it pass on."""
+
+    criterion: Criterion
+    classes: int
+    max_depth: int | None
+    min_samples_leaf: int
+
 
 _WEIGHTS: dict[Weighting, Callable[[Draws, int], Vector]] = {
     "fractional": lambda draws, n: scaled(draws.integers(n, 3, 64), 1 / 16),
@@ -25,7 +50,7 @@ _WEIGHTS: dict[Weighting, Callable[[Draws, int], Vector]] = {
 
 
 def tree_request(
-    draws: Draws, X: Matrix, y: Vector, weights: Vector | None = None, **params: Any
+    draws: Draws, X: Matrix, y: Vector, weights: Vector | None = None, **params: Unpack[_Params]
 ) -> Request:
     """The rows to predict are training rows, mixes of them, midpoints and rows out of range."""
     chosen = Params(**params)
@@ -74,7 +99,7 @@ def grown(
     noise: float = 1.0,
     weighting: Weighting | None = None,
     target: Callable[[float], float] = float,
-    **params: Any,
+    **params: Unpack[_Params],
 ) -> Request:
     """Features are multiples of `unit`, of both signs: all distinct, or with `levels` values."""
     columns = [
@@ -90,7 +115,7 @@ def whole(value: float, factor: float = 1.0, offset: float = 0.0) -> float:
 
 
 def given(
-    draws: Draws, x: Vector, y: Vector, weights: Vector | None = None, **params: Any
+    draws: Draws, x: Vector, y: Vector, weights: Vector | None = None, **params: Unpack[_Params]
 ) -> Request:
     """One feature, with the rows in a seeded order."""
     order = draws.shuffled(range(len(x)))
@@ -100,23 +125,27 @@ def given(
     )
 
 
-def steps(draws: Draws, y: Vector, **params: Any) -> Request:
-    return given(draws, [float(row) for row in range(len(y))], y, **params)
+def steps(
+    draws: Draws, y: Vector, weights: Vector | None = None, **params: Unpack[_Params]
+) -> Request:
+    return given(draws, [float(row) for row in range(len(y))], y, weights, **params)
 
 
-def parity(draws: Draws, bits: int, **params: Any) -> Request:
+def parity(draws: Draws, bits: int, **params: Unpack[_Params]) -> Request:
     X = draws.shuffled([list(row) for row in product([0.0, 1.0], repeat=bits)])
     return tree_request(draws, X, [sum(row) % 2 for row in X], **params)
 
 
-def rearranged(draws: Draws, arrange: Callable[[Vector], Vector], **options: Any) -> Request:
+def rearranged(
+    draws: Draws, arrange: Callable[[Vector], Vector], **options: Unpack[Options]
+) -> Request:
     """Each row of two features is rearranged."""
     request = grown(draws, 20, 2, **options)
     X, predict = (list(map(arrange, matrix)) for matrix in (request.X, request.predict))
     return replace(request, X=X, predict=predict)
 
 
-def repeated(draws: Draws, weightless: bool, **options: Any) -> Request:
+def repeated(draws: Draws, weightless: bool, **options: Unpack[Options]) -> Request:
     """Some rows come again with other targets, so no split can part the two."""
     request = grown(draws, 16, 2, weighting="whole" if weightless else None, **options)
     weights = request.weights and request.weights + [0.0] * 8
@@ -124,9 +153,17 @@ def repeated(draws: Draws, weightless: bool, **options: Any) -> Request:
     return replace(request, X=request.X + request.X[:8], y=y, weights=weights)
 
 
-def nominal(draws: Draws, levels: int, p: int = 1, **options: Any) -> Request:
+def nominal(
+    draws: Draws,
+    levels: int,
+    p: int = 1,
+    weighting: Weighting | None = None,
+    **options: Unpack[Options],
+) -> Request:
     """The first feature is nominal. Only training rows are predicted: new levels have no rule."""
-    request = grown(draws, 40, p, levels=levels, unit=1, nominal=(0,), **options)
+    request = grown(
+        draws, 40, p, levels=levels, unit=1, nominal=(0,), weighting=weighting, **options
+    )
     codes = draws.shuffled(range(levels))
     X = [[float(codes[int(row[0]) + levels // 3]), *row[1:]] for row in request.X]
     model: Model = (
@@ -149,7 +186,7 @@ def _pruned(draws: Draws, recipe: Recipe) -> Request:
     return replace(request, model=model)
 
 
-def path(recipe: Callable[..., Request], **options: Any) -> Recipe:
+def path(recipe: Callable[..., Request], **options: object) -> Recipe:
     return partial(_pruned, recipe=partial(recipe, **options))
 
 

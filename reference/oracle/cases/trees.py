@@ -7,7 +7,6 @@ is deeper than 30, which is rpart's limit.
 """
 
 from functools import partial
-from typing import Any
 
 from reference.oracle.cases import contests
 from reference.oracle.cases import tree_builders as build
@@ -48,8 +47,9 @@ def _ordinary(criterion: Criterion, classes: int) -> dict[str, Recipe]:
 
 def _shared(criterion: Criterion, classes: int) -> dict[str, Recipe]:
     """The cases that test the search and not the criterion, once for each kind of target."""
-    options: dict[str, Any] = {"criterion": criterion, "classes": classes}
-    grown = partial(build.grown, **options)
+    grown = partial(build.grown, criterion=criterion, classes=classes)
+    rearranged = partial(build.rearranged, criterion=criterion, classes=classes)
+    repeated = partial(build.repeated, criterion=criterion, classes=classes)
     steps = partial(build.steps, criterion=criterion)
     return {
         "two-rows": partial(steps, y=[0.0, 1.0]),
@@ -71,17 +71,13 @@ def _shared(criterion: Criterion, classes: int) -> dict[str, Recipe]:
         "one-feature-large": partial(grown, n=20, p=1, unit=2**14),
         "many-values": partial(grown, n=300, p=1, max_depth=3),
         "many-values-one-step": partial(steps, y=[0.0] * 150 + [1.0] * 150, max_depth=1),
-        "last-of-many-features": partial(
-            build.rearranged, arrange=lambda row: [1.0] * 32 + row, **options
-        ),
+        "last-of-many-features": partial(rearranged, arrange=lambda row: [1.0] * 32 + row),
         "many-features": partial(grown, n=30, p=12, max_depth=3),
         "binary-features": partial(grown, n=40, p=5, levels=2),
-        "constant-feature": partial(build.rearranged, arrange=lambda row: [1.0, *row], **options),
-        "repeated-feature": partial(
-            build.rearranged, arrange=lambda row: [*row, -row[0]], **options
-        ),
-        "repeated-rows": partial(build.repeated, weightless=False, **options),
-        "weights-zero": partial(build.repeated, weightless=True, max_depth=2, **options),
+        "constant-feature": partial(rearranged, arrange=lambda row: [1.0, *row]),
+        "repeated-feature": partial(rearranged, arrange=lambda row: [*row, -row[0]]),
+        "repeated-rows": partial(repeated, weightless=False),
+        "weights-zero": partial(repeated, weightless=True, max_depth=2),
         "weights-inexact": partial(grown, n=24, p=2, weighting="inexact", max_depth=3),
         "weights-small": partial(grown, n=24, p=2, weighting="small"),
         "weights-equal": partial(grown, n=24, p=2, weighting="equal", levels=6),

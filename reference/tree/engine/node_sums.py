@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.data.cells import objects
+from reference.data.cells import Cells, objects
 from reference.data.columns import Levels
 from reference.exact.integers import (
     FloatArray,
@@ -29,7 +29,7 @@ from reference.tree.criteria import Quantity
 from reference.tree.engine.targets import Targets
 from reference.tree.problem import Observations
 
-Exacts: TypeAlias = NDArray[Any]
+Exacts: TypeAlias = NDArray[np.object_]
 """An array of objects that are rationals."""
 
 _PLAIN_LABELS = ({str}, {int}, {float}, {bool})
@@ -97,7 +97,7 @@ class NodeSums:
         return [counts.sum(axis=0), *counts]
 
     @cached_property
-    def values(self) -> NDArray[Any]:
+    def values(self) -> Cells:
         """Each node's exact mean or median, or the index of its first label of least cost."""
         if self.medians is not None:
             return _over(self.medians[:, 0], 2 * self.target_unit)
@@ -129,7 +129,7 @@ class NodeSums:
         return losses
 
     @cached_property
-    def predictions(self) -> NDArray[Any]:
+    def predictions(self) -> Cells:
         """Each node's mean or median, rounded once, or its label."""
         if self.medians is not None:
             return nearest_each(self.medians[:, 0], 2 * self.target_unit)
@@ -160,8 +160,9 @@ class NodeSums:
         assert self.classes is not None
         costs, factors = self.classes.cost_matrix, self.classes.factors
 
-        def cost(true: int) -> Any:
-            return costs[true, labels] ** 2 * factors[true] if squared else costs[true, labels]
+        def cost(true: int) -> Exacts:
+            each: Exacts = costs[true, labels]
+            return each**2 * factors[true] if squared else each
 
         return label_cost(self.weighed.__getitem__, cost, over(len(factors)))
 

@@ -2,16 +2,16 @@
 
 from functools import reduce
 from operator import or_
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
 from reference.exact.lazy import cached_property
 
 Scalar = TypeVar("Scalar", bound=np.generic)
-Reals: TypeAlias = NDArray[Any]
+Reals: TypeAlias = FloatArray | Integers
 """Floats, int64, or exact numbers in an array of objects."""
 
 _MANY, _SHORT = 500, 4
@@ -62,16 +62,16 @@ class Segments:
         offset = self.offset - self.spread(steps)
         return self.spread(self.starts) + offset + self.spread(self.sizes) * (offset < 0)
 
-    def sum(self, values: Reals) -> Reals:
+    def sum(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         if len(self) > _MANY and values.dtype == np.int64 and values.shape[-1] < _SHORT * len(self):
             # An overflow in the cumulative sum wraps round, and cancels in the difference.
             return np.diff(np.cumsum(values, axis=-1).take(self.ends - 1, axis=-1), prepend=0)
         return np.add.reduceat(values, self.starts, axis=-1)
 
-    def min(self, values: Reals) -> Reals:
+    def min(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         return np.minimum.reduceat(values, self.starts, axis=-1)
 
-    def max(self, values: Reals) -> Reals:
+    def max(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         return np.maximum.reduceat(values, self.starts, axis=-1)
 
     def first(self, mask: Mask) -> IndexArray:

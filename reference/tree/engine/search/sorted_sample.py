@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from reference.data.cells import Cells
 from reference.data.columns import Column, Floats, Levels
 from reference.exact.integers import (
     PRECISION,
@@ -155,7 +156,7 @@ class SortedSample:
         return narrowed(y if self.equal_weights else y.astype(object) * self.weights, self.n_rows)
 
     @cached_property
-    def y(self) -> Reals:
+    def y(self) -> Cells:
         """Class codes, or a multiple of the target whose differences cannot overflow."""
         target = self.problem.data.target
         if isinstance(target, Levels):
