@@ -164,7 +164,7 @@ def ball(value: Exact) -> arb:
     return sum((_log_ball(base, value.natural, ctx.prec) * c for base, c in terms), arb(0))
 
 
-def to_float(value: Exact) -> float:
+def to_float(value: Exact | float) -> float:
     """The nearest float."""
     return rounded(value) if isinstance(value, fmpq) else float(value)
 

@@ -12,6 +12,7 @@ from flint import fmpq
 from reference.data.cells import objects, ratio
 from reference.data.options import amount
 from reference.errors import InputError, LimitError
+from reference.exact.logarithms import to_float
 from reference.exact.rational import Number, fraction, rounded
 from reference.formulas.descent import residual_factor, safe_step
 from reference.formulas.least_squares import cross_products, gradient, loss
@@ -59,7 +60,7 @@ def run_bare_rule(
         alpha: float | fmpq = (
             safe_step((X * X).sum(axis=1).max()) if step is None else amount("step", step)
         )
-        alpha = alpha if exact else _float(alpha)
+        alpha = alpha if exact else to_float(alpha)
         if not (alpha > 0 and (exact or math.isfinite(alpha))):
             raise InputError(f"step must be positive and finite, but is {alpha}")
         if isinstance(alpha, fmpq):
@@ -77,15 +78,15 @@ def checked_descent(data: Observations, intercept: bool, run: Run, rows: list[in
     ends = [*range(0, len(rows), len(data)), len(rows)]
     with np.errstate(all="ignore"):
         losses = np.array([loss(X, y, path[end]) for end in ends])
-        slopes = [math.hypot(*map(_float, gradient(X, y, path[end]))) for end in ends]
+        slopes = [math.hypot(*map(to_float, gradient(X, y, path[end]))) for end in ends]
         amplifies = (abs(residual_factor(np.asarray(step), (X * X).sum(axis=1)))[rows] > 1).any()
         worse = not losses[-1] <= max(losses[0], cross_products(y, y))
     figures = enumerate(zip(losses, slopes, strict=True))
-    trace = tuple(Epoch(k, _float(value), slope, _float(step)) for k, (value, slope) in figures)
-    last = tuple(map(_float, path[-1]))
+    trace = tuple(Epoch(k, to_float(value), slope, to_float(step)) for k, (value, slope) in figures)
+    last = tuple(map(to_float, path[-1]))
     if (amplifies and worse) or not all(map(math.isfinite, last)):
         raise ConvergenceError(
-            f"SGD diverged: with a step of {_float(step):.6g}, the squared error went from "
+            f"SGD diverged: with a step of {to_float(step):.6g}, the squared error went from "
             f"{trace[0].loss:.6g} to {trace[-1].loss:.6g}. Leave out step for a safe one",
             trace,
         )
@@ -105,7 +106,3 @@ def _check_length(X: Array, step: fmpq, steps: int) -> None:
             f"steps is past its limit of {MAX_EXACT_BITS // growth:,} for exact arithmetic on "
             "these numbers; a float step has no such limit"
         )
-
-
-def _float(value: float | fmpq) -> float:
-    return rounded(value) if isinstance(value, fmpq) else float(value)

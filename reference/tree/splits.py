@@ -7,15 +7,6 @@ from flint import fmpq
 from reference.data.columns import Column, Floats, Levels
 from reference.exact.rational import rational, rounded
 
-MAX_SURROGATES = 5
-"""How many surrogates a node keeps, as in rpart."""
-
-SURROGATE_SIDE = 2
-"""The different rows that a surrogate's threshold must leave on each side, as in rpart.
-
-Copies of a row count once, so that a weight of two still equals a repeated row.
-"""
-
 
 @dataclass(frozen=True)
 class Split:

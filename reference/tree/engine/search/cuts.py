@@ -136,4 +136,4 @@ def _between_runs(layer: Layer, runs: Runs | CountedRuns, best: FloatArray) -> I
 def _barred(layer: Layer, n_left: IndexArray, n_rows: IndexArray) -> Mask:
     """Which cuts leave too few rows on one side."""
     smaller: IndexArray = np.minimum(n_left, n_rows - n_left)
-    return smaller < min(layer.sample.settings.min_samples_leaf, layer.sample.n_rows)
+    return smaller < layer.sample.least_rows

@@ -16,7 +16,7 @@ from reference.tree.engine.search.hyperplanes import ratio_keys
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs, runs_of
-from reference.tree.engine.search.subsets import Found, Open, span_of
+from reference.tree.engine.search.subsets import Found, Open
 from reference.tree.splits import Split
 
 MAX_MULTIWAY_VALUES = 10_000
@@ -50,7 +50,7 @@ class Grouping(NamedTuple):
 
     def children(self) -> list[Integers]:
         """Each branch's exact sums."""
-        return _branch_sums(self.runs.exact[span_of(self.runs, self.group)], self.branches)
+        return _branch_sums(self.runs.exact[self.runs.span(self.group)], self.branches)
 
     def split(self) -> Split:
         """The thresholds of an ordered feature's grouping."""
@@ -95,7 +95,7 @@ def _of_ordered(runs: Runs, best: FloatArray) -> Iterator[Grouping]:
             yield from (Grouping(runs, *one) for one in _enumerated(runs, groups, False, best))
             continue
         for group in groups.tolist():
-            optima = _intervals(runs, group, np.arange(size), settings.min_samples_leaf)
+            optima = _intervals(runs, group, np.arange(size), runs.layer.sample.least_rows)
             if (branches := next(optima, None)) is not None:
                 yield Grouping(runs, *_offered(runs, group, branches.tolist(), best))
 
@@ -126,7 +126,7 @@ def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[t
     for runs, question in reversed(different.values()):
         group, settings = question.group, runs.layer.sample.settings
         branches, node = settings.branches, runs.node[group]
-        too_few = runs.runs.sizes[span_of(runs, group)].sum() < 2 * settings.min_samples_leaf
+        too_few = runs.sizes[runs.span(group)].sum() < 2 * settings.min_samples_leaf
         if too_few or question.bound < best[node] - runs.layer.slack[node]:
             continue
         budget = _SOME_GROUPINGS if branches == 2 and _has_means(runs) else MAX_GROUPINGS
@@ -172,7 +172,7 @@ def _by_size(runs: Runs, groups: IndexArray) -> Iterator[tuple[int, IndexArray]]
 def _enumerated(runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray) -> Iterator[Found]:
     settings, size = runs.layer.sample.settings, int(runs.groups.sizes[groups[0]])
     parts = runs.groups.starts[groups, None] + np.arange(size)
-    sums, counts = runs.rough[:, parts].astype(np.float64), runs.runs.sizes[parts]
+    sums, counts = runs.rough[:, parts].astype(np.float64), runs.sizes[parts]
     for partitions, some, gains in scored_partitions(settings, sums, counts, nominal):
         node = runs.node[groups[some]]
         np.maximum.at(best, node, gains.max(axis=1))
@@ -203,14 +203,14 @@ def _first_of_equals(
 
 def _by_intervals_of_means(runs: Runs, group: int, best: FloatArray) -> Found | Open:
     """Without a least leaf, the best groupings are intervals of the levels in order of means."""
-    span, least_rows = span_of(runs, group), runs.layer.sample.settings.min_samples_leaf
+    span, least_rows = runs.span(group), runs.layer.sample.settings.min_samples_leaf
     keys = ratio_keys(runs.exact[span, -1], runs.exact[span, 0])
     place = np.unique(keys, return_inverse=True)[1]
     if not place.any():  # all splits tie, and the first that is allowed has two branches
         subset = subsets.best_allowed(runs, Open(group, 0))
         return _offered(runs, group, subset, best) if subset else Open(group, -np.inf)
     optima = list(_intervals(runs, group, place, 1))
-    allowed = [b for b in optima if np.bincount(b, runs.runs.sizes[span]).min() >= least_rows]
+    allowed = [b for b in optima if np.bincount(b, runs.sizes[span]).min() >= least_rows]
     if allowed:
         return _offered(runs, group, min(map(_in_order_of_appearance, allowed)), best)
     return Open(group, _rough(runs, group, optima[0].tolist()))
@@ -218,7 +218,7 @@ def _by_intervals_of_means(runs: Runs, group: int, best: FloatArray) -> Found | 
 
 def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:
     """Each run's branch in every best split into intervals of `place`."""
-    span, branches = span_of(runs, group), runs.layer.sample.settings.branches
+    span, branches = runs.span(group), runs.layer.sample.settings.branches
     size = int(place.max()) + 1
     if branches > 2 and size > MAX_MULTIWAY_VALUES:
         raise LimitError(
@@ -235,9 +235,9 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         runs.layer.sample.settings.rule.additive,
         merged(runs.rough[:, span].T).T,
         merged(runs.exact[span]),
-        merged(runs.runs.sizes[span]),
+        merged(runs.sizes[span]),
         most=branches,
-        least_rows=min(least_rows, runs.layer.sample.n_rows),
+        least_rows=least_rows,
         slack=runs.layer.slack[runs.node[group]],
     ):
         yield np.searchsorted(cuts, place, side="right")
@@ -250,7 +250,7 @@ def _offered(runs: Runs, group: int, branches: list[int], best: FloatArray) -> F
 
 
 def _rough(runs: Runs, group: int, branches: Sequence[int]) -> float:
-    children = _branch_sums(runs.rough[:, span_of(runs, group)].T, branches)
+    children = _branch_sums(runs.rough[:, runs.span(group)].T, branches)
     as_arrays = [list(sums.astype(np.float64)[:, None]) for sums in children]
     return float(runs.layer.sample.settings.rule.gain(as_arrays)[0])
 

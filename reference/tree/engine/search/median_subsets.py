@@ -17,7 +17,6 @@ from reference.tree.engine.search.groupings import Grouping
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.median_pairs import best_subset
 from reference.tree.engine.search.runs import Runs, runs_of
-from reference.tree.engine.search.subsets import span_of
 from reference.tree.engine.segments import Reals
 
 MAX_MEDIAN_LEVELS = 12
@@ -29,11 +28,11 @@ _TILE_CELLS = 2**18
 
 def leading_median_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
     """For each feature and node, the best subset if it is within the slack of `best`."""
-    least_rows = min(layer.sample.settings.min_samples_leaf, layer.sample.n_rows)
+    least_rows = layer.sample.least_rows
     for features in layer.blocks(wanted):
         runs = runs_of(layer, features)
         for group in np.flatnonzero(runs.groups.sizes > 1).tolist():
-            span = span_of(runs, group)
+            span = runs.span(group)
             rows = runs.rows[runs.runs.starts[span.start] : runs.runs.ends[span.stop - 1]]
             search = _enumerated if runs.groups.sizes[group] <= MAX_MEDIAN_LEVELS else _searched
             yield from search(runs, group, rows, least_rows, best)
@@ -42,7 +41,7 @@ def leading_median_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> It
 def _enumerated(
     runs: Runs, group: int, rows: IndexArray, least_rows: int, best: FloatArray
 ) -> Iterator[Grouping]:
-    layer, node, sizes = runs.layer, runs.node[group], runs.sizes[span_of(runs, group)]
+    layer, node, sizes = runs.layer, runs.node[group], runs.sizes[runs.span(group)]
     subsets = partitions(len(sizes), 2, True)
     subsets = subsets[np.minimum(subsets @ sizes, (1 - subsets) @ sizes) >= least_rows]
     if not len(subsets):
@@ -59,7 +58,7 @@ def _enumerated(
 def _searched(
     runs: Runs, group: int, rows: IndexArray, least_rows: int, best: FloatArray
 ) -> Iterator[Grouping]:
-    layer, node, sizes = runs.layer, runs.node[group], runs.sizes[span_of(runs, group)]
+    layer, node, sizes = runs.layer, runs.node[group], runs.sizes[runs.span(group)]
     right = best_subset(layer.exact_targets.take(rows), sizes, least_rows)
     if right is None:
         return

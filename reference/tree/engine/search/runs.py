@@ -40,9 +40,13 @@ class Runs:
         """One row of each of these runs."""
         return self.rows[self.runs.starts[runs]]
 
+    def span(self, group: int) -> slice:
+        """Where a group's runs stand among all."""
+        return slice(self.groups.starts[group], self.groups.ends[group])
+
     def rows_of_group(self, group: int) -> IndexArray:
         """One row of each of a group's runs."""
-        return self.row(slice(self.groups.starts[group], self.groups.ends[group]))
+        return self.row(self.span(group))
 
     @cached_property
     def rough(self) -> Integers:

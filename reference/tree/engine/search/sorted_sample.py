@@ -108,6 +108,11 @@ class SortedSample:
             return np.ones(self.n_rows, dtype=np.int64)
         return narrowed(weights // np.gcd.reduce(weights), self.n_rows)
 
+    @property
+    def least_rows(self) -> int:
+        """Of a leaf. It is capped at the number of rows, so that it fits in an int64."""
+        return min(self.settings.min_samples_leaf, self.n_rows)
+
     @cached_property
     def least_weight(self) -> int:
         """Of a leaf, in the unit of `row_weights`. The share means its shortest decimal."""

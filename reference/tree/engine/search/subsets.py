@@ -59,7 +59,7 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
     keys = ratio_keys(*(runs.sums(layer.sample.exact_sums[k]) for k in (-1, 0)))
     # Complex numbers sort by their real parts first. This is five times as quick as `lexsort`.
     order = np.argsort(groups.owner + 1j * keys, kind="stable")
-    rough, counts, keys = runs.rough[:, order], runs.runs.sizes[order], keys[order]
+    rough, counts, keys = runs.rough[:, order], runs.sizes[order], keys[order]
     # Levels of equal means stay together. If all are equal all splits tie, and the first will do.
     all_equal = groups.spread(keys[groups.starts] == keys[groups.ends - 1])
     to_go = groups.spread(groups.sizes) - groups.offset - 1
@@ -69,7 +69,7 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
     rule, left = layer.sample.settings.rule, groups.running(rough)[:, at]
     gains = _gains(rule, left, totals)
     n_left = groups.running(counts)[at]
-    allowed = np.minimum(n_left, n_rows - n_left) >= _least_rows(runs)
+    allowed = np.minimum(n_left, n_rows - n_left) >= runs.layer.sample.least_rows
     if rule.needs_positive:
         allowed &= left[-1] > 0  # the right has the greater mean
     node = runs.node[group]
@@ -88,7 +88,7 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
 
 def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found | Open]:
     """The leading subsets of one group's levels, with any number of classes."""
-    rule, span, node = runs.layer.sample.settings.rule, span_of(runs, group), runs.node[group]
+    rule, span, node = runs.layer.sample.settings.rule, runs.span(group), runs.node[group]
     present, weights = class_weights(runs, group)
     # Levels with the same class shares stay together, as one part.
     shapes: dict[tuple[int, ...], int] = {}
@@ -97,9 +97,9 @@ def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found |
     if len(shapes) == 1:  # all splits tie, and the first will do
         part[-1] = 1
     rough = np.zeros((2 + len(present), part.max() + 1), dtype=np.int64)
-    np.add.at(rough.T, part, np.vstack([runs.runs.sizes[span], runs.rough[[0, *present], span]]).T)
+    np.add.at(rough.T, part, np.vstack([runs.sizes[span], runs.rough[[0, *present], span]]).T)
     counts, rough = rough[0], rough[1:]
-    totals, least = rough.sum(axis=1), _least_rows(runs)
+    totals, least = rough.sum(axis=1), runs.layer.sample.least_rows
     # It is no use listing more subsets than there are.
     limit = min(MAX_SUBSETS, 2 ** len(part))
     listed = _candidates(rule, np.array([*shapes], dtype=object), limit)
@@ -136,7 +136,7 @@ def can_answer(runs: Runs, question: Open) -> bool:
 
 def best_allowed(runs: Runs, question: Open) -> list[int] | None:
     """Each level's branch in the best allowed subset, if there is one."""
-    rule, span = runs.layer.sample.settings.rule, span_of(runs, question.group)
+    rule, span = runs.layer.sample.settings.rule, runs.span(question.group)
     if rule.classifies:
         points = class_weights(runs, question.group)[1]
         if question.superclass:
@@ -151,15 +151,10 @@ def best_allowed(runs: Runs, question: Open) -> list[int] | None:
         value: Exact = rule.gain([[dot(x, column) for column in columns] for x in children])
         return value
 
-    counts = runs.runs.sizes[span].tolist()
+    counts = runs.sizes[span].tolist()
     marked = [total > 0 or not rule.needs_positive for total in runs.exact[span, -1]]
-    knapsack = Knapsack(counts, marked, _least_rows(runs))
+    knapsack = Knapsack(counts, marked, runs.layer.sample.least_rows)
     return SubsetSearch(points.tolist(), gain, knapsack).best()
-
-
-def span_of(runs: Runs, group: int) -> slice:
-    """Where a group's runs stand among all."""
-    return slice(runs.groups.starts[group], runs.groups.ends[group])
 
 
 def _candidates(
@@ -199,7 +194,7 @@ def _by_superclasses(vectors: Integers) -> Iterator[tuple[Turns, Mask]]:
 
 def class_weights(runs: Runs, group: int) -> tuple[IndexArray, Integers]:
     """Which of the sums are classes that the group has, and its levels × those classes."""
-    sums = runs.exact[span_of(runs, group)]
+    sums = runs.exact[runs.span(group)]
     present = np.flatnonzero((sums != 0).any(axis=0))[1:]
     return present, sums[:, present]
 
@@ -217,7 +212,7 @@ def _between_extremes(sums: Integers) -> tuple[Integers, list[tuple[int, ...]]]:
 
 def bound(runs: Runs, group: int) -> float:
     """No grouping gains more than a branch for every level would."""
-    rule, rough = runs.layer.sample.settings.rule, runs.rough[:, span_of(runs, group)]
+    rule, rough = runs.layer.sample.settings.rule, runs.rough[:, runs.span(group)]
     if rule.additive is not rule:
         return math.inf
     scores = rule.score(list(rough.astype(np.float64)))
@@ -233,7 +228,3 @@ def _gains(rule: Criterion, left: Sequence[Integers] | Integers, totals: Integer
         children = [[sums.astype(np.float64) for sums in child] for child in (left, right)]
         gain = partial(Criterion.gain, rule) if rule.needs_positive else rule.gain
         return np.asarray(gain(children, parent))
-
-
-def _least_rows(runs: Runs) -> int:
-    return min(runs.layer.sample.settings.min_samples_leaf, runs.layer.sample.n_rows)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers
+from reference.plain.surrogates import MAX_SURROGATES, SURROGATE_SIDE
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs, runs_of
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import SplitTable
-from reference.tree.splits import MAX_SURROGATES, SURROGATE_SIDE
 
 
 def best_surrogates(layer: Layer, splits: SplitTable, branch: IndexArray) -> SplitTable:
