@@ -19,7 +19,7 @@ from reference.oracle.judges.tree.leaves import value_bounds
 from reference.oracle.judges.tree.regions import SPLIT_FACTOR, Training, measured
 from reference.oracle.judges.vectors import difference, identity, norm, submitted
 from reference.oracle.protocol import Params, Reply, Request, as_reply
-from reference.plain.criteria import gain
+from reference.plain.options.criteria import gain
 from reference.plain.tree_problem import FOR_CLASSES
 from tests.oracle import solvers
 from tests.oracle.statisticians import statistician

@@ -10,9 +10,9 @@ from derivations import inference, inference_sandwich, least_squares, likelihood
 from derivations.checks import plain_linear as checks
 from derivations.command import main
 from derivations.proof import Page
-from reference.plain import diagnostics, sandwich
-from reference.plain.inference import regression_test, standard_errors
 from reference.plain.least_squares import least_squares as plain_fit
+from reference.plain.options import diagnostics, sandwich
+from reference.plain.options.inference import regression_test, standard_errors
 from reference.plain.sgd import bare_rule, descend
 
 page = Page("plain_linear", __doc__)

@@ -21,9 +21,9 @@ from derivations.command import main
 from derivations.proof import Page, positives
 from reference.formulas import impurity as library
 from reference.tree import fit_classification_tree, fit_regression_tree
-from reference.tree.engine.search.cutting_planes import SubsetSearch
-from reference.tree.engine.search.hyperplanes import turns
-from reference.tree.engine.search.knapsack import Knapsack
+from reference.tree.engine.search.nominal.cutting_planes import SubsetSearch
+from reference.tree.engine.search.nominal.hyperplanes import turns
+from reference.tree.engine.search.nominal.knapsack import Knapsack
 
 page = Page("search", __doc__)
 

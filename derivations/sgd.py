@@ -28,7 +28,7 @@ from derivations.proof import (
 from derivations.proof.evaluate import Value, evaluate
 from reference.formulas import descent as library
 from reference.linear import fit_sgd
-from reference.linear.steps import BlockedSteps, take_steps
+from reference.linear.stochastic.steps import BlockedSteps, take_steps
 
 page = Page("sgd", __doc__)
 

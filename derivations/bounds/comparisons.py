@@ -16,7 +16,9 @@ from derivations.bounds.tracing import ROUND, Traced, exactly, floats, term, tra
 from derivations.proof.errors import require
 from reference.tree import criteria, cross_validation
 from reference.tree.engine import split_table
-from reference.tree.engine.search import hyperplanes, intervals, ties
+from reference.tree.engine.search import intervals
+from reference.tree.engine.search.nominal import hyperplanes
+from reference.tree.engine.search.ordered import ties
 
 page = BoundsPage("comparisons", __doc__)
 

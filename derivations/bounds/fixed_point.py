@@ -41,8 +41,8 @@ from derivations.bounds.tracing import (
     tracing,
 )
 from reference.exact.digits import BASE, LARGEST_DIGIT
-from reference.linear import robust, terms
-from reference.linear.engine import fixed_point, scores
+from reference.linear import terms
+from reference.linear.engine import fixed_point, robust, scores
 from reference.linear.engine.fixed_point import Fixed
 
 page = BoundsPage("fixed_point", __doc__)

@@ -39,7 +39,8 @@ from derivations.bounds.tracing import (
 )
 from reference.tree import classes, criteria, settings
 from reference.tree.criteria import Criterion
-from reference.tree.engine.search import enumeration, groupings, layer, median_subsets, slack
+from reference.tree.engine.search import enumeration, groupings, layer, slack
+from reference.tree.engine.search.nominal import median_subsets
 
 page = BoundsPage("slack", __doc__)
 

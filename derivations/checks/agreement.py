@@ -21,10 +21,10 @@ from derivations.proof.errors import Failure, require_equal
 from reference.data.inputs import as_labels, as_numbers, as_table
 from reference.linear import CollinearityWarning, fit_linear
 from reference.linear.engine.input_rounding import table_rounding
-from reference.plain import cross_validation
-from reference.plain.inference import root
-from reference.plain.input_rounding import Number, rounding_of
 from reference.plain.least_squares import least_squares
+from reference.plain.options import cross_validation
+from reference.plain.options.inference import root
+from reference.plain.options.input_rounding import Number, rounding_of
 from reference.plain.tree_problem import Criterion
 from reference.tree import ClassificationTree, RegressionTree, Tree, cross_validate
 from reference.tree.fit import fit_problem

@@ -14,8 +14,8 @@ from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, MatrixFormula
 from reference.exact.rational import fraction
 from reference.linear import ConvergenceError, fit_sgd
-from reference.linear.sgd import Order
-from reference.linear.steps import BLOCK_STEPS, BlockedSteps, take_steps
+from reference.linear.stochastic.sgd import Order
+from reference.linear.stochastic.steps import BLOCK_STEPS, BlockedSteps, take_steps
 
 _ROWS, _STEPS = 5, 8
 """More steps than rows, so that the cycle wraps. Each step lengthens the rationals."""

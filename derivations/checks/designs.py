@@ -17,7 +17,7 @@ from reference.exact.rational import fraction
 from reference.linear import Accumulator, CollinearityWarning, LinearFit, fit_formula, fit_linear
 from reference.linear.model_formula.factors import parse_factor
 from reference.linear.model_formula.parsing import ModelFormula, parse_formula
-from reference.plain import model_formula as plain
+from reference.plain.options import model_formula as plain
 
 _ROWS, _LEVELS = 18, "abc"
 

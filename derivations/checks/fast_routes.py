@@ -20,19 +20,11 @@ from reference.linear.engine import gram, input_rounding, prediction, rank
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.near_rank import NearRank
 from reference.linear.engine.scores import Scorer
-from reference.plain.input_rounding import rounding_of
+from reference.plain.options.input_rounding import rounding_of
 from reference.tree import Tree, fit_classification_tree, fit_regression_tree
-from reference.tree.engine.search import (
-    class_sweep,
-    counting,
-    cuts,
-    cutting_planes,
-    enumeration,
-    exact_gains,
-    hyperplanes,
-    intervals,
-    subsets,
-)
+from reference.tree.engine.search import enumeration, exact_gains, intervals
+from reference.tree.engine.search.nominal import cutting_planes, hyperplanes, subsets
+from reference.tree.engine.search.ordered import class_sweep, counting, cuts
 
 T = TypeVar("T")
 Function = Callable[..., object]

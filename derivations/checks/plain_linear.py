@@ -17,10 +17,11 @@ from derivations.proof.evaluate import (
     natural_log,
 )
 from reference.exact.rational import fraction
-from reference.plain import diagnostics, sgd
-from reference.plain import inference as plain
+from reference.plain import sgd
 from reference.plain.least_squares import Fit, least_squares
-from reference.plain.sandwich import covariance
+from reference.plain.options import diagnostics
+from reference.plain.options import inference as plain
+from reference.plain.options.sandwich import covariance
 
 _ROWS = 14
 """The plain definitions are slow."""

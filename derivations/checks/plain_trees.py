@@ -12,7 +12,8 @@ from derivations.checks.datasets import Dataset, fractions
 from derivations.proof.errors import require_equal
 from reference.data.columns import Column, Floats, Levels
 from reference.exact.rational import Number
-from reference.plain import cart, criteria
+from reference.plain import cart
+from reference.plain.options import criteria
 from reference.plain.tree_problem import Cell, Criterion, Settings, make_problem
 from reference.tree import Tree
 

@@ -18,7 +18,7 @@ from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, neares
 from reference.exact.rational import fraction, rational
 from reference.linear import LinearFit, fit_linear
 from reference.linear.accumulator import with_errors
-from reference.linear.covariance import Errors
+from reference.linear.statistics.covariance import Errors
 
 _LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 8_300
 

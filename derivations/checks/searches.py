@@ -18,9 +18,10 @@ from derivations.checks.rules import Rule
 from derivations.proof.errors import require, require_equal
 from reference.exact.integers import Integers
 from reference.exact.rational import fraction, rational
-from reference.tree.engine.search import hyperplanes, ties
-from reference.tree.engine.search.cutting_planes import SubsetSearch
-from reference.tree.engine.search.knapsack import Knapsack
+from reference.tree.engine.search.nominal import hyperplanes
+from reference.tree.engine.search.nominal.cutting_planes import SubsetSearch
+from reference.tree.engine.search.nominal.knapsack import Knapsack
+from reference.tree.engine.search.ordered import ties
 
 _LEVELS = 7
 

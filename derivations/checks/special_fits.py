@@ -18,7 +18,7 @@ from reference.data.inputs import as_numbers, as_table
 from reference.exact.rational import fraction
 from reference.linear import Accumulator, CollinearityWarning, ConvergenceError, fit_linear, fit_sgd
 from reference.linear.positive import positive_terms
-from reference.linear.sgd import sgd_iterates
+from reference.linear.stochastic.sgd import sgd_iterates
 
 _NAN, _INF = math.nan, math.inf
 

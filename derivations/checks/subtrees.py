@@ -20,8 +20,8 @@ from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, approximated, nearest_float
 from reference.data.columns import Levels
 from reference.exact.integers import IndexArray, Mask
-from reference.plain import cross_validation as plain_validation
 from reference.plain import pruning as plain_pruning
+from reference.plain.options import cross_validation as plain_validation
 from reference.tree import Tree, cross_validate
 
 _DEPTH = 4

@@ -11,7 +11,8 @@ from derivations.checks.datasets import Dataset
 from derivations.checks.tree_options import Loss, Rows
 from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import nearest_float
-from reference.plain import cross_validation, pruning
+from reference.plain import pruning
+from reference.plain.options import cross_validation
 from reference.plain.tree_problem import Criterion
 from reference.tree import Tree, cross_validate, flat, variants
 

@@ -17,9 +17,9 @@ from reference.data.files import Dataset, Reading, open_table
 from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
 from reference.linear.accumulator import Chunk, with_errors
-from reference.linear.covariance import MAX_LAGS, checked_errors
 from reference.linear.model_formula.evaluation import Undefined
 from reference.linear.model_formula.parsing import ModelFormula, parse_formula
+from reference.linear.statistics.covariance import MAX_LAGS, checked_errors
 
 _ERRORS_HELP = "The standard errors: classical, HC0 to HC3, cluster or HAC.  [default: classical]"
 

@@ -22,9 +22,9 @@ from reference.errors import InputError
 from reference.exact.integers import IndexArray
 from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
 from reference.linear.design import to_evaluate
-from reference.linear.hypotheses import ANOVA_KINDS
-from reference.linear.report import EXACT_RANK
-from reference.linear.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
+from reference.linear.statistics.hypotheses import ANOVA_KINDS
+from reference.linear.statistics.report import EXACT_RANK
+from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
 
 _BY_ROW = [field.name for field in fields(Influence) if field.name != "rank"]
 

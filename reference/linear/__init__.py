@@ -6,19 +6,19 @@ into `moments`, `solution` solves the normal equations, and `fit` rounds what is
 
 from reference.exact.products import Product
 from reference.linear.accumulator import Accumulator, fit_linear
-from reference.linear.covariance import ERRORS, Sandwich
-from reference.linear.descent import ConvergenceError, Descent, Epoch
 from reference.linear.design import MAX_DEGREE, MAX_TERMS, Design
-from reference.linear.diagnostics import Influence, Intervals
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.moments import Moments
 from reference.linear.exact_fit import ExactFit
 from reference.linear.fit import LinearFit
 from reference.linear.formula import fit_formula
-from reference.linear.sgd import fit_sgd, sgd_iterates
-from reference.linear.summary import Anova, Summary, TermRow
-from reference.linear.tables import AnovaRow, AnovaTable, FTest
+from reference.linear.statistics.covariance import ERRORS, Sandwich
+from reference.linear.statistics.diagnostics import Influence, Intervals
+from reference.linear.statistics.summary import Anova, Summary, TermRow
+from reference.linear.statistics.tables import AnovaRow, AnovaTable, FTest
+from reference.linear.stochastic.descent import ConvergenceError, Descent, Epoch
+from reference.linear.stochastic.sgd import fit_sgd, sgd_iterates
 
 __all__ = [
     "ERRORS",

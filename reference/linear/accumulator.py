@@ -13,16 +13,16 @@ from reference.data.options import amount, flag, whole
 from reference.data.pairing import is_dask
 from reference.errors import InputError
 from reference.exact.rational import Number, fraction
-from reference.linear.covariance import Errors, checked_errors
 from reference.linear.design import MAX_DEGREE, Design, observe, to_evaluate
 from reference.linear.engine import distributed
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.moments import Moments, moments_of
+from reference.linear.engine.robust import with_sandwich
 from reference.linear.engine.scores import Scorer, ScoreSums, total
 from reference.linear.fit import LinearFit
 from reference.linear.model_formula.parsing import ModelFormula
-from reference.linear.report import rounded_away
-from reference.linear.robust import with_sandwich
+from reference.linear.statistics.covariance import Errors, checked_errors
+from reference.linear.statistics.report import rounded_away
 
 T = TypeVar("T")
 

@@ -17,19 +17,19 @@ from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
 from reference.exact.rational import Number, rational
 from reference.exact.reals import Precision, to_float
-from reference.linear import diagnostics, report
-from reference.linear.covariance import Covariance, Sandwich
 from reference.linear.design import Observations, to_evaluate, to_predict
-from reference.linear.diagnostics import Influence, Intervals
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import combine
 from reference.linear.engine.solution import Solution
 from reference.linear.exact_fit import ExactFit
-from reference.linear.hypotheses import ANOVA_KINDS, AnovaKind, Tests
-from reference.linear.inference import Inference
-from reference.linear.summary import Summary
-from reference.linear.tables import AnovaTable, FTest, Shown, checked_level
+from reference.linear.statistics import diagnostics, report
+from reference.linear.statistics.covariance import Covariance, Sandwich
+from reference.linear.statistics.diagnostics import Influence, Intervals
+from reference.linear.statistics.hypotheses import ANOVA_KINDS, AnovaKind, Tests
+from reference.linear.statistics.inference import Inference
+from reference.linear.statistics.summary import Summary
+from reference.linear.statistics.tables import AnovaTable, FTest, Shown, checked_level
 
 LEVEL = Fraction(95, 100)
 

@@ -22,7 +22,7 @@ from reference.models.values import (
     require,
     restore_design,
 )
-from reference.plain.input_rounding import FULL_DIGITS, InputRounding
+from reference.plain.options.input_rounding import FULL_DIGITS, InputRounding
 
 
 class StoredProduct(Record):

@@ -21,9 +21,9 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
-from reference.plain.criteria import ZERO, best_value, class_weights, error, sums_of
+from reference.plain.options.criteria import ZERO, best_value, class_weights, error, sums_of
+from reference.plain.options.surrogates import Surrogate, find_surrogates, wants_surrogates
 from reference.plain.splits import Candidate, Split, best_split
-from reference.plain.surrogates import Surrogate, find_surrogates, wants_surrogates
 from reference.plain.tree_problem import (
     Cell,
     Exact,

@@ -21,7 +21,8 @@ from functools import reduce
 from operator import or_
 
 from reference.formulas import least_squares as formulas
-from reference.plain.dependence import (
+from reference.plain.matrices import Matrix, dot
+from reference.plain.options.dependence import (
     Combination,
     Term,
     dependence,
@@ -31,8 +32,7 @@ from reference.plain.dependence import (
     squared_length,
     squared_spread,
 )
-from reference.plain.input_rounding import FLOAT64_BITS, Number, rounding_of
-from reference.plain.matrices import Matrix, dot
+from reference.plain.options.input_rounding import FLOAT64_BITS, Number, rounding_of
 
 
 def coefficients(

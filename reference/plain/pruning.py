@@ -34,7 +34,7 @@ from reference.exact.logarithms import LogSum
 from reference.exact.rational import Number
 from reference.formulas.pruning import critical_alpha
 from reference.plain.cart import Node, Tree, route, values_of
-from reference.plain.criteria import ZERO, impurity, loss, row_loss, sums_of
+from reference.plain.options.criteria import ZERO, impurity, loss, row_loss, sums_of
 from reference.plain.tree_problem import Cell, Exact, number, rounded, within
 
 

@@ -23,7 +23,7 @@ from itertools import accumulate, combinations, pairwise, product
 from operator import add
 from typing import NamedTuple, TypeAlias
 
-from reference.plain.criteria import Sums, gain, sums_of
+from reference.plain.options.criteria import Sums, gain, sums_of
 from reference.plain.tree_problem import Exact, Feature, Problem, Row, rounded
 
 

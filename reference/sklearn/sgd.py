@@ -18,7 +18,7 @@ from reference.data.inputs import Data
 from reference.exact.integers import FloatArray
 from reference.formulas.least_squares import gradient, loss
 from reference.linear import ConvergenceError, Descent, Design, Epoch, fit_sgd
-from reference.linear.steps import take_steps
+from reference.linear.stochastic.steps import take_steps
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, unsupported
 
 Auto: TypeAlias = Literal["auto"]

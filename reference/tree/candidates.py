@@ -10,7 +10,8 @@ from reference.data.columns import Floats
 from reference.data.inputs import Data, Nominal, Ordinal
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import fraction, rational
-from reference.plain import criteria, splits, tree_problem
+from reference.plain import splits, tree_problem
+from reference.plain.options import criteria
 from reference.tree.conditions import Condition, conditions
 from reference.tree.problem import Problem, make_problem
 from reference.tree.settings import Missing, Settings

@@ -21,7 +21,9 @@ from reference.formulas import deviance, impurity
 from reference.linear.engine import blocks, fixed_point, near_rank, prediction, scores
 from reference.tree import criteria, cross_validation
 from reference.tree.engine import split_table
-from reference.tree.engine.search import groupings, hyperplanes, intervals, layer, slack, ties
+from reference.tree.engine.search import groupings, intervals, layer, slack
+from reference.tree.engine.search.nominal import hyperplanes
+from reference.tree.engine.search.ordered import ties
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("gappa") and not os.environ.get("EXACTFIT_REQUIRE_PEERS"),

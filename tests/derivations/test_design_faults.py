@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from reference.linear import steps
 from reference.linear.model_formula import evaluation
+from reference.linear.stochastic import steps
 from reference.linear.terms import Design
 
 

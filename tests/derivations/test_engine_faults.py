@@ -15,7 +15,7 @@ from derivations.checks.datasets import built_in
 from derivations.proof.claims import decide
 from reference.exact import definite, digit_products, digits, logarithms, rounding, tails
 from reference.linear import fit as linear_fit
-from reference.linear import inference, positive, tables
+from reference.linear import positive
 from reference.linear.engine import (
     conditioning,
     fixed_point,
@@ -30,25 +30,18 @@ from reference.linear.engine import (
     standardised,
 )
 from reference.linear.model_formula import coding
-from reference.plain import cart, cross_validation, diagnostics, least_squares, pruning, sgd, splits
-from reference.plain import inference as plain_inference
-from reference.plain import sandwich as plain_sandwich
-from reference.plain.input_rounding import NO_ROUNDING
+from reference.linear.statistics import inference, tables
+from reference.plain import cart, least_squares, pruning, sgd, splits
+from reference.plain.options import cross_validation, diagnostics
+from reference.plain.options import inference as plain_inference
+from reference.plain.options import sandwich as plain_sandwich
+from reference.plain.options.input_rounding import NO_ROUNDING
 from reference.tree import classes, flat, variants
 from reference.tree.arrays import NodeArrays
 from reference.tree.engine import growth
-from reference.tree.engine.search import (
-    counting,
-    cutting_planes,
-    draws,
-    groupings,
-    hyperplanes,
-    intervals,
-    knapsack,
-    layer,
-    subsets,
-    ties,
-)
+from reference.tree.engine.search import draws, groupings, intervals, layer
+from reference.tree.engine.search.nominal import cutting_planes, hyperplanes, knapsack, subsets
+from reference.tree.engine.search.ordered import counting, ties
 
 
 def instead(value):

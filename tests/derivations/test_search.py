@@ -7,7 +7,8 @@ import pytest
 
 from derivations.proof.claims import decide
 from reference.tree.engine import growth
-from reference.tree.engine.search import choice, cuts, layer, scoring, ties
+from reference.tree.engine.search import choice, layer
+from reference.tree.engine.search.ordered import cuts, scoring, ties
 
 
 def no_error(first, *_):

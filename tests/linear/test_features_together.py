@@ -14,9 +14,9 @@ from statsmodels.stats.anova import anova_lm
 from reference import Accumulator, CollinearityWarning, InputError, fit_formula
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
-from reference.plain.dependence import dependences, error_of
-from reference.plain.input_rounding import rounding_of
 from reference.plain.matrices import Matrix
+from reference.plain.options.dependence import dependences, error_of
+from reference.plain.options.input_rounding import rounding_of
 
 
 def table(n=60):

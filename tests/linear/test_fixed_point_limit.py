@@ -8,8 +8,7 @@ from flint import fmpq
 
 from reference import fit_linear
 from reference.exact.digits import BASE, BLOCK_ROWS, LARGEST_DIGIT
-from reference.linear import robust
-from reference.linear.engine import fixed_point
+from reference.linear.engine import fixed_point, robust
 
 
 def test_the_largest_digits_add_exactly_at_the_most_places():

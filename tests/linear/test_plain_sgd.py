@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from reference import ConvergenceError, fit_sgd
-from reference.linear import steps
+from reference.linear.stochastic import steps
 from reference.plain import sgd as plain
 
 SAID_OTHERWISE = {"seed": "draws", "ordinal": "nominal"}

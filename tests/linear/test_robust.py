@@ -13,7 +13,8 @@ import statsmodels.formula.api as smf
 from flint import fmpq
 
 from reference import Accumulator, InputError, fit_linear, models
-from reference.linear import ERRORS, robust
+from reference.linear import ERRORS
+from reference.linear.engine import robust
 from tests.linear.problems import noisy
 
 ROBUST = ERRORS[1:]

@@ -8,7 +8,7 @@ import pytest
 
 from reference.data.inputs import as_table
 from reference.linear.engine import input_rounding
-from reference.plain.input_rounding import rounding_of
+from reference.plain.options.input_rounding import rounding_of
 
 
 def written(generator, rows):

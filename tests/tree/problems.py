@@ -12,7 +12,7 @@ from flint import fmpq
 from reference.exact.logarithms import to_public
 from reference.exact.rational import fraction
 from reference.plain import cart, tree_problem
-from reference.plain import criteria as plain_criteria
+from reference.plain.options import criteria as plain_criteria
 from reference.tree import ClassificationTree, RegressionTree, criteria
 from reference.tree.fit import fit_problem
 from reference.tree.problem import make_problem

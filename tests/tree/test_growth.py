@@ -10,7 +10,8 @@ import pytest
 
 from reference import InputError, fit_regression_tree
 from reference.plain import tree_problem
-from reference.tree.engine.search import choice, cuts, layer, slack, sorted_sample, value_bins
+from reference.tree.engine.search import choice, layer, slack, sorted_sample
+from reference.tree.engine.search.ordered import cuts, value_bins
 from reference.tree.settings import Settings
 from tests.tree.problems import CRITERIA, agrees, awkward, fit, with_any_options
 

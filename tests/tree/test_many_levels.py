@@ -7,14 +7,8 @@ import numpy as np
 import pytest
 
 from reference import InputError, candidate_splits, fit_classification_tree, fit_regression_tree
-from reference.tree.engine.search import (
-    cutting_planes,
-    groupings,
-    hyperplanes,
-    intervals,
-    knapsack,
-    subsets,
-)
+from reference.tree.engine.search import groupings, intervals
+from reference.tree.engine.search.nominal import cutting_planes, hyperplanes, knapsack, subsets
 
 CRITERIA = ["variance", "gini", "twoing", "entropy", "poisson"]
 WEIGHTS = [None, None, [1, 2, 7], [0.1, 0.7, 0.3], [1, 1 + 2.0**-52], [1e-12, 1.0, 1e12]]

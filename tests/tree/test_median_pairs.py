@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from reference import candidate_splits, fit_regression_tree
-from reference.tree.engine.search import knapsack, median_pairs, median_subsets
+from reference.tree.engine.search.nominal import knapsack, median_pairs, median_subsets
 from tests.tree.problems import NUMBERS, WEIGHTS
 
 

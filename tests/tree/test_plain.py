@@ -16,7 +16,8 @@ from reference import (
     fit_classification_tree,
     fit_regression_tree,
 )
-from reference.plain import cart, criteria, cross_validation, pruning
+from reference.plain import cart, pruning
+from reference.plain.options import criteria, cross_validation
 from reference.plain.tree_problem import Settings, make_problem, rounded
 from reference.tree.fit import fit_problem
 from reference.tree.variants import best_first

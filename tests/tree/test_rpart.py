@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from reference.exact.rational import fraction, rational
-from reference.plain import criteria
+from reference.plain.options import criteria
 from reference.plain.splits import Split, best_split
 from reference.tree import Tree, cross_validate
 from reference.tree.candidates import plain_problem

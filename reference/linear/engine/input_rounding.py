@@ -10,7 +10,7 @@ import numpy as np
 
 from reference.data.columns import Column, Floats, Levels, Numbers, Table
 from reference.exact.integers import FloatArray, IndexArray, Mask, magnitude
-from reference.plain.input_rounding import (
+from reference.plain.options.input_rounding import (
     FLOAT16_BITS,
     FLOAT32_BITS,
     FLOAT32_DIGITS,

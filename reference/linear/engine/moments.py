@@ -14,7 +14,7 @@ from reference.linear.engine.blocks import first_twins
 from reference.linear.engine.gram import gram_of
 from reference.linear.engine.gram_matrix import Gram, besides, many_levels
 from reference.linear.engine.input_rounding import table_rounding
-from reference.plain.input_rounding import NO_ROUNDING, InputRounding
+from reference.plain.options.input_rounding import NO_ROUNDING, InputRounding
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.rank import Dependences, Support
 from reference.linear.engine.term_errors import TermError, TermErrors
-from reference.plain.input_rounding import LENGTH_SHARE, SPREAD_SHARE
+from reference.plain.options.input_rounding import LENGTH_SHARE, SPREAD_SHARE
 
 Entries = Callable[[int, int], Real]
 """A symmetric matrix, indexed by columns of Z."""

@@ -25,7 +25,7 @@ from reference.linear.engine.gram_matrix import besides
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.rank import Dependences, Support
 from reference.linear.engine.term_errors import term_errors
-from reference.plain.input_rounding import FLOAT64_BITS, FLOAT_ERROR
+from reference.plain.options.input_rounding import FLOAT64_BITS, FLOAT_ERROR
 
 _LEAST_ERROR = float(FLOAT_ERROR[FLOAT64_BITS])
 

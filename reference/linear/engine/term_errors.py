@@ -14,7 +14,7 @@ from flint import fmpq
 
 from reference.exact.rational import rational
 from reference.linear.engine.moments import Moments
-from reference.plain.input_rounding import FULL_DIGITS, InputRounding
+from reference.plain.options.input_rounding import FULL_DIGITS, InputRounding
 
 _FUNCTION_VALUE = InputRounding(FULL_DIGITS, fits_float32=False)
 """A formula's log, exp, sqrt or quotient is a computed float64."""

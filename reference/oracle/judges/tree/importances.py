@@ -10,7 +10,7 @@ from reference.oracle.judges.tree.routing import Visit
 from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import sized
 from reference.oracle.verdicts import EXACT, Bounds, Judgement
-from reference.plain.criteria import ZERO
+from reference.plain.options.criteria import ZERO
 from reference.plain.tree_problem import Exact
 
 

@@ -9,7 +9,7 @@ from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
-from reference.plain.criteria import ZERO, best_value, class_weights
+from reference.plain.options.criteria import ZERO, best_value, class_weights
 from reference.plain.tree_problem import rounded
 
 

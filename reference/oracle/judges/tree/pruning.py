@@ -14,7 +14,7 @@ from reference.oracle.judges.tree.routing import Visit, children_of
 from reference.oracle.judges.vectors import midpoint
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
-from reference.plain.criteria import ZERO
+from reference.plain.options.criteria import ZERO
 from reference.plain.pruning import Step, at_alpha, weakest_links
 from reference.plain.tree_problem import Exact, rounded
 

@@ -21,8 +21,8 @@ from reference.formulas.impurity import gini, squared_error
 from reference.oracle.conventions import Conventions
 from reference.oracle.protocol import Request
 from reference.oracle.verdicts import Bounds
-from reference.plain import criteria
-from reference.plain.criteria import ZERO, Sums
+from reference.plain.options import criteria
+from reference.plain.options.criteria import ZERO, Sums
 from reference.plain.tree_problem import Exact, Feature, Row, Settings, make_problem
 
 SPLIT_FACTOR = 16

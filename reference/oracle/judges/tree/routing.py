@@ -10,7 +10,7 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
 from reference.oracle.judges.tree.regions import Region, Training
 from reference.oracle.protocol import BadReply, Node
-from reference.plain.criteria import gain
+from reference.plain.options.criteria import gain
 from reference.plain.tree_problem import Exact
 
 UNPLACED = -1

@@ -11,7 +11,7 @@ from flint import arb
 from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.tree.screen import MARGIN, promising
-from reference.plain.criteria import ZERO
+from reference.plain.options.criteria import ZERO
 from reference.plain.splits import Candidate, candidates
 from reference.plain.tree_problem import Exact, Row
 from reference.tree.criteria import CRITERIA

@@ -9,8 +9,8 @@ import numpy as np
 from reference.oracle.judges.tree.routing import UNPLACED, Visit, by_surrogates, by_threshold
 from reference.oracle.protocol import Surrogate
 from reference.oracle.verdicts import Judgement
+from reference.plain.options.surrogates import find_surrogates
 from reference.plain.splits import Split
-from reference.plain.surrogates import find_surrogates
 from reference.plain.tree_problem import Row, weight_of
 
 

@@ -9,14 +9,14 @@ import numpy as np
 from reference.exact.integers import FloatArray
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR
-from reference.tree.engine.search.cuts import NO_SUBSET, Cuts, leading_cuts
 from reference.tree.engine.search.exact_gains import Contest, exact_gains, gains_of
 from reference.tree.engine.search.groupings import Grouping, leading_groupings
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.level_cuts import LevelTable
-from reference.tree.engine.search.median_subsets import leading_median_groupings
+from reference.tree.engine.search.nominal.level_cuts import LevelTable
+from reference.tree.engine.search.nominal.median_subsets import leading_median_groupings
+from reference.tree.engine.search.ordered.cuts import NO_SUBSET, Cuts, leading_cuts
+from reference.tree.engine.search.ordered.ties import without_ties
 from reference.tree.engine.search.sorted_sample import NO_RANK
-from reference.tree.engine.search.ties import without_ties
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import MISSING, SplitTable
 

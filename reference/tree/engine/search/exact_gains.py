@@ -10,11 +10,11 @@ from reference.exact.integers import Integers, narrowed
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, GINI, Criterion
 from reference.tree.engine.medians import absolute_gains
-from reference.tree.engine.search.class_sweep import ClassSweep
-from reference.tree.engine.search.cuts import NO_SUBSET, Cuts
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.level_cuts import LevelTable
-from reference.tree.engine.search.spans import Spans
+from reference.tree.engine.search.nominal.level_cuts import LevelTable
+from reference.tree.engine.search.ordered.class_sweep import ClassSweep
+from reference.tree.engine.search.ordered.cuts import NO_SUBSET, Cuts
+from reference.tree.engine.search.ordered.spans import Spans
 from reference.tree.engine.segments import Segments
 
 Children: TypeAlias = tuple[tuple[int, ...], ...]

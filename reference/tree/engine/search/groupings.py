@@ -10,13 +10,13 @@ import numpy as np
 
 from reference.errors import InputError, LimitError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
-from reference.tree.engine.search import subsets
 from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
-from reference.tree.engine.search.hyperplanes import ratio_keys
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.nominal import subsets
+from reference.tree.engine.search.nominal.hyperplanes import ratio_keys
+from reference.tree.engine.search.nominal.subsets import Found, Open
 from reference.tree.engine.search.runs import Runs, runs_of
-from reference.tree.engine.search.subsets import Found, Open
 from reference.tree.splits import Split
 
 MAX_MULTIWAY_VALUES = 10_000

@@ -21,7 +21,7 @@ from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI
 from reference.tree.engine.medians import Weighted
-from reference.tree.engine.search.value_bins import ValueBins
+from reference.tree.engine.search.ordered.value_bins import ValueBins
 from reference.tree.engine.segments import Reals, Segments
 from reference.tree.engine.split_table import Values
 from reference.tree.problem import Problem

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers
-from reference.plain.surrogates import MAX_SURROGATES, SURROGATE_SIDE
+from reference.plain.options.surrogates import MAX_SURROGATES, SURROGATE_SIDE
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.runs import Runs, runs_of
 from reference.tree.engine.segments import Segments

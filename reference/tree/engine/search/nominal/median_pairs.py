@@ -22,7 +22,7 @@ import numpy as np
 from reference.exact.integers import IndexArray, Mask
 from reference.formulas.impurity import absolute_error
 from reference.tree.engine.medians import Weighted
-from reference.tree.engine.search.knapsack import Knapsack
+from reference.tree.engine.search.nominal.knapsack import Knapsack
 from reference.tree.engine.segments import Reals, Segments
 
 _Range: TypeAlias = tuple[int, int]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reference.display import html
 from reference.display.text import aligned, visible
-from reference.linear.tables import ANOVA_HEADINGS, FTest, written
+from reference.linear.statistics.tables import ANOVA_HEADINGS, FTest, written
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from fractions import Fraction
 
 from reference.formulas import diagnostics as formulas
 from reference.formulas.inference import covariance_of, mean_square
-from reference.plain.inference import error_variance, refit, residual_df, total_squares
 from reference.plain.least_squares import Fit
 from reference.plain.matrices import Matrix
+from reference.plain.options.inference import error_variance, refit, residual_df, total_squares
 
 
 @dataclass(frozen=True)

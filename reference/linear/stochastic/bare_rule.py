@@ -16,10 +16,10 @@ from reference.exact.logarithms import to_float
 from reference.exact.rational import Number, fraction, rounded
 from reference.formulas.descent import residual_factor, safe_step
 from reference.formulas.least_squares import cross_products, gradient, loss
-from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.design import Observations
 from reference.linear.engine.standardised import float_columns
-from reference.linear.steps import Array, take_steps
+from reference.linear.stochastic.descent import ConvergenceError, Descent, Epoch, Iterate
+from reference.linear.stochastic.steps import Array, take_steps
 
 MAX_EXACT_BITS = 100_000
 """Each exact step lengthens β by a step and two cells: some 800 steps on floats reach this."""

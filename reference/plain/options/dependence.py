@@ -13,8 +13,8 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from reference.formulas.least_squares import centred_product
-from reference.plain.input_rounding import LENGTH_SHARE, SPREAD_SHARE, InputRounding
 from reference.plain.matrices import Matrix
+from reference.plain.options.input_rounding import LENGTH_SHARE, SPREAD_SHARE, InputRounding
 
 Combination: TypeAlias = dict[int, Fraction]
 """A coefficient for each of some columns."""

@@ -15,7 +15,7 @@ from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.enumeration import partitions
 from reference.tree.engine.search.groupings import Grouping
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.median_pairs import best_subset
+from reference.tree.engine.search.nominal.median_pairs import best_subset
 from reference.tree.engine.search.runs import Runs, runs_of
 from reference.tree.engine.segments import Reals
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.value_bins import Chunk, ValueBins
+from reference.tree.engine.search.ordered.value_bins import Chunk, ValueBins
 from reference.tree.engine.segments import Segments
 
 

@@ -29,9 +29,9 @@ from reference.exact.logarithms import LogSum
 from reference.exact.rational import Number
 from reference.formulas.pruning import variance_of_mean
 from reference.plain.cart import Tree, grow, route
-from reference.plain.criteria import ZERO, row_loss
+from reference.plain.options.criteria import ZERO, row_loss
+from reference.plain.options.surrogates import wants_surrogates
 from reference.plain.pruning import Step, at_alpha, pruning_path, subtree
-from reference.plain.surrogates import wants_surrogates
 from reference.plain.tree_problem import Exact, Problem, Row
 
 

@@ -17,7 +17,6 @@ from reference.errors import InputError
 from reference.exact.digits import BASE_BITS
 from reference.exact.reals import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
-from reference.linear.covariance import Covariance, Errors, Sandwich
 from reference.linear.design import Observations
 from reference.linear.engine.fixed_point import MAX_PLACES, Fractions
 from reference.linear.engine.levels import LevelMeans, alone_in_level
@@ -32,6 +31,7 @@ from reference.linear.engine.scores import (
 )
 from reference.linear.engine.solution import Solution
 from reference.linear.fit import LinearFit
+from reference.linear.statistics.covariance import Covariance, Errors, Sandwich
 
 Pass: TypeAlias = Callable[[Scorer], ScoreSums]
 """Runs a scorer over all the rows of a fit. It is usually called once, and may be called again."""

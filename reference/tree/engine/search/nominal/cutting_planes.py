@@ -22,7 +22,7 @@ from flint import fmpq
 from reference.exact.balls import refine
 from reference.exact.integers import common_multiples
 from reference.exact.logarithms import Exact, ball
-from reference.tree.engine.search.knapsack import Knapsack
+from reference.tree.engine.search.nominal.knapsack import Knapsack
 
 MAX_COORDINATES = 5
 """Each one more takes about ten times as long, and five can take seconds."""

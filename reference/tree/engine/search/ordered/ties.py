@@ -10,10 +10,10 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask, ranges
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, Entropy
-from reference.tree.engine.search.cuts import NO_SUBSET, Cuts
 from reference.tree.engine.search.exact_gains import Contest, sweep_of
+from reference.tree.engine.search.ordered.cuts import NO_SUBSET, Cuts
+from reference.tree.engine.search.ordered.spans import keeps_median
 from reference.tree.engine.search.slack import TOTAL
-from reference.tree.engine.search.spans import keeps_median
 from reference.tree.engine.segments import Segments
 
 SEPARATION_MARGIN = 4

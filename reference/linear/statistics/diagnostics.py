@@ -19,10 +19,10 @@ from reference.exact.student import Student
 from reference.formulas import diagnostics as formulas
 from reference.formulas.impurity import squared_error
 from reference.formulas.inference import mean_square, prediction_variance
-from reference.linear.covariance import Covariance
 from reference.linear.design import Observations
 from reference.linear.engine.levels import alone_in_level
 from reference.linear.engine.row_blocks import RowBlock, row_blocks
+from reference.linear.statistics.covariance import Covariance
 
 _Figures: TypeAlias = Sequence[float | None] | None
 """One row's rounded figures. None stands for what the precision leaves open."""

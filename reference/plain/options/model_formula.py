@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
-from reference.plain.input_rounding import Number
+from reference.plain.options.input_rounding import Number
 
 Term: TypeAlias = tuple[str, ...]
 Columns: TypeAlias = dict[str, list[Fraction]]

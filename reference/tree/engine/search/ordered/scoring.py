@@ -8,12 +8,12 @@ from reference.exact.integers import FloatArray, IndexArray, Integers
 from reference.formulas.impurity import reduced_weight
 from reference.tree.criteria import ByClass
 from reference.tree.engine.medians import absolute_gains
-from reference.tree.engine.search.class_sweep import ClassSweep, Term
-from reference.tree.engine.search.counting import CountedRuns
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.ordered.class_sweep import ClassSweep, Term
+from reference.tree.engine.search.ordered.counting import CountedRuns
+from reference.tree.engine.search.ordered.spans import Spans, keeps_median
 from reference.tree.engine.search.runs import Runs
 from reference.tree.engine.search.slack import term_unit
-from reference.tree.engine.search.spans import Spans, keeps_median
 from reference.tree.engine.segments import Segments
 
 

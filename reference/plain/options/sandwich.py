@@ -4,7 +4,7 @@ The estimate is off by β̂ − β = A⁻¹·Σwᵢεᵢxᵢ, where A = XᵀWX. 
 A⁻¹MA⁻¹, where the meat M is the covariance of that sum. Each kind below estimates M from the rows'
 scores sᵢ = wᵢeᵢxᵢ, in which the residual eᵢ stands for the error εᵢ.
 
->>> from reference.plain.inference import variances
+>>> from reference.plain.options.inference import variances
 >>> from reference.plain.least_squares import least_squares
 >>> mean = least_squares([[], [], []], [1, 2, 6])
 >>> variances(mean, heteroskedastic(mean, "HC0")), variances(mean, clustered(mean, "aab"))
@@ -17,10 +17,10 @@ from fractions import Fraction
 from reference.formulas import sandwich as formulas
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.inference import covariance_of
-from reference.plain.diagnostics import leverages
-from reference.plain.inference import Covariance, classical, residual_df
 from reference.plain.least_squares import Fit, weighted
 from reference.plain.matrices import Matrix
+from reference.plain.options.diagnostics import leverages
+from reference.plain.options.inference import Covariance, classical, residual_df
 
 
 def covariance(

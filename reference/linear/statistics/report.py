@@ -7,11 +7,11 @@ from flint import fmpq
 
 from reference.exact.integers import Mask
 from reference.exact.rational import rounded
-from reference.linear.covariance import Covariance
-from reference.linear.hypotheses import AnovaKind, Tests
-from reference.linear.inference import Inference
-from reference.linear.summary import Summary
-from reference.linear.tables import AnovaRow, AnovaTable, Shown
+from reference.linear.statistics.covariance import Covariance
+from reference.linear.statistics.hypotheses import AnovaKind, Tests
+from reference.linear.statistics.inference import Inference
+from reference.linear.statistics.summary import Summary
+from reference.linear.statistics.tables import AnovaRow, AnovaTable, Shown
 
 EXACT_RANK = "exact_rank=True"
 """The option as a remark spells it. The command puts its own spelling in that place."""

@@ -17,10 +17,15 @@ import numpy as np
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed, ranges
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import Criterion
-from reference.tree.engine.search import hyperplanes
-from reference.tree.engine.search.cutting_planes import MAX_COORDINATES, Point, SubsetSearch, dot
-from reference.tree.engine.search.hyperplanes import TILE_CELLS, Turns, ratio_keys
-from reference.tree.engine.search.knapsack import Knapsack
+from reference.tree.engine.search.nominal import hyperplanes
+from reference.tree.engine.search.nominal.cutting_planes import (
+    MAX_COORDINATES,
+    Point,
+    SubsetSearch,
+    dot,
+)
+from reference.tree.engine.search.nominal.hyperplanes import TILE_CELLS, Turns, ratio_keys
+from reference.tree.engine.search.nominal.knapsack import Knapsack
 from reference.tree.engine.search.runs import Runs
 from reference.tree.engine.segments import Segments
 

@@ -22,9 +22,9 @@ from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.formulas.inference import explained_squares
-from reference.linear.covariance import Covariance
 from reference.linear.engine.solution import UNDERFLOW_REACH, never_negative
-from reference.linear.summary import Anova, TermRow
+from reference.linear.statistics.covariance import Covariance
+from reference.linear.statistics.summary import Anova, TermRow
 
 MAX_COVARIANCE_TERMS = 5_000
 """Their covariance takes 200 MB, and each entry is rounded by itself."""

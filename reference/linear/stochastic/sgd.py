@@ -15,11 +15,11 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.rational import Number, rational
 from reference.formulas.descent import safe_step
 from reference.formulas.least_squares import gradient, loss
-from reference.linear.bare_rule import checked_descent, run_bare_rule
-from reference.linear.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.design import Observations, observe
 from reference.linear.engine.standardised import Standardised
-from reference.linear.steps import BlockedSteps
+from reference.linear.stochastic.bare_rule import checked_descent, run_bare_rule
+from reference.linear.stochastic.descent import ConvergenceError, Descent, Epoch, Iterate
+from reference.linear.stochastic.steps import BlockedSteps
 from reference.plain.sgd import AIM, HALVINGS, LEAST_EPOCHS, MAX_STEPS, TOLERANCE
 
 Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reference.exact.integers import FloatArray, IndexArray, Mask
-from reference.tree.engine.search.counting import CountedRuns, counted_runs
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.ordered.counting import CountedRuns, counted_runs
+from reference.tree.engine.search.ordered.scoring import row_scorer, run_gains
 from reference.tree.engine.search.runs import Runs, runs_of
-from reference.tree.engine.search.scoring import row_scorer, run_gains
 
 NO_SUBSET = -1
 

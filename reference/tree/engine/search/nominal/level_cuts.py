@@ -9,8 +9,8 @@ from itertools import accumulate, chain
 import numpy as np
 
 from reference.exact.integers import IndexArray, ranges
-from reference.tree.engine.search.cuts import Cuts
 from reference.tree.engine.search.groupings import Grouping
+from reference.tree.engine.search.ordered.cuts import Cuts
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import SplitTable
 

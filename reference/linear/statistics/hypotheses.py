@@ -17,11 +17,11 @@ from reference.exact.matrices import Mat
 from reference.exact.reals import Precision, Real, lift, settle, sign
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
-from reference.linear.covariance import Covariance
 from reference.linear.design import Effect
 from reference.linear.engine.solution import Solution
-from reference.linear.restrictions import nested_within, read_equations
-from reference.linear.tables import AnovaRow, FTest, Shown
+from reference.linear.statistics.covariance import Covariance
+from reference.linear.statistics.restrictions import nested_within, read_equations
+from reference.linear.statistics.tables import AnovaRow, FTest, Shown
 
 AnovaKind: TypeAlias = Literal["sequential", "II"]
 ANOVA_KINDS: tuple[AnovaKind, ...] = get_args(AnovaKind)

@@ -1,0 +1,1 @@
+"""What a linear fit says beyond its coefficients: errors, intervals, tests and their tables."""

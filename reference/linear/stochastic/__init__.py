@@ -1,0 +1,1 @@
+"""Stochastic gradient descent: the bare rule, and the defaults that make it converge."""

@@ -1,0 +1,1 @@
+"""The search among subsets of a nominal feature's levels."""

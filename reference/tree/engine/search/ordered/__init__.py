@@ -1,0 +1,1 @@
+"""The search among the thresholds of an ordered feature."""
