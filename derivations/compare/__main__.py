@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from derivations.compare.comparison import compare
-from derivations.compare.results import RESULTS, Result
+from derivations.compare.results import RESULTS, DerivedResult
 from derivations.compare.tensors import Tensor
 from reference.cli import console
 from reference.cli.reading import described
@@ -57,7 +57,7 @@ def _command(
     raise typer.Exit(_STATUS[comparison.outcome])
 
 
-def _listed(name: str, result: Result) -> Iterator[str]:
+def _listed(name: str, result: DerivedResult) -> Iterator[str]:
     def kind(argument: Tensor) -> str:
         shape = "×".join(map(str, argument.lengths))
         return f"[{shape}]" * bool(shape) + " > 0" * bool(argument.expr.is_positive)

@@ -19,7 +19,7 @@ from derivations.compare.counterexamples import (
     search,
 )
 from derivations.compare.functions import with_exact_names
-from derivations.compare.results import RESULTS, Result
+from derivations.compare.results import RESULTS, DerivedResult
 from derivations.compare.tensors import Tensor
 from derivations.proof.claims import cause
 from derivations.proof.domain import require_well_formed
@@ -80,8 +80,23 @@ class Comparison:
 def compare(result: str, formula: Function | str) -> Comparison:
     """Compare a Python function, or an expression in a string, with one of the `RESULTS`.
 
-    A function gets by name the arguments whose names it uses, and the others in order.
-    `InputError` is raised for a formula that branches on a value, or that cannot be run.
+    Parameters
+    ----------
+    result : str
+        The name of a derived result. `python -m derivations.compare` lists them.
+    formula : callable or str
+        A function gets by name the arguments whose names it uses, and the others in order.
+        A string is arithmetic on those names, and is never run as code.
+
+    Returns
+    -------
+    Comparison
+        The outcome, with the proof's assumptions or a counterexample.
+
+    Raises
+    ------
+    InputError
+        If the formula branches on a value, or cannot be run.
     """
     name = choice("the result", str(result).lower().replace("-", "_"), [*RESULTS])
     if not (isinstance(formula, str) or callable(formula)):
@@ -112,13 +127,21 @@ def compare(result: str, formula: Function | str) -> Comparison:
 
 
 def assert_equal(result: str, formula: Function | str) -> None:
-    """For a test: raise `AssertionError`, with the explanation, unless equality is proved."""
+    """For a test: raise `AssertionError`, with the explanation, unless equality is proved.
+
+    Parameters
+    ----------
+    result : str
+        The name of a derived result.
+    formula : callable or str
+        A function or an expression, as for `compare`.
+    """
     __tracebackhide__ = True  # pytest then points at the caller
     if not (comparison := compare(result, formula)):
         raise AssertionError(str(comparison))
 
 
-def _on_symbols(formula: Function | str, result: Result) -> Tensor:
+def _on_symbols(formula: Function | str, result: DerivedResult) -> Tensor:
     with refusing_branches():
         if isinstance(formula, str):
             return expressions.evaluate(formula, result.tensors)
@@ -183,7 +206,7 @@ def _by_floats(name: str, function: Function, why: Failure | str) -> Comparison:
     return Comparison(name, "different" if example else "undecided", (), None, example, remark)
 
 
-def _search_in_floats(result: Result, function: Function) -> Counterexample | None:
+def _search_in_floats(result: DerivedResult, function: Function) -> Counterexample | None:
     """Run the function as its author does, on floats and NumPy arrays."""
     whole = {str(argument) for argument in result.arguments if argument.is_integer}
     errors: list[Exception | None] = []

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from sympy import Expr, Indexed, Symbol, default_sort_key
 
-from derivations.compare.results import Result, axes_of, name_of
+from derivations.compare.results import DerivedResult, axes_of, name_of
 from derivations.proof.evaluate import Value, evaluate
 
 Point: TypeAlias = dict[Expr, Value]
@@ -31,7 +31,7 @@ class Counterexample:
 
 
 def search(
-    result: Result, yours: Callable[[Point], Sequence[Fraction]], margin: Fraction
+    result: DerivedResult, yours: Callable[[Point], Sequence[Fraction]], margin: Fraction
 ) -> Counterexample | None:
     """The first point where the values differ by more than `margin`, relative to 1 + |derived|.
 
@@ -59,17 +59,17 @@ def agree(found: Sequence[Fraction], derived: Sequence[Fraction], margin: Fracti
     return len(found) == len(derived) and all(abs(a - b) <= margin * (1 + abs(b)) for a, b in pairs)
 
 
-def entries(result: Result, expr: Expr, point: Point) -> list[Fraction]:
+def entries(result: DerivedResult, expr: Expr, point: Point) -> list[Fraction]:
     """The exact value of an expression at each position along the result's axes."""
     places = product(*(range(_length(axis.upper - axis.lower + 1, point)) for axis in result.axes))
     return [evaluate(expr, point | dict(zip(result.axes, at, strict=True)))[0] for at in places]
 
 
-def arguments_at(result: Result, point: Point) -> dict[str, Value]:
+def arguments_at(result: DerivedResult, point: Point) -> dict[str, Value]:
     return {name_of(argument): point[_key(argument)] for argument in result.arguments}
 
 
-def _points(result: Result) -> Iterator[Point]:
+def _points(result: DerivedResult) -> Iterator[Point]:
     random = Random(0)
     uppers = [axis.upper for argument in result.arguments for axis in axes_of(argument)]
     sizes = sorted({size for upper in uppers for size in upper.atoms(Symbol)}, key=default_sort_key)

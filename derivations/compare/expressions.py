@@ -35,7 +35,7 @@ def evaluate(expression: str, arguments: Mapping[str, Tensor]) -> Tensor:
         raise InputError(f"the expression is past the limit of {MAX_LENGTH:,} characters")
     source = " ".join(expression.translate(_SPELLINGS).split())
     try:
-        return _Reader(source, arguments).value(ast.parse(source, mode="eval").body, 1)
+        return _ExpressionReader(source, arguments).value(ast.parse(source, mode="eval").body, 1)
     except SyntaxError as error:
         hint = "write each product with *, and check the brackets"
         raise InputError(f"cannot read the expression ({error.msg}); {hint}") from None
@@ -43,7 +43,7 @@ def evaluate(expression: str, arguments: Mapping[str, Tensor]) -> Tensor:
         raise InputError("the expression is nested too deeply") from None
 
 
-class _Reader:
+class _ExpressionReader:
     def __init__(self, source: str, arguments: Mapping[str, Tensor]) -> None:
         self._source = source
         self._names = {"pi": Tensor(pi), **arguments}

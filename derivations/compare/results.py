@@ -24,7 +24,7 @@ from derivations.proof import (
 
 
 @dataclass(frozen=True)
-class Result:
+class DerivedResult:
     """`arguments` are symbols, or an array's entry at its own indices, such as X[i, j].
 
     `value` is the derived expression, or its entry at `axes`. `shares` adds up to 1.
@@ -57,7 +57,7 @@ def axes_of(argument: Expr) -> tuple[Idx, ...]:
     return tuple(index for index in found if isinstance(index, Idx))
 
 
-def _regression() -> dict[str, Result]:
+def _regression() -> dict[str, DerivedResult]:
     X, y, beta, x = real_families("X y beta x")
     (target,), (alpha, sigma, rss, s2, count) = reals("y"), positives("alpha sigma rss variance k")
     table = [X[i, j], y[i], beta[j]]
@@ -66,35 +66,39 @@ def _regression() -> dict[str, Result]:
     one_row = {X[i, j]: x[j], X[i, other]: x[other], y[i]: target, sgd.alpha: alpha}
     named = {likelihood.rss: rss, likelihood.L: rss, likelihood.k: count}
     return {
-        "loss": Result("the sum of squared errors ‖Xβ − y‖²", table, loss),
-        "gradient": Result(
+        "loss": DerivedResult("the sum of squared errors ‖Xβ − y‖²", table, loss),
+        "gradient": DerivedResult(
             "the gradient of that loss in β", table, expand(loss.diff(beta[j])), (j,)
         ),
-        "sgd_step": Result(
+        "sgd_step": DerivedResult(
             "β after one step of size α on the row x with the target y",
             [beta[j], x[j], target, alpha],
             beta[j] + sgd.move(j).xreplace(renamed).xreplace(one_row),
             (j,),
         ),
-        "log_likelihood": Result(
+        "log_likelihood": DerivedResult(
             "the normal log-likelihood at β and the standard deviation σ",
             [*table, sigma],
             likelihood.in_rows.xreplace(renamed | {likelihood.sigma: sigma}),
         ),
-        "log_likelihood_from_rss": Result(
+        "log_likelihood_from_rss": DerivedResult(
             "the same from the sum of squared residuals, σ² and the number of rows",
             [rss, s2, n],
             likelihood.ell.xreplace(named | {likelihood.sigma: sqrt(s2)}),
         ),
-        "ml_variance": Result(
+        "ml_variance": DerivedResult(
             "the σ² of greatest likelihood", [rss, n], likelihood.deviation.xreplace(named) ** 2
         ),
-        "aic": Result("AIC, with k coefficients", [rss, n, count], likelihood.aic.xreplace(named)),
-        "bic": Result("BIC, with k coefficients", [rss, n, count], likelihood.bic.xreplace(named)),
+        "aic": DerivedResult(
+            "AIC, with k coefficients", [rss, n, count], likelihood.aic.xreplace(named)
+        ),
+        "bic": DerivedResult(
+            "BIC, with k coefficients", [rss, n, count], likelihood.bic.xreplace(named)
+        ),
     }
 
 
-def _variance() -> dict[str, Result]:
+def _variance() -> dict[str, DerivedResult]:
     (weight, w_left, w_right), (total, squares) = (
         positives("weight w_left w_right"),
         reals("total squares"),
@@ -109,24 +113,24 @@ def _variance() -> dict[str, Result]:
         return in_sums.xreplace(dict(zip(symbols, sums, strict=True)))
 
     return {
-        "variance": Result(
+        "variance": DerivedResult(
             "a node's variance, from Σw, Σwy and Σwy²",
             [weight, total, squares],
             variance.variance.xreplace(
                 {variance.W: weight, variance.S: total, variance.Q: squares}
             ),
         ),
-        "variance_gain": Result(
+        "variance_gain": DerivedResult(
             "the decrease in variance, from each child's Σw and Σwy",
             [w_left, sum_left, w_right, sum_right],
             gain(w_left, sum_left, w_right, sum_right),
         ),
-        "variance_gain_from_means": Result(
+        "variance_gain_from_means": DerivedResult(
             "the same from each child's weight and mean",
             [w_left, mean_left, w_right, mean_right],
             gain(w_left, w_left * mean_left, w_right, w_right * mean_right),
         ),
-        "variance_gain_from_rows": Result(
+        "variance_gain_from_rows": DerivedResult(
             "the same from each child's targets",
             [left[row], right[other_row]],
             gain(n_left, Sum(left[row], row), n_right, Sum(right[other_row], other_row)),
@@ -134,7 +138,7 @@ def _variance() -> dict[str, Result]:
     }
 
 
-def _classes() -> dict[str, Result]:
+def _classes() -> dict[str, DerivedResult]:
     p, left, right = (family[k] for family in positive_families("p left right"))
     w_left, w_right, both = Sum(left, k), Sum(right, k), Sum(left, k) + Sum(right, k)
     counts = {gini.c_l[k]: left, gini.c_r[k]: right, gini.W_l: w_left, gini.W_r: w_right}
@@ -144,19 +148,21 @@ def _classes() -> dict[str, Result]:
 
     children = [(w / both, bits(c / w)) for c, w in [(left, w_left), (right, w_right)]]
     return {
-        "gini": Result("the Gini index, from the class shares", [p], gini.gini(p), shares=p),
-        "gini_gain": Result(
+        "gini": DerivedResult("the Gini index, from the class shares", [p], gini.gini(p), shares=p),
+        "gini_gain": DerivedResult(
             "its decrease, from each child's class weights",
             [left, right],
             gini.gain.xreplace(gini.from_counts).xreplace(counts),
         ),
-        "entropy": Result("the entropy in bits, from the class shares", [p], bits(p), shares=p),
-        "entropy_gain": Result(
+        "entropy": DerivedResult(
+            "the entropy in bits, from the class shares", [p], bits(p), shares=p
+        ),
+        "entropy_gain": DerivedResult(
             "its decrease, from each child's class weights",
             [left, right],
             decrease(bits((left + right) / both), children[0], children[1]),
         ),
-        "twoing": Result(
+        "twoing": DerivedResult(
             "the twoing criterion, from each child's class weights",
             [left, right],
             twoing.in_counts.xreplace(counts),
@@ -164,12 +170,14 @@ def _classes() -> dict[str, Result]:
     }
 
 
-def _pruning() -> dict[str, Result]:
+def _pruning() -> dict[str, DerivedResult]:
     (root, branch), (leaves,) = reals("root_risk branch_risk"), sizes("leaves")
     named = {pruning.root_risk: root, pruning.branch_risk: branch, pruning.M: leaves}
     meaning = "the α at which a branch costs as much as its root alone"
     return {
-        "critical_alpha": Result(meaning, [root, branch, leaves], pruning.critical.xreplace(named))
+        "critical_alpha": DerivedResult(
+            meaning, [root, branch, leaves], pruning.critical.xreplace(named)
+        )
     }
 
 

@@ -15,8 +15,8 @@ from derivations.proof.hypotheses import Hypothesis, equations, inequalities
 from derivations.proof.notation import fresh
 from derivations.proof.printing import readable, text
 from derivations.proof.signs import nonnegative
-from derivations.proof.sums import Sums
-from derivations.proof.words import Words
+from derivations.proof.sums import SumForm
+from derivations.proof.words import WordForm
 
 
 def expand(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
@@ -104,8 +104,8 @@ def _spelling(expr: Expr) -> str:
     return text(expr.xreplace({index: fresh(index) for index in bound}))
 
 
-def _normal_forms(exprs: Sequence[Expr], given: Sequence[Hypothesis]) -> tuple[Sums, Words]:
+def _normal_forms(exprs: Sequence[Expr], given: Sequence[Hypothesis]) -> tuple[SumForm, WordForm]:
     require_well_formed(exprs, given)
     rules = equations(given)
-    sums = Sums([rule for rule in rules if not isinstance(rule.left, MatrixExpr)])
-    return sums, Words([rule for rule in rules if isinstance(rule.left, MatrixExpr)], sums)
+    sums = SumForm([rule for rule in rules if not isinstance(rule.left, MatrixExpr)])
+    return sums, WordForm([rule for rule in rules if isinstance(rule.left, MatrixExpr)], sums)

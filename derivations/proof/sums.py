@@ -62,7 +62,7 @@ class _Term:
     bound: tuple[Idx, ...] = ()
 
 
-class Sums:
+class SumForm:
     """The normal form under some equations, each of which rewrites one atom."""
 
     def __init__(self, given: Sequence[Equation] = ()) -> None:

@@ -32,16 +32,16 @@ from sympy import (
 from derivations.proof.errors import Unsupported
 from derivations.proof.hypotheses import Equation
 from derivations.proof.notation import is_scalar
-from derivations.proof.sums import Sums
+from derivations.proof.sums import SumForm
 
 _Word: TypeAlias = tuple[MatrixExpr, ...]
 _Terms: TypeAlias = list[tuple[Expr, _Word]]
 
 
-class Words:
+class WordForm:
     """The normal form under some equations, each of which rewrites one word and its transpose."""
 
-    def __init__(self, given: Sequence[Equation], scalars: Sums) -> None:
+    def __init__(self, given: Sequence[Equation], scalars: SumForm) -> None:
         self._scalars = scalars
         self._rules: dict[_Word, _Terms] = {}
         for equation in given:

@@ -147,7 +147,7 @@ def rewritten(random, e):
         if isinstance(inner, Sum | Product):
             steps += [Sum(e.func(inner.function, *rest), *inner.limits)] * 2
     with suppress(Failure):
-        steps += [prover.readable(sums.Sums(GIVEN[1:]).expanded(e))] * 2
+        steps += [prover.readable(sums.SumForm(GIVEN[1:]).expanded(e))] * 2
     return random.choice(steps)
 
 
@@ -220,7 +220,7 @@ FAULTS = {
     "parts need not be real": (prover, "require_well_formed", lambda exprs, given: None),
     "a fact holds for every term": (signs, "facts_inside", lambda expr, given: given),
     "a sum keeps its index": (sums, "fresh", lambda index: index),
-    "words commute": (words.Words, "_first", staticmethod(lambda spellings: ())),
+    "words commute": (words.WordForm, "_first", staticmethod(lambda spellings: ())),
 }
 
 

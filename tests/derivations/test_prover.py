@@ -45,7 +45,7 @@ from derivations.proof import (
 from derivations.proof.errors import Failure, Unsupported
 from derivations.proof.prover import prove_nonnegative, require_no_difference
 from derivations.proof.signs import nonnegative
-from derivations.proof.sums import Sums
+from derivations.proof.sums import SumForm
 
 n, m = sizes("n m")
 i, j, k = indices("i j k", n)
@@ -275,7 +275,7 @@ def test_hypotheses_that_nothing_meets_prove_nothing(name):
 
 
 def test_the_cross_check_catches_a_faulty_normal_form(monkeypatch):
-    monkeypatch.setattr(Sums, "expanded", lambda self, expr: ZERO)
+    monkeypatch.setattr(SumForm, "expanded", lambda self, expr: ZERO)
     with pytest.raises(Failure, match="the sides are"):
         prove_equal(*FALSE["a square of a sum"])
     with pytest.raises(Failure, match="the sides are"):
