@@ -17,7 +17,7 @@ from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, nearest_float
 from reference.exact.rational import fraction, rational
 from reference.linear import LinearFit, fit_linear
-from reference.linear.accumulator import with_errors
+from reference.linear.fitting import with_errors
 from reference.linear.statistics.covariance import Errors
 
 _LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 8_300

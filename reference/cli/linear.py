@@ -16,7 +16,8 @@ from reference.cli.reading import described, reads_table, switch
 from reference.data.files import Dataset, Reading, open_table
 from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
-from reference.linear.accumulator import Chunk, with_errors
+from reference.linear.accumulator import Chunk
+from reference.linear.fitting import with_errors
 from reference.linear.model_formula.evaluation import Undefined
 from reference.linear.model_formula.parsing import ModelFormula, parse_formula
 from reference.linear.statistics.covariance import MAX_LAGS, checked_errors

@@ -5,13 +5,14 @@ into `moments`, `solution` solves the normal equations, and `fit` rounds what is
 """
 
 from reference.exact.products import Product
-from reference.linear.accumulator import Accumulator, fit_linear
+from reference.linear.accumulator import Accumulator
 from reference.linear.design import MAX_DEGREE, MAX_TERMS, Design
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.moments import Moments
 from reference.linear.exact_fit import ExactFit
 from reference.linear.fit import LinearFit
+from reference.linear.fitting import fit_linear
 from reference.linear.formula import fit_formula
 from reference.linear.statistics.covariance import ERRORS, Sandwich
 from reference.linear.statistics.diagnostics import Influence, Intervals

@@ -289,7 +289,7 @@ class LinearFit:
     def _combined(self, data: Observations, sign: int, target: int) -> FloatArray:
         """sign·Xβ + target·y."""
         solution = self._solution
-        return combine(data, lambda bits: solution.over_z(bits, sign, target), solution.reach)
+        return combine(data, lambda bits: solution.spread_coef(bits, sign, target), solution.reach)
 
     def _within_span(self, data: Observations) -> Mask:
         """The rows whose predictions the fitted rows determine. The others draw a warning."""

@@ -6,8 +6,8 @@ from typing import TypedDict, Unpack
 from reference.data.inputs import Data, Nominal, Ordinal, column_names, per_row
 from reference.errors import InputError
 from reference.exact.rational import Number
-from reference.linear.accumulator import fit_linear
 from reference.linear.fit import LinearFit
+from reference.linear.fitting import fit_linear
 from reference.linear.model_formula.parsing import parse_formula
 from reference.linear.statistics.covariance import Errors
 

@@ -17,7 +17,7 @@ from reference.models.values import require
 from reference.tree import ClassificationTree, RegressionTree, Tree
 
 FORMAT = "exactfit model"
-VERSION = 2
+VERSION = 3
 """Each version only adds fields, whose defaults mean what the earlier versions did."""
 
 MAX_BYTES = 1 << 30

@@ -40,7 +40,7 @@ def opened(tmp_path):
         ("x,y\n1,2\n", "not a model file"),
         (b"\x80\x04\x95pickle", "not a model file"),
         ('{"coef": [1]}', "not a model file"),
-        ('{"format": "exactfit model", "version": 3, "model": 0}', "version 3, which is newer"),
+        ('{"format": "exactfit model", "version": 4, "model": 0}', "version 4, which is newer"),
         (LINEAR.replace('"version":1', '"version":0'), "no format version 0"),
         (LINEAR.replace('"rows":5', '"rows":6'), "checksum"),
         (signed(json.loads(LINEAR)["model"] | {"more": 1}), "unknown field"),

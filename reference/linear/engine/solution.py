@@ -214,7 +214,7 @@ class Solution:
         """(XᵀWX)⁻¹B over the basis."""
         return as_mat(self._independent.solve(as_array(right), bits), bits) * self._gram.denominator
 
-    def over_z(self, bits: Precision, sign: int, target: int) -> list[Real]:
+    def spread_coef(self, bits: Precision, sign: int, target: int) -> list[Real]:
         """sign·β, spread over the columns of Z = [1, terms, y], and the coefficient of y."""
         spread = [lift(0, bits)] * self._target + [lift(target, bits)]
         for column, coef in zip(self.columns, self.coef(bits), strict=True):
