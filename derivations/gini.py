@@ -12,7 +12,6 @@ from sympy import Expr, Integer, KroneckerDelta, Sum
 from derivations import variance
 from derivations.checks import enumeration, trees
 from derivations.checks.rules import Rule, class_sums
-from derivations.command import main
 from derivations.impurity import decrease, gain_at
 from derivations.proof import (
     Equation,
@@ -211,4 +210,6 @@ page.refute(
 )
 
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

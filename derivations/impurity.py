@@ -4,12 +4,8 @@ A node t has an impurity i(t). A split sends the shares P_l and P_r of its weigh
 or the shares P_j to L children. These results hold for any impurity.
 """
 
-from functools import partial
+from sympy import Add, Expr, Integer, Sum
 
-from sympy import Add, Expr, Integer, KroneckerDelta, Sum
-
-from derivations.checks import surrogates
-from derivations.command import main
 from derivations.proof import (
     Equation,
     Formula,
@@ -28,7 +24,6 @@ from derivations.proof import (
 )
 from reference.formulas import algebra
 from reference.formulas import impurity as library
-from reference.tree import fit_classification_tree, fit_regression_tree
 
 page = Page("impurity", __doc__)
 
@@ -144,27 +139,7 @@ page.claim(
 )
 
 
-page.section("Missing values")
-
-(n,) = sizes("n")
-(i,) = indices("i", n)
-(w,), (primary, surrogate) = positive_families("w"), real_families("b b′")
-agreement = page.define(
-    "A split's gain is Δi over the rows that have its feature, times their share of the weight. "
-    "The other rows follow a surrogate: a split that sends those n rows to the branches b′, where "
-    "the first sends them to b. This is a convention, and its measure is the agreement.",
-    "a",
-    Sum(w[i] * KroneckerDelta(primary[i], surrogate[i]), i) / Sum(w[i], i),
-)
-page.check(
-    "surrogates",
-    "Each surrogate has the greatest agreement of all splits on its feature, and none is left out. "
-    "A row with a missing value follows the first that has an answer, or else the heaviest branch.",
-    partial(surrogates.agree_most, Formula(agreement, n, w, primary, surrogate)),
-    fit_regression_tree,
-    fit_classification_tree,
-    on=["regression", "classification"],
-)
-
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

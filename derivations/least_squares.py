@@ -10,7 +10,6 @@ from functools import partial
 from sympy import Expr, Identity, MatrixExpr, MatrixSymbol, Sum, ZeroMatrix
 
 from derivations.checks import linear
-from derivations.command import main
 from derivations.proof import (
     Equation,
     MatrixFormula,
@@ -234,4 +233,6 @@ page.check(
 )
 
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

@@ -8,7 +8,6 @@ from functools import partial
 from sympy import Expr, Identity, Integer, MatrixExpr, Product, Sum, exp, log, pi, sqrt
 
 from derivations.checks import inference
-from derivations.command import main
 from derivations.least_squares import (
     G,
     X,
@@ -215,4 +214,6 @@ page.check(
 )
 
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

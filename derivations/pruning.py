@@ -9,10 +9,10 @@ from functools import partial
 
 from sympy import Abs, Expr, Integer, Mul, Sum
 
-from derivations import costs, variance
+from derivations import variance
 from derivations.checks import recurrence, subtrees
-from derivations.command import main
 from derivations.gini import K, c, c_l, c_r, k, other
+from derivations.more_trees import costs
 from derivations.proof import (
     Formula,
     Inequality,
@@ -264,4 +264,6 @@ page.refute(
 )
 
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

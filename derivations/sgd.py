@@ -9,7 +9,6 @@ from functools import partial
 from sympy import Expr, Idx, MatrixSymbol, Sum
 
 from derivations.checks import descent
-from derivations.command import main
 from derivations.least_squares import X, Y, b, beta, i, j, loss_at, n, other, p, row_sum, x, y
 from derivations.proof import (
     Equation,
@@ -28,7 +27,6 @@ from derivations.proof import (
 from derivations.proof.evaluate import Value, evaluate
 from reference.formulas import descent as library
 from reference.linear import fit_sgd
-from reference.linear.stochastic.steps import BlockedSteps, take_steps
 
 page = Page("sgd", __doc__)
 
@@ -165,15 +163,6 @@ after_block = page.step(
     multiply_out(beta + alpha * X.T @ inverse @ (Y - X @ beta)),
 )
 page.tie(library.block_step, beta, X, Y, alpha * inverse, equals=after_block)
-page.check(
-    "blocks",
-    "In floats, steps taken in blocks, single steps, and single steps of changing size with a "
-    "penalty all end within 10⁻⁹ of where the derived steps do.",
-    partial(descent.float_steps_are_derived, move_at),
-    BlockedSteps.after,
-    take_steps,
-    on=["regression"],
-)
 
 
 page.section("A constant step need not converge")
@@ -225,4 +214,6 @@ page.refute(
 )
 
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

@@ -11,7 +11,6 @@ from sympy import Abs, Expr, IndexedBase, Integer, Sum
 from derivations import gini
 from derivations.checks import enumeration, trees
 from derivations.checks.rules import Rule
-from derivations.command import main
 from derivations.gini import K, P_l, P_r, W_l, W_r, c_l, c_r, from_counts, k, p_l, p_r, two_children
 from derivations.impurity import decrease
 from derivations.proof import (
@@ -163,4 +162,6 @@ page.claim(
 trees.check(page, rule)
 
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

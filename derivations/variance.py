@@ -8,7 +8,6 @@ from sympy import Expr, Sum
 
 from derivations.checks import trees
 from derivations.checks.rules import Rule, value_sums
-from derivations.command import main
 from derivations.impurity import decrease, gain_at
 from derivations.proof import (
     Equation,
@@ -152,4 +151,6 @@ page.refute(
 )
 
 if __name__ == "__main__":
+    from derivations.command import main
+
     main(page)

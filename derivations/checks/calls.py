@@ -23,12 +23,12 @@ def formula_modules() -> list[ModuleType]:
 
 
 def formulas() -> list[FunctionType]:
-    """Every function that reference.formulas defines."""
+    """Every function that reference.formulas defines, less Python's own `__annotate__`."""
     return [
         function
         for module in formula_modules()
-        for _, function in inspect.getmembers(module, inspect.isfunction)
-        if function.__module__ == module.__name__
+        for name, function in inspect.getmembers(module, inspect.isfunction)
+        if function.__module__ == module.__name__ and name != "__annotate__"
     ]
 
 
@@ -53,7 +53,7 @@ def fit_everything() -> list[object]:
     """What the public routines return, with each option that brings in a formula of its own."""
     numbers, classes = Regression.of(seeded(0)).data.select([0, 2]), seeded(4)
     X, y = numbers.X, numbers.y
-    fit = fit_linear(X, y, seeded_weights(len(numbers)))
+    fit = fit_linear(X, y, weights=seeded_weights(len(numbers)))
     results: list[object] = [fit.summary(), fit.ml_variance, fit.covariance().tolist()]
     results += [fit_linear([[1, 2], [2, 4], [4, 8]], [1, 2, 3]).exact]
     results += [fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates]
@@ -62,6 +62,8 @@ def fit_everything() -> list[object]:
     results += [tree.error(), cross_validate(tree, X, y, folds=2).table]
     priors, costs = [1, 2, 3, 4], [[abs(true - label) for label in range(4)] for true in range(4)]
     for criterion in ("gini", "twoing", "entropy"):
-        grown = fit_classification_tree(classes.X, classes.y, criterion, priors, costs, max_depth=1)
+        grown = fit_classification_tree(
+            classes.X, classes.y, criterion=criterion, priors=priors, costs=costs, max_depth=1
+        )
         results += [(node.impurity, node.gain, node.error) for node in grown.nodes]
     return results

@@ -6,8 +6,6 @@ from fractions import Fraction
 from itertools import pairwise
 from random import Random
 
-import numpy as np
-
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.linear import SAMPLE_ROWS, Regression, as_column, coefficients
 from derivations.proof.errors import Inapplicable, require, require_equal
@@ -15,13 +13,10 @@ from derivations.proof.evaluate import Formula, MatrixFormula
 from reference.exact.rational import fraction
 from reference.linear import ConvergenceError, fit_sgd
 from reference.linear.stochastic.sgd import Order
-from reference.linear.stochastic.steps import BLOCK_STEPS, BlockedSteps, take_steps
 
 _ROWS, _STEPS = 5, 8
 """More steps than rows, so that the cycle wraps. Each step lengthens the rationals."""
 
-_COLUMNS, _PENALTY, _NEAR = 1, 0.25, 1e-9
-"""For the steps in floats: the columns taken, the penalty tried, and the distance allowed."""
 
 _EPOCHS = 300
 """Enough for a table that is well conditioned. On another, the descent must say that it failed."""
@@ -58,37 +53,6 @@ def iterates_are_derived(move: Formula, data: Dataset) -> str:
             derived = any(new == after(old, row) for row in rows)
             require(derived, f"step {number + 1} in the order {order} is not the derived step")
     return f"{problem.extent}; {_STEPS} steps in each order"
-
-
-def float_steps_are_derived(move: Formula, data: Dataset) -> str:
-    """The columns are scaled to at most 1, so that one absolute error suits them all."""
-    problem = Regression.of(data.select(range(min(len(data.X.columns), _COLUMNS))), _ROWS)
-    exact = [[*map(fraction, row)] for row in problem.X().tolist()]
-    Z = np.array([[*row, y] for row, y in zip(exact, fractions(problem.data.y), strict=True)])
-    Z = (Z / np.array([size or 1 for size in abs(Z).max(axis=0)])).astype(float)
-    X, y, p = Z[:, :-1], Z[:, -1], Z.shape[1] - 1
-    rows, start, step = np.arange(BLOCK_STEPS + 2) % len(Z), np.ones(p), 1 / (2 * p)
-    exact, targets = [[*map(Fraction, row)] for row in X], [*map(Fraction, y)]
-
-    def derived(steps: Sequence[float], penalty: float) -> list[float]:
-        beta = [Fraction(1)] * p
-        for row, alpha in zip(rows.tolist(), map(Fraction, steps), strict=False):
-            moves = (move(exact, targets, beta, p, alpha, row, j) for j in range(p))
-            kept = 1 - alpha * Fraction(penalty)
-            beta = [Fraction(float(b * kept + m)) for b, m in zip(beta, moves, strict=True)]
-        return [*map(float, beta)]
-
-    constant, falling = [step] * len(rows), [step, step / 2, step / 3]
-    *_, single = take_steps(X, y, start, rows, constant)
-    *_, penalised = take_steps(X, y, start, rows, falling, np.full(p, _PENALTY))
-    end = derived(constant, 0)
-    for route, found, expected in [
-        ("in blocks", BlockedSteps(X, y, rows, step).after(start), end),
-        ("one at a time", single, end),
-        ("with a penalty", penalised, derived(falling, _PENALTY)),
-    ]:
-        require(abs(found - expected).max() < _NEAR, f"the steps {route} are not the derived ones")
-    return f"{problem.extent}; {len(rows)} steps"
 
 
 def default_gets_close(loss: MatrixFormula, data: Dataset) -> str:

@@ -19,7 +19,7 @@ def equal_real_deletions(scaled_squared: Formula, data: Dataset) -> str:
     problem, whole = Solved.sample(data)
     n, p, weights = whole.X.nrows(), whole.X.ncols(), whole.weights
     fit = whole.fitted_by_library(problem)
-    found, variance = fit.influence(problem.data.X, whole.y, weights), whole.rss / (n - p)
+    found, variance = fit.influence(problem.data.X, whole.y, weights=weights), whole.rss / (n - p)
     for i, (w, e, h) in [*enumerate(zip(weights, whole.residuals, whole.leverages, strict=True))][
         :_ROWS
     ]:

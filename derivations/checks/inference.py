@@ -65,7 +65,7 @@ class Solved:
         return problem, solved
 
     def fitted_by_library(self, problem: Regression) -> LinearFit:
-        return fit_linear(problem.data.X, self.y, self.weights, exact_rank=True)
+        return fit_linear(problem.data.X, self.y, weights=self.weights, exact_rank=True)
 
     def refit(self, columns: Sequence[int], target: list[Fraction] | None = None) -> "Solved":
         """The fit to some of the columns, of the same target or another."""
@@ -129,16 +129,6 @@ def summary_is_derived(derived: Derived, data: Dataset) -> str:
         require_rounded("F", summary.f, f)
         require_rounded("F's p-value", summary.f_p_value, derived.tail(f, p - 1, n - p))
         require_rounded("s", summary.residual_sd, derived.standard_error(rss, n, p, 1))
-    return problem.extent
-
-
-def constant_is_found(derived: Derived, data: Dataset) -> str:
-    problem, solved = Solved.sample(data)
-    (n, p), tss = (solved.X.nrows(), solved.X.ncols()), solved.refit([0]).rss
-    X = [[fraction(row[0] + row[1]), *map(fraction, row[1:])] for row in solved.X.tolist()]
-    summary = fit_linear(X, solved.y, solved.weights, intercept=False, exact_rank=True).summary()
-    require_rounded("R²", summary.r_squared, derived.r_squared(solved.rss, tss))
-    require_rounded("F", summary.f, derived.f(solved.rss, tss, p - 1, n - p))
     return problem.extent
 
 

@@ -72,7 +72,9 @@ class Regression:
     ) -> LinearFit:
         """The fit to the columns as they are, since the derived gradient takes them so."""
         X, y = self.data.X, self.data.y
-        return fit_linear(X, y, weights, intercept, degree, exact_rank=True, ridge=ridge)
+        return fit_linear(
+            X, y, weights=weights, intercept=intercept, degree=degree, exact_rank=True, ridge=ridge
+        )
 
 
 def coefficients(fit: LinearFit) -> fmpq_mat:
@@ -156,18 +158,6 @@ def ridge_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:
     errors = (problem.Y - X * beta).entries()
     require_equal("the RSS", fit.exact.rss, sum(fraction(error) ** 2 for error in errors))
     return problem.extent
-
-
-def ridge_beside_many_levels(gradient: MatrixFormula) -> None:
-    rows, y, root = (
-        [[k % 20, k % 7] for k in range(30)],
-        [k * k % 11 for k in range(30)],
-        Fraction(3, 2),
-    )
-    X = as_matrix([[1, *(level == k for k in range(1, 20)), x] for level, x in rows])
-    roots = as_diagonal([Fraction(0), *[root] * 20])
-    beta = coefficients(fit_linear(rows, y, nominal=[0], ridge=root**2))
-    require_zero(gradient(X, as_column([*map(Fraction, y)]), roots, beta))
 
 
 def require_zero(gradient: Sequence[Fraction]) -> None:

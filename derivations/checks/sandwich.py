@@ -1,31 +1,22 @@
 """Robust covariances, held to the derived sandwich with Ω written out entry by entry."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise, product, starmap
-from random import Random
+from itertools import product
 from typing import TypedDict
 
 from flint import fmpq_mat
 
 from derivations.checks.datasets import Dataset
-from derivations.checks.inference import Solved, require_interval, require_rounded
-from derivations.checks.linear import as_column
-from derivations.proof.errors import Inapplicable, require, require_equal
-from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, nearest_float
-from reference.exact.rational import fraction, rational
-from reference.linear import LinearFit, fit_linear
-from reference.linear.fitting import with_errors
+from derivations.checks.inference import Solved
+from derivations.proof.errors import Inapplicable, require_equal
+from derivations.proof.evaluate import Formula, MatrixFormula, nearest_float
+from reference.exact.rational import rational
+from reference.linear import fit_linear
 from reference.linear.statistics.covariance import Errors
 
-_LAGS, _CLUSTER_SIZE, _LONG = 2, 3, 8_300
-
-_FLOAT_ROWS = 260
-
-_LEVELS = 301
-"""So many are absorbed, and get no errors of their own."""
+_LAGS, _CLUSTER_SIZE = 2, 3
 
 
 class _Options(TypedDict, total=False):
@@ -52,7 +43,6 @@ class Derived:
     variances: Mapping[str, Formula]  # a residual, its leverage, n, p
     cluster_factor: Formula  # the clusters, n, p
     lag_weight: Formula  # a lag, the most lags
-    tail: Callable[[Fraction, int, int], Fraction]  # F, its degrees of freedom
 
 
 def windows_give(weight: Formula) -> None:
@@ -68,82 +58,11 @@ def on_table(derived: Derived, data: Dataset) -> str:
     problem, solved = Solved.sample(data)
     if 1 in solved.leverages:
         raise Inapplicable("a row has a leverage of 1")
-    _compare(derived, solved, problem.data.X, [*OPTIONS])
-    return problem.extent
-
-
-def on_long_table(derived: Derived) -> None:
-    """The first table is just too long for rationals, and the second takes more than one block."""
-    random, n = Random(0), _FLOAT_ROWS
-    rows: list[list[float | Fraction]] = [
-        [
-            random.choice([0.1, -0.7, 3]),
-            Fraction(random.randint(-9, 9), 7),
-            random.randrange(2) * 3**40,
-        ]
-        for _ in range(n)
-    ]
-    y = [Fraction(random.gauss()) for _ in rows]
-    weights = [Fraction(random.choice([1, 0.3])) for _ in rows]
-    X = as_matrix([[Fraction(cell) for cell in (1, *row)] for row in rows])
-    solved = Solved(X, y, weights)
-    _compare(derived, solved, rows, [*OPTIONS])
-    _compare_in_chunks(derived, solved, rows)
-
-    x, y = ([Fraction(random.randrange(9)) for _ in range(_LONG)] for _ in range(2))
-    solved = Solved(as_matrix([[value] for value in x]), y, [Fraction(1)] * _LONG)
-    _compare(
-        derived, solved, [[int(value)] for value in x], ["HC3", "cluster", "HAC"], intercept=False
-    )
-
-
-def with_many_levels(derived: Derived) -> None:
-    """By Frisch, Waugh and Lovell's theorem, the slope's variance is that within the levels."""
-    random, n = Random(1), 2 * _LEVELS
-    x, y = ([random.randrange(99) for _ in range(n)] for _ in range(2))
-    dx, dy = ([Fraction(z[i] - z[i ^ 1], 2) for i in range(n)] for z in (x, y))
-    within = Solved(as_column(dx), dy, [Fraction(1)] * n)
-    rows = [[i // 2, x[i]] for i in range(n)]
-    for kind in ("HC1", "HC3"):
-        figures = zip(dx, within.residuals, within.leverages, strict=True)
-        variance = derived.variances[kind]
-        meat = sum(d**2 * variance(e, h + Fraction(1, 2), n, _LEVELS + 1) for d, e, h in figures)
-        (slope,) = derived.covariance(within.inverse, as_matrix([[meat]]))
-        fit = fit_linear(rows, y, nominal=[0], errors=kind)
-        require_rounded(f"the {kind} variance", fit.covariance()[-1, -1], slope)
-        wald = fraction(within.coef[0, 0]) ** 2 / slope
-        require_rounded(f"the {kind} F of the slope", fit.test("x1").f, wald)
-        require(math.isnan(fit.summary().f), "F is given, though the levels have no errors")
-
-
-def in_tests_and_chunks(derived: Derived, data: Dataset) -> str:
-    """The second fit has the same span, with the constant hidden in its first column."""
-    problem, solved = Solved.sample(data)
-    n, p = solved.X.nrows(), solved.X.ncols()
-    entries = expected(derived, solved, "HAC")
-    V = as_matrix([entries[i * p : (i + 1) * p] for i in range(p)])
-    R = as_matrix([[int(i == j) for j in range(p)] for i in range(1, p)])
-    if not (R * V * R.transpose()).det():
-        raise Inapplicable("the robust covariance is singular")
-    slopes = R * solved.coef
-    f = fraction((slopes.transpose() * (R * V * R.transpose()).solve(slopes))[0, 0]) / (p - 1)
-    y, weights = solved.y, solved.weights
-    fit = _compare_in_chunks(
-        derived, solved, [[*map(fraction, row[1:])] for row in solved.X.tolist()]
-    )
-    rows = [[fraction(row[0] + row[1]), *map(fraction, row[1:])] for row in solved.X.tolist()]
-    hidden = fit_linear(rows, y, weights, False, exact_rank=True, errors="HAC", lags=_LAGS)
-    for found in (fit.summary().f, fit.test(fit.terms).f, hidden.summary().f):
-        require_rounded("the robust F", found, f)
-    variance = fraction((solved.row(0).transpose() * V * solved.row(0))[0, 0])
-    ends = fit.intervals([[*map(fraction, solved.row(0).entries()[1:])]])
-    centre = y[0] - solved.residuals[0]
-
-    def tail(end: Fraction) -> Fraction:
-        return derived.tail((end - centre) ** 2 / variance, 1, n - p)
-
-    if variance:
-        require_interval("the first row", (ends.lower[0], ends.upper[0]), centre, tail)
+    X, y, weights = problem.data.X, solved.y, solved.weights
+    for kind, needs in OPTIONS.items():
+        fit = fit_linear(X, y, weights=weights, exact_rank=True, errors=kind, **needs(len(y)))
+        rounded = [*map(nearest_float, expected(derived, solved, kind))]
+        require_equal(f"the {kind} covariance", [*fit.covariance().flat], rounded)
     return problem.extent
 
 
@@ -158,33 +77,6 @@ def expected(derived: Derived, solved: Solved, kind: str) -> list[Fraction]:
     return derived.covariance(solved.inverse, solved.X.transpose() * mixed)
 
 
-def _compare(
-    derived: Derived, solved: Solved, X: object, kinds: list[Errors], intercept: bool = True
-) -> None:
-    y, weights = solved.y, solved.weights
-    for kind in kinds:
-        options = OPTIONS[kind](len(y))
-        fit = fit_linear(X, y, weights, intercept, exact_rank=True, errors=kind, **options)
-        rounded = [*map(nearest_float, expected(derived, solved, kind))]
-        require_equal(f"the {kind} covariance", [*fit.covariance().flat], rounded)
-
-
-def _compare_in_chunks(derived: Derived, solved: Solved, X: Sequence[object]) -> LinearFit:
-    """Two chunks have one row, so that windows and clusters span several. The fit is the last."""
-    y, weights, n = solved.y, solved.weights, len(X)
-    parts = [*starmap(slice, pairwise([0, 1, n // 2, n // 2 + 1, n]))]
-    kinds: list[Errors] = ["cluster", "HAC"]
-    for kind in kinds:
-        options = OPTIONS[kind](n)
-        labels = options.get("clusters")
-        chunks = [(X[at], y[at], weights[at], labels and labels[at]) for at in parts]
-        fit = fit_linear(X, y, weights, exact_rank=True)
-        fit = with_errors(fit, kind, options.get("lags"), chunks.copy)
-        rounded = [*map(nearest_float, expected(derived, solved, kind))]
-        require_equal(f"the {kind} covariance of chunks", [*fit.covariance().flat], rounded)
-    return fit
-
-
 def _omega(derived: Derived, solved: Solved, kind: str) -> Iterator[tuple[int, int, Fraction]]:
     """The entries of the estimate of Ω that are not zero."""
     e, n, p = solved.residuals, solved.X.nrows(), solved.X.ncols()
@@ -193,12 +85,12 @@ def _omega(derived: Derived, solved: Solved, kind: str) -> Iterator[tuple[int, i
             yield i, i, derived.variances[kind](e[i], leverage, n, p)
         return
     factor = derived.cluster_factor((n - 1) // _CLUSTER_SIZE + 1, n, p)
-    weights, reach = (
+    weights, span = (
         [derived.lag_weight(lag, _LAGS) for lag in range(_LAGS + 1)],
         _CLUSTER_SIZE + _LAGS,
     )
     for i in range(n):
-        for j in range(max(i - reach, 0), min(i + reach, n)):
+        for j in range(max(i - span, 0), min(i + span, n)):
             if kind == "cluster" and i // _CLUSTER_SIZE == j // _CLUSTER_SIZE:
                 yield i, j, factor * e[i] * e[j]
             elif kind == "HAC" and abs(i - j) <= _LAGS:

@@ -11,7 +11,6 @@ from typing import cast
 import numpy as np
 from flint import arb
 
-from derivations.checks import plain_trees
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.nodes import Membership
 from derivations.checks.rules import Criterion, value_sums
@@ -20,8 +19,6 @@ from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, approximated, nearest_float
 from reference.data.columns import Levels
 from reference.exact.integers import IndexArray, Mask
-from reference.plain import pruning as plain_pruning
-from reference.plain.options import cross_validation as plain_validation
 from reference.tree import Tree, cross_validate
 
 _DEPTH = 4
@@ -136,44 +133,6 @@ def path_is_optimal(derived: Derived, whole: Dataset) -> str:
     return f"{data.extent(whole)}; {len(path)} steps against {len([*root.subtrees()])} subtrees"
 
 
-def each_way_selects_its_step(derived: Derived, whole: Dataset) -> str:
-    """The tree is grown on two thirds of the rows, and the others are the validation rows."""
-    data = small(whole)
-    if len(data) < _FOLDS:
-        raise Inapplicable("there are too few rows to hold some out")
-    training, held = (_part(data, (np.arange(len(data)) % _FOLDS > 0) == is_) for is_ in (1, 0))
-    tree = _shallow_tree(training)
-    path = weakest_links(as_branch(derived, tree, training), derived.critical_alpha)
-    steps = [step for _, step in path]
-    plain = plain_trees.grow(training, max_depth=_DEPTH, surrogates=True)
-    plain_path = plain_pruning.pruning_path(plain)
-    require_equal(
-        "the plain path",
-        [(step.alpha, step.risk, len(step.leaves)) for step in plain_path],
-        [(alpha, step.risk, step.n_leaves) for alpha, step in path],
-    )
-
-    def require_size(what: str, pruned: Tree, plain_step: plain_pruning.Step, size: int) -> None:
-        require_equal(f"the size {what}", pruned.n_leaves, size)
-        require_equal(f"the plain size {what}", len(plain_step.leaves), size)
-
-    for most in range(1, tree.n_leaves + 2):
-        largest = max(step.n_leaves for step in steps if step.n_leaves <= most)
-        step = plain_pruning.at_most_leaves(plain_path, most)
-        require_size(f"for {most} leaves", tree.prune(n_leaves=most), step, largest)
-    for most_risk in {(a.risk + b.risk) / 2 for a in steps for b in steps}:
-        smallest = min(step.n_leaves for step in steps if step.risk <= most_risk)
-        step = plain_pruning.at_most_risk(plain_path, most_risk)
-        require_size(f"within the risk {most_risk}", tree.prune(max_risk=most_risk), step, smallest)
-    if tree.classes and not {*fractions(held.y)} <= {*fractions(training.y)}:
-        raise Inapplicable("the rows that are held out have a class that the tree lacks")
-    losses = [sum(_held_out_losses(derived, tree.prune(alpha), held)) for alpha, _ in path]
-    best = min(zip(losses, (step.n_leaves for step in steps), strict=True))[1]
-    step = plain_pruning.best_on(plain, plain_path, plain_trees.cells(held), fractions(held.y))
-    require_size("for the validation rows", tree.prune(validation=(held.X, held.y)), step, best)
-    return f"{data.extent(whole)}; {len(path)} steps"
-
-
 def cross_validation_is_derived(derived: Derived, whole: Dataset) -> str:
     data, tree, folds, figures = _validated(derived, whole)
     table = cross_validate(tree, data.X, data.y, folds=folds).table
@@ -182,26 +141,6 @@ def cross_validation_is_derived(derived: Derived, whole: Dataset) -> str:
         error = approximated(arb.sqrt, variance)
         require_equal("its standard error", step.cv_se, nearest_float(error))
     return f"{data.extent(whole)}; {len(table)} steps, {_FOLDS} folds"
-
-
-def each_rule_chooses_its_step(derived: Derived, whole: Dataset) -> str:
-    data, tree, folds, figures = _validated(derived, whole)
-    risks = [risk for risk, _ in figures]
-    least = max(step for step, risk in enumerate(risks) if risk == min(risks))
-    near = max(s for s, risk in enumerate(risks) if (risk - risks[least]) ** 2 <= figures[least][1])
-    plain = plain_trees.grow(data, max_depth=_DEPTH, surrogates=True)
-    table = plain_validation.cross_validate(plain, folds.tolist())
-    require_equal("the plain table", [(row.risk, row.variance) for row in table], figures)
-    rules = plain_validation.least_risk, plain_validation.within_one_standard_error
-    require_equal("its choices", [table.index(rule(table)) for rule in rules], [least, near])
-    by_least = cross_validate(tree, data.X, data.y, folds=folds, rule="min")
-    for found, step in (
-        (by_least, least),
-        (cross_validate(tree, data.X, data.y, folds=folds), near),
-    ):
-        require_equal("the chosen step", found.chosen, step)
-        require(found.tree == tree.prune(_alphas(tree)[step]), "its tree is another step's")
-    return f"{data.extent(whole)}; steps {least} and {near} of {len(risks)}"
 
 
 def _validated(
@@ -239,7 +178,7 @@ def _part(data: Dataset, rows: Mask) -> Dataset:
 def _shallow_tree(data: Dataset, weights: Sequence[Fraction] | None = None) -> Tree:
     """With surrogates, as the rows that are held out may have the only gaps."""
     criterion: Criterion = "gini" if data.task == "classification" else "variance"
-    return fit(criterion, data, weights, _DEPTH, surrogates=True)
+    return fit(criterion, data, weights=weights, max_depth=_DEPTH, surrogates=True)
 
 
 def _alphas(tree: Tree) -> list[Fraction]:

@@ -1,12 +1,11 @@
 """The trees that are fitted to check a criterion: plain, weighted, multiway, and under costs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from random import Random
 
-from derivations.checks import plain_trees
 from derivations.checks.datasets import Dataset, Task, fractions, seeded_weights
 from derivations.checks.enumeration import Sums
 from derivations.checks.nodes import Audit
@@ -15,7 +14,6 @@ from derivations.proof.errors import Inapplicable, require_equal
 from derivations.proof.evaluate import Formula
 from derivations.proof.page import Page
 from reference.data.columns import Levels
-from reference.plain import tree_problem
 from reference.tree import Tree, candidate_splits, fit_classification_tree, fit_regression_tree
 
 _ROWS, _COLUMNS, _LEVELS = 40, 5, 8
@@ -46,7 +44,7 @@ def check(page: Page, rule: Rule) -> None:
         routine,
         on=on,
     )
-    statement = "So it is with weights and at least 3 rows a leaf, and for the plain definition."
+    statement = "So it is with weights and at least 3 rows a leaf."
     page.check("splits_weighted", statement, partial(_weighted, rule), routine, on=on)
     if rule.criterion != "twoing":
         statement = "The same holds with up to 3 branches, and with up to 4."
@@ -55,21 +53,11 @@ def check(page: Page, rule: Rule) -> None:
     page.check("candidates", statement, partial(_listing, rule), candidate_splits, on=on)
 
 
-def fit(
-    criterion: Criterion,
-    data: Dataset,
-    weights: Sequence[Fraction] | None = None,
-    max_depth: int | None = None,
-    min_samples_leaf: int = 1,
-    branches: int = 2,
-    surrogates: bool | None = None,
-) -> Tree:
-    shape = max_depth, 2, min_samples_leaf, branches
-    if criterion == "variance":
-        return fit_regression_tree(data.X, data.y, weights, *shape, surrogates=surrogates)
-    return fit_classification_tree(
-        data.X, data.y, criterion, None, None, weights, *shape, surrogates=surrogates
-    )
+def fit(criterion: Criterion, data: Dataset, **options: object) -> Tree:
+    routine: Callable[..., Tree] = fit_regression_tree
+    if criterion != "variance":
+        routine = partial(fit_classification_tree, criterion=criterion)
+    return routine(data.X, data.y, **options)
 
 
 def small(data: Dataset, n_rows: int = _ROWS) -> Dataset:
@@ -94,9 +82,8 @@ def with_costs(rule: Rule, derived: Weighing, whole: Dataset) -> str:
         weighed = [factor * count for factor, count in zip(by_prior, counts, strict=True)]
         return min(range(K), key=lambda label: derived.label_cost(K, weighed, costs, label))
 
-    tree = fit_classification_tree(data.X, data.y, "gini", priors, costs)
+    tree = fit_classification_tree(data.X, data.y, priors=priors, costs=costs)
     note = Audit(tree, data, rule, factors=factors, label=cheapest).run()
-    plain_trees.require_same(tree, plain_trees.grow(data, priors=priors, costs=costs), data)
     return f"{data.extent(whole)}; {note}"
 
 
@@ -107,10 +94,8 @@ def _plain(rule: Rule, data: Dataset) -> str:
 def _weighted(rule: Rule, whole: Dataset) -> str:
     data = small(whole)
     weights = seeded_weights(len(data))
-    tree = fit(rule.criterion, data, weights, min_samples_leaf=3)
+    tree = fit(rule.criterion, data, weights=weights, min_samples_leaf=3)
     note = Audit(tree, data, rule, weights, min_samples_leaf=3).run()
-    plain = plain_trees.grow(data, weights, criterion=_name(rule), min_samples_leaf=3)
-    plain_trees.require_same(tree, plain, data)
     return f"{data.extent(whole)}; {note}"
 
 
@@ -119,7 +104,7 @@ def _listing(rule: Rule, whole: Dataset) -> str:
     derived = Audit(fit(rule.criterion, data, max_depth=1), data, rule).gains(0)
     if not derived:
         raise Inapplicable("the rows cannot be split")
-    listed = [split.gain for split in candidate_splits(data.X, data.y, rule.criterion)]
+    listed = [split.gain for split in candidate_splits(data.X, data.y, criterion=rule.criterion)]
     require_equal("the list of gains", sorted(listed), sorted(derived))
     return f"{data.extent(whole)}; {len(derived)} candidates"
 
@@ -130,10 +115,4 @@ def _multiway(rule: Rule, whole: Dataset) -> str:
         data = small(whole, n_rows)
         tree = fit(rule.criterion, data, branches=branches)
         notes.append(f"{data.extent(whole)}; {Audit(tree, data, rule, branches=branches).run()}")
-    plain = plain_trees.grow(data, criterion=_name(rule), branches=branches)
-    plain_trees.require_same(tree, plain, data)
     return "\n  ".join(notes)
-
-
-def _name(rule: Rule) -> tree_problem.Criterion:
-    return "squared_error" if rule.criterion == "variance" else rule.criterion

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from sympy import Expr, Idx, Indexed, Integer, Sum, log, sqrt
 
-from derivations import entropy, gini, least_squares, likelihood, pruning, sgd, twoing, variance
+from derivations import gini, least_squares, likelihood, pruning, sgd, twoing, variance
 from derivations.compare.tensors import Tensor
 from derivations.gini import k
 from derivations.impurity import decrease
 from derivations.least_squares import i, j, n, other
+from derivations.more_trees import entropy
 from derivations.proof import (
     Equation,
     expand,

@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from importlib import import_module
 
-from derivations import TOPICS
+from derivations import MODULES, TOPICS
 from derivations.checks.datasets import Dataset, built_in
 from derivations.proof.claims import Claim, Outcome, Verdict, cause, decide
 from derivations.proof.errors import Failure
@@ -23,7 +23,7 @@ _work: list[tuple[Claim, Sequence[Dataset]]] = []
 def load(topic: str) -> Page:
     """A topic's page. If its script raises an exception, the page has one claim, which fails."""
     try:
-        page: Page = import_module(f"derivations.{topic}").page
+        page: Page = import_module(MODULES.get(topic, f"derivations.{topic}")).page
     except Exception as error:
         return failed_page(topic, "The topic's script runs to its end.", error)
     return page

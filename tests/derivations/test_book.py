@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from derivations import TOPICS
+from derivations import MODULES, TOPICS
 from derivations.proof import (
     book,
     document,
@@ -92,10 +92,9 @@ def test_the_document_is_not_stale():
     assert kept == fresh, "run: python -m derivations --markdown docs/derivations.md"
 
 
-def test_every_script_is_a_topic_that_runs_alone():
-    scripts = [path for path in (ROOT / "derivations").glob("*.py") if path.stem[0] != "_"]
-    assert sorted(path.stem for path in scripts) == sorted(TOPICS)
-    for path in scripts:
+def test_every_topic_runs_alone():
+    assert {path.stem for path in ROOT.glob("derivations/[a-z]*.py")} == {*TOPICS[:8]}
+    for path in (ROOT / f"{module.replace('.', '/')}.py" for module in MODULES.values()):
         assert book.load(path.stem).name == path.stem
         assert path.read_text(encoding="utf-8").endswith("main(page)\n")
 

@@ -15,8 +15,9 @@ import numpy as np
 import pytest
 
 import reference
-from derivations import gini, subsets, twoing
+from derivations import gini, twoing
 from derivations.checks.datasets import built_in
+from derivations.more_trees import subsets
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
 from reference import Accumulator, LinearFit, Tree
@@ -233,20 +234,6 @@ FAULTS = {
         "costs.splits",
         routine(CLASSES, setting("costs", lambda c: [*zip(*c, strict=True)])),
         "node",
-    ),
-    "a surrogate is left out": (
-        "impurity.surrogates",
-        member(Node, "surrogates", lambda real, self: real(self)[1:]),
-        "list of surrogates",
-    ),
-    "gaps go against their surrogate": (
-        "impurity.surrogates",
-        member(
-            Node,
-            "surrogates",
-            lambda real, self: [replace(s, branches=s.branches[::-1]) for s in real(self)],
-        ),
-        "a gap takes",
     ),
     "the path skips a step": (
         "pruning.path",

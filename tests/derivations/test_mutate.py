@@ -1,4 +1,4 @@
-"""The mutation command's parts. Its full run is `python -m derivations.proof.mutate`."""
+"""The mutation command's parts. Its full run is `python -m tools.mutate`."""
 
 import inspect
 import shutil
@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 import typer
 
-from derivations.proof import book, mutate
+from derivations.proof import book
 from derivations.proof.claims import full_name
 from derivations.proof.page import Page
 from reference.formulas import pruning
+from tools import mutate
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,0 +1,1 @@
+"""Topics on the library as a whole: its formulas, and its engines."""

@@ -1,0 +1,106 @@
+"""Dependent columns.
+
+When X lacks full column rank, the normal equations have many solutions. They all predict alike,
+and the library returns the shortest.
+"""
+
+from functools import partial
+
+from sympy import Identity, MatrixExpr, MatrixSymbol, ZeroMatrix
+
+from derivations.checks import linear
+from derivations.least_squares import X, gradient_at, gram, h, n, p
+from derivations.proof import Array, Equation, Page, prove_equal, sizes, squared_norm
+from reference.formulas import least_squares as library
+from reference.linear import fit_linear
+
+page = Page("least_norm", __doc__)
+
+(r,) = sizes("r")
+A, c, z = MatrixSymbol("A", r, p), MatrixSymbol("c", r, 1), MatrixSymbol("z", r, 1)
+
+page.prove(
+    "same_predictions",
+    "If two solutions differ by h, then Xh has no length, so they predict alike.",
+    squared_norm(X @ h),
+    ZeroMatrix(1, 1),
+    label="‖Xh‖²",
+    given=[Equation(gram @ h, ZeroMatrix(p, 1), h, "β̂ and β̂ + h are both solutions")],
+)
+shortest = page.define(
+    "Let Aβ = c be the r independent normal equations. If z solves AAᵀz = c, this solves them.",
+    "β̂",
+    A.T @ z,
+)
+page.prove(
+    "shortest",
+    "Any other solution β̂ + h has a squared length that is greater by ‖h‖².",
+    squared_norm(shortest + h) - squared_norm(shortest),
+    squared_norm(h),
+    label="‖β̂ + h‖² − ‖β̂‖²",
+    given=[Equation(A @ h, ZeroMatrix(r, 1), h, "β̂ + h is a solution too")],
+    sign="a sum of squares",
+)
+
+
+def solve_for_z(matrix: Array, right_side: Array) -> Array:
+    """The library is handed z only if it asks for the system that z solves."""
+    prove_equal(matrix.expr @ z, right_side.expr, [Equation(A @ A.T @ z, c, z)])
+    return Array(z)
+
+
+page.tie(library.least_norm, A, c, solve_for_z, equals=shortest)
+page.calls(lambda: fit_linear([[1, 2, 4, 8, 9], [3, 1, 2, 5, 1]], [1, 2]).coef)
+
+page.section("When few columns are dependent")
+
+(d,) = sizes("d")
+B, C = MatrixSymbol("B", n, r), MatrixSymbol("C", r, d)
+gamma, delta, move = MatrixSymbol("γ", r, 1), MatrixSymbol("δ", d, 1), MatrixSymbol("e", d, 1)
+
+page.prove(
+    "same_fit",
+    "Let the d dependent columns be BC, for the independent columns B with coefficients γ. "
+    "Giving the former any slopes δ and the latter γ − Cδ predicts the same.",
+    B @ (gamma - C @ delta) + B @ C @ delta,
+    B @ gamma,
+)
+
+
+def norm(slopes: MatrixExpr) -> MatrixExpr:
+    return squared_norm(gamma - C @ slopes) + squared_norm(slopes)
+
+
+shared = Equation(C.T @ C @ delta, C.T @ gamma - delta, delta, "δ solves (CᵀC + I)δ = Cᵀγ")
+page.prove(
+    "shortest_share",
+    "Of those solutions, the one with (CᵀC + I)δ = Cᵀγ has the least norm.",
+    norm(delta + move) - norm(delta),
+    squared_norm(C @ move) + squared_norm(move),
+    label="N(δ + e) − N(δ)",
+    given=[shared],
+    sign="a sum of squares",
+)
+
+
+def solve_for_delta(matrix: Array, right_side: Array) -> Array:
+    """The library is handed δ only if it asks for the system that δ solves."""
+    prove_equal(matrix.expr @ delta, right_side.expr, [shared])
+    return Array(delta)
+
+
+page.tie(library.shared_slopes, C, gamma, Identity(d), solve_for_delta, equals=delta)
+page.calls(lambda: fit_linear([[1, 1], [2, 2], [4, 4]], [1, 2, 3]).coef)
+page.check(
+    "fit",
+    "With a dependent column added, the gradient still vanishes, and the slopes are a mix of the "
+    "rows of X: the solution of least norm. With an intercept, the rows are centred first.",
+    partial(linear.least_norm, gradient_at),
+    fit_linear,
+    on=["regression"],
+)
+
+if __name__ == "__main__":
+    from derivations.command import main
+
+    main(page)
