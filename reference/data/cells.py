@@ -50,21 +50,22 @@ def is_missing(cell: object) -> bool:
     return cell is None or cell is np.ma.masked or type(cell).__name__ in ("NAType", "NaTType")
 
 
-def ratio(cell: object, place: str) -> tuple[int, int]:
-    """The numerator and denominator of one finite number."""
+def ratio(cell: object, place: str, row: int | None = None) -> tuple[int, int]:
+    """The numerator and denominator of one finite number: an option, or a cell of a column."""
+    subject = f"{place} is" if row is None else "is"
     if isinstance(cell, np.integer | np.bool_) and not isinstance(cell, np.timedelta64):
         return int(cell), 1
     if not isinstance(cell, int | float | Fraction | Decimal | np.floating):
-        raise InputError(f"{place} is {reprlib.repr(cell)}, which is not a number")
+        raise InputError(f"{subject} {reprlib.repr(cell)}, which is not a number", place, row)
     # Checked before the conversion, which for 1e999999999 would not end.
     if not (isinstance(cell, Decimal) and cell and abs(cell.adjusted()) > MAX_DIGITS):
         try:
             numerator, denominator = cell.as_integer_ratio()
         except (OverflowError, ValueError):
-            raise InputError(f"{place} is {cell}, which is not a finite number") from None
+            raise InputError(f"{subject} {cell}, which is not a finite number", place, row) from None
         if abs(numerator) < _CELL_LIMIT and denominator < _CELL_LIMIT:
             return int(numerator), int(denominator)
-    raise LimitError(f"{place} is past the limit of {MAX_DIGITS:,} digits for a number")
+    raise LimitError(f"{subject} past the limit of {MAX_DIGITS:,} digits for a number", place, row)
 
 
 def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool = False) -> Numbers:
@@ -103,8 +104,8 @@ def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) ->
         raise InputError(f"the order given for {place} repeats a level")
     for code, label in enumerate(labels):
         if label is not None and label not in index:
-            row = (codes == code).argmax()
-            raise InputError(f"{place}, row {row} is {label!r}, which its order does not list")
+            row = int((codes == code).argmax())
+            raise InputError(f"is {label!r}, which its order does not list", place, row)
     found = np.array([index.get(label, -1) for label in labels], dtype=np.intp)
     return Levels(found[codes], levels, ordered=order is not None)
 
@@ -131,7 +132,7 @@ def _values(cells: Cells, place: str, decimals: bool, by_cell: bool) -> Numbers:
         return Rationals(narrowed(cells), 1, np.zeros(len(cells), dtype=bool))
     if cells.dtype.kind == "f" and cells.itemsize <= 8:
         for row in np.flatnonzero(np.isinf(cells))[:1]:
-            raise InputError(f"{place}, row {row} is {cells[row]}, which is not a finite number")
+            raise InputError(f"is {cells[row]}, which is not a finite number", place, row)
         return _shortest(cells, place) if decimals else Floats(cells.astype(np.float64, copy=False))
     listed = cells.tolist()
     types = set(map(type, listed))
@@ -193,7 +194,7 @@ def _are_floats(cells: list[object], place: str) -> bool:
 def _rationals(cells: Sequence[object], place: str) -> Rationals:
     missing = [is_missing(cell) for cell in cells]
     ratios = [
-        (0, 1) if missing[row] else ratio(cell, f"{place}, row {row}")
+        (0, 1) if missing[row] else ratio(cell, place, row)
         for row, cell in enumerate(cells)
     ]
     common = 1

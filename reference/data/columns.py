@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from flint import fmpq
 
+from reference.errors import ColumnPlace
 from reference.exact.integers import (
     FloatArray,
     IndexArray,
@@ -176,4 +177,7 @@ class Table:
 
     def place(self, index: int) -> str:
         """A column as an error message names it."""
-        return f"column {self.names[index]!r}" if self.named else f"column {index}"
+        key = self.names[index] if self.named else index
+        place = ColumnPlace(f"column {key!r}")
+        place.key = key
+        return place

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,22 @@ from reference.data.pairing import in_memory, is_dask
 from reference.data.raw import RawColumn, raw_column, raw_table
 from reference.errors import InputError
 from reference.exact.integers import Mask
+from reference.exact.rational import Number
 
-Data: TypeAlias = object
-"""A sequence, an array, a dict of columns, or anything from pandas, Polars, Arrow or Dask."""
+
+class SupportsArray(Protocol):
+    """An array, a series or a frame, from NumPy, pandas, Polars, Arrow or Dask."""
+
+    def __array__(self) -> Cells: ...
+
+
+ColumnLike: TypeAlias = Sequence[Number | Label] | SupportsArray | Column
+"""A value for each row, such as y or the weights: a list, an array or a series."""
+
+TableLike: TypeAlias = Sequence[ColumnLike] | Mapping[str, ColumnLike] | SupportsArray | Table
+"""A table such as X: a list of rows, a dict of columns, an array or a data frame."""
+
+Data: TypeAlias = Any
 
 Nominal: TypeAlias = Collection[int | str]
 """Columns, by index or name, whose values are levels with no order."""
@@ -29,7 +42,7 @@ _NUMERAL = re.compile(r"-?\d+(\.\d*)?([eE][-+]?\d+)?(/\d+)?|NaN")
 
 
 def as_table(
-    X: Data,
+    X: object,
     *,
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
@@ -91,7 +104,7 @@ def as_table(
 
 
 def as_fitted(
-    X: Data, schema: Schema, *, decimals: bool = False, by_cell: bool = False, by_name: bool = False
+    X: object, schema: Schema, *, decimals: bool = False, by_cell: bool = False, by_name: bool = False
 ) -> Table:
     """New rows in the form that a model was fitted to, matched by name if both have names.
 
@@ -138,7 +151,7 @@ def as_fitted(
     return Table(columns, names, n_rows, schema.named)
 
 
-def column_names(X: Data, names: Sequence[str] | None = None) -> tuple[str, ...]:
+def column_names(X: object, names: Sequence[str] | None = None) -> tuple[str, ...]:
     """What `as_table` would call the columns. No cell of a frame is read."""
     own: list[str] = []
     if is_dask(X):
@@ -154,7 +167,7 @@ def column_names(X: Data, names: Sequence[str] | None = None) -> tuple[str, ...]
     return tuple(own or (f"x{index}" for index in range(count)))
 
 
-def per_row(X: Data, option: str, values: Data, names: Sequence[str] | None = None) -> Data:
+def per_row(X: object, option: str, values: object, names: Sequence[str] | None = None) -> Any:
     """An option's values for each row, which may be given as the name of a column of X."""
     if not isinstance(values, str):
         return values
@@ -165,23 +178,23 @@ def per_row(X: Data, option: str, values: Data, names: Sequence[str] | None = No
     return raw_table(in_memory(X), tuple).columns[column_names(X, names).index(values)]
 
 
-def as_numbers(values: Data, place: str, n_rows: int, *, decimals: bool = False) -> Numbers:
+def as_numbers(values: object, place: str, n_rows: int, *, decimals: bool = False) -> Numbers:
     """One number, or a missing cell, for each row of X."""
     return _numbers(raw_column(values, place, n_rows), place, decimals)
 
 
-def as_labels(values: Data, place: str, n_rows: int) -> Levels:
+def as_labels(values: object, place: str, n_rows: int) -> Levels:
     """One label, or a missing cell, for each row of X. The levels are sorted."""
     return _levels(raw_column(values, place, n_rows), place)
 
 
-def as_weights(weights: Data, n_rows: int, *, decimals: bool = False) -> Numbers:
+def as_weights(weights: object, n_rows: int, *, decimals: bool = False) -> Numbers:
     """One weight for each row of X, none missing or negative."""
     column = as_numbers(weights, "weights", n_rows, decimals=decimals)
     require_complete(column, "weights")
     signed = column.values if isinstance(column, Floats) else column.numerators
     for row in np.flatnonzero(signed < 0)[:1]:
-        raise InputError(f"weights, row {row} is negative")
+        raise InputError("is negative", "weights", row)
     return column
 
 
@@ -190,7 +203,7 @@ def require_complete(
 ) -> None:
     """Refuse a column that has a missing cell, in any row or among some."""
     for row in np.flatnonzero(column.missing if among is None else column.missing & among)[:1]:
-        raise InputError(f"{place}, row {row} is missing (NaN or None){advice}")
+        raise InputError(f"is missing (NaN or None){advice}", place, row)
 
 
 def _numbers(source: RawColumn, place: str, decimals: bool, by_cell: bool = False) -> Numbers:

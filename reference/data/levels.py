@@ -52,7 +52,7 @@ def require_known(
                 cause = "a level that the model was not fitted to"
                 if feature.kind == "ordinal":
                     cause += f", which has no place in the order {list(feature.levels)}"
-                raise InputError(f"{table.place(index)}, row {row} is {level!r}, {cause}")
+                raise InputError(f"is {level!r}, {cause}", table.place(index), row)
 
 
 def merged_feature(first: Feature, second: Feature) -> Feature:

@@ -31,7 +31,7 @@ class FromDask:
     frame: object
 
 
-def paired(X: object, **others: object) -> tuple[object, ...]:
+def paired(X: object, **others: object) -> tuple[Any, ...]:
     """X and the other arguments, in memory, once it is known that their rows go together.
 
     Every function that takes several arguments with a value for each row starts here. None and

@@ -25,6 +25,8 @@ class FileError(InputError):
     """A file's doubts. If `settling` has options, the file is known to be readable with them."""
 
     def __init__(self, doubts: Sequence[Doubt], file: str = "", settling: Options | None = None):
+        super().__init__(file)
+        self.args = doubts, file, settling  # from which a copy is made
         self.doubts, self.file, self.settling = doubts, file, settling
 
     def __str__(self) -> str:

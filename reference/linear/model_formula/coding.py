@@ -200,8 +200,10 @@ def values_of(factor: Factor, table: Table) -> Numbers:
     _require_numeric(factor, given.keys() - numbers.keys())
     try:
         return evaluation.evaluate(factor.expression, numbers, table.n_rows)
-    except evaluation.Undefined as error:
-        raise evaluation.Undefined(error.row, f"{factor.text} {error.cause}") from None
+    except InputError as error:
+        if error.row is None:
+            raise
+        raise InputError(f"{factor.text} {error.problem}", row=error.row) from None
 
 
 def _require_numeric(factor: Factor, with_levels: set[str]) -> None:

@@ -26,17 +26,6 @@ _EXP_RANGE = 800
 """Beyond ±800, exp(x) rounds to infinity or to zero."""
 
 
-class Undefined(InputError):
-    """An expression has no value in some row, which a caller may know by another number."""
-
-    def __init__(self, row: int, cause: str) -> None:
-        super().__init__(row, cause)
-        self.row, self.cause = row, cause
-
-    def __str__(self) -> str:
-        return f"row {self.row}: {self.cause}"
-
-
 @dataclass(frozen=True)
 class _Quotients:
     """Python integers over Python integers. A single denominator is shared by all rows."""
@@ -174,7 +163,7 @@ def _finite(values: FloatArray) -> FloatArray:
 
 def _refuse(rows: Mask, cause: str) -> None:
     for row in np.flatnonzero(rows)[:1]:
-        raise Undefined(int(row), cause)
+        raise InputError(cause, row=row)
 
 
 def _require_short(bits: int) -> None:
