@@ -18,7 +18,7 @@ import typer
 from derivations.checks.calls import formula_modules
 from derivations.proof import book
 from derivations.proof.claims import Claim, Verdict, full_name
-from reference.cli import console
+from reference.terminal import console
 
 _OPERATORS = [ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.MatMult]
 _COMPARISONS = [ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE]

@@ -27,7 +27,7 @@ import typer
 from derivations.checks.datasets import built_in
 from derivations.proof import book
 from derivations.proof.claims import Claim
-from reference.cli import console
+from reference.terminal import console
 from tools import statements
 from tools.statements import Statement
 

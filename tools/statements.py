@@ -17,7 +17,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from derivations.proof import book
-from reference.cli import console
+from reference.terminal import console
 
 PACKAGES = ("reference.linear", "reference.tree", "reference.exact", "reference.plain")
 

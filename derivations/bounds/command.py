@@ -8,9 +8,9 @@ import typer
 from derivations.bounds import TOPICS
 from derivations.command import verify
 from derivations.proof import book
-from reference.cli import console
 from reference.data.extras import needs
 from reference.data.options import choice
+from reference.terminal import console
 
 _HELP = """Prove the error bounds of the library's float filters, with z3 and Gappa.
 

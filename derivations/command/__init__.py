@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from derivations import TOPICS
-from reference.cli import console
-from reference.cli.options import check_outputs
-from reference.cli.reading import described, reads_table
 from reference.data.files import Reading
 from reference.data.options import choice, whole
+from reference.terminal import console
+from reference.terminal.options import check_outputs
+from reference.terminal.reading import described, reads_table
 
 if TYPE_CHECKING:
     from derivations.proof import Page

@@ -10,11 +10,11 @@ from derivations.checks.datasets import TASKS, Dataset, built_in, from_file
 from derivations.proof import book, document, report
 from derivations.proof.claims import Verdict
 from derivations.proof.page import Page
-from reference.cli import console
 from reference.data.files import Reading
 from reference.data.options import choice
 from reference.data.writing import write_atomically
 from reference.errors import InputError
+from reference.terminal import console
 
 
 def users_table(

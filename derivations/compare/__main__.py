@@ -11,9 +11,9 @@ import typer
 from derivations.compare.comparison import compare
 from derivations.compare.results import RESULTS, DerivedResult
 from derivations.compare.tensors import Tensor
-from reference.cli import console
-from reference.cli.reading import described
 from reference.errors import InputError
+from reference.terminal import console
+from reference.terminal.reading import described
 
 _HELP = """Compare a formula of your own with a derived result. With no arguments, list the results.
 

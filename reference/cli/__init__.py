@@ -5,8 +5,7 @@ import os
 import signal
 import sys
 
-INTERRUPTED = 130
-"""What a shell reports for Ctrl-C: 128 and the signal's number."""
+from reference.terminal import INTERRUPTED
 
 
 def main() -> None:
@@ -17,7 +16,8 @@ def main() -> None:
     if usual is signal.default_int_handler:
         signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
     gc.disable()  # Modules are never garbage, so the collector need not look at them, now or later.
-    from reference.cli import commands, console
+    from reference.cli import commands
+    from reference.terminal import console
 
     app = commands.application(*sys.argv[1:2])
     gc.freeze()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reference.cli import console
+from reference.terminal import console
 
 _MODULES = {
     "linear": "linear",

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reference.cli.reading import described, gathering
+from reference.terminal.reading import described, gathering
 
 if TYPE_CHECKING:
     from reference.oracle import Conventions as Declared

@@ -9,18 +9,17 @@ from typing import Annotated
 import typer
 
 from reference import models
-from reference.cli import console
 from reference.cli.linear_report import Report, reports
-from reference.cli.options import File, Json, Save, Weights, check_outputs, exact_number
-from reference.cli.reading import described, reads_table, switch
 from reference.data.files import Dataset, Reading, open_table
 from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
 from reference.linear.accumulator import Chunk
 from reference.linear.fitting import with_errors
-from reference.linear.model_formula.evaluation import Undefined
 from reference.linear.model_formula.parsing import ModelFormula, parse_formula
 from reference.linear.statistics.covariance import MAX_LAGS, checked_errors
+from reference.terminal import console
+from reference.terminal.options import File, Json, Save, Weights, check_outputs, exact_number
+from reference.terminal.reading import described, reads_table, switch
 
 _ERRORS_HELP = "The standard errors: classical, HC0 to HC3, cluster or HAC.  [default: classical]"
 
@@ -138,5 +137,8 @@ class _Model:
 def _naming_lines(chunk: Dataset) -> Iterator[None]:
     try:
         yield
-    except Undefined as error:
-        raise InputError(f"{chunk.file}: line {chunk.lines[error.row]}: {error.cause}") from None
+    except InputError as error:
+        if error.row is None:
+            raise
+        line = f"line {chunk.lines[error.row]}"
+        raise InputError(f"{chunk.file}: {error.located(line)}") from None

@@ -11,8 +11,6 @@ import typer
 
 from reference import models
 from reference import plot as pictures
-from reference.cli.options import exact_number
-from reference.cli.reading import Words, described, gathering, switch
 from reference.data.columns import Rationals
 from reference.data.files import Dataset, TableFile
 from reference.data.options import choice
@@ -25,6 +23,8 @@ from reference.linear.design import to_evaluate
 from reference.linear.statistics.hypotheses import ANOVA_KINDS
 from reference.linear.statistics.report import EXACT_RANK
 from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
+from reference.terminal.options import exact_number
+from reference.terminal.reading import Words, described, gathering, switch
 
 _BY_ROW = [field.name for field in fields(Influence) if field.name != "rank"]
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reference.cli import console
 from reference.cli.conventions import Declared, declares
-from reference.cli.reading import Words, described, gathering, listed, reads_table
 from reference.data.files.options import Reading, quoted
+from reference.terminal import console
+from reference.terminal.reading import Words, described, gathering, listed, reads_table
 
 if TYPE_CHECKING:
     from reference.oracle import Report

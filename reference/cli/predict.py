@@ -16,11 +16,8 @@ from typing import Annotated, BinaryIO
 import numpy as np
 import typer
 
-from reference.cli import console
 from reference.cli.needs import needed
-from reference.cli.options import File, check_outputs
 from reference.cli.predicted import BLANK, Answers, Predictor
-from reference.cli.reading import described, gathering, reads_table, switch
 from reference.data.files import Reading, TableFile, open_table
 from reference.data.files.doubts import FileError
 from reference.data.files.notation import readings
@@ -28,6 +25,9 @@ from reference.data.writing import replacing
 from reference.errors import InputError
 from reference.linear import LinearFit
 from reference.models.file import load_saved
+from reference.terminal import console
+from reference.terminal.options import File, check_outputs
+from reference.terminal.reading import described, gathering, reads_table, switch
 
 _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?!(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf)?\Z))", re.DOTALL)
 """How a formula starts. The commonest numbers are let through at once."""

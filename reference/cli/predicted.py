@@ -9,8 +9,6 @@ from typing import Annotated, Literal
 import numpy as np
 
 from reference.cli.needs import widened
-from reference.cli.options import exact_number
-from reference.cli.reading import described, switch
 from reference.data.columns import Levels, Table
 from reference.data.files import Dataset
 from reference.data.files.doubts import Doubt
@@ -21,6 +19,8 @@ from reference.errors import InputError
 from reference.exact.integers import IndexArray
 from reference.linear import LinearFit
 from reference.models.file import Model
+from reference.terminal.options import exact_number
+from reference.terminal.reading import described, switch
 from reference.tree import ClassificationTree
 
 BLANK = {"leave_blank": True}
@@ -92,10 +92,10 @@ class Predictor:
             with warnings.catch_warnings(record=True, action="always") as caught:
                 cells = self.answers.cells(self.model, chunk.X, mark)
         except InputError as error:  # such as a formula's log of 0
-            if not (len(chunk.lines) and _ROWS.search(str(error))):
+            if error.row is None:
                 raise
             if not self.leave_blank:
-                raise Doubt(_with_lines(str(error), chunk), BLANK) from None
+                raise Doubt(error.located(f"line {chunk.lines[error.row]}"), BLANK) from None
             # The error names only the first such row, so find the others by halving.
             is_early = np.arange(len(chunk.lines)) < len(chunk.lines) // 2
             halves = (is_early, ~is_early) if is_early.any() else (is_early,)

@@ -9,10 +9,7 @@ import numpy as np
 import typer
 
 from reference import plot as pictures
-from reference.cli import console
 from reference.cli.needs import needed, widened
-from reference.cli.options import File, Json, Save, Target, Weights, check_outputs
-from reference.cli.reading import described, gathering, reads_table
 from reference.cli.tree_growing import Growing
 from reference.cli.tree_pruning import Pruning
 from reference.cli.tree_report import TreeReport
@@ -24,6 +21,9 @@ from reference.data.options import choice
 from reference.data.writing import write_atomically
 from reference.display.text import shown
 from reference.errors import InputError
+from reference.terminal import console
+from reference.terminal.options import File, Json, Save, Target, Weights, check_outputs
+from reference.terminal.reading import described, gathering, reads_table
 from reference.tree import Tree
 
 

@@ -8,15 +8,15 @@ from typing import Annotated, TypeAlias, cast, get_args
 
 import typer
 
-from reference.cli import console
-from reference.cli.options import exact_number, given
-from reference.cli.reading import Words, described, listed, switch
 from reference.data.columns import Label, Levels
 from reference.data.files import Dataset
 from reference.data.files.options import listing, quoted, tidy
 from reference.data.options import choice
 from reference.errors import InputError
 from reference.exact.rational import nearest
+from reference.terminal import console
+from reference.terminal.options import exact_number, given
+from reference.terminal.reading import Words, described, listed, switch
 from reference.tree import Tree, fit_classification_tree, fit_regression_tree
 from reference.tree.fit import ClassCriterion, RegressionCriterion
 from reference.tree.settings import MAX_BRANCHES

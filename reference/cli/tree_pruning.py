@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from reference.cli import console
-from reference.cli.options import given
-from reference.cli.reading import described
 from reference.cli.tree_report import Choice
 from reference.data.files import Dataset
 from reference.data.options import choice
 from reference.display.text import counted
 from reference.errors import InputError
+from reference.terminal import console
+from reference.terminal.options import given
+from reference.terminal.reading import described
 from reference.tree import Tree, cross_validate
 from reference.tree.settings import MAX_SEED
 

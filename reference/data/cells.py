@@ -62,7 +62,9 @@ def ratio(cell: object, place: str, row: int | None = None) -> tuple[int, int]:
         try:
             numerator, denominator = cell.as_integer_ratio()
         except (OverflowError, ValueError):
-            raise InputError(f"{subject} {cell}, which is not a finite number", place, row) from None
+            raise InputError(
+                f"{subject} {cell}, which is not a finite number", place, row
+            ) from None
         if abs(numerator) < _CELL_LIMIT and denominator < _CELL_LIMIT:
             return int(numerator), int(denominator)
     raise LimitError(f"{subject} past the limit of {MAX_DIGITS:,} digits for a number", place, row)
@@ -193,10 +195,7 @@ def _are_floats(cells: list[object], place: str) -> bool:
 
 def _rationals(cells: Sequence[object], place: str) -> Rationals:
     missing = [is_missing(cell) for cell in cells]
-    ratios = [
-        (0, 1) if missing[row] else ratio(cell, place, row)
-        for row, cell in enumerate(cells)
-    ]
+    ratios = [(0, 1) if missing[row] else ratio(cell, place, row) for row, cell in enumerate(cells)]
     common = 1
     for denominator in {denominator for _, denominator in ratios}:
         common = math.lcm(common, denominator)

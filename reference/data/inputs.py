@@ -104,7 +104,12 @@ def as_table(
 
 
 def as_fitted(
-    X: object, schema: Schema, *, decimals: bool = False, by_cell: bool = False, by_name: bool = False
+    X: object,
+    schema: Schema,
+    *,
+    decimals: bool = False,
+    by_cell: bool = False,
+    by_name: bool = False,
 ) -> Table:
     """New rows in the form that a model was fitted to, matched by name if both have names.
 

@@ -28,7 +28,6 @@ from reference.errors import InputError, LimitError
 from reference.exact.integers import PRECISION, magnitude
 from reference.exact.rational import fraction
 from reference.linear.model_formula.coding import FormulaDesign, values_of, with_declared_levels
-from reference.linear.model_formula.evaluation import Undefined
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.observations import Observations, complete_rows, maybe_missing
 from reference.linear.terms import (
@@ -170,9 +169,10 @@ def _with_formula(
     try:
         target = values_of(design.formula.target, table) if with_target else rows.target
         return replace(rows, design=design, table=design.built(table), target=target, given=table)
-    except Undefined as error:
-        row = error.row if rows.kept is None else int(np.flatnonzero(rows.kept)[error.row])
-        raise Undefined(row, error.cause) from None
+    except InputError as error:
+        if error.row is None or rows.kept is None:
+            raise
+        raise InputError(error.problem, row=np.flatnonzero(rows.kept)[error.row]) from None
 
 
 def _with_seen_levels(table: Table) -> tuple[Table, Schema]:

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from reference import fit_linear
-from reference.cli import console
 from reference.models import save
+from reference.terminal import console
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, terminals and limits")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from reference.cli import console
 from reference.cli.commands import application
+from reference.terminal import console
 
 
 def alive(pid):

@@ -14,11 +14,11 @@ from typing import NoReturn, TextIO
 
 import typer
 
-from reference.cli import INTERRUPTED
-from reference.cli.spelling import translated
 from reference.data.extras import MissingExtra
 from reference.data.files.doubts import FileError
 from reference.errors import InputError
+from reference.terminal import INTERRUPTED
+from reference.terminal.spelling import translated
 
 BAD_INPUT = 2
 CLOSED_PIPE = 141

@@ -10,11 +10,11 @@ from typing import Annotated
 import typer
 
 from reference import plot
-from reference.cli.reading import described
 from reference.data.files.options import quoted
 from reference.data.options import amount
 from reference.errors import InputError
 from reference.exact.rational import fraction
+from reference.terminal.reading import described
 
 File = Annotated[
     Path,
