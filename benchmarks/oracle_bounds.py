@@ -20,7 +20,7 @@ from reference.oracle.judges.tree.regions import SPLIT_FACTOR, Training, measure
 from reference.oracle.judges.vectors import difference, identity, norm, submitted
 from reference.oracle.protocol import Params, Reply, Request, as_reply
 from reference.plain.options.criteria import gain
-from reference.plain.tree_problem import FOR_CLASSES
+from reference.plain.options.tree_problem import FOR_CLASSES
 from tests.oracle import solvers
 from tests.oracle.statisticians import statistician
 from tests.oracle.subjects import reply_of

@@ -17,7 +17,7 @@ from reference.oracle.report import as_text
 from reference.oracle.results import Report
 from reference.oracle.user_data import linear_model, make_request
 from reference.oracle.verdicts import Judgement
-from reference.plain.tree_problem import FOR_CLASSES, Criterion
+from reference.plain.options.tree_problem import FOR_CLASSES, Criterion
 
 _FITTED_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # the same best splits
 _UNJUDGED = {

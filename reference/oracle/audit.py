@@ -27,7 +27,7 @@ from reference.oracle.protocol import (
 from reference.oracle.report import wrapped
 from reference.oracle.user_data import linear_model, make_request
 from reference.oracle.verdicts import Judgement
-from reference.plain.tree_problem import FOR_CLASSES
+from reference.plain.options.tree_problem import FOR_CLASSES
 from reference.tree.classes import MAX_CLASSES
 
 AUDITED: tuple[Model, ...] = (

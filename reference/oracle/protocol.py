@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 import msgspec
 from msgspec import Struct
 
-from reference.plain.tree_problem import Criterion
+from reference.plain.options.tree_problem import Criterion
 
 T = TypeVar("T")
 Model: TypeAlias = Literal[

@@ -19,7 +19,7 @@ from reference.data.inputs import (
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
 from reference.oracle.protocol import LINEAR_MODELS, Errors, Model, Params, Request
-from reference.plain.tree_problem import Criterion
+from reference.plain.options.tree_problem import Criterion
 
 MAX_LEVELS = 12
 """Of a nominal feature. The judge tries every subset of them, at every node."""

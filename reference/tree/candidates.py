@@ -10,8 +10,7 @@ from reference.data.columns import Floats
 from reference.data.inputs import Data, Nominal, Ordinal
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import fraction, rational
-from reference.plain import splits, tree_problem
-from reference.plain.options import criteria
+from reference.plain.options import criteria, splits, tree_problem
 from reference.tree.conditions import Condition, conditions
 from reference.tree.problem import Problem, make_problem
 from reference.tree.settings import Missing, Settings
@@ -70,16 +69,16 @@ def candidate_splits(
     problem, features = plain_problem(checked), checked.data.table.schema.features
     weight = criteria.sums_of(problem, problem.rows).weight
 
-    def described(split: splits.Split, gain: Fraction | LogSum) -> CandidateSplit:
+    def described(split: splits.FullSplit, gain: Fraction | LogSum) -> CandidateSplit:
         keys = [*map(rational, split.keys)]
-        asked = conditions(features[split.feature], keys, split.branches, split.gaps)
+        asked = conditions(features[split.feature], keys, split.branches, split.missing)
         return CandidateSplit(split.feature, tuple(asked.values()), gain / weight)
 
     found = splits.candidates(problem, problem.rows, range(len(features)))
     return (described(*candidate) for candidate in found)
 
 
-def plain_problem(problem: Problem) -> tree_problem.Problem:
+def plain_problem(problem: Problem) -> tree_problem.FullProblem:
     """A checked problem in the records of `reference.plain`."""
     data, classes = problem.data, problem.classes
     given = {field.name: getattr(problem.settings, field.name) for field in fields(Settings)}
@@ -96,9 +95,9 @@ def plain_problem(problem: Problem) -> tree_problem.Problem:
     ]
     rows = tuple(tree_problem.Row(tuple(x), y, w) for w, y, *x in zip(*columns, strict=True))
     if classes is None:
-        return tree_problem.Problem(features, rows, tree_problem.Settings(**given))
+        return tree_problem.FullProblem(features, rows, tree_problem.FullSettings(**given))
     factors = tuple(map(fraction, classes.factors))
     costs = tuple(tuple(map(fraction, row)) for row in classes.costs or ())
-    return tree_problem.Problem(
-        features, rows, tree_problem.Settings(**given), classes.labels, factors, costs or None
+    return tree_problem.FullProblem(
+        features, rows, tree_problem.FullSettings(**given), classes.labels, factors, costs or None
     )

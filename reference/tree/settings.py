@@ -8,7 +8,7 @@ from flint import fmpq
 from reference.data import options
 from reference.errors import InputError
 from reference.exact.rational import Number, fraction
-from reference.plain.cart import Reason as Reason
+from reference.plain.options.cart import Reason as Reason
 from reference.tree.criteria import CRITERIA, VARIANCE, Criterion
 
 MAX_BRANCHES = 20

@@ -21,8 +21,8 @@ from reference.linear.design import observe
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
 from reference.models.values import StoredDesign, design_fields, restore_design
-from reference.plain.least_squares import least_squares
 from reference.plain.options import model_formula as plain
+from reference.plain.options.least_squares import least_squares
 
 
 def table(n_rows=90, seed=0):

@@ -1,4 +1,4 @@
-"""The engine gives what `reference.plain.least_squares` states, under every option."""
+"""The engine gives what `reference.plain.options.least_squares` states, under every option."""
 
 import inspect
 import warnings
@@ -13,8 +13,8 @@ from reference import Accumulator, fit_linear
 from reference.data.inputs import as_table
 from reference.exact import definite, digit_products
 from reference.linear.engine import blocks, gram_matrix, input_rounding, near_rank
-from reference.plain.least_squares import least_squares
 from reference.plain.options.input_rounding import rounding_of
+from reference.plain.options.least_squares import least_squares
 from tests.linear.brute import nearest
 from tests.linear.problems import EXTREME, ORDINARY, awkward, column
 

@@ -11,9 +11,9 @@ import pytest
 from reference import InputError, fit_linear
 from reference.linear import ERRORS
 from reference.linear.engine import fixed_point, robust, scores
-from reference.plain.least_squares import least_squares
 from reference.plain.matrices import Matrix
 from reference.plain.options import diagnostics, inference, sandwich
+from reference.plain.options.least_squares import least_squares
 from tests.linear.brute import nearest
 from tests.linear.problems import ORDINARY, noisy, regression
 

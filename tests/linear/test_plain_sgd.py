@@ -8,7 +8,7 @@ import pytest
 
 from reference import ConvergenceError, fit_sgd
 from reference.linear.stochastic import steps
-from reference.plain import sgd as plain
+from reference.plain.options import sgd as plain
 
 SAID_OTHERWISE = {"seed": "draws", "ordinal": "nominal"}
 """The plain statement takes the generator itself, and codes ordered levels as numbers."""

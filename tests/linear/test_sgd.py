@@ -13,7 +13,7 @@ import statsmodels.api as sm
 
 from reference import ConvergenceError, InputError, fit_sgd
 from reference.linear import sgd_iterates
-from reference.plain.least_squares import least_squares as plain_fit
+from reference.plain.options.least_squares import least_squares as plain_fit
 from tests.linear.brute import dot, exact, least_squares, less, nearest
 from tests.linear.problems import noisy, regression
 

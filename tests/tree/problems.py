@@ -11,8 +11,9 @@ from flint import fmpq
 
 from reference.exact.logarithms import to_public
 from reference.exact.rational import fraction
-from reference.plain import cart, tree_problem
+from reference.plain.options import cart, tree_problem
 from reference.plain.options import criteria as plain_criteria
+from reference.plain.options.splits import FullSplit
 from reference.tree import ClassificationTree, RegressionTree, criteria
 from reference.tree.fit import fit_problem
 from reference.tree.problem import make_problem
@@ -121,7 +122,7 @@ def fit(X, y, criterion, **options):
 
 def plain_tree(X, y, criterion, **options):
     settings, others = _settings_apart(options)
-    settings = tree_problem.Settings(criterion.replace("variance", "squared_error"), **settings)
+    settings = tree_problem.FullSettings(criterion.replace("variance", "squared_error"), **settings)
     X, y = (part.tolist() if isinstance(part, np.ndarray) else part for part in (X, y))
     return cart.grow(tree_problem.make_problem(X, y, settings, **others))
 
@@ -135,7 +136,8 @@ def agrees(X, y, criterion, **options):
         for index in range(*structure.first_split[node : node + 2]):
             kind = plain.problem.features[structure.splits.feature[index]].kind
             split = structure.splits.split(index, kind == "nominal")
-            yield split.feature, tuple(map(fraction, split.keys)), split.branches, split.gaps
+            keys = tuple(map(fraction, split.keys))
+            yield FullSplit(split.feature, keys, split.branches, split.gaps)
 
     def ours(node):
         index = node.index

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from reference import InputError, fit_regression_tree
-from reference.plain import tree_problem
+from reference.plain.options import tree_problem
 from reference.tree.engine.search import choice, layer, slack, sorted_sample
 from reference.tree.engine.search.ordered import cuts, value_bins
 from reference.tree.settings import Settings
@@ -28,7 +28,7 @@ def test_equals_the_definition(criterion, effort):
 
 def test_every_option_has_a_plain_statement_and_is_tried():
     names = {field.name for field in fields(Settings)}
-    assert names == {field.name for field in fields(tree_problem.Settings)}
+    assert names == {field.name for field in fields(tree_problem.FullSettings)}
     tried = {name for seed in range(150) for name in with_any_options(seed, "gini")[2]}
     assert names - tried == {"criterion"}
     assert {Settings(name).criterion for name in get_args(tree_problem.Criterion)} == {*CRITERIA}

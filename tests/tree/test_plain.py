@@ -16,9 +16,8 @@ from reference import (
     fit_classification_tree,
     fit_regression_tree,
 )
-from reference.plain import cart, pruning
-from reference.plain.options import criteria, cross_validation
-from reference.plain.tree_problem import Settings, make_problem, rounded
+from reference.plain.options import cart, criteria, cross_validation, pruning
+from reference.plain.options.tree_problem import FullSettings, make_problem, rounded
 from reference.tree.fit import fit_problem
 from reference.tree.variants import best_first
 from tests.tree.problems import CRITERIA, plain_tree, problem_of, with_any_options
@@ -113,7 +112,7 @@ def test_the_best_splits_first(criterion, effort):
 
 
 def test_every_option_of_a_fit_has_its_plain_statement():
-    stated = {*signature(Settings).parameters, *signature(make_problem).parameters}
+    stated = {*signature(FullSettings).parameters, *signature(make_problem).parameters}
     stated |= {"allowed_error", "allowed_variance"}  # both are `allowed`
     for fit in (fit_classification_tree, fit_regression_tree):
         assert {*signature(fit).parameters} - stated == {"names", "progress"}

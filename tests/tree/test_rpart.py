@@ -11,7 +11,7 @@ import pytest
 
 from reference.exact.rational import fraction, rational
 from reference.plain.options import criteria
-from reference.plain.splits import Split, best_split
+from reference.plain.options.splits import FullSplit, best_split
 from reference.tree import Tree, cross_validate
 from reference.tree.candidates import plain_problem
 from reference.tree.engine.growth import grow
@@ -240,7 +240,7 @@ def surrogates_of(problem, inside):
 
 def nearly_perfect(surrogate, primary, rows):
     """rpart drops a nominal surrogate that disagrees with the primary on fewer than two rows."""
-    stand_in = Split(surrogate.feature, [*map(fraction, surrogate.keys)], surrogate.branches)
+    stand_in = FullSplit(surrogate.feature, [*map(fraction, surrogate.keys)], surrogate.branches)
     answers = [{s.branch(row.x[s.feature]) for s in (stand_in, primary)} for row in rows]
     return surrogate.nominal and answers.count({0, 1}) < 2
 

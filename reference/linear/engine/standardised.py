@@ -14,7 +14,7 @@ from reference.formulas.least_squares import loss_from_sums
 from reference.linear.design import MAX_TERMS, Observations
 from reference.linear.engine.moments import moments_of
 from reference.linear.engine.solution import Solution
-from reference.plain.sgd import NEGLIGIBLE, ROUNDING
+from reference.plain.options.sgd import NEGLIGIBLE, ROUNDING
 
 
 def float_columns(data: Observations, intercept: bool) -> tuple[FloatArray, FloatArray]:

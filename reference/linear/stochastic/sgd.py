@@ -20,7 +20,7 @@ from reference.linear.engine.standardised import Standardised
 from reference.linear.stochastic.bare_rule import checked_descent, run_bare_rule
 from reference.linear.stochastic.descent import ConvergenceError, Descent, Epoch, Iterate
 from reference.linear.stochastic.steps import BlockedSteps
-from reference.plain.sgd import AIM, HALVINGS, LEAST_EPOCHS, MAX_STEPS, TOLERANCE
+from reference.plain.options.sgd import AIM, HALVINGS, LEAST_EPOCHS, MAX_STEPS, TOLERANCE
 
 Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]
 
@@ -105,7 +105,7 @@ def _descend(
     tolerance: fmpq,
     generator: np.random.Generator,
 ) -> Descent:
-    """`reference.plain.sgd.descend`, in floats and with its steps taken in blocks."""
+    """`reference.plain.options.sgd.descend`, in floats and with its steps taken in blocks."""
     X, y = problem.columns, problem.target
     largest = float(np.einsum("ij,ij->i", X, X).max())
     step = safe_step(largest) if largest else 0.0

@@ -12,7 +12,7 @@ from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import Draws
 from reference.oracle.cases.linear import Recipe
 from reference.oracle.protocol import Request
-from reference.plain.tree_problem import Criterion
+from reference.plain.options.tree_problem import Criterion
 
 Table: TypeAlias = list[list[int]]
 

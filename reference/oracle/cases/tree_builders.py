@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from reference.oracle.cases.draws import Draws, Matrix, Vector, dot, ranks, rows, scaled
 from reference.oracle.cases.linear import Recipe
 from reference.oracle.protocol import Model, Params, Request
-from reference.plain.tree_problem import Criterion
+from reference.plain.options.tree_problem import Criterion
 
 Weighting: TypeAlias = Literal["fractional", "inexact", "whole", "small", "equal"]
 

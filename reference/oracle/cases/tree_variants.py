@@ -10,7 +10,7 @@ from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import Draws, scaled
 from reference.oracle.cases.linear import Recipe
 from reference.oracle.protocol import MODELS, Model, Request
-from reference.plain.tree_problem import Criterion
+from reference.plain.options.tree_problem import Criterion
 
 Recipes = dict[str, Recipe]
 

@@ -12,7 +12,7 @@ from reference.oracle.cases import contests
 from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import scaled
 from reference.oracle.cases.linear import Recipe
-from reference.plain.tree_problem import Criterion
+from reference.plain.options.tree_problem import Criterion
 
 
 def _ordinary(criterion: Criterion, classes: int) -> dict[str, Recipe]:

@@ -23,7 +23,7 @@ from reference.oracle.judges.vectors import (
 )
 from reference.oracle.protocol import BadReply, Coefficients, Reply, Request, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
-from reference.plain.sgd import after_step
+from reference.plain.options.sgd import after_step
 
 
 class Iterate(NamedTuple):

@@ -27,7 +27,7 @@ from reference.formulas import impurity as formulas
 from reference.formulas.algebra import over
 from reference.formulas.deviance import poisson_deviance, poisson_score
 from reference.formulas.pruning import label_cost
-from reference.plain.tree_problem import Exact, Problem, Row, weight_of
+from reference.plain.options.tree_problem import Exact, FullProblem, Row, weight_of
 
 ZERO = Fraction(0)
 
@@ -35,7 +35,7 @@ ZERO = Fraction(0)
 _ln, _log2 = (cast("Callable[[Fraction], Fraction]", log) for log in (ln, log2))
 
 
-def best_value(problem: Problem, rows: Sequence[Row]) -> Fraction:
+def best_value(problem: FullProblem, rows: Sequence[Row]) -> Fraction:
     """The prediction of least loss: a mean, a median, or the index of a class."""
     if problem.classes:
         counts = class_weights(rows, problem.prior_factors)
@@ -67,7 +67,7 @@ def median(pairs: Sequence[tuple[Fraction, Fraction]]) -> Fraction:
     raise ValueError("there are no values")
 
 
-def row_loss(problem: Problem, y: Fraction, value: Fraction) -> Exact:
+def row_loss(problem: FullProblem, y: Fraction, value: Fraction) -> Exact:
     """What is lost, for each unit of weight, by predicting `value` where the truth is `y`."""
     if problem.classes:
         return problem.prior_factors[int(y)] * problem.cost(int(y), int(value))
@@ -78,12 +78,12 @@ def row_loss(problem: Problem, y: Fraction, value: Fraction) -> Exact:
     return (y - value) ** 2
 
 
-def loss(problem: Problem, rows: Sequence[Row], value: Fraction) -> Exact:
+def loss(problem: FullProblem, rows: Sequence[Row], value: Fraction) -> Exact:
     """What is lost by predicting `value` for all the rows."""
     return sum((row.weight * row_loss(problem, row.y, value) for row in rows), ZERO)
 
 
-def error(problem: Problem, rows: Sequence[Row]) -> Exact:
+def error(problem: FullProblem, rows: Sequence[Row]) -> Exact:
     """The least loss of the rows for each unit of their weight, under the priors."""
     weight = weight_of(rows)
     if problem.classes:
@@ -91,7 +91,7 @@ def error(problem: Problem, rows: Sequence[Row]) -> Exact:
     return loss(problem, rows, best_value(problem, rows)) / weight
 
 
-def impurity(problem: Problem, rows: Sequence[Row]) -> Exact:
+def impurity(problem: FullProblem, rows: Sequence[Row]) -> Exact:
     """i(t). Twoing has none of its own, so its nodes report the Gini index."""
     if not problem.classes:
         return error(problem, rows)
@@ -110,10 +110,10 @@ def class_weights(rows: Sequence[Row], factors: Sequence[Fraction]) -> list[Frac
 
 
 @dataclass(frozen=True)
-class Sums:
+class FullSums:
     """All that the search needs to know of some rows.
 
-    Sums add and subtract, so the search can move rows from one child to the other without
+    FullSums add and subtract, so the search can move rows from one child to the other without
     looking at the rest again.
     """
 
@@ -130,27 +130,27 @@ class Sums:
         """W, as the impurity weighs the rows."""
         return sum(self.counts, ZERO) if self.counts else self.raw_weight
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: "FullSums") -> "FullSums":
         counts = tuple(map(add, self.counts, other.counts))
         n_rows, weight = self.n_rows + other.n_rows, self.raw_weight + other.raw_weight
-        return Sums(n_rows, weight, self.total + other.total, counts)
+        return FullSums(n_rows, weight, self.total + other.total, counts)
 
-    def __sub__(self, other: "Sums") -> "Sums":
+    def __sub__(self, other: "FullSums") -> "FullSums":
         counts = tuple(map(sub, self.counts, other.counts))
         n_rows, weight = self.n_rows - other.n_rows, self.raw_weight - other.raw_weight
-        return Sums(n_rows, weight, self.total - other.total, counts)
+        return FullSums(n_rows, weight, self.total - other.total, counts)
 
 
-def sums_of(problem: Problem, rows: Sequence[Row]) -> Sums:
+def sums_of(problem: FullProblem, rows: Sequence[Row]) -> FullSums:
     """The sums of some rows."""
     counts = class_weights(rows, problem.splitting_factors) if problem.classes else []
     if problem.settings.criterion == "absolute_error":
         counts = [weight_of([row for row in rows if row.y == y]) for y in problem.targets]
     total = ZERO if counts else sum((row.weight * row.y for row in rows), ZERO)
-    return Sums(len(rows), weight_of(rows), total, tuple(counts))
+    return FullSums(len(rows), weight_of(rows), total, tuple(counts))
 
 
-def score(problem: Problem, sums: Sums) -> Fraction:
+def score(problem: FullProblem, sums: FullSums) -> Fraction:
     """−W·i(t), but for a term that adds over rows and so cancels in every gain."""
     criterion, counts = problem.settings.criterion, sums.counts
     if criterion == "squared_error":
@@ -166,7 +166,7 @@ def score(problem: Problem, sums: Sums) -> Fraction:
     return formulas.gini_score(counts.__getitem__, sums.weight, over(len(counts)))
 
 
-def gain(problem: Problem, parent: Sums, children: Sequence[Sums]) -> Exact:
+def gain(problem: FullProblem, parent: FullSums, children: Sequence[FullSums]) -> Exact:
     """W·Δi, for the split of `parent` into `children`."""
     if problem.settings.criterion == "twoing":
         left, right = children

@@ -8,9 +8,9 @@ is pruned at their geometric mean, √(αₖ·αₖ₊₁). For the last step it
 Under the Poisson deviance the α and the losses are sums of logarithms, and no method is known that
 always compares products of those. So `factor` rounds each one to a float before it is multiplied.
 
->>> from reference.plain.tree_problem import Settings, make_problem
+>>> from reference.plain.options.tree_problem import FullSettings, make_problem
 >>> X, y = [[x] for x in range(12)], [*"aaabaabbbbab"]
->>> tree = grow(make_problem(X, y, Settings("gini")))
+>>> tree = grow(make_problem(X, y, FullSettings("gini")))
 >>> table = cross_validate(tree, folds=[0, 1, 2] * 4)
 >>> [(len(row.step.leaves), str(row.risk)) for row in table]
 [(6, '5/12'), (2, '5/12'), (1, '2/3')]
@@ -28,11 +28,11 @@ from typing import NamedTuple
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import Number
 from reference.formulas.pruning import variance_of_mean
-from reference.plain.cart import Tree, grow, route
+from reference.plain.options.cart import FullTree, grow, route
 from reference.plain.options.criteria import ZERO, row_loss
+from reference.plain.options.pruning import Step, at_alpha, pruning_path, subtree
 from reference.plain.options.surrogates import wants_surrogates
-from reference.plain.pruning import Step, at_alpha, pruning_path, subtree
-from reference.plain.tree_problem import Exact, Problem, Row
+from reference.plain.options.tree_problem import Exact, FullProblem, Row
 
 
 class ValidatedStep(NamedTuple):
@@ -44,7 +44,7 @@ class ValidatedStep(NamedTuple):
 
 
 def cross_validate(
-    tree: Tree, folds: Sequence[Hashable], min_alpha: Number = 0
+    tree: FullTree, folds: Sequence[Hashable], min_alpha: Number = 0
 ) -> list[ValidatedStep]:
     """The path of an unpruned tree from `min_alpha` up, given each training row's fold.
 
@@ -68,7 +68,7 @@ def cross_validate(
     return [_validated(problem, step, pairs) for step, pairs in zip(path, losses, strict=True)]
 
 
-def matching_subtrees(fold_tree: Tree, path: Sequence[Step]) -> list[Tree]:
+def matching_subtrees(fold_tree: FullTree, path: Sequence[Step]) -> list[FullTree]:
     """A fold's tree, pruned once for each step of the whole tree's path.
 
     α ≤ √(αₖ·αₖ₊₁) is tested as α² ≤ αₖ·αₖ₊₁, which needs no root.
@@ -95,7 +95,7 @@ def factor(value: Exact) -> Fraction:
     return Fraction(float(value)) if isinstance(value, LogSum) else value
 
 
-def seeded_folds(problem: Problem, n_folds: int = 10, seed: int = 0) -> list[int]:
+def seeded_folds(problem: FullProblem, n_folds: int = 10, seed: int = 0) -> list[int]:
     """Each row's fold. The rows are sorted first, so that their order changes nothing.
 
     They sort by the last feature, then by the one before, and so on, then by y and by weight. Gaps
@@ -111,7 +111,7 @@ def seeded_folds(problem: Problem, n_folds: int = 10, seed: int = 0) -> list[int
     return [place[index] % n_folds for index in range(len(order))]
 
 
-def _validated(problem: Problem, step: Step, losses: list[tuple[Row, Exact]]) -> ValidatedStep:
+def _validated(problem: FullProblem, step: Step, losses: list[tuple[Row, Exact]]) -> ValidatedStep:
     """The weighted mean of the held-out losses, and their weighted variance over their number."""
     risk = sum((row.weight * loss for row, loss in losses), ZERO) / problem.weight
     total = sum((row.weight * factor(loss) for row, loss in losses), ZERO)

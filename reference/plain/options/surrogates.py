@@ -10,8 +10,8 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from reference.plain.splits import Split, threshold
-from reference.plain.tree_problem import Problem, Row, weight_of
+from reference.plain.options.splits import FullSplit, threshold
+from reference.plain.options.tree_problem import FullProblem, Row, weight_of
 
 MAX_SURROGATES = 5
 """How many surrogates a node keeps, as in rpart."""
@@ -29,14 +29,14 @@ _Sent: TypeAlias = list[tuple[Row, int]]
 class Surrogate(NamedTuple):
     """A stand-in for the primary split, judged on the rows that have the primary's feature."""
 
-    split: Split
+    split: FullSplit
     agreement: Fraction
     """The share of the weight that it sends as the primary does."""
     adjusted: Fraction
     """The share that it gets right of what the heaviest branch alone would get wrong."""
 
 
-def wants_surrogates(problem: Problem) -> bool:
+def wants_surrogates(problem: FullProblem) -> bool:
     """Whether to find surrogates: as the settings say, or else if any training row has a gap."""
     settings = problem.settings
     if settings.surrogates is not None:
@@ -44,7 +44,9 @@ def wants_surrogates(problem: Problem) -> bool:
     return settings.missing == "surrogates" and any(None in row.x for row in problem.rows)
 
 
-def find_surrogates(problem: Problem, rows: Sequence[Row], primary: Split) -> list[Surrogate]:
+def find_surrogates(
+    problem: FullProblem, rows: Sequence[Row], primary: FullSplit
+) -> list[Surrogate]:
     """The best split on each other feature, if it beats the heaviest branch, from the best down.
 
     Of equal agreements, the lowest threshold wins within a feature, and then the lowest feature.
@@ -55,7 +57,7 @@ def find_surrogates(problem: Problem, rows: Sequence[Row], primary: Split) -> li
     whole = weight_of([row for row, _ in sent])
     majority = _weight_sent(sent, ranking[0])
 
-    def agreed(split: Split) -> Fraction:
+    def agreed(split: FullSplit) -> Fraction:
         return weight_of([row for row, to in sent if split.branch(row.x[split.feature]) == to])
 
     found = []
@@ -64,7 +66,7 @@ def find_surrogates(problem: Problem, rows: Sequence[Row], primary: Split) -> li
             continue
         # Each group of rows goes where the primary sent most of its weight.
         splits = [
-            Split(feature, keys, tuple(_heaviest_first(group, ranking)[0] for group in groups))
+            FullSplit(feature, keys, tuple(_heaviest_first(group, ranking)[0] for group in groups))
             for keys, groups in _groupings(problem, rows, sent, feature)
         ]
         best = max(splits, key=agreed, default=None)
@@ -74,7 +76,7 @@ def find_surrogates(problem: Problem, rows: Sequence[Row], primary: Split) -> li
 
 
 def _groupings(
-    problem: Problem, rows: Sequence[Row], sent: _Sent, feature: int
+    problem: FullProblem, rows: Sequence[Row], sent: _Sent, feature: int
 ) -> Iterator[tuple[tuple[Fraction, ...], list[_Sent]]]:
     """A split's keys and its groups of rows: one for each level, or two for each threshold."""
     known = [(x, row, branch) for row, branch in sent if (x := row.x[feature]) is not None]

@@ -8,7 +8,7 @@ import numpy as np
 
 from reference.data.options import within
 from reference.exact.integers import IndexArray
-from reference.plain.cart import why_no_split
+from reference.plain.options.cart import why_no_split
 from reference.tree.engine.grown import Grown, sums_of_nodes, with_sums
 from reference.tree.engine.search.choice import best_splits
 from reference.tree.engine.search.draws import States, best_drawn_splits, child_states, root_state

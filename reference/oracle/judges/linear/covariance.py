@@ -14,8 +14,8 @@ from reference.linear import fit_linear
 from reference.oracle.judges.linear.solution import Problem, Solution
 from reference.oracle.judges.vectors import design, dot
 from reference.oracle.protocol import Errors, Request
-from reference.plain.least_squares import least_squares
 from reference.plain.options import sandwich
+from reference.plain.options.least_squares import least_squares
 
 PLAIN_ROWS = 40
 """Each row adds a denominator to HC2 and HC3, so the plain sandwich is quick only for few rows."""

@@ -19,7 +19,7 @@ from reference.linear import fit_linear
 from reference.oracle.judges.linear.frames import Frame, frames
 from reference.oracle.judges.vectors import dot, product
 from reference.oracle.protocol import Request
-from reference.plain.least_squares import least_squares
+from reference.plain.options.least_squares import least_squares
 
 PLAIN_WORK = 2000
 """The plain definition gives the truth while rows times terms squared are no more than this."""

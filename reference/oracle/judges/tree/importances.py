@@ -11,7 +11,7 @@ from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import sized
 from reference.oracle.verdicts import EXACT, Bounds, Judgement
 from reference.plain.options.criteria import ZERO
-from reference.plain.tree_problem import Exact
+from reference.plain.options.tree_problem import Exact
 
 
 def judge(

@@ -10,7 +10,7 @@ from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
 from reference.plain.options.criteria import ZERO, best_value, class_weights
-from reference.plain.tree_problem import rounded
+from reference.plain.options.tree_problem import rounded
 
 
 def values(region: Region) -> list[float]:

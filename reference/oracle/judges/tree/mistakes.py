@@ -14,7 +14,7 @@ from reference.oracle.judges.tree.regions import SOUND, Flaw, Region, Training
 from reference.oracle.judges.tree.routing import Visit, walk
 from reference.oracle.protocol import Reply, Request
 from reference.oracle.verdicts import Judgement
-from reference.plain.tree_problem import Exact
+from reference.plain.options.tree_problem import Exact
 
 _CREDITS: dict[str, Callable[[Visit], Exact]] = {
     "the importances count the splits": lambda visit: Fraction(1),

@@ -14,7 +14,7 @@ from reference.oracle.judges.tree.search import best_splits, forgone, may_stop
 from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import Node, Reply
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
-from reference.plain.tree_problem import rounded
+from reference.plain.options.tree_problem import rounded
 
 
 def judge(visits: list[Visit], reply: Reply) -> Judgement:

@@ -15,8 +15,8 @@ from reference.oracle.judges.vectors import midpoint
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
 from reference.plain.options.criteria import ZERO
-from reference.plain.pruning import Step, at_alpha, weakest_links
-from reference.plain.tree_problem import Exact, rounded
+from reference.plain.options.pruning import Step, at_alpha, weakest_links
+from reference.plain.options.tree_problem import Exact, rounded
 
 
 def bounds(root: Region) -> Bounds:

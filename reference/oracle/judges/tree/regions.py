@@ -22,8 +22,8 @@ from reference.oracle.conventions import Conventions
 from reference.oracle.protocol import Request
 from reference.oracle.verdicts import Bounds
 from reference.plain.options import criteria
-from reference.plain.options.criteria import ZERO, Sums
-from reference.plain.tree_problem import Exact, Feature, Row, Settings, make_problem
+from reference.plain.options.criteria import ZERO, FullSums
+from reference.plain.options.tree_problem import Exact, Feature, FullSettings, Row, make_problem
 
 SPLIT_FACTOR = 16
 """The c in c·n·u·SSE: two gains are compared, and each is off by at most (3n + 4)·u·SSE."""
@@ -59,7 +59,7 @@ class Training:
         self.queries = self._held(np.array(request.predict, float).reshape(-1, width))
         self.y, self.weights = np.array(request.y)[weights > 0], weights[weights > 0]
         self.surrogates = request.model.startswith("surrogate")
-        settings = Settings(
+        settings = FullSettings(
             params.criterion,
             min_samples_leaf=params.min_samples_leaf,
             branches=params.branches,
@@ -120,7 +120,7 @@ class Region:
         return [self.training.problem.rows[index] for index in self.indices.tolist()]
 
     @cached_property
-    def sums(self) -> Sums:
+    def sums(self) -> FullSums:
         return criteria.sums_of(self.training.problem, self.rows)
 
     @cached_property

@@ -11,7 +11,7 @@ from reference.exact.lazy import cached_property
 from reference.oracle.judges.tree.regions import Region, Training
 from reference.oracle.protocol import BadReply, Node
 from reference.plain.options.criteria import gain
-from reference.plain.tree_problem import Exact
+from reference.plain.options.tree_problem import Exact
 
 UNPLACED = -1
 

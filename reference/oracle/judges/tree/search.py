@@ -12,8 +12,8 @@ from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.tree.screen import MARGIN, promising
 from reference.plain.options.criteria import ZERO
-from reference.plain.splits import Candidate, candidates
-from reference.plain.tree_problem import Exact, Row
+from reference.plain.options.splits import FullCandidate, candidates
+from reference.plain.options.tree_problem import Exact, Row
 from reference.tree.criteria import CRITERIA
 
 SCREEN_FROM = 6
@@ -171,6 +171,6 @@ def _value(code: int) -> Fraction | None:
     return None if code == _GAP else Fraction(code)
 
 
-def _loses(best: Candidate, other: Candidate, slack: arb) -> bool:
+def _loses(best: FullCandidate, other: FullCandidate, slack: arb) -> bool:
     """Whether a gain is surely more than `slack` below the best; with no slack, exactly so."""
     return bool(other.gain < best.gain if slack == 0 else measured(best.gain - other.gain) > slack)

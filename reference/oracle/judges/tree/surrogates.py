@@ -9,9 +9,9 @@ import numpy as np
 from reference.oracle.judges.tree.routing import UNPLACED, Visit, by_surrogates, by_threshold
 from reference.oracle.protocol import Surrogate
 from reference.oracle.verdicts import Judgement
+from reference.plain.options.splits import FullSplit
 from reference.plain.options.surrogates import find_surrogates
-from reference.plain.splits import Split
-from reference.plain.tree_problem import Row, weight_of
+from reference.plain.options.tree_problem import Row, weight_of
 
 
 def judge(visit: Visit) -> Iterator[Judgement]:
@@ -23,7 +23,9 @@ def judge(visit: Visit) -> Iterator[Judgement]:
         for cells, row in zip(X.tolist(), region.rows, strict=True)
     ]
     highest_left = Fraction(float(visit.parts[0].column(visit.feature).max()))
-    right = find_surrogates(training.problem, rows, Split(visit.feature, (highest_left,), (0, 1)))
+    right = find_surrogates(
+        training.problem, rows, FullSplit(visit.feature, (highest_left,), (0, 1))
+    )
     weights = [part.sums.raw_weight for part in visit.parts]
 
     def agreement(surrogate: Surrogate) -> Fraction:

@@ -8,8 +8,8 @@ A first port needs only `grow`, `reason_to_stop`, `divide` and `route`, with `be
 of `search`. It can leave out the surrogates, which serve gaps, and `state`, which serves
 `max_features`.
 
->>> from reference.plain.tree_problem import Settings, make_problem
->>> tree = grow(make_problem([[1], [2], [3], [4]], ["a", "a", "b", "b"], Settings("gini")))
+>>> from reference.plain.options.tree_problem import FullSettings, make_problem
+>>> tree = grow(make_problem([[1], [2], [3], [4]], ["a", "a", "b", "b"], FullSettings("gini")))
 >>> tree.nodes[0].split.keys, tree.nodes[0].gain
 ((Fraction(5, 2),), Fraction(2, 1))
 >>> predict(tree, [2]), probabilities(tree, [3])
@@ -22,12 +22,12 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from reference.plain.options.criteria import ZERO, best_value, class_weights, error, sums_of
+from reference.plain.options.splits import FullCandidate, FullSplit, best_split
 from reference.plain.options.surrogates import Surrogate, find_surrogates, wants_surrogates
-from reference.plain.splits import Candidate, Split, best_split
-from reference.plain.tree_problem import (
+from reference.plain.options.tree_problem import (
     Cell,
     Exact,
-    Problem,
+    FullProblem,
     Row,
     is_missing,
     number,
@@ -52,14 +52,14 @@ Values: TypeAlias = Sequence[Fraction | float | None]
 """A row's features, with each level replaced by its index and each gap by None."""
 
 
-class Node(NamedTuple):
+class FullNode(NamedTuple):
     """A node and its training rows. A leaf has a reason, and any other node a split."""
 
     rows: list[Row]
     value: Fraction
     """What it predicts: a number, or the index of a class."""
     reason: Reason | None = None
-    split: Split | None = None
+    split: FullSplit | None = None
     gain: Exact = ZERO
     """W·Δi, over the rows that the split itself places."""
     surrogates: Sequence[Surrogate] = ()
@@ -69,16 +69,16 @@ class Node(NamedTuple):
     """For each branch, an index into the tree's nodes."""
 
 
-class Tree(NamedTuple):
+class FullTree(NamedTuple):
     """The root comes first among the nodes, and then each level from left to right."""
 
-    problem: Problem
-    nodes: list[Node]
+    problem: FullProblem
+    nodes: list[FullNode]
 
 
-def grow(problem: Problem) -> Tree:
+def grow(problem: FullProblem) -> FullTree:
     """Split the root, then its children, and so on until every node has a reason to stop."""
-    nodes: list[Node] = []
+    nodes: list[FullNode] = []
     with_surrogates = wants_surrogates(problem)
     waiting = deque([(list(problem.rows), 0, mix(problem.settings.seed))])
     while waiting:
@@ -86,19 +86,21 @@ def grow(problem: Problem) -> Tree:
         value, reason = best_value(problem, rows), reason_to_stop(problem, rows, depth)
         best = None if reason else search(problem, rows, state)
         if best is None:
-            nodes.append(Node(rows, value, reason or why_no_split(problem.settings.criterion)))
+            nodes.append(FullNode(rows, value, reason or why_no_split(problem.settings.criterion)))
             continue
         surrogates = find_surrogates(problem, rows, best.split) if with_surrogates else []
         groups, heaviest = divide(rows, best.split, surrogates)
         first_child = len(nodes) + len(waiting) + 1
         children = range(first_child, first_child + len(groups))
-        nodes.append(Node(rows, value, None, best.split, best.gain, surrogates, heaviest, children))
+        nodes.append(
+            FullNode(rows, value, None, best.split, best.gain, surrogates, heaviest, children)
+        )
         for branch, group in enumerate(groups):
             waiting.append((group, depth + 1, draw(draw(state, 0), branch)))
-    return Tree(problem, nodes)
+    return FullTree(problem, nodes)
 
 
-def reason_to_stop(problem: Problem, rows: Sequence[Row], depth: int) -> Reason | None:
+def reason_to_stop(problem: FullProblem, rows: Sequence[Row], depth: int) -> Reason | None:
     """Why these rows are a leaf without any search, if they are."""
     settings = problem.settings
     if len({row.y for row in rows}) == 1:
@@ -124,7 +126,7 @@ def why_no_split(criterion: str) -> Reason:
     return "no split leaves enough rows"
 
 
-def search(problem: Problem, rows: Sequence[Row], state: int) -> Candidate | None:
+def search(problem: FullProblem, rows: Sequence[Row], state: int) -> FullCandidate | None:
     """The best split on any feature or, under `max_features`, on the first few that are drawn.
 
     If none of those has an allowed split, more are drawn one at a time. The draws depend only on
@@ -151,7 +153,7 @@ def mix(bits: int) -> int:
 
 
 def divide(
-    rows: Sequence[Row], split: Split, surrogates: Sequence[Surrogate]
+    rows: Sequence[Row], split: FullSplit, surrogates: Sequence[Surrogate]
 ) -> tuple[list[list[Row]], int]:
     """The rows of each child, and the first heaviest branch, which takes those with no answer."""
     groups: list[list[Row]] = [[] for _ in range(split.n_branches)]
@@ -164,7 +166,7 @@ def divide(
     return groups, heaviest
 
 
-def branch_of(x: Values, split: Split, surrogates: Sequence[Surrogate]) -> int | None:
+def branch_of(x: Values, split: FullSplit, surrogates: Sequence[Surrogate]) -> int | None:
     """The split's answer or, where its feature is missing, that of the first surrogate with one."""
     if x[split.feature] is not None or not surrogates:
         return split.branch(x[split.feature])
@@ -172,7 +174,7 @@ def branch_of(x: Values, split: Split, surrogates: Sequence[Surrogate]) -> int |
     return next((branch for branch in answers if branch is not None), None)
 
 
-def route(tree: Tree, x: Values) -> list[int]:
+def route(tree: FullTree, x: Values) -> list[int]:
     """The nodes that a row passes through, from the root to its leaf."""
     path, node = [0], tree.nodes[0]
     while node.split is not None:
@@ -182,7 +184,7 @@ def route(tree: Tree, x: Values) -> list[int]:
     return path
 
 
-def values_of(problem: Problem, cells: Sequence[Cell]) -> Values:
+def values_of(problem: FullProblem, cells: Sequence[Cell]) -> Values:
     """A new row, ready for `route`. A nominal level that training never saw becomes −1."""
     values: list[Fraction | float | None] = []
     for feature, cell in zip(problem.features, cells, strict=True):
@@ -198,24 +200,24 @@ def values_of(problem: Problem, cells: Sequence[Cell]) -> Values:
     return values
 
 
-def apply(tree: Tree, cells: Sequence[Cell]) -> int:
+def apply(tree: FullTree, cells: Sequence[Cell]) -> int:
     """The index of the leaf that a new row reaches."""
     return route(tree, values_of(tree.problem, cells))[-1]
 
 
-def predict(tree: Tree, cells: Sequence[Cell]) -> Fraction | Hashable:
+def predict(tree: FullTree, cells: Sequence[Cell]) -> Fraction | Hashable:
     """The number or the label that a new row's leaf predicts."""
     value = tree.nodes[apply(tree, cells)].value
     return tree.problem.classes[int(value)] if tree.problem.classes else value
 
 
-def probabilities(tree: Tree, cells: Sequence[Cell]) -> list[Fraction]:
+def probabilities(tree: FullTree, cells: Sequence[Cell]) -> list[Fraction]:
     """Each class's share of the weight in a new row's leaf, under the priors."""
     counts = class_weights(tree.nodes[apply(tree, cells)].rows, tree.problem.prior_factors)
     return [count / sum(counts) for count in counts]
 
 
-def importances(tree: Tree, surrogates: bool = False) -> list[Exact]:
+def importances(tree: FullTree, surrogates: bool = False) -> list[Exact]:
     """For each feature, the gains of its splits over the root's weight.
 
     With `surrogates`, a surrogate also earns its adjusted agreement times its primary's gain.

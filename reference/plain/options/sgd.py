@@ -18,9 +18,9 @@ from typing import Literal, TypeAlias
 
 from reference.formulas import least_squares as formulas
 from reference.formulas.descent import safe_step, sgd_step
-from reference.plain.least_squares import exact, least_squares
 from reference.plain.matrices import Matrix, dot
 from reference.plain.options.input_rounding import Number
+from reference.plain.options.least_squares import exact, least_squares
 
 Order: TypeAlias = Literal["cyclic", "random"]
 

@@ -14,9 +14,9 @@ The node of least g is the weakest link. Cut it, and every link that ties with i
 only the root is left. The subtrees met on the way are the pruning path, and one of them is the
 best for every α.
 
->>> from reference.plain.cart import grow
->>> from reference.plain.tree_problem import Settings, make_problem
->>> tree = grow(make_problem([[0], [1], [2], [3]], [0, 1, 10, 11], Settings("squared_error")))
+>>> from reference.plain.options.cart import grow
+>>> from reference.plain.options.tree_problem import FullSettings, make_problem
+>>> tree = grow(make_problem([[0], [1], [2], [3]], [0, 1, 10, 11], FullSettings("squared_error")))
 >>> for step in pruning_path(tree):
 ...     print(step.alpha, step.risk, step.leaves)
 0 0 [3, 4, 5, 6]
@@ -33,9 +33,9 @@ from typing import Literal, NamedTuple, cast
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import Number
 from reference.formulas.pruning import critical_alpha
-from reference.plain.cart import Node, Tree, route, values_of
+from reference.plain.options.cart import FullNode, FullTree, route, values_of
 from reference.plain.options.criteria import ZERO, impurity, loss, row_loss, sums_of
-from reference.plain.tree_problem import Cell, Exact, number, rounded, within
+from reference.plain.options.tree_problem import Cell, Exact, number, rounded, within
 
 
 class Step(NamedTuple):
@@ -46,7 +46,7 @@ class Step(NamedTuple):
     leaves: list[int]
 
 
-def pruning_path(tree: Tree, measure: Literal["risk", "impurity"] = "risk") -> list[Step]:
+def pruning_path(tree: FullTree, measure: Literal["risk", "impurity"] = "risk") -> list[Step]:
     """The path of a grown tree. CART measures a leaf by its risk, scikit-learn by its impurity."""
     problem = tree.problem
     if measure == "risk":
@@ -116,7 +116,7 @@ def at_most_risk(path: Sequence[Step], max_risk: Number | LogSum) -> Step:
 
 
 def best_on(
-    tree: Tree,
+    tree: FullTree,
     path: Sequence[Step],
     X: Sequence[Sequence[Cell]],
     y: Sequence[Cell],
@@ -126,7 +126,7 @@ def best_on(
     return min(reversed(path), key=lambda step: risk_on(subtree(tree, step.leaves), X, y, weights))
 
 
-def best_first(tree: Tree, max_leaves: float, least_gain: float = 0.0) -> Tree:
+def best_first(tree: FullTree, max_leaves: float, least_gain: float = 0.0) -> FullTree:
     """scikit-learn's way to limit a two-way tree: from the root, keep the split that gains most.
 
     Of equal gains the first node wins. A gain is taken over the root's weight, and a split is kept
@@ -145,7 +145,7 @@ def best_first(tree: Tree, max_leaves: float, least_gain: float = 0.0) -> Tree:
 
 
 def risk_on(
-    tree: Tree,
+    tree: FullTree,
     X: Sequence[Sequence[Cell]],
     y: Sequence[Cell],
     weights: Sequence[Number] | None = None,
@@ -164,14 +164,14 @@ def risk_on(
     return total / sum(exact_weights)
 
 
-def subtree(tree: Tree, leaves: Collection[int]) -> Tree:
+def subtree(tree: FullTree, leaves: Collection[int]) -> FullTree:
     """The tree cut back to these leaves, with its nodes numbered afresh."""
     nodes, kept = [], [0]
     for index in kept:
         node = tree.nodes[index]
         if index in leaves:
-            nodes.append(Node(node.rows, node.value, node.reason or "pruned"))
+            nodes.append(FullNode(node.rows, node.value, node.reason or "pruned"))
         else:
             nodes.append(node._replace(children=range(len(kept), len(kept) + len(node.children))))
             kept += node.children
-    return Tree(tree.problem, nodes)
+    return FullTree(tree.problem, nodes)

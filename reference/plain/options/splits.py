@@ -23,11 +23,11 @@ from itertools import accumulate, combinations, pairwise, product
 from operator import add
 from typing import NamedTuple, TypeAlias
 
-from reference.plain.options.criteria import Sums, gain, sums_of
-from reference.plain.tree_problem import Exact, Feature, Problem, Row, rounded
+from reference.plain.options.criteria import FullSums, gain, sums_of
+from reference.plain.options.tree_problem import Exact, Feature, FullProblem, Row, rounded
 
 
-class Split(NamedTuple):
+class FullSplit(NamedTuple):
     """Sends the values of one feature down branches, which are numbered from 0.
 
     For a nominal feature, the level `keys[i]` takes `branches[i]`. Otherwise the keys are rising
@@ -37,17 +37,17 @@ class Split(NamedTuple):
     feature: int
     keys: tuple[Fraction, ...]
     branches: tuple[int, ...]
-    gaps: int | None = None
+    missing: int | None = None
     """The branch for missing values, if the split was chosen with one."""
 
     @property
     def n_branches(self) -> int:
-        return max(*self.branches, self.gaps or 0) + 1
+        return max(*self.branches, self.missing or 0) + 1
 
     def branch(self, value: Fraction | float | None) -> int | None:
         """The value's branch, or None if the split has no answer for it."""
         if value is None:
-            return self.gaps
+            return self.missing
         if len(self.keys) == len(self.branches):  # a nominal feature
             return self.branches[self.keys.index(value)] if value in self.keys else None
         if isinstance(value, float):  # a float is compared with the rounded thresholds
@@ -55,25 +55,27 @@ class Split(NamedTuple):
         return self.branches[bisect_left(self.keys, value)]
 
 
-class Candidate(NamedTuple):
+class FullCandidate(NamedTuple):
     """An allowed split, with its gain W·Δi."""
 
-    split: Split
+    split: FullSplit
     gain: Exact
 
 
-_Division: TypeAlias = tuple[Split, list[Sums]]
+_Division: TypeAlias = tuple[FullSplit, list[FullSums]]
 """A split, and the sums of the rows that it sends down each branch."""
 
 
-def best_split(problem: Problem, rows: Sequence[Row], features: Iterable[int]) -> Candidate | None:
+def best_split(
+    problem: FullProblem, rows: Sequence[Row], features: Iterable[int]
+) -> FullCandidate | None:
     """The first allowed split of greatest gain on these features, even if that gain is zero."""
     return max(candidates(problem, rows, features), key=lambda found: found.gain, default=None)
 
 
 def candidates(
-    problem: Problem, rows: Sequence[Row], features: Iterable[int]
-) -> Iterator[Candidate]:
+    problem: FullProblem, rows: Sequence[Row], features: Iterable[int]
+) -> Iterator[FullCandidate]:
     """Every allowed split of the rows on these features, in the order that breaks ties."""
     for n_branches, feature in product(range(2, problem.settings.branches + 1), sorted(features)):
         having = defaultdict(list)
@@ -89,10 +91,10 @@ def candidates(
         divide = _subsets if problem.features[feature].kind == "nominal" else _intervals
         for split, children in divide(problem, feature, values, parts, n_branches):
             if all(is_allowed(problem, child) for child in children):
-                yield Candidate(split, gain(problem, parent, children))
+                yield FullCandidate(split, gain(problem, parent, children))
 
 
-def is_allowed(problem: Problem, child: Sums) -> bool:
+def is_allowed(problem: FullProblem, child: FullSums) -> bool:
     """Whether a split may send just these rows down a branch."""
     settings = problem.settings
     if settings.criterion == "poisson" and child.total == 0:
@@ -114,7 +116,11 @@ def threshold(feature: Feature, lower: Fraction, upper: Fraction) -> Fraction:
 
 
 def _intervals(
-    problem: Problem, feature: int, values: list[Fraction], parts: list[Sums], n_branches: int
+    problem: FullProblem,
+    feature: int,
+    values: list[Fraction],
+    parts: list[FullSums],
+    n_branches: int,
 ) -> Iterator[_Division]:
     """Each way to cut the rising values into intervals. A cut at i lies just below `parts[i]`.
 
@@ -130,18 +136,22 @@ def _intervals(
             for cut in cuts
             if cut < len(values)
         )
-        split = Split(feature, keys, tuple(range(len(keys) + 1)))
+        split = FullSplit(feature, keys, tuple(range(len(keys) + 1)))
         if not has_gaps:
             yield split, children
             continue
         gaps_are_alone = cuts[-1] == len(values)
         for gaps in [n_branches - 1] if gaps_are_alone else reversed(range(n_branches)):
             joined = [*children[:gaps], children[gaps] + parts[-1], *children[gaps + 1 :]]
-            yield split._replace(gaps=gaps), joined
+            yield split._replace(missing=gaps), joined
 
 
 def _subsets(
-    problem: Problem, feature: int, values: list[Fraction], parts: list[Sums], n_branches: int
+    problem: FullProblem,
+    feature: int,
+    values: list[Fraction],
+    parts: list[FullSums],
+    n_branches: int,
 ) -> Iterator[_Division]:
     """Each way to share out the levels. The gaps, if they count, are one more level."""
     for branches in partitions(len(parts), n_branches):
@@ -149,7 +159,7 @@ def _subsets(
         for part, branch in zip(parts, branches, strict=True):
             children[branch] += part
         gaps = branches[-1] if len(parts) > len(values) else None
-        yield Split(feature, tuple(values), branches[: len(values)], gaps), children
+        yield FullSplit(feature, tuple(values), branches[: len(values)], gaps), children
 
 
 def partitions(n_items: int, n_branches: int) -> Iterator[tuple[int, ...]]:

@@ -30,7 +30,7 @@ FOR_CLASSES = ("gini", "twoing", "entropy")
 
 
 @dataclass(frozen=True)
-class Settings:
+class FullSettings:
     """How a split is chosen, and when growth stops."""
 
     criterion: Criterion
@@ -75,12 +75,12 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class FullProblem:
     """Everything that decides a tree. In regression there are no classes, priors or costs."""
 
     features: tuple[Feature, ...]
     rows: tuple[Row, ...]
-    settings: Settings
+    settings: FullSettings
     classes: tuple[Hashable, ...] = ()
     """The labels, sorted."""
     prior_factors: tuple[Fraction, ...] = ()
@@ -121,7 +121,7 @@ class Problem:
 def make_problem(
     X: Sequence[Sequence[Cell]],
     y: Sequence[Cell],
-    settings: Settings,
+    settings: FullSettings,
     weights: Sequence[Number] | None = None,
     *,
     priors: Sequence[Number] | None = None,
@@ -130,7 +130,7 @@ def make_problem(
     ordinal: Mapping[int, Sequence[Hashable]] | None = None,
     drop_missing: bool = False,
     decimals: bool = False,
-) -> Problem:
+) -> FullProblem:
     """The rows as exact numbers. `priors` and `costs` list the classes in sorted order.
 
     A row of weight zero is dropped, and so is a class that no other row has. With `drop_missing`,
@@ -160,7 +160,7 @@ def make_problem(
     ]
     if settings.criterion not in FOR_CLASSES:
         rows = tuple(Row(x, number(target, decimals), weight) for x, target, weight in kept)
-        return Problem(tuple(features), rows, settings, decimals=decimals)
+        return FullProblem(tuple(features), rows, settings, decimals=decimals)
 
     classes = tuple(sorted({target for _, target, _ in kept}))
     rows = tuple(Row(x, Fraction(classes.index(target)), weight) for x, target, weight in kept)
@@ -177,7 +177,7 @@ def make_problem(
     matrix = None
     if costs is not None:
         matrix = tuple(tuple(number(costs[i][j], decimals) for j in places) for i in places)
-    return Problem(tuple(features), rows, settings, classes, tuple(factors), matrix, decimals)
+    return FullProblem(tuple(features), rows, settings, classes, tuple(factors), matrix, decimals)
 
 
 def number(cell: Cell, decimals: bool) -> Fraction:
