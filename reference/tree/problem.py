@@ -22,6 +22,7 @@ from reference.data.pairing import paired
 from reference.errors import InputError, LimitError
 from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
+from reference.tree.routes import Routes
 from reference.tree.settings import Settings
 from reference.tree.splits import is_nominal
 
@@ -64,6 +65,7 @@ class Problem:
     classes: Classes | None
     settings: Settings
     inputs: InputOptions = field(default_factory=InputOptions)
+    routes: Routes = field(default_factory=Routes)
 
 
 def observe(

@@ -2,7 +2,7 @@
 
 import math
 import random
-from dataclasses import fields
+from dataclasses import fields, replace
 from decimal import Decimal
 from fractions import Fraction
 
@@ -17,6 +17,7 @@ from reference.plain.options.splits import FullSplit
 from reference.tree import ClassificationTree, RegressionTree, criteria
 from reference.tree.fit import fit_problem
 from reference.tree.problem import make_problem
+from reference.tree.routes import FORCED
 from reference.tree.settings import Settings
 
 CRITERIA = sorted({rule.name for rule in criteria.CRITERIA.values()})
@@ -109,9 +110,9 @@ def _settings_apart(options):
     return [{k: v for k, v in options.items() if (k in names) == own} for own in (True, False)]
 
 
-def problem_of(X, y, criterion, **options):
+def problem_of(X, y, criterion, routes=FORCED["default"], **options):
     settings, others = _settings_apart(options)
-    return make_problem(X, y, Settings(criterion, **settings), **others)
+    return replace(make_problem(X, y, Settings(criterion, **settings), **others), routes=routes)
 
 
 def fit(X, y, criterion, **options):
@@ -127,9 +128,10 @@ def plain_tree(X, y, criterion, **options):
     return cart.grow(tree_problem.make_problem(X, y, settings, **others))
 
 
-def agrees(X, y, criterion, **options):
+def agrees(X, y, criterion, routes=FORCED["default"], **options):
     """Whether the engine grows the plain tree, with its reasons, values, losses and gains."""
-    tree, plain = fit(X, y, criterion, **options), plain_tree(X, y, criterion, **options)
+    tree = fit(X, y, criterion, routes=routes, **options)
+    plain = plain_tree(X, y, criterion, **options)
     grown, structure = tree.grown, tree.grown.structure
 
     def splits(node):

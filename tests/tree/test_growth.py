@@ -10,15 +10,16 @@ import pytest
 
 from reference import InputError, fit_regression_tree
 from reference.plain.options import tree_problem
-from reference.tree.engine.search import choice, layer, slack, sorted_sample
-from reference.tree.engine.search.ordered import cuts, value_bins
+from reference.tree.engine.search import choice, layer, slack
+from reference.tree.routes import FORCED
 from reference.tree.settings import Settings
 from tests.tree.problems import CRITERIA, agrees, awkward, fit, with_any_options
 
 
-def disagreements(criterion, seeds):
+def disagreements(criterion, seeds, route="default"):
     problems = ((seed, *with_any_options(seed, criterion)) for seed in seeds)
-    return (seed for seed, X, y, options in problems if not agrees(X, y, criterion, **options))
+    routes = FORCED[route]
+    return (s for s, X, y, options in problems if not agrees(X, y, criterion, routes, **options))
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
@@ -34,33 +35,22 @@ def test_every_option_has_a_plain_statement_and_is_tried():
     assert {Settings(name).criterion for name in get_args(tree_problem.Criterion)} == {*CRITERIA}
 
 
-def take_the_routes_of_large_tables(monkeypatch):
-    monkeypatch.setattr(layer, "_BLOCK_CELLS", 10)
-    monkeypatch.setattr(cuts, "_LONG_RUN", 1)
-    monkeypatch.setattr(value_bins, "_CHUNK_CELLS", 10)
-    monkeypatch.setattr(value_bins, "_ALONE_ROWS", 10)
-    monkeypatch.setattr(sorted_sample, "_LEAST_COUNTED_CELLS", 1)
-    monkeypatch.setattr(sorted_sample, "_FEW_VALUES", 6)
-    monkeypatch.setattr(sorted_sample, "_FEW_CLASSES", 2)
-    monkeypatch.setattr(sorted_sample, "_FEW_CENTRED_CLASSES", 2)
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("route", [*FORCED][1:])
+def test_the_routes_of_large_tables_equal_the_definition(criterion, route, effort):
+    start = -1000 * [*FORCED].index(route)
+    assert list(disagreements(criterion, range(start, start + 15 * effort), route)) == []
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-def test_the_routes_of_large_tables_equal_the_definition(criterion, effort, monkeypatch):
-    take_the_routes_of_large_tables(monkeypatch)
-    assert list(disagreements(criterion, range(-60 * effort, 0))) == []
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
-def test_wide_tables_of_rare_values_equal_the_definition(criterion, effort, monkeypatch):
+def test_wide_tables_of_rare_values_equal_the_definition(criterion, effort):
     """Most features that a node draws cannot split it, and there are many classes."""
-    take_the_routes_of_large_tables(monkeypatch)
     for seed in range(3 * effort):
         r = random.Random(seed)
         X = [r.choices([0, 1, 2], [1, 12, 1], k=14) for _ in range(24)]
         y = r.choices(range(1, 9), k=24)
         options = {"max_features": r.choice([1, 3, None]), "min_samples_leaf": 1 + seed % 3}
-        assert agrees(X, y, criterion, seed=seed, **options), seed
+        assert agrees(X, y, criterion, FORCED["counting"], seed=seed, **options), seed
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

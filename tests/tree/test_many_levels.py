@@ -7,25 +7,21 @@ import numpy as np
 import pytest
 
 from reference import InputError, candidate_splits, fit_classification_tree, fit_regression_tree
-from reference.tree.engine.search import groupings, intervals
 from reference.tree.engine.search.nominal import cutting_planes, hyperplanes, knapsack, subsets
+from reference.tree.routes import FORCED, Routes
+from tests.tree.problems import fit
 
 CRITERIA = ["variance", "gini", "twoing", "entropy", "poisson"]
 WEIGHTS = [None, None, [1, 2, 7], [0.1, 0.7, 0.3], [1, 1 + 2.0**-52], [1e-12, 1.0, 1e12]]
 
 
-@pytest.fixture(params=["hyperplanes", "cutting planes"])
-def search(request, monkeypatch):
+@pytest.fixture(params=["searches among levels", "cutting planes"])
+def search(request):
     """Sends even a few levels to one of the searches that are meant for many."""
-    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 0)
-    monkeypatch.setattr(groupings, "_SOME_GROUPINGS", 0)
-    monkeypatch.setattr(groupings, "MAX_GROUPINGS", 0)
-    monkeypatch.setattr(hyperplanes, "n_subsets", lambda levels, dimensions: 0)
-    if request.param == "cutting planes":
-        monkeypatch.setattr(subsets, "_MANY_TIES", 0)
+    return FORCED[request.param]
 
 
-def first_wrong(criterion, seeds):
+def first_wrong(criterion, routes, seeds):
     """Few rows for each level, so that levels often have equal or collinear class shares."""
     regression = criterion in ("variance", "poisson")
     for seed in seeds:
@@ -41,11 +37,7 @@ def first_wrong(criterion, seeds):
         }
         if len(set(y)) == 1:
             continue
-        if regression:
-            name = criterion.replace("variance", "squared_error")
-            root = fit_regression_tree(X, y, criterion=name, max_depth=1, **options).nodes[0]
-        else:
-            root = fit_classification_tree(X, y, criterion, max_depth=1, **options).nodes[0]
+        root = fit(X, y, criterion, routes=routes, max_depth=1, **options).nodes[0]
         every = candidate_splits(X, y, criterion, **options)
         best = max(every, key=lambda split: split.gain, default=None)
         if root.conditions != (best.conditions if best else ()):
@@ -55,7 +47,7 @@ def first_wrong(criterion, seeds):
 
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_equals_enumeration(criterion, search, effort):
-    assert first_wrong(criterion, range(25 * effort)) is None
+    assert first_wrong(criterion, search, range(25 * effort)) is None
 
 
 def test_a_turn_that_stops_short_is_caught(search, monkeypatch):
@@ -64,7 +56,7 @@ def test_a_turn_that_stops_short_is_caught(search, monkeypatch):
     monkeypatch.setattr(
         cutting_planes.SubsetSearch, "_best_vertices", lambda self: [*self.polytope.vertices][:1]
     )
-    assert first_wrong("gini", range(60)) is not None
+    assert first_wrong("gini", search, range(60)) is not None
 
 
 def test_the_knapsack_equals_enumeration(effort):
@@ -92,27 +84,28 @@ def noise(levels, classes, rows):
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "twoing"])
 @pytest.mark.parametrize("classes", [3, 4, 5])
-def test_sixteen_levels_equal_the_engines_own_enumeration(criterion, classes, monkeypatch):
+def test_sixteen_levels_equal_the_engines_own_enumeration(criterion, classes):
     X, y = noise(16, classes, 150)
     options = {"nominal": [0], "max_depth": 1}
-    searched = fit_classification_tree(X, y, criterion, **options)
-    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 2**16)
-    assert searched == fit_classification_tree(X, y, criterion, **options)
+    searched = fit_classification_tree(X, y, criterion=criterion, **options)
+    assert searched == fit(X, y, criterion, routes=Routes(few_groupings=2**16), **options)
 
 
 @pytest.mark.parametrize(("criterion", "levels", "classes"), [("entropy", 300, 3), ("gini", 50, 4)])
 def test_both_searches_agree_past_enumeration(criterion, levels, classes, monkeypatch):
     X, y = noise(levels, classes, 20 * levels)
     options = {"nominal": [0], "max_depth": 1}
-    by_hyperplanes = fit_classification_tree(X, y, criterion, **options)
+    by_hyperplanes = fit_classification_tree(X, y, criterion=criterion, **options)
     monkeypatch.setattr(subsets, "MAX_SUBSETS", 0)
-    assert by_hyperplanes == fit_classification_tree(X, y, criterion, **options)
+    assert by_hyperplanes == fit_classification_tree(X, y, criterion=criterion, **options)
 
 
 def test_twoing_takes_a_thousand_levels_of_six_classes():
     """Each level holds classes 0 to 2 or classes 3 to 5, so one split parts them perfectly."""
     X, y = noise(1000, 3, 5000)
-    root = fit_classification_tree(X, y + 3 * (X[:, 0] % 2), "twoing", nominal=[0], max_depth=1)
+    root = fit_classification_tree(
+        X, y + 3 * (X[:, 0] % 2), criterion="twoing", nominal=[0], max_depth=1
+    )
     assert root.nodes[0].levels[0] == tuple(range(0, 1000, 2))
 
 
@@ -138,9 +131,8 @@ def test_a_feature_that_could_not_win_is_not_refused():
 
 
 @pytest.mark.parametrize("outlier", [1e9, -1e30, 1e300])
-def test_a_multiway_split_beside_an_outlier_equals_enumeration(outlier, effort, monkeypatch):
-    monkeypatch.setattr(groupings, "_FEW_GROUPINGS", 0)
-    monkeypatch.setattr(intervals, "_MANY_STOPS", 1)
+def test_a_multiway_split_beside_an_outlier_equals_enumeration(outlier, effort):
+    routes = FORCED["searches among levels"]
     for seed in range(15 * effort):
         r = random.Random(seed)
         X, y = [[x] for x in range(11)], r.choices([0, 0.1, 1, 3, 1e-200], k=11)
@@ -149,5 +141,5 @@ def test_a_multiway_split_beside_an_outlier_equals_enumeration(outlier, effort, 
         options = {"weights": weights and r.choices(weights, k=11), "branches": r.choice([4, 5])}
         options["min_samples_leaf"] = r.choice([1, 2])
         best = max(candidate_splits(X, y, "variance", **options), key=lambda split: split.gain)
-        root = fit_regression_tree(X, y, max_depth=1, **options).nodes[0]
+        root = fit(X, y, "squared_error", routes=routes, max_depth=1, **options).nodes[0]
         assert root.conditions == best.conditions, seed

@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from reference import candidate_splits, fit_regression_tree
-from reference.tree.engine.search.nominal import knapsack, median_pairs, median_subsets
-from tests.tree.problems import NUMBERS, WEIGHTS
+from reference.tree.engine.search.nominal import knapsack, median_pairs
+from reference.tree.routes import Routes
+from tests.tree.problems import NUMBERS, WEIGHTS, fit
+
+SEARCHED = Routes(median_levels=0)
 
 
 def first_wrong(seeds):
@@ -24,7 +27,7 @@ def first_wrong(seeds):
         }
         if len(set(y)) == 1:
             continue
-        root = fit_regression_tree(X, y, max_depth=1, **options).nodes[0]
+        root = fit(X, y, routes=SEARCHED, max_depth=1, **options).nodes[0]
         best = max(candidate_splits(X, y, **options), key=lambda split: split.gain, default=None)
         levels = tuple(condition.levels for condition in best.conditions) if best else ()
         if (root.levels, root.gain) != (levels, best and best.gain):
@@ -32,12 +35,7 @@ def first_wrong(seeds):
     return None
 
 
-@pytest.fixture
-def always_searched(monkeypatch):
-    monkeypatch.setattr(median_subsets, "MAX_MEDIAN_LEVELS", 0)
-
-
-def test_equals_enumeration(always_searched, effort):
+def test_equals_enumeration(effort):
     assert first_wrong(range(80 * effort)) is None
 
 
@@ -48,19 +46,18 @@ def test_equals_enumeration(always_searched, effort):
         (knapsack.Knapsack, "bound", lambda self, values: min(0, *values)),
     ],
 )
-def test_a_bound_that_is_too_high_is_caught(always_searched, monkeypatch, owner, name, fault):
+def test_a_bound_that_is_too_high_is_caught(monkeypatch, owner, name, fault):
     monkeypatch.setattr(owner, name, fault)
     assert first_wrong(range(80)) is not None
 
 
 @pytest.mark.parametrize("least", [1, 25, 140])
-def test_whole_trees_equal_the_engines_own_enumeration(least, monkeypatch):
+def test_whole_trees_equal_the_engines_own_enumeration(least):
     rng = np.random.default_rng(least)
     X, y = rng.geometric(0.2, (300, 2)) % 12, rng.exponential(size=300).round(2)
     options = {"criterion": "absolute_error", "nominal": [0, 1], "min_samples_leaf": least}
     enumerated = fit_regression_tree(X, y, max_depth=4, **options)
-    monkeypatch.setattr(median_subsets, "MAX_MEDIAN_LEVELS", 0)
-    assert enumerated == fit_regression_tree(X, y, max_depth=4, **options)
+    assert enumerated == fit(X, y, routes=SEARCHED, max_depth=4, **options)
 
 
 def test_hundreds_of_levels_with_outliers():

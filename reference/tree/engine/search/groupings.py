@@ -22,15 +22,6 @@ from reference.tree.splits import Split
 MAX_MULTIWAY_VALUES = 10_000
 """Different values of one feature in a node. More than two intervals take quadratic time."""
 
-_FEW_GROUPINGS = 600
-"""Up to here it is quicker to score every grouping than to search among them."""
-
-_SOME_GROUPINGS = 20_000
-"""Up to here it is quicker to score every subset than to search by cutting planes."""
-
-_MANY_TIES = 32
-"""Past this many leading groupings in a group, it pays to drop the repeats among them."""
-
 
 class Grouping(NamedTuple):
     """A branch for each of one group's runs, and the gain of that split in floats."""
@@ -91,7 +82,7 @@ def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> list[Grou
 def _of_ordered(runs: Runs, best: FloatArray) -> Iterator[Grouping]:
     settings = runs.layer.sample.settings
     for size, groups in _by_size(runs, np.arange(len(runs.groups))):
-        if size <= most_parts(settings.branches, False, _FEW_GROUPINGS):
+        if size <= most_parts(settings.branches, False, runs.layer.sample.routes.few_groupings):
             yield from (Grouping(runs, *one) for one in _enumerated(runs, groups, False, best))
             continue
         for group in groups.tolist():
@@ -106,7 +97,7 @@ def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
         yield from subsets.by_means(runs, best)
         return
     for size, groups in _by_size(runs, np.arange(len(runs.groups))):
-        if size <= most_parts(branches, True, _FEW_GROUPINGS):
+        if size <= most_parts(branches, True, runs.layer.sample.routes.few_groupings):
             yield from _enumerated(runs, groups, True, best)
             continue
         for group in groups.tolist():
@@ -129,10 +120,12 @@ def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[t
         too_few = runs.sizes[runs.span(group)].sum() < 2 * settings.min_samples_leaf
         if too_few or question.bound < best[node] - runs.layer.slack[node]:
             continue
-        budget = _SOME_GROUPINGS if branches == 2 and _has_means(runs) else MAX_GROUPINGS
+        can_search = branches == 2 and subsets.can_answer(runs, question)
+        quicker = runs.layer.sample.routes.some_groupings * (1 if _has_means(runs) else 32)
+        budget = min(quicker, MAX_GROUPINGS) if can_search else MAX_GROUPINGS
         if runs.groups.sizes[group] <= most_parts(branches, True, budget):
             small[runs].add(group)
-        elif branches > 2 or not subsets.can_answer(runs, question):
+        elif not can_search:
             raise _refusal(runs, group)
         elif subset := subsets.best_allowed(runs, question):
             yield runs, _offered(runs, group, subset, best)
@@ -177,7 +170,7 @@ def _enumerated(runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray)
         node = runs.node[groups[some]]
         np.maximum.at(best, node, gains.max(axis=1))
         group, partition = np.nonzero(gains >= (best[node] - runs.layer.slack[node])[:, None])
-        if len(partition) > _MANY_TIES * len(node):
+        if len(partition) > runs.layer.sample.routes.many_ties * len(node):
             group, partition = _first_of_equals(runs, parts[some], partitions, group, partition)
         found = (
             groups[some][group].tolist(),
@@ -239,6 +232,7 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         most=branches,
         least_rows=least_rows,
         slack=runs.layer.slack[runs.node[group]],
+        many_stops=runs.layer.sample.routes.many_stops,
     ):
         yield np.searchsorted(cuts, place, side="right")
 

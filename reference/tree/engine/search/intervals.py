@@ -16,9 +16,6 @@ from reference.tree.engine.search.slack import TOTAL, UNIT_ROUNDOFF
 _TILE_CELLS = 32_768
 """How many intervals are scored at once."""
 
-_MANY_STOPS = 16
-"""Past this many leading ends of one interval, it pays to look at them on a finer scale."""
-
 _VAST = fmpq(2**1000)
 """Rests past this are taken as equal, so that none overflows."""
 
@@ -35,6 +32,7 @@ def best_intervals(
     most: int,
     least_rows: int,
     slack: float,
+    many_stops: int,
 ) -> Iterator[tuple[int, ...]]:
     """Every optimal choice of cuts with the fewest intervals, lowest cuts first.
 
@@ -86,7 +84,7 @@ def best_intervals(
         rough_totals = totals(width, start)
         close = np.flatnonzero(rough_totals >= rough_totals.max() - slack)
         last = None
-        while criterion is VARIANCE and len(close) > _MANY_STOPS and close[-1] != last:
+        while criterion is VARIANCE and len(close) > many_stops and close[-1] != last:
             key = width, (last := int(close[-1]))
             if key not in stretches or start < stretches[key].first:
                 stretches[key] = _Stretch(exact, start, last, partial(beyond, *key))
@@ -100,9 +98,9 @@ def best_intervals(
         for stop in solve(width, start)[1]:
             yield from ((stop, *rest) for rest in paths(width - 1, stop)) if width > 1 else [()]
 
-    reach = {width: totals(width, 0).max() for width in range(2, most + 1)}
-    top, chosen = max(reach.values()), None
-    for width in (w for w in reach if top > -np.inf and reach[w] >= top - slack):
+    highest = {width: totals(width, 0).max() for width in range(2, most + 1)}
+    top, chosen = max(highest.values()), None
+    for width in (w for w in highest if top > -np.inf and highest[w] >= top - slack):
         if chosen is None or solve(width, 0)[0] > solve(chosen, 0)[0]:
             chosen = width
             if _all_alike(exact, next(paths(width, 0))):

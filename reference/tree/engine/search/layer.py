@@ -13,9 +13,6 @@ from reference.tree.engine.search.slack import TOTAL, gain_error, sweep_error
 from reference.tree.engine.search.sorted_sample import NO_RANK, SortedSample, subtractable
 from reference.tree.engine.segments import Reals, Scalar, Segments
 
-_BLOCK_CELLS = 32_768
-"""Features are searched together until their rows number this many, to spare NumPy calls."""
-
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -115,7 +112,7 @@ class Layer:
     def blocks(self, wanted: Mask | None = None) -> Iterator[slice]:
         """The wanted features, or all that have an order, a few neighbours at a time."""
         features = (~self.counted if wanted is None else wanted).nonzero()[0].tolist()
-        width, start = max(1, _BLOCK_CELLS // len(self.rows)), 0
+        width, start = max(1, self.sample.routes.block_cells // len(self.rows)), 0
         for end, feature in enumerate(features, start=1):
             if end == len(features) or end - start == width or features[end] != feature + 1:
                 yield slice(features[start], feature + 1)

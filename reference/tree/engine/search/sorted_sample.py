@@ -29,13 +29,6 @@ from reference.tree.problem import Problem
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""
 
-_FEW_CLASSES, _FEW_CENTRED_CLASSES = 4, 12
-"""Up to here an array for each class is quicker than the sweep; the second is for equal weights."""
-_FEW_VALUES = 32
-"""The most values of a feature that is counted."""
-_LEAST_COUNTED_CELLS = 20_000
-"""With fewer cells than this, counting costs more NumPy calls than it saves."""
-
 _SMALL = 2**40
 """Seven powers of a weight below this, and two of a target, are far from overflowing a float."""
 
@@ -48,7 +41,7 @@ class SortedSample:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.settings = problem.settings
+        self.settings, self.routes = problem.settings, problem.routes
         self.values = Values(problem.data.table)
         self.n_rows = len(problem.data)
         shape = len(self.values.columns), self.n_rows
@@ -77,7 +70,7 @@ class SortedSample:
         rule = self.settings.rule
         if rule in (GINI, ENTROPY):
             centred = rule.quadratic and self.equal_weights
-            return self.n_classes <= (_FEW_CENTRED_CLASSES if centred else _FEW_CLASSES)
+            return self.n_classes <= self.routes.few_classes * (3 if centred else 1)
         return rule is not ABSOLUTE_ERROR
 
     @cached_property
@@ -90,11 +83,11 @@ class SortedSample:
     def bins(self) -> ValueBins | None:
         """The features that are quicker to count than to keep in order, if any."""
         settings = self.settings
-        few = self.one_cut & self.complete & (self.n_values <= _FEW_VALUES)
+        few = self.one_cut & self.complete & (self.n_values <= self.routes.counted_values)
         needs_order = settings.surrogates or self.least_weight or settings.rule is ABSOLUTE_ERROR
-        if needs_order or few.sum() * self.n_rows < _LEAST_COUNTED_CELLS:
+        if needs_order or few.sum() * self.n_rows < self.routes.counted_cells:
             return None
-        return ValueBins(np.flatnonzero(few), self.ranks, self.n_values)
+        return ValueBins(np.flatnonzero(few), self.ranks, self.n_values, self.routes.block_cells)
 
     @cached_property
     def weights(self) -> Integers:

@@ -19,22 +19,19 @@ from reference.tree.engine.search.nominal.median_pairs import best_subset
 from reference.tree.engine.search.runs import Runs, runs_of
 from reference.tree.engine.segments import Reals
 
-MAX_MEDIAN_LEVELS = 12
-"""The most levels whose subsets are all tried. Each one more doubles the time."""
-
 _TILE_CELLS = 2**18
 """How many pairs of a subset and a possible median are scored at once."""
 
 
 def leading_median_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Grouping]:
     """For each feature and node, the best subset if it is within the slack of `best`."""
-    least_rows = layer.sample.least_rows
+    least_rows, few = layer.sample.least_rows, layer.sample.routes.median_levels
     for features in layer.blocks(wanted):
         runs = runs_of(layer, features)
         for group in np.flatnonzero(runs.groups.sizes > 1).tolist():
             span = runs.span(group)
             rows = runs.rows[runs.runs.starts[span.start] : runs.runs.ends[span.stop - 1]]
-            search = _enumerated if runs.groups.sizes[group] <= MAX_MEDIAN_LEVELS else _searched
+            search = _enumerated if runs.groups.sizes[group] <= few else _searched
             yield from search(runs, group, rows, least_rows, best)
 
 

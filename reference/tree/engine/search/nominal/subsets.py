@@ -35,9 +35,6 @@ MAX_SUBSETS = 2**23
 TWOING_CLASSES = 10
 """Twoing takes any number of levels with so many classes, which have 511 groupings."""
 
-_MANY_TIES = 512
-"""Where floats cannot tell so many subsets apart, it is quicker to leave the question open."""
-
 
 class Found(NamedTuple):
     """An allowed subset of a group's levels, as each level's branch, and its gain in floats."""
@@ -105,9 +102,8 @@ def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found |
     np.add.at(rough.T, part, np.vstack([runs.sizes[span], runs.rough[[0, *present], span]]).T)
     counts, rough = rough[0], rough[1:]
     totals, least = rough.sum(axis=1), runs.layer.sample.least_rows
-    # It is no use listing more subsets than there are.
-    limit = min(MAX_SUBSETS, 2 ** len(part))
-    listed = _candidates(rule, np.array([*shapes], dtype=object), limit)
+    routes = runs.layer.sample.routes
+    listed = _candidates(rule, np.array([*shapes], dtype=object), routes.few_groupings)
     if listed is None:
         yield Open(group, bound(runs, group))
         return
@@ -120,7 +116,7 @@ def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found |
         leading = gains >= best[node] - runs.layer.slack[node]
         if not leading.any():
             continue
-        usable = leading & (smaller >= least) & (np.count_nonzero(leading) <= _MANY_TIES)
+        usable = leading & (smaller >= least) & (np.count_nonzero(leading) <= 16 * routes.many_ties)
         at = np.nonzero(usable)
         subsets = turns.subsets(*at)[:, part]
         for subset, gain in zip((subsets ^ subsets[:, :1]).view(np.int8), gains[at], strict=True):
@@ -163,10 +159,11 @@ def best_allowed(runs: Runs, question: Open) -> list[int] | None:
 
 
 def _candidates(
-    rule: Criterion, vectors: Integers, limit: int
+    rule: Criterion, vectors: Integers, few: int
 ) -> Iterator[tuple[Turns, Mask | None]] | None:
     """Subsets of the parts, among which is the best of all, or None if they pass the limit."""
     size, n_classes = vectors.shape
+    limit = min(MAX_SUBSETS, 2**size)  # it is no use listing more subsets than there are
     if size == 1:
         return iter([(Turns.prefixes(np.array([[0, 1]])), np.eye(1, n_classes, dtype=bool))])
     if rule.additive is not rule:
@@ -175,9 +172,9 @@ def _candidates(
         return _by_superclasses(narrowed(vectors, n_classes))
     vectors = hyperplanes.independent_columns(vectors)
     n_subsets = hyperplanes.n_subsets(*vectors.shape)
-    if size << (size - 2) < min(n_subsets, limit):
+    if few and size << (size - 2) < min(n_subsets, limit):
         return ((turns, None) for turns in hyperplanes.every_subset(size))
-    if n_subsets <= limit:
+    if n_subsets <= (limit if few else MAX_SUBSETS):
         return ((turns, None) for turns in hyperplanes.turns(vectors))
     return None
 

@@ -13,9 +13,6 @@ from reference.tree.engine.search.runs import Runs, runs_of
 
 NO_SUBSET = -1
 
-_LONG_RUN = 8
-"""Where runs of equal values are this long, adding each up first is quicker than scoring rows."""
-
 
 class Cuts(NamedTuple):
     """Each cut sends left the first `n_left` of the `n_placed` rows that it has an answer for.
@@ -78,7 +75,7 @@ def leading_cuts(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
 def _in_order(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Cuts]:
     """The leading cuts in the orders of these features."""
     sample = layer.sample
-    short_runs = sample.n_values * (len(layer.nodes) * _LONG_RUN) > len(layer.rows)
+    short_runs = sample.n_values * (len(layer.nodes) * sample.routes.long_run) > len(layer.rows)
     by_row = wanted & sample.by_rows & short_runs
     if by_row.any():
         yield _between_rows(layer, by_row, best)

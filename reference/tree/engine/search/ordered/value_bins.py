@@ -8,11 +8,6 @@ from numpy.typing import NDArray
 from reference.exact.integers import IndexArray
 from reference.tree.engine.segments import Segments
 
-_CHUNK_CELLS = 65_536
-"""Features are counted together until their cells number this many, to spare NumPy calls."""
-_ALONE_ROWS = 16_384
-"""From here a feature with no dominant value is counted alone and whole, to spare lookups."""
-
 
 class Chunk(NamedTuple):
     """The cells of a few features, less those of each one's commonest value; or all of one's."""
@@ -26,7 +21,9 @@ class Chunk(NamedTuple):
 class ValueBins:
     """One bin for each value of each of the `features`, numbered through in rising order."""
 
-    def __init__(self, features: IndexArray, ranks: NDArray[np.int32], n_values: IndexArray):
+    def __init__(
+        self, features: IndexArray, ranks: NDArray[np.int32], n_values: IndexArray, block_cells: int
+    ):
         self.features = features
         bins = Segments(n_values[features])
         self.owner = bins.owner
@@ -44,14 +41,14 @@ class ValueBins:
             sizes = np.bincount(cell)
             self.commonest[index] = start + sizes.argmax()
             self.n_cells += n_rows - int(sizes.max())
-            if n_rows >= _ALONE_ROWS and 2 * sizes.max() < n_rows:
+            if 2 * n_rows >= block_cells and 2 * sizes.max() < n_rows:  # alone, to spare lookups
                 whole = slice(None), cell.astype(np.min_scalar_type(len(sizes)))
                 self.chunks.append(Chunk(*whole, start + np.arange(len(sizes))))
             else:
                 rows = np.flatnonzero(cell != sizes.argmax())
                 waiting.append((rows, cell.take(rows) + start))
                 n_waiting += len(rows)
-            if waiting and (n_waiting >= _CHUNK_CELLS or feature == features[-1]):
+            if waiting and (n_waiting >= 2 * block_cells or feature == features[-1]):
                 self.chunks.append(_chunk(*map(np.concatenate, zip(*waiting, strict=True))))
                 waiting, n_waiting = [], 0
 

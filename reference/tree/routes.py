@@ -1,0 +1,49 @@
+"""The sizes at which the engine turns from one way of searching to another.
+
+They decide only how long a fit takes: every route grows the same tree.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Routes:
+    """The defaults are the quickest that were measured. `Problem.routes` takes others."""
+
+    block_cells: int = 32_768
+    """Features are searched together until their rows number this many, to spare NumPy calls."""
+    long_run: int = 8
+    """Where runs of equal values are this long, each is added up before any cut is scored."""
+    few_classes: int = 4
+    """Up to here each class has its own array of sums, or three times as far for Gini at equal
+    weights. More classes go through `class_sweep`."""
+    counted_values: int = 32
+    """The most values of a feature that is counted by node and value, and not kept in order."""
+    counted_cells: int = 20_000
+    """With fewer cells than this, counting costs more NumPy calls than it saves."""
+    few_groupings: int = 600
+    """Up to here it is quicker to score every grouping than to search among them."""
+    some_groupings: int = 20_000
+    """Up to here it is quicker to score every subset than to search by cutting planes in two
+    dimensions. With more classes that holds for 32 times as many."""
+    many_ties: int = 32
+    """Past this many leading groupings of one feature in a node, the repeats are dropped. Past 16
+    times as many, the exact search chooses among them."""
+    many_stops: int = 16
+    """Past this many leading ends of one interval, they are looked at on a finer scale."""
+    median_levels: int = 12
+    """Under the absolute error, the most levels whose subsets are all tried."""
+
+
+FORCED = {
+    "default": Routes(),
+    "runs and the class sweep": Routes(block_cells=10, long_run=0, few_classes=0),
+    "rows": Routes(long_run=2**20),
+    "counting": Routes(block_cells=5, counted_values=6, counted_cells=1),
+    "searches among levels": Routes(
+        few_groupings=0, some_groupings=0, many_stops=1, median_levels=0
+    ),
+    "ties among levels": Routes(many_ties=0),
+    "cutting planes": Routes(few_groupings=0, some_groupings=0, many_ties=0),
+}
+"""Settings under which tables of a few rows take the routes of large ones, to be checked."""
