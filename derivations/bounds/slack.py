@@ -37,10 +37,9 @@ from derivations.bounds.tracing import (
     term,
     tracing,
 )
-from reference.tree import classes, criteria, settings
+from reference.tree import classes, criteria, routes, settings
 from reference.tree.criteria import Criterion
-from reference.tree.engine.search import enumeration, groupings, layer, slack
-from reference.tree.engine.search.nominal import median_subsets
+from reference.tree.engine.search import enumeration, layer, slack
 
 page = BoundsPage("slack", __doc__)
 
@@ -170,9 +169,9 @@ def longest_float_sum() -> int:
 
     An ordered feature's partitions are enumerated only for three branches or more.
     """
-    ordered = enumeration.most_parts(3, False, groupings._FEW_GROUPINGS)
+    ordered = enumeration.most_parts(3, False, routes.Routes.few_groupings)
     nominal = enumeration.most_parts(2, True, enumeration.MAX_GROUPINGS)
-    return max(ordered, nominal, median_subsets.MAX_MEDIAN_LEVELS, settings.MAX_BRANCHES + 1)
+    return max(ordered, nominal, routes.Routes.median_levels, settings.MAX_BRANCHES + 1)
 
 
 def gain_error(rule: Criterion) -> Term:

@@ -19,9 +19,9 @@ from derivations.proof.errors import Failure
 from reference.exact import definite, digit_products, digits
 from reference.formulas import deviance, impurity
 from reference.linear.engine import blocks, fixed_point, near_rank, prediction, scores
-from reference.tree import criteria, cross_validation
+from reference.tree import criteria, cross_validation, routes
 from reference.tree.engine import split_table
-from reference.tree.engine.search import groupings, intervals, layer, slack
+from reference.tree.engine.search import intervals, layer, slack
 from reference.tree.engine.search.nominal import hyperplanes
 from reference.tree.engine.search.ordered import ties
 
@@ -130,7 +130,7 @@ FAULTS = [
     ("slack.from_sums", slack, "GAIN_SLOPE", 3),
     ("slack.from_sums", slack, "GAIN_ROUNDINGS", 35),
     ("slack.from_sums", slack, "CENTRING_UNITS", 0),
-    ("slack.from_sums", groupings, "_FEW_GROUPINGS", 10_000),
+    ("slack.from_sums", routes.Routes, "few_groupings", 10_000),
     ("slack.from_the_sweep", slack, "SWEEP_FALLS", 1),
     ("slack.from_the_sweep", slack, "LOGARITHMS_UNIT", 2.0**30),
     ("comparisons.ratio_keys", hyperplanes, "PRECISION", 54),
