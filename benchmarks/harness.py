@@ -1,5 +1,6 @@
 """Timing, memory and the table that every benchmark prints."""
 
+import resource
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -7,16 +8,27 @@ from collections.abc import Callable
 Work = Callable[[], object]
 
 
-def seconds(*works: Work, budget: float = 4.0, rounds: int = 3) -> list[float]:
+def processor_time() -> float:
+    """The processor's time for this process, and for the children that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def seconds(
+    *works: Work,
+    budget: float = 4.0,
+    rounds: int = 3,
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[float]:
     """The least time of each piece of work. They take turns, so that all meet the same noise."""
     best = [float("inf")] * len(works)
     deadline = time.perf_counter() + budget
     while rounds > 0 or time.perf_counter() < deadline:
         rounds -= 1
         for index, work in enumerate(works):
-            start = time.perf_counter()
+            start = clock()
             work()
-            best[index] = min(best[index], time.perf_counter() - start)
+            best[index] = min(best[index], clock() - start)
     return best
 
 
