@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from reference import models
-from reference.cli.linear_report import Report, reports
+from reference.cli.linear_report import LinearReport, reports
 from reference.data.files import Dataset, Reading, open_table
 from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
@@ -57,10 +57,17 @@ def linear(
         int | None,
         typer.Option(metavar="L", min=0, max=MAX_LAGS, help="The number of lags for HAC errors."),
     ] = None,
+    nested_levels: Annotated[
+        str,
+        described(
+            "free|count",
+            "Whether levels that are nested in the clusters cost degrees of freedom.  [default: free]",
+        ),
+    ] = "free",
     json: Json = False,
     save: Save = None,
     *,
-    report: Report,
+    report: LinearReport,
     reading: Reading,
 ) -> None:
     """Fit least squares exactly, to a file of any length.
@@ -76,7 +83,7 @@ def linear(
     if formula and (no_intercept or degree > 1):
         raise InputError("with --formula, write - 1 for no intercept, and I(x^2) for a power")
     penalty = exact_number("--ridge", ridge)
-    kind = checked_errors(errors, clusters is not None, lags, penalty, dashes="--")
+    asked = checked_errors(errors, clusters is not None, lags, nested_levels, penalty, dashes="--")
     model = _Model(formula, skip=[name for name in (weights, clusters) if name])
     with (
         console.progress("Fitting") as progress,
@@ -103,7 +110,7 @@ def linear(
         def again() -> Iterator[Chunk]:
             return ((rows.X, rows.y, rows.weights, rows.groups) for rows in table.chunks())
 
-        fit = with_errors(sums.fit(), kind, lags, again)
+        fit = with_errors(sums.fit(), asked, again)
         name = model.parsed.target.text if model.parsed else str(chunk.target)
         results = report.results(fit, json)
         report.write_rows(fit, table, name)

@@ -21,7 +21,7 @@ from reference.exact.integers import IndexArray
 from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
 from reference.linear.design import to_evaluate
 from reference.linear.statistics.hypotheses import ANOVA_KINDS
-from reference.linear.statistics.report import EXACT_RANK
+from reference.linear.statistics.report import COUNT_NESTED, EXACT_RANK
 from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
 from reference.terminal.options import exact_number
 from reference.terminal.reading import Words, described, gathering, switch
@@ -68,7 +68,7 @@ class Results:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report:
+class LinearReport:
     """The options that say what to report."""
 
     level: Annotated[
@@ -139,12 +139,20 @@ class Report:
                 raise InputError(f"--compare needs a linear fit, and {self.compare} holds a tree")
             tests.append((f"the smaller fit in {self.compare}", fit.test(smaller, digits=digits)))
         anova = (
-            fit.anova(choice("--anova", self.anova, ANOVA_KINDS), digits) if self.anova else None
+            fit.anova(choice("--anova", self.anova, ANOVA_KINDS), digits=digits)
+            if self.anova
+            else None
         )
-        summary = fit.summary(exact_number("--level", self.level), digits)
-        notes = tuple(note.replace(EXACT_RANK, "--exact-rank") for note in summary.notes)
+        summary = fit.summary(exact_number("--level", self.level), digits=digits)
+        notes = tuple(
+            note.replace(EXACT_RANK, "--exact-rank").replace(COUNT_NESTED, "--nested-levels count")
+            for note in summary.notes
+        )
         return Results(
-            replace(summary, notes=notes), tests, anova, fit.vif(digits) if self.vif else None
+            replace(summary, notes=notes),
+            tests,
+            anova,
+            fit.vif(digits=digits) if self.vif else None,
         )
 
     def write_rows(self, fit: LinearFit, table: TableFile, target: str) -> None:
@@ -172,7 +180,7 @@ class Report:
         return matrix, [_signed(right or "0") for _, right in sides]
 
 
-reports = gathering("report", Report)
+reports = gathering("report", LinearReport)
 
 
 def _term_names(text: str) -> list[str]:
@@ -209,4 +217,4 @@ def _weighty(table: TableFile) -> Iterator[Dataset]:
 def _influences(fit: LinearFit, table: TableFile) -> Iterator[tuple[IndexArray, Influence]]:
     for chunk in _weighty(table):
         rows = to_evaluate(fit.moments.design, chunk.X, chunk.y, chunk.weights)
-        yield chunk.lines, fit.influence_of(rows)
+        yield chunk.lines, fit._influence_of(rows)

@@ -75,6 +75,7 @@ def predict(
             replace(reading, missing=[*missing, *reading.missing]),
             schema=replace(schema, features=tuple(unordered)),
             units=units,
+            weights=answers.weights,
             fitting="linear" if isinstance(fitted, LinearFit) else None,
             drop_missing=drop_missing or leave_blank,
             progress=report,

@@ -1,6 +1,5 @@
 """The columns that `exactfit predict` adds to a table, and the rows for which it can."""
 
-import re
 import warnings
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,18 +12,19 @@ from reference.data.columns import Levels, Table
 from reference.data.files import Dataset
 from reference.data.files.doubts import Doubt
 from reference.data.files.options import cell_message
+from reference.data.inputs import ColumnLike
 from reference.data.levels import unknown_rows
 from reference.data.options import choice
 from reference.errors import InputError
 from reference.exact.integers import IndexArray
 from reference.linear import LinearFit
+from reference.linear.statistics.report import OutsideSpanWarning
 from reference.models.file import Model
 from reference.terminal.options import exact_number
 from reference.terminal.reading import described, switch
 from reference.tree import ClassificationTree
 
 BLANK = {"leave_blank": True}
-_ROWS = re.compile(r"(?:^|(?<=, ))row (\d+(?:, \d+)*)")
 _KINDS: tuple[Literal["confidence", "prediction"], ...] = ("confidence", "prediction")
 
 
@@ -43,6 +43,9 @@ class Answers:
     level: Annotated[
         str | None, described("P", "The confidence level of the intervals.  [default: 0.95]")
     ] = None
+    weights: Annotated[
+        str | None, described("COLUMN", "The new rows' weights, for prediction intervals.")
+    ] = None
 
     def headings(self, model: Model) -> list[str]:
         """The names of the columns. This refuses an option that does not suit the model."""
@@ -52,12 +55,17 @@ class Answers:
             raise InputError("--intervals needs a linear model")
         if self.level is not None and self.intervals is None:
             raise InputError("--level needs --intervals")
-        self.cells(model, Table((), (), 0), ".")  # The model checks the options on no rows.
+        if self.weights is not None and self.intervals != "prediction":
+            raise InputError("--weights needs --intervals prediction")
+        # The model checks the options on no rows.
+        self.cells(model, Table((), (), 0), None if self.weights is None else [], ".")
         if self.probabilities and isinstance(model, ClassificationTree):
             return [*(f"probability {label}" for label in model.classes), "prediction"]
         return ["lower", "upper", "prediction"] if self.intervals else ["prediction"]
 
-    def cells(self, model: Model, X: Table, mark: str) -> list[list[str]]:
+    def cells(
+        self, model: Model, X: Table, weights: ColumnLike | None, mark: str
+    ) -> list[list[str]]:
         """The cells of each column, with `mark` for a decimal point."""
 
         def text(value: object) -> str:
@@ -66,7 +74,7 @@ class Answers:
         X = widened(X, model.schema)
         if self.intervals is not None and isinstance(model, LinearFit):
             kind = choice("--intervals", self.intervals, _KINDS)
-            found = model.intervals(X, kind, exact_number("--level", self.level or "0.95"))
+            found = model.intervals(X, kind, exact_number("--level", self.level or "0.95"), weights)
             columns = [found.lower, found.upper, found.estimate]
         else:
             columns = [model.predict(X)]
@@ -82,7 +90,7 @@ class Predictor:
     model: Model
     answers: Answers
     leave_blank: bool
-    remarks: dict[str, str] = field(default_factory=dict)
+    remarks: dict[object, str] = field(default_factory=dict)
     """The first remark on each subject."""
 
     def cells(self, chunk: Dataset, mark: str) -> tuple[IndexArray, list[list[str]]]:
@@ -90,7 +98,7 @@ class Predictor:
         chunk = self._without_new_levels(chunk)
         try:
             with warnings.catch_warnings(record=True, action="always") as caught:
-                cells = self.answers.cells(self.model, chunk.X, mark)
+                cells = self.answers.cells(self.model, chunk.X, chunk.weights, mark)
         except InputError as error:  # such as a formula's log of 0
             if error.row is None:
                 raise
@@ -102,9 +110,10 @@ class Predictor:
             found = [self.cells(chunk.take(half), mark) for half in halves]
             lines, parts = zip(*found, strict=True)
             return np.concatenate(lines), [[*chain(*each)] for each in zip(*parts, strict=True)]
-        for message in (str(warning.message) for warning in caught):
-            remark = f"Warning: {chunk.file}: {_with_lines(message, chunk)}"
-            self.remarks.setdefault(message.partition(": ")[2], remark)
+        for warning in (record.message for record in caught):
+            if isinstance(warning, OutsideSpanWarning):
+                warning = OutsideSpanWarning(chunk.lines[warning.rows], "line")
+            self.remarks.setdefault(type(warning), f"Warning: {chunk.file}: {warning}")
         return chunk.lines, cells
 
     def _without_new_levels(self, chunk: Dataset) -> Dataset:
@@ -123,10 +132,3 @@ class Predictor:
                 else:
                     raise Doubt(message, BLANK)
         return chunk if kept.all() else chunk.take(kept)
-
-
-def _with_lines(message: str, chunk: Dataset) -> str:
-    def lines(found: re.Match[str]) -> str:
-        return "line " + ", ".join(str(chunk.lines[int(row)]) for row in found[1].split(", "))
-
-    return _ROWS.sub(lines, message, count=1)

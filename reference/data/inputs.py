@@ -10,7 +10,7 @@ import numpy as np
 from reference.data.cells import Cells, is_missing, to_cells, to_levels, to_numbers
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Schema, Table
 from reference.data.levels import recoded
-from reference.data.pairing import in_memory, is_dask
+from reference.data.pairing import in_memory, is_dask, require_order
 from reference.data.raw import RawColumn, raw_column, raw_table
 from reference.errors import InputError
 from reference.exact.integers import Mask
@@ -117,6 +117,7 @@ def as_fitted(
     column that mixes floats with exact numbers remembers which are which. `by_name` is for
     a schema whose order is not the user's, so that several columns cannot go by position.
     """
+    require_order(X, "predictions")
     names = tuple(feature.name for feature in schema.features)
 
     def used(own: tuple[str, ...]) -> Sequence[str]:

@@ -100,6 +100,16 @@ def is_shuffled(data: object) -> bool:
     return bool(_shuffles(data))
 
 
+def require_order(data: object, purpose: str) -> None:
+    """Refuse a shuffled Dask collection, for a purpose that needs the rows in one order."""
+    if is_shuffled(data):
+        raise InputError(
+            f"{purpose} need an order of rows, but X comes from a Dask shuffle (a merge, sort or "
+            "set_index), whose order differs from run to run. compute() or persist() it first, "
+            "sorted by a column with no ties"
+        )
+
+
 def has_rows(argument: object) -> bool:
     return not (argument is None or np.isscalar(argument) or isinstance(argument, ForAllRows))
 

@@ -59,12 +59,12 @@ def prediction_variance(mean_variance: F, variance: F, weight: F) -> F:
     return mean_variance + variance / weight
 
 
-def wald_form(gap: M, covariance: M, solve: Callable[[M, M], M]) -> M:
-    """dᵀV⁻¹d, for the gap d = Rβ̂ − q and its covariance V. Over the number of equations it is F.
+def wald_form(discrepancy: M, covariance: M, solve: Callable[[M, M], M]) -> M:
+    """dᵀV⁻¹d, for d = Rβ̂ − q and its covariance V. Over the number of equations it is F.
 
     `solve(V, d)` is V⁻¹d.
     """
-    return gap.T @ solve(covariance, gap)
+    return discrepancy.T @ solve(covariance, discrepancy)
 
 
 def t_squared(coef: F, variance: F) -> F:

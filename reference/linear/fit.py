@@ -9,8 +9,9 @@ from typing import Literal
 import numpy as np
 
 from reference.data.columns import Schema
-from reference.data.inputs import Data, per_row
+from reference.data.inputs import ColumnLike, Data, TableLike, per_row
 from reference.data.options import choice
+from reference.data.pairing import require_order
 from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, Mask
@@ -18,7 +19,6 @@ from reference.exact.lazy import cached_property
 from reference.exact.rational import Number, rational
 from reference.exact.reals import Precision, to_float
 from reference.linear.design import Observations, to_evaluate, to_predict
-from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import combine
 from reference.linear.engine.solution import Solution
@@ -137,36 +137,65 @@ class LinearFit:
 
     def residuals(self, X: Data, y: Data = None) -> FloatArray:
         """y − X·β for each row, with the exact β, and NaN for a row with a missing value."""
+        require_order(X, "residuals")
         data = to_evaluate(self.moments.design, X, y, drop_missing=True)
         return _aligned(self._combined(data, -1, 1), data)
 
     def covariance(self) -> FloatArray:
-        """The coefficients' estimated covariance, intercept first, and NaN where there is none."""
+        """The coefficients' estimated covariance, under the fit's standard errors.
+
+        Returns
+        -------
+        ndarray
+            A square matrix, with the intercept first, and NaN for a term that has no variance.
+        """
         return self._inference.covariance()
 
-    def summary(self, level: Number = LEVEL, digits: int | None = None) -> Summary:
-        """The inference table, with confidence intervals at the given level.
+    def summary(self, level: Number = LEVEL, *, digits: int | None = None) -> Summary:
+        """The table of estimates, standard errors, tests and confidence intervals.
 
-        Given up to 15 `digits`, each exact figure is rounded straight to so many decimal digits.
+        Parameters
+        ----------
+        level : number, default 0.95
+            The confidence level of the intervals.
+        digits : int, optional
+            Round each exact figure straight to so many significant digits, up to 15.
+
+        Returns
+        -------
+        Summary
         """
         return report.summary(self._covariance, self._names, checked_level(level), Shown.of(digits))
 
     def intervals(
         self,
-        X: Data,
+        X: TableLike,
         kind: Literal["confidence", "prediction"] = "confidence",
         level: Number = LEVEL,
-        weights: Data = None,
+        weights: ColumnLike | str | None = None,
     ) -> Intervals:
-        """Each row's prediction, with a confidence interval for its mean or a prediction interval
-        for a new observation. `weights` are those of the new observations, and are 1 by default.
+        """Each new row's prediction, with an interval about it.
+
+        Parameters
+        ----------
+        X : table
+            The new rows.
+        kind : {"confidence", "prediction"}
+            An interval for the mean at the row, or for a new observation there.
+        level : number, default 0.95
+            The chance that the interval holds that value.
+        weights : column or the name of one, optional
+            The new observations' weights, which a weighted fit's prediction intervals need.
+
+        Returns
+        -------
+        Intervals
         """
         is_new = choice("kind", kind, ("confidence", "prediction")) == "prediction"
         fit = self._inferring(f"{kind} intervals", classical=is_new)
         fit.require_errors("intervals for rows", fit.absorbed)
         confidence, data = checked_level(level), to_predict(self.moments.design, X)
-        if weights is not None:
-            data = diagnostics.with_weights(data, X, per_row(X, "weights", weights), is_new)
+        data = diagnostics.with_weights(fit, data, X, per_row(X, "weights", weights), is_new)
         ends = diagnostics.interval_ends(fit, data, self._within_span(data), confidence, is_new)
         return Intervals(self._combined(data, 1, 0), *ends)
 
@@ -174,15 +203,30 @@ class LinearFit:
         self,
         terms: "str | Iterable[str] | LinearFit | None" = None,
         *,
-        matrix: Data = None,
-        values: Data = None,
+        matrix: TableLike | ColumnLike | None = None,
+        values: ColumnLike | Number | None = None,
+        data: TableLike | None = None,
         digits: int | None = None,
     ) -> FTest:
         """The F test of a hypothesis, under the fit's standard errors.
 
-        `terms` names terms, or whole columns, whose coefficients are all zero. Or it is a smaller
-        fit to the same rows, which is tested against this one. Or else `matrix` and `values` state
-        Rβ = q, with the intercept first in β. The values are zero by default.
+        Parameters
+        ----------
+        terms : str, list of str or LinearFit, optional
+            Terms whose coefficients are all zero. A column's name covers every term that uses it.
+            Or a smaller fit to the same rows, whose columns this fit's must span.
+        matrix : table, optional
+            R of the hypothesis Rβ = q, in place of `terms`. The intercept comes first in β.
+        values : column or number, default 0
+            q of that hypothesis.
+        data : table, optional
+            The fitted rows, where only they show that the smaller fit is nested in this one.
+        digits : int, optional
+            As in `summary`.
+
+        Returns
+        -------
+        FTest
         """
         tests = Tests(self._inferring("tests"), Shown.of(digits))
         if (terms is None) == (matrix is None) or (matrix is None and values is not None):
@@ -190,38 +234,73 @@ class LinearFit:
         if terms is None:
             return tests.of_equations(matrix, values)
         if isinstance(terms, LinearFit):
-            return tests.against(terms._inferring("tests"))
+            return tests.against(terms._inferring("tests").solution, data)
         if not isinstance(terms, Iterable):
             raise InputError(f"terms must be a list of names, not {terms!r}")
         return tests.of_names([terms] if isinstance(terms, str) else terms)
 
-    def anova(self, kind: AnovaKind = "sequential", digits: int | None = None) -> AnovaTable:
+    def anova(self, kind: AnovaKind = "sequential", *, digits: int | None = None) -> AnovaTable:
         """The sum of squares and the F test of each column, or of each term of a formula.
 
-        "sequential" adds them in their order. "II" adds each to all others that do not contain it.
+        Parameters
+        ----------
+        kind : {"sequential", "II"}
+            Add the terms in their order, or add each to all the others that do not contain it.
+        digits : int, optional
+            As in `summary`.
+
+        Returns
+        -------
+        AnovaTable
         """
         fit = self._inferring("analyses of variance", classical=True)
         return report.anova(fit, choice("kind", kind, ANOVA_KINDS), Shown.of(digits))
 
-    def influence(self, X: Data, y: Data = None, weights: Data = None) -> Influence:
-        """Leverage, scaled residuals and Cook's distance, given the rows that were fitted."""
-        weights = per_row(X, "weights", weights)
-        data = to_evaluate(self.moments.design, X, y, weights, drop_missing=True)
+    def influence(
+        self, X: TableLike, y: ColumnLike | None = None, weights: ColumnLike | str | None = None
+    ) -> Influence:
+        """Each fitted row's leverage, scaled residuals and Cook's distance.
+
+        Parameters
+        ----------
+        X, y, weights
+            The table, the target and the weights that were fitted. A formula's fit needs no `y`,
+            and `weights` may be the name of a column.
+
+        Returns
+        -------
+        Influence
+        """
+        require_order(X, "influence measures")
+        data = to_evaluate(
+            self.moments.design, X, y, per_row(X, "weights", weights), drop_missing=True
+        )
         if moments_of(data).gram != self.moments.gram:
             raise InputError(
                 "influence needs the rows, target and weights that were fitted; pass any weights "
                 "again, and leave out any row whose cluster is missing"
             )
-        return self.influence_of(data)
+        return self._influence_of(data)
 
-    def influence_of(self, data: Observations) -> Influence:
+    def _influence_of(self, data: Observations) -> Influence:
         """The same for a checked chunk of those rows."""
         figures = diagnostics.influence_figures(self._inferring("influence measures"), data)
         columns = self._combined(data, 1, 0), self._combined(data, -1, 1), *figures
         return Influence(self.rank, *(_aligned(column, data) for column in columns))
 
-    def vif(self, digits: int | None = None) -> dict[str, float]:
-        """For each term, the factor by which the others inflate its variance: 1/(1 − R²)."""
+    def vif(self, *, digits: int | None = None) -> dict[str, float]:
+        """The factor by which the other terms inflate each term's variance.
+
+        Parameters
+        ----------
+        digits : int, optional
+            As in `summary`.
+
+        Returns
+        -------
+        dict
+            For each term, 1/(1 − R²) of its fit to the others.
+        """
         fit, rounding = self._inferring("variance inflation factors"), Shown.of(digits).rounding
         slopes = enumerate(self.terms, self.has_intercept)
         return {name: diagnostics.variance_inflation(fit, j, rounding) for j, name in slopes}
@@ -295,7 +374,7 @@ class LinearFit:
         """The rows whose predictions the fitted rows determine. The others draw a warning."""
         outside = self._solution.outside_span(data)
         if outside.any():
-            warnings.warn(report.outside_span(outside), CollinearityWarning, stacklevel=3)
+            warnings.warn(report.OutsideSpanWarning(np.flatnonzero(outside)), stacklevel=3)
         return ~outside
 
 

@@ -4,14 +4,19 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from reference.data.inputs import Data, Nominal, Ordinal
-from reference.data.pairing import is_dask
+from reference.data.pairing import is_dask, require_order
 from reference.exact.rational import Number
 from reference.linear.accumulator import Accumulator, Chunk, summed
 from reference.linear.design import to_evaluate
 from reference.linear.engine.robust import with_sandwich
 from reference.linear.engine.scores import Scorer, ScoreSums, total
 from reference.linear.fit import LinearFit
-from reference.linear.statistics.covariance import Errors, checked_errors
+from reference.linear.statistics.covariance import (
+    ErrorOptions,
+    Errors,
+    NestedLevels,
+    checked_errors,
+)
 
 
 def fit_linear(
@@ -31,6 +36,7 @@ def fit_linear(
     errors: Errors = "classical",
     clusters: Data = None,
     lags: int | None = None,
+    nested_levels: NestedLevels = "free",
 ) -> LinearFit:
     """The β that minimises Σwᵢ(yᵢ − β·xᵢ)², exactly.
 
@@ -43,7 +49,8 @@ def fit_linear(
     unless `exact_rank` is set. `ridge` adds that multiple of the slopes' squares to the loss.
 
     `errors` chooses the standard errors: "classical", "HC0" to "HC3", "cluster" with a label for
-    each row in `clusters`, or "HAC" with a number of `lags`.
+    each row in `clusters`, or "HAC" with a number of `lags`. Levels that are nested in the
+    clusters cost no degrees of freedom, unless `nested_levels` is "count".
 
     >>> fit = fit_linear([[1], [2], [4]], [1, 2, 3])
     >>> fit
@@ -51,7 +58,9 @@ def fit_linear(
     >>> fit.exact.coef
     (Fraction(9, 14),)
     """
-    kind = checked_errors(errors, clusters is not None, lags, ridge)
+    asked = checked_errors(errors, clusters is not None, lags, nested_levels, ridge)
+    if asked.kind == "HAC":
+        require_order(X, "HAC errors")
     sums = Accumulator(
         intercept,
         degree,
@@ -66,15 +75,15 @@ def fit_linear(
     rows = X, y, weights, clusters
     fit = sums._absorb(summed(sums._options.moments, rows))._fit()
     score = partial(sums._options.scores, fit.moments.design, not is_dask(X))
-    return with_sandwich(fit, kind, lags, lambda scorer: summed(partial(score, scorer), rows))
+    return with_sandwich(fit, asked, lambda scorer: summed(partial(score, scorer), rows))
 
 
 def with_errors(
-    fit: LinearFit, errors: Errors, lags: int | None, chunks: Callable[[], Iterable[Chunk]]
+    fit: LinearFit, asked: ErrorOptions, chunks: Callable[[], Iterable[Chunk]]
 ) -> LinearFit:
     """The fit with other standard errors. `chunks` gives its rows again, each time it is called."""
 
     def run(scorer: Scorer) -> ScoreSums:
         return total(scorer(to_evaluate(fit.moments.design, *chunk)) for chunk in chunks())
 
-    return with_sandwich(fit, errors, lags, run)
+    return with_sandwich(fit, asked, run)

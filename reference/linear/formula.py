@@ -9,7 +9,7 @@ from reference.exact.rational import Number
 from reference.linear.fit import LinearFit
 from reference.linear.fitting import fit_linear
 from reference.linear.model_formula.parsing import parse_formula
-from reference.linear.statistics.covariance import Errors
+from reference.linear.statistics.covariance import Errors, NestedLevels
 
 
 class _Options(TypedDict, total=False):
@@ -23,6 +23,7 @@ class _Options(TypedDict, total=False):
     ridge: Number
     errors: Errors
     lags: int | None
+    nested_levels: NestedLevels
 
 
 def fit_formula(

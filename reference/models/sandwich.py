@@ -10,11 +10,13 @@ from reference.models.values import MAX_NUMBER, Count, Ratio, Record, ratio, req
 class StoredSandwich(Record):
     kind: Literal["HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
     meat: list[list[Ratio]]
-    """Its lower triangle, over the independent columns that are not absorbed."""
+    """Its lower triangle, over the active columns that are not absorbed."""
     error: Ratio
     lags: Count = 0
     clusters: Count = 0
     absorbs_levels: bool = False
+    nested_levels: Count = 0
+    """So many were left out of the small-sample factor, which the meat includes."""
 
 
 def store_sandwich(sandwich: Sandwich | None) -> StoredSandwich | None:
@@ -25,9 +27,14 @@ def store_sandwich(sandwich: Sandwich | None) -> StoredSandwich | None:
         all(len(entry) <= MAX_NUMBER for row in meat for entry in row),
         f"the exact robust covariance is past the limit of {MAX_NUMBER:,} digits for a number",
     )
-    error = str(sandwich.error)
     return StoredSandwich(
-        sandwich.kind, meat, error, sandwich.lags, sandwich.n_clusters, sandwich.absorbs_levels
+        sandwich.kind,
+        meat,
+        str(sandwich.error),
+        sandwich.lags,
+        sandwich.n_clusters,
+        sandwich.absorbs_levels,
+        sandwich.n_nested,
     )
 
 
@@ -42,6 +49,7 @@ def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit
     clusters = range(2, fit.n_rows + 1) if stored.kind == "cluster" else [0]
     require(
         stored.clusters in clusters
+        and stored.nested_levels <= (max(fit.rank - 1, 0) if stored.clusters else 0)
         and error >= 0
         and not fit.ridge
         and all(meat[i][i] >= 0 for i in range(size))
@@ -49,6 +57,12 @@ def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit
         "no rows could have these robust errors",
     )
     sandwich = Sandwich(
-        stored.kind, stored.lags, stored.clusters, meat, error, stored.absorbs_levels
+        stored.kind,
+        stored.lags,
+        stored.clusters,
+        meat,
+        error,
+        stored.absorbs_levels,
+        stored.nested_levels,
     )
     return replace(fit, sandwich=sandwich)

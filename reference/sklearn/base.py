@@ -13,7 +13,7 @@ from reference.data.cells import Cells
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
 from reference.data.frames import time_units
 from reference.data.inputs import Data, as_numbers, as_table, as_weights
-from reference.data.pairing import is_shuffled
+from reference.data.pairing import is_shuffled, require_order
 from reference.errors import InputError
 from reference.exact.integers import PRECISION, FloatArray
 
@@ -61,6 +61,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _to_predict(self, X: Data) -> Table:
         check_is_fitted(self)
+        require_order(X, "predictions")
         return self._table(X, validate_data(self, X, reset=False, **self._checks()))
 
     def _checks(self) -> dict[str, object]:

@@ -118,3 +118,31 @@ def test_a_column_that_only_rounding_sets_apart(exactfit):
 )
 def test_a_senseless_option_is_refused(run, options, message):
     assert message in run(f"{PLAIN} {options}").refusal
+
+
+@pytest.mark.parametrize(("option", "error"), [("", 0.254128), ("--nested-levels count", 0.359391)])
+def test_levels_nested_in_the_clusters(exactfit, option, error):
+    rows = "firm,x,y\na,1,1\na,2,3\nb,1,2\nb,3,5\nc,2,4\nc,5,9\nd,1,0\nd,4,7\n"
+    line = f"linear t.csv --formula y~x+firm --errors cluster --clusters firm --json {option}"
+    found = exactfit(line, t=rows).json
+    assert round(found["standard_errors"][1], 6) == error
+    assert any("--nested-levels count" in note for note in found["notes"]) == (not option)
+
+
+def test_a_weighted_prediction_interval_needs_the_new_weights(exactfit):
+    rows = "x,y,w\n1,2.1,1000\n2,3.9,1000\n3,6.2,1000\n4,7.8,1000\n5,10.1,1000\n"
+    exactfit("linear t.csv --target y --weights w --save m.json", t=rows)
+    line = "predict m.json t.csv --intervals prediction"
+    assert "--weights COLUMN" in exactfit(line).refusal
+    assert [round(float(x), 2) for x in exactfit(f"{line} --weights w").rows[3][3:5]] == [
+        5.36,
+        6.68,
+    ]
+    assert "--intervals prediction" in exactfit("predict m.json t.csv --weights w").refusal
+    assert "line 3" in exactfit(f"{line} --weights w", t="x,w\n1,2\n2,0\n").refusal
+
+
+def test_a_line_is_nested_in_its_levels(exactfit):
+    exactfit("linear t.csv --formula y~x --save m.json", t="x,y\n1,1\n1,2\n2,5\n2,6\n3,4\n3,5\n")
+    found = exactfit("linear t.csv --formula y~C(x) --compare m.json --json").json
+    close(found["tests"][0]["f"], 50 / 3)

@@ -4,13 +4,14 @@ Its indicators can be absorbed: by the theorem of Frisch, Waugh and Lovell, the 
 and the residuals are those of the fit in which each column is less its mean in the row's level.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Levels
+from reference.data.columns import Label, Levels
 from reference.exact.integers import IndexArray, Mask
 from reference.linear.design import Observations
 from reference.linear.engine.fixed_point import Fractions
@@ -42,6 +43,26 @@ def level_codes(data: Observations) -> IndexArray:
     levels = data.design.widest
     column = data.table.columns[data.design.terms[levels.start - 1].feature] if levels else None
     return column.codes if isinstance(column, Levels) else np.zeros(len(data), dtype=np.intp)
+
+
+def homes_of_levels(data: Observations) -> Iterator[tuple[int, int, Label]]:
+    """Each variable's levels, with the clusters that they lie in.
+
+    One pair more than a variable has levels shows that it is not nested, so the rest are left out.
+    """
+    for variable, column in enumerate(data.table.columns):
+        if data.clusters is not None and isinstance(column, Levels):
+            labels = data.clusters.levels
+            pairs = np.unique(column.codes * len(labels) + data.clusters.codes)
+            for pair in pairs[: len(column.levels) + 1].tolist():
+                yield variable, pair // len(labels), labels[pair % len(labels)]
+
+
+def count_nested(solution: Solution, homes: Collection[tuple[int, int, Label]]) -> int:
+    """The rank, beyond the constant's, of the variables whose every level lies in one cluster."""
+    counts, spans = Counter(home[:2] for home in homes), solution.moments.design.spans
+    nested = {k for k, _ in counts} - {k for (k, _), count in counts.items() if count > 1}
+    return solution.of_columns([0, *(j for k in sorted(nested) for j in spans[k])]).rank - 1
 
 
 def alone_in_level(data: Observations, solution: Solution) -> Mask:

@@ -19,8 +19,7 @@ from reference.exact.reals import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.design import Observations
 from reference.linear.engine.fixed_point import MAX_PLACES, Fractions
-from reference.linear.engine.levels import LevelMeans, alone_in_level
-from reference.linear.engine.moments import Moments
+from reference.linear.engine.levels import LevelMeans, alone_in_level, count_nested
 from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.scores import (
     NEED_LEVERAGE,
@@ -31,7 +30,7 @@ from reference.linear.engine.scores import (
 )
 from reference.linear.engine.solution import Solution
 from reference.linear.fit import LinearFit
-from reference.linear.statistics.covariance import Covariance, Errors, Sandwich
+from reference.linear.statistics.covariance import Covariance, ErrorOptions, Errors, Sandwich
 
 Pass: TypeAlias = Callable[[Scorer], ScoreSums]
 """Runs a scorer over all the rows of a fit. It is usually called once, and may be called again."""
@@ -53,17 +52,22 @@ FEW_CELLS, _SHORT_BITS = 1024, 2**16
 """With so few cells, and sums so short, exact arithmetic takes only milliseconds."""
 
 
-def with_sandwich(fit: LinearFit, kind: Errors, lags: int | None, run: Pass) -> LinearFit:
+def with_sandwich(fit: LinearFit, options: ErrorOptions, run: Pass) -> LinearFit:
     """The same fit, with the given kind of standard errors."""
-    if kind == "classical":
+    if options.kind == "classical":
         return fit
-    return replace(fit, sandwich=_sandwich(fit.moments, fit._solution, kind, int(lags or 0), run))
+    return replace(fit, sandwich=_sandwich(fit._solution, options, run))
 
 
-def _sandwich(moments: Moments, solution: Solution, kind: Errors, lags: int, run: Pass) -> Sandwich:
+def _sandwich(solution: Solution, options: ErrorOptions, run: Pass) -> Sandwich:
+    moments, kind, lags = solution.moments, options.kind, options.lags
     if lags >= solution.n_rows:
         raise InputError(f"lags must be fewer than the {solution.n_rows:,} rows, but is {lags:,}")
-    absorbs = len(moments.design.widest) > MAX_LEVELS_WITH_ERRORS
+    # A constraint on the slopes that may involve the levels does not let them be absorbed.
+    free, widest = {solution.columns[j] for j in solution.estimable}, moments.design.widest
+    absorbs = len(widest) > MAX_LEVELS_WITH_ERRORS and (
+        not solution.rounded_columns or free.issuperset(widest[solution.has_intercept :])
+    )
     draft = Sandwich(kind, lags, n_clusters=0, meat=(), error=fmpq(0), absorbs_levels=absorbs)
     fit = Covariance(moments, solution, draft)
     columns = [fit.columns[k] for k in fit.covered]
@@ -75,7 +79,8 @@ def _sandwich(moments: Moments, solution: Solution, kind: Errors, lags: int, run
             if _has_leverage_one(fit, doubt.args[0]):
                 raise leverage_of_one(kind) from None
             continue
-        sandwich = _finished(fit, draft, sums)
+        nested = count_nested(solution, sums.homes) if options.nested_levels == "free" else 0
+        sandwich = _finished(fit, replace(draft, n_nested=nested), sums)
         robust = Covariance(moments, solution, sandwich)
         if not sandwich.error:
             return sandwich
@@ -168,7 +173,7 @@ def _finished(fit: Covariance, draft: Sandwich, sums: ScoreSums) -> Sandwich:
     if fit.residual_df and draft.kind == "HC1":
         factor = hc1_factor(count, rank)
     elif fit.residual_df and draft.kind == "cluster":
-        factor = cluster_factor(fmpq(n_clusters), count, rank)
+        factor = cluster_factor(fmpq(n_clusters), count, rank - draft.n_nested)
 
     def bound(bits: Precision) -> fmpq | None:
         inverse = solution.inverse(bits)

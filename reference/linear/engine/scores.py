@@ -1,6 +1,6 @@
 """The second pass over the rows, which adds up the meat of a robust covariance.
 
-A row's score is w·e·x, for its weight, its residual and its entries in the independent columns.
+A row's score is w·e·x, for its weight, its residual and its entries in the active columns.
 Every meat is SᵀS for some matrix S, whose rows are:
 
 - for HC0 and HC1, the scores; for HC2 and HC3, those over √(1 − h) and over 1 − h;
@@ -31,7 +31,7 @@ from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.sandwich import bartlett_weight, leverage_corrected
 from reference.linear.design import Observations
 from reference.linear.engine.fixed_point import Fixed, Fractions, carried, gram, values
-from reference.linear.engine.levels import LevelMeans, level_codes
+from reference.linear.engine.levels import LevelMeans, homes_of_levels, level_codes
 
 T = TypeVar("T", bound=np.generic)
 
@@ -57,6 +57,8 @@ class ScoreSums:
     """The sums of the clusters that may have more rows elsewhere. They are not in `meat` yet."""
     n_closed: int = 0
     """The clusters that are in `meat`."""
+    homes: set[tuple[int, int, Label]] = field(default_factory=set)
+    """A variable, one of its levels and a cluster that has it: enough to tell which are nested."""
     lags: int = 0
     edges: tuple[Fractions, Fractions] | None = None
     """The scores of the first and the last `lags` rows, by column and row."""
@@ -76,10 +78,11 @@ class ScoreSums:
 def total(parts: Iterable[ScoreSums]) -> ScoreSums:
     """The sums of one or more stretches of rows, which come in their order."""
     first = next(parts := iter(parts))
-    sums = replace(first, clusters=dict(first.clusters))
+    sums = replace(first, clusters=dict(first.clusters), homes=set(first.homes))
     for part in parts:
         sums.n_rows, sums.n_closed = sums.n_rows + part.n_rows, sums.n_closed + part.n_closed
         sums.meat, sums.errors = sums.meat + part.meat, sums.errors + part.errors
+        sums.homes |= part.homes
         for label, scores in part.clusters.items():
             sums.clusters[label] = sums.clusters.get(label, 0) + scores
         if sums.edges and part.edges:
@@ -99,7 +102,7 @@ class Scorer:
     kind: str
     lags: int
     columns: list[int]
-    """The independent columns of Z, but for levels that are absorbed."""
+    """The active columns of Z, but for levels that are absorbed."""
     levels: LevelMeans | None
     places: int | None
     matrix: Fractions
@@ -110,7 +113,7 @@ class Scorer:
     def __call__(self, data: Observations, alone: bool = False) -> ScoreSums:
         """If the rows are `alone`, no cluster has more of them elsewhere."""
         zeros = np.full((len(self.columns),) * 2, fmpq(0))
-        nothing = ScoreSums(0, zeros, zeros.diagonal())
+        nothing = ScoreSums(0, zeros, zeros.diagonal(), homes=set(homes_of_levels(data)))
         return total(
             chain(
                 [nothing], (self._block(block, alone) for block in _blocks(data, len(self.columns)))
@@ -177,13 +180,16 @@ class Scorer:
         """
         one, (scale,), (error,) = BASE**leverage.places, leverage.scales, leverage.errors()
         ulps = join(leverage.digits[:, 0].astype(np.int64))
-        gaps, doubt = one - ulps * int(scale.p) // int(scale.q), int((error * one).ceil()) + 1
-        if (least := gaps.min() - doubt) <= 0:
-            raise TooFewPlaces(data.take(gaps.argmin(keepdims=True)))
+        complements, doubt = (
+            one - ulps * int(scale.p) // int(scale.q),
+            int((error * one).ceil()) + 1,
+        )
+        if (least := complements.min() - doubt) <= 0:
+            raise TooFewPlaces(data.take(complements.argmin(keepdims=True)))
         if self.kind == "HC3":
-            factors = one**2 // gaps
+            factors = one**2 // complements
         else:
-            factors = np.frompyfunc(math.isqrt, 1, 1)(one**3 // gaps)
+            factors = np.frompyfunc(math.isqrt, 1, 1)(one**3 // complements)
         return Fixed.from_ulps(factors, leverage.places, doubt * one**2 // least**2 + 3)
 
     def _exact(self, data: Observations) -> ScoreSums:

@@ -28,7 +28,7 @@ def float_columns(data: Observations, intercept: bool) -> tuple[FloatArray, Floa
     Z = np.array([data.column(j).rounded() for j in used])
     for k, row in np.argwhere(np.isinf(Z))[:1]:
         place = "y" if k == len(used) - 1 else data.table.place(design.terms[used[k] - 1].feature)
-        raise LimitError(f"{place}, row {row} is too large for the floats in which SGD runs")
+        raise LimitError("is too large for the floats in which SGD runs", place, row)
     return Z[:-1].T, Z[-1]
 
 

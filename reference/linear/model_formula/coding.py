@@ -212,11 +212,9 @@ def _require_numeric(factor: Factor, with_levels: set[str]) -> None:
 
 
 def _aliases(term: tuple[Factor, ...]) -> tuple[str, ...]:
-    """A term as it was typed and with its factors reversed, and the column of a polynomial."""
-    first, *others = term
-    is_polynomial = first.kind == "poly" and isinstance(first.expression, str) and not others
-    typed = ":".join(factor.text for factor in term)
-    return typed, _term_name(term[::-1]), *[str(first.expression)] * is_polynomial
+    """A term as it was typed and with its factors reversed, and each column that it uses."""
+    columns = (name for factor in term for name in columns_of(factor.expression))
+    return ":".join(factor.text for factor in term), _term_name(term[::-1]), *columns
 
 
 def _term_name(term: tuple[Factor, ...]) -> str:

@@ -1,7 +1,8 @@
 """The covariance of the coefficients: classical, or a sandwich that is robust.
 
-It is that of the fit to the independent columns alone, whose coefficients are called b here.
-Whatever can be estimated is a combination of b.
+It is that of the fit to the solution's active columns alone, whose coefficients are called b here.
+Whatever can be estimated is a combination of b. A⁻¹ is the inverse of XᵀWX over those columns or,
+where rounded dependences constrain the slopes, the matrix that takes its place.
 """
 
 from collections.abc import Sequence, Set
@@ -15,8 +16,10 @@ from flint import arb, fmpq
 
 from reference.data.options import amount, choice, whole
 from reference.errors import InputError
+from reference.exact.balls import working_precision
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat
+from reference.exact.products import KEPT_BITS
 from reference.exact.reals import Precision, Real, lift, sign
 from reference.formulas import inference as formulas
 from reference.linear.engine.moments import Moments
@@ -25,15 +28,30 @@ from reference.linear.engine.solution import Solution, never_negative
 
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 ERRORS: tuple[Errors, ...] = get_args(Errors)
+NestedLevels: TypeAlias = Literal["free", "count"]
 
 MAX_LAGS = 10_000
 """So many rows' scores are kept at each end of a chunk."""
 
 
+@dataclass(frozen=True)
+class ErrorOptions:
+    """The standard errors that the user asked for."""
+
+    kind: Errors
+    lags: int = 0
+    nested_levels: NestedLevels = "free"
+
+
 def checked_errors(
-    errors: object, clustered: bool, lags: object, ridge: object, dashes: str = ""
-) -> Errors:
-    """The kind of standard errors, if the options go with it. The command gives its `dashes`."""
+    errors: object,
+    clustered: bool,
+    lags: object,
+    nested_levels: object,
+    ridge: object,
+    dashes: str = "",
+) -> ErrorOptions:
+    """The options of the standard errors, if they go together. The command gives its `dashes`."""
     kind = choice(f"{dashes}errors", errors, ERRORS)
     for owner, option, given in (
         ("cluster", "clusters", clustered),
@@ -46,16 +64,20 @@ def checked_errors(
             raise InputError(f"{dashes}{option} needs {spelled}")
     if kind != "classical" and amount("ridge", ridge):
         raise InputError("a ridge fit is biased on purpose, so it has no standard errors")
-    if lags is not None:
-        whole(f"{dashes}lags", lags, 0, MAX_LAGS)
-    return kind
+    return ErrorOptions(
+        kind,
+        0 if lags is None else whole(f"{dashes}lags", lags, 0, MAX_LAGS),
+        choice(
+            "--nested-levels" if dashes else "nested_levels", nested_levels, get_args(NestedLevels)
+        ),
+    )
 
 
 @dataclass(frozen=True)
 class Sandwich:
     """What a fit keeps of its second pass over the rows.
 
-    With A = XᵀWX over the independent columns, the covariance of b is V = A⁻¹MA⁻¹. For every
+    The covariance of b is V = A⁻¹MA⁻¹. For every
     combination c, the standard error √(cᵀVc) that `meat` gives is within `error`·√(cᵀA⁻¹c) of the
     exact one. The meat's last bits depend on how the rows were cut, so equality leaves it out.
     """
@@ -68,6 +90,8 @@ class Sandwich:
     error: fmpq = field(compare=False, repr=False)
     absorbs_levels: bool = False
     """If so, the column with the most levels is absorbed. M and V are then for the other terms."""
+    n_nested: int = 0
+    """So many levels are nested in the clusters, and do not count in the small-sample factor."""
 
     def description(self) -> str:
         """What a summary calls these errors."""
@@ -79,7 +103,7 @@ class Sandwich:
 
 
 class Covariance:
-    """The estimated covariance V of b, to any precision. Indices count the independent columns.
+    """The estimated covariance V of b, to any precision. Indices count the active columns.
 
     As balls, a sandwich's figures enclose the exact ones. As rationals they are those of the meat
     that was kept, which is the last resort where the balls leave a rounding open.
@@ -87,9 +111,10 @@ class Covariance:
 
     def __init__(self, moments: Moments, solution: Solution, sandwich: Sandwich | None) -> None:
         self.moments, self.solution, self.sandwich = moments, solution, sandwich
-        self.columns = [solution.columns[position] for position in solution.basis]
-        """The independent columns of Z."""
-        self.index = {position: index for index, position in enumerate(solution.basis)}
+        active = solution.basis
+        self.columns = [solution.columns[position] for position in active]
+        """The active columns of Z."""
+        self.index = {position: index for index, position in enumerate(active)}
         self.estimable = frozenset(solution.estimable)
         levels = moments.design.widest if sandwich and sandwich.absorbs_levels else range(0)
         covered = (k for k, column in enumerate(self.columns) if column not in levels)
@@ -113,11 +138,19 @@ class Covariance:
         return not never_negative(self.solution.settle(lambda bits: sign(self.solution.rss(bits))))
 
     @cached_property
-    def reach(self) -> int:
+    def max_bits(self) -> int:
         """The most bits worth giving a ball. A long meat may cancel several times its length."""
         meat = self.sandwich.meat if self.sandwich else ()
         longest = max((row[k].height_bits() for k, row in enumerate(meat)), default=0)
         return max(self.solution.reach, 4 * longest)
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether some weight is not 1. Only ones have both a mean and a product of 1."""
+        moments, gram = self.moments, self.moments.gram
+        with working_precision(KEPT_BITS):
+            is_product_one = moments.weight_product.log().contains(0)
+        return not (is_product_one and gram.entry(0, 0) == moments.n_rows * gram.denominator)
 
     def rss(self, bits: Precision) -> Real:
         return lift(0, bits) if self.perfect else self.solution.rss(bits)
@@ -144,7 +177,7 @@ class Covariance:
 
     def picks(self, indices: Sequence[int], bits: Precision) -> Mat:
         """The matrix that picks these entries out of b."""
-        rows = np.equal.outer(np.array(indices, dtype=np.intp), np.arange(self.solution.rank))
+        rows = np.equal.outer(np.array(indices, dtype=np.intp), np.arange(len(self.columns)))
         return Mat.of(rows.astype(np.int64), bits)
 
     def entry(self, i: int, j: int, bits: Precision) -> Real:
@@ -167,7 +200,7 @@ class Covariance:
         if not self.sandwich:
             variance = self.error_variance(bits)
             return [variance * form for form in forms]
-        bread = rows.entries @ self.part_of_inverse(rows.indices, range(self.solution.rank), bits)
+        bread = rows.entries @ self.part_of_inverse(rows.indices, range(len(self.columns)), bits)
         variances = _row_products(bread @ self.meat(bits), bread)
         doubts = self._doubts(variances, forms, bits)
         return [_widened(v, d, d) for v, d in zip(variances, doubts, strict=True)]
@@ -182,14 +215,14 @@ class Covariance:
             bread = bread @ self.picks([*self.covered], bits).T
         return formulas.covariance_of(bread, self.meat(bits)), unscaled
 
-    def wald_form(self, R: Mat, gap: Mat, bits: Precision) -> Real:
-        """dᵀ(RVRᵀ)⁻¹d for a gap d. A ball is not finite unless it shows that RVRᵀ is regular.
+    def wald_form(self, R: Mat, discrepancy: Mat, bits: Precision) -> Real:
+        """dᵀ(RVRᵀ)⁻¹d for d = Rb − q. A ball is not finite unless it shows that RVRᵀ is regular.
 
         Its root is the greatest ratio of cᵀd to the standard error of cᵀRb. So it has the relative
         error of those standard errors.
         """
         kept, unscaled = self.of(R, bits)
-        form = never_negative(formulas.wald_form(gap, kept, Mat.solve)[0, 0])
+        form = never_negative(formulas.wald_form(discrepancy, kept, Mat.solve)[0, 0])
         if bits is None or not (self.sandwich and self.sandwich.error):
             return form
         return form / (1 + self.relative_error(kept, unscaled) * arb(0, 1)) ** 2
@@ -216,15 +249,15 @@ class Covariance:
 
     def _coef(self, bits: Precision) -> Mat:
         """b, as a column."""
-        if self.solution.rank == len(self.solution.columns):
+        if len(self.columns) == len(self.solution.columns):
             return Mat.column(self.solution.coef(bits), bits)
         target = self.moments.design.width - 1
         return self.solution.solve(self.sums(self.columns, [target], bits), bits)
 
     def _constant(self, bits: Precision) -> Mat:
-        """The combination of the independent columns that is nearest to a column of ones."""
+        """The combination of the active columns that is nearest to a column of ones."""
         if self.solution.has_intercept:
-            return Mat.column([1] + [0] * (self.solution.rank - 1), bits)
+            return Mat.column([1] + [0] * (len(self.columns) - 1), bits)
         return self.solution.solve(self.sums(self.columns, [0], bits), bits)
 
     def _inverse(self, rows: Sequence[int], columns: Sequence[int], bits: Precision) -> Mat:

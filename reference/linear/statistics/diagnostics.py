@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from flint import fmpq
 
-from reference.data.inputs import Data, as_weights
+from reference.data.inputs import as_weights
 from reference.data.pairing import paired
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Mask
@@ -55,13 +55,23 @@ class Influence:
     """How far all the fitted values move when the row is left out."""
 
 
-def with_weights(data: Observations, X: Data, weights: Data, for_new_row: bool) -> Observations:
+def with_weights(
+    fit: Covariance, data: Observations, X: object, weights: object, for_new_row: bool
+) -> Observations:
     """New rows with the weights that their prediction intervals are for."""
+    if weights is None:
+        if for_new_row and fit.is_weighted:
+            raise InputError(
+                "the fit is weighted, so a prediction interval needs the new rows' weights, on "
+                "the same scale: a row of weight w has the variance σ²/w. Pass them as weights, or to "
+                "exactfit predict as --weights COLUMN"
+            )
+        return data
     if not for_new_row:
         raise InputError("weights bear only on prediction intervals")
     column = as_weights(paired(X, weights=weights)[1], len(data), decimals=data.design.decimals)
     for row in np.flatnonzero(column.exact().numerators == 0)[:1]:
-        raise InputError(f"weights, row {row} is zero, which would mean an infinite variance")
+        raise InputError("is zero, which would mean an infinite variance", "weights", row)
     return replace(data, weights=column)
 
 

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-from flint import arb, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
-from reference.data.inputs import Data
+from reference.data.inputs import TableLike
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
 from reference.exact.matrices import Mat
@@ -20,17 +19,16 @@ from reference.formulas import inference as formulas
 from reference.linear.design import Effect
 from reference.linear.engine.solution import Solution
 from reference.linear.statistics.covariance import Covariance
-from reference.linear.statistics.restrictions import nested_within, read_equations
+from reference.linear.statistics.nesting import combinations, equations_of
+from reference.linear.statistics.restrictions import named_positions, read_equations
 from reference.linear.statistics.tables import AnovaRow, FTest, Shown
 
 AnovaKind: TypeAlias = Literal["sequential", "II"]
 ANOVA_KINDS: tuple[AnovaKind, ...] = get_args(AnovaKind)
 
-_NAMES_SHOWN = 10
-
 _Figure: TypeAlias = Callable[[Precision], Real]
 _Equations: TypeAlias = Callable[[Precision], tuple[Mat, Mat]]
-"""R and q of Rb = q, over the independent columns. The rows of R are independent."""
+"""R and q of Rb = q, over the active columns. The rows of R are independent."""
 
 
 @dataclass(frozen=True)
@@ -41,40 +39,20 @@ class Tests:
     shown: Shown
 
     def of_names(self, names: Iterable[str]) -> FTest:
-        """That all the terms of some columns, or single terms, have a coefficient of zero."""
-        solution, design = self.covariance.solution, self.covariance.moments.design
-        position = {column: j for j, column in enumerate(solution.columns)}
-        known = {design.name(column): [j] for column, j in position.items()}
-        effects = design.effects(solution.has_intercept)
-        for effect in effects:
-            positions = [position[column] for column in effect.columns]
-            known |= dict.fromkeys([*effect.aliases, effect.name], positions)
-        chosen = set()
-        for name in names:
-            if not isinstance(name, str) or name not in known:
-                near = get_close_matches(str(name), known, cutoff=0.5) or [e.name for e in effects]
-                raise InputError(
-                    f"the fit has no term or column {name!r}; it has "
-                    + (", ".join(map(repr, near[:_NAMES_SHOWN])) or "none")
-                )
-            chosen.update(known[name])
-        if not chosen:
-            raise InputError("there is no term to test")
+        """That some terms, or all the terms that use some columns, have a coefficient of zero."""
+        chosen = named_positions(self.covariance.solution, names)
         self._require_estimable(chosen)
         return self._of_terms(chosen)
 
-    def against(self, smaller: Covariance) -> FTest:
-        """That the terms which a smaller fit to the same rows lacks are not needed."""
+    def against(self, smaller: Solution, rows: TableLike | None) -> FTest:
+        """That the mean lies in the span of a smaller fit's columns."""
         solution = self.covariance.solution
-        inner = nested_within(solution, smaller.solution)
+        inner = combinations(solution, smaller, rows)
         if not self.covariance.sandwich:
-            return self._result(*self._nested(inner, solution)[1:])
-        kept = set(inner.columns)
-        if not kept.issubset(solution.columns):
-            raise InputError(
-                "under robust errors, the smaller fit's terms must be among the larger's; give "
-                "both the same intercept and baselines"
-            )
+            return self._result(*self._nested(smaller, solution)[1:])
+        kept = {column for combination in inner for column in combination}
+        if len(kept) > len(inner) or not kept.issubset(solution.columns):
+            return self._of_rows(equations_of(self.covariance, inner))
         dropped = {j for j, column in enumerate(solution.columns) if column not in kept}
         self._require_estimable(dropped)
         return self._of_terms(dropped)
@@ -101,7 +79,7 @@ class Tests:
             len(picks), lambda bits: (fit.picks(picks, bits), Mat.column(zeros, bits))
         )
 
-    def of_equations(self, matrix: Data, values: Data) -> FTest:
+    def of_equations(self, matrix: object, values: object) -> FTest:
         """That Rβ = q. An equation that follows from the others is not counted."""
         solution = self.covariance.solution
         names = [*map(self.covariance.moments.design.name, solution.columns)]
@@ -112,18 +90,21 @@ class Tests:
                     f"matrix, row {number} cannot be estimated: the columns are dependent, and "
                     "that combination differs among the equally good fits"
                 )
-        used = {j for row in equations for j, entry in enumerate(row[:-1]) if entry}
-        self.covariance.require_errors("tests of its levels", used)
-        reduced, rank = fmpq_mat(
-            [[row[j] for j in [*solution.basis, -1]] for row in equations]
-        ).rref()
+        return self._of_rows([[row[j] for j in [*self.covariance.index, -1]] for row in equations])
+
+    def _of_rows(self, equations: list[list[fmpq]]) -> FTest:
+        """That Rb = q, given the rows of [R q]."""
+        fit = self.covariance
+        used = {j for j, k in fit.index.items() if any(row[k] for row in equations)}
+        fit.require_errors("tests of its levels", used)
+        reduced, rank = fmpq_mat(equations).rref()
         rows = reduced.tolist()[:rank]
         if not rows:
             raise InputError("matrix has only zeros, so there is nothing to test")
         if not any(rows[-1][:-1]):
             raise InputError("the equations of the hypothesis contradict each other")
         left, right = [x for row in rows for x in row[:-1]], [row[-1] for row in rows]
-        shape = rank, solution.rank
+        shape = rank, len(fit.columns)
         return self._wald(
             rank, lambda bits: (Mat.filled(shape, left, bits), Mat.column(right, bits))
         )
@@ -134,17 +115,16 @@ class Tests:
         if not solution.spans_constant:
             return self._of_terms(set(solution.basis))
         # The constant is Xv, and the hypothesis is that b is a multiple of v.
+        basis = [fit.index[j] for j in solution.basis]
         pivot = solution.settle(
-            lambda bits: next(
-                (j for j, v in enumerate(fit.constant(bits).entries()) if sign(v)), None
-            )
+            lambda bits: next((k for k in basis if sign(fit.constant(bits)[k, 0])), None)
         )
-        others = [j for j in range(solution.rank) if j != pivot]
+        others = [k for k in basis if k != pivot]
 
         def equations(bits: Precision) -> tuple[Mat, Mat]:
-            R, v = np.eye(solution.rank, dtype=object), np.array(fit.constant(bits).entries())
+            R, v = np.eye(len(fit.columns), dtype=object), np.array(fit.constant(bits).entries())
             R[:, pivot] = -v / v[pivot]
-            left = Mat.filled((len(others), solution.rank), R[others].ravel().tolist(), bits)
+            left = Mat.filled((len(others), len(v)), R[others].ravel().tolist(), bits)
             return left, Mat.column([0] * len(others), bits)
 
         return self._wald(len(others), equations)
@@ -192,16 +172,16 @@ class Tests:
         if not (df and fit.df):
             return self._result(df, math.nan)
 
-        def gap(bits: Precision) -> Mat:
+        def discrepancy(bits: Precision) -> Mat:
             R, q = equations(bits)
             return R @ fit.coef(bits) - q
 
         @cache
         def f(bits: Precision) -> Real:
-            form = fit.wald_form(equations(bits)[0], gap(bits), bits)
+            form = fit.wald_form(equations(bits)[0], discrepancy(bits), bits)
             return formulas.mean_square(form, lift(df, bits))
 
-        holds = not solution.settle(lambda bits: sign((gap(bits).T @ gap(bits))[0, 0]))
+        holds = not solution.settle(lambda b: sign((discrepancy(b).T @ discrepancy(b))[0, 0]))
 
         def is_regular(bits: Precision) -> bool | None:
             if bits is not None:
@@ -216,7 +196,7 @@ class Tests:
             return self._result(df, math.nan if holds else math.inf)
         # The clusters' scores add up to zero, so their covariance has a rank of G − 1 at most.
         too_many = fit.sandwich is not None and fit.sandwich.kind == "cluster" and df > fit.df
-        if too_many or not settle(is_regular, fit.reach):
+        if too_many or not settle(is_regular, fit.max_bits):
             return self._result(df, math.nan)
         return self._result(df, 0.0 if holds else f)
 

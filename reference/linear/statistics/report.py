@@ -1,12 +1,14 @@
 """A fit's figures gathered into tables, and the remarks that go with them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpq
 
-from reference.exact.integers import Mask
+from reference.exact.integers import IndexArray
 from reference.exact.rational import rounded
+from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.statistics.covariance import Covariance
 from reference.linear.statistics.hypotheses import AnovaKind, Tests
 from reference.linear.statistics.inference import Inference
@@ -14,7 +16,8 @@ from reference.linear.statistics.summary import Summary
 from reference.linear.statistics.tables import AnovaRow, AnovaTable, Shown
 
 EXACT_RANK = "exact_rank=True"
-"""The option as a remark spells it. The command puts its own spelling in that place."""
+COUNT_NESTED = 'nested_levels="count"'
+"""Options as a remark spells them. The command puts its own spelling in their place."""
 
 _ITEMS_NAMED = 20
 """A remark names so many terms or rows, and counts the rest."""
@@ -38,6 +41,12 @@ def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) ->
             )
     else:
         f, f_p_value = figures.f_test()
+    if fit.sandwich and (count := fit.sandwich.n_nested):
+        remarks.append(
+            f"Levels that are nested in the clusters cost no degrees of freedom, so the errors "
+            f"count {solution.rank - count:,} of the {solution.rank:,} parameters. "
+            f"{COUNT_NESTED} counts all."
+        )
     rows = tuple(figures.term(j, name, level) for j, name in enumerate(names))
     blind = [row.term for row in rows if row.standard_error == 0 and np.isnan(row.lower)]
     if blind:
@@ -100,20 +109,27 @@ def notes(fit: Covariance, names: Sequence[str]) -> list[str]:
 
 
 def rounded_away(terms: Iterable[str]) -> str:
-    """The remark on terms that were replaced by their projections."""
+    """The remark on terms that only rounding sets apart from the others."""
     return (
         f"{_listed(terms)}: a combination of other columns but for the data's own rounding, and "
         f"fitted as that combination. {EXACT_RANK} takes every digit as meant."
     )
 
 
-def outside_span(rows: Mask) -> str:
-    """The warning for new rows that break a dependence among the fitted columns."""
-    return (
-        f"row {_listed(map(str, np.flatnonzero(rows)))}: the fitted columns are dependent, and the "
-        "row breaks that dependence. Equally good fits predict it differently, so the data cannot "
-        "tell its value; this is the prediction of the slopes of least norm."
-    )
+@dataclass(eq=False)
+class OutsideSpanWarning(CollinearityWarning):
+    """Some new rows break a dependence among the fitted columns."""
+
+    rows: IndexArray
+    unit: str = "row"
+    """What the numbers in `rows` count."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.unit} {_listed(map(str, self.rows))}: the fitted columns are dependent, and the "
+            "row breaks that dependence. Equally good fits predict it differently, so the data "
+            "cannot tell its value; this is the prediction of the slopes of least norm."
+        )
 
 
 def _listed(items: Iterable[str]) -> str:

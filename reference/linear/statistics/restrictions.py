@@ -1,37 +1,51 @@
-"""The two ways to restrict a fit for a test: a smaller fit, and equations Rβ = q."""
+"""A hypothesis as the user gives it: the names of terms that are zero, or equations Rβ = q."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
+from difflib import get_close_matches
 
 import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Levels
-from reference.data.inputs import Data, as_numbers, as_table, require_complete
+from reference.data.inputs import as_numbers, as_table, require_complete
 from reference.errors import InputError
-from reference.exact.reals import to_float
 from reference.linear.engine.solution import Solution
 
-
-def nested_within(larger: Solution, smaller: Solution) -> Solution:
-    """The smaller fit again, from the larger one's sums. It must lie within the larger."""
-    if len({_sums(fit, fit.moments.design.width - 1) for fit in (smaller, larger)}) > 1:
-        raise InputError(
-            "the fits cannot be compared: they differ in their rows, target or weights"
-        )
-    columns = _matching(larger, smaller)
-    both = sorted(columns.union(larger.columns))  # Another baseline adds a column, but no rank.
-    if both != larger.columns and larger.of_columns(both).rank > larger.rank:
-        raise InputError("the fits are not nested; write larger.test(smaller)")
-    inner = larger.of_columns(sorted(columns))
-    if (inner.rank, _rss(inner)) != (smaller.rank, _rss(smaller)):
-        raise InputError("the fits are not nested: their columns differ in some rows")
-    if inner.rank == larger.rank:
-        raise InputError("the fits span the same columns, so there is nothing to test")
-    return inner
+_NAMES_SHOWN = 10
 
 
-def read_equations(matrix: Data, values: Data, names: Sequence[str]) -> list[list[fmpq]]:
+def named_positions(solution: Solution, names: Iterable[str]) -> set[int]:
+    """The positions of the coefficients that some names cover.
+
+    A column covers every term that uses it, and a formula's term the interactions that contain it.
+    """
+    design, chosen = solution.moments.design, set()
+    position = {column: j for j, column in enumerate(solution.columns)}
+    effects, covers = design.effects(solution.has_intercept), defaultdict[str, set[int]](set)
+    for effect in effects:
+        containing = [
+            position[c] for e in effects if effect.variables <= e.variables for c in e.columns
+        ]
+        for name in (effect.name, *effect.aliases):
+            covers[name].update(containing)
+    known = {design.name(column): {j} for column, j in position.items()} | covers
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise _unknown(name, known, [effect.name for effect in effects])
+        chosen |= known[name]
+    if not chosen:
+        raise InputError("there is no term to test")
+    return chosen
+
+
+def _unknown(name: object, known: Iterable[str], examples: Sequence[str]) -> InputError:
+    near = get_close_matches(str(name), known, cutoff=0.5) or examples
+    listed = ", ".join(map(repr, near[:_NAMES_SHOWN])) or "none"
+    return InputError(f"the fit has no term or column {name!r}; it has {listed}")
+
+
+def read_equations(matrix: object, values: object, names: Sequence[str]) -> list[list[fmpq]]:
     """The rows of [R q], exactly. Columns of R that are named after the terms go by name."""
     if isinstance(matrix, Sequence | np.ndarray) and len(matrix) and np.ndim(matrix[0]) == 0:
         matrix = [list(matrix)]
@@ -60,33 +74,3 @@ def read_equations(matrix: Data, values: Data, names: Sequence[str]) -> list[lis
         raise InputError(f"values must have one number for each row of matrix: {table.n_rows}")
     require_complete(right := as_numbers(values, "values", table.n_rows), "values")
     return [list(row) for row in zip(*columns, right.exact().rationals(), strict=True)]
-
-
-def _matching(larger: Solution, smaller: Solution) -> set[int]:
-    """The columns of the larger fit's Z that the smaller fit has. Sums tell, and then names."""
-    design = larger.moments.design
-    free = defaultdict[tuple[fmpq, ...], dict[str, int]](dict)
-    for column in dict.fromkeys([*larger.columns, *range(design.width - 1)]):
-        free[_sums(larger, column)][design.name(column)] = column
-    found = set()
-    for column in smaller.columns:
-        name, alike = smaller.moments.design.name(column), free[_sums(smaller, column)]
-        if not alike:
-            raise InputError(
-                f"the fits are not nested term by term: this one lacks the other's {name!r}. Write "
-                "larger.test(smaller). If its terms add up to that one, state the hypothesis as a "
-                "matrix"
-            )
-        found.add(alike.pop(name if name in alike else next(iter(alike))))
-    return found
-
-
-def _sums(fit: Solution, column: int) -> tuple[fmpq, ...]:
-    """The number of rows, and a column's products with the constant, itself and the target."""
-    gram = fit.moments.gram
-    found = gram.block([column], [0, column, gram.width - 1])[0]
-    return fmpq(fit.n_rows), *(fmpq(x, gram.denominator) for x in found)
-
-
-def _rss(solution: Solution) -> float:
-    return solution.settle(lambda bits: to_float(solution.rss(bits)))

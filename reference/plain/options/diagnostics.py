@@ -18,7 +18,7 @@ from reference.plain.options.inference import error_variance, refit, residual_df
 
 
 @dataclass(frozen=True)
-class Influence:
+class RowInfluence:
     """One row's figures. The two scaled residuals are squared, and have the residual's sign."""
 
     leverage: Fraction
@@ -36,12 +36,12 @@ def leverages(fit: Fit) -> list[Fraction]:
     return [w * covariance_of(x, inverse)[0, 0] for w, x in zip(fit.weights, rows, strict=True)]
 
 
-def influence(fit: Fit) -> list[Influence]:
+def influence(fit: Fit) -> list[RowInfluence]:
     """The figures of each row."""
     rss, df, rank, found = fit.rss, residual_df(fit), Fraction(fit.rank), []
     for w, e, h in zip(fit.weights, fit.residuals, leverages(fit), strict=True):
         if h == 1 or not rss:
-            found.append(Influence(h))
+            found.append(RowInfluence(h))
             continue
         variance, studentized = error_variance(fit), None
         if others := formulas.deleted_rss(rss, w, e, h):
@@ -49,7 +49,7 @@ def influence(fit: Fit) -> list[Influence]:
             studentized = formulas.studentized_squared(w, e, h, without)
         standardized = formulas.studentized_squared(w, e, h, variance)
         distance = formulas.cooks_distance(w, e, h, variance, rank) if rank else None
-        found.append(Influence(h, standardized, studentized, distance))
+        found.append(RowInfluence(h, standardized, studentized, distance))
     return found
 
 

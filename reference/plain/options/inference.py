@@ -8,7 +8,7 @@ logarithm or a p-value is irrational, and is given as the nearest float.
 >>> variances(fit, classical(fit)), r_squared(fit)
 ([Fraction(3, 28), Fraction(3, 196)], Fraction(27, 28))
 >>> regression_test(fit, classical(fit))
-FTest(f=Fraction(27, 1), df=1, residual_df=1)
+FStatistic(f=Fraction(27, 1), df=1, residual_df=1)
 """
 
 import math
@@ -29,7 +29,7 @@ from reference.plain.matrices import Matrix, dot
 
 
 @dataclass(frozen=True)
-class Covariance:
+class CovarianceMatrix:
     """The covariance of the coefficients of the independent columns, `fit.basis`."""
 
     matrix: Matrix
@@ -38,7 +38,7 @@ class Covariance:
 
 
 @dataclass(frozen=True)
-class FTest:
+class FStatistic:
     """An F statistic on `df` and `residual_df` degrees of freedom."""
 
     f: Fraction | None
@@ -107,25 +107,25 @@ def likelihood_figures(fit: Fit) -> tuple[float, float, float]:
 # Variances and intervals
 
 
-def classical(fit: Fit) -> Covariance:
+def classical(fit: Fit) -> CovarianceMatrix:
     """s²(XᵀWX)⁻¹, the covariance if the errors are independent and of variance σ²/wᵢ."""
     df = residual_df(fit)
     entries = [[formulas.covariance(fit.rss, Fraction(df), g) for g in row] for row in fit.inverse]
-    return Covariance(Matrix(entries), df)
+    return CovarianceMatrix(Matrix(entries), df)
 
 
-def variances(fit: Fit, covariance: Covariance) -> list[Fraction | None]:
+def variances(fit: Fit, covariance: CovarianceMatrix) -> list[Fraction | None]:
     """Each coefficient's variance, or None if it cannot be estimated."""
     diagonal = {j: covariance.matrix[k, k] for k, j in enumerate(fit.basis)}
     return [diagonal[j] if j in fit.estimable else None for j in range(len(fit.coef))]
 
 
-def standard_errors(fit: Fit, covariance: Covariance) -> list[float]:
+def standard_errors(fit: Fit, covariance: CovarianceMatrix) -> list[float]:
     """The roots of those variances, or NaN."""
     return [math.nan if v is None else root(v) for v in variances(fit, covariance)]
 
 
-def mean_variance(fit: Fit, covariance: Covariance, row: Sequence[Fraction]) -> Fraction:
+def mean_variance(fit: Fit, covariance: CovarianceMatrix, row: Sequence[Fraction]) -> Fraction:
     """xᵀVx: the variance of the fitted mean at a row of the design matrix, in the rows' span."""
     x = Matrix([[row[j] for j in fit.basis]])
     return formulas.covariance_of(x, covariance.matrix)[0, 0]
@@ -152,21 +152,23 @@ def root(square: Fraction) -> float:
 # Tests
 
 
-def wald_test(fit: Fit, covariance: Covariance, R: Matrix, q: Sequence[Fraction]) -> FTest:
+def wald_test(
+    fit: Fit, covariance: CovarianceMatrix, R: Matrix, q: Sequence[Fraction]
+) -> FStatistic:
     """The test of Rβ = q, for independent equations that can be estimated.
 
     With one equation, βⱼ = 0, F is the square of that coefficient's t.
     """
-    gap = R @ Matrix.column(fit.coef) - Matrix.column(q)
+    discrepancy = R @ Matrix.column(fit.coef) - Matrix.column(q)
     spread = formulas.covariance_of(R.take(range(R.height), fit.basis), covariance.matrix)
     try:
-        form = formulas.wald_form(gap, spread, Matrix.solve)[0, 0]
-        return FTest(formulas.mean_square(form, Fraction(R.height)), R.height, covariance.df)
+        form = formulas.wald_form(discrepancy, spread, Matrix.solve)[0, 0]
+        return FStatistic(formulas.mean_square(form, Fraction(R.height)), R.height, covariance.df)
     except ZeroDivisionError:
-        return FTest(None, R.height, covariance.df)
+        return FStatistic(None, R.height, covariance.df)
 
 
-def regression_test(fit: Fit, covariance: Covariance) -> FTest:
+def regression_test(fit: Fit, covariance: CovarianceMatrix) -> FStatistic:
     """The test that the mean is constant or, if the columns span no constant, that it is zero."""
     alone = refit(fit, fit.basis)
     R = Matrix.identity(fit.rank)
@@ -177,11 +179,13 @@ def regression_test(fit: Fit, covariance: Covariance) -> FTest:
             row[pivot] -= v[j] / v[pivot]
         R = R.take([j for j in range(fit.rank) if j != pivot], range(fit.rank))
     if not R.height:
-        return FTest(None, 0, covariance.df)
+        return FStatistic(None, 0, covariance.df)
     return wald_test(alone, covariance, R, [Fraction(0)] * R.height)
 
 
-def nested_test(fit: Fit, smaller: Sequence[int], larger: Sequence[int]) -> tuple[Fraction, FTest]:
+def nested_test(
+    fit: Fit, smaller: Sequence[int], larger: Sequence[int]
+) -> tuple[Fraction, FStatistic]:
     """The sum of squares that more columns explain, and its F against the whole fit's s².
 
     An analysis of variance has one such line for each term. In the sequential kind, `smaller` has
@@ -190,8 +194,10 @@ def nested_test(fit: Fit, smaller: Sequence[int], larger: Sequence[int]) -> tupl
     small, large, df = refit(fit, smaller), refit(fit, larger), residual_df(fit)
     added, rank = formulas.explained_squares(large.rss, small.rss), large.rank - small.rank
     if not (rank and fit.rss):
-        return added, FTest(None, rank, df)
-    return added, FTest(formulas.f_ratio(added, Fraction(rank), fit.rss, Fraction(df)), rank, df)
+        return added, FStatistic(None, rank, df)
+    return added, FStatistic(
+        formulas.f_ratio(added, Fraction(rank), fit.rss, Fraction(df)), rank, df
+    )
 
 
 def refit(fit: Fit, columns: Sequence[int], target: Sequence[Fraction] | None = None) -> Fit:

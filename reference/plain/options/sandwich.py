@@ -17,26 +17,30 @@ from fractions import Fraction
 from reference.formulas import sandwich as formulas
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.inference import covariance_of
-from reference.plain.least_squares import Fit, weighted
+from reference.plain.least_squares import Fit, least_squares, weighted
 from reference.plain.matrices import Matrix
 from reference.plain.options.diagnostics import leverages
-from reference.plain.options.inference import Covariance, classical, residual_df
+from reference.plain.options.inference import CovarianceMatrix, classical, residual_df
 
 
 def covariance(
-    fit: Fit, errors: str = "classical", clusters: Sequence[Hashable] = (), lags: int = 0
-) -> Covariance:
+    fit: Fit,
+    errors: str = "classical",
+    clusters: Sequence[Hashable] = (),
+    lags: int = 0,
+    effects: Sequence[Sequence[Hashable]] = (),
+) -> CovarianceMatrix:
     """The covariance under the options of `reference.fit_linear`."""
     if errors == "classical":
         return classical(fit)
     if errors == "cluster":
-        return clustered(fit, clusters)
+        return clustered(fit, clusters, effects)
     if errors == "HAC":
         return newey_west(fit, lags)
     return heteroskedastic(fit, errors)
 
 
-def heteroskedastic(fit: Fit, kind: str) -> Covariance:
+def heteroskedastic(fit: Fit, kind: str) -> CovarianceMatrix:
     """For independent errors of any variances: M = Σwᵢ²vᵢxᵢxᵢᵀ, where vᵢ estimates Var εᵢ.
 
     HC0 takes vᵢ = eᵢ². That is too small, since the fit leans toward each row, and the other kinds
@@ -52,22 +56,35 @@ def heteroskedastic(fit: Fit, kind: str) -> Covariance:
     variances = map(estimates[kind], fit.residuals, leverages(fit))
     X = independent_columns(fit)
     meat = X.T @ weighted(X, [w**2 * v for w, v in zip(fit.weights, variances, strict=True)])
-    return Covariance(sandwich(fit, meat), residual_df(fit))
+    return CovarianceMatrix(sandwich(fit, meat), residual_df(fit))
 
 
-def clustered(fit: Fit, clusters: Sequence[Hashable]) -> Covariance:
+def clustered(
+    fit: Fit, clusters: Sequence[Hashable], effects: Sequence[Sequence[Hashable]] = ()
+) -> CovarianceMatrix:
     """For errors that may be correlated within a cluster: M = ΣS·Sᵀ over the clusters' sums S.
 
     `clusters` has a label for each of `fit.rows`. The degrees of freedom are one fewer than them.
+    `effects` lists the fit's columns of levels. Those that are nested in the clusters do not count
+    in the small-sample factor; leave them out to count every parameter.
     """
     labels = list(dict.fromkeys(clusters))
     members = Matrix([label == cluster for cluster in clusters] for label in labels)
     sums = members @ scores(fit)
-    factor = formulas.cluster_factor(*map(Fraction, (len(labels), len(fit.rows), fit.rank)))
-    return Covariance(sandwich(fit, sums.T @ sums * factor), len(labels) - 1)
+    counted = fit.rank - nested_rank(effects, clusters)
+    factor = formulas.cluster_factor(*map(Fraction, (len(labels), len(fit.rows), counted)))
+    return CovarianceMatrix(sandwich(fit, sums.T @ sums * factor), len(labels) - 1)
 
 
-def newey_west(fit: Fit, lags: int) -> Covariance:
+def nested_rank(effects: Sequence[Sequence[Hashable]], clusters: Sequence[Hashable]) -> int:
+    """The rank, beyond the constant's, of the columns whose every level lies within one cluster."""
+    nested = [e for e in effects if len({*zip(e, clusters, strict=True)}) == len({*e})]
+    indicators = [[label == level for label in e] for e in nested for level in {*e}]
+    rows = [[int(x) for x in row] for row in zip([1] * len(clusters), *indicators, strict=True)]
+    return least_squares(rows, [0] * len(rows), intercept=False, exact_rank=True).rank - 1
+
+
+def newey_west(fit: Fit, lags: int) -> CovarianceMatrix:
     """For errors that may be correlated with those of nearby rows: M = Σᵢ Σⱼ k(|i − j|)·sᵢsⱼᵀ.
 
     The weight k falls in a straight line, from 1 for a row with itself to 0 past `lags` rows apart.
@@ -78,7 +95,7 @@ def newey_west(fit: Fit, lags: int) -> Covariance:
 
     S, rows = scores(fit), range(len(fit.rows))
     weights = Matrix([weight(abs(i - j)) for j in rows] for i in rows)
-    return Covariance(sandwich(fit, S.T @ weights @ S), residual_df(fit))
+    return CovarianceMatrix(sandwich(fit, S.T @ weights @ S), residual_df(fit))
 
 
 def scores(fit: Fit) -> Matrix:

@@ -1,0 +1,143 @@
+"""Whether one fit is nested in another: whether the larger fit's columns span the smaller's.
+
+A fit keeps sums and not rows, so the products of one fit's columns with the other's are not known.
+Each of the smaller fit's columns is therefore written as a combination of the larger's in another
+way. Most are found there as they are. For any other, such as x beside C(x), both designs are
+evaluated on trial rows. Either way, the combination must then have the very sums of the column.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from reference.data.columns import Label
+from reference.data.inputs import TableLike
+from reference.errors import InputError
+from reference.exact.reals import exactly, to_float
+from reference.linear.design import to_predict
+from reference.linear.engine.moments import moments_of
+from reference.linear.engine.solution import Solution
+from reference.linear.statistics.covariance import Covariance
+
+Combination: TypeAlias = dict[int, fmpq]
+"""A factor for each of some columns of Z."""
+
+_TRIALS = 20
+"""Trial rows for each column. A level is then absent from them with a chance of e⁻²⁰."""
+
+_TRIAL_VALUES = 1024
+"""A number in a trial row is a whole one from 1 to this, where logarithms and roots exist."""
+
+
+def combinations(larger: Solution, smaller: Solution, rows: TableLike | None) -> list[Combination]:
+    """Each of the smaller fit's columns from those of the larger's Z, if the fits are nested.
+
+    `rows` are the fitted rows, which stand in for the trial ones.
+    """
+    if len({_sums(fit, {fit.moments.design.width - 1: fmpq(1)}) for fit in (smaller, larger)}) > 1:
+        raise InputError(
+            "the fits cannot be compared: they differ in their rows, target or weights"
+        )
+    design, found = larger.moments.design, []
+    unmatched = defaultdict[tuple[fmpq, ...], dict[str, int]](dict)
+    for column in dict.fromkeys([*larger.columns, *range(design.width - 1)]):
+        unmatched[_sums(larger, {column: fmpq(1)})][design.name(column)] = column
+    for column in smaller.columns:
+        name, sums = smaller.moments.design.name(column), _sums(smaller, {column: fmpq(1)})
+        if alike := unmatched[sums]:
+            found.append({alike.pop(name if name in alike else next(iter(alike))): fmpq(1)})
+        elif (fitted := _fitted(larger, smaller, column, rows)) and _sums(larger, fitted) == sums:
+            found.append(fitted)
+        else:
+            raise InputError(
+                f"the fits are not nested: this one's terms do not add up to the other's {name!r}. "
+                "Write larger.test(smaller). If they do so only in these rows, as towns make up "
+                "regions, pass the rows as data"
+            )
+    used = {column for combination in found for column in combination}
+    both = sorted(used.union(larger.columns))  # Another baseline adds a column, but no rank.
+    if smaller.rank > larger.rank or (
+        both != larger.columns and larger.of_columns(both).rank > larger.rank
+    ):
+        raise InputError("the fits are not nested; write larger.test(smaller)")
+    if all(len(combination) == 1 for combination in found) and _differ(
+        larger.of_columns(sorted(used)), smaller
+    ):
+        raise InputError("the fits are not nested: their columns differ in some rows")
+    if smaller.rank == larger.rank:
+        raise InputError("the fits span the same columns, so there is nothing to test")
+    return found
+
+
+def equations_of(fit: Covariance, inner: list[Combination]) -> list[list[fmpq]]:
+    """The rows of [R 0], where Rb = 0 says that the mean lies in the span of the combinations."""
+    used = sorted({column for combination in inner for column in combination})
+    mix = fmpq_mat([[combination.get(j, 0) for j in used] for combination in inner])
+    spanned = mix * fit.solution.solve(fit.sums(fit.columns, used, None), None).T.flint
+    kernel, size = spanned.numer_denom()[0].nullspace()
+    return [[*map(fmpq, [*row, 0])] for row in kernel.transpose().tolist()[:size]]
+
+
+def _fitted(
+    larger: Solution, smaller: Solution, column: int, rows: TableLike | None
+) -> Combination | None:
+    """The combination of the larger fit's columns that is one of the smaller's, in every row."""
+    with suppress(InputError):  # such as the logarithm of a negative number, in a trial row
+        outer, inner = (
+            to_predict(
+                fit.moments.design, _trial_rows(fit, larger, smaller) if rows is None else rows
+            )
+            for fit in (larger, smaller)
+        )
+        moments = moments_of(replace(outer, target=inner.column(column)))
+        trial = Solution(moments, larger.has_intercept, exact_rank=True, columns=larger.columns)
+        if not trial.rss(None):
+            return {
+                j: exactly(c) for j, c in zip(trial.columns, trial.coef(None), strict=True) if c
+            }
+    return None
+
+
+def _trial_rows(fit: Solution, larger: Solution, smaller: Solution) -> TableLike:
+    """Random rows, the same for both fits. A column that has levels in either takes those."""
+    features = [*smaller.moments.design.schema.features, *larger.moments.design.schema.features]
+    values = {
+        f.name: f.levels or range(1, _TRIAL_VALUES + 1)
+        for f in sorted(features, key=lambda f: bool(f.levels))
+    }
+    shape = len(values), _TRIALS * larger.moments.design.width
+    draws = dict(zip(values, np.random.default_rng(0).integers(2**62, size=shape), strict=True))
+    rows = {}
+    for feature in fit.moments.design.schema.features:
+        own = [x if feature.levels else _number(x) for x in values[feature.name]]
+        rows[feature.name] = [own[k] for k in (draws[feature.name] % len(own)).tolist()]
+    return rows
+
+
+def _number(label: Label) -> Label:
+    """A level as the other fit reads it. A file's levels are text."""
+    with suppress(ValueError):
+        return Fraction(label) if isinstance(label, str) else label
+    return label
+
+
+def _sums(fit: Solution, combination: Combination) -> tuple[fmpq, ...]:
+    """The number of rows, and a combination's products with the constant, itself and the target."""
+    gram, columns = fit.moments.gram, [*combination]
+    factors = np.array([*combination.values()])
+    total, *own, target = factors @ gram.block(columns, [0, *columns, gram.width - 1])
+    return fmpq(fit.n_rows), *(x / gram.denominator for x in (total, factors @ own, target))
+
+
+def _differ(first: Solution, second: Solution) -> bool:
+    """Whether two fits differ in their rank or their residual sum of squares."""
+
+    def figures(fit: Solution) -> tuple[int, float]:
+        return fit.rank, fit.settle(lambda bits: to_float(fit.rss(bits)))
+
+    return figures(first) != figures(second)
