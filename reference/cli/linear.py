@@ -61,7 +61,7 @@ def linear(
         str,
         described(
             "free|count",
-            "Whether levels that are nested in the clusters cost degrees of freedom.  [default: free]",
+            "Whether levels nested in the clusters cost degrees of freedom.  [default: free]",
         ),
     ] = "free",
     json: Json = False,

@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 from reference import InputError, fit_formula, fit_linear, fit_regression_tree, models
-from reference.exact.rational import nearest
-from reference.plain.least_squares import least_squares
 from reference.plain.options import sandwich
+from reference.plain.options.least_squares import least_squares
 from reference.sklearn import LinearRegression
 
 GROUPS = {"g": [*"aaaabbbb"], "x": [1, 2, 3, 4] * 2, "y": [1.1, 1.9, 3.1, 3.9, 3.1, 5.9, 9.1, 11.9]}
@@ -68,14 +67,15 @@ def test_levels_nested_in_the_clusters(formula, nested, error, tmp_path):
 @pytest.mark.parametrize(("clusters", "free"), [("town", 5), ("region", 5), ("k", 0)])
 def test_nested_levels_are_those_of_the_plain_definition(panel, clusters, free):
     X = panel[["a", "town", "region"]]
-    truth = least_squares(X.to_numpy().tolist(), panel.y.tolist(), nominal=[1, 2])
+    coded = [[a, int(town[1]), int(region[1])] for a, town, region in X.to_numpy()]
+    truth = least_squares(coded, panel.y.tolist(), nominal=[1, 2])
     effects = panel.town.tolist(), panel.region.tolist()
     expected = sandwich.clustered(truth, panel[clusters].tolist(), effects).matrix[1, 1]
     for rows in (X, dd.from_pandas(X, npartitions=9)):
         fit = fit_linear(
             rows, panel.y.to_numpy(), errors="cluster", clusters=panel[clusters].tolist()
         )
-        assert (fit.covariance()[1, 1], fit.sandwich.n_nested) == (nearest(expected), free)
+        assert (fit.covariance()[1, 1], fit.sandwich.n_nested) == (float(expected), free)
 
 
 def test_a_line_is_nested_in_its_levels():
@@ -90,6 +90,7 @@ def test_a_line_is_nested_in_its_levels():
     [
         ("a + b", "I(a + b)", [[0, 1, -1]]),
         ("a + b", "I(2 * a - 3)", [[0, 0, 1]]),
+        ("a + b", "I(a + b) + I(2 * a + 2 * b)", [[0, 1, -1]]),
         ("C(k)", "k", [[0, -2, 1, 0], [0, -3, 0, 1]]),
         ("0 + region", "1", [[1, -1, 0], [0, 1, -1]]),
         ("a:region", "a", [[0, 1, -1, 0], [0, 0, 1, -1]]),

@@ -67,7 +67,7 @@ def test_levels_beside_clusters_and_a_singular_covariance():
         cov_type="cluster", cov_kwds=groups
     )
     X = frame[["firm", "value", "capital"]]
-    fit = fit_linear(X, frame.invest, errors="cluster", clusters=frame.firm)
+    fit = fit_linear(X, frame.invest, errors="cluster", clusters=frame.firm, nested_levels="count")
     np.testing.assert_allclose(fit.summary().standard_errors, peer.bse, rtol=1e-8)
     assert math.isfinite(fit.test(["value", "capital"]).f)
     assert math.isnan(fit.test("firm").f)
@@ -82,7 +82,7 @@ def test_many_levels_are_absorbed(tmp_path):
     within = frame.assign(y=y).groupby("firm").transform(lambda column: column - column.mean())
     peer = sm.OLS(within.y, within[["a", "b"]]).fit(cov_type="cluster", cov_kwds={"groups": firms})
     summary = fit.summary()
-    np.testing.assert_allclose(summary.standard_errors[1:3], peer.bse * math.sqrt(1598 / 1198))
+    np.testing.assert_allclose(summary.standard_errors[1:3], peer.bse * math.sqrt(1598 / 1597))
     assert np.isnan([*summary.standard_errors[3:], summary.f]).all()
     assert summary.notes[0].startswith("firm has 400 levels")
     for ask in (lambda: fit.test("firm"), lambda: fit.intervals(frame)):

@@ -63,8 +63,8 @@ def with_weights(
         if for_new_row and fit.is_weighted:
             raise InputError(
                 "the fit is weighted, so a prediction interval needs the new rows' weights, on "
-                "the same scale: a row of weight w has the variance σ²/w. Pass them as weights, or to "
-                "exactfit predict as --weights COLUMN"
+                "the same scale: a row of weight w has the variance σ²/w. Pass them as weights, "
+                "or to exactfit predict as --weights COLUMN"
             )
         return data
     if not for_new_row:

@@ -51,7 +51,9 @@ class Tests:
         if not self.covariance.sandwich:
             return self._result(*self._nested(smaller, solution)[1:])
         kept = {column for combination in inner for column in combination}
-        if len(kept) > len(inner) or not kept.issubset(solution.columns):
+        if any(len(combination) > 1 for combination in inner) or not kept.issubset(
+            solution.columns
+        ):
             return self._of_rows(equations_of(self.covariance, inner))
         dropped = {j for j, column in enumerate(solution.columns) if column not in kept}
         self._require_estimable(dropped)

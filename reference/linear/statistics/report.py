@@ -126,8 +126,8 @@ class OutsideSpanWarning(CollinearityWarning):
 
     def __str__(self) -> str:
         return (
-            f"{self.unit} {_listed(map(str, self.rows))}: the fitted columns are dependent, and the "
-            "row breaks that dependence. Equally good fits predict it differently, so the data "
+            f"{self.unit} {_listed(map(str, self.rows))}: the fitted columns are dependent, and "
+            "the row breaks that dependence. Equally good fits predict it differently, so the data "
             "cannot tell its value; this is the prediction of the slopes of least norm."
         )
 

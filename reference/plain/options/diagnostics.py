@@ -2,7 +2,7 @@
 
 A figure whose formula would divide by zero is None.
 
->>> from reference.plain.least_squares import least_squares
+>>> from reference.plain.options.least_squares import least_squares
 >>> leverages(least_squares([[1], [2], [4]], [1, 2, 3]))
 [Fraction(5, 7), Fraction(5, 14), Fraction(13, 14)]
 """
@@ -12,9 +12,9 @@ from fractions import Fraction
 
 from reference.formulas import diagnostics as formulas
 from reference.formulas.inference import covariance_of, mean_square
-from reference.plain.least_squares import Fit
 from reference.plain.matrices import Matrix
 from reference.plain.options.inference import error_variance, refit, residual_df, total_squares
+from reference.plain.options.least_squares import FullFit
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class RowInfluence:
     cooks_distance: Fraction | None = None
 
 
-def leverages(fit: Fit) -> list[Fraction]:
+def leverages(fit: FullFit) -> list[Fraction]:
     """hᵢ = wᵢ·xᵢᵀ(XᵀWX)⁻¹xᵢ: the share that a row's own target has in its fitted value."""
     inverse = Matrix(fit.inverse)
     rows = (Matrix([[row[j] for j in fit.basis]]) for row in fit.rows)
     return [w * covariance_of(x, inverse)[0, 0] for w, x in zip(fit.weights, rows, strict=True)]
 
 
-def influence(fit: Fit) -> list[RowInfluence]:
+def influence(fit: FullFit) -> list[RowInfluence]:
     """The figures of each row."""
     rss, df, rank, found = fit.rss, residual_df(fit), Fraction(fit.rank), []
     for w, e, h in zip(fit.weights, fit.residuals, leverages(fit), strict=True):
@@ -53,7 +53,7 @@ def influence(fit: Fit) -> list[RowInfluence]:
     return found
 
 
-def variance_inflation(fit: Fit, column: int) -> Fraction | None:
+def variance_inflation(fit: FullFit, column: int) -> Fraction | None:
     """1/(1 − R²) = TSS/RSS, for the fit of one column of the design matrix to all the others."""
     others = [j for j in range(len(fit.coef)) if j != column]
     explained = refit(fit, others, [row[column] for row in fit.rows])

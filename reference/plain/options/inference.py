@@ -3,7 +3,7 @@
 Rational figures are `Fraction`s, or None where their formula would divide by zero. A root, a
 logarithm or a p-value is irrational, and is given as the nearest float.
 
->>> from reference.plain.least_squares import least_squares
+>>> from reference.plain.options.least_squares import least_squares
 >>> fit = least_squares([[1], [2], [4]], [1, 2, 3])
 >>> variances(fit, classical(fit)), r_squared(fit)
 ([Fraction(3, 28), Fraction(3, 196)], Fraction(27, 28))
@@ -24,8 +24,8 @@ from reference.exact.rounding import TO_FLOAT
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
-from reference.plain.least_squares import Fit, least_squares
 from reference.plain.matrices import Matrix, dot
+from reference.plain.options.least_squares import FullFit, least_squares
 
 
 @dataclass(frozen=True)
@@ -57,29 +57,29 @@ class FStatistic:
 # The fit as a whole
 
 
-def residual_df(fit: Fit) -> int:
+def residual_df(fit: FullFit) -> int:
     """The rows, less the rank."""
     return int(formulas.residual_df(Fraction(len(fit.rows)), Fraction(fit.rank)))
 
 
-def error_variance(fit: Fit) -> Fraction:
+def error_variance(fit: FullFit) -> Fraction:
     """s², the unbiased estimate of σ². Like most figures, it needs more rows than the rank."""
     return formulas.mean_square(fit.rss, Fraction(residual_df(fit)))
 
 
-def total_squares(fit: Fit) -> Fraction:
+def total_squares(fit: FullFit) -> Fraction:
     """TSS: the squares about the mean if the columns span a constant, and otherwise about zero."""
     centre = dot(fit.weights, fit.target) / sum(fit.weights) if fit.spans_constant else 0
     return dot(fit.weights, [(y - centre) ** 2 for y in fit.target])
 
 
-def r_squared(fit: Fit) -> Fraction | None:
+def r_squared(fit: FullFit) -> Fraction | None:
     """The share of TSS that the fit explains."""
     tss = total_squares(fit)
     return formulas.r_squared(fit.rss, tss) if tss else None
 
 
-def adjusted_r_squared(fit: Fit) -> Fraction | None:
+def adjusted_r_squared(fit: FullFit) -> Fraction | None:
     """R², with each sum of squares over its degrees of freedom."""
     tss, df, total_df = total_squares(fit), residual_df(fit), len(fit.rows) - fit.spans_constant
     if not (tss and df):
@@ -87,7 +87,7 @@ def adjusted_r_squared(fit: Fit) -> Fraction | None:
     return formulas.adjusted_r_squared(fit.rss, Fraction(df), tss, Fraction(total_df))
 
 
-def likelihood_figures(fit: Fit) -> tuple[float, float, float]:
+def likelihood_figures(fit: FullFit) -> tuple[float, float, float]:
     """The greatest log-likelihood under normal errors of variance σ²/wᵢ, then AIC and BIC."""
     if not fit.rss:
         return math.inf, -math.inf, -math.inf
@@ -107,31 +107,31 @@ def likelihood_figures(fit: Fit) -> tuple[float, float, float]:
 # Variances and intervals
 
 
-def classical(fit: Fit) -> CovarianceMatrix:
+def classical(fit: FullFit) -> CovarianceMatrix:
     """s²(XᵀWX)⁻¹, the covariance if the errors are independent and of variance σ²/wᵢ."""
     df = residual_df(fit)
     entries = [[formulas.covariance(fit.rss, Fraction(df), g) for g in row] for row in fit.inverse]
     return CovarianceMatrix(Matrix(entries), df)
 
 
-def variances(fit: Fit, covariance: CovarianceMatrix) -> list[Fraction | None]:
+def variances(fit: FullFit, covariance: CovarianceMatrix) -> list[Fraction | None]:
     """Each coefficient's variance, or None if it cannot be estimated."""
     diagonal = {j: covariance.matrix[k, k] for k, j in enumerate(fit.basis)}
     return [diagonal[j] if j in fit.estimable else None for j in range(len(fit.coef))]
 
 
-def standard_errors(fit: Fit, covariance: CovarianceMatrix) -> list[float]:
+def standard_errors(fit: FullFit, covariance: CovarianceMatrix) -> list[float]:
     """The roots of those variances, or NaN."""
     return [math.nan if v is None else root(v) for v in variances(fit, covariance)]
 
 
-def mean_variance(fit: Fit, covariance: CovarianceMatrix, row: Sequence[Fraction]) -> Fraction:
+def mean_variance(fit: FullFit, covariance: CovarianceMatrix, row: Sequence[Fraction]) -> Fraction:
     """xᵀVx: the variance of the fitted mean at a row of the design matrix, in the rows' span."""
     x = Matrix([[row[j] for j in fit.basis]])
     return formulas.covariance_of(x, covariance.matrix)[0, 0]
 
 
-def prediction_variance(fit: Fit, row: Sequence[Fraction], weight: Fraction) -> Fraction:
+def prediction_variance(fit: FullFit, row: Sequence[Fraction], weight: Fraction) -> Fraction:
     """The variance of the error in predicting a new observation at that row."""
     of_mean = mean_variance(fit, classical(fit), row)
     return formulas.prediction_variance(of_mean, error_variance(fit), weight)
@@ -153,7 +153,7 @@ def root(square: Fraction) -> float:
 
 
 def wald_test(
-    fit: Fit, covariance: CovarianceMatrix, R: Matrix, q: Sequence[Fraction]
+    fit: FullFit, covariance: CovarianceMatrix, R: Matrix, q: Sequence[Fraction]
 ) -> FStatistic:
     """The test of Rβ = q, for independent equations that can be estimated.
 
@@ -168,7 +168,7 @@ def wald_test(
         return FStatistic(None, R.height, covariance.df)
 
 
-def regression_test(fit: Fit, covariance: CovarianceMatrix) -> FStatistic:
+def regression_test(fit: FullFit, covariance: CovarianceMatrix) -> FStatistic:
     """The test that the mean is constant or, if the columns span no constant, that it is zero."""
     alone = refit(fit, fit.basis)
     R = Matrix.identity(fit.rank)
@@ -184,7 +184,7 @@ def regression_test(fit: Fit, covariance: CovarianceMatrix) -> FStatistic:
 
 
 def nested_test(
-    fit: Fit, smaller: Sequence[int], larger: Sequence[int]
+    fit: FullFit, smaller: Sequence[int], larger: Sequence[int]
 ) -> tuple[Fraction, FStatistic]:
     """The sum of squares that more columns explain, and its F against the whole fit's s².
 
@@ -200,7 +200,9 @@ def nested_test(
     )
 
 
-def refit(fit: Fit, columns: Sequence[int], target: Sequence[Fraction] | None = None) -> Fit:
+def refit(
+    fit: FullFit, columns: Sequence[int], target: Sequence[Fraction] | None = None
+) -> FullFit:
     """The fit to only some columns of the design matrix, of the same target or another."""
     rows = [[row[j] for j in columns] for row in fit.rows]
     return least_squares(rows, target or fit.target, fit.weights, intercept=False, exact_rank=True)

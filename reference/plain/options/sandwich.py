@@ -5,7 +5,7 @@ A⁻¹MA⁻¹, where the meat M is the covariance of that sum. Each kind below e
 scores sᵢ = wᵢeᵢxᵢ, in which the residual eᵢ stands for the error εᵢ.
 
 >>> from reference.plain.options.inference import variances
->>> from reference.plain.least_squares import least_squares
+>>> from reference.plain.options.least_squares import least_squares
 >>> mean = least_squares([[], [], []], [1, 2, 6])
 >>> variances(mean, heteroskedastic(mean, "HC0")), variances(mean, clustered(mean, "aab"))
 ([Fraction(14, 9)], [Fraction(4, 1)])
@@ -17,30 +17,31 @@ from fractions import Fraction
 from reference.formulas import sandwich as formulas
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.inference import covariance_of
-from reference.plain.least_squares import Fit, least_squares, weighted
 from reference.plain.matrices import Matrix
 from reference.plain.options.diagnostics import leverages
 from reference.plain.options.inference import CovarianceMatrix, classical, residual_df
+from reference.plain.options.least_squares import FullFit, least_squares, weighted
 
 
 def covariance(
-    fit: Fit,
+    fit: FullFit,
     errors: str = "classical",
     clusters: Sequence[Hashable] = (),
     lags: int = 0,
+    nested_levels: str = "free",
     effects: Sequence[Sequence[Hashable]] = (),
 ) -> CovarianceMatrix:
-    """The covariance under the options of `reference.fit_linear`."""
+    """The covariance under the options of `fit_linear`. `clustered` explains `effects`."""
     if errors == "classical":
         return classical(fit)
     if errors == "cluster":
-        return clustered(fit, clusters, effects)
+        return clustered(fit, clusters, effects if nested_levels == "free" else ())
     if errors == "HAC":
         return newey_west(fit, lags)
     return heteroskedastic(fit, errors)
 
 
-def heteroskedastic(fit: Fit, kind: str) -> CovarianceMatrix:
+def heteroskedastic(fit: FullFit, kind: str) -> CovarianceMatrix:
     """For independent errors of any variances: M = Σwᵢ²vᵢxᵢxᵢᵀ, where vᵢ estimates Var εᵢ.
 
     HC0 takes vᵢ = eᵢ². That is too small, since the fit leans toward each row, and the other kinds
@@ -60,7 +61,7 @@ def heteroskedastic(fit: Fit, kind: str) -> CovarianceMatrix:
 
 
 def clustered(
-    fit: Fit, clusters: Sequence[Hashable], effects: Sequence[Sequence[Hashable]] = ()
+    fit: FullFit, clusters: Sequence[Hashable], effects: Sequence[Sequence[Hashable]] = ()
 ) -> CovarianceMatrix:
     """For errors that may be correlated within a cluster: M = ΣS·Sᵀ over the clusters' sums S.
 
@@ -84,7 +85,7 @@ def nested_rank(effects: Sequence[Sequence[Hashable]], clusters: Sequence[Hashab
     return least_squares(rows, [0] * len(rows), intercept=False, exact_rank=True).rank - 1
 
 
-def newey_west(fit: Fit, lags: int) -> CovarianceMatrix:
+def newey_west(fit: FullFit, lags: int) -> CovarianceMatrix:
     """For errors that may be correlated with those of nearby rows: M = Σᵢ Σⱼ k(|i − j|)·sᵢsⱼᵀ.
 
     The weight k falls in a straight line, from 1 for a row with itself to 0 past `lags` rows apart.
@@ -98,17 +99,17 @@ def newey_west(fit: Fit, lags: int) -> CovarianceMatrix:
     return CovarianceMatrix(sandwich(fit, S.T @ weights @ S), residual_df(fit))
 
 
-def scores(fit: Fit) -> Matrix:
+def scores(fit: FullFit) -> Matrix:
     """The matrix whose rows are wᵢeᵢxᵢ. By the normal equations, they add up to zero."""
     factors = [w * e for w, e in zip(fit.weights, fit.residuals, strict=True)]
     return weighted(independent_columns(fit), factors)
 
 
-def sandwich(fit: Fit, meat: Matrix) -> Matrix:
+def sandwich(fit: FullFit, meat: Matrix) -> Matrix:
     """A⁻¹MA⁻¹."""
     return covariance_of(Matrix(fit.inverse), meat)
 
 
-def independent_columns(fit: Fit) -> Matrix:
+def independent_columns(fit: FullFit) -> Matrix:
     """The design matrix, less the columns that depend on others."""
     return Matrix(fit.rows).take(range(len(fit.rows)), fit.basis)
