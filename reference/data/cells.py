@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -76,12 +76,11 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
     Floats mixed with integers that floats hold make a column of floats, unless `by_cell`.
     """
     column = _values(cells, place, decimals, by_cell)
-    if cells.dtype != object:
-        types: set[type] = {cells.dtype.type}
-    else:
-        types = set(map(type, cells.tolist()))
-        if float in types and len(types) > 1:  # a NaN that marks a gap is no rounded number
-            types = {type(cell) for cell in cells.tolist() if not is_missing(cell)}
+    types = set(map(type, cells.tolist())) if cells.dtype == object else {cells.dtype.type}
+    if len(types) > 1:  # a NaN that marks a missing value is no rounded number
+        types = {type(cell) for cell in cells.tolist() if not is_missing(cell)}
+    if isinstance(column, Rationals) and types and types <= {bool, np.bool_}:
+        return replace(column, is_boolean=True)
     source: Source = next((name for kind, name in _SOURCES.items() if kind in types), "exact")
     return replace(column, source="decimal" if decimals and source == "float64" else source)
 
@@ -94,6 +93,8 @@ def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) ->
     if cells.dtype.kind in "mM":
         cells = objects(list(cells))  # `tolist` would turn nanoseconds into bare integers
     distinct, codes = _factorised(cells.tolist())
+    if any(isinstance(cell, datetime) and cell.tzinfo for cell in distinct):
+        distinct, codes = _factorised([*map(_at_fixed_offset, cells.tolist())])
     labels = [None if is_missing(cell) else _plain(cell) for cell in distinct]
     try:
         present: set[Any] = set(labels) - {None}
@@ -162,6 +163,13 @@ def _factorised(cells: list[object]) -> tuple[list[object], IndexArray]:
     except TypeError:  # A masked cell has no hash.
         return cells, np.arange(len(cells))
     return list(index), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
+
+
+def _at_fixed_offset(cell: object) -> object:
+    """Python takes two times of one zone for equal if the clocks read alike, even an hour apart."""
+    if isinstance(cell, datetime) and cell.tzinfo:
+        return cell.astimezone(timezone(cell.utcoffset() or timedelta()))
+    return cell
 
 
 def _plain(cell: object) -> Label:

@@ -38,14 +38,17 @@ class Rationals:
     floats: Mask | None = None
     """Which cells were given as floats, where that was asked for."""
     source: Source = "exact"
+    is_boolean: bool = False
+    """Whether the cells were given as False and True, which a formula takes for two levels."""
 
     def __len__(self) -> int:
         return len(self.numerators)
 
     def take(self, rows: Rows) -> "Rationals":
         floats = None if self.floats is None else self.floats[rows]
+        numerators, missing = self.numerators[rows], self.missing[rows]
         return Rationals(
-            self.numerators[rows], self.denominator, self.missing[rows], floats, self.source
+            numerators, self.denominator, missing, floats, self.source, self.is_boolean
         )
 
     def exact(self) -> "Rationals":

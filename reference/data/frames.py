@@ -11,6 +11,7 @@ from narwhals.stable.v2.typing import IntoDataFrame, IntoSeries
 
 from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
+from reference.data.pairing import without_rows
 from reference.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def cells(series: Series, place: str) -> Cells | Levels:
     if dtype in (nw.Datetime, nw.Duration) and not getattr(dtype, "time_zone", None):
         return series.to_numpy()  # A list would lose the nanoseconds.
     fixed_width = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
-    # With a gap among them, integers would come back as floats and lose their last digits.
+    # Beside a missing value, integers would come back as floats and lose their last digits.
     if dtype.is_float() or ((fixed_width or dtype == nw.Boolean) and not series.null_count()):
         return series.to_numpy()
     return objects(series.to_list())
@@ -83,7 +84,7 @@ def time_units(data: object) -> dict[int, str]:
             return {}
         unit = np.datetime_data(data.dtype)[0] + " since 1970" * (data.dtype.kind == "M")
         return dict.fromkeys(range(data.shape[-1]), unit)
-    frame: object = nw.from_native(data, pass_through=True)
+    frame: object = nw.from_native(without_rows(data), pass_through=True)
     schema = frame.collect_schema() if isinstance(frame, nw.DataFrame | nw.LazyFrame) else {}
     return {
         index: getattr(dtype, "time_unit", "D")

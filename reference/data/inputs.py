@@ -10,7 +10,7 @@ import numpy as np
 from reference.data.cells import Cells, is_missing, to_cells, to_levels, to_numbers
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Schema, Table
 from reference.data.levels import recoded
-from reference.data.pairing import in_memory, is_dask, require_order
+from reference.data.pairing import in_memory, require_order, without_rows
 from reference.data.raw import RawColumn, raw_column, raw_table
 from reference.errors import InputError
 from reference.exact.integers import Mask
@@ -160,14 +160,12 @@ def as_fitted(
 def column_names(X: object, names: Sequence[str] | None = None) -> tuple[str, ...]:
     """What `as_table` would call the columns. No cell of a frame is read."""
     own: list[str] = []
-    if is_dask(X):
-        X = X._meta  # type: ignore[attr-defined]
 
     def none_used(found: tuple[str, ...]) -> Sequence[str]:
         own.extend(found)
         return ()
 
-    count = len(raw_table(X, none_used).columns) or len(own)
+    count = len(raw_table(without_rows(X), none_used).columns) or len(own)
     if names is not None:
         return _checked_names(names, count)
     return tuple(own or (f"x{index}" for index in range(count)))
@@ -208,8 +206,9 @@ def require_complete(
     column: Column, place: str, advice: str = "", among: Mask | None = None
 ) -> None:
     """Refuse a column that has a missing cell, in any row or among some."""
-    for row in np.flatnonzero(column.missing if among is None else column.missing & among)[:1]:
-        raise InputError(f"is missing (NaN or None){advice}", place, row)
+    if len(rows := np.flatnonzero(column.missing if among is None else column.missing & among)):
+        share = f", as {len(rows):,} of its {len(column):,} rows are" * (len(rows) > 1)
+        raise InputError(f"is missing (NaN or None){share}{advice}", place, rows[0])
 
 
 def _numbers(source: RawColumn, place: str, decimals: bool, by_cell: bool = False) -> Numbers:

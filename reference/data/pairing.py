@@ -119,6 +119,11 @@ def is_dask(data: object) -> bool:
     return hasattr(type(data), "__dask_graph__") and hasattr(type(data), "to_delayed")
 
 
+def without_rows(data: Dask) -> object:
+    """For a Dask collection, an empty one in memory with its columns. Anything else as it is."""
+    return data._meta if is_dask(data) else data
+
+
 def is_dask_array(collection: Dask) -> bool:
     return hasattr(type(collection), "rechunk")  # a frame may have a column of any name
 

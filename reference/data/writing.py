@@ -3,10 +3,13 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from reference.data.interrupts import unwinding
 
 
 @contextmanager
@@ -19,20 +22,23 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     final = Path(os.path.realpath(path))  # A link stays a link.
     draft = final.with_name(f".exactfit-{secrets.token_hex(8)}.tmp")
     try:
-        with open(draft, "xb") as stream:
-            if final.exists():
-                shutil.copymode(final, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.replace(draft, final)
+        # While the caller works, the bytes have no name, so a killed process leaves nothing behind.
+        with tempfile.TemporaryFile(dir=final.parent, prefix=draft.name) as held:
+            yield held
+            held.seek(0)
+            with unwinding(), ExitStack() as stack:
+                stack.callback(draft.unlink, missing_ok=True)
+                with open(draft, "xb") as stream:
+                    if final.exists():
+                        shutil.copymode(final, draft)
+                    shutil.copyfileobj(held, stream)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                os.replace(draft, final)
     except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
+        if error.errno and str(error.filename or draft).startswith(str(draft)):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

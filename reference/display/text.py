@@ -98,8 +98,11 @@ def wrapped(text: str, columns: int) -> Iterator[str]:
 
 
 def _width(text: str) -> int:
-    spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Mc", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in spacing)
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len  # only now, since it is slow to load
+
+    return cell_len(text)
 
 
 def abridged(n_rows: int, marked: int | None, most: int) -> Iterator[int | str]:
@@ -111,10 +114,10 @@ def abridged(n_rows: int, marked: int | None, most: int) -> Iterator[int | str]:
     [0, 1, '⋯ 96 rows left out ⋯', 98, 99]
     """
     centres = [0, n_rows] + ([] if marked is None else [marked])
-    reach = n_rows if n_rows <= most else most // (2 * len(centres) - 2)
+    radius = n_rows if n_rows <= most else most // (2 * len(centres) - 2)
     last = -1
     for row in sorted(
-        {row for at in centres for row in range(n_rows)[max(at - reach, 0) : at + reach]}
+        {row for at in centres for row in range(n_rows)[max(at - radius, 0) : at + radius]}
     ):
         if row > last + 1:
             yield f"⋯ {counted(row - last - 1, 'row')} left out ⋯"

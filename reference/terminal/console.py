@@ -16,13 +16,13 @@ import typer
 
 from reference.data.extras import MissingExtra
 from reference.data.files.doubts import FileError
+from reference.data.interrupts import stopping_at_once
 from reference.errors import InputError
-from reference.terminal import INTERRUPTED
 from reference.terminal.spelling import translated
 
 BAD_INPUT = 2
-CLOSED_PIPE = 141
-"""Like `INTERRUPTED`, what a shell reports for the signal: 128 and its number."""
+INTERRUPTED, CLOSED_PIPE = 130, 141
+"""What a shell reports for Ctrl-C and for a closed pipe: 128 and the signal's number."""
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 """Characters that a terminal obeys, or that reorder the text around them."""
@@ -79,6 +79,7 @@ def progress(description: str) -> Iterator[Callable[[float, float], None]]:
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        bar.console.show_cursor()  # After Ctrl-C nothing would bring it back.
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
@@ -98,7 +99,7 @@ def run(app: typer.Typer, arguments: list[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack some letters.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with stopping_at_once(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: remark(f"Warning: {message}")
             app(arguments, windows_expand_args=False)  # or * would become file names
     except KeyboardInterrupt:

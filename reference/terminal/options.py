@@ -1,9 +1,14 @@
 """Arguments that `linear`, `tree` and `predict` share, and the checks on them."""
 
+import io
 import os
-from collections.abc import Iterable, Mapping
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from hashlib import file_digest
 from pathlib import Path
 from typing import Annotated
 
@@ -61,7 +66,11 @@ def check_outputs(
     pictures: Iterable[Path | None] = (),
 ) -> None:
     """Refuse, before the work and not after it, a path that is unusable or would lose a file."""
+    inputs = [*inputs]
     taken = {_identity(path): "an input" for path in inputs if path}
+    existing = [path for path in outputs.values() if path and path.is_file()]
+    if existing and Path("-") in inputs:
+        taken |= {_identity(path): "the file on standard input" for path in _piped_in(existing)}
     for option, path in outputs.items():
         if path is None:
             continue
@@ -79,6 +88,19 @@ def check_outputs(
             )
     for path in filter(None, pictures):
         plot.require_format(path)
+
+
+def _piped_in(files: Iterable[Path]) -> Iterator[Path]:
+    """The files whose bytes are those on standard input, since a pipe does not name its source."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 (it stands in for standard input from now on)
+    shutil.copyfileobj(sys.stdin.buffer, copy)
+    sys.stdin, size = io.TextIOWrapper(copy), copy.tell()
+    for path in (path for path in files if path.stat().st_size == size):
+        copy.seek(0)
+        with path.open("rb") as stream:
+            if file_digest(stream, "sha256").digest() == file_digest(copy, "sha256").digest():
+                yield path
+    copy.seek(0)
 
 
 def _identity(path: Path) -> object:

@@ -1,6 +1,6 @@
 """The one reader of tables: delimited text, workbooks and Parquet, from a file or standard input.
 
-`source` unpacks a file, and `text` or `workbook` gives its rows of cells. `layout` finds the
+`source` unpacks a file, and `text`, `workbook` or `parquet` gives its rows. `layout` finds the
 header, `selection` the columns, and `rows` the data. `kinds` settles what each column holds, and
 `notation` or `labels` reads it. `table` hands on the result, or else all the `doubts` in one error.
 """

@@ -4,6 +4,7 @@ This is settled before any row is handed on, so every chunk of a file is read in
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
@@ -22,7 +23,7 @@ _MAX_NUMBERS = 10_000
 _LEAST_ROW_NUMBERS = 5
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
 _NEAR_NUMBER = re.compile(
-    r"[^\w]{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*+(?!(?:st|nd|rd|th)\b)\D{0,8}[23]?"  # (70), 12 kg, 5-
+    r"[^\w]{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*+(?!(?:st|nd|rd|th)\b)(?P<unit>\D{0,8})[23]?"  # 12 kg
     r"|\D{1,8}\d++[.,]\d[\d.,]*|[-+]?(?:inf|infinity|∞)"  # ca. 1.5
     r"|(?:[a-z]{3,9},? )?(?:\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d\d?:\d\d"  # The rest are dates.
     rf"|\d\d?\.?[- /]?{_MONTH}[- /]?\d\d|{_MONTH}[- /]\d\d?,? ?\d|\d{{4}}年).*"
@@ -72,7 +73,7 @@ def survey(
 
 
 def _limit(sample: Sample) -> int:
-    starts_with_a_number = readings(next(iter(sample.values), ""))
+    starts_with_a_number = sample.stated != "text" and readings(next(iter(sample.values), ""))
     return _MAX_NUMBERS if starts_with_a_number and not sample.has_levels else MAX_LEVELS
 
 
@@ -100,12 +101,15 @@ def _reader(sample: Sample, reading: Reading, file_mark: Mark | None) -> Notatio
     values = sample.values
     if UNCALCULATED in values:
         raise sample.about(UNCALCULATED, NO_SAVED_VALUE, *sample.leaving_out)
+    if sample.stated == "nested":
+        problem = f"column {quoted(sample.name)} holds lists, records or bytes, not plain values"
+        raise Doubt(problem, *sample.leaving_out)
     booleans = bool(values) and all(boolean(value) is not None for value in values)
     if sample.has_levels or (not sample.declared and (booleans or _is_text(sample))):
         if len(sample.counts) > (limit := _limit(sample)):
             problem = f"column {quoted(sample.name)} is past the limit of {limit:,} levels"
             raise Doubt(problem, *sample.ways_out)
-        for value in filter(MARKER.fullmatch, values):
+        for value in () if sample.stated == "text" else filter(MARKER.fullmatch, values):
             if not {value, unquoted(value)} & {*reading.not_missing, *sample.levels}:
                 choices = ({option: [unquoted(value)]} for option in ("missing", "not_missing"))
                 raise sample.about(value, "may mean a missing value", *choices)
@@ -116,18 +120,21 @@ def _reader(sample: Sample, reading: Reading, file_mark: Mark | None) -> Notatio
     mark = reading.decimal or evident_mark(values) or file_mark
     # A cell such as 1,234.5 leaves no doubt that the other mark groups digits.
     grouped = any(mark and GROUPS_WITH[mark] in v and [*readings(v)] == [mark] for v in values)
-    return Notation(mark, grouped or bool(reading.decimal), unit(number), sample.gaps, booleans)
+    return Notation(
+        mark, grouped or bool(reading.decimal), unit(number), sample.missing_words, booleans
+    )
 
 
 def _is_text(sample: Sample) -> bool:
     """Whether a column that nobody declared holds levels. If there is doubt, the user decides."""
-    values, choices = [*filterfalse(MARKER.fullmatch, sample.values)], sample.ways_out
-    if not (words := [*filterfalse(readings, values)]):
+    is_stated, choices = sample.stated == "text", sample.ways_out
+    values = [value for value in sample.values if is_stated or not MARKER.fullmatch(value)]
+    if not (words := values if is_stated else [*filterfalse(readings, values)]):
         return False
     few, n_numbers = sample.has_few_values, len(values) - len(words)
-    # Bands such as 3+ or <=20K repeat. A slip such as 1O does not, and a word may mean a gap.
+    # Bands such as 3+ or <=20K repeat. A slip such as 1O does not, and a word may mean no value.
     bands = few and all(re.search(r"\d", word) and sample.counts[word] > 1 for word in words)
-    near = [] if few else [*filter(_NEAR_NUMBER.fullmatch, words)]
+    near = [] if few else _near_numbers([*filterfalse(readings, words)])
     # A third is enough, since a column of 0 and 1 has few different numbers to set against words.
     if 3 * n_numbers >= len(values) and not bands:
         return False  # Reading it as numbers names the first word.
@@ -141,3 +148,10 @@ def _is_text(sample: Sample) -> bool:
     else:
         return True
     raise sample.about(example, problem, *choices)
+
+
+def _near_numbers(words: list[str]) -> list[str]:
+    """Dates, times and numbers with units. A unit recurs, as the letters of 7590-VHVEG do not."""
+    found = [*filter(None, map(_NEAR_NUMBER.fullmatch, words))]
+    units = Counter(match["unit"] for match in found)
+    return [m[0] for m in found if not m["unit"] or units[m["unit"]] > 1 or len(units) <= 2]

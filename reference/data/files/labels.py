@@ -12,6 +12,7 @@ from reference.data.columns import Label, Levels
 from reference.data.files.decimals import Block
 from reference.data.files.options import Mark, boolean, listing, quoted, tidy, unquoted
 from reference.data.files.selection import Sample
+from reference.display.text import counted
 from reference.errors import InputError
 
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.0+|\.[0-9]{0,8}[1-9])?")
@@ -27,8 +28,7 @@ class Labels(NamedTuple):
 
     @property
     def description(self) -> tuple[str, str]:
-        kind, n = "ordinal" if self.ordered else "nominal", len(self.levels)
-        return kind, f"{n:,} level{'s' * (n != 1)}"
+        return "ordinal" if self.ordered else "nominal", counted(len(self.levels), "level")
 
     def read(self, block: Block, column: int) -> Levels:
         cells = block.cells(column)
@@ -47,7 +47,7 @@ def labels_of(sample: Sample, mark: Mark | None) -> Labels:
         levels = tuple(dict.fromkeys([*declared, *label.values()]))
     else:
         label = {value: _meaning(value, mark) for value in values}
-        if None in label.values():
+        if None in label.values() or sample.stated == "text":
             label = {value: unquoted(value) for value in values}
         levels = tuple(sorted({*label.values()}))  # type: ignore[type-var]
     code = {level: index for index, level in enumerate(levels)}

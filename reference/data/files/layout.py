@@ -75,8 +75,13 @@ class Layout:
         return {"names": names, "skip": [f"1-{self.line}"]} if self.has_header else {"names": ...}
 
 
-def find_layout(source: Iterable[Row], reading: Reading, wanted: Collection[str]) -> Layout:
-    """The header, what stands above it, and the row names. It should have the `wanted` names."""
+def find_layout(
+    source: Iterable[Row], reading: Reading, wanted: Collection[str], is_typed: bool
+) -> Layout:
+    """The header, what stands above it, and the row names. It should have the `wanted` names.
+
+    A file that states its columns' types has stated their names too, in the first row.
+    """
     if given := tuple(map(unquoted, reading.names)):
         return Layout(given, 0, row_names=None if given[0] else 0, has_header=False)
     if not (head := dict(islice((row for row in source if row[1].strip()), HEAD_ROWS))):
@@ -89,9 +94,9 @@ def find_layout(source: Iterable[Row], reading: Reading, wanted: Collection[str]
         start = next((index for index, cells in enumerate(rows) if cells[1:]), 0)
         given = tuple(f"V{column + 1}" for column in range(len(rows[len(rows) // 2])))
         return Layout(given, lines[start] - 1, lines[:start], has_header=False)
-    start = _header_index(rows, wanted)
+    start = 0 if is_typed else _header_index(rows, wanted)
     names, body = rows[start], rows[start + 1 :]
-    if _is_data(names, body, wanted):
+    if not is_typed and _is_data(names, body, wanted):
         problem = f"line {lines[start]} has values where the header should be"
         raise Doubt(problem, {"no_header": True}, {"names": ...})
     if names[0] == "#" and {*map(len, body)} == {len(names) - 1}:  # as NumPy's savetxt writes it

@@ -80,7 +80,7 @@ class Notation:
     mark: Mark | None
     grouped: bool
     unit: str
-    gaps: frozenset[str]
+    missing_words: frozenset[str]
     booleans: bool
     """Whether it holds True and False, which count as 1 and 0."""
 
@@ -95,9 +95,9 @@ class Notation:
         missing |= ((marks != 0) & (marks != _CHARACTER[self.mark])) | bool(self.unit)
         if len(rows := np.flatnonzero(missing)):
             cells = [*map(str.strip, block.cells(column, rows))]
-            missing[rows], powers[rows] = [*map(self.gaps.__contains__, cells)], 0
+            missing[rows], powers[rows] = [*map(self.missing_words.__contains__, cells)], 0
         if len(rows := rows[~missing[rows]]):
-            cells = [cell for cell in cells if cell not in self.gaps]
+            cells = [cell for cell in cells if cell not in self.missing_words]
             plain: dict[str, str] = {}
             for row, cell in zip(rows.tolist(), cells, strict=True):
                 plain[cell] = plain.get(cell) or self._plain(cell, row) + SEPARATOR
@@ -106,17 +106,17 @@ class Notation:
                 raise BadCell(row, f"is past the limit of {MAX_DIGITS:,} digits for a number")
             digits = digits.astype(found.digits.dtype)
             negative[rows], digits[rows], powers[rows] = found.negative, found.digits, found.powers
-        for gap in self._numeric_gaps:
+        for number in self._missing_numbers:
             exact = Decimals(missing, negative, digits, powers, marks).exact()
-            scaled = gap * exact.denominator
+            scaled = number * exact.denominator
             missing |= (exact.numerators == scaled.numerator) & (scaled.denominator == 1)
         negative[missing], digits[missing] = False, 0
         return Decimals(missing, negative, digits, powers - 2 * (self.unit == "%"), marks)
 
     @cached_property
-    def _numeric_gaps(self) -> list[Fraction]:
+    def _missing_numbers(self) -> list[Fraction]:
         """Numbers such as -999 that mean a missing value, also where they are written -999.0."""
-        found = filter(None, map(readings, self.gaps))
+        found = filter(None, map(readings, self.missing_words))
         texts = {plain.get(self.mark or "point") or next(iter(plain.values())) for plain in found}
         return [Fraction(t) for t in texts if not scan(f"{t}{SEPARATOR}".encode(), True).missing]
 

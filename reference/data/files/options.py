@@ -48,10 +48,9 @@ class Reading:
     no_header: bool = False
     numeric: Sequence[str] = ()
 
-    @property
-    def gaps(self) -> frozenset[str]:
-        """The cells that mean a missing value."""
-        words = MISSING.union(map(tidy, self.missing)).difference(map(tidy, self.not_missing))
+    def missing_words(self, usual: frozenset[str] = MISSING) -> frozenset[str]:
+        """The cells that mean a missing value: the usual ones, as these options amend them."""
+        words = usual.union(map(tidy, self.missing)).difference(map(tidy, self.not_missing))
         return words | {f"'{word}'" for word in words} | {""}
 
 

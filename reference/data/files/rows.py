@@ -1,6 +1,7 @@
 """Which of the rows below the header are data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import dropwhile, islice, repeat
@@ -41,12 +42,17 @@ def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
     return (row for row in rows if not any(row[0] in r for r in skipped)) if skipped else rows
 
 
-def blocks(source: Source, how: Reading, layout: Layout, sizes: Iterator[int]) -> Iterator[Block]:
-    """The data, in blocks of at most these sizes. Each row has one cell for each column."""
+def blocks(
+    source: Source, how: Reading, layout: Layout, sizes: Iterator[int], skipped: Counter[str]
+) -> Iterator[Block]:
+    """The data, in blocks of at most these sizes. Each row has one cell for each column.
+
+    `skipped` counts the rows of each kind that are left out.
+    """
     width = len(layout.names)
     name = next(filter(None, layout.names), "")
     initial = rf"(?=[\s'{_INITIALS}{re.escape(name[:1])}]|$)"  # this spares most rows the rest
-    check = partial(_checked, reading=how, layout=layout, is_aligned=source.delimiter == " ")
+    check = partial(_checked, how, layout, source.delimiter == " ", skipped)
     suspect = re.compile(rf"{initial}\s*+(?:{_TOTALS}|'?{re.escape(name)}|$)", re.IGNORECASE)
     rows = dropwhile(lambda row: row[0] <= layout.line, unskipped(source, how))
     while batch := [*islice(rows, next(sizes))]:
@@ -98,7 +104,12 @@ class RunningSums:
 
 
 def _checked(
-    line: int, record: str, reading: Reading, layout: Layout, is_aligned: bool
+    reading: Reading,
+    layout: Layout,
+    is_aligned: bool,
+    skipped: Counter[str],
+    line: int,
+    record: str,
 ) -> str | None:
     """The row at the header's width, or None if it is blank or of a kind to be skipped."""
     cells, width = record.split(SEPARATOR), len(layout.names)
@@ -119,6 +130,7 @@ def _checked(
     else:
         return SEPARATOR.join((cells + [""] * width)[:width])
     if kind in reading.skip:
+        skipped[kind] += 1
         return None
     choices: list[Options] = [{"skip": [kind]}, {"skip": [str(line)]}]
     # A note below the table lacks most cells. An aligned row does not show which one it lacks.

@@ -13,6 +13,7 @@ from reference.data.files.doubts import Doubt, Options
 from reference.data.files.layout import Layout
 from reference.data.files.notation import BadCell, readings
 from reference.data.files.options import UNCALCULATED, Reading, cell_message, quoted, tidy, unquoted
+from reference.data.files.source import StatedType
 
 FEW_LEVELS = 20
 NO_SAVED_VALUE = "is a formula with no saved value; save the workbook in a spreadsheet program"
@@ -38,6 +39,8 @@ class Request(TypedDict, total=False):
     drop_missing: bool
     choose: Callable[[list[str]], Sequence[str]] | None
     """Picks the features, whatever other role they have, from the names on offer."""
+    named: Mapping[str, bool]
+    """The columns that a formula names, and whether it declares each to hold levels."""
     progress: Callable[[int, int], None] | None
 
 
@@ -49,7 +52,9 @@ class Sample:
     name: str
     role: str
     declared: Feature | None
-    gaps: frozenset[str]
+    missing_words: frozenset[str]
+    stated: str = "other"
+    """The name of its `StatedType`."""
     counts: Counter[str] = field(default_factory=Counter)
     """How often each cell occurs, as it is written."""
     values: dict[str, int] = field(default_factory=dict)
@@ -57,7 +62,8 @@ class Sample:
 
     def __post_init__(self) -> None:
         self.levels = self.declared.levels if self.declared else ()
-        self.gaps = self.gaps.difference(self.levels) | {""}  # A declared NA is a level.
+        # A declared NA is a level.
+        self.missing_words = self.missing_words.difference(self.levels) | {""}
 
     def add(self, lines: Sequence[int], cells: Sequence[str]) -> None:
         known = len(self.counts)
@@ -65,7 +71,7 @@ class Sample:
         if new := [*islice(reversed(self.counts), len(self.counts) - known)]:
             first_line = dict(zip(cells[::-1], lines[::-1], strict=True))
             for cell in reversed(new):
-                if (value := tidy(cell)) not in self.gaps:
+                if (value := tidy(cell)) not in self.missing_words:
                     self.values.setdefault(value, first_line[cell])
 
     @property
@@ -81,7 +87,8 @@ class Sample:
     @property
     def has_numbers(self) -> bool:
         """Whether it has shown some numbers, and nothing else."""
-        return not self.has_levels and bool(self.values) and all(map(readings, self.values))
+        has_levels = self.has_levels or (self.stated == "text" and not self.declared)
+        return not has_levels and bool(self.values) and all(map(readings, self.values))
 
     @property
     def has_few_values(self) -> bool:
@@ -103,17 +110,19 @@ class Sample:
         return Doubt(cell_message(self.values[value], self.name, value, problem), *choices)
 
     def bad_cell(self, block: Block, bad: BadCell, is_top: bool) -> Doubt:
-        """The doubt about a cell that is no number. A word may mean a gap, a level or a unit."""
+        """The doubt about a cell that is no number: a missing value, a level or a unit."""
         row, problem, choices = bad.args[0], bad.args[1], [*bad.args[2:], *self.ways_out]
         cells = [*map(tidy, block.cells(self.column))]
         if (cell := cells[row]) == UNCALCULATED:
             problem, choices = NO_SAVED_VALUE, self.leaving_out
         elif not readings(cell):
-            words = {word for word in cells if word not in self.gaps and not readings(word)}
+            words = {
+                word for word in cells if word not in self.missing_words and not readings(word)
+            }
             is_common = self.has_few_values and 10 * cells.count(cell) > len(cells)
             is_level = is_common or len(words) > 3 or re.search(r"\d", cell)
-            is_gap = MARKER.fullmatch(cell) or not (is_level and any(map(str.isalnum, cell)))
-            choices.insert(0 if is_gap else len(choices), {"missing": [unquoted(cell)]})
+            is_missing = MARKER.fullmatch(cell) or not (is_level and any(map(str.isalnum, cell)))
+            choices.insert(0 if is_missing else len(choices), {"missing": [unquoted(cell)]})
             is_alone = cells.count(cell) == 1 and not (re.search(r"\d", cell) and len(words) > 1)
             if is_top and not row and is_alone and not MARKER.fullmatch(cell):
                 choices.insert(0, {"skip": [str(block.lines[0])]})  # where units would stand
@@ -133,10 +142,13 @@ def wanted_names(reading: Reading, request: Request) -> list[str]:
     """The names that the header must have, by which it can be found."""
     schema = request.get("schema")
     features = [f.name for f in schema.features] if schema and schema.named else reading.columns
-    return [*filter(None, [request.get("target"), request.get("weights"), *features])]
+    roles = request.get("target"), request.get("weights")
+    return [*filter(None, [*roles, *request.get("named", ()), *features])]
 
 
-def select(layout: Layout, reading: Reading, request: Request) -> list[Sample]:
+def select(
+    layout: Layout, reading: Reading, request: Request, types: Mapping[int, StatedType]
+) -> list[Sample]:
     """An empty sample for each column in use, with the features in the model's order."""
     names = {r: str(n) for r in ("target", "weights", "groups") if (n := request.get(r))}
     if reading.no_header and "target" in names:
@@ -144,19 +156,27 @@ def select(layout: Layout, reading: Reading, request: Request) -> list[Sample]:
     places = {role: layout.find(name) for role, name in names.items()}
     if "weights" in places and places["weights"] == places.get("target"):
         raise Doubt("the target and the weights are the same column")
-    declared, gaps = _declarations(layout, reading, request), reading.gaps
     known = _matched(layout, reading, schema) if (schema := request.get("schema")) else {}
     taken = [c for role, c in places.items() if role != "groups" or not (reading.columns or schema)]
     features = [c for c in (known if schema else _candidates(layout, reading)) if c not in taken]
     if choose := request.get("choose"):
         offered = [layout.names[column] for column in _candidates(layout, reading)]
         features = [*map(layout.find, choose(offered))]
-    declared |= known
-    samples = [Sample(c, layout.names[c], "feature", declared.get(c), gaps) for c in features]
-    for role, c in places.items():
-        kind = Feature(layout.names[c], "nominal") if role == "groups" else declared.get(c)
-        samples.append(Sample(c, layout.names[c], role, kind, gaps))
-    return samples
+    levels = (name for name, has_levels in request.get("named", {}).items() if has_levels)
+    declared = {layout.find(name): Feature(name, "nominal") for name in levels}
+    declared |= _declarations(layout, reading, request) | known
+
+    def sample(column: int, role: str) -> Sample:
+        name, (stated, order) = layout.names[column], types.get(column, StatedType())
+        own = declared.get(
+            column, Feature(name, "ordinal", (*map(tidy, order),)) if order else None
+        )
+        own = Feature(name, "nominal") if role == "groups" else own
+        is_text = stated == "text" and not (own and own.kind == "quantitative")
+        words = reading.missing_words(frozenset()) if is_text else reading.missing_words()
+        return Sample(column, name, role, own, words, stated)
+
+    return [*(sample(c, "feature") for c in features), *(sample(c, r) for r, c in places.items())]
 
 
 def _candidates(layout: Layout, reading: Reading) -> list[int]:

@@ -6,20 +6,24 @@ import gzip
 import lzma
 import os
 import re
-import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple, TypeAlias
+from typing import IO, Literal, NamedTuple, TypeAlias
 
 from reference.data.files.doubts import Doubt
 from reference.data.files.options import Mark
 
 Row: TypeAlias = tuple[int, str]
 """The line on which a row starts, and its cells joined by `SEPARATOR`."""
+
+MAX_LINE = 10_000_000
+"""Characters. A line is held whole, and the widest table of full floats needs a twentieth."""
+
+LONG_LINE = f"a line is past the limit of {MAX_LINE:,} characters"
 
 _FORMATS = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh\d1AY)|(?P<xz>\xfd7zXZ)|(?P<ZIP>PK\x03\x04)"
@@ -35,6 +39,14 @@ _FORMATS = re.compile(
 """How the files of each format start."""
 
 
+class StatedType(NamedTuple):
+    """What a file with types, such as Parquet, says of a column."""
+
+    name: Literal["text", "float32", "nested", "other"] = "other"
+    order: tuple[str, ...] = ()
+    """The levels of an ordered categorical."""
+
+
 class Source(NamedTuple):
     """A text file or a sheet, before anything is known about the table in it."""
 
@@ -45,15 +57,21 @@ class Source(NamedTuple):
     description: str
     usual_mark: Mark | None = "point"
     delimiter: str | None = None
-    float32: Collection[str] = ()
-    """The columns whose numbers were rounded to that type before they were written."""
+    types: Mapping[int, StatedType] = {}
+    """By column. A file that states its types has its header in the first row."""
 
 
 def unpacked(path: str | os.PathLike[str], stack: ExitStack) -> tuple[IO[bytes], str]:
     """The bytes and their format. What is piped or compressed waits in a temporary file."""
 
     def copied(source: IO[bytes] | gzip.GzipFile) -> IO[bytes]:
-        shutil.copyfileobj(source, copy := stack.enter_context(TemporaryFile()))
+        copy, unbroken = stack.enter_context(TemporaryFile()), 0
+        while block := source.read(1 << 20):
+            unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
+            if unbroken > 4 * MAX_LINE and _format(copy) == "text":  # 4 bytes hold any character
+                raise Doubt(LONG_LINE)
+            copy.seek(0, os.SEEK_END)
+            copy.write(block)
         return copy
 
     piped = os.fspath(path) == "-"

@@ -1,11 +1,10 @@
 """A table in a file: its rows whole or in chunks, and what was read."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from itertools import chain, repeat, tee
 from tempfile import TemporaryFile
 from typing import TypeAlias, Unpack, cast
@@ -17,13 +16,16 @@ from reference.data.files.decimals import Block, Decimals
 from reference.data.files.doubts import Doubt, FileError, Options, all_doubts, merged
 from reference.data.files.kinds import survey
 from reference.data.files.layout import find_layout
+from reference.data.files.missing import IncompleteRows
 from reference.data.files.notation import BadCell, Notation, evident_mark
 from reference.data.files.options import SEPARATOR, Mark, Reading, listing, quoted
+from reference.data.files.parquet import parquet_source
 from reference.data.files.rows import RunningSums, blocks, refuse_nameless, unskipped
 from reference.data.files.selection import Request, Sample, select, wanted_names
 from reference.data.files.source import Source, unpacked
-from reference.data.files.text import parquet_source, text_source
+from reference.data.files.text import text_source
 from reference.data.files.workbook import workbook_source
+from reference.display.text import counted
 from reference.errors import InputError
 from reference.exact.integers import IndexArray, Mask
 
@@ -56,8 +58,10 @@ class Dataset:
         """The same rows. They are refused if one lacks its target, its weight or a feature."""
         names = self.target, self.weights_name, *self.X.names
         named = zip(names, (self.y, self.weights, *self.X.columns), strict=True)
-        gaps = ((n, name) for name, c in named if c is not None for n in self.lines[c.missing][:1])
-        for line, name in sorted(gaps):
+        firsts = (
+            (n, name) for name, c in named if c is not None for n in self.lines[c.missing][:1]
+        )
+        for line, name in sorted(firsts):
             place = f"{self.file}: line {line}, column {quoted(str(name))}"
             raise InputError(f"{place}: the value is missing")
         return self
@@ -74,13 +78,17 @@ class TableFile:
         self.name, self.delimiter, self._source = name, source.delimiter, source
         self._reading, self._request, self._n_missing = reading, request, Counter[Sample]()
         self._has_model = bool(request.get("schema"))
+        self._has_target = bool(request.get("target") or request.get("choose"))
         self.explaining: Callable[[], AbstractContextManager[None]] = nullcontext
         """Surrounds work on the rows, to add the file's other doubts to any that it raises."""
         self.n_rows = 0
         """Those read so far, with any that were left out for a missing value."""
+        self._incomplete, self._skipped = IncompleteRows(), Counter[str]()
         wanted = wanted_names(reading, request)
-        self.layout = layout = find_layout(unskipped(source, reading), reading, wanted)
-        self._samples = samples = select(layout, reading, request)
+        self.layout = layout = find_layout(
+            unskipped(source, reading), reading, wanted, bool(source.types)
+        )
+        self._samples = samples = select(layout, reading, request, source.types)
         self._chunk_rows = max(_CHUNK_ROWS, _CHUNK_CELLS // len(layout.names))
         first_rows = max(_FIRST_ROWS, _FIRST_CELLS // len(layout.names))
         first_pass = self._blocks(chain([first_rows], repeat(self._chunk_rows)))
@@ -92,7 +100,7 @@ class TableFile:
         for s, notation in self._notations.items():
             if fitted is not None and s.declared and s.column not in exempt and s.role != "weights":
                 doubts += s.change_of_unit(notation.unit, fitted.get(s.declared.name))
-            if not s.values and self._needs(s) and request.get("target"):
+            if not s.values and self._needs(s) and self._has_target:
                 doubts.append(Doubt(f"column {quoted(s.name)} has no value at all", *s.leaving_out))
         if doubts:
             raise FileError(doubts)
@@ -112,6 +120,12 @@ class TableFile:
         whole = self._dataset([*chain(*lines)], columns)
         return replace(whole, remarks=self.remarks, units=self.units)
 
+    def rehearse(self, advice: Options) -> None:
+        """Read to the end under some advice, which must not skip most of the rows."""
+        deque(self._parsed(None), maxlen=0)
+        if "skip" in advice and (count := self._skipped.total()) > self.n_rows:
+            raise Doubt(f"skipping such rows would lose {count:,} and keep only {self.n_rows:,}")
+
     def decimal_mark(self) -> Mark | None:
         """That of the columns in use, or else of any in the first rows. Ask before `chunks`."""
         marks = [self._reading.decimal, *(notation.mark for notation in self._notations.values())]
@@ -125,20 +139,26 @@ class TableFile:
         layout, kinds, used = self.layout, dict[str, list[str]](), {s.name for s in self._samples}
         for sample, reader in self._readers.items():
             kind, detail = reader.description if sample.values else ("empty", "")
-            gaps = f"{n:,} missing" if sample.values and (n := self._n_missing[sample]) else ""
-            gaps += ", counting NA" * (kind == "nominal" and "NA" in sample.gaps & {*sample.counts})
-            details = ", ".join(filter(None, [detail, gaps]))
+            count = f"{n:,} missing" if sample.values and (n := self._n_missing[sample]) else ""
+            count += ", counting NA" * (
+                kind == "nominal" and "NA" in sample.missing_words & {*sample.counts}
+            )
+            details = ", ".join(filter(None, [detail, count]))
             kinds.setdefault(kind, []).append(quoted(sample.name) + f" ({details})" * bool(details))
         unused = [quoted(name) for name in layout.names if name and name not in used]
         kinds["not used"] = ["the row names"] * (layout.row_names is not None) + unused
         kinds["taken for a title"] = [f"line {line}" for line in layout.title]
-        rows = f"{self.n_rows:,} row{'s' * (self.n_rows != 1)}"
+        kinds["rows skipped"] = [f"{count:,} ({kind})" for kind, count in self._skipped.items()]
+        kinds["rows that lack a needed value"] = [str(self._incomplete)] * (
+            self._incomplete.count > 0
+        )
+        rows = counted(self.n_rows, "row")
         lines = (f"  {k}: {listing([*dict.fromkeys(each)])}" for k, each in kinds.items() if each)
         return (f"Read {rows} from {self.name} ({self._source.description}).", *lines)
 
     def _blocks(self, sizes: Iterator[int]) -> Iterator[Block]:
-        block = None
-        for block in blocks(self._source, self._reading, self.layout, sizes):
+        block, self._skipped = None, Counter()
+        for block in blocks(self._source, self._reading, self.layout, sizes, self._skipped):
             if not (self._has_model or self._reading.columns):
                 refuse_nameless(block, self.layout)
             yield block
@@ -149,14 +169,21 @@ class TableFile:
 
     def _parsed(self, rows: int | None) -> Iterator[tuple[Block, _Columns]]:
         self.n_rows, self._n_missing, sums = 0, Counter(), RunningSums(len(self._readers))
-        sizes, has_rows = repeat(rows or self._chunk_rows), False
+        sizes, may_drop = repeat(rows or self._chunk_rows), self._request.get("drop_missing")
+        self._incomplete = incomplete = IncompleteRows()
         with self.explaining():
             for block in self._kept.pop() if self._kept else self._blocks(sizes):
                 sums.add((columns := self._columns(block)).values())
                 self.n_rows += len(block.lines)
-                has_rows = has_rows or not self._incomplete(block.lines, columns).all()
-                yield block, columns
-            if not has_rows and self._request.get("target"):
+                incomplete.add(
+                    block.lines, {s: columns[s].missing for s in columns if self._needs(s)}
+                )
+                if may_drop or not incomplete.count:  # or else read on, only to count
+                    yield block, columns
+            if incomplete.count and not may_drop:
+                n_features = sum(sample.role == "feature" for sample in self._samples)
+                raise FileError([*incomplete.doubts(self.n_rows, n_features, self._request)])
+            if incomplete.count == self.n_rows and self._has_target:
                 raise Doubt("\n".join(["every row has a missing value", *self.remarks[1:]]))
             if sums.end_in_totals() and not (self._has_model or self._reading.keep_totals):
                 problem = f"line {block.lines[-1]} looks like a totals row: it holds the sums above"
@@ -175,10 +202,6 @@ class TableFile:
                 doubts.append(sample.bad_cell(block, bad, is_top=not self.n_rows))
         if doubts:
             raise FileError(doubts)
-        for sample in () if self._request.get("drop_missing") else filter(self._needs, columns):
-            for row in np.flatnonzero(columns[sample].missing).tolist():
-                place = f"line {block.lines[row]}, column {quoted(sample.name)}"
-                raise Doubt(f"{place}: the value is missing", {"drop_missing": True})
         return columns
 
     def _needs(self, sample: Sample) -> bool:
@@ -186,15 +209,12 @@ class TableFile:
         fitting = self._request.get("fitting")
         return fitting == "linear" or (fitting == "tree" and sample.role != "feature")
 
-    def _incomplete(self, lines: Sequence[int], columns: _Columns) -> Mask:
-        gaps = (column.missing for sample, column in columns.items() if self._needs(sample))
-        return reduce(np.logical_or, gaps, np.zeros(len(lines), dtype=bool))
-
     def _dataset(self, lines: Sequence[int], parsed: _Columns) -> Dataset:
         columns: dict[Sample, Column] = {}
         for s, column in parsed.items():
-            is_float32 = s.name in self._source.float32
-            columns[s] = column if isinstance(column, Levels) else column.exact(is_float32)
+            columns[s] = (
+                column if isinstance(column, Levels) else column.exact(s.stated == "float32")
+            )
         features = [sample for sample in self._samples if sample.role == "feature"]
         named = (s.declared if s.declared and self._has_model else s for s in features)
         X = Table((*map(columns.__getitem__, features),), (*(s.name for s in named),), len(lines))
@@ -202,7 +222,8 @@ class TableFile:
         y, weights, groups = map(by_role.get, ("target", "weights", "groups"))
         target, weighing = names.get("target"), names.get("weights")
         data = Dataset(X, y, weights, groups, np.array(lines), self.name, target, weighing)
-        return data.take(~gaps) if (gaps := self._incomplete(lines, parsed)).any() else data
+        incomplete = np.any([c.missing for s, c in columns.items() if self._needs(s)], axis=0)
+        return data.take(~incomplete) if incomplete.any() else data
 
 
 @contextmanager
@@ -239,7 +260,7 @@ def open_table(
         try:
             yield
         except InputError as error:
-            raise all_doubts(error, name, lambda more: all(opened(more)._parsed(None))) from None
+            raise all_doubts(error, name, lambda more: opened(more).rehearse(more)) from None
 
     with ExitStack() as stack:
         with explaining():

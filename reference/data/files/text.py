@@ -1,4 +1,4 @@
-"""The rows of text that is delimited or aligned, and of a Parquet file as such text."""
+"""The rows of text that is delimited or aligned."""
 
 import csv
 import io
@@ -10,14 +10,10 @@ from functools import partial
 from itertools import chain, islice
 from typing import IO
 
-from reference.data.extras import needs
 from reference.data.files.doubts import Doubt
 from reference.data.files.layout import has_names
 from reference.data.files.options import SEPARATOR, Reading, quoted
-from reference.data.files.source import Row, Source, readable
-
-MAX_LINE = 10_000_000
-"""Characters. A line is held whole, and the widest table of full floats needs a twentieth."""
+from reference.data.files.source import LONG_LINE, MAX_LINE, Row, Source
 
 _ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "utf-16": "UTF-16", "cp1252": "cp1252"}
 """A table has too few words to tell other code pages from cp1252."""
@@ -54,20 +50,6 @@ def text_source(stream: IO[bytes], reading: Reading, wanted: Collection[str] = (
         usual_mark=None if delimiter == ";" else "point",
         delimiter=delimiter,
     )
-
-
-def parquet_source(stream: IO[bytes], copy: IO[bytes]) -> Source:
-    """A Parquet file, rewritten in `copy` as CSV with each float's shortest decimal."""
-    with needs("parquet"):
-        import pyarrow.csv
-        import pyarrow.parquet
-    with readable("Parquet", pyarrow.ArrowException):
-        file = pyarrow.parquet.ParquetFile(stream)
-        types = {f.name: f.type for f in file.schema_arrow if not f.name.startswith("__index_")}
-        for index, batch in enumerate(file.iter_batches(columns=[*types])):
-            pyarrow.csv.write_csv(batch, copy, pyarrow.csv.WriteOptions(include_header=not index))
-    float32 = [name for name in types if types[name] == pyarrow.float32()]
-    return text_source(copy, Reading("utf-8", ","))._replace(description="Parquet", float32=float32)
 
 
 def _encoding(stream: IO[bytes]) -> str:
@@ -122,7 +104,7 @@ def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
                 raise Doubt(f"this is not {encoding} text: it has a NUL", {"encoding": ...})
             batch = batch.replace("\ufeff", "").removesuffix("\n")
             if len(batch) - batch.rfind("\n") > MAX_LINE:
-                raise Doubt(f"a line is past the limit of {MAX_LINE:,} characters")
+                raise Doubt(LONG_LINE)
             yield batch
     except UnicodeError:
         raise Doubt(f"this is not {encoding} text throughout", {"encoding": ...}) from None

@@ -106,8 +106,8 @@ def _inspect(stream: IO[bytes], name: str) -> tuple[list[tuple[int, int]], bool]
         letters = re.findall(rb'<c r="([A-Z]+)\d+"[^>/]*+>', xml)
         right = max({*letters}, key=_column)
         if int(last[1]) * (_column(right) + 1) > max(_MAX_SPARSE_CELLS, 10 * len(letters)):
-            reach = f"reaches to {(right + last[1]).decode()} with {len(letters):,} cells filled"
-            raise Doubt(f"sheet {quoted(name)} {reach}; delete the stray cell far from the table")
+            extent = f"reaches to {(right + last[1]).decode()} with {len(letters):,} cells filled"
+            raise Doubt(f"sheet {quoted(name)} {extent}; delete the stray cell far from the table")
     is_stale = b"</f>" in xml and (b"</f></c>" in xml or re.search(rb'CalcOnLoad="[1t]', book))
     found = _FORMULA.findall(xml) if is_stale else []
     found = [] if any(value not in (b"", b"0") for *_, value in found) else found

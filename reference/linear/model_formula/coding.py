@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from reference.data.columns import Column, Feature, Label, Levels, Numbers, Table
+from reference.data.columns import Column, Feature, Label, Levels, Numbers, Rationals, Table
 from reference.data.inputs import as_labels
 from reference.errors import InputError, LimitError
 from reference.linear.model_formula import evaluation
@@ -37,9 +37,6 @@ class FormulaDesign(Design):
     formula: ModelFormula = field(kw_only=True)
 
     def __post_init__(self) -> None:
-        for factor in self.formula.factors:
-            if not self._has_levels(factor):
-                _require_numeric(factor, {name for name, f in self._features.items() if f.levels})
         count = sum(math.prod(map(self._size, term)) for term in self.formula.terms)
         if count > MAX_LEVELS + MAX_TERMS:  # refused before so many columns are listed
             raise LimitError(f"the formula has {count:,} columns, past the limit of {MAX_TERMS:,}")
@@ -148,8 +145,7 @@ class FormulaDesign(Design):
         return (_Cell(term, positions[::-1]) for positions in backwards)
 
     def _has_levels(self, factor: Factor) -> bool:
-        bare = isinstance(factor.expression, str) and factor.kind != "poly"
-        return bare and self._features[factor.name].kind != "quantitative"
+        return factor.is_column and self._features[factor.name].kind != "quantitative"
 
     def _size(self, factor: Factor) -> int:
         return (
@@ -181,23 +177,37 @@ class FormulaDesign(Design):
 
 
 def with_declared_levels(formula: ModelFormula, table: Table) -> Table:
-    """The table with levels in each column that stands in C(...), and any baseline first."""
+    """The table with levels in each column that stands in C(...), and any baseline first.
+
+    As in R, a boolean has two levels where it stands alone, and is 0 or 1 in arithmetic.
+    """
     columns = dict(zip(table.names, table.columns, strict=True))
-    for factor in formula.factors:
-        if factor.kind == "levels":
-            column = columns[factor.name]
-            if factor.baseline or not isinstance(column, Levels):
-                column = as_labels(column, f"column {factor.name!r}", table.n_rows)
-                order = dict.fromkeys([*factor.baseline, *column.categories])
-                columns[factor.name] = replace(column, categories=tuple(order))
+    alone = {factor.name: factor for factor in formula.factors if factor.is_column}
+    for name, column in columns.items():
+        if name not in alone:
+            columns[name] = _booleans_as_numbers(column)
+            continue
+        if isinstance(column, Rationals) and column.is_boolean:
+            codes = np.where(column.missing, -1, column.numerators).astype(np.intp)
+            columns[name] = column = Levels(codes, (False, True))
+        factor = alone[name]
+        if factor.baseline or (factor.kind == "levels" and not isinstance(column, Levels)):
+            column = as_labels(column, f"column {name!r}", table.n_rows)
+            order = dict.fromkeys([*factor.baseline, *column.categories])
+            columns[name] = replace(column, categories=tuple(order))
     return replace(table, columns=tuple(columns.values()))
 
 
 def values_of(factor: Factor, table: Table) -> Numbers:
-    """A numeric factor's value in each row of a table that has no gaps."""
-    given = dict(zip(table.names, table.columns, strict=True))
-    numbers = {name: column for name, column in given.items() if not isinstance(column, Levels)}
-    _require_numeric(factor, given.keys() - numbers.keys())
+    """A numeric factor's value in each row of a table that has no missing value."""
+    numbers = {}
+    for name in columns_of(factor.expression):
+        column = _booleans_as_numbers(table.columns[table.names.index(name)])
+        if isinstance(column, Levels):
+            raise InputError(
+                f"the formula's {factor.text} needs numbers, but {name!r} holds levels"
+            )
+        numbers[name] = column
     try:
         return evaluation.evaluate(factor.expression, numbers, table.n_rows)
     except InputError as error:
@@ -206,9 +216,10 @@ def values_of(factor: Factor, table: Table) -> Numbers:
         raise InputError(f"{factor.text} {error.problem}", row=error.row) from None
 
 
-def _require_numeric(factor: Factor, with_levels: set[str]) -> None:
-    for name in with_levels.intersection(columns_of(factor.expression)):
-        raise InputError(f"the formula's {factor.text} needs numbers, but {name!r} holds levels")
+def _booleans_as_numbers(column: Column) -> Column:
+    if isinstance(column, Levels) and all(isinstance(level, bool) for level in column.levels):
+        return Rationals(np.array([*column.levels, 0], np.int64)[column.codes], 1, column.missing)
+    return column
 
 
 def _aliases(term: tuple[Factor, ...]) -> tuple[str, ...]:

@@ -61,7 +61,7 @@ class _Quotients:
 
 
 def evaluate(expression: Expression, columns: Mapping[str, Numbers], n_rows: int) -> Numbers:
-    """The expression's value in each row. The columns have no gaps."""
+    """The expression's value in each row. The columns have no missing value."""
     if isinstance(expression, str):
         return columns[expression]
     value: _Quotients | FloatArray

@@ -59,10 +59,14 @@ class Factor:
     """The level that C(...) puts first, in each spelling that the data may have for it."""
 
     @property
+    def is_column(self) -> bool:
+        """Whether it is a column itself, alone or in C(...), and so may have levels."""
+        return isinstance(self.expression, str) and self.kind != "poly"
+
+    @property
     def name(self) -> str:
         """What the factor is called in a summary. C(region) is called region."""
-        bare = isinstance(self.expression, str) and self.kind != "poly"
-        return str(self.expression) if bare else self.text
+        return str(self.expression) if self.is_column else self.text
 
     def power_name(self, power: object) -> str:
         """What one column of a numeric factor is called. Those of poly(x, 2) are x and x^2."""
@@ -138,7 +142,8 @@ class _Reader:
             return truth, str(truth), str(truth).upper()
         if not isinstance(number := self._expression(node), Fraction):
             raise self._refusal("the baseline must be a number or a level in quotes")
-        return (label := to_label(number)), str(label)
+        typed = self._word(node.id) if isinstance(node, ast.Name) else str(to_label(number))
+        return to_label(number), typed  # A file's levels 1.1 and 1.10 are text.
 
     def _polynomial(self, call: ast.Call) -> Factor:
         given = dict(zip(("x", "degree"), call.args, strict=False))

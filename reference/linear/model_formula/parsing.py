@@ -1,14 +1,14 @@
 """From a formula's text to its target and its list of terms, as R's `terms` gives them.
 
-formulaic parses the operators. It sees a placeholder for each factor, and evaluates nothing.
+formulaic expands the operators. It sees a placeholder for each factor, and evaluates nothing.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from importlib import import_module
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from reference.data.extras import needs
 from reference.data.pairing import ForAllRows
@@ -24,15 +24,10 @@ _MAX_PAIRS = 50 * MAX_TERMS
 
 _OPERATORS = frozenset(["+", "-", ":", "*", "^", "**", "(", ")"])
 
-_Terms: TypeAlias = dict[frozenset[Factor], None]
-"""A set of terms that keeps their order. A term is a set of factors."""
+_Terms: TypeAlias = Collection[object]
+"""formulaic's ordered set of terms."""
 
-
-class _Node(Protocol):
-    """One of formulaic's operators, which has `args`, or one of its tokens, which has `token`."""
-
-    args: Sequence["_Node"]
-    token: str
+_Operator: TypeAlias = Callable[..., _Terms]
 
 
 @dataclass(frozen=True)
@@ -79,12 +74,17 @@ def parse_formula(text: str, columns: Iterable[str], skip: Collection[str] = ())
     """
     if not isinstance(text, str):
         raise InputError(f'a formula must be text such as "y ~ x", not a {type(text).__name__}')
-    if len(text) > MAX_FORMULA_LENGTH:
-        raise LimitError(f"the formula is past the limit of {MAX_FORMULA_LENGTH:,} characters")
-    try:
-        return _parse(text, tuple(columns), frozenset(skip))
-    except RecursionError:
-        raise InputError("the formula nests too deeply") from None
+    return _parse(text, tuple(columns), frozenset(skip))
+
+
+def named_columns(text: str) -> dict[str, bool]:
+    """The columns that a formula names, and whether it declares each to hold levels.
+
+    >>> named_columns("log(y) ~ C(code) + .")
+    {'y': False, 'code': True}
+    """
+    factors = (piece for piece in _pieces(text) if isinstance(piece, Factor))
+    return {name: f.kind == "levels" for f in factors for name in columns_of(f.expression)}
 
 
 @lru_cache(maxsize=8)  # every chunk of a fit asks for the same formula
@@ -104,10 +104,12 @@ def _parse(text: str, columns: tuple[str, ...], skip: frozenset[str]) -> ModelFo
     for factor in (target, *listed):
         for name in {*columns_of(factor.expression)}.difference(columns):
             raise InputError(f"the formula uses {name!r}, but the data has no such column")
-    terms, intercept = _Expansion(groups).sum(_syntax_tree(right), outermost=True)
-    position = {factor: index for index, factor in enumerate(listed)}
-    ordered = (tuple(listed[k] for k in sorted(map(position.__getitem__, t))) for t in terms)
-    return checked(ModelFormula(text, target, tuple(sorted(ordered, key=len)), intercept))
+    placeholder: dict[str | Factor, str] = {f: f"f{index}" for index, f in enumerate(listed)}
+    _require_clear_signs(words := [placeholder.get(piece) or str(piece) for piece in right])
+    expanded = _expanded(words, [placeholder[f] for f in others if f in placeholder])
+    positions = (sorted(int(word[1:]) for word in term) for term in expanded if term != ["1"])
+    terms = sorted((tuple(listed[k] for k in term) for term in positions), key=len)
+    return checked(ModelFormula(text, target, tuple(terms), ["1"] in expanded))
 
 
 def checked(formula: ModelFormula) -> ModelFormula:
@@ -131,6 +133,8 @@ def checked(formula: ModelFormula) -> ModelFormula:
 
 def _pieces(text: str) -> Iterator[str | Factor]:
     """The factors of a formula, and the operators, dots and numbers between them."""
+    if len(text) > MAX_FORMULA_LENGTH:
+        raise LimitError(f"the formula is past the limit of {MAX_FORMULA_LENGTH:,} characters")
     tokens = list(TOKEN.finditer(text))
     index = 0
     while index < len(tokens):
@@ -160,90 +164,58 @@ def _end_of_call(tokens: list[re.Match[str]], start: int) -> int:
     return start
 
 
-def _syntax_tree(pieces: list[str | Factor]) -> _Node:
+def _expanded(words: list[str], others: list[str]) -> list[list[str]]:
+    """The terms, as lists of placeholders. The intercept is ["1"], and "." stands for `others`."""
     with needs("formula"):
-        parser = import_module("formulaic.parser").DefaultFormulaParser(include_intercept=False)
-    words = (f"f{k}" if isinstance(x, Factor) or x == "." else x for k, x in enumerate(pieces))
+        parser = import_module("formulaic.parser").DefaultFormulaParser()
+    operators = parser.operator_resolver.operator_table
+    for (operator,) in (operators[sign] for sign in (":", "*")):
+        operator.to_terms = partial(_limited, operator.to_terms)
+    for (operator,) in (operators[sign] for sign in ("^", "**")):
+        operator.to_terms = partial(_power, operators[":"][0].to_terms)
+    context = {"__formulaic_variables_available__": others}
     try:
-        tree: _Node | None = parser.get_ast(" ".join(words))
+        terms = parser.get_terms(" ".join(words) or "+", context=context).root
     except import_module("formulaic.errors").FormulaicError:
-        tree = None
-    if tree is None:
         raise InputError(
             "the formula's operators or brackets are out of place, or a term is missing. "
             "A name with spaces goes in `backquotes`"
-        )
-    return tree
+        ) from None
+    expanded = [[factor.expr for factor in term.factors] for term in terms]
+    _require_few(len(expanded) - (["1"] in expanded), MAX_TERMS)
+    return expanded
 
 
-class _Expansion:
-    """The algebra of terms: + is union, - is difference, and : multiplies each with each."""
-
-    def __init__(self, groups: list[list[Factor] | list[str | Factor]]) -> None:
-        self.groups = groups
-
-    def sum(self, node: _Node, outermost: bool = False) -> tuple[_Terms, bool]:
-        """The terms of a sum, and whether it leaves the intercept in."""
-        summands = []
-        while _symbol(node) in ("+", "-") and len(node.args) == 2:
-            summands.append((_symbol(node), node.args[1]))
-            node = node.args[0]
-        summands.append(
-            (_symbol(node), node.args[0]) if _symbol(node) in ("+", "-") else ("+", node)
-        )
-        terms: _Terms = {}
-        intercept = True
-        for sign, summand in reversed(summands):
-            if outermost and getattr(summand, "token", None) == "1":  # formulaic writes 0 as -1
-                intercept = sign == "+"
-            elif sign == "+":
-                terms |= self.terms(summand)
-            else:
-                for term in self.terms(summand):
-                    terms.pop(term, None)
-            _require_few(len(terms), MAX_TERMS)
-        return terms, intercept
-
-    def terms(self, node: _Node) -> _Terms:
-        symbol = _symbol(node)
-        if symbol in ("+", "-"):
-            return self.sum(node)[0]
-        if symbol in (":", "*"):
-            left, right = map(self.terms, node.args)
-            return (
-                _products(left, right) if symbol == ":" else left | right | _products(left, right)
-            )
-        if symbol in ("^", "**"):
-            return self._power(self.terms(node.args[0]), getattr(node.args[1], "token", ""))
-        if not node.token.startswith("f"):
+def _require_clear_signs(words: list[str]) -> None:
+    """Refuse what formulaic and R would read in different ways."""
+    if re.search(r"[-:*^] (?:\+ )*-", " ".join(words)):
+        raise InputError("the formula has a - straight after another operator; leave one out")
+    depth = 0
+    for before, word, after in zip(["+", *words], words, [*words[1:], "+"], strict=False):
+        depth += (word == "(") - (word == ")")
+        is_intercept = word in ("0", "1") and not depth and {before, after} <= {"+", "-"}
+        if re.match(r"\.?\d", word) and not is_intercept and before not in ("^", "**"):
             raise InputError(
                 "a number is no term of a formula. Write + 1, - 1 or + 0 outside any bracket for "
                 "the intercept, and arithmetic inside I(...)"
             )
-        group = self.groups[int(node.token[1:])]
-        return {frozenset([factor]): None for factor in group if isinstance(factor, Factor)}
-
-    def _power(self, base: _Terms, exponent: str) -> _Terms:
-        """(a + b + c)^2 is the terms and their interactions in pairs."""
-        if len(base) < 2:
-            raise InputError("in a formula ^ crosses several terms; write a power as I(x^2)")
-        if exponent not in map(str, range(1, MAX_DEGREE + 1)):
-            raise InputError(f"in a formula ^ takes a whole number from 1 to {MAX_DEGREE}")
-        terms = base
-        for _ in range(1, int(exponent)):
-            terms = _products(base, terms)
-        return terms
 
 
-def _symbol(node: _Node) -> str | None:
-    return str(node.operator.symbol) if hasattr(node, "operator") else None
-
-
-def _products(left: _Terms, right: _Terms) -> _Terms:
+def _limited(product: _Operator, left: _Terms, right: _Terms, **options: object) -> _Terms:
+    """One of formulaic's products, which has no limit of its own."""
     _require_few(len(left) * len(right), _MAX_PAIRS)
-    products = {first | second: None for first in left for second in right}
-    _require_few(len(products), MAX_TERMS)
-    return products
+    terms = product(left, right, **options)
+    _require_few(len(terms), MAX_TERMS)
+    return terms
+
+
+def _power(product: _Operator, base: _Terms, exponent: _Terms, **options: object) -> _Terms:
+    """(a + b + c)^2 is the terms and their pairs. formulaic's own takes exponential time."""
+    if len(base) < 2:
+        raise InputError("in a formula ^ crosses several terms; write a power as I(x^2)")
+    if (count := "+".join(map(str, exponent))) not in map(str, range(1, MAX_DEGREE + 1)):
+        raise InputError(f"in a formula ^ takes a whole number from 1 to {MAX_DEGREE}")
+    return reduce(lambda terms, _: product(base, terms, **options), range(1, int(count)), base)
 
 
 def _require_few(count: int, limit: int) -> None:
