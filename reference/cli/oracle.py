@@ -110,7 +110,10 @@ def check(
     options = [*conventions.options(), *outcome.flags()]
     options += [] if timeout is None else ["--timeout", f"{timeout:g}"]
     for number in signal.Signals:  # Unwind, so that the subject is stopped too.
-        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+        if (
+            number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+            and signal.getsignal(number) != signal.SIG_IGN
+        ):
             signal.signal(number, lambda received, _: sys.exit(128 + received))
     with console.progress("Judging") as progress:
         report = oracle.check(

@@ -16,7 +16,7 @@ from reference.cli.tree_report import TreeReport
 from reference.data.columns import Column, Feature, Levels
 from reference.data.files import Dataset, Reading, open_table
 from reference.data.files.doubts import FileError
-from reference.data.files.selection import Request
+from reference.data.files.selection import TableRequest
 from reference.data.options import choice
 from reference.data.writing import write_atomically
 from reference.display.text import shown
@@ -162,7 +162,7 @@ def _validation_rows(
     return replace(data, X=widened(data.X, tree.schema))
 
 
-def _read(file: Path, reading: Reading, **request: Unpack[Request]) -> Dataset:
+def _read(file: Path, reading: Reading, **request: Unpack[TableRequest]) -> Dataset:
     """A file's rows for a tree, with what was read and left out told to the user."""
     with console.progress("Reading") as report:
         request["fitting"], request["progress"] = "tree", report

@@ -174,6 +174,7 @@ class Table:
         return Schema(tuple(features), self.named)
 
     def has_gaps(self) -> bool:
+        """Whether any cell is missing."""
         if self.matrix is not None:
             return bool(np.isnan(self.matrix.min(initial=0)))
         return any(column.missing.any() for column in self.columns)

@@ -123,7 +123,7 @@ def interrupt(event, details):
         os.kill(os.getpid(), signal.SIGINT)
 sys.addaudithook(interrupt)
 """
-    assert ending(start("--help", before)) == (130, "")
+    assert ending(start("--help", before)) == (-signal.SIGINT, "")  # A shell reports 130.
 
 
 @posix
@@ -132,7 +132,40 @@ def test_ctrl_c(files):
     process = start("predict m.json - --output old.txt", usual, stdin=subprocess.PIPE)
     process.stdin.write(b"x\n" + b"1\n" * 500_000)  # More than a pipe holds, so it is reading.
     process.send_signal(signal.SIGINT)
-    assert (ending(process), files()) == ((130, ""), True)
+    assert (ending(process), files()) == ((-signal.SIGINT, ""), True)
+
+
+@posix
+def test_ctrl_c_inside_flint_while_a_file_is_written(files):
+    before = """
+import flint, signal, sys
+from reference import LinearFit
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def endless(*_):
+    print("inside", file=sys.stderr, flush=True)
+    flint.fmpz(2**4001 - 1).factor()
+LinearFit.predict = lambda fit, X: endless() if X.n_rows else X.columns[0].rounded()
+"""
+    with start("predict m.json a.csv --output old.txt", before) as process:
+        try:
+            assert process.stderr.readline() == b"inside\n"
+            with pytest.raises(subprocess.TimeoutExpired):
+                process.wait(0.3)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(30), files()) == (-signal.SIGINT, True)
+        finally:
+            process.kill()
+
+
+@posix
+def test_ctrl_c_while_a_file_takes_its_place(files):
+    before = """
+import os, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.fsync = lambda _: signal.raise_signal(signal.SIGINT)
+"""
+    status, _ = ending(start("linear a.csv --target y --save m.json", before))
+    assert (status, files()) == (130, True)
 
 
 @posix

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import dask.dataframe as dd
 import mpmath
@@ -98,7 +99,7 @@ def test_columns_terms_and_fits_agree_with_r(tmp_path, effort):
 def test_the_engine_equals_the_plain_statement(effort):
     for seed in range(12 * effort):
         generator, data = random.Random(seed), table(14, seed)
-        given = {name: plain.Levels([*data[name]], sorted({*data[name]})) for name in "fg"}
+        given = {name: plain.Categorical([*data[name]], sorted({*data[name]})) for name in "fg"}
         given["x"], given["I(x^2)"] = [*data.x], [Fraction(x) ** 2 for x in data.x]
         given["log(z)"] = [plain.function_value("log", z) for z in data.z]
         names = generator.sample(list(given), 4)
@@ -248,7 +249,6 @@ def test_a_saved_formula_opens_without_formulaic_and_runs_no_code(tmp_path, monk
         pytest.param(
             "y ~ " + "*".join(f"I(x^{k})" for k in range(40)), "past the limit", id="2^40"
         ),
-        pytest.param("y ~ " + "x:(" * 2000 + "x" + ")" * 2000, "too deeply", id="deep"),
     ],
 )
 def test_what_is_refused_is_named(formula, message):
@@ -273,3 +273,21 @@ def test_any_text_is_fitted_or_refused(effort):
         except InputError:
             continue
     assert fitted > 10 * effort
+
+
+@pytest.mark.parametrize("terms", ["x - -z", "x - + - z", "x * -z", "x:-z"])
+def test_a_minus_after_another_operator_is_refused(terms):
+    with pytest.raises(InputError, match="a - straight after another operator"):
+        fit_formula(f"y ~ {terms}", DATA)
+
+
+def test_deep_brackets_and_long_sums_need_no_recursion():
+    names = [f"v{k}" for k in range(1100)]
+    assert len(parse_formula("y ~ " + "x:(" * 1100 + "x" + ")" * 1100, "xy").terms) == 1
+    assert len(parse_formula("y ~ " + "+".join(names), [*names, "y"]).terms) == 1100
+
+
+def test_a_boolean_that_an_earlier_release_saved_stays_a_number():
+    fit = load(Path(__file__).with_name("version2") / "boolean.json")
+    assert fit.terms == ("b", "b:x")
+    assert fit.predict({"b": [False, True], "x": [1, 2]}).tolist() == [4, 7 / 3]

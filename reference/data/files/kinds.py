@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from reference.data.files.decimals import Block
+from reference.data.files.decimals import RowBlock
 from reference.data.files.doubts import Doubt
 from reference.data.files.labels import Labels, labels_of, twins
 from reference.data.files.layout import is_count
 from reference.data.files.notation import GROUPS_WITH, Notation, evident_mark, readings, unit
 from reference.data.files.options import UNCALCULATED, Mark, Reading, boolean, quoted, unquoted
-from reference.data.files.selection import FEW_LEVELS, MARKER, NO_SAVED_VALUE, Request, Sample
+from reference.data.files.selection import FEW_LEVELS, MARKER, NO_SAVED_VALUE, Sample, TableRequest
 
 MAX_LEVELS = 1_000_000
 _MAX_NUMBERS = 10_000
@@ -25,7 +25,7 @@ _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]
 _NEAR_NUMBER = re.compile(
     r"[^\w]{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*+(?!(?:st|nd|rd|th)\b)(?P<unit>\D{0,8})[23]?"  # 12 kg
     r"|\D{1,8}\d++[.,]\d[\d.,]*|[-+]?(?:inf|infinity|∞)"  # ca. 1.5
-    r"|(?:[a-z]{3,9},? )?(?:\d{1,4}([-/.]) ?\d\d?\1 ?\d{1,4}|\d\d?:\d\d"  # The rest are dates.
+    r"|(?:[a-z]{3,9},? )?(?:\d{1,4}(?P<sign>[-/.]) ?\d\d?(?P=sign) ?\d{1,4}|\d\d?:\d\d"  # The rest are dates.
     rf"|\d\d?\.?[- /]?{_MONTH}[- /]?\d\d|{_MONTH}[- /]\d\d?,? ?\d|\d{{4}}年).*"
     r"|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d\d?/(?:19|20)\d\d",
     re.IGNORECASE,
@@ -37,7 +37,11 @@ _IDENTIFIER = re.compile(
 
 
 def survey(
-    blocks: Iterator[Block], samples: list[Sample], how: Reading, asked: Request, usual: Mark | None
+    blocks: Iterator[RowBlock],
+    samples: list[Sample],
+    how: Reading,
+    asked: TableRequest,
+    usual: Mark | None,
 ) -> tuple[dict[Sample, Notation | Labels], list[Doubt]]:
     """How to read each column, and the doubts about those that raise some.
 

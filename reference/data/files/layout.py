@@ -19,7 +19,7 @@ _UNNAMED = ("", "Unnamed: 0")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """The names over a table. A column with no name has the empty one."""
 
     names: tuple[str, ...]
@@ -77,13 +77,13 @@ class Layout:
 
 def find_layout(
     source: Iterable[Row], reading: Reading, wanted: Collection[str], is_typed: bool
-) -> Layout:
+) -> TableLayout:
     """The header, what stands above it, and the row names. It should have the `wanted` names.
 
     A file that states its columns' types has stated their names too, in the first row.
     """
     if given := tuple(map(unquoted, reading.names)):
-        return Layout(given, 0, row_names=None if given[0] else 0, has_header=False)
+        return TableLayout(given, 0, row_names=None if given[0] else 0, has_header=False)
     if not (head := dict(islice((row for row in source if row[1].strip()), HEAD_ROWS))):
         raise Doubt("there is no table: the file is empty")
     rows = [[*map(unquoted, record.split(SEPARATOR, MAX_COLUMNS))] for record in head.values()]
@@ -93,7 +93,7 @@ def find_layout(
     if reading.no_header:
         start = next((index for index, cells in enumerate(rows) if cells[1:]), 0)
         given = tuple(f"V{column + 1}" for column in range(len(rows[len(rows) // 2])))
-        return Layout(given, lines[start] - 1, lines[:start], has_header=False)
+        return TableLayout(given, lines[start] - 1, lines[:start], has_header=False)
     start = 0 if is_typed else _header_index(rows, wanted)
     names, body = rows[start], rows[start + 1 :]
     if not is_typed and _is_data(names, body, wanted):
@@ -106,7 +106,7 @@ def find_layout(
     row_names = _row_names(names, body)
     if row_names is not None:
         names[row_names] = ""
-    return Layout(tuple(names), lines[start], lines[:start], row_names)
+    return TableLayout(tuple(names), lines[start], lines[:start], row_names)
 
 
 def has_names(cells: Iterable[str], wanted: Collection[str]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from reference.data.files.doubts import Doubt, Options
 from reference.data.files.options import listing, quoted
-from reference.data.files.selection import Request, Sample
+from reference.data.files.selection import Sample, TableRequest
 from reference.exact.integers import Mask
 
 _DROP: Options = {"drop_missing": True}
@@ -40,7 +40,7 @@ class IncompleteRows:
         each = [f"{count:,} in {quoted(s.name)}" for s, count in self.by_column.most_common()]
         return f"{self.count:,} ({listing(each)})"
 
-    def doubts(self, n_rows: int, n_features: int, request: Request) -> Iterator[Doubt]:
+    def doubts(self, n_rows: int, n_features: int, request: TableRequest) -> Iterator[Doubt]:
         """The advice: to drop the rows or, if that is most of them, the emptiest columns."""
         features = [s for s, _ in self.by_column.most_common() if s.role == "feature"]
         is_wasteful = 2 * (self.count - self.unusable) > n_rows - self.unusable

@@ -9,9 +9,9 @@ from itertools import dropwhile, islice, repeat
 import numpy as np
 
 from reference.data.columns import Levels
-from reference.data.files.decimals import Block, Decimals
+from reference.data.files.decimals import Decimals, RowBlock
 from reference.data.files.doubts import Doubt, Options
-from reference.data.files.layout import Layout
+from reference.data.files.layout import TableLayout
 from reference.data.files.notation import readings
 from reference.data.files.options import SEPARATOR, Reading, quoted, unquoted
 from reference.data.files.source import Row, Source
@@ -43,8 +43,8 @@ def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
 
 
 def blocks(
-    source: Source, how: Reading, layout: Layout, sizes: Iterator[int], skipped: Counter[str]
-) -> Iterator[Block]:
+    source: Source, how: Reading, layout: TableLayout, sizes: Iterator[int], skipped: Counter[str]
+) -> Iterator[RowBlock]:
     """The data, in blocks of at most these sizes. Each row has one cell for each column.
 
     `skipped` counts the rows of each kind that are left out.
@@ -65,10 +65,10 @@ def blocks(
         # Only for speed: a number after a space would be read on its own.
         text = text.replace(SEPARATOR + " ", SEPARATOR) if " " in text else text
         if lines:
-            yield Block(lines, text.encode(errors="replace"), width)
+            yield RowBlock(lines, text.encode(errors="replace"), width)
 
 
-def refuse_nameless(block: Block, layout: Layout) -> None:
+def refuse_nameless(block: RowBlock, layout: TableLayout) -> None:
     """Values in a column with no name would otherwise be lost without a word."""
     for column in (c for c, name in enumerate(layout.names) if not name and c != layout.row_names):
         for line, cell in zip(block.lines, block.cells(column), strict=True):
@@ -105,7 +105,7 @@ class RunningSums:
 
 def _checked(
     reading: Reading,
-    layout: Layout,
+    layout: TableLayout,
     is_aligned: bool,
     skipped: Counter[str],
     line: int,
@@ -138,7 +138,7 @@ def _checked(
     raise Doubt(f"line {line} {problem}", *(others + choices if lacks_little else choices + others))
 
 
-def _is_header(cells: list[str], layout: Layout) -> bool:
+def _is_header(cells: list[str], layout: TableLayout) -> bool:
     """Under names that are all numbers, a row of data may well look like them."""
     names = [*filter(None, layout.names)]
     filled = filter(None, map(unquoted, cells))

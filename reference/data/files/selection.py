@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Literal, TypedDict
 
 from reference.data.columns import Feature, Schema
-from reference.data.files.decimals import Block
+from reference.data.files.decimals import RowBlock
 from reference.data.files.doubts import Doubt, Options
-from reference.data.files.layout import Layout
+from reference.data.files.layout import TableLayout
 from reference.data.files.notation import BadCell, readings
 from reference.data.files.options import UNCALCULATED, Reading, cell_message, quoted, tidy, unquoted
 from reference.data.files.source import StatedType
@@ -22,7 +22,7 @@ MARKER = re.compile(r"'?(?:[?.]|n/a|n\.a\.|null|<na>|\\N|#[A-Z/0]+[!?])'?", re.I
 """A word that often stands for a missing value, but may be a level."""
 
 
-class Request(TypedDict, total=False):
+class TableRequest(TypedDict, total=False):
     """What a caller wants of a file. The features are the columns that have no other role."""
 
     target: str | None
@@ -109,7 +109,7 @@ class Sample:
         """A doubt about one of its values."""
         return Doubt(cell_message(self.values[value], self.name, value, problem), *choices)
 
-    def bad_cell(self, block: Block, bad: BadCell, is_top: bool) -> Doubt:
+    def bad_cell(self, block: RowBlock, bad: BadCell, is_top: bool) -> Doubt:
         """The doubt about a cell that is no number: a missing value, a level or a unit."""
         row, problem, choices = bad.args[0], bad.args[1], [*bad.args[2:], *self.ways_out]
         cells = [*map(tidy, block.cells(self.column))]
@@ -138,7 +138,7 @@ class Sample:
             yield self.about(first, problem, {"ignore_unit": [self.name]})
 
 
-def wanted_names(reading: Reading, request: Request) -> list[str]:
+def wanted_names(reading: Reading, request: TableRequest) -> list[str]:
     """The names that the header must have, by which it can be found."""
     schema = request.get("schema")
     features = [f.name for f in schema.features] if schema and schema.named else reading.columns
@@ -147,7 +147,7 @@ def wanted_names(reading: Reading, request: Request) -> list[str]:
 
 
 def select(
-    layout: Layout, reading: Reading, request: Request, types: Mapping[int, StatedType]
+    layout: TableLayout, reading: Reading, request: TableRequest, types: Mapping[int, StatedType]
 ) -> list[Sample]:
     """An empty sample for each column in use, with the features in the model's order."""
     names = {r: str(n) for r in ("target", "weights", "groups") if (n := request.get(r))}
@@ -179,14 +179,14 @@ def select(
     return [*(sample(c, "feature") for c in features), *(sample(c, r) for r, c in places.items())]
 
 
-def _candidates(layout: Layout, reading: Reading) -> list[int]:
+def _candidates(layout: TableLayout, reading: Reading) -> list[int]:
     """The columns that are chosen, or else all that have names, less the excluded ones."""
     excluded = {column for name in reading.exclude for column in layout.find_all(name)}
     names = reading.columns or [n for c, n in enumerate(layout.names) if n and c not in excluded]
     return [column for column in dict.fromkeys(map(layout.find, names)) if column not in excluded]
 
 
-def _matched(layout: Layout, reading: Reading, schema: Schema) -> dict[int, Feature]:
+def _matched(layout: TableLayout, reading: Reading, schema: Schema) -> dict[int, Feature]:
     """The column for each of a model's features: by name or, if it was given none, by place."""
     names = [feature.name for feature in schema.features]
     by_name = schema.named or {*names} <= {*layout.names}
@@ -200,7 +200,9 @@ def _matched(layout: Layout, reading: Reading, schema: Schema) -> dict[int, Feat
     return dict(zip(columns, schema.features, strict=True))
 
 
-def _declarations(layout: Layout, reading: Reading, request: Request) -> dict[int, Feature]:
+def _declarations(
+    layout: TableLayout, reading: Reading, request: TableRequest
+) -> dict[int, Feature]:
     numeric = (*request.get("numeric", ()), *reading.numeric, request.get("weights"))
     features = [
         *(Feature(name) for name in numeric if name is not None),

@@ -12,7 +12,7 @@ from typing import TypeAlias, Unpack, cast
 import numpy as np
 
 from reference.data.columns import Column, Levels, Table
-from reference.data.files.decimals import Block, Decimals
+from reference.data.files.decimals import Decimals, RowBlock
 from reference.data.files.doubts import Doubt, FileError, Options, all_doubts, merged
 from reference.data.files.kinds import survey
 from reference.data.files.layout import find_layout
@@ -21,7 +21,7 @@ from reference.data.files.notation import BadCell, Notation, evident_mark
 from reference.data.files.options import SEPARATOR, Mark, Reading, listing, quoted
 from reference.data.files.parquet import parquet_source
 from reference.data.files.rows import RunningSums, blocks, refuse_nameless, unskipped
-from reference.data.files.selection import Request, Sample, select, wanted_names
+from reference.data.files.selection import Sample, TableRequest, select, wanted_names
 from reference.data.files.source import Source, unpacked
 from reference.data.files.text import text_source
 from reference.data.files.workbook import workbook_source
@@ -74,7 +74,9 @@ class Dataset:
 class TableFile:
     """An open file whose header and kinds of column are known. `open_table` makes one."""
 
-    def __init__(self, name: str, source: Source, reading: Reading, request: Request, whole: bool):
+    def __init__(
+        self, name: str, source: Source, reading: Reading, request: TableRequest, whole: bool
+    ):
         self.name, self.delimiter, self._source = name, source.delimiter, source
         self._reading, self._request, self._n_missing = reading, request, Counter[Sample]()
         self._has_model = bool(request.get("schema"))
@@ -109,7 +111,7 @@ class TableFile:
         """The table from its top, some rows at a time. All have the same kinds and levels."""
         return (chunk for chunk, _ in self.chunks_with_text(rows))
 
-    def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, Block]]:
+    def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, RowBlock]]:
         """Each chunk, and its rows as they are written."""
         return ((self._dataset(b.lines, columns), b) for b, columns in self._parsed(rows))
 
@@ -156,7 +158,7 @@ class TableFile:
         lines = (f"  {k}: {listing([*dict.fromkeys(each)])}" for k, each in kinds.items() if each)
         return (f"Read {rows} from {self.name} ({self._source.description}).", *lines)
 
-    def _blocks(self, sizes: Iterator[int]) -> Iterator[Block]:
+    def _blocks(self, sizes: Iterator[int]) -> Iterator[RowBlock]:
         block, self._skipped = None, Counter()
         for block in blocks(self._source, self._reading, self.layout, sizes, self._skipped):
             if not (self._has_model or self._reading.columns):
@@ -167,7 +169,7 @@ class TableFile:
         if block is None:
             raise Doubt("there are no rows below the header")
 
-    def _parsed(self, rows: int | None) -> Iterator[tuple[Block, _Columns]]:
+    def _parsed(self, rows: int | None) -> Iterator[tuple[RowBlock, _Columns]]:
         self.n_rows, self._n_missing, sums = 0, Counter(), RunningSums(len(self._readers))
         sizes, may_drop = repeat(rows or self._chunk_rows), self._request.get("drop_missing")
         self._incomplete = incomplete = IncompleteRows()
@@ -189,7 +191,7 @@ class TableFile:
                 problem = f"line {block.lines[-1]} looks like a totals row: it holds the sums above"
                 raise Doubt(problem, {"skip": [str(block.lines[-1])]}, {"keep_totals": True})
 
-    def _columns(self, block: Block) -> _Columns:
+    def _columns(self, block: RowBlock) -> _Columns:
         columns, doubts = {}, []
         for sample, reader in self._readers.items():
             try:
@@ -232,7 +234,7 @@ def open_table(
     reading: Reading | None = None,
     *,
     whole: bool = False,
-    **request: Unpack[Request],
+    **request: Unpack[TableRequest],
 ) -> Iterator[TableFile]:
     """Open a table in a file, or in standard input if the path is "-".
 
@@ -244,7 +246,7 @@ def open_table(
     def opened(options: Options, whole: bool = False) -> TableFile:
         fields = merged(given, {n: v for n, v in options.items() if n in given})
         how = Reading(**fields)  # type: ignore[arg-type]
-        asked = cast(Request, request | {n: v for n, v in options.items() if n not in given})
+        asked = cast(TableRequest, request | {n: v for n, v in options.items() if n not in given})
         if (target := asked.get("target")) != (old := request.get("target")):
             how = replace(how, nominal=[str(target) if n == old else n for n in how.nominal])
             asked["numeric"] = [str(target) if n == old else n for n in request.get("numeric", ())]
@@ -271,7 +273,7 @@ def open_table(
 
 
 def read_table(
-    path: str | os.PathLike[str], reading: Reading | None = None, **request: Unpack[Request]
+    path: str | os.PathLike[str], reading: Reading | None = None, **request: Unpack[TableRequest]
 ) -> Dataset:
     """The whole table in a file, read as `open_table` reads it."""
     with open_table(path, reading, whole=True, **request) as file:

@@ -3,7 +3,7 @@
 A formula is a list of terms, and a term is a tuple of factors. A factor is a numeric column, or a
 column of levels. The matrix goes to `least_squares`.
 
->>> data = {"x": [1, 2, 3], "group": Levels(["a", "b", "b"], order=["a", "b"])}
+>>> data = {"x": [1, 2, 3], "group": Categorical(["a", "b", "b"], order=["a", "b"])}
 >>> matrix = design_matrix(crossed([("x",)], [("group",)]), data)
 >>> {name: [int(cell) for cell in column] for name, column in matrix.items()}
 {'x': [1, 2, 3], 'group[b]': [0, 1, 1], 'x:group[b]': [0, 2, 3]}
@@ -22,7 +22,7 @@ Columns: TypeAlias = dict[str, list[Fraction]]
 
 
 @dataclass(frozen=True)
-class Levels:
+class Categorical:
     """A label for each row, and the levels in order. The first level is the baseline."""
 
     labels: Sequence[Hashable]
@@ -40,7 +40,9 @@ def crossed(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
 
 
 def design_matrix(
-    terms: Sequence[Term], data: Mapping[str, Sequence[Number] | Levels], intercept: bool = True
+    terms: Sequence[Term],
+    data: Mapping[str, Sequence[Number] | Categorical],
+    intercept: bool = True,
 ) -> Columns:
     """The columns of the terms by name, without the intercept's own.
 
@@ -60,7 +62,7 @@ def design_matrix(
         factors = []
         for name in term:
             values = data[name]
-            if not isinstance(values, Levels):
+            if not isinstance(values, Categorical):
                 factors.append({name: [Fraction(value) for value in values]})
                 continue
             levels, rest = values.order, set(term) - {name}
@@ -73,7 +75,7 @@ def design_matrix(
     return matrix
 
 
-def indicator(values: Levels, level: Hashable) -> list[Fraction]:
+def indicator(values: Categorical, level: Hashable) -> list[Fraction]:
     """1 in the rows that have the level, and 0 in the others."""
     return [Fraction(label == level) for label in values.labels]
 
