@@ -15,7 +15,7 @@ from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
 from reference.linear.accumulator import Chunk
 from reference.linear.fitting import with_errors
-from reference.linear.model_formula.parsing import ModelFormula, parse_formula
+from reference.linear.model_formula.parsing import ModelFormula, named_columns, parse_formula
 from reference.linear.statistics.covariance import MAX_LAGS, checked_errors
 from reference.terminal import console
 from reference.terminal.options import File, Json, Save, Weights, check_outputs, exact_number
@@ -95,6 +95,7 @@ def linear(
             groups=clusters,
             numeric=[target] if target else [],
             choose=model.columns if formula else None,
+            named=named_columns(formula or ""),
             fitting="linear",
             drop_missing=drop_missing,
             progress=progress,

@@ -104,7 +104,7 @@ def scan(data: bytes, long: bool = False) -> Decimals:
 
 
 @dataclass(frozen=True, eq=False)
-class RowBlock:
+class CellBlock:
     """Rows of equal width as UTF-8, so that no cell need become a Python object."""
 
     lines: Sequence[int]

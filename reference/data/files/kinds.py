@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
-from reference.data.files.decimals import RowBlock
+from reference.data.files.decimals import CellBlock
 from reference.data.files.doubts import Doubt
 from reference.data.files.labels import Labels, labels_of, twins
 from reference.data.files.layout import is_count
@@ -25,7 +25,8 @@ _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]
 _NEAR_NUMBER = re.compile(
     r"[^\w]{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*+(?!(?:st|nd|rd|th)\b)(?P<unit>\D{0,8})[23]?"  # 12 kg
     r"|\D{1,8}\d++[.,]\d[\d.,]*|[-+]?(?:inf|infinity|∞)"  # ca. 1.5
-    r"|(?:[a-z]{3,9},? )?(?:\d{1,4}(?P<sign>[-/.]) ?\d\d?(?P=sign) ?\d{1,4}|\d\d?:\d\d"  # The rest are dates.
+    r"|(?:[a-z]{3,9},? )?(?:\d{1,4}(?P<sign>[-/.]) ?\d\d?(?P=sign) ?\d{1,4}"  # dates
+    r"|\d\d?:\d\d"
     rf"|\d\d?\.?[- /]?{_MONTH}[- /]?\d\d|{_MONTH}[- /]\d\d?,? ?\d|\d{{4}}年).*"
     r"|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d\d?/(?:19|20)\d\d",
     re.IGNORECASE,
@@ -37,7 +38,7 @@ _IDENTIFIER = re.compile(
 
 
 def survey(
-    blocks: Iterator[RowBlock],
+    blocks: Iterator[CellBlock],
     samples: list[Sample],
     how: Reading,
     asked: TableRequest,

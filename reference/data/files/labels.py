@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reference.data.columns import Label, Levels
-from reference.data.files.decimals import RowBlock
+from reference.data.files.decimals import CellBlock
 from reference.data.files.options import Mark, boolean, listing, quoted, tidy, unquoted
 from reference.data.files.selection import Sample
 from reference.display.text import counted
@@ -30,7 +30,7 @@ class Labels(NamedTuple):
     def description(self) -> tuple[str, str]:
         return "ordinal" if self.ordered else "nominal", counted(len(self.levels), "level")
 
-    def read(self, block: RowBlock, column: int) -> Levels:
+    def read(self, block: CellBlock, column: int) -> Levels:
         cells = block.cells(column)
         try:
             codes = np.fromiter(map(self.codes.__getitem__, cells), np.intp, len(cells))

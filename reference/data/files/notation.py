@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from reference.data.cells import MAX_DIGITS
-from reference.data.files.decimals import Decimals, RowBlock, scan
+from reference.data.files.decimals import CellBlock, Decimals, scan
 from reference.data.files.options import SEPARATOR, Mark, boolean
 
 _CURRENCY = r"[A-Z]{0,2}[$¢-¥₠-₿]"
@@ -89,7 +89,7 @@ class Notation:
         kind = "numbers" + " with decimal commas" * (self.mark == "comma")
         return kind, "percent, divided by 100" if self.unit == "%" else self.unit
 
-    def read(self, block: RowBlock, column: int) -> Decimals:
+    def read(self, block: CellBlock, column: int) -> Decimals:
         """The cells' exact values. Those that are not plain are rewritten, and scanned again."""
         missing, negative, digits, powers, marks = block.decimals(column)
         missing |= ((marks != 0) & (marks != _CHARACTER[self.mark])) | bool(self.unit)

@@ -9,7 +9,7 @@ from itertools import dropwhile, islice, repeat
 import numpy as np
 
 from reference.data.columns import Levels
-from reference.data.files.decimals import Decimals, RowBlock
+from reference.data.files.decimals import CellBlock, Decimals
 from reference.data.files.doubts import Doubt, Options
 from reference.data.files.layout import TableLayout
 from reference.data.files.notation import readings
@@ -44,7 +44,7 @@ def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
 
 def blocks(
     source: Source, how: Reading, layout: TableLayout, sizes: Iterator[int], skipped: Counter[str]
-) -> Iterator[RowBlock]:
+) -> Iterator[CellBlock]:
     """The data, in blocks of at most these sizes. Each row has one cell for each column.
 
     `skipped` counts the rows of each kind that are left out.
@@ -65,10 +65,10 @@ def blocks(
         # Only for speed: a number after a space would be read on its own.
         text = text.replace(SEPARATOR + " ", SEPARATOR) if " " in text else text
         if lines:
-            yield RowBlock(lines, text.encode(errors="replace"), width)
+            yield CellBlock(lines, text.encode(errors="replace"), width)
 
 
-def refuse_nameless(block: RowBlock, layout: TableLayout) -> None:
+def refuse_nameless(block: CellBlock, layout: TableLayout) -> None:
     """Values in a column with no name would otherwise be lost without a word."""
     for column in (c for c, name in enumerate(layout.names) if not name and c != layout.row_names):
         for line, cell in zip(block.lines, block.cells(column), strict=True):

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Literal, TypedDict
 
 from reference.data.columns import Feature, Schema
-from reference.data.files.decimals import RowBlock
+from reference.data.files.decimals import CellBlock
 from reference.data.files.doubts import Doubt, Options
 from reference.data.files.layout import TableLayout
 from reference.data.files.notation import BadCell, readings
@@ -109,7 +109,7 @@ class Sample:
         """A doubt about one of its values."""
         return Doubt(cell_message(self.values[value], self.name, value, problem), *choices)
 
-    def bad_cell(self, block: RowBlock, bad: BadCell, is_top: bool) -> Doubt:
+    def bad_cell(self, block: CellBlock, bad: BadCell, is_top: bool) -> Doubt:
         """The doubt about a cell that is no number: a missing value, a level or a unit."""
         row, problem, choices = bad.args[0], bad.args[1], [*bad.args[2:], *self.ways_out]
         cells = [*map(tidy, block.cells(self.column))]

@@ -12,7 +12,7 @@ from typing import TypeAlias, Unpack, cast
 import numpy as np
 
 from reference.data.columns import Column, Levels, Table
-from reference.data.files.decimals import Decimals, RowBlock
+from reference.data.files.decimals import CellBlock, Decimals
 from reference.data.files.doubts import Doubt, FileError, Options, all_doubts, merged
 from reference.data.files.kinds import survey
 from reference.data.files.layout import find_layout
@@ -111,7 +111,7 @@ class TableFile:
         """The table from its top, some rows at a time. All have the same kinds and levels."""
         return (chunk for chunk, _ in self.chunks_with_text(rows))
 
-    def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, RowBlock]]:
+    def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, CellBlock]]:
         """Each chunk, and its rows as they are written."""
         return ((self._dataset(b.lines, columns), b) for b, columns in self._parsed(rows))
 
@@ -158,7 +158,7 @@ class TableFile:
         lines = (f"  {k}: {listing([*dict.fromkeys(each)])}" for k, each in kinds.items() if each)
         return (f"Read {rows} from {self.name} ({self._source.description}).", *lines)
 
-    def _blocks(self, sizes: Iterator[int]) -> Iterator[RowBlock]:
+    def _blocks(self, sizes: Iterator[int]) -> Iterator[CellBlock]:
         block, self._skipped = None, Counter()
         for block in blocks(self._source, self._reading, self.layout, sizes, self._skipped):
             if not (self._has_model or self._reading.columns):
@@ -169,7 +169,7 @@ class TableFile:
         if block is None:
             raise Doubt("there are no rows below the header")
 
-    def _parsed(self, rows: int | None) -> Iterator[tuple[RowBlock, _Columns]]:
+    def _parsed(self, rows: int | None) -> Iterator[tuple[CellBlock, _Columns]]:
         self.n_rows, self._n_missing, sums = 0, Counter(), RunningSums(len(self._readers))
         sizes, may_drop = repeat(rows or self._chunk_rows), self._request.get("drop_missing")
         self._incomplete = incomplete = IncompleteRows()
@@ -191,7 +191,7 @@ class TableFile:
                 problem = f"line {block.lines[-1]} looks like a totals row: it holds the sums above"
                 raise Doubt(problem, {"skip": [str(block.lines[-1])]}, {"keep_totals": True})
 
-    def _columns(self, block: RowBlock) -> _Columns:
+    def _columns(self, block: CellBlock) -> _Columns:
         columns, doubts = {}, []
         for sample, reader in self._readers.items():
             try:
