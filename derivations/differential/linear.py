@@ -1,0 +1,185 @@
+"""Least squares against `plain`: the tables, the options, and the figures of the fit itself."""
+
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from derivations.differential import statistics
+from derivations.differential.cases import Case, Figures, Model, Near, Option, one_of
+from derivations.differential.columns import EXACT, FLOATS, NUMBERS, column, rows_of, weights
+from reference.linear import Accumulator, fit_linear
+from reference.linear.engine.rank import PRIME
+from reference.plain.options.least_squares import FullFit, least_squares
+
+_WRITTEN: list[Callable[[float], Any]] = [
+    float,
+    Fraction,
+    lambda x: float(np.float32(x)),
+    lambda x: float(str(np.float32(x))),
+    lambda x: float(f"{x:.7g}"),
+    lambda x: float(f"{x:.12g}"),
+    lambda x: Decimal(f"{x:.10g}"),
+    lambda x: round(x, 6),
+]
+"""The ways in which a computed column reaches a fit."""
+
+
+def ordinary(random: Random) -> Case:
+    """Independent columns, and more rows than terms."""
+    n_rows, kinds = random.randint(8, 16), FLOATS | EXACT
+    columns = [column(random, n_rows, kinds) for _ in range(random.randint(1, 3))]
+    return Case(rows_of(columns), column(random, n_rows, kinds))
+
+
+def with_levels(random: Random) -> Case:
+    """One or two nominal columns, anywhere among the others."""
+    n_rows = random.randint(10, 18)
+    numbers = [column(random, n_rows, FLOATS) for _ in range(random.randint(0, 2))]
+    levels = [random.choices(range(size), k=n_rows) for size in (5, 2)[: random.randint(1, 2)]]
+    columns = random.sample(numbers + levels, len(numbers + levels))
+    nominal = [j for j, cells in enumerate(columns) if any(cells is one for one in levels)]
+    return Case(rows_of(columns), column(random, n_rows, FLOATS), {"nominal": nominal})
+
+
+def nearly_dependent(random: Random) -> Case:
+    """Some columns are mixes of others, rounded, and perhaps off by about their last digit."""
+    n_rows, write, noise = random.randint(6, 12), random.choice(_WRITTEN), random.choice([0, 0, 1])
+    codes = [random.choices(range(3), k=n_rows)] * (random.random() < 0.3)
+    columns = [[random.uniform(1, 4) for _ in range(n_rows)] for _ in range(random.randint(1, 3))]
+    for _ in range(random.randint(1, 2)):
+        parts = np.array([[1] * n_rows, *map(np.sin, codes), *columns])
+        mix = random.choices([0, 0, 1, -2, 5 / 9], k=len(parts)) @ parts
+        size = noise * 10 ** random.uniform(-15, -4)
+        columns.insert(random.randint(0, len(columns)), [x + size * random.gauss() for x in mix])
+    X = rows_of(codes + [[write(float(x)) for x in cells] for cells in columns])
+    return Case(X, column(random, n_rows, FLOATS), {"nominal": [0] * len(codes)})
+
+
+def low_rank(random: Random) -> Case:
+    """Whole mixes of a few columns, often more than the rows. Some differ by the engine's prime."""
+    n_rows, n_columns, rank = random.randint(2, 8), random.randint(3, 9), random.randint(1, 4)
+    few = np.array([column(random, n_rows, EXACT) for _ in range(rank)], dtype=object)
+    few = np.vectorize(Fraction, otypes=[object])(few)
+    mixes = [random.choices([0, 1, -2, 3], k=rank) for _ in range(n_columns)]
+    columns = (np.array(mixes, dtype=object) @ few).tolist()
+    if random.random() < 0.4:
+        columns[-1] = [x + PRIME * random.randrange(3) for x in columns[0]]
+    return Case(rows_of(columns), column(random, n_rows, FLOATS), {"degree": 1})
+
+
+def extreme(random: Random) -> Case:
+    """Cells of any size, in a few rows, since the plain fractions are long."""
+    n_rows = random.randint(1, 6)
+    columns = [column(random, n_rows, NUMBERS) for _ in range(random.randint(1, 2))]
+    return Case(rows_of(columns), column(random, n_rows, NUMBERS), {"degree": 1})
+
+
+def at_midpoints(random: Random) -> Case:
+    """Each coefficient is at, or a hair from, the midpoint of two floats. The errors cancel."""
+    ties = [Fraction(2**53 + odd, 2**53) for odd in (1, 3)]
+    coef = [random.choice(ties) + Fraction(random.randint(-1, 1), 2**200) for _ in range(3)]
+    X = [[random.randrange(2**30), random.gauss()] for _ in range(4)]
+    y = [coef[0] + a * coef[1] + Fraction(b) * coef[2] + error for error in (-1, 1) for a, b in X]
+    return Case(X * 2, y, {"degree": 1, "weights": None})
+
+
+TABLES = [ordinary, with_levels, nearly_dependent, low_rank, ordinary, extreme, nearly_dependent]
+TABLES += [with_levels, at_midpoints]
+
+OPTIONS = {
+    "weights": Option(0.4, lambda r, case: weights(r, len(case.y))),
+    "intercept": one_of(0.3, False),
+    "degree": Option(0.3, lambda r, case: r.randint(2, 3) if len(case.X[0]) < 3 else None),
+    "exact_rank": one_of(0.2, True),
+    "ridge": one_of(0.1, 0.1, 3, Fraction(1, 3)),
+}
+
+ROUTES = {
+    "exact.definite._ELIMINATION_SIZE": [0],
+    "exact.digit_products.MANY_COLUMNS": [2],
+    "exact.digit_products._SPARSE": [0.9],
+    "exact.digit_products._SPARSE_COLUMNS": [2],
+    "exact.products._FACTORS_AT_ONCE": [2],
+    "linear.engine.blocks.FEW_ROWS": [0],
+    "linear.engine.blocks.BLOCK_ROWS": [3, 7],
+    "linear.engine.blocks._INTEGER_ROWS": [4],
+    "linear.engine.blocks._SAMPLE_ROWS": [4],
+    "linear.engine.blocks._GROUP_STEP": [1],
+    "linear.engine.equations._LEVELS_AT_ONCE": [2],
+    "linear.engine.gram._LINES_AT_ONCE": [2],
+    "linear.engine.gram_matrix.FEW_LEVELS": [0],
+    "linear.engine.gram_matrix._CELLS_AT_ONCE": [4],
+    "linear.engine.input_rounding._BLOCK_ROWS": [4],
+    "linear.engine.input_rounding._TILE_CELLS": [8],
+    "linear.engine.input_rounding._FIRST_CELLS": [1],
+    "linear.engine.robust.FEW_CELLS": [0],
+    "linear.engine.robust.MAX_LEVELS_WITH_ERRORS": [2, 300],
+    "linear.engine.row_blocks._ROWS": [3],
+    "linear.engine.scores.BLOCK_ROWS": [3, 5],
+    "linear.engine.solution._FEW_LEVEL_WEIGHTS": [0],
+}
+
+
+def figures(random: Random, case: Case) -> Figures:
+    """A table of floats reaches the engine as an array, which it reads in its own way."""
+    options = dict(case.options)
+    w, y = options.pop("weights", None), case.y
+    X: Any = np.array(case.X) if {type(x) for row in case.X for x in row} == {float} else case.X
+    fit, plain = fit_linear(X, y, weights=w, **options), least_squares(case.X, y, w, **options)
+    first, names = fit.has_intercept, ["(Intercept)"] * fit.has_intercept + [*fit.terms]
+    yield "β", [fit.intercept] * first + [*fit.coef], plain.coef
+    yield "the exact β", [fit.exact.intercept] * first + [*fit.exact.coef], plain.coef
+    yield "the rank and RSS", (fit.rank, fit.rss, fit.exact.rss), (plain.rank, *[plain.rss] * 2)
+    yield "the rounded terms", fit.rounded_terms, [names[j] for j in plain.rounded_columns]
+
+    halves = [slice(start, None, 2) for start in (1, 0)]
+    odd, even = (Accumulator(**options).add(X[at], y[at], weights=w and w[at]) for at in halves)
+    yield "the fit in chunks", (odd + even).fit(), fit
+
+    kept = [i for i in range(len(y)) if w is None or w[i]]
+    given = least_squares(case.X, y, w, **options | {"exact_rank": True}).rows
+    used = Case([case.X[i] for i in kept], [y[i] for i in kept], options)
+    fitted = plain.predict(given)
+    residuals = [target - value for target, value in zip(plain.target, fitted, strict=True)]
+    yield "the predictions", fit.predict(used.X), fitted
+    yield "the residuals", fit.residuals(used.X, used.y), residuals
+    if len(fit.terms) == len(case.X[0]) and not options.get("nominal"):
+        rows = [_near_a_tie(random, plain, first) for _ in range(8)]
+        yield "new predictions", fit.predict([row[first:] for row in rows]), plain.predict(rows)
+    if fit.condition < 1e6 and plain.rank and not fit.ridge:
+        yield "the condition number", fit.condition, Near(_condition(plain), 1e-3)
+    if not fit.ridge:
+        yield (
+            "the estimable terms",
+            {*names} - {*fit.inestimable},
+            {names[j] for j in plain.estimable},
+        )
+        used.options["weights"] = w and [w[i] for i in kept]
+        yield from statistics.figures(random, used, fit, plain)
+
+
+def _near_a_tie(random: Random, plain: FullFit, intercept: bool) -> list[float]:
+    """A new row, whose last cell takes its prediction all but to the midpoint of two floats."""
+    row = [1.0] * intercept + [random.gauss() for _ in plain.coef[intercept:-1]]
+    (value,), slope = plain.predict([[*row, 0]]), plain.coef[-1]
+    if not (abs(value) < 1e100 and abs(slope) > 1e-100):
+        return [*row, 1.0]
+    hair = Fraction(random.randint(-1, 1), 2 ** random.randint(10, 50))
+    tie = Fraction(float(value)) + Fraction(math.ulp(value)) * (Fraction(1, 2) + hair)
+    return [*row, float((tie - value) / slope)]
+
+
+def _condition(plain: FullFit) -> float:
+    """NumPy's condition number of the weighted, independent columns, each at unit length."""
+    X = np.array(plain.rows, dtype=object)[:, plain.basis]
+    gram = X.T * plain.weights @ X
+    cosines = gram**2 / np.outer(gram.diagonal(), gram.diagonal())
+    return float(np.linalg.cond(np.where(gram < 0, -1, 1) * cosines.astype(float) ** 0.5)) ** 0.5
+
+
+MODEL = Model(TABLES, OPTIONS, ROUTES, figures)

@@ -1,0 +1,122 @@
+"""The tables and the options of the trees that are held to `plain`."""
+
+from fractions import Fraction
+from random import Random
+from typing import Any
+
+from derivations.differential.cases import Case, Option, one_of
+from derivations.differential.columns import (
+    EXTREME_WEIGHTS,
+    NUMBERS,
+    WEIGHTS,
+    column,
+    rows_of,
+    weights,
+)
+from reference.tree.criteria import CRITERIA
+
+NAMES = sorted({rule.name for rule in CRITERIA.values()})
+"""Every criterion."""
+
+
+def _target(random: Random, n_rows: int, criterion: str, most_classes: int = 4) -> list[Any]:
+    rule = CRITERIA[criterion]
+    if rule.classifies:
+        return random.choices("pqrstuvwxyz"[: random.randint(2, most_classes)], k=n_rows)
+    y = (
+        column(random, n_rows, NUMBERS)
+        if random.random() < 0.6
+        else random.choices([0, 1, 3], k=n_rows)
+    )
+    return [abs(y[0]) or 1, *map(abs, y[1:])] if rule.needs_positive else y
+
+
+def awkward(random: Random, criterion: str) -> Case:
+    """Columns of every kind, perhaps with missing values. One may mirror another, so splits tie."""
+    n_rows, missing = random.choice([1, 2, 4, 6, 9, 9, 14, 14]), random.choice([0, 0, 0.2])
+    columns = [column(random, n_rows, NUMBERS) for _ in range(random.randint(1, 2))]
+    columns += [[-x for x in columns[0]]] * (random.random() < 0.3)
+    options: dict[str, Any] = {}
+    for kind in ("nominal", "ordinal"):
+        if random.random() < 0.35:
+            options[kind] = [len(columns)] if kind == "nominal" else {len(columns): "fbgadce"}
+            columns.append(random.choices("abcdef"[: random.randint(2, 5)], k=n_rows))
+    X = [[None if random.random() < missing else x for x in row] for row in rows_of(columns)]
+    return Case(X, _target(random, n_rows, criterion), options)
+
+
+def near_ties(random: Random, criterion: str) -> Case:
+    """Mirrored rows tie two splits. One weight, off by about the error of floats, decides."""
+    y, w = _target(random, 4, criterion), [Fraction(random.random()) for _ in range(4)]
+    w = random.choice([w, [Fraction(2**40 - 1), *map(Fraction, (2**30, 2**20, 2**20))]])
+    w, hair = w + w[::-1], Fraction(random.choice([-1, 1]), 2 ** random.randint(36, 70))
+    w[random.randrange(8)] += hair if max(w) < 1 else 1
+    return Case([[x] for x in range(8)], y + y[::-1], {"weights": w, "max_depth": 2})
+
+
+def many_levels(random: Random, criterion: str) -> Case:
+    """One nominal feature, whose best subset often leaves a branch too few rows."""
+    n_levels = random.randint(5, 7)
+    X = [[level] for level in "abcdefg"[:n_levels] for _ in range(random.randint(1, 3))]
+    least = random.choice([1, len(X) // 3, len(X) // 2])
+    options = {"nominal": [0], "max_depth": random.randint(1, 2), "min_samples_leaf": least}
+    return Case(X, _target(random, len(X), criterion), options)
+
+
+def many_values(random: Random, criterion: str) -> Case:
+    """One feature, which is cut into as many intervals as the criterion allows."""
+    n_rows, branches = (
+        random.randint(8, 12),
+        random.randint(3, 4) if CRITERIA[criterion].multiway else 2,
+    )
+    options = {"branches": branches, "max_depth": 1}
+    return Case([[x] for x in range(n_rows)], _target(random, n_rows, criterion), options)
+
+
+def rare_values(random: Random, criterion: str) -> Case:
+    """Many features of few values, most of which cannot split a node, and many classes."""
+    X = [random.choices([0, 1, 2], [1, random.choice([2, 12]), 1], k=7) for _ in range(16)]
+    return Case(X, _target(random, len(X), criterion, most_classes=9))
+
+
+TABLES = [awkward, many_levels, awkward, near_ties, many_levels, many_values, rare_values]
+
+
+def _is_binary(case: Case) -> bool:
+    return bool(case.options.get("branches", 2) == 2)
+
+
+def _classes(case: Case) -> range:
+    return range(len({*case.y}) * CRITERIA[case.options["criterion"]].classifies)
+
+
+OPTIONS = {
+    "weights": Option(0.4, lambda r, case: weights(r, len(case.y), WEIGHTS | EXTREME_WEIGHTS)),
+    "max_depth": one_of(0.25, 0, 1, 2, 3, 3),
+    "min_samples_split": one_of(0.2, 3, 5),
+    "min_samples_leaf": one_of(0.25, 2, 3),
+    "allowed": one_of(0.15, 0, 0.25, Fraction(1, 3)),
+    "branches": Option(
+        0.3, lambda r, case: 3 if CRITERIA[case.options["criterion"]].multiway else 2
+    ),
+    "missing": Option(0.3, lambda r, case: "best_side" if _is_binary(case) else None),
+    "surrogates": Option(0.3, lambda r, case: r.random() < 0.7 and "missing" not in case.options),
+    "min_weight_share": Option(
+        0.15,
+        lambda r, case: (
+            r.choice([0.1, 0.25, 0.5]) * (_is_binary(case) and "nominal" not in case.options)
+        ),
+    ),
+    "max_features": Option(0.25, lambda r, case: r.randint(1, 2)),
+    "seed": one_of(0.5, 1, 2**32 - 1),
+    "priors": Option(
+        0.2, lambda r, case: [r.choice([0.1, 0.2, 0.5]) for _ in _classes(case)] or None
+    ),
+    "costs": Option(
+        0.2,
+        lambda r, case: (
+            [[r.randint(1, 3) * (a != b) for b in _classes(case)] for a in _classes(case)] or None
+        ),
+    ),
+    "decimals": one_of(0.15, True),
+}

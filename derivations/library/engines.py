@@ -1,0 +1,49 @@
+"""The engines give the bits of the plain definitions.
+
+`reference/plain/` states each algorithm as a textbook would, and the engines are the fast code that
+ships. Each claim draws awkward tables and options from seeds. The engines choose their routes by
+size, so the thresholds are moved until tables of a few rows take the routes of large ones.
+"""
+
+from functools import partial
+
+from derivations.differential import linear, sgd, trees
+from derivations.proof import Page
+from reference.linear import fit_linear, fit_sgd
+from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
+
+page = Page("engines", __doc__)
+
+LINEAR_CASES, SGD_CASES, TREE_CASES = 180, 24, 420
+
+page.claim(
+    "checked",
+    "least_squares",
+    f"In {LINEAR_CASES} cases, a linear fit has the plain coefficients, rank and predictions, and "
+    "the plain statistics under each kind of standard errors.",
+    partial(linear.MODEL.check, range(LINEAR_CASES)),
+    fit_linear,
+)
+page.claim(
+    "checked",
+    "sgd",
+    f"In {SGD_CASES} cases, the descent takes the plain steps: exactly with a rational step size, "
+    "and to nine digits in floats.",
+    partial(sgd.MODEL.check, range(SGD_CASES)),
+    fit_sgd,
+)
+page.claim(
+    "checked",
+    "trees",
+    f"In {TREE_CASES} cases, under every criterion and by every route, a tree has the plain nodes "
+    "and predictions. It is pruned and cross-validated as the plain tree is.",
+    partial(trees.MODEL.check, range(TREE_CASES)),
+    fit_regression_tree,
+    fit_classification_tree,
+    cross_validate,
+)
+
+if __name__ == "__main__":
+    from derivations.command import main
+
+    main(page)
