@@ -88,7 +88,7 @@ class Model:
 
 
 class Near(NamedTuple):
-    """A plain figure that the engine works out in floats, and so may miss by a share of its size."""
+    """A plain figure that the engine works out in floats, and may miss by a share of its size."""
 
     value: Any
     share: float

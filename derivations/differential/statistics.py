@@ -77,11 +77,11 @@ def _of_rows(case: Case, fit: LinearFit, plain: FullFit) -> Figures:
 
 def _of_columns(random: Random, fit: LinearFit, plain: FullFit) -> Figures:
     """Each needs plain fits of its own, so one term is drawn."""
-    names = ["(Intercept)"] * fit.has_intercept + [*fit.terms]
+    names, apart = ["(Intercept)"] * fit.has_intercept + [*fit.terms], random.random() < 0.5
     for term in random.sample(fit.terms, min(1, len(fit.terms))):
         if factor := diagnostics.variance_inflation(plain, names.index(term)):
             yield f"the VIF of {term}", fit.vif()[term], factor
-        row = random.choice(fit.anova("II" if (apart := random.random() < 0.5) else "sequential"))
+        row = random.choice([*fit.anova("II" if apart else "sequential")])
         own = [j for j, name in enumerate(names) if name.startswith(row.term)]
         others = [j for j in range(len(names) if apart else min(own, default=0)) if j not in own]
         squares, test = inference.nested_test(plain, others, sorted(others + own))

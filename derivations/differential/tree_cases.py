@@ -1,19 +1,22 @@
 """The tables and the options of the trees that are held to `plain`."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from random import Random
-from typing import Any
+from typing import Any, TypeAlias
 
 from derivations.differential.cases import Case, Option, one_of
 from derivations.differential.columns import (
     EXTREME_WEIGHTS,
     NUMBERS,
-    WEIGHTS,
     column,
     rows_of,
     weights,
 )
 from reference.tree.criteria import CRITERIA
+
+Table: TypeAlias = Callable[[Random, str], Case]
+"""Draws a table for a criterion."""
 
 NAMES = sorted({rule.name for rule in CRITERIA.values()})
 """Every criterion."""
@@ -37,6 +40,8 @@ def awkward(random: Random, criterion: str) -> Case:
     columns = [column(random, n_rows, NUMBERS) for _ in range(random.randint(1, 2))]
     columns += [[-x for x in columns[0]]] * (random.random() < 0.3)
     options: dict[str, Any] = {}
+    if random.random() < 0.1:
+        options["weights"] = weights(random, n_rows, EXTREME_WEIGHTS)
     for kind in ("nominal", "ordinal"):
         if random.random() < 0.35:
             options[kind] = [len(columns)] if kind == "nominal" else {len(columns): "fbgadce"}
@@ -79,7 +84,15 @@ def rare_values(random: Random, criterion: str) -> Case:
     return Case(X, _target(random, len(X), criterion, most_classes=9))
 
 
-TABLES = [awkward, many_levels, awkward, near_ties, many_levels, many_values, rare_values]
+TABLES: list[Table] = [
+    awkward,
+    many_levels,
+    awkward,
+    near_ties,
+    many_levels,
+    many_values,
+    rare_values,
+]
 
 
 def _is_binary(case: Case) -> bool:
@@ -91,7 +104,7 @@ def _classes(case: Case) -> range:
 
 
 OPTIONS = {
-    "weights": Option(0.4, lambda r, case: weights(r, len(case.y), WEIGHTS | EXTREME_WEIGHTS)),
+    "weights": Option(0.4, lambda r, case: weights(r, len(case.y))),
     "max_depth": one_of(0.25, 0, 1, 2, 3, 3),
     "min_samples_split": one_of(0.2, 3, 5),
     "min_samples_leaf": one_of(0.25, 2, 3),

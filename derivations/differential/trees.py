@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from derivations.differential.cases import Case, Figures, Model
-from derivations.differential.tree_cases import NAMES, OPTIONS, TABLES
+from derivations.differential.tree_cases import NAMES, OPTIONS, TABLES, Table
 from derivations.proof.evaluate import nearest_float
 from reference.plain.options import cart, criteria, cross_validation, pruning, tree_problem
 from reference.plain.options.inference import root
@@ -130,7 +130,7 @@ def _of_validation(random: Random, case: Case, tree: Tree, plain: cart.FullTree)
     yield "the chosen tree", _shape(found.tree.nodes), _shape(left.nodes)
 
 
-_RULES = {"1se": cross_validation.within_one_standard_error, "min": cross_validation.least_risk}
+_RULES = {"one_se": cross_validation.within_one_standard_error, "min": cross_validation.least_risk}
 
 
 def _new_rows(random: Random, case: Case, plain: cart.FullTree) -> list[list[Any]]:
@@ -158,7 +158,7 @@ def _apart(case: Case) -> list[dict[str, Any]]:
     return [{k: v for k, v in case.options.items() if (k in names) == own} for own in (True, False)]
 
 
-def _under(table: Callable[[Random, str], Case], criterion: str) -> Callable[[Random], Case]:
+def _under(table: Table, criterion: str) -> Callable[[Random], Case]:
     def draw(random: Random) -> Case:
         case = table(random, criterion)
         return replace(case, options={"criterion": criterion, **case.options})
@@ -166,10 +166,10 @@ def _under(table: Callable[[Random, str], Case], criterion: str) -> Callable[[Ra
     return draw
 
 
-def model(names: Sequence[str] = NAMES) -> Model:
-    """Each kind of table, under each of these criteria."""
+def model(names: Sequence[str] = NAMES, tables: Sequence[Table] = TABLES) -> Model:
+    """Each of these kinds of table, under each of these criteria."""
     return Model(
-        [_under(table, name) for table in TABLES for name in names], OPTIONS, ROUTES, figures
+        [_under(table, name) for table in tables for name in names], OPTIONS, ROUTES, figures
     )
 
 

@@ -14,7 +14,7 @@ from reference.tree import cross_validate, fit_classification_tree, fit_regressi
 
 page = Page("engines", __doc__)
 
-LINEAR_CASES, SGD_CASES, TREE_CASES = 180, 24, 420
+LINEAR_CASES, SGD_CASES, TREE_CASES = 108, 48, 294
 
 page.claim(
     "checked",

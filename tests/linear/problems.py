@@ -1,8 +1,6 @@
 """Seeded awkward columns and regressions."""
 
 import sys
-from decimal import Decimal
-from fractions import Fraction
 
 import numpy as np
 
@@ -67,40 +65,3 @@ def noisy(rows, columns, seed=0):
     generator = np.random.default_rng(seed)
     X = generator.standard_normal((rows, columns))
     return X, 2 + X @ generator.standard_normal(columns) + generator.standard_normal(rows)
-
-
-FORMS = [
-    lambda values: values.tolist(),
-    lambda values: values.astype(np.float32).tolist(),
-    lambda values: [float(f"{x:.7g}") for x in values],
-    lambda values: [Decimal(f"{x:.10g}") for x in values],
-    lambda values: values.round(6).tolist(),
-    lambda values: [*map(Fraction, values.tolist())],
-]
-"""The ways in which a computed column reaches a fit."""
-
-
-def awkward(seed):
-    """Lists and options for `fit_linear`, often with columns that are (nearly) dependent."""
-    g = np.random.default_rng(seed)
-    n, p = g.integers(2, 15), g.integers(0, 5)
-    codes = [g.integers(0, levels, n) for levels in (9, 2)[: g.choice([0, 0, 1, 1, 2])]]
-    numbers = [column(g, n, ORDINARY[:6]) for _ in range(p or not codes)]
-    for j in range(1, len(numbers)):
-        if g.random() < 0.6:
-            parts = [np.ones(n), *(np.sin(c) for c in codes), *numbers[:j]]
-            numbers[j] = sum(part * g.choice([0, 0, 1, -2, 5 / 9]) for part in parts)
-    columns = [c.tolist() for c in codes] + [FORMS[g.integers(len(FORMS))](c) for c in numbers]
-    weights = None
-    if g.random() < 0.3:
-        weights = [1, *g.choice([0, 1, 3, 0.1, 0.7], n - 1).tolist()]
-    return {
-        "X": [*map(list, zip(*columns, strict=True))],
-        "y": column(g, n, ORDINARY).tolist(),
-        "weights": weights,
-        "intercept": bool(g.random() < 0.7),
-        "degree": int(g.integers(1, 4)) if len(numbers) <= 2 else 1,
-        "nominal": [*range(len(codes))],
-        "exact_rank": bool(g.random() < 0.15),
-        "ridge": g.choice([0.1, 3, Fraction(1, 3)]) if g.random() < 0.15 else 0,
-    }

@@ -1,68 +1,13 @@
-"""The engine against `reference.plain`, and what follows from the definition of a tree."""
+"""What follows from the definition of a tree."""
 
 import random
-from dataclasses import fields
-from fractions import Fraction
-from typing import get_args
 
 import numpy as np
 import pytest
 
 from reference import InputError, fit_regression_tree
-from reference.plain.options import tree_problem
-from reference.tree.engine.search import choice, layer, slack
-from reference.tree.routes import FORCED
-from reference.tree.settings import Settings
+from reference.tree.engine.search import slack
 from tests.tree.problems import CRITERIA, agrees, awkward, fit, with_any_options
-
-
-def disagreements(criterion, seeds, route="default"):
-    problems = ((seed, *with_any_options(seed, criterion)) for seed in seeds)
-    routes = FORCED[route]
-    return (s for s, X, y, options in problems if not agrees(X, y, criterion, routes, **options))
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
-def test_equals_the_definition(criterion, effort):
-    assert list(disagreements(criterion, range(90 * effort))) == []
-
-
-def test_every_option_has_a_plain_statement_and_is_tried():
-    names = {field.name for field in fields(Settings)}
-    assert names == {field.name for field in fields(tree_problem.FullSettings)}
-    tried = {name for seed in range(150) for name in with_any_options(seed, "gini")[2]}
-    assert names - tried == {"criterion"}
-    assert {Settings(name).criterion for name in get_args(tree_problem.Criterion)} == {*CRITERIA}
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("route", [*FORCED][1:])
-def test_the_routes_of_large_tables_equal_the_definition(criterion, route, effort):
-    start = -1000 * [*FORCED].index(route)
-    assert list(disagreements(criterion, range(start, start + 15 * effort), route)) == []
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
-def test_wide_tables_of_rare_values_equal_the_definition(criterion, effort):
-    """Most features that a node draws cannot split it, and there are many classes."""
-    for seed in range(3 * effort):
-        r = random.Random(seed)
-        X = [r.choices([0, 1, 2], [1, 12, 1], k=14) for _ in range(24)]
-        y = r.choices(range(1, 9), k=24)
-        options = {"max_features": r.choice([1, 3, None]), "min_samples_leaf": 1 + seed % 3}
-        assert agrees(X, y, criterion, FORCED["counting"], seed=seed, **options), seed
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
-def test_without_its_slack_the_filter_loses_the_optimum(criterion, monkeypatch):
-    monkeypatch.setattr(layer, "gain_error", lambda rule, n_rows, *_: n_rows * 0.0)
-    assert next(disagreements(criterion, range(400)), None) is not None
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
-def test_without_exact_gains_the_choice_loses_the_optimum(criterion, monkeypatch):
-    monkeypatch.setattr(choice, "exact_gains", lambda contest, cuts: [0] * len(cuts.node))
-    assert next(disagreements(criterion, range(400)), None) is not None
 
 
 def test_the_slack_grows_with_the_rows(monkeypatch):
@@ -72,20 +17,6 @@ def test_the_slack_grows_with_the_rows(monkeypatch):
     monkeypatch.setattr(slack, "ROW_UNITS", 0)
     monkeypatch.setattr(slack, "CENTRING_UNITS", 0)
     assert fit_regression_tree(x[:, None], x, max_depth=1).nodes[0].threshold == 1.5
-
-
-@pytest.mark.parametrize("criterion", CRITERIA)
-def test_gains_that_differ_by_about_the_slack(criterion, effort):
-    """Mirrored rows tie two splits, and one weight, off by 2⁻ᵏ, must decide between them."""
-    for seed in range(effort):
-        r = random.Random(seed)
-        for k in range(36, 72, 2):
-            half = [(r.randrange(1, 4), Fraction(r.random())) for _ in range(4)]
-            y, weights = map(list, zip(*half, *reversed(half), strict=True))
-            weights[r.randrange(8)] += Fraction(r.choice([-1, 1]), 2**k)
-            branches = r.choice([2, 3]) if Settings(criterion).rule.multiway else 2
-            options = {"weights": weights, "branches": branches}
-            assert agrees([[x] for x in range(8)], y, criterion, **options), (seed, k)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

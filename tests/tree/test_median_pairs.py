@@ -5,10 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from derivations.differential.columns import EXTREME_WEIGHTS, NUMBERS, WEIGHTS
 from reference import candidate_splits, fit_regression_tree
 from reference.tree.engine.search.nominal import knapsack, median_pairs
 from reference.tree.routes import Routes
-from tests.tree.problems import NUMBERS, WEIGHTS, fit
+from tests.tree.problems import fit
 
 SEARCHED = Routes(median_levels=0)
 
@@ -16,7 +17,11 @@ SEARCHED = Routes(median_levels=0)
 def first_wrong(seeds):
     for seed in seeds:
         r = random.Random(seed)
-        n, target, weight = r.randint(4, 24), r.choice([*NUMBERS.values()]), r.choice(WEIGHTS)
+        n, target, weight = (
+            r.randint(4, 24),
+            r.choice([*NUMBERS.values()]),
+            r.choice([*(WEIGHTS | EXTREME_WEIGHTS).values()]),
+        )
         X, y = [[r.choice([*range(6), None])] for _ in range(n)], [target(r) for _ in range(n)]
         options = {
             "criterion": "absolute_error",

@@ -1,0 +1,68 @@
+"""The differential checks at greater length, and faults that the default run of each catches."""
+
+from inspect import signature
+
+import numpy as np
+import pytest
+
+from derivations.differential import linear, sgd, tree_cases, trees
+from derivations.proof.claims import decide
+from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
+from reference.linear.engine import fixed_point, rank
+from reference.linear.stochastic import steps
+from reference.plain.options import cross_validation
+from reference.tree.engine.search import choice, layer
+from reference.tree.settings import Settings
+
+FIRST = 10**6
+"""Past the seeds of the derivations."""
+
+
+@pytest.mark.parametrize("part", range(1, 5))
+def test_least_squares(part, effort):
+    linear.MODEL.check(range(part * FIRST, part * FIRST + 45 * effort))
+
+
+def test_sgd(effort):
+    sgd.MODEL.check(range(FIRST, FIRST + 150 * effort))
+
+
+@pytest.mark.parametrize("criterion", tree_cases.NAMES)
+def test_trees(criterion, effort):
+    trees.model([criterion]).check(range(FIRST, FIRST + 105 * effort))
+
+
+def test_every_option_is_drawn():
+    """Those that are left only name the columns, leave out rows, or show progress."""
+
+    def left(model, *functions):
+        drawn = {name for seed in range(200) for name in model.draw(seed).options}
+        return {name for f in functions for name in signature(f).parameters} - drawn - {"X", "y"}
+
+    reading = {"ordinal", "names", "decimals", "drop_missing"}
+    robust = {"errors", "clusters", "lags", "nested_levels"}
+    assert left(linear.MODEL, fit_linear) <= reading | robust
+    assert left(sgd.MODEL, fit_sgd) <= reading
+    renamed = {"allowed_error", "allowed_variance"}
+    fits = fit_classification_tree, fit_regression_tree, Settings
+    assert left(trees.MODEL, *fits) <= renamed | {"names", "drop_missing", "progress"}
+
+
+def no_interplay(blocks, step, out):
+    out[...] = step * np.eye(out.shape[1])
+
+
+FAULTS = {
+    "a carry is lost": ("least_squares", fixed_point, "_carry_integers", lambda s: s % 2**22),
+    "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
+    "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
+    "the filter has no slack": ("trees", layer, "gain_error", lambda _, n_rows, *__: n_rows * 0.0),
+    "exact gains all tie": ("trees", choice, "exact_gains", lambda _, cuts: [0] * len(cuts.node)),
+    "the plain folds are in order": ("trees", cross_validation, "_shuffled", lambda n, _: range(n)),
+}
+
+
+@pytest.mark.parametrize(("model", "module", "name", "fault"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_is_caught(claims, monkeypatch, model, module, name, fault):
+    monkeypatch.setattr(module, name, fault)
+    assert "the engine gives" in decide(claims[f"engines.{model}"], ()).failure
