@@ -17,7 +17,10 @@ from reference.plain.options.least_squares import FullFit
 
 ERRORS: dict[str, Callable[[Random, int], dict[str, Any]]] = {
     **{kind: lambda r, n: {} for kind in ("classical", "HC0", "HC1", "HC2", "HC3")},
-    "cluster": lambda r, n: {"clusters": r.choices(range(2 + n // 2), k=n)},
+    "cluster": lambda r, n: {
+        "clusters": r.choices(range(r.choice([2, 2 + n // 2])), k=n),
+        "nested_levels": r.choice(["free", "count"]),
+    },
     "HAC": lambda r, n: {"lags": r.randrange(n)},
 }
 """For each kind of errors, how to draw its further options for n rows."""
@@ -42,8 +45,11 @@ def figures(random: Random, case: Case, fit: LinearFit, plain: FullFit) -> Figur
 
     errors = random.choice([*ERRORS])
     options = {"errors": errors, **ERRORS[errors](random, len(case.y))}
+    effects = [[row[j] for row in case.X] for j in case.options.get("nominal", ())]
+    if errors == "cluster" and effects and random.random() < 0.5:
+        options["clusters"] = [level // 2 for level in effects[0]]
     try:
-        covariance = sandwich.covariance(plain, **options)
+        covariance = sandwich.covariance(plain, **options, effects=effects)
     except ZeroDivisionError:  # a leverage of 1, or one cluster
         covariance = None
     try:
@@ -90,7 +96,11 @@ def _of_columns(random: Random, fit: LinearFit, plain: FullFit) -> Figures:
 
 
 def _of_errors(
-    random: Random, case: Case, fit: LinearFit, plain: FullFit, covariance: inference.Covariance
+    random: Random,
+    case: Case,
+    fit: LinearFit,
+    plain: FullFit,
+    covariance: inference.CovarianceMatrix,
 ) -> Figures:
     """Absorbed levels and their intercept get no errors, so only the other terms are compared."""
     level, size = Fraction(random.randint(1, 99), 100), len(plain.coef)
@@ -105,7 +115,7 @@ def _of_errors(
         row, variance = summary.rows[j], variances[j] or Fraction(0)
         yield f"the standard error of {row.term}", row.standard_error, inference.root(variance)
         if variance:
-            test = inference.FTest(plain.coef[j] ** 2 / variance, 1, covariance.df)
+            test = inference.FStatistic(plain.coef[j] ** 2 / variance, 1, covariance.df)
             ends = inference.interval(plain.coef[j], variance, covariance.df, level)
             found = abs(row.t), row.p_value, row.lower, row.upper
             yield f"the test of {row.term}", found, (inference.root(test.f), test.p_value, *ends)
@@ -127,7 +137,9 @@ def _of_errors(
         yield from _of_f(f"the test of {R}β = {q}", fit, (wald.f, wald.p_value), test)
 
 
-def _of_f(name: str, fit: LinearFit, found: tuple[float, float], test: inference.FTest) -> Figures:
+def _of_f(
+    name: str, fit: LinearFit, found: tuple[float, float], test: inference.FStatistic
+) -> Figures:
     """A covariance that was kept to some places gives no F where it is all but singular."""
     if not (fit.sandwich and fit.sandwich.error and math.isnan(found[0])):
         yield name, found, (test.f, test.p_value)

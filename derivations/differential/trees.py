@@ -15,7 +15,7 @@ from reference.plain.options.inference import root
 from reference.tree import ClassificationTree, RegressionTree, Tree, cross_validate
 from reference.tree.fit import fit_problem
 from reference.tree.problem import make_problem
-from reference.tree.routes import FORCED
+from reference.tree.routes import FORCED, Routes
 from reference.tree.settings import Settings
 from reference.tree.variants import best_first
 
@@ -29,12 +29,12 @@ ROUTES = {
 """Beside these, each case is grown by every route of `reference.tree.routes.FORCED`."""
 
 
-def grown(case: Case, route: str = "default") -> Tree:
+def grown(case: Case, routes: Routes) -> Tree:
     """The engine's tree. Only here, and in the estimators, can every setting be given."""
     settings, others = _apart(case)
     problem = make_problem(case.X, case.y, Settings(**settings), **others)
     kind = ClassificationTree if problem.classes else RegressionTree
-    return fit_problem(kind, replace(problem, routes=FORCED[route]))
+    return fit_problem(kind, replace(problem, routes=routes))
 
 
 def plain_tree(case: Case) -> cart.FullTree:
@@ -45,12 +45,12 @@ def plain_tree(case: Case) -> cart.FullTree:
 
 
 def figures(random: Random, case: Case) -> Figures:
-    tree, plain = grown(case), plain_tree(case)
+    tree, plain = grown(case, Routes()), plain_tree(case)
     rows = [*case.X, *_new_rows(random, case, plain)]
     yield from _of_nodes(tree, plain)
     yield from _of_predictions(tree, plain, rows)
     for route in [*FORCED][1:]:
-        yield f"the tree by the route {route!r}", grown(case, route), tree
+        yield f"the tree by the route {route!r}", grown(case, FORCED[route]), tree
     if tree.n_leaves > 2:
         yield from random.choice([_of_pruning, _of_pruning, _of_validation])(
             random, case, tree, plain

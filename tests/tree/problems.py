@@ -6,6 +6,7 @@ from random import Random
 from derivations.differential import tree_cases, trees
 from derivations.differential.cases import Case
 from reference.tree.problem import make_problem
+from reference.tree.routes import Routes
 from reference.tree.settings import Settings
 
 CRITERIA = tree_cases.NAMES
@@ -35,8 +36,8 @@ def problem_of(X, y, criterion, **options):
     return make_problem(X, y, Settings(criterion, **settings), **options)
 
 
-def fit(X, y, criterion, route="default", **options):
-    return trees.grown(Case(X, y, {"criterion": criterion, **options}), route)
+def fit(X, y, criterion, routes=None, **options):
+    return trees.grown(Case(X, y, {"criterion": criterion, **options}), routes or Routes())
 
 
 def agrees(X, y, criterion, **options):
