@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --editable
 
 .PHONY: verify bounds test lint mutate docs benchmarks
 
-verify: $(VENV)/core.installed
+verify: $(VENV)/bounds.installed
 	$(BIN)/python -m derivations
 
 # This needs Gappa too.
@@ -23,25 +23,22 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 	$(BIN)/lint-imports
 	$(BIN)/python -m mypy.stubtest sympy --ignore-missing-stub --mypy-config-file pyproject.toml
 
-mutate: $(VENV)/core.installed
+mutate: $(VENV)/bounds.installed
 	$(BIN)/python -m derivations.proof.mutate
 	$(BIN)/python -m derivations.proof.mutate_engines
 
 docs: $(VENV)/test.installed
 	$(BIN)/python -m derivations --markdown docs/derivations.md
+	$(BIN)/python -m tools.public_names > docs/names.md
 	$(BIN)/python docs/figures/draw.py
 
 benchmarks: $(VENV)/test.installed
-	for name in linear inference sgd trees levels tree_use reading oracle; do \
+	for name in everyday linear inference sgd trees levels tree_use reading oracle; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
-
-$(VENV)/core.installed: pyproject.toml | $(BIN)/python
-	$(INSTALL) .
-	touch $@
 
 $(VENV)/%.installed: pyproject.toml | $(BIN)/python
 	$(INSTALL) ".[$*]"
