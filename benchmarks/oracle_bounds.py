@@ -14,7 +14,7 @@ from reference.oracle.cases import select
 from reference.oracle.judges import descent, judge
 from reference.oracle.judges.linear import figures
 from reference.oracle.judges.linear.bounds import Accuracy
-from reference.oracle.judges.linear.solution import Problem, solve
+from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.judges.tree.leaves import value_bounds
 from reference.oracle.judges.tree.regions import SPLIT_FACTOR, Training, measured
 from reference.oracle.judges.vectors import difference, identity, norm, submitted
@@ -67,7 +67,7 @@ def problem(family, seed):
 
 def share(request, reply, conventions):
     """The largest error, in the fitted values or in a coefficient, over its stable bound."""
-    solution, found = solve(Problem.of(request)), submitted(request, as_reply(reply))
+    solution, found = solve(LinearProblem.of(request)), submitted(request, as_reply(reply))
     accuracy, delta = (
         Accuracy(solution, conventions.roundoff, found),
         difference(found, solution.coef),
@@ -86,7 +86,7 @@ def statistics():
     models = ["linear", "robust_linear"]
     for case in (c for seed in range(SEEDS) for c in select(["ordinary"], models, seed)):
         request = case.request()
-        solution = solve(Problem.of(request))
+        solution = solve(LinearProblem.of(request))
         judged = figures.FigureJudge(request, Reply(), solution, Conventions())
         usual = figures.right_definitions(request, Reply(), solution)[-2]
         replies = {m: json.loads(reply_of(statistician(m), request.message())) for m in METHODS}

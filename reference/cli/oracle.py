@@ -1,6 +1,7 @@
 """The commands that judge another implementation: check, cases, judge and audit."""
 
 import json
+import os
 import shlex
 import signal
 import sys
@@ -13,6 +14,7 @@ import typer
 from reference.cli.conventions import Declared, declares
 from reference.data.files.options import Reading, quoted
 from reference.terminal import console
+from reference.terminal.options import check_outputs
 from reference.terminal.reading import Words, described, gathering, listed, reads_table
 
 if TYPE_CHECKING:
@@ -57,6 +59,12 @@ class Outcome:
 
     def flags(self) -> list[str]:
         return ["--strict"] * self.strict + ["--allow-unstable"] * self.allow_unstable
+
+    def check_paths(self, *inputs: str) -> None:
+        """Refuse an output that would replace an input. A list of known failures may be updated."""
+        listing = {"--write-known-failures": self.write_known_failures}
+        check_outputs({"--junit": self.junit} | listing, map(Path, inputs))
+        check_outputs({"--junit": self.junit}, [self.known_failures])
 
     def deliver(self, report: "Report") -> None:
         from reference.data.writing import write_atomically
@@ -107,6 +115,7 @@ def check(
     from reference import oracle
     from reference.oracle.run import TIMEOUT
 
+    outcome.check_paths(*filter(os.path.isfile, command))
     options = [*conventions.options(), *outcome.flags()]
     options += [] if timeout is None else ["--timeout", f"{timeout:g}"]
     for number in signal.Signals:  # Unwind, so that the subject is stopped too.
@@ -182,6 +191,7 @@ def judge(
     from reference.oracle.results import Policy
     from reference.oracle.stored import read_answers, read_known
 
+    outcome.check_paths(answers)
     known = read_known(outcome.known_failures) if outcome.known_failures else {}
     words = ["exactfit", "judge", answers, *conventions.options(), *outcome.flags(), "--case"]
     with sys.stdin.buffer if answers == "-" else open(answers, "rb") as stream:

@@ -4,6 +4,7 @@ import json
 import sys
 import warnings
 
+import msgspec
 import numpy as np
 
 from reference.oracle.linear_adapter import least_squares, sgd
@@ -22,7 +23,9 @@ def answer(request: Message) -> Message:
         return {"id": request["id"], "unsupported": f"no model {request['model']}"}
     fit = {**dict.fromkeys(LINEAR_MODELS, least_squares), "sgd": sgd}.get(request["model"], _tree)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
-        return {"id": request["id"], **fit(request)}
+        reply = {"id": request["id"], **fit(request)}
+    # As JSON has it: arrays are lists, and a figure that is not finite is null.
+    return dict(msgspec.json.decode(msgspec.json.encode(reply, enc_hook=lambda a: a.tolist())))
 
 
 def _tree(request: Message) -> Message:
@@ -33,21 +36,21 @@ def _tree(request: Message) -> Message:
     fit = fit_classification_tree if "classification" in model else fit_regression_tree
     alpha = params.pop("alpha", None)
     tree = fit(X, request["y"], **params)
-    gaps = bool(np.isnan(X).any())
-    reply: Message = {"nodes": [_node(node, gaps) for node in tree.nodes]}
+    missing = bool(np.isnan(X).any())
+    reply: Message = {"nodes": [_node(node, missing) for node in tree.nodes]}
     if alpha is not None:
-        return reply | {"predictions": tree.prune(alpha=alpha).predict(new).tolist()}
-    reply["predictions"] = tree.predict(new).tolist()
+        return reply | {"predictions": tree.prune(alpha=alpha).predict(new)}
+    reply["predictions"] = tree.predict(new)
     if model.endswith("pruning_path"):
         reply["alphas"] = [step.alpha for step in tree.pruning_path()]
     if isinstance(tree, ClassificationTree):
         probabilities = np.zeros((len(new), max(request["y"]) + 1))
         probabilities[:, np.array(tree.classes, dtype=int)] = tree.predict_proba(new)
-        reply["probabilities"] = probabilities.tolist()
+        reply["probabilities"] = probabilities
     return reply | {"importances": [*tree.importance().values()]}
 
 
-def _node(node: Node, gaps: bool) -> Message:
+def _node(node: Node, missing: bool) -> Message:
     if not node.children:
         return {"value": node.value}
     levels = [np.array(own, dtype=int).tolist() for own in node.levels]
@@ -57,7 +60,7 @@ def _node(node: Node, gaps: bool) -> Message:
     left, right = node.children
     split: Message = {"feature": node.feature, "left": left, "right": right}
     split |= {"left_levels": levels[0]} if levels else {"threshold": node.threshold}
-    if gaps:
+    if missing:
         split["missing_left"] = node.missing_branch == 0
         split["surrogates"] = [
             {"feature": surrogate.feature, "threshold": low.at_most, "reversed": branch == 1}

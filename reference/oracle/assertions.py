@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from reference.data.inputs import Data
+from reference.data.inputs import ColumnLike, TableLike
 from reference.data.options import choice
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.oracle.conventions import Conventions, Precision, declared
 from reference.oracle.judges import judge_with_hint
-from reference.oracle.protocol import FIGURES, Errors, Message, Model, Request
+from reference.oracle.protocol import FIGURES, Errors, Message, Request, tree_model
 from reference.oracle.report import as_text
 from reference.oracle.results import Report
 from reference.oracle.user_data import linear_model, make_request
@@ -33,33 +34,71 @@ _UNJUDGED = {
 
 
 def assert_passes(report: Report) -> None:
-    """Fail with the report's text unless the run passed."""
+    """Fail with the report's text unless the run passed.
+
+    Parameters
+    ----------
+    report : Report
+        What `check` returned.
+    """
     __tracebackhide__ = True
     if not report.passed:
         raise AssertionError(as_text(report))
 
 
 def assert_linear(
-    X: Data,
-    y: Data,
-    coef: Data,
+    X: TableLike,
+    y: ColumnLike,
+    coef: ArrayLike,
     intercept: float | None = None,
     *,
-    weights: Data = None,
+    weights: ColumnLike | None = None,
     ridge: float = 0.0,
     errors: Errors = "classical",
-    clusters: Data = None,
+    clusters: ColumnLike | None = None,
     lags: int | None = None,
     level: float = 0.95,
     conventions: Conventions | str | None = None,
     allow_unstable: bool = False,
-    **figures: Data,
+    **figures: ArrayLike,
 ) -> Judgement:
-    """Assert that the coefficients are the least-squares solution. None means no intercept.
+    """Assert that the coefficients are the least-squares solution.
 
-    `figures` are further fields of a reply, such as `standard_errors` or `r_squared`.
-    Unless conventions are given, float32 coefficients are judged as a fit in float32.
+    Parameters
+    ----------
+    X, y
+        The rows that were fitted, and their targets.
+    coef : array
+        One coefficient for each column. Unless conventions are given, float32 coefficients are
+        judged as a fit in float32.
+    intercept : float, optional
+        The fitted constant. None means that the model has none.
+    weights : optional
+        The weight of each row.
+    ridge : float
+        The penalty on the squared slopes.
+    errors : str
+        The kind of standard errors: "classical", "HC0" to "HC3", "cluster" or "HAC".
+    clusters : optional
+        Each row's cluster, for clustered errors.
+    lags : int, optional
+        The number of lags, for HAC errors.
+    level : float
+        The confidence level of any intervals.
+    conventions : Conventions or str, optional
+        What the subject is known to do, or the name of a preset such as "sklearn".
+    allow_unstable : bool
+        Whether to accept errors as large as those of a known unstable formula.
+    **figures
+        Further fields of a reply to be judged, such as `standard_errors` or `r_squared`.
 
+    Returns
+    -------
+    Judgement
+        The verdict, if it is a pass. Otherwise an AssertionError explains it.
+
+    Examples
+    --------
     >>> assert_linear([[0], [1], [2]], [1, 3, 5], [2.0], 1.0).verdict
     'exact'
     """
@@ -76,13 +115,13 @@ def assert_linear(
 
 
 def assert_tree(
-    X: Data,
-    y: Data,
+    X: TableLike,
+    y: ColumnLike,
     nodes: Sequence[Mapping[str, object]] | None = None,
     *,
-    predictions: Data = None,
+    predictions: ArrayLike | None = None,
     criterion: Criterion = "squared_error",
-    weights: Data = None,
+    weights: ColumnLike | None = None,
     max_depth: int | None = None,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
@@ -91,6 +130,32 @@ def assert_tree(
 ) -> Judgement:
     """Assert that the nodes, or the predictions for X, are those of an optimal tree.
 
+    Parameters
+    ----------
+    X, y
+        The rows that were fitted, and their targets.
+    nodes : list of dict, optional
+        The tree in the protocol's form, with its root first.
+    predictions : array, optional
+        What the tree predicts for X.
+    criterion : str
+        What the splits lower. "gini", "entropy" and "twoing" make y classes.
+    weights : optional
+        The weight of each row.
+    max_depth, min_samples_split, min_samples_leaf : int
+        The limits under which the tree was grown, as in scikit-learn.
+    conventions : Conventions or str, optional
+        What the subject is known to do, or the name of a preset such as "sklearn".
+    allow_unstable : bool
+        Whether to accept errors as large as those of a known unstable formula.
+
+    Returns
+    -------
+    Judgement
+        The verdict, if it is a pass. Otherwise an AssertionError explains it.
+
+    Examples
+    --------
     >>> root = {"feature": 0, "threshold": 1.5, "left": 1, "right": 2}
     >>> assert_tree([[0], [1], [2]], [0, 0, 9], [root, {"value": 0}, {"value": 9}]).verdict
     'exact'
@@ -98,7 +163,7 @@ def assert_tree(
     __tracebackhide__ = True
     params = {"criterion": criterion, "max_depth": max_depth}
     params |= {"min_samples_split": min_samples_split, "min_samples_leaf": min_samples_leaf}
-    request = make_request(_tree_model(criterion), X, y, weights, params)
+    request = make_request(tree_model(criterion in FOR_CLASSES), X, y, weights, params)
     reply = {"nodes": nodes, "predictions": predictions}
     if conventions is None and not request.classifies:
         conventions = declared(precision=_precision(predictions))
@@ -107,7 +172,7 @@ def assert_tree(
 
 class _Predictor(Protocol):
     @property
-    def predict(self) -> Callable[..., Data]: ...
+    def predict(self) -> Callable[..., ArrayLike]: ...
 
 
 class _NodeArrays(Protocol):
@@ -122,10 +187,10 @@ class _NodeArrays(Protocol):
 
 def assert_estimator(
     estimator: _Predictor,
-    X: Data,
-    y: Data,
+    X: TableLike,
+    y: ColumnLike,
     *,
-    weights: Data = None,
+    weights: ColumnLike | None = None,
     conventions: Conventions | str | None = None,
     allow_unstable: bool = False,
 ) -> Judgement:
@@ -134,6 +199,24 @@ def assert_estimator(
     It is judged by `coef_` and `intercept_`, or by `tree_`, or else as a tree by its predictions.
     scikit-learn's own estimators are taken to follow its conventions, and one that answers in
     float32 to compute in it, unless conventions are given.
+
+    Parameters
+    ----------
+    estimator
+        The fitted estimator. Its parameters are read from its attributes.
+    X, y
+        The rows that were fitted, and their targets.
+    weights : optional
+        The weight of each row.
+    conventions : Conventions or str, optional
+        What the subject is known to do, or the name of a preset such as "sklearn".
+    allow_unstable : bool
+        Whether to accept errors as large as those of a known unstable formula.
+
+    Returns
+    -------
+    Judgement
+        The verdict, if it is a pass. Otherwise an AssertionError explains it.
     """
     __tracebackhide__ = True
     settings = vars(estimator)
@@ -165,7 +248,7 @@ def assert_estimator(
             np.array([codes.get(c, -1) for c in np.ravel(v).tolist()])
             for v in (np.asarray(y), predictions)
         )
-    request = make_request(_tree_model(params["criterion"]), X, y, weights, params)
+    request = make_request(tree_model(params["criterion"] in FOR_CLASSES), X, y, weights, params)
     # Neither of these leaves a leaf where one split would gain more, for each unit of weight.
     if least := max(settings.get("ccp_alpha", 0), settings.get("min_impurity_decrease", 0)):
         least *= 2 if request.params.criterion == "poisson" else 1  # Theirs is half the deviance.
@@ -195,16 +278,12 @@ def sklearn_nodes(tree: _NodeArrays | None, classifies: bool) -> list[Message] |
     ]
 
 
-def _precision(numbers: Data) -> Precision:
+def _precision(numbers: object) -> Precision:
     """The floats that an answer comes in. A ragged one is left for the judge to refuse."""
     try:
         return "float32" if np.asarray(numbers).dtype == np.float32 else "float64"
     except ValueError:
         return "float64"
-
-
-def _tree_model(criterion: object) -> Model:
-    return "classification_tree" if criterion in FOR_CLASSES else "regression_tree"
 
 
 def _asserted(

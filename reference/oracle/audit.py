@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import msgspec
-
 from reference.data import options
 from reference.data.columns import Column, Levels, Table
-from reference.data.inputs import Data
+from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges import judge, judge_with_hint
@@ -41,7 +39,7 @@ _PARAMS = {name for model in AUDITED for name in parameters(model)}
 
 
 @dataclass(frozen=True)
-class Audit:
+class AuditedModel:
     """A verdict, and the problem as it was taken."""
 
     request: Request
@@ -73,8 +71,13 @@ def without_clusters(X: Table, name: str | None) -> tuple[Table, Column | None]:
 
 
 def audit(
-    X: Data, y: Data, weights: Data, answer: Message, given: Message, conventions: Conventions
-) -> Audit:
+    X: TableLike,
+    y: ColumnLike,
+    weights: ColumnLike | None,
+    answer: Message,
+    given: Message,
+    conventions: Conventions,
+) -> AuditedModel:
     """The verdict on an answer.
 
     The model and its parameters come from `given`, then from the answer's own `model` and
@@ -92,18 +95,20 @@ def audit(
     request = make_request(model, X, y, weights, stated)
     visits = _visits(request, answer, conventions)
     if visits and "max_depth" not in stated:
-        request = _with(request, max_depth=max(1, *(visit.region.depth for visit in visits)))
+        request = request.having(max_depth=max(1, *(visit.region.depth for visit in visits)))
     judgement = judge_with_hint(request, answer, conventions)
     if judgement.verdict != "wrong":
-        return Audit(request, judgement)
+        return AuditedModel(request, judgement)
     for option, reading, declared in _readings(request, visits, stated, conventions):
         if not (other := judge(reading, answer, declared)).passes():
             continue
         if reading.model != model and not named:  # Numbered classes only looked like a quantity.
-            return Audit(reading, other)
+            return AuditedModel(reading, other)
         advice = f"If it was fitted so, pass {option}, under which it is right"
-        return Audit(request, replace(judgement, message=f"{judgement.message}. {advice}", hint=""))
-    return Audit(request, judgement)
+        return AuditedModel(
+            request, replace(judgement, message=f"{judgement.message}. {advice}", hint="")
+        )
+    return AuditedModel(request, judgement)
 
 
 def _whole(value: object) -> object:
@@ -137,22 +142,16 @@ def _readings(
 ) -> Iterator[tuple[str, Request, Conventions]]:
     """Settings that the user may have forgotten to state, each with the option that states it."""
     if request.model in LINEAR_MODELS and request.params.intercept and "intercept" not in stated:
-        yield "--no-intercept", _with(request, intercept=False), conventions
+        yield "--no-intercept", request.having(intercept=False), conventions
     if not visits:
         return
     leaves = [visit for visit in visits if visit.is_leaf]
     if "criterion" not in stated and {leaf.node.value for leaf in leaves} <= {*request.y}:
-        classifier = msgspec.structs.replace(request, model="classification_tree")
-        if len({*request.y}) <= MAX_CLASSES:
-            for name in sorted({"gini", "entropy"} - {request.params.criterion}, reverse=True):
-                yield f"--criterion {name}", _with(classifier, criterion=name), conventions
+        others = {"gini", "entropy"} - {request.params.criterion}
+        for name in sorted(others if len({*request.y}) <= MAX_CLASSES else (), reverse=True):
+            classifier = request.having("classification_tree", criterion=name)
+            yield f"--criterion {name}", classifier, conventions
     if "min_samples_leaf" not in stated and (least := min(len(leaf.region) for leaf in leaves)) > 1:
-        yield f"--min-samples-leaf {least}", _with(request, min_samples_leaf=least), conventions
+        yield f"--min-samples-leaf {least}", request.having(min_samples_leaf=least), conventions
     if len(leaves) > 1:
         yield "--pruned", request, replace(conventions, pruned=True)
-
-
-def _with(request: Request, **params: object) -> Request:
-    return msgspec.structs.replace(
-        request, params=msgspec.structs.replace(request.params, **params)
-    )

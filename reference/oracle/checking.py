@@ -34,8 +34,40 @@ def check(
 ) -> Report:
     """Run the cases through a function from request to reply, or through a command's words.
 
-    Only a command can be timed out.
+    Parameters
+    ----------
+    subject : callable or list of str
+        A function from a request to a reply, or the words of a command.
+    tiers, models, ids : list of str
+        Run only the cases of these tiers and models, or with these ids. By default, all.
+    seed : int
+        Draws other numbers for the same cases.
+    conventions : Conventions or str, optional
+        What the subject is known to do, or the name of a preset such as "sklearn".
+    strict : bool
+        Whether any fault or inconclusive case fails the run, in any tier.
+    allow_unstable : bool
+        Whether to accept errors as large as those of a known unstable formula.
+    known_failures : path, optional
+        A file that lists the cases which are expected to fail.
+    min_judged : int
+        The run fails if it judges fewer cases than this.
+    timeout : float
+        The seconds to wait for each reply. Only a command can be timed out.
+    shrink : bool
+        Whether to look for a small input that fails.
+    progress : callable
+        Is called with the work done and the total.
+    replay : callable
+        Gives the words that run one case again, for the report.
 
+    Returns
+    -------
+    Report
+        Each case's verdict, and the faults in groups.
+
+    Examples
+    --------
     >>> from reference.oracle.adapter import answer
     >>> check(answer, tiers=["hard"], models=["sgd"]).counts
     {'exact': 2}

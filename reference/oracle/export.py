@@ -13,8 +13,8 @@ from reference.oracle.judges import descent
 from reference.oracle.judges.linear import figures
 from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
 from reference.oracle.judges.linear.least_squares import determined
-from reference.oracle.judges.linear.solution import Problem, solve
-from reference.oracle.judges.tree import agreement, leaves, pruning, without_gaps
+from reference.oracle.judges.linear.solution import LinearProblem, solve
+from reference.oracle.judges.tree import agreement, leaves, pruning, without_missing
 from reference.oracle.judges.tree.regions import Training, measured
 from reference.oracle.judges.vectors import design, identity, midpoint, norm
 from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request
@@ -34,7 +34,7 @@ def exported(case: Case, conventions: Conventions) -> Message:
 
 
 def _linear(request: Request, expected: Message, conventions: Conventions) -> Message:
-    solution = solve(Problem.of(request))
+    solution = solve(LinearProblem.of(request))
     accuracy, coef = Accuracy(solution, conventions.roundoff, solution.coef), solution.coef
     distance = norm(midpoint(b.stable) for b in accuracy.combinations(identity(len(coef))))
     spread, known = _spread(solution.problem.y), determined(request, solution)
@@ -75,7 +75,7 @@ def _sgd(request: Request, conventions: Conventions) -> Message:
 
 def _tree(request: Request, conventions: Conventions) -> Message:
     if request.model == "missing_regression_tree":
-        request = without_gaps(request) or request
+        request = without_missing(request) or request
     training = Training(request, conventions)
     slack = agreement.SLACKS["rounding"]
     needs_nodes = agreement.undecidable(training) or request.model.startswith("pruned")
@@ -101,11 +101,9 @@ def _spread(y: Sequence[float]) -> arb:
 
 
 def _tight(bound: arb, size: arb) -> float | None:
-    """A bound that leaves fewer than three digits of `size` would pass wrong answers."""
-    return _bound(bound) if bound <= VAGUE * size else None
+    """A bound that leaves fewer than three digits of `size` would pass wrong answers.
 
-
-def _bound(bound: arb) -> float | None:
-    """Rounded up to three digits, which hides how one machine's SVD differs from another's."""
+    It is rounded up to three digits, which hides how one machine's SVD differs from another's.
+    """
     value = float(f"{float(bound * 1.01):.3g}")
-    return value if math.isfinite(value) else None
+    return value if bound <= VAGUE * size and math.isfinite(value) else None

@@ -1,6 +1,5 @@
 """exactfit's own replies for least squares and SGD."""
 
-import math
 from fractions import Fraction
 from functools import reduce
 from operator import add, mul
@@ -22,8 +21,8 @@ def least_squares(request: Message) -> Message:
         fit = reduce(add, (_accumulated(request, stream) for stream in streams)).fit()
     else:
         fit = fit_linear(request["X"], request["y"], request["weights"], exact_rank=True, **params)
-    reply = {"coef": fit.coef.tolist(), "intercept": fit.intercept}
-    reply |= {"predictions": fit.predict(predict).tolist(), "rss": _figure(fit.rss)}
+    reply = {"coef": fit.coef, "intercept": fit.intercept}
+    reply |= {"predictions": fit.predict(predict), "rss": fit.rss}
     if request["model"] == "ridge":
         return reply
     return reply | _statistics(fit, predict, classical="errors" not in params)
@@ -45,14 +44,7 @@ def _statistics(fit: LinearFit, predict: list[list[float]], classical: bool) -> 
     for kind in _KINDS[: 1 + classical]:  # A prediction interval needs classical errors.
         found = fit.intervals(predict, kind=kind)
         figures[f"{kind}_intervals"] = np.column_stack([found.lower, found.upper])
-    return {name: _figure(np.array(value).tolist()) for name, value in figures.items()}
-
-
-def _figure(value: float | list[float]) -> object:
-    """JSON has no NaN or infinity, so such a figure is null."""
-    if isinstance(value, list):
-        return [*map(_figure, value)]
-    return value if math.isfinite(value) else None
+    return figures
 
 
 def sgd(request: Message) -> Message:

@@ -1,13 +1,13 @@
 """A subject that is another program, kept within bounds of time and memory."""
 
+import asyncio
 import contextlib
 import os
-import selectors
 import shlex
 import signal
-import subprocess
-import time
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import cast
 
 import msgspec
 
@@ -23,167 +23,134 @@ MAX_LINE = 2**20
 MAX_STRAY_LINES = 1000
 """More lines than this before one reply are a flood."""
 
-_CHUNK = 2**16
 _STDERR_KEPT = 400  # bytes: the last lines of a traceback
-_POLL = 0.05  # seconds between looks at a silent subject, whose child may hold its pipes open
 
 
-class _Child:
-    """One run of the command, in a process group of its own. No call blocks past its deadline."""
+class _Child(asyncio.SubprocessProtocol):
+    """One run of the command, in a process group of its own."""
 
-    def __init__(self, command: Sequence[str]) -> None:
-        pipe = subprocess.PIPE
-        try:
-            self.process = subprocess.Popen(
-                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-            )
-        except OSError as error:
-            raise InputError(f"cannot run {shlex.join(command)}: {error.strerror}") from None
-        pipes = (self.process.stdin, self.process.stdout, self.process.stderr)
-        self.stdin, self.stdout, self.stderr = filter(None, pipes)
-        self.output = bytearray()
-        self.complaint = b""
-        self.selector = selectors.DefaultSelector()
-        os.set_blocking(self.stdin.fileno(), False)
-        self.selector.register(self.stdout, selectors.EVENT_READ)
-        self.selector.register(self.stderr, selectors.EVENT_READ)
-        self.unsent = b""
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.process = cast("asyncio.SubprocessTransport", transport)
+        self.input = cast("asyncio.WriteTransport", self.process.get_pipe_transport(0))
+        self.output, self.complaint = asyncio.StreamReader(MAX_LINE), b""
+        self.output.set_transport(cast("asyncio.Transport", self.process.get_pipe_transport(1)))
+        self.exited = asyncio.Event()
 
-    def send(self, line: bytes) -> None:
-        if not self.unsent:
-            self.selector.register(self.stdin, selectors.EVENT_WRITE)
-        self.unsent += line
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        if fd == 1:
+            self.output.feed_data(data)
+        else:
+            self.complaint = (self.complaint + data)[-_STDERR_KEPT:]
 
-    def line(self, deadline: float) -> bytes | None:
-        """The next line of output, or None if the process ends or the deadline passes first."""
-        searched = 0
-        while (end := self.output.find(b"\n", searched)) < 0:
-            searched = len(self.output)
-            if searched > MAX_LINE:
-                break
-            ended = self.process.poll() is not None
-            if time.monotonic() > deadline or (not self._pump(0 if ended else _POLL) and ended):
-                return None
-        if not 0 <= end <= MAX_LINE:
-            limit = f"{MAX_LINE // 2**20} MiB"
-            raise BadReply("flood", f"the subject floods its output: a line is past {limit}")
-        line = bytes(self.output[:end])
-        del self.output[: end + 1]
-        return line
+    def process_exited(self) -> None:
+        self.kill()  # A process that it started may hold the pipes open.
+        self.exited.set()
 
-    def close_input(self) -> None:
-        if self.unsent:
-            self.selector.unregister(self.stdin)
-            self.unsent = b""
-        self.stdin.close()
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.output.feed_eof()
 
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-        for resource in (self.selector, self.stdin, self.stdout, self.stderr):
-            resource.close()
+            os.killpg(self.process.get_pid(), signal.SIGKILL)
 
-    def _pump(self, wait: float) -> bool:
-        """Move what the pipes can take or give, and say whether there was any."""
-        ready = self.selector.select(wait)
-        for key, _ in ready:
-            if key.fileobj is self.stdin:
-                try:
-                    self.unsent = self.unsent[os.write(key.fd, self.unsent[:_CHUNK]) :]
-                except BrokenPipeError:
-                    self.unsent = b""
-                if not self.unsent:
-                    self.selector.unregister(self.stdin)
-            elif not (data := os.read(key.fd, _CHUNK)):
-                self.selector.unregister(key.fileobj)
-            elif key.fileobj is self.stdout:
-                self.output += data
-            else:
-                self.complaint = (self.complaint + data)[-_STDERR_KEPT:]
-        return bool(ready)
+    async def stop(self, grace: float = 0.0) -> None:
+        """End the whole group, after some seconds for the command to end by itself."""
+        self.input.close()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.exited.wait(), grace)
+        self.kill()
+        await self.exited.wait()
+        self.process.close()
 
+    async def reply(self, request_id: str, seconds: float) -> Message | BadReply:
+        """The reply to the request that was just sent, or the stray line that came before it.
 
-class Process:
-    """Sends requests to a command, which is started again whenever it has had to be stopped."""
-
-    def __init__(self, command: Sequence[str], timeout: float) -> None:
-        self._command = command
-        self._timeout = timeout
-        self._child: _Child | None = None
-
-    def __call__(self, request: Message) -> Message:
-        child = self._child = self._child or _Child(self._command)
-        child.complaint = b""
-        child.send(msgspec.json.encode(request) + b"\n")
-        deadline = time.monotonic() + self._timeout
-        stray: BadReply | None = None
+        A fault is raised if it leaves the command out of step, so that it must be started again.
+        """
+        strays: list[BadReply] = []
         try:
-            for _ in range(MAX_STRAY_LINES):
-                if (line := child.line(deadline)) is None:
-                    raise stray or self._silence(child)
-                if not line.strip():
-                    continue
-                found = _reply_in(line, request["id"])
-                if not isinstance(found, BadReply):
-                    break
-                stray = stray or found
-                deadline = min(deadline, time.monotonic() + GRACE)
-            else:
-                raise BadReply("flood", f"the subject floods its output; {stray or 'it is blank'}")
-        except BadReply:
-            self.stop()
-            raise
-        if stray:
-            raise stray  # The reply came after all, so the process is in step and can stay.
-        return found
+            async with asyncio.timeout(seconds) as clock:
+                for _ in range(MAX_STRAY_LINES):
+                    if not (line := await self.output.readuntil()).strip():
+                        continue
+                    if isinstance(found := _reply_in(line, request_id), BadReply):
+                        soon = asyncio.get_running_loop().time() + GRACE
+                        clock.reschedule(min(soon, clock.when() or soon))
+                        strays.append(found)
+                    else:
+                        return strays[0] if strays else found
+            flood = str(strays[0]) if strays else "it is blank"
+        except asyncio.LimitOverrunError:
+            flood = f"a line is past {MAX_LINE // 2**20} MiB"
+        except (TimeoutError, asyncio.IncompleteReadError) as error:
+            raise strays[0] if strays else await self._silence(error, seconds) from None
+        raise BadReply("flood", f"the subject floods its output; {flood}")
 
-    def finish(self) -> None:
-        """Close the subject's input, and give it a moment to end by itself."""
-        if self._child:
-            self._child.close_input()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._child.process.wait(GRACE)
-
-    def stop(self) -> None:
-        """End the subject and every process in its group."""
-        if self._child:
-            self._child.kill()
-            self._child = None
-
-    def _silence(self, child: _Child) -> BadReply:
+    async def _silence(self, error: Exception, seconds: float) -> BadReply:
         """Why no line came."""
-        status = child.process.poll()
-        complaint = child.complaint.decode(errors="replace").strip()
-        said = f"; its standard error ends:\n{complaint}" if complaint else ""
+        status, complaint = self.process.get_returncode(), self.complaint.decode(errors="replace")
+        said = f"; its standard error ends:\n{complaint.strip()}" * bool(complaint.strip())
         if status is not None:
             how = f"signal {-status}" if status < 0 else f"status {status}"
-            wrote = f" after writing {excerpt(bytes(child.output))}" if child.output else ""
+            partial = getattr(error, "partial", b"")
+            wrote = f" after writing {excerpt(partial)}" * bool(partial)
             return BadReply("crash", f"the subject exited with {how}{wrote}, without a reply{said}")
-        late = f"the subject timed out: no reply in {self._timeout:g} s"
-        if child.output:
-            return BadReply("time-out", f"{late}; no newline ends {excerpt(bytes(child.output))}")
-        child.close_input()
-        if child.line(time.monotonic() + GRACE) is None:
-            return BadReply("time-out", f"{late}, which --timeout can raise{said}")
+        await self.stop(GRACE)
+        if (rest := await self.output.read(MAX_LINE)).endswith(b"\n"):
+            cause = (
+                ", but one came when its input was closed. Read a line at a time and flush after"
+                " each reply; if it is only slow, raise --timeout"
+            )
+        else:
+            cause = f"; no newline ends {excerpt(rest)}" if rest else ", which --timeout can raise"
         return BadReply(
-            "time-out",
-            f"{late}, but one came when its input was closed. Read a line at a time and flush"
-            " after each reply; if it is only slow, raise --timeout",
+            "time-out", f"the subject timed out: no reply in {seconds:g} s{cause}{said}"
         )
 
 
 @contextlib.contextmanager
-def running(command: Sequence[str], timeout: float) -> Iterator[Process]:
-    """The command as a subject. However the block ends, no process of it is left."""
+def running(command: Sequence[str], timeout: float) -> Iterator[Callable[[Message], Message]]:
+    """The command as a subject, which is started again after a fault.
+
+    However the block ends, no process of it is left. The event loop has a thread of its own,
+    since the caller's may already run one, as a notebook's does.
+    """
     if os.name != "posix":
         raise InputError("running a command needs Linux or macOS; use `cases` and `judge` here")
-    process = Process(command, timeout)
+    loop = asyncio.new_event_loop()
+    children: list[_Child] = []
+
+    async def ask(request: Message) -> Message:
+        try:
+            if not children:
+                children.append(
+                    (await loop.subprocess_exec(_Child, *command, start_new_session=True))[1]
+                )
+        except OSError as error:
+            raise InputError(f"cannot run {shlex.join(command)}: {error.strerror}") from None
+        children[0].complaint = b""
+        children[0].input.write(msgspec.json.encode(request) + b"\n")
+        try:
+            found = await children[0].reply(request["id"], timeout)
+        except BadReply:
+            await children.pop().stop()
+            raise
+        if isinstance(found, BadReply):
+            raise found
+        return found
+
+    (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
+    grace = 0.0
     try:
-        yield process
-        process.finish()
+        yield lambda request: asyncio.run_coroutine_threadsafe(ask(request), loop).result()
+        grace = GRACE
     finally:
-        process.stop()
+        for child in children[:]:
+            asyncio.run_coroutine_threadsafe(child.stop(grace), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
 
 
 def _reply_in(line: bytes, request_id: str) -> Message | BadReply:

@@ -5,10 +5,11 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reference.plain.options.tree_problem import Criterion
 
@@ -117,6 +118,10 @@ class Request(Struct, frozen=True):
     def classifies(self) -> bool:
         return "classification" in self.model
 
+    def having(self, model: Model | None = None, **params: object) -> "Request":
+        """The same rows with other parameters, and perhaps under another model."""
+        return replace(self, model=model or self.model, params=replace(self.params, **params))
+
     def message(self) -> Message:
         """The request as a subject receives it."""
         message: Message = msgspec.json.decode(msgspec.json.encode(self))
@@ -126,7 +131,7 @@ class Request(Struct, frozen=True):
         return message
 
 
-class Surrogate(Struct, frozen=True):
+class SubmittedSurrogate(Struct, frozen=True):
     """A split that stands in where a row lacks the node's own feature."""
 
     feature: int
@@ -134,7 +139,7 @@ class Surrogate(Struct, frozen=True):
     reversed: bool = False  # whether the lower values go right
 
 
-class Node(Struct, frozen=True, omit_defaults=True):
+class SubmittedNode(Struct, frozen=True, omit_defaults=True):
     """A split, if it has children, and otherwise a leaf."""
 
     feature: int | None = None
@@ -147,7 +152,7 @@ class Node(Struct, frozen=True, omit_defaults=True):
     levels: list[list[int]] | None = None
     children: list[int] | None = None
     missing_left: bool | None = None
-    surrogates: list[Surrogate] | None = None
+    surrogates: list[SubmittedSurrogate] | None = None
 
 
 Figure: TypeAlias = float | None
@@ -185,7 +190,7 @@ class Reply(Figures, frozen=True, omit_defaults=True):
     intercept: float | None = None
     level: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None  # of the intervals
     iterates: list[Coefficients] | None = None
-    nodes: list[Node] | None = None
+    nodes: list[SubmittedNode] | None = None
     alphas: list[float] | None = None
     predictions: list[float] | None = None
     probabilities: list[list[float]] | None = None
@@ -208,6 +213,15 @@ def parameters(model: Model) -> tuple[str, ...]:
         "cost": ("priors", "costs"),
     }
     return (*growth, *more.get(model.partition("_")[0], ()))
+
+
+def tree_model(classifies: bool, prefix: str = "", suffix: str = "tree") -> Model:
+    """The name of a model of classes or of a quantity.
+
+    >>> tree_model(False, "pruned_")
+    'pruned_regression_tree'
+    """
+    return cast("Model", f"{prefix}{'classification' if classifies else 'regression'}_{suffix}")
 
 
 def parse(text: bytes) -> Message:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from reference.display.text import aligned
 from reference.oracle.cases import TIERS
 from reference.oracle.protocol import FORMAT, MODELS, Message, Request
-from reference.oracle.results import Group, Report, Result, Status, count
+from reference.oracle.results import CaseResult, Group, Report, Status, count
 
 ROWS_SHOWN = 12
 """A larger input is not printed: its case is named instead."""
@@ -141,7 +141,7 @@ def _table(report: Report) -> list[str]:
     return lines
 
 
-def _by_criterion(results: Sequence[Result]) -> list[str]:
+def _by_criterion(results: Sequence[CaseResult]) -> list[str]:
     """How many cases of each criterion of classes were judged, if some were skipped."""
     own = [result for result in results if "classification" in result.case.model]
     if not any(result.status == "skipped" for result in own):
@@ -152,7 +152,7 @@ def _by_criterion(results: Sequence[Result]) -> list[str]:
     return [f"{name} {sum(flags)} of {len(flags)}" for name, flags in judged.items()]
 
 
-def _counted(results: Sequence[Result]) -> str:
+def _counted(results: Sequence[CaseResult]) -> str:
     return ", ".join(f"{number} {verdict}" for verdict, number in count(results).items())
 
 

@@ -51,7 +51,7 @@ def covers(listed: Verdict | None, verdict: Verdict) -> bool:
 
 
 @dataclass(frozen=True)
-class Result:
+class CaseResult:
     case: Case
     judgement: Judgement
     status: Status
@@ -61,7 +61,7 @@ class Result:
 class Group:
     """Faults of one kind, with the smallest request known to show it."""
 
-    results: tuple[Result, ...]  # the example's case is first
+    results: tuple[CaseResult, ...]  # the example's case is first
     request: Request
     judgement: Judgement
     shrunk: bool
@@ -74,16 +74,30 @@ class Group:
 
 @dataclass(frozen=True)
 class Report:
-    results: tuple[Result, ...]
+    """What a run found.
+
+    Parameters
+    ----------
+    results : tuple of CaseResult
+        Each case with its judgement and status, in the order of the run.
+    groups : tuple of Group
+        The faults by kind and cause, each with a small example.
+    min_judged : int
+        The fewest cases that the run must judge.
+    """
+
+    results: tuple[CaseResult, ...]
     groups: tuple[Group, ...]
     min_judged: int = 1
 
     @property
     def counts(self) -> dict[Verdict, int]:
+        """How many cases have each verdict."""
         return count(self.results)
 
     @property
     def judged(self) -> int:
+        """How many answers were measured against the truth."""
         return sum(result.judgement.judged for result in self.results)
 
     @property
@@ -92,11 +106,12 @@ class Report:
         enough = self.judged >= self.min_judged
         return enough and not self.having("failed") and not self.having("stale")
 
-    def having(self, status: Status) -> list[Result]:
+    def having(self, status: Status) -> list[CaseResult]:
+        """The results with this status, such as "failed"."""
         return [result for result in self.results if result.status == status]
 
 
-def count(results: Sequence[Result]) -> dict[Verdict, int]:
+def count(results: Sequence[CaseResult]) -> dict[Verdict, int]:
     """How many results have each verdict that occurs."""
     tally = Counter(result.judgement.verdict for result in results)
     return {verdict: tally[verdict] for verdict in VERDICTS if tally[verdict]}

@@ -9,9 +9,9 @@ from typing import TypeAlias
 from reference.oracle.cases import TIERS, Case
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges import hints, judge
-from reference.oracle.judges.linear.solution import Problem, solve
+from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.protocol import LINEAR_MODELS, BadReply, Message, Model, Request
-from reference.oracle.results import Group, Policy, Report, Result
+from reference.oracle.results import CaseResult, Group, Policy, Report
 from reference.oracle.shrink import shrink
 from reference.oracle.verdicts import BARE_ROOT, Judgement
 
@@ -26,7 +26,7 @@ SHRINK_SECONDS, SHRINK_SECONDS_IN_ALL = 3.0, 8.0
 """Shrinking one failure takes no more tries and seconds than these, and shrinking all no more."""
 
 
-class Patience:
+class TimeoutBudget:
     """Bounds the time that a run loses to hangs and restarts, counted in time-outs.
 
     A model is given up after losing two in a row, or one if it has never been answered. All are
@@ -72,21 +72,21 @@ def run(
     progress: Progress = lambda done, total: None,
 ) -> Report:
     """Judge each case, group the faults, and shrink one example of each that fails the run."""
-    patience, results = Patience(timeout), []
+    budget, results = TimeoutBudget(timeout), []
     causes: dict[Case, list[str]] = {}
     for done, case in enumerate(cases):
         progress(done, len(cases))
-        judgement = patience.refusal(case.model)
+        judgement = budget.refusal(case.model)
         if judgement is None:
             request, start = case.request(), time.monotonic()
             reply = _ask(subject, request)
             fault = reply if isinstance(reply, Judgement) else None
-            patience.note(case.model, fault, time.monotonic() - start)
+            budget.note(case.model, fault, time.monotonic() - start)
             judgement = fault or judge(request, reply, conventions)
             if judgement.kind == BARE_ROOT:  # Else a subject that never splits could pass.
                 judgement = replace(judgement, verdict="unsupported")
             causes[case] = hints(request, reply, judgement, conventions)
-        results.append(Result(case, judgement, policy.status(case, judgement)))
+        results.append(CaseResult(case, judgement, policy.status(case, judgement)))
     results = _with_hints(results, causes)
     deadline = time.monotonic() + SHRINK_SECONDS_IN_ALL
     groups: dict[object, Group] = {}
@@ -114,11 +114,13 @@ def _ask(subject: Subject, request: Request) -> object:
         return Judgement("error", fault.kind, str(fault))
 
 
-def _hinted(result: Result, hint: str) -> Result:
+def _hinted(result: CaseResult, hint: str) -> CaseResult:
     return replace(result, judgement=replace(result.judgement, hint=hint))
 
 
-def _with_hints(results: Sequence[Result], causes: Mapping[Case, list[str]]) -> list[Result]:
+def _with_hints(
+    results: Sequence[CaseResult], causes: Mapping[Case, list[str]]
+) -> list[CaseResult]:
     """Where several mistakes explain a case, take the one that explains the most cases."""
     explained = Counter(hint for found in causes.values() for hint in found)
     return [
@@ -127,21 +129,21 @@ def _with_hints(results: Sequence[Result], causes: Mapping[Case, list[str]]) -> 
     ]
 
 
-def _cause(result: Result) -> tuple[object, ...]:
+def _cause(result: CaseResult) -> tuple[object, ...]:
     """What the faults of one group have in common."""
     found = result.judgement
     model = None if found.unanswered or found.kind == "crash" else result.case.model
     return result.status, found.verdict, found.kind, found.hint, model
 
 
-def _grouped(results: Sequence[Result]) -> list[tuple[Result, ...]]:
+def _grouped(results: Sequence[CaseResult]) -> list[tuple[CaseResult, ...]]:
     """The faults by kind and cause, with failures first. The plainest case leads each group."""
-    groups: defaultdict[object, list[Result]] = defaultdict(list)
+    groups: defaultdict[object, list[CaseResult]] = defaultdict(list)
     for result in results:
         if result.status in ("failed", "known", "tolerated"):
             groups[_cause(result)].append(result)
 
-    def plainness(result: Result) -> tuple[int, int]:
+    def plainness(result: CaseResult) -> tuple[int, int]:
         request = result.case.request()
         return TIERS.index(result.case.tier), len(request.X) * len(request.X[0])
 
@@ -160,7 +162,7 @@ def _shrunk(
     def regular(request: Request) -> bool:
         if request.params.criterion == "poisson":
             return any(request.y)
-        return request.model not in LINEAR_MODELS or solve(Problem.of(request)).full_rank
+        return request.model not in LINEAR_MODELS or solve(LinearProblem.of(request)).full_rank
 
     # A singular design, or counts that are all zero, would give any subject a reason to fail.
     keep_rank = regular(group.request)

@@ -63,20 +63,16 @@ def _parts(items: Sequence[T]) -> Iterator[list[T]]:
 def _fewer_options(request: Request) -> Iterator[Request]:
     params = request.params
     yield replace(request, weights=None)
-    for split, leaf in ((2, 1), (params.min_samples_split - 1, params.min_samples_leaf)):
-        eased = replace(params, min_samples_split=max(2, split), min_samples_leaf=leaf)
-        yield replace(request, params=eased)
-    yield replace(
-        request, params=replace(params, min_samples_leaf=params.min_samples_leaf // 2 + 1)
-    )
-    if params.lags:
-        yield replace(request, params=replace(params, lags=params.lags - 1))
-    if params.ridge:
-        yield replace(request, params=replace(params, ridge=1.0))
-    fuller = tuple(filter(None, (tuple(filter(None, stream)) for stream in params.streams)))
-    yield replace(request, params=replace(params, streams=fuller))
-    for steps in _parts(params.rows):
-        yield replace(request, params=replace(params, rows=tuple(steps)))
+    eased: list[dict[str, object]] = [
+        {"min_samples_split": 2, "min_samples_leaf": 1},
+        {"min_samples_split": max(2, params.min_samples_split - 1)},
+        {"min_samples_leaf": params.min_samples_leaf // 2 + 1},
+        {"lags": params.lags and params.lags - 1},
+        {"ridge": params.ridge and 1.0},
+        {"streams": tuple(filter(None, (tuple(filter(None, own)) for own in params.streams)))},
+    ]
+    yield from (request.having(**changes) for changes in eased)
+    yield from (request.having(rows=tuple(steps)) for steps in _parts(params.rows))
 
 
 def _fewer_columns(request: Request) -> Iterator[Request]:
@@ -143,8 +139,7 @@ def _fewer_queries(request: Request) -> Iterator[Request]:
     for predict in _parts(request.predict):
         yield replace(request, predict=predict)
     if (depth := request.params.max_depth) is not None and depth > 1:
-        shallow = replace(request, params=replace(request.params, max_depth=depth - 1))
-        yield from _fewer_rows(shallow)
+        yield from _fewer_rows(request.having(max_depth=depth - 1))
 
 
 def _shorter(request: Request) -> Iterator[Request]:
@@ -164,7 +159,7 @@ def _shorter(request: Request) -> Iterator[Request]:
             [params.step, params.start.intercept or 0, *params.start.coef], 0
         ):
             begin = replace(params.start, intercept=start[0], coef=start[1:])
-            yield replace(request, params=replace(params, step=step, start=begin))
+            yield request.having(step=step, start=begin)
 
 
 def _simpler(values: list[float], n_ranked: int) -> Iterator[list[float]]:

@@ -9,7 +9,8 @@ import numpy as np
 from reference.data import options
 from reference.data.columns import Levels, Numbers, Table
 from reference.data.inputs import (
-    Data,
+    ColumnLike,
+    TableLike,
     as_labels,
     as_numbers,
     as_table,
@@ -29,7 +30,11 @@ MAX_UNSCREENED_ROWS = 500
 
 
 def make_request(
-    model: Model, X: Data, y: Data, weights: Data, params: Mapping[str, object]
+    model: Model,
+    X: TableLike,
+    y: ColumnLike,
+    weights: ColumnLike | None,
+    params: Mapping[str, object],
 ) -> Request:
     """The problem in the floats that a subject saw, with every row to be predicted.
 
@@ -55,12 +60,10 @@ def make_request(
         raise InputError(f"X has {len(rows):,} rows; {limit}")
     if checked.criterion == "poisson" and (min(target) < 0 or not any(target)):
         raise InputError("under the Poisson criterion y must not be negative, nor all zero")
-    if weights is None:
-        return Request("audit", model, rows, target, None, checked, rows)
-    given = _floats(as_weights(weights, table.n_rows), "weights")
-    if not given.any():
+    given = None if weights is None else _floats(as_weights(weights, len(rows)), "weights").tolist()
+    if given and not any(given):
         raise InputError("weights are all zero, which leaves no rows")
-    return Request("audit", model, rows, target, given.tolist(), checked, rows)
+    return Request("audit", model, rows, target, given, checked, rows)
 
 
 def linear_model(params: Mapping[str, object]) -> Model:
@@ -107,7 +110,7 @@ def _linear(params: Mapping[str, object], n_rows: int) -> Params:
     )
 
 
-def _target(y: Data, table: Table, classify: bool) -> Numbers | Levels:
+def _target(y: ColumnLike, table: Table, classify: bool) -> Numbers | Levels:
     try:
         return as_numbers(y, "y", table.n_rows)
     except InputError:

@@ -17,9 +17,20 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 class Judgement:
     """A verdict and its grounds.
 
-    `kind` names the question that decided it, and groups failures. `digits` counts the correct
-    significant digits of a linear answer. `figures` names the optional fields of the reply that
-    were judged, and `hint` a well-known mistake that would give the same wrong answer.
+    Parameters
+    ----------
+    verdict : str
+        One of `VERDICTS`, such as "exact" or "wrong".
+    kind : str
+        The question that decided it. Failures are grouped by it.
+    message : str
+        The expected and the actual values.
+    digits : float, optional
+        The correct significant digits of a linear answer.
+    figures : tuple of str
+        The optional fields of the reply that were judged.
+    hint : str
+        A well-known mistake that would give the same wrong answer.
     """
 
     verdict: Verdict

@@ -198,6 +198,11 @@ FAULTS = {
     "standardises": (ridge, "ridge/plane", "coefficients", "standardised"),
     "adds the penalty to RSS": (ridge, "ridge/plane", "rss", ""),
     "forgets earlier batches": (streaming, "streaming_linear/batches", "coefficients", "replaces"),
-    "merges without the gap": (streaming, "streaming_linear/merged", "coefficients", "the gap"),
+    "merges without the gap": (
+        streaming,
+        "streaming_linear/merged",
+        "coefficients",
+        "the difference",
+    ),
     "averages the means": (streaming, "streaming_linear/merged", "coefficients", ""),
 }

@@ -116,6 +116,21 @@ def test_writing_known_failures_spares_a_file_of_another_kind(exactfit):
     assert Path(name).read_text() == before
 
 
+def test_a_report_replaces_no_input(exactfit):
+    name = write_answers([{"id": LINE, "error": "no"}])
+    Path("known").write_text('{"format": 1, "failures": {}}')
+    Path("adapter.py").write_text("pass")
+    before = {path: path.read_text() for path in Path().iterdir()}
+    for words in (
+        ("judge", name, "--junit", name),
+        ("judge", name, "--known-failures", "known", "--junit", "known"),
+        ("check", "--junit", "adapter.py", "--", "python", "adapter.py"),
+    ):
+        status, _, remarks = exactfit(*words)
+        assert (status, "would replace an input" in remarks) == (2, True)
+    assert {path: path.read_text() for path in Path().iterdir()} == before
+
+
 def test_a_subjects_text_stays_text(exactfit):
     plain = '=1+1 [bold]x[/bold] <b>&amp; $x$ "é木" ]]>'
     name = write_answers([{"id": LINE, "error": f"{plain}\x1b[2J\x00\ud800\r\nPASSED: all"}])

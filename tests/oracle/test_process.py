@@ -1,5 +1,6 @@
 """A badly behaved subject gets an error that names the cause, and leaves nothing behind."""
 
+import asyncio
 import os
 import re
 
@@ -8,9 +9,9 @@ import pytest
 from reference import InputError
 from reference.oracle import check
 from reference.oracle.cases import select
-from reference.oracle.process import Process
+from reference.oracle.process import running
 from reference.oracle.protocol import BadReply
-from reference.oracle.run import Patience
+from reference.oracle.run import TimeoutBudget
 from reference.oracle.verdicts import Judgement
 from tests.oracle.conftest import alive
 
@@ -81,28 +82,34 @@ def test_the_look_for_survivors_sees_a_live_process():
 
 
 def test_a_request_larger_than_the_pipe_does_not_block(unruly):
-    process = Process(unruly("never reads"), 0.3)
-    with pytest.raises(BadReply, match="timed out"):
-        process({"id": "large", "X": [[0.5]] * 200_000})
+    with running(unruly("never reads"), 0.3) as ask, pytest.raises(BadReply, match="timed out"):
+        ask({"id": "large", "X": [[0.5]] * 200_000})
+
+
+def test_a_command_can_be_checked_from_a_running_event_loop(unruly):
+    async def notebook():
+        return check(unruly("behaves"), ids=LINES, timeout=60)
+
+    assert asyncio.run(notebook()).passed
 
 
 def test_a_model_that_hangs_does_not_end_the_others():
-    patience, late = Patience(10), Judgement("error", "time-out", "the subject timed out")
-    patience.note("linear", None, 0.1)
-    patience.note("linear", late, 10)
-    assert patience.refusal("linear") is None
-    patience.note("linear", late, 10)
-    assert patience.refusal("linear").message == "not run, because earlier the subject timed out"
-    assert patience.refusal("sgd") is None
+    budget, late = TimeoutBudget(10), Judgement("error", "time-out", "the subject timed out")
+    budget.note("linear", None, 0.1)
+    budget.note("linear", late, 10)
+    assert budget.refusal("linear") is None
+    budget.note("linear", late, 10)
+    assert budget.refusal("linear").message == "not run, because earlier the subject timed out"
+    assert budget.refusal("sgd") is None
 
 
 def test_hangs_now_and_then_end_the_run_after_six():
-    patience, late = Patience(10), Judgement("error", "time-out", "the subject timed out")
+    budget, late = TimeoutBudget(10), Judgement("error", "time-out", "the subject timed out")
     for _ in range(6):
-        assert patience.refusal("linear") is None
-        patience.note("linear", None, 0.1)
-        patience.note("linear", late, 10)
-    assert patience.refusal("sgd").kind == "not run"
+        assert budget.refusal("linear") is None
+        budget.note("linear", None, 0.1)
+        budget.note("linear", late, 10)
+    assert budget.refusal("sgd").kind == "not run"
 
 
 def test_a_function_that_raises_is_a_crash():

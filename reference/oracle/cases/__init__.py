@@ -10,7 +10,7 @@ import msgspec
 from reference.data.options import choice, whole
 from reference.errors import InputError
 from reference.oracle.cases import linear, linear_variants, tree_variants, trees
-from reference.oracle.cases.draws import Draws
+from reference.oracle.cases.draws import SeededDraws
 from reference.oracle.protocol import MODELS, Model, Request
 
 Tier: TypeAlias = Literal["ordinary", "hard", "extreme"]
@@ -92,7 +92,7 @@ class Case:
     def request(self) -> Request:
         """The problem itself, drawn afresh."""
         recipe = _CATALOGUE[self.id.rpartition("/")[0]][-1]
-        request = msgspec.structs.replace(recipe(Draws(self.id)), id=self.id)
+        request = msgspec.structs.replace(recipe(SeededDraws(self.id)), id=self.id)
         return msgspec.convert(msgspec.to_builtins(request), Request)  # integers become floats
 
 

@@ -13,7 +13,7 @@ Vector: TypeAlias = list[float]
 Matrix: TypeAlias = list[list[float]]
 
 
-class Draws:
+class SeededDraws:
     def __init__(self, seed: str) -> None:
         self._random = Random(seed).random
 

@@ -13,14 +13,19 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from reference.oracle.cases.draws import Draws, Matrix, Vector, dot, rows, scaled
-from reference.oracle.protocol import Coefficients, Params, Request
+from reference.oracle.cases.draws import Matrix, SeededDraws, Vector, dot, rows, scaled
+from reference.oracle.protocol import Coefficients, Model, Params, Request
 
-Recipe: TypeAlias = Callable[[Draws], Request]
+Recipe: TypeAlias = Callable[[SeededDraws], Request]
+
+
+def variant(model: Model, recipe: Recipe, **params: object) -> Recipe:
+    """The same data under another model's name, with further parameters."""
+    return lambda draws: recipe(draws).having(model, **params)
 
 
 def with_target(
-    draws: Draws,
+    draws: SeededDraws,
     X: Matrix,
     *,
     noise: float = 0.5,
@@ -54,12 +59,12 @@ def _standard(row: Vector, origin: Vector, spreads: Vector) -> Vector:
 
 
 def independent(
-    draws: Draws,
+    draws: SeededDraws,
     n: int,
     scales: Sequence[float],
     *,
     offset: float = 0.5,
-    weights: Callable[[Draws, int], Vector] | None = None,
+    weights: Callable[[SeededDraws, int], Vector] | None = None,
     noise: float = 0.5,
     size: float = 1.0,
     intercept: bool = True,
@@ -70,15 +75,15 @@ def independent(
     return with_target(draws, X, noise=noise, size=size, intercept=intercept, weights=drawn)
 
 
-def fractional(draws: Draws, n: int) -> Vector:
+def fractional(draws: SeededDraws, n: int) -> Vector:
     return draws.uniform(n, 0.1, 4)
 
 
-def _counts(draws: Draws, n: int) -> Vector:
+def _counts(draws: SeededDraws, n: int) -> Vector:
     return scaled(draws.codes(n, 4), 1, 1)
 
 
-def _whole(draws: Draws, p: int) -> Request:
+def _whole(draws: SeededDraws, p: int) -> Request:
     """Small integers with repeated rows, where integer arithmetic or dropping duplicates shows."""
     X = rows([draws.codes(12, 5), draws.uniform(12, -9, 9)][:p])
     X = [[float(round(x)) for x in row] for row in X + X[:3]]
@@ -87,61 +92,65 @@ def _whole(draws: Draws, p: int) -> Request:
     return replace(request, y=y + y[:3])
 
 
-def _indicator(draws: Draws) -> Request:
+def _indicator(draws: SeededDraws) -> Request:
     """A first column that starts with a 1, as a column of ones would."""
     return with_target(draws, rows([[1.0, *draws.codes(19, 2)], draws.uniform(20)]))
 
 
-def _outlier(draws: Draws) -> Request:
+def _outlier(draws: SeededDraws) -> Request:
     request = independent(draws, 20, [1])
     return replace(request, y=[*request.y[:-1], 500.0])
 
 
-def _faint(draws: Draws) -> Request:
+def _faint(draws: SeededDraws) -> Request:
     """A last coefficient near 10⁻⁹, which is small but is not noise."""
     X = rows([draws.uniform(20), draws.uniform(20)])
     return replace(with_target(draws, X), y=[1 + 2 * a + 1e-9 * b for a, b in X])
 
 
-def zero_weights(draws: Draws, wild: float) -> Request:
+def zero_weights(draws: SeededDraws, wild: float) -> Request:
     request = independent(draws, 15, [1, 2], weights=fractional)
     weights = [0.0 if row % 4 == 1 else w for row, w in enumerate(fractional(draws, 15))]
     y = [value if weight else wild for value, weight in zip(request.y, weights, strict=True)]
     return replace(request, y=y, weights=weights)
 
 
-def correlated(draws: Draws, gap: float, noise: float, intercept: bool = True) -> Request:
-    """Three columns that differ by `gap`, so that κ is a few times 1/gap."""
+def correlated(
+    draws: SeededDraws, distance: float, noise: float, intercept: bool = True
+) -> Request:
+    """Three columns that differ by `distance`, so that κ is a few times 1/distance."""
     base = draws.uniform(30)
-    columns = [[x + gap * e for x, e in zip(base, draws.uniform(30), strict=True)] for _ in "abc"]
+    columns = [
+        [x + distance * e for x, e in zip(base, draws.uniform(30), strict=True)] for _ in "abc"
+    ]
     request = with_target(draws, rows(columns), noise=noise, intercept=intercept, beyond=False)
     if not intercept:
         request = replace(request, y=[dot(row, [1, -2, 3]) for row in request.X])
     return replace(request, predict=[*request.predict, [1.0, -1.0, 0.5]])
 
 
-def _polynomial(draws: Draws, degree: int, low: float, high: float) -> Request:
+def _polynomial(draws: SeededDraws, degree: int, low: float, high: float) -> Request:
     X = [list(accumulate([x] * degree, mul)) for x in draws.uniform(30, low, high)]
     return with_target(draws, X, noise=0.01, beyond=False)
 
 
-def dependent(draws: Draws, last: Callable[[float, float], float], weighted: bool) -> Request:
+def dependent(draws: SeededDraws, last: Callable[[float, float], float], weighted: bool) -> Request:
     """A last column that the others and the intercept give exactly."""
     pairs = rows([scaled(draws.integers(12, -40, 40), 1 / 8) for _ in "ab"])
     X = [[a, b, last(a, b)] for a, b in pairs]
     return with_target(draws, X, weights=fractional(draws, 12) if weighted else None, beyond=False)
 
 
-def indicators(draws: Draws) -> Request:
+def indicators(draws: SeededDraws) -> Request:
     X = [[float(code == level) for level in range(3)] for code in draws.codes(12, 3)]
     return with_target(draws, X, beyond=False)
 
 
-def wide(draws: Draws, n: int, p: int) -> Request:
+def wide(draws: SeededDraws, n: int, p: int) -> Request:
     return with_target(draws, rows([draws.uniform(n) for _ in range(p)]), beyond=False)
 
 
-def _far_weights(exponent: int) -> Callable[[Draws, int], Vector]:
+def _far_weights(exponent: int) -> Callable[[SeededDraws, int], Vector]:
     return lambda draws, n: [math.ldexp(1, int(k)) for k in draws.integers(n, -exponent, exponent)]
 
 
@@ -170,9 +179,9 @@ ORDINARY: dict[str, Recipe] = {
     "scales": partial(independent, n=30, scales=[0.02, 1, 50]),
     "small-features": partial(independent, n=15, scales=[1e-3, 2e-3, 1e-3]),
     "quadratic": partial(_polynomial, degree=2, low=0, high=10),
-    "correlated": partial(correlated, gap=0.05, noise=0.5),
-    "correlated-closely": partial(correlated, gap=2e-4, noise=1e-5),
-    "correlated-no-intercept": partial(correlated, gap=2e-4, noise=0, intercept=False),
+    "correlated": partial(correlated, distance=0.05, noise=0.5),
+    "correlated-closely": partial(correlated, distance=2e-4, noise=1e-5),
+    "correlated-no-intercept": partial(correlated, distance=2e-4, noise=0, intercept=False),
     "no-intercept": partial(independent, n=20, scales=[1, 3, 2], intercept=False),
     "weights": partial(independent, n=25, scales=[1, 3, 2], weights=fractional),
     "weights-whole": partial(independent, n=16, scales=[1, 2], weights=_counts),
@@ -186,8 +195,8 @@ ORDINARY: dict[str, Recipe] = {
 }
 
 HARD: dict[str, Recipe] = {
-    "ill-conditioned": partial(correlated, gap=2e-5, noise=1e-6),
-    "nearly-dependent": partial(correlated, gap=1e-9, noise=1e-10),
+    "ill-conditioned": partial(correlated, distance=2e-5, noise=1e-6),
+    "nearly-dependent": partial(correlated, distance=1e-9, noise=1e-10),
     "polynomial": partial(_polynomial, degree=6, low=0, high=20),
     "scales-far-apart": partial(independent, n=12, scales=[1e6, 0.02]),
     "line-far-offset": partial(independent, n=12, scales=[1], offset=1e4),
@@ -217,7 +226,7 @@ EXTREME: dict[str, Recipe] = {
 
 
 def _descent(
-    draws: Draws,
+    draws: SeededDraws,
     scales: Sequence[float],
     *,
     steps: int = 20,

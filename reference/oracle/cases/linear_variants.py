@@ -7,7 +7,7 @@ from itertools import count, islice
 from msgspec.structs import replace
 
 from reference.oracle.cases import linear
-from reference.oracle.cases.draws import Draws, rows
+from reference.oracle.cases.draws import SeededDraws, rows
 from reference.oracle.cases.linear import Recipe, fractional, independent, with_target
 from reference.oracle.protocol import Errors, Request
 
@@ -19,7 +19,7 @@ _FAR_OFFSET = partial(independent, n=12, scales=[1], offset=1e6)
 _TIMESTAMPS = partial(independent, n=12, scales=[1e3], offset=1.7e9)
 
 
-def _spanning(draws: Draws) -> Request:
+def _spanning(draws: SeededDraws) -> Request:
     """No intercept, but indicators that add up to one. Libraries differ on R² here."""
     codes = draws.codes(15, 2)
     X = rows([codes, [1 - code for code in codes], draws.uniform(15)])
@@ -39,11 +39,7 @@ HARD: dict[str, Recipe] = {
 
 
 def _ridge(base: Recipe, penalty: float) -> Recipe:
-    def recipe(draws: Draws) -> Request:
-        request = base(draws)
-        return replace(request, model="ridge", params=replace(request.params, ridge=penalty))
-
-    return recipe
+    return linear.variant("ridge", base, ridge=penalty)
 
 
 RIDGE_ORDINARY: dict[str, Recipe] = {
@@ -61,7 +57,7 @@ RIDGE_ORDINARY: dict[str, Recipe] = {
 
 RIDGE_HARD: dict[str, Recipe] = {
     "line-far-offset": _ridge(_FAR_OFFSET, 3),
-    "nearly-dependent": _ridge(partial(linear.correlated, gap=1e-9, noise=0.1), 1e-8),
+    "nearly-dependent": _ridge(partial(linear.correlated, distance=1e-9, noise=0.1), 1e-8),
     "no-penalty": _ridge(_PLANE, 0),
 }
 
@@ -69,16 +65,11 @@ RIDGE_HARD: dict[str, Recipe] = {
 def _robust(base: Recipe, errors: Errors, lags: int | None = None) -> Recipe:
     """Clusters are of unequal sizes, and their rows are not together."""
 
-    def recipe(draws: Draws) -> Request:
+    def recipe(draws: SeededDraws) -> Request:
         request = base(draws)
         clusters = tuple(min(int(code), 4) for code in draws.codes(len(request.y), 6))
-        params = replace(
-            request.params,
-            errors=errors,
-            clusters=clusters if errors == "cluster" else None,
-            lags=lags,
-        )
-        return replace(request, model="robust_linear", params=params)
+        labels = clusters if errors == "cluster" else None
+        return request.having("robust_linear", errors=errors, clusters=labels, lags=lags)
 
     return recipe
 
@@ -101,7 +92,7 @@ ROBUST_HARD: dict[str, Recipe] = {
 def _streaming(base: Recipe, *sizes: Sequence[int]) -> Recipe:
     """`sizes` has each stream's batch sizes. The rows are sorted, so the batches' means differ."""
 
-    def recipe(draws: Draws) -> Request:
+    def recipe(draws: SeededDraws) -> Request:
         request, indices = base(draws), count()
         order = sorted(range(len(request.y)), key=request.X.__getitem__)
         streams = tuple(tuple(tuple(islice(indices, size)) for size in own) for own in sizes)

@@ -5,42 +5,18 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise, product
-from typing import Literal, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias
 
 from msgspec.structs import replace
 
-from reference.oracle.cases.draws import Draws, Matrix, Vector, dot, ranks, rows, scaled
-from reference.oracle.cases.linear import Recipe
-from reference.oracle.protocol import Model, Params, Request
-from reference.plain.options.tree_problem import Criterion
+from reference.oracle.cases.draws import Matrix, SeededDraws, Vector, dot, ranks, rows, scaled
+from reference.oracle.cases.linear import Recipe, variant
+from reference.oracle.protocol import Params, Request, tree_model
 
 Weighting: TypeAlias = Literal["fractional", "inexact", "whole", "small", "equal"]
 
 
-class _Params(TypedDict, total=False):
-    """The fields of `Params` that concern trees."""
-
-    criterion: Criterion
-    max_depth: int | None
-    min_samples_split: int
-    min_samples_leaf: int
-    nominal: tuple[int, ...]
-    branches: int
-    alpha: float
-    priors: tuple[float, ...] | None
-    costs: tuple[tuple[float, ...], ...] | None
-
-
-class Options(TypedDict, total=False):
-    """The options of `grown` that the builders on top of it pass on."""
-
-    criterion: Criterion
-    classes: int
-    max_depth: int | None
-    min_samples_leaf: int
-
-
-_WEIGHTS: dict[Weighting, Callable[[Draws, int], Vector]] = {
+_WEIGHTS: dict[Weighting, Callable[[SeededDraws, int], Vector]] = {
     "fractional": lambda draws, n: scaled(draws.integers(n, 3, 64), 1 / 16),
     "inexact": lambda draws, n: draws.uniform(n, 0.2, 4),
     "whole": lambda draws, n: draws.integers(n, 1, 5),
@@ -50,7 +26,7 @@ _WEIGHTS: dict[Weighting, Callable[[Draws, int], Vector]] = {
 
 
 def tree_request(
-    draws: Draws, X: Matrix, y: Vector, weights: Vector | None = None, **params: Unpack[_Params]
+    draws: SeededDraws, X: Matrix, y: Vector, weights: Vector | None = None, **params: Any
 ) -> Request:
     """The rows to predict are training rows, mixes of them, midpoints and rows out of range."""
     chosen = Params(**params)
@@ -60,9 +36,7 @@ def tree_request(
     predict = X[:60] + rows(outside)
     for choices in (columns, middles):
         predict += rows([[c[int(k)] for k in draws.integers(12, 0, len(c) - 1)] for c in choices])
-    model: Model = "regression_tree"
-    if chosen.criterion != "squared_error":
-        model = "classification_tree"
+    model = tree_model(chosen.criterion != "squared_error")
     return Request("", model, X, y, weights, chosen, predict)
 
 
@@ -72,7 +46,7 @@ def _middle(lower: float, upper: float) -> float:
     return middle if float(f"{middle:.15g}") == middle else lower
 
 
-def _target(draws: Draws, X: Matrix, classes: int, noise: float) -> Vector:
+def _target(draws: SeededDraws, X: Matrix, classes: int, noise: float) -> Vector:
     """A noisy function of every column, cut into classes of unequal sizes if there are any."""
     n = len(X)
     places = rows([[place / (max(r) or 1) for place in r] for r in map(ranks, rows(X))])
@@ -89,7 +63,7 @@ def _target(draws: Draws, X: Matrix, classes: int, noise: float) -> Vector:
 
 
 def grown(
-    draws: Draws,
+    draws: SeededDraws,
     n: int,
     p: int,
     *,
@@ -99,7 +73,7 @@ def grown(
     noise: float = 1.0,
     weighting: Weighting | None = None,
     target: Callable[[float], float] = float,
-    **params: Unpack[_Params],
+    **params: Any,
 ) -> Request:
     """Features are multiples of `unit`, of both signs: all distinct, or with `levels` values."""
     columns = [
@@ -115,7 +89,7 @@ def whole(value: float, factor: float = 1.0, offset: float = 0.0) -> float:
 
 
 def given(
-    draws: Draws, x: Vector, y: Vector, weights: Vector | None = None, **params: Unpack[_Params]
+    draws: SeededDraws, x: Vector, y: Vector, weights: Vector | None = None, **params: Any
 ) -> Request:
     """One feature, with the rows in a seeded order."""
     order = draws.shuffled(range(len(x)))
@@ -125,27 +99,23 @@ def given(
     )
 
 
-def steps(
-    draws: Draws, y: Vector, weights: Vector | None = None, **params: Unpack[_Params]
-) -> Request:
+def steps(draws: SeededDraws, y: Vector, weights: Vector | None = None, **params: Any) -> Request:
     return given(draws, [float(row) for row in range(len(y))], y, weights, **params)
 
 
-def parity(draws: Draws, bits: int, **params: Unpack[_Params]) -> Request:
+def parity(draws: SeededDraws, bits: int, **params: Any) -> Request:
     X = draws.shuffled([list(row) for row in product([0.0, 1.0], repeat=bits)])
     return tree_request(draws, X, [sum(row) % 2 for row in X], **params)
 
 
-def rearranged(
-    draws: Draws, arrange: Callable[[Vector], Vector], **options: Unpack[Options]
-) -> Request:
+def rearranged(draws: SeededDraws, arrange: Callable[[Vector], Vector], **options: Any) -> Request:
     """Each row of two features is rearranged."""
     request = grown(draws, 20, 2, **options)
     X, predict = (list(map(arrange, matrix)) for matrix in (request.X, request.predict))
     return replace(request, X=X, predict=predict)
 
 
-def repeated(draws: Draws, weightless: bool, **options: Unpack[Options]) -> Request:
+def repeated(draws: SeededDraws, weightless: bool, **options: Any) -> Request:
     """Some rows come again with other targets, so no split can part the two."""
     request = grown(draws, 16, 2, weighting="whole" if weightless else None, **options)
     weights = request.weights and request.weights + [0.0] * 8
@@ -154,11 +124,11 @@ def repeated(draws: Draws, weightless: bool, **options: Unpack[Options]) -> Requ
 
 
 def nominal(
-    draws: Draws,
+    draws: SeededDraws,
     levels: int,
     p: int = 1,
     weighting: Weighting | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Request:
     """The first feature is nominal. Only training rows are predicted: new levels have no rule."""
     request = grown(
@@ -166,32 +136,22 @@ def nominal(
     )
     codes = draws.shuffled(range(levels))
     X = [[float(codes[int(row[0]) + levels // 3]), *row[1:]] for row in request.X]
-    model: Model = (
-        "nominal_classification_tree" if request.classifies else "nominal_regression_tree"
-    )
-    return replace(request, model=model, X=X, predict=X)
+    return replace(request, model=tree_model(request.classifies, "nominal_"), X=X, predict=X)
 
 
-def middle_level(draws: Draws) -> Request:
+def middle_level(draws: SeededDraws) -> Request:
     """No prefix of the levels in order of their means leaves two rows on each side."""
     request = given(draws, [0, 1, 1, 1, 2], [0, 0, 1, 1, 1], min_samples_leaf=2, nominal=(0,))
     return replace(request, model="nominal_regression_tree", predict=request.X)
 
 
-def _pruned(draws: Draws, recipe: Recipe) -> Request:
-    request = recipe(draws)
-    model: Model = (
-        "classification_pruning_path" if request.classifies else "regression_pruning_path"
-    )
-    return replace(request, model=model)
-
-
 def path(recipe: Callable[..., Request], **options: object) -> Recipe:
-    return partial(_pruned, recipe=partial(recipe, **options))
+    model = tree_model("classes" in options, suffix="pruning_path")
+    return variant(model, partial(recipe, **options))
 
 
-def gaps(draws: Draws) -> Request:
-    """The second feature is complete and fixes the target; the first has gaps."""
+def with_missing(draws: SeededDraws) -> Request:
+    """The second feature is complete and fixes the target; the first has missing values."""
     order = draws.shuffled(range(12))
     X = [[math.nan if row % 4 == 1 else float(row % 5), float(row)] for row in order]
     y = [float((row // 3) ** 2) for row in order]

@@ -1,4 +1,4 @@
-"""Cases for the other criteria, priors and costs, multiway splits, gaps and pruning."""
+"""Cases for the other criteria, priors and costs, multiway splits, missing values and pruning."""
 
 import math
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from functools import partial
 from msgspec.structs import replace
 
 from reference.oracle.cases import tree_builders as build
-from reference.oracle.cases.draws import Draws, scaled
-from reference.oracle.cases.linear import Recipe
+from reference.oracle.cases.draws import SeededDraws, scaled
+from reference.oracle.cases.linear import Recipe, variant
 from reference.oracle.protocol import MODELS, Model, Request
 from reference.plain.options.tree_problem import Criterion
 
@@ -16,13 +16,7 @@ Recipes = dict[str, Recipe]
 
 
 def _as(model: Model, recipes: Recipes, **params: object) -> Recipes:
-    """The same data under another model's name, with further parameters."""
-
-    def renamed(draws: Draws, recipe: Recipe) -> Request:
-        request = recipe(draws)
-        return replace(request, model=model, params=replace(request.params, **params))
-
-    return {name: partial(renamed, recipe=recipe) for name, recipe in recipes.items()}
+    return {name: variant(model, recipe, **params) for name, recipe in recipes.items()}
 
 
 def _regressions(target: Callable[[float], float]) -> Recipes:
@@ -45,14 +39,9 @@ _COSTS = ((0.0, 1.0, 4.0), (2.0, 0.0, 1.0), (8.0, 3.0, 0.0))
 _THREE = partial(build.grown, n=40, p=2, classes=3, criterion="gini", max_depth=2, noise=3)
 _TWO = partial(_THREE, classes=2)
 _WITH_COSTS = partial(_as, "cost_classification_tree")
+_PRUNED_REGRESSION = partial(_as, "pruned_regression_tree")
+_PRUNED_CLASSES = partial(_as, "pruned_classification_tree")
 _NOISY = partial(build.grown, n=20, p=2)
-
-
-def _pruned(task: str, recipes: Recipes, alpha: float) -> Recipes:
-    model: Model = (
-        "pruned_regression_tree" if task == "regression" else "pruned_classification_tree"
-    )
-    return _as(model, recipes, alpha=alpha)
 
 
 def _criterion(model: Model) -> tuple[Criterion, int]:
@@ -74,8 +63,8 @@ def _multiway(model: Model) -> Recipes:
     return _as(model, three, branches=3) | _as(model, four, branches=4)
 
 
-def _with_gaps(draws: Draws, base: Recipe, telling: bool, alike: bool) -> Request:
-    """A fifth of the cells are missing. Only training rows are predicted: new gaps have no rule.
+def _with_missing(draws: SeededDraws, base: Recipe, telling: bool, alike: bool) -> Request:
+    """A fifth of the cells are missing. Only training rows are predicted: others have no rule.
 
     If `telling`, the first feature is missing in the rows of highest target instead. If `alike`,
     the features follow the first, the last in reverse, so that they can stand in for one another.
@@ -92,7 +81,7 @@ def _with_gaps(draws: Draws, base: Recipe, telling: bool, alike: bool) -> Reques
     return replace(request, X=X, predict=X)
 
 
-def _gaps(model: Model) -> Recipes:
+def _missing(model: Model) -> Recipes:
     criterion, classes = _criterion(model)
     grown = partial(build.grown, n=30, p=3, criterion=criterion, classes=classes)
     bases: Recipes = {
@@ -104,7 +93,7 @@ def _gaps(model: Model) -> Recipes:
         bases["weights"] = partial(grown, max_depth=2, weighting="fractional")
         bases["telling-gaps"] = bases["stump"]
     recipes: Recipes = {
-        name: partial(_with_gaps, base=base, telling=name == "telling-gaps", alike=alike)
+        name: partial(_with_missing, base=base, telling=name == "telling-gaps", alike=alike)
         for name, base in bases.items()
     }
     return _as(model, recipes)
@@ -133,18 +122,20 @@ ORDINARY: dict[Model, Recipes] = {
         ),
     },
     "pruned_regression_tree": {
-        **_pruned("regression", {"small-alpha": _NOISY}, 0.02),
-        **_pruned("regression", {"large-alpha": _NOISY}, 0.15),
-        **_pruned("regression", {"weights": partial(_NOISY, weighting="whole")}, 0.05),
-        **_pruned("regression", {"at-a-breakpoint": partial(build.steps, y=[0, 1, 10, 11])}, 1 / 8),
+        **_PRUNED_REGRESSION({"small-alpha": _NOISY}, alpha=0.02),
+        **_PRUNED_REGRESSION({"large-alpha": _NOISY}, alpha=0.15),
+        **_PRUNED_REGRESSION({"weights": partial(_NOISY, weighting="whole")}, alpha=0.05),
+        **_PRUNED_REGRESSION(
+            {"at-a-breakpoint": partial(build.steps, y=[0, 1, 10, 11])}, alpha=1 / 8
+        ),
     },
     "pruned_classification_tree": {
-        **_pruned("classification", {"zero-alpha": _THREE}, 0),
-        **_pruned("classification", {"small-alpha": partial(_THREE, max_depth=None)}, 0.02),
-        **_pruned("classification", {"large-alpha": partial(_TWO, max_depth=4)}, 0.04),
+        **_PRUNED_CLASSES({"zero-alpha": _THREE}, alpha=0),
+        **_PRUNED_CLASSES({"small-alpha": partial(_THREE, max_depth=None)}, alpha=0.02),
+        **_PRUNED_CLASSES({"large-alpha": partial(_TWO, max_depth=4)}, alpha=0.04),
     },
     **{model: _multiway(model) for model in MODELS if model.startswith("multiway")},
-    **{model: _gaps(model) for model in MODELS if model.startswith(("best_side", "surrogate"))},
+    **{model: _missing(model) for model in MODELS if model.startswith(("best_side", "surrogate"))},
 }
 
 # These are float32 numbers, and so are their midpoints, so no choice of floats excuses a miss.

@@ -8,7 +8,7 @@ is deeper than 30, which is rpart's limit.
 
 from functools import partial
 
-from reference.oracle.cases import contests
+from reference.oracle.cases import near_ties
 from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import scaled
 from reference.oracle.cases.linear import Recipe
@@ -100,7 +100,7 @@ REGRESSION_ORDINARY: dict[str, Recipe] = {
     "offset-targets": partial(build.grown, n=20, p=1, target=partial(build.whole, offset=1000)),
     "close-targets": partial(build.steps, y=scaled([0, 0, 0, 1, 1, 1], 1, 2**18)),
     "outlier": partial(build.steps, y=[1.0, 2.0, 2.0, 4.0, 300.0, 5.0, 7.0, 7.0, 9.0], max_depth=3),
-    **contests.recipes("squared_error"),
+    **near_ties.recipes("squared_error"),
 }
 
 CLASSIFICATION_ORDINARY: dict[str, Recipe] = {
@@ -112,9 +112,9 @@ CLASSIFICATION_ORDINARY: dict[str, Recipe] = {
     "entropy-many-classes": partial(
         build.grown, n=40, p=2, classes=7, criterion="entropy", max_depth=3
     ),
-    **_named("gini", contests.recipes("gini")),
-    **_named("entropy", contests.recipes("entropy")),
-    **_named("twoing", contests.recipes("twoing")),
+    **_named("gini", near_ties.recipes("gini")),
+    **_named("entropy", near_ties.recipes("entropy")),
+    **_named("twoing", near_ties.recipes("twoing")),
 }
 
 
@@ -200,7 +200,7 @@ PATHS_HARD: dict[str, Recipe] = {
     "tied-decimals": build.path(build.steps, y=[0.1, 0.7, 10.1, 10.7, 30.1, 30.7, 70.1, 70.7]),
 }
 
-MISSING_HARD: dict[str, Recipe] = {"gaps": build.gaps}
+MISSING_HARD: dict[str, Recipe] = {"gaps": build.with_missing}
 
 
 def _ends(criterion: Criterion) -> dict[str, Recipe]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from reference.exact.rational import fraction, rational, rounded
-from reference.formulas.descent import residual_factor
+from reference.exact.rational import rational, rounded
+from reference.formulas.descent import residual_factor, sgd_step
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear.bounds import RATIO
 from reference.oracle.judges.linear.least_squares import following
@@ -23,7 +23,7 @@ from reference.oracle.judges.vectors import (
 )
 from reference.oracle.protocol import BadReply, Coefficients, Reply, Request, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
-from reference.plain.options.sgd import after_step
+from reference.plain.matrices import Vector
 
 
 class Iterate(NamedTuple):
@@ -43,10 +43,7 @@ def iterates(request: Request, conventions: Conventions) -> list[Iterate]:
     bound = unit * norm(coef)
     for index in params.rows:
         row, target, old = rows[index], rational(request.y[index]), norm(coef)
-        moved = after_step(
-            [*map(fraction, coef)], [*map(fraction, row)], fraction(target), fraction(step)
-        )
-        coef = [*map(rational, moved)]
+        coef = sgd_step(Vector(coef), Vector(row), target, step).entries
         stretch = max(fmpq(1), abs(residual_factor(step, product([row], row)[0])))
         move = step * norm(row) * (abs(target) + norm(row) * old)
         bound = bound * stretch + unit * (norm(coef) + move)

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear import figures, least_squares
-from reference.oracle.judges.linear.solution import Problem, solve
+from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.protocol import Reply, Request
 from reference.oracle.verdicts import Judgement, worst
 
 
 def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
-    solution = solve(Problem.of(request))
+    solution = solve(LinearProblem.of(request))
     fit = least_squares.judge(request, reply, solution, conventions)
     if not fit.passes() and (fit.verdict, fit.kind) != ("unstable", "coefficients"):
         return fit  # The statistics would be those of another fit.

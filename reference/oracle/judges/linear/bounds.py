@@ -12,7 +12,7 @@ from flint import arb, fmpq, fmpq_mat
 
 from reference.exact.lazy import cached_property
 from reference.oracle.judges.linear.frames import Frame
-from reference.oracle.judges.linear.solution import Solution
+from reference.oracle.judges.linear.solution import ExactSolution
 from reference.oracle.judges.vectors import difference, dot, norm, product
 from reference.oracle.verdicts import Bounds
 
@@ -42,7 +42,7 @@ KNOWN_CUTOFFS = {"centred": 1e-6, "scaled": 1e-7}
 class Accuracy:
     """The bounds for one problem in one precision. `found` is the answer β̃, or else β."""
 
-    solution: Solution
+    solution: ExactSolution
     roundoff: arb
     found: list[fmpq]
 
@@ -140,15 +140,15 @@ class Accuracy:
 
         return any(explains(solution.frames[name], cutoff) for name, cutoff in cutoffs.items())
 
-    def _bound(self, frame: Frame, reach: arb, length: arb) -> Bounds:
-        """On c·(β̃ − β) for a solver in this frame, where reach² = cᵀ(AᵀA)⁺c and length = ‖Tᵀc‖."""
+    def _bound(self, frame: Frame, deviation: arb, length: arb) -> Bounds:
+        """On c·(β̃ − β) in this frame, where deviation² = cᵀ(AᵀA)⁺c and length = ‖Tᵀc‖."""
         sigma, kappa, (exact, either) = frame.largest, frame.condition, self._sizes[id(frame)]
 
         def linear(size: arb) -> arb:
-            moved = reach * (self.target + sigma * size) + length * kappa * self.target / sigma
+            moved = deviation * (self.target + sigma * size) + length * kappa * self.target / sigma
             return self.unit * moved + DEFLATION * self.roundoff * length * size
 
-        residual = self.unit * reach * kappa * self._residual
+        residual = self.unit * deviation * kappa * self._residual
         stable = linear(exact if self.solution.full_rank else either) + residual
         return Bounds(stable.mid(), (stable + kappa * linear(either)).mid())
 

@@ -1,24 +1,21 @@
 """The exact covariance of the coefficients, classical or robust."""
 
-import warnings
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
 from reference.exact.rational import rational
 from reference.formulas import inference
-from reference.linear import fit_linear
-from reference.oracle.judges.linear.solution import Problem, Solution
+from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem
 from reference.oracle.judges.vectors import design, dot
 from reference.oracle.protocol import Errors, Request
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
 
-PLAIN_ROWS = 40
-"""Each row adds a denominator to HC2 and HC3, so the plain sandwich is quick only for few rows."""
+PLAIN_ROWS, PLAIN_WORK = 40, 2000
+"""The plain sandwich is quick up to so many rows, and so many rows times terms squared."""
 
 _LEAST_FREEDOM = 2.0**-64  # a row whose 1 − h is below this is taken to have the leverage 1
 
@@ -37,7 +34,7 @@ class ErrorModel:
         kept = (c for i, c in enumerate(params.clusters or ()) if not weights or weights[i])
         return ErrorModel(params.errors, tuple(kept), params.lags or 0)
 
-    def defined(self, solution: Solution) -> bool:
+    def defined(self, solution: ExactSolution) -> bool:
         """Whether every coefficient has a variance."""
         if not solution.full_rank or len(solution.problem.y) == solution.rank:
             return False
@@ -46,7 +43,7 @@ class ErrorModel:
         return self.kind != "cluster" or len({*self.clusters}) > 1
 
 
-def covariance(solution: Solution, errors: ErrorModel) -> list[list[fmpq]]:
+def covariance(solution: ExactSolution, errors: ErrorModel) -> list[list[fmpq]]:
     """The matrix, for an error model that is `defined`. A large sandwich is rounded to floats."""
     if errors.kind != "classical":
         return _sandwich(solution.problem, errors)
@@ -54,7 +51,7 @@ def covariance(solution: Solution, errors: ErrorModel) -> list[list[fmpq]]:
     return [[inference.covariance(solution.rss, df, g) for g in row] for row in inverse.tolist()]
 
 
-def sensitivity(solution: Solution, errors: ErrorModel) -> arb:
+def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
     """How far the standard error of c·β moves, over √(cᵀ(AᵀA)⁻¹c) times the residuals' error.
 
     docs/oracle-bounds.md derives the factor of a sandwich, 5·√m·f².
@@ -69,33 +66,25 @@ def sensitivity(solution: Solution, errors: ErrorModel) -> arb:
     return 5 * arb(together).sqrt() * correction**2
 
 
-def is_plain(problem: Problem) -> bool:
+def is_plain(problem: LinearProblem) -> bool:
     """Whether a sandwich comes from the plain definition, unrounded."""
-    return problem.small and len(problem.y) <= PLAIN_ROWS
+    rows = len(problem.y)
+    return rows <= PLAIN_ROWS and rows * (len(problem.X[0]) + 1) ** 2 <= PLAIN_WORK
 
 
 @lru_cache(maxsize=8)
-def _sandwich(problem: Problem, errors: ErrorModel) -> list[list[fmpq]]:
+def _sandwich(problem: LinearProblem, errors: ErrorModel) -> list[list[fmpq]]:
     X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
     if is_plain(problem):
         fit = least_squares(X, y, w, intercept, exact_rank=True)
         matrix = sandwich.covariance(fit, errors.kind, errors.clusters, errors.lags).matrix
         return [[*map(rational, row)] for row in matrix.rows]
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
-        fast = fit_linear(
-            np.array(X),
-            y,
-            w,
-            intercept,
-            exact_rank=True,
-            errors=errors.kind,
-            clusters=errors.clusters or None,
-            lags=errors.lags if errors.kind == "HAC" else None,
-        )
+    lags = errors.lags if errors.kind == "HAC" else None
+    fast = problem.fit(errors=errors.kind, clusters=errors.clusters or None, lags=lags)
     return [[*map(rational, row)] for row in fast.covariance().tolist()]
 
 
-def _least_freedom(solution: Solution) -> float:
+def _least_freedom(solution: ExactSolution) -> float:
     """The least 1 − h over the rows' leverages h."""
     problem = solution.problem
     rows = design(problem.X, problem.intercept)

@@ -14,7 +14,7 @@ from reference.exact.rational import rational
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear.bounds import Accuracy
 from reference.oracle.judges.linear.covariance import ErrorModel, is_plain
-from reference.oracle.judges.linear.solution import Solution
+from reference.oracle.judges.linear.solution import ExactSolution
 from reference.oracle.judges.linear.statistics import Allowance, Definitions, Range, Statistics
 from reference.oracle.judges.vectors import PRINTING, design, submitted
 from reference.oracle.protocol import FIGURES, BadReply, Reply, Request
@@ -27,7 +27,7 @@ OF_TSS = ("r_squared", "adjusted_r_squared", "f", "f_p_value")
 _CLASSICAL = ("prediction_intervals", "f", "f_p_value")
 
 
-def wanted(request: Request, solution: Solution) -> list[str]:
+def wanted(request: Request, solution: ExactSolution) -> list[str]:
     """The figures that have one agreed definition for this problem."""
     if solution.problem.ridge:
         return ["rss", "r_squared"]
@@ -39,7 +39,7 @@ def wanted(request: Request, solution: Solution) -> list[str]:
     return [name for name in FIGURES if name not in left_out]
 
 
-def right_definitions(request: Request, reply: Reply, solution: Solution) -> list[Definitions]:
+def right_definitions(request: Request, reply: Reply, solution: ExactSolution) -> list[Definitions]:
     """The usual definitions, and the others that are right too.
 
     Where the columns span a constant without an intercept, statsmodels centres TSS and R does not.
@@ -56,7 +56,7 @@ def right_definitions(request: Request, reply: Reply, solution: Solution) -> lis
 
 
 def judge(
-    request: Request, reply: Reply, solution: Solution, conventions: Conventions
+    request: Request, reply: Reply, solution: ExactSolution, conventions: Conventions
 ) -> Judgement:
     """The worst verdict on any figure of the reply."""
     names = tuple(name for name in wanted(request, solution) if getattr(reply, name) is not None)
@@ -75,7 +75,7 @@ class FigureJudge:
     """Judges one figure of a reply at a time, under any definitions."""
 
     def __init__(
-        self, request: Request, reply: Reply, solution: Solution, conventions: Conventions
+        self, request: Request, reply: Reply, solution: ExactSolution, conventions: Conventions
     ) -> None:
         found = solution.coef if reply.coef is None else submitted(request, reply)
         accuracy = Accuracy(solution, conventions.roundoff, found)

@@ -10,7 +10,7 @@ from flint import arb, fmpq
 from reference.exact.rational import rational, rounded
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear.bounds import RATIO, VAGUE, Accuracy
-from reference.oracle.judges.linear.solution import Solution
+from reference.oracle.judges.linear.solution import ExactSolution
 from reference.oracle.judges.vectors import (
     design,
     difference,
@@ -34,7 +34,7 @@ _NO_BETTER = 0.999999
 
 
 def judge(
-    request: Request, reply: Reply, solution: Solution, conventions: Conventions
+    request: Request, reply: Reply, solution: ExactSolution, conventions: Conventions
 ) -> Judgement:
     """The verdict on coefficients, on predictions, or on both."""
     if reply.coef is None and reply.predictions is None:
@@ -67,8 +67,8 @@ def following(
     (widths,) = design(
         [np.abs([*request.X, *request.predict]).max(axis=0)], request.params.intercept
     )
-    reach = norm(widths[j] * c for j, c in enumerate(found)) + max(map(abs, request.y))
-    bound = conventions.roundoff * (RATIO + len(found)) * math.sqrt(len(found)) * reach
+    magnitude = norm(widths[j] * c for j, c in enumerate(found)) + max(map(abs, request.y))
+    bound = conventions.roundoff * (RATIO + len(found)) * math.sqrt(len(found)) * magnitude
     for index, (got, own) in enumerate(zip(predictions, product(rows, found), strict=True)):
         if (error := arb(abs(rational(got) - own))) > bound:
             message = (
@@ -81,7 +81,7 @@ def following(
 
 
 def _fit(
-    request: Request, found: list[fmpq], solution: Solution, conventions: Conventions
+    request: Request, found: list[fmpq], solution: ExactSolution, conventions: Conventions
 ) -> Judgement:
     """The fitted values are judged at any rank, and each coefficient at full rank."""
     exact, accuracy = solution.coef, Accuracy(solution, conventions.roundoff, found)
@@ -128,7 +128,7 @@ def _fit(
 
 
 def _predictions(
-    request: Request, predictions: list[float], solution: Solution, conventions: Conventions
+    request: Request, predictions: list[float], solution: ExactSolution, conventions: Conventions
 ) -> Judgement:
     sized(predictions, len(request.predict), "predictions")
     if not (known := determined(request, solution)):
@@ -164,7 +164,7 @@ def _predictions(
     return _in_context(judgement, vague, useless, accuracy, conventions)
 
 
-def determined(request: Request, solution: Solution) -> list[int]:
+def determined(request: Request, solution: ExactSolution) -> list[int]:
     """The rows to predict on which all minimisers are sure to agree."""
     seen = set(solution.problem.X)
     return [i for i, row in enumerate(request.predict) if solution.full_rank or tuple(row) in seen]

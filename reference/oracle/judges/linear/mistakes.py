@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -13,18 +14,21 @@ from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear import least_squares
 from reference.oracle.judges.linear.covariance import ErrorModel
 from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge, right_definitions
-from reference.oracle.judges.linear.solution import Problem, Solution, solve
+from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem, solve
 from reference.oracle.judges.linear.statistics import Definitions
 from reference.oracle.judges.vectors import difference, dot, product, submitted
 from reference.oracle.protocol import FIGURES, Figure, Reply, Request
 from reference.oracle.verdicts import Judgement
+
+_KNOWN_AS = {"HC1": " (Stata's `robust`)", "HC3": " (the default of R's `vcovHC`)"}
+_WITHIN_1_96 = rational(math.erf(1.96 / math.sqrt(2)))  # the normal distribution's share
 
 
 def hints(
     request: Request, reply: Reply, judgement: Judgement, conventions: Conventions
 ) -> Iterator[str]:
     """Each mistake under which the faulty part of the reply would be right."""
-    solution = solve(Problem.of(request))
+    solution = solve(LinearProblem.of(request))
     if judgement.kind in FIGURES:
         judged = FigureJudge(request, reply, solution, conventions)
         right = right_definitions(request, reply, solution)[0]
@@ -54,7 +58,9 @@ def hints(
         yield from ["it computes in float32, which --precision float32 declares"] * _short(reply)
 
 
-def _solves(request: Request, reply: Reply, problem: Problem, conventions: Conventions) -> bool:
+def _solves(
+    request: Request, reply: Reply, problem: LinearProblem, conventions: Conventions
+) -> bool:
     """With dependent columns too many answers are right for a match to mean anything."""
     solution = solve(problem)
     if not solution.full_rank or not all(problem.weights):
@@ -75,17 +81,16 @@ def _subtracted_from_one(given: Figure | list[Figure], exact: list[float]) -> bo
 
 
 def _other_problems(
-    request: Request, reply: Reply, solution: Solution
-) -> Iterator[tuple[str, Problem]]:
+    request: Request, reply: Reply, solution: ExactSolution
+) -> Iterator[tuple[str, LinearProblem]]:
     problem = solution.problem
-    for hint, power in (("ignored", 0), ("squared", 2), ("rooted", 0.5), ("inverted", -1)):
+    unweighted = msgspec.structs.replace(request, weights=None)
+    yield "the weights are ignored", LinearProblem.of(unweighted)  # with the rows of weight zero
+    powers = {"ignored": 0, "squared": 2, "replaced by their square roots": 0.5, "inverted": -1}
+    for done, power in powers.items():
         with np.errstate(all="ignore"):
             weights = tuple((np.array(problem.weights) ** power).tolist())
-        done = "replaced by their square roots" if hint == "rooted" else hint
         yield f"the weights are {done}", replace(problem, weights=weights)
-        if not power:
-            everything = replace(problem, X=tuple(map(tuple, request.X)), y=tuple(request.y))
-            yield "the weights are ignored", replace(everything, weights=(1.0,) * len(request.y))
     rows = [*range(len(problem.y))]
     yield "the last row is left out", _taken(problem, rows[:-1])
     yield "the first row is left out", _taken(problem, rows[1:])
@@ -100,18 +105,21 @@ def _other_problems(
     if (streams := request.params.streams) and len(problem.y) == len(request.y):
         batches = [batch for stream in streams for batch in stream if batch]
         merged = [rows for stream in streams if (rows := [i for batch in stream for i in batch])]
-        yield "each batch replaces the earlier ones", _taken(problem, [*batches[-1]])
-        yield "merging keeps only the first stream", _taken(problem, merged[0])
-        yield "merging keeps only the last stream", _taken(problem, merged[-1])
-        hint = "centred sums are added without the term for the gap between their means"
+        kept = {
+            "each batch replaces the earlier ones": batches[-1],
+            "merging keeps only the first stream": merged[0],
+            "merging keeps only the last stream": merged[-1],
+        }
+        yield from ((hint, _taken(problem, [*own])) for hint, own in kept.items())
+        hint = "centred sums are added without the term for the difference of their means"
         yield from ((hint, _pooled(problem, parts)) for parts in (merged, [*map(list, batches)]))
 
 
-def _other_ridges(problem: Problem) -> Iterator[tuple[str, Problem]]:
+def _other_ridges(problem: LinearProblem) -> Iterator[tuple[str, LinearProblem]]:
     ridge, ones = problem.ridge, [0.0] * problem.intercept
     yield "the intercept is penalised too", _explicit(problem)
-    yield "the penalty is ignored", replace(problem, ridge=0.0)
     penalties = {
+        "the penalty is ignored": 0.0,
         "the loss is a mean and not a sum, as in glmnet": ridge * sum(problem.weights),
         "the penalty is multiplied by the number of rows": ridge * len(problem.y),
         "the penalty is doubled": ridge * 2,
@@ -129,7 +137,9 @@ def _other_ridges(problem: Problem) -> Iterator[tuple[str, Problem]]:
         yield hint, _penalised(problem, each, _explicit(problem).X)
 
 
-def _hidden_ridges(found: list[fmpq], solution: Solution) -> Iterator[tuple[str, Problem]]:
+def _hidden_ridges(
+    found: list[fmpq], solution: ExactSolution
+) -> Iterator[tuple[str, LinearProblem]]:
     """Under a ridge λ, Aᵀ(b − Aβ̃) is λ times the penalised coefficients.
 
     Only powers of ten are tried, since some λ would explain any one slope that is too small.
@@ -144,21 +154,21 @@ def _hidden_ridges(found: list[fmpq], solution: Solution) -> Iterator[tuple[str,
             yield hint, replace(base, ridge=ridge)
 
 
-def _explicit(problem: Problem) -> Problem:
+def _explicit(problem: LinearProblem) -> LinearProblem:
     """The same problem, with the intercept as an ordinary column."""
     return replace(problem, X=tuple(map(tuple, problem.design.tolist())), intercept=False)
 
 
 def _penalised(
-    problem: Problem, penalties: list[float], X: tuple[tuple[float, ...], ...]
-) -> Problem:
+    problem: LinearProblem, penalties: list[float], X: tuple[tuple[float, ...], ...]
+) -> LinearProblem:
     """The problem on these columns, with a penalty of its own for each, given as one more row."""
     rows = [
         (tuple(row), p)
         for row, p in zip(np.eye(len(penalties)).tolist(), penalties, strict=True)
         if p
     ]
-    return Problem(
+    return LinearProblem(
         X=(*X, *(row for row, _ in rows)),
         y=(*problem.y, *[0.0] * len(rows)),
         weights=(*problem.weights, *(penalty for _, penalty in rows)),
@@ -166,7 +176,7 @@ def _penalised(
     )
 
 
-def _taken(problem: Problem, rows: list[int]) -> Problem:
+def _taken(problem: LinearProblem, rows: list[int]) -> LinearProblem:
     return replace(
         problem,
         X=tuple(problem.X[i] for i in rows),
@@ -175,7 +185,7 @@ def _taken(problem: Problem, rows: list[int]) -> Problem:
     )
 
 
-def _pooled(problem: Problem, parts: list[list[int]]) -> Problem:
+def _pooled(problem: LinearProblem, parts: list[list[int]]) -> LinearProblem:
     """Each part's rows, moved so that their mean is the mean of all rows."""
     Z, w = np.column_stack([problem.X, problem.y]), np.array(problem.weights)
     mean = np.average(Z, 0, w)
@@ -185,59 +195,51 @@ def _pooled(problem: Problem, parts: list[list[int]]) -> Problem:
 
 
 def _other_definitions(
-    request: Request, solution: Solution, right: Definitions
+    request: Request, solution: ExactSolution, right: Definitions
 ) -> Iterator[tuple[str, Definitions]]:
-    n, df, errors = right.count, right.df, right.errors
+    n, df, errors, but = right.count, right.df, right.errors, partial(replace, right)
 
     def divided_by(other: int, count: int = n) -> Definitions:
         scale = fmpq(df, other) if other > 0 else fmpq(1)
-        return replace(right, count=count, df=other, test_df=other, scale=scale)
+        return but(count=count, df=other, test_df=other, scale=scale)
 
     if errors.kind == "classical":
-        yield "RSS is divided by n, and not by n − p", divided_by(n)
-        yield "RSS is divided by n − 1, and not by n − p", divided_by(n - 1)
-        yield "the degrees of freedom do not count the intercept", divided_by(df + 1)
-        yield "the degrees of freedom are one too few", divided_by(df - 1)
-        total = sum(map(rational, solution.problem.weights), fmpq())
-        for count, hint in (
-            (len(request.y), "n counts the rows of weight zero, as in statsmodels"),
-            (
-                int(total.p) if total.q == 1 else n,
-                "n is the sum of the weights, as Stata's fweight",
-            ),
-        ):
-            yield hint, divided_by(count - solution.rank, count)
+        total, rank = sum(map(rational, solution.problem.weights), fmpq()), solution.rank
+        rows, summed = len(request.y), int(total.p) if total.q == 1 else n
+        yield from {
+            "RSS is divided by n, and not by n − p": divided_by(n),
+            "RSS is divided by n − 1, and not by n − p": divided_by(n - 1),
+            "the degrees of freedom do not count the intercept": divided_by(df + 1),
+            "the degrees of freedom are one too few": divided_by(df - 1),
+            "n counts the rows of weight zero, as in statsmodels": divided_by(rows - rank, rows),
+            "n is the sum of the weights, as Stata's fweight": divided_by(summed - rank, summed),
+        }.items()
     for kind in ("classical", "HC0", "HC1", "HC2", "HC3"):
-        usual = {"HC1": " (Stata's `robust`)", "HC3": " (the default of R's `vcovHC`)"}.get(
-            kind, ""
-        )
-        hint = f"the errors are {kind}{usual}, and not {errors.kind}"
-        yield hint, replace(right, errors=ErrorModel(kind), test_df=df)
+        hint = f"the errors are {kind}{_KNOWN_AS.get(kind, '')}, and not {errors.kind}"
+        yield hint, but(errors=ErrorModel(kind), test_df=df)
     if groups := len({*errors.clusters}):
         by_groups, by_rows = fmpq(groups - 1, groups), fmpq(df, max(n - 1, 1))
-        for hint, scale in (
-            ("G/(G − 1)·(n − 1)/(n − p)", by_groups * by_rows),
-            ("G/(G − 1)", by_groups),
-            ("(n − 1)/(n − p)", by_rows),
-        ):
-            yield f"the factor {hint} is missing", replace(right, scale=scale)
-        yield "t has n − p degrees of freedom, and not G − 1", replace(right, test_df=df)
+        yield from {
+            "the factor G/(G − 1)·(n − 1)/(n − p) is missing": but(scale=by_groups * by_rows),
+            "the factor G/(G − 1) is missing": but(scale=by_groups),
+            "the factor (n − 1)/(n − p) is missing": but(scale=by_rows),
+            "t has n − p degrees of freedom, and not G − 1": but(test_df=df),
+        }.items()
     if errors.kind == "HAC":
-        yield "the factor n/(n − p) is applied, as in Stata", replace(right, scale=fmpq(n, df or 1))
-        for step, word in ((-1, "few"), (1, "many")):
-            other = replace(errors, lags=max(0, errors.lags + step))
-            yield f"the lags are one too {word}", replace(right, errors=other)
-    yield "the normal distribution stands in for Student's t", replace(right, test_df=None)
-    normal = replace(right, test_df=None, level=rational(math.erf(1.96 / math.sqrt(2))))
-    yield "1.96 stands in for the quantile of Student's t", normal
-    yield "t has n − 1 degrees of freedom", replace(right, test_df=n - 1)
-    yield "the p-values are one-sided", replace(right, sides=1)
-    if right.level > fmpq(1, 2):
-        yield (
-            "the quantile is that of a one-sided interval",
-            replace(right, level=2 * right.level - 1),
-        )
-    yield "the interval leaves out the new row's own error", replace(right, noise=False)
-    yield "the likelihood leaves out ½Σlog w", replace(right, log_weights=False)
-    hint = "TSS is Σwy², not centred" if right.centred else "TSS is centred, with no intercept"
-    yield hint, replace(right, centred=not right.centred)
+        yield from {
+            "the factor n/(n − p) is applied, as in Stata": but(scale=fmpq(n, df or 1)),
+            "the lags are one too few": but(errors=replace(errors, lags=max(0, errors.lags - 1))),
+            "the lags are one too many": but(errors=replace(errors, lags=errors.lags + 1)),
+        }.items()
+    one_sided = 2 * right.level - 1 if 2 * right.level > 1 else right.level
+    centring = "TSS is Σwy², not centred" if right.centred else "TSS is centred, with no intercept"
+    yield from {
+        "the normal distribution stands in for Student's t": but(test_df=None),
+        "1.96 stands in for the quantile of Student's t": but(test_df=None, level=_WITHIN_1_96),
+        "t has n − 1 degrees of freedom": but(test_df=n - 1),
+        "the p-values are one-sided": but(sides=1),
+        "the quantile is that of a one-sided interval": but(level=one_sided),
+        "the interval leaves out the new row's own error": but(noise=False),
+        "the likelihood leaves out ½Σlog w": but(log_weights=False),
+        centring: but(centred=not right.centred),
+    }.items()

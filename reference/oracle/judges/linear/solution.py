@@ -7,26 +7,23 @@ A = √W·[1 X] is the design, b = √W·y the target, β the exact solution and
 import warnings
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz_mat
+from flint import fmpq, fmpq_mat
 
-from reference.exact.integers import FloatArray, over_power_of_two
+from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
 from reference.exact.rational import rational
 from reference.formulas.impurity import squared_error
-from reference.linear import fit_linear
+from reference.linear import LinearFit, fit_linear
 from reference.oracle.judges.linear.frames import Frame, frames
 from reference.oracle.judges.vectors import dot, product
 from reference.oracle.protocol import Request
-from reference.plain.options.least_squares import least_squares
-
-PLAIN_WORK = 2000
-"""The plain definition gives the truth while rows times terms squared are no more than this."""
 
 
 @dataclass(frozen=True)
-class Problem:
+class LinearProblem:
     """Minimise Σw(y − β·x)² + λ‖slopes‖², over rows of positive weight."""
 
     X: tuple[tuple[float, ...], ...]
@@ -36,27 +33,30 @@ class Problem:
     ridge: float = 0.0
 
     @staticmethod
-    def of(request: Request) -> "Problem":
+    def of(request: Request) -> "LinearProblem":
         weights = request.weights or [1.0] * len(request.y)
         rows = zip(map(tuple, request.X), request.y, weights, strict=True)
         X, y, kept = zip(*(row for row in rows if row[2]), strict=True)
-        return Problem(X, y, kept, request.params.intercept, request.params.ridge)
+        return LinearProblem(X, y, kept, request.params.intercept, request.params.ridge)
 
     @property
     def design(self) -> FloatArray:
         """[1 X], without weights."""
         return np.column_stack([*[np.ones(len(self.y))] * self.intercept, self.X])
 
-    @property
-    def small(self) -> bool:
-        return len(self.y) * (len(self.X[0]) + 1) ** 2 <= PLAIN_WORK
+    def fit(self, **options: Any) -> LinearFit:
+        """The library's fit. Every bit counts, so a nearly dependent column is independent."""
+        X, w = np.array(self.X), np.array(self.weights)
+        options |= {"intercept": self.intercept, "exact_rank": True, "ridge": self.ridge}
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
+            return fit_linear(X, np.array(self.y), None if (w == 1).all() else w, **options)
 
 
 @dataclass(frozen=True)
-class Solution:
+class ExactSolution:
     """The exact answer, and the sums that it comes from."""
 
-    problem: Problem
+    problem: LinearProblem
     coef: list[fmpq]
     gram: list[list[fmpq]]  # AᵀA
     moment: list[fmpq]  # Aᵀb
@@ -93,22 +93,23 @@ class Solution:
         return dot(vector, product(self.gram, vector))
 
 
-def solve(problem: Problem) -> Solution:
+def solve(problem: LinearProblem) -> ExactSolution:
     """Small problems are remembered, since hints and shrinking ask for each several times."""
     return _remembered(problem) if len(problem.y) <= 1000 else _solved(problem)
 
 
-def _solved(problem: Problem) -> Solution:
-    first = int(not problem.intercept)
-    Z = np.column_stack([np.ones(len(problem.y)), problem.X, problem.y])
-    *sums, (total, *_, squares) = _cross_products(Z, np.array(problem.weights))
+def _solved(problem: LinearProblem) -> ExactSolution:
+    fit, first = problem.fit(), int(not problem.intercept)
+    products = fit.moments.gram  # ZᵀWZ, for Z = [1 X y]
+    numerators = products.block(*[range(products.width)] * 2).tolist()
+    *sums, (total, *_, squares) = (fmpq_mat(numerators) / products.denominator).tolist()
     for j in range(1, len(sums)):
         sums[j][j] += rational(problem.ridge)
     gram = [row[first:-1] for row in sums[first:]]
     rank = fmpq_mat(gram).rank()
-    return Solution(
+    return ExactSolution(
         problem=problem,
-        coef=_coefficients(problem),
+        coef=[*map(rational, [fit.exact.intercept, *fit.exact.coef][first:])],
         gram=gram,
         moment=[row[-1] for row in sums[first:]],
         squares=squares,
@@ -119,26 +120,3 @@ def _solved(problem: Problem) -> Solution:
 
 
 _remembered = lru_cache(maxsize=256)(_solved)
-
-
-def _coefficients(problem: Problem) -> list[fmpq]:
-    """Every bit of the input counts, so a column that is nearly dependent is independent."""
-    X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
-    if problem.small:
-        coef = least_squares(X, y, w, intercept, exact_rank=True, ridge=problem.ridge).coef
-        return [*map(rational, coef)]
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
-        fit = fit_linear(np.array(X), y, w, intercept, exact_rank=True, ridge=problem.ridge)
-    return [*map(rational, [*[fit.exact.intercept] * intercept, *fit.exact.coef])]
-
-
-def _cross_products(Z: FloatArray, weights: FloatArray) -> list[list[fmpq]]:
-    """ZᵀWZ, exactly."""
-    columns, scales = zip(*map(over_power_of_two, Z.T), strict=True)
-    factors, divisor = over_power_of_two(weights)
-    plain = np.array([column.astype(object) for column in columns])
-    sums = fmpz_mat(plain.tolist()) * fmpz_mat((plain * factors.astype(object)).T.tolist())
-    return [
-        [fmpq(sums[i, j], a * b * divisor) for j, b in enumerate(scales)]
-        for i, a in enumerate(scales)
-    ]

@@ -237,12 +237,12 @@ class Statistics:
         cancellation = self._cancellation if from_rss else self._unit * solution.tss
         found = []
         for row, bounds in zip(rows, accuracy.combinations(rows), strict=True):
-            variance, reach = (arb(abs(dot(row, product(m, row)))) for m in (matrix, inverse))
-            error = gain * reach.sqrt() * self._residual_error + relative * variance.sqrt()
+            variance, quadratic = (arb(abs(dot(row, product(m, row)))) for m in (matrix, inverse))
+            error = gain * quadratic.sqrt() * self._residual_error + relative * variance.sqrt()
             # A library may form cᵀVc from V's rounded entries, whose terms cancel.
             entries = self._unit * sum(abs(c) * e for c, e in zip(row, errors, strict=True)) ** 2
             more = self._allowed(min(entries.mid(), (VAGUE * variance).mid()), entries)
-            more += gain**2 * reach * cancellation
+            more += gain**2 * quadratic * cancellation
             mean = Range.around(
                 arb(dot(row, solution.coef)), self._allowed(bounds.stable, bounds.unstable)
             )

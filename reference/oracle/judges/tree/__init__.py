@@ -19,7 +19,7 @@ def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement
         raise BadReply("malformed", "the reply has neither `nodes` nor `predictions`")
     _check_sizes(request, reply)
     if request.model == "missing_regression_tree":
-        return _with_gaps(request, reply, conventions)
+        return _with_missing(request, reply, conventions)
     judgement = judge_once(request, reply, conventions)
     may_be_narrow = conventions.features is None and not conventions.narrow
     if judgement.verdict == "wrong" and may_be_narrow and _past_float32(request):
@@ -63,7 +63,7 @@ def judge_once(
     return other if other.severity < judgement.severity else judgement
 
 
-def without_gaps(request: Request) -> Request | None:
+def without_missing(request: Request) -> Request | None:
     """A request with the same predictions whatever a subject does with missing cells, if any.
 
     Where a complete column tells all rows apart, every impure node has a split that gains. So
@@ -85,8 +85,8 @@ def _check_sizes(request: Request, reply: Reply) -> None:
             sized(row, int(max(request.y)) + 1, "probabilities[i]")
 
 
-def _with_gaps(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
-    complete = without_gaps(request)
+def _with_missing(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
+    complete = without_missing(request)
     if complete is None or reply.predictions is None:
         message = "with missing cells, only a full tree's predictions of its own rows are judged"
         return Judgement("unsupported", "prediction", message)

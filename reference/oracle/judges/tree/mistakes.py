@@ -95,11 +95,7 @@ def hints(
 
 
 def _other_requests(request: Request) -> Iterator[tuple[str, Request]]:
-    params = request.params
-
-    def changed(**changes: object) -> Request:
-        return msgspec.structs.replace(request, params=msgspec.structs.replace(params, **changes))
-
+    params, changed = request.params, request.having
     if request.weights:
         yield "the weights are ignored", msgspec.structs.replace(request, weights=None)
     for name, least in (("max_depth", 0), ("min_samples_split", 2), ("min_samples_leaf", 1)):

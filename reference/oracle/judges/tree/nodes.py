@@ -12,7 +12,7 @@ from reference.oracle.judges.tree.regions import SOUND, Region, Training, measur
 from reference.oracle.judges.tree.routing import Visit, thresholds_of, walk
 from reference.oracle.judges.tree.search import best_splits, forgone, may_stop
 from reference.oracle.judges.vectors import PRINTING
-from reference.oracle.protocol import Node, Reply
+from reference.oracle.protocol import Reply, SubmittedNode
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
 from reference.plain.options.tree_problem import rounded
 
@@ -29,7 +29,7 @@ def judge(visits: list[Visit], reply: Reply) -> Judgement:
 
 
 def misfits(
-    nodes: list[Node], predictions: list[float] | None, training: Training
+    nodes: list[SubmittedNode], predictions: list[float] | None, training: Training
 ) -> tuple[int, int]:
     """How many nodes are at odds with their rows, and how many predictions with their leaves."""
     odd = astray = 0
@@ -121,10 +121,12 @@ def _described(visit: Visit) -> str:
     node = visit.node
     if visit.feature in visit.region.training.params.nominal:
         return f"x{visit.feature} in {node.levels or node.left_levels}"
-    gaps = (
+    missing = (
         np.isnan(visit.region.column(visit.feature)).any() and not visit.region.training.surrogates
     )
-    side = f" with the gaps on the {'left' if node.missing_left else 'right'}" * bool(gaps)
+    side = f" with the missing values on the {'left' if node.missing_left else 'right'}" * bool(
+        missing
+    )
     return f"x{visit.feature} at {' and '.join(map(repr, thresholds_of(node)))}{side}"
 
 

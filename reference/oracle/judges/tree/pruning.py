@@ -42,13 +42,15 @@ def _path(root: Region, alphas: list[float], exact: list[Exact]) -> Judgement:
     if alphas == (expected := [*map(rounded, exact)]):
         return EXACT
     found, right = [0.0, *alphas], [*map(measured, exact)]
-    gaps = [(min(abs(a - b).mid() for b in found), f"lacks {float(a)!r}") for a in right]
-    gaps += [(min(abs(a - b).mid() for b in right), f"has {a!r}") for a in found]
-    gaps += [((arb(a) - b).mid(), f"falls to {b!r}") for a, b in pairwise(found)]
-    gap, fault = max(gaps, key=lambda pair: pair[0])
+    misses = [(min(abs(a - b).mid() for b in found), f"lacks {float(a)!r}") for a in right]
+    misses += [(min(abs(a - b).mid() for b in right), f"has {a!r}") for a in found]
+    misses += [((arb(a) - b).mid(), f"falls to {b!r}") for a, b in pairwise(found)]
+    error, fault = max(misses, key=lambda pair: pair[0])
     allowed = bounds(root)
-    message = f"expected the alphas {expected}, got {alphas}, which {fault}: {allowed.explain(gap)}"
-    return Judgement(allowed.verdict(gap), "pruning path", message)
+    message = (
+        f"expected the alphas {expected}, got {alphas}, which {fault}: {allowed.explain(error)}"
+    )
+    return Judgement(allowed.verdict(error), "pruning path", message)
 
 
 def _at_alpha(visits: list[Visit], reply: Reply, steps: list[Step]) -> Judgement:

@@ -48,7 +48,7 @@ SOUND = Flaw()
 
 
 class Training:
-    """The rows of positive weight, with features as the subject holds them. A gap is NaN."""
+    """The rows of positive weight, as the subject holds them. A missing value is NaN."""
 
     def __init__(self, request: Request, conventions: Conventions, flaw: Flaw = SOUND) -> None:
         self.request, self.conventions, self.flaw = request, conventions, flaw

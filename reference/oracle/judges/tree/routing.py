@@ -9,7 +9,7 @@ import numpy as np
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
 from reference.oracle.judges.tree.regions import Region, Training
-from reference.oracle.protocol import BadReply, Node
+from reference.oracle.protocol import BadReply, SubmittedNode
 from reference.plain.options.criteria import gain
 from reference.plain.options.tree_problem import Exact
 
@@ -21,7 +21,7 @@ class Visit:
     """A node, the rows that reach it, and the rows to predict that do."""
 
     index: int
-    node: Node
+    node: SubmittedNode
     region: Region
     queries: IndexArray
 
@@ -52,16 +52,16 @@ class Visit:
         return gain(self.region.training.problem, sum(rest, first), sums)
 
 
-def children_of(node: Node) -> list[int]:
+def children_of(node: SubmittedNode) -> list[int]:
     return node.children or [child for child in (node.left, node.right) if child is not None]
 
 
-def thresholds_of(node: Node) -> list[float]:
-    """A split that parts the gaps from all values may have no threshold."""
+def thresholds_of(node: SubmittedNode) -> list[float]:
+    """A split that parts the missing values from all others may have no threshold."""
     return node.thresholds or [math.inf if node.threshold is None else node.threshold]
 
 
-def check_shape(nodes: list[Node], training: Training) -> None:
+def check_shape(nodes: list[SubmittedNode], training: Training) -> None:
     """Refuse what is not a tree with its root first."""
     if not nodes:
         raise BadReply("not a tree", "`nodes` is empty")
@@ -80,7 +80,7 @@ def check_shape(nodes: list[Node], training: Training) -> None:
             seen.add(child)
 
 
-def _defect(node: Node, training: Training) -> str:
+def _defect(node: SubmittedNode, training: Training) -> str:
     """What a node has that it should not, or lacks."""
     if not (count := len(children_of(node))):
         return "neither children nor a `value`" * (node.value is None)
@@ -90,14 +90,14 @@ def _defect(node: Node, training: Training) -> str:
     for feature in (node.feature, *(surrogate.feature for surrogate in surrogates)):
         if feature is None or not 0 <= feature < width:
             return f"the bad `feature` index {feature}; X has {width} column(s), counted from 0"
-    has_gaps = bool(np.isnan(training.X[:, node.feature or 0]).any())
-    if has_gaps and node.missing_left is None and not training.surrogates:
-        return "no `missing_left`, although its feature has gaps"
+    has_missing = bool(np.isnan(training.X[:, node.feature or 0]).any())
+    if has_missing and node.missing_left is None and not training.surrogates:
+        return "no `missing_left`, although its feature has missing values"
     if node.feature in training.params.nominal:
         if node.levels is not None:
             return f"{count} children but {len(node.levels)} `levels`" * (len(node.levels) != count)
         return "children but no `left_levels`" * (node.left_levels is None or count > 2)
-    if node.threshold is None and not node.thresholds and not has_gaps:
+    if node.threshold is None and not node.thresholds and not has_missing:
         return "children but no `threshold`"
     cuts = thresholds_of(node)
     return f"{count} children, which need {count - 1} rising `thresholds`" * (
@@ -105,7 +105,7 @@ def _defect(node: Node, training: Training) -> str:
     )
 
 
-def walk(nodes: list[Node], training: Training) -> Iterator[Visit]:
+def walk(nodes: list[SubmittedNode], training: Training) -> Iterator[Visit]:
     """The nodes that training rows reach, each before its children."""
     pending = [Visit(0, nodes[0], training.root, np.arange(len(training.queries)))]
     while pending:
@@ -124,15 +124,15 @@ def walk(nodes: list[Node], training: Training) -> Iterator[Visit]:
                 )
 
 
-def routed(node: Node, X: FloatArray, training: Training) -> IndexArray:
-    """Each row's branch: by the split, by its surrogates, or by its side for gaps if it has one."""
+def routed(node: SubmittedNode, X: FloatArray, training: Training) -> IndexArray:
+    """Each row's branch: by the split, its surrogates, or any side for missing values."""
     branches = by_surrogates(node, X, training)
     if node.missing_left is None:
         return branches
     return np.where(branches == UNPLACED, int(not node.missing_left), branches)
 
 
-def by_surrogates(node: Node, X: FloatArray, training: Training) -> IndexArray:
+def by_surrogates(node: SubmittedNode, X: FloatArray, training: Training) -> IndexArray:
     branches = by_value(node, X[:, node.feature or 0], training)
     for surrogate in (node.surrogates or []) if training.surrogates else []:
         other = by_threshold([surrogate.threshold], X[:, surrogate.feature], training)
@@ -141,7 +141,7 @@ def by_surrogates(node: Node, X: FloatArray, training: Training) -> IndexArray:
     return branches
 
 
-def by_value(node: Node, values: FloatArray, training: Training) -> IndexArray:
+def by_value(node: SubmittedNode, values: FloatArray, training: Training) -> IndexArray:
     """Each value's branch. A level that is not listed takes the last."""
     if node.feature not in training.params.nominal:
         return by_threshold(thresholds_of(node), values, training)

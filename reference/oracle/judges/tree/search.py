@@ -23,14 +23,14 @@ NEARLY_ALL = Fraction(9, 10)
 """No pruning cuts a split that removes this share of the root's error."""
 
 _SCREENED = ("squared_error", "gini", "entropy", "twoing")
-_GAP = -1
+_MISSING = -1
 
 
 @dataclass(frozen=True, eq=False)
 class AllowedSplit:
     region: Region
     feature: int
-    branches: IndexArray  # each row's, or −1 for a row with a gap that surrogates must place
+    branches: IndexArray  # each row's, or −1 for a row that surrogates must place
     gain: Exact  # W·Δi
 
     @property
@@ -39,7 +39,7 @@ class AllowedSplit:
 
     @property
     def values(self) -> list[FloatArray]:
-        """The feature's values in each branch, with the gaps."""
+        """The feature's values in each branch, with the missing ones."""
         return [child.column(self.feature) for child in self.children]
 
     def __str__(self) -> str:
@@ -51,9 +51,9 @@ class AllowedSplit:
             )
         if not parts[-1]:
             return f"x{self.feature} missing against present"
-        gaps = [np.isnan(values).any() for values in self.values]
+        missing = [np.isnan(values).any() for values in self.values]
         cuts = (f"between {max(a)!r} and {min(b)!r}" for a, b in pairwise(parts))
-        side = f" with the gaps on the {'left' if gaps[0] else 'right'}" * any(gaps)
+        side = f" with the missing values on the {'left' if missing[0] else 'right'}" * any(missing)
         return f"x{self.feature} {' and '.join(cuts)}{side}"
 
 
@@ -74,7 +74,7 @@ def best_splits(region: Region, slack: arb) -> tuple[AllowedSplit | None, list[A
         split, gain = found[index]
         values, places = np.unique(codes[:, split.feature], return_inverse=True)
         branches = [split.branch(_value(code)) for code in values.tolist()]
-        table = np.array([_GAP if branch is None else branch for branch in branches])
+        table = np.array([_MISSING if branch is None else branch for branch in branches])
         return AllowedSplit(region, split.feature, table[places], gain)
 
     conventions, indices = region.training.conventions, range(len(found))
@@ -133,18 +133,18 @@ def _numbered(region: Region, slack: arb) -> tuple[IndexArray, list[int]]:
     training = region.training
     params, conventions = training.params, training.conventions
     X = training.X[region.indices]
-    order, gaps = X.argsort(axis=0), np.isnan(X)
+    order, missing = X.argsort(axis=0), np.isnan(X)
     values = np.take_along_axis(X, order, axis=0)
     with np.errstate(over="ignore"):
         held = values.astype(np.float32) if conventions.narrow else values
         cuts = held[1:] > held[:-1] + conventions.feature_gap
-    if not gaps.any():
+    if not missing.any():
         ordered = [j for j in range(X.shape[1]) if j not in params.nominal]
         cuts[:, ordered] = _worth_a_look(region, order[:, ordered], cuts[:, ordered], slack)
     codes = np.zeros(X.shape, dtype=np.intp)
     np.put_along_axis(codes, order[1:], cuts.cumsum(axis=0), axis=0)
-    codes[gaps] = _GAP
-    return codes, np.flatnonzero(cuts.any(axis=0) | gaps.any(axis=0)).tolist()
+    codes[missing] = _MISSING
+    return codes, np.flatnonzero(cuts.any(axis=0) | missing.any(axis=0)).tolist()
 
 
 def _worth_a_look(region: Region, order: IndexArray, cuts: Mask, slack: arb) -> Mask:
@@ -168,7 +168,7 @@ def _worth_a_look(region: Region, order: IndexArray, cuts: Mask, slack: arb) -> 
 
 @cache
 def _value(code: int) -> Fraction | None:
-    return None if code == _GAP else Fraction(code)
+    return None if code == _MISSING else Fraction(code)
 
 
 def _loses(best: FullCandidate, other: FullCandidate, slack: arb) -> bool:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from reference.oracle.judges.tree.routing import UNPLACED, Visit, by_surrogates, by_threshold
-from reference.oracle.protocol import Surrogate
+from reference.oracle.protocol import SubmittedSurrogate
 from reference.oracle.verdicts import Judgement
 from reference.plain.options.splits import FullSplit
 from reference.plain.options.surrogates import find_surrogates
@@ -28,7 +28,7 @@ def judge(visit: Visit) -> Iterator[Judgement]:
     )
     weights = [part.sums.raw_weight for part in visit.parts]
 
-    def agreement(surrogate: Surrogate) -> Fraction:
+    def agreement(surrogate: SubmittedSurrogate) -> Fraction:
         branches = by_threshold([surrogate.threshold], X[:, surrogate.feature], training)
         same = (branches != UNPLACED) & (branches ^ surrogate.reversed == visit.branches)
         return weight_of([rows[index] for index in np.flatnonzero(same)]) / sum(weights)

@@ -9,7 +9,7 @@ from itertools import product
 from typing import TypeAlias
 
 from reference.oracle.cases import tree_builders as build
-from reference.oracle.cases.draws import Draws
+from reference.oracle.cases.draws import SeededDraws
 from reference.oracle.cases.linear import Recipe
 from reference.oracle.protocol import Request
 from reference.plain.options.tree_problem import Criterion
@@ -41,7 +41,9 @@ LATE_CLASSES: Table = [[1] * 32 + [0, 12], [1] * 32 + [8, 0], [3] + [1] * 31 + [
 """The first 32 classes favour the worse cut."""
 
 
-def _stump(draws: Draws, table: Table, weighted: bool, last: bool, criterion: Criterion) -> Request:
+def _stump(
+    draws: SeededDraws, table: Table, weighted: bool, last: bool, criterion: Criterion
+) -> Request:
     """Counts are repeated rows and both cuts are on one feature, or weights and one is on each."""
     groups = enumerate(table[::-1] if last else table)
     cells = [(x, y, count) for x, group in groups for y, count in enumerate(group) if count]
