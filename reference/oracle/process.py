@@ -134,11 +134,17 @@ def running(command: Sequence[str], timeout: float) -> Iterator[Callable[[Messag
         try:
             found = await children[0].reply(request["id"], timeout)
         except BadReply:
-            await children.pop().stop()
+            await children[0].stop()
+            children.clear()
             raise
         if isinstance(found, BadReply):
             raise found
         return found
+
+    async def close(grace: float) -> None:
+        for task in asyncio.all_tasks() - {asyncio.current_task()}:  # one that was interrupted
+            task.cancel()
+        await asyncio.gather(*(child.stop(grace) for child in children))
 
     (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
     grace = 0.0
@@ -146,8 +152,7 @@ def running(command: Sequence[str], timeout: float) -> Iterator[Callable[[Messag
         yield lambda request: asyncio.run_coroutine_threadsafe(ask(request), loop).result()
         grace = GRACE
     finally:
-        for child in children[:]:
-            asyncio.run_coroutine_threadsafe(child.stop(grace), loop).result()
+        asyncio.run_coroutine_threadsafe(close(grace), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()

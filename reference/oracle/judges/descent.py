@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from flint import arb, fmpq
 
 from reference.exact.rational import rational, rounded
@@ -23,7 +24,6 @@ from reference.oracle.judges.vectors import (
 )
 from reference.oracle.protocol import BadReply, Coefficients, Reply, Request, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
-from reference.plain.matrices import Vector
 
 
 class Iterate(NamedTuple):
@@ -43,7 +43,7 @@ def iterates(request: Request, conventions: Conventions) -> list[Iterate]:
     bound = unit * norm(coef)
     for index in params.rows:
         row, target, old = rows[index], rational(request.y[index]), norm(coef)
-        coef = sgd_step(Vector(coef), Vector(row), target, step).entries
+        coef = [*sgd_step(np.array(coef), np.array(row), target, step)]
         stretch = max(fmpq(1), abs(residual_factor(step, product([row], row)[0])))
         move = step * norm(row) * (abs(target) + norm(row) * old)
         bound = bound * stretch + unit * (norm(coef) + move)
