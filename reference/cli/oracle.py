@@ -266,6 +266,7 @@ def audit(
     for remark in data.remarks:
         console.remark(remark)
     data = data.complete()
+    assert data.y is not None
     X, groups = auditing.without_clusters(data.X, clusters)
     places = (f"x{j} is {quoted(name)}" for j, name in enumerate(X.names))
     console.remark(f"Features count from 0: {', '.join(places)}.")

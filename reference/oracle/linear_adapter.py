@@ -42,7 +42,8 @@ def _statistics(fit: LinearFit, predict: list[list[float]], classical: bool) -> 
     figures |= {"covariance": fit.covariance()}
     figures |= {"intervals": [(row.lower, row.upper) for row in summary.rows]}
     for kind in _KINDS[: 1 + classical]:  # A prediction interval needs classical errors.
-        found = fit.intervals(predict, kind=kind)
+        weights = [1.0] * len(predict) if kind == "prediction" else None
+        found = fit.intervals(predict, kind=kind, weights=weights)
         figures[f"{kind}_intervals"] = np.column_stack([found.lower, found.upper])
     return figures
 

@@ -118,7 +118,7 @@ class Request(Struct, frozen=True):
     def classifies(self) -> bool:
         return "classification" in self.model
 
-    def having(self, model: Model | None = None, **params: object) -> "Request":
+    def having(self, model: Model | None = None, /, **params: object) -> "Request":
         """The same rows with other parameters, and perhaps under another model."""
         return replace(self, model=model or self.model, params=replace(self.params, **params))
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import sklearn
 
 from reference.oracle import assert_passes, check, run
 from reference.oracle.protocol import FIGURES
@@ -42,6 +43,8 @@ def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path, mo
 
 
 def test_scikit_learn_passes_under_its_preset():
+    if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8):
+        pytest.skip("its trees mishandle missing values: see the findings")
     command = [sys.executable, EXAMPLES / "sklearn_adapter.py"]
     report = check(command, conventions="sklearn", timeout=SLOW)
     assert_passes(report)
