@@ -42,9 +42,18 @@ _FAR = 1e100
 
 
 def draw_pruning(pruning: CrossValidation[T] | Tree, chosen: Tree | None = None) -> Figure:
-    """Risk against leaves: for a cross-validation, or for a whole tree's pruning path.
+    """Risk against the number of leaves.
 
-    The mark goes on `chosen`, or else on the tree that the cross-validation chose.
+    Parameters
+    ----------
+    pruning : CrossValidation or Tree
+        A cross-validation, or a tree whose pruning path is drawn.
+    chosen : Tree, optional
+        The tree to mark. By default it is the one that the cross-validation chose.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     tree: Tree
     if isinstance(pruning, CrossValidation):
@@ -80,7 +89,19 @@ def draw_pruning(pruning: CrossValidation[T] | Tree, chosen: Tree | None = None)
 
 
 def draw_residuals(fitted: ArrayLike, residuals: ArrayLike, target: str | None = None) -> Figure:
-    """A point for each row or, with many rows, their density. `target` names what was fitted."""
+    """Residuals against fitted values: a point for each row or, with many rows, their density.
+
+    Parameters
+    ----------
+    fitted, residuals : array_like
+        One number for each row.
+    target : str, optional
+        The name of what is predicted.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     x, y = np.asarray(fitted, dtype=np.float64), np.asarray(residuals, dtype=np.float64)
     if x.ndim != 1 or x.shape != y.shape:
         raise InputError(
@@ -117,8 +138,17 @@ def draw_points(axes: Axes, x: FloatArray, y: FloatArray, x_label: str, y_label:
 def draw_descent(descent: Descent | Sequence[Epoch], least: float | None = None) -> Figure:
     """The squared error, the gradient's norm and the step at each epoch.
 
-    It also takes a `ConvergenceError`'s trace. Given `least`, the exact fit's `rss`, it draws the
-    error's excess over that, in which the last epochs still show.
+    Parameters
+    ----------
+    descent : Descent or sequence of Epoch
+        A descent, or the trace of a `ConvergenceError`.
+    least : float, optional
+        The exact fit's `rss`. The error is then drawn as its excess over that, in which the last
+        epochs still show.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     trace = descent.trace if isinstance(descent, Descent) else descent
     if not trace:

@@ -29,8 +29,18 @@ def draw_diagnostics(
 ) -> Figure:
     """Residuals against fitted values, normal Q–Q, scale–location, and residuals against leverage.
 
-    `influence` comes from `LinearFit.influence`. `target` names what was fitted, and `rows` numbers
-    the rows, which otherwise count from 0.
+    Parameters
+    ----------
+    influence : Influence
+        The result of `LinearFit.influence`.
+    target : str, optional
+        The name of what is predicted.
+    rows : sequence of int, optional
+        The numbers by which extreme rows are labelled. By default they count from 0.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     figure = Picture(_SIZE, layout="constrained")
     first, second, third, fourth = figure.subplots(2, 2).flat

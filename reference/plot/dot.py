@@ -14,12 +14,23 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
 
 
 def to_dot(
-    tree: Tree, target: str | None = None, max_leaves: int = 256, max_depth: int = 32
+    tree: Tree, target: str | None = None, *, max_leaves: int = 256, max_depth: int = 32
 ) -> str:
     """The tree from left to right, each node under the rule that leads to it.
 
-    Nodes go by their index. `target` names what is predicted. A tree past either limit is cut,
-    and its caption says so.
+    Parameters
+    ----------
+    tree : Tree
+        A fitted tree.
+    target : str, optional
+        The name of what is predicted.
+    max_leaves, max_depth : int
+        A tree past either limit is folded, and the picture says so.
+
+    Returns
+    -------
+    str
+        A graph in DOT, whose nodes are named by their indices in `tree.nodes`.
     """
     entries = outline(
         tree.nodes, whole("max_leaves", max_leaves, 1), whole("max_depth", max_depth, 0)

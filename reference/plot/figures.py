@@ -46,7 +46,18 @@ class Picture(Figure):
 
 
 def require_format(path: str | os.PathLike[str]) -> str:
-    """The format that a file's ending names. Call it to refuse a name before a long fit."""
+    """Refuse a picture's name that `save` would refuse, as before a long fit.
+
+    Parameters
+    ----------
+    path : str or path
+        The name.
+
+    Returns
+    -------
+    str
+        The format that its ending names.
+    """
     ending = Path(path).suffix.lower().removeprefix(".")
     if ending not in _UNDATED:
         raise InputError(f"{os.fspath(path)}: a picture's name must end in .png, .svg or .pdf")
@@ -54,7 +65,15 @@ def require_format(path: str | os.PathLike[str]) -> str:
 
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Write a PNG, SVG or PDF file, whole or not at all."""
+    """Write a picture, whole or not at all.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+        The picture.
+    path : str or path
+        A name that ends in .png, .svg or .pdf.
+    """
     write_atomically(path, _rendered(figure, require_format(path), _DPI))
 
 

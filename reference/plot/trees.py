@@ -27,7 +27,7 @@ _COLUMNS = 30
 
 _FONT, _LINE = 9.0, 12.0
 _PAD, _BAR, _MARGIN = 4.0, 4.0, 12.0
-_COLUMN_GAP, _ROW_GAP = 20.0, 6.0
+_COLUMN_SPACE, _ROW_SPACE = 20.0, 6.0
 _LEAST_WIDTH = 320.0
 _HINTING = 1.04
 """Text that is fitted to pixels comes out this much wider than its outline."""
@@ -45,11 +45,22 @@ class _Box:
 
 
 def draw_tree(
-    tree: Tree, target: str | None = None, max_leaves: int = 32, max_depth: int = 16
+    tree: Tree, target: str | None = None, *, max_leaves: int = 32, max_depth: int = 16
 ) -> Figure:
     """A box for each node, with its rule, prediction and rows, and a bar of its classes' shares.
 
-    `target` names what is predicted. A tree past either limit is cut, and the picture says so.
+    Parameters
+    ----------
+    tree : Tree
+        A fitted tree.
+    target : str, optional
+        The name of what is predicted.
+    max_leaves, max_depth : int
+        A tree past either limit is folded, and the picture says so.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     limits = whole("max_leaves", max_leaves, 1, MAX_LEAVES), whole("max_depth", max_depth, 0)
     entries = outline(tree.nodes, *limits)
@@ -58,7 +69,7 @@ def draw_tree(
     widths = [0.0] * (1 + max(entry.depth for entry in entries))
     for entry in entries:
         widths[entry.depth] = max(widths[entry.depth], boxes[entry.index].width)
-    lefts = list(accumulate((width + _COLUMN_GAP for width in widths), initial=0.0))
+    lefts = list(accumulate((width + _COLUMN_SPACE for width in widths), initial=0.0))
     middles, height = _middles(entries, boxes)
 
     figure = Picture(facecolor="white")
@@ -67,7 +78,7 @@ def draw_tree(
     axes.set_axis_off()
     for entry in entries:
         left, width, middle = lefts[entry.depth], widths[entry.depth], middles[entry.index]
-        fork, end = left + width + _COLUMN_GAP / 2, lefts[entry.depth + 1]
+        fork, end = left + width + _COLUMN_SPACE / 2, lefts[entry.depth + 1]
         for child in entry.children:
             path = [left + width, fork, fork, end], [middle] * 2 + [middles[child]] * 2
             axes.plot(*path, color=GREY, linewidth=1, zorder=0)
@@ -78,7 +89,7 @@ def draw_tree(
     title = f"{name(target)}: " if target else ""
     lines = [f"{title}{leaves}, depth {tree.depth:,}", *wrapped(left_out(entries), 3 * _COLUMNS)]
     longest = max([*map(_width, lines), *(_LINE + _width(meaning) for _, meaning in painted.key)])
-    width = max(lefts[-1] - _COLUMN_GAP, _LEAST_WIDTH, longest)
+    width = max(lefts[-1] - _COLUMN_SPACE, _LEAST_WIDTH, longest)
     top = _draw_heading(axes, lines, painted.key, width)
     axes.set(xlim=(-_MARGIN, width + _MARGIN), ylim=(height + _MARGIN, top - _MARGIN))
     figure.set_size_inches(
@@ -109,7 +120,7 @@ def _middles(entries: Sequence[Entry], boxes: dict[int, _Box]) -> tuple[dict[int
         for child in entry.children:
             below = edges.pop(child)
             shared = list(zip(stacked, below, strict=False))
-            shift = max((above[1] + _ROW_GAP - under[0] for above, under in shared), default=0.0)
+            shift = max((above[1] + _ROW_SPACE - under[0] for above, under in shared), default=0.0)
             offsets[child] = shift
             stacked = [
                 *((above[0], under[1] + shift) for above, under in shared),
@@ -162,7 +173,7 @@ def _draw_heading(
             x, row = 0.0, row + 1
         items.append((x, row, colour, meaning))
         x += length + _MARGIN
-    top = -(row + 1) * (_LINE + _PAD) - _ROW_GAP
+    top = -(row + 1) * (_LINE + _PAD) - _ROW_SPACE
     for row, line in enumerate(lines):
         _write(axes, [line], 0, top + row * (_LINE + _PAD))
     for x, row, colour, meaning in items:

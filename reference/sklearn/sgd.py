@@ -14,7 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 
 from reference.data.columns import Numbers, Table
-from reference.data.inputs import Data
+from reference.data.inputs import ColumnLike, TableLike
 from reference.exact.integers import FloatArray
 from reference.formulas.least_squares import gradient, loss
 from reference.linear import ConvergenceError, Descent, Design, Epoch, fit_sgd
@@ -52,11 +52,45 @@ _LEAST_ADAPTIVE_STEP, _ADAPTIVE_DIVISOR = 1e-6, 5
 
 
 class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
-    """Least squares by stochastic gradient descent. `model_` is the `Descent`.
+    """Least squares by stochastic gradient descent.
 
     By default this is `fit_sgd`, which needs no scaling and stops within 0.1% of the least squared
     error. Ask for a step, stopping rule, penalty, shuffle or warm start, and it follows
     scikit-learn's algorithm instead, with scikit-learn's default for whatever is still "auto".
+
+    Parameters
+    ----------
+    penalty : {"l2", None, "auto"}
+        Whether each step also shrinks the slopes.
+    alpha : float or "auto"
+        The strength of that penalty.
+    fit_intercept : bool, default True
+        Whether to fit a constant.
+    max_iter : int or "auto"
+        The most epochs.
+    tol, n_iter_no_change : float and int, or "auto"
+        Stop after so many epochs in a row that each gain less than `tol`. None never stops.
+    shuffle : bool or "auto"
+        Whether each epoch takes the rows in a new order.
+    random_state : int, RandomState or None
+        The seed of that order, or of `fit_sgd`'s start.
+    learning_rate : {"constant", "invscaling", "adaptive", "auto"}
+        Step t is `eta0`, or `eta0`/t^`power_t`, or `eta0` divided by 5 at each stall.
+    eta0, power_t : float or "auto"
+        The constants of that schedule.
+    warm_start : bool, default False
+        Whether `fit` starts from the last coefficients.
+    loss, verbose, average, early_stopping, validation_fraction, l1_ratio, epsilon
+        scikit-learn's. The first four must keep their defaults, and the others have no effect.
+
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray
+        The slopes, and the intercept as an array of one.
+    n_iter_, t_ : int and float
+        The epochs of the last fit, and one more than the steps so far.
+    model_ : Descent
+        The descent, with its trace.
     """
 
     coef_: FloatArray
@@ -96,8 +130,20 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         self.early_stopping, self.validation_fraction = early_stopping, validation_fraction
         self.l1_ratio, self.epsilon = l1_ratio, epsilon
 
-    def fit(self, X: Data, y: Data) -> Self:
-        """Warns if `max_iter` epochs are too few, and raises `ConvergenceError` if it diverges."""
+    def fit(self, X: TableLike, y: ColumnLike) -> Self:
+        """Descend. This warns if the epochs run out, and raises `ConvergenceError` on divergence.
+
+        Parameters
+        ----------
+        X : table
+            The features.
+        y : column
+            The target.
+
+        Returns
+        -------
+        self
+        """
         rule = self._rule()
         resumes = rule.warm_start and hasattr(self, "model_")
         table, target = self._to_fit(X, y, reset=not resumes)
@@ -112,16 +158,39 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             warnings.warn(f"{message}; raise max_iter", ConvergenceWarning, 2)
         return self
 
-    def partial_fit(self, X: Data, y: Data) -> Self:
-        """One more epoch, on these rows, under scikit-learn's schedule."""
+    def partial_fit(self, X: TableLike, y: ColumnLike) -> Self:
+        """Take one more epoch, on these rows, under scikit-learn's schedule.
+
+        Parameters
+        ----------
+        X : table
+            The features.
+        y : column
+            The target.
+
+        Returns
+        -------
+        self
+        """
         rule, resumes = self._rule().set_params(max_iter=1), hasattr(self, "model_")
         table, target = self._to_fit(X, y, reset=not resumes)
         self.t_ = self.t_ if resumes else 1.0
         self._keep(self._scheduled(rule, table, exactly(y, target)[0], resumes)[0], table.n_rows)
         return self
 
-    def predict(self, X: Data) -> FloatArray:
-        """`intercept_` + X·`coef_` for each row, rounded once."""
+    def predict(self, X: TableLike) -> FloatArray:
+        """Predict from `intercept_` and `coef_`.
+
+        Parameters
+        ----------
+        X : table
+            New rows, with the columns that were fitted.
+
+        Returns
+        -------
+        ndarray
+            The intercept plus X·coef for each row, rounded once.
+        """
         table = self._to_predict(X)
         return replace(self.model_, last=tuple(self._current().tolist())).predict(table)
 

@@ -12,8 +12,9 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Label, Levels
-from reference.exact.integers import IndexArray, Mask
+from reference.exact.integers import Mask
 from reference.linear.design import Observations
+from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.fixed_point import Fractions
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.solution import Solution
@@ -36,13 +37,6 @@ class LevelMeans:
         shares = np.array([[fmpq(1, weight) if j in absorbed else fmpq(0) for j, weight in pairs]])
         totals = gram.block([*remaining, gram.width - 1], levels)
         return LevelMeans(totals * shares, shares * gram.denominator)
-
-
-def level_codes(data: Observations) -> IndexArray:
-    """Each row's level, or zeros if no column has levels."""
-    levels = data.design.widest
-    column = data.table.columns[data.design.terms[levels.start - 1].feature] if levels else None
-    return column.codes if isinstance(column, Levels) else np.zeros(len(data), dtype=np.intp)
 
 
 def homes_of_levels(data: Observations) -> Iterator[tuple[int, int, Label]]:
@@ -74,7 +68,7 @@ def alone_in_level(data: Observations, solution: Solution) -> Mask:
     fitted = sum(column in levels for column in solution.columns) + solution.has_intercept
     if not levels or fitted < len(levels):
         return np.zeros(len(data), dtype=bool)
-    totals = gram.squares(levels)[level_codes(data)]
+    totals = gram.squares(levels)[level_codes(data, levels)]
     if data.weights is None:
         return np.asarray(totals == gram.denominator, dtype=bool)
     weights = data.weights.exact()

@@ -145,10 +145,7 @@ def _is_tight(row: list[Real], places: int) -> bool:
 
 
 def _middle_and_radius(value: Real) -> tuple[fmpq, fmpq]:
-    if isinstance(value, fmpq):
-        return value, fmpq(0)
-    (a, b), (c, d) = value.mid().man_exp(), value.rad().man_exp()
-    return a * fmpq(2) ** int(b), c * fmpq(2) ** int(d)
+    return (value, fmpq(0)) if isinstance(value, fmpq) else (value.mid().fmpq(), value.rad().fmpq())
 
 
 def _has_leverage_one(fit: Covariance, row: Observations) -> bool:
@@ -179,7 +176,7 @@ def _finished(fit: Covariance, draft: Sandwich, sums: ScoreSums) -> Sandwich:
         inverse = solution.inverse(bits)
         pairs = zip(fit.covered, sums.errors, strict=True)
         error = sum((r * arb(inverse[k, k]).sqrt() for k, r in pairs), arb(0))
-        return _middle_and_radius(error.upper())[0] if error.is_finite() else None
+        return error.upper().fmpq() if error.is_finite() else None
 
     error = factor * solution.settle(bound) if any(sums.errors) else fmpq(0)
     meat = tuple(map(tuple, sums.whole_meat() * factor))

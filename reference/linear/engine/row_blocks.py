@@ -14,7 +14,7 @@ from reference.exact.integers import IndexArray, Mask
 from reference.exact.matrices import Mat
 from reference.exact.reals import Precision, Real
 from reference.linear.design import Observations
-from reference.linear.engine.levels import level_codes
+from reference.linear.engine.blocks import level_codes
 
 _ROWS, _LEVELS = 128, 24
 """The most in a block. Its cost grows with the square of its levels."""
@@ -33,7 +33,7 @@ class RowBlock:
         """`columns` are in rising order."""
         levels, chosen = data.design.widest, np.asarray(columns, dtype=np.intp)
         is_level = (levels.start <= chosen) & (chosen < levels.stop)
-        present = ~is_level | np.isin(chosen, levels.start + level_codes(data))
+        present = ~is_level | np.isin(chosen, levels.start + level_codes(data, levels))
         indices = tuple(np.flatnonzero(present).tolist())
         cells = [x for k in indices for x in _cells(data.column(columns[k]), bits)]
         return RowBlock(Mat.filled((len(indices), len(data)), cells, bits).T, indices)
@@ -45,7 +45,7 @@ class RowBlock:
 
 def row_blocks(data: Observations, wanted: Mask) -> Iterator[IndexArray]:
     """The wanted rows, in blocks."""
-    order = np.argsort(codes := level_codes(data), kind="stable")
+    order = np.argsort(codes := level_codes(data, data.design.widest), kind="stable")
     order = order[wanted[order]]
     first_rows = np.unique(codes[order], return_index=True)[1]
     for part in np.split(order, first_rows[_LEVELS::_LEVELS]):

@@ -30,8 +30,9 @@ from reference.exact.integers import IndexArray
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.sandwich import bartlett_weight, leverage_corrected
 from reference.linear.design import Observations
+from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.fixed_point import Fixed, Fractions, carried, gram, values
-from reference.linear.engine.levels import LevelMeans, homes_of_levels, level_codes
+from reference.linear.engine.levels import LevelMeans, homes_of_levels
 
 T = TypeVar("T", bound=np.generic)
 
@@ -155,7 +156,9 @@ class Scorer:
         rows = Fixed.of([*map(data.column, self.columns), data.target], places)
         if self.levels:
             identity = np.eye(len(rows.scales), dtype=object)
-            means = Fixed.looked_up(self.levels.means, level_codes(data), places)
+            means = Fixed.looked_up(
+                self.levels.means, level_codes(data, data.design.widest), places
+            )
             rows = rows.beside(means).combined(np.hstack([identity, -identity]))
         X, combined = rows.columns(slice(-1)), rows.combined(self.matrix, self.radii)
         weights = None if data.weights is None else Fixed.of([data.weights], places)
@@ -166,7 +169,9 @@ class Scorer:
             terms = X * combined.columns(slice(1, None))
             if self.levels:
                 terms = terms.beside(
-                    Fixed.looked_up(self.levels.reciprocals, level_codes(data), places)
+                    Fixed.looked_up(
+                        self.levels.reciprocals, level_codes(data, data.design.widest), places
+                    )
                 )
             leverage = terms.combined(np.ones((1, len(terms.scales)), dtype=object))
             factor = factor * self._correction(leverage * weights if weights else leverage, data)
@@ -196,7 +201,7 @@ class Scorer:
         cells = [*map(data.column, self.columns), data.target]
         rows = np.array([column.exact().rationals() for column in cells])
         if self.levels:
-            rows -= self.levels.means[:, level_codes(data)]
+            rows -= self.levels.means[:, level_codes(data, data.design.widest)]
         X, combined = rows[:-1], _product(self.matrix, rows)
         weights = 1 if data.weights is None else np.array(data.weights.exact().rationals())
         residuals, zeros = combined[0], np.full((len(X), len(X)), fmpq(0))
@@ -211,7 +216,11 @@ class Scorer:
             return sums(meat, lags=lags, edges=(scores[:, :lags], scores[:, -lags:]))
         squares = residuals**2
         if self.kind in NEED_LEVERAGE:
-            own = self.levels.reciprocals[0, level_codes(data)] if self.levels else 0
+            own = (
+                self.levels.reciprocals[0, level_codes(data, data.design.widest)]
+                if self.levels
+                else 0
+            )
             leverage = weights * (own + (X * combined[1:]).sum(axis=0, initial=fmpq(0)))
             if (leverage == 1).any():
                 raise leverage_of_one(self.kind)

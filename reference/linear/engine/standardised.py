@@ -108,7 +108,4 @@ def _lower_end(rss: Real) -> fmpq | None:
     """RSS to a float's precision and never above it, unless a ball is too wide for that."""
     if isinstance(rss, fmpq):
         return rss
-    if rss.rel_accuracy_bits() < PRECISION:
-        return None
-    significand, exponent = rss.lower().man_exp()
-    return fmpq(significand) * fmpq(2) ** int(exponent)
+    return rss.lower().fmpq() if rss.rel_accuracy_bits() >= PRECISION else None

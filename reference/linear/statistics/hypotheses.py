@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -49,7 +49,7 @@ class Tests:
         solution = self.covariance.solution
         inner = combinations(solution, smaller, rows)
         if not self.covariance.sandwich:
-            return self._result(*self._nested(smaller, solution)[1:])
+            return self._result(*self._nested(smaller.rss, smaller.rank, solution)[1:])
         kept = {column for combination in inner for column in combination}
         if any(len(combination) > 1 for combination in inner) or not kept.issubset(
             solution.columns
@@ -73,7 +73,8 @@ class Tests:
         fit, solution = self.covariance, self.covariance.solution
         if not fit.sandwich:
             others = [j for j in range(len(solution.columns)) if j not in positions]
-            return self._result(*self._nested(solution.restricted(others), solution)[1:])
+            small = solution.restricted(others)
+            return self._result(*self._nested(small.rss, small.rank, solution)[1:])
         fit.require_errors("tests of its levels", positions)
         picks = [fit.index[j] for j in sorted(positions)]
         zeros = [0] * len(picks)
@@ -114,6 +115,9 @@ class Tests:
     def of_regression(self) -> FTest:
         """That the mean is a constant, if the columns span one, and otherwise that it is zero."""
         fit, solution = self.covariance, self.covariance.solution
+        if not fit.sandwich:
+            tss = partial(lift, solution.tss())
+            return self._result(*self._nested(tss, solution.spans_constant, solution)[1:])
         if not solution.spans_constant:
             return self._of_terms(set(solution.basis))
         # The constant is Xv, and the hypothesis is that b is a multiple of v.
@@ -149,17 +153,21 @@ class Tests:
             else:
                 apart = (j for j, e in enumerate(effects) if not effect.variables < e.variables)
                 others = frozenset(apart) - {k}
-            squares, df, f = self._nested(fitted(others), fitted(others | {k}))
+            squares, df, f = self._nested(
+                fitted(others).rss, fitted(others).rank, fitted(others | {k})
+            )
             test = self._result(df, f)
             mean = self._mean_square(squares, df) if df else math.nan
             yield AnovaRow(effect.name, df, self._rounded(squares), mean, test.f, test.p_value)
 
-    def _nested(self, small: Solution, large: Solution) -> tuple[_Figure, int, _Figure | float]:
-        """The sum of squares that the larger fit adds, its degrees of freedom, and F."""
-        fit, df = self.covariance, large.rank - small.rank
+    def _nested(
+        self, rss: _Figure, rank: int, large: Solution
+    ) -> tuple[_Figure, int, _Figure | float]:
+        """The sum of squares that a fit adds to one of this RSS and rank, its degrees of freedom, and F."""
+        fit, df = self.covariance, large.rank - rank
 
         def added(bits: Precision) -> Real:
-            return formulas.explained_squares(large.rss(bits), small.rss(bits))
+            return formulas.explained_squares(large.rss(bits), rss(bits))
 
         def f(bits: Precision) -> Real:
             dfs = lift(df, bits), lift(fit.residual_df, bits)

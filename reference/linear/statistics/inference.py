@@ -85,22 +85,6 @@ class Inference:
 
         return self._of_squares(adjusted, self.residual_df, self.total_df) if self.tss else math.nan
 
-    def f_test(self) -> tuple[float, float]:
-        """The classical F against a constant, or against zero, and its p-value."""
-        if not (self.tss and self.residual_df and self.regression_df):
-            return math.nan, math.nan
-        if self._fit.perfect or self._explains_nothing:
-            return (math.inf, 0.0) if self._fit.perfect else (0.0, 1.0)
-
-        def f(bits: Precision) -> Real:
-            rest = (lift(x, bits) for x in (self.residual_df, self.tss, self.regression_df))
-            return formulas.f_statistic(self._fit.rss(bits), *rest)
-
-        settle, df = self._solution.settle, self.regression_df
-        return settle(lambda b: self._rounding(f(b))), settle(
-            lambda b: self._student.p_value(f(b), df)
-        )
-
     # The likelihood
 
     def ml_variance(self) -> float:
@@ -175,13 +159,6 @@ class Inference:
         """The terms whose coefficients differ among the equally good fits. Ridge has one fit."""
         every = range(0 if self._solution.ridge else len(self._solution.columns))
         return set(every).difference(self._solution.estimable)
-
-    @cached_property
-    def _explains_nothing(self) -> bool:
-        def side(bits: Precision) -> int | None:
-            return sign(explained_squares(self._fit.rss(bits), lift(self.tss, bits)))
-
-        return not never_negative(self._solution.settle(side))
 
     def _of_squares(self, figure: Callable[..., Real], *counts: int, tss: bool = True) -> float:
         """A function of RSS, then TSS if it is wanted, then counts. NaN if a count is zero."""

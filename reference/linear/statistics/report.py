@@ -26,21 +26,19 @@ _ITEMS_NAMED = 20
 def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) -> Summary:
     """The table of a fit whose coefficients have these names."""
     figures, solution, remarks = Inference(fit, shown.rounding), fit.solution, notes(fit, names)
+    f = f_p_value = np.nan
     if fit.absorbed:
-        f = f_p_value = np.nan
         remarks.append(
             f"{fit.absorption()}, so those and F are not given. Other terms have theirs."
         )
-    elif fit.sandwich and figures.tss:
+    elif figures.tss and figures.residual_df:
         test = Tests(fit, shown).of_regression()
         f, f_p_value = test.f, test.p_value
-        if np.isnan(f) and test.df and fit.df:
+        if np.isnan(f) and test.df and fit.sandwich:
             remarks.append(
                 "F is undefined, since the robust covariance of the slopes is singular. That "
                 "happens with fewer clusters than terms, and with levels that have one row."
             )
-    else:
-        f, f_p_value = figures.f_test()
     if fit.sandwich and (count := fit.sandwich.n_nested):
         remarks.append(
             f"Levels that are nested in the clusters cost no degrees of freedom, so the errors "

@@ -39,7 +39,34 @@ class Anova:
 class Summary:
     """A fit's table of inference. Every figure is the exact value rounded once, or NaN.
 
-    `rows` has the intercept first. `condition` is the only estimate.
+    Attributes
+    ----------
+    rows : tuple of TermRow
+        Each coefficient with its test and interval, the intercept first.
+    level : float
+        The confidence level of those intervals.
+    n_rows, rank : int
+        The rows that were used, and the independent columns.
+    residual_sd, r_squared, adjusted_r_squared : float
+        s, the share of the variation that is explained, and that share corrected for the rank.
+    f, f_p_value : float
+        The test that the model explains nothing.
+    anova : Anova
+        The sums of squares.
+    log_likelihood, aic, bic : float
+        As in `LinearFit`.
+    condition : float
+        The condition number, which alone is an estimate.
+    errors : str
+        The kind of standard errors behind the tests and intervals, in words.
+    df : int
+        Their degrees of freedom: the residual ones, or one fewer than the clusters.
+    ridge : float
+        The penalty.
+    notes : tuple of str
+        Remarks on whatever makes this fit a special case.
+    digits : int
+        How many significant digits the text shows.
     """
 
     rows: tuple[TermRow, ...]
@@ -57,32 +84,34 @@ class Summary:
     bic: float
     condition: float
     errors: str
-    """The kind of standard errors behind the tests and intervals, in words."""
     df: int
-    """Their degrees of freedom: the residual ones, or one fewer than the clusters."""
     ridge: float
     notes: tuple[str, ...]
     digits: int
-    """How many significant digits the text shows."""
 
     @property
     def terms(self) -> tuple[str, ...]:
+        """Each row's name."""
         return tuple(row.term for row in self.rows)
 
     @property
     def coefficients(self) -> tuple[float, ...]:
+        """Each row's estimate."""
         return tuple(row.coefficient for row in self.rows)
 
     @property
     def standard_errors(self) -> tuple[float, ...]:
+        """Each row's standard error."""
         return tuple(row.standard_error for row in self.rows)
 
     @property
     def t_values(self) -> tuple[float, ...]:
+        """Each row's t statistic."""
         return tuple(row.t for row in self.rows)
 
     @property
     def p_values(self) -> tuple[float, ...]:
+        """Each row's two-sided p-value."""
         return tuple(row.p_value for row in self.rows)
 
     def coefficient_cells(self) -> list[list[str]]:

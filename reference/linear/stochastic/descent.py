@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
-from reference.data.inputs import Data
+from reference.data.inputs import TableLike
 from reference.display import html
 from reference.exact.integers import FloatArray
 from reference.exact.rational import rational
@@ -45,7 +45,17 @@ class ConvergenceError(ArithmeticError):
 
 @dataclass(frozen=True, repr=False)
 class Descent:
-    """The result of `fit_sgd`. `trace` starts at epoch 0, and the bare rule keeps `iterates`."""
+    """The result of `fit_sgd`.
+
+    Attributes
+    ----------
+    last : tuple of float
+        The final β, with any intercept first.
+    trace : tuple of Epoch
+        The state after each epoch, from epoch 0.
+    iterates : tuple of tuples
+        For the bare rule, β at the start and after each step.
+    """
 
     design: Design
     has_intercept: bool
@@ -65,11 +75,23 @@ class Descent:
 
     @property
     def terms(self) -> tuple[str, ...]:
+        """What each entry of `coef` multiplies."""
         columns = self.design.fitted_columns(self.has_intercept)
         return tuple(map(self.design.name, columns[self.has_intercept :]))
 
-    def predict(self, X: Data) -> FloatArray:
-        """intercept + X·coef for each row, rounded once."""
+    def predict(self, X: TableLike) -> FloatArray:
+        """Predict from the final coefficients.
+
+        Parameters
+        ----------
+        X : table
+            New rows, with the columns that were fitted.
+
+        Returns
+        -------
+        ndarray
+            The intercept plus X·coef for each row, rounded once.
+        """
         coef = dict(zip(self.design.fitted_columns(self.has_intercept), self.last, strict=True))
         spread = [rational(coef.get(column, 0)) for column in range(self.design.width)]
         return combine(to_predict(self.design, X), lambda bits: [lift(c, bits) for c in spread])

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from flint import fmpq
 
-from reference.data.inputs import Data, Nominal, Ordinal
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
 from reference.data.options import amount, choice, flag, whole
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
@@ -26,8 +26,8 @@ Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]
 
 
 def fit_sgd(
-    X: Data,
-    y: Data,
+    X: TableLike,
+    y: ColumnLike,
     *,
     intercept: bool = True,
     order: Order = "cyclic",
@@ -41,18 +41,51 @@ def fit_sgd(
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
 ) -> Descent:
-    """Least squares by the rule β ← β + α(yᵢ − β·xᵢ)xᵢ, with rows in cyclic or random order.
+    """Least squares by the rule β ← β + α(yᵢ − β·xᵢ)xᵢ, one row at a time.
 
-    By default it runs on standardised columns from a seeded random start, with a decaying step,
-    until the squared error is within `tolerance` of the least, or else raises `ConvergenceError`.
-    Given no tolerance, it aims for 0.1% and settles for 1% when the epochs run out.
+    By default it runs on standardised columns from a seeded random start, with a decaying step.
+    Given `steps`, or a list of rows as `order`, it is the bare rule: the columns as they are, and a
+    constant step.
 
+    Parameters
+    ----------
+    X : table
+        The features.
+    y : column
+        The target.
+    intercept : bool, default True
+        Whether to fit a constant.
+    order : {"cyclic", "random"} or list of int
+        The rows in turn, rows drawn with replacement, or the very rows to step on.
+    seed : int, default 0
+        The seed of the random start and order.
+    tolerance : number, optional
+        The share by which the squared error may exceed the least. By default the descent aims for
+        0.1%, and settles for 1% when the epochs run out.
+    max_epochs : int, optional
+        The most passes over the rows. By default, a small table gets more of them.
+    steps : int, optional
+        The number of steps of the bare rule.
+    step : number, optional
+        The bare rule's α, by default a safe one. A `Fraction` makes the arithmetic exact.
+    start : list of numbers, optional
+        The bare rule's first β, with the intercept first. By default it is zero.
+    nominal, ordinal, names
+        As in `fit_linear`.
+
+    Returns
+    -------
+    Descent
+
+    Raises
+    ------
+    ConvergenceError
+        If the descent diverges, or the epochs run out.
+
+    Examples
+    --------
     >>> fit_sgd([[100], [200], [400]], [1, 2, 3]).predict([[300]]).round(1)
     array([2.4])
-
-    Given `steps`, or a list of rows as `order`, it is the bare rule: the columns as they are, a
-    constant `step` and a given `start`, intercept first. A `Fraction` step makes it exact.
-
     >>> from fractions import Fraction
     >>> fit_sgd([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2).iterates
     ((Fraction(0, 1),), (Fraction(1, 5),), (Fraction(31, 25),))
@@ -84,14 +117,27 @@ def fit_sgd(
 
 
 def sgd_iterates(
-    X: Data,
-    y: Data,
+    X: TableLike,
+    y: ColumnLike,
     step: Number,
     rows: Sequence[int],
     start: Sequence[Number] | None = None,
     intercept: bool = True,
 ) -> tuple[Iterate, ...]:
-    """The start, and β after each step of the bare rule, whether or not it diverges."""
+    """The path of the bare rule, whether or not it diverges.
+
+    Parameters
+    ----------
+    X, y, step, start, intercept
+        As in `fit_sgd`.
+    rows : list of int
+        The row of each step.
+
+    Returns
+    -------
+    tuple of tuples
+        β at the start and after each step, with the intercept first.
+    """
     data = _with_rows(observe(X, y))
     visits = _checked_rows(rows, "rows", len(data))
     return run_bare_rule(data, flag("intercept", intercept), step, start, visits).iterates()
