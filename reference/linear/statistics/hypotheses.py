@@ -163,7 +163,7 @@ class Tests:
     def _nested(
         self, rss: _Figure, rank: int, large: Solution
     ) -> tuple[_Figure, int, _Figure | float]:
-        """The sum of squares that a fit adds to one of this RSS and rank, its degrees of freedom, and F."""
+        """What a fit adds to one of this RSS and rank: a sum of squares, its df, and F."""
         fit, df = self.covariance, large.rank - rank
 
         def added(bits: Precision) -> Real:
