@@ -173,15 +173,16 @@ class Table:
         )
         return Schema(tuple(features), self.named)
 
-    def has_gaps(self) -> bool:
-        """Whether any cell is missing."""
+    def has_missing(self) -> bool:
         if self.matrix is not None:
             return bool(np.isnan(self.matrix.min(initial=0)))
         return any(column.missing.any() for column in self.columns)
 
+    has_gaps = has_missing
+
     def place(self, index: int) -> str:
         """A column as an error message names it."""
-        key = self.names[index] if self.named else index
+        key = self.names[index] if self.named else int(index)
         place = ColumnPlace(f"column {key!r}")
         place.key = key
         return place

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -13,9 +13,6 @@ from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
 from reference.data.pairing import without_rows
 from reference.errors import InputError
-
-if TYPE_CHECKING:
-    from _typeshed import SupportsRichComparison
 
 Frame: TypeAlias = nw.DataFrame[IntoDataFrame]
 Series: TypeAlias = nw.Series[IntoSeries]
@@ -102,7 +99,7 @@ def _categorical(series: Series, place: str) -> Levels:
         order = list(dtype.categories) if isinstance(dtype, nw.Enum) else None
         return to_levels(objects(series.to_list()), place, order)
     if not hasattr(native, "cat"):
-        arrow = sys.modules["pyarrow"].chunked_array(native).combine_chunks()
+        arrow = series.to_arrow()
         order = arrow.dictionary.drop_null().to_pylist() if arrow.type.ordered else None
         return to_levels(objects(arrow.to_pylist()), place, order)
     listed = native.cat.categories.tolist()
@@ -116,7 +113,7 @@ def _categorical(series: Series, place: str) -> Levels:
     return Levels(levels.codes[used.codes], levels.levels, categories=categories)
 
 
-def _is_sorted(labels: list["SupportsRichComparison"]) -> bool:
+def _is_sorted(labels: list[Any]) -> bool:
     try:
         return labels == sorted(labels)
     except TypeError:

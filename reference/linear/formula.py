@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict, Unpack
 
-from reference.data.inputs import Data, Nominal, Ordinal, column_names, per_row
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, column_names, per_row
 from reference.errors import InputError
 from reference.exact.rational import Number
 from reference.linear.fit import LinearFit
@@ -12,7 +12,7 @@ from reference.linear.model_formula.parsing import parse_formula
 from reference.linear.statistics.covariance import Errors, NestedLevels
 
 
-class _Options(TypedDict, total=False):
+class FormulaOptions(TypedDict, total=False):
     """The options of `fit_linear` that a formula leaves open."""
 
     nominal: Nominal
@@ -28,18 +28,38 @@ class _Options(TypedDict, total=False):
 
 def fit_formula(
     formula: str,
-    data: Data,
-    weights: Data = None,
+    data: TableLike,
+    weights: ColumnLike | str | None = None,
     *,
-    clusters: Data = None,
+    clusters: ColumnLike | str | None = None,
     names: Sequence[str] | None = None,
-    **options: Unpack[_Options],
+    **options: Unpack[FormulaOptions],
 ) -> LinearFit:
-    """Least squares for a formula in R's notation, with the options of `fit_linear`.
+    """Least squares for a formula in R's notation. It needs the `formula` extra.
 
-    `data` is a frame or a dict of columns, in memory or in Dask. `weights` and `clusters` may be
-    the names of its columns, which "." then leaves out. It needs the `formula` extra.
+    Parameters
+    ----------
+    formula : str
+        The target, "~" and the terms, such as "log(wage) ~ educ * region". It is never run as code.
+    data : TableLike
+        A frame or a dict of columns, in memory or in Dask. Columns that the formula does not use
+        may hold anything.
+    weights : ColumnLike or str, optional
+        A weight for each row, or the name of the column that holds it, which "." then leaves out.
+    clusters : ColumnLike or str, optional
+        For `errors="cluster"`, a label for each row, or the name of its column.
+    names : sequence of str, optional
+        The names of the columns, if `data` is an array.
+    **options
+        Those of `fit_linear`, but for `intercept` and `degree`, which the formula itself states.
 
+    Returns
+    -------
+    LinearFit
+        The fit. It predicts on the target's scale, from a table with the predictors' columns.
+
+    Examples
+    --------
     >>> data = {"x": [1, 2, 3, 4], "y": [3, 9, 19, 33]}
     >>> fit = fit_formula("y ~ I(x^2)", data)
     >>> fit.intercept, fit.terms, fit.coef.tolist()

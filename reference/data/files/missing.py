@@ -30,7 +30,7 @@ class IncompleteRows:
         for sample, mask in missing.items():
             if mask.any():
                 self.by_column[sample] += int(np.count_nonzero(mask))
-                self.first_lines.setdefault(sample, lines[mask.argmax()])
+                self.first_lines.setdefault(sample, lines[int(mask.argmax())])
                 rows |= mask
                 unusable |= mask & (sample.role != "feature")
         self.count += int(np.count_nonzero(rows))

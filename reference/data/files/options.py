@@ -25,16 +25,52 @@ _LISTED = 50
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read a file. Each field is the command-line option of the same name."""
+    """How to read a file. Each field is the command-line option of the same name.
+
+    Parameters
+    ----------
+    encoding : str, optional
+        The text encoding, which may be any that Python knows.
+    delimiter : str, optional
+        The character between cells, "tab", or "space" for any run of spaces and tabs.
+    decimal : {"point", "comma"}, optional
+        The decimal mark. The other one groups digits.
+    sheet : str, optional
+        The sheet of a workbook.
+    skip : sequence of str
+        Lines to leave out, as "7" or "1-3", and kinds of row: "totals", "headers" or "ragged".
+    names : sequence of str
+        The columns' names, for a file that has no header.
+    missing : sequence of str
+        Further words that mean a missing value.
+    not_missing : sequence of str
+        Words that are ordinary levels, even if they are NA or ?.
+    pad_rows : bool, default False
+        Fill short rows with missing values.
+    keep_totals : bool, default False
+        Keep rows that look like totals.
+    columns : sequence of str
+        Use only these columns as features, in this order.
+    exclude : sequence of str
+        Leave these columns out.
+    nominal : sequence of str
+        Read these columns as unordered levels.
+    ordinal : mapping of str to sequence of str
+        For each of these columns, its levels in order.
+    ignore_unit : sequence of str
+        Columns whose percent or currency sign need not be the one that a model was fitted to.
+    no_header : bool, default False
+        Read the first row as data, and name the columns V1, V2, ...
+    numeric : sequence of str
+        Read these columns as numbers, even if they only count the rows.
+    """
 
     encoding: str | None = None
     delimiter: str | None = None
     decimal: Mark | None = None
     sheet: str | None = None
     skip: Sequence[str] = ()
-    """Lines, as "7" or "1-3", and kinds of row: "totals", "headers" or "ragged"."""
     names: Sequence[str] = ()
-    """The columns' names, for a file that has no header."""
     missing: Sequence[str] = ()
     not_missing: Sequence[str] = ()
     pad_rows: bool = False
@@ -44,7 +80,6 @@ class Reading:
     nominal: Sequence[str] = ()
     ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ignore_unit: Sequence[str] = ()
-    """Columns whose percent or currency sign need not be the one that a model was fitted to."""
     no_header: bool = False
     numeric: Sequence[str] = ()
 

@@ -40,7 +40,23 @@ _CHUNK_ROWS, _CHUNK_CELLS = 100, 50_000
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A file's rows, with remarks on what was read; or one chunk, with no remarks or units."""
+    """A file's rows, or one chunk of them.
+
+    Attributes
+    ----------
+    X : Table
+        The features.
+    y, weights, groups : Column or None
+        The columns that were asked for in those roles.
+    lines : ndarray of int
+        The line of the file on which each row starts.
+    file, target, weights_name : str
+        The names of the file and, where there are such, of the target's and the weights' columns.
+    remarks : tuple of str
+        What was read and what was left out. A chunk has none.
+    units : mapping of str to str
+        The percent or currency sign of each column that has one. A chunk has none.
+    """
 
     X: Table
     y: Column | None
@@ -52,7 +68,6 @@ class Dataset:
     weights_name: str | None
     remarks: tuple[str, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)
-    """The percent or currency sign of each column that has one."""
 
     def complete(self) -> "Dataset":
         """The same rows. They are refused if one lacks its target, its weight or a feature."""
@@ -108,7 +123,18 @@ class TableFile:
             raise FileError(doubts)
 
     def chunks(self, rows: int | None = None) -> Iterator[Dataset]:
-        """The table from its top, some rows at a time. All have the same kinds and levels."""
+        """The table from its top, some rows at a time.
+
+        Parameters
+        ----------
+        rows : int, optional
+            The most rows in a chunk. By default, those that hold some 50,000 cells.
+
+        Returns
+        -------
+        iterator of Dataset
+            The chunks, which all have the same kinds of column and the same levels.
+        """
         return (chunk for chunk, _ in self.chunks_with_text(rows))
 
     def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, CellBlock]]:
@@ -116,7 +142,13 @@ class TableFile:
         return ((self._dataset(b.lines, columns), b) for b, columns in self._parsed(rows))
 
     def read(self) -> Dataset:
-        """The whole table."""
+        """The whole table.
+
+        Returns
+        -------
+        Dataset
+            All the rows, with remarks on what was read.
+        """
         lines, pieces = zip(*((b.lines, columns) for b, columns in self._parsed(None)), strict=True)
         columns = {s: _joined([piece.pop(s) for piece in pieces]) for s in self._readers}
         whole = self._dataset([*chain(*lines)], columns)
@@ -236,9 +268,28 @@ def open_table(
     whole: bool = False,
     **request: Unpack[TableRequest],
 ) -> Iterator[TableFile]:
-    """Open a table in a file, or in standard input if the path is "-".
+    """Open a table in a file, to read it in chunks.
 
-    `whole` promises that `read` comes next, so the rows seen in settling the kinds are kept for it.
+    Parameters
+    ----------
+    path : str or path
+        Delimited text, a workbook or Parquet, perhaps compressed. "-" is standard input.
+    reading : Reading, optional
+        What the file does not show by itself, such as a word that means a missing value.
+    whole : bool, default False
+        A promise that `read` comes next, so that the rows seen in settling the kinds are kept.
+    **request
+        The columns' roles, such as `target="y"` and `weights="w"`. `TableRequest` lists them all.
+
+    Yields
+    ------
+    TableFile
+        The open file, with its header and the kind of each column known.
+
+    Raises
+    ------
+    InputError
+        If the file is ambiguous. The message lists every doubt, with the options that settle it.
     """
     name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
     given = vars(reading or Reading())
@@ -275,7 +326,22 @@ def open_table(
 def read_table(
     path: str | os.PathLike[str], reading: Reading | None = None, **request: Unpack[TableRequest]
 ) -> Dataset:
-    """The whole table in a file, read as `open_table` reads it."""
+    """Read the whole table in a file.
+
+    Parameters
+    ----------
+    path : str or path
+        Delimited text, a workbook or Parquet, perhaps compressed. "-" is standard input.
+    reading : Reading, optional
+        What the file does not show by itself, such as a word that means a missing value.
+    **request
+        The columns' roles, such as `target="y"` and `weights="w"`. `TableRequest` lists them all.
+
+    Returns
+    -------
+    Dataset
+        The rows, with each number exactly as it is written. Any fit takes its `X` and `y`.
+    """
     with open_table(path, reading, whole=True, **request) as file:
         return file.read()
 
