@@ -61,16 +61,17 @@ class Solution:
         self._target, self._max_rank = gram.width - 1, moments.n_rows - moments.repeats
         # Long sums come from far-apart scales or high powers, which may cancel as many bits.
         longest = magnitude(gram.squares(range(gram.width))).bit_length()
-        self.reach = max(reals.REACH, 4 * longest)
+        self.max_bits = max(reals.REACH, 4 * longest)
         if len({*gram.squares(gram.levels)}) > _FEW_LEVEL_WEIGHTS:
-            self.reach = max(self.reach, UNDERFLOW_REACH)
+            self.max_bits = max(self.max_bits, UNDERFLOW_REACH)
+        self.reach = self.max_bits
         self._equations = lru_cache(_KEPT_EQUATIONS)(partial(Equations, gram))
         self.coef, self.rss = cache(self._coef), cache(self._rss)
         self.inverse, self._mix = cache(self._inverse), cache(self._dependent_columns)
 
     def settle(self, attempt: Callable[[Precision], T | None]) -> T:
         """The first answer of `attempt`, in ever narrower balls and at last in rationals."""
-        return reals.settle(attempt, self.reach)
+        return reals.settle(attempt, self.max_bits)
 
     def restricted(self, positions: Sequence[int]) -> "Solution":
         """The fit to only some of the columns."""
@@ -103,6 +104,11 @@ class Solution:
         """The positions of the independent columns."""
         dependent = self._dependences.supports
         return [k for k, column in enumerate(self.columns) if column not in dependent]
+
+    @property
+    def active(self) -> list[int]:
+        """The positions over which `inverse` and `solve` are given."""
+        return self.basis
 
     @property
     def rank(self) -> int:
@@ -161,11 +167,11 @@ class Solution:
 
     @cached_property
     def _span(self) -> Span:
-        return Span(self.moments, self._dependences, self._equations, self.reach)
+        return Span(self.moments, self._dependences, self._equations, self.max_bits)
 
     @cached_property
     def _near(self) -> NearRank:
-        return NearRank(self._gram, term_errors(self.moments), self._equations, self.reach)
+        return NearRank(self._gram, term_errors(self.moments), self._equations, self.max_bits)
 
     @cached_property
     def _dependences(self) -> Dependences:
