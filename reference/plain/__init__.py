@@ -1,18 +1,24 @@
-"""Each algorithm as a textbook would run it, on lists of numbers and in `Fraction`s.
+"""Each algorithm as a textbook gives it. Read this package first.
 
-Read this package first. The fast engines are tested against it, and with `reference.formulas` it
-is all that a port to another language needs.
+Least squares:
 
-Least squares starts at `least_squares`, which takes its linear algebra from `matrices`. Then come
-`inference` and `sgd`. The rest are refinements: `sandwich` for robust errors, `diagnostics`,
-`model_formula`, and `dependence` with `input_rounding` for columns that are dependent but for
-rounding.
+1. `least_squares` sets up the normal equations, and solves them at any rank.
+2. `matrices` has the linear algebra that this takes.
+3. `sgd` moves towards the same fit, one row at a time.
 
-CART starts at `cart`, with its records in `tree_problem`, its gains in `criteria` and its search in
-`splits`. Then come `pruning` and `cross_validation`. `surrogates` serves missing values.
+Classification and regression trees (CART):
 
-Three kinds of number come from `reference.exact`, and a port may take its own floats for them:
-- `nearest(p, q)` is the float nearest to p/q, and of two equally near, the even one.
-- `log2` and `ln` give a `LogSum`, which compares exactly. Only entropy and Poisson need it.
-- `inference` encloses its square roots, logarithms and p-values until they round one way.
+1. `tree_problem` has the records that a tree is grown from.
+2. `cart` grows a tree, and predicts with it.
+3. `splits` finds the best split of one node.
+4. `pruning` cuts a grown tree back.
+
+These files are the core. They take their formulas from `reference.formulas`, and need nothing else.
+All else that the library computes is in `options`, which is built on them.
+
+The core computes in `Fraction`s, so it never rounds. But it only does arithmetic and comparisons on
+a value, and so any kind of number will do, even a symbol. Each function that takes a table has the
+argument `number`, which says what to turn the table's numbers into.
+
+Input is taken to be valid. It is the library that checks it.
 """

@@ -1,39 +1,38 @@
-"""Matrices of `Fraction`s, with the operators that the formulas use. A vector is a column."""
+"""Matrices, and Gauss–Jordan elimination. A vector is a matrix of one column.
+
+>>> A = Matrix([[2, 1], [1, 3]])
+>>> A.solve(Matrix.column([3, 5])).entries()
+[Fraction(4, 5), Fraction(7, 5)]
+>>> print(*Matrix([[1, 2], [2, 4]]).null_space().entries())
+-2 1
+"""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+ZERO, ONE = Fraction(0), Fraction(1)
+
 
 class Matrix:
-    """A list of rows. `width` is needed only when there are none.
+    """A list of rows. `width` is needed only when there are no rows to show it."""
 
-    >>> A = Matrix([[2, 1], [1, 3]])
-    >>> A.solve(Matrix.column([3, 5])).entries()
-    [Fraction(4, 5), Fraction(7, 5)]
-    """
-
-    def __init__(self, rows: Iterable[Iterable[int | Fraction]], width: int = 0) -> None:
-        self.rows = [[Fraction(entry) for entry in row] for row in rows]
+    def __init__(self, rows: Iterable[Iterable[Fraction | int]], width: int = 0) -> None:
+        self.rows = [[ONE * entry for entry in row] for row in rows]  # integers become fractions
         self.height = len(self.rows)
         self.width = len(self.rows[0]) if self.rows else width
 
     @staticmethod
-    def column(entries: Iterable[int | Fraction]) -> "Matrix":
+    def column(entries: Iterable[Fraction | int]) -> "Matrix":
         return Matrix(([entry] for entry in entries), width=1)
 
     @staticmethod
-    def diagonal(entries: Sequence[int | Fraction]) -> "Matrix":
+    def diagonal(entries: Sequence[Fraction | int]) -> "Matrix":
         indices = range(len(entries))
         return Matrix([entries[i] if i == j else 0 for j in indices] for i in indices)
 
     @staticmethod
     def identity(size: int) -> "Matrix":
         return Matrix.diagonal([1] * size)
-
-    @property
-    def T(self) -> "Matrix":
-        """The transpose."""
-        return Matrix(([row[j] for row in self.rows] for j in range(self.width)), self.height)
 
     def __getitem__(self, index: tuple[int, int]) -> Fraction:
         return self.rows[index[0]][index[1]]
@@ -46,9 +45,10 @@ class Matrix:
         """The entries where some rows meet some columns."""
         return Matrix(([self[i, j] for j in columns] for i in rows), len(columns))
 
-    def __matmul__(self, other: "Matrix") -> "Matrix":
-        columns = other.T.rows
-        return Matrix(([dot(row, column) for column in columns] for row in self.rows), other.width)
+    @property
+    def T(self) -> "Matrix":
+        """The transpose."""
+        return Matrix(([row[j] for row in self.rows] for j in range(self.width)), self.height)
 
     def __add__(self, other: "Matrix") -> "Matrix":
         pairs = zip(self.rows, other.rows, strict=True)
@@ -57,29 +57,64 @@ class Matrix:
     def __sub__(self, other: "Matrix") -> "Matrix":
         return self + other * -1
 
-    def __mul__(self, factor: int | Fraction) -> "Matrix":
+    def __mul__(self, factor: Fraction | int) -> "Matrix":
         return Matrix(([entry * factor for entry in row] for row in self.rows), self.width)
 
     __rmul__ = __mul__
 
-    def solve(self, right: "Matrix") -> "Matrix":
-        """A⁻¹B for an invertible A, by Gauss–Jordan elimination of [A | B] to [I | A⁻¹B]."""
-        rows = [mine + theirs for mine, theirs in zip(self.rows, right.rows, strict=True)]
-        for j in range(self.height):
-            pivot = next((i for i in range(j, self.height) if rows[i][j]), None)
-            if pivot is None:
-                raise ZeroDivisionError("the matrix is singular")
-            rows[j], rows[pivot] = rows[pivot], rows[j]
-            rows[j] = [entry / rows[j][j] for entry in rows[j]]
+    def __matmul__(self, other: "Matrix") -> "Matrix":
+        columns = other.T.rows
+        return Matrix(([dot(row, column) for column in columns] for row in self.rows), other.width)
+
+    def eliminate(self) -> tuple["Matrix", list[int]]:
+        """The reduced row echelon form, and the columns of its pivots. Their number is the rank.
+
+        Take the columns from left to right. In each, find a row that has no pivot yet, and whose
+        entry is not zero. That entry is the pivot. Scale the row to make it 1, and subtract
+        multiples of the row to make the rest of the column 0. A column with no pivot is a
+        combination of the columns before it.
+        """
+        rows = list(self.rows)
+        pivots: list[int] = []
+        for j in range(self.width):
+            top = len(pivots)  # the first row that has no pivot yet
+            found = next((i for i in range(top, self.height) if rows[i][j] != 0), None)
+            if found is None:
+                continue
+            rows[top], rows[found] = rows[found], rows[top]
+            rows[top] = [entry / rows[top][j] for entry in rows[top]]
             for i, row in enumerate(rows):
-                if i != j and row[j]:
-                    rows[i] = [a - row[j] * b for a, b in zip(row, rows[j], strict=True)]
-        return Matrix((row[self.width :] for row in rows), right.width)
+                if i != top:
+                    rows[i] = [a - row[j] * b for a, b in zip(row, rows[top], strict=True)]
+            pivots.append(j)
+        return Matrix(rows, self.width), pivots
+
+    def solve(self, right: "Matrix") -> "Matrix":
+        """A⁻¹B, for this square matrix A. Elimination takes [A | B] to [I | A⁻¹B]."""
+        side_by_side = Matrix(a + b for a, b in zip(self.rows, right.rows, strict=True))
+        reduced, pivots = side_by_side.eliminate()
+        if pivots != list(range(self.width)):
+            raise ZeroDivisionError("the matrix is singular")
+        return Matrix((row[self.width :] for row in reduced.rows), right.width)
 
     def inverse(self) -> "Matrix":
         return self.solve(Matrix.identity(self.height))
 
+    def null_space(self) -> "Matrix":
+        """Independent columns whose combinations are all the v with Av = 0, for this matrix A.
+
+        Each column of A with no pivot gives one such v. Its reduced entries say how much of each
+        pivot's column it is made of, so v has minus those amounts, and 1 for the column itself.
+        """
+        reduced, pivots = self.eliminate()
+        vectors = []
+        for j in range(self.width):
+            if j not in pivots:
+                v = {pivot: -reduced[i, j] for i, pivot in enumerate(pivots)} | {j: ONE}
+                vectors.append([v.get(k, ZERO) for k in range(self.width)])
+        return Matrix(vectors, self.width).T
+
 
 def dot(u: Sequence[Fraction], v: Sequence[Fraction]) -> Fraction:
-    """Σuᵢvᵢ."""
-    return sum((a * b for a, b in zip(u, v, strict=True) if a and b), Fraction(0))
+    """The inner product, Σuᵢvᵢ."""
+    return sum((a * b for a, b in zip(u, v, strict=True)), ZERO)

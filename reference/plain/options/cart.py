@@ -1,39 +1,25 @@
-"""CART: growing a tree by the split of greatest gain, and predicting with it.
-
-Start here. `tree_problem` has the records, `criteria` the gains, `splits` the search and its tie
-rules, and `surrogates` the stand-ins for missing values. `pruning` and `cross_validation` cut the
-tree back.
-
-A first port needs only `grow`, `reason_to_stop`, `divide` and `route`, with `best_split` in place
-of `search`. It can leave out the surrogates, which serve gaps, and `state`, which serves
-`max_features`.
+"""CART with every option. The core grows the tree, from the nodes that `make_node` gives it.
 
 >>> from reference.plain.options.tree_problem import FullSettings, make_problem
->>> tree = grow(make_problem([[1], [2], [3], [4]], ["a", "a", "b", "b"], FullSettings("gini")))
->>> tree.nodes[0].split.keys, tree.nodes[0].gain
-((Fraction(5, 2),), Fraction(2, 1))
->>> predict(tree, [2]), probabilities(tree, [3])
-('a', [Fraction(0, 1), Fraction(1, 1)])
+>>> settings = FullSettings("entropy", max_depth=1)
+>>> tree = grow(make_problem([[1], [2], [None], [4]], ["a", "a", "b", "b"], settings))
+>>> predict(tree, [4]), probabilities(tree, [None])
+('b', [Fraction(2, 3), Fraction(1, 3)])
 """
 
-from collections import deque
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal, NamedTuple, TypeAlias
+from functools import partial, reduce
+from typing import Literal, NamedTuple, TypeAlias, cast
 
+from reference.plain import cart
+from reference.plain.cart import Node, Position
 from reference.plain.options.criteria import ZERO, best_value, class_weights, error, sums_of
 from reference.plain.options.splits import FullCandidate, FullSplit, best_split
 from reference.plain.options.surrogates import Surrogate, find_surrogates, wants_surrogates
-from reference.plain.options.tree_problem import (
-    Cell,
-    Exact,
-    FullProblem,
-    Row,
-    is_missing,
-    number,
-    weight_of,
-    within,
-)
+from reference.plain.options.tree_problem import Exact, FullProblem, is_missing, number, rounded
+from reference.plain.tree_problem import Cell, Row, weight_of
 
 Reason: TypeAlias = Literal[
     "pure",
@@ -49,24 +35,26 @@ Reason: TypeAlias = Literal[
 """Why a node is a leaf. Where several reasons hold, the first is recorded."""
 
 Values: TypeAlias = Sequence[Fraction | float | None]
-"""A row's features, with each level replaced by its index and each gap by None."""
+"""A row's features, with each level replaced by its index and each missing value by None."""
 
 
-class FullNode(NamedTuple):
-    """A node and its training rows. A leaf has a reason, and any other node a split."""
+@dataclass(frozen=True)
+class FullNode(Node):
+    """A node that has an answer for every row. Its value is a number, or the index of a class."""
 
-    rows: list[Row]
-    value: Fraction
-    """What it predicts: a number, or the index of a class."""
-    reason: Reason | None = None
     split: FullSplit | None = None
-    gain: Exact = ZERO
+    gain: Exact = ZERO  # type: ignore[assignment]
     """W·Δi, over the rows that the split itself places."""
     surrogates: Sequence[Surrogate] = ()
-    heaviest: int = 0
+    heaviest: int | None = None
     """The branch for the rows that neither the split nor a surrogate can place."""
-    children: Sequence[int] = ()
-    """For each branch, an index into the tree's nodes."""
+
+    def branch(self, x: Values) -> int | None:
+        """The split's answer or, where its feature is missing, the first of a surrogate."""
+        answers = [super().branch(x)]
+        if self.split and x[self.split.feature] is None:
+            answers += (one.split.branch(x[one.split.feature]) for one in self.surrogates)
+        return next((branch for branch in answers if branch is not None), self.heaviest)
 
 
 class FullTree(NamedTuple):
@@ -78,45 +66,38 @@ class FullTree(NamedTuple):
 
 def grow(problem: FullProblem) -> FullTree:
     """Split the root, then its children, and so on until every node has a reason to stop."""
-    nodes: list[FullNode] = []
-    with_surrogates = wants_surrogates(problem)
-    waiting = deque([(list(problem.rows), 0, mix(problem.settings.seed))])
-    while waiting:
-        rows, depth, state = waiting.popleft()
-        value, reason = best_value(problem, rows), reason_to_stop(problem, rows, depth)
-        best = None if reason else search(problem, rows, state)
-        if best is None:
-            nodes.append(FullNode(rows, value, reason or why_no_split(problem.settings.criterion)))
-            continue
-        surrogates = find_surrogates(problem, rows, best.split) if with_surrogates else []
-        groups, heaviest = divide(rows, best.split, surrogates)
-        first_child = len(nodes) + len(waiting) + 1
-        children = range(first_child, first_child + len(groups))
-        nodes.append(
-            FullNode(rows, value, None, best.split, best.gain, surrogates, heaviest, children)
-        )
-        for branch, group in enumerate(groups):
-            waiting.append((group, depth + 1, draw(draw(state, 0), branch)))
-    return FullTree(problem, nodes)
+    make = partial(make_node, problem, wants_surrogates(problem))
+    return FullTree(problem, cart.grow_nodes(problem.rows, make))
 
 
-def reason_to_stop(problem: FullProblem, rows: Sequence[Row], depth: int) -> Reason | None:
-    """Why these rows are a leaf without any search, if they are."""
+def make_node(
+    problem: FullProblem, with_surrogates: bool, rows: Sequence[Row], position: Position
+) -> FullNode:
+    """A leaf, or a node with the best split, its surrogates and its first heaviest branch."""
+    value, reason = best_value(problem, rows), reason_to_stop(problem, rows, len(position))
+    best = None if reason else search(problem, rows, position)
+    if best is None:
+        return FullNode(rows, value, reason or why_no_split(problem.settings.criterion))
+    surrogates = find_surrogates(problem, rows, best.split) if with_surrogates else []
+    node = FullNode(rows, value, split=best.split, gain=best.gain, surrogates=surrogates)
+    placed = replace(node, rows=[row for row in rows if node.branch(row.x) is not None])
+    weights = [weight_of(group) for group in cart.divide(placed)]
+    return replace(node, heaviest=weights.index(max(weights)))
+
+
+def reason_to_stop(problem: FullProblem, rows: Sequence[Row], depth: int) -> str | None:
+    """The core's rules. A float limit is compared with the rounded error.
+
+    Under surrogates, a feature does not vary just because some of its values are missing.
+    """
     settings = problem.settings
-    if len({row.y for row in rows}) == 1:
-        return "pure"
-    if settings.allowed is not None and within(error(problem, rows), settings.allowed):
-        by_variance = settings.criterion == "squared_error"
-        return "within the allowed variance" if by_variance else "within the allowed error"
-    if depth == settings.max_depth:
-        return "at the greatest depth"
-    if len(rows) < settings.min_samples_split:
-        return "too few rows"
-    ignored = {None} if settings.missing == "surrogates" else set()
+    exact = ZERO if settings.allowed is None else error(problem, rows)
+    compared = rounded(exact) if isinstance(settings.allowed, float) else exact
+    reason = cart.reason_to_stop(settings, rows, depth, cast("Fraction", compared))
     columns = zip(*(row.x for row in rows), strict=True)
-    if all(len(set(column) - ignored) < 2 for column in columns):
-        return "features all the same"
-    return None
+    if settings.missing == "surrogates" and all(len({*column} - {None}) < 2 for column in columns):
+        return reason or "features all the same"
+    return reason
 
 
 def why_no_split(criterion: str) -> Reason:
@@ -126,12 +107,14 @@ def why_no_split(criterion: str) -> Reason:
     return "no split leaves enough rows"
 
 
-def search(problem: FullProblem, rows: Sequence[Row], state: int) -> FullCandidate | None:
+def search(problem: FullProblem, rows: Sequence[Row], position: Position) -> FullCandidate | None:
     """The best split on any feature or, under `max_features`, on the first few that are drawn.
 
     If none of those has an allowed split, more are drawn one at a time. The draws depend only on
-    `state`, which comes from the seed and the branches that lead to the node.
+    the seed and the branches that lead to the node.
     """
+    seed = mix(problem.settings.seed)
+    state = reduce(lambda parent, branch: draw(draw(parent, 0), branch), position, seed)
     features = sorted(range(len(problem.features)), key=lambda index: draw(draw(state, 1), index))
     count = problem.settings.max_features or len(features)
     for drawn in [features[:count], *([feature] for feature in features[count:])]:
@@ -152,40 +135,8 @@ def mix(bits: int) -> int:
     return bits ^ (bits >> 16)
 
 
-def divide(
-    rows: Sequence[Row], split: FullSplit, surrogates: Sequence[Surrogate]
-) -> tuple[list[list[Row]], int]:
-    """The rows of each child, and the first heaviest branch, which takes those with no answer."""
-    groups: list[list[Row]] = [[] for _ in range(split.n_branches)]
-    unplaced: list[Row] = []
-    for row in rows:
-        branch = branch_of(row.x, split, surrogates)
-        (unplaced if branch is None else groups[branch]).append(row)
-    heaviest = max(range(len(groups)), key=lambda branch: weight_of(groups[branch]))
-    groups[heaviest] += unplaced
-    return groups, heaviest
-
-
-def branch_of(x: Values, split: FullSplit, surrogates: Sequence[Surrogate]) -> int | None:
-    """The split's answer or, where its feature is missing, that of the first surrogate with one."""
-    if x[split.feature] is not None or not surrogates:
-        return split.branch(x[split.feature])
-    answers = (one.split.branch(x[one.split.feature]) for one in surrogates)
-    return next((branch for branch in answers if branch is not None), None)
-
-
-def route(tree: FullTree, x: Values) -> list[int]:
-    """The nodes that a row passes through, from the root to its leaf."""
-    path, node = [0], tree.nodes[0]
-    while node.split is not None:
-        branch = branch_of(x, node.split, node.surrogates)
-        path.append(node.children[node.heaviest if branch is None else branch])
-        node = tree.nodes[path[-1]]
-    return path
-
-
 def values_of(problem: FullProblem, cells: Sequence[Cell]) -> Values:
-    """A new row, ready for `route`. A nominal level that training never saw becomes −1."""
+    """A new row, ready for `cart.route`. A nominal level that training never saw becomes −1."""
     values: list[Fraction | float | None] = []
     for feature, cell in zip(problem.features, cells, strict=True):
         if is_missing(cell):
@@ -202,7 +153,7 @@ def values_of(problem: FullProblem, cells: Sequence[Cell]) -> Values:
 
 def apply(tree: FullTree, cells: Sequence[Cell]) -> int:
     """The index of the leaf that a new row reaches."""
-    return route(tree, values_of(tree.problem, cells))[-1]
+    return cart.route(tree.nodes, values_of(tree.problem, cells))[-1]
 
 
 def predict(tree: FullTree, cells: Sequence[Cell]) -> Fraction | Hashable:

@@ -1,8 +1,7 @@
-"""What a node predicts, what that prediction loses, and what a split gains.
+"""What a node predicts, what that loses, and what a split gains, under every criterion.
 
-A node t has a weight W and an impurity i(t). A split into children of weights W₁, W₂, … gains
-
-    W·Δi = W·i(t) − W₁·i(t₁) − W₂·i(t₂) − …
+The core has Gini, twoing and the squared error. Priors and costs give it rows of other weights, and
+each further criterion gives it another score.
 
 | criterion      | a node predicts         | its impurity i(t)                        |
 | -------------- | ----------------------- | ---------------------------------------- |
@@ -19,7 +18,7 @@ All means and shares are weighted. The formulas themselves are in `reference.for
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from operator import add, sub
+from functools import partial
 from typing import cast
 
 from reference.exact.logarithms import ln, log2
@@ -27,9 +26,11 @@ from reference.formulas import impurity as formulas
 from reference.formulas.algebra import over
 from reference.formulas.deviance import poisson_deviance, poisson_score
 from reference.formulas.pruning import label_cost
-from reference.plain.options.tree_problem import Exact, FullProblem, Row, weight_of
-
-ZERO = Fraction(0)
+from reference.plain import cart, splits
+from reference.plain.options.tree_problem import Exact, FullProblem
+from reference.plain.splits import GAINS, Sums, gain_by
+from reference.plain.tree_problem import ZERO as ZERO
+from reference.plain.tree_problem import Row, weight_of
 
 # A formula is typed for one kind of number. Exact logarithms add and scale as fractions do.
 _ln, _log2 = (cast("Callable[[Fraction], Fraction]", log) for log in (ln, log2))
@@ -48,7 +49,7 @@ def best_value(problem: FullProblem, rows: Sequence[Row]) -> Fraction:
         return Fraction(min(range(len(counts)), key=cost))  # the first of equal costs
     if problem.settings.criterion == "absolute_error":
         return median(sorted((row.y, row.weight) for row in rows))
-    return formulas.mean(sum((row.weight * row.y for row in rows), ZERO), weight_of(rows))
+    return Fraction(cart.best_value(rows, classes=()))
 
 
 def median(pairs: Sequence[tuple[Fraction, Fraction]]) -> Fraction:
@@ -103,79 +104,53 @@ def impurity(problem: FullProblem, rows: Sequence[Row]) -> Exact:
 
 def class_weights(rows: Sequence[Row], factors: Sequence[Fraction]) -> list[Fraction]:
     """The weight that each class has among the rows, times that class's factor."""
-    counts = [ZERO] * len(factors)
-    for row in rows:
-        counts[int(row.y)] += row.weight * factors[int(row.y)]
-    return counts
+    counts = splits.sums_of(rows, range(len(factors))).counts
+    return [count * factor for count, factor in zip(counts, factors, strict=True)]
 
 
 @dataclass(frozen=True)
-class FullSums:
-    """All that the search needs to know of some rows.
+class FullSums(Sums):
+    """The core's sums, with the weights as the impurity counts them, under priors and costs.
 
-    FullSums add and subtract, so the search can move rows from one child to the other without
-    looking at the rest again.
+    For the absolute error, each of the problem's different targets is counted as a class.
     """
 
-    n_rows: int
     raw_weight: Fraction
     """Σw, before priors and costs."""
-    total: Fraction
-    """S = Σwy, in regression."""
-    counts: tuple[Fraction, ...]
-    """The weight cₖ of each class or, for the absolute error, of each of the problem's targets."""
 
-    @property
-    def weight(self) -> Fraction:
-        """W, as the impurity weighs the rows."""
-        return sum(self.counts, ZERO) if self.counts else self.raw_weight
+    def __add__(self, other: "FullSums") -> "FullSums":  # type: ignore[override]
+        raw_weight = self.raw_weight + other.raw_weight
+        return FullSums(**vars(super().__add__(other)), raw_weight=raw_weight)
 
-    def __add__(self, other: "FullSums") -> "FullSums":
-        counts = tuple(map(add, self.counts, other.counts))
-        n_rows, weight = self.n_rows + other.n_rows, self.raw_weight + other.raw_weight
-        return FullSums(n_rows, weight, self.total + other.total, counts)
-
-    def __sub__(self, other: "FullSums") -> "FullSums":
-        counts = tuple(map(sub, self.counts, other.counts))
-        n_rows, weight = self.n_rows - other.n_rows, self.raw_weight - other.raw_weight
-        return FullSums(n_rows, weight, self.total - other.total, counts)
+    def __sub__(self, other: "FullSums") -> "FullSums":  # type: ignore[override]
+        raw_weight = self.raw_weight - other.raw_weight
+        return FullSums(**vars(super().__sub__(other)), raw_weight=raw_weight)
 
 
 def sums_of(problem: FullProblem, rows: Sequence[Row]) -> FullSums:
     """The sums of some rows."""
-    counts = class_weights(rows, problem.splitting_factors) if problem.classes else []
-    if problem.settings.criterion == "absolute_error":
-        counts = [weight_of([row for row in rows if row.y == y]) for y in problem.targets]
-    total = ZERO if counts else sum((row.weight * row.y for row in rows), ZERO)
-    return FullSums(len(rows), weight_of(rows), total, tuple(counts))
+    if problem.classes:
+        counts = class_weights(rows, problem.splitting_factors)
+        return FullSums(len(rows), sum(counts, ZERO), ZERO, tuple(counts), weight_of(rows))
+    by_median = problem.settings.criterion == "absolute_error"
+    sums = splits.sums_of(rows, problem.targets if by_median else ())
+    return FullSums(**vars(sums), raw_weight=sums.weight)
 
 
-def score(problem: FullProblem, sums: FullSums) -> Fraction:
-    """−W·i(t), but for a term that adds over rows and so cancels in every gain."""
+def gain(problem: FullProblem, parent: Sums, children: Sequence[Sums]) -> Exact:
+    """W·Δi, for the split of `parent` into `children`."""
+    if problem.settings.criterion in GAINS:
+        return GAINS[problem.settings.criterion](parent, children)
+    return gain_by(partial(_further_score, problem), parent, children)
+
+
+def _further_score(problem: FullProblem, sums: Sums) -> Fraction:
+    """The score under a criterion that the core does not have."""
     criterion, counts = problem.settings.criterion, sums.counts
-    if criterion == "squared_error":
-        return formulas.variance_score(sums.total, sums.weight)
     if criterion == "poisson":
         return poisson_score(sums.total, sums.weight, _ln)
-    if criterion == "absolute_error":
-        pairs = [(y, weight) for y, weight in zip(problem.targets, counts, strict=True) if weight]
-        middle = median(pairs)
-        return -sum((weight * abs(y - middle) for y, weight in pairs), ZERO)
     if criterion == "entropy":
         return formulas.entropy_score(counts.__getitem__, sums.weight, over(len(counts)), _log2)
-    return formulas.gini_score(counts.__getitem__, sums.weight, over(len(counts)))
-
-
-def gain(problem: FullProblem, parent: FullSums, children: Sequence[FullSums]) -> Exact:
-    """W·Δi, for the split of `parent` into `children`."""
-    if problem.settings.criterion == "twoing":
-        left, right = children
-        return formulas.weighted_twoing(
-            left.counts.__getitem__,
-            left.weight,
-            right.counts.__getitem__,
-            right.weight,
-            over(len(parent.counts)),
-        )
-    scores = [score(problem, child) for child in children]
-    return formulas.weighted_gain(scores.__getitem__, score(problem, parent), over(len(scores)))
+    pairs = [(y, weight) for y, weight in zip(problem.targets, counts, strict=True) if weight]
+    middle = median(pairs)
+    return -sum((weight * abs(y - middle) for y, weight in pairs), ZERO)

@@ -28,7 +28,8 @@ from typing import NamedTuple
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import Number
 from reference.formulas.pruning import variance_of_mean
-from reference.plain.options.cart import FullTree, grow, route
+from reference.plain.cart import route
+from reference.plain.options.cart import FullTree, grow
 from reference.plain.options.criteria import ZERO, row_loss
 from reference.plain.options.pruning import Step, at_alpha, pruning_path, subtree
 from reference.plain.options.surrogates import wants_surrogates
@@ -63,7 +64,7 @@ def cross_validate(
         fold_tree = grow(replace(problem, rows=others, settings=settings))
         for step_losses, pruned in zip(losses, matching_subtrees(fold_tree, path), strict=True):
             for row in held_out:
-                leaf = pruned.nodes[route(pruned, row.x)[-1]]
+                leaf = pruned.nodes[route(pruned.nodes, row.x)[-1]]
                 step_losses.append((row, row_loss(problem, row.y, leaf.value)))
     return [_validated(problem, step, pairs) for step, pairs in zip(path, losses, strict=True)]
 
@@ -98,8 +99,8 @@ def factor(value: Exact) -> Fraction:
 def seeded_folds(problem: FullProblem, n_folds: int = 10, seed: int = 0) -> list[int]:
     """Each row's fold. The rows are sorted first, so that their order changes nothing.
 
-    They sort by the last feature, then by the one before, and so on, then by y and by weight. Gaps
-    come last. A port may deal its folds in any way, unless it is to match a given seed.
+    They sort by the last feature, then by the one before, and so on, then by y and by weight.
+    Missing values come last. A port may deal its folds in any way, unless it is to match a seed.
     """
 
     def key(index: int) -> list[tuple[bool, Fraction]]:

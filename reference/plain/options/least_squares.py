@@ -1,13 +1,6 @@
-"""Least squares as a textbook states it, in `Fraction`s.
+"""Least squares with levels, powers, ridge, and columns that are dependent but for rounding.
 
-The fit is the β that minimises Σwᵢ(yᵢ − β·xᵢ)². It solves the normal equations XᵀWXβ = XᵀWy.
-When the columns of X are dependent these have many solutions, and the fit is the one whose slopes
-have the least norm.
-
-`coefficients` is the whole method, with `shortest_solution` for dependent columns. `least_squares`
-prepares its input: it builds the design matrix, and finds the columns that are dependent, exactly
-or but for rounding. A first port can skip that, and take the pivots of Gaussian elimination as
-basis.
+This builds the design matrix and finds the dependent columns. The core solves the equations.
 
 >>> fit = least_squares([[1], [2], [4]], [1, 2, 3])
 >>> fit.coef, fit.rss
@@ -21,6 +14,8 @@ from functools import reduce
 from operator import or_
 
 from reference.formulas import least_squares as formulas
+from reference.plain.least_squares import coefficients, least_norm_constraints, normal_equations
+from reference.plain.least_squares import weighted as weighted
 from reference.plain.matrices import Matrix, dot
 from reference.plain.options.dependence import (
     Combination,
@@ -33,28 +28,6 @@ from reference.plain.options.dependence import (
     squared_spread,
 )
 from reference.plain.options.input_rounding import FLOAT64_BITS, Number, rounding_of
-
-
-def coefficients(
-    X: Matrix,
-    y: Sequence[Fraction],
-    weights: Sequence[Fraction],
-    basis: Sequence[int],
-    intercept: bool,
-    ridge: Fraction,
-) -> list[Fraction]:
-    """Solve the normal equations. With an intercept, column 0 of the design matrix X is all ones.
-
-    `basis` lists the columns that are no combination of earlier ones.
-    """
-    gram = formulas.cross_products(X, weighted(X, weights))  # XᵀWX
-    moment = formulas.cross_products(X, weighted(Matrix.column(y), weights))  # XᵀWy
-    if ridge:  # λ is added to the diagonal, except for the intercept
-        penalty = Matrix.diagonal([0 if intercept and j == 0 else ridge for j in range(X.width)])
-        return formulas.penalised(gram, penalty).solve(moment).entries()
-    if len(basis) == X.width:
-        return gram.solve(moment).entries()
-    return shortest_solution(gram, moment, basis, intercept)
 
 
 @dataclass(frozen=True)
@@ -138,9 +111,11 @@ def least_squares(
         columns[j] = [sum((c * row[k] for k, c in found[j].items()), Fraction(0)) for row in Z.rows]
 
     A = Matrix((columns[j] for j in used), len(kept)).T
-    coef = coefficients(A, target, w, [used.index(j) for j in basis], intercept, Fraction(ridge))
+    gram, moment = normal_equations(A, Matrix.column(target), w)
+    penalty = Matrix.diagonal([Fraction(ridge) if j else 0 for j in used])  # not on the intercept
+    gram = formulas.penalised(gram, penalty)
     fit = FullFit(
-        coef=coef,
+        coef=coefficients(gram, moment, least_norm_constraints(gram, intercept)),
         basis=[used.index(j) for j in basis],
         estimable=[used.index(j) for j in estimable(basis, found)],
         rounded_columns=[used.index(j) for j in rounded],
@@ -187,31 +162,6 @@ def design(
     return columns, terms
 
 
-def shortest_solution(
-    gram: Matrix, moment: Matrix, basis: Sequence[int], intercept: bool
-) -> list[Fraction]:
-    """The solution of gram·β = moment whose slopes have the least norm.
-
-    The equations of the basis imply the others. The intercept is no part of the norm, so it is
-    first eliminated, which centres the columns, and at last found from the means.
-    """
-    if not intercept:
-        left, right = gram.take(basis, range(gram.width)), moment.take(basis, [0])
-        return formulas.least_norm(left, right, Matrix.solve).entries()
-    weight, *totals = gram.rows[0]
-
-    def centred(sums: Matrix, columns: Sequence[int]) -> Matrix:
-        rows = (
-            [formulas.centred_product(sums[i, j], gram[0, i], sums[0, j], weight) for j in columns]
-            for i in basis[1:]
-        )
-        return Matrix(rows, len(columns))
-
-    left, right = centred(gram, range(1, gram.width)), centred(moment, [0])
-    slopes = formulas.least_norm(left, right, Matrix.solve).entries()
-    return [formulas.intercept(moment[0, 0], dot(totals, slopes), weight), *slopes]
-
-
 def estimable(basis: Sequence[int], found: dict[int, Combination]) -> list[int]:
     """The columns that take part in no dependence.
 
@@ -220,11 +170,6 @@ def estimable(basis: Sequence[int], found: dict[int, Combination]) -> list[int]:
     """
     involved = {j for combination in found.values() if set(combination) != {0} for j in combination}
     return [j for j in basis if j not in involved]
-
-
-def weighted(X: Matrix, weights: Sequence[Fraction]) -> Matrix:
-    """WX: each row times its weight."""
-    return Matrix(([w * x for x in row] for w, row in zip(weights, X.rows, strict=True)), X.width)
 
 
 def exact(numbers: Sequence[Number]) -> list[Fraction]:

@@ -1,11 +1,10 @@
-"""Stochastic gradient descent as a textbook states it, in `Fraction`s.
+"""SGD on levels and in any order, and what it takes to reach the least squared error on real data.
 
-Each step takes one row, and moves β against the gradient of that row's squared error:
-β ← β + α(yᵢ − β·xᵢ)xᵢ. `bare_rule` does just that. `descend` adds what it takes to reach the least
-squared error on real data: columns of one scale, a step that shrinks, and a test of when to stop.
+`bare_rule` gives the core's rule other rows. `descend` adds columns of one scale, a step size that
+shrinks, and a test of when to stop.
 
->>> bare_rule([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2)
-[[Fraction(0, 1)], [Fraction(1, 5)], [Fraction(31, 25)]]
+>>> bare_rule([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), order=[1])
+[[Fraction(0, 1)], [Fraction(6, 5)]]
 """
 
 import math
@@ -17,10 +16,11 @@ from itertools import chain, count, islice
 from typing import Literal, TypeAlias
 
 from reference.formulas import least_squares as formulas
-from reference.formulas.descent import safe_step, sgd_step
+from reference.plain import sgd
 from reference.plain.matrices import Matrix, dot
 from reference.plain.options.input_rounding import Number
 from reference.plain.options.least_squares import exact, least_squares
+from reference.plain.sgd import after_step as after_step
 
 Order: TypeAlias = Literal["cyclic", "random"]
 
@@ -55,26 +55,6 @@ class Draws:
 
 
 @dataclass(frozen=True)
-class Vector:
-    """A list with the operators that `sgd_step` uses. Two vectors multiply to a number."""
-
-    entries: list[Fraction]
-
-    def __matmul__(self, other: "Vector") -> Fraction:
-        return dot(self.entries, other.entries)
-
-    def __mul__(self, factor: Fraction) -> "Vector":
-        return Vector([entry * factor for entry in self.entries])
-
-    def __add__(self, other: "Vector") -> "Vector":
-        return Vector([a + b for a, b in zip(self.entries, other.entries, strict=True)])
-
-    @property
-    def T(self) -> "Vector":
-        return self
-
-
-@dataclass(frozen=True)
 class Descent:
     """β in the data's units, the step that each epoch took, and whether β is close enough."""
 
@@ -99,15 +79,18 @@ def bare_rule(
 
     `order` lists the rows, or else says how to take `steps` of them.
     """
-    rows, target = design_rows(X, intercept, nominal), exact(y)
+    rows = design_rows(X, intercept, nominal)
     if isinstance(order, str):
         visits = chain.from_iterable(epochs(order, len(y), draws or Draws()))
         order = list(islice(visits, steps or 0))
-    alpha = first_step(rows) if step is None else Fraction(step)
-    path = [exact([0] * len(rows[0]) if start is None else start)]
-    for i in order:
-        path.append(after_step(path[-1], rows[i], target[i], alpha))
-    return path
+    return sgd.bare_rule(
+        [rows[i] for i in order],
+        exact([y[i] for i in order]),
+        steps=len(order),
+        step=sgd.largest_safe_step(rows) if step is None else Fraction(step),
+        start=exact([0] * len(rows[0]) if start is None else start),
+        intercept=False,  # the rows already have their 1
+    )
 
 
 def descend(
@@ -123,9 +106,9 @@ def descend(
 ) -> Descent:
     """Descend on standardised columns until the squared error is within `tolerance` of the least.
 
-    An epoch at step α shrinks the slowest error by about exp(−αλ), where λ is the least nonzero
-    eigenvalue of XᵀX. So in 1/(αλ) epochs the excess loss should fall by e². If it has not even
-    halved, what is left comes from the step's size, and the step is halved.
+    An epoch at the step size α shrinks the slowest error by about exp(−αλ), where λ is the least
+    nonzero eigenvalue of XᵀX. So in 1/(αλ) epochs the excess loss should fall by e². If it has not
+    even halved, what is left comes from the step size, which is then halved.
     """
     draws, budget = draws or Draws(), max_epochs or max(LEAST_EPOCHS, MAX_STEPS // len(y))
     aim, last_aim = (AIM, TOLERANCE) if tolerance is None else (Fraction(tolerance),) * 2
@@ -142,7 +125,7 @@ def descend(
     z, gram = y_scaling.apply(target), formulas.cross_products(Z, Z)
 
     coef = exact([value / math.sqrt(Z.width) for value in draws.normals(Z.width)])
-    step, steps, visits = first_step(Z.rows), [], epochs(order, len(y), draws)
+    step, steps, visits = sgd.largest_safe_step(Z.rows), [], epochs(order, len(y), draws)
     reviewed, earlier_excess = 0, None
     for epoch in count():
         in_units = in_data_units(coef, scalings, y_scaling, intercept)
@@ -151,7 +134,11 @@ def descend(
         if converged or epoch == budget:
             break
         waited = epoch - reviewed
-        if not epoch or waited * HALVINGS >= budget or eigenvalues_reach(gram * waited * step):
+        if (
+            not epoch
+            or waited * HALVINGS >= budget
+            or eigenvalues_at_least_one(gram * waited * step)
+        ):
             if earlier_excess is not None and loss - least > earlier_excess / 2:
                 step /= 2
             reviewed, earlier_excess = epoch, loss - least
@@ -160,19 +147,6 @@ def descend(
             coef = exact([float(value) for value in after_step(coef, Z.rows[i], z[i], step)])
         steps.append(step)
     return Descent(in_units, steps, converged)
-
-
-def after_step(
-    coef: list[Fraction], row: list[Fraction], target: Fraction, step: Fraction
-) -> list[Fraction]:
-    """β after one step on a row."""
-    return sgd_step(Vector(coef), Vector(row), target, step).entries
-
-
-def first_step(rows: list[list[Fraction]]) -> Fraction:
-    """The largest step that overshoots no row."""
-    longest = max(dot(row, row) for row in rows)
-    return safe_step(longest) if longest else Fraction(0)
 
 
 def epochs(order: str, n_rows: int, draws: Draws) -> Iterator[list[int]]:
@@ -223,7 +197,7 @@ def in_data_units(
     return found
 
 
-def eigenvalues_reach(gram: Matrix) -> bool:
+def eigenvalues_at_least_one(gram: Matrix) -> bool:
     """Whether every nonzero eigenvalue of a Gram matrix G is at least 1.
 
     That is so just when G² − G is positive semidefinite, which elimination shows by its pivots.

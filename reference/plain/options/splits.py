@@ -1,4 +1,4 @@
-"""Every way to split a node's rows, listed in the order that breaks ties.
+"""Splits with more than two branches, with missing values, and with thresholds that are floats.
 
 A quantitative or ordinal feature is cut into intervals by thresholds. A nominal feature has its
 levels shared out among the branches in any way. Of splits with equal gains the first is chosen:
@@ -7,36 +7,33 @@ levels shared out among the branches in any way. Of splits with equal gains the 
 2. then the one on the feature of lowest index;
 3. then the one with the lowest thresholds or, for a nominal feature, the one whose list of
    branches, level by level, comes first in dictionary order;
-4. then, for a feature with thresholds, the one that sends gaps down the highest branch.
+4. then, for a feature with thresholds, the one that sends missing values down the highest branch.
 
 Under `missing="surrogates"` a split is scored on the rows that have its feature. Under
-`missing="best_side"` it is scored on all the rows: those with a gap go down one branch together,
-with other rows or alone. For ties, a gap counts as a value above all others.
+`missing="best_side"` it is scored on all the rows: those that lack it go down one branch together,
+with other rows or alone. For ties, a missing value counts as a value above all others.
 """
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
-from itertools import accumulate, combinations, pairwise, product
+from functools import partial, reduce
+from itertools import product
 from operator import add
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, cast
 
+from reference.plain import splits
 from reference.plain.options.criteria import FullSums, gain, sums_of
-from reference.plain.options.tree_problem import Exact, Feature, FullProblem, Row, rounded
+from reference.plain.options.tree_problem import Exact, Feature, FullProblem, rounded
+from reference.plain.splits import Candidate, Division, Split, Sums
+from reference.plain.tree_problem import Row
 
 
-class FullSplit(NamedTuple):
-    """Sends the values of one feature down branches, which are numbered from 0.
+@dataclass(frozen=True)
+class FullSplit(Split):
+    """A split with any number of branches. Thresholds rise, and have one more branch than keys."""
 
-    For a nominal feature, the level `keys[i]` takes `branches[i]`. Otherwise the keys are rising
-    thresholds: a value takes the branch of the first that it does not exceed, or else the last.
-    """
-
-    feature: int
-    keys: tuple[Fraction, ...]
-    branches: tuple[int, ...]
     missing: int | None = None
     """The branch for missing values, if the split was chosen with one."""
 
@@ -48,11 +45,9 @@ class FullSplit(NamedTuple):
         """The value's branch, or None if the split has no answer for it."""
         if value is None:
             return self.missing
-        if len(self.keys) == len(self.branches):  # a nominal feature
-            return self.branches[self.keys.index(value)] if value in self.keys else None
-        if isinstance(value, float):  # a float is compared with the rounded thresholds
+        if isinstance(value, float) and not self.is_nominal:  # it meets the rounded thresholds
             return self.branches[bisect_left(self.keys, value, key=rounded)]
-        return self.branches[bisect_left(self.keys, value)]
+        return super().branch(value)
 
 
 class FullCandidate(NamedTuple):
@@ -62,46 +57,41 @@ class FullCandidate(NamedTuple):
     gain: Exact
 
 
-_Division: TypeAlias = tuple[FullSplit, list[FullSums]]
-"""A split, and the sums of the rows that it sends down each branch."""
-
-
 def best_split(
     problem: FullProblem, rows: Sequence[Row], features: Iterable[int]
 ) -> FullCandidate | None:
     """The first allowed split of greatest gain on these features, even if that gain is zero."""
-    return max(candidates(problem, rows, features), key=lambda found: found.gain, default=None)
+    found = cast("Iterator[Candidate]", candidates(problem, rows, features))
+    return cast("FullCandidate | None", splits.first_best(found))
 
 
 def candidates(
     problem: FullProblem, rows: Sequence[Row], features: Iterable[int]
 ) -> Iterator[FullCandidate]:
     """Every allowed split of the rows on these features, in the order that breaks ties."""
-    for n_branches, feature in product(range(2, problem.settings.branches + 1), sorted(features)):
-        having = defaultdict(list)
-        for row in rows:
-            having[row.x[feature]].append(row)
-        values = sorted(value for value in having if value is not None)
-        parts = [sums_of(problem, having[value]) for value in values]
-        if None in having and problem.settings.missing == "best_side":
-            parts.append(sums_of(problem, having[None]))
+    settings = problem.settings
+    for n_branches, feature in product(range(2, settings.branches + 1), sorted(features)):
+        values, parts = _parts(problem, rows, feature)
         if len(parts) < n_branches:
             continue
-        parent = reduce(add, parts)
         divide = _subsets if problem.features[feature].kind == "nominal" else _intervals
-        for split, children in divide(problem, feature, values, parts, n_branches):
-            if all(is_allowed(problem, child) for child in children):
-                yield FullCandidate(split, gain(problem, parent, children))
+        divisions = (
+            (split, children)
+            for split, children in divide(problem, feature, values, parts, n_branches)
+            if all(is_allowed(problem, cast("FullSums", child)) for child in children)
+        )
+        gain_of = cast("partial[Fraction]", partial(gain, problem, reduce(add, parts)))
+        for found in splits.candidates(divisions, gain_of, settings.min_samples_leaf):
+            yield FullCandidate._make(found)
 
 
 def is_allowed(problem: FullProblem, child: FullSums) -> bool:
-    """Whether a split may send just these rows down a branch."""
+    """Whether a split may send just these rows down a branch, if there are enough of them."""
     settings = problem.settings
     if settings.criterion == "poisson" and child.total == 0:
         return False  # it would predict 0, at an infinite loss on any new count
     share = settings.min_weight_share
-    too_light = share and child.raw_weight < Fraction(repr(share)) * problem.weight
-    return child.n_rows >= settings.min_samples_leaf and not too_light
+    return not share or child.raw_weight >= Fraction(repr(share)) * problem.weight
 
 
 def threshold(feature: Feature, lower: Fraction, upper: Fraction) -> Fraction:
@@ -109,57 +99,61 @@ def threshold(feature: Feature, lower: Fraction, upper: Fraction) -> Fraction:
 
     Between floats it is rounded to a float, and is the lower value if it rounds to the upper.
     """
-    middle = (lower + upper) / 2
+    middle = splits.midpoint(lower, upper)
     if feature.floats:
         middle = Fraction(rounded(middle))
     return middle if middle < upper else lower
 
 
-def _intervals(
-    problem: FullProblem,
-    feature: int,
-    values: list[Fraction],
-    parts: list[FullSums],
-    n_branches: int,
-) -> Iterator[_Division]:
-    """Each way to cut the rising values into intervals. A cut at i lies just below `parts[i]`.
+def _parts(
+    problem: FullProblem, rows: Sequence[Row], feature: int
+) -> tuple[list[Fraction], list[Sums]]:
+    """A feature's rising values, and the sums at each. The missing come last, if they count."""
+    known = [row for row in rows if row.x[feature] is not None]
+    groups = splits.group_by(known, lambda row: row.x[feature])
+    parts: list[Sums] = [sums_of(problem, group) for group in groups.values()]
+    if len(known) < len(rows) and problem.settings.missing == "best_side":
+        parts.append(sums_of(problem, [row for row in rows if row.x[feature] is None]))
+    return list(groups), parts
 
-    `parts` has the sums of the rows at each value, and last those of the gaps, if they count.
-    """
-    has_gaps = len(parts) > len(values)
-    below = list(accumulate(parts, initial=sums_of(problem, [])))
-    for cuts in combinations(range(1, len(parts)), n_branches - 1):
-        ends = pairwise([0, *cuts, len(values)])
-        children = [below[end] - below[start] for start, end in ends]
+
+def _intervals(
+    problem: FullProblem, feature: int, values: list[Fraction], parts: list[Sums], n_branches: int
+) -> Iterator[Division]:
+    """Each way to cut the rising values into intervals, with each branch for the missing ones."""
+    last, has_missing = n_branches - 1, len(parts) > len(values)
+    for cuts, children in _sweeps(parts, n_branches):
         keys = tuple(
             threshold(problem.features[feature], values[cut - 1], values[cut])
             for cut in cuts
             if cut < len(values)
         )
-        split = FullSplit(feature, keys, tuple(range(len(keys) + 1)))
-        if not has_gaps:
-            yield split, children
-            continue
-        gaps_are_alone = cuts[-1] == len(values)
-        for gaps in [n_branches - 1] if gaps_are_alone else reversed(range(n_branches)):
-            joined = [*children[:gaps], children[gaps] + parts[-1], *children[gaps + 1 :]]
-            yield split._replace(missing=gaps), joined
+        branches = tuple(range(len(keys) + 1))
+        yield FullSplit(feature, keys, branches, last if has_missing else None), children
+        if has_missing and len(keys) == last:  # they share the last branch, and so may leave it
+            for branch in reversed(range(last)):
+                moved = [*children[:last], children[last] - parts[-1]]
+                moved[branch] += parts[-1]
+                yield FullSplit(feature, keys, branches, branch), moved
+
+
+def _sweeps(parts: list[Sums], n_branches: int) -> Iterator[tuple[list[int], list[Sums]]]:
+    """Each way to cut the parts in two, and then to cut the right side again until it is enough."""
+    for cut, (left, right) in splits.sweep(parts):
+        rest = _sweeps(parts[cut:], n_branches - 1) if n_branches > 2 else [([], [right])]
+        for later, children in rest:
+            yield [cut, *(cut + further for further in later)], [left, *children]
 
 
 def _subsets(
-    problem: FullProblem,
-    feature: int,
-    values: list[Fraction],
-    parts: list[FullSums],
-    n_branches: int,
-) -> Iterator[_Division]:
-    """Each way to share out the levels. The gaps, if they count, are one more level."""
-    for branches in partitions(len(parts), n_branches):
-        children = [sums_of(problem, [])] * n_branches
-        for part, branch in zip(parts, branches, strict=True):
-            children[branch] += part
-        gaps = branches[-1] if len(parts) > len(values) else None
-        yield FullSplit(feature, tuple(values), branches[: len(values)], gaps), children
+    problem: FullProblem, feature: int, values: list[Fraction], parts: list[Sums], n_branches: int
+) -> Iterator[Division]:
+    """Each way to share out the levels. The missing values, if they count, are one more level."""
+    ways = splits.groupings(len(parts)) if n_branches == 2 else partitions(len(parts), n_branches)
+    for branches in ways:
+        missing = branches[-1] if len(parts) > len(values) else None
+        split = FullSplit(feature, tuple(values), branches[: len(values)], missing)
+        yield split, splits.gather(parts, branches)
 
 
 def partitions(n_items: int, n_branches: int) -> Iterator[tuple[int, ...]]:

@@ -37,7 +37,7 @@ class Surrogate(NamedTuple):
 
 
 def wants_surrogates(problem: FullProblem) -> bool:
-    """Whether to find surrogates: as the settings say, or else if any training row has a gap."""
+    """Whether to find surrogates: as the settings say, or else if a training value is missing."""
     settings = problem.settings
     if settings.surrogates is not None:
         return settings.surrogates

@@ -1,7 +1,6 @@
-"""What a tree is grown from: rows of exact numbers, and the settings that govern the growth.
+"""The core's records, with missing values, ordered levels, priors, costs and every setting.
 
-This file turns the user's lists into records, and holds no algorithm. `cart` starts from those
-records. Input is taken to be valid: it is the library that checks it.
+A level or a class is replaced by its index here, and a missing value by None.
 """
 
 import math
@@ -10,15 +9,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import Number, nearest
 from reference.formulas.algebra import over
 from reference.formulas.impurity import prior_factor, splitting_factor
-
-Cell: TypeAlias = Any
-"""A number, or a level or class of any type that sorts. None and NaN are missing values."""
+from reference.plain.tree_problem import Cell as Cell
+from reference.plain.tree_problem import Row as Row
+from reference.plain.tree_problem import Settings
+from reference.plain.tree_problem import weight_of as weight_of
 
 Exact: TypeAlias = Fraction | LogSum
 """A rational number or, under entropy and the Poisson deviance, a sum of logarithms."""
@@ -29,27 +29,18 @@ Criterion: TypeAlias = Literal[
 FOR_CLASSES = ("gini", "twoing", "entropy")
 
 
-@dataclass(frozen=True)
-class FullSettings:
-    """How a split is chosen, and when growth stops."""
+@dataclass(frozen=True, kw_only=True)
+class FullSettings(Settings):
+    """The core's settings, under any `Criterion`, and those that only the options read."""
 
-    criterion: Criterion
-    max_depth: int | None = None
-    """The depth at which every node is a leaf. The root has depth 0."""
-    min_samples_split: int = 2
-    """A node with fewer rows than this is a leaf."""
-    min_samples_leaf: int = 1
-    """The fewest rows that a split may send down a branch."""
     branches: int = 2
     """The most branches that a split may have. Twoing allows only two."""
-    allowed: Number | None = None
-    """A node whose loss for each unit of weight is at most this is a leaf."""
     surrogates: bool | None = None
-    """Whether to find surrogate splits. None finds them if any training row has a gap."""
+    """Whether to find surrogate splits. None finds them if a training row has a missing value."""
     min_weight_share: float = 0.0
     """The least share of all the training weight that a split may send down a branch."""
     missing: Literal["surrogates", "best_side"] = "surrogates"
-    """Whether rows with a gap follow surrogates, or go down the branch that gains most."""
+    """Whether a missing value follows surrogates, or goes down the branch that gains most."""
     max_features: int | None = None
     """How many features are drawn at each node to be searched. None searches them all."""
     seed: int = 0
@@ -64,14 +55,6 @@ class Feature(NamedTuple):
     """Ordinal levels in their order, or nominal levels sorted."""
     floats: bool = False
     """Whether the column holds floats, so that its thresholds must be floats too."""
-
-
-class Row(NamedTuple):
-    """A training row. A level or a class is replaced by its index, and a gap by None."""
-
-    x: tuple[Fraction | None, ...]
-    y: Fraction
-    weight: Fraction
 
 
 @dataclass(frozen=True)
@@ -183,11 +166,6 @@ def make_problem(
 def number(cell: Cell, decimals: bool) -> Fraction:
     """A cell's exact value: for a float, its binary value or else its shortest decimal."""
     return Fraction(repr(cell) if decimals and isinstance(cell, float) else cell)
-
-
-def weight_of(rows: Sequence[Row]) -> Fraction:
-    """The rows' total weight, before any priors."""
-    return sum((row.weight for row in rows), Fraction(0))
 
 
 def is_missing(cell: Cell) -> bool:
