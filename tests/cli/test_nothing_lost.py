@@ -79,3 +79,9 @@ def test_no_advice_skips_most_rows(exactfit):
     text = table("x,y", lambda k: (k % 7, k, *["a", "b"][: k % 3]))
     refusal = exactfit("linear a.csv --target y", a=text).refusal
     assert ("would lose 20 and keep only 10" in refusal, "first choice" in refusal) == (True, False)
+
+
+def test_no_advice_calls_all_the_negative_numbers_missing(exactfit):
+    text = table("x,y", lambda k: (k % 7, k if k % 3 else f"({k}.5)"))
+    refusal = exactfit("linear a.csv --target y", a=text).refusal
+    assert ("'(0.5)' is not a number" in refusal, "--missing" in refusal) == (True, False)

@@ -122,7 +122,8 @@ class Sample:
             is_common = self.has_few_values and 10 * cells.count(cell) > len(cells)
             is_level = is_common or len(words) > 3 or re.search(r"\d", cell)
             is_missing = MARKER.fullmatch(cell) or not (is_level and any(map(str.isalnum, cell)))
-            choices.insert(0 if is_missing else len(choices), {"missing": [unquoted(cell)]})
+            if not (len(words) > 3 and re.search(r"\d", cell)):  # as (2.5) and the other negatives
+                choices.insert(0 if is_missing else len(choices), {"missing": [unquoted(cell)]})
             is_alone = cells.count(cell) == 1 and not (re.search(r"\d", cell) and len(words) > 1)
             if is_top and not row and is_alone and not MARKER.fullmatch(cell):
                 choices.insert(0, {"skip": [str(block.lines[0])]})  # where units would stand
