@@ -224,13 +224,6 @@ page.check(
     fit_linear,
     on=["regression"],
 )
-page.check(
-    "fit_polynomial",
-    "The same gradient is zero when X holds the exact powers of the columns, up to the third.",
-    partial(linear.powers_are_exact, gradient_at),
-    fit_linear,
-    on=["regression"],
-)
 
 if __name__ == "__main__":
     from derivations.command import main

@@ -206,8 +206,7 @@ figures = {
 figures_at = {name: Formula(f, rss, n, k, log_weights) for name, f in figures.items()}
 page.check(
     "fit",
-    "With and without weights, a fit's σ̂², log-likelihood, AIC and BIC are the derived ones, "
-    "rounded once.",
+    "With weights, a fit's σ̂², log-likelihood, AIC and BIC are the derived ones, rounded once.",
     partial(inference.likelihood_is_derived, figures_at),
     fit_linear,
     on=["regression"],

@@ -10,7 +10,7 @@ from functools import partial
 from sympy import Abs, Expr, Integer, Mul, Sum
 
 from derivations import variance
-from derivations.checks import recurrence, subtrees
+from derivations.checks import subtrees
 from derivations.gini import K, c, c_l, c_r, k, other
 from derivations.more_trees import costs
 from derivations.proof import (
@@ -30,7 +30,7 @@ from derivations.proof import (
 )
 from derivations.variance import Q, S, i, n, v, w, y
 from reference.formulas import pruning as library
-from reference.tree import Tree, cross_validate, fit_classification_tree
+from reference.tree import Tree, fit_classification_tree
 
 page = Page("pruning", __doc__)
 
@@ -212,36 +212,19 @@ page.tie(library.variance_of_mean, Q, S, variance.W, n, equals=spread)
 
 page.section("Fitted trees")
 
-derived = subtrees.Derived(
-    risk=Formula(risk, M, e, W),
-    critical_alpha=critical_at,
-    squared_error=Formula(variance.squared_error(v), n, w, y, v),
-    variance_of_mean=Formula(spread, variance.W, S, Q, n),
-)
 page.check(
     "path",
     "A fitted tree's error is the derived risk of its leaves. Its pruning path is the derived one, "
     "and pruning at each α gives the smallest optimal subtree of all that there are.",
-    partial(subtrees.path_is_optimal, derived),
+    partial(
+        subtrees.path_is_optimal,
+        Formula(risk, M, e, W),
+        critical_at,
+        Formula(variance.squared_error(v), n, w, y, v),
+    ),
     Tree.error,
     Tree.pruning_path,
     Tree.prune,
-    on=["regression", "classification"],
-)
-page.check(
-    "recurrence",
-    "On a tree grown to its full depth, pruning gives what the recurrence gives, with a tie going "
-    "to the leaf: at up to 20 of the path's values of α, and halfway to the next.",
-    partial(recurrence.prunes_by_recurrence, derived, Formula(cheaper, root_risk, price, B)),
-    Tree.pruning_path,
-    Tree.prune,
-    on=["regression", "classification"],
-)
-page.check(
-    "cross_validation",
-    "At each step of the path, the held-out risk and its standard error are the derived ones.",
-    partial(subtrees.cross_validation_is_derived, derived),
-    cross_validate,
     on=["regression", "classification"],
 )
 

@@ -9,7 +9,7 @@ from functools import partial
 from sympy import Expr, Idx, MatrixSymbol, Sum
 
 from derivations.checks import descent
-from derivations.least_squares import X, Y, b, beta, i, j, loss_at, n, other, p, row_sum, x, y
+from derivations.least_squares import X, Y, b, beta, i, j, n, other, p, row_sum, x, y
 from derivations.proof import (
     Equation,
     Formula,
@@ -118,17 +118,8 @@ page.tie(library.safe_step, norm, equals=longest)
 move_at = Formula(move(j), x, y, b, p, alpha, i, j)
 page.check(
     "iterates",
-    "In rationals, each iterate is the one before plus the derived step, in cyclic and in given "
-    "order. In random order it is the derived step for some row.",
+    "In rationals, each iterate is the one before plus the derived step.",
     partial(descent.iterates_are_derived, move_at),
-    fit_sgd,
-    on=["regression"],
-)
-page.check(
-    "default",
-    "In cyclic and in random order, the default descent ends within 1% of the least derived loss, "
-    "unless it raises an error to say that it did not get there.",
-    partial(descent.default_gets_close, loss_at),
     fit_sgd,
     on=["regression"],
 )

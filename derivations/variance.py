@@ -130,7 +130,9 @@ page.tie(library.reduced_weight, W_l, W_r, equals=reduced)
 
 page.section("Fitted trees")
 
-rule = Rule.of_impurity("variance", Formula(variance, W, S, Q), gain_at, mean=Formula(mean, W, S))
+rule = Rule.of_impurity(
+    "squared_error", Formula(variance, W, S, Q), gain_at, mean=Formula(mean, W, S)
+)
 trees.check(page, rule)
 
 

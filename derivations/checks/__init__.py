@@ -1,5 +1,4 @@
-"""The fitting routines, run on data and held to derived expressions that are evaluated exactly.
+"""For each topic, the check that evaluates its derived result, exactly, on the library's fit.
 
-No expected value comes from the library's engines or its formulas. Only `agreement`, which is about
-conventions, takes them from the plain definitions.
+These run on the built-in tables or on the user's. Options and routes are left to `differential`.
 """

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from importlib import import_module
+from random import Random
 from types import CodeType, FrameType, FunctionType, ModuleType
 
 import reference.formulas
 from derivations.checks.datasets import seeded, seeded_weights
 from derivations.checks.linear import Regression
+from derivations.differential.statistics import ERRORS
 from reference.linear import fit_linear, fit_sgd
 from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
 
@@ -56,6 +58,9 @@ def fit_everything() -> list[object]:
     fit = fit_linear(X, y, weights=seeded_weights(len(numbers)))
     results: list[object] = [fit.summary(), fit.ml_variance, fit.covariance().tolist()]
     results += [fit_linear([[1, 2], [2, 4], [4, 8]], [1, 2, 3]).exact]
+    for errors, draw in ERRORS.items():
+        options = {"errors": errors, **draw(Random(0), len(numbers))}
+        results += [fit_linear(X, y, **options).covariance()]
     results += [fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates]
 
     tree = fit_regression_tree(X, y, max_depth=2)

@@ -6,7 +6,6 @@ A part is a tuple of sums that add: those of one row, or of all rows with one va
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import accumulate, combinations, pairwise
-from math import comb, factorial
 from typing import TypeAlias
 
 Sums: TypeAlias = tuple[int | Fraction, ...]
@@ -43,11 +42,3 @@ def groupings(parts: Sequence[Sums], width: int) -> Iterator[list[Sums]]:
         for groups in groupings(others, width):
             for at, group in enumerate(groups):
                 yield [*groups[:at], added([group, last]), *groups[at + 1 :]]
-
-
-def how_many(n_parts: int, width: int, ordered: bool) -> int:
-    """The number of `intervals`, or else of `groupings`."""
-    if ordered or not n_parts:
-        return comb(max(n_parts - 1, 0), width - 1)
-    onto = sum((-1) ** k * comb(width, k) * (width - k) ** n_parts for k in range(width + 1))
-    return int(onto) // factorial(width)

@@ -4,30 +4,34 @@ A root, logarithm or tail is worked out to hundreds of bits, and then rounded fo
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from operator import mul
+from typing import Any
 
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, fmpq_mat
 
 from derivations.checks.datasets import Dataset, fractions, seeded_weights
-from derivations.checks.linear import SAMPLE_ROWS, Regression, as_column, as_diagonal, coefficients
+from derivations.checks.linear import SAMPLE_ROWS, Regression, as_diagonal, coefficients
 from derivations.proof.errors import Inapplicable, require, require_equal
-from derivations.proof.evaluate import Formula, approximated, natural_log, nearest_float
-from reference.exact.rational import fraction, rational
-from reference.linear import LinearFit, TermRow, fit_linear
+from derivations.proof.evaluate import (
+    Formula,
+    MatrixFormula,
+    approximated,
+    as_matrix,
+    natural_log,
+    nearest_float,
+)
+from reference.exact.rational import fraction
+from reference.linear import LinearFit
 
 _TAIL = Fraction(5, 100)
 """What the default interval of 95% leaves outside."""
 
-_ROWS, _COLUMNS = 30, 3
-"""Of a table, for the checks that make many fits."""
-
 
 @dataclass(frozen=True)
-class Derived:
+class SummaryFormulas:
     """The formulas of the page, with their arguments."""
 
     covariance: Formula  # RSS, n, p, an entry of the inverse
@@ -40,150 +44,126 @@ class Derived:
 
     def tail(self, f: Fraction, above: int, below: int) -> Fraction:
         """The chance that an F ratio with those degrees of freedom exceeds `f`."""
-        x = self.beta_point(f, above, below)
-        return approximated(_incomplete_beta, x, Fraction(below, 2), Fraction(above, 2))
+        point = self.beta_point(f, above, below), Fraction(below, 2), Fraction(above, 2)
+        return approximated(lambda x, a, b: x.beta_lower(a, b, regularized=1), *point)
 
 
-@dataclass(frozen=True)
-class Solved:
-    """A weighted fit of full rank, solved here with FLINT's rational matrices."""
+class WeightedFit:
+    """The library's fit to a sample under seeded weights, beside the matrices of the pages.
 
-    X: fmpq_mat
-    y: list[Fraction]
-    weights: list[Fraction]
+    The weighted gradient is zero at its β, as the topic `weights` checks.
+    """
 
-    @staticmethod
-    def sample(data: Dataset) -> tuple[Regression, "Solved"]:
-        """Some rows and the first columns of a table, with seeded weights."""
-        problem = Regression.of(data.select(range(min(len(data.X.columns), _COLUMNS))), _ROWS)
-        X = problem.X()
-        if not 1 < X.rank() == X.ncols() < X.nrows() - 2:
-            raise Inapplicable("the columns are dependent, or there are none or too many")
-        solved = Solved(X, fractions(problem.data.y), seeded_weights(X.nrows()))
-        if not solved.rss:
-            raise Inapplicable("the fit is perfect")
-        return problem, solved
+    def __init__(self, data: Dataset, n_rows: int = SAMPLE_ROWS) -> None:
+        self.problem = Regression.of(data, n_rows)
+        self.X, self.y = self.problem.X(), fractions(self.problem.data.y)
+        self.n, self.p, self.weights = len(self.y), self.X.ncols(), seeded_weights(len(self.y))
+        self.fit, self.W = self.refit(), as_diagonal(self.weights)
+        self.beta = coefficients(self.fit)
+        self.residuals = [*map(fraction, (self.problem.Y - self.X * self.beta).entries())]
+        self.rss = self.total([e**2 for e in self.residuals])
+        if not (self.rss and 1 < self.X.rank() == self.p):
+            raise Inapplicable("the fit is perfect, or the columns are dependent or none")
+        self.G = (self.X.transpose() * self.W * self.X).inv()
+        hat = self.X * self.G * self.X.transpose() * self.W
+        self.leverages = [fraction(hat[i, i]) for i in range(self.n)]
 
-    def fitted_by_library(self, problem: Regression) -> LinearFit:
-        return fit_linear(problem.data.X, self.y, weights=self.weights, exact_rank=True)
+    def refit(self, **options: Any) -> LinearFit:
+        return self.problem.fit(**{"weights": self.weights} | options)
 
-    def refit(self, columns: Sequence[int], target: list[Fraction] | None = None) -> "Solved":
-        """The fit to some of the columns, of the same target or another."""
-        X = fmpq_mat([[row[j] for j in columns] for row in self.X.tolist()])
-        return Solved(X, target or self.y, self.weights)
-
-    def row(self, i: int) -> fmpq_mat:
-        """A row of X, as a column."""
-        return fmpq_mat([[self.X[i, j]] for j in range(self.X.ncols())])
-
-    def column(self, j: int) -> list[Fraction]:
-        return [fraction(self.X[i, j]) for i in range(self.X.nrows())]
-
-    @cached_property
-    def inverse(self) -> fmpq_mat:
-        return (self._weighted.transpose() * self.X).inv()
-
-    @cached_property
-    def coef(self) -> fmpq_mat:
-        return self.inverse * (self._weighted.transpose() * as_column(self.y))
-
-    @cached_property
-    def residuals(self) -> list[Fraction]:
-        return [*map(fraction, (as_column(self.y) - self.X * self.coef).entries())]
-
-    @cached_property
-    def rss(self) -> Fraction:
-        return _weighted(self.weights, [r**2 for r in self.residuals])
-
-    @cached_property
-    def leverages(self) -> list[Fraction]:
-        pairs = zip((self.X * self.inverse).tolist(), self._weighted.tolist(), strict=True)
-        return [fraction(sum(map(mul, u, v), fmpq(0))) for u, v in pairs]
-
-    @cached_property
-    def _weighted(self) -> fmpq_mat:
-        rows = zip(map(rational, self.weights), self.X.tolist(), strict=True)
-        return fmpq_mat([[weight * cell for cell in row] for weight, row in rows])
+    def total(self, values: list[Fraction]) -> Fraction:
+        """Σwᵢvᵢ."""
+        return sum(map(mul, self.weights, values), Fraction())
 
 
-def summary_is_derived(derived: Derived, data: Dataset) -> str:
-    problem = Regression.of(data, SAMPLE_ROWS)
-    X, y = problem.X(), fractions(problem.data.y)
-    n, p = X.nrows(), X.ncols()
-    if X.rank() < p or p == 1:
-        raise Inapplicable("the columns are dependent, or there are none")
-    for weights, fit, rss in _fits(problem):
-        inverse, summary = (X.transpose() * as_diagonal(weights) * X).inv(), fit.summary()
-        covariance = [derived.covariance(rss, n, p, fraction(g)) for g in inverse.entries()]
-        require_equal("the covariance", [*fit.covariance().flat], [*map(nearest_float, covariance)])
-        coefs = coefficients(fit).entries()
-        for j, (row, coef) in enumerate(zip(summary.rows, coefs, strict=True)):
-            _check_term(derived, row, fraction(coef), rss, n, p, fraction(inverse[j, j]))
-
-        mean = _weighted(weights, y) / sum(weights)
-        tss = _weighted(weights, [(value - mean) ** 2 for value in y])
-        f = derived.f(rss, tss, p - 1, n - p)
-        require_rounded("R²", summary.r_squared, derived.r_squared(rss, tss))
-        adjusted = derived.adjusted_r_squared(rss, tss, n - 1, n - p)
-        require_rounded("adjusted R²", summary.adjusted_r_squared, adjusted)
-        require_rounded("F", summary.f, f)
-        require_rounded("F's p-value", summary.f_p_value, derived.tail(f, p - 1, n - p))
-        require_rounded("s", summary.residual_sd, derived.standard_error(rss, n, p, 1))
-    return problem.extent
+def summary_is_derived(derived: SummaryFormulas, data: Dataset) -> str:
+    own = WeightedFit(data)
+    n, p, rss, summary = own.n, own.p, own.rss, own.fit.summary()
+    covariance = [derived.covariance(rss, n, p, fraction(g)) for g in own.G.entries()]
+    require_equal("the covariance", [*own.fit.covariance().flat], [*map(nearest_float, covariance)])
+    for j, row in enumerate(summary.rows):
+        coef, g = fraction(own.beta[j, 0]), fraction(own.G[j, j])
+        error = derived.standard_error(rss, n, p, g)
+        p_value = derived.tail(derived.t_squared(rss, n, p, g, coef), 1, n - p)
+        require_rounded(row, standard_error=error, t=coef / error, p_value=p_value)
+    mean = own.total(own.y) / sum(own.weights)
+    tss = own.total([(value - mean) ** 2 for value in own.y])
+    f = derived.f(rss, tss, p - 1, n - p)
+    require_rounded(
+        summary,
+        r_squared=derived.r_squared(rss, tss),
+        adjusted_r_squared=derived.adjusted_r_squared(rss, tss, n - 1, n - p),
+        f=f,
+        f_p_value=derived.tail(f, p - 1, n - p),
+        residual_sd=derived.standard_error(rss, n, p, 1),
+    )
+    return own.problem.extent
 
 
 def likelihood_is_derived(figures: Mapping[str, Formula], data: Dataset) -> str:
     """`figures` holds each attribute's formula in the RSS, n, the rank and Σlog w."""
-    problem = Regression.of(data, SAMPLE_ROWS)
-    for weights, fit, rss in _fits(problem):
-        arguments = rss, len(weights), problem.X().rank(), sum(map(natural_log, weights))
-        for name, figure in figures.items():
-            require_rounded(name, getattr(fit, name), figure(*arguments))
-    return problem.extent
+    own = WeightedFit(data)
+    arguments = own.rss, own.n, own.p, sum(map(natural_log, own.weights))
+    require_rounded(own.fit, **{name: figure(*arguments) for name, figure in figures.items()})
+    return own.problem.extent
 
 
-def _fits(problem: Regression) -> Iterator[tuple[list[Fraction], LinearFit, Fraction]]:
-    """The weights, the fit and its RSS: without weights, and then with seeded ones."""
-    for given in (None, seeded_weights(len(problem.data))):
-        fit, weights = problem.fit(given), given or [Fraction(1)] * len(problem.data)
-        residuals = (problem.Y - problem.X() * coefficients(fit)).entries()
-        if not any(residuals):
-            raise Inapplicable("the fit is perfect")
-        yield weights, fit, _weighted(weights, [fraction(r) ** 2 for r in residuals])
+def intervals_are_derived(
+    derived: SummaryFormulas, form: MatrixFormula, of_new: Formula, data: Dataset
+) -> str:
+    """`form` takes a row and the inverse. `of_new` takes σ, that form and the row's weight."""
+    own = WeightedFit(data)
+    df, row = own.n - own.p, own.problem.data.X.take(slice(1))
+    (g,) = form(fmpq_mat(own.X.tolist()[:1]).transpose(), own.G)
+    sd, centre = approximated(arb.sqrt, own.rss / df), own.y[0] - own.residuals[0]
+    means, new = (
+        own.fit.intervals(row),
+        own.fit.intervals(row, "prediction", weights=own.weights[:1]),
+    )
+    for found, variance in [(means, sd**2 * g), (new, of_new(sd, g, own.weights[0]))]:
+        for end, outward in [(found.lower[0], -math.inf), (found.upper[0], math.inf)]:
+            near = [math.nextafter(end, way) for way in (outward, -outward)]
+            if math.isfinite(near[0]) and near[1] != found.estimate[0] != end:
+                beyond, within = (
+                    derived.tail((Fraction(x) - centre) ** 2 / variance, 1, df) for x in near
+                )
+                require(beyond < _TAIL < within, f"an interval of the first row ends at {end}")
+    return own.problem.extent
 
 
-def _weighted(weights: list[Fraction], values: list[Fraction]) -> Fraction:
-    return sum((w * value for w, value in zip(weights, values, strict=True)), Fraction())
+def f_test_is_derived(derived: SummaryFormulas, form: MatrixFormula, data: Dataset) -> str:
+    """`form` takes R, the coefficients, q and the inverse of RGRᵀ."""
+    own, values = WeightedFit(data), [1, -2]
+    R, df = as_matrix(equations := [[1] * own.p, [*range(own.p)]]), own.n - own.p
+    (added,) = form(
+        R, own.beta, as_matrix([[q] for q in values]), (R * own.G * R.transpose()).inv()
+    )
+    f = derived.f(own.rss, own.rss + added, 2, df)
+    require_rounded(
+        own.fit.test(matrix=equations, values=values), f=f, p_value=derived.tail(f, 2, df)
+    )
+    return own.problem.extent
 
 
-def _check_term(
-    derived: Derived, row: TermRow, coef: Fraction, rss: Fraction, n: int, p: int, g: Fraction
-) -> None:
-    def tail(centre: Fraction) -> Fraction:
-        return derived.tail(derived.t_squared(rss, n, p, g, coef - centre), 1, n - p)
-
-    error = derived.standard_error(rss, n, p, g)
-    require_rounded(f"the standard error of {row.term}", row.standard_error, error)
-    require_rounded(f"the t of {row.term}", row.t, coef / error)
-    require_rounded(f"the p-value of {row.term}", row.p_value, tail(Fraction()))
-    require_interval(row.term, (row.lower, row.upper), coef, tail)
-
-
-def require_interval(
-    what: str, ends: tuple[float, float], centre: Fraction, tail: Callable[[Fraction], Fraction]
-) -> None:
-    """Each end lies within one float of where the two-sided `tail` about the centre is 5%."""
-    for end, outward in zip(ends, (-math.inf, math.inf), strict=True):
-        if math.isinf(math.nextafter(end, outward)) or math.isinf(end):
-            continue  # no float lies beyond it
-        outside, inside = (Fraction(math.nextafter(end, way)) for way in (outward, -outward))
-        inside = min(inside, centre) if outward < 0 else max(inside, centre)
-        require(tail(outside) < _TAIL < tail(inside), f"the interval of {what} ends at {end}")
+def influence_is_derived(scaled_squared: Formula, data: Dataset) -> str:
+    """`scaled_squared` takes a weight, a residual, its leverage and s². The first row is left out."""
+    own = WeightedFit(data)
+    w, e, h, df = own.weights[0], own.residuals[0], own.leverages[0], own.n - own.p
+    without = own.refit(weights=[0, *own.weights[1:]])
+    if h == 1 or not without.exact.rss:
+        raise Inapplicable("the first row has a leverage of 1, or the fit without it is perfect")
+    moves = (own.X * (own.beta - coefficients(without))).entries()
+    distance = own.total([fraction(move) ** 2 for move in moves]) / (own.p * own.rss / df)
+    variances = own.rss / df, without.exact.rss / (df - 1)
+    sizes = [approximated(arb.sqrt, scaled_squared(w, e, h, s2)) for s2 in variances]
+    found = own.fit.influence(own.problem.data.X, own.y, weights=own.weights)
+    figures = found.leverage, found.cooks_distance, abs(found.standardized), abs(found.studentized)
+    derived = [*map(nearest_float, [h, distance, *sizes])]
+    require_equal("the first row's influence", [figure[0] for figure in figures], derived)
+    return own.problem.extent
 
 
-def _incomplete_beta(x: arb, a: arb, b: arb) -> arb:
-    return x.beta_lower(a, b, regularized=1)
-
-
-def require_rounded(what: str, actual: float, derived: Fraction) -> None:
-    require_equal(what, actual, nearest_float(derived))
+def require_rounded(result: object, **derived: Fraction) -> None:
+    """Each of these attributes of a result must be its derived value, rounded once."""
+    for name, value in derived.items():
+        require_equal(name, getattr(result, name), nearest_float(value))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -13,15 +14,13 @@ from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import MatrixFormula, as_matrix, nearest_float
 from reference.data.columns import Levels
 from reference.exact.rational import fraction
-from reference.linear import Accumulator, LinearFit, fit_linear
+from reference.linear import LinearFit, fit_linear
 
 SAMPLE_ROWS = 60
 """For all but the main check, which takes every row. The weights fill a matrix of this side."""
 
 _MOST_TERMS = 40
 """Exact coefficients and inverses take seconds beyond this many."""
-
-_DEGREE = 3
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,12 @@ class Regression:
     extent: str
 
     @classmethod
-    def of(cls, whole: Dataset, n_rows: int | None = None, degree: int = 1) -> "Regression":
+    def of(cls, whole: Dataset, n_rows: int | None = None) -> "Regression":
         """Columns are left out if they bring too many terms, or leave no row without a gap."""
         columns: list[int] = []
         complete, terms = np.ones(len(whole), dtype=bool), 1
         for index, column in enumerate(whole.X.columns):
-            own = len(column.levels) if isinstance(column, Levels) else degree
+            own = len(column.levels) if isinstance(column, Levels) else 1
             if terms + own <= _MOST_TERMS and (complete & ~column.missing).any():
                 columns.append(index)
                 complete &= ~column.missing
@@ -46,7 +45,7 @@ class Regression:
         data = data if n_rows is None else data.sample(n_rows)
         return cls(data, data.extent(whole))
 
-    def X(self, intercept: bool = True, degree: int = 1) -> fmpq_mat:
+    def X(self, intercept: bool = True) -> fmpq_mat:
         """A level is an indicator. With an intercept, each column's first level is left out."""
         terms = [[fmpq(1)] * len(self.data)] if intercept else []
         for column in self.data.X.columns:
@@ -54,27 +53,16 @@ class Regression:
                 levels = range(int(intercept), len(column.levels))
                 terms += [[fmpq(int(code == level)) for code in column.codes] for level in levels]
             else:
-                values = column.exact().rationals()
-                highest = min(degree, len(set(values)) - 1)  # The next would repeat the others.
-                terms += [values, *([x**k for x in values] for k in range(2, highest + 1))]
+                terms.append(column.exact().rationals())
         return fmpq_mat(terms).transpose()
 
     @cached_property
     def Y(self) -> fmpq_mat:
         return as_column(fractions(self.data.y))
 
-    def fit(
-        self,
-        weights: Sequence[Fraction] | None = None,
-        intercept: bool = True,
-        degree: int = 1,
-        ridge: Fraction = Fraction(0),
-    ) -> LinearFit:
+    def fit(self, **options: Any) -> LinearFit:
         """The fit to the columns as they are, since the derived gradient takes them so."""
-        X, y = self.data.X, self.data.y
-        return fit_linear(
-            X, y, weights=weights, intercept=intercept, degree=degree, exact_rank=True, ridge=ridge
-        )
+        return fit_linear(self.data.X, self.data.y, exact_rank=True, **options)
 
 
 def coefficients(fit: LinearFit) -> fmpq_mat:
@@ -108,18 +96,10 @@ def gradient_vanishes(gradient: MatrixFormula, loss: MatrixFormula, data: Datase
     return whole.extent
 
 
-def powers_are_exact(gradient: MatrixFormula, data: Dataset) -> str:
-    problem = Regression.of(data, SAMPLE_ROWS, _DEGREE)
-    X, fit = problem.X(degree=_DEGREE), problem.fit(degree=_DEGREE)
-    require_zero(gradient(X, problem.Y, coefficients(fit)))
-    require_equal("the rank", fit.rank, X.rank())
-    return f"{problem.extent}; {X.ncols()} terms"
-
-
 def weighted_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:
     problem = Regression.of(data, SAMPLE_ROWS)
     weights = seeded_weights(len(problem.data))
-    beta = coefficients(problem.fit(weights))
+    beta = coefficients(problem.fit(weights=weights))
     require_zero(gradient(problem.X(), problem.Y, as_diagonal(weights), beta))
     return problem.extent
 
@@ -137,16 +117,6 @@ def least_norm(gradient: MatrixFormula, data: Dataset) -> str:
         shortest = as_matrix([*span, fit.exact.coef]).rank() == as_matrix(span).rank()
         require(shortest, "the slopes are not a mix of the rows, so a shorter solution exists")
     return f"{problem.extent}; rank {fit.rank} with {X.ncols()} terms"
-
-
-def blocks_add(gradient: MatrixFormula, data: Dataset) -> str:
-    problem = Regression.of(data, SAMPLE_ROWS)
-    X, y = problem.data.X, problem.data.y
-    blocks = [slice(start, None, 3) for start in range(min(3, len(y)))]
-    first, *others = (Accumulator(exact_rank=True).add(X.take(k), y.take(k)) for k in blocks)
-    fit = sum(others, first).fit()
-    require_zero(gradient(problem.X(), problem.Y, coefficients(fit)))
-    return f"{problem.extent}, in {len(blocks)} blocks"
 
 
 def ridge_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:

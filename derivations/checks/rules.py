@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 from derivations.checks.enumeration import Sums, added
 from derivations.proof.evaluate import Formula
 
-Criterion: TypeAlias = Literal["variance", "gini", "twoing", "entropy"]
+Criterion: TypeAlias = Literal["squared_error", "gini", "twoing", "entropy"]
 
 
 @dataclass(frozen=True)

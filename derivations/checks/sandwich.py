@@ -1,48 +1,16 @@
 """Robust covariances, held to the derived sandwich with Ω written out entry by entry."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from itertools import product
-from typing import TypedDict
-
-from flint import fmpq_mat
+from typing import Any
 
 from derivations.checks.datasets import Dataset
-from derivations.checks.inference import Solved
+from derivations.checks.inference import WeightedFit
 from derivations.proof.errors import Inapplicable, require_equal
-from derivations.proof.evaluate import Formula, MatrixFormula, nearest_float
-from reference.exact.rational import rational
-from reference.linear import fit_linear
-from reference.linear.statistics.covariance import Errors
+from derivations.proof.evaluate import Formula, MatrixFormula, as_matrix, nearest_float
 
-_LAGS, _CLUSTER_SIZE = 2, 3
-
-
-class _Options(TypedDict, total=False):
-    clusters: list[int]
-    lags: int
-
-
-OPTIONS: dict[Errors, Callable[[int], _Options]] = {
-    "HC0": lambda n: {},
-    "HC1": lambda n: {},
-    "HC2": lambda n: {},
-    "HC3": lambda n: {},
-    "cluster": lambda n: {"clusters": [i // _CLUSTER_SIZE for i in range(n)]},
-    "HAC": lambda n: {"lags": _LAGS},
-}
-"""What each kind of errors needs, for so many rows."""
-
-
-@dataclass(frozen=True)
-class Derived:
-    """The formulas of the page, with their arguments."""
-
-    covariance: MatrixFormula  # the inverse, the meat
-    variances: Mapping[str, Formula]  # a residual, its leverage, n, p
-    cluster_factor: Formula  # the clusters, n, p
-    lag_weight: Formula  # a lag, the most lags
+_LAGS = 2
 
 
 def windows_give(weight: Formula) -> None:
@@ -54,44 +22,37 @@ def windows_give(weight: Formula) -> None:
             require_equal(f"the weight of rows {i} and {j} with {lags} lags", shared, expected)
 
 
-def on_table(derived: Derived, data: Dataset) -> str:
-    problem, solved = Solved.sample(data)
-    if 1 in solved.leverages:
+def covariances_are_derived(
+    covariance: MatrixFormula,
+    variances: Mapping[str, Formula],
+    cluster_factor: Formula,
+    lag_weight: Formula,
+    data: Dataset,
+) -> str:
+    """`covariance` takes the inverse and the meat. A variance takes a residual, its h, n and p."""
+    own = WeightedFit(data, n_rows=24)
+    n, p, e, h = own.n, own.p, own.residuals, own.leverages
+    if 1 in h:
         raise Inapplicable("a row has a leverage of 1")
-    X, y, weights = problem.data.X, solved.y, solved.weights
-    for kind, needs in OPTIONS.items():
-        fit = fit_linear(X, y, weights=weights, exact_rank=True, errors=kind, **needs(len(y)))
-        rounded = [*map(nearest_float, expected(derived, solved, kind))]
-        require_equal(f"the {kind} covariance", [*fit.covariance().flat], rounded)
-    return problem.extent
+    clusters, factor = [i // 2 for i in range(n)], cluster_factor((n + 1) // 2, n, p)
 
+    def require_sandwich(omega: Callable[[int, int], Fraction | int], **options: Any) -> None:
+        middle = as_matrix([[omega(i, j) for j in range(n)] for i in range(n)])
+        derived = covariance(own.G, own.X.transpose() * own.W * middle * own.W * own.X)
+        found = [*own.refit(**options).covariance().flat]
+        require_equal(f"the {options['errors']} covariance", found, [*map(nearest_float, derived)])
 
-def expected(derived: Derived, solved: Solved, kind: str) -> list[Fraction]:
-    """The entries of the derived covariance, row by row."""
-    rows, weights = solved.X.tolist(), [*map(rational, solved.weights)]
-    mixed = fmpq_mat(len(rows), len(rows[0]))  # WΩWX
-    for i, j, entry in _omega(derived, solved, kind):
-        factor = weights[i] * rational(entry) * weights[j]
-        for column, cell in enumerate(rows[j]):
-            mixed[i, column] += factor * cell
-    return derived.covariance(solved.inverse, solved.X.transpose() * mixed)
-
-
-def _omega(derived: Derived, solved: Solved, kind: str) -> Iterator[tuple[int, int, Fraction]]:
-    """The entries of the estimate of Ω that are not zero."""
-    e, n, p = solved.residuals, solved.X.nrows(), solved.X.ncols()
-    if kind in derived.variances:
-        for i, leverage in enumerate(solved.leverages):
-            yield i, i, derived.variances[kind](e[i], leverage, n, p)
-        return
-    factor = derived.cluster_factor((n - 1) // _CLUSTER_SIZE + 1, n, p)
-    weights, span = (
-        [derived.lag_weight(lag, _LAGS) for lag in range(_LAGS + 1)],
-        _CLUSTER_SIZE + _LAGS,
+    for kind, variance in variances.items():
+        require_sandwich(lambda i, j: i == j and variance(e[i], h[i], n, p), errors=kind)  # noqa: B023
+    require_sandwich(
+        lambda i, j: clusters[i] == clusters[j] and factor * e[i] * e[j],
+        errors="cluster",
+        clusters=clusters,
+        nested_levels="count",
     )
-    for i in range(n):
-        for j in range(max(i - span, 0), min(i + span, n)):
-            if kind == "cluster" and i // _CLUSTER_SIZE == j // _CLUSTER_SIZE:
-                yield i, j, factor * e[i] * e[j]
-            elif kind == "HAC" and abs(i - j) <= _LAGS:
-                yield i, j, weights[abs(i - j)] * e[i] * e[j]
+    require_sandwich(
+        lambda i, j: abs(i - j) <= _LAGS and lag_weight(abs(i - j), _LAGS) * e[i] * e[j],
+        errors="HAC",
+        lags=_LAGS,
+    )
+    return own.problem.extent

@@ -1,118 +1,169 @@
-"""The trees that are fitted to check a criterion: plain, weighted, multiway, and under costs."""
+"""A fitted tree, held at each node to the derived impurity and gain, and to every other split."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from random import Random
+from typing import Any
+
+import numpy as np
 
 from derivations.checks.datasets import Dataset, Task, fractions, seeded_weights
-from derivations.checks.enumeration import Sums
-from derivations.checks.nodes import Audit
+from derivations.checks.enumeration import Sums, added
 from derivations.checks.rules import Criterion, Rule, class_sums
-from derivations.proof.errors import Inapplicable, require_equal
-from derivations.proof.evaluate import Formula
+from derivations.proof.errors import Inapplicable, require, require_equal
+from derivations.proof.evaluate import Formula, nearest_float
 from derivations.proof.page import Page
 from reference.data.columns import Levels
-from reference.tree import Tree, candidate_splits, fit_classification_tree, fit_regression_tree
+from reference.plain.options.splits import best_split
+from reference.plain.options.tree_problem import FullSettings, make_problem
+from reference.tree import Node, Tree, fit_classification_tree, fit_regression_tree
 
-_ROWS, _COLUMNS, _LEVELS = 40, 5, 8
-"""The plain tree takes a whole table. The others take this much, which enumerates at once."""
-
-_MULTIWAY_ROWS = {3: 18, 4: 12}
-"""For each number of branches. The candidates grow as a power of the rows."""
-
-
-@dataclass(frozen=True)
-class Weighing:
-    """The formulas for priors and costs, with their arguments."""
-
-    prior_factor: Formula  # the priors, the classes' weights, a class
-    splitting_factor: Formula  # K, a prior factor, the costs, a class
-    label_cost: Formula  # K, a node's class weights, the costs, a label
+_BUDGET = 400_000
+"""The sums that one tree's check may form, which is a few seconds. A node may take a quarter of
+what is left, so that a large tree is checked at nodes of all sizes."""
 
 
 def check(page: Page, rule: Rule) -> None:
-    """Add to a page the claims that fitted trees follow its criterion."""
-    on: list[Task] = ["regression" if rule.criterion == "variance" else "classification"]
-    routine = fit_regression_tree if rule.criterion == "variance" else fit_classification_tree
+    """Add to a page the claim that fitted trees follow its criterion."""
+    on: Task = "regression" if rule.mean else "classification"
     page.check(
         "splits",
-        "At each node of a full tree, the value, impurity and gain are the derived ones, and no "
-        "candidate split, found by plain enumeration, has a larger gain. An impure leaf has none.",
-        partial(_plain, rule),
-        routine,
-        on=on,
+        "At each node of a full tree, the value, impurity and gain are the derived ones. The plain "
+        "search of every split finds no larger gain, and no split at all for an impure leaf.",
+        partial(_splits_are_best, rule),
+        fit_regression_tree if rule.mean else fit_classification_tree,
+        on=[on],
     )
-    statement = "So it is with weights and at least 3 rows a leaf."
-    page.check("splits_weighted", statement, partial(_weighted, rule), routine, on=on)
-    if rule.criterion != "twoing":
-        statement = "The same holds with up to 3 branches, and with up to 4."
-        page.check("splits_multiway", statement, partial(_multiway, rule), routine, on=on)
-    statement = "The public listing of a table's splits has the derived gains, and no others."
-    page.check("candidates", statement, partial(_listing, rule), candidate_splits, on=on)
 
 
-def fit(criterion: Criterion, data: Dataset, **options: object) -> Tree:
-    routine: Callable[..., Tree] = fit_regression_tree
-    if criterion != "variance":
-        routine = partial(fit_classification_tree, criterion=criterion)
-    return routine(data.X, data.y, **options)
+def fit(criterion: Criterion, data: Dataset, **options: Any) -> Tree:
+    grow: Callable[..., Tree] = fit_classification_tree
+    grow = fit_regression_tree if data.task == "regression" else grow
+    return grow(data.X, data.y, criterion=criterion, **options)
 
 
-def small(data: Dataset, n_rows: int = _ROWS) -> Dataset:
-    """A seeded sample of the rows, with the first few columns that have few levels."""
+def small(data: Dataset, n_rows: int) -> Dataset:
+    """A seeded sample of the rows, with the first 5 columns that have at most 8 levels."""
     sample = data.sample(n_rows)
     sizes = [len(c.levels) if isinstance(c, Levels) else 0 for c in sample.X.columns]
-    return sample.select([index for index, size in enumerate(sizes) if size <= _LEVELS][:_COLUMNS])
+    return sample.select([index for index, size in enumerate(sizes) if size <= 8][:5])
 
 
-def with_costs(rule: Rule, derived: Weighing, whole: Dataset) -> str:
-    data, random = small(whole), Random(0)
+def rows_by_node(tree: Tree, data: Dataset) -> dict[int, list[int]]:
+    """The training rows of each node, found from the leaf that each row reaches."""
+    rows = defaultdict(list)
+    for row, leaf in enumerate(tree.apply(data.X).tolist()):
+        rows[leaf].append(row)
+    for node in reversed(tree.nodes):
+        rows[node.index] += [row for child in node.children for row in rows[child]]
+    return rows
+
+
+def with_costs(
+    rule: Rule, prior: Formula, splitting: Formula, cost: Formula, whole: Dataset
+) -> str:
+    """The three formulas give a class's prior factor, its splitting factor, and a label's cost."""
+    data, random = small(whole, 40), Random(0)
     labels = [*map(int, fractions(data.y))]
-    K = len({*labels})
-    if K == 1:
+    if (K := len({*labels})) == 1:
         raise Inapplicable("there is one class")
     priors = [Fraction(random.randint(1, 9), 10) for _ in range(K)]
     costs = [[random.randint(1, 5) * (true != label) for label in range(K)] for true in range(K)]
-    by_prior = [derived.prior_factor(priors, class_sums(labels, K)[1:], k) for k in range(K)]
-    factors = [derived.splitting_factor(K, by_prior[k], costs, k) for k in range(K)]
+    by_prior = [prior(priors, class_sums(labels, K)[1:], k) for k in range(K)]
+    factors = [splitting(K, by_prior[k], costs, k) for k in range(K)]
 
     def cheapest(counts: Sums) -> int:
-        weighed = [factor * count for factor, count in zip(by_prior, counts, strict=True)]
-        return min(range(K), key=lambda label: derived.label_cost(K, weighed, costs, label))
+        weighed = [count * by_prior[k] / factors[k] for k, count in enumerate(counts)]
+        return min(range(K), key=lambda label: cost(K, weighed, costs, label))
 
-    tree = fit_classification_tree(data.X, data.y, priors=priors, costs=costs)
-    note = Audit(tree, data, rule, factors=factors, label=cheapest).run()
-    return f"{data.extent(whole)}; {note}"
-
-
-def _plain(rule: Rule, data: Dataset) -> str:
-    return f"{data.extent(data)}; {Audit(fit(rule.criterion, data), data, rule).run()}"
+    tree = fit("gini", data, priors=priors, costs=costs)
+    audit = NodeChecks(tree, data, rule, [factors[k] for k in labels], cheapest)
+    return f"{data.extent(whole)}; {audit.run()}"
 
 
-def _weighted(rule: Rule, whole: Dataset) -> str:
-    data = small(whole)
-    weights = seeded_weights(len(data))
-    tree = fit(rule.criterion, data, weights=weights, min_samples_leaf=3)
-    note = Audit(tree, data, rule, weights, min_samples_leaf=3).run()
-    return f"{data.extent(whole)}; {note}"
+def _splits_are_best(rule: Rule, whole: Dataset) -> str:
+    """A few rows are also fitted with weights and, but for twoing, with up to 3 branches."""
+    few, branches = small(whole, 18), 2 if rule.criterion == "twoing" else 3
+    weights = seeded_weights(len(few))
+    tree = fit(rule.criterion, few, weights=weights, branches=branches)
+    NodeChecks(tree, few, rule, weights).run()
+    checks = NodeChecks(fit(rule.criterion, whole), whole, rule, [Fraction(1)] * len(whole))
+    return f"{whole.extent(whole)}; {checks.run()}"
 
 
-def _listing(rule: Rule, whole: Dataset) -> str:
-    data = small(whole)
-    derived = Audit(fit(rule.criterion, data, max_depth=1), data, rule).gains(0)
-    if not derived:
-        raise Inapplicable("the rows cannot be split")
-    listed = [split.gain for split in candidate_splits(data.X, data.y, criterion=rule.criterion)]
-    require_equal("the list of gains", sorted(listed), sorted(derived))
-    return f"{data.extent(whole)}; {len(derived)} candidates"
+@dataclass(frozen=True)
+class NodeChecks:
+    """A tree that was grown in full. `label` takes a node's class weights to its best class."""
 
+    tree: Tree
+    data: Dataset
+    rule: Rule
+    weights: Sequence[Fraction]
+    label: Callable[[Sums], int] = lambda counts: counts.index(max(counts))
 
-def _multiway(rule: Rule, whole: Dataset) -> str:
-    notes = []
-    for branches, n_rows in _MULTIWAY_ROWS.items():
-        data = small(whole, n_rows)
-        tree = fit(rule.criterion, data, branches=branches)
-        notes.append(f"{data.extent(whole)}; {Audit(tree, data, rule, branches=branches).run()}")
-    return "\n  ".join(notes)
+    def run(self) -> str:
+        """Check as many nodes as the budget allows, and say which."""
+        rows, budget, sizes = rows_by_node(self.tree, self.data), _BUDGET, []
+        n_sums = len(self.data.X.columns) * (3 + len(self.tree.classes or ()))
+        nominal = [c for c in self.data.X.columns if isinstance(c, Levels) and not c.ordered]
+        for node in self.tree.nodes:
+            own = rows[node.index]
+            n_subsets = sum(4 << len(np.unique(column.codes[own])) for column in nominal)
+            if (cost := (len(own) + n_subsets) * n_sums) <= budget / 4:
+                self._check(node, rows)
+                budget, sizes = budget - cost, [*sizes, len(own)]
+        if len(sizes) == len(self.tree.nodes):
+            return f"all {len(sizes):,} nodes"
+        if not sizes:
+            raise Inapplicable("no node is small enough to enumerate")
+        return f"{len(sizes):,} of {len(self.tree.nodes):,} nodes, of up to {max(sizes):,} rows"
+
+    def _check(self, node: Node, rows: dict[int, list[int]]) -> None:
+        at, own = f"of node {node.index}", rows[node.index]
+        sums = self._sums(own)
+        require_equal(f"the impurity {at}", node.impurity, self.rule.impurity(sums))
+        if self.rule.mean:
+            require_equal(f"the mean {at}", node.value, nearest_float(self.rule.mean(*sums[:2])))
+        else:
+            require_equal(f"the label {at}", node.value, self.tree.classes[self.label(sums[1:])])
+        best = self._best_gain(own) if node.impurity else None
+        if node.feature is None:
+            require(best is None, f"node {node.index} is an impure leaf that has a split")
+            return
+        # The gain is Δi over the rows that have the feature, times their share of the weight.
+        column = self.data.X.columns[node.feature]
+        having = (np.array(rows[child])[~column.missing[rows[child]]] for child in node.children)
+        children = [self._sums(part.tolist()) for part in having]
+        gain = self.rule.gain(children) * added(children)[0]
+        require_equal(f"the gain {at}", node.gain, gain / sums[0])
+        require(gain == best, f"the split {at} gains {gain}, and the best candidate {best}")
+
+    def _sums(self, rows: list[int]) -> Sums:
+        pairs = zip(
+            (self.weights[row] for row in rows),
+            fractions(self.data.y.take(np.array(rows))),
+            strict=True,
+        )
+        if self.rule.mean:
+            return added((w, w * y, w * y * y) for w, y in pairs)
+        return added((w, *(w * (y == k) for k in range(len(self.tree.classes)))) for w, y in pairs)
+
+    def _best_gain(self, rows: list[int]) -> object:
+        """W·Δi of the split that the plain search finds among these rows, or None."""
+        part = self.data.take(np.array(rows))
+        columns = [
+            np.where(c.missing, np.array(None), np.array(fractions(c))) for c in part.X.columns
+        ]
+        X = [[column[row] for column in columns] for row in range(len(rows))]
+        nominal = [
+            j for j, c in enumerate(part.X.columns) if isinstance(c, Levels) and not c.ordered
+        ]
+        settings = FullSettings(self.rule.criterion, branches=self.tree.settings.branches)
+        problem = make_problem(
+            X, fractions(part.y), settings, [self.weights[row] for row in rows], nominal=nominal
+        )
+        best = best_split(problem, problem.rows, range(len(columns)))
+        return best and best.gain

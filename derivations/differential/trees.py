@@ -39,7 +39,6 @@ def grown(case: Case, routes: Routes) -> Tree:
 
 def plain_tree(case: Case) -> cart.FullTree:
     settings, others = _apart(case)
-    settings["criterion"] = settings["criterion"].replace("variance", "squared_error")
     full = tree_problem.FullSettings(**settings)
     return cart.grow(tree_problem.make_problem(case.X, case.y, full, **others))
 

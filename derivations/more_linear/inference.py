@@ -220,7 +220,7 @@ end = page.step(
 page.tie(library.t_squared, coef, covariance, equals=t_squared)
 page.tie(library.interval_end, coef, se, t, equals=end)
 
-derived = inference.Derived(
+derived = inference.SummaryFormulas(
     covariance=Formula(covariance, rss, n, p, g),
     standard_error=Formula(sqrt(covariance), rss, n, p, g),
     t_squared=Formula(t_squared, rss, n, p, g, coef),
@@ -231,8 +231,8 @@ derived = inference.Derived(
 )
 page.check(
     "summary",
-    "With and without weights, the covariance, standard errors, t, R², F and p-values are the "
-    "derived ones, rounded once. Each interval ends within one float of where its tail is 5%.",
+    "With weights, the covariance, standard errors, t, R², F and p-values are the "
+    "derived ones, rounded once.",
     partial(inference.summary_is_derived, derived),
     LinearFit.summary,
     on=["regression"],

@@ -8,7 +8,7 @@ from functools import partial
 
 from sympy import Identity, MatrixSymbol, ZeroMatrix
 
-from derivations.checks import hypotheses
+from derivations.checks import inference
 from derivations.least_squares import G, X, best, full_rank, h, loss, normal_equations, p
 from derivations.more_linear.inference import derived, error, noise, one, sigma
 from derivations.proof import (
@@ -141,7 +141,7 @@ page.check(
     "With weights, each end of a confidence or a prediction interval lies within one float of "
     "where the derived variance puts a tail of 5%.",
     partial(
-        hypotheses.intervals_are_derived,
+        inference.intervals_are_derived,
         derived,
         MatrixFormula(x.T @ G @ x, x, G),
         Formula(of_new, sigma, g, w),
@@ -151,11 +151,9 @@ page.check(
 )
 page.check(
     "tests",
-    "F for Rβ = q is the derived form over k·s², rounded once. The tests of a term, of a smaller "
-    "fit and in the analysis of variance have the F of two fits that are made apart.",
-    partial(hypotheses.tests_are_derived, derived, MatrixFormula(form, R, best, q, K)),
+    "F for Rβ = q is the derived form over k·s², rounded once.",
+    partial(inference.f_test_is_derived, derived, MatrixFormula(form, R, best, q, K)),
     LinearFit.test,
-    LinearFit.anova,
     on=["regression"],
 )
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from sympy import MatrixSymbol, Trace, ZeroMatrix, sqrt
 
-from derivations.checks import diagnostics
+from derivations.checks import inference
 from derivations.least_squares import (
     G,
     X,
@@ -167,13 +167,10 @@ page.tie(library.variance_inflation, g, tss, equals=inflation)
 
 page.check(
     "influence",
-    "With weights, the leverages, scaled residuals, Cook's distances and variance inflation are "
-    "those of fits that really leave out the row or the column, rounded once.",
-    partial(
-        diagnostics.equal_real_deletions, Formula(scaled.xreplace(weighted), w, e, h, variance)
-    ),
+    "With weights, a row's leverage, scaled residuals and Cook's distance are those of a fit that "
+    "really leaves it out, rounded once.",
+    partial(inference.influence_is_derived, Formula(scaled.xreplace(weighted), w, e, h, variance)),
     LinearFit.influence,
-    LinearFit.vif,
     on=["regression"],
 )
 

@@ -108,30 +108,23 @@ page.claim(
 page.remark("So the meat is a sum of squares, and no variance comes out negative.")
 
 M = MatrixSymbol("M", p, p)
-derived = sandwich.Derived(
-    covariance=MatrixFormula(G @ M @ G, G, M),
-    variances={
-        name: Formula(entry, e, h, n, p)
-        for name, entry in {"HC0": hc0, "HC1": hc0 * hc1, "HC2": hc2, "HC3": hc3}.items()
-    },
-    cluster_factor=Formula(factor, groups, n, p),
-    lag_weight=Formula(weight, lag, lags),
-)
 page.check(
     "covariance",
     "With weights, each kind of robust covariance is the derived sandwich, rounded once.",
-    partial(sandwich.on_table, derived),
+    partial(
+        sandwich.covariances_are_derived,
+        MatrixFormula(G @ M @ G, G, M),
+        {
+            name: Formula(entry, e, h, n, p)
+            for name, entry in {"HC0": hc0, "HC1": hc0 * hc1, "HC2": hc2, "HC3": hc3}.items()
+        },
+        Formula(factor, groups, n, p),
+        Formula(weight, lag, lags),
+    ),
     fit_linear,
     on=["regression"],
 )
 
-
-def _each_kind() -> object:
-    X, y, kinds = [[1], [2], [4], [5]], [1, 2, 3, 7], sandwich.OPTIONS.items()
-    return [fit_linear(X, y, errors=kind, **needs(len(y))).covariance() for kind, needs in kinds]
-
-
-page.calls(_each_kind)
 
 if __name__ == "__main__":
     from derivations.command import main

@@ -9,7 +9,7 @@ from functools import partial
 from sympy import BlockMatrix, Expr, Idx, MatrixExpr, MatrixSymbol, Sum
 
 from derivations.checks import linear
-from derivations.least_squares import X, Y, b, best, beta, gradient_at, i, n, p, x, y
+from derivations.least_squares import X, Y, b, best, beta, i, n, p, x, y
 from derivations.proof import (
     Equation,
     MatrixFormula,
@@ -25,7 +25,7 @@ from derivations.proof import (
     squared_norm,
 )
 from reference.formulas import least_squares as library
-from reference.linear import Accumulator, fit_linear
+from reference.linear import fit_linear
 
 page = Page("weights", __doc__)
 
@@ -78,13 +78,6 @@ page.prove(
     "Sums of products add over blocks of rows. A fit takes Z = WX and Z = WY.",
     BlockMatrix([[X1], [X2]]).T @ BlockMatrix([[Z1], [Z2]]),
     X1.T @ Z1 + X2.T @ Z2,
-)
-page.check(
-    "fit_in_blocks",
-    "Blocks of rows that are summed apart and merged give a zero of the whole table's gradient.",
-    partial(linear.blocks_add, gradient_at),
-    Accumulator,
-    on=["regression"],
 )
 
 

@@ -108,16 +108,17 @@ page.tie(
     equals=factorise(splitting),
 )
 
-weighing = trees.Weighing(
-    prior_factor=Formula(factor, prior, N, k),
-    splitting_factor=Formula(splitting, K, f, C, k),
-    label_cost=Formula(label_cost, K, c, C, other),
-)
 page.check(
     "splits",
     "Under seeded priors and costs, no candidate has a larger Gini gain with the derived class "
     "weights, and each node takes the label of least derived cost.",
-    partial(trees.with_costs, gini.rule, weighing),
+    partial(
+        trees.with_costs,
+        gini.rule,
+        Formula(factor, prior, N, k),
+        Formula(splitting, K, f, C, k),
+        Formula(label_cost, K, c, C, other),
+    ),
     fit_classification_tree,
     on=["classification"],
 )

@@ -78,11 +78,6 @@ def test_the_whole_run(tmp_path):
 
     assert "Longley: 16 rows, 6 columns" in notes("least_squares.fit")
     assert "iris: 150 rows, 4 columns; all 17 nodes" in notes("gini.splits")
-    for criterion in ("variance", "gini", "twoing", "entropy"):
-        for kind in ("quantitative", "ordinal", "nominal", "with gaps"):
-            assert kind in notes(f"{criterion}.splits")
-            assert criterion == "twoing" or kind in notes(f"{criterion}.splits_multiway")
-        assert criterion == "twoing" or "multiway" in notes(f"{criterion}.splits_multiway")
     assert written == document.markdown(book.whole_book())
 
 

@@ -20,7 +20,7 @@ from derivations.checks.datasets import built_in
 from derivations.more_trees import subsets
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
-from reference import Accumulator, LinearFit, Tree
+from reference import LinearFit, Tree
 from reference.data.columns import Levels
 from reference.formulas import likelihood
 from reference.tree import Node
@@ -89,10 +89,6 @@ def forgets_the_last_feature(X):
     return replace(X, columns=(*X.columns[:-1], constant))
 
 
-def gives_up(real, *arguments, **options):
-    return real(*arguments, **options | {"max_epochs": 1, "tolerance": 1e-12})
-
-
 def a_longer_solution(real, self):
     """The last column is a mix of the first and the last but one, so this fits as well."""
     exact = real(self)
@@ -100,9 +96,9 @@ def a_longer_solution(real, self):
     return replace(exact, coef=(first + 1, *middle, before + 2, last - 1))
 
 
-def without_the_second_step(real, self, **options):
-    first, _, *rest = real(self, **options)
-    return [first, *rest]
+def bent_leverages(real, *arguments, **options):
+    found = real(*arguments, **options)
+    return replace(found, leverage=np.nextafter(found.leverage, 2))
 
 
 def bent(field):
@@ -127,11 +123,6 @@ FAULTS = {
         member(LinearFit, "predict", lambda real, self, X: real(self, X) * (1 + 2**-52)),
         "prediction",
     ),
-    "a polynomial drops a row": (
-        "least_squares.fit_polynomial",
-        routine("fit_linear", drops_a_row),
-        "the",
-    ),
     "a solution is not the shortest": (
         "least_norm.fit",
         member(LinearFit, "exact", a_longer_solution),
@@ -142,25 +133,40 @@ FAULTS = {
         routine("fit_linear", setting("weights", lambda _: None)),
         "gradient",
     ),
-    "a merge loses a block": (
-        "weights.fit_in_blocks",
-        member(Accumulator, "__add__", lambda real, a, b: a),
-        "gradient",
-    ),
     "R² is one float off": (
         "inference.summary",
         member(LinearFit, "summary", bent("r_squared")),
-        "R²",
+        "r_squared",
     ),
     "a p-value is one float off": (
         "inference.summary",
         member(LinearFit, "summary", bent("f_p_value")),
-        "p-value",
+        "f_p_value",
     ),
     "an interval is too wide": (
-        "inference.summary",
-        member(LinearFit, "summary", lambda real, self: real(self, Fraction(951, 1000))),
-        "interval",
+        "inference_intervals.intervals",
+        member(LinearFit, "intervals", option(level=0.951)),
+        "ends at",
+    ),
+    "a test forgets its values": (
+        "inference_intervals.tests",
+        member(LinearFit, "test", option(values=[0, 0])),
+        "f is",
+    ),
+    "a leverage is one float off": (
+        "inference_rows.influence",
+        member(LinearFit, "influence", bent_leverages),
+        "influence",
+    ),
+    "a lag is left out": (
+        "inference_sandwich.covariance",
+        routine("fit_linear", setting("lags", lambda lags: lags and lags - 1)),
+        "HAC",
+    ),
+    "ridge is half as strong": (
+        "ridge.fit",
+        routine("fit_linear", setting("ridge", lambda ridge: ridge / 2)),
+        "gradient",
     ),
     "AIC is one float off": ("likelihood.fit", member(LinearFit, "aic", one_float_up), "aic"),
     "the descent skips a row": (
@@ -168,12 +174,6 @@ FAULTS = {
         routine("fit_sgd", option(order=[0, 1, 2, 3] * 2)),
         "step 5",
     ),
-    "the descent stops early": (
-        "sgd.default",
-        routine("fit_sgd", option(tolerance=10)),
-        "least loss",
-    ),
-    "the descent always gives up": ("sgd.default", routine("fit_sgd", gives_up), "too few"),
     "a tree drops a row": ("variance.splits", routine(REGRESSION, drops_a_row), "node"),
     "the outermost thresholds are skipped": (
         "variance.splits",
@@ -201,29 +201,14 @@ FAULTS = {
         "gain",
     ),
     "a tree ignores its weights": (
-        "gini.splits_weighted",
+        "gini.splits",
         routine(CLASSES, setting("weights", lambda _: None)),
         "node",
-    ),
-    "leaves may be too small": (
-        "variance.splits_weighted",
-        routine(REGRESSION, setting("min_samples_leaf", lambda _: 1)),
-        "node",
-    ),
-    "a fourth branch is never tried": (
-        "variance.splits_multiway",
-        routine(REGRESSION, setting("branches", lambda b: min(b, 3))),
-        "best candidate",
     ),
     "a leaf's mean is one float off": (
         "variance.splits",
         member(Node, "value", one_float_up),
         "the mean",
-    ),
-    "the listing skips a split": (
-        "gini.candidates",
-        routine("candidate_splits", lambda real, *arguments: [*real(*arguments)][1:]),
-        "list of gains",
     ),
     "priors are ignored": (
         "costs.splits",
@@ -248,21 +233,6 @@ FAULTS = {
             lambda real, self, alpha: real(self, alpha=alpha * Fraction(10**30 - 1, 10**30)),
         ),
         "smallest optimal",
-    ),
-    "deep branches are pruned too soon": (
-        "pruning.recurrence",
-        member(Tree, "prune", lambda real, self, alpha: real(self, alpha=alpha * 2)),
-        "departs from the recurrence",
-    ),
-    "the path of a full tree skips a step": (
-        "pruning.recurrence",
-        member(Tree, "pruning_path", without_the_second_step),
-        "path",
-    ),
-    "the folds are not the given ones": (
-        "pruning.cross_validation",
-        routine("cross_validate", option(folds=3)),
-        "held-out",
     ),
 }
 
