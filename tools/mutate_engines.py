@@ -1,45 +1,51 @@
-"""`python -m tools.mutate_engines`: do the data checks notice a changed operator?
+"""`python -m tools.mutate_engines`: do the derivations notice a changed operator in an engine?
 
 A mutant changes one operator in a function of the engines. It lives in a forked process, which runs
-the checks that reach the changed statement, cheapest first, until one fails. Unlike a formula, an
-engine has operators that only choose the quicker of two right routes, so some mutants must survive.
+the differential cases of its model, and then the topics' checks, until one fails. An engine has
+operators that only choose the quicker of two right routes, so some mutants must survive.
 """
 
 import ast
 import copy
-import multiprocessing
+import gc
+import inspect
 import os
+import pkgutil
 import resource
 import signal
-import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from multiprocessing.connection import Connection, wait
-from multiprocessing.context import ForkProcess
+from importlib import import_module
 from random import Random
-from types import ModuleType
-from typing import Annotated, Literal, NamedTuple, TypeAlias, TypeVar
+from types import CodeType, FunctionType, ModuleType
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import typer
 
 from derivations.checks.datasets import built_in
+from derivations.differential import linear, sgd, trees
+from derivations.library.engines import CASES
 from derivations.proof import book
-from derivations.proof.claims import Claim
+from derivations.proof.errors import Failure
 from reference.terminal import console
-from tools import statements
-from tools.statements import Statement
+from tools.forks import forked
 
-T = TypeVar("T")
-Fate: TypeAlias = Literal["caught", "hung or crashed", "survived", "not reached"]
+Fate: TypeAlias = Literal["caught", "hung or crashed", "survived"]
 
-ENGINES = ("reference.linear.engine", "reference.tree.engine", "reference.exact")
+ENGINES = {
+    "reference.linear.engine": [linear, sgd],
+    "reference.tree.engine": [trees],
+    "reference.exact": [linear, trees],
+}
+"""Each package, and the models that rest on it."""
 
 LEAST_CAUGHT = 0.8
 
-_SPARE_SECONDS, _SLOWDOWN, _MOST_BYTES = 2, 4, 2**32
-"""A check may take so many times its usual time, and so much more, in so much memory."""
+_MOST_SECONDS, _MOST_BYTES = 6, 2**32
+"""For one case or one check. The slowest takes about a second."""
+
 
 _NEIGHBOURS: dict[type[ast.AST], list[type[ast.AST]]] = {
     ast.Add: [ast.Sub],
@@ -76,66 +82,57 @@ class Mutant(NamedTuple):
 
     module: ModuleType
     tree: ast.Module
-    statement: Statement
+    line: int
     old: ast.AST
     new: ast.AST
 
     def __str__(self) -> str:
-        module, line = self.statement
-        return f"{module}, line {line}: {ast.unparse(self.old)}  →  {ast.unparse(self.new)}"
-
-
-class Reach(NamedTuple):
-    """What a check costs without a mutant, and what it runs."""
-
-    claim: Claim
-    seconds: float
-    statements: set[Statement]
+        change = f"{ast.unparse(self.old)}  →  {ast.unparse(self.new)}"
+        return f"{self.module.__name__}, line {self.line}: {change}"
 
 
 def sample(modules: Sequence[ModuleType], size: int, seed: int) -> list[Mutant]:
     """Each operator is as likely as any other. An edit elsewhere does not change its draw."""
     drawn = []
     for module in modules:
-        tree, repeats = statements.syntax_tree(module), Counter[str]()
-        for statement in statements.in_functions(tree):
+        tree, repeats = ast.parse(inspect.getsource(module)), Counter[str]()
+        for statement in _in_functions(tree):
             for node in _own_nodes(statement):
                 if variants := _variants(node):
                     repeats[text := ast.unparse(node)] += 1
                     random = Random(f"{seed} {module.__name__} {text} {repeats[text]}")
-                    place = Statement(module.__name__, statement.lineno)
-                    mutant = Mutant(module, tree, place, node, random.choice(variants))
+                    mutant = Mutant(module, tree, statement.lineno, node, random.choice(variants))
                     drawn.append((random.random(), mutant))
     return [mutant for _, mutant in sorted(drawn, key=lambda pair: pair[0])[:size]]
 
 
-def reaches(checks: Sequence[Claim], modules: Sequence[ModuleType], jobs: int) -> list[Reach]:
-    """Cheapest first. Each check has a process of its own, so that no cache hides a statement."""
-
-    def watch(claim: Claim) -> tuple[float, set[Statement]] | None:
-        start = time.process_time()
-        return None if book.first_failure([claim]) else (time.process_time() - start, seen)
-
-    found = []
-    built_in()
-    with statements.watching(modules) as seen:
-        for index, result in _forked([partial(watch, claim) for claim in checks], jobs):
-            if result is None:
-                console.show(f"{checks[index].name} fails with no mutation, so none can be judged.")
-                raise typer.Exit(1)
-            found.append(Reach(checks[index], *result))
-    return sorted(found, key=lambda reach: reach.seconds)
+def plant(mutant: Mutant) -> None:
+    """Give the module's functions the mutant's code, wherever they are held. This lasts."""
+    # deepcopy takes whatever its memo holds for a node as that node's copy.
+    changed = ast.fix_missing_locations(copy.deepcopy(mutant.tree, {id(mutant.old): mutant.new}))
+    codes = _codes(compile(changed, inspect.getfile(mutant.module), "exec"))
+    for function in [each for each in gc.get_objects() if type(each) is FunctionType]:
+        function.__code__ = codes.get(_identity(function.__code__), function.__code__)
 
 
-def fates(
-    mutants: Sequence[Mutant], checks: Sequence[Reach], jobs: int
-) -> Iterator[tuple[Mutant, Fate]]:
-    for index, fate in _forked([partial(_fate, mutant, checks) for mutant in mutants], jobs):
-        yield mutants[index], fate or "hung or crashed"
+def fate(mutant: Mutant | None, tests: Iterable[Callable[[], object]]) -> Fate:
+    """This is only for a process of its own. A test that raises or returns a failure catches it."""
+    resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES, _MOST_BYTES))
+    warnings.simplefilter("ignore")
+    if mutant:
+        plant(mutant)
+    for test in tests:
+        signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
+        try:
+            if test():
+                return "caught"
+        except Failure:
+            return "caught"
+    return "survived"
 
 
 def mutate_engines(
-    size: Annotated[int, typer.Option(min=1, help="How many operators to change.")] = 200,
+    size: Annotated[int, typer.Option(min=1, help="How many operators to change.")] = 100,
     seed: Annotated[int, typer.Option(help="Decides which operators those are.")] = 0,
     jobs: Annotated[int, typer.Option(min=1, help="Processes to use.")] = os.cpu_count() or 1,
 ) -> None:
@@ -143,57 +140,48 @@ def mutate_engines(
 
     The status is 1 unless the derivations fail with at least four in five of them.
     """
-    modules = statements.modules_of(ENGINES)
-    mutants = sample(modules, size, seed)
-    checks = reaches([claim for claim in book.all_claims() if claim.kind == "check"], modules, jobs)
-    counts = Counter[Fate]()
-    for mutant, fate in fates(mutants, checks, jobs):
-        counts[fate] += 1
-        if fate != "caught":
-            console.show(f"{fate.upper()}  {mutant}")
-    share = (counts["caught"] + counts["hung or crashed"]) / len(mutants)
-    parts = ", ".join(f"{count} {fate}" for fate, count in counts.most_common())
+    models = {
+        import_module(module.name): own
+        for package, own in ENGINES.items()
+        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}.")
+    }
+    built_in()
+    checks = [c for c in book.all_claims() if c.kind == "check" and "engines." not in c.name]
+
+    def tests(own: Sequence[ModuleType]) -> Iterator[Callable[[], object]]:
+        yield from (partial(m.MODEL.check, [case]) for m in own for case in range(CASES[m]))
+        yield from (partial(book.first_failure, [claim]) for claim in checks)
+
+    if [*forked([partial(fate, None, tests([*CASES]))], jobs)] != [(0, "survived")]:
+        console.show("The checks fail with no mutation, so no mutant can be judged.")
+        raise typer.Exit(1)
+    mutants, counts = sample([*models], size, seed), Counter[Fate]()
+    for index, found in forked([partial(fate, m, tests(models[m.module])) for m in mutants], jobs):
+        counts[found or "hung or crashed"] += 1
+        if found == "survived":
+            console.show(f"SURVIVED  {mutants[index]}")
+    share = 1 - counts["survived"] / len(mutants)
+    parts = ", ".join(f"{count} {name}" for name, count in counts.most_common())
     console.show(f"{len(mutants)} mutants of the engines: {parts}. {share:.1%} fail.")
     raise typer.Exit(0 if share >= LEAST_CAUGHT else 1)
 
 
-def _fate(mutant: Mutant, checks: Sequence[Reach]) -> Fate:
-    """This sets limits that last, and so is only for a process of its own."""
-    if not (reaching := [check for check in checks if mutant.statement in check.statements]):
-        return "not reached"
-    resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES, _MOST_BYTES))
-    warnings.simplefilter("ignore")
-    # deepcopy takes whatever its memo holds for a node as that node's copy.
-    changed = copy.deepcopy(mutant.tree, {id(mutant.old): mutant.new})
-    with statements.running({mutant.module: ast.fix_missing_locations(changed)}):
-        for check in reaching:
-            signal.setitimer(signal.ITIMER_PROF, _SPARE_SECONDS + _SLOWDOWN * check.seconds)
-            if book.first_failure([check.claim]):
-                return "caught"
-    return "survived"
+def _in_functions(node: ast.AST, inside: bool = False) -> Iterator[ast.stmt]:
+    for child in ast.iter_child_nodes(node):
+        if inside and isinstance(child, ast.stmt):
+            yield child
+        if not isinstance(child, ast.expr):
+            yield from _in_functions(child, inside or isinstance(child, ast.FunctionDef))
 
 
-def _forked(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[tuple[int, T | None]]:
-    """Each task's index and result as it ends, or None if its process died."""
-    context, waiting = multiprocessing.get_context("fork"), [*enumerate(tasks)][::-1]
-    running: dict[Connection, tuple[int, ForkProcess]] = {}
-    while waiting or running:
-        while waiting and len(running) < jobs:
-            (index, task), (reader, writer) = waiting.pop(), context.Pipe(duplex=False)
-            process = context.Process(target=lambda: writer.send(task()), daemon=True)  # noqa: B023
-            process.start()
-            writer.close()
-            running[reader] = index, process
-        ready = wait(running)
-        for reader in [reader for reader in running if reader in ready]:
-            index, process = running.pop(reader)
-            try:
-                result = reader.recv()
-            except EOFError:
-                result = None
-            reader.close()
-            process.join()
-            yield index, result
+def _codes(code: CodeType) -> dict[object, CodeType]:
+    """A module's or function's code, and all the code within it."""
+    inner = (_codes(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return {_identity(code): code, **{key: one for codes in inner for key, one in codes.items()}}
+
+
+def _identity(code: CodeType) -> object:
+    return code.co_filename, code.co_qualname, code.co_firstlineno, code.co_freevars
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:

@@ -53,14 +53,14 @@ def calls_made_by(work: Callable[[], object]) -> Counter[CodeType]:
 
 def fit_everything() -> list[object]:
     """What the public routines return, with each option that brings in a formula of its own."""
-    numbers, classes = Regression.of(seeded(0)).data.select([0, 2]), seeded(4)
+    numbers, classes = Regression.of(seeded(0)).data.select([0, 1]), seeded(4)
     X, y = numbers.X, numbers.y
     fit = fit_linear(X, y, weights=seeded_weights(len(numbers)))
     results: list[object] = [fit.summary(), fit.ml_variance, fit.covariance().tolist()]
     results += [fit_linear([[1, 2], [2, 4], [4, 8]], [1, 2, 3]).exact]
     for errors, draw in ERRORS.items():
         options = {"errors": errors, **draw(Random(0), len(numbers))}
-        results += [fit_linear(X, y, **options).covariance()]
+        results += [fit_linear(X, y, exact_rank=True, **options).covariance()]
     results += [fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates]
 
     tree = fit_regression_tree(X, y, max_depth=2)

@@ -146,7 +146,7 @@ def f_test_is_derived(derived: SummaryFormulas, form: MatrixFormula, data: Datas
 
 
 def influence_is_derived(scaled_squared: Formula, data: Dataset) -> str:
-    """`scaled_squared` takes a weight, a residual, its leverage and s². The first row is left out."""
+    """`scaled_squared` takes a weight, a residual, its leverage and s²."""
     own = WeightedFit(data)
     w, e, h, df = own.weights[0], own.residuals[0], own.leverages[0], own.n - own.p
     without = own.refit(weights=[0, *own.weights[1:]])

@@ -40,9 +40,9 @@ def check(page: Page, rule: Rule) -> None:
 
 
 def fit(criterion: Criterion, data: Dataset, **options: Any) -> Tree:
-    grow: Callable[..., Tree] = fit_classification_tree
-    grow = fit_regression_tree if data.task == "regression" else grow
-    return grow(data.X, data.y, criterion=criterion, **options)
+    if criterion == "squared_error":
+        return fit_regression_tree(data.X, data.y, **options)
+    return fit_classification_tree(data.X, data.y, criterion=criterion, **options)
 
 
 def small(data: Dataset, n_rows: int) -> Dataset:
@@ -106,7 +106,7 @@ class NodeChecks:
 
     def run(self) -> str:
         """Check as many nodes as the budget allows, and say which."""
-        rows, budget, sizes = rows_by_node(self.tree, self.data), _BUDGET, []
+        rows, budget, sizes = rows_by_node(self.tree, self.data), _BUDGET, list[int]()
         n_sums = len(self.data.X.columns) * (3 + len(self.tree.classes or ()))
         nominal = [c for c in self.data.X.columns if isinstance(c, Levels) and not c.ordered]
         for node in self.tree.nodes:

@@ -20,13 +20,13 @@ class NumpyDraws(sgd.Draws):
     """The random numbers that the engine takes from a seed."""
 
     def __init__(self, seed: int) -> None:
-        self.generator = np.random.default_rng(seed)
+        self.numpy = np.random.default_rng(seed)
 
     def normals(self, size: int) -> list[float]:
-        return [*map(float, self.generator.standard_normal(size))]
+        return [*map(float, self.numpy.standard_normal(size))]
 
     def rows(self, n_rows: int) -> list[int]:
-        return [*map(int, self.generator.integers(n_rows, size=n_rows))]
+        return [*map(int, self.numpy.integers(n_rows, size=n_rows))]
 
 
 def for_the_defaults(random: Random) -> Case:
@@ -45,7 +45,9 @@ def for_the_defaults(random: Random) -> Case:
 def for_the_bare_rule(random: Random) -> Case:
     """The same, with a number of steps or a list of rows, and perhaps a step size."""
     case = for_the_defaults(random)
-    visits = random.choice([{"steps": 9}, {"order": random.choices(range(len(case.y)), k=5)}])
+    visits: dict[str, object] = random.choice(
+        [{"steps": 9}, {"order": random.choices(range(len(case.y)), k=5)}]
+    )
     return Case(
         case.X, case.y, {"step": random.choice([None, 2e-6, Fraction(1, 400_000)]), **visits}
     )
@@ -75,6 +77,7 @@ def figures(random: Random, case: Case) -> Figures:
     try:
         descent, converged = fit_sgd(case.X, case.y, **case.options), True
     except ConvergenceError as error:
+        assert error.descent is not None
         descent, converged = error.descent, False
     if "step" in options:
         iterates, is_exact = (

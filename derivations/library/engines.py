@@ -14,30 +14,31 @@ from reference.tree import cross_validate, fit_classification_tree, fit_regressi
 
 page = Page("engines", __doc__)
 
-LINEAR_CASES, SGD_CASES, TREE_CASES = 108, 48, 294
+CASES = {linear: 108, sgd: 48, trees: 294}
+"""The seeds run from 0 up to these. The tests take further ones."""
 
 page.claim(
     "checked",
     "least_squares",
-    f"In {LINEAR_CASES} cases, a linear fit has the plain coefficients, rank and predictions, and "
+    f"In {CASES[linear]} cases, a linear fit has the plain coefficients, rank and predictions, and "
     "the plain statistics under each kind of standard errors.",
-    partial(linear.MODEL.check, range(LINEAR_CASES)),
+    partial(linear.MODEL.check, range(CASES[linear])),
     fit_linear,
 )
 page.claim(
     "checked",
     "sgd",
-    f"In {SGD_CASES} cases, the descent takes the plain steps: exactly with a rational step size, "
+    f"In {CASES[sgd]} cases, the descent takes the plain steps: exactly with a rational step size, "
     "and to nine digits in floats.",
-    partial(sgd.MODEL.check, range(SGD_CASES)),
+    partial(sgd.MODEL.check, range(CASES[sgd])),
     fit_sgd,
 )
 page.claim(
     "checked",
     "trees",
-    f"In {TREE_CASES} cases, under every criterion and by every route, a tree has the plain nodes "
+    f"In {CASES[trees]} cases, under every criterion and by every route, a tree has the plain nodes "
     "and predictions. It is pruned and cross-validated as the plain tree is.",
-    partial(trees.MODEL.check, range(TREE_CASES)),
+    partial(trees.MODEL.check, range(CASES[trees])),
     fit_regression_tree,
     fit_classification_tree,
     cross_validate,

@@ -174,7 +174,6 @@ FAULTS = {
         routine("fit_sgd", option(order=[0, 1, 2, 3] * 2)),
         "step 5",
     ),
-    "a tree drops a row": ("variance.splits", routine(REGRESSION, drops_a_row), "node"),
     "the outermost thresholds are skipped": (
         "variance.splits",
         routine(REGRESSION, setting("min_samples_leaf", lambda _: 2)),

@@ -1,9 +1,11 @@
 """The mutation command's parts. Its full run is `python -m tools.mutate`."""
 
+import ast
 import inspect
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -79,3 +81,30 @@ def test_a_change_on_disk_makes_the_command_exit_1(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert done.returncode == 1
     assert b"FAILED      least_squares.library.residuals" in done.stdout
+
+
+ENGINE = """
+class Sums:
+    def up_to(self, n):
+        total = 0
+        while n > 0:
+            total, n = total + n, n - 1
+        return total
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="mutants need Linux's processes and limits")
+def test_each_mutant_of_an_engine_meets_its_fate(tmp_path, monkeypatch):
+    (tmp_path / "toy_engine.py").write_text(ENGINE)
+    monkeypatch.syspath_prepend(tmp_path)
+    tool, toy = import_module("tools.mutate_engines"), import_module("toy_engine")
+    monkeypatch.setattr(tool, "_MOST_SECONDS", 0.2)
+    mutants = [*{str(m): m for seed in range(9) for m in tool.sample([toy], 9, seed)}.values()]
+    tasks = [partial(tool.fate, mutant, [lambda: toy.Sums().up_to(3) != 6]) for mutant in mutants]
+    assert {ast.unparse(mutants[index].new): fate for index, fate in tool.forked(tasks, 2)} == {
+        "n >= 0": "survived",
+        "n <= 0": "caught",
+        "total - n": "caught",
+        "n + 1": None,
+    }
+    assert toy.Sums().up_to(3) == 6
