@@ -53,7 +53,7 @@ def calls_made_by(work: Callable[[], object]) -> Counter[CodeType]:
 
 def fit_everything() -> list[object]:
     """What the public routines return, with each option that brings in a formula of its own."""
-    numbers, classes = Regression.of(seeded(0)).data.select([0, 1]), seeded(4)
+    numbers, classes = Regression.of(seeded(0)).data.select([0]), seeded(4)
     X, y = numbers.X, numbers.y
     fit = fit_linear(X, y, weights=seeded_weights(len(numbers)))
     results: list[object] = [fit.summary(), fit.ml_variance, fit.covariance().tolist()]

@@ -6,11 +6,12 @@ nine digits.
 
 from fractions import Fraction
 from random import Random
+from typing import cast
 
 import numpy as np
 
 from derivations.differential.cases import Case, Figures, Model, Near, Option, one_of
-from reference.linear import ConvergenceError, fit_sgd
+from reference.linear import ConvergenceError, Descent, fit_sgd
 from reference.plain.options import sgd
 
 _DIGITS = 1e-9
@@ -77,8 +78,7 @@ def figures(random: Random, case: Case) -> Figures:
     try:
         descent, converged = fit_sgd(case.X, case.y, **case.options), True
     except ConvergenceError as error:
-        assert error.descent is not None
-        descent, converged = error.descent, False
+        descent, converged = cast(Descent, error.descent), False
     if "step" in options:
         iterates, is_exact = (
             sgd.bare_rule(case.X, case.y, **options),

@@ -36,8 +36,8 @@ page.claim(
 page.claim(
     "checked",
     "trees",
-    f"In {CASES[trees]} cases, under every criterion and by every route, a tree has the plain nodes "
-    "and predictions. It is pruned and cross-validated as the plain tree is.",
+    f"In {CASES[trees]} cases, under every criterion and by every route, a tree has the plain "
+    "nodes and predictions. It is pruned and cross-validated as the plain tree is.",
     partial(trees.MODEL.check, range(CASES[trees])),
     fit_regression_tree,
     fit_classification_tree,
