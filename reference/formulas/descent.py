@@ -1,4 +1,7 @@
-"""Stochastic gradient descent, one row at a time."""
+"""Stochastic gradient descent, one row at a time.
+
+Here α is the step size, which the code calls `step`. The α of `pruning` is another thing.
+"""
 
 from typing import Protocol, Self, TypeVar
 
@@ -6,16 +9,16 @@ from reference.formulas.algebra import F
 from reference.formulas.matrices import M
 
 
-class Vector(Protocol):
+class VectorLike(Protocol):
     """A column of coefficients."""
 
     def __add__(self, other: Self, /) -> Self: ...
 
 
-V = TypeVar("V", bound=Vector)
+V = TypeVar("V", bound=VectorLike)
 
 
-class Row(Protocol[V, F]):
+class RowLike(Protocol[V, F]):
     """A row's features as a column. Its transpose times a vector V is a number F."""
 
     @property
@@ -24,7 +27,7 @@ class Row(Protocol[V, F]):
     def __mul__(self, other: F, /) -> V: ...
 
 
-def sgd_step(coef: V, row: Row[V, F], target: F, step: F) -> V:
+def sgd_step(coef: V, row: RowLike[V, F], target: F, step: F) -> V:
     """β + α(yᵢ − β·xᵢ)xᵢ. The row xᵢ is a vector like β, and every entry uses the old β."""
     return coef + row * (step * (target - row.T @ coef))
 
@@ -44,5 +47,5 @@ def residual_factor(step: F, squared_norm: F) -> F:
 
 
 def safe_step(largest_squared_norm: F) -> F:
-    """1/max‖xᵢ‖², the largest α at which no step overshoots its own row."""
+    """1/max‖xᵢ‖², the largest step size at which no step overshoots its own row."""
     return 1 / largest_squared_norm

@@ -3,7 +3,7 @@
 from typing import Protocol, Self, TypeVar
 
 
-class Matrix(Protocol):
+class MatrixLike(Protocol):
     """Arrays, exact and ball matrices, and matrix symbols. A vector is a column."""
 
     @property
@@ -15,4 +15,4 @@ class Matrix(Protocol):
     def __rmul__(self, other: int, /) -> Self: ...
 
 
-M = TypeVar("M", bound=Matrix)
+M = TypeVar("M", bound=MatrixLike)

@@ -1,4 +1,7 @@
-"""The risk of a tree, and what pruning trades against it."""
+"""The risk of a tree, and what pruning trades against it.
+
+Here α is the price of a leaf, which the code calls `alpha`. The α of `descent` is another thing.
+"""
 
 from reference.formulas.algebra import F, Indexed, Summation
 from reference.formulas.impurity import squared_error
@@ -25,9 +28,9 @@ def tree_risk(losses: Indexed[F], weight: F, leaves: Summation[F]) -> F:
 
 
 def critical_alpha(saving: F, extra_leaves: F) -> F:
-    """The α at which a branch ties with its root t.
+    """The price α at which a node t costs the same as a leaf as it does with all below it, T_t.
 
-    `saving` is R(t) − R(T_t), and `extra_leaves` is one less than the branch's leaves.
+    `saving` is R(t) − R(T_t), and `extra_leaves` is one less than the leaves of T_t.
     """
     return saving / extra_leaves
 

@@ -58,18 +58,7 @@ class Tree(NamedTuple):
 
 
 def grow(problem: Problem) -> Tree:
-    """Split the root, then its children, and so on until every node is a leaf.
-
-    Parameters
-    ----------
-    problem
-        The rows and the settings, from `tree_problem.make_problem`.
-
-    Returns
-    -------
-    Tree
-        The full tree, which `pruning` can cut back.
-    """
+    """Split the root, then its children, and so on until every node is a leaf."""
     return Tree(problem, grow_nodes(problem.rows, partial(make_node, problem)))
 
 

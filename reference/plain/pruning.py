@@ -13,7 +13,7 @@ Tₜ is worth its leaves until α reaches the strength of the link,
 
 The node of least g is the weakest link. Cut it, and every link that ties with it, and repeat until
 only the root is left. The subtrees met on the way are the pruning path, and for every α one of
-them is the best. (This α has nothing to do with the step size of SGD. Textbooks use it for both.)
+them is the best. Textbooks also write α for the step size of SGD, which is another thing.
 
 >>> from reference.plain.cart import grow
 >>> from reference.plain.tree_problem import Settings, make_problem
@@ -49,17 +49,9 @@ class Step(NamedTuple):
 
 
 def pruning_path(tree: Tree) -> list[Step]:
-    """The subtrees that are best as the price α of a leaf rises.
+    """The subtrees that are best as the price α of a leaf rises from 0.
 
-    Parameters
-    ----------
-    tree
-        A tree from `cart.grow`.
-
-    Returns
-    -------
-    list of Step
-        From α = 0, where the splits that save nothing are already cut, to the root alone.
+    The first has already lost the splits that save nothing, and the last is the root alone.
     """
     classes, weight = tree.problem.classes, weight_of(tree.problem.rows)
     risks = [loss(node.rows, node.value, classes) / weight for node in tree.nodes]

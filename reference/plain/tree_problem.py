@@ -73,6 +73,7 @@ def make_problem(
     Returns
     -------
     Problem
+        The rows, with the settings.
     """
     regression = settings.criterion == "squared_error"
     rows = []

@@ -17,7 +17,7 @@ from reference.plain import cart
 from reference.plain.cart import Node, Position
 from reference.plain.options.criteria import ZERO, best_value, class_weights, error, sums_of
 from reference.plain.options.splits import FullCandidate, FullSplit, best_split
-from reference.plain.options.surrogates import Surrogate, find_surrogates, wants_surrogates
+from reference.plain.options.surrogates import SurrogateSplit, find_surrogates, wants_surrogates
 from reference.plain.options.tree_problem import Exact, FullProblem, is_missing, number, rounded
 from reference.plain.tree_problem import Cell, Row, weight_of
 
@@ -45,7 +45,7 @@ class FullNode(Node):
     split: FullSplit | None = None
     gain: Exact = ZERO  # type: ignore[assignment]
     """W·Δi, over the rows that the split itself places."""
-    surrogates: Sequence[Surrogate] = ()
+    surrogates: Sequence[SurrogateSplit] = ()
     heaviest: int | None = None
     """The branch for the rows that neither the split nor a surrogate can place."""
 

@@ -36,7 +36,7 @@ from reference.plain.options.surrogates import wants_surrogates
 from reference.plain.options.tree_problem import Exact, FullProblem, Row
 
 
-class ValidatedStep(NamedTuple):
+class HeldOutStep(NamedTuple):
     """A step of the path, its risk on the held-out rows, and that risk's squared standard error."""
 
     step: Step
@@ -46,7 +46,7 @@ class ValidatedStep(NamedTuple):
 
 def cross_validate(
     tree: FullTree, folds: Sequence[Hashable], min_alpha: Number = 0
-) -> list[ValidatedStep]:
+) -> list[HeldOutStep]:
     """The path of an unpruned tree from `min_alpha` up, given each training row's fold.
 
     Every fold's tree keeps the whole problem's prior factors, and has surrogates if that does.
@@ -80,12 +80,12 @@ def matching_subtrees(fold_tree: FullTree, path: Sequence[Step]) -> list[FullTre
     return [subtree(fold_tree, step.leaves) for step in [*steps, own[-1]]]
 
 
-def least_risk(table: Sequence[ValidatedStep]) -> ValidatedStep:
+def least_risk(table: Sequence[HeldOutStep]) -> HeldOutStep:
     """The smallest tree of those with the least held-out risk."""
     return min(reversed(table), key=lambda row: row.risk)
 
 
-def within_one_standard_error(table: Sequence[ValidatedStep]) -> ValidatedStep:
+def within_one_standard_error(table: Sequence[HeldOutStep]) -> HeldOutStep:
     """The smallest tree whose held-out risk is within one standard error of the least."""
     best = least_risk(table)
     return [row for row in table if factor(row.risk - best.risk) ** 2 <= best.variance][-1]
@@ -112,13 +112,13 @@ def seeded_folds(problem: FullProblem, n_folds: int = 10, seed: int = 0) -> list
     return [place[index] % n_folds for index in range(len(order))]
 
 
-def _validated(problem: FullProblem, step: Step, losses: list[tuple[Row, Exact]]) -> ValidatedStep:
+def _validated(problem: FullProblem, step: Step, losses: list[tuple[Row, Exact]]) -> HeldOutStep:
     """The weighted mean of the held-out losses, and their weighted variance over their number."""
     risk = sum((row.weight * loss for row, loss in losses), ZERO) / problem.weight
     total = sum((row.weight * factor(loss) for row, loss in losses), ZERO)
     squares = sum((row.weight * factor(loss) ** 2 for row, loss in losses), ZERO)
     variance = variance_of_mean(squares, total, problem.weight, Fraction(len(losses)))
-    return ValidatedStep(step, risk, variance)
+    return HeldOutStep(step, risk, variance)
 
 
 def _shuffled(count: int, seed: int) -> list[int]:

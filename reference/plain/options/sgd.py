@@ -55,7 +55,7 @@ class Draws:
 
 
 @dataclass(frozen=True)
-class Descent:
+class DescentResult:
     """β in the data's units, the step that each epoch took, and whether β is close enough."""
 
     coef: list[Fraction]
@@ -103,7 +103,7 @@ def descend(
     max_epochs: int | None = None,
     nominal: Collection[int] = (),
     draws: Draws | None = None,
-) -> Descent:
+) -> DescentResult:
     """Descend on standardised columns until the squared error is within `tolerance` of the least.
 
     An epoch at the step size α shrinks the slowest error by about exp(−αλ), where λ is the least
@@ -146,7 +146,7 @@ def descend(
             # Exact steps would grow ever longer, so β is kept in floats.
             coef = exact([float(value) for value in after_step(coef, Z.rows[i], z[i], step)])
         steps.append(step)
-    return Descent(in_units, steps, converged)
+    return DescentResult(in_units, steps, converged)
 
 
 def epochs(order: str, n_rows: int, draws: Draws) -> Iterator[list[int]]:

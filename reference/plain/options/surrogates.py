@@ -26,7 +26,7 @@ _Sent: TypeAlias = list[tuple[Row, int]]
 """Rows, each with the branch that the primary split sends it down."""
 
 
-class Surrogate(NamedTuple):
+class SurrogateSplit(NamedTuple):
     """A stand-in for the primary split, judged on the rows that have the primary's feature."""
 
     split: FullSplit
@@ -46,7 +46,7 @@ def wants_surrogates(problem: FullProblem) -> bool:
 
 def find_surrogates(
     problem: FullProblem, rows: Sequence[Row], primary: FullSplit
-) -> list[Surrogate]:
+) -> list[SurrogateSplit]:
     """The best split on each other feature, if it beats the heaviest branch, from the best down.
 
     Of equal agreements, the lowest threshold wins within a feature, and then the lowest feature.
@@ -71,7 +71,9 @@ def find_surrogates(
         ]
         best = max(splits, key=agreed, default=None)
         if best is not None and (weight := agreed(best)) > majority:
-            found.append(Surrogate(best, weight / whole, (weight - majority) / (whole - majority)))
+            found.append(
+                SurrogateSplit(best, weight / whole, (weight - majority) / (whole - majority))
+            )
     return sorted(found, key=lambda surrogate: -surrogate.agreement)[:MAX_SURROGATES]
 
 
