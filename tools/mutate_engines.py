@@ -146,7 +146,11 @@ def mutate_engines(
         for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}.")
     }
     built_in()
-    checks = [c for c in book.all_claims() if c.kind == "check" and "engines." not in c.name]
+    checks = [
+        c
+        for c in book.all_claims()
+        if c.kind == "check" and not c.name.startswith(("engines.", "formulas."))
+    ]
 
     def tests(own: Sequence[ModuleType]) -> Iterator[Callable[[], object]]:
         yield from (partial(m.MODEL.check, [case]) for m in own for case in range(CASES[m]))
