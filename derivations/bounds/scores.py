@@ -56,7 +56,7 @@ def longest_log(logarithm: Callable[[float], float]) -> int:
 def limits(name: str) -> Limits:
     bits, nats = longest_log(log2), longest_log(log)
     return {
-        "variance": Limits(1, 2, 1, 12),
+        "squared_error": Limits(1, 2, 1, 12),
         "gini": Limits(1, 2, 1, 12),
         "twoing": Limits(1, 2, 1, 20),
         "entropy": Limits(bits + LOG2_E, bits + LOG2_E, bits, 40 * bits),
@@ -206,7 +206,7 @@ def score_roundings() -> str:
     gini, entropy, bits = criteria.GINI, criteria.Entropy(giving(rough_log)), longest_log(log2)
     logs = log_between(0, bits)
     errors = {
-        "variance": error_of(criteria.VARIANCE.score([weight, total])),
+        "squared_error": error_of(criteria.VARIANCE.score([weight, total])),
         "gini": error_of(gini.class_term(weight))
         + error_of(gini.score_of_terms(terms, weight), (terms.term, 0, 2 * TWO)),
         "entropy": error_of(entropy.class_term(weight), *logs)

@@ -212,7 +212,7 @@ def from_sums() -> str:
     sums are centred, each of K moves by up to n, and the last by as much as all the others."""
     margins = []
     for rule in dict.fromkeys(criteria.CRITERIA.values()):
-        centred = 2 * 2 * K * N * NEARLY_ONE if rule.quadratic else 0
+        centred = 2 * 2 * K * N * NEARLY_ONE if rule in (criteria.VARIANCE, criteria.GINI) else 0
         allowed = shipped_slack(rule, by_sums=rule is not criteria.ABSOLUTE_ERROR)
         margins.append(prove_enough(rule, allowed, 2 * (gain_error(rule) + centred)))
     return f"z3, traced; margins: {', '.join(margins)}"

@@ -31,7 +31,7 @@ def _target(random: Random, n_rows: int, criterion: str, most_classes: int = 4) 
         if random.random() < 0.6
         else random.choices([0, 1, 3], k=n_rows)
     )
-    return [abs(y[0]) or 1, *map(abs, y[1:])] if rule.needs_positive else y
+    return [abs(y[0]) or 1, *map(abs, y[1:])] if not rule.admits(0) else y
 
 
 def awkward(random: Random, criterion: str) -> Case:

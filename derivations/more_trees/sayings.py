@@ -38,7 +38,7 @@ def best_cut(rule: Rule, labels: str) -> int:
     (best,) = [cut for cut, gain in gains.items() if gain == max(gains.values())]
     rows = [[place] for place in range(len(labels))]
     criterion: Literal["gini", "twoing"] = "gini" if rule is gini.rule else "twoing"
-    tree = fit_classification_tree(rows, codes, criterion, max_depth=1)
+    tree = fit_classification_tree(rows, codes, criterion=criterion, max_depth=1)
     require_equal(f"the threshold for {labels}", tree.nodes[0].threshold, best - 0.5)
     return best
 

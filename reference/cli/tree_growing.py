@@ -106,7 +106,9 @@ class Growing:
                 allowed_variance=self.allowed_variance,
             )
         if self.best_side and self.surrogates:
-            raise InputError("--best-side and --surrogates are two ways with gaps; choose one")
+            raise InputError(
+                "--best-side and --surrogates are two ways with missing values; choose one"
+            )
         with console.progress("Growing") as report:
             return fit(
                 data.X,

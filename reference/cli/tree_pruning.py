@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
 from reference.cli.tree_report import Choice
+from reference.data.columns import Column
 from reference.data.files import Dataset
 from reference.data.options import choice
 from reference.display.text import counted
@@ -78,7 +79,7 @@ class Pruning:
             return Choice(tree, how, "its own risk is within that")
         if self.validation is not None:
             test = read(self.validation)
-            tree = whole.prune(validation=(test.X, test.y, test.weights))
+            tree = whole.prune(validation=(test.X, cast("Column", test.y), test.weights))
             risk = tree.risk(test.X, test.y, test.weights)
             why = "no larger tree does better on the validation rows"
             return Choice(tree, "Pruned for the validation rows", why, held_out=risk)
@@ -86,7 +87,7 @@ class Pruning:
             return Choice(whole, "Not pruned")
         with console.progress("Cross-validating") as report:
             found = cross_validate(
-                *(whole, data.X, data.y, data.weights),
+                *(whole, data.X, cast("Column", data.y), data.weights),
                 folds=self.folds if data.groups is None else data.groups,
                 seed=self.seed,
                 rule="min" if self.prune == "min" else "one_se",

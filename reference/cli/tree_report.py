@@ -39,7 +39,9 @@ class TreeReport:
 
     def text(self, *, rules: bool, path: bool) -> str:
         tree = self.tree
-        criterion = tree.settings.criterion.replace("_", " ").replace("poisson", "Poisson deviance")
+        criterion = tree.settings.rule.stored_name.replace("_", " ").replace(
+            "poisson", "Poisson deviance"
+        )
         size = f"{tree.n_leaves:,} of {self.whole.n_leaves:,} leaves"
         heading = [
             f"A {self.task} tree for {shown(self.target)}, split by {criterion}.",
@@ -62,7 +64,7 @@ class TreeReport:
         return {
             "target": self.target,
             "task": self.task,
-            "criterion": tree.settings.criterion,
+            "criterion": tree.settings.rule.stored_name,
             "classes": tree.classes,
             "features": [feature.name for feature in tree.schema.features],
             "n_rows": tree.nodes[0].n_rows,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from reference.display.outline import Node, left_out, outline
 from reference.display.text import abridged, clipped, visible
 
 MAX_ROWS = 64
@@ -12,8 +11,6 @@ MAX_ROWS = 64
 _LONGEST_TEXT = 400
 """In characters. Only a list of hundreds of names, or a name as long, is cut."""
 
-_DEEPEST = 16
-"""Deeper rules would be indented out of sight."""
 
 _INDENT = 1.25
 """In em, for each level of a tree."""
@@ -51,14 +48,9 @@ def coefficients(
     return page(paragraph(title), table([["", "Estimate"], *rows]), *map(paragraph, notes))
 
 
-def tree(title: str, nodes: Sequence[Node]) -> str:
-    """A row for each node, indented under its parent. The leaves are bold."""
-    entries = outline(nodes, MAX_ROWS // 2, _DEEPEST)
-    lines = [
-        _row([e.rule, e.prediction, e.size], not (e.children or e.hidden), e.depth) for e in entries
-    ]
-    body = _table(["Rule", "Prediction", "Size"], lines)
-    return page(paragraph(title), body, paragraph(left_out(entries)))
+def indented(headings: Sequence[str], rows: Iterable[tuple[Sequence[str], bool, int]]) -> str:
+    """A table whose rows each give their cells, whether they are bold, and their depth."""
+    return _table(headings, (_row(*row) for row in rows))
 
 
 def _table(headings: Sequence[str], lines: Iterable[str]) -> str:

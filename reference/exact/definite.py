@@ -10,12 +10,10 @@ import numpy as np
 from flint import arb, arb_mat, fmpz_mat
 
 from reference.exact.balls import working_precision
-from reference.exact.integers import PRECISION, FloatArray, Integers
+from reference.exact.integers import PRECISION, UNIT_ROUNDOFF, FloatArray, Integers
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat, integer_matrix
 from reference.exact.reals import Precision
-
-UNIT_ROUNDOFF = 2.0**-PRECISION
 
 MAX_DEFECT = 2.0**-8
 """Of ‖I − RA‖. Each step of refinement gains at least so many bits."""

@@ -18,6 +18,8 @@ Integers: TypeAlias = NDArray[Any]
 
 PRECISION = 53
 """The bits of a float64's significand. Every integer below 2**PRECISION is a float."""
+UNIT_ROUNDOFF = 2.0**-PRECISION
+"""The most that rounding to a float64 changes a number by, as a share of it."""
 
 
 def magnitude(values: Integers) -> int:

@@ -55,7 +55,7 @@ class StoredSplits(Record):
     node: list[Count]
     feature: list[Count]
     size: list[Count]
-    gaps: list[_Side]
+    missing_branch: list[_Side] = msgspec.field(name="gaps")
     agreement: _Integers
     keys: _Keys
     branches: list[Count]
@@ -134,7 +134,7 @@ def store_tree(tree: Tree) -> StoredTree:
     flat = flatten(tree)
     splits = flat.splits
     stored_splits = StoredSplits(
-        *(splits.node, splits.feature, splits.size, splits.gaps),
+        *(splits.node, splits.feature, splits.size, splits.missing_branch),
         agreement=_joined(splits.agreement),
         keys=" ".join(map(str, splits.keys)),
         branches=splits.branches,
@@ -179,7 +179,13 @@ def restore_tree(stored: StoredTree) -> RegressionTree | ClassificationTree:
         nodes.reasons,
         nodes.heaviest,
         FlatSplits(
-            splits.node, splits.feature, splits.size, splits.gaps, agreement, keys, splits.branches
+            splits.node,
+            splits.feature,
+            splits.size,
+            splits.missing_branch,
+            agreement,
+            keys,
+            splits.branches,
         ),
         *(sums, diverted, medians, targets),
         [*nodes.complete_features],
@@ -239,7 +245,7 @@ def _key(word: str) -> Key:
 
 def _store_settings(s: Settings, inputs: InputOptions) -> StoredSettings:
     return StoredSettings(
-        *(s.rule.name, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
+        *(s.rule.stored_name, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
         surrogates=bool(s.surrogates),
         allowed=str(s.allowed) if isinstance(s.allowed, fmpq) else None,
         allowed_float=repr(s.allowed) if isinstance(s.allowed, float) else None,

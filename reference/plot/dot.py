@@ -1,10 +1,10 @@
 """A tree in Graphviz's DOT language."""
 
 from reference.data.options import whole
-from reference.display.outline import left_out, outline
 from reference.display.text import name, wrapped
 from reference.plot.colours import colours
 from reference.tree import Tree
+from reference.tree.outline import left_out, outline
 
 _COLUMNS = 30
 """Where a label wraps."""

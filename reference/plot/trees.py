@@ -13,11 +13,11 @@ from matplotlib.patches import Rectangle
 from matplotlib.textpath import text_to_path
 
 from reference.data.options import whole
-from reference.display.outline import Entry, left_out, outline
 from reference.display.text import counted, name, wrapped
 from reference.plot.colours import GREY, INK, Colours, colours
 from reference.plot.figures import Picture, literal, without_glyph_warnings
 from reference.tree import Tree
+from reference.tree.outline import Entry, left_out, outline
 
 MAX_LEAVES = 1_000
 """A picture of more takes minutes to draw, and is metres long."""

@@ -13,7 +13,7 @@ from reference.tree import Tree
 
 
 @dataclass(frozen=True)
-class Layout:
+class SklearnLayout:
     """Our nodes go layer by layer. scikit-learn's go depth first, the left child first."""
 
     model: Tree

@@ -17,11 +17,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from reference.data.cells import Cells
 from reference.data.columns import Label, Levels, Numbers, Rationals, Table
-from reference.data.inputs import Data
+from reference.data.inputs import ColumnLike, TableLike
 from reference.data.options import amount
 from reference.exact.integers import FloatArray, IndexArray, common_multiples, narrowed
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
-from reference.sklearn.layout import Layout
+from reference.sklearn.layout import SklearnLayout
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.fit import MaxFeatures, fit_problem
 from reference.tree.problem import make_problem
@@ -38,8 +38,30 @@ class _DecisionTree(Estimator, Generic[T]):
     max_features_: int
     n_outputs_: int
 
-    def fit(self, X: Data, y: Data, sample_weight: Data = None, check_input: bool = True) -> Self:
-        """The input is checked whatever `check_input` says."""
+    def fit(
+        self,
+        X: TableLike,
+        y: ColumnLike,
+        sample_weight: ColumnLike | None = None,
+        check_input: bool = True,
+    ) -> Self:
+        """Grow the tree, and prune it if `ccp_alpha` is positive.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+        y : array
+            Their targets.
+        sample_weight : array or float, optional
+            Their weights.
+        check_input : bool
+            Has no effect: the input is always checked.
+
+        Returns
+        -------
+        self
+        """
         self._validate_params()
         if (nominal := getattr(self, "categorical_features", None)) is not None:  # new in 1.10
             raise unsupported("categorical_features", nominal, "the fit_ functions take nominal=")
@@ -48,14 +70,16 @@ class _DecisionTree(Estimator, Generic[T]):
         tree = self._fit_whole(table, y, target, row_weights(sample_weight, table.n_rows))
         scale = self._impurity_scale
         if self.max_leaf_nodes or self.min_impurity_decrease:
-            limits = self.max_leaf_nodes or math.inf, self.min_impurity_decrease * scale
-            tree = best_first(tree, *limits)
+            least = self.min_impurity_decrease * scale
+            if self.criterion == "friedman_mse":  # until scikit-learn 1.9 its gain is W·Δi
+                least /= float(tree.nodes[0].weight)
+            tree = best_first(tree, self.max_leaf_nodes or math.inf, least)
         if self.ccp_alpha:
             tree = tree.prune(self.ccp_alpha * scale, measure="impurity")
         self.model_ = heaviest_by_rows(tree)
         self.max_features_ = tree.settings.max_features or self.n_features_in_
         self.n_outputs_ = 1
-        self._layout = Layout(self.model_, scale, _is_float32(table))
+        self._layout = SklearnLayout(self.model_, scale, _is_float32(table))
         return self
 
     @property
@@ -71,25 +95,67 @@ class _DecisionTree(Estimator, Generic[T]):
         return np.array(list(self.model_.importance().values()))
 
     def get_depth(self) -> int:
+        """The depth of the deepest leaf. The root has depth 0."""
         check_is_fitted(self)
         return self.model_.depth
 
     def get_n_leaves(self) -> int:
+        """The number of leaves."""
         check_is_fitted(self)
         return self.model_.n_leaves
 
-    def apply(self, X: Data, check_input: bool = True) -> IndexArray:
-        """Each row's leaf, as an index into `tree_`."""
+    def apply(self, X: TableLike, check_input: bool = True) -> IndexArray:
+        """Each row's leaf, as an index into `tree_`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+        check_input : bool
+            Has no effect: the input is always checked.
+
+        Returns
+        -------
+        array of int
+        """
         leaves = self._leaves(X)
         return self._layout.number.take(leaves)
 
-    def decision_path(self, X: Data, check_input: bool = True) -> csr_matrix:
-        """A sparse matrix of rows × nodes, with 1 where the row passes through the node."""
+    def decision_path(self, X: TableLike, check_input: bool = True) -> csr_matrix:
+        """A sparse matrix of rows × nodes, with 1 where the row passes through the node.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+        check_input : bool
+            Has no effect: the input is always checked.
+
+        Returns
+        -------
+        csr_matrix
+        """
         leaves = self._leaves(X)
         return self._layout.paths(leaves)
 
-    def cost_complexity_pruning_path(self, X: Data, y: Data, sample_weight: Data = None) -> Bunch:
-        """`ccp_alphas`, each once, and the total `impurities` of the leaves that they leave."""
+    def cost_complexity_pruning_path(
+        self, X: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None
+    ) -> Bunch:
+        """`ccp_alphas`, each once, and the total `impurities` of the leaves that they leave.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+        y : array
+            Their targets.
+        sample_weight : array or float, optional
+            Their weights.
+
+        Returns
+        -------
+        Bunch
+        """
         whole = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).model_
         alphas, _, impurities = np.array(whole.pruning_path(measure="impurity")).T
         scale = self._impurity_scale
@@ -102,10 +168,10 @@ class _DecisionTree(Estimator, Generic[T]):
             tags.classifier_tags.multi_label = False
         return tags
 
-    def _fit_whole(self, table: Table, y: Data, target: Cells, weights: Numbers | None) -> T:
+    def _fit_whole(self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None) -> T:
         raise NotImplementedError
 
-    def _leaves(self, X: Data) -> IndexArray:
+    def _leaves(self, X: TableLike) -> IndexArray:
         table = self._to_predict(X)
         return self.model_.apply(table)
 
@@ -130,7 +196,7 @@ class _DecisionTree(Estimator, Generic[T]):
         return int(check_random_state(self.random_state).randint(MAX_SEED, dtype=np.uint32))
 
     def _grown(
-        self, kind: type[T], table: Table, y: Data, criterion: str, weights: Numbers | None
+        self, kind: type[T], table: Table, y: ColumnLike, criterion: str, weights: Numbers | None
     ) -> T:
         """A float limit is a share of the rows, worked out in floats as scikit-learn does."""
         split, leaf = (
@@ -180,23 +246,57 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
             monotonic_cst: None = None,
         ) -> None: ...
 
-    def predict(self, X: Data, check_input: bool = True) -> Cells:
-        """The heaviest class in each row's leaf, or the first of those that tie."""
+    def predict(self, X: TableLike, check_input: bool = True) -> Cells:
+        """The heaviest class in each row's leaf, or the first of those that tie.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+        check_input : bool
+            Has no effect: the input is always checked.
+
+        Returns
+        -------
+        array of labels
+        """
         leaves = self._leaves(X)
         return self.classes_.take(self.model_.arrays.class_index.take(leaves))
 
-    def predict_proba(self, X: Data, check_input: bool = True) -> FloatArray:
-        """Rows × `classes_`: each class's share of the weight in the row's leaf."""
+    def predict_proba(self, X: TableLike, check_input: bool = True) -> FloatArray:
+        """Rows × `classes_`: each class's share of the weight in the row's leaf.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+        check_input : bool
+            Has no effect: the input is always checked.
+
+        Returns
+        -------
+        array of float
+        """
         table = self._to_predict(X)
         return self.model_.predict_proba(table)
 
-    def predict_log_proba(self, X: Data) -> FloatArray:
-        """The logarithm of `predict_proba`."""
+    def predict_log_proba(self, X: TableLike) -> FloatArray:
+        """The logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+
+        Returns
+        -------
+        array of float
+        """
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
     def _fit_whole(
-        self, table: Table, y: Data, target: Cells, weights: Numbers | None
+        self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None
     ) -> ClassificationTree:
         if not isinstance(self.criterion, str):
             raise unsupported("criterion", self.criterion, "use 'gini' or 'entropy'")
@@ -241,13 +341,25 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
             monotonic_cst: None = None,
         ) -> None: ...
 
-    def predict(self, X: Data, check_input: bool = True) -> FloatArray:
-        """The mean or median of each row's leaf, rounded once."""
+    def predict(self, X: TableLike, check_input: bool = True) -> FloatArray:
+        """The mean or median of each row's leaf, rounded once.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            The rows.
+        check_input : bool
+            Has no effect: the input is always checked.
+
+        Returns
+        -------
+        array of float
+        """
         table = self._to_predict(X)
         return self.model_.predict(table)
 
     def _fit_whole(
-        self, table: Table, y: Data, target: Cells, weights: Numbers | None
+        self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None
     ) -> RegressionTree:
         if not isinstance(self.criterion, str):
             why = "use 'squared_error', 'absolute_error' or 'poisson'"

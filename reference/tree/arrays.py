@@ -59,7 +59,7 @@ class NodeArrays:
 
     @cached_property
     def threshold(self) -> FloatArray:
-        """The lowest of a quantity's split. It is infinite where only the gaps are split off."""
+        """The lowest of a quantity's split. It is infinite where only missing values split off."""
         splits = self._grown.structure.splits
         lowest = np.append(splits.key[splits.entries.starts], np.nan)
         return lowest[self._of_splits(np.arange(len(splits)), at_leaves=-1)]
@@ -68,7 +68,7 @@ class NodeArrays:
     def missing_branch(self) -> IndexArray:
         """A leaf's is 0."""
         structure = self._grown.structure
-        own = self._of_splits(structure.splits.gaps, at_leaves=-1)
+        own = self._of_splits(structure.splits.missing_branch, at_leaves=-1)
         return np.where(own < 0, structure.heaviest, own)
 
     @cached_property
@@ -84,7 +84,11 @@ class NodeArrays:
     def outputs(self) -> FloatArray:
         """Nodes × classes of probabilities or, in regression, one column of predictions."""
         sums = self._grown.sums
-        return sums.probabilities if sums.classes else sums.predictions[:, None]
+        return (
+            sums.probabilities(np.arange(len(sums.table)))
+            if sums.classes
+            else sums.predictions[:, None]
+        )
 
     @cached_property
     def error(self) -> FloatArray:
@@ -94,8 +98,8 @@ class NodeArrays:
     def impurity(self) -> FloatArray:
         if not self._criterion.classifies:
             return self.error
-        nodes = zip(*self._grown.sums.splitting_sums, strict=True)
-        return np.array([to_float(self._criterion.impurity(node)) for node in nodes])
+        sums = (self._grown.sums.splitting_sums([node]) for node in range(len(self.parent)))
+        return np.array([to_float(self._criterion.impurity(*own)) for own in sums])
 
     def errors(self, nodes: IndexArray) -> FloatArray:
         """The errors of just these nodes. A node of one row, or a pure one, has none."""
@@ -106,12 +110,12 @@ class NodeArrays:
         return errors
 
     def conditions(self, node: int) -> list[Condition]:
-        """What each branch of a node asks, and where gaps go if training rows had them there."""
+        """What each branch asks, and where missing values go if the node had any in training."""
         first, end = self._first_split[node], self._first_split[node + 1]
         if first == end:
             return []
         asked = self.split_conditions(first)
-        if not self._had_gaps[node]:
+        if not self._had_missing[node]:
             return [*asked.values()]
         rests: list[tuple[Condition, ...] | None] = [None] * len(asked)
         rests[self.missing_branch[node]] = ()
@@ -132,11 +136,11 @@ class NodeArrays:
 
     def split_conditions(self, index: int) -> dict[int, Condition]:
         """By branch, what one of the tree's splits or surrogates asks."""
-        features, bounds, gaps, keys, branches = self._splits
+        features, bounds, sides, keys, branches = self._splits
         feature, start, end = self._schema.features[features[index]], *bounds[index : index + 2]
         own_keys = keys[start : end if feature.kind == "nominal" else end - 1]
         return conditions(
-            feature, own_keys, branches[start:end], None if gaps[index] < 0 else gaps[index]
+            feature, own_keys, branches[start:end], None if sides[index] < 0 else sides[index]
         )
 
     def _of_splits(self, values: IndexArray, at_leaves: int) -> IndexArray:
@@ -152,14 +156,20 @@ class NodeArrays:
         pairs = zip(splits.key.tolist(), splits.exact_key.tolist(), strict=True)
         keys = [near if exact is None else exact for near, exact in pairs]
         bounds = [0, *np.cumsum(splits.size).tolist()]
-        return splits.feature.tolist(), bounds, splits.gaps.tolist(), keys, splits.branch.tolist()
+        return (
+            splits.feature.tolist(),
+            bounds,
+            splits.missing_branch.tolist(),
+            keys,
+            splits.branch.tolist(),
+        )
 
     @cached_property
     def _first_split(self) -> list[int]:
         return [*self._grown.structure.first_split.tolist()]
 
     @cached_property
-    def _had_gaps(self) -> list[bool]:
+    def _had_missing(self) -> list[bool]:
         """For each node, whether surrogates or the heaviest branch placed any training row."""
         parents = self.parent[self._grown.diverted.n_rows > 0]
         return [*np.isin(np.arange(len(self.parent)), parents).tolist()]

@@ -6,20 +6,30 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from reference.data.columns import Floats
-from reference.data.inputs import Data, Nominal, Ordinal
+from reference.data.columns import Column, Floats, Levels
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import fraction, rational
 from reference.plain.options import criteria, splits, tree_problem
+from reference.tree.classes import Costs, Priors
 from reference.tree.conditions import Condition, conditions
 from reference.tree.problem import Problem, make_problem
 from reference.tree.settings import Missing, Settings
-from reference.tree.splits import exact_values
 
 
 @dataclass(frozen=True)
 class CandidateSplit:
-    """A way to split some rows, with the gain that `Node.gain` would report for it."""
+    """A way to split some rows, with the gain that `Node.gain` would report for it.
+
+    Attributes
+    ----------
+    feature : int
+        The index of the column that it asks about.
+    conditions : tuple of Condition
+        What each branch asks.
+    gain : Fraction or LogSum
+        Its decrease in impurity, exactly.
+    """
 
     feature: int
     conditions: tuple[Condition, ...]
@@ -27,13 +37,13 @@ class CandidateSplit:
 
 
 def candidate_splits(
-    X: Data,
-    y: Data,
+    X: TableLike,
+    y: ColumnLike,
     criterion: str,
-    weights: Data = None,
+    weights: ColumnLike | None = None,
     *,
-    priors: Data = None,
-    costs: Data = None,
+    priors: Priors | None = None,
+    costs: Costs | None = None,
     min_samples_leaf: int = 1,
     branches: int = 2,
     missing: Missing = "surrogates",
@@ -45,6 +55,24 @@ def candidate_splits(
 ) -> Iterator[CandidateSplit]:
     """Every allowed split of the rows, one at a time. A fit takes the first of greatest gain.
 
+    Parameters
+    ----------
+    X, y, weights : table, column, column
+        The rows, as the fitting functions take them.
+    criterion : str
+        Any criterion of `fit_regression_tree` or `fit_classification_tree`.
+    priors, costs, min_samples_leaf, branches, missing
+        What decides a split's gain and whether it is allowed, as in `fit_classification_tree`.
+    nominal, ordinal, names, drop_missing, decimals
+        How the rows are read, as in `fit_regression_tree`.
+
+    Returns
+    -------
+    iterator of CandidateSplit
+        In the order that breaks ties.
+
+    Examples
+    --------
     >>> for split in candidate_splits([[1], [2], [3]], [0, 0, 3], "squared_error"):
     ...     print(split.conditions[0], "gains", split.gain)
     x0 <= 1.5 gains 1/2
@@ -78,21 +106,29 @@ def candidate_splits(
     return (described(*candidate) for candidate in found)
 
 
+def _fractions(column: Column) -> list[Fraction | None]:
+    """A column's numbers or level codes, with None where it is missing."""
+    values = (
+        map(fmpq, column.codes.tolist())
+        if isinstance(column, Levels)
+        else column.exact().rationals()
+    )
+    return [
+        None if absent else fraction(x) for x, absent in zip(values, column.missing, strict=True)
+    ]
+
+
 def plain_problem(problem: Problem) -> tree_problem.FullProblem:
     """A checked problem in the records of `reference.plain`."""
     data, classes = problem.data, problem.classes
     given = {field.name: getattr(problem.settings, field.name) for field in fields(Settings)}
-    given["criterion"] = given["criterion"].replace("variance", "squared_error")
     if isinstance(given["allowed"], fmpq):
         given["allowed"] = fraction(given["allowed"])
     features = tuple(
         tree_problem.Feature(feature.kind, feature.levels, isinstance(column, Floats))
         for feature, column in zip(data.table.schema.features, data.table.columns, strict=True)
     )
-    columns = [
-        [None if value is None else fraction(value) for value in exact_values(column)]
-        for column in (data.weights, data.target, *data.table.columns)
-    ]
+    columns = map(_fractions, (data.weights, data.target, *data.table.columns))
     rows = tuple(tree_problem.Row(tuple(x), y, w) for w, y, *x in zip(*columns, strict=True))
     if classes is None:
         return tree_problem.FullProblem(features, rows, tree_problem.FullSettings(**given))

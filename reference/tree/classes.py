@@ -3,21 +3,28 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
 from reference.data.columns import Label
+from reference.data.inputs import ColumnLike, SupportsArray
 from reference.data.options import amount
 from reference.errors import InputError
+from reference.exact.integers import IndexArray, Integers
 from reference.exact.lazy import cached_property
+from reference.exact.rational import Number
 from reference.formulas.algebra import over
 from reference.formulas.impurity import prior_factor, splitting_factor
 
 MAX_CLASSES = 1_000
 """The search takes time and memory in proportion to the classes."""
+
+Priors: TypeAlias = Mapping[Any, Number] | ColumnLike
+"""A number for each class: by label, or in the labels' sorted order."""
+Costs: TypeAlias = Mapping[Any, Priors] | Sequence[Priors] | SupportsArray
+"""For each true class, the same for each predicted class."""
 
 _Labels: TypeAlias = tuple[Label, ...]
 _Entries: TypeAlias = Callable[[str, object], list[tuple[str, object]]]
@@ -44,12 +51,11 @@ class Classes:
             for factor, row in zip(self.factors, self.costs, strict=True)
         )
 
-    @cached_property
-    def cost_matrix(self) -> NDArray[np.object_]:
-        """The costs, whether given or not."""
+    def cost(self, true: IndexArray, predicted: IndexArray) -> Integers:
+        """What each of these predictions costs."""
         if self.costs is None:
-            return np.where(np.eye(len(self.labels)), 0, 1).astype(object)
-        return np.array(self.costs, dtype=object)
+            return np.not_equal(true, predicted)
+        return np.asarray(np.array(self.costs, dtype=object)[true, predicted])
 
 
 def checked_classes(

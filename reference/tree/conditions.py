@@ -65,7 +65,17 @@ class Condition:
         return self.text()
 
     def text(self, brief: bool = False) -> str:
-        """The condition in full or, for a picture, with "…" in place of what is too long."""
+        """The condition in words.
+
+        Parameters
+        ----------
+        brief : bool
+            Whether to put "…" in place of what is too long for a picture.
+
+        Returns
+        -------
+        str
+        """
         show = text.name if brief else text.shown
         others = self.if_missing or ()
         if brief:  # of each chain of surrogates, only the first
@@ -80,8 +90,8 @@ class Condition:
         if self.like_missing:
             missing += f" or in {_listed(self.like_missing, show, brief)}"
         if self.levels == ():
-            gaps = f"{show(self.name)} is {missing}"
-            return " and ".join([f"({gaps})" if self.like_missing else gaps, *stand_ins])
+            absent = f"{show(self.name)} is {missing}"
+            return " and ".join([f"({absent})" if self.like_missing else absent, *stand_ins])
         if self.levels is None:
             asked = self._interval(show(self.name), brief)
         elif len(self.levels) == 1:
@@ -111,9 +121,12 @@ class Condition:
 
 
 def conditions(
-    feature: Feature, keys: Sequence[Key], branches: Sequence[int], gaps: int | None = None
+    feature: Feature, keys: Sequence[Key], branches: Sequence[int], side: int | None = None
 ) -> dict[int, Condition]:
-    """By branch, in rising order, what a split asks. The arguments are those of `splits.Split`."""
+    """By branch, in rising order, what a split asks. Missing values take the branch `side`.
+
+    The level whose code is `keys[i]` takes `branches[i]`, or else the keys are rising thresholds.
+    """
     name = feature.name
     if feature.kind == "quantitative":
         near, exact = [None, *map(_near, keys), None], [None, *keys, None]
@@ -131,8 +144,8 @@ def conditions(
             else:
                 groups[branch] += feature.levels[ends[at] : ends[at + 1]]
         found = {branch: Condition(name, levels=tuple(group)) for branch, group in groups.items()}
-    if gaps is not None:
-        found[gaps] = replace(found.get(gaps, Condition(name, levels=())), if_missing=())
+    if side is not None:
+        found[side] = replace(found.get(side, Condition(name, levels=())), if_missing=())
     return dict(sorted(found.items()))
 
 

@@ -7,10 +7,11 @@ candidates are filtered. Both go through the methods here.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
+from reference.errors import InputError
 from reference.exact.logarithms import ln, log2
 from reference.formulas import impurity
 from reference.formulas.algebra import Indexed, Summation, over
@@ -19,6 +20,7 @@ from reference.formulas.deviance import poisson_score
 CriterionName: TypeAlias = Literal[
     "variance", "absolute_error", "poisson", "gini", "twoing", "entropy"
 ]
+"""As model files and the command's JSON have them."""
 
 Quantity: TypeAlias = Any
 """A rational, a sum of logarithms, or an array of floats: a result is of its arguments' kind."""
@@ -33,16 +35,15 @@ def added(parts: Iterable[Sums]) -> Sums:
 class Criterion(ABC):
     """How the gain of a split follows from the sums of its children."""
 
-    name: CriterionName
+    name: str
     classifies = False
     multiway = True
     """Whether it can compare splits into more than two branches."""
-    quadratic = False
-    """Whether its score is a sum of squares over W, so that centred sums give the same gains."""
-    logarithmic = False
-    """Whether its gains are sums of logarithms, and not rationals."""
-    needs_positive = False
-    """Whether y may not be negative, and each child needs Σwy > 0."""
+
+    @property
+    def stored_name(self) -> CriterionName:
+        """Its name in model files and reports, where the squared error is the variance."""
+        return cast("CriterionName", self.name.replace("squared_error", "variance"))
 
     @abstractmethod
     def score(self, sums: Sums) -> Quantity:
@@ -61,6 +62,30 @@ class Criterion(ABC):
             lambda child: self.score(children[child]), parent_score, over(len(children))
         )
 
+    def allowed_gain(self, children: Sequence[Sums], parent_score: Quantity = None) -> Quantity:
+        """`gain` for arrays of floats, with −∞ for a split that has a child it does not admit."""
+        return self.gain(children, parent_score)
+
+    def admits(self, total: Quantity) -> Quantity:
+        """Whether a child may have this Σwy."""
+        return True
+
+    def check_targets(self, y: Quantity) -> None:
+        """Refuse targets on which the criterion is not defined."""
+        return
+
+    def shifted(self, y: Quantity, lowest: Quantity) -> Quantity:
+        """Targets that are not negative, and have the same gains."""
+        return y - lowest
+
+    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
+        """With whole weights and targets, gains that differ do so by 1/this of the node's scale.
+
+        In a node of weight N a gain's denominator divides 4·W_l·W_r·W ≤ N³, so two that differ are
+        at least N⁻⁶ apart. The node's scale is N·R², where R is the `spread` of the targets.
+        """
+        return weight**7 * spread**2
+
     def impurity(self, sums: Sums) -> Quantity:
         """i(t) of a node of classes. In regression it takes more than these sums."""
         raise NotImplementedError
@@ -71,14 +96,13 @@ class Criterion(ABC):
         return self
 
     def __reduce__(self) -> str:
-        return self.name.upper()  # pickles and copies refer to the one object
+        return self.stored_name.upper()  # pickles and copies refer to the one object
 
 
 class Variance(Criterion):
     """Least squares: a node predicts its mean."""
 
-    name = "variance"
-    quadratic = True
+    name = "squared_error"
 
     def score(self, sums: Sums) -> Quantity:
         weight, total = sums
@@ -94,24 +118,37 @@ class AbsoluteError(Criterion):
     def score(self, sums: Sums) -> Quantity:
         raise TypeError("the absolute error depends on a node's targets, and not just their sums")
 
+    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
+        """A gain is an integer, and the node's scale is N·R."""
+        return weight * spread
+
 
 class Poisson(Criterion):
     """The deviance of counts: a node predicts its mean, which must be positive."""
 
     name = "poisson"
     multiway = False
-    logarithmic = needs_positive = True
 
     def score(self, sums: Sums) -> Quantity:
         weight, total = sums
         return poisson_score(total, weight, _ln)
 
-    def gain(self, children: Sequence[Sums], parent_score: Quantity = None) -> Quantity:
-        """In floats, a split that leaves a child with Σwy = 0 gains −∞."""
-        gains = super().gain(children, parent_score)
-        for _, total in children if isinstance(gains, np.ndarray) else ():
-            np.copyto(gains, -np.inf, where=total == 0)
-        return gains
+    def allowed_gain(self, children: Sequence[Sums], parent_score: Quantity = None) -> Quantity:
+        is_allowed = np.all([self.admits(total) for _, total in children], axis=0)
+        return np.where(is_allowed, self.gain(children, parent_score), -np.inf)
+
+    def admits(self, total: Quantity) -> Quantity:
+        return total > 0
+
+    def check_targets(self, y: Quantity) -> None:
+        if y.min() < 0:
+            raise InputError("Some values of y are negative, so they have no Poisson deviance")
+
+    def shifted(self, y: Quantity, lowest: Quantity) -> Quantity:
+        return y  # the deviance allows a scale, but no shift
+
+    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
+        return np.inf
 
 
 class ByClass(Criterion):
@@ -141,8 +178,7 @@ class ByClass(Criterion):
 class Gini(ByClass):
     """The chance that two rows drawn from a node differ in class."""
 
-    name: CriterionName = "gini"
-    quadratic = True
+    name = "gini"
 
     def score_over(
         self, counts: Indexed[Quantity], weight: Quantity, classes: Summation[Quantity]
@@ -161,7 +197,7 @@ class Twoing(Gini):
     """Compares two children directly. It has no impurity of its own, and reports Gini's."""
 
     name = "twoing"
-    multiway = quadratic = False
+    multiway = False
 
     def gain(self, children: Sequence[Sums], parent_score: Quantity = None) -> Quantity:
         (left_weight, *left), (right_weight, *right) = children
@@ -178,7 +214,6 @@ class Entropy(ByClass):
     """The information in a row's class: in bits, unless another `log` is given."""
 
     name = "entropy"
-    logarithmic = True
 
     def __init__(self, log: Callable[[Quantity], Quantity] | None = None) -> None:
         self.log = log or _log2
@@ -190,6 +225,9 @@ class Entropy(ByClass):
 
     def class_term(self, count: Quantity) -> Quantity:
         return impurity.entropy_term(count, self.log)
+
+    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
+        return np.inf
 
     def impurity(self, sums: Sums) -> Quantity:
         weight, *counts = sums
@@ -211,7 +249,7 @@ def _ln(mean: Quantity) -> Quantity:
 VARIANCE, ABSOLUTE_ERROR, POISSON = Variance(), AbsoluteError(), Poisson()
 GINI, TWOING, ENTROPY = Gini(), Twoing(), Entropy()
 CRITERIA: dict[str, Criterion] = {
-    "squared_error": VARIANCE,
-    **{rule.name: rule for rule in (VARIANCE, ABSOLUTE_ERROR, POISSON, GINI, TWOING, ENTROPY)},
+    name: rule
+    for rule in (VARIANCE, ABSOLUTE_ERROR, POISSON, GINI, TWOING, ENTROPY)
+    for name in (rule.name, rule.stored_name)
 }
-"""Each criterion by its name. The variance goes by scikit-learn's name too."""

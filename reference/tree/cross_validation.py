@@ -13,26 +13,27 @@ from flint import arb, fmpq
 
 from reference.data import options
 from reference.data.columns import Levels
-from reference.data.inputs import Data, as_fitted, as_labels, require_complete
+from reference.data.inputs import ColumnLike, TableLike, as_fitted, as_labels, require_complete
 from reference.data.levels import recoded, require_known
 from reference.data.pairing import paired
 from reference.display import html
 from reference.display.text import abridged, aligned
 from reference.errors import InputError
 from reference.exact.balls import FIRST_PRECISION, decided, working_precision
-from reference.exact.integers import FloatArray, IndexArray, Mask
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
 from reference.exact.logarithms import Exact, to_float
 from reference.exact.rational import Number
 from reference.exact.rounding import TO_FLOAT
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
+from reference.tree.criteria import POISSON
 from reference.tree.engine.evaluation import changes, evaluate, factor
 from reference.tree.engine.growth import Progress, grow
-from reference.tree.engine.node_sums import Exacts
+from reference.tree.engine.node_sums import Exacts, NodeSums
 from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.weakest_links import risk_path
 from reference.tree.model import Tree
-from reference.tree.problem import Observations, Problem, observe
+from reference.tree.problem import LabelledRows, Problem, observe
 from reference.tree.pruning import Path, checked_bound
 from reference.tree.settings import MAX_SEED
 
@@ -57,7 +58,17 @@ class ValidatedStep(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class CrossValidation(Generic[T]):
-    """The chosen tree, which is `table[chosen]`, and the table behind the choice."""
+    """The chosen tree, and the table behind the choice.
+
+    Attributes
+    ----------
+    tree : Tree
+        The pruned tree.
+    table : tuple of ValidatedStep
+        The pruning path from the largest tree to the root, with held-out risks.
+    chosen : int
+        The index of `tree` in `table`.
+    """
 
     tree: T
     table: tuple[ValidatedStep, ...]
@@ -91,11 +102,11 @@ class CrossValidation(Generic[T]):
 
 def cross_validate(
     tree: T,
-    X: Data,
-    y: Data,
-    weights: Data = None,
+    X: TableLike,
+    y: ColumnLike,
+    weights: ColumnLike | None = None,
     *,
-    folds: int | Data = 10,
+    folds: int | ColumnLike = 10,
     seed: int = 0,
     rule: Literal["one_se", "min"] = "one_se",
     min_alpha: Number = 0,
@@ -104,12 +115,36 @@ def cross_validate(
     """Prune an unpruned tree, given the rows that it was fitted to.
 
     A tree is grown without each fold in turn and tried on that fold. For each step of the path
-    it is pruned at the geometric mean of that step's α and the next. The rule "min" takes the
-    smallest tree of least held-out risk, and "one_se" the smallest within a standard error of it.
+    it is pruned at the geometric mean of that step's α and the next.
 
-    `folds` is their number, or a label for each row. Seeded folds ignore the order of the rows.
-    The path starts at `min_alpha`.
+    Parameters
+    ----------
+    tree : Tree
+        A tree that has not been pruned.
+    X, y, weights : table, column, column
+        The rows that it was fitted to.
+    folds : int or column of labels
+        The number of folds, or each row's fold.
+    seed : int
+        Decides which rows go in which fold, whatever their order.
+    rule : {"one_se", "min"}
+        "min" takes the smallest tree of least held-out risk, and "one_se" the smallest within a
+        standard error of that.
+    min_alpha : number
+        Where the path starts. rpart's `cp` is this over the root's risk.
+    progress : callable, optional
+        Is called with the share of the work done so far.
+
+    Returns
+    -------
+    CrossValidation
+        The chosen tree, and the held-out risk at each step of the path.
     """
+    if not isinstance(tree, Tree):
+        raise InputError(
+            f"cross_validate prunes a tree, and was given a {type(tree).__name__}; pass the result "
+            "of fit_regression_tree or fit_classification_tree, or an estimator's model_"
+        )
     options.callback(progress)
     options.choice("rule", rule, ("one_se", "min"))
     X, y, weights, folds = paired(X, y=y, weights=weights, folds=folds)
@@ -118,7 +153,7 @@ def cross_validate(
     given, kept = observe(table, y, weights, bool(tree.classes), tree.inputs)
     data = _training_rows(tree, given.compacted())
     fold_of = _folds(data, folds, seed, kept)
-    path = tree.path()
+    path = tree.risk_path
     least = checked_bound("min_alpha", min_alpha)
     first = path.at_alpha(least)
     start = least if isinstance(least, fmpq) else options.amount("min_alpha", least)
@@ -190,7 +225,7 @@ def _held_out(
     steps, risks, totals, squares = [], [], [], []
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
-        if rule.needs_positive and not grown.sums.values[0]:
+        if not rule.admits(grown.sums.table[0, -1]):
             raise InputError(
                 "one fold has every positive y, so its Poisson deviance is infinite; "
                 "use other folds, or prune by alpha or by the number of leaves"
@@ -201,7 +236,7 @@ def _held_out(
         first, second = held_out.loss_moments()
         totals.append(changes(grown.structure, first))
         squares.append(changes(grown.structure, second))
-        if rule.needs_positive:  # the losses have logarithms, which `loss_moments` rounds
+        if rule is POISSON:  # the losses have logarithms, which `loss_moments` rounds
             risks.append(changes(grown.structure, held_out.losses()))
         if progress:
             progress((fold + 1) / n_folds)
@@ -224,22 +259,37 @@ def _places(squared_means: list[fmpq], ends: FloatArray, path: Path) -> IndexArr
     return np.array([*map(partial(bisect_left, squared_means), squares, low, high)])
 
 
-def _training_rows(tree: Tree, data: Observations) -> Observations:
+def _training_rows(tree: Tree, data: LabelledRows) -> LabelledRows:
     """The rows, once their sums in each node are seen to be those of the fit."""
     if tree.grown.structure.was_pruned:
         raise InputError("the tree is pruned already; cross-validate it whole, with min_alpha")
     if isinstance(data.target, Levels):
         data = replace(data, target=recoded(data.target, tree.classes))
     found, sums = evaluate(tree.grown, tree.settings.rule, data).sums, tree.grown.sums
-    pairs = zip(
-        (found.n_rows, *found.splitting_sums), (sums.n_rows, *sums.splitting_sums), strict=True
-    )
+    pairs = zip(_signature(found), _signature(sums), strict=False)
     if not all(np.array_equal(*pair) for pair in pairs):
         raise InputError("X, y and weights are not those that the tree was fitted to")
     return data
 
 
-def _folds(data: Observations, folds: Data, seed: int, kept: Mask) -> IndexArray:
+def _signature(sums: NodeSums) -> list[Integers]:
+    """Each node's rows, and its class weights or its Σw and Σwy, whatever their units."""
+    if sums.counts is None:
+        return [
+            sums.n_rows,
+            sums.weights,
+            sums.table[:, 2] * fmpq(1, sums.weight_unit * sums.target_unit),
+        ]
+    counts = sums.counts
+    return [
+        sums.n_rows,
+        counts.node,
+        counts.label,
+        counts.weight.astype(object) * fmpq(1, sums.weight_unit),
+    ]
+
+
+def _folds(data: LabelledRows, folds: int | ColumnLike, seed: int, kept: Mask) -> IndexArray:
     """Each row's fold, numbered from 0. `kept` says which of the user's rows are in `data`."""
     if np.isscalar(folds):
         count, seed = options.whole("folds", folds, 2), options.whole("seed", seed, 0, MAX_SEED)

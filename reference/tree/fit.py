@@ -8,9 +8,10 @@ from typing import Literal, TypeAlias, TypeVar, get_args
 import numpy as np
 
 from reference.data import options
-from reference.data.inputs import Data, Nominal, Ordinal
-from reference.errors import InputError
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
+from reference.errors import InputError, LimitError
 from reference.exact.rational import Number
+from reference.tree.classes import Costs, Priors
 from reference.tree.engine.growth import Progress, grow
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
 from reference.tree.problem import Problem, make_problem
@@ -23,15 +24,15 @@ MaxFeatures: TypeAlias = int | float | Literal["sqrt", "log2"] | None
 
 
 def fit_regression_tree(
-    X: Data,
-    y: Data,
-    weights: Data = None,
+    X: TableLike,
+    y: ColumnLike,
+    weights: ColumnLike | None = None,
+    *,
+    criterion: RegressionCriterion = "squared_error",
     max_depth: int | None = None,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
     branches: int = 2,
-    *,
-    criterion: RegressionCriterion = "squared_error",
     allowed_variance: Number | None = None,
     missing: Missing = "surrogates",
     surrogates: bool | None = None,
@@ -46,20 +47,58 @@ def fit_regression_tree(
 ) -> RegressionTree:
     """Grow the tree whose every split lowers the loss most.
 
-    The loss is the squared error about the mean, the absolute error about the median, or the
-    Poisson deviance. A split has at most `branches` branches. A node whose loss for each unit of
-    weight is at most `allowed_variance` is a leaf.
+    Parameters
+    ----------
+    X : table
+        The features: rows of values, an array, a dict of columns or a data frame. Values may be
+        missing.
+    y : column of numbers
+        The target.
+    weights : column of numbers, optional
+        A weight for each row. A row of weight zero is left out.
+    criterion : {"squared_error", "absolute_error", "poisson"}
+        The loss: the squared error about the mean, the absolute error about the median, or the
+        Poisson deviance.
+    max_depth : int, optional
+        The depth at which every node is a leaf. The root has depth 0.
+    min_samples_split : int
+        A node with fewer rows is a leaf.
+    min_samples_leaf : int
+        The fewest rows that a split may send down a branch.
+    branches : int
+        The most branches that a split may have.
+    allowed_variance : number, optional
+        A node whose loss for each unit of weight is at most this is a leaf.
+    missing : {"surrogates", "best_side"}
+        Rows that lack a split's feature follow surrogate splits, or else go together down the
+        branch that gains most.
+    surrogates : bool, optional
+        Whether to find surrogate splits. By default they are found if X has missing values.
+    max_features : int, float, "sqrt" or "log2", optional
+        How many features each node draws to search among: a number, a share, or that function of
+        how many there are. By default it searches all.
+    seed : int
+        Decides the draws of `max_features`.
+    nominal : list of names or indices
+        The columns whose values are levels with no order. A data frame's text needs no listing.
+    ordinal : dict, optional
+        For each column of ordered levels, by name or index, those levels in order.
+    names : list of str, optional
+        What an array's columns are called.
+    drop_missing : bool
+        Whether to leave out the rows that have no y or no weight, and not refuse them.
+    decimals : bool
+        Whether a float means the shortest decimal that rounds to it, so that 0.1 is one tenth.
+    progress : callable, optional
+        Is called with the share of the work done so far.
 
-    Rows that lack a split's feature follow surrogate splits, which are found if X has gaps unless
-    `surrogates` says otherwise. With `missing="best_side"` they go down the branch that gains most.
+    Returns
+    -------
+    RegressionTree
+        The whole tree. `Tree.prune` and `cross_validate` cut it back.
 
-    With `max_features`, each node searches only some features, drawn by `seed`: a number of them,
-    a share, or the "sqrt" or "log2" of how many there are.
-
-    `nominal`, `ordinal` and `names` say for an array's columns what a data frame says by itself.
-    `drop_missing` leaves out the rows that have no y or no weight. With `decimals`, a float means
-    the shortest decimal that rounds to it, so that 0.1 is one tenth.
-
+    Examples
+    --------
     >>> tree = fit_regression_tree([[0], [1], [2], [3]], [0, 0, 10, 11], max_depth=1)
     >>> tree.nodes[0].threshold, tree.predict([[1], [2]]).tolist()
     (1.5, [0.0, 10.5])
@@ -84,17 +123,17 @@ def fit_regression_tree(
 
 
 def fit_classification_tree(
-    X: Data,
-    y: Data,
+    X: TableLike,
+    y: ColumnLike,
+    weights: ColumnLike | None = None,
+    *,
     criterion: ClassCriterion = "gini",
-    priors: Data = None,
-    costs: Data = None,
-    weights: Data = None,
+    priors: Priors | None = None,
+    costs: Costs | None = None,
     max_depth: int | None = None,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
     branches: int = 2,
-    *,
     allowed_error: Number | None = None,
     missing: Missing = "surrogates",
     surrogates: bool | None = None,
@@ -109,10 +148,42 @@ def fit_classification_tree(
 ) -> ClassificationTree:
     """Grow the tree whose every split has the greatest gain under `criterion`.
 
-    `priors` and `costs[true][predicted]` are dicts by label, or lists in the labels' sorted
-    order. A node whose error rate is at most `allowed_error` is a leaf. The other options are
-    those of `fit_regression_tree`.
+    Parameters
+    ----------
+    X : table
+        The features: rows of values, an array, a dict of columns or a data frame. Values may be
+        missing.
+    y : column of labels
+        Each row's class.
+    weights : column of numbers, optional
+        A weight for each row. A row of weight zero is left out.
+    criterion : {"gini", "twoing", "entropy"}
+        What a split's gain is measured by.
+    priors : dict or list, optional
+        Each class's share of the population, by label or in the labels' sorted order. By default
+        it is the class's share of the training weight.
+    costs : dict of dicts or list of lists, optional
+        `costs[true][predicted]`, with zeros on the diagonal. By default every error costs 1.
+    allowed_error : number, optional
+        A node whose error rate is at most this is a leaf.
+    max_depth, min_samples_split, min_samples_leaf, branches : int
+        The limits on a node and its split, as in `fit_regression_tree`.
+    missing, surrogates : str, bool
+        Where rows go that lack a split's feature, as in `fit_regression_tree`.
+    max_features, seed : int
+        Which features each node searches, as in `fit_regression_tree`.
+    nominal, ordinal, names, drop_missing, decimals
+        How the rows are read, as in `fit_regression_tree`.
+    progress : callable, optional
+        Is called with the share of the work done so far.
 
+    Returns
+    -------
+    ClassificationTree
+        The whole tree. `Tree.prune` and `cross_validate` cut it back.
+
+    Examples
+    --------
     >>> tree = fit_classification_tree([[0, 0], [0, 1], [1, 0], [1, 1]], ["no", "yes", "yes", "no"])
     >>> tree.n_leaves, tree.predict([[1, 0]]).tolist()
     (4, ['yes'])
@@ -146,7 +217,13 @@ def fit_problem(
     table, settings = problem.data.table, problem.settings
     if max_features is not None:
         settings = replace(settings, max_features=_n_drawn(max_features, len(table.columns)))
-    grown = grow(replace(problem, settings=settings), options.callback(progress))
+    try:
+        grown = grow(replace(problem, settings=settings), options.callback(progress))
+    except MemoryError as error:
+        advice = "; twoing and nominal features take some for each class" if problem.classes else ""
+        raise LimitError(
+            f"there is not enough memory to search {table.n_rows:,} rows{advice}"
+        ) from error
     grown.sums.predictions.flags.writeable = False  # rounded now, so that predicting is quick
     columns = enumerate(table.columns if settings.surrogates else ())
     complete = frozenset(index for index, column in columns if not column.missing.any())

@@ -15,6 +15,7 @@ from reference.exact.integers import IndexArray, Integers, Mask, narrowed
 from reference.exact.rational import rational, rounded
 from reference.tree.classes import Classes
 from reference.tree.conditions import Key
+from reference.tree.engine.class_weights import ClassWeights
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.node_sums import NodeSums
 from reference.tree.engine.segments import Segments
@@ -40,11 +41,11 @@ class FlatSplits:
     feature: list[int]
     size: list[int]
     """How many entries of `branches` are its own."""
-    gaps: list[int]
+    missing_branch: list[int]
     """The branch for missing values, or −1 if the split has none of its own."""
     agreement: list[int]
     keys: list[Key]
-    """All the splits' keys, one after another. `splits.Split` says what they mean."""
+    """All the splits' keys, one after another. `SplitTable` says what they mean."""
     branches: list[int]
 
 
@@ -75,7 +76,7 @@ def flatten(tree: Tree) -> FlatTree:
     splits, leaves = structure.splits, np.flatnonzero(structure.is_leaf)
     has_key = _has_key(splits.entries, splits.feature, tree.schema)
     keys = np.where(splits.exact_key == None, splits.key, splits.exact_key)[has_key]  # noqa: E711
-    per_split = splits.node, splits.feature, splits.size, splits.gaps, splits.agreement
+    per_split = splits.node, splits.feature, splits.size, splits.missing_branch, splits.agreement
     some = np.flatnonzero(diverted.n_rows)
     targets = []
     if sums.targets is not None:
@@ -87,8 +88,8 @@ def flatten(tree: Tree) -> FlatTree:
         [None if reason == INNER else REASONS[reason] for reason in structure.reason.tolist()],
         structure.heaviest.tolist(),
         FlatSplits(*(part.tolist() for part in (*per_split, keys, splits.branch))),
-        sums.table[leaves].T.tolist(),
-        [some.tolist(), *diverted.table[some].T.tolist()] if len(some) else [],
+        _columns(sums.take(leaves)),
+        [some.tolist(), *_columns(diverted.take(some))] if len(some) else [],
         [] if sums.medians is None else sums.medians.T.tolist(),
         [[*column] for column in zip(*targets, strict=True)],
         sorted(tree.complete_features),
@@ -102,21 +103,11 @@ def assemble(
     _require((flat.classes is not None) == settings.rule.classifies, "the criterion is wrong")
     structure = _structure(flat, _split_table(flat.splits, schema), settings)
     width = 1 + (len(flat.classes.labels) if flat.classes else _MOMENTS)
-    table, diverted = np.zeros((2, len(structure), width), dtype=object)
-    table[structure.is_leaf] = _table(flat.sums, width, int(structure.is_leaf.sum()))
-    if flat.diverted:
-        given = _table(flat.diverted, 1 + width)
-        _require(0 < given[:, 0].min() <= given[:, 0].max() < len(table), "a node does not exist")
-        diverted[given[:, 0].astype(np.intp)] = given[:, 1:]
-    tables = structure.summed_upward(table), diverted
-    sums, diverted_sums = (
-        NodeSums(
-            narrowed(one, width * MAX_BRANCHES) if flat.classes else one,
-            *(flat.weight_unit, flat.target_unit, flat.classes),
-        )
-        for one in tables
-    )
-    grown = Grown(structure, sums, diverted_sums)
+    leaves = np.flatnonzero(structure.is_leaf)
+    given = _table(flat.diverted, 1 + width) if flat.diverted else np.zeros((0, 1 + width), object)
+    _require(all(0 < node < len(structure) for node in given[:, 0]), "a node does not exist")
+    sums = _sums(flat, leaves, _table(flat.sums, width, len(leaves))).summed_upward(structure)
+    grown = Grown(structure, sums, _sums(flat, given[:, 0].astype(np.intp), given[:, 1:]))
     _check_sums(grown)
     if settings.criterion == "absolute_error":
         grown = replace(grown, sums=replace(sums, medians=_medians(flat.medians, structure)))
@@ -126,14 +117,32 @@ def assemble(
     return kind(schema, settings, grown, inputs, frozenset(flat.complete_features))
 
 
+def _columns(sums: NodeSums) -> Columns:
+    if sums.classes is None or sums.counts is None:
+        return [*sums.table.T.tolist()]
+    return [sums.n_rows.tolist(), *sums.counts.dense(len(sums.classes.labels)).T.tolist()]
+
+
+def _sums(flat: FlatTree, nodes: IndexArray, given: Integers) -> NodeSums:
+    """The sums of all nodes, of which only these have any."""
+    n_nodes, counts = len(flat.reasons), None
+    if flat.classes:
+        given = narrowed(given, given.size * MAX_BRANCHES)
+        row, label = given[:, 1:].nonzero()
+        counts = ClassWeights.added(nodes[row], label, given[row, 1 + label], n_nodes)
+        given = np.column_stack([given[:, 0], given[:, 1:].sum(axis=1)])
+    np.add.at(table := np.zeros((n_nodes, given.shape[1]), dtype=given.dtype), nodes, given)
+    return NodeSums(table, flat.weight_unit, flat.target_unit, flat.classes, counts)
+
+
 def _split_table(flat: FlatSplits, schema: Schema) -> SplitTable:
-    lengths = {*map(len, (flat.node, flat.feature, flat.size, flat.gaps, flat.agreement))}
+    lengths = {*map(len, (flat.node, flat.feature, flat.size, flat.missing_branch, flat.agreement))}
     _require(len(lengths) == 1, "the lists of splits differ in length")
     _require(sum(flat.size) == len(flat.branches) and all(flat.size), "a split has no branches")
     _require(max(flat.feature, default=-1) < len(schema.features), "a feature does not exist")
-    node, feature, size, gaps, branch = (
+    node, feature, size, side, branch = (
         np.array(part, dtype=np.intp)
-        for part in (flat.node, flat.feature, flat.size, flat.gaps, flat.branches)
+        for part in (flat.node, flat.feature, flat.size, flat.missing_branch, flat.branches)
     )
     entries = Segments(size)
     has_key = _has_key(entries, feature, schema)
@@ -156,7 +165,7 @@ def _split_table(flat: FlatSplits, schema: Schema) -> SplitTable:
     distinct = np.unique(pairs[:, 0] * MAX_BRANCHES + pairs[:, 1].clip(max=MAX_BRANCHES - 1))
     _require(len(distinct) == len(pairs), "a split by thresholds repeats a branch")
     return SplitTable(
-        node, feature, size, narrowed(objects(flat.agreement)), key, exact, branch, gaps=gaps
+        node, feature, size, narrowed(objects(flat.agreement)), key, exact, branch, side
     )
 
 
@@ -177,10 +186,14 @@ def _structure(flat: FlatTree, splits: SplitTable, settings: Settings) -> Struct
     inner = np.flatnonzero(reason == INNER)
     _require(np.array_equal(splits.node[is_first], inner), "the splits are not those of the nodes")
 
-    highest = np.maximum(splits.entries.max(splits.branch), splits.gaps) if len(splits) else inner
+    highest = (
+        np.maximum(splits.entries.max(splits.branch), splits.missing_branch)
+        if len(splits)
+        else inner
+    )
     n_children = np.zeros(len(reason), dtype=np.intp)
     n_children[inner] = highest[is_first] + 1
-    sided = splits.gaps >= 0
+    sided = splits.missing_branch >= 0
     shaped = (
         ((n_children[inner] >= 2) & (n_children[inner] <= settings.branches)).all()
         and (highest < n_children[splits.node]).all()
@@ -191,7 +204,7 @@ def _structure(flat: FlatTree, splits: SplitTable, settings: Settings) -> Struct
     )
     _require(shaped, "a node has the wrong branches")
     used = np.zeros((len(splits), settings.branches), dtype=bool)
-    used[splits.entries.owner, splits.branch] = used[sided, splits.gaps[sided]] = True
+    used[splits.entries.owner, splits.branch] = used[sided, splits.missing_branch[sided]] = True
     _require((used.sum(axis=1) > highest)[is_first].all(), "a split leaves out a branch")
     unread = np.cumsum(n_children) - np.arange(len(reason))  # nodes that are named but yet to come
     _require(unread[:-1].all() and not unread[-1], "the nodes do not form a tree")
@@ -204,7 +217,11 @@ def _check_sums(grown: Grown) -> None:
     changed = np.flatnonzero((grown.diverted.table != 0).any(axis=1))
     for sums in (grown.sums.take(np.flatnonzero(structure.is_leaf)), grown.direct.take(changed)):
         table = sums.table
-        possible = table >= 0 if sums.classes else table[:, 1] * table[:, 3] >= table[:, 2] ** 2
+        possible = (
+            sums.counts.weight >= 0
+            if sums.counts
+            else table[:, 1] * table[:, 3] >= table[:, 2] ** 2
+        )
         filled = (sums.n_rows > 0) & (sums.n_rows <= 2**53) & (sums.raw_weights > 0)
         _require(possible.all() and filled.all(), "no rows could have a node's sums")
     direct = grown.direct.raw_weights.tolist()

@@ -10,10 +10,9 @@ import numpy as np
 from reference.data import options
 from reference.data.cells import Cells
 from reference.data.columns import Label, Schema, Table
-from reference.data.inputs import Data, as_fitted
+from reference.data.inputs import ColumnLike, TableLike, as_fitted
 from reference.data.levels import require_known
 from reference.data.pairing import paired
-from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
@@ -24,10 +23,11 @@ from reference.tree import reading
 from reference.tree.arrays import NodeArrays
 from reference.tree.engine.evaluation import Evaluation, changes, evaluate
 from reference.tree.engine.grown import Grown
-from reference.tree.engine.split_table import Values
+from reference.tree.engine.split_table import FeatureValues
 from reference.tree.engine.weakest_links import risk_path, weakest_links
 from reference.tree.nodes import Node, RegressionNode
-from reference.tree.problem import InputOptions, Observations, observe
+from reference.tree.outline import as_html
+from reference.tree.problem import InputOptions, LabelledRows, observe
 from reference.tree.pruning import Path, Step, checked_bound
 from reference.tree.settings import Settings
 
@@ -35,7 +35,7 @@ N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]
 
 _RISK_NAMES = {
-    "variance": "mean squared error",
+    "squared_error": "mean squared error",
     "absolute_error": "mean absolute error",
     "poisson": "mean Poisson deviance",
 }
@@ -43,7 +43,17 @@ _RISK_NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """A fitted tree. Trees are equal when their columns, classes and nodes are."""
+    """A fitted tree. Trees are equal when their columns, classes and nodes are.
+
+    `fit_regression_tree` and `fit_classification_tree` make one. Printing it lists its nodes.
+
+    Attributes
+    ----------
+    schema : Schema
+        The names, kinds and levels of the columns that it was fitted to.
+    settings : Settings
+        The options that it was grown with.
+    """
 
     schema: Schema
     settings: Settings
@@ -51,7 +61,7 @@ class Tree:
     """The engine's own form of the tree. It is for `reference.tree` alone."""
     inputs: InputOptions = field(default_factory=InputOptions)
     complete_features: frozenset[int] = frozenset()
-    """Features known to have had no gap in training. Rules need not say where their gaps go."""
+    """Features that were complete in training. Rules need not say where their missing values go."""
 
     def __post_init__(self) -> None:
         grown = self.grown
@@ -69,6 +79,11 @@ class Tree:
     def arrays(self) -> NodeArrays:
         """The same nodes in arrays, with an entry for each."""
         return NodeArrays(self.grown, self.schema, self.settings.rule, self.complete_features)
+
+    @cached_property
+    def risk_path(self) -> Path:
+        """The pruning path in the form that the library works with."""
+        return risk_path(self.grown)
 
     @property
     def classes(self) -> tuple[Label, ...]:
@@ -96,37 +111,102 @@ class Tree:
         priors = ", under the priors" * any(factor != 1 for factor in classes.factors)
         return ("share misclassified" if classes.costs is None else "expected cost") + priors
 
-    def apply(self, X: Data) -> IndexArray:
-        """Each row's leaf, as an index into `nodes`."""
-        return self.grown.structure.leaves_of(Values(self._table(X)))
+    def apply(self, X: TableLike) -> IndexArray:
+        """Each row's leaf, as an index into `nodes`.
 
-    def predict(self, X: Data) -> Cells:
-        """What each row's leaf predicts: a number, rounded once, or a label."""
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that the tree was fitted to.
+
+        Returns
+        -------
+        array of int
+        """
+        return self.grown.structure.leaves_of(FeatureValues(self._table(X)))
+
+    def predict(self, X: TableLike) -> Cells:
+        """What each row's leaf predicts: a number, rounded once, or a label.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that the tree was fitted to.
+
+        Returns
+        -------
+        array
+        """
         return self.grown.sums.predictions.take(self.apply(X))
 
-    def error(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
-        """The mean loss or the share misclassified on some rows, by default the training rows."""
+    def error(
+        self,
+        X: TableLike | None = None,
+        y: ColumnLike | None = None,
+        weights: ColumnLike | None = None,
+    ) -> float:
+        """The mean loss or the share misclassified.
+
+        Parameters
+        ----------
+        X, y, weights : table, column, column, optional
+            The rows to measure on. By default they are the training rows.
+
+        Returns
+        -------
+        float
+        """
         return to_float(self._evaluation(X, y, weights).unweighed().risk())
 
-    def risk(self, X: Data = None, y: Data = None, weights: Data = None) -> float:
-        """R(T), which is `error` under the tree's priors and costs."""
+    def risk(
+        self,
+        X: TableLike | None = None,
+        y: ColumnLike | None = None,
+        weights: ColumnLike | None = None,
+    ) -> float:
+        """R(T), which is `error` under the tree's priors and costs.
+
+        Parameters
+        ----------
+        X, y, weights : table, column, column, optional
+            The rows to measure on. By default they are the training rows.
+
+        Returns
+        -------
+        float
+        """
         return to_float(self._evaluation(X, y, weights).risk())
 
     def rules(self) -> list[reading.Rule]:
-        """An if-then rule for each leaf."""
+        """The tree as if-then rules.
+
+        Returns
+        -------
+        list of Rule
+            One for each leaf, from left to right.
+        """
         return reading.rules(self.grown, self.arrays)
 
     def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
         """By feature, the gains of its splits, each times its node's share of the weight.
 
-        With `surrogates`, a surrogate earns its adjusted agreement times its split's gain.
-        With `shares` the figures add up to 1, unless all are 0.
+        Parameters
+        ----------
+        surrogates : bool
+            Whether a surrogate earns its adjusted agreement times its split's gain.
+        shares : bool
+            Whether to scale the figures so that they add up to 1, unless all are 0.
+
+        Returns
+        -------
+        dict
+            By the features' names.
         """
         names = [feature.name for feature in self.schema.features]
         earned = reading.importances(self.grown, self.settings.rule, len(names), surrogates)
         whole = total(earned)
         if not shares or whole == 0:
-            whole = self.grown.sums.take(slice(1)).splitting_sums[0][0]
+            whole = self.grown.sums.splitting_weight(0)
         return {name: rounded_ratio(part, whole) for name, part in zip(names, earned, strict=True)}
 
     @overload
@@ -142,9 +222,18 @@ class Tree:
     ) -> Sequence[Step[float] | Step[Fraction | LogSum]]:
         """The weakest-link sequence from α = 0 up, which ends at the root.
 
-        Steps whose α round to the same float are one step, unless `exact`.
+        Parameters
+        ----------
+        exact : bool
+            Whether to give α and R exactly. If not, steps whose α round alike are one step.
+        measure : {"risk", "impurity"}
+            Whether R is the leaves' loss or, as in scikit-learn, their weighted impurity.
+
+        Returns
+        -------
+        list of Step
         """
-        path = self.path(measure)
+        path = self._path(measure)
         return path.exact_steps() if exact else path.steps()
 
     def prune(
@@ -153,18 +242,34 @@ class Tree:
         *,
         n_leaves: int | None = None,
         max_risk: Number | LogSum | None = None,
-        validation: tuple[Data, Data] | tuple[Data, Data, Data] | None = None,
+        validation: tuple[TableLike, ColumnLike]
+        | tuple[TableLike, ColumnLike, ColumnLike | None]
+        | None = None,
         measure: Measure = "risk",
     ) -> Self:
         """A tree on the pruning path, chosen in one of four ways.
 
-        It is the smallest that minimises R + `alpha`·leaves; the largest with at most `n_leaves`
-        leaves; the smallest whose training risk is at most `max_risk`; or the smallest of least
-        risk on `validation`, which is (X, y) or (X, y, weights).
+        Parameters
+        ----------
+        alpha : number, optional
+            Take the smallest tree that minimises R + α·leaves.
+        n_leaves : int, optional
+            Take the largest with at most so many leaves.
+        max_risk : number, optional
+            Take the smallest whose training risk is at most this.
+        validation : (X, y) or (X, y, weights), optional
+            Take the smallest of least risk on these rows.
+        measure : {"risk", "impurity"}
+            Whether R is the leaves' loss or, as in scikit-learn, their weighted impurity.
+
+        Returns
+        -------
+        Tree
+            A new tree of the same kind.
         """
         if sum(demand is not None for demand in (alpha, n_leaves, max_risk, validation)) != 1:
             raise InputError("prune takes just one of alpha, n_leaves, max_risk and validation")
-        path = self.path(measure)
+        path = self._path(measure)
         if alpha is not None:
             step = path.at_alpha(checked_bound("alpha", alpha))
         elif n_leaves is not None:
@@ -182,10 +287,9 @@ class Tree:
             raise InputError("validation must be (X, y) or (X, y, weights)")
         return replace(self, grown=self.grown.cut_back(path.step_of > step))
 
-    def path(self, measure: Measure = "risk") -> Path:
-        """The pruning path in the form that the library works with."""
+    def _path(self, measure: Measure) -> Path:
         by_impurity = options.choice("measure", measure, ("risk", "impurity")) == "impurity"
-        return self._impurity_path if by_impurity and self.classes else self._risk_path
+        return self._impurity_path if by_impurity and self.classes else self.risk_path
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):
@@ -204,36 +308,34 @@ class Tree:
 
     def __repr__(self) -> str:
         size = f"{self.n_leaves} {'leaf' if self.n_leaves == 1 else 'leaves'}, depth {self.depth}"
-        return f"<{type(self).__name__} by {self.settings.criterion}: {size}>"
+        return f"<{type(self).__name__} by {self.settings.rule.stored_name}: {size}>"
 
     def _repr_html_(self) -> str:
-        return html.tree(repr(self).strip("<>"), self.nodes)
-
-    @cached_property
-    def _risk_path(self) -> Path:
-        return risk_path(self.grown)
+        return as_html(repr(self).strip("<>"), self.nodes)
 
     @cached_property
     def _impurity_path(self) -> Path:
-        sums = self.grown.sums.splitting_sums
-        impurities = [self.settings.rule.impurity(s) for s in zip(*sums, strict=True)]
-        return weakest_links(self.grown.structure, np.array(impurities) * (sums[0] / sums[0][0]))
+        sums = [
+            self.grown.sums.splitting_sums([node])[0] for node in range(len(self.grown.structure))
+        ]
+        risks = [self.settings.rule.impurity(own) * (own[0] / sums[0][0]) for own in sums]
+        return weakest_links(self.grown.structure, np.array(risks))
 
     def _nodes(self, kind: type[N]) -> tuple[N, ...]:
         about = self.grown, self.schema, self.settings.rule, self.arrays
         return tuple(kind(index, *about) for index in range(len(self.grown.structure)))
 
-    def _observed(self, X: Data, y: Data, weights: Data = None) -> Observations:
+    def _observed(self, X: object, y: object, weights: object = None) -> LabelledRows:
         X, y, weights = paired(X, y=y, weights=weights)
         data, _ = observe(self._table(X), y, weights, bool(self.classes), self.inputs)
         return data.compacted()
 
-    def _table(self, X: Data) -> Table:
+    def _table(self, X: object) -> Table:
         table = as_fitted(X, self.schema, decimals=self.inputs.decimals, by_cell=True)
         require_known(table, self.schema, kinds=["ordinal"])
         return table
 
-    def _evaluation(self, X: Data, y: Data, weights: Data) -> Evaluation:
+    def _evaluation(self, X: object, y: object, weights: object) -> Evaluation:
         if X is None and y is None and weights is None:
             return Evaluation(self.grown, self.grown.sums)
         return evaluate(self.grown, self.settings.rule, self._observed(X, y, weights))
@@ -247,14 +349,35 @@ class RegressionTree(Tree):
         """The root first, then level by level from left to right."""
         return self._nodes(RegressionNode)
 
-    def predict(self, X: Data) -> FloatArray:
-        """The mean or median of each row's leaf, rounded once."""
+    def predict(self, X: TableLike) -> FloatArray:
+        """The mean or median of each row's leaf, rounded once.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that the tree was fitted to.
+
+        Returns
+        -------
+        array of float
+        """
         return super().predict(X)
 
 
 class ClassificationTree(Tree):
     """A tree whose leaves hold labels."""
 
-    def predict_proba(self, X: Data) -> FloatArray:
-        """Rows × `classes`: each class's share of the row's leaf, under the priors."""
-        return self.grown.sums.probabilities[self.apply(X)]
+    def predict_proba(self, X: TableLike) -> FloatArray:
+        """Each class's share of each row's leaf, under the priors.
+
+        Parameters
+        ----------
+        X : table
+            Rows with the columns that the tree was fitted to.
+
+        Returns
+        -------
+        array of float
+            Rows × `classes`.
+        """
+        return self.grown.sums.probabilities(self.apply(X))

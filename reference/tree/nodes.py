@@ -16,7 +16,6 @@ from reference.tree.criteria import Criterion
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.structure import REASONS
 from reference.tree.settings import Reason
-from reference.tree.splits import Split
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Node:
     @property
     def feature(self) -> int | None:
         """The index of the column that it splits on."""
-        return self._splits[0].feature if self.children else None
+        return int(self._arrays.feature[self.index]) if self.children else None
 
     @property
     def threshold(self) -> float | None:
@@ -131,8 +130,11 @@ class Node:
     def counts(self) -> tuple[Fraction, ...]:
         """Each class's training rows, or their weight, before any priors. Empty in regression."""
         sums = self._grown.sums
-        counts = sums.table[self.index, 1:].tolist() if sums.classes else ()
-        return tuple(Fraction(count, sums.weight_unit) for count in counts)
+        own, labels = (
+            sums.counts.of(self.index) if sums.counts else {},
+            sums.classes.labels if sums.classes else (),
+        )
+        return tuple(Fraction(own.get(k, 0), sums.weight_unit) for k in range(len(labels)))
 
     @property
     def value(self) -> Any:
@@ -149,7 +151,7 @@ class Node:
     def probabilities(self) -> tuple[float, ...]:
         """Each class's share under the priors. Empty in regression."""
         sums = self._grown.sums
-        return tuple(sums.probabilities[self.index].tolist()) if sums.classes else ()
+        return tuple(sums.probabilities(np.array([self.index]))[0].tolist()) if sums.classes else ()
 
     @property
     def error(self) -> Fraction | LogSum:
@@ -161,15 +163,14 @@ class Node:
         """i(t): the error in regression, the entropy in bits, or else the Gini index."""
         if not self._criterion.classifies:
             return self.error
-        sums = [column[self.index] for column in self._grown.sums.splitting_sums]
-        return to_public(self._criterion.impurity(sums))
+        return to_public(self._criterion.impurity(*self._grown.sums.splitting_sums([self.index])))
 
     @property
     def gain(self) -> Fraction | LogSum | None:
         """Δi over the rows that the split itself places, times their share of the weight."""
         if self.is_leaf:
             return None
-        weight = self._grown.sums.splitting_sums[0][self.index]
+        weight = self._grown.sums.splitting_weight(self.index)
         return to_public(self._grown.gain(self._criterion, self.index) / weight)
 
     def __eq__(self, other: object) -> bool:
@@ -188,20 +189,25 @@ class Node:
         return self.index, self.children, self.reason, self._splits, self.heaviest, sums
 
     @property
-    def _splits(self) -> list[Split]:
-        structure, features = self._grown.structure, self._schema.features
-        splits = structure.splits
+    def _splits(self) -> list[tuple[int, tuple[fmpq, ...], tuple[int, ...], int]]:
+        """Of its split and then each surrogate: the feature, keys, branches and missing branch."""
+        structure = self._grown.structure
+        splits, entries = structure.splits, structure.splits.entries
         return [
-            splits.split(index, features[splits.feature[index]].kind == "nominal")
+            (
+                int(splits.feature[index]),
+                splits.keys(index),
+                tuple(splits.branch[entries.starts[index] : entries.ends[index]].tolist()),
+                int(splits.missing_branch[index]),
+            )
             for index in range(*structure.first_split[self.index : self.index + 2])
         ]
 
     @property
     def _thresholds(self) -> tuple[fmpq, ...]:
-        for split in self._splits[:1]:
-            if self._schema.features[split.feature].kind == "quantitative":
-                return split.keys
-        return ()
+        if self.feature is None or self._schema.features[self.feature].kind != "quantitative":
+            return ()
+        return self._grown.structure.splits.keys(self._grown.structure.first_split[self.index])
 
 
 class RegressionNode(Node):

@@ -8,7 +8,6 @@ from flint import fmpq
 
 from reference.data.columns import Column, Floats, Levels, Rationals, Rows, Table
 from reference.data.inputs import (
-    Data,
     Nominal,
     Ordinal,
     as_labels,
@@ -24,7 +23,6 @@ from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.routes import Routes
 from reference.tree.settings import Settings
-from reference.tree.splits import is_nominal
 
 _ADVICE = "; a tree fitted with drop_missing=True leaves out such rows"
 
@@ -38,8 +36,8 @@ class InputOptions:
 
 
 @dataclass(frozen=True, eq=False)
-class Observations:
-    """Features, a target with no gaps, and positive weights."""
+class LabelledRows:
+    """Features, a target that is never missing, and positive weights."""
 
     table: Table
     target: Column
@@ -48,10 +46,10 @@ class Observations:
     def __len__(self) -> int:
         return self.table.n_rows
 
-    def take(self, rows: Rows) -> "Observations":
-        return Observations(self.table.take(rows), self.target.take(rows), self.weights.take(rows))
+    def take(self, rows: Rows) -> "LabelledRows":
+        return LabelledRows(self.table.take(rows), self.target.take(rows), self.weights.take(rows))
 
-    def compacted(self) -> "Observations":
+    def compacted(self) -> "LabelledRows":
         """The same rows, less the classes that none of them has."""
         target = self.target
         return replace(self, target=target.compacted()) if isinstance(target, Levels) else self
@@ -61,7 +59,7 @@ class Observations:
 class Problem:
     """All that decides a tree. `classes` is None in regression."""
 
-    data: Observations
+    data: LabelledRows
     classes: Classes | None
     settings: Settings
     inputs: InputOptions = field(default_factory=InputOptions)
@@ -69,8 +67,8 @@ class Problem:
 
 
 def observe(
-    table: Table, y: Data, weights: Data, classify: bool, inputs: InputOptions
-) -> tuple[Observations, Mask]:
+    table: Table, y: object, weights: object, classify: bool, inputs: InputOptions
+) -> tuple[LabelledRows, Mask]:
     """The checked rows, less those that are dropped or weigh nothing, and which rows those are."""
     if not (n_rows := table.n_rows):
         raise InputError("X has no rows")
@@ -88,7 +86,7 @@ def observe(
         exact = replace(exact, numerators=numerators, missing=np.zeros(n_rows, dtype=bool))
     require_complete(exact, "weights", _ADVICE)
     data, kept = (
-        Observations(table, target, as_weights(exact, n_rows).exact()),
+        LabelledRows(table, target, as_weights(exact, n_rows).exact()),
         exact.numerators > 0,
     )
     require_complete(target, "y", _ADVICE, among=kept)
@@ -97,21 +95,11 @@ def observe(
     return data if kept.all() else data.take(kept), kept
 
 
-def require_counts(target: Column) -> None:
-    """Refuse a target that has no Poisson deviance."""
-    assert not isinstance(target, Levels)
-    values = target.values if isinstance(target, Floats) else target.numerators
-    if values.min() < 0:
-        raise InputError("Some values of y are negative, so they have no Poisson deviance")
-    if values.max() == 0:
-        raise InputError("the sum of y is not positive, but a Poisson tree needs a positive mean")
-
-
 def make_problem(
-    X: Data,
-    y: Data,
+    X: object,
+    y: object,
     settings: Settings,
-    weights: Data = None,
+    weights: object = None,
     *,
     priors: object = None,
     costs: object = None,
@@ -130,13 +118,17 @@ def make_problem(
     X, y, weights = paired(X, y=y, weights=weights)
     table = as_table(X, nominal=nominal, ordinal=ordinal, names=names, decimals=inputs.decimals)
     data, _ = observe(table, y, weights, settings.rule.classifies, inputs)
-    if settings.rule.needs_positive:
-        require_counts(data.target)
-    if settings.min_weight_share and any(map(is_nominal, table.columns)):
+    if settings.min_weight_share and any(f.kind == "nominal" for f in table.schema.features):
         raise InputError("min_weight_share cannot be used with nominal features")
     if settings.surrogates is None:
-        settings = replace(settings, surrogates=not settings.best_side and data.table.has_gaps())
+        settings = replace(settings, surrogates=not settings.best_side and data.table.has_missing())
     if not isinstance(data.target, Levels):
+        targets = data.target.values if isinstance(data.target, Floats) else data.target.numerators
+        settings.rule.check_targets(targets)
+        if not settings.rule.admits(targets.max()):
+            raise InputError(
+                "the sum of y is not positive, but a Poisson tree needs a positive mean"
+            )
         return Problem(data, None, settings, inputs)
     listed = data.target.levels
     target = data.target if every_class else data.target.compacted()

@@ -10,8 +10,8 @@ from flint import fmpq
 
 from reference.data.columns import Label
 from reference.display.text import counted, mean, shown
-from reference.exact.integers import common_multiples, nearest_each
-from reference.exact.logarithms import Exact
+from reference.exact.logarithms import Exact, to_float
+from reference.exact.rational import nearest
 from reference.exact.running import total
 from reference.tree.arrays import NodeArrays
 from reference.tree.conditions import Condition
@@ -65,10 +65,7 @@ def rules(grown: Grown, arrays: NodeArrays) -> list[Rule]:
             stack.append((first_child[node] + branch, {**path, name: merged}))
 
     leaves, sums = np.array([*reached]), grown.sums
-    weights = sums.raw_weights
-    if sums.classes:
-        weights = (sums.table[:, 1:] * common_multiples(sums.classes.factors)).sum(axis=1)
-    supports = nearest_each(weights[leaves], int(weights[0]))
+    supports = np.array([*map(to_float, sums.weights[leaves] / sums.weights[0])])
     columns = sums.predictions[leaves], sums.n_rows[leaves], supports, arrays.errors(leaves)
     lists = (column.tolist() for column in columns)
     return [*map(Rule, reached, reached.values(), *lists, repeat(sums.classes is not None))]
@@ -79,7 +76,6 @@ def lines(grown: Grown, arrays: NodeArrays) -> Iterator[str]:
     sums, reasons = grown.sums, grown.structure.reason.tolist()
     first_child, depths = arrays.first_child.tolist(), arrays.depth.tolist()
     values, n_rows, errors = sums.predictions.tolist(), sums.n_rows.tolist(), arrays.error.tolist()
-    counts = nearest_each(sums.table[:, 1:], sums.weight_unit).tolist() if sums.classes else []
     weighted = not np.array_equal(sums.raw_weights, sums.n_rows.astype(object) * sums.weight_unit)
     stack: list[tuple[int, object]] = [(0, "root")]
     while stack:
@@ -88,17 +84,18 @@ def lines(grown: Grown, arrays: NodeArrays) -> Iterator[str]:
         indent += f"(depth {depths[node]}) " if depths[node] > _DEEPEST_INDENT else ""
         value = shown(values[node]) if sums.classes else mean(values[node])
         line = f"{condition}: {value} ({counted(n_rows[node], 'row')}, error {errors[node]:.3g})"
-        if sums.classes:
-            line += " weights" * weighted + f" {_counts(sums.classes.labels, counts[node])}"
+        if sums.classes and sums.counts:
+            counts = {k: nearest(w, sums.weight_unit) for k, w in sums.counts.of(node).items()}
+            line += " weights" * weighted + f" {_counts(sums.classes.labels, counts)}"
         if reasons[node] != INNER:
             line += f" [leaf: {REASONS[reasons[node]]}]"
         yield indent + line
         stack += reversed([*enumerate(arrays.conditions(node), start=first_child[node])])
 
 
-def _counts(labels: Sequence[Label], counts: Sequence[float]) -> str:
+def _counts(labels: Sequence[Label], counts: dict[int, float]) -> str:
     """The classes that a node has, in their sorted order, each with its rows or their weight."""
-    present = [index for index, count in enumerate(counts) if count]
+    present = [index for index, count in counts.items() if count]
     kept = sorted(sorted(present, key=lambda index: -counts[index])[:_MOST_COUNTS])
     parts = [f"{shown(labels[index])}: {mean(counts[index])}" for index in kept]
     more = f" and {len(present) - len(kept):,} more" if len(kept) < len(present) else ""

@@ -30,7 +30,7 @@ class Settings:
     allowed: Number | fmpq | None = None
     """The error at or below which a node is a leaf. `allowed_bound` is its checked form."""
     surrogates: bool | None = None
-    """None leaves it to `make_problem`, which asks for surrogates if X has gaps."""
+    """None leaves it to `make_problem`, which asks for surrogates if X has missing values."""
     min_weight_share: float = 0.0
     """The least share of the training weight in a branch: `min_weight_fraction_leaf`."""
     missing: Missing = "surrogates"
@@ -80,7 +80,7 @@ class Settings:
 
     @property
     def best_side(self) -> bool:
-        """Whether the search decides where gaps go, in place of surrogates."""
+        """Whether the search decides where missing values go, in place of surrogates."""
         return self.missing == "best_side"
 
     def _check_combinations(self) -> None:

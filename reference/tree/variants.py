@@ -15,7 +15,7 @@ T = TypeVar("T", bound=Tree)
 def best_first(tree: T, max_leaves: float, least_gain: float) -> T:
     """From the root down, the splits that gain most, as `plain.pruning.best_first` defines it."""
     grown, structure = tree.grown, tree.grown.structure
-    weight = grown.sums.take(slice(1)).splitting_sums[0][0]
+    weight = grown.sums.splitting_weight(0)
     waiting: list[tuple[Exact, int]] = []
 
     def offer(node: int) -> None:
@@ -37,7 +37,7 @@ def best_first(tree: T, max_leaves: float, least_gain: float) -> T:
 def heaviest_by_rows(tree: T) -> T:
     """The tree with each node's heaviest branch taken to be that with more rows, or the right one.
 
-    It takes the gaps at a node whose training rows had none.
+    It takes the missing values at a node whose training rows had none.
     """
     structure, n_rows = tree.grown.structure, tree.grown.sums.n_rows
     heaviest = np.zeros_like(structure.heaviest)

@@ -1,9 +1,9 @@
 import pytest
 
 from reference import fit_regression_tree
-from reference.display.outline import outline
 from reference.display.text import name, wrapped
 from reference.tree import Condition
+from reference.tree.outline import outline
 from tests.display.samples import long_named_tree
 
 

@@ -67,7 +67,7 @@ def seeded_fit(rng):
         tree = fit_classification_tree(
             X,
             y,
-            rng.choice(["gini", "entropy", "twoing"][: 5 - options["branches"]]),
+            criterion=rng.choice(["gini", "entropy", "twoing"][: 5 - options["branches"]]),
             priors=rng.choice([None, rng.choices([1, 0.1, 7], k=k)]),
             costs=rng.choice([None, costs]),
             allowed_error=allowed,

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn import tree
 from sklearn.ensemble import BaggingClassifier
 from sklearn.inspection import partial_dependence
 from sklearn.model_selection import GridSearchCV
+from sklearn.utils.fixes import parse_version
 
 from reference import InputError
 from reference.sklearn import DecisionTreeClassifier, DecisionTreeRegressor
@@ -25,6 +27,11 @@ LIMITS = [
     {"ccp_alpha": 0.015},
     {"ccp_alpha": 0.01, "max_leaf_nodes": 9, "max_features": 1.0},
 ]
+
+
+def skip_before_1_9(applies, why):
+    if applies and parse_version(sklearn.__version__) < parse_version("1.9"):
+        pytest.skip(f"before 1.9, scikit-learn {why}")
 
 
 def sample(task, seed=0):
@@ -117,19 +124,22 @@ def test_balanced_classes_tie_exactly():
     assert fitted.predict([[0]]).tolist() == [0]
 
 
-def test_gaps_are_split_off_alone():
+def test_missing_values_are_split_off_alone():
     X, y = [[1], [2], [3], [4], *[[np.nan]] * 4], [0, 0, 0, 0, 1, 1, 1, 1]
     fitted = DecisionTreeClassifier().fit(X, y)
     assert (fitted.predict(X).tolist(), fitted.tree_.threshold[0]) == (y, np.inf)
 
 
 @pytest.mark.parametrize("task", PAIRS)
-@pytest.mark.parametrize("gaps", [0, 0.15])
-def test_gaps_go_where_scikit_learn_sends_them(task, gaps, effort):
+@pytest.mark.parametrize("missing", [0, 0.15])
+def test_missing_values_go_where_scikit_learn_sends_them(task, missing, effort):
+    skip_before_1_9(missing, "grows other trees from missing values")
     for seed in range(3 * effort):
         X, y, weights = sample(task, seed)
         rng = np.random.default_rng(seed)
-        training, new = (np.where(rng.random(X.shape) < share, np.nan, X) for share in (gaps, 0.3))
+        training, new = (
+            np.where(rng.random(X.shape) < share, np.nan, X) for share in (missing, 0.3)
+        )
         ours, theirs = (
             kind(min_samples_leaf=12, max_depth=3).fit(training, y, weights) for kind in PAIRS[task]
         )
@@ -140,6 +150,7 @@ def test_gaps_go_where_scikit_learn_sends_them(task, gaps, effort):
 @pytest.mark.parametrize("criterion", ["absolute_error", "poisson"])
 @pytest.mark.parametrize("limits", [LIMITS[0], LIMITS[4], LIMITS[6], LIMITS[7]], ids=str)
 def test_the_other_criteria_are_scikit_learns(criterion, limits):
+    skip_before_1_9(criterion == "absolute_error", "grows other trees by weighted medians")
     X, y, weights = sample("means")
     ours, theirs = (
         kind(criterion=criterion, min_samples_leaf=8, **limits).fit(X, y**2, weights)
@@ -149,6 +160,13 @@ def test_the_other_criteria_are_scikit_learns(criterion, limits):
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
     np.testing.assert_allclose(np.sort(ours.tree_.impurity), np.sort(theirs.tree_.impurity))
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
+
+
+@pytest.mark.filterwarnings("ignore:.*friedman_mse.*:FutureWarning")
+@pytest.mark.parametrize("least", [0, 0.02, 3])
+def test_friedman_mse_has_the_meaning_of_the_installed_scikit_learn(least):
+    X, ours, theirs = both("means", criterion="friedman_mse", min_impurity_decrease=least)
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

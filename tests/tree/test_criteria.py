@@ -1,22 +1,24 @@
-"""The absolute error, the Poisson deviance and the best side for gaps: peers, examples, limits."""
+"""The absolute error, the Poisson deviance and the best side: peers, examples, limits."""
 
 import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from reference import InputError, fit_classification_tree, fit_regression_tree
+from tests.sklearn.test_trees import skip_before_1_9
 from tests.tree.problems import agrees, fit
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error", "poisson"])
-@pytest.mark.parametrize("gaps", [False, True])
-def test_agrees_with_scikit_learn(criterion, gaps, effort):
+@pytest.mark.parametrize("missing", [False, True])
+def test_agrees_with_scikit_learn(criterion, missing, effort):
     """Continuous weights and large leaves leave nothing to ties, and float32 holds the features."""
+    skip_before_1_9(missing or criterion == "absolute_error", "grows other trees in these cases")
     for seed in range(3 * effort):
         rng = np.random.default_rng(seed)
         X = rng.integers(2**16, size=(400, 4)) / 2**16
         y = rng.gamma(1 + 4 * X[:, 0] * X[:, 1]) * (rng.random(400) < 0.9)
-        X[(rng.random(X.shape) < 0.3 * (y > 1)[:, None] + 0.05) & gaps] = np.nan
+        X[(rng.random(X.shape) < 0.3 * (y > 1)[:, None] + 0.05) & missing] = np.nan
         weights = rng.uniform(0.5, 2, 400)
         options = {"criterion": criterion, "max_depth": 3, "min_samples_leaf": 15}
         ours = fit_regression_tree(X, y, weights, missing="best_side", **options)

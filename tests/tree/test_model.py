@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
 
@@ -202,9 +203,11 @@ def test_priors_and_costs_choose_the_label():
 
 
 def test_entropy_is_exact_and_in_bits():
-    root = fit_classification_tree([[0], [1], [2], [3]], list("aabc"), "entropy").nodes[0]
+    root = fit_classification_tree([[0], [1], [2], [3]], list("aabc"), criterion="entropy").nodes[0]
     assert (root.impurity, root.gain) == (Fraction(3, 2), 1)
-    assert [s.gain for s in candidate_splits([[0], [1], [2], [3]], list("aabc"), "entropy")][1] == 1
+    assert [
+        s.gain for s in candidate_splits([[0], [1], [2], [3]], list("aabc"), criterion="entropy")
+    ][1] == 1
 
 
 def test_labels_come_back_as_they_were_given():
@@ -296,3 +299,35 @@ def test_a_trees_arrays_cannot_be_written():
     for array in (grown.structure.splits.key, grown.structure.n_children, grown.sums.table):
         with pytest.raises(ValueError, match="read-only"):
             array.fill(9)
+
+
+def test_a_node_takes_memory_only_for_the_classes_that_it_has():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3_000, 2)), rng.permutation(3_000) % 1_000
+    tracemalloc.start()
+    tree = fit_classification_tree(X, y)
+    assert (tree.predict(X) == y).all()
+    assert tree.predict_proba(X[:2]).argmax(axis=1).tolist() == y[:2].tolist()
+    assert tree.prune(n_leaves=1).error() == 0.999
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * len(tree.arrays.parent) * 1_000 / 2
+
+
+def test_a_fit_that_runs_out_of_memory_says_so():
+    def exhausted(share):
+        raise MemoryError
+
+    with pytest.raises(InputError, match="not enough memory to search 2 rows"):
+        fit_classification_tree([[0], [1]], [0, 1], progress=exhausted)
+
+
+def test_the_table_of_a_drop_missing_fit_can_be_predicted():
+    X, y = [[1], [None], [3], [4]], [0, 0, None, 8]
+    assert fit_regression_tree(X, y, drop_missing=True).predict(X).tolist() == [0, 0, 8, 8]
+
+
+def test_both_fits_take_the_weights_third():
+    X, y, weights = [[0]] * 2, [0, 1], [1, 3]
+    assert fit_regression_tree(X, y, weights).predict(X)[0] == 0.75
+    assert fit_classification_tree(X, y, weights).predict_proba(X)[0, 1] == 0.75

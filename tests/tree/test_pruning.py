@@ -9,7 +9,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from reference import InputError, fit_classification_tree, fit_regression_tree
+from reference import InputError, fit_classification_tree, fit_linear, fit_regression_tree
 from reference.tree import cross_validate
 from tests.tree.problems import awkward, fit
 
@@ -205,3 +205,9 @@ def test_each_figure_of_an_exact_path_selects_its_own_step(criterion):
     for step in tree.pruning_path(exact=True, measure="impurity"):
         assert tree.prune(step.alpha, measure="impurity").n_leaves == step.n_leaves
         assert tree.prune(max_risk=step.risk, measure="impurity").n_leaves == step.n_leaves
+
+
+def test_cross_validating_a_linear_fit_is_refused():
+    X, y = [[0], [1], [2]], [0, 1, 3]
+    with pytest.raises(InputError, match="prunes a tree, and was given a LinearFit"):
+        cross_validate(fit_linear(X, y), X, y)

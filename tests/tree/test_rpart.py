@@ -15,7 +15,7 @@ from reference.plain.options.splits import FullSplit, best_split
 from reference.tree import Tree, cross_validate
 from reference.tree.candidates import plain_problem
 from reference.tree.engine.growth import grow
-from reference.tree.engine.split_table import SplitTable
+from reference.tree.engine.split_table import NO_SPLITS
 from reference.tree.engine.structure import Structure
 from reference.tree.engine.weakest_links import risk_path, weakest_links
 from reference.tree.fit import fit_problem
@@ -235,14 +235,14 @@ def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
 def surrogates_of(problem, inside):
     settings = replace(problem.settings, max_depth=1)
     stump = replace(problem, data=problem.data.take(inside), settings=settings)
-    return fit_problem(Tree, stump).nodes[0]._splits[1:]
+    found = fit_problem(Tree, stump).nodes[0]._splits[1:]
+    return [FullSplit(f, [*map(fraction, keys)], branches) for f, keys, branches, _ in found]
 
 
 def nearly_perfect(surrogate, primary, rows):
     """rpart drops a nominal surrogate that disagrees with the primary on fewer than two rows."""
-    stand_in = FullSplit(surrogate.feature, [*map(fraction, surrogate.keys)], surrogate.branches)
-    answers = [{s.branch(row.x[s.feature]) for s in (stand_in, primary)} for row in rows]
-    return surrogate.nominal and answers.count({0, 1}) < 2
+    answers = [{s.branch(row.x[s.feature]) for s in (surrogate, primary)} for row in rows]
+    return len(surrogate.keys) == len(surrogate.branches) and answers.count({0, 1}) < 2
 
 
 def assert_no_split_would_pay(golden, problem, inside, rows):
@@ -257,7 +257,7 @@ def test_deep_complexity_tables_are_the_weakest_links_of_rparts_trees(shared, na
     rpart = load(shared, f"{name}.deep").rpart
     nodes = sorted(rpart["nodes"], key=lambda node: node["node"])
     n_children = np.array([2 * ("split" in node) for node in nodes])
-    structure = Structure(n_children, n_children * 0, n_children * 0, SplitTable.of([]))
+    structure = Structure(n_children, n_children * 0, n_children * 0, NO_SPLITS)
     # Rounded in the ninth place, the α tie again where rpart's own rounding parted them.
     risks = [rational(node["risk"] / nodes[0]["risk"]) for node in nodes]
     steps = weakest_links(structure, np.array(risks)).steps()

@@ -23,9 +23,9 @@ from reference.tree.criteria import Criterion, Quantity
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.node_sums import Exacts, NodeSums, sum_by_node
 from reference.tree.engine.segments import Segments
-from reference.tree.engine.split_table import Values
+from reference.tree.engine.split_table import FeatureValues
 from reference.tree.engine.structure import Structure
-from reference.tree.problem import Observations
+from reference.tree.problem import LabelledRows
 
 _ROW_LOSSES: dict[str, Callable[[Quantity, Quantity], Exact]] = {
     "absolute_error": lambda y, value: abs(y - value),
@@ -141,7 +141,7 @@ def factor(value: Exact) -> fmpq:
 
 
 def evaluate(
-    grown: Grown, criterion: Criterion, data: Observations, squares: bool = False
+    grown: Grown, criterion: Criterion, data: LabelledRows, squares: bool = False
 ) -> Evaluation:
     """Send rows down a tree. `squares` prepares for the losses' squares too."""
     classes = grown.sums.classes
@@ -153,14 +153,13 @@ def evaluate(
             if len(strange) == len(set(target.codes.tolist())):
                 raise InputError(f"y has none of the tree's classes, {list(classes.labels)}")
             classes = _plain(target.levels)
-    leaves = grown.structure.leaves_of(Values(data.table))
+    leaves = grown.structure.leaves_of(FeatureValues(data.table))
     sums = sum_by_node(data, classes, leaves, len(grown.structure), powers=4 if squares else 2)
-    grown.structure.summed_upward(sums.table)
+    sums = sums.summed_upward(grown.structure)
     if criterion.name not in _ROW_LOSSES or isinstance(data.target, Levels):
         return Evaluation(grown, sums)
     y = data.target.exact()
-    if criterion.needs_positive and (y.numerators < 0).any():
-        raise InputError("y has a negative value, which has no Poisson deviance")
+    criterion.check_targets(y.numerators)
     return _RowByRow(grown, sums, _ROW_LOSSES[criterion.name], leaves, y, data.weights)
 
 

@@ -16,7 +16,7 @@ from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.structure import Structure
 from reference.tree.engine.targets import Targets
-from reference.tree.problem import Observations, Problem
+from reference.tree.problem import LabelledRows, Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +31,15 @@ class Grown:
     @cached_property
     def direct(self) -> NodeSums:
         """Of each node's rows, those that its parent's split itself sent there."""
-        return replace(self.sums, table=self.sums.table - self.diverted.table)
+        sums, diverted = self.sums, self.diverted
+        counts = sums.counts and diverted.counts and sums.counts - diverted.counts
+        return replace(sums, table=sums.table - diverted.table, counts=counts)
 
     def gain(self, rule: Criterion, node: int) -> Exact:
         """W·Δi of an inner node's split, over the rows that the split itself places."""
         if (table := self.sums.medians) is not None:
             return fmpq(int(table[node, 2]), self.sums.weight_unit * self.sums.target_unit)
-        sums = self.direct.splitting_sums
-        value: Exact = rule.gain(
-            [[s[child] for s in sums] for child in self.structure.children(node)]
-        )
+        value: Exact = rule.gain(self.direct.splitting_sums(self.structure.children(node)))
         return value
 
     def cut_back(self, inner: Mask) -> "Grown":
@@ -54,8 +53,7 @@ def with_sums(
 ) -> Grown:
     """The tree whose training rows reach these leaves, where `rows` were diverted into `node`."""
     data, rule = _with_exact_target(problem.data), problem.settings.rule
-    sums = sum_by_node(data, problem.classes, leaf, len(structure))
-    structure.summed_upward(sums.table)
+    sums = sum_by_node(data, problem.classes, leaf, len(structure)).summed_upward(structure)
     if rule in (ABSOLUTE_ERROR, POISSON):
         order, start, stop = structure.stretches(leaf)
         sums = _with_targets(sums, rule, in_order := data.take(order), start, stop)
@@ -75,12 +73,12 @@ def sums_of_nodes(problem: Problem, rows: IndexArray, nodes: Segments) -> NodeSu
     return _with_targets(sums, rule, data, nodes.starts, nodes.ends)
 
 
-def _with_exact_target(data: Observations) -> Observations:
+def _with_exact_target(data: LabelledRows) -> LabelledRows:
     return data if isinstance(data.target, Levels) else replace(data, target=data.target.exact())
 
 
 def _with_targets(
-    sums: NodeSums, rule: Criterion, data: Observations, start: IndexArray, stop: IndexArray
+    sums: NodeSums, rule: Criterion, data: LabelledRows, start: IndexArray, stop: IndexArray
 ) -> NodeSums:
     """Add what the criterion needs beside the sums. Each node's rows are a stretch of `data`."""
     if rule is POISSON:
@@ -107,11 +105,11 @@ def _absolute_gains(
     return absolute_gains(rows, start[left], stop[left], stop[right])
 
 
-def _targets(data: Observations) -> Integers:
+def _targets(data: LabelledRows) -> Integers:
     assert not isinstance(data.target, Levels)
     return data.target.exact().numerators
 
 
-def _weighted(data: Observations) -> Weighted:
+def _weighted(data: LabelledRows) -> Weighted:
     weights = narrowed(data.weights.numerators, 2 * len(data))
     return Weighted.exactly(ranked(data.target)[1].astype(np.intp), _targets(data), weights)

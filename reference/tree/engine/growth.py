@@ -16,7 +16,7 @@ from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.sorted_sample import SortedSample
 from reference.tree.engine.search.surrogates import best_surrogates
 from reference.tree.engine.segments import Segments
-from reference.tree.engine.split_table import SplitTable
+from reference.tree.engine.split_table import NO_SPLITS, SplitTable
 from reference.tree.engine.structure import INNER, REASONS, Structure, follow
 from reference.tree.problem import Problem
 from reference.tree.settings import Reason
@@ -45,12 +45,12 @@ def grow(problem: Problem, progress: Progress | None = None) -> Grown:
     while True:
         n_children, heaviest = np.zeros((2, len(reason)), dtype=np.intp)
         if not len(ids):
-            built.append(Structure(n_children, heaviest, reason, SplitTable.of([])))
+            built.append(Structure(n_children, heaviest, reason, NO_SPLITS))
             break
         splits, widths, branch, lacking, heaviest[ids] = _divide(layer, states)
         n_children[ids] = widths
         if not widths.all():
-            reason[ids[widths == 0]] = _stuck_reasons(layer, np.flatnonzero(widths == 0))
+            reason[ids[widths == 0]] = _unsplit_reasons(layer, np.flatnonzero(widths == 0))
         splits = replace(splits, node=ids[splits.node] + first_id)
         built.append(Structure(n_children, heaviest, reason, splits))
         if not widths.any():
@@ -113,7 +113,7 @@ def _divide(layer: Layer, states: States) -> _Division:
         best_drawn_splits(layer, states, count) if count < len(layer.order) else best_splits(layer)
     )
     widths = np.zeros(len(nodes), dtype=np.intp)
-    widths[splits.node] = np.maximum(splits.entries.max(splits.branch), splits.gaps) + 1
+    widths[splits.node] = np.maximum(splits.entries.max(splits.branch), splits.missing_branch) + 1
     asked = nodes.spread(widths > 0).nonzero()[0]
     branch = np.full(len(rows), -1)
 
@@ -150,11 +150,11 @@ def _reasons(sample: SortedSample, nodes: Segments, rows: IndexArray, depth: int
     return reason
 
 
-def _stuck_reasons(layer: Layer, stuck: IndexArray) -> IndexArray:
+def _unsplit_reasons(layer: Layer, unsplit: IndexArray) -> IndexArray:
     """Why each of these nodes is a leaf, when its search has found nothing."""
     same = REASONS.index("features all the same")
     barred = REASONS.index(why_no_split(layer.sample.settings.criterion))
-    return np.where(layer.varies(stuck).any(axis=0), barred, same)
+    return np.where(layer.varies(unsplit).any(axis=0), barred, same)
 
 
 def _descend(layer: Layer, nodes: Segments, rows: IndexArray, branch: IndexArray) -> Layer:

@@ -1,6 +1,6 @@
 """The exact sums of the rows in each node, and what a node predicts and costs by them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -20,14 +20,17 @@ from reference.exact.integers import (
 )
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import ln
-from reference.formulas.algebra import over
+from reference.formulas.algebra import Indexed
 from reference.formulas.deviance import node_deviance
 from reference.formulas.impurity import mean, squared_error
 from reference.formulas.pruning import label_cost
 from reference.tree.classes import Classes
-from reference.tree.criteria import Quantity
+from reference.tree.criteria import Quantity, Sums
+from reference.tree.engine.class_weights import ClassWeights
+from reference.tree.engine.segments import Segments
+from reference.tree.engine.structure import Structure
 from reference.tree.engine.targets import Targets
-from reference.tree.problem import Observations
+from reference.tree.problem import LabelledRows
 
 Exacts: TypeAlias = NDArray[np.object_]
 """An array of objects that are rationals."""
@@ -40,14 +43,16 @@ _PLAIN_LABELS = ({str}, {int}, {float}, {bool})
 class NodeSums:
     """For each node, its number of rows and then its sums, as integers.
 
-    In regression the sums are the moments Σw, Σwy, Σwy², …. With classes they are each class's
-    weight. An integer weight stands for itself over `weight_unit`, and a target over `target_unit`.
+    The sums are the moments Σw, Σwy, Σwy², …. With classes there is only Σw, beside `counts`. An
+    integer weight stands for itself over `weight_unit`, and a target over `target_unit`.
     """
 
     table: Integers
     weight_unit: int
     target_unit: int
     classes: Classes | None
+    counts: ClassWeights | None = None
+    """Each class's weight, before any priors."""
     medians: Integers | None = None
     """Under the absolute error, three for each node: twice its median, its loss, and its gain."""
     targets: Targets | None = None
@@ -57,44 +62,59 @@ class NodeSums:
     def n_rows(self) -> Integers:
         return self.table[:, 0]
 
-    @cached_property
+    @property
     def raw_weights(self) -> Integers:
         """Each node's weight before the priors, in units of `weight_unit`."""
-        return self.table[:, 1] if self.classes is None else self.table[:, 1:].sum(axis=1)
+        return self.table[:, 1]
 
-    def take(self, nodes: IndexArray | slice) -> "NodeSums":
-        medians = None if self.medians is None else self.medians[nodes]
-        targets = self.targets and self.targets.take(nodes)
-        return replace(self, table=self.table[nodes], medians=medians, targets=targets)
+    def take(self, nodes: IndexArray) -> "NodeSums":
+        return replace(
+            self,
+            table=self.table[nodes],
+            counts=self.counts and self.counts.take(nodes),
+            medians=None if self.medians is None else self.medians[nodes],
+            targets=self.targets and self.targets.take(nodes),
+        )
 
-    def moment(self, power: int) -> Exacts:
-        """Σw·y**power."""
-        return _over(self.table[:, 1 + power], self.weight_unit * self.target_unit**power)
-
-    def class_weights(self, factors: tuple[fmpq, ...]) -> Exacts:
-        """Classes × nodes."""
-        scales = np.array([factor / self.weight_unit for factor in factors], dtype=object)
-        return np.asarray(self.table[:, 1:].T * scales[:, None])
+    def summed_upward(self, structure: Structure) -> "NodeSums":
+        """The sums of all nodes, from those of the leaves."""
+        counts = self.counts and self.counts.summed_upward(structure)
+        return replace(self, table=structure.summed_upward(self.table), counts=counts)
 
     @cached_property
-    def weighed(self) -> Exacts:
-        """The class weights under the priors, or in regression one row of weights."""
-        if self.classes is None:
-            return self.moment(0)[None]
-        return self.class_weights(self.classes.factors)
+    def weighed(self) -> tuple[ClassWeights, int]:
+        """The class weights under the priors as integers, and what those are over."""
+        assert self.classes
+        assert self.counts
+        *multiples, unit = common_multiples([*self.classes.factors, fmpq(1)])
+        weight = self.counts.weight
+        if set(multiples) != {1}:
+            weight = weight * objects(multiples).take(self.counts.label)
+        return replace(self.counts, weight=weight), unit * self.weight_unit
 
     @cached_property
     def weights(self) -> Exacts:
         """Each node's weight under the priors."""
-        return np.asarray(self.weighed.sum(axis=0))
-
-    @cached_property
-    def splitting_sums(self) -> list[Exacts]:
-        """The sums that the criteria take."""
         if self.classes is None:
-            return [self.weights, self.moment(1)]
-        counts = self.class_weights(self.classes.splitting_factors)
-        return [counts.sum(axis=0), *counts]
+            return _over(self.raw_weights, self.weight_unit)
+        counts, unit = self.weighed
+        return _over(counts.by_node(counts.weight), unit)
+
+    def splitting_sums(self, nodes: Sequence[int]) -> list[Sums]:
+        """For each node, the sums that the criteria take, less the classes that all nodes lack."""
+        unit = self.weight_unit
+        if self.classes is None or self.counts is None:
+            moments = (self.table[node, 1:3].tolist() for node in nodes)
+            return [(fmpq(w, unit), fmpq(wy, unit * self.target_unit)) for w, wy in moments]
+        counts, factors = [*map(self.counts.of, nodes)], self.classes.splitting_factors
+        labels = {label for own in counts for label in own}
+        weights = ([factors[k] * own.get(k, 0) / unit for k in labels] for own in counts)
+        return [(sum(own), *own) for own in weights]
+
+    def splitting_weight(self, node: int) -> fmpq:
+        """A node's weight in the impurity: under the priors and the costs."""
+        weight: fmpq = self.splitting_sums([node])[0][0]
+        return weight
 
     @cached_property
     def values(self) -> Cells:
@@ -102,11 +122,13 @@ class NodeSums:
         if self.medians is not None:
             return _over(self.medians[:, 0], 2 * self.target_unit)
         if self.classes is None:
-            return mean(self.moment(1), self.weights)
+            return mean(_over(self.table[:, 2], self.weight_unit * self.target_unit), self.weights)
         if self.classes.costs is not None:
-            labels = range(len(self.classes.labels))
-            return np.asarray(np.argmin([self.label_costs(label) for label in labels], axis=0))
-        return np.asarray(self._whole_class_weights.argmax(axis=1))
+            labels = (np.full(len(self.table), k) for k in range(len(self.classes.labels)))
+            return np.asarray(np.argmin([*map(self.label_costs, labels)], axis=0))
+        counts = self.weighed[0]
+        nodes = Segments(np.diff(counts.first))
+        return counts.label[nodes.first(counts.weight == nodes.spread(nodes.max(counts.weight)))]
 
     @cached_property
     def losses(self) -> Exacts:
@@ -139,54 +161,55 @@ class NodeSums:
         plain = np.array(labels) if {*map(type, labels)} in _PLAIN_LABELS else objects(labels)
         return (plain if plain.tolist() == list(labels) else objects(labels)).take(self.values)
 
+    def probabilities(self, nodes: IndexArray) -> FloatArray:
+        """These nodes × the classes, under the priors."""
+        assert self.classes
+        return self._shares.take(nodes).dense(len(self.classes.labels))
+
     @cached_property
-    def probabilities(self) -> FloatArray:
-        """Nodes × classes, under the priors."""
-        weighed = self._whole_class_weights
-        return nearest_each(weighed, weighed.sum(axis=1, keepdims=True))
+    def _shares(self) -> ClassWeights:
+        counts = self.weighed[0]
+        totals = counts.by_node(counts.weight).take(counts.node)
+        return replace(counts, weight=nearest_each(counts.weight, totals))
 
-    @property
-    def _whole_class_weights(self) -> Integers:
-        """Nodes × classes: integers in proportion to the class weights under the priors."""
-        assert self.classes is not None
-        multiples = common_multiples(self.classes.factors)
-        return self.table[:, 1:] if (multiples == 1).all() else self.table[:, 1:] * multiples
-
-    def label_costs(self, labels: IndexArray | int, squared: bool = False) -> Exacts:
+    def label_costs(self, labels: IndexArray, squared: bool = False) -> Exacts:
         """Σw·l over each node's rows under its label, or Σw·l².
 
         A row's loss l is its cost times its class's prior factor.
         """
-        assert self.classes is not None
-        costs, factors = self.classes.cost_matrix, self.classes.factors
+        assert self.classes
+        counts, unit = self.weighed
+        costs = self.classes.cost(counts.label, labels.take(counts.node))
+        if squared:
+            costs = costs * costs * objects(self.classes.factors).take(counts.label)
 
-        def cost(true: int) -> Exacts:
-            each: Exacts = costs[true, labels]
-            return each**2 * factors[true] if squared else each
+        def classes(term: Indexed[Quantity]) -> Quantity:
+            return counts.by_node(term(0))  # all of them at once
 
-        return label_cost(self.weighed.__getitem__, cost, over(len(factors)))
+        return np.asarray(
+            label_cost(lambda _: counts.weight, lambda _: costs, classes) * fmpq(1, unit)
+        )
 
 
 def sum_by_node(
-    data: Observations, classes: Classes | None, node: IndexArray, n_nodes: int, powers: int = 2
+    data: LabelledRows, classes: Classes | None, node: IndexArray, n_nodes: int, powers: int = 2
 ) -> NodeSums:
     """Add each row into its node, with the moments up to `powers` in regression."""
     weights = narrowed(data.weights.numerators, len(data))
+    table = np.zeros((2, n_nodes), dtype=weights.dtype)
+    table[0] = np.bincount(node, minlength=n_nodes)
+    np.add.at(table[1], node, weights)
     if isinstance(data.target, Levels):
-        table = np.zeros((n_nodes, 1 + len(data.target.levels)), dtype=weights.dtype)
-        np.add.at(table, (node, 1 + data.target.codes), weights)
-        unit = 1
-    else:
-        target = data.target.exact()
-        y, unit = target.numerators.astype(object), target.denominator
-        table = np.zeros((2 + powers, n_nodes), dtype=object).T
-        np.add.at(totals := np.zeros(n_nodes, dtype=weights.dtype), node, weights)
-        table[:, 1], terms = totals, y if (weights == 1).all() else y * weights
-        for power in range(1, powers + 1):
-            terms = terms * y if power > 1 else terms
-            np.add.at(table[:, 1 + power], node, terms)
-    table[:, 0] = np.bincount(node, minlength=n_nodes)
-    return NodeSums(table, data.weights.denominator, unit, classes)
+        counts = ClassWeights.added(node, data.target.codes, weights, n_nodes)
+        return NodeSums(table.T, data.weights.denominator, 1, classes, counts)
+    target = data.target.exact()
+    y, moments = target.numerators.astype(object), np.zeros((powers, n_nodes), dtype=object)
+    terms = y if (weights == 1).all() else y * weights
+    for power, moment in enumerate(moments):
+        np.add.at(moment, node, terms := terms * y if power else terms)
+    return NodeSums(
+        np.vstack([table, moments]).T, data.weights.denominator, target.denominator, None
+    )
 
 
 def _deviance(logarithms: Quantity, total: fmpq, weight: fmpq) -> Quantity:

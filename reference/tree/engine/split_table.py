@@ -11,9 +11,8 @@ from reference.data.cells import objects
 from reference.data.columns import Levels, Rationals, Table
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, nearest_each, ranges
 from reference.exact.lazy import cached_property
-from reference.exact.rational import rational, rounded
+from reference.exact.rational import rational
 from reference.tree.engine.segments import Segments
-from reference.tree.splits import Split, is_nominal, threshold
 
 MISSING = -1
 """The answer for a missing value."""
@@ -21,13 +20,15 @@ UNSEEN = -2
 """The answer for a nominal level that the split never saw."""
 
 
-class Values:
+class FeatureValues:
     """A table's cells as floats, for looking up by row and feature. A level is its code."""
 
     def __init__(self, table: Table) -> None:
         self.columns = table.columns
         self.n_rows = table.n_rows
-        self.nominal: Mask = np.array([is_nominal(c) for c in self.columns], dtype=bool)
+        self.nominal: Mask = np.array(
+            [isinstance(c, Levels) and not c.ordered for c in self.columns], dtype=bool
+        )
         self.rounded: Mask = np.array([isinstance(c, Rationals) for c in self.columns], dtype=bool)
         """Which features are exact numbers, of which `matrix` has only the nearest floats."""
         self.matrix: FloatArray = _floats(table)
@@ -46,16 +47,14 @@ class Values:
         column = self.columns[feature]
         return isinstance(column, Rationals) and column.floats is not None and column.floats[row]
 
-    def threshold(self, feature: int, lower_row: int, upper_row: int) -> fmpq:
-        lower, upper = self.exact(lower_row, feature), self.exact(upper_row, feature)
-        return threshold(self.columns[feature], lower, upper)
-
 
 @dataclass(frozen=True, eq=False)
 class SplitTable:
     """Splits, each a stretch of entries that holds its keys and their branches.
 
-    A split by thresholds ends in an entry whose key is infinite.
+    A nominal feature's keys are level codes, each of which takes its branch. Other keys are rising
+    thresholds: a value takes the branch of the first that it does not exceed. So a split by
+    thresholds ends in an entry whose key is infinite.
     """
 
     node: IndexArray
@@ -67,7 +66,7 @@ class SplitTable:
     exact_key: NDArray[np.object_]
     """The rational that `key` rounds, or None if `key` is exact."""
     branch: IndexArray
-    gaps: IndexArray
+    missing_branch: IndexArray
     """For each split, the branch of a missing value, or MISSING."""
 
     def __len__(self) -> int:
@@ -78,44 +77,37 @@ class SplitTable:
         return Segments(self.size)
 
     @staticmethod
-    def of(splits: Sequence[tuple[int, Split]]) -> "SplitTable":
-        """From splits, each with its node."""
-        keys = [key for _, s in splits for key in (s.keys if s.nominal else (*s.keys, None))]
-        return SplitTable(
-            np.array([node for node, _ in splits], dtype=np.intp),
-            np.array([split.feature for _, split in splits], dtype=np.intp),
-            np.array([len(split.branches) for _, split in splits], dtype=np.intp),
-            np.zeros(len(splits), dtype=np.int64),
-            np.array([np.inf if key is None else rounded(key) for key in keys], dtype=np.float64),
-            objects(keys),
-            np.array([branch for _, s in splits for branch in s.branches], dtype=np.intp),
-            np.array([MISSING if s.gaps is None else s.gaps for _, s in splits], dtype=np.intp),
-        )
-
-    @staticmethod
     def between(
-        values: Values, node: IndexArray, feature: IndexArray, lower: IndexArray, upper: IndexArray
+        values: FeatureValues,
+        node: IndexArray,
+        feature: IndexArray,
+        lower: IndexArray,
+        upper: IndexArray,
+        size: IndexArray | int = 2,
     ) -> "SplitTable":
-        """Binary splits between the values of the rows `lower` and `upper`."""
-        key = np.full((len(node), 2), np.inf)
-        exact = np.full(key.shape, None)
-        key[:, 0] = _midpoints(values.at(lower, feature), values.at(upper, feature))
+        """Splits of `size` branches. Each threshold lies between a `lower` and an `upper` row."""
+        zeros = node * 0
+        entries = Segments(zeros + size)
+        key = np.full(len(node) + len(lower), np.inf)
+        exact = np.full(len(key), None)
+        owner = np.arange(len(node)).repeat(entries.sizes - 1)
+        at, of_cut = np.arange(len(lower)) + owner, feature.take(owner)
+        key[at] = _midpoints(values.at(lower, of_cut), values.at(upper, of_cut))
         for index in values.rounded.nonzero()[0]:
-            column, mine = values.columns[index], np.flatnonzero(feature == index)
+            column, mine = values.columns[index], np.flatnonzero(of_cut == index)
             if isinstance(column, Rationals) and len(mine):
                 twice = (
                     column.numerators[lower[mine]].astype(object) + column.numerators[upper[mine]]
                 )
-                key[mine, 0] = nearest_each(twice, 2 * column.denominator)
-                exact[mine, 0] = objects([fmpq(n, 2 * column.denominator) for n in twice])
-        zeros, branch = node * 0, np.arange(key.size) % 2
+                key[at[mine]] = nearest_each(twice, 2 * column.denominator)
+                exact[at[mine]] = objects([fmpq(n, 2 * column.denominator) for n in twice])
         return SplitTable(
-            node, feature, zeros + 2, zeros, key.ravel(), exact.ravel(), branch, zeros + MISSING
+            node, feature, entries.sizes, zeros, key, exact, entries.offset, zeros + MISSING
         )
 
     @staticmethod
-    def gaps_alone(node: IndexArray, feature: IndexArray) -> "SplitTable":
-        """Splits that send every value left, and the gaps right."""
+    def missing_alone(node: IndexArray, feature: IndexArray) -> "SplitTable":
+        """Splits that send the missing values right, and all others left."""
         zeros, ones = np.zeros_like(node), np.ones_like(node)
         keys = np.full(len(node), np.inf), np.full(len(node), None)
         return SplitTable(node, feature, ones, zeros, *keys, zeros, ones)
@@ -128,19 +120,19 @@ class SplitTable:
         code: FloatArray,
         branch: IndexArray,
     ) -> "SplitTable":
-        """Nominal splits, each a stretch of rising codes. A last code of NaN is for the gaps."""
+        """Nominal splits, each a stretch of rising codes. A last NaN is for missing values."""
         last, is_level = entries.ends - 1, ~np.isnan(code)
-        size, gaps = (
+        size, side = (
             entries.sizes - ~is_level[last],
             np.where(is_level[last], MISSING, branch[last]),
         )
         keys = code[is_level], np.full(size.sum(), None)
-        return SplitTable(node, feature, size, np.zeros_like(node), *keys, branch[is_level], gaps)
+        return SplitTable(node, feature, size, np.zeros_like(node), *keys, branch[is_level], side)
 
     @staticmethod
     def joined(parts: Sequence["SplitTable"]) -> "SplitTable":
         names = [field.name for field in fields(SplitTable)]
-        parts = [part for part in parts if len(part)] or [SplitTable.of([])]
+        parts = [part for part in parts if len(part)] or [NO_SPLITS]
         if len(parts) == 1:
             return parts[0]
         return SplitTable(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
@@ -153,20 +145,19 @@ class SplitTable:
             self.key[entries],
             self.exact_key[entries],
             self.branch[entries],
-            self.gaps[which],
+            self.missing_branch[which],
         )
 
     def by_node(self) -> "SplitTable":
         """Sorted by node, with each node's splits kept in their order."""
         return self.take(np.argsort(self.node, kind="stable"))
 
-    def split(self, index: int, nominal: bool) -> Split:
-        start, end = self.entries.starts[index], self.entries.ends[index]
-        keys = tuple(map(self._exact, range(start, end if nominal else end - 1)))
-        gaps = None if self.gaps[index] == MISSING else int(self.gaps[index])
-        return Split(int(self.feature[index]), keys, tuple(self.branch[start:end].tolist()), gaps)
+    def keys(self, index: int) -> tuple[fmpq, ...]:
+        """The thresholds or level codes of one split, exactly."""
+        entries = range(self.entries.starts[index], self.entries.ends[index])
+        return tuple(self._exact(entry) for entry in entries if self._is_key(entry))
 
-    def ask(self, which: IndexArray, values: Values, rows: IndexArray) -> IndexArray:
+    def ask(self, which: IndexArray, values: FeatureValues, rows: IndexArray) -> IndexArray:
         """For each row, its branch under its own split, or MISSING, or UNSEEN."""
         feature = self.feature.take(which)
         x = values.at(rows, feature)
@@ -182,8 +173,8 @@ class SplitTable:
         answer = self.branch.take(entry)
         if values.nominal.any():
             answer[values.nominal.take(feature) & (self.key.take(entry) != x)] = UNSEEN
-        if (is_gap := np.isnan(x)).any():
-            answer[is_gap] = self.gaps.take(which[is_gap])
+        if (is_missing := np.isnan(x)).any():
+            answer[is_missing] = self.missing_branch.take(which[is_missing])
         return answer
 
     @cached_property
@@ -194,6 +185,9 @@ class SplitTable:
     def _all_pairs(self) -> bool:
         return bool((self.size == 2).all())
 
+    def _is_key(self, entry: int) -> bool:
+        return bool(np.isfinite(self.key[entry])) or self.exact_key[entry] is not None
+
     def _exact(self, entry: int) -> fmpq:
         exact: fmpq | None = self.exact_key[entry]
         return rational(float(self.key[entry])) if exact is None else exact
@@ -202,7 +196,7 @@ class SplitTable:
         self,
         x: FloatArray,
         entry: IndexArray,
-        values: Values,
+        values: FeatureValues,
         rows: IndexArray,
         feature: IndexArray,
     ) -> Mask:
@@ -211,10 +205,12 @@ class SplitTable:
         above = x > key
         if values.rounded.any():
             for i in np.flatnonzero((x == key) & values.rounded.take(feature)):
-                is_threshold = np.isfinite(key[i]) or self.exact_key[entry[i]] is not None
-                if is_threshold and not values.is_float(rows[i], feature[i]):
+                if self._is_key(entry[i]) and not values.is_float(rows[i], feature[i]):
                     above[i] = values.exact(rows[i], feature[i]) > self._exact(entry[i])
         return above
+
+
+NO_SPLITS = SplitTable.missing_alone(*np.zeros((2, 0), dtype=np.intp))
 
 
 def _floats(table: Table) -> FloatArray:
@@ -230,7 +226,7 @@ def _floats(table: Table) -> FloatArray:
 
 
 def _midpoints(lower: FloatArray, upper: FloatArray) -> FloatArray:
-    """`splits.threshold` for floats.
+    """The midpoints of neighbouring floats, rounded once, or the lower where that is the upper.
 
     Either the sum or its half is exact, so there is one rounding. Where the sum overflows, the
     halves are exact instead.

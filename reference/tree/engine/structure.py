@@ -8,7 +8,7 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask
 from reference.exact.lazy import cached_property
-from reference.tree.engine.split_table import MISSING, SplitTable, Values
+from reference.tree.engine.split_table import MISSING, FeatureValues, SplitTable
 from reference.tree.settings import Reason
 
 REASONS: tuple[Reason, ...] = get_args(Reason)
@@ -90,7 +90,7 @@ class Structure:
             start[layer] += start[self.parent[layer]]
         return np.argsort(start[leaf], kind="stable"), start, start + size
 
-    def leaves_of(self, values: Values) -> IndexArray:
+    def leaves_of(self, values: FeatureValues) -> IndexArray:
         """The leaf that each row reaches."""
         leaves = np.zeros(values.n_rows, dtype=np.intp)
         for start in range(0, values.n_rows if len(self) > 1 else 0, _CHUNK_ROWS):
@@ -117,7 +117,7 @@ class Structure:
 
 
 def follow(
-    splits: SplitTable, first: IndexArray, node: IndexArray, values: Values, rows: IndexArray
+    splits: SplitTable, first: IndexArray, node: IndexArray, values: FeatureValues, rows: IndexArray
 ) -> IndexArray:
     """Each row's branch at its node: by the split or, if the value is missing, by a surrogate.
 

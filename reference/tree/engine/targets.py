@@ -28,7 +28,7 @@ class Targets:
         order, start, stop = structure.stretches(leaf)
         return Targets(values[order], weights[order], start, stop)
 
-    def take(self, nodes: IndexArray | slice) -> "Targets":
+    def take(self, nodes: IndexArray) -> "Targets":
         return replace(self, start=self.start[nodes], stop=self.stop[nodes])
 
     def of(self, node: int) -> list[tuple[int, int]]:

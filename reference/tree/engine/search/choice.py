@@ -9,7 +9,7 @@ import numpy as np
 from reference.exact.integers import FloatArray
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR
-from reference.tree.engine.search.exact_gains import Contest, exact_gains, gains_of
+from reference.tree.engine.search.exact_gains import CutRows, exact_gains, gains_of
 from reference.tree.engine.search.groupings import Grouping, leading_groupings
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.nominal.level_cuts import LevelTable
@@ -34,39 +34,33 @@ def _two_way(layer: Layer, best: FloatArray) -> list[SplitTable]:
     levels = LevelTable(groupings) if groupings else None
     if not (is_close := cuts.gain >= (best - layer.slack)[cuts.node]).all():
         cuts = cuts.take(is_close)
-    contest = Contest(layer, levels)
-    cuts = without_ties(contest, Cuts.joined([cuts, levels.cuts()]) if levels else cuts)
-    if cuts.has_rivals():
-        rivals = Segments.of_equal(cuts.node)
-        contested = np.flatnonzero(rivals.spread(rivals.sizes > 1))
-        gains, rivals = (
-            exact_gains(contest, cuts.take(contested)),
-            Segments.of_equal(cuts.node[contested]),
+    cut_rows = CutRows(layer, levels)
+    cuts = without_ties(cut_rows, Cuts.joined([cuts, levels.cuts()]) if levels else cuts)
+    if cuts.has_ties():
+        candidates = Segments.of_equal(cuts.node)
+        undecided = np.flatnonzero(candidates.spread(candidates.sizes > 1))
+        gains, candidates = (
+            exact_gains(cut_rows, cuts.take(undecided)),
+            Segments.of_equal(cuts.node[undecided]),
         )
-        ends = zip(rivals.starts.tolist(), rivals.ends.tolist(), strict=True)
+        ends = zip(candidates.starts.tolist(), candidates.ends.tolist(), strict=True)
         winners = [start + _first_greatest(gains[start:end]) for start, end in ends]
-        cuts = cuts.take(np.delete(np.arange(len(cuts.node)), np.delete(contested, winners)))
+        cuts = cuts.take(np.delete(np.arange(len(cuts.node)), np.delete(undecided, winners)))
     if levels is None:
         return _threshold_splits(layer, cuts)
     is_subset = cuts.subset != NO_SUBSET
-    return [*_threshold_splits(layer, cuts.take(~is_subset)), levels.splits(cuts.subset[is_subset])]
+    return _threshold_splits(layer, cuts.take(~is_subset)) + levels.splits(cuts.subset[is_subset])
 
 
 def _multiway(layer: Layer, best: FloatArray) -> list[SplitTable]:
-    rivals = defaultdict(list)
+    candidates = defaultdict(list)
     for one in sorted(_groupings(layer, best), key=lambda one: (max(one.branches), one.feature)):
-        rivals[one.node].append(one)
-    by_level, by_threshold = [], []
-    for node, (winner, *others) in sorted(rivals.items()):
-        if others:
-            sums = [tuple(map(tuple, one.children())) for one in rivals[node]]
-            winner = rivals[node][_first_greatest(gains_of(layer, sums))]
-        if layer.sample.values.nominal[winner.feature]:
-            by_level.append(winner)
-        else:
-            by_threshold.append((node, winner.split()))
-    parts = [SplitTable.of(by_threshold)]
-    return [*parts, LevelTable(by_level).splits(np.arange(len(by_level)))] if by_level else parts
+        candidates[one.node].append(one)
+    winners = []
+    for _, alike in sorted(candidates.items()):
+        sums = (tuple(map(tuple, one.children())) for one in alike)
+        winners.append(alike[_first_greatest(gains_of(layer, sums)) if len(alike) > 1 else 0])
+    return LevelTable(winners).splits(np.arange(len(winners))) if winners else []
 
 
 def _groupings(layer: Layer, best: FloatArray) -> list[Grouping]:
@@ -89,14 +83,17 @@ def _first_greatest(gains: Sequence[Exact]) -> int:
 
 
 def _threshold_splits(layer: Layer, cuts: Cuts) -> list[SplitTable]:
-    """The chosen cuts as splits, with the side for gaps where the node has any."""
+    """The chosen cuts as splits, with the side for missing values where the node has any."""
     sample = layer.sample
     if not sample.settings.best_side or sample.complete.all():
         return [SplitTable.between(sample.values, cuts.node, cuts.feature, cuts.lower, cuts.upper)]
     is_alone = sample.ranks[cuts.feature, cuts.upper] == NO_RANK
     alone, cuts = cuts.take(is_alone), cuts.take(~is_alone)
     last_row = layer.order[cuts.feature, layer.nodes.ends[cuts.node] - 1]
-    has_gaps = sample.ranks[cuts.feature, last_row] == NO_RANK
+    has_missing = sample.ranks[cuts.feature, last_row] == NO_RANK
     splits = SplitTable.between(sample.values, cuts.node, cuts.feature, cuts.lower, cuts.upper)
-    gaps = np.where(has_gaps, cuts.gaps_left == 0, MISSING)
-    return [replace(splits, gaps=gaps), SplitTable.gaps_alone(alone.node, alone.feature)]
+    side = np.where(has_missing, cuts.missing_left == 0, MISSING)
+    return [
+        replace(splits, missing_branch=side),
+        SplitTable.missing_alone(alone.node, alone.feature),
+    ]

@@ -34,21 +34,21 @@ def best_drawn_splits(layer: Layer, states: States, count: int) -> SplitTable:
     keys = _draw(_draw(states, _FOR_FEATURES), np.arange(n_features)[:, None])
     place = keys.argsort(axis=0).argsort(axis=0)  # features × nodes
     found = [best_splits(replace(layer, drawn=place < count))]
-    if not len(stuck := np.setdiff1d(np.arange(len(states)), found[0].node, assume_unique=True)):
+    if not len(unsplit := np.setdiff1d(np.arange(len(states)), found[0].node, assume_unique=True)):
         return found[0]
-    # The first `barren` features have no split, and the one in place `fertile`, if any, has.
-    barren, fertile = np.zeros((2, len(states)), dtype=np.intp)
-    is_next = layer.varies(stuck) & (place[:, stuck] >= count)
-    barren[stuck] = place[:, stuck].min(axis=0, where=is_next, initial=n_features)
-    fertile[stuck], limit = n_features, barren + 1
-    while len(waiting := np.flatnonzero(barren < fertile)):
-        drawn = (barren <= place) & (place < limit)
+    # The first `n_failed` features have no split, and the one in place `successful`, if any, has.
+    n_failed, successful = np.zeros((2, len(states)), dtype=np.intp)
+    is_next = layer.varies(unsplit) & (place[:, unsplit] >= count)
+    n_failed[unsplit] = place[:, unsplit].min(axis=0, where=is_next, initial=n_features)
+    successful[unsplit], limit = n_features, n_failed + 1
+    while len(waiting := np.flatnonzero(n_failed < successful)):
+        drawn = (n_failed <= place) & (place < limit)
         splits = best_splits(replace(layer.take(waiting), drawn=drawn[:, waiting]))
         found.append(splits := replace(splits, node=waiting[splits.node]))
         failed = np.setdiff1d(waiting, splits.node, assume_unique=True)
-        barren[failed] = limit[failed]
-        fertile[splits.node] = place[splits.feature, splits.node]
-        limit = np.where(fertile < n_features, (barren + fertile + 1) // 2, n_features)
+        n_failed[failed] = limit[failed]
+        successful[splits.node] = place[splits.feature, splits.node]
+        limit = np.where(successful < n_features, (n_failed + successful + 1) // 2, n_features)
     every = SplitTable.joined(found[::-1])
     return every.take(np.unique(every.node, return_index=True)[1])  # each node's last find
 

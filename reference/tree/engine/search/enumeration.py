@@ -68,7 +68,7 @@ def scored_partitions(
             height = _TILE_CELLS // len(tile)
             for groups in (slice(start, start + height) for start in range(0, n_groups, height)):
                 children = [list(sums[:, groups] @ member) for member in members]
-                gains = settings.rule.gain(children, parent[groups])
+                gains = settings.rule.allowed_gain(children, parent[groups])
                 for member in members if least_rows > 1 else ():
                     gains[counts[groups] @ member < least_rows] = -np.inf
                 yield tile, groups, gains

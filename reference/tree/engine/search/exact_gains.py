@@ -21,7 +21,7 @@ Children: TypeAlias = tuple[tuple[int, ...], ...]
 """The exact sums of each child of a split."""
 
 
-class Contest(NamedTuple):
+class CutRows(NamedTuple):
     """Where the rows of a layer's leading cuts are found."""
 
     layer: Layer
@@ -30,7 +30,7 @@ class Contest(NamedTuple):
     def spans(self, cuts: Cuts) -> Spans:
         """The rows of these cuts, of which there is at least one."""
         layer = self.layer
-        keys = (cuts.node * len(layer.order) + cuts.feature) * 2 + (cuts.gaps_left > 0)
+        keys = (cuts.node * len(layer.order) + cuts.feature) * 2 + (cuts.missing_left > 0)
         keys = np.where(cuts.subset == NO_SUBSET, keys, -1 - cuts.subset)  # subsets come first
         keys, first, span = np.unique(keys, return_index=True, return_inverse=True)
         subsets, ordered = cuts.subset[first[keys < 0]], cuts.take(first[keys >= 0])
@@ -38,7 +38,7 @@ class Contest(NamedTuple):
         if not layer.sample.complete.all():
             whole = Segments(layer.nodes.sizes[ordered.node])
             placed = whole.offset < whole.spread(ordered.n_placed)
-            rows = rows.take(whole.rotated(ordered.gaps_left)[placed])
+            rows = rows.take(whole.rotated(ordered.missing_left)[placed])
         if self.levels is not None:
             rows = np.concatenate([self.levels.rows(subsets), rows])
         spans = Segments(cuts.n_placed[first])
@@ -50,9 +50,9 @@ def sweep_of(layer: Layer, spans: Spans, weights: Integers) -> ClassSweep:
     return ClassSweep(layer.sample.y.take(spans.rows), weights, spans.spans, spans.cut - 1)
 
 
-def exact_gains(contest: Contest, cuts: Cuts) -> Sequence[Exact]:
+def exact_gains(cut_rows: CutRows, cuts: Cuts) -> Sequence[Exact]:
     """The gain of each cut."""
-    layer, spans = contest.layer, contest.spans(cuts)
+    layer, spans = cut_rows.layer, cut_rows.spans(cuts)
     sample, rule = layer.sample, layer.sample.settings.rule
     if rule is ABSOLUTE_ERROR:
         gains = absolute_gains(layer.exact_targets.take(spans.rows), *spans[2:])

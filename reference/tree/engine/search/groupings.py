@@ -10,14 +10,15 @@ import numpy as np
 
 from reference.errors import InputError, LimitError
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
+from reference.tree.criteria import Sums
 from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.nominal import subsets
 from reference.tree.engine.search.nominal.hyperplanes import ratio_keys
-from reference.tree.engine.search.nominal.subsets import Found, Open
+from reference.tree.engine.search.nominal.subsets import Scored, Unsolved
 from reference.tree.engine.search.runs import Runs, runs_of
-from reference.tree.splits import Split
+from reference.tree.engine.search.slack import rough_gains
 
 MAX_MULTIWAY_VALUES = 10_000
 """Different values of one feature in a node. More than two intervals take quadratic time."""
@@ -39,17 +40,9 @@ class Grouping(NamedTuple):
     def feature(self) -> int:
         return self.runs.feature.item(self.group)
 
-    def children(self) -> list[Integers]:
+    def children(self) -> list[Sums]:
         """Each branch's exact sums."""
         return _branch_sums(self.runs.exact[self.runs.span(self.group)], self.branches)
-
-    def split(self) -> Split:
-        """The thresholds of an ordered feature's grouping."""
-        values, feature = self.runs.layer.sample.values, self.feature
-        rows = self.runs.rows_of_group(self.group).tolist()
-        cuts = np.flatnonzero(np.diff(self.branches))
-        keys = tuple(values.threshold(feature, rows[cut], rows[cut + 1]) for cut in cuts)
-        return Split(feature, keys, tuple(range(len(keys) + 1)))
 
 
 def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> list[Grouping]:
@@ -61,16 +54,16 @@ def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> list[Grou
     groupings: list[Grouping] = []
     for features in layer.blocks(wanted & ~is_nominal):
         groupings += _of_ordered(runs_of(layer, features), best)
-    nominal: defaultdict[Runs, list[Found]] = defaultdict(list)
-    questions: list[tuple[Runs, Open]] = []
+    nominal: defaultdict[Runs, list[Scored]] = defaultdict(list)
+    unsolved: list[tuple[Runs, Unsolved]] = []
     for features in layer.blocks(wanted & is_nominal):
         runs = runs_of(layer, features)
         for one in _of_nominal(runs, best) if len(runs.groups) else ():
-            if isinstance(one, Open):
-                questions.append((runs, one))
+            if isinstance(one, Unsolved):
+                unsolved.append((runs, one))
             else:
                 nominal[runs].append(one)
-    for runs, one in _answers(questions, best):
+    for runs, one in _solved(unsolved, best):
         nominal[runs].append(one)
     for runs, found in nominal.items():
         floor = (best - layer.slack)[runs.node].tolist()
@@ -91,7 +84,7 @@ def _of_ordered(runs: Runs, best: FloatArray) -> Iterator[Grouping]:
                 yield Grouping(runs, *_offered(runs, group, branches.tolist(), best))
 
 
-def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
+def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Scored | Unsolved]:
     branches = runs.layer.sample.settings.branches
     if branches == 2 and _has_means(runs):
         yield from subsets.by_means(runs, best)
@@ -106,28 +99,30 @@ def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
             elif _has_means(runs):
                 yield _by_intervals_of_means(runs, group, best)
             else:
-                yield Open(group, subsets.bound(runs, group))
+                yield Unsolved(group, subsets.bound(runs, group))
 
 
-def _answers(questions: list[tuple[Runs, Open]], best: FloatArray) -> Iterator[tuple[Runs, Found]]:
+def _solved(
+    unsolved: list[tuple[Runs, Unsolved]], best: FloatArray
+) -> Iterator[tuple[Runs, Scored]]:
     """The leading allowed groupings of those open groups whose bound no other split has beaten."""
     small: defaultdict[Runs, set[int]] = defaultdict(set)
-    rising = sorted(questions, key=lambda pair: pair[1].bound)
+    rising = sorted(unsolved, key=lambda pair: pair[1].bound)
     different = {(runs, one.group, one.superclass): (runs, one) for runs, one in rising}
-    for runs, question in reversed(different.values()):
-        group, settings = question.group, runs.layer.sample.settings
+    for runs, pending in reversed(different.values()):
+        group, settings = pending.group, runs.layer.sample.settings
         branches, node = settings.branches, runs.node[group]
         too_few = runs.sizes[runs.span(group)].sum() < 2 * settings.min_samples_leaf
-        if too_few or question.bound < best[node] - runs.layer.slack[node]:
+        if too_few or pending.bound < best[node] - runs.layer.slack[node]:
             continue
-        can_search = branches == 2 and subsets.can_answer(runs, question)
+        can_search = branches == 2 and subsets.can_solve(runs, pending)
         quicker = runs.layer.sample.routes.some_groupings * (1 if _has_means(runs) else 32)
         budget = min(quicker, MAX_GROUPINGS) if can_search else MAX_GROUPINGS
         if runs.groups.sizes[group] <= most_parts(branches, True, budget):
             small[runs].add(group)
         elif not can_search:
             raise _refusal(runs, group)
-        elif subset := subsets.best_allowed(runs, question):
+        elif subset := subsets.best_allowed(runs, pending):
             yield runs, _offered(runs, group, subset, best)
     for runs, groups in small.items():
         for _, alike in _by_size(runs, np.array(sorted(groups))):
@@ -162,7 +157,9 @@ def _by_size(runs: Runs, groups: IndexArray) -> Iterator[tuple[int, IndexArray]]
     return ((size, groups[sizes == size]) for size in np.unique(sizes[sizes > 1]).tolist())
 
 
-def _enumerated(runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray) -> Iterator[Found]:
+def _enumerated(
+    runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray
+) -> Iterator[Scored]:
     settings, size = runs.layer.sample.settings, int(runs.groups.sizes[groups[0]])
     parts = runs.groups.starts[groups, None] + np.arange(size)
     sums, counts = runs.rough[:, parts].astype(np.float64), runs.sizes[parts]
@@ -177,7 +174,7 @@ def _enumerated(runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray)
             partitions[partition].tolist(),
             gains[group, partition].tolist(),
         )
-        yield from map(Found, *found)
+        yield from map(Scored, *found)
 
 
 def _first_of_equals(
@@ -194,19 +191,19 @@ def _first_of_equals(
     return group[kept], partition[kept]
 
 
-def _by_intervals_of_means(runs: Runs, group: int, best: FloatArray) -> Found | Open:
+def _by_intervals_of_means(runs: Runs, group: int, best: FloatArray) -> Scored | Unsolved:
     """Without a least leaf, the best groupings are intervals of the levels in order of means."""
     span, least_rows = runs.span(group), runs.layer.sample.settings.min_samples_leaf
     keys = ratio_keys(runs.exact[span, -1], runs.exact[span, 0])
     place = np.unique(keys, return_inverse=True)[1]
     if not place.any():  # all splits tie, and the first that is allowed has two branches
-        subset = subsets.best_allowed(runs, Open(group, 0))
-        return _offered(runs, group, subset, best) if subset else Open(group, -np.inf)
+        subset = subsets.best_allowed(runs, Unsolved(group, 0))
+        return _offered(runs, group, subset, best) if subset else Unsolved(group, -np.inf)
     optima = list(_intervals(runs, group, place, 1))
     allowed = [b for b in optima if np.bincount(b, runs.sizes[span]).min() >= least_rows]
     if allowed:
         return _offered(runs, group, min(map(_in_order_of_appearance, allowed)), best)
-    return Open(group, _rough(runs, group, optima[0].tolist()))
+    return Unsolved(group, _gain(runs, group, optima[0].tolist()))
 
 
 def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:
@@ -237,19 +234,18 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         yield np.searchsorted(cuts, place, side="right")
 
 
-def _offered(runs: Runs, group: int, branches: list[int], best: FloatArray) -> Found:
-    gain, node = _rough(runs, group, branches), runs.node[group]
+def _offered(runs: Runs, group: int, branches: list[int], best: FloatArray) -> Scored:
+    gain, node = _gain(runs, group, branches), runs.node[group]
     best[node] = max(best[node], gain)
-    return Found(group, branches, gain)
+    return Scored(group, branches, gain)
 
 
-def _rough(runs: Runs, group: int, branches: Sequence[int]) -> float:
-    children = _branch_sums(runs.rough[:, runs.span(group)].T, branches)
-    as_arrays = [list(sums.astype(np.float64)[:, None]) for sums in children]
-    return float(runs.layer.sample.settings.rule.gain(as_arrays)[0])
+def _gain(runs: Runs, group: int, branches: Sequence[int]) -> float:
+    children = _branch_sums(runs.rough[:, runs.span(group)].T[..., None], branches)
+    return rough_gains(runs.layer.sample.settings.rule.allowed_gain, children).item()
 
 
-def _branch_sums(parts: Integers, branches: Sequence[int]) -> list[Integers]:
+def _branch_sums(parts: Integers, branches: Sequence[int]) -> list[Sums]:
     children = np.zeros_like(parts[: max(branches) + 1])
     np.add.at(children, np.asarray(branches), parts)
     return list(children)
@@ -266,4 +262,4 @@ def _has_means(runs: Runs) -> bool:
 
 
 def _place(runs: Runs, group: int) -> str:
-    return runs.layer.sample.problem.data.table.place(runs.feature[group])
+    return runs.layer.sample.problem.data.table.place(runs.feature.item(group))

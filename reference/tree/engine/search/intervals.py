@@ -8,10 +8,10 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
+from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers, Mask
 from reference.exact.logarithms import Exact, to_float
 from reference.tree.criteria import VARIANCE, Criterion
-from reference.tree.engine.search.slack import TOTAL, UNIT_ROUNDOFF
+from reference.tree.engine.search.slack import TOTAL
 
 _TILE_CELLS = 32_768
 """How many intervals are scored at once."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, ranges
 from reference.exact.lazy import cached_property
+from reference.tree.criteria import GINI
 from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.slack import TOTAL, gain_error, sweep_error
 from reference.tree.engine.search.sorted_sample import NO_RANK, SortedSample, subtractable
@@ -22,7 +23,7 @@ class Layer:
     nodes: Segments
     rows: IndexArray
     order: IndexArray
-    """Features × rows. Within a node the rows rise by value, and those with a gap come last."""
+    """Features × rows. Within a node the rows rise by value, and those that lack one come last."""
     counted: Mask
     """The features whose values are counted, and whose `order` is not kept."""
     drawn: Mask | None = None
@@ -33,7 +34,7 @@ class Layer:
         """For each node, twice the bound: a gain this far below another is truly smaller."""
         sample, rule = self.sample, self.sample.settings.rule
         error = gain_error(rule, self.nodes.sizes, sample.n_classes, sample.settings.branches)
-        if rule.quadratic and not sample.by_sums:
+        if rule is GINI and not sample.by_sums:
             error += sweep_error(self.nodes.min(self.weights), sample.n_classes)
         return 2 * error
 
@@ -56,7 +57,9 @@ class Layer:
             y = sample.y.take(self.rows)
             return [weights, *(weights * (y == k) for k in range(sample.n_classes))]
         products = (weights * self._unit_targets).astype(np.int64)
-        if sample.settings.rule.needs_positive:  # then a sum is zero just where the exact one is
+        if not sample.settings.rule.admits(
+            0
+        ):  # then a sum must be zero just where the exact one is
             products = np.maximum(products, sample.y.take(self.rows) > 0)
         return [weights, products]
 
@@ -99,7 +102,7 @@ class Layer:
         return self.sample.exact_targets._replace(ranks=self.rough_targets.ranks)
 
     def by_row(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
-        """Values in the order of `rows`, rearranged to be looked up by row."""
+        """FeatureValues in the order of `rows`, rearranged to be looked up by row."""
         table = np.empty(self.sample.n_rows, dtype=values.dtype)
         table[self.rows] = values
         return table
@@ -126,7 +129,7 @@ class Layer:
         return Layer(self.sample, Segments(sizes), self.rows[places], order, self.counted)
 
     def varies(self, nodes: IndexArray) -> Mask:
-        """Features × these nodes: where there are two values. For `best_side` a gap is a value."""
+        """Features × these nodes: where there are two values. To `best_side`, missing is one."""
         some = Segments(self.nodes.sizes[nodes])
         rows = self.rows[ranges(self.nodes.starts[nodes], some.sizes)]
         ranks = self.sample.ranks.take(rows, axis=1)
@@ -142,22 +145,21 @@ class Layer:
         rows, pair = self.rows.take(places), np.arange(len(node)).repeat(sizes)
         return rows.take(np.argsort(pair * (NO_RANK + 1) + self.sample.ranks[features, rows]))
 
-    def with_gaps_first(self, wanted: Mask) -> tuple["Layer", IndexArray]:
-        """The layer with these features' gaps before their values, and features × nodes of gaps."""
+    def with_missing_first(self, wanted: Mask) -> tuple["Layer", IndexArray]:
+        """The layer with these features' missing values first, and their number in each node."""
         order = np.empty_like(self.order)
-        n_gaps = np.zeros((len(order), len(self.nodes)), dtype=np.intp)
+        n_missing = np.zeros((len(order), len(self.nodes)), dtype=np.intp)
         for block in self.blocks(wanted):
-            n_gaps[block] = self.nodes.sum((self.ranks(block) == NO_RANK).astype(np.intp))
-            places = self.nodes.rotated(n_gaps[block])
+            n_missing[block] = self.nodes.sum((self.ranks(block) == NO_RANK).astype(np.intp))
+            places = self.nodes.rotated(n_missing[block])
             order[block] = np.take_along_axis(self.order[block], places, axis=1)
-        return replace(self, order=order), n_gaps
+        return replace(self, order=order), n_missing
 
     @cached_property
     def _unit_targets(self) -> FloatArray:
-        """The targets within [0, 1]. The Poisson deviance allows them a scale, but no shift."""
+        """The targets within [0, 1]."""
         nodes, y = self.nodes, self.sample.y.take(self.rows)
-        if not self.sample.settings.rule.needs_positive:
-            y = y - nodes.spread(nodes.min(y))
+        y = self.sample.settings.rule.shifted(y, nodes.spread(nodes.min(y)))
         return _ratios(y, nodes.spread(nodes.max(y)))
 
 

@@ -16,7 +16,8 @@ from reference.tree.engine.segments import Segments
 class Runs:
     """For a few features, each node's rows in runs of equal value.
 
-    Features that were not drawn are left out. So are gaps, unless `best_side` makes them a run.
+    Features that were not drawn are left out. So are missing values, unless `best_side` makes
+    them a run.
 
     `runs` divides `rows`. `groups` divides the runs, with one group for each feature and node.
     """
@@ -43,10 +44,6 @@ class Runs:
     def span(self, group: int) -> slice:
         """Where a group's runs stand among all."""
         return slice(self.groups.starts[group], self.groups.ends[group])
-
-    def rows_of_group(self, group: int) -> IndexArray:
-        """One row of each of a group's runs."""
-        return self.row(self.span(group))
 
     @cached_property
     def rough(self) -> Integers:

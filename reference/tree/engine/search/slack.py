@@ -25,13 +25,14 @@ divided by W, so a score falls by at most min(W, Kg/W). That is at most Kg/max(w
 least weight w of a row. The children's falls lower the gain, and the parent's raises it.
 """
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
-from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
-from reference.tree.criteria import Criterion
+from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers
+from reference.tree.criteria import ENTROPY, POISSON, Criterion, Quantity, Sums
 
 TOTAL = 2.0**60
-UNIT_ROUNDOFF = 2.0**-PRECISION
 
 ROW_UNITS = 3
 """What cutting a row's weight and its product to integers misplaces."""
@@ -52,16 +53,32 @@ SWEEP_FALLS = 2
 """How many scores' falls can add up in a gain."""
 
 
+def sides(left: Sums, totals: Sums) -> list[Sums]:
+    """The sums of both children of a two-way split."""
+    return [left, [total - part for total, part in zip(totals, left, strict=True)]]
+
+
+def rough_gains(
+    gain: Callable[[Sequence[Sums], Quantity], Quantity],
+    children: Sequence[Sums],
+    parent_score: FloatArray | None = None,
+) -> FloatArray:
+    """A criterion's `gain` in floats, from sums in the layer's 60 bits. No rows give NaN."""
+    floats = [[sums.astype(np.float64) for sums in child] for child in children]
+    with np.errstate(invalid="ignore"):
+        return np.asarray(gain(floats, parent_score))
+
+
 def term_unit(rule: Criterion) -> float:
     """The unit g in which the sweep adds up the classes' terms."""
-    return LOGARITHMS_UNIT if rule.logarithmic else SQUARES_UNIT
+    return LOGARITHMS_UNIT if rule is ENTROPY else SQUARES_UNIT
 
 
 def gain_error(rule: Criterion, n_rows: IndexArray, n_classes: int, branches: int) -> FloatArray:
     """For each node, a bound on the error of a gain that is worked out from sums."""
     misplaced = (ROW_UNITS + CENTRING_UNITS * n_classes) * n_rows
     roundings = ROW_ROUNDINGS + GAIN_ROUNDINGS + n_classes + branches
-    slope = GAIN_SLOPE * (LOGARITHM_FACTOR if rule.logarithmic else 1)
+    slope = GAIN_SLOPE * (LOGARITHM_FACTOR if rule in (ENTROPY, POISSON) else 1)
     return slope * (misplaced + roundings * UNIT_ROUNDOFF * TOTAL)
 
 

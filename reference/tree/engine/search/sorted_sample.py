@@ -19,11 +19,11 @@ from reference.exact.integers import (
 )
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
-from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI
+from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, VARIANCE
 from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.ordered.value_bins import ValueBins
 from reference.tree.engine.segments import Reals, Segments
-from reference.tree.engine.split_table import Values
+from reference.tree.engine.split_table import FeatureValues
 from reference.tree.problem import Problem
 
 NO_RANK = np.iinfo(np.int32).max
@@ -42,7 +42,7 @@ class SortedSample:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.settings, self.routes = problem.settings, problem.routes
-        self.values = Values(problem.data.table)
+        self.values = FeatureValues(problem.data.table)
         self.n_rows = len(problem.data)
         shape = len(self.values.columns), self.n_rows
         self.order: IndexArray = np.empty(shape, dtype=np.intp)
@@ -69,9 +69,13 @@ class SortedSample:
         """Whether a cut is scored from an array for each sum, and not by medians or the sweep."""
         rule = self.settings.rule
         if rule in (GINI, ENTROPY):
-            centred = rule.quadratic and self.equal_weights
-            return self.n_classes <= self.routes.few_classes * (3 if centred else 1)
+            return self.n_classes <= self.routes.few_classes * (3 if self.is_centred else 1)
         return rule is not ABSOLUTE_ERROR
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether a node's sums are centred: for a sum of squares over W, that keeps the gains."""
+        return self.settings.rule in (VARIANCE, GINI) and self.equal_weights
 
     @cached_property
     def by_rows(self) -> Mask:

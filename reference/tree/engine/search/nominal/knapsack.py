@@ -86,8 +86,8 @@ class Knapsack:
                 _Set(v + sign * value, mask ^ bit, r + sign * rows, m + sign * marked, lost + loss)
                 for v, mask, r, m, lost in sets
             ]
-            rivals = [*filter(is_allowed, flipped), *filter(None, [best])]
-            best = max(rivals, key=_rank, default=None)
+            candidates = [*filter(is_allowed, flipped), *filter(None, [best])]
+            best = max(candidates, key=_rank, default=None)
             sets = [
                 one
                 for one in sets + flipped

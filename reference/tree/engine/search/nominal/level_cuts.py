@@ -48,12 +48,20 @@ class LevelTable:
         entry = entry[np.argsort(2 * entries.owner + self._branch[entry])]
         return self._rows.take(ranges(self._start[entry], self._size[entry]))
 
-    def splits(self, which: IndexArray) -> SplitTable:
-        """These groupings as splits."""
-        entries, entry = self._take(which)
-        node, feature = self._node[which], self._feature[which]
+    def splits(self, which: IndexArray) -> list[SplitTable]:
+        """These groupings as splits: by level, or by thresholds where the feature has an order."""
+        is_nominal = self._values.nominal[self._feature[which]]
+        entries, entry = self._take(nominal := which[is_nominal])
+        node, feature = self._node[nominal], self._feature[nominal]
         codes = self._values.at(self._rows[self._start[entry]], entries.spread(feature))
-        return SplitTable.by_level(node, feature, entries, codes, self._branch[entry])
+        by_level = SplitTable.by_level(node, feature, entries, codes, self._branch[entry])
+        if is_nominal.all():
+            return [by_level]
+        entries, entry = self._take(ordered := which[~is_nominal])
+        branch, rows = self._branch[entry], self._rows[self._start[entry]]
+        at = np.flatnonzero(branch[1:] > branch[:-1])
+        about = self._node[ordered], self._feature[ordered], rows[at], rows[at + 1]
+        return [by_level, SplitTable.between(self._values, *about, entries.max(branch) + 1)]
 
     def _take(self, which: IndexArray) -> tuple[Segments, IndexArray]:
         sizes = self._entries.sizes[which]

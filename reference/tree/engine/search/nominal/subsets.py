@@ -3,12 +3,11 @@
 Moving a level to the branch that it fits better raises the gain, so the best of all subsets is
 among few: the prefixes of the levels in order of their means or, with more classes, the sides of
 `hyperplanes`. Floats score those. If one that leads is not allowed, the best allowed subset may be
-none of them. The question then stays `Open`, since another feature may yet beat even that one.
+none of them. The group then stays `Unsolved`, since another feature may yet beat even that one.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -27,6 +26,7 @@ from reference.tree.engine.search.nominal.cutting_planes import (
 from reference.tree.engine.search.nominal.hyperplanes import TILE_CELLS, Turns, ratio_keys
 from reference.tree.engine.search.nominal.knapsack import Knapsack
 from reference.tree.engine.search.runs import Runs
+from reference.tree.engine.search.slack import rough_gains, sides
 from reference.tree.engine.segments import Segments
 
 MAX_SUBSETS = 2**23
@@ -36,7 +36,7 @@ TWOING_CLASSES = 10
 """Twoing takes any number of levels with so many classes, which have 511 groupings."""
 
 
-class Found(NamedTuple):
+class Scored(NamedTuple):
     """An allowed subset of a group's levels, as each level's branch, and its gain in floats."""
 
     group: int
@@ -44,7 +44,7 @@ class Found(NamedTuple):
     gain: float
 
 
-class Open(NamedTuple):
+class Unsolved(NamedTuple):
     """A group whose best allowed subset is not yet known, and the most that it can gain in floats.
 
     Under twoing, this concerns one grouping of the classes: those in `superclass`, and the rest.
@@ -55,7 +55,7 @@ class Open(NamedTuple):
     superclass: tuple[bool, ...] = ()
 
 
-def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
+def by_means(runs: Runs, best: FloatArray) -> Iterator[Scored | Unsolved]:
     """The leading prefixes of every group at once, in regression or with two classes."""
     layer, groups = runs.layer, runs.groups
     keys = ratio_keys(*(runs.sums(layer.sample.exact_sums[k]) for k in (-1, 0)))
@@ -69,26 +69,25 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Found | Open]:
     group = groups.owner[at]
     totals, n_rows = groups.sum(rough)[:, group], groups.sum(counts)[group]
     rule, left = layer.sample.settings.rule, groups.running(rough)[:, at]
-    gains = _gains(rule, left, totals)
+    gains = rough_gains(rule.gain, sides([*left], [*totals]))  # barred ones serve as bounds
     n_left = groups.running(counts)[at]
     allowed = np.minimum(n_left, n_rows - n_left) >= runs.layer.sample.least_rows
-    if rule.needs_positive:
-        allowed &= left[-1] > 0  # the right has the greater mean
+    allowed &= rule.admits(left[-1])  # the right has the greater mean
     node = runs.node[group]
     np.maximum.at(best, node[allowed], gains[allowed])
     leading = gains >= (best - layer.slack)[node]
     barred, usable = np.flatnonzero(leading & ~allowed), np.flatnonzero(leading & allowed)
-    yield from map(Open, group[barred].tolist(), gains[barred].tolist())
+    yield from map(Unsolved, group[barred].tolist(), gains[barred].tolist())
     group, place = group[usable], np.empty_like(order)
     place[order] = np.arange(len(order))
     levels = Segments(groups.sizes[group])
     above = place[ranges(groups.starts[group], levels.sizes)] > levels.spread(at[usable])
     branches = (above ^ levels.spread(above[levels.starts])).astype(int).tolist()
     spans = map(slice, levels.starts.tolist(), levels.ends.tolist())
-    yield from map(Found, group.tolist(), map(branches.__getitem__, spans), gains[usable].tolist())
+    yield from map(Scored, group.tolist(), map(branches.__getitem__, spans), gains[usable].tolist())
 
 
-def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found | Open]:
+def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Scored | Unsolved]:
     """The leading subsets of one group's levels, with any number of classes."""
     rule, span, node = runs.layer.sample.settings.rule, runs.span(group), runs.node[group]
     present, weights = class_weights(runs, group)
@@ -102,13 +101,13 @@ def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found |
     np.add.at(rough.T, part, np.vstack([runs.sizes[span], runs.rough[[0, *present], span]]).T)
     counts, rough = rough[0], rough[1:]
     totals, least = rough.sum(axis=1), runs.layer.sample.least_rows
-    routes = runs.layer.sample.routes
+    parent, routes = rule.score(list(totals[:, None] * 1.0)), runs.layer.sample.routes
     listed = _candidates(rule, np.array([*shapes], dtype=object), routes.few_groupings)
     if listed is None:
-        yield Open(group, bound(runs, group))
+        yield Unsolved(group, bound(runs, group))
         return
     for turns, superclasses in listed:
-        gains = _gains(rule, [turns.sums(values) for values in rough], totals)
+        gains = rough_gains(rule.gain, sides([*map(turns.sums, rough)], totals), parent)
         n_left = turns.sums(counts)
         smaller = np.minimum(n_left, counts.sum() - n_left)
         gains[smaller == 0] = -np.inf
@@ -120,28 +119,28 @@ def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Found |
         at = np.nonzero(usable)
         subsets = turns.subsets(*at)[:, part]
         for subset, gain in zip((subsets ^ subsets[:, :1]).view(np.int8), gains[at], strict=True):
-            yield Found(group, subset.tolist(), gain)
+            yield Scored(group, subset.tolist(), gain)
         barred = gains.max(axis=(1, 2), where=leading & ~usable, initial=-np.inf)
         for index in np.flatnonzero(barred > -np.inf):
-            yield Open(
+            yield Unsolved(
                 group, barred[index], tuple(superclasses[index]) if superclasses is not None else ()
             )
 
 
-def can_answer(runs: Runs, question: Open) -> bool:
+def can_solve(runs: Runs, pending: Unsolved) -> bool:
     """Whether `best_allowed` is affordable."""
-    if question.superclass or not runs.layer.sample.settings.rule.classifies:
+    if pending.superclass or not runs.layer.sample.settings.rule.classifies:
         return True
-    return len(class_weights(runs, question.group)[0]) <= MAX_COORDINATES
+    return len(class_weights(runs, pending.group)[0]) <= MAX_COORDINATES
 
 
-def best_allowed(runs: Runs, question: Open) -> list[int] | None:
+def best_allowed(runs: Runs, pending: Unsolved) -> list[int] | None:
     """Each level's branch in the best allowed subset, if there is one."""
-    rule, span = runs.layer.sample.settings.rule, runs.span(question.group)
+    rule, span = runs.layer.sample.settings.rule, runs.span(pending.group)
     if rule.classifies:
-        points = class_weights(runs, question.group)[1]
-        if question.superclass:
-            superclass = np.array(question.superclass)
+        points = class_weights(runs, pending.group)[1]
+        if pending.superclass:
+            superclass = np.array(pending.superclass)
             rule, points = rule.additive, points @ np.column_stack([superclass, ~superclass])
         axes = [(1, *row) for row in np.eye(points.shape[1], dtype=int).tolist()]
     else:
@@ -153,7 +152,7 @@ def best_allowed(runs: Runs, question: Open) -> list[int] | None:
         return value
 
     counts = runs.sizes[span].tolist()
-    marked = [total > 0 or not rule.needs_positive for total in runs.exact[span, -1]]
+    marked = [rule.admits(total) for total in runs.exact[span, -1]]
     knapsack = Knapsack(counts, marked, runs.layer.sample.least_rows)
     return SubsetSearch(points.tolist(), gain, knapsack).best()
 
@@ -220,13 +219,3 @@ def bound(runs: Runs, group: int) -> float:
     scores = rule.score(list(rough.astype(np.float64)))
     parent = rule.score(list(rough.sum(axis=1, keepdims=True).astype(np.float64)))
     return math.fsum([*scores, *-parent])
-
-
-def _gains(rule: Criterion, left: Sequence[Integers] | Integers, totals: Integers) -> FloatArray:
-    """The gains of splits with these sums on the left, whether or not they are allowed."""
-    right = [total - part for total, part in zip(totals, left, strict=True)]
-    parent = rule.score([np.atleast_1d(total).astype(np.float64) for total in totals])
-    with np.errstate(invalid="ignore"):  # a branch with no level
-        children = [[sums.astype(np.float64) for sums in child] for child in (left, right)]
-        gain = partial(Criterion.gain, rule) if rule.needs_positive else rule.gain
-        return np.asarray(gain(children, parent))

@@ -17,25 +17,25 @@ NO_SUBSET = -1
 class Cuts(NamedTuple):
     """Each cut sends left the first `n_left` of the `n_placed` rows that it has an answer for.
 
-    The rows are in the feature's order, except that `gaps_left` gaps come first and not last.
+    The rows are in the feature's order, except that `missing_left` missing values come first.
     """
 
     node: IndexArray
     feature: IndexArray
     n_left: IndexArray
     n_placed: IndexArray
-    gaps_left: IndexArray
+    missing_left: IndexArray
     lower: IndexArray
     """A row with the value just below the cut."""
     upper: IndexArray
-    """A row with the value just above it, which is a gap if the gaps go right alone."""
+    """A row with the value just above it, or with none if the missing values go right alone."""
     subset: IndexArray
     """For a nominal feature, an index into the `LevelTable` with its rows; else NO_SUBSET."""
     gain: FloatArray
 
     @staticmethod
     def of_thresholds(*fields: IndexArray, gain: FloatArray) -> "Cuts":
-        """From every field up to `n_placed`, then `lower` and `upper`. No gaps go left."""
+        """From every field up to `n_placed`, then `lower` and `upper`. None is missing_left."""
         *sizes, lower, upper = fields
         return Cuts._make([*sizes, lower * 0, lower, upper, lower * 0 + NO_SUBSET, gain])
 
@@ -49,7 +49,7 @@ class Cuts(NamedTuple):
             else Cuts._make(map(np.concatenate, zip(*parts, strict=True)))
         )
 
-    def has_rivals(self) -> bool:
+    def has_ties(self) -> bool:
         """Whether any node has two cuts, given that they are sorted by node."""
         return bool((self.node[1:] == self.node[:-1]).any())
 
@@ -63,12 +63,12 @@ def leading_cuts(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
     found = list(_in_order(layer, wanted & ~layer.counted, best))
     if sample.bins is not None and layer.counted.any():
         found += _between_runs(layer, counted_runs(layer, sample.bins), best)
-    if sample.settings.best_side and (with_gaps := wanted & ~sample.complete).any():
-        turned, n_gaps = layer.with_gaps_first(with_gaps)
-        for cuts in _in_order(turned, with_gaps, best):
-            cuts = cuts._replace(gaps_left=n_gaps[cuts.feature, cuts.node])
+    if sample.settings.best_side and (incomplete := wanted & ~sample.complete).any():
+        turned, n_missing = layer.with_missing_first(incomplete)
+        for cuts in _in_order(turned, incomplete, best):
+            cuts = cuts._replace(missing_left=n_missing[cuts.feature, cuts.node])
             # The other cuts divide the rows as one of those above does.
-            found.append(cuts.take((cuts.gaps_left > 0) & (cuts.n_left > cuts.gaps_left)))
+            found.append(cuts.take((cuts.missing_left > 0) & (cuts.n_left > cuts.missing_left)))
     return Cuts.joined(found)
 
 

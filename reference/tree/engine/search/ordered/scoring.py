@@ -13,7 +13,7 @@ from reference.tree.engine.search.ordered.class_sweep import ClassSweep, Term
 from reference.tree.engine.search.ordered.counting import CountedRuns
 from reference.tree.engine.search.ordered.spans import Spans, keeps_median
 from reference.tree.engine.search.runs import Runs
-from reference.tree.engine.search.slack import term_unit
+from reference.tree.engine.search.slack import rough_gains, sides, term_unit
 from reference.tree.engine.segments import Segments
 
 
@@ -42,7 +42,7 @@ def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
 def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
     """Scores the cuts in any order of the layer's rows that keeps each in its node."""
     sample, nodes = layer.sample, layer.nodes
-    if sample.equal_weights and sample.settings.rule.quadratic:
+    if sample.is_centred:
         return _centred_scorer(layer)
     totals = [nodes.sum(term) for term in layer.terms]
     scorer, terms = _prefix_scorer(layer, nodes, totals), layer.terms_by_row
@@ -69,12 +69,7 @@ def _prefix_scorer(
     parent = segments.spread(rule.score([*map(_float, totals)]))
     wholes = [segments.spread(total) for total in totals]
 
-    def gains(left: list[Integers]) -> FloatArray:
-        right = [_float(whole - part) for whole, part in zip(wholes, left, strict=True)]
-        with np.errstate(invalid="ignore"):
-            return np.asarray(rule.gain([[*map(_float, left)], right], parent))
-
-    return gains
+    return lambda left: rough_gains(rule.allowed_gain, sides(left, wholes), parent)
 
 
 def _centred_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:

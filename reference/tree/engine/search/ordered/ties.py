@@ -10,7 +10,7 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask, ranges
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, Entropy
-from reference.tree.engine.search.exact_gains import Contest, sweep_of
+from reference.tree.engine.search.exact_gains import CutRows, sweep_of
 from reference.tree.engine.search.ordered.cuts import NO_SUBSET, Cuts
 from reference.tree.engine.search.ordered.spans import keeps_median
 from reference.tree.engine.search.slack import TOTAL
@@ -25,53 +25,52 @@ EXPONENT_BITS = 12
 """Two gains differ by less than 2¹² in any exponent, since each has at most 2·60·log₂ 60."""
 
 
-def without_ties(contest: Contest, cuts: Cuts) -> Cuts:
+def without_ties(cut_rows: CutRows, cuts: Cuts) -> Cuts:
     """Sort the leading cuts into the order that breaks ties, and drop known ties with the first."""
-    threshold = 2 * (cuts.n_left - cuts.gaps_left) + (cuts.gaps_left > 0)
+    threshold = 2 * (cuts.n_left - cuts.missing_left) + (cuts.missing_left > 0)
     place = np.where(cuts.subset == NO_SUBSET, threshold, cuts.subset)
-    cuts = cuts.take(np.lexsort((place, cuts.node * len(contest.layer.order) + cuts.feature)))
+    cuts = cuts.take(np.lexsort((place, cuts.node * len(cut_rows.layer.order) + cuts.feature)))
     for test in (_too_close_to_differ, _same_logarithms, _no_gain, _same_rows):
-        if not cuts.has_rivals():
+        if not cuts.has_ties():
             break
-        rivals = Segments.of_equal(cuts.node)
-        if (ties := test(contest, cuts, rivals)) is not None:
-            ties[rivals.starts] = False
+        candidates = Segments.of_equal(cuts.node)
+        if (ties := test(cut_rows, cuts, candidates)) is not None:
+            ties[candidates.starts] = False
             cuts = cuts.take(~ties)
     return cuts
 
 
-def _too_close_to_differ(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
+def _too_close_to_differ(cut_rows: CutRows, cuts: Cuts, candidates: Segments) -> Mask | None:
     """With whole weights and targets, two gains are equal or a known distance apart.
 
-    In a node of weight N, an absolute error's gain is an integer. Any other rational gain has a
-    denominator that divides 4·W_l·W_r·W ≤ N³, so two that differ are at least N⁻⁶ apart. The layer
-    scales them by T/(N·R), or T/(N·R²), where R is the range of the targets. Leading gains are
-    truly within twice the slack of one another, so where that is less, they are all equal.
+    Leading gains are truly within twice the slack of one another, so where that is less than the
+    distance, they are all equal.
     """
-    layer = contest.layer
+    layer = cut_rows.layer
     sample, nodes, rule = layer.sample, layer.nodes, layer.sample.settings.rule
-    if rule.logarithmic or not sample.small_and_whole:
+    if not sample.small_and_whole:
         return None
     weight = nodes.sum(sample.weights.take(layer.rows)).astype(np.float64)
     y = sample.y.take(layer.rows)
     spread = 1 if rule.classifies else nodes.max(y) - nodes.min(y)
-    fineness = weight * spread if rule is ABSOLUTE_ERROR else weight**7 * spread**2
-    return np.asarray(SEPARATION_MARGIN * layer.slack * fineness < TOTAL)[cuts.node]
+    return np.asarray(SEPARATION_MARGIN * layer.slack * rule.fineness(weight, spread) < TOTAL)[
+        cuts.node
+    ]
 
 
-def _same_logarithms(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
+def _same_logarithms(cut_rows: CutRows, cuts: Cuts, candidates: Segments) -> Mask | None:
     """With whole weights an entropy's gain is the logarithm of a ratio of integers.
 
     Two such gains are equal just when each prime has the same exponent in both ratios. Those
     exponents add as logarithms do, so the criterion itself works them out.
     """
-    layer, sample = contest.layer, contest.layer.sample
+    layer, sample = cut_rows.layer, cut_rows.layer.sample
     if sample.settings.rule is not ENTROPY or not sample.small_and_whole:
         return None
     small = layer.nodes.sum(sample.weights.take(layer.rows)) <= SMALL_WEIGHT
-    ties = small[cuts.node] & rivals.spread(rivals.sizes > 1)
+    ties = small[cuts.node] & candidates.spread(candidates.sizes > 1)
     if ties.any():
-        spans = contest.spans(suspects := cuts.take(ties))
+        spans = cut_rows.spans(suspects := cuts.take(ties))
         sweep = sweep_of(layer, spans, sample.weights.take(spans.rows))
         words = _EXPONENTS[
             : _words_for(int(spans.spans.sum(sample.weights.take(spans.rows)).max()))
@@ -83,28 +82,28 @@ def _same_logarithms(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | N
     return ties
 
 
-def _no_gain(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
+def _no_gain(cut_rows: CutRows, cuts: Cuts, candidates: Segments) -> Mask | None:
     """Under the absolute error, most cuts of a node with one dominant target gain nothing."""
-    layer = contest.layer
+    layer = cut_rows.layer
     if layer.sample.settings.rule is not ABSOLUTE_ERROR:
         return None
-    useless = keeps_median(layer, contest.spans(cuts))
-    return np.asarray(useless & rivals.spread(useless[rivals.starts]))
+    useless = keeps_median(layer, cut_rows.spans(cuts))
+    return np.asarray(useless & candidates.spread(useless[candidates.starts]))
 
 
-def _same_rows(contest: Contest, cuts: Cuts, rivals: Segments) -> Mask | None:
+def _same_rows(cut_rows: CutRows, cuts: Cuts, candidates: Segments) -> Mask | None:
     """Cuts that divide the rows just as their node's first does, through another feature.
 
     On continuous data there are no other ties.
     """
-    layer = contest.layer
-    first, size = rivals.spread(rivals.starts), layer.nodes.sizes[cuts.node]
+    layer = cut_rows.layer
+    first, size = candidates.spread(candidates.starts), layer.nodes.sizes[cuts.node]
     whole = cuts.n_placed == size
     same, mirrored = cuts.n_left == cuts.n_left[first], cuts.n_left == size - cuts.n_left[first]
-    ties = (same | mirrored) & whole & whole[first] & rivals.spread(rivals.sizes > 1)
+    ties = (same | mirrored) & whole & whole[first] & candidates.spread(candidates.sizes > 1)
     if not len(suspects := ties.nonzero()[0]):
         return None
-    spans = contest.spans(cuts.take(suspects))
+    spans = cut_rows.spans(cuts.take(suspects))
     is_first = first[suspects] == suspects
     went_left = np.zeros(layer.sample.n_rows, dtype=np.intp)
     went_left[spans.rows.take(ranges(spans.start[is_first], cuts.n_left[suspects[is_first]]))] = 1

@@ -4,43 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
-from typing import Protocol, Self
 
+from reference.display import html
 from reference.display.text import counted, mean, name
+from reference.exact.logarithms import LogSum
+from reference.tree.nodes import Node
 
-
-class Condition(Protocol):
-    """What is read of a `reference.tree.Condition`."""
-
-    def text(self, brief: bool = False) -> str: ...
-
-
-class Amount(Protocol):
-    """A rational, or a sum of logarithms."""
-
-    def __rmul__(self, factor: Fraction, /) -> "Amount": ...
-    def __lt__(self, other: Self, /) -> bool: ...
-
-
-class Node(Protocol):
-    """What is read of a `reference.tree.Node`."""
-
-    @property
-    def depth(self) -> int: ...
-    @property
-    def children(self) -> Sequence[int]: ...
-    @property
-    def conditions(self) -> Sequence[Condition]: ...
-    @property
-    def n_rows(self) -> int: ...
-    @property
-    def weight(self) -> Fraction: ...
-    @property
-    def error(self) -> Amount: ...
-    @property
-    def value(self) -> object: ...
-    @property
-    def probabilities(self) -> Sequence[float]: ...
+_DEEPEST_IN_HTML = 16
+"""Deeper rules would be indented out of sight."""
 
 
 @dataclass(frozen=True)
@@ -97,8 +68,18 @@ def left_out(entries: Sequence[Entry]) -> str:
     )
 
 
+def as_html(title: str, nodes: Sequence[Node]) -> str:
+    """A row for each node, indented under its parent. The leaves are bold."""
+    entries = outline(nodes, html.MAX_ROWS // 2, _DEEPEST_IN_HTML)
+    rows = [
+        ([e.rule, e.prediction, e.size], not (e.children or e.hidden), e.depth) for e in entries
+    ]
+    body = html.indented(["Rule", "Prediction", "Size"], rows)
+    return html.page(html.paragraph(title), body, html.paragraph(left_out(entries)))
+
+
 def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:
-    waiting: list[tuple[Amount, int]] = [(Fraction(0), 0)]
+    waiting: list[tuple[Fraction | LogSum, int]] = [(Fraction(0), 0)]
     opened, ends = set(), 1
     while waiting:
         _, index = heappop(waiting)
