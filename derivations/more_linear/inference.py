@@ -166,7 +166,6 @@ page.tie(library.explained_squares, rss, tss, equals=explained)
 page.tie(library.r_squared, rss, tss, equals=r_squared)
 page.tie(library.adjusted_r_squared, rss, d2, tss, d0, equals=adjusted)
 page.tie(library.f_ratio, explained, d1, rss, d2, equals=f_ratio)
-page.tie(library.f_statistic, rss, d2, tss, d1, equals=f_ratio)
 page.tie(library.beta_point, f, d1, d2, equals=point)
 
 

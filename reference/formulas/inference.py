@@ -36,11 +36,6 @@ def f_ratio(explained: F, df: F, rss: F, residual_df: F) -> F:
     return mean_square(explained, df) / mean_square(rss, residual_df)
 
 
-def f_statistic(rss: F, residual_df: F, tss: F, regression_df: F) -> F:
-    """F for a whole fit. With a smaller fit's RSS in place of TSS, it compares the two fits."""
-    return f_ratio(explained_squares(rss, tss), regression_df, rss, residual_df)
-
-
 def covariance(rss: F, residual_df: F, inverse_entry: F) -> F:
     """An entry of s²(XᵀWX)⁻¹, from that entry of the inverse."""
     return mean_square(rss, residual_df) * inverse_entry

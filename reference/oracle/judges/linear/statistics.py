@@ -133,7 +133,7 @@ class Statistics:
 
     def f(self) -> list[Range]:
         df, terms = arb(self.definitions.df), arb(self._regression_df)
-        return [_over(lambda r, t: inference.f_statistic(r, df, t, terms), self._rss, self._tss)]
+        return [_over(lambda r, t: inference.f_ratio(t - r, terms, r, df), self._rss, self._tss)]
 
     def f_p_value(self) -> list[Range]:
         terms, df = self._regression_df, self.definitions.df
