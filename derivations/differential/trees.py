@@ -16,7 +16,7 @@ from reference.tree import ClassificationTree, RegressionTree, Tree, cross_valid
 from reference.tree.fit import fit_problem
 from reference.tree.problem import make_problem
 from reference.tree.routes import FORCED, Routes
-from reference.tree.settings import Settings
+from reference.tree.settings import TreeSettings
 from reference.tree.variants import best_first
 
 ROUTES = {
@@ -32,7 +32,7 @@ ROUTES = {
 def grown(case: Case, routes: Routes) -> Tree:
     """The engine's tree. Only here, and in the estimators, can every setting be given."""
     settings, others = _apart(case)
-    problem = make_problem(case.X, case.y, Settings(**settings), **others)
+    problem = make_problem(case.X, case.y, TreeSettings(**settings), **others)
     kind = ClassificationTree if problem.classes else RegressionTree
     return fit_problem(kind, replace(problem, routes=routes))
 
@@ -153,7 +153,7 @@ def _shape(nodes: Sequence[Any]) -> list[object]:
 
 def _apart(case: Case) -> list[dict[str, Any]]:
     """The options that are settings, and those that describe the table."""
-    names = {field.name for field in fields(Settings)}
+    names = {field.name for field in fields(TreeSettings)}
     return [{k: v for k, v in case.options.items() if (k in names) == own} for own in (True, False)]
 
 

@@ -32,9 +32,9 @@ from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.conditions import Key
 from reference.tree.criteria import CriterionName
-from reference.tree.flat import FlatSplits, FlatTree, assemble, flatten
+from reference.tree.flat import FlatNodes, FlatSplits, assemble, flatten
 from reference.tree.problem import InputOptions
-from reference.tree.settings import MAX_BRANCHES, Missing, Reason, Settings
+from reference.tree.settings import Missing, Reason, TreeSettings
 
 _SHORT = 600
 """Digits that Python's own conversion always takes. It is quicker than FLINT's for so few."""
@@ -43,35 +43,10 @@ _Integers: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A[-0-9 ]*\Z")]
 """Integers with a space between them. One string reads far faster than one for each."""
 _Keys: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A[-+0-9./e ]*\Z")]
 """The same for ratios, and for floats, which are told by a point or an exponent."""
-_Side: TypeAlias = Annotated[int, msgspec.Meta(ge=-1, lt=MAX_BRANCHES)]
+_StoredNodes: TypeAlias = FlatNodes[_Integers, _Keys]
 _FloatText: TypeAlias = Annotated[
     str, msgspec.Meta(pattern=r"\A(-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?|inf)\Z")
 ]
-
-
-class StoredSplits(Record):
-    """The fields are those of `FlatSplits`."""
-
-    node: list[Count]
-    feature: list[Count]
-    size: list[Count]
-    missing_branch: list[_Side] = msgspec.field(name="gaps")
-    agreement: _Integers
-    keys: _Keys
-    branches: list[Count]
-
-
-class StoredNodes(Record):
-    """The fields are those of `FlatTree`."""
-
-    reasons: list[Reason | None]
-    heaviest: list[Count]
-    splits: StoredSplits
-    sums: tuple[_Integers, ...]
-    diverted: tuple[_Integers, ...] = ()
-    medians: tuple[_Integers, ...] = ()
-    targets: tuple[_Integers, ...] = ()
-    complete_features: tuple[Count, ...] = ()
 
 
 class SplitOfVersion1(Record):
@@ -125,77 +100,38 @@ class StoredTree(Record, tag="tree"):
     classes: StoredClasses | None
     weight_unit: Positive
     target_unit: Positive
-    nodes: StoredNodes | list[NodeOfVersion1]
+    nodes: _StoredNodes | list[NodeOfVersion1]
     missing: tuple[str, ...] = ()
     units: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 def store_tree(tree: Tree) -> StoredTree:
-    flat = flatten(tree)
-    splits = flat.splits
-    stored_splits = StoredSplits(
-        *(splits.node, splits.feature, splits.size, splits.missing_branch),
-        agreement=_joined(splits.agreement),
-        keys=" ".join(map(str, splits.keys)),
-        branches=splits.branches,
-    )
-    tables = flat.sums, flat.diverted, flat.medians, flat.targets
-    sums, diverted, medians, targets = (tuple(map(_joined, table)) for table in tables)
+    flat, (weight_unit, target_unit, classes) = flatten(tree)
     return StoredTree(
         store_features(tree.schema),
         tree.schema.named,
         _store_settings(tree.settings, tree.inputs),
-        None if flat.classes is None else _store_classes(flat.classes),
-        integer_text(flat.weight_unit),
-        integer_text(flat.target_unit),
-        StoredNodes(
-            flat.reasons,
-            flat.heaviest,
-            stored_splits,
-            sums,
-            diverted,
-            medians,
-            targets,
-            tuple(flat.complete_features),
-        ),
+        None if classes is None else _store_classes(classes),
+        integer_text(weight_unit),
+        integer_text(target_unit),
+        flat.converted(_joined, lambda keys: " ".join(map(str, keys))),
     )
 
 
 def restore_tree(stored: StoredTree) -> RegressionTree | ClassificationTree:
-    nodes = stored.nodes if isinstance(stored.nodes, StoredNodes) else _migrated(stored.nodes)
-    splits = nodes.splits
+    nodes = _migrated(stored.nodes) if isinstance(stored.nodes, list) else stored.nodes
     try:
-        agreement, keys = _integers(splits.agreement), [*map(_key, _words(splits.keys))]
-        sums, diverted, medians, targets = [
-            [*map(_integers, table)]
-            for table in (nodes.sums, nodes.diverted, nodes.medians, nodes.targets)
-        ]
+        flat = nodes.converted(_integers, lambda keys: [*map(_key, _words(keys))])
     except (ValueError, TypeError, ZeroDivisionError):
         raise InputError("a list holds something that is no number, or too long a one") from None
-    flat = FlatTree(
-        None if stored.classes is None else _classes(stored.classes),
-        integer(stored.weight_unit),
-        integer(stored.target_unit),
-        nodes.reasons,
-        nodes.heaviest,
-        FlatSplits(
-            splits.node,
-            splits.feature,
-            splits.size,
-            splits.missing_branch,
-            agreement,
-            keys,
-            splits.branches,
-        ),
-        *(sums, diverted, medians, targets),
-        [*nodes.complete_features],
-    )
+    classes = None if stored.classes is None else _classes(stored.classes)
+    units = integer(stored.weight_unit), integer(stored.target_unit), classes
     schema, settings = restore_schema(stored.features, stored.named), stored.settings
     inputs = InputOptions(settings.drop_missing, settings.decimals)
-    return assemble(flat, schema, _settings(settings), inputs)
+    return assemble(flat, units, schema, _settings(settings), inputs)
 
 
-def _migrated(nodes: list[NodeOfVersion1]) -> StoredNodes:
+def _migrated(nodes: list[NodeOfVersion1]) -> _StoredNodes:
     """The same nodes in today's form. An inner node's sums follow from its leaves'."""
 
     def columns(rows: list[list[str]]) -> tuple[str, ...]:
@@ -204,10 +140,10 @@ def _migrated(nodes: list[NodeOfVersion1]) -> StoredNodes:
 
     owners = [index for index, node in enumerate(nodes) for _ in node.splits]
     splits = [split for node in nodes for split in node.splits]
-    return StoredNodes(
+    return FlatNodes(
         [node.leaf for node in nodes],
         [node.heaviest for node in nodes],
-        StoredSplits(
+        FlatSplits(
             owners,
             [split.feature for split in splits],
             [len(split.branches) for split in splits],
@@ -243,7 +179,7 @@ def _key(word: str) -> Key:
     return near
 
 
-def _store_settings(s: Settings, inputs: InputOptions) -> StoredSettings:
+def _store_settings(s: TreeSettings, inputs: InputOptions) -> StoredSettings:
     return StoredSettings(
         *(s.rule.stored_name, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
         surrogates=bool(s.surrogates),
@@ -258,9 +194,9 @@ def _store_settings(s: Settings, inputs: InputOptions) -> StoredSettings:
     )
 
 
-def _settings(s: StoredSettings) -> Settings:
+def _settings(s: StoredSettings) -> TreeSettings:
     exact = None if s.allowed is None else ratio(s.allowed)
-    return Settings(
+    return TreeSettings(
         *(s.criterion, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
         allowed=exact if s.allowed_float is None else float(s.allowed_float),
         surrogates=s.surrogates,

@@ -23,39 +23,28 @@ class SklearnLayout:
     """Whether every training value was a float32."""
 
     @cached_property
-    def number(self) -> IndexArray:
-        """Each of our nodes' index in scikit-learn's order."""
-        parent, layers = self.model.arrays.parent, self.model.arrays.layers[1:]
-        size = np.ones(len(parent), dtype=np.intp)
-        for layer in reversed(layers):
-            np.add.at(size, parent[layer], size[layer].copy())
-        number = np.zeros_like(size)
-        for layer in layers:
-            left = np.arange(layer.start, layer.stop, 2)
-            number[left] = number[parent[left]] + 1
-            number[left + 1] = number[left] + size[left]
-        return number
-
-    @cached_property
     def tree(self) -> SklearnTree:
         """scikit-learn's own class, filled as when it is unpickled."""
-        ours = self.model.arrays
-        inner = ours.n_children > 0
+        ours, structure = self.model.arrays, self.model.grown.structure
+        inner, number = ~structure.is_leaf, ours.depth_first
         # What else a node and the constructor take varies by version, so copy it from a lone leaf.
         width = len(self.model.schema.features)
         lone = DecisionTreeRegressor().fit(np.zeros((1, width)), [0]).tree_
         kind, (_, _, _, *more), blank = lone.__reduce__()
         nodes = np.zeros(len(inner), dtype=blank["nodes"].dtype)
         nodes[~inner] = blank["nodes"]
-        nodes["left_child"][inner] = self.number[ours.first_child[inner]]
-        nodes["right_child"][inner] = self.number[ours.first_child[inner] + 1]
+        nodes["left_child"][inner] = number[structure.first_child[inner]]
+        nodes["right_child"][inner] = number[structure.first_child[inner] + 1]
         nodes["feature"][inner] = ours.feature[inner]
         thresholds = ours.threshold[inner]
         nodes["threshold"][inner] = thresholds if self.single_precision else for_float32(thresholds)
         nodes["missing_go_to_left"][inner] = ours.missing_branch[inner] == 0
         nodes["impurity"] = ours.impurity / self.impurity_scale
-        nodes["n_node_samples"], nodes["weighted_n_node_samples"] = ours.n_rows, ours.weight
-        order = np.argsort(self.number)
+        nodes["n_node_samples"], nodes["weighted_n_node_samples"] = (
+            ours.grown.sums.n_rows,
+            ours.weight,
+        )
+        order = np.argsort(number)
         state = {"nodes": nodes[order], "values": ours.outputs[order, None]}
         tree = kind(width, np.array(ours.outputs.shape[1:], np.intp), 1, *more)
         tree.__setstate__(state | {"max_depth": self.model.depth, "node_count": len(nodes)})
@@ -63,12 +52,12 @@ class SklearnLayout:
 
     def paths(self, leaves: IndexArray) -> csr_matrix:
         """Rows × nodes, with 1 at each row's leaf and its ancestors."""
-        ours = self.model.arrays
+        ours, number = self.model.grown.structure, self.model.arrays.depth_first
         ends = np.cumsum(ours.depth[leaves] + 1)
         passed = np.empty(ends[-1], dtype=np.intp)
         node, at = leaves, ends - 1
         while len(node):
-            passed[at] = self.number[node]
+            passed[at] = number[node]
             node, at = ours.parent[node[node > 0]], at[node > 0] - 1
         parts = np.ones_like(passed), passed, np.concatenate([[0], ends])
         return csr_matrix(parts, shape=(len(leaves), len(ours.parent)))

@@ -25,7 +25,7 @@ from reference.sklearn.layout import SklearnLayout
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.fit import MaxFeatures, fit_problem
 from reference.tree.problem import make_problem
-from reference.tree.settings import MAX_SEED, Settings
+from reference.tree.settings import MAX_SEED, TreeSettings
 from reference.tree.variants import best_first, heaviest_by_rows
 
 T = TypeVar("T", bound=Tree)
@@ -119,7 +119,7 @@ class _DecisionTree(Estimator, Generic[T]):
         array of int
         """
         leaves = self._leaves(X)
-        return self._layout.number.take(leaves)
+        return self.model_.arrays.depth_first.take(leaves)
 
     def decision_path(self, X: TableLike, check_input: bool = True) -> csr_matrix:
         """A sparse matrix of rows × nodes, with 1 where the row passes through the node.
@@ -204,7 +204,7 @@ class _DecisionTree(Estimator, Generic[T]):
             for limit in (self.min_samples_split, self.min_samples_leaf)
         )
         depths = self.max_depth, self.max_leaf_nodes and self.max_leaf_nodes - 1
-        settings = Settings(
+        settings = TreeSettings(
             criterion,
             max_depth=min(filter(None, depths), default=None),
             min_samples_split=max(2, split),
@@ -261,7 +261,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         array of labels
         """
         leaves = self._leaves(X)
-        return self.classes_.take(self.model_.arrays.class_index.take(leaves))
+        return self.classes_.take(self.model_.grown.sums.values.take(leaves))
 
     def predict_proba(self, X: TableLike, check_input: bool = True) -> FloatArray:
         """Rows × `classes_`: each class's share of the weight in the row's leaf.

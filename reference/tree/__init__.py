@@ -9,7 +9,7 @@ from reference.tree.cross_validation import CrossValidation, ValidatedStep, cros
 from reference.tree.fit import fit_classification_tree, fit_regression_tree
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
 from reference.tree.nodes import Node, Surrogate
-from reference.tree.pruning import Step
+from reference.tree.pruning import PruningStep
 from reference.tree.reading import Rule
 
 __all__ = [
@@ -18,9 +18,9 @@ __all__ = [
     "Condition",
     "CrossValidation",
     "Node",
+    "PruningStep",
     "RegressionTree",
     "Rule",
-    "Step",
     "Surrogate",
     "Tree",
     "ValidatedStep",

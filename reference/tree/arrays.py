@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reference.data.columns import Schema
-from reference.exact.integers import FloatArray, IndexArray, Integers
+from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import to_float
 from reference.tree.conditions import Condition, Key, conditions
@@ -20,70 +20,44 @@ class NodeArrays:
     The arrays are named after the properties of `Node`, with exact numbers rounded to floats.
     """
 
-    _grown: Grown
-    _schema: Schema
-    _criterion: Criterion
-    _complete_features: frozenset[int]
+    grown: Grown
+    schema: Schema
+    criterion: Criterion
+    complete_features: frozenset[int]
 
-    @property
-    def parent(self) -> IndexArray:
-        """The root's is −1."""
-        return self._grown.structure.parent
-
-    @property
-    def first_child(self) -> IndexArray:
-        """A node's children are consecutive."""
-        return self._grown.structure.first_child
-
-    @property
-    def n_children(self) -> IndexArray:
-        return self._grown.structure.n_children
-
-    @property
-    def depth(self) -> IndexArray:
-        return self._grown.structure.depth
-
-    @property
-    def layers(self) -> list[slice]:
-        """The nodes at each depth."""
-        return self._grown.structure.layers
-
-    @property
-    def n_rows(self) -> Integers:
-        return self._grown.sums.n_rows
+    @cached_property
+    def depth_first(self) -> IndexArray:
+        """Each node's place when every node stands before its children's subtrees, in order."""
+        structure = self.grown.structure
+        return structure.stretches(np.arange(len(structure)))[1]
 
     @cached_property
     def feature(self) -> IndexArray:
         """A leaf's is −1."""
-        return self._of_splits(self._grown.structure.splits.feature, at_leaves=-1)
+        return self._of_splits(self.grown.structure.splits.feature, at_leaves=-1)
 
     @cached_property
     def threshold(self) -> FloatArray:
         """The lowest of a quantity's split. It is infinite where only missing values split off."""
-        splits = self._grown.structure.splits
+        splits = self.grown.structure.splits
         lowest = np.append(splits.key[splits.entries.starts], np.nan)
         return lowest[self._of_splits(np.arange(len(splits)), at_leaves=-1)]
 
     @cached_property
     def missing_branch(self) -> IndexArray:
         """A leaf's is 0."""
-        structure = self._grown.structure
+        structure = self.grown.structure
         own = self._of_splits(structure.splits.missing_branch, at_leaves=-1)
         return np.where(own < 0, structure.heaviest, own)
 
     @cached_property
     def weight(self) -> FloatArray:
-        return np.array([*map(to_float, self._grown.sums.weights)])
-
-    @property
-    def class_index(self) -> IndexArray:
-        """Of the class that each node of a classification tree predicts."""
-        return self._grown.sums.values
+        return np.array([*map(to_float, self.grown.sums.weights)])
 
     @property
     def outputs(self) -> FloatArray:
         """Nodes × classes of probabilities or, in regression, one column of predictions."""
-        sums = self._grown.sums
+        sums = self.grown.sums
         return (
             sums.probabilities(np.arange(len(sums.table)))
             if sums.classes
@@ -92,20 +66,20 @@ class NodeArrays:
 
     @cached_property
     def error(self) -> FloatArray:
-        return self.errors(np.arange(len(self.n_children)))
+        return self.errors(np.arange(len(self.feature)))
 
     @cached_property
     def impurity(self) -> FloatArray:
-        if not self._criterion.classifies:
+        if not self.criterion.classifies:
             return self.error
-        sums = (self._grown.sums.splitting_sums([node]) for node in range(len(self.parent)))
-        return np.array([to_float(self._criterion.impurity(*own)) for own in sums])
+        sums = (self.grown.sums.splitting_sums([node]) for node in range(len(self.feature)))
+        return np.array([to_float(self.criterion.impurity(*own)) for own in sums])
 
     def errors(self, nodes: IndexArray) -> FloatArray:
         """The errors of just these nodes. A node of one row, or a pure one, has none."""
         errors = np.zeros(len(nodes))
-        several = np.flatnonzero(self.n_rows[nodes] > 1)
-        sums = self._grown.sums.take(nodes[several])
+        several = np.flatnonzero(self.grown.sums.n_rows[nodes] > 1)
+        sums = self.grown.sums.take(nodes[several])
         errors[several] = [*map(to_float, sums.losses / sums.weights)]
         return errors
 
@@ -121,10 +95,10 @@ class NodeArrays:
         rests[self.missing_branch[node]] = ()
         for index in reversed(range(first + 1, end)):  # each surrogate falls back on the next
             stand_in = self.split_conditions(index)
-            feature = self._schema.features[column := self._splits[0][index]]
+            feature = self.schema.features[column := self._splits[0][index]]
             seen = {level for own in stand_in.values() for level in own.levels or ()}
             unseen = tuple(level for level in feature.levels if level not in seen)
-            if column in self._complete_features and not unseen:  # no training row got past it
+            if column in self.complete_features and not unseen:  # no training row got past it
                 rests = [None] * len(asked)
             for branch, rest in enumerate(rests):
                 if rest is not None:
@@ -137,14 +111,14 @@ class NodeArrays:
     def split_conditions(self, index: int) -> dict[int, Condition]:
         """By branch, what one of the tree's splits or surrogates asks."""
         features, bounds, sides, keys, branches = self._splits
-        feature, start, end = self._schema.features[features[index]], *bounds[index : index + 2]
+        feature, start, end = self.schema.features[features[index]], *bounds[index : index + 2]
         own_keys = keys[start : end if feature.kind == "nominal" else end - 1]
         return conditions(
             feature, own_keys, branches[start:end], None if sides[index] < 0 else sides[index]
         )
 
     def _of_splits(self, values: IndexArray, at_leaves: int) -> IndexArray:
-        structure = self._grown.structure
+        structure = self.grown.structure
         return np.append(values, at_leaves)[
             np.where(structure.is_leaf, -1, structure.first_split[:-1])
         ]
@@ -152,7 +126,7 @@ class NodeArrays:
     @cached_property
     def _splits(self) -> tuple[list[int], list[int], list[int], list[Key], list[int]]:
         """The table of splits in lists, which are quicker than arrays to read cell by cell."""
-        splits = self._grown.structure.splits
+        splits = self.grown.structure.splits
         pairs = zip(splits.key.tolist(), splits.exact_key.tolist(), strict=True)
         keys = [near if exact is None else exact for near, exact in pairs]
         bounds = [0, *np.cumsum(splits.size).tolist()]
@@ -166,10 +140,10 @@ class NodeArrays:
 
     @cached_property
     def _first_split(self) -> list[int]:
-        return [*self._grown.structure.first_split.tolist()]
+        return [*self.grown.structure.first_split.tolist()]
 
     @cached_property
     def _had_missing(self) -> list[bool]:
         """For each node, whether surrogates or the heaviest branch placed any training row."""
-        parents = self.parent[self._grown.diverted.n_rows > 0]
-        return [*np.isin(np.arange(len(self.parent)), parents).tolist()]
+        parent = self.grown.structure.parent
+        return [*np.isin(np.arange(len(parent)), parent[self.grown.diverted.n_rows > 0]).tolist()]

@@ -13,8 +13,8 @@ from reference.exact.rational import fraction, rational
 from reference.plain.options import criteria, splits, tree_problem
 from reference.tree.classes import Costs, Priors
 from reference.tree.conditions import Condition, conditions
-from reference.tree.problem import Problem, make_problem
-from reference.tree.settings import Missing, Settings
+from reference.tree.problem import TreeProblem, make_problem
+from reference.tree.settings import Missing, TreeSettings
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def candidate_splits(
     x0 <= 1.5 gains 1/2
     x0 <= 2.5 gains 2
     """
-    settings = Settings(
+    settings = TreeSettings(
         criterion, min_samples_leaf=min_samples_leaf, branches=branches, missing=missing
     )
     checked = make_problem(
@@ -118,10 +118,10 @@ def _fractions(column: Column) -> list[Fraction | None]:
     ]
 
 
-def plain_problem(problem: Problem) -> tree_problem.FullProblem:
+def plain_problem(problem: TreeProblem) -> tree_problem.FullProblem:
     """A checked problem in the records of `reference.plain`."""
     data, classes = problem.data, problem.classes
-    given = {field.name: getattr(problem.settings, field.name) for field in fields(Settings)}
+    given = {field.name: getattr(problem.settings, field.name) for field in fields(TreeSettings)}
     if isinstance(given["allowed"], fmpq):
         given["allowed"] = fraction(given["allowed"])
     features = tuple(

@@ -1,9 +1,9 @@
 """The classes of a tree, with the priors and costs that weigh them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from flint import fmpq
@@ -102,14 +102,6 @@ def _costs(by_class: _Entries, costs: object) -> tuple[tuple[fmpq, ...], ...]:
     return tuple(matrix)
 
 
-@runtime_checkable
-class _Keyed(Protocol):
-    """A dict, or a pandas series, which is no Mapping."""
-
-    def keys(self) -> Iterable[Label]: ...
-    def __getitem__(self, label: Label, /) -> object: ...
-
-
 def _as_decimal(entry: object) -> object:
     return Decimal(str(entry)) if isinstance(entry, float | np.floating) else entry
 
@@ -121,8 +113,8 @@ def _by_class(
     entries: Mapping[Label, object] = {}
     if hasattr(given, "columns") or isinstance(given, Set):
         pass  # a frame's keys are its columns, and a set has no order
-    elif isinstance(given, _Keyed):
-        entries = dict(given)
+    elif hasattr(given, "keys"):  # a pandas series is no Mapping
+        entries = dict(cast("Mapping[Label, object]", given))
     elif np.iterable(given) and len(values := list(given)) in (len(labels), len(listed)):
         entries = dict(zip(labels if len(values) == len(labels) else listed, values, strict=True))
     if not {*labels} <= {*entries} <= {*listed}:

@@ -33,7 +33,7 @@ from reference.tree.engine.node_sums import Exacts, NodeSums
 from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.weakest_links import risk_path
 from reference.tree.model import Tree
-from reference.tree.problem import LabelledRows, Problem, observe
+from reference.tree.problem import LabelledRows, TreeProblem, observe
 from reference.tree.pruning import Path, checked_bound
 from reference.tree.settings import MAX_SEED
 
@@ -159,7 +159,7 @@ def cross_validate(
     start = least if isinstance(least, fmpq) else options.amount("min_alpha", least)
     alphas: list[Exact] = [start, *path.alphas[first + 1 :]]
     losses = _held_out(
-        Problem(data, tree.grown.sums.classes, tree.settings), fold_of, alphas, progress
+        TreeProblem(data, tree.grown.sums.classes, tree.settings), fold_of, alphas, progress
     )
 
     chosen = losses.risks.last_minimum()
@@ -215,7 +215,7 @@ class _Losses:
 
 
 def _held_out(
-    problem: Problem, fold_of: IndexArray, alphas: list[Exact], progress: Progress | None
+    problem: TreeProblem, fold_of: IndexArray, alphas: list[Exact], progress: Progress | None
 ) -> _Losses:
     data, rule, n_folds = problem.data, problem.settings.rule, int(fold_of.max()) + 1
     whole = sum(data.weights.numerators.tolist())

@@ -14,8 +14,8 @@ from reference.exact.rational import Number
 from reference.tree.classes import Costs, Priors
 from reference.tree.engine.growth import Progress, grow
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
-from reference.tree.problem import Problem, make_problem
-from reference.tree.settings import Missing, Settings
+from reference.tree.problem import TreeProblem, make_problem
+from reference.tree.settings import Missing, TreeSettings
 
 T = TypeVar("T", bound=Tree)
 RegressionCriterion: TypeAlias = Literal["squared_error", "absolute_error", "poisson"]
@@ -105,7 +105,7 @@ def fit_regression_tree(
     """
     options.choice("criterion", criterion, get_args(RegressionCriterion))
     limits = max_depth, min_samples_split, min_samples_leaf, branches
-    settings = Settings(
+    settings = TreeSettings(
         criterion, *limits, allowed_variance, surrogates, missing=missing, seed=seed
     )
     problem = make_problem(
@@ -190,7 +190,9 @@ def fit_classification_tree(
     """
     options.choice("criterion", criterion, get_args(ClassCriterion))
     limits = max_depth, min_samples_split, min_samples_leaf, branches
-    settings = Settings(criterion, *limits, allowed_error, surrogates, missing=missing, seed=seed)
+    settings = TreeSettings(
+        criterion, *limits, allowed_error, surrogates, missing=missing, seed=seed
+    )
     problem = make_problem(
         X,
         y,
@@ -209,7 +211,7 @@ def fit_classification_tree(
 
 def fit_problem(
     kind: type[T],
-    problem: Problem,
+    problem: TreeProblem,
     max_features: MaxFeatures = None,
     progress: Progress | None = None,
 ) -> T:

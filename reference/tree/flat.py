@@ -3,9 +3,11 @@
 Lists from a file may hold anything, so `assemble` refuses what no fit could have made.
 """
 
-from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Annotated, Generic, TypeAlias, TypeVar
 
+import msgspec
 import numpy as np
 
 from reference.data.cells import objects
@@ -24,54 +26,80 @@ from reference.tree.engine.structure import INNER, REASONS, Structure
 from reference.tree.engine.targets import Targets
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
 from reference.tree.problem import InputOptions
-from reference.tree.settings import MAX_BRANCHES, Reason, Settings
+from reference.tree.settings import MAX_BRANCHES, Reason, TreeSettings
 
-Columns: TypeAlias = list[list[int]]
+Columns: TypeAlias = Sequence[list[int]]
 """A table of integers, as a list for each of its columns."""
 
 _MOMENTS = 3
 """Σw, Σwy and Σwy²."""
 
 
-@dataclass(frozen=True)
-class FlatSplits:
+N = TypeVar("N")
+K = TypeVar("K")
+NewN = TypeVar("NewN")
+NewK = TypeVar("NewK")
+_Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+
+
+class FlatSplits(
+    msgspec.Struct, Generic[N, K], forbid_unknown_fields=True, rename={"missing_branch": "gaps"}
+):
     """An entry for each split, in the order of the nodes, each followed by its surrogates."""
 
-    node: list[int]
-    feature: list[int]
-    size: list[int]
+    node: list[_Count]
+    feature: list[_Count]
+    size: list[_Count]
     """How many entries of `branches` are its own."""
-    missing_branch: list[int]
+    missing_branch: list[Annotated[int, msgspec.Meta(ge=-1, lt=MAX_BRANCHES)]]
     """The branch for missing values, or −1 if the split has none of its own."""
-    agreement: list[int]
-    keys: list[Key]
+    agreement: N
+    keys: K
     """All the splits' keys, one after another. `SplitTable` says what they mean."""
-    branches: list[int]
+    branches: list[_Count]
 
 
-@dataclass(frozen=True)
-class FlatTree:
-    """All of a tree but its columns and settings. Nodes go level by level, from left to right."""
+class FlatNodes(msgspec.Struct, Generic[N, K], forbid_unknown_fields=True, omit_defaults=True):
+    """A tree's nodes, level by level and from left to right.
 
-    classes: Classes | None
-    weight_unit: int
-    target_unit: int
+    N is a list of integers and K one of keys. They may be long, so a file has them as text.
+    """
+
     reasons: list[Reason | None]
-    heaviest: list[int]
-    splits: FlatSplits
-    sums: Columns
+    heaviest: list[_Count]
+    splits: FlatSplits[N, K]
+    sums: tuple[N, ...]
     """For each leaf, its number of rows, then their moments or each class's weight."""
-    diverted: Columns
+    diverted: tuple[N, ...] = ()
     """A node, then the same sums of those of its rows that lacked its parent's feature."""
-    medians: Columns = field(default_factory=list)
+    medians: tuple[N, ...] = ()
     """Under the absolute error, for each node: twice its median, its loss, its split's gain."""
-    targets: Columns = field(default_factory=list)
+    targets: tuple[N, ...] = ()
     """Under the Poisson deviance, for each positive target in each leaf: leaf, target, weight."""
-    complete_features: list[int] = field(default_factory=list)
+    complete_features: tuple[_Count, ...] = ()
+
+    def converted(
+        self, integers: Callable[[N], NewN], keys: Callable[[K], NewK]
+    ) -> "FlatNodes[NewN, NewK]":
+        """The same nodes, with their numbers in another form."""
+        old = self.splits
+        counts = old.node, old.feature, old.size, old.missing_branch
+        splits = FlatSplits(*counts, integers(old.agreement), keys(old.keys), old.branches)
+        sums, diverted, medians, targets = (
+            tuple(map(integers, table))
+            for table in (self.sums, self.diverted, self.medians, self.targets)
+        )
+        tables = sums, diverted, medians, targets
+        return FlatNodes(self.reasons, self.heaviest, splits, *tables, self.complete_features)
 
 
-def flatten(tree: Tree) -> FlatTree:
-    """The lists from which `assemble` makes the same tree."""
+FlatTree: TypeAlias = FlatNodes[list[int], list[Key]]
+Units: TypeAlias = tuple[int, int, Classes | None]
+"""What the integer weights are over, what the targets are over, and the classes."""
+
+
+def flatten(tree: Tree) -> tuple[FlatTree, Units]:
+    """What `assemble` needs to make the same tree."""
     structure, sums, diverted = tree.grown.structure, tree.grown.sums, tree.grown.diverted
     splits, leaves = structure.splits, np.flatnonzero(structure.is_leaf)
     has_key = _has_key(splits.entries, splits.feature, tree.schema)
@@ -81,61 +109,65 @@ def flatten(tree: Tree) -> FlatTree:
     targets = []
     if sums.targets is not None:
         targets = [(leaf, *pair) for leaf in leaves.tolist() for pair in sums.targets.of(leaf)]
-    return FlatTree(
-        sums.classes,
-        sums.weight_unit,
-        sums.target_unit,
+    flat: FlatTree = FlatNodes(
         [None if reason == INNER else REASONS[reason] for reason in structure.reason.tolist()],
         structure.heaviest.tolist(),
         FlatSplits(*(part.tolist() for part in (*per_split, keys, splits.branch))),
-        _columns(sums.take(leaves)),
-        [some.tolist(), *_columns(diverted.take(some))] if len(some) else [],
-        [] if sums.medians is None else sums.medians.T.tolist(),
-        [[*column] for column in zip(*targets, strict=True)],
-        sorted(tree.complete_features),
+        (*_columns(sums.take(leaves)),),
+        (some.tolist(), *_columns(diverted.take(some))) if len(some) else (),
+        () if sums.medians is None else tuple(sums.medians.T.tolist()),
+        tuple(map(list, zip(*targets, strict=True))),
+        tuple(sorted(tree.complete_features)),
     )
+    return flat, (sums.weight_unit, sums.target_unit, sums.classes)
 
 
 def assemble(
-    flat: FlatTree, schema: Schema, settings: Settings, inputs: InputOptions
+    flat: FlatTree, units: Units, schema: Schema, settings: TreeSettings, inputs: InputOptions
 ) -> RegressionTree | ClassificationTree:
     """The tree that the lists describe."""
-    _require((flat.classes is not None) == settings.rule.classifies, "the criterion is wrong")
+    _require(
+        ((classes := units[2]) is not None) == settings.rule.classifies, "the criterion is wrong"
+    )
     structure = _structure(flat, _split_table(flat.splits, schema), settings)
-    width = 1 + (len(flat.classes.labels) if flat.classes else _MOMENTS)
+    width = 1 + (len(classes.labels) if classes else _MOMENTS)
     leaves = np.flatnonzero(structure.is_leaf)
     given = _table(flat.diverted, 1 + width) if flat.diverted else np.zeros((0, 1 + width), object)
     _require(all(0 < node < len(structure) for node in given[:, 0]), "a node does not exist")
-    sums = _sums(flat, leaves, _table(flat.sums, width, len(leaves))).summed_upward(structure)
-    grown = Grown(structure, sums, _sums(flat, given[:, 0].astype(np.intp), given[:, 1:]))
+    sums = _sums(
+        units, len(structure), leaves, _table(flat.sums, width, len(leaves))
+    ).summed_upward(structure)
+    grown = Grown(
+        structure, sums, _sums(units, len(structure), given[:, 0].astype(np.intp), given[:, 1:])
+    )
     _check_sums(grown)
     if settings.criterion == "absolute_error":
         grown = replace(grown, sums=replace(sums, medians=_medians(flat.medians, structure)))
     if settings.criterion == "poisson":
         grown = replace(grown, sums=replace(sums, targets=_targets(flat.targets, grown)))
-    kind = ClassificationTree if flat.classes else RegressionTree
+    kind = ClassificationTree if classes else RegressionTree
     return kind(schema, settings, grown, inputs, frozenset(flat.complete_features))
 
 
-def _columns(sums: NodeSums) -> Columns:
+def _columns(sums: NodeSums) -> list[list[int]]:
     if sums.classes is None or sums.counts is None:
         return [*sums.table.T.tolist()]
     return [sums.n_rows.tolist(), *sums.counts.dense(len(sums.classes.labels)).T.tolist()]
 
 
-def _sums(flat: FlatTree, nodes: IndexArray, given: Integers) -> NodeSums:
+def _sums(units: Units, n_nodes: int, nodes: IndexArray, given: Integers) -> NodeSums:
     """The sums of all nodes, of which only these have any."""
-    n_nodes, counts = len(flat.reasons), None
-    if flat.classes:
+    counts = None
+    if units[2]:
         given = narrowed(given, given.size * MAX_BRANCHES)
         row, label = given[:, 1:].nonzero()
         counts = ClassWeights.added(nodes[row], label, given[row, 1 + label], n_nodes)
         given = np.column_stack([given[:, 0], given[:, 1:].sum(axis=1)])
     np.add.at(table := np.zeros((n_nodes, given.shape[1]), dtype=given.dtype), nodes, given)
-    return NodeSums(table, flat.weight_unit, flat.target_unit, flat.classes, counts)
+    return NodeSums(table, *units, counts)
 
 
-def _split_table(flat: FlatSplits, schema: Schema) -> SplitTable:
+def _split_table(flat: FlatSplits[list[int], list[Key]], schema: Schema) -> SplitTable:
     lengths = {*map(len, (flat.node, flat.feature, flat.size, flat.missing_branch, flat.agreement))}
     _require(len(lengths) == 1, "the lists of splits differ in length")
     _require(sum(flat.size) == len(flat.branches) and all(flat.size), "a split has no branches")
@@ -177,7 +209,7 @@ def _has_key(entries: Segments, feature: IndexArray, schema: Schema) -> Mask:
     return has_key
 
 
-def _structure(flat: FlatTree, splits: SplitTable, settings: Settings) -> Structure:
+def _structure(flat: FlatTree, splits: SplitTable, settings: TreeSettings) -> Structure:
     codes = {reason: code for code, reason in enumerate(REASONS)}
     reason = np.array([codes[one] if one else INNER for one in flat.reasons], dtype=np.intp)
     heaviest = np.array(flat.heaviest, dtype=np.intp)

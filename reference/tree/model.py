@@ -28,8 +28,8 @@ from reference.tree.engine.weakest_links import risk_path, weakest_links
 from reference.tree.nodes import Node, RegressionNode
 from reference.tree.outline import as_html
 from reference.tree.problem import InputOptions, LabelledRows, observe
-from reference.tree.pruning import Path, Step, checked_bound
-from reference.tree.settings import Settings
+from reference.tree.pruning import Path, PruningStep, checked_bound
+from reference.tree.settings import TreeSettings
 
 N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]
@@ -51,14 +51,14 @@ class Tree:
     ----------
     schema : Schema
         The names, kinds and levels of the columns that it was fitted to.
-    settings : Settings
+    settings : TreeSettings
         The options that it was grown with.
     """
 
     schema: Schema
-    settings: Settings
+    settings: TreeSettings
     grown: Grown
-    """The engine's own form of the tree. It is for `reference.tree` alone."""
+    """The engine's own form of the tree. It is no part of the public interface."""
     inputs: InputOptions = field(default_factory=InputOptions)
     complete_features: frozenset[int] = frozenset()
     """Features that were complete in training. Rules need not say where their missing values go."""
@@ -185,7 +185,7 @@ class Tree:
         list of Rule
             One for each leaf, from left to right.
         """
-        return reading.rules(self.grown, self.arrays)
+        return reading.rules(self.arrays)
 
     def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
         """By feature, the gains of its splits, each times its node's share of the weight.
@@ -212,14 +212,14 @@ class Tree:
     @overload
     def pruning_path(
         self, *, exact: Literal[False] = False, measure: Measure = "risk"
-    ) -> list[Step[float]]: ...
+    ) -> list[PruningStep[float]]: ...
     @overload
     def pruning_path(
         self, *, exact: Literal[True], measure: Measure = "risk"
-    ) -> list[Step[Fraction | LogSum]]: ...
+    ) -> list[PruningStep[Fraction | LogSum]]: ...
     def pruning_path(
         self, *, exact: bool = False, measure: Measure = "risk"
-    ) -> Sequence[Step[float] | Step[Fraction | LogSum]]:
+    ) -> Sequence[PruningStep[float] | PruningStep[Fraction | LogSum]]:
         """The weakest-link sequence from α = 0 up, which ends at the root.
 
         Parameters
@@ -231,7 +231,7 @@ class Tree:
 
         Returns
         -------
-        list of Step
+        list of PruningStep
         """
         path = self._path(measure)
         return path.exact_steps() if exact else path.steps()
@@ -304,7 +304,7 @@ class Tree:
         return type(self), tuple(getattr(self, own.name) for own in fields(self))
 
     def __str__(self) -> str:
-        return "\n".join(reading.lines(self.grown, self.arrays))
+        return "\n".join(reading.lines(self.arrays))
 
     def __repr__(self) -> str:
         size = f"{self.n_leaves} {'leaf' if self.n_leaves == 1 else 'leaves'}, depth {self.depth}"
@@ -322,8 +322,9 @@ class Tree:
         return weakest_links(self.grown.structure, np.array(risks))
 
     def _nodes(self, kind: type[N]) -> tuple[N, ...]:
-        about = self.grown, self.schema, self.settings.rule, self.arrays
-        return tuple(kind(index, *about) for index in range(len(self.grown.structure)))
+        return tuple(
+            kind(index, self.grown, self.arrays) for index in range(len(self.grown.structure))
+        )
 
     def _observed(self, X: object, y: object, weights: object = None) -> LabelledRows:
         X, y, weights = paired(X, y=y, weights=weights)

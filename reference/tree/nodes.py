@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Label, Schema
+from reference.data.columns import Label
 from reference.exact.logarithms import LogSum, to_public
 from reference.exact.rational import fraction, rounded
 from reference.tree.arrays import NodeArrays
 from reference.tree.conditions import Condition
-from reference.tree.criteria import Criterion
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.structure import REASONS
 from reference.tree.settings import Reason
@@ -37,8 +36,6 @@ class Node:
 
     index: int
     _grown: Grown = field(repr=False)
-    _schema: Schema = field(repr=False)
-    _criterion: Criterion = field(repr=False)
     _arrays: NodeArrays = field(repr=False)
 
     @property
@@ -84,7 +81,10 @@ class Node:
     @property
     def levels(self) -> tuple[tuple[Label, ...], ...]:
         """The levels that take each branch, if the feature is ordinal or nominal."""
-        if self.feature is None or self._schema.features[self.feature].kind == "quantitative":
+        if (
+            self.feature is None
+            or self._arrays.schema.features[self.feature].kind == "quantitative"
+        ):
             return ()
         return tuple(condition.levels or () for condition in self.conditions)
 
@@ -161,9 +161,11 @@ class Node:
     @property
     def impurity(self) -> Fraction | LogSum:
         """i(t): the error in regression, the entropy in bits, or else the Gini index."""
-        if not self._criterion.classifies:
+        if not self._arrays.criterion.classifies:
             return self.error
-        return to_public(self._criterion.impurity(*self._grown.sums.splitting_sums([self.index])))
+        return to_public(
+            self._arrays.criterion.impurity(*self._grown.sums.splitting_sums([self.index]))
+        )
 
     @property
     def gain(self) -> Fraction | LogSum | None:
@@ -171,7 +173,7 @@ class Node:
         if self.is_leaf:
             return None
         weight = self._grown.sums.splitting_weight(self.index)
-        return to_public(self._grown.gain(self._criterion, self.index) / weight)
+        return to_public(self._grown.gain(self._arrays.criterion, self.index) / weight)
 
     def __eq__(self, other: object) -> bool:
         return self._content == other._content if isinstance(other, Node) else NotImplemented
@@ -205,7 +207,10 @@ class Node:
 
     @property
     def _thresholds(self) -> tuple[fmpq, ...]:
-        if self.feature is None or self._schema.features[self.feature].kind != "quantitative":
+        if (
+            self.feature is None
+            or self._arrays.schema.features[self.feature].kind != "quantitative"
+        ):
             return ()
         return self._grown.structure.splits.keys(self._grown.structure.first_split[self.index])
 

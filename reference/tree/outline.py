@@ -36,13 +36,14 @@ class Entry:
 
 def outline(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> list[Entry]:
     """Each shown node before its children. The nodes with the most error are opened first."""
-    opened = _opened(nodes, max_leaves, max_depth)
+    opened, structure = _opened(nodes, max_leaves, max_depth), nodes[0]._grown.structure
+    n_leaves = structure.summed_upward(structure.is_leaf.astype(int))
     entries, stack = [], [(0, "all rows")]
     while stack:
         index, asked = stack.pop()
         node = nodes[index]
         children = node.children if index in opened else ()
-        hidden = _leaves_below(nodes, index) if node.children and not children else 0
+        hidden = int(n_leaves[index]) if node.children and not children else 0
         predicted = node.value
         value = (
             mean(predicted)
@@ -90,12 +91,3 @@ def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:
             for child in children:
                 heappush(waiting, (-nodes[child].weight * nodes[child].error, child))
     return opened
-
-
-def _leaves_below(nodes: Sequence[Node], index: int) -> int:
-    count, stack = 0, [index]
-    while stack:
-        children = nodes[stack.pop()].children
-        count += not children
-        stack += children
-    return count

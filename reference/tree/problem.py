@@ -22,7 +22,7 @@ from reference.errors import InputError, LimitError
 from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.routes import Routes
-from reference.tree.settings import Settings
+from reference.tree.settings import TreeSettings
 
 _ADVICE = "; a tree fitted with drop_missing=True leaves out such rows"
 
@@ -56,12 +56,12 @@ class LabelledRows:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class TreeProblem:
     """All that decides a tree. `classes` is None in regression."""
 
     data: LabelledRows
     classes: Classes | None
-    settings: Settings
+    settings: TreeSettings
     inputs: InputOptions = field(default_factory=InputOptions)
     routes: Routes = field(default_factory=Routes)
 
@@ -98,7 +98,7 @@ def observe(
 def make_problem(
     X: object,
     y: object,
-    settings: Settings,
+    settings: TreeSettings,
     weights: object = None,
     *,
     priors: object = None,
@@ -109,7 +109,7 @@ def make_problem(
     drop_missing: bool = False,
     decimals: bool = False,
     every_class: bool = False,
-) -> Problem:
+) -> TreeProblem:
     """Check the data given to `fit_regression_tree` or `fit_classification_tree`.
 
     A class whose rows all weigh nothing is dropped with them, unless `every_class`.
@@ -129,7 +129,7 @@ def make_problem(
             raise InputError(
                 "the sum of y is not positive, but a Poisson tree needs a positive mean"
             )
-        return Problem(data, None, settings, inputs)
+        return TreeProblem(data, None, settings, inputs)
     listed = data.target.levels
     target = data.target if every_class else data.target.compacted()
     data, labels = replace(data, target=target), target.levels
@@ -141,4 +141,4 @@ def make_problem(
     totals = np.zeros(len(labels), dtype=object)
     np.add.at(totals, target.codes, data.weights.numerators.astype(object))
     classes = checked_classes(labels, listed, [*map(fmpq, totals)], priors, costs, inputs.decimals)
-    return Problem(data, classes, settings, inputs)
+    return TreeProblem(data, classes, settings, inputs)

@@ -18,7 +18,7 @@ from reference.tree.criteria import Quantity
 N = TypeVar("N")
 
 
-class Step(NamedTuple, Generic[N]):
+class PruningStep(NamedTuple, Generic[N]):
     """The subtree that is optimal from `alpha` up to the next step's."""
 
     alpha: N
@@ -37,15 +37,15 @@ class Path:
     step_of: IndexArray
     """For each node, the first step at which it is not split."""
 
-    def steps(self) -> list[Step[float]]:
+    def steps(self) -> list[PruningStep[float]]:
         """Of steps whose α round alike, only the last: the one that the rounded α selects."""
         steps = zip(self.rounded_alphas, self.n_leaves, self.risks.rounded, strict=True)
         last = [*map(ne, self.rounded_alphas, self.rounded_alphas[1:]), True]
-        return [*map(Step._make, compress(steps, last))]
+        return [*map(PruningStep._make, compress(steps, last))]
 
-    def exact_steps(self) -> list[Step[Fraction | LogSum]]:
+    def exact_steps(self) -> list[PruningStep[Fraction | LogSum]]:
         return [
-            Step(to_public(alpha), self.n_leaves[step], to_public(self.risks.exact(step)))
+            PruningStep(to_public(alpha), self.n_leaves[step], to_public(self.risks.exact(step)))
             for step, alpha in enumerate(self.alphas)
         ]
 

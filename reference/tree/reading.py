@@ -48,9 +48,9 @@ class Rule:
         return f"{when} {value} (support {self.support:.3g}, error {self.error:.3g})"
 
 
-def rules(grown: Grown, arrays: NodeArrays) -> list[Rule]:
+def rules(arrays: NodeArrays) -> list[Rule]:
     """A rule for each leaf, from left to right."""
-    first_child = arrays.first_child.tolist()
+    sums, first_child = arrays.grown.sums, arrays.grown.structure.first_child.tolist()
     reached: dict[int, tuple[Condition, ...]] = {}
     stack: list[tuple[int, dict[str, Condition]]] = [(0, {})]
     while stack:
@@ -64,17 +64,19 @@ def rules(grown: Grown, arrays: NodeArrays) -> list[Rule]:
             merged = asked[branch] if earlier is None else earlier & asked[branch]
             stack.append((first_child[node] + branch, {**path, name: merged}))
 
-    leaves, sums = np.array([*reached]), grown.sums
+    leaves = np.array([*reached])
     supports = np.array([*map(to_float, sums.weights[leaves] / sums.weights[0])])
     columns = sums.predictions[leaves], sums.n_rows[leaves], supports, arrays.errors(leaves)
     lists = (column.tolist() for column in columns)
     return [*map(Rule, reached, reached.values(), *lists, repeat(sums.classes is not None))]
 
 
-def lines(grown: Grown, arrays: NodeArrays) -> Iterator[str]:
+def lines(arrays: NodeArrays) -> Iterator[str]:
     """A line for each node, indented under its parent. A leaf's line ends in its reason."""
-    sums, reasons = grown.sums, grown.structure.reason.tolist()
-    first_child, depths = arrays.first_child.tolist(), arrays.depth.tolist()
+    sums, structure = arrays.grown.sums, arrays.grown.structure
+    reasons, first_child, depths = (
+        a.tolist() for a in (structure.reason, structure.first_child, structure.depth)
+    )
     values, n_rows, errors = sums.predictions.tolist(), sums.n_rows.tolist(), arrays.error.tolist()
     weighted = not np.array_equal(sums.raw_weights, sums.n_rows.astype(object) * sums.weight_unit)
     stack: list[tuple[int, object]] = [(0, "root")]

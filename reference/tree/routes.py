@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Routes:
-    """The defaults are the quickest that were measured. `Problem.routes` takes others."""
+    """The defaults are the quickest that were measured. `TreeProblem.routes` takes others."""
 
     block_cells: int = 32_768
     """Features are searched together until their rows number this many, to spare NumPy calls."""

@@ -18,7 +18,7 @@ Missing: TypeAlias = Literal["surrogates", "best_side"]
 
 
 @dataclass(frozen=True)
-class Settings:
+class TreeSettings:
     """How to grow a tree. `fit_regression_tree` explains the options."""
 
     criterion: str

@@ -13,7 +13,7 @@ T = TypeVar("T", bound=Tree)
 
 
 def best_first(tree: T, max_leaves: float, least_gain: float) -> T:
-    """From the root down, the splits that gain most, as `plain.pruning.best_first` defines it."""
+    """From the root down, the splits that gain most: see `plain.options.pruning.best_first`."""
     grown, structure = tree.grown, tree.grown.structure
     weight = grown.sums.splitting_weight(0)
     waiting: list[tuple[Exact, int]] = []

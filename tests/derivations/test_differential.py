@@ -12,7 +12,7 @@ from reference.linear.engine import fixed_point, rank
 from reference.linear.stochastic import steps
 from reference.plain.options import cross_validation
 from reference.tree.engine.search import choice, layer
-from reference.tree.settings import Settings
+from reference.tree.settings import TreeSettings
 
 FIRST = 10**6
 """Past the seeds of the derivations."""
@@ -44,7 +44,7 @@ def test_every_option_is_drawn():
     assert left(linear.MODEL, fit_linear) <= reading | robust
     assert left(sgd.MODEL, fit_sgd) <= reading
     renamed = {"allowed_error", "allowed_variance"}
-    fits = fit_classification_tree, fit_regression_tree, Settings
+    fits = fit_classification_tree, fit_regression_tree, TreeSettings
     assert left(trees.MODEL, *fits) <= renamed | {"names", "drop_missing", "progress"}
 
 

@@ -12,7 +12,7 @@ from reference import InputError, fit_classification_tree, fit_linear, fit_sgd
 from reference.exact.rational import rational
 from reference.models import load, save
 from reference.tree.criteria import CriterionName
-from reference.tree.settings import Reason, Settings
+from reference.tree.settings import Reason, TreeSettings
 from tests.models.fits import VERSION_1, figures, seeded_fit, signed
 
 
@@ -57,9 +57,9 @@ def test_a_tree_5000_levels_deep(tmp_path):
 
 
 def test_every_setting_is_kept(tmp_path):
-    many = Settings("entropy", 7, 6, 5, 4, 0.3, True, max_features=3, seed=2)
-    two_way = Settings("gini", surrogates=False, min_weight_share=0.1, missing="best_side")
-    for field in fields(Settings):
+    many = TreeSettings("entropy", 7, 6, 5, 4, 0.3, True, max_features=3, seed=2)
+    two_way = TreeSettings("gini", surrogates=False, min_weight_share=0.1, missing="best_side")
+    for field in fields(TreeSettings):
         assert {getattr(settings, field.name) for settings in (many, two_way)} != {field.default}
     for settings in (many, two_way):
         tree = replace(fit_classification_tree([[0], [1]], [0, 1]), settings=settings)

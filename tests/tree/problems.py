@@ -7,7 +7,7 @@ from derivations.differential import tree_cases, trees
 from derivations.differential.cases import Case
 from reference.tree.problem import make_problem
 from reference.tree.routes import Routes
-from reference.tree.settings import Settings
+from reference.tree.settings import TreeSettings
 
 CRITERIA = tree_cases.NAMES
 
@@ -32,8 +32,8 @@ def awkward(seed, criterion, *, plain=False):
 
 
 def problem_of(X, y, criterion, **options):
-    settings = {f.name: options.pop(f.name) for f in fields(Settings) if f.name in options}
-    return make_problem(X, y, Settings(criterion, **settings), **options)
+    settings = {f.name: options.pop(f.name) for f in fields(TreeSettings) if f.name in options}
+    return make_problem(X, y, TreeSettings(criterion, **settings), **options)
 
 
 def fit(X, y, criterion, routes=None, **options):

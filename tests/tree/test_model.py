@@ -311,7 +311,7 @@ def test_a_node_takes_memory_only_for_the_classes_that_it_has():
     assert tree.prune(n_leaves=1).error() == 0.999
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 8 * len(tree.arrays.parent) * 1_000 / 2
+    assert peak < 8 * tree.n_leaves * 2 * 1_000 / 2
 
 
 def test_a_fit_that_runs_out_of_memory_says_so():

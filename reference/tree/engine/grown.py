@@ -16,7 +16,7 @@ from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.structure import Structure
 from reference.tree.engine.targets import Targets
-from reference.tree.problem import LabelledRows, Problem
+from reference.tree.problem import LabelledRows, TreeProblem
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Grown:
 
 
 def with_sums(
-    problem: Problem, structure: Structure, leaf: IndexArray, rows: IndexArray, node: IndexArray
+    problem: TreeProblem, structure: Structure, leaf: IndexArray, rows: IndexArray, node: IndexArray
 ) -> Grown:
     """The tree whose training rows reach these leaves, where `rows` were diverted into `node`."""
     data, rule = _with_exact_target(problem.data), problem.settings.rule
@@ -66,7 +66,7 @@ def with_sums(
     )
 
 
-def sums_of_nodes(problem: Problem, rows: IndexArray, nodes: Segments) -> NodeSums:
+def sums_of_nodes(problem: TreeProblem, rows: IndexArray, nodes: Segments) -> NodeSums:
     """The sums of the nodes that divide these rows."""
     data, rule = _with_exact_target(problem.data.take(rows)), problem.settings.rule
     sums = sum_by_node(data, problem.classes, nodes.owner, len(nodes))

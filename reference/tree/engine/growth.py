@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from reference.tree.engine.search.surrogates import best_surrogates
 from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import NO_SPLITS, SplitTable
 from reference.tree.engine.structure import INNER, REASONS, Structure, follow
-from reference.tree.problem import Problem
+from reference.tree.problem import TreeProblem
 from reference.tree.settings import Reason
 
 Progress: TypeAlias = Callable[[float], None]
@@ -32,8 +32,8 @@ even one whose row is in a leaf.
 """
 
 
-def grow(problem: Problem, progress: Progress | None = None) -> Grown:
-    """The tree that `plain.cart.grow` defines."""
+def grow(problem: TreeProblem, progress: Progress | None = None) -> Grown:
+    """The tree that `plain.options.cart.grow` defines."""
     sample = SortedSample(problem)
     node_of = np.zeros(sample.n_rows, dtype=np.intp)
     layer, states = _root(sample), root_state(problem.settings.seed)
@@ -93,20 +93,14 @@ def _root(sample: SortedSample) -> Layer:
     return Layer(sample, nodes, np.arange(sample.n_rows), sample.order, counted)
 
 
-class _Division(NamedTuple):
-    """A layer's splits, and how they divide it."""
+def _divide(
+    layer: Layer, states: States
+) -> tuple[SplitTable, IndexArray, IndexArray, IndexArray, IndexArray]:
+    """A layer's splits, and how they divide it.
 
-    splits: SplitTable
-    widths: IndexArray
-    """Each node's number of branches."""
-    branch: IndexArray
-    """Each row's branch, or −1 if its node has none."""
-    lacking: IndexArray
-    """Which of the rows lack their split's feature."""
-    heaviest: IndexArray
-
-
-def _divide(layer: Layer, states: States) -> _Division:
+    After the splits come each node's number of branches; each row's branch, or −1 if its node has
+    none; which of the rows lack their split's feature; and each node's heaviest branch.
+    """
     sample, nodes, rows = layer.sample, layer.nodes, layer.rows
     count = sample.settings.max_features or len(layer.order)
     splits = (
@@ -131,7 +125,7 @@ def _divide(layer: Layer, states: States) -> _Division:
     heaviest = np.array(sent).argmax(axis=0)
     lost = lacking[branch[lacking] < 0]
     branch[lost] = heaviest[nodes.owner[lost]]
-    return _Division(splits, widths, branch, lacking, heaviest)
+    return splits, widths, branch, lacking, heaviest
 
 
 def _reasons(sample: SortedSample, nodes: Segments, rows: IndexArray, depth: int) -> IndexArray:

@@ -79,13 +79,11 @@ class Structure:
         return sums
 
     def stretches(self, leaf: IndexArray) -> tuple[IndexArray, IndexArray, IndexArray]:
-        """An order of rows with these leaves, and where each node's rows start and stop in it."""
-        size = self.summed_upward(np.bincount(leaf, minlength=len(self)))
-        before = np.cumsum(size) - size
-        start = (
-            before - before[self.first_child[self.parent].clip(max=len(self) - 1)]
-        )  # in the parent
-        start[0] = 0
+        """An order of rows that end in these nodes, and where each node's start and stop in it."""
+        own = np.bincount(leaf, minlength=len(self))
+        size = self.summed_upward(own.copy())
+        before, parent = np.cumsum(size) - size, self.parent[1:]
+        start = np.append(0, own[parent] + before[1:] - before[self.first_child[parent]])
         for layer in self.layers[1:]:
             start[layer] += start[self.parent[layer]]
         return np.argsort(start[leaf], kind="stable"), start, start + size

@@ -1,4 +1,4 @@
-"""The features that each node searches under `max_features`, as `plain.cart.search` draws them."""
+"""The features that each node searches under `max_features`: see `plain.options.cart.search`."""
 
 from dataclasses import replace
 from typing import TypeAlias

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray
-from reference.tree.settings import Settings
+from reference.tree.settings import TreeSettings
 
 MAX_GROUPINGS = 2**19
 """Enough for 20 levels in two branches, 13 in three, 11 in four, and 10 in any number."""
@@ -52,7 +52,7 @@ def partitions(parts: int, width: int, nominal: bool) -> NDArray[np.int8]:
 
 
 def scored_partitions(
-    settings: Settings, sums: FloatArray, counts: IndexArray, nominal: bool
+    settings: TreeSettings, sums: FloatArray, counts: IndexArray, nominal: bool
 ) -> Iterator[tuple[NDArray[np.int8], slice, FloatArray]]:
     """Tiles of splits, of groups, and of their gains: groups × splits, or −∞ if not allowed.
 

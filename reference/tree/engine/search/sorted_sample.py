@@ -24,7 +24,7 @@ from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.ordered.value_bins import ValueBins
 from reference.tree.engine.segments import Reals, Segments
 from reference.tree.engine.split_table import FeatureValues
-from reference.tree.problem import Problem
+from reference.tree.problem import TreeProblem
 
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""
@@ -39,7 +39,7 @@ _NO_OVERFLOW = 2.0**1022
 class SortedSample:
     """A problem's rows, as the search reads them."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: TreeProblem) -> None:
         self.problem = problem
         self.settings, self.routes = problem.settings, problem.routes
         self.values = FeatureValues(problem.data.table)
