@@ -31,7 +31,7 @@ from derivations.bounds.tracing import (
 )
 from derivations.proof.errors import require
 from reference.exact import definite
-from reference.linear.engine import near_rank
+from reference.linear.engine import near_rank, pivots
 
 page = BoundsPage("inverse", __doc__)
 
@@ -116,3 +116,26 @@ def far_from_dependent() -> str:
         length * norm >= squares,
     )
     return "z3, traced; the two inequalities for matrices are by hand"
+
+
+@page.bound("proved", pivots.residual_error)
+def squared_residual() -> str:
+    """Cholesky's method in floats, which pivots among dependent columns, is exact for some
+    A + E. An entry of E has the rounding of A, and p + 2 roundings of terms that add up to 2. A
+    squared residual is the least vᵀAv over the v = (1, −c), so E moves it by at most ‖E‖‖v‖², for
+    the best v of A or of A + E. The inverse's norm bounds both. The claim leaves room for three
+    more roundings, in making the residual a share."""
+    size, norm, squares, moved = z3.Reals("p norm cc moved")
+    bound = pivots.residual_error(Traced(size), Traced(norm))  # type: ignore[arg-type]
+    entry = 2 * (sum_error(size + 2) * NEARLY_ONE + U) + z3.Q(1, 2**definite._GUARD_BITS)
+    of_e = size * entry
+    prove(
+        moved + 3 * U * (2 + moved) * NEARLY_ONE <= at_least(bound),
+        at_least(bound) < 1,
+        between(1, size, 2**16),
+        norm >= z3.Q(1, 2),
+        squares >= 0,
+        squares * (1 - of_e * norm) <= norm * (2 + of_e + moved),
+        between(0, moved, of_e * (1 + squares)),
+    )
+    return "z3, traced; Cholesky's backward error and the inequalities for matrices are by hand"

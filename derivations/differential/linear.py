@@ -25,6 +25,7 @@ _WRITTEN: list[Callable[[float], Any]] = [
     lambda x: float(f"{x:.12g}"),
     lambda x: Decimal(f"{x:.10g}"),
     lambda x: round(x, 6),
+    lambda x: (x + 2**12) - 2**12,
 ]
 """The ways in which a computed column reaches a fit."""
 
@@ -100,6 +101,7 @@ OPTIONS = {
 }
 
 ROUTES = {
+    "linear.engine.pivots.FEW_COLUMNS": [0],
     "exact.definite._ELIMINATION_SIZE": [0],
     "exact.digit_products.MANY_COLUMNS": [2],
     "exact.digit_products._SPARSE": [0.9],
@@ -142,16 +144,14 @@ def figures(random: Random, case: Case) -> Figures:
     yield "the fit in chunks", (odd + even).fit(), fit
 
     kept = [i for i in range(len(y)) if w is None or w[i]]
-    given = least_squares(case.X, y, w, **options | {"exact_rank": True}).rows
     used = Case([case.X[i] for i in kept], [y[i] for i in kept], options)
-    fitted = plain.predict(given)
-    residuals = [target - value for target, value in zip(plain.target, fitted, strict=True)]
-    yield "the predictions", fit.predict(used.X), fitted
-    yield "the residuals", fit.residuals(used.X, used.y), residuals
+    yield "the predictions", fit.predict(used.X), plain.fitted
+    yield "the residuals", fit.residuals(used.X, used.y), plain.residuals
     if len(fit.terms) == len(case.X[0]) and not options.get("nominal"):
         rows = [_near_a_tie(random, plain, first) for _ in range(8)]
         yield "new predictions", fit.predict([row[first:] for row in rows]), plain.predict(rows)
-    if fit.condition < 1e6 and plain.rank and not fit.ridge:
+    # Of two nominal columns, the engine may keep other indicators than plain does.
+    if fit.condition < 1e6 and plain.rank and not fit.ridge and len(options.get("nominal", ())) < 2:
         yield "the condition number", fit.condition, Near(_condition(plain), 1e-3)
     if not fit.ridge:
         yield (

@@ -73,11 +73,11 @@ def _of_rows(case: Case, fit: LinearFit, plain: FullFit) -> Figures:
         for square, e, value in pairs:
             if square is not None:
                 yield f"a {name} residual", value, inference.root(square) * (1 if e > 0 else -1)
-    if not plain.rounded_columns:
-        new = fit.intervals(case.X[:1], "prediction", weights=weights and weights[:1])
-        variance = inference.prediction_variance(plain, plain.rows[0], plain.weights[0])
-        df, level = inference.residual_df(plain), Fraction(95, 100)
-        ends = inference.interval(plain.fitted[0], variance, df, level)
+    new = fit.intervals(case.X[:1], "prediction", weights=weights and weights[:1])
+    variance = inference.prediction_variance(plain, plain.rows[0], plain.weights[0])
+    df, level = inference.residual_df(plain), Fraction(95, 100)
+    ends = inference.interval(plain.fitted[0], variance, df, level)
+    if not (plain.rounded_columns and np.isnan(new.lower[0])):  # A light row breaks a dependence.
         yield "a prediction interval", (*new.lower, *new.upper), ends
 
 
@@ -108,8 +108,7 @@ def _of_errors(
     absorbs = bool(fit.sandwich and fit.sandwich.absorbs_levels)
     terms = [j for j in plain.estimable if not (absorbs and "[" in summary.rows[j].term)]
     terms = [j for j in terms if not (absorbs and fit.has_intercept and j == 0)]
-    places = [plain.basis.index(j) for j in terms]
-    expected = covariance.matrix.take(places, places).rows
+    expected = covariance.matrix.take(terms, terms).rows
     yield "the covariance", fit.covariance()[np.ix_(terms, terms)], expected
     for j in terms:
         row, variance = summary.rows[j], variances[j] or Fraction(0)
@@ -119,12 +118,14 @@ def _of_errors(
             ends = inference.interval(plain.coef[j], variance, covariance.df, level)
             found = abs(row.t), row.p_value, row.lower, row.upper
             yield f"the test of {row.term}", found, (inference.root(test.f), test.p_value, *ends)
-    if not (absorbs or plain.rounded_columns):
-        if inference.total_squares(plain):
+    if not absorbs:
+        # A constraint may keep the constant out of the model by a hair, unless it is a term.
+        if inference.total_squares(plain) and (fit.has_intercept or not plain.rounded_columns):
             test = inference.regression_test(plain, covariance)
             yield from _of_f("F", fit, (summary.f, summary.f_p_value), test)
-        if variance := inference.mean_variance(plain, covariance, plain.rows[-1]):
-            mean = fit.intervals(case.X[-1:], level=level)
+        mean = fit.intervals(case.X[-1:], level=level)
+        variance = inference.mean_variance(plain, covariance, plain.rows[-1])
+        if variance and not (plain.rounded_columns and np.isnan(mean.lower[0])):
             ends = inference.interval(plain.fitted[-1], variance, covariance.df, level)
             yield "a confidence interval", (*mean.lower, *mean.upper), ends
     if chosen := terms[-2:]:

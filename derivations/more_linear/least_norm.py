@@ -9,7 +9,7 @@ from functools import partial
 from sympy import Identity, MatrixExpr, MatrixSymbol, ZeroMatrix
 
 from derivations.checks import linear
-from derivations.least_squares import X, gradient_at, gram, h, n, p
+from derivations.least_squares import X, Y, gradient_at, gram, h, n, p
 from derivations.proof import Array, Equation, Page, prove_equal, sizes, squared_norm
 from reference.formulas import least_squares as library
 from reference.linear import fit_linear
@@ -91,6 +91,57 @@ def solve_for_delta(matrix: Array, right_side: Array) -> Array:
 
 page.tie(library.shared_slopes, C, gamma, Identity(d), solve_for_delta, equals=delta)
 page.calls(lambda: fit_linear([[1, 1], [2, 2], [4, 4]], [1, 2, 3]).coef)
+
+page.section("Constraints in place of the least norm")
+
+V, N = MatrixSymbol("V", d, p), MatrixSymbol("B", p, r)
+a, step, t = MatrixSymbol("a", r, 1), MatrixSymbol("e", r, 1), MatrixSymbol("t", d, 1)
+moment, beta = X.T @ Y, MatrixSymbol("β", p, 1)
+
+page.prove(
+    "constraints_are_least_norm",
+    "Let the rows of V be the dependences, so that the solutions differ by some Vᵀt. The one with "
+    "Vβ = 0 is the shortest. If a dependence holds only but for rounding, Vβ = 0 is required too.",
+    squared_norm(beta + V.T @ t) - squared_norm(beta),
+    squared_norm(V.T @ t),
+    label="‖β + Vᵀt‖² − ‖β‖²",
+    given=[Equation(V @ beta, ZeroMatrix(d, 1), beta, "Vβ = 0")],
+    sign="a sum of squares",
+)
+reduced = Equation(N.T @ gram @ N @ a, N.T @ moment, a, "a solves BᵀXᵀXBa = BᵀXᵀY")
+best = page.define(
+    "Let the columns of B span the β with Vβ = 0, and let a solve BᵀXᵀXBa = BᵀXᵀY. So "
+    "B(BᵀXᵀXB)⁻¹Bᵀ takes the place of (XᵀX)⁻¹.",
+    "β̂",
+    N @ a,
+)
+page.prove(
+    "constrained_minimum",
+    "Any other β = β̂ + Be that meets the constraints has a greater loss, on the data as given.",
+    squared_norm(Y - X @ (best + N @ step)) - squared_norm(Y - X @ best),
+    squared_norm(X @ N @ step),
+    label="L(β̂ + Be) − L(β̂)",
+    given=[reduced],
+    sign="a sum of squares",
+)
+page.prove(
+    "constrained_loss",
+    "Its loss follows from the sums, just as without constraints.",
+    squared_norm(Y - X @ best),
+    Y.T @ Y - best.T @ moment,
+    label="L(β̂)",
+    given=[reduced],
+)
+
+
+def solve_for_a(right_side: Array) -> Array:
+    """The library is handed a only if it asks for the right side that a solves."""
+    prove_equal(N.T @ gram @ N @ a, right_side.expr, [reduced])
+    return Array(a)
+
+
+page.tie(library.constrained_solution, N, moment, solve_for_a, equals=best)
+page.calls(lambda: fit_linear([[1, 1 / 3], [2, 2 / 3], [5, 5 / 3], [7, 7 / 3]], [1, 2, 3, 5]).coef)
 page.check(
     "fit",
     "With a dependent column added, the gradient still vanishes, and the slopes are a mix of the "

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from flint import arb_mat, fmpq_mat, fmpz_mat
 
 from reference.exact.integers import Integers
@@ -12,6 +13,12 @@ from reference.exact.reals import Precision, Real
 
 def integer_matrix(entries: Integers) -> fmpz_mat:
     return fmpz_mat(entries.shape[0], entries.shape[1], entries.ravel().tolist())
+
+
+def integer_product(left: Integers, right: Integers) -> Integers:
+    """`left @ right` in Python's integers, by FLINT, which is many times faster than NumPy."""
+    entries = (integer_matrix(left) * integer_matrix(right)).entries()
+    return np.fromiter(map(int, entries), dtype=object).reshape(len(left), right.shape[1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,14 +26,17 @@ FIRST_BITS = 192
 GROWTH = 4
 """Few steps, since each solves the system anew."""
 
-REACH = FIRST_BITS * GROWTH
+MAX_BITS = FIRST_BITS * GROWTH
 """What balls of this many bits leave open is most likely a tie, which no ball decides."""
 
+UNDERFLOW_BITS = MAX_BITS * GROWTH
+"""Balls this narrow round a zero to zero, far sooner than a large system is solved in rationals."""
 
-def settle(attempt: Callable[[Precision], T | None], reach: int = REACH) -> T:
-    """The first answer of `attempt`: in balls of up to `reach` bits, and at last in rationals."""
+
+def settle(attempt: Callable[[Precision], T | None], max_bits: int = MAX_BITS) -> T:
+    """The first answer of `attempt`: in balls of up to `max_bits`, and at last in rationals."""
     bits = FIRST_BITS
-    while bits <= reach:
+    while bits <= max_bits:
         with working_precision(bits):
             answer = attempt(bits)
         if answer is not None:

@@ -42,6 +42,11 @@ def least_norm(A: M, b: M, solve: Callable[[M, M], M]) -> M:
     return A.T @ solve(A @ A.T, b)
 
 
+def constrained_solution(B: M, moment: M, solve: Callable[[M], M]) -> M:
+    """B(BᵀGB)⁻¹Bᵀ·moment, the best β of the form Ba. `solve(b)` is (BᵀGB)⁻¹b."""
+    return B @ solve(cross_products(B, moment))
+
+
 def centred_product(product: F, left_total: F, right_total: F, weight: F) -> F:
     """W·Σw(u − ū)(v − v̄) = W·Σwuv − Σwu·Σwv, where W = Σw. It takes integers to integers."""
     return weight * product - left_total * right_total

@@ -4,12 +4,13 @@ The way of a fit: `design` checks the rows, `blocks` writes them exactly, `gram`
 into `moments`, `solution` solves the normal equations, and `fit` rounds what is asked for.
 """
 
-from reference.exact.products import Product
+from reference.exact.products import Product as Product
 from reference.linear.accumulator import Accumulator
-from reference.linear.design import MAX_DEGREE, MAX_TERMS, Design
+from reference.linear.design import MAX_DEGREE, MAX_TERMS
+from reference.linear.design import Design as Design
 from reference.linear.engine.conditioning import CollinearityWarning
-from reference.linear.engine.gram_matrix import Gram
-from reference.linear.engine.moments import Moments
+from reference.linear.engine.gram_matrix import Gram as Gram
+from reference.linear.engine.moments import Moments as Moments
 from reference.linear.exact_fit import ExactFit
 from reference.linear.fit import LinearFit
 from reference.linear.fitting import fit_linear
@@ -32,16 +33,12 @@ __all__ = [
     "CollinearityWarning",
     "ConvergenceError",
     "Descent",
-    "Design",
     "Epoch",
     "ExactFit",
     "FTest",
-    "Gram",
     "Influence",
     "Intervals",
     "LinearFit",
-    "Moments",
-    "Product",
     "Sandwich",
     "Summary",
     "TermRow",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self, TypeVar
 
-from reference.data.inputs import Data, Nominal, Ordinal, as_table
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, as_table
 from reference.data.options import amount, flag, whole
 from reference.data.pairing import is_dask
 from reference.errors import InputError
@@ -20,11 +20,11 @@ from reference.linear.engine.scores import Scorer, ScoreSums
 from reference.linear.fit import LinearFit
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.statistics.covariance import Errors
-from reference.linear.statistics.report import rounded_away
+from reference.linear.statistics.report import rounded_away, shared
 
 T = TypeVar("T")
 
-Chunk = tuple[Data, Data, Data, Data]
+Chunk = tuple[object, object, object, object]
 """Some rows: X, y, the weights and the clusters."""
 
 
@@ -37,7 +37,7 @@ def summed(summarise: Callable[..., T], rows: Chunk) -> T:
 
 
 @dataclass(frozen=True)
-class _Options:
+class _FitOptions:
     intercept: bool
     degree: int
     nominal: Nominal
@@ -48,7 +48,7 @@ class _Options:
     exact_rank: bool
     ridge: Fraction
 
-    def moments(self, X: Data, y: Data, weights: Data, clusters: Data) -> Moments:
+    def moments(self, X: object, y: object, weights: object, clusters: object) -> Moments:
         rows = observe(
             *(X, y, weights, clusters),
             nominal=self.nominal,
@@ -65,10 +65,10 @@ class _Options:
         design: Design,
         alone: bool,
         scorer: Scorer,
-        X: Data,
-        y: Data,
-        weights: Data,
-        clusters: Data,
+        X: object,
+        y: object,
+        weights: object,
+        clusters: object,
     ) -> ScoreSums:
         if self.names is not None:
             X = as_table(
@@ -83,10 +83,20 @@ class _Options:
 
 
 class Accumulator:
-    """Takes rows in chunks, in constant memory. The options are those of `fit_linear`, and so is
-    the result, to the bit, however the rows were divided or ordered. It sees each row once, so its
-    standard errors are the classical ones.
+    """Takes rows in chunks, in constant memory.
 
+    The result is that of `fit_linear`, to the bit, however the rows were divided or ordered.
+
+    Parameters
+    ----------
+    intercept, degree, nominal, ordinal, names, decimals, drop_missing, exact_rank, ridge
+        As in `fit_linear`.
+    errors : {"classical"}
+        It sees each row once, which is not enough for robust errors.
+
+    Examples
+    --------
+    >>> from reference import fit_linear
     >>> here, there = Accumulator(), Accumulator()
     >>> here.add([[1]], [1]).add([[2]], [2])
     Accumulator(n_rows=2)
@@ -113,7 +123,7 @@ class Accumulator:
                 "robust errors take a second pass over the rows, which an Accumulator does not "
                 "keep; give fit_linear a Dask table, or run exactfit linear on a file"
             )
-        self._options = _Options(
+        self._options = _FitOptions(
             flag("intercept", intercept),
             whole("degree", degree, 1, MAX_DEGREE),
             nominal,
@@ -131,8 +141,24 @@ class Accumulator:
         """The rows that count so far."""
         return self._moments.n_rows if self._moments else 0
 
-    def add(self, X: Data, y: Data = None, weights: Data = None) -> Self:
-        """Take in more rows, and return this accumulator. A refused chunk changes nothing."""
+    def add(
+        self,
+        X: TableLike,
+        y: ColumnLike | ModelFormula | None = None,
+        weights: ColumnLike | None = None,
+    ) -> Self:
+        """Take in more rows. A refused chunk changes nothing.
+
+        Parameters
+        ----------
+        X, y, weights
+            As in `fit_linear`. Columns are matched by name, and levels by label.
+
+        Returns
+        -------
+        Accumulator
+            This one.
+        """
         return self._absorb(summed(self._options.moments, (X, y, weights, None)))
 
     def __add__(self, other: "Accumulator") -> Self:
@@ -145,7 +171,12 @@ class Accumulator:
         return copy.copy(self)._absorb(other._moments)
 
     def fit(self) -> LinearFit:
-        """The fit to the rows so far. More can be added afterwards."""
+        """The fit to the rows so far. More can be added afterwards.
+
+        Returns
+        -------
+        LinearFit
+        """
         return self._fit()
 
     def __repr__(self) -> str:
@@ -164,4 +195,6 @@ class Accumulator:
         _ = fit.coef  # solved now, so that the wait falls where it is expected
         if fit.rounded_terms:
             warnings.warn(rounded_away(fit.rounded_terms), CollinearityWarning, stacklevel=3)
+        elif not fit.ridge and (terms := [fit._names[j] for j in fit._solution.shared_columns]):
+            warnings.warn(shared(terms), CollinearityWarning, stacklevel=3)
         return fit

@@ -15,12 +15,10 @@ from reference.data.columns import (
     Table,
 )
 from reference.data.inputs import (
-    Data,
     Nominal,
     Ordinal,
     as_fitted,
     as_table,
-    require_complete,
 )
 from reference.data.levels import recoded, require_known, with_levels
 from reference.data.pairing import has_rows, paired
@@ -29,7 +27,7 @@ from reference.exact.integers import PRECISION, magnitude
 from reference.exact.rational import fraction
 from reference.linear.model_formula.coding import FormulaDesign, values_of, with_declared_levels
 from reference.linear.model_formula.parsing import ModelFormula
-from reference.linear.observations import Observations, complete_rows, maybe_missing
+from reference.linear.observations import Observations, complete_rows
 from reference.linear.terms import (
     INTERCEPT,
     MAX_DEGREE,
@@ -59,10 +57,10 @@ _FIRST_ROWS = 1_000
 
 
 def observe(
-    X: Data,
-    y: Data,
-    weights: Data = None,
-    clusters: Data = None,
+    X: object,
+    y: object,
+    weights: object = None,
+    clusters: object = None,
     *,
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
@@ -101,10 +99,10 @@ def observe(
 
 def to_evaluate(
     design: Design,
-    X: Data,
-    y: Data = None,
-    weights: Data = None,
-    clusters: Data = None,
+    X: object,
+    y: object = None,
+    weights: object = None,
+    clusters: object = None,
     drop_missing: bool | None = None,
 ) -> Observations:
     """Rows with their targets, for a fitted design. They are left out or refused as in a fit.
@@ -123,15 +121,16 @@ def to_evaluate(
     return replace(rows, design=design)
 
 
-def to_predict(design: Design, X: Data) -> Observations:
+def to_predict(design: Design, X: object, drop_missing: bool | None = None) -> Observations:
     """New rows for a fitted design, with a target of zero."""
     by_name = isinstance(design, FormulaDesign)
     table = as_fitted(X, design.schema, decimals=design.decimals, by_name=by_name)
-    for place, column in maybe_missing(table):
-        require_complete(column, place)
-    require_known(table, design.schema)
-    _check_powers(table, design.degree)
-    return Observations(design, design.built(table), _zeros(table))
+    rows = complete_rows(table, _zeros(table), None, None, False, drop_missing)
+    require_known(table, design.schema, among=rows.kept)
+    if isinstance(design, FormulaDesign):
+        return _with_formula(design, rows, rows.table, with_target=False)
+    _check_powers(rows.table, design.degree)
+    return replace(rows, design=design)
 
 
 def _zeros(table: Table) -> Floats:
@@ -140,10 +139,10 @@ def _zeros(table: Table) -> Floats:
 
 def _evaluate_formula(
     design: FormulaDesign,
-    X: Data,
-    y: Data,
-    weights: Data,
-    clusters: Data,
+    X: object,
+    y: object,
+    weights: object,
+    clusters: object,
     drop_missing: bool | None,
 ) -> Observations:
     formula, schema = design.formula, design.schema

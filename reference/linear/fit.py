@@ -4,12 +4,13 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from fractions import Fraction
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from reference.data.columns import Schema
-from reference.data.inputs import ColumnLike, Data, TableLike, per_row
+from reference.data.inputs import ColumnLike, TableLike, per_row
 from reference.data.options import choice
 from reference.data.pairing import require_order
 from reference.display import html
@@ -110,6 +111,11 @@ class LinearFit:
         return self._inference.residual_ss()
 
     @property
+    def r_squared(self) -> float:
+        """The share of the target's variation that the fit explains, as in `summary`."""
+        return self._inference.r_squared()
+
+    @property
     def ml_variance(self) -> float:
         """The maximum-likelihood σ², RSS/n."""
         return self._inference.ml_variance()
@@ -129,14 +135,36 @@ class LinearFit:
         """Schwarz's criterion, with the rank as the number of parameters."""
         return self._inference.bic()
 
-    def predict(self, X: Data) -> FloatArray:
-        """X·β for each row, with the exact β."""
-        data = to_predict(self.moments.design, X)
-        self._within_span(data)
-        return self._combined(data, 1, 0)
+    def predict(self, X: TableLike) -> FloatArray:
+        """X·β for each row, with the exact β.
 
-    def residuals(self, X: Data, y: Data = None) -> FloatArray:
-        """y − X·β for each row, with the exact β, and NaN for a row with a missing value."""
+        Parameters
+        ----------
+        X : table
+            The new rows. Columns are matched by name if both tables have names.
+
+        Returns
+        -------
+        ndarray
+            After a fit with `drop_missing`, a row with a missing value gets NaN. Otherwise it is
+            refused.
+        """
+        self._within_span(data := self._new_rows(X))
+        return _aligned(self._combined(data, 1, 0), data)
+
+    def residuals(self, X: TableLike, y: ColumnLike | None = None) -> FloatArray:
+        """y − X·β for each row, with the exact β.
+
+        Parameters
+        ----------
+        X, y
+            The rows and their targets. A formula's fit finds the targets in `X`.
+
+        Returns
+        -------
+        ndarray
+            They are not weighted. A row with a missing value gets NaN.
+        """
         require_order(X, "residuals")
         data = to_evaluate(self.moments.design, X, y, drop_missing=True)
         return _aligned(self._combined(data, -1, 1), data)
@@ -194,10 +222,12 @@ class LinearFit:
         is_new = choice("kind", kind, ("confidence", "prediction")) == "prediction"
         fit = self._inferring(f"{kind} intervals", classical=is_new)
         fit.require_errors("intervals for rows", fit.absorbed)
-        confidence, data = checked_level(level), to_predict(self.moments.design, X)
+        confidence, data = checked_level(level), self._new_rows(X)
         data = diagnostics.with_weights(fit, data, X, per_row(X, "weights", weights), is_new)
         ends = diagnostics.interval_ends(fit, data, self._within_span(data), confidence, is_new)
-        return Intervals(self._combined(data, 1, 0), *ends)
+        return Intervals(
+            *(_aligned(column, data) for column in (self._combined(data, 1, 0), *ends))
+        )
 
     def test(
         self,
@@ -365,16 +395,20 @@ class LinearFit:
             )
         return self._covariance
 
+    def _new_rows(self, X: TableLike) -> Observations:
+        return to_predict(self.moments.design, X, True if self.moments.dropped else None)
+
     def _combined(self, data: Observations, sign: int, target: int) -> FloatArray:
         """sign·Xβ + target·y."""
-        solution = self._solution
-        return combine(data, lambda bits: solution.spread_coef(bits, sign, target), solution.reach)
+        coef = partial(self._solution.spread_coef, sign=sign, target=target)
+        return combine(data, coef, self._solution.max_bits)
 
     def _within_span(self, data: Observations) -> Mask:
         """The rows whose predictions the fitted rows determine. The others draw a warning."""
         outside = self._solution.outside_span(data)
         if outside.any():
-            warnings.warn(report.OutsideSpanWarning(np.flatnonzero(outside)), stacklevel=3)
+            rows = np.flatnonzero(_aligned(outside.astype(float), data) > 0)
+            warnings.warn(report.OutsideSpanWarning(rows), stacklevel=3)
         return ~outside
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from reference.data.inputs import Data, Nominal, Ordinal
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
 from reference.data.pairing import is_dask, require_order
 from reference.exact.rational import Number
 from reference.linear.accumulator import Accumulator, Chunk, summed
@@ -11,6 +11,7 @@ from reference.linear.design import to_evaluate
 from reference.linear.engine.robust import with_sandwich
 from reference.linear.engine.scores import Scorer, ScoreSums, total
 from reference.linear.fit import LinearFit
+from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.statistics.covariance import (
     ErrorOptions,
     Errors,
@@ -20,9 +21,9 @@ from reference.linear.statistics.covariance import (
 
 
 def fit_linear(
-    X: Data,
-    y: Data,
-    weights: Data = None,
+    X: TableLike,
+    y: ColumnLike | ModelFormula,
+    weights: ColumnLike | None = None,
     intercept: bool = True,
     degree: int = 1,
     *,
@@ -34,24 +35,59 @@ def fit_linear(
     exact_rank: bool = False,
     ridge: Number = 0,
     errors: Errors = "classical",
-    clusters: Data = None,
+    clusters: ColumnLike | None = None,
     lags: int | None = None,
     nested_levels: NestedLevels = "free",
 ) -> LinearFit:
     """The β that minimises Σwᵢ(yᵢ − β·xᵢ)², exactly.
 
-    `X` is a nested sequence, an array or a data frame, in memory or in Dask. `degree` adds the
-    powers of each numeric column. `nominal` and `ordinal` declare columns of levels, which become
-    indicators, and `names` names an array's columns. `decimals` reads each float as its shortest
-    decimal. `drop_missing` leaves out the rows that have a gap, which is otherwise an error.
+    Parameters
+    ----------
+    X : table
+        A list of rows, an array, a dict of columns or a data frame, in memory or in Dask.
+    y : column
+        The target of each row.
+    weights : column, optional
+        How much each row counts. A row of weight zero is left out.
+    intercept : bool, default True
+        Whether the model has a constant term.
+    degree : int, default 1
+        Add each numeric column's exact powers up to this one, with no interactions.
+    nominal : list of int or str, optional
+        Columns whose values are levels with no order. Each level gets an indicator.
+    ordinal : dict, optional
+        For some columns, their levels in order. The first is the baseline.
+    names : list of str, optional
+        What the columns of an array are called.
+    decimals : bool, default False
+        Read each float as its shortest decimal, in `predict` too.
+    drop_missing : bool, default False
+        Leave out the rows with a missing value, which are otherwise refused.
+    exact_rank : bool, default False
+        Take every digit as meant. By default, a column that is a combination of others but for
+        the data's own rounding counts as dependent.
+    ridge : number, default 0
+        Add this multiple of the slopes' squares to the loss.
+    errors : {"classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"}
+        The kind of standard errors.
+    clusters : column, optional
+        Each row's cluster, for `errors="cluster"`.
+    lags : int, optional
+        How many rows apart errors may be correlated, for `errors="HAC"`.
+    nested_levels : {"free", "count"}
+        Whether levels that are nested in the clusters cost degrees of freedom.
 
-    A column that is a combination of others but for the data's own rounding counts as dependent,
-    unless `exact_rank` is set. `ridge` adds that multiple of the slopes' squares to the loss.
+    Returns
+    -------
+    LinearFit
 
-    `errors` chooses the standard errors: "classical", "HC0" to "HC3", "cluster" with a label for
-    each row in `clusters`, or "HAC" with a number of `lags`. Levels that are nested in the
-    clusters cost no degrees of freedom, unless `nested_levels` is "count".
+    Warns
+    -----
+    CollinearityWarning
+        If a column that is not constant depends on others, exactly or but for rounding.
 
+    Examples
+    --------
     >>> fit = fit_linear([[1], [2], [4]], [1, 2, 3])
     >>> fit
     LinearFit(intercept=0.5, coef={'x0': 0.6428571428571429}, rank=2, n_rows=3)

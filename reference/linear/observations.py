@@ -1,15 +1,27 @@
 """The checked rows of a linear model, and the columns of their design matrix."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Schema, Table
-from reference.data.inputs import Data, as_labels, as_numbers, as_weights, require_complete
+from reference.data.inputs import as_labels, as_numbers, as_weights, require_complete
 from reference.exact.integers import Mask
 from reference.linear.terms import Design
 
 _NO_DESIGN = Design(Schema((), named=False))
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """How many rows were left out for a missing value, and how many of them lack each column."""
+
+    n_rows: int
+    by_column: Counter[str]
+
+    def __add__(self, other: "Dropped") -> "Dropped":
+        return Dropped(self.n_rows + other.n_rows, self.by_column + other.by_column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +38,8 @@ class Observations:
     """Which of the user's rows these are, if some were left out."""
     given: Table | None = None
     """The user's own cells, if a formula has built the variables from them."""
+    dropped: Dropped | None = None
+    """None unless rows with a missing value were to be left out."""
 
     def __len__(self) -> int:
         return self.table.n_rows
@@ -54,9 +68,14 @@ class Observations:
 
 
 def complete_rows(
-    table: Table, y: Data, weights: Data, clusters: Data, decimals: bool, drop_missing: bool | None
+    table: Table,
+    y: object,
+    weights: object,
+    clusters: object,
+    decimals: bool,
+    drop_missing: bool | None,
 ) -> Observations:
-    """The rows of positive weight that have no gap, under a design that is still to be chosen."""
+    """The rows of positive weight with no missing value, under a design still to be chosen."""
     n_rows = table.n_rows
     target = as_numbers(y, "y", n_rows, decimals=decimals)
     counts = None if weights is None else as_weights(weights, n_rows, decimals=decimals)
@@ -65,17 +84,21 @@ def complete_rows(
     if counts is not None:
         keep = (counts.values if isinstance(counts, Floats) else counts.numerators) != 0
     advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
+    complete, by_column = keep.copy(), Counter[str]()
     for place, column in [*maybe_missing(table), ("y", target), ("clusters", groups)]:
         if column is not None and drop_missing:
-            keep &= ~column.missing
+            complete &= ~column.missing
+            by_column[str(place)] = int((keep & column.missing).sum())
         elif column is not None:
             require_complete(column, place, advice, among=keep)
     rows = Observations(_NO_DESIGN, table, target, counts, groups)
-    return rows if keep.all() else replace(rows.take(keep), kept=keep)
+    rows = rows if complete.all() else replace(rows.take(complete), kept=complete)
+    dropped = Dropped(int(keep.sum()) - len(rows), +by_column) if drop_missing else None
+    return replace(rows, dropped=dropped)
 
 
 def maybe_missing(table: Table) -> list[tuple[str, Column]]:
-    """The columns to search for gaps, with their places. One pass clears a whole array."""
-    if table.matrix is not None and not table.has_gaps():
+    """The columns to search for missing values, with their places. One pass clears an array."""
+    if table.matrix is not None and not table.has_missing():
         return []
     return [(table.place(index), column) for index, column in enumerate(table.columns)]

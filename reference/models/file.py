@@ -52,8 +52,16 @@ def save(
 ) -> None:
     """Write a model's file. If that fails, a file that was there stays as it was.
 
-    `missing` lists cells, such as "-999", that `exactfit predict` is to take for missing values.
-    `units` gives the percent or currency sign of each column that was written with one.
+    Parameters
+    ----------
+    model : LinearFit or Tree
+        The fitted model.
+    path : str or path
+        The file to write.
+    missing : list of str, optional
+        Cells, such as "-999", that `exactfit predict` is to take for missing values.
+    units : dict, optional
+        The percent or currency sign of each column that was written with one.
     """
     if not isinstance(model, LinearFit | Tree):
         raise InputError(f"a linear fit or a tree can be saved, but not a {type(model).__name__}")
@@ -71,7 +79,17 @@ def save(
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """The model that was saved. Nothing in the file is run."""
+    """Read a model file, of this release or an earlier one. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+        The file that `save` wrote.
+
+    Returns
+    -------
+    LinearFit, RegressionTree or ClassificationTree
+    """
     return load_saved(path).model
 
 
@@ -96,8 +114,9 @@ def load_saved(path: str | os.PathLike[str]) -> Saved:
         require(file.version >= 1, f"there is no format version {file.version}")
         require(file.sha256 == checksum, "its checksum shows a change since it was saved")
         stored = msgspec.convert(file.model, StoredLinear | StoredTree)
-        model = restore_linear(stored) if isinstance(stored, StoredLinear) else restore_tree(stored)
-        return Saved(model, stored.missing, stored.units)
+        if isinstance(stored, StoredLinear):
+            return Saved(restore_linear(stored, file.version), stored.missing, stored.units)
+        return Saved(restore_tree(stored), stored.missing, stored.units)
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"{name} is damaged: {error}") from None
 

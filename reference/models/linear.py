@@ -1,5 +1,7 @@
 """A linear fit as its exact sums, from which every figure follows again."""
 
+from collections import Counter
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import msgspec
@@ -7,6 +9,8 @@ import numpy as np
 
 from reference.exact.rational import fraction, rational
 from reference.linear import Design, Gram, LinearFit, Moments, Product
+from reference.linear.observations import Dropped
+from reference.linear.old_errors import with_old_errors
 from reference.models.sandwich import StoredSandwich, restore_sandwich, store_sandwich
 from reference.models.values import (
     Count,
@@ -22,7 +26,7 @@ from reference.models.values import (
     require,
     restore_design,
 )
-from reference.plain.options.input_rounding import FULL_DIGITS, InputRounding
+from reference.plain.options.input_rounding import FULL_DIGITS, LEAST_STEP, InputRounding
 
 
 class StoredProduct(Record):
@@ -36,6 +40,12 @@ class StoredRounding(Record):
     last_place: Annotated[int, msgspec.Meta(ge=-400, le=400)]
     bits: Literal[11, 24, 53]
     fits_float32: bool
+    step: Annotated[int, msgspec.Meta(ge=LEAST_STEP, le=1023)] = LEAST_STEP
+
+
+class StoredDropped(Record):
+    rows: Count
+    columns: dict[str, Count]
 
 
 class StoredLinear(StoredDesign, tag="linear", kw_only=True):
@@ -53,6 +63,7 @@ class StoredLinear(StoredDesign, tag="linear", kw_only=True):
     """Version 1 had no other kind."""
     ridge: Ratio = "0"
     sandwich: StoredSandwich | None = None
+    dropped: StoredDropped | None = None
     missing: tuple[str, ...] = ()
     units: dict[str, str] = msgspec.field(default_factory=dict)
 
@@ -60,7 +71,7 @@ class StoredLinear(StoredDesign, tag="linear", kw_only=True):
 def store_linear(fit: LinearFit) -> StoredLinear:
     design, gram, product = fit.moments.design, fit.moments.gram, fit.moments.weight_product
     square = np.delete(gram.sums, gram.levels, axis=1)
-    rounding = fit.moments.rounding_by_name().items()
+    rounding, dropped = fit.moments.rounding_by_name().items(), fit.moments.dropped
     return StoredLinear(
         **design_fields(design),
         intercept=fit.has_intercept,
@@ -75,11 +86,12 @@ def store_linear(fit: LinearFit) -> StoredLinear:
         exact_rank=fit.exact_rank,
         ridge=str(rational(fit.ridge)),
         sandwich=store_sandwich(fit.sandwich),
+        dropped=StoredDropped(dropped.n_rows, dict(dropped.by_column)) if dropped else None,
     )
 
 
-def restore_linear(stored: StoredLinear) -> LinearFit:
-    design, product = restore_design(stored), stored.weight_product
+def restore_linear(stored: StoredLinear, version: int) -> LinearFit:
+    design, product, dropped = restore_design(stored), stored.weight_product, stored.dropped
     known = {
         name: InputRounding(**msgspec.structs.asdict(own)) for name, own in stored.rounding.items()
     }
@@ -91,11 +103,14 @@ def restore_linear(stored: StoredLinear) -> LinearFit:
         _restore_gram(stored, design),
         Product(integer(product.significand), product.exponent, product.truncations),
         tuple(known.get(feature.name, InputRounding()) for feature in design.schema.features),
+        dropped=Dropped(dropped.rows, Counter(dropped.columns)) if dropped else None,
     )
     require((ridge := fraction(ratio(stored.ridge))) >= 0, "the ridge is negative")
-    return restore_sandwich(
-        stored.sandwich, LinearFit(moments, stored.intercept, stored.exact_rank, ridge)
-    )
+    fit = LinearFit(moments, stored.intercept, stored.exact_rank, ridge)
+    sandwich = restore_sandwich(stored.sandwich, fit)
+    if sandwich and version == 2 and known and not stored.exact_rank:
+        return with_old_errors(fit, sandwich)
+    return replace(fit, sandwich=sandwich)
 
 
 def _restore_gram(stored: StoredLinear, design: Design) -> Gram:

@@ -1,6 +1,5 @@
 """Robust standard errors in a model file: the meat of the sandwich, and a bound on its error."""
 
-from dataclasses import replace
 from typing import Literal
 
 from reference.linear import LinearFit, Sandwich
@@ -17,6 +16,7 @@ class StoredSandwich(Record):
     absorbs_levels: bool = False
     nested_levels: Count = 0
     """So many were left out of the small-sample factor, which the meat includes."""
+    outdated: bool = False
 
 
 def store_sandwich(sandwich: Sandwich | None) -> StoredSandwich | None:
@@ -35,13 +35,14 @@ def store_sandwich(sandwich: Sandwich | None) -> StoredSandwich | None:
         sandwich.n_clusters,
         sandwich.absorbs_levels,
         sandwich.n_nested,
+        sandwich.is_outdated,
     )
 
 
-def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit:
-    """The fit, with the robust errors that were stored beside it, if any."""
+def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> Sandwich | None:
+    """The robust errors that were stored beside a fit, if any."""
     if stored is None:
-        return fit
+        return None
     size, error = len(stored.meat), ratio(stored.error)
     require([*map(len, stored.meat)] == [*range(1, size + 1)], "the meat is not a triangle")
     lower = [[*map(ratio, row)] for row in stored.meat]
@@ -56,7 +57,7 @@ def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit
         and all(meat[i][j] ** 2 <= meat[i][i] * meat[j][j] for i in range(size) for j in range(i)),
         "no rows could have these robust errors",
     )
-    sandwich = Sandwich(
+    return Sandwich(
         stored.kind,
         stored.lags,
         stored.clusters,
@@ -64,5 +65,5 @@ def restore_sandwich(stored: StoredSandwich | None, fit: LinearFit) -> LinearFit
         error,
         stored.absorbs_levels,
         stored.nested_levels,
+        stored.outdated,
     )
-    return replace(fit, sandwich=sandwich)

@@ -46,7 +46,7 @@ def least_squares(
     X, y
         The features of each row, and the target of each row.
     weights
-        How much each row counts, by default 1. None is negative, and some are positive.
+        How much each row counts, by default 1. No weight is negative, and some are positive.
     intercept
         Whether the model has a constant term.
     number
@@ -110,5 +110,4 @@ def coefficients(gram: Matrix, moment: Matrix, constraints: Matrix) -> list[Frac
     the identity, and β = (XᵀWX)⁻¹XᵀWy.
     """
     B = constraints.null_space()
-    a = (B.T @ gram @ B).solve(B.T @ moment)
-    return (B @ a).entries()
+    return formulas.constrained_solution(B, moment, (B.T @ gram @ B).solve).entries()

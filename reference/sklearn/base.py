@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from reference.data.cells import Cells
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
 from reference.data.frames import time_units
-from reference.data.inputs import Data, as_numbers, as_table, as_weights
+from reference.data.inputs import ColumnLike, TableLike, as_numbers, as_table, as_weights
 from reference.data.pairing import is_shuffled, require_order
 from reference.errors import InputError
 from reference.exact.integers import PRECISION, FloatArray
@@ -34,11 +34,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     if TYPE_CHECKING:
 
-        def score(self, X: Data, y: Data, sample_weight: Data = None) -> float: ...
+        def score(
+            self, X: TableLike, y: ColumnLike, sample_weight: ColumnLike | None = None
+        ) -> float: ...
         def get_params(self, deep: bool = True) -> dict[str, object]: ...
         def set_params(self, **params: object) -> Self: ...
 
-    def _to_fit(self, X: Data, y: Data, reset: bool = True) -> tuple[Table, Cells]:
+    def _to_fit(self, X: object, y: object, reset: bool = True) -> tuple[Table, Cells]:
         """X exactly, and y as scikit-learn reads it."""
         tags = get_tags(self)
         if is_shuffled(X) or is_shuffled(y):
@@ -59,7 +61,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self._time_units = time_units(X)
         return self._table(X, floats), _dense(target)
 
-    def _to_predict(self, X: Data) -> Table:
+    def _to_predict(self, X: object) -> Table:
         check_is_fitted(self)
         require_order(X, "predictions")
         return self._table(X, validate_data(self, X, reset=False, **self._checks()))
@@ -68,7 +70,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         return {"dtype": np.float64, "accept_sparse": "csr", "ensure_all_finite": finite}
 
-    def _table(self, X: Data, floats: FloatArray | csr_matrix) -> Table:
+    def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
         names = list(getattr(self, "feature_names_in_", ()))
         usable = len(set(names)) == self.n_features_in_
         matrix = self._with_times_checked(X, _dense(floats))
@@ -78,7 +80,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             return table
         return Table(tuple(columns), table.names, table.n_rows, table.named)
 
-    def _with_times_checked(self, X: Data, matrix: FloatArray) -> FloatArray:
+    def _with_times_checked(self, X: object, matrix: FloatArray) -> FloatArray:
         """scikit-learn turns a date into a count of its own unit, and NaT into −2⁶³."""
         units = time_units(X)
         for index in sorted({*units, *self._time_units}):
@@ -88,15 +90,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                     f"column {index} counts {given}, but in the fit it counted {fitted}; "
                     "convert it to the type that was fitted"
                 )
-            if (gaps := matrix[:, index] == _NOT_A_TIME).any():
+            if (missing := matrix[:, index] == _NOT_A_TIME).any():
                 if not get_tags(self).input_tags.allow_nan:
-                    raise InputError(f"column {index}, row {gaps.argmax()} is missing (NaT)")
+                    raise InputError("is missing (NaT)", f"column {index}", missing.argmax())
                 matrix = matrix.copy()
-                matrix[gaps, index] = np.nan
+                matrix[missing, index] = np.nan
         return matrix
 
 
-def exactly(given: Data, converted: Cells) -> list[Numbers]:
+def exactly(given: object, converted: Cells) -> list[Numbers]:
     """The columns of a vector or matrix: as floats where those lose nothing, else as given."""
     floats = converted.astype(np.float64, copy=False).reshape(len(converted), -1).T
     originals: tuple[Column, ...] = tuple(map(Floats, floats))
@@ -119,7 +121,7 @@ def floats_of(table: Table) -> FloatArray:
     return np.column_stack([c.rounded() for c in table.columns if not isinstance(c, Levels)])
 
 
-def row_weights(sample_weight: Data, n_rows: int) -> Numbers | None:
+def row_weights(sample_weight: object, n_rows: int) -> Numbers | None:
     """scikit-learn takes one number to stand for every row."""
     if sample_weight is None:
         return None

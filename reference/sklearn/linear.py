@@ -1,8 +1,8 @@
 """`LinearRegression` and `Ridge`, over `fit_linear`."""
 
 import warnings
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -10,11 +10,12 @@ from sklearn import linear_model
 from sklearn.utils import Tags
 
 from reference.data.columns import Floats, Levels, Numbers, Table
-from reference.data.inputs import Data
+from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
-from reference.linear import CollinearityWarning, LinearFit, fit_linear
-from reference.linear.positive import positive_terms
+from reference.linear import CollinearityWarning, LinearFit
+from reference.linear.statistics.report import rounded_away
+from reference.linear.targets import fit_target, with_zeros
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
 
 _USUAL_TOL = 1e-6
@@ -23,6 +24,9 @@ _USUAL_TOL = 1e-6
 NOISE_LIMITS = {"float64": (2.0**-43, 1e-10), "float32": (2.0**-20, 1e-4)}
 """A column is rounding noise if its values lie below this share of the widest column's spread, and
 also below this size. The share alone would take a temperature beside nanosecond times for noise."""
+
+NEEDED_P_VALUE, NEEDED_SHARE = 1e-4, 1 / 4
+"""Such a column is kept after all if its p-value is below this, and it removes this much of RSS."""
 
 
 class _LeastSquares(Estimator):
@@ -39,15 +43,26 @@ class _LeastSquares(Estimator):
             raise AttributeError("y had several columns, so there is a fit for each in models_")
         return self.models_[0]
 
-    def predict(self, X: Data) -> FloatArray:
-        """X·β with the exact β, unless the caller has set `coef_` or `intercept_` since."""
+    def predict(self, X: TableLike) -> FloatArray:
+        """X·β with the exact β, unless the caller has set `coef_` or `intercept_` since.
+
+        Parameters
+        ----------
+        X : table or sparse matrix
+            The new rows.
+
+        Returns
+        -------
+        ndarray
+            A value for each row, or a row of them if y had several columns.
+        """
         if not hasattr(self, "models_") or not all(
             map(np.array_equal, self._coefficients(), (self.coef_, self.intercept_))
         ):
             return np.asarray(super().predict(X))
         table = self._to_predict(X)
         pairs = zip(self.models_, self._set_aside, strict=True)
-        columns = [fit.predict(_with_zeros(table, aside)) for fit, aside in pairs]
+        columns = [fit.predict(with_zeros(table, aside)) for fit, aside in pairs]
         return columns[0] if self.coef_.ndim == 1 else np.column_stack(columns)
 
     def __sklearn_tags__(self) -> Tags:
@@ -60,18 +75,24 @@ class _LeastSquares(Estimator):
         self, table: Table, targets: list[Numbers], weights: Numbers | None, ridges: Sequence[float]
     ) -> None:
         """A column that is set aside is replaced by zeros, and so gets the coefficient 0."""
-        noise = set() if all(ridges) else _noise_columns(table, weights)
-        fits, self._set_aside = [], []
+        tiny = set() if all(ridges) else _tiny_columns(table, weights)
+        fits, self._set_aside, noise = [], [], set[int]()
         for target, ridge in zip(targets, ridges, strict=True):
-            aside = noise
-            if self.positive:
-                kept = positive_terms(
-                    _with_zeros(table, noise), target, weights, self.fit_intercept
-                )
-                aside = set(range(len(table.columns))) - kept
-            X = _with_zeros(table, aside)
-            fits.append(fit_linear(X, target, weights, self.fit_intercept, ridge=ridge))
-            self._set_aside.append(aside)
+            fit_to = partial(fit_target, y=target, weights=weights, intercept=self.fit_intercept)
+            own = tiny and tiny - _needed(fit_to(table)[0])
+            fit, held = fit_to(with_zeros(table, own), ridge=ridge, positive=self.positive)
+            fits.append(fit)
+            self._set_aside.append(own | held)
+            noise |= own
+        if noise:
+            names = ", ".join(table.names[j] for j in sorted(noise))
+            message = (
+                f"{names}: so small beside the other columns as to be rounding noise, and given "
+                "the coefficient 0. To keep such a column, scale it up."
+            )
+            warnings.warn(message, CollinearityWarning, stacklevel=3)
+        if rounded := dict.fromkeys(term for fit in fits for term in fit.rounded_terms):
+            warnings.warn(rounded_away(rounded), CollinearityWarning, stacklevel=3)
         self.models_ = tuple(fits)
         self.coef_, self.intercept_ = self._coefficients()
 
@@ -103,8 +124,23 @@ class LinearRegression(_LeastSquares, linear_model.LinearRegression):  # type: i
             positive: bool = False,
         ) -> None: ...
 
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
-        """Fit the model. y may have several columns."""
+    def fit(
+        self,
+        X: TableLike,
+        y: ColumnLike | TableLike,
+        sample_weight: ColumnLike | float | None = None,
+    ) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in scikit-learn. y may have several columns.
+
+        Returns
+        -------
+        self
+        """
         self._validate_params()
         table, given = self._to_fit(X, y)
         targets, weights = exactly(y, given), row_weights(sample_weight, table.n_rows)
@@ -117,8 +153,8 @@ class LinearRegression(_LeastSquares, linear_model.LinearRegression):  # type: i
 
     def _require_no_cut(self, table: Table, weights: Numbers | None) -> None:
         """scikit-learn drops the singular values below `tol` times the largest."""
-        zeros, noise = Floats(np.zeros(table.n_rows)), _noise_columns(table, weights)
-        fit = fit_linear(_with_zeros(table, noise), zeros, weights, self.fit_intercept)
+        zeros, noise = Floats(np.zeros(table.n_rows)), _tiny_columns(table, weights)
+        fit, _ = fit_target(with_zeros(table, noise), zeros, weights, self.fit_intercept)
         X, w = floats_of(table), np.ones(table.n_rows) if weights is None else weights.rounded()
         centred = X - np.average(X, axis=0, weights=w) * self.fit_intercept
         rank = np.linalg.matrix_rank(centred * np.sqrt(w)[:, None], rtol=self.tol)
@@ -150,8 +186,23 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
             random_state: Seed = None,
         ) -> None: ...
 
-    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
-        """Fit the model. y may have several columns, and `alpha` an entry for each."""
+    def fit(
+        self,
+        X: TableLike,
+        y: ColumnLike | TableLike,
+        sample_weight: ColumnLike | float | None = None,
+    ) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in scikit-learn. y may have several columns, and `alpha` an entry for each.
+
+        Returns
+        -------
+        self
+        """
         self._validate_params()
         if self.positive:
             raise unsupported("positive", True, "only LinearRegression can keep slopes positive")
@@ -170,8 +221,8 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
         return coef.ravel() if len(self.models_) == 1 else coef, intercept
 
 
-def _noise_columns(table: Table, weights: Numbers | None) -> set[int]:
-    """The columns that are all rounding, such as a last principal component. It warns of them."""
+def _tiny_columns(table: Table, weights: Numbers | None) -> set[int]:
+    """The columns that may be all rounding, such as a last principal component."""
     X = floats_of(table) if table.matrix is None else table.matrix
     X = X if weights is None else X[weights.rounded() > 0]
     highest, lowest = X.max(axis=0), X.min(axis=0)
@@ -185,19 +236,12 @@ def _noise_columns(table: Table, weights: Numbers | None) -> set[int]:
             share, limit = NOISE_LIMITS[column.source]
             if 0 < size < min(share * spread, limit):
                 noise.add(j)
-    if noise:
-        names = ", ".join(table.names[j] for j in sorted(noise))
-        message = (
-            f"{names}: so small beside the other columns as to be rounding noise, and given the "
-            "coefficient 0. To keep such a column, scale it up."
-        )
-        warnings.warn(message, CollinearityWarning, stacklevel=4)
     return noise
 
 
-def _with_zeros(table: Table, indices: Collection[int]) -> Table:
-    if not indices:
-        return table
-    zeros = Floats(np.zeros(table.n_rows))
-    columns = (zeros if j in indices else column for j, column in enumerate(table.columns))
-    return replace(table, columns=tuple(columns), matrix=None)
+def _needed(fit: LinearFit) -> set[int]:
+    """The columns on which the target clearly depends. Dropping one adds t²/df of the RSS."""
+    summary = fit.summary()
+    least = NEEDED_SHARE / (1 - NEEDED_SHARE) * summary.df
+    rows = enumerate(summary.rows[fit.has_intercept :])
+    return {j for j, row in rows if row.p_value < NEEDED_P_VALUE and row.t * row.t >= least}

@@ -18,7 +18,7 @@ from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
 from reference.exact import definite, digit_products, digits
 from reference.formulas import deviance, impurity
-from reference.linear.engine import blocks, fixed_point, near_rank, prediction, scores
+from reference.linear.engine import blocks, fixed_point, near_rank, pivots, prediction, scores
 from reference.tree import criteria, cross_validation, routes
 from reference.tree.engine import split_table
 from reference.tree.engine.search import intervals, layer, slack
@@ -97,6 +97,7 @@ FAULTS = [
     ("inverse.norms", definite, "SAFETY", 1),
     ("inverse.norms", definite, "MAX_DEFECT", 1.5),
     ("inverse.norms", definite, "UNIT_ROUNDOFF", 2.0**-55),
+    ("inverse.squared_residual", pivots, "SAFETY", 0.4),
     ("inverse.diagonal", definite, "scales", lambda squares: [0] * len(squares)),
     ("inverse.far_from_dependent", near_rank.NearRank, "_is_far_from_dependent", always_clear),
     ("fixed_point.carried", fixed_point, "BASE", 2**21),

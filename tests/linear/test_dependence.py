@@ -39,7 +39,8 @@ def test_celsius_beside_fahrenheit(air, tmp_path, digits, decimals):
     assert fit.inestimable == ("(Intercept)", "Temp", "C")
     assert "C" in " ".join(fit.summary().notes)
     without = fit_linear(X[["Wind", "Temp"]], y, decimals=decimals)
-    assert fit.summary().rows[1] == without.summary().rows[1]
+    wind, alone = (model.summary().rows[1] for model in (fit, without))
+    assert (wind.coefficient, wind.t) == pytest.approx((alone.coefficient, alone.t), rel=1e-4)
     save(fit, tmp_path / "model.json")
     for model in (fit, load(tmp_path / "model.json")):
         with warnings.catch_warnings(action="error"):
@@ -98,8 +99,8 @@ def test_many_columns_among_few_distinct_rows(tmp_path):
 
 def test_the_powers_of_celsius_depend_on_those_of_fahrenheit(air):
     fit = with_warning(air[["Temp", "C"]], air.Ozone, degree=3)
-    assert fit.rounded_terms == ("C", "C^2", "C^3")
-    assert fit.rss == fit_linear(air[["Temp"]], air.Ozone, degree=3).rss
+    assert fit.rank == 4
+    assert fit.rss == pytest.approx(fit_linear(air[["Temp"]], air.Ozone, degree=3).rss, rel=1e-12)
 
 
 def shares(dtype):

@@ -87,7 +87,7 @@ def test_the_rule_for_interactions_is_the_plain_one(terms, places):
     ones = np.full(len(data), Fraction(1))
     Z = np.array([reduce(np.multiply, map(cells.get, names), ones) for names in products])
     errors = [{name: error[name] for name in names} for names in products]
-    found = dependences(Matrix((Z @ Z.T).tolist()), errors, range(len(Z)))
+    _, found = dependences(Matrix((Z @ Z.T).tolist()), errors, range(len(Z)))
     with warnings.catch_warnings(action="ignore"):
         fit = fit_formula("y ~ " + " + ".join(terms.split()), data)
     assert fit.rounded_terms == tuple(terms.split()[j - 1] for j in found)

@@ -15,7 +15,6 @@ from typing import TypeVar
 import numpy as np
 
 from reference.data.columns import Floats, Levels, Rationals
-from reference.data.inputs import Data
 from reference.data.pairing import (
     Dask,
     from_dask,
@@ -39,7 +38,7 @@ class _CutElsewhere(Exception):
     """Partitions that stand side by side turn out to differ in length."""
 
 
-def reduce(summarise: Callable[..., T], X: Dask, **columns: Data) -> T:
+def reduce(summarise: Callable[..., T], X: Dask, **columns: object) -> T:
     """Call `summarise(X, **columns)` on each partition's rows, and add the results in row order.
 
     Each of `columns`, such as y, is None or has a value for each row, in memory or in Dask.
@@ -113,7 +112,7 @@ def _sizes(collection: Dask) -> tuple[int, ...]:
     return sizes
 
 
-def _sliced(values: Data, place: str, sizes: Sequence[int]) -> list[Dask]:
+def _sliced(values: object, place: str, sizes: Sequence[int]) -> list[Dask]:
     """A column in memory, as partitions of the given sizes. A pandas series keeps its index."""
     column = raw_column(values, place, sum(sizes))
     whole = values if hasattr(values, "iloc") else column

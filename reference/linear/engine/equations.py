@@ -45,6 +45,8 @@ class Equations:
     rest. A `ridge` is added to the diagonal of every column but the intercept.
     """
 
+    n_constraints = 0
+
     def __init__(self, gram: Gram, columns: Sequence[int], ridge: fmpq | None = None) -> None:
         self.columns = indices = np.asarray(columns, dtype=np.intp)
         squares = gram.squares(columns)
@@ -132,17 +134,18 @@ class Inverse:
         for entry, squares in zip(
             self.corner.diagonal(), equations.corner.entries.diagonal(), strict=True
         ):
-            if entry * squares < 1:  # No variance inflation is below 1.
+            # No variance inflation is below 1, unless a constraint holds the coefficient.
+            if entry * squares < 1 and not equations.n_constraints:
                 raise InputError(IMPOSSIBLE)
         self._means = equations.means(bits)
         self._border = as_array(as_mat(self._means, bits) @ as_mat(-self.corner, bits))
         # An index of its own for each position, which is negative for a level.
-        index = np.empty(len(equations.columns), dtype=np.intp)
+        index = np.empty(len(equations.levels) + len(equations.others), dtype=np.intp)
         index[equations.others] = range(len(equations.others))
         index[equations.levels] = ~np.arange(len(equations.levels))
         self._index: list[int] = index.tolist()
 
-    def times(self, factor: int) -> "Inverse":
+    def __mul__(self, factor: int) -> "Inverse":
         """The same with each entry scaled."""
         scaled = copy.copy(self)
         scaled._factor = factor

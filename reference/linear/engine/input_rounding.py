@@ -16,7 +16,9 @@ from reference.plain.options.input_rounding import (
     FLOAT32_DIGITS,
     FLOAT64_BITS,
     FULL_DIGITS,
+    LEAST_STEP,
     NO_ROUNDING,
+    WHOLE_BITS,
     InputRounding,
     rounding_of,
 )
@@ -79,7 +81,7 @@ def _short_columns(matrix: FloatArray, records: Sequence[InputRounding]) -> Mask
     first rows suggest the number of places. With none, it is whole, which changes no record.
     """
     digits, last_place = np.array(
-        [(record.digits * _only_digits_matter(record), record.last_place) for record in records]
+        [(_harmless_digits(record), record.last_place) for record in records]
     ).T
     first = matrix[: _TILE_CELLS // len(records) + 1]
     places = _places(np.abs(first).max(axis=0), digits, last_place) * (digits > 0)
@@ -103,7 +105,8 @@ def _may_be_rounded(column: Numbers) -> bool:
 
 def _is_final(record: InputRounding) -> bool:
     """Whether no other cell of the same type can change the record."""
-    return record.bits < FLOAT64_BITS or (record.digits == FULL_DIGITS and not record.fits_float32)
+    is_full = (record.digits, record.fits_float32, record.step) == (FULL_DIGITS, False, LEAST_STEP)
+    return is_full or record.bits < FLOAT64_BITS
 
 
 def _extended(record: InputRounding, column: Numbers) -> InputRounding:
@@ -113,8 +116,8 @@ def _extended(record: InputRounding, column: Numbers) -> InputRounding:
         values = column.values
     else:
         largest = magnitude(column.numerators) // column.denominator + 1
-        if largest < 2**bits and _only_digits_matter(record):
-            places = _places(np.float64(largest), record.digits, record.last_place)
+        if largest < 2**bits:
+            places = _places(np.float64(largest), _harmless_digits(record), record.last_place)
             if not 10 ** int(places) % column.denominator:
                 return record
         values = column.rounded()
@@ -136,27 +139,35 @@ def _unexplained(record: InputRounding, values: FloatArray, bits: int) -> FloatA
     """The cells that might change a record. Any that are left out are sure not to."""
     values = values.copy()  # A column of a matrix is slow to read again and again.
     largest = np.float64(max(values.max(), -values.min()))
-    if record.digits and _only_digits_matter(record) and largest < 2**bits:
-        places = _places(largest, record.digits, record.last_place)
+    if (digits := _harmless_digits(record)) and largest < 2**bits:
+        places = _places(largest, digits, record.last_place)
         values = values.compress(~_is_decimal(values, places))
         if not len(values):
             return values
     values = values.compress((np.rint(values) != values) | (np.abs(values) >= 2.0**bits))
     if not record.digits or bits < record.bits:
         return values
-    changes = np.zeros(len(values), dtype=bool)
-    if not _only_digits_matter(record):
-        changes = ~_fit_float32(values)
-    if record.digits < FULL_DIGITS:
-        sizes = np.abs(values)
-        places = _places(sizes, record.digits, record.last_place)
-        changes |= ~_is_decimal(values, places) | (sizes >= 2.0**bits)
-    return values.compress(changes)
+    changes = np.zeros(len(values), dtype=bool) if digits else ~_fit_float32(values)
+    sizes = np.abs(values)
+    places = _places(sizes, min(record.digits, FULL_DIGITS - 1), record.last_place)
+    is_longer = ~_is_decimal(values, places) | (sizes >= 2.0**bits)
+    if record.digits == FULL_DIGITS:
+        is_longer &= _is_finer(values, record.step)
+    return values.compress(changes | is_longer)
 
 
-def _only_digits_matter(record: InputRounding) -> bool:
-    """Whether a cell that is no longer than the record's longest is sure not to change it."""
-    return not record.fits_float32 or record.digits < min(FLOAT32_DIGITS)
+def _is_finer(values: FloatArray, step: int) -> Mask:
+    """Cells that are no multiple of a step, or that use nearly all their bits."""
+    significands, exponents = np.frexp(values)
+    scaled = np.ldexp(significands, np.minimum(exponents - step, WHOLE_BITS - 1))
+    return np.asarray((np.rint(scaled) != scaled) & (step > LEAST_STEP))
+
+
+def _harmless_digits(record: InputRounding) -> int:
+    """A cell of up to so many digits, which ends no higher, is sure not to change the record."""
+    if record.fits_float32 and record.digits >= min(FLOAT32_DIGITS):
+        return 0
+    return min(record.digits, FULL_DIGITS - 1)
 
 
 def _fit_float32(values: FloatArray) -> Mask:

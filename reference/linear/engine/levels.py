@@ -66,7 +66,8 @@ def alone_in_level(data: Observations, solution: Solution) -> Mask:
     """
     gram, levels = solution.moments.gram, data.design.widest
     fitted = sum(column in levels for column in solution.columns) + solution.has_intercept
-    if not levels or fitted < len(levels):
+    tied = solution.dependences.combinations.values()  # A constraint can hold a level's mean.
+    if not levels or fitted < len(levels) or any(j in levels for own in tied for j in own):
         return np.zeros(len(data), dtype=bool)
     totals = gram.squares(levels)[level_codes(data, levels)]
     if data.weights is None:

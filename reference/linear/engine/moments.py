@@ -1,6 +1,6 @@
 """What is kept of the rows: a summary of constant size, which merges by addition."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from reference.linear.engine.blocks import first_twins
 from reference.linear.engine.gram import gram_of
 from reference.linear.engine.gram_matrix import Gram, besides, many_levels
 from reference.linear.engine.input_rounding import table_rounding
+from reference.linear.observations import Dropped
 from reference.plain.options.input_rounding import NO_ROUNDING, InputRounding
 
 
@@ -33,6 +34,8 @@ class Moments:
     """What each of the user's columns shows of its rounding. By default, all is taken as meant."""
     repeats: int = field(default=0, compare=False, repr=False)
     """At least so many rows have the terms of another. For wide data, that bounds the rank."""
+    dropped: Dropped | None = field(default=None, compare=False, repr=False)
+    """None unless rows with a missing value were to be left out."""
 
     def __post_init__(self) -> None:
         if not self.rounding:
@@ -49,8 +52,10 @@ class Moments:
 
     def __add__(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows. Columns are matched by name, and levels by label."""
+        both = self.dropped and other.dropped and self.dropped + other.dropped
+        dropped = both or self.dropped or other.dropped
         if not (self.n_rows and other.n_rows):  # with no cell to go by, a column's kind is a guess
-            return self if self.n_rows else other
+            return replace(self if self.n_rows else other, dropped=dropped)
         design = self.design.merged(other.design)
         product = self.weight_product * other.weight_product
         gram = self._gram_in(design) + other._gram_in(design)
@@ -63,6 +68,7 @@ class Moments:
             product,
             rounding,
             self.repeats + other.repeats,
+            dropped,
         )
 
     def rounding_by_name(self) -> dict[str, InputRounding]:
@@ -81,7 +87,7 @@ def moments_of(data: Observations) -> Moments:
     rows = np.arange(len(data) if len(data) < data.design.width else 0)
     repeats = int((first_twins(data.table.columns, rows) != rows).sum())
     rounding = table_rounding(data.given or data.table)[: len(data.design.schema.features)]
-    return Moments(data.design, len(data), gram_of(data), product, rounding, repeats)
+    return Moments(data.design, len(data), gram_of(data), product, rounding, repeats, data.dropped)
 
 
 def _product(weights: Numbers) -> Product:

@@ -1,215 +1,250 @@
 """Which columns are dependent but for the rounding of the input.
 
-`plain.dependence` states the rule: regress each column on the independent ones before it, and
-compare the residual with what rounding could explain. Here one inverse clears a whole run of
-columns at once, so only the few that it cannot clear are regressed.
+`plain.options.dependence` states the rule. Here one norm clears most tables. In the others, floats
+take the pivots for as long as they are sure, balls take the rest, and rationals settle only ties.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache, partial
+from typing import TypeVar
 
-from flint import fmpq
+import numpy as np
+from flint import arb, fmpq
 
-from reference.exact.balls import working_precision
+from reference.data.cells import objects
+from reference.exact.integers import Integers
+from reference.exact.matrices import Mat
 from reference.exact.rational import rational
-from reference.exact.reals import FIRST_BITS, Precision, Real, lift, settle, sign
-from reference.formulas.least_squares import centred_product
-from reference.linear.engine.equations import Equations
+from reference.exact.reals import (
+    FIRST_BITS,
+    UNDERFLOW_BITS,
+    Precision,
+    Real,
+    lift,
+    settle,
+    sign,
+    to_float,
+)
+from reference.formulas.least_squares import centred_product, eliminated
+from reference.linear.engine.equations import Equations, as_array, as_mat
 from reference.linear.engine.gram_matrix import Gram
-from reference.linear.engine.rank import Dependences, Support
+from reference.linear.engine.pivots import sure_pivots
+from reference.linear.engine.rank import Dependences, Support, spanned
 from reference.linear.engine.term_errors import TermError, TermErrors
-from reference.plain.options.input_rounding import LENGTH_SHARE, SPREAD_SHARE
+from reference.plain.options.input_rounding import LENGTH_SHARE, PIVOT_SHARE, SPREAD_SHARE
 
-Entries = Callable[[int, int], Real]
-"""A symmetric matrix, indexed by columns of Z."""
+T = TypeVar("T")
 
 _SPREAD_SHARE, _LENGTH_SHARE = rational(SPREAD_SHARE**2), rational(LENGTH_SHARE**2)
+_PIVOT_SHARE = rational(PIVOT_SHARE)
 
 
 class _Undecided(Exception):
-    """The balls are too wide for a comparison."""
+    """The balls are too wide for a comparison or a rounding."""
 
 
-def _sign(value: Real) -> int:
-    if (side := sign(value)) is None:
+def _decided(answer: T | None) -> T:
+    if answer is None:
         raise _Undecided
-    return side
+    return answer
 
 
 def _at_most(left: Real, right: Real) -> bool:
-    return _sign(right - left) >= 0
+    return _decided(sign(right - left)) >= 0
 
 
-def _largest(members: dict[int, TermError]) -> TermError:
-    return max(members.values(), key=lambda error: error.guessed)
+def _to_53_bits(value: Real) -> fmpq:
+    significand, exponent = arb(value).mid().man_exp()
+    scale = fmpq(2) ** (int(exponent) + significand.bit_length())
+    return rational(_decided(to_float(value / scale))) * scale
 
 
 class NearRank:
-    """The rule for one Gram matrix. `reach` is the most bits that balls are tried with."""
+    """The rule for one Gram matrix. `max_rank` is as in `exact_dependences`."""
 
     def __init__(
         self,
         gram: Gram,
         errors: TermErrors,
         equations: Callable[[Support], Equations],
-        reach: int,
+        max_rank: int,
+        max_bits: int,
     ) -> None:
-        self._gram, self._errors, self._equations, self._reach = gram, errors, equations, reach
+        self._gram, self._errors, self._equations = gram, errors, equations
+        self._max_rank, self._max_bits = max_rank, max(max_bits, UNDERFLOW_BITS)
+        self._sums = cache(self._product_and_spread)
         largest = max((e.guessed for own in errors.values() for e in own.values()), default=fmpq(0))
         self._largest_error = largest * max(map(len, errors.values()), default=0)
         """No column's errors from all its sources add up to more."""
 
-    def dependences(self, order: Sequence[int], exact: Dependences) -> Dependences:
+    def dependences(self, exact: Dependences, indicators: set[int]) -> Dependences:
         """The dependences when rounding counts, given the exact ones among the same columns."""
-        waiting = list(exact.basis)
-        first = next((k for k, column in enumerate(waiting) if column in self._errors), None)
-        if first is None or self._is_clear(waiting, rough=True):
+        if not self._errors or self._is_clear(exact.basis):
             return exact
-        kept, waiting = waiting[:first], waiting[first:]
-        supports, rounded = dict(exact.supports), set[int]()
-        while True:
-            run = self._clear_run(kept, waiting)
-            kept, waiting = kept + waiting[:run], waiting[run:]
-            if len(kept) == len(exact.basis):
-                return exact  # Rounding hides no dependence, so nothing is replaced.
-            if not waiting:
-                return Dependences(kept, supports, frozenset(rounded))
-            column = waiting.pop(0)
-            if (found := self.dependence(column, kept)) is None:
-                kept.append(column)
-                continue
-            # The columns that were combinations of this one must be looked at again.
-            orphans = [j for j, support in supports.items() if column in support]
-            supports = {j: support for j, support in supports.items() if column not in support}
-            waiting = sorted(waiting + orphans, key={j: k for k, j in enumerate(order)}.__getitem__)
-            supports[column], is_rounded = found
-            if is_rounded:
-                rounded.add(column)
+        first = [j for j in exact.basis if j in indicators]
+        settled = {j: own for j, own in exact.supports.items() if indicators.issuperset(own)}
+        others = sorted({*exact.basis, *exact.supports}.difference(first, settled))
+        basis = self._independent(first, exact.basis[len(first) :], len(exact.basis))
+        if len(basis) < len(exact.basis) and len(settled) < len(exact.supports):
+            basis = self._independent(first, others, len(exact.basis))
+        if len(basis) == len(exact.basis):
+            return exact
+        kept = set(basis)
+        supports = {j: own for j, own in exact.supports.items() if kept.issuperset(own)}
+        rest = [j for j in others if j not in kept and j not in supports]
+        return self._settled(partial(self._regressed, (*sorted(basis),), rest, supports))
 
-    def dependence(self, column: int, basis: Sequence[int]) -> tuple[Support, bool] | None:
-        """The columns that take part in a column's dependence, and whether it rests on rounding."""
+    def is_negligible(self, column: int, basis: Sequence[int]) -> bool:
+        """Whether rounding explains what a regression on some independent columns leaves."""
 
-        def attempt(rough: bool, bits: Precision) -> list[tuple[Support, bool]] | None:
+        def attempt(bits: Precision) -> bool:
+            coef, lengths = self._regressions([column], (*basis,), bits)
+            v = dict(zip(basis, -coef[:, 0], strict=True)) | {column: lift(1, bits)}
+            return self._is_explained(column, v, lengths[0])
+
+        return self._settled(attempt)
+
+    def _settled(self, compute: Callable[[Precision], T]) -> T:
+        def attempt(bits: Precision) -> T | None:
             try:
-                return self._dependence(column, tuple(basis), rough, bits)
+                return compute(bits)
             except _Undecided:
                 return None
 
-        with working_precision(FIRST_BITS):
-            found = attempt(True, FIRST_BITS)
-        found = settle(partial(attempt, False), self._reach) if found is None else found
-        return found[0] if found else None
+        return settle(attempt, self._max_bits)
 
-    def _dependence(
-        self, column: int, basis: Support, rough: bool, bits: Precision
-    ) -> list[tuple[Support, bool]]:
-        v, length, limit = self._regression(column, basis, bits)
-        if not self._is_negligible(column, length, limit):
-            return []
-        if is_rounded := _sign(length) > 0:
-            inverse = self._inverse(basis, rough, bits)
-            taking_part = tuple(
-                j for j in basis if not _at_most(v[j] * v[j], limit * inverse(j, j))
-            )
-            fewer, length, limit = self._regression(column, taking_part, bits)
-            if self._is_negligible(column, length, limit):
-                basis, v = taking_part, fewer
-        return [(tuple(j for j in basis if _sign(v[j])), is_rounded)]
-
-    def _is_negligible(self, column: int, length: Real, limit: Real) -> bool:
-        own = _LENGTH_SHARE * self._gram.entry(column, column)
-        return _at_most(length, limit) and _at_most(length, own)
-
-    def _regression(
-        self, column: int, basis: Support, bits: Precision
-    ) -> tuple[dict[int, Real], Real, Real]:
-        """The v for which Xv is the residual, ‖Xv‖², and how much rounding could explain."""
-        side = self._gram.block([column], basis).T
-        coef = self._equations(basis).solve(side, bits)
-        v = dict(zip(basis, -coef[:, 0], strict=True)) | {column: lift(1, bits)}
-        length = lift(self._gram.entry(column, column), bits) - (coef * side).sum()
-        limit = lift(0, bits)
-        for members in self._by_source([*v]):
-            part, spread = self._part(members, lambda i, j: v[i] * v[j], bits)
-            error = _largest(members)
-            if len(members) == 1 and error.guessed == error.known:
-                limit += part * error.known
-            elif _at_most(length, spread * _SPREAD_SHARE):
-                limit += part * error.guessed
-            elif len(members) == 1:
-                limit += part * error.known
-        return v, length, limit
-
-    def _clear_run(self, kept: list[int], waiting: list[int]) -> int:
-        """How many of the waiting columns are sure to be kept, counting from the first."""
-        # Floats are tried for as long as they can succeed, since an inverse in balls is slow.
-        rough = self._equations(tuple(kept)).is_well_conditioned
-
-        def fails(count: int) -> bool:
-            return not self._is_clear(kept + waiting[:count], rough)
-
-        if not waiting or fails(1):
-            return 0
-        if not fails(len(waiting)):
-            return len(waiting)
-        return bisect_left(range(2, len(waiting)), True, key=fails) + 1
-
-    def _is_clear(self, columns: Sequence[int], rough: bool) -> bool:
-        """Whether no combination Xv of these columns is within its rounding. False may be wrong.
-
-        For every v, the matrix vvᵀ/‖Xv‖² is at most G⁻¹. So with G⁻¹ in its place, the rule's
-        limit becomes an upper bound on limit/‖Xv‖², and it is enough that this is below 1.
-        """
-        equations = self._equations(tuple(columns))
-        if rough and not (equations.is_well_conditioned or len(equations.levels)):
-            return False
-        if rough and equations.is_well_conditioned and self._is_far_from_dependent(equations):
-            return True
-        with working_precision(FIRST_BITS):
-            inverse, bound = self._inverse(columns, rough, FIRST_BITS), lift(0, FIRST_BITS)
-            for members in self._by_source(columns):
-                for j, own in members.items():
-                    bound += inverse(j, j) * self._gram.entry(j, j) * own.known
-                error = _largest(members)
-                if len(members) > 1 or error.guessed > error.known:
-                    part, spread = self._part(members, inverse, FIRST_BITS)
-                    if not spread * _SPREAD_SHARE < 1:
-                        bound += part * error.guessed
-            return bound < 1
+    def _is_clear(self, columns: Sequence[int]) -> bool:
+        equations = self._equations((*columns,))
+        return equations.is_well_conditioned and self._is_far_from_dependent(equations)
 
     def _is_far_from_dependent(self, equations: Equations) -> bool:
-        """The same from one norm, which is enough for most data.
+        """Whether one norm shows that no combination Xv of these columns is within its rounding.
 
-        The columns are scaled to a squared length below 2. If v has p entries, the limit is then
-        at most 2p‖v‖² times the largest error, and ‖Xv‖² is at least ‖v‖²/‖G⁻¹‖.
+        The columns are scaled to a squared length below 2. If v has p entries, the allowance is at
+        most 2p‖v‖² times the largest error, and ‖Xv‖² is at least ‖v‖²/‖G⁻¹‖.
         """
         assert equations.corner.approximate is not None
         norm = rational(equations.corner.approximate.norm)
         return 2 * len(equations.columns) * norm * self._largest_error < 1
 
-    def _inverse(self, columns: Sequence[int], rough: bool, bits: Precision) -> Entries:
-        equations, at = self._equations(tuple(columns)), {j: k for k, j in enumerate(columns)}
-        if rough and equations.is_well_conditioned:
-            return lambda i, j: equations.corner.rough_inverse(at[i], at[j])
-        inverse = equations.inverse(bits)
-        return lambda i, j: inverse[at[i], at[j]]
+    def _independent(self, first: list[int], waiting: list[int], rank: int) -> list[int]:
+        """The indicators `first`, and those of the waiting columns that the rule keeps."""
+        own = {j: self._sums(j, j)[0 in first] for j in waiting}
+        sure = sure_pivots(self._gram, first, own, self._equations)
+        kept = sure if self._is_clear(sorted(sure)) else first
+        own = {j: own[j] for j in sorted(own.keys() - kept)}
+        return kept + self._settled(partial(self._pivots, sorted(kept), own, rank - len(kept)))
 
-    def _by_source(self, columns: Sequence[int]) -> list[dict[int, TermError]]:
-        """For each source of rounding, those of the columns that it moves, with their errors."""
-        groups = defaultdict[Hashable, dict[int, TermError]](dict)
-        for column in columns:
+    def _pivots(
+        self, kept: list[int], own: dict[int, fmpq], most: int, bits: Precision
+    ) -> list[int]:
+        """Gram and Schmidt's method on the columns that have a squared spread in `own`.
+
+        A residual Xv is held as its products with those columns, and then the entries of v that
+        rounding bears on. `start` has each column's residual on those that are already `kept`.
+        """
+        columns, size = [*own], len(own)
+        sides = self._gram.block(columns, kept).T
+        coef = self._equations((*kept,)).solve(sides, bits)
+        corner = Mat.of(self._gram.block(columns, columns), bits)
+        products = as_array(eliminated(corner, Mat.of(sides, bits), as_mat(coef, bits)))
+        rounded = [k for k, j in enumerate(kept) if j in self._errors]
+        start = np.vstack([products, np.eye(size, dtype=object), -coef[rounded]])
+        place = {kept[k]: 2 * size + row for row, k in enumerate(rounded)}
+        residuals = Mat.of(np.zeros((len(start), most), dtype=np.int64), bits)
+        mix = np.zeros((size, most), dtype=object)
+        lengths, spreads = products.diagonal().copy(), objects([*own.values()])
+        found, waiting = list[int](), [*range(size)]
+        while waiting and len(found) < most:
+            shares = [*(lengths[waiting] / spreads[waiting])]
+            if not (largest := max(shares)) > 0:  # No ball shows a zero.
+                rest = [columns[k] for k in waiting]
+                _decided(spanned(self._gram, rest, kept + found, self._max_rank))
+                break
+            rivals = [share * _PIVOT_SHARE for share in (largest, *shares)]
+            k = next(
+                k
+                for k, share in zip(waiting, shares, strict=True)
+                if all(_at_most(rival, share) for rival in rivals)
+            )
+            waiting.remove(k)
+            residual = start[:, k] - as_array(residuals @ Mat.column([*mix[k]], bits))[:, 0]
+            v = {j: residual[row] for j, row in place.items()} | {columns[k]: lift(1, bits)}
+            if not self._is_explained(columns[k], v, lengths[k]):
+                for row, entry in enumerate(residual):
+                    residuals.flint[row, len(found)] = entry
+                mix[waiting, len(found)] = residual[waiting] / lengths[k]
+                lengths[waiting] -= residual[waiting] * mix[waiting, len(found)]
+                place[columns[k]] = size + k
+                found.append(columns[k])
+        return found
+
+    def _regressed(
+        self, basis: Support, columns: list[int], supports: dict[int, Support], bits: Precision
+    ) -> Dependences:
+        """The dependences of some columns, and of others whose exact `supports` are known."""
+        coef, lengths = self._regressions(columns, basis, bits)
+        doubtful = [j for j, length in zip(columns, lengths, strict=True) if not length > 0]
+        if doubtful:
+            supports = supports | _decided(spanned(self._gram, doubtful, basis, self._max_rank))
+        combinations: dict[int, dict[int, Real]] = {}
+        for support, group in Dependences([], supports).by_support().items():
+            solved = self._regressions(group, support, bits)[0]
+            for j, own in zip(group, solved.T, strict=True):
+                combinations[j] = dict(zip(support, own, strict=True))
+        equations, positions = self._equations(basis), range(len(basis))
+        diagonal: list[Real]
+        if bits == FIRST_BITS and equations.is_well_conditioned:
+            diagonal = [equations.corner.rough_inverse(k, k) for k in positions]
+        else:
+            diagonal = [equations.inverse(bits)[k, k] for k in positions]
+        for j, own, length in zip(columns, coef.T, lengths, strict=True):
+            if j not in supports:
+                v = dict(zip(basis, -own, strict=True)) | {j: lift(1, bits)}
+                limit, entries = self._allowance(v, length), zip(basis, own, diagonal, strict=True)
+                combinations[j] = {k: c for k, c, g in entries if not _at_most(c * c, limit * g)}
+        return Dependences(
+            [*basis],
+            {j: (*own,) for j, own in combinations.items()},
+            frozenset(combinations.keys() - supports.keys()),
+            {j: {k: _to_53_bits(c) for k, c in own.items()} for j, own in combinations.items()},
+        )
+
+    def _regressions(
+        self, columns: list[int], basis: Support, bits: Precision
+    ) -> tuple[Integers, Integers]:
+        """The coefficients of some columns on a basis, and the squared lengths of what is left."""
+        sides = self._gram.block(columns, basis).T
+        coef = self._equations(basis).solve(sides, bits)
+        explained = (coef * sides).sum(axis=0) + lift(0, bits)
+        return coef, self._gram.squares(columns) - explained
+
+    def _is_explained(self, column: int, v: Mapping[int, Real], length: Real) -> bool:
+        is_short = _at_most(length, _LENGTH_SHARE * self._sums(column, column)[0])
+        return is_short and _at_most(length, self._allowance(v, length))
+
+    def _allowance(self, v: Mapping[int, Real], length: Real) -> Real:
+        """How large ‖Xv‖², which is `length`, could be from rounding alone."""
+        sources = defaultdict[Hashable, dict[int, TermError]](dict)
+        for column in v:
             for source, error in self._errors.get(column, {}).items():
-                groups[source][column] = error
-        return [*groups.values()]
+                sources[source][column] = error
+        limit, least_spread = length * 0, length / _SPREAD_SHARE
+        for members in sources.values():
+            part = spread = 0 * length
+            for i in members:
+                for j in members:
+                    outer, sums = v[i] * v[j], self._sums(i, j)
+                    part, spread = part + outer * sums[0], spread + outer * sums[1]
+            known, guessed = max(members.values(), key=lambda error: error.guessed)
+            known = known if len(members) == 1 else fmpq(0)
+            is_guessed = guessed == known or _at_most(least_spread, spread)
+            limit += part * (guessed if is_guessed else known)
+        return limit
 
-    def _part(self, members: Collection[int], outer: Entries, bits: Precision) -> tuple[Real, Real]:
-        """The squared length and spread of some columns' part of Xv, given the entries of vvᵀ."""
-        entry, length, spread = self._gram.entry, lift(0, bits), lift(0, bits)
-        for i in members:
-            for j in members:
-                product, sums = outer(i, j), (entry(i, j), entry(0, i), entry(0, j), entry(0, 0))
-                length += product * sums[0]
-                spread += product * centred_product(*map(fmpq, sums))
-        return length, spread / entry(0, 0)
+    def _product_and_spread(self, i: int, j: int) -> tuple[fmpq, fmpq]:
+        """The product of two columns: as they are, and each less its mean."""
+        entry = self._gram.entry
+        sums = [*map(fmpq, (entry(i, j), entry(0, i), entry(0, j), entry(0, 0)))]
+        return sums[0], centred_product(*sums) / sums[3]

@@ -12,7 +12,7 @@ from reference.exact.balls import working_precision
 from reference.exact.digits import BASE, DIGIT_BITS, LARGEST_DIGIT
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
 from reference.exact.matrices import Mat
-from reference.exact.reals import FIRST_BITS, REACH, Precision, Real, lift, settle, to_float
+from reference.exact.reals import FIRST_BITS, MAX_BITS, Precision, Real, lift, settle, to_float
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import (
     Sweep,
@@ -32,14 +32,14 @@ _FAR_EXPONENT = 4_000
 """Scaling by more than this power of two takes any float out of range just the same."""
 
 
-def combine(data: Observations, coef: Coefficients, reach: int = REACH) -> FloatArray:
+def combine(data: Observations, coef: Coefficients, max_bits: int = MAX_BITS) -> FloatArray:
     """Floats settle nearly every row. Balls, and then rationals, settle those that are left."""
     result = np.full(len(data), np.nan)
     pending = np.ones(len(data), dtype=bool)
     levels, coef = many_levels(data.design), cache(coef)
     codes = level_codes(data, levels)
     for sweep in sweeps(data, pending, levels):
-        values = settle(partial(_finite, coef), reach)
+        values = settle(partial(_finite, coef), max_bits)
         parts, by_level, error, exponent = _fixed_point(sweep, values, levels)
         for block in sweep.blocks(pending):
             sums = np.array([part @ block.digits for part in parts])  # faster than one product
@@ -52,7 +52,7 @@ def combine(data: Observations, coef: Coefficients, reach: int = REACH) -> Float
     pending[:], pending[twins] = False, True
     for rows, Z, units in integer_blocks(data, pending, levels):
         found = np.full(len(rows), np.nan)
-        result[rows] = settle(partial(_fill, found, Z, units, levels, codes[rows], coef), reach)
+        result[rows] = settle(partial(_fill, found, Z, units, levels, codes[rows], coef), max_bits)
     result[left] = result[twins]
     return result
 
@@ -135,11 +135,11 @@ def _fill(
     bits: Precision,
 ) -> FloatArray | None:
     """Fill in the NaNs among `values` that this precision decides; give them back once all are."""
-    rows, over_z = np.flatnonzero(np.isnan(values)), coef(bits)
-    others = besides(levels, len(over_z))
-    scaled = [over_z[j] * lift(unit, bits) for j, unit in zip(others, units, strict=True)]
+    rows, z_coef = np.flatnonzero(np.isnan(values)), coef(bits)
+    others = besides(levels, len(z_coef))
+    scaled = [z_coef[j] * lift(unit, bits) for j, unit in zip(others, units, strict=True)]
     totals = Mat.of(Z[rows], bits) @ Mat.column(scaled, bits)
     if levels:
-        totals += Mat.column([over_z[levels[code]] for code in codes[rows].tolist()], bits)
+        totals += Mat.column([z_coef[levels[code]] for code in codes[rows].tolist()], bits)
     values[rows] = [to_float(total) for total in totals.entries()]  # None is stored as NaN
     return None if np.isnan(values).any() else values

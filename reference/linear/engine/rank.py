@@ -6,10 +6,10 @@ dependent is then confirmed exactly.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from flint import fmpz, nmod_mat
+from flint import fmpq, fmpz, nmod_mat
 
 from reference.data.cells import objects
 from reference.exact.integers import Integers
@@ -32,6 +32,8 @@ class Dependences:
     supports: dict[int, Support]
     rounded: frozenset[int] = frozenset()
     """The columns that are such a combination only but for rounding."""
+    combinations: dict[int, dict[int, fmpq]] = field(default_factory=dict)
+    """If there are such columns, every dependent column's coefficients, rounded to 53 bits."""
 
     def by_support(self) -> dict[Support, list[int]]:
         """The dependent columns, in groups that can be solved for together."""
@@ -133,6 +135,9 @@ def _leave_nothing(equations: Equations, sides: Integers, squares: int) -> bool:
     return True
 
 
-def is_spanned(gram: Gram, column: int, basis: Sequence[int], max_rank: int) -> bool:
-    """Whether a column is exactly a combination of some independent ones."""
-    return bool(exact_dependences(gram, Equations(gram, [*basis, column]), max_rank).supports)
+def spanned(
+    gram: Gram, columns: Sequence[int], basis: Sequence[int], max_rank: int
+) -> dict[int, Support] | None:
+    """The supports of some columns, if each is exactly a combination of the independent `basis`."""
+    found = exact_dependences(gram, Equations(gram, [*basis, *columns]), max_rank).supports
+    return found if len(found) == len(columns) else None

@@ -17,10 +17,11 @@ from reference.formulas import least_squares
 from reference.formulas.impurity import squared_error
 from reference.linear.design import Observations
 from reference.linear.engine.conditioning import condition_number
+from reference.linear.engine.constraints import Substituted, constrained
 from reference.linear.engine.equations import IMPOSSIBLE, Equations, Inverse, as_array, as_mat
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.near_rank import NearRank
-from reference.linear.engine.rank import Dependences, exact_dependences, is_spanned
+from reference.linear.engine.rank import Dependences, exact_dependences, spanned
 from reference.linear.engine.span import Span
 from reference.linear.engine.term_errors import term_errors
 
@@ -29,9 +30,6 @@ N = TypeVar("N", bound=int | Real)
 
 _KEPT_EQUATIONS = 4
 """The search for dependent columns comes back to the last few sets that it tried."""
-
-UNDERFLOW_REACH = reals.REACH * reals.GROWTH
-"""Balls this narrow round a zero to zero, far sooner than a large system is solved in rationals."""
 
 _FEW_LEVEL_WEIGHTS = 100
 """Each different total weight of a level lengthens the denominators of the exact solution."""
@@ -61,10 +59,9 @@ class Solution:
         self._target, self._max_rank = gram.width - 1, moments.n_rows - moments.repeats
         # Long sums come from far-apart scales or high powers, which may cancel as many bits.
         longest = magnitude(gram.squares(range(gram.width))).bit_length()
-        self.max_bits = max(reals.REACH, 4 * longest)
+        self.max_bits = max(reals.MAX_BITS, 4 * longest)
         if len({*gram.squares(gram.levels)}) > _FEW_LEVEL_WEIGHTS:
-            self.max_bits = max(self.max_bits, UNDERFLOW_REACH)
-        self.reach = self.max_bits
+            self.max_bits = max(self.max_bits, reals.UNDERFLOW_BITS)
         self._equations = lru_cache(_KEPT_EQUATIONS)(partial(Equations, gram))
         self.coef, self.rss = cache(self._coef), cache(self._rss)
         self.inverse, self._mix = cache(self._inverse), cache(self._dependent_columns)
@@ -102,13 +99,17 @@ class Solution:
     @cached_property
     def basis(self) -> list[int]:
         """The positions of the independent columns."""
-        dependent = self._dependences.supports
+        dependent = self.dependences.supports
         return [k for k, column in enumerate(self.columns) if column not in dependent]
 
-    @property
+    @cached_property
     def active(self) -> list[int]:
-        """The positions over which `inverse` and `solve` are given."""
-        return self.basis
+        """The positions over which `inverse` and `solve` are given.
+
+        They are the basis and, once a dependence rests on rounding, the columns constrained by it.
+        """
+        columns = {*self._active.columns.tolist()}
+        return [k for k, column in enumerate(self.columns) if column in columns]
 
     @property
     def rank(self) -> int:
@@ -117,24 +118,35 @@ class Solution:
     @cached_property
     def estimable(self) -> list[int]:
         """The positions in no dependence. A constant column leaves the intercept estimable."""
-        supports = self._dependences.by_support()
+        supports = self.dependences.by_support()
         involved = {column for support in supports if support != (0,) for column in support}
         return [k for k in self.basis if self.columns[k] not in involved]
 
     @cached_property
     def rounded_columns(self) -> list[int]:
-        """The positions of the columns that are replaced by their projections."""
-        rounded = () if self.ridge else self._dependences.rounded
+        """The positions of the columns that are dependent only but for rounding."""
+        rounded = () if self.ridge else self.dependences.rounded
         return [k for k, column in enumerate(self.columns) if column in rounded]
+
+    @cached_property
+    def shared_columns(self) -> list[int]:
+        """The positions of the columns that are exact combinations of others, and not constant."""
+        found = self.dependences
+        shared = {j for j, support in found.supports.items() if any(support)} - found.rounded
+        return [k for k, column in enumerate(self.columns) if column in shared]
 
     @cached_property
     def spans_constant(self) -> bool:
         """Whether some combination of the columns is constant, exactly or but for rounding."""
-        if self.has_intercept or is_spanned(self._gram, 0, self._dependences.basis, self._max_rank):
+        if self.has_intercept:
             return True
-        if self.exact_rank or self.ridge or not self._near.dependence(0, self._dependences.basis):
+        basis = self.dependences.basis
+        if spanned(self._gram, [0], basis, self._max_rank):
+            if not self.rounded_columns:
+                return True
+        elif self.exact_rank or self.ridge or not self._near.is_negligible(0, basis):
             return False
-        # A constant that is spanned but for rounding may fit a hair better than the model does.
+        # Where rounding takes part, the constant may fit a hair better than the model does.
         return self.settle(lambda bits: sign(self._squares(centred=True) - self.rss(bits))) >= 0
 
     @cached_property
@@ -147,14 +159,14 @@ class Solution:
         entry = dict(zip(self.columns, row, strict=True))
         own = np.array([row[k] for k in self.basis], dtype=object)
 
-        def gap(k: int, column: int, bits: Precision) -> int | None:
+        def misfit(k: int, column: int, bits: Precision) -> int | None:
             return sign(lift(entry[column], bits) - self._mix(bits)[:, k] @ own)
 
-        supports = self._dependences.supports
+        supports = self.dependences.supports
         if any(entry[column] for column, support in supports.items() if not support):
             return False
         return not any(
-            self.settle(partial(gap, k, column))
+            self.settle(partial(misfit, k, column))
             for k, column in enumerate(self._combinations)
             if supports[column] != (0,) or entry[column]  # A constant is as good as absent.
         )
@@ -167,20 +179,23 @@ class Solution:
 
     @cached_property
     def _span(self) -> Span:
-        return Span(self.moments, self._dependences, self._equations, self.max_bits)
+        return Span(self.moments, self.dependences, self._equations, self.max_bits)
 
     @cached_property
     def _near(self) -> NearRank:
-        return NearRank(self._gram, term_errors(self.moments), self._equations, self.max_bits)
+        errors = term_errors(self.moments)
+        return NearRank(self._gram, errors, self._equations, self._max_rank, self.max_bits)
 
     @cached_property
-    def _dependences(self) -> Dependences:
+    def dependences(self) -> Dependences:
         terms = self.moments.design.terms
-        # Indicators come first, so that none is replaced.
-        order = sorted(self._nonzero, key=lambda j: j > 0 and terms[j - 1].code is None)
+        indicators = {j for j in self._nonzero if not j or terms[j - 1].code is not None}
+        order = sorted(self._nonzero, key=lambda j: j not in indicators)
         exact = exact_dependences(self._gram, self._equations(tuple(order)), self._max_rank)
         exact.supports.update(dict.fromkeys(sorted({*self.columns}.difference(order)), ()))
-        return exact if self.exact_rank or self.ridge else self._near.dependences(order, exact)
+        if self.exact_rank or self.ridge:
+            return exact
+        return self._near.dependences(exact, indicators)
 
     @cached_property
     def _nonzero(self) -> list[int]:
@@ -191,15 +206,19 @@ class Solution:
     @cached_property
     def _combinations(self) -> list[int]:
         """The dependent columns, less those of zeros."""
-        return [column for column, support in self._dependences.supports.items() if support]
+        return [column for column, support in self.dependences.supports.items() if support]
 
     @cached_property
     def _independent(self) -> Equations:
         return self._equations(tuple(self.columns[position] for position in self.basis))
 
+    @cached_property
+    def _active(self) -> Equations | Substituted:
+        return constrained(self._gram, self._independent, self.dependences.combinations)
+
     def _dependent_columns(self, bits: Precision) -> Integers:
         """C, such that `_combinations` are the independent columns times C."""
-        found = self._dependences
+        found = self.dependences
         row = {column: k for k, column in enumerate(self._independent.columns.tolist())}
         place = {column: k for k, column in enumerate(self._combinations)}
         mix = np.full((len(row), len(place)), lift(0, bits), dtype=object)
@@ -217,8 +236,8 @@ class Solution:
         return self._squares(self.spans_constant)
 
     def solve(self, right: Mat, bits: Precision) -> Mat:
-        """(XᵀWX)⁻¹B over the basis."""
-        return as_mat(self._independent.solve(as_array(right), bits), bits) * self._gram.denominator
+        """`inverse` times a matrix."""
+        return as_mat(self._active.solve(as_array(right), bits), bits) * self._gram.denominator
 
     def spread_coef(self, bits: Precision, sign: int, target: int) -> list[Real]:
         """sign·β, spread over the columns of Z = [1, terms, y], and the coefficient of y."""
@@ -237,19 +256,17 @@ class Solution:
     @cached_property
     def _fitted(self) -> Callable[[Precision], tuple[Integers, Integers]]:
         """The right side of the equations that are solved, and their solution."""
-        equations = (
-            Equations(self._gram, self._nonzero, self.ridge) if self.ridge else self._independent
-        )
+        equations = Equations(self._gram, self._nonzero, self.ridge) if self.ridge else self._active
         moment = self._gram.block([self._target], equations.columns.tolist()).T
         return cache(lambda bits: (moment, equations.solve(moment, bits)))
 
     def _coef(self, bits: Precision) -> list[Real]:
         if not self.ridge and self.rank == len(self.columns):
             return [*self._fitted(bits)[1][:, 0]]
-        if self.ridge or not self._combinations:
-            columns = self._nonzero if self.ridge else self._independent.columns.tolist()
+        if self.ridge or self.rounded_columns or not self._combinations:
+            columns = self._nonzero if self.ridge else self._active.columns.tolist()
             coef = [*self._fitted(bits)[1][:, 0]]
-        elif 2 * self.rank < len(self._nonzero) and not self.rounded_columns:
+        elif 2 * self.rank < len(self._nonzero):
             columns, coef = self._nonzero, self._wide_coef(bits)
         else:
             columns = [*self._independent.columns.tolist(), *self._combinations]
@@ -298,9 +315,12 @@ class Solution:
             loss -= least_squares.cross_products(slopes, slopes)[0, 0] * self.ridge
         return loss
 
-    def _inverse(self, bits: Precision) -> Inverse:
-        """(XᵀWX)⁻¹ over the basis. Its entries for estimable terms are the same for any basis."""
-        return self._independent.inverse(bits).times(self._gram.denominator)
+    def _inverse(self, bits: Precision) -> Inverse | Integers:
+        """(XᵀWX)⁻¹ over `active`, or what takes its place under the constraints.
+
+        Its entries for estimable terms are the same for any basis.
+        """
+        return self._active.inverse(bits) * self._gram.denominator
 
 
 def never_negative(value: N) -> N:

@@ -34,7 +34,7 @@ class Span:
     """The dependences as vectors v, for which Zv is zero but for rounding on the fitted rows.
 
     Dependences among the same columns are added into one vector, since wide data has hundreds.
-    Their weights are fixed and irregular, so that the gaps of a row are most unlikely to cancel.
+    Their weights are fixed and irregular, so that the misfits of a row are most unlikely to cancel.
     """
 
     def __init__(
@@ -42,9 +42,11 @@ class Span:
         moments: Moments,
         found: Dependences,
         equations: Callable[[Support], Equations],
-        reach: int,
+        max_bits: int,
     ) -> None:
-        gram, groups = moments.gram, found.by_support()
+        # A rounded column's support leaves out tiny coefficients, without which Zv is longer.
+        supports = found.supports | dict.fromkeys(found.rounded, (*found.basis,))
+        gram, groups = moments.gram, Dependences(found.basis, supports).by_support()
         null = np.zeros((gram.width, len(groups)))
         for vector, (support, columns) in zip(null.T, groups.items(), strict=True):
             if not support:  # columns of zeros, which may be thousands of empty cells
@@ -54,7 +56,7 @@ class Span:
             weights = objects([(2**20 + draw(20)) << (max(sizes) - size) for size in sizes])
             side = gram.block(columns, support).T @ weights[:, None]
             solve, top = partial(equations(support).solve, side), max(weights)
-            vector[[*support]] = settle(partial(_floats, solve, top), reach)
+            vector[[*support]] = settle(partial(_floats, solve, top), max_bits)
             vector[columns] = -weights / top
         self._levels = levels = gram.levels
         self._by_level = null[levels] if levels else np.zeros((1, len(groups)))

@@ -6,22 +6,26 @@ interactions and its functions. Each of them takes the column's relative error.
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
 from flint import fmpq
 
 from reference.exact.rational import rational
 from reference.linear.engine.moments import Moments
-from reference.plain.options.input_rounding import FULL_DIGITS, InputRounding
+from reference.plain.options.input_rounding import (
+    FULL_DIGITS,
+    LEAST_STEP,
+    SHORT_DIGITS,
+    InputRounding,
+)
 
 _FUNCTION_VALUE = InputRounding(FULL_DIGITS, fits_float32=False)
 """A formula's log, exp, sqrt or quotient is a computed float64."""
 
 
-@dataclass(frozen=True)
-class TermError:
+class TermError(NamedTuple):
     """The squares of a term's relative errors: the one that is known, and the most it may be."""
 
     known: fmpq
@@ -34,7 +38,7 @@ TermErrors = dict[int, dict[Hashable, TermError]]
 
 def term_errors(moments: Moments) -> TermErrors:
     design, errors = moments.design, defaultdict[int, dict[Hashable, TermError]](dict)
-    of_column, of_function = _column_errors(moments), _known_error(_FUNCTION_VALUE)
+    of_column, of_function = _column_errors(moments), _error(_FUNCTION_VALUE, 1)
     for index, (span, variable) in enumerate(zip(design.spans, design.variables, strict=True)):
         for source, power, is_factor in () if variable.levels else design.origins(index):
             error = of_column.get(source) if isinstance(source, str) else of_function
@@ -56,20 +60,17 @@ def _column_errors(moments: Moments) -> dict[str, TermError]:
     gram, design, errors = moments.gram, moments.design, {}
     own = {v.name: span.start for v, span in zip(design.variables, design.spans, strict=True)}
     for name, record in moments.rounding_by_name().items():
-        if record.has_guessed_error:
+        if SHORT_DIGITS < record.digits < FULL_DIGITS or record.step > LEAST_STEP:
+            # Where the column is no term, its first digit gives its size.
+            mean_square = Fraction(100) ** (record.last_place + record.digits - 1)
             if name in own:
                 mean_square = Fraction(gram.entry(own[name], own[name]), gram.entry(0, 0))
-            else:  # The column is no term, so its first digit gives its size.
-                mean_square = Fraction(100) ** (record.last_place + record.digits - 1)
-            known, guessed = _known_error(record).known, rational(record.guessed_error(mean_square))
-            errors[name] = TermError(known, max(known, guessed))
+            errors[name] = _error(record, mean_square)
         elif record.digits:
-            errors[name] = _known_error(record)
+            errors[name] = _error(record, 1)
     return errors
 
 
-@cache  # There are few records.
-def _known_error(record: InputRounding) -> TermError:
-    """The error of a column whose digits suggest no more than its type does."""
-    known = rational(record.known_error())
-    return TermError(known, known)
+@lru_cache  # Most columns have one of a few records, whose errors do not depend on their size.
+def _error(record: InputRounding, mean_square: Fraction | int) -> TermError:
+    return TermError(*map(rational, record.errors(Fraction(mean_square))))

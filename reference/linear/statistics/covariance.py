@@ -92,6 +92,8 @@ class Sandwich:
     """If so, the column with the most levels is absorbed. M and V are then for the other terms."""
     n_nested: int = 0
     """So many levels are nested in the clusters, and do not count in the small-sample factor."""
+    is_outdated: bool = False
+    """Whether an older model file had errors for a fit of another rank. There are none then."""
 
     def description(self) -> str:
         """What a summary calls these errors."""
@@ -111,12 +113,13 @@ class Covariance:
 
     def __init__(self, moments: Moments, solution: Solution, sandwich: Sandwich | None) -> None:
         self.moments, self.solution, self.sandwich = moments, solution, sandwich
-        active = solution.basis
+        active = solution.active
         self.columns = [solution.columns[position] for position in active]
         """The active columns of Z."""
         self.index = {position: index for index, position in enumerate(active)}
         self.estimable = frozenset(solution.estimable)
         levels = moments.design.widest if sandwich and sandwich.absorbs_levels else range(0)
+        levels = range(moments.design.width) if sandwich and sandwich.is_outdated else levels
         covered = (k for k, column in enumerate(self.columns) if column not in levels)
         self.covered = {k: place for place, k in enumerate(covered)}
         """The indices that V has, each with its place in the meat. Absorbed ones have none."""
@@ -142,7 +145,7 @@ class Covariance:
         """The most bits worth giving a ball. A long meat may cancel several times its length."""
         meat = self.sandwich.meat if self.sandwich else ()
         longest = max((row[k].height_bits() for k, row in enumerate(meat)), default=0)
-        return max(self.solution.reach, 4 * longest)
+        return max(self.solution.max_bits, 4 * longest)
 
     @property
     def is_weighted(self) -> bool:
@@ -171,6 +174,8 @@ class Covariance:
 
     def absorption(self) -> str:
         """Says which column's levels have no robust errors."""
+        if self.sandwich and self.sandwich.is_outdated:
+            return "The model file's robust errors belong to a fit of another rank"
         design = self.moments.design
         name = design.variables[design.terms[design.widest.start - 1].feature].name
         return f"{name} has {len(design.widest):,} levels, too many for robust errors of their own"

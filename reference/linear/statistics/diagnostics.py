@@ -69,10 +69,11 @@ def with_weights(
         return data
     if not for_new_row:
         raise InputError("weights bear only on prediction intervals")
-    column = as_weights(paired(X, weights=weights)[1], len(data), decimals=data.design.decimals)
-    for row in np.flatnonzero(column.exact().numerators == 0)[:1]:
+    kept = np.ones(len(data), dtype=bool) if data.kept is None else data.kept
+    column = as_weights(paired(X, weights=weights)[1], len(kept), decimals=data.design.decimals)
+    for row in np.flatnonzero(kept & (column.exact().numerators == 0))[:1]:
         raise InputError("is zero, which would mean an infinite variance", "weights", row)
-    return replace(data, weights=column)
+    return replace(data, weights=column.take(kept))
 
 
 def interval_ends(

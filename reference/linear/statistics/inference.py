@@ -22,7 +22,7 @@ from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.formulas.inference import explained_squares
-from reference.linear.engine.solution import UNDERFLOW_REACH, never_negative
+from reference.linear.engine.solution import never_negative
 from reference.linear.statistics.covariance import Covariance
 from reference.linear.statistics.summary import Anova, TermRow
 
@@ -111,7 +111,7 @@ class Inference:
                 f"{MAX_COVARIANCE_TERMS:,}; summary() has their standard errors"
             )
         matrix = np.full((size, size), np.nan)
-        reach, index = max(self._solution.reach, UNDERFLOW_REACH), self._fit.index
+        max_bits, index = max(self._solution.max_bits, reals.UNDERFLOW_BITS), self._fit.index
 
         def entry(i: int, j: int, bits: Precision) -> float | None:
             return self._rounding(self._fit.entry(index[i], index[j], bits))
@@ -119,7 +119,7 @@ class Inference:
         known = sorted(self._estimable)
         for place, i in enumerate(known):
             for j in known[place:]:
-                matrix[i, j] = matrix[j, i] = reals.settle(partial(entry, i, j), reach)
+                matrix[i, j] = matrix[j, i] = reals.settle(partial(entry, i, j), max_bits)
         return matrix
 
     def term(self, j: int, name: str, level: fmpq) -> TermRow:
@@ -182,7 +182,7 @@ class Inference:
                 loss, variance, count, product.log(), arb.log, arb.pi()
             )
             answer = self._rounding(figure(maximum))
-            spent = isinstance(rss, fmpq) and ctx.prec > reals.REACH
+            spent = isinstance(rss, fmpq) and ctx.prec > reals.MAX_BITS
             if answer is None and spent and product.truncations:
                 raise ArithmeticError("the weights' product is too short to round the likelihood")
             return answer

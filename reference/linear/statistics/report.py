@@ -27,7 +27,9 @@ def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) ->
     """The table of a fit whose coefficients have these names."""
     figures, solution, remarks = Inference(fit, shown.rounding), fit.solution, notes(fit, names)
     f = f_p_value = np.nan
-    if fit.absorbed:
+    if fit.sandwich and fit.sandwich.is_outdated:
+        remarks.append(f"{fit.absorption()}, so none are given. Fit the model again to get them.")
+    elif fit.absorbed:
         remarks.append(
             f"{fit.absorption()}, so those and F are not given. Other terms have theirs."
         )
@@ -86,6 +88,11 @@ def anova(fit: Covariance, kind: AnovaKind, shown: Shown) -> AnovaTable:
 def notes(fit: Covariance, names: Sequence[str]) -> list[str]:
     """Remarks on whatever makes this fit a special case."""
     figures, solution, remarks = Inference(fit), fit.solution, []
+    if (dropped := fit.moments.dropped) and dropped.n_rows:
+        counts = (f"{count:,} in {place}" for place, count in sorted(dropped.by_column.items()))
+        remarks.append(
+            f"Rows left out for a missing value: {dropped.n_rows:,} ({_listed(counts)})."
+        )
     if solution.rounded_columns:
         remarks.append(rounded_away(names[j] for j in solution.rounded_columns))
     if figures.inestimable:
@@ -110,7 +117,15 @@ def rounded_away(terms: Iterable[str]) -> str:
     """The remark on terms that only rounding sets apart from the others."""
     return (
         f"{_listed(terms)}: a combination of other columns but for the data's own rounding, and "
-        f"fitted as that combination. {EXACT_RANK} takes every digit as meant."
+        f"so sharing its effect with them. {EXACT_RANK} takes every digit as meant."
+    )
+
+
+def shared(terms: Iterable[str]) -> str:
+    """The warning for terms that are exactly combinations of others."""
+    return (
+        f"{_listed(terms)}: exactly a combination of other columns, so the data cannot tell their "
+        "effects apart. The slopes are those of least norm, which share the effect among them."
     )
 
 

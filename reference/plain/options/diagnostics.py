@@ -32,7 +32,7 @@ class RowInfluence:
 def leverages(fit: FullFit) -> list[Fraction]:
     """hᵢ = wᵢ·xᵢᵀ(XᵀWX)⁻¹xᵢ: the share that a row's own target has in its fitted value."""
     inverse = Matrix(fit.inverse)
-    rows = (Matrix([[row[j] for j in fit.basis]]) for row in fit.rows)
+    rows = (Matrix([row]) for row in fit.rows)
     return [w * covariance_of(x, inverse)[0, 0] for w, x in zip(fit.weights, rows, strict=True)]
 
 

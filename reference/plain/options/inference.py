@@ -30,7 +30,7 @@ from reference.plain.options.least_squares import FullFit, least_squares
 
 @dataclass(frozen=True)
 class CovarianceMatrix:
-    """The covariance of the coefficients of the independent columns, `fit.basis`."""
+    """The covariance of the coefficients. It means something for what can be estimated."""
 
     matrix: Matrix
     df: int
@@ -116,8 +116,7 @@ def classical(fit: FullFit) -> CovarianceMatrix:
 
 def variances(fit: FullFit, covariance: CovarianceMatrix) -> list[Fraction | None]:
     """Each coefficient's variance, or None if it cannot be estimated."""
-    diagonal = {j: covariance.matrix[k, k] for k, j in enumerate(fit.basis)}
-    return [diagonal[j] if j in fit.estimable else None for j in range(len(fit.coef))]
+    return [covariance.matrix[j, j] if j in fit.estimable else None for j in range(len(fit.coef))]
 
 
 def standard_errors(fit: FullFit, covariance: CovarianceMatrix) -> list[float]:
@@ -127,8 +126,7 @@ def standard_errors(fit: FullFit, covariance: CovarianceMatrix) -> list[float]:
 
 def mean_variance(fit: FullFit, covariance: CovarianceMatrix, row: Sequence[Fraction]) -> Fraction:
     """xᵀVx: the variance of the fitted mean at a row of the design matrix, in the rows' span."""
-    x = Matrix([[row[j] for j in fit.basis]])
-    return formulas.covariance_of(x, covariance.matrix)[0, 0]
+    return formulas.covariance_of(Matrix([row]), covariance.matrix)[0, 0]
 
 
 def prediction_variance(fit: FullFit, row: Sequence[Fraction], weight: Fraction) -> Fraction:
@@ -160,7 +158,7 @@ def wald_test(
     With one equation, βⱼ = 0, F is the square of that coefficient's t.
     """
     discrepancy = R @ Matrix.column(fit.coef) - Matrix.column(q)
-    spread = formulas.covariance_of(R.take(range(R.height), fit.basis), covariance.matrix)
+    spread = formulas.covariance_of(R, covariance.matrix)
     try:
         form = formulas.wald_form(discrepancy, spread, Matrix.solve)[0, 0]
         return FStatistic(formulas.mean_square(form, Fraction(R.height)), R.height, covariance.df)
@@ -170,17 +168,18 @@ def wald_test(
 
 def regression_test(fit: FullFit, covariance: CovarianceMatrix) -> FStatistic:
     """The test that the mean is constant or, if the columns span no constant, that it is zero."""
-    alone = refit(fit, fit.basis)
-    R = Matrix.identity(fit.rank)
+    R, tested = Matrix.identity(len(fit.coef)), fit.basis
     if fit.spans_constant:  # The constant is Xv, and the hypothesis is that β is a multiple of v.
-        v = refit(fit, fit.basis, [Fraction(1)] * len(fit.rows)).coef
-        pivot = next(j for j in range(fit.rank) if v[j])
+        totals = Matrix(fit.rows).T @ Matrix.column(fit.weights)
+        v = (Matrix(fit.inverse) @ totals).entries()
+        pivot = next(j for j in fit.basis if v[j])
         for j, row in enumerate(R.rows):
             row[pivot] -= v[j] / v[pivot]
-        R = R.take([j for j in range(fit.rank) if j != pivot], range(fit.rank))
+        tested = [j for j in fit.basis if j != pivot]
+    R = R.take(tested, range(R.width))
     if not R.height:
         return FStatistic(None, 0, covariance.df)
-    return wald_test(alone, covariance, R, [Fraction(0)] * R.height)
+    return wald_test(fit, covariance, R, [Fraction(0)] * R.height)
 
 
 def nested_test(

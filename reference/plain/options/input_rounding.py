@@ -25,6 +25,15 @@ float64. The shorter types cannot spare so many."""
 CONVERSION_ERROR = Fraction(1, 2**50)
 """The relative error of a float that is a short decimal: it was rounded only to make it binary."""
 
+STEP_ERROR = Fraction(1, 2**30)
+"""A difference of two floats has lost its low bits, but is off by at most this share of itself."""
+
+WHOLE_BITS = 48
+"""A float that uses so many bits of its significand has lost no more than any computed float."""
+
+LEAST_STEP = -1074
+"""Every float is a multiple of this power of two."""
+
 SHORT_DIGITS = 5
 """A decimal of up to so many significant digits is taken as meant."""
 
@@ -41,6 +50,9 @@ So 1000000.1, 1000000.2, … is not taken for a constant."""
 LENGTH_SHARE = Fraction(1, 100)
 """Rounding never explains more of a column's length than this."""
 
+PIVOT_SHARE = Fraction(1, 4)
+"""A column may be taken next if it adds this much of what the best would. Earlier ones so win."""
+
 
 @dataclass(frozen=True)
 class InputRounding:
@@ -49,7 +61,7 @@ class InputRounding:
     `|` gives the record for the cells of both sides, whatever their order.
 
     >>> rounding_of(26.66666667) | rounding_of(12.5) | rounding_of(30)
-    InputRounding(digits=10, last_place=-8, bits=53, fits_float32=False)
+    InputRounding(digits=10, last_place=-8, bits=53, fits_float32=False, step=-1074)
     """
 
     digits: int = 0
@@ -60,34 +72,33 @@ class InputRounding:
     """Of the significand of the shortest type of float that a cell had."""
     fits_float32: bool = True
     """Whether every cell could have been a float32, and was then widened or written out."""
+    step: int = LEAST_STEP
+    """The cells of `FULL_DIGITS` are multiples of 2 to this power, unless one has `WHOLE_BITS`."""
 
     def __or__(self, other: "InputRounding") -> "InputRounding":
         longest = max((self.digits, self.last_place), (other.digits, other.last_place))
         fits = self.fits_float32 and other.fits_float32
-        return InputRounding(*longest, min(self.bits, other.bits), fits)
+        steps = [side.step for side in (self, other) if side.digits == FULL_DIGITS]
+        step = min(steps, default=LEAST_STEP)
+        return InputRounding(*longest, min(self.bits, other.bits), fits, step)
 
-    def known_error(self) -> Fraction:
-        """The square of the relative error that the cells' type gives them."""
-        if not self.digits:
-            return Fraction(0)
-        return (FLOAT_ERROR[self.bits] if self.digits == FULL_DIGITS else CONVERSION_ERROR) ** 2
+    def errors(self, mean_square: Fraction) -> tuple[Fraction, Fraction]:
+        """The squares of two relative errors, given the mean of x².
 
-    @property
-    def has_guessed_error(self) -> bool:
-        return self.digits > SHORT_DIGITS and (self.digits < FULL_DIGITS or self.fits_float32)
-
-    def guessed_error(self, mean_square: Fraction) -> Fraction:
-        """The square of the relative error that the digits suggest, given the mean of x².
-
-        A rounded decimal is off by up to half a unit of its last digit. A whole unit is allowed,
-        since the errors of several columns are added as squares.
+        The first is known, from the cells' type and step. The second also allows what their digits
+        suggest: a rounded decimal is off by up to half a unit of its last digit.
         """
-        error = Fraction(0)
-        if SHORT_DIGITS < self.digits < FULL_DIGITS and mean_square:
-            error = Fraction(100) ** self.last_place / mean_square
+        if not (self.digits and mean_square):
+            return Fraction(0), Fraction(0)
+        known = (FLOAT_ERROR[self.bits] if self.digits == FULL_DIGITS else CONVERSION_ERROR) ** 2
+        if self.step > LEAST_STEP:
+            known = max(known, min(Fraction(4) ** self.step / mean_square, STEP_ERROR**2))
+        guessed = known
+        if SHORT_DIGITS < self.digits < FULL_DIGITS:
+            guessed = max(guessed, (Fraction(10) ** self.last_place / 2) ** 2 / mean_square)
         if self.digits >= min(FLOAT32_DIGITS) and self.fits_float32:
-            error = max(error, FLOAT_ERROR[FLOAT32_BITS] ** 2)
-        return error
+            guessed = max(guessed, FLOAT_ERROR[FLOAT32_BITS] ** 2)
+        return known, guessed
 
 
 NO_ROUNDING = InputRounding()
@@ -114,7 +125,15 @@ def rounding_of(cell: Number, bits: int = FLOAT64_BITS) -> InputRounding:
     digits = min(max(len(significant.lstrip("0")), SHORT_DIGITS), FULL_DIGITS)
     last_place = int(exponent or 0) + len(before) - len(significant)
     is_cut = SHORT_DIGITS < digits < FULL_DIGITS
-    return InputRounding(digits, last_place if is_cut else 0, bits, _fits_float32(value, digits))
+    fits, step = _fits_float32(value, digits), _step(value) if digits == FULL_DIGITS else LEAST_STEP
+    return InputRounding(digits, last_place if is_cut else 0, bits, fits, step)
+
+
+def _step(value: float) -> int:
+    """The power of two of a float's last 1, if it has lost its low bits."""
+    significand, exponent = math.frexp(value)
+    used = significand.as_integer_ratio()[1].bit_length() - 1
+    return exponent - used if used < WHOLE_BITS else LEAST_STEP
 
 
 def _fits_float32(value: float, digits: int) -> bool:

@@ -14,17 +14,15 @@ from functools import reduce
 from operator import or_
 
 from reference.formulas import least_squares as formulas
-from reference.plain.least_squares import coefficients, least_norm_constraints, normal_equations
+from reference.plain.least_squares import coefficients
 from reference.plain.least_squares import weighted as weighted
 from reference.plain.matrices import Matrix, dot
 from reference.plain.options.dependence import (
+    ColumnErrors,
     Combination,
-    Term,
-    dependence,
     dependences,
     error_of,
-    residual,
-    squared_length,
+    is_negligible,
     squared_spread,
 )
 from reference.plain.options.input_rounding import FLOAT64_BITS, Number, rounding_of
@@ -40,15 +38,15 @@ class FullFit:
     estimable: list[int]
     """The positions whose coefficient is the same in all equally good fits."""
     rounded_columns: list[int]
-    """The positions of the columns that were replaced by their projections."""
+    """The positions of the columns that are dependent only but for rounding."""
     spans_constant: bool
     """Whether some combination of the columns is constant, so that R² is taken about the mean."""
     rows: list[list[Fraction]]
-    """The design matrix, with its columns replaced, and without the rows of weight zero."""
+    """The design matrix, without the rows of weight zero."""
     target: list[Fraction]
     weights: list[Fraction]
     inverse: list[list[Fraction]]
-    """(XᵀWX)⁻¹ over the basis."""
+    """(XᵀWX)⁻¹. With dependent columns it is B(BᵀXᵀWXB)⁻¹Bᵀ, for the B of the core."""
 
     @property
     def rank(self) -> int:
@@ -93,39 +91,35 @@ def least_squares(
     w = exact([1 if weights is None else weights[i] for i in kept])
     target = exact([y[i] for i in kept])
     columns, terms = design([X[i] for i in kept], w, intercept, degree, nominal, float_bits)
-    exact_terms: list[Term] = [{} for _ in terms]
     used = range(0 if intercept else 1, len(columns))
-    order = sorted(used, key=lambda j: bool(terms[j]))  # Indicators go first, so none is replaced.
+    order = sorted(used, key=lambda j: bool(terms[j]))  # The indicators go first.
     if exact_rank or ridge:
-        terms = exact_terms
+        terms = [{} for _ in terms]
 
     # Column 0 is the ones, and the last is y. All that follows needs only their sums of products.
     Z = Matrix([*columns, target]).T
     sums = formulas.cross_products(Z, weighted(Z, w))
-    found, exactly_found = dependences(sums, terms, order), dependences(sums, exact_terms, order)
-    if len(found) == len(exactly_found):  # Rounding hides no dependence, so nothing is replaced.
-        found = exactly_found
+    found, rounded = dependences(sums, terms, order)
     basis = [j for j in used if j not in found]
-    rounded = [j for j in sorted(found) if squared_length(sums, residual(j, found[j]))]
-    for j in rounded:
-        columns[j] = [sum((c * row[k] for k, c in found[j].items()), Fraction(0)) for row in Z.rows]
 
-    A = Matrix((columns[j] for j in used), len(kept)).T
-    gram, moment = normal_equations(A, Matrix.column(target), w)
-    penalty = Matrix.diagonal([Fraction(ridge) if j else 0 for j in used])  # not on the intercept
-    gram = formulas.penalised(gram, penalty)
+    # Neither a constraint nor the penalty bears on the intercept. A ridge needs no constraint.
+    slopes = ([v.get(j, 0) if j else 0 for j in used] for v in found.values() if not ridge)
+    constraints = Matrix(slopes, len(used))
+    penalty = Matrix.diagonal([Fraction(ridge) if j else 0 for j in used])
+    gram, B = formulas.penalised(sums.take(used, used), penalty), constraints.null_space()
+    identity = Matrix.identity(len(used))
     fit = FullFit(
-        coef=coefficients(gram, moment, least_norm_constraints(gram, intercept)),
+        coef=coefficients(gram, sums.take(used, [len(columns)]), constraints),
         basis=[used.index(j) for j in basis],
         estimable=[used.index(j) for j in estimable(basis, found)],
         rounded_columns=[used.index(j) for j in rounded],
-        spans_constant=intercept or dependence(sums, terms, 0, basis) is not None,
-        rows=A.rows,
+        spans_constant=intercept or is_negligible(sums, terms, 0, basis),
+        rows=Z.take(range(len(kept)), used).rows,
         target=target,
         weights=w,
-        inverse=sums.take(basis, basis).inverse().rows,
+        inverse=formulas.constrained_solution(B, identity, (B.T @ gram @ B).solve).rows,
     )
-    # A constant that is spanned but for rounding may fit a hair better than the model does.
+    # Where rounding takes part, the constant may fit a hair better than the model does.
     if not ridge and fit.rss > squared_spread(sums, {len(columns): Fraction(1)}):
         return replace(fit, spans_constant=False)
     return fit
@@ -138,14 +132,14 @@ def design(
     degree: int,
     nominal: Collection[int],
     bits: int,
-) -> tuple[list[list[Fraction]], list[Term]]:
+) -> tuple[list[list[Fraction]], list[ColumnErrors]]:
     """The columns of the design matrix, after a column of ones, and the rounding error of each.
 
     A nominal variable gives an indicator for each level, and an intercept stands for the first.
     A numeric one gives its powers, as long as it has enough values for them to differ.
     """
     columns = [[Fraction(1)] * len(X)]
-    terms: list[Term] = [{}]
+    terms: list[ColumnErrors] = [{}]
     for variable, cells in enumerate(zip(*X, strict=True)):
         values = exact(cells)
         if variable in nominal:
@@ -168,7 +162,7 @@ def estimable(basis: Sequence[int], found: dict[int, Combination]) -> list[int]:
     A constant column beside the intercept gets the slope 0, so it is as good as absent, and
     the intercept stays estimable.
     """
-    involved = {j for combination in found.values() if set(combination) != {0} for j in combination}
+    involved = {j for own, v in found.items() if v.keys() != {own, 0} for j in v}
     return [j for j in basis if j not in involved]
 
 

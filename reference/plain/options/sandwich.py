@@ -55,7 +55,7 @@ def heteroskedastic(fit: FullFit, kind: str) -> CovarianceMatrix:
         "HC3": lambda e, h: deleted_residual(e, h) ** 2,
     }
     variances = map(estimates[kind], fit.residuals, leverages(fit))
-    X = independent_columns(fit)
+    X = Matrix(fit.rows)
     meat = X.T @ weighted(X, [w**2 * v for w, v in zip(fit.weights, variances, strict=True)])
     return CovarianceMatrix(sandwich(fit, meat), residual_df(fit))
 
@@ -102,14 +102,9 @@ def newey_west(fit: FullFit, lags: int) -> CovarianceMatrix:
 def scores(fit: FullFit) -> Matrix:
     """The matrix whose rows are wᵢeᵢxᵢ. By the normal equations, they add up to zero."""
     factors = [w * e for w, e in zip(fit.weights, fit.residuals, strict=True)]
-    return weighted(independent_columns(fit), factors)
+    return weighted(Matrix(fit.rows), factors)
 
 
 def sandwich(fit: FullFit, meat: Matrix) -> Matrix:
     """A⁻¹MA⁻¹."""
     return covariance_of(Matrix(fit.inverse), meat)
-
-
-def independent_columns(fit: FullFit) -> Matrix:
-    """The design matrix, less the columns that depend on others."""
-    return Matrix(fit.rows).take(range(len(fit.rows)), fit.basis)

@@ -5,21 +5,17 @@ from typing import cast
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Numbers, Table
 from reference.exact.matrices import Mat
-from reference.linear.design import observe
-from reference.linear.engine.moments import moments_of
 from reference.linear.engine.solution import Solution
 
 
-def positive_terms(table: Table, y: Numbers, weights: Numbers | None, intercept: bool) -> set[int]:
+def positive_terms(sums: Solution) -> set[int]:
     """The columns whose plain least-squares fit is the best fit with no negative slope.
 
     Each round frees the slope along which the loss falls fastest, unless its column depends on
     the free ones but for rounding. The loss falls in each round, so no set comes twice.
     """
-    sums = Solution(moments_of(observe(table, y, weights)), intercept)
-    size, first = len(sums.columns), int(intercept)
+    size, first = len(sums.columns), int(sums.has_intercept)
     gram, moment = sums.gram, sums.moment
 
     def solved(slopes: set[int]) -> list[fmpq]:
