@@ -174,8 +174,6 @@ def _at_fixed_offset(cell: object) -> object:
 
 def _plain(cell: object) -> Label:
     """The Python object for a NumPy scalar. A date is the same label in any unit."""
-    if type(cell) is str:
-        return cell
     if isinstance(cell, np.datetime64 | np.timedelta64) and isinstance(cell.item(), int):
         coarser = cell.astype(f"{cell.dtype.kind}8[us]")
         return coarser.item() if coarser == cell else cell

@@ -178,8 +178,6 @@ class Table:
             return bool(np.isnan(self.matrix.min(initial=0)))
         return any(column.missing.any() for column in self.columns)
 
-    has_gaps = has_missing
-
     def place(self, index: int) -> str:
         """A column as an error message names it."""
         key = self.names[index] if self.named else int(index)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -109,15 +109,8 @@ def _categorical(series: Series, place: str) -> Levels:
         return declared
     used = declared.compacted()
     levels = to_levels(objects([*used.levels, None]), place)
-    categories = () if _is_sorted(listed) else declared.levels
+    categories = () if native.cat.categories.is_monotonic_increasing else declared.levels
     return Levels(levels.codes[used.codes], levels.levels, categories=categories)
-
-
-def _is_sorted(labels: list[Any]) -> bool:
-    try:
-        return labels == sorted(labels)
-    except TypeError:
-        return False
 
 
 def _is_a(data: object, module: str, name: str) -> bool:

@@ -29,8 +29,6 @@ ColumnLike: TypeAlias = Sequence[Number | Label] | SupportsArray | Column
 TableLike: TypeAlias = Sequence[ColumnLike] | Mapping[str, ColumnLike] | SupportsArray | Table
 """A table such as X: a list of rows, a dict of columns, an array or a data frame."""
 
-Data: TypeAlias = Any
-
 Nominal: TypeAlias = Collection[int | str]
 """Columns, by index or name, whose values are levels with no order."""
 
@@ -56,11 +54,12 @@ def as_table(
     """
     titles = column_names(X := in_memory(X), names) if only is not None else ()
     wanted = [_find(name, titles, "the formula") for name in only or ()]
-    raw = raw_table(X, tuple if only is None else lambda own: [own[index] for index in wanted])
-    own_names, n_rows, matrix, from_dask = raw.names, raw.n_rows, raw.matrix, raw.from_dask
+    sources, own_names, n_rows, matrix, from_dask = raw_table(
+        X, tuple if only is None else lambda own: [own[index] for index in wanted]
+    )
     if only is None:
-        given = own_names if names is None else _checked_names(names, len(raw.columns))
-        titles = tuple(given or (f"x{index}" for index in range(len(raw.columns))))
+        given = own_names if names is None else _checked_names(names, len(sources))
+        titles = tuple(given or (f"x{index}" for index in range(len(sources))))
         wanted = list(range(len(titles)))
     shell = Table((), titles, n_rows, named=any(x is not None for x in (own_names, names, only)))
     if isinstance(nominal, str) or not isinstance(nominal, Iterable):
@@ -98,7 +97,7 @@ def as_table(
             return levels
         return _numbers(source, place, decimals)
 
-    sources = raw.columns if own_names is not None else [raw.columns[index] for index in wanted]
+    sources = sources if own_names is not None else [sources[index] for index in wanted]
     columns = tuple(map(column, wanted, sources))
     return Table(columns, tuple(titles[index] for index in wanted), n_rows, shell.named)
 
@@ -229,10 +228,8 @@ def _is_text(cells: Cells) -> bool:
     """Whether there is text and nothing else. A stray word among numbers is an error instead."""
     if cells.dtype.kind not in "OUT":
         return False
-    if set(map(type, cells.tolist())) == {str}:
-        return True
-    others = (cell for cell in cells if not isinstance(cell, str))
-    return all(map(is_missing, others)) and any(isinstance(cell, str) for cell in cells)
+    others = [cell for cell in cells.tolist() if not isinstance(cell, str)]
+    return len(others) < len(cells) and all(map(is_missing, others))
 
 
 def _checked_names(names: Sequence[str], count: int) -> tuple[str, ...]:

@@ -8,29 +8,24 @@ only while there is something to tidy up, such as a file that is half written.
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from types import FrameType
-from typing import TypeAlias
-
-_Handler: TypeAlias = signal.Handlers | Callable[[int, FrameType | None], object]
-
-
-def stopping_at_once() -> AbstractContextManager[None]:
-    """Within this, Ctrl-C ends the process wherever it is, and no `finally` runs."""
-    return _handled(signal.default_int_handler, signal.SIG_DFL)
-
-
-def unwinding() -> AbstractContextManager[None]:
-    """Within this, Ctrl-C raises `KeyboardInterrupt` again."""
-    return _handled(signal.SIG_DFL, signal.default_int_handler)
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
 
 
 @contextmanager
-def _handled(usual: _Handler, handler: _Handler) -> Iterator[None]:
+def _handled(usual: Any, handler: Any) -> Iterator[None]:
     """Any other handler stays. So does that of process 1, which the system would never end."""
     with ExitStack() as stack:
         is_main = threading.current_thread() is threading.main_thread()
         if is_main and os.getpid() != 1 and signal.getsignal(signal.SIGINT) is usual:
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, handler))
         yield
+
+
+stopping_at_once = partial(_handled, signal.default_int_handler, signal.SIG_DFL)
+"""Within this context, Ctrl-C ends the process wherever it is, and no `finally` runs."""
+
+unwinding = partial(_handled, signal.SIG_DFL, signal.default_int_handler)
+"""Within this context, Ctrl-C raises `KeyboardInterrupt` again."""

@@ -57,9 +57,8 @@ def flag(name: str, value: object) -> bool:
 
 def choice(name: str, value: object, allowed: Sequence[T]) -> T:
     """The option's value, which must be one of the allowed words."""
-    for word in allowed:
-        if isinstance(value, str) and value == word:
-            return word
+    if isinstance(value, str) and value in allowed:
+        return allowed[allowed.index(value)]
     raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
 
 

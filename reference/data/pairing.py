@@ -7,7 +7,7 @@ positions may differ: pandas indexes that are not equal, or Dask shuffles that a
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -156,14 +156,7 @@ def from_dask(computed: object) -> object:
     return FromDask(computed) if hasattr(type(computed), "columns") else computed
 
 
-class _Index(Protocol):
-    """What is read of a pandas index."""
-
-    def __len__(self) -> int: ...
-    def equals(self, other: Self, /) -> bool: ...
-
-
-def _index(data: object) -> _Index | None:
+def _index(data: object) -> Any:
     """The index of a pandas frame or series, else None."""
     data = data.frame if isinstance(data, FromDask) else data
     return getattr(data, "index", None) if hasattr(type(data), "iloc") else None
