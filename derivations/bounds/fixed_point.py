@@ -83,7 +83,7 @@ def carried() -> str:
     return f"z3, traced: {len(sums)} places, in floats and in int64"
 
 
-@page.bound("proved", fixed_point.gram)
+@page.bound("proved", Fixed.gram)
 def no_overflow() -> str:
     """At most P products of digits meet in one place: for each cell of a product, in floats; for
     each term of a combination, and each row of a Gram matrix's block, in int64. Half the limit of

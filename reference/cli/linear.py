@@ -77,7 +77,11 @@ def linear(
       exactfit linear cars.csv --target mpg --columns weight,power --degree 2
       exactfit linear pay.csv --formula "log(wage) ~ educ * female" --errors HC1
     """
-    check_outputs({"--save": save, **report.outputs}, [file, report.compare], report.pictures)
+    check_outputs(
+        {"--save": save, **report.outputs},
+        [file, report.compare],
+        [report.plot, report.diagnostics],
+    )
     if (target is None) == (formula is None):
         raise InputError("give either --target COLUMN or --formula TEXT")
     if formula and (no_intercept or degree > 1):

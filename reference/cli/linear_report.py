@@ -120,10 +120,6 @@ class LinearReport:
             "--diagnostics": self.diagnostics,
         }
 
-    @property
-    def pictures(self) -> list[Path | None]:
-        return [self.plot, self.diagnostics]
-
     def results(self, fit: LinearFit, as_json: bool) -> Results:
         digits = self.digits or (None if as_json else SHOWN_DIGITS)
         tests = [

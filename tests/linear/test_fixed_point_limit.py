@@ -15,7 +15,10 @@ def test_the_largest_digits_add_exactly_at_the_most_places():
     places = fixed_point.MAX_PLACES + 1
     digits = np.full((places, 1, BLOCK_ROWS), float(LARGEST_DIGIT))
     value = LARGEST_DIGIT * (1 - fmpq(BASE) ** -places) / (BASE - 1)
-    assert fixed_point.gram(digits, np.array([fmpq(1)])).item() == BLOCK_ROWS * value**2
+    assert (
+        fixed_point.Fixed(digits, np.array([fmpq(1)]), places).gram(digits).item()
+        == BLOCK_ROWS * value**2
+    )
 
 
 def test_columns_too_close_for_the_most_places_are_worked_exactly(monkeypatch):

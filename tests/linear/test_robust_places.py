@@ -39,8 +39,7 @@ def as_if_large(monkeypatch):
 def test_the_bound_holds_however_few_the_places(errors, monkeypatch):
     """With two places the error is large enough to be seen."""
     monkeypatch.setattr(robust, "_places", lambda fit, kind: [2])
-    monkeypatch.setattr(robust, "_is_sharp", lambda fit: True)
-    monkeypatch.setattr(robust, "_is_sharp_throughout", lambda fit: True)
+    monkeypatch.setattr(robust, "_is_sharp", lambda *_: True)
     (X, y), weights, clusters = noisy(23, 2), np.linspace(0.1, 9, 23), np.arange(23) % 4
     options = {"cluster": {"clusters": clusters}, "HAC": {"lags": 7}}.get(errors, {})
     fit = fit_linear(X, y, weights, errors=errors, **options)

@@ -132,30 +132,30 @@ class Fixed:
 
     def errors(self) -> Fractions:
         """For each column, how far a value can be from the truth."""
-        errors: Fractions = self.scales * (self.error / fmpq(BASE) ** self.places)
-        return errors
+        return np.asarray(self._units(self.places) * self.error)
 
+    def values(self, sums: Digits) -> Fractions:
+        """The numbers that some of the digits, or sums of them, stand for, by column and row."""
+        return np.asarray(join(sums.astype(np.int64)) * self._units(len(sums))[:, None])
 
-def values(digits: Digits, scales: Fractions) -> Fractions:
-    """The numbers that digits stand for, by column and row. The digits may be sums of digits."""
-    units = scales / fmpq(BASE) ** len(digits)
-    numbers: Fractions = join(digits.astype(np.int64)) * units[:, None]
-    return numbers
+    def gram(self, digits: Digits) -> Fractions:
+        """For such numbers, the exact sums over the rows of the products of every two columns."""
+        units = self._units(len(digits))
+        if digits is not self.digits:  # Sums become digits, with a first place for what is carried.
+            digits = carried(np.concatenate([np.zeros_like(digits[:1]), digits]))
+        places, width, rows = digits.shape
+        sums = np.zeros((2 * places - 1, width, width), dtype=np.int64)
+        for start in range(0, rows, BLOCK_ROWS):
+            block = digits[:, :, start : start + BLOCK_ROWS].reshape(places * width, -1)
+            products = (block @ block.T).astype(np.int64).reshape(places, width, places, width)
+            for place, product in enumerate(products):
+                sums[place : place + places] += product.swapaxes(0, 1)
+            _carry_integers(sums)
+        return np.asarray(join(sums) * np.outer(units, units))
 
-
-def gram(digits: Digits, scales: Fractions) -> Fractions:
-    """The exact sums over the rows of the products of every two columns."""
-    places, width, rows = digits.shape
-    sums = np.zeros((2 * places - 1, width, width), dtype=np.int64)
-    for start in range(0, rows, BLOCK_ROWS):
-        block = digits[:, :, start : start + BLOCK_ROWS].reshape(places * width, -1)
-        products = (block @ block.T).astype(np.int64).reshape(places, width, places, width)
-        for place, product in enumerate(products):
-            sums[place : place + places] += product.swapaxes(0, 1)
-        _carry_integers(sums)
-    units = scales / fmpq(BASE) ** places
-    totals: Fractions = join(sums) * np.outer(units, units)
-    return totals
+    def _units(self, places: int) -> Fractions:
+        """What a 1 in the last of so many places is worth, in each column."""
+        return np.asarray(self.scales / fmpq(BASE) ** places)
 
 
 def carried(sums: Digits | Integers) -> Digits:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -81,11 +82,9 @@ def _sandwich(solution: Solution, options: ErrorOptions, run: Pass) -> Sandwich:
             continue
         nested = count_nested(solution, sums.homes) if options.nested_levels == "free" else 0
         sandwich = _finished(fit, replace(draft, n_nested=nested), sums)
-        robust = Covariance(moments, solution, sandwich)
-        if not sandwich.error:
-            return sandwich
         # A singular meat is never sharp throughout, so that earns only one more pass.
-        if _is_sharp(robust) and (passes or _is_sharp_throughout(robust)):
+        is_sharp = partial(_is_sharp, Covariance(moments, solution, sandwich), not passes)
+        if not sandwich.error or solution.settle(is_sharp):
             return sandwich
     raise AssertionError("the exact pass has no error")
 
@@ -183,29 +182,23 @@ def _finished(fit: Covariance, draft: Sandwich, sums: ScoreSums) -> Sandwich:
     return replace(draft, n_clusters=n_clusters, meat=meat, error=error)
 
 
-def _is_sharp_throughout(robust: Covariance) -> bool:
-    """Whether the standard error of every combination is known to `SURE_BITS`."""
+def _is_sharp(robust: Covariance, throughout: bool, bits: Precision) -> bool | None:
+    """Whether the balls decide the whole covariance and its roots, with bits to spare.
 
-    def attempt(bits: Precision) -> bool | None:
-        if bits is None:
-            return False
-        whole = robust.of(robust.picks([*robust.covered], bits), bits)
-        return robust.relative_error(*whole) * 2**SURE_BITS < 1 or None
-
-    return robust.solution.settle(attempt)
-
-
-def _is_sharp(robust: Covariance) -> bool:
-    """Whether the balls decide the whole covariance and its roots, with bits to spare."""
+    `throughout` also asks for `SURE_BITS` of the standard error of every combination.
+    """
+    if bits is None:
+        return False
     covered = [*robust.covered]
-
-    def attempt(bits: Precision) -> bool | None:
-        if bits is None:
-            return False
-        variances = [arb(robust.entry(j, j, bits)) for j in covered]
-        if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances):
-            return None
-        others = (robust.entry(i, j, bits) for i in covered for j in covered if j <= i)
-        return None not in map(to_float, [*others, *map(arb.sqrt, variances)]) or None
-
-    return robust.solution.settle(attempt)
+    variances = [arb(robust.entry(j, j, bits)) for j in covered]
+    others = (robust.entry(i, j, bits) for i in covered for j in covered if j <= i)
+    if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances) or None in map(
+        to_float, chain(others, map(arb.sqrt, variances))
+    ):
+        return None
+    if not throughout:
+        return True
+    return (
+        robust.relative_error(*robust.of(robust.picks(covered, bits), bits)) * 2**SURE_BITS < 1
+        or None
+    )

@@ -15,9 +15,8 @@ vector no longer than ε√(nm). The blocks' bounds add.
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import chain
-from typing import TypeVar
+from itertools import chain, compress
+from typing import Any, TypeVar
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -31,7 +30,7 @@ from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.sandwich import bartlett_weight, leverage_corrected
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
-from reference.linear.engine.fixed_point import Fixed, Fractions, carried, gram, values
+from reference.linear.engine.fixed_point import Fixed, Fractions
 from reference.linear.engine.levels import LevelMeans, homes_of_levels
 
 T = TypeVar("T", bound=np.generic)
@@ -122,34 +121,32 @@ class Scorer:
         )
 
     def _block(self, data: Observations, alone: bool) -> ScoreSums:
-        if self.places is None:
-            return self._exact(data)
-        scores = self._scores(data, self.places)
-        digits, scales = scores.digits, scores.scales
+        """The scores are rationals or digits. Either way, the rows lie along the last axis."""
+        held = self._exact(data) if self.places is None else self._scores(data, self.places)
+        scores: NDArray[Any] = held.digits
 
         def sums(meat: Fractions, together: int = 1) -> ScoreSums:
             """A row of S adds up to `together` scores."""
             return ScoreSums(
-                len(data), meat, scores.errors() * (math.isqrt(len(data) * together) + 1)
+                len(data), meat, held.errors() * (math.isqrt(len(data) * together) + 1)
             )
 
         if self.kind == "cluster":
             labels, starts = _runs(data)
-            digits, scales = _widened(np.add.reduceat(digits, starts, axis=2)), scales * BASE
-            closed = np.full(len(labels), alone)
+            scores, closed = np.add.reduceat(scores, starts, axis=-1), np.full(len(labels), alone)
             closed[[0, -1]] = False  # These may go on in the next block.
-            rest = np.flatnonzero(~closed)
             totals = zip(
-                (labels[g] for g in rest), values(digits[..., rest], scales).T, strict=True
+                compress(labels, ~closed), held.values(scores[..., ~closed]).T, strict=True
             )
             found = sums(
-                gram(digits[..., closed], scales), int(np.diff(starts, append=len(data)).max())
+                held.gram(scores[..., closed]), int(np.diff(starts, append=len(data)).max())
             )
             return replace(found, clusters=dict(totals), n_closed=int(closed.sum()))
         if not (lags := self.lags):
-            return sums(gram(digits, scales))
-        edges = values(digits[..., :lags], scales), values(digits[..., -lags:], scales)
-        meat = gram(_widened(_windows(digits, lags)), scales * BASE) * _window_weight(lags)
+            return sums(held.gram(scores))
+        # Two rows that are L apart share one window, so their weight is that of a window.
+        meat = held.gram(_windows(scores, lags)) * bartlett_weight(fmpq(lags), fmpq(lags))
+        edges = held.values(scores[..., :lags]), held.values(scores[..., -lags:])
         return replace(sums(meat, min(lags + 1, len(data))), lags=lags, edges=edges)
 
     def _scores(self, data: Observations, places: int) -> Fixed:
@@ -197,38 +194,42 @@ class Scorer:
             factors = np.frompyfunc(math.isqrt, 1, 1)(one**3 // complements)
         return Fixed.from_ulps(factors, leverage.places, doubt * one**2 // least**2 + 3)
 
-    def _exact(self, data: Observations) -> ScoreSums:
-        cells = [*map(data.column, self.columns), data.target]
+    def _exact(self, data: Observations) -> "_Exact":
+        cells, codes = (
+            [*map(data.column, self.columns), data.target],
+            level_codes(data, data.design.widest),
+        )
         rows = np.array([column.exact().rationals() for column in cells])
         if self.levels:
-            rows -= self.levels.means[:, level_codes(data, data.design.widest)]
+            rows -= self.levels.means[:, codes]
         X, combined = rows[:-1], _product(self.matrix, rows)
         weights = 1 if data.weights is None else np.array(data.weights.exact().rationals())
-        residuals, zeros = combined[0], np.full((len(X), len(X)), fmpq(0))
-        sums = partial(ScoreSums, len(data), errors=zeros.diagonal())
-        if self.kind == "cluster":
-            labels, starts = _runs(data)
-            totals = np.add.reduceat(X * (weights * residuals), starts, axis=1)
-            return sums(zeros, clusters=dict(zip(labels, totals.T, strict=True)))
-        if lags := self.lags:
-            windows = _windows(scores := X * (weights * residuals), lags)
-            meat = _product(windows, windows.T) * _window_weight(lags)
-            return sums(meat, lags=lags, edges=(scores[:, :lags], scores[:, -lags:]))
-        squares = residuals**2
-        if self.kind in NEED_LEVERAGE:
-            own = (
-                self.levels.reciprocals[0, level_codes(data, data.design.widest)]
-                if self.levels
-                else 0
-            )
-            leverage = weights * (own + (X * combined[1:]).sum(axis=0, initial=fmpq(0)))
-            if (leverage == 1).any():
-                raise leverage_of_one(self.kind)
-            if self.kind == "HC2":
-                squares = leverage_corrected(squares, leverage)
-            else:
-                squares = deleted_residual(residuals, leverage) ** 2
-        return sums(_product(X * (weights**2 * squares), X.T))
+        if self.kind not in NEED_LEVERAGE:
+            return _Exact(X * (weights * combined[0]))
+        own = self.levels.reciprocals[0, codes] if self.levels else 0
+        leverage = weights * (own + (X * combined[1:]).sum(axis=0, initial=fmpq(0)))
+        if (leverage == 1).any():
+            raise leverage_of_one(self.kind)
+        if self.kind == "HC2":
+            return _Exact(X * weights, leverage_corrected(combined[0] ** 2, leverage))
+        return _Exact(X * (weights * deleted_residual(combined[0], leverage)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Exact:
+    """Scores as rationals, which stand in for the digits of a `Fixed`."""
+
+    digits: Fractions
+    factors: Fractions | int = 1
+    """Each one's square is multiplied by this, whose root may be irrational."""
+
+    values = staticmethod(np.asarray)
+
+    def gram(self, scores: Fractions) -> Fractions:
+        return _product(scores * self.factors, scores.T)
+
+    def errors(self) -> Fractions:
+        return np.full(len(self.digits), fmpq(0))
 
 
 def leverage_of_one(kind: str) -> InputError:
@@ -263,23 +264,13 @@ def _windows(scores: NDArray[T], lags: int) -> NDArray[T]:
     return windows
 
 
-def _window_weight(lags: int) -> fmpq:
-    """1/(L + 1). It is the weight of two rows that are L apart, since they share one window."""
-    return bartlett_weight(fmpq(lags), fmpq(lags))
-
-
-def _widened(sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Sums of up to a block's digits as digits, with a new first place for what is carried."""
-    return carried(np.concatenate([np.zeros_like(sums[:1]), sums]))
-
-
 def _across(before: Fractions, after: Fractions, lags: int) -> Fractions:
     """What the windows that span a boundary add: each has m rows before it and L + 1 − m after."""
     sizes = np.arange(lags)
     left = np.cumsum(before[:, ::-1], axis=1).take(sizes, axis=1, mode="clip")
     right = np.cumsum(after, axis=1).take(sizes[::-1], axis=1, mode="clip")
     products = _product(left, right.T)
-    both: Fractions = (products + products.T) * _window_weight(lags)
+    both: Fractions = (products + products.T) * bartlett_weight(fmpq(lags), fmpq(lags))
     return both
 
 

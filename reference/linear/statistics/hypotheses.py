@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal, TypeAlias, get_args
 
-import numpy as np
 from flint import arb, fmpq, fmpq_mat
 
 from reference.data.inputs import TableLike
@@ -27,8 +26,6 @@ AnovaKind: TypeAlias = Literal["sequential", "II"]
 ANOVA_KINDS: tuple[AnovaKind, ...] = get_args(AnovaKind)
 
 _Figure: TypeAlias = Callable[[Precision], Real]
-_Equations: TypeAlias = Callable[[Precision], tuple[Mat, Mat]]
-"""R and q of Rb = q, over the active columns. The rows of R are independent."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +74,7 @@ class Tests:
             return self._result(*self._nested(small.rss, small.rank, solution)[1:])
         fit.require_errors("tests of its levels", positions)
         picks = [fit.index[j] for j in sorted(positions)]
-        zeros = [0] * len(picks)
-        return self._wald(
-            len(picks), lambda bits: (fit.picks(picks, bits), Mat.column(zeros, bits))
-        )
+        return self._wald(partial(fit.picks, picks), [0] * len(picks))
 
     def of_equations(self, matrix: object, values: object) -> FTest:
         """That Rβ = q. An equation that follows from the others is not counted."""
@@ -106,11 +100,8 @@ class Tests:
             raise InputError("matrix has only zeros, so there is nothing to test")
         if not any(rows[-1][:-1]):
             raise InputError("the equations of the hypothesis contradict each other")
-        left, right = [x for row in rows for x in row[:-1]], [row[-1] for row in rows]
-        shape = rank, len(fit.columns)
-        return self._wald(
-            rank, lambda bits: (Mat.filled(shape, left, bits), Mat.column(right, bits))
-        )
+        R = partial(Mat.filled, (rank, len(fit.columns)), [x for row in rows for x in row[:-1]])
+        return self._wald(R, [row[-1] for row in rows])
 
     def of_regression(self) -> FTest:
         """That the mean is a constant, if the columns span one, and otherwise that it is zero."""
@@ -118,22 +109,9 @@ class Tests:
         if not fit.sandwich:
             tss = partial(lift, solution.tss())
             return self._result(*self._nested(tss, solution.spans_constant, solution)[1:])
-        if not solution.spans_constant:
-            return self._of_terms(set(solution.basis))
-        # The constant is Xv, and the hypothesis is that b is a multiple of v.
-        basis = [fit.index[j] for j in solution.basis]
-        pivot = solution.settle(
-            lambda bits: next((k for k in basis if sign(fit.constant(bits)[k, 0])), None)
-        )
-        others = [k for k in basis if k != pivot]
-
-        def equations(bits: Precision) -> tuple[Mat, Mat]:
-            R, v = np.eye(len(fit.columns), dtype=object), np.array(fit.constant(bits).entries())
-            R[:, pivot] = -v / v[pivot]
-            left = Mat.filled((len(others), len(v)), R[others].ravel().tolist(), bits)
-            return left, Mat.column([0] * len(others), bits)
-
-        return self._wald(len(others), equations)
+        if solution.spans_constant and not solution.has_intercept and solution.rank > 1:
+            return self._of_rows(equations_of(fit, [{0: fmpq(1)}]))
+        return self._of_terms(set(solution.basis[solution.spans_constant :]))
 
     def anova(self, effects: Sequence[Effect], kind: AnovaKind) -> Iterator[AnovaRow]:
         """What each effect adds to those before it, or to all that do not contain it."""
@@ -177,18 +155,18 @@ class Tests:
             return lambda bits: lift(0, bits), df, math.nan if fit.perfect else 0.0
         return added, df, math.inf if fit.perfect else f
 
-    def _wald(self, df: int, equations: _Equations) -> FTest:
-        fit, solution = self.covariance, self.covariance.solution
+    def _wald(self, R: Callable[[Precision], Mat], q: Sequence[int | fmpq]) -> FTest:
+        """That Rb = q, over the active columns. The rows of R are independent."""
+        fit, solution, df = self.covariance, self.covariance.solution, len(q)
         if not (df and fit.df):
             return self._result(df, math.nan)
 
         def discrepancy(bits: Precision) -> Mat:
-            R, q = equations(bits)
-            return R @ fit.coef(bits) - q
+            return R(bits) @ fit.coef(bits) - Mat.column(q, bits)
 
         @cache
         def f(bits: Precision) -> Real:
-            form = fit.wald_form(equations(bits)[0], discrepancy(bits), bits)
+            form = fit.wald_form(R(bits), discrepancy(bits), bits)
             return formulas.mean_square(form, lift(df, bits))
 
         holds = not solution.settle(lambda b: sign((discrepancy(b).T @ discrepancy(b))[0, 0]))
@@ -200,7 +178,7 @@ class Tests:
                 return (ball.is_finite() and is_sharp) or None
             if fit.sandwich and fit.sandwich.error:  # The bits that were kept cannot tell.
                 return False
-            return bool(fit.of(equations(None)[0], None)[0].flint.det())
+            return bool(fit.of(R(None), None)[0].flint.det())
 
         if fit.perfect:
             return self._result(df, math.nan if holds else math.inf)

@@ -79,8 +79,10 @@ def equations_of(fit: Covariance, inner: list[Combination]) -> list[list[fmpq]]:
     used = sorted({column for combination in inner for column in combination})
     mix = fmpq_mat([[combination.get(j, 0) for j in used] for combination in inner])
     spanned = mix * fit.solution.solve(fit.sums(fit.columns, used, None), None).T.flint
-    kernel, size = spanned.numer_denom()[0].nullspace()
-    return [[*map(fmpq, [*row, 0])] for row in kernel.transpose().tolist()[:size]]
+    # The coefficients of the basis determine the others, so R has zeros for those.
+    basis = fit.picks([fit.index[j] for j in fit.solution.basis], None).flint
+    kernel, size = (spanned * basis.transpose()).numer_denom()[0].nullspace()
+    return [[*row, fmpq(0)] for row in (kernel.transpose() * basis).tolist()[:size]]
 
 
 def _fitted(

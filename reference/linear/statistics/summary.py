@@ -117,33 +117,43 @@ class Summary:
     def coefficient_cells(self) -> list[list[str]]:
         """The coefficients' table as text cells, under a row of headings."""
         if self.ridge:
-            rows = ([visible(row.term), *self._shown(row.coefficient)] for row in self.rows)
+            rows = (
+                [visible(row.term), *written(self.digits, row.coefficient)] for row in self.rows
+            )
             return [["", "Estimate"], *rows]
         ends = [f"{50 + side * 50 * self.level:.10g}%" for side in (-1, 1)]
         cells = [["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", *ends]]
         for row in self.rows:
             figures = row.coefficient, row.standard_error, row.t, row.p_value, row.lower, row.upper
-            cells.append([visible(row.term), *self._shown(*figures)])
+            cells.append([visible(row.term), *written(self.digits, *figures)])
         return cells
 
     def anova_cells(self) -> list[list[str]]:
         """The analysis of variance as text cells, under a row of headings."""
         a = self.anova
-        explained = self._shown(a.regression_ss, a.regression_ms, self.f, self.f_p_value)
+        explained = written(self.digits, a.regression_ss, a.regression_ms, self.f, self.f_p_value)
         return [
             ANOVA_HEADINGS,
             ["Regression", str(a.regression_df), *explained],
-            ["Residual", str(a.residual_df), *self._shown(a.residual_ss, a.residual_ms), "", ""],
-            ["Total", str(a.total_df), *self._shown(a.total_ss), "", "", ""],
+            [
+                "Residual",
+                str(a.residual_df),
+                *written(self.digits, a.residual_ss, a.residual_ms),
+                "",
+                "",
+            ],
+            ["Total", str(a.total_df), *written(self.digits, a.total_ss), "", "", ""],
         ]
 
     def fit_lines(self) -> list[str]:
         """The figures for the fit as a whole."""
-        sd, r2, adjusted = self._shown(self.residual_sd, self.r_squared, self.adjusted_r_squared)
-        maximum, aic, bic = self._shown(self.log_likelihood, self.aic, self.bic)
+        sd, r2, adjusted = written(
+            self.digits, self.residual_sd, self.r_squared, self.adjusted_r_squared
+        )
+        maximum, aic, bic = written(self.digits, self.log_likelihood, self.aic, self.bic)
         size = f"Rows: {self.n_rows}, rank: {self.rank}, condition number: {self.condition:.3g}"
         if self.ridge:
-            penalty, rss = self._shown(self.ridge, self.anova.residual_ss)
+            penalty, rss = written(self.digits, self.ridge, self.anova.residual_ss)
             return [f"Ridge: {penalty}, residual sum of squares: {rss}, R-squared: {r2}", size]
         robust = []
         if self.errors != "classical":
@@ -164,9 +174,6 @@ class Summary:
         sections = [*tables, self.fit_lines(), [*map(visible, self.notes)]]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
-    def _shown(self, *figures: float) -> list[str]:
-        return written(self.digits, *figures)
-
     def _tables(self) -> list[list[list[str]]]:
         """The analysis of variance is left out where its ratio of mean squares is not the test."""
         is_classical = self.errors == "classical" and not self.ridge
@@ -176,5 +183,4 @@ class Summary:
         tables = map(html.table, self._tables())
         return html.page(*tables, *map(html.paragraph, (*self.fit_lines(), *self.notes)))
 
-    def __repr__(self) -> str:
-        return self.text()
+    __repr__ = text
