@@ -107,7 +107,9 @@ def linear(
         warnings.catch_warnings(action="ignore", category=CollinearityWarning),  # The notes say it.
     ):
         intercept = model.parsed.intercept if model.parsed else not no_intercept
-        sums = Accumulator(intercept, degree, exact_rank=exact_rank, ridge=penalty)
+        sums = Accumulator(
+            intercept, degree, drop_missing=drop_missing, exact_rank=exact_rank, ridge=penalty
+        )
         for chunk in table.chunks():
             with _naming_lines(chunk):
                 sums.add(chunk.X, model.parsed or chunk.y, chunk.weights)

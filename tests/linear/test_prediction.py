@@ -98,8 +98,8 @@ def test_the_whole_float_range(effort):
 
 def test_floats_settle_nearly_every_ordinary_row(monkeypatch):
     X, y = noisy(3000, 4)
-    fit, slow, fill = fit_linear(X, y), [], prediction._fill
-    monkeypatch.setattr(prediction, "_fill", lambda v, *rest: slow.append(len(v)) or fill(v, *rest))
+    fit, slow = fit_linear(X, y), []
+    monkeypatch.setattr(prediction, "to_float", lambda ball: slow.append(1) or float(ball))
     fit.predict(X)
     assert sum(slow) < 30
 

@@ -5,24 +5,23 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
 from reference.data.cells import objects
 from reference.exact.balls import working_precision
 from reference.exact.digits import BASE, DIGIT_BITS, LARGEST_DIGIT
-from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
-from reference.exact.matrices import Mat
-from reference.exact.reals import FIRST_BITS, MAX_BITS, Precision, Real, lift, settle, to_float
+from reference.exact.integers import PRECISION, FloatArray
+from reference.exact.reals import FIRST_BITS, MAX_BITS, Precision, Real, settle, to_float
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import (
     Sweep,
     first_twins,
-    integer_blocks,
     level_codes,
     lines,
     sweeps,
 )
-from reference.linear.engine.gram_matrix import besides, many_levels
+from reference.linear.engine.gram_matrix import many_levels
+from reference.linear.engine.row_blocks import Figures, RowBlock, by_row
 
 Coefficients = Callable[[Precision], Sequence[Real]]
 """One coefficient for each column of Z, to any precision."""
@@ -50,10 +49,13 @@ def combine(data: Observations, coef: Coefficients, max_bits: int = MAX_BITS) ->
     # Exact zeros need rationals, and they mostly come from the many equal rows of a few levels.
     twins = first_twins([*data.table.columns, data.target], left)
     pending[:], pending[twins] = False, True
-    for rows, Z, units in integer_blocks(data, pending, levels):
-        found = np.full(len(rows), np.nan)
-        result[rows] = settle(partial(_fill, found, Z, units, levels, codes[rows], coef), max_bits)
-    result[left] = result[twins]
+
+    def in_balls(rows: Observations, bits: Precision) -> list[Figures]:
+        totals = RowBlock.of(rows, range(data.design.width), bits).times(coef(bits), bits)
+        return [[to_float(total)] for total in totals]
+
+    if len(left):
+        result[left] = by_row(data, pending, in_balls, 1, max_bits)[0, twins]
     return result
 
 
@@ -123,23 +125,3 @@ def _round(sums: FloatArray, error: float, exponent: int) -> FloatArray:
         scaled = np.ldexp(below, max(-_FAR_EXPONENT, min(exponent, _FAR_EXPONENT)))
     # Scaling into the subnormals would round a second time.
     return np.where((below == above) & (np.abs(scaled) > _SMALLEST_NORMAL), scaled, np.nan)
-
-
-def _fill(
-    values: FloatArray,
-    Z: Integers,
-    units: list[fmpq],
-    levels: range,
-    codes: IndexArray,
-    coef: Coefficients,
-    bits: Precision,
-) -> FloatArray | None:
-    """Fill in the NaNs among `values` that this precision decides; give them back once all are."""
-    rows, z_coef = np.flatnonzero(np.isnan(values)), coef(bits)
-    others = besides(levels, len(z_coef))
-    scaled = [z_coef[j] * lift(unit, bits) for j, unit in zip(others, units, strict=True)]
-    totals = Mat.of(Z[rows], bits) @ Mat.column(scaled, bits)
-    if levels:
-        totals += Mat.column([z_coef[levels[code]] for code in codes[rows].tolist()], bits)
-    values[rows] = [to_float(total) for total in totals.entries()]  # None is stored as NaN
-    return None if np.isnan(values).any() else values

@@ -4,17 +4,22 @@ Rows are taken in the order of the column that has the most levels. A block then
 levels, and the indicators of all the others are left out, since they are zero.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from reference.data.columns import Floats, Numbers
-from reference.exact.integers import IndexArray, Mask
+from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.exact.matrices import Mat
-from reference.exact.reals import Precision, Real
+from reference.exact.reals import Precision, Real, settle
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
+
+Figures: TypeAlias = Sequence[float | None] | None
+"""One row's rounded figures. None stands for what the precision leaves open."""
 
 _ROWS, _LEVELS = 128, 24
 """The most in a block. Its cost grows with the square of its levels."""
@@ -43,13 +48,29 @@ class RowBlock:
         return (self.entries @ Mat.column([coef[k] for k in self.indices], bits)).entries()
 
 
-def row_blocks(data: Observations, wanted: Mask) -> Iterator[IndexArray]:
-    """The wanted rows, in blocks."""
+def by_row(
+    data: Observations,
+    wanted: Mask,
+    figures: Callable[[Observations, Precision], Iterable[Figures]],
+    count: int,
+    max_bits: int,
+) -> FloatArray:
+    """`count` figures for each wanted row. Only the undecided rows go on to a higher precision."""
+    result, pending = np.full((count, len(data)), np.nan), wanted.copy()
+
+    def attempt(block: IndexArray, bits: Precision) -> bool | None:
+        rows = block[pending[block]]
+        for row, found in zip(rows, figures(data.take(rows), bits), strict=True):
+            if found is not None and None not in found:
+                result[:, row], pending[row] = found, False
+        return None if pending[block].any() else True
+
     order = np.argsort(codes := level_codes(data, data.design.widest), kind="stable")
     order = order[wanted[order]]
-    first_rows = np.unique(codes[order], return_index=True)[1]
-    for part in np.split(order, first_rows[_LEVELS::_LEVELS]):
-        yield from (part[start : start + _ROWS] for start in range(0, len(part), _ROWS))
+    for part in np.split(order, np.unique(codes[order], return_index=True)[1][_LEVELS::_LEVELS]):
+        for start in range(0, len(part), _ROWS):
+            settle(partial(attempt, part[start : start + _ROWS]), max_bits)
+    return result
 
 
 def _cells(column: Numbers, bits: Precision) -> Sequence[Real]:

@@ -1,10 +1,9 @@
 """Figures for each row, which are intervals and influence, and each column's variance inflation."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import TypeAlias
+from functools import cache
 
 import numpy as np
 from flint import fmpq
@@ -12,7 +11,7 @@ from flint import fmpq
 from reference.data.inputs import as_weights
 from reference.data.pairing import paired
 from reference.errors import InputError
-from reference.exact.integers import FloatArray, IndexArray, Mask
+from reference.exact.integers import FloatArray, Mask
 from reference.exact.reals import Precision, Real, lift, sign, to_float
 from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.exact.student import Student
@@ -21,11 +20,8 @@ from reference.formulas.impurity import squared_error
 from reference.formulas.inference import mean_square, prediction_variance
 from reference.linear.design import Observations
 from reference.linear.engine.levels import alone_in_level
-from reference.linear.engine.row_blocks import RowBlock, row_blocks
+from reference.linear.engine.row_blocks import Figures, RowBlock, by_row
 from reference.linear.statistics.covariance import Covariance
-
-_Figures: TypeAlias = Sequence[float | None] | None
-"""One row's rounded figures. None stands for what the precision leaves open."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +78,7 @@ def interval_ends(
     """The lower and the upper ends for the `wanted` rows, and NaN for the others."""
     student, every = Student(fit.df), fit.solution.columns
 
-    def ends(rows: Observations, bits: Precision) -> Iterator[_Figures]:
+    def ends(rows: Observations, bits: Precision) -> Iterator[Figures]:
         X = RowBlock.of(rows, fit.columns, bits)
         whole = X if len(every) == len(fit.columns) else RowBlock.of(rows, every, bits)
         centres = whole.times(fit.solution.coef(bits), bits)
@@ -91,21 +87,21 @@ def interval_ends(
             spread = prediction_variance(variance, own, weight) if for_new_row else variance
             yield student.interval(centre, spread, level)
 
-    return _by_row(fit, data, wanted & (fit.df > 0), ends, 2)
+    return by_row(data, wanted & (fit.df > 0), ends, 2, fit.solution.max_bits)
 
 
 def influence_figures(fit: Covariance, data: Observations) -> FloatArray:
     """The leverages, the standardized and the studentized residuals, and Cook's distances."""
     coef = cache(lambda bits: fit.coef(bits).entries())
 
-    def figures(rows: Observations, bits: Precision) -> Iterator[_Figures]:
+    def figures(rows: Observations, bits: Precision) -> Iterator[Figures]:
         X, targets = RowBlock.of(rows, fit.columns, bits), rows.target.exact().rationals()
         fitted, forms = X.times(coef(bits), bits), fit.unscaled(X, bits)
         for y, estimate, form, w in zip(targets, fitted, forms, _weights(rows, bits), strict=True):
             yield _influence(fit, w, y - estimate, w * form, bits)
 
     alone = alone_in_level(data, fit.solution)
-    result = _by_row(fit, data, ~alone, figures, 4)
+    result = by_row(data, ~alone, figures, 4, fit.solution.max_bits)
     result[0, alone] = 1
     return result
 
@@ -130,7 +126,7 @@ def variance_inflation(fit: Covariance, position: int, rounding: Rounding) -> fl
     return solution.settle(attempt)
 
 
-def _influence(fit: Covariance, w: Real, e: Real, h: Real, bits: Precision) -> _Figures:
+def _influence(fit: Covariance, w: Real, e: Real, h: Real, bits: Precision) -> Figures:
     if fit.perfect or h == 1:
         return to_float(h), math.nan, math.nan, math.nan
     variance, others = fit.error_variance(bits), formulas.deleted_rss(fit.rss(bits), w, e, h)
@@ -156,25 +152,3 @@ def _weights(rows: Observations, bits: Precision) -> list[Real]:
     if rows.weights is None:
         return [lift(1, bits)] * len(rows)
     return [lift(weight, bits) for weight in rows.weights.exact().rationals()]
-
-
-def _by_row(
-    fit: Covariance,
-    data: Observations,
-    wanted: Mask,
-    figures: Callable[[Observations, Precision], Iterator[_Figures]],
-    count: int,
-) -> FloatArray:
-    """`count` figures for each row. Only the undecided rows go on to a higher precision."""
-    result, pending = np.full((count, len(data)), np.nan), wanted.copy()
-
-    def attempt(block: IndexArray, bits: Precision) -> bool | None:
-        rows = block[pending[block]]
-        for row, found in zip(rows, figures(data.take(rows), bits), strict=True):
-            if found is not None and None not in found:
-                result[:, row], pending[row] = found, False
-        return None if pending[block].any() else True
-
-    for block in row_blocks(data, wanted):
-        fit.solution.settle(partial(attempt, block))
-    return result
