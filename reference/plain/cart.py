@@ -20,7 +20,7 @@ from functools import partial
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from reference.formulas.impurity import mean
-from reference.plain.splits import Split, best_split, group_by, sums_of
+from reference.plain.splits import GAINS, Split, best_split, group_by, sums_of
 from reference.plain.tree_problem import ZERO, Cell, Problem, Row, Settings, weight_of
 
 ROOT = 0
@@ -47,7 +47,7 @@ class Node:
         return self.split.branch(x[self.split.feature]) if self.split else None
 
 
-AnyNode = TypeVar("AnyNode", bound=Node)
+AnyNode = TypeVar("AnyNode", bound=Node)  # a Node, or any subclass of it
 
 
 class Tree(NamedTuple):
@@ -59,18 +59,20 @@ class Tree(NamedTuple):
 
 def grow(problem: Problem) -> Tree:
     """Split the root, then its children, and so on until every node is a leaf."""
+    if (criterion := problem.settings.criterion) not in GAINS:
+        raise ValueError(f"the core has {list(GAINS)}, not {criterion!r}: see plain.options.cart")
     return Tree(problem, grow_nodes(problem.rows, partial(make_node, problem)))
 
 
 def grow_nodes(
-    rows: Sequence[Row], make_node: Callable[[Sequence[Row], Position], AnyNode]
+    rows: Sequence[Row], node_of: Callable[[Sequence[Row], Position], AnyNode]
 ) -> list[AnyNode]:
     """Make a node of the rows, and then of each group into which a node divides its own."""
     nodes: list[AnyNode] = []
     waiting: deque[tuple[Sequence[Row], Position]] = deque([(rows, ())])
     while waiting:
         rows, position = waiting.popleft()
-        node = make_node(rows, position)
+        node = node_of(rows, position)
         groups = divide(node) if node.split else []
         first_child = len(nodes) + 1 + len(waiting)  # after this node, and all that are waiting
         nodes.append(replace(node, children=range(first_child, first_child + len(groups))))

@@ -90,8 +90,8 @@ def least_norm_constraints(gram: Matrix, intercept: bool) -> Matrix:
     """The rows c for which c·β = 0 picks out the solution with the shortest slopes.
 
     Each dependence among the columns is a v with XᵀWXv = 0. Adding any multiple of v to β gives
-    another solution. That cannot shorten the slopes just when they are at right angles to the
-    slopes of v. So c is v, with a 0 in the place of the intercept, which is no slope.
+    another solution. The slopes are shortest where they are at right angles to the slopes of every
+    such v. So c is v, with a 0 in the place of the intercept, which is no slope.
     With independent columns there is no v, and no constraint.
     """
     dependences = gram.null_space().T.rows

@@ -93,9 +93,9 @@ class Matrix:
         """A⁻¹B, for this square matrix A. Elimination takes [A | B] to [I | A⁻¹B]."""
         side_by_side = Matrix(a + b for a, b in zip(self.rows, right.rows, strict=True))
         reduced, pivots = side_by_side.eliminate()
-        if pivots != list(range(self.width)):
+        if pivots != list(range(self.width)):  # some column of A has no pivot
             raise ZeroDivisionError("the matrix is singular")
-        return Matrix((row[self.width :] for row in reduced.rows), right.width)
+        return reduced.take(range(self.height), range(self.width, self.width + right.width))
 
     def inverse(self) -> "Matrix":
         return self.solve(Matrix.identity(self.height))
@@ -103,16 +103,16 @@ class Matrix:
     def null_space(self) -> "Matrix":
         """Independent columns whose combinations are all the v with Av = 0, for this matrix A.
 
-        Each column of A with no pivot gives one such v. Its reduced entries say how much of each
-        pivot's column it is made of, so v has minus those amounts, and 1 for the column itself.
+        An entry of v is free if its column has no pivot. Each reduced row says that its pivot's
+        entry is minus a combination of the free ones. Set each of those to 1 in turn, and the
+        other free ones to 0.
         """
         reduced, pivots = self.eliminate()
-        vectors = []
-        for j in range(self.width):
-            if j not in pivots:
-                v = {pivot: -reduced[i, j] for i, pivot in enumerate(pivots)} | {j: ONE}
-                vectors.append([v.get(k, ZERO) for k in range(self.width)])
-        return Matrix(vectors, self.width).T
+        free = [j for j in range(self.width) if j not in pivots]
+        rows = Matrix.identity(self.width).rows
+        for i, pivot in enumerate(pivots):
+            rows[pivot] = [-entry for entry in reduced.rows[i]]
+        return Matrix(rows).take(range(self.width), free)
 
 
 def dot(u: Sequence[Fraction], v: Sequence[Fraction]) -> Fraction:

@@ -59,7 +59,11 @@ def pruning_path(tree: Tree) -> list[Step]:
 
 
 def weakest_links(shape: Shape, risks: Sequence[Fraction]) -> list[Step]:
-    """The pruning path of any tree, from its shape and the risk R(t) of each node as a leaf."""
+    """The pruning path of any tree, from its shape and the risk R(t) of each node as a leaf.
+
+    Each round cuts the links that are not worth α, and raises α to the least strength that is left.
+    A cut at α leaves every stronger link stronger than α, so α always rises.
+    """
     path, alpha = [], ZERO
     while True:
         weakest = [node for node, g in strengths(shape, risks).items() if g <= alpha]

@@ -6,7 +6,8 @@ Each step takes a row i, and moves β against the gradient of that row's squared
 
 α is the step size. A step multiplies its own row's residual yᵢ − β·xᵢ by 1 − α‖xᵢ‖². At a constant
 α the rows keep pulling β their own ways, so in general it comes near the least-squares fit, and
-does not settle there.
+does not settle there. The bare rule is this step and no more: the rows come in turn and have no
+weights, and α never shrinks. "Stochastic" means that a step sees one row, and not the whole loss.
 
 >>> bare_rule([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2)
 [[Fraction(0, 1)], [Fraction(1, 5)], [Fraction(31, 25)]]
@@ -41,7 +42,7 @@ def bare_rule(
     steps
         How many steps to take.
     step
-        The step size α. By default it is the largest that overshoots no row.
+        The step size α. By default it is the largest at which no step goes past its row's y.
     start
         The first β, by default all zeros.
     intercept
@@ -78,7 +79,7 @@ def after_step(
 
 @dataclass(frozen=True)
 class Vector:
-    """A list with the operators that the formula `sgd_step` uses. `u.T @ v` is the number u·v."""
+    """For `sgd_step`, which needs `u.T @ v` to be the number u·v, not a 1 × 1 `Matrix`."""
 
     entries: list[Fraction]
 

@@ -38,8 +38,8 @@ LEFT, RIGHT = 0, 1
 class Split:
     """A question about one feature, whose answer is a branch.
 
-    With a threshold, `keys` is (threshold,) and `branches` is (LEFT, RIGHT): a value goes left if
-    it is at most the threshold. For a nominal feature, the level `keys[i]` takes `branches[i]`.
+    A nominal feature has a branch for each key: the level `keys[i]` takes `branches[i]`. For any
+    other, `keys` is (threshold,) and `branches` is (LEFT, RIGHT). A value at most that goes left.
     """
 
     feature: int
@@ -54,7 +54,7 @@ class Split:
         """The branch that a value takes, or None for a level that the split does not know."""
         if self.is_nominal:
             return self.branches[self.keys.index(value)] if value in self.keys else None
-        return self.branches[sum(1 for threshold in self.keys if value > threshold)]
+        return self.branches[sum(value > threshold for threshold in self.keys)]  # False is 0: left
 
 
 @dataclass(frozen=True)
@@ -187,8 +187,8 @@ def gather(parts: Sequence[Sums], branches: Sequence[int]) -> list[Sums]:
 def gain_by(score: Callable[[Sums], Fraction], parent: Sums, children: Sequence[Sums]) -> Fraction:
     """W·Δi, as the children's scores less the parent's.
 
-    A node's score is −W·i(t), but for a term that is a sum over its rows. The children have the
-    same rows as their parent, so that term cancels.
+    A node's score is −W·i(t) plus a sum over its rows. That sum cancels, because the children have
+    their parent's rows. A formula takes its terms as a function of k, and `over(n)` as Σ for k < n.
     """
     return formulas.weighted_gain(lambda k: score(children[k]), score(parent), over(len(children)))
 
@@ -204,7 +204,7 @@ def gini_score(sums: Sums) -> Fraction:
 
 
 def twoing_gain(parent: Sums, children: Sequence[Sums]) -> Fraction:
-    """Twoing needs no impurity. It rewards children of like weight and unlike class shares."""
+    """W_l·W_r/(4W)·(Σₖ|p_kl − p_kr|)², for the children's class shares p. It needs no impurity."""
     left, right = children
     return formulas.weighted_twoing(
         lambda k: left.counts[k],

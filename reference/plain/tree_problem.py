@@ -26,7 +26,7 @@ class Settings:
     criterion: str = field(kw_only=False)
     """To predict a class it is "gini" or "twoing", and to predict a number "squared_error"."""
     allowed: Fraction | float | None = None
-    """A node whose error, which is its loss over its weight, is at most this is a leaf."""
+    """The error allowed in a leaf: its share of wrong classes, or the variance of its y."""
     max_depth: int | None = None
     """The depth at which every node is a leaf. The root has depth 0."""
     min_samples_split: int = 2

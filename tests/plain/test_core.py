@@ -86,6 +86,12 @@ def test_trees_grow_predict_and_prune_as_in_the_library(criterion):
             assert [float(cart.predict(ours, x)) for x in grid] == theirs.predict(grid).tolist()
 
 
+@pytest.mark.parametrize("y", [[0, 1], [0, 0]])
+def test_a_criterion_that_the_core_lacks_is_named_even_if_no_split_is_sought(y):
+    with pytest.raises(ValueError, match=r"'gini', 'twoing'.*not 'entropy'.*options"):
+        cart.grow(make_problem([[0], [1]], y, Settings("entropy")))
+
+
 class Opaque:
     """A number with only arithmetic and comparisons: `float` and `Fraction` refuse it."""
 

@@ -18,7 +18,14 @@ from reference.plain.cart import Node, Position
 from reference.plain.options.criteria import ZERO, best_value, class_weights, error, sums_of
 from reference.plain.options.splits import FullCandidate, FullSplit, best_split
 from reference.plain.options.surrogates import SurrogateSplit, find_surrogates, wants_surrogates
-from reference.plain.options.tree_problem import Exact, FullProblem, is_missing, number, rounded
+from reference.plain.options.tree_problem import (
+    Exact,
+    Feature,
+    FullProblem,
+    is_missing,
+    rounded,
+    value_of,
+)
 from reference.plain.tree_problem import Cell, Row, weight_of
 
 Reason: TypeAlias = Literal[
@@ -136,19 +143,15 @@ def mix(bits: int) -> int:
 
 
 def values_of(problem: FullProblem, cells: Sequence[Cell]) -> Values:
-    """A new row, ready for `cart.route`. A nominal level that training never saw becomes −1."""
-    values: list[Fraction | float | None] = []
-    for feature, cell in zip(problem.features, cells, strict=True):
-        if is_missing(cell):
-            values.append(None)
-        elif feature.kind == "quantitative":
-            stays_float = isinstance(cell, float) and not problem.decimals
-            values.append(cell if stays_float else number(cell, problem.decimals))
-        elif feature.kind == "nominal" and cell not in feature.levels:
-            values.append(Fraction(-1))
-        else:
-            values.append(Fraction(feature.levels.index(cell)))
-    return values
+    """A new row, ready for `cart.route`. A float stays one, to meet the rounded thresholds."""
+
+    def value(feature: Feature, cell: Cell) -> Fraction | float | None:
+        is_float = feature.kind == "quantitative" and isinstance(cell, float)
+        if is_float and not problem.decimals and not is_missing(cell):
+            return float(cell)
+        return value_of(feature, cell, problem.decimals)
+
+    return [value(*pair) for pair in zip(problem.features, cells, strict=True)]
 
 
 def apply(tree: FullTree, cells: Sequence[Cell]) -> int:

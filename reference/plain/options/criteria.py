@@ -15,10 +15,12 @@ each further criterion gives it another score.
 All means and shares are weighted. The formulas themselves are in `reference.formulas`.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from itertools import accumulate
 from typing import cast
 
 from reference.exact.logarithms import ln, log2
@@ -58,14 +60,9 @@ def median(pairs: Sequence[tuple[Fraction, Fraction]]) -> Fraction:
     >>> median([(Fraction(1), Fraction(2)), (Fraction(2), Fraction(1)), (Fraction(9), Fraction(1))])
     Fraction(3, 2)
     """
-    half, so_far = sum(weight for _, weight in pairs) / 2, ZERO
-    for index, (value, weight) in enumerate(pairs):
-        so_far += weight
-        if so_far == half:
-            return (value + pairs[index + 1][0]) / 2
-        if so_far > half:
-            return value
-    raise ValueError("there are no values")
+    so_far = list(accumulate(weight for _, weight in pairs))
+    reaches, passes = bisect_left(so_far, so_far[-1] / 2), bisect_right(so_far, so_far[-1] / 2)
+    return splits.midpoint(pairs[reaches][0], pairs[passes][0])
 
 
 def row_loss(problem: FullProblem, y: Fraction, value: Fraction) -> Exact:

@@ -18,8 +18,8 @@ from typing import Literal, TypeAlias
 from reference.formulas import least_squares as formulas
 from reference.plain import sgd
 from reference.plain.matrices import Matrix, dot
-from reference.plain.options.input_rounding import Number
-from reference.plain.options.least_squares import exact, least_squares
+from reference.plain.options.input_rounding import FLOAT64_BITS, Number
+from reference.plain.options.least_squares import design, exact, least_squares
 from reference.plain.sgd import after_step as after_step
 
 Order: TypeAlias = Literal["cyclic", "random"]
@@ -159,13 +159,8 @@ def design_rows(
     X: Sequence[Sequence[Number]], intercept: bool, nominal: Collection[int]
 ) -> list[list[Fraction]]:
     """The rows with a 1 for the intercept, and indicators for levels, as in least squares."""
-    columns = [[Fraction(1)] * len(X)] * intercept
-    for j, column in enumerate(map(exact, zip(*X, strict=True))):
-        levels = sorted(set(column))[intercept:]
-        columns += (
-            [[Fraction(x == k) for x in column] for k in levels] if j in nominal else [column]
-        )
-    return Matrix(columns, len(X)).T.rows
+    columns, _ = design(X, exact([1] * len(X)), intercept, 1, nominal, FLOAT64_BITS)
+    return Matrix(columns if intercept else columns[1:], len(X)).T.rows
 
 
 @dataclass(frozen=True)

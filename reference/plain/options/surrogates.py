@@ -81,17 +81,17 @@ def _groupings(
     problem: FullProblem, rows: Sequence[Row], sent: _Sent, feature: int
 ) -> Iterator[tuple[tuple[Fraction, ...], list[_Sent]]]:
     """A split's keys and its groups of rows: one for each level, or two for each threshold."""
-    known = [(x, row, branch) for row, branch in sent if (x := row.x[feature]) is not None]
+    known = [(row, to) for row, to in sent if row.x[feature] is not None]
     if problem.features[feature].kind == "nominal":
-        levels = tuple(sorted({x for x, _, _ in known}))
-        yield levels, [[(row, to) for x, row, to in known if x == level] for level in levels]
+        levels = tuple(sorted({row.x[feature] for row, _ in known}))
+        yield levels, [[(row, to) for row, to in known if row.x[feature] == x] for x in levels]
         return
-    values = sorted({x for row in rows if (x := row.x[feature]) is not None})
-    for lower, upper in pairwise(values):
-        left = [(row, to) for x, row, to in known if x <= lower]
-        right = [(row, to) for x, row, to in known if x > lower]
-        if all(
-            len({(row.x, row.y) for row, _ in side}) >= SURROGATE_SIDE for side in (left, right)
+    for lower, upper in pairwise(sorted({row.x[feature] for row in rows} - {None})):
+        left = [(row, to) for row, to in known if row.x[feature] <= lower]
+        right = [(row, to) for row, to in known if row.x[feature] > lower]
+        if (
+            min(len({(row.x, row.y) for row, _ in side}) for side in (left, right))
+            >= SURROGATE_SIDE
         ):
             yield (threshold(problem.features[feature], lower, upper),), [left, right]
 

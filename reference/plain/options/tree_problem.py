@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple, TypeAlias
 
 from reference.exact.logarithms import LogSum
@@ -131,11 +131,7 @@ def make_problem(
         else:
             features.append(Feature("quantitative", floats=not decimals and _are_floats(present)))
 
-    def value(feature: Feature, cell: Cell) -> Fraction | None:
-        if is_missing(cell):
-            return None
-        return Fraction(feature.levels.index(cell)) if feature.levels else number(cell, decimals)
-
+    value = partial(value_of, decimals=decimals)
     kept = [
         (tuple(map(value, features, cells)), target, number(weight, decimals))
         for cells, target, weight in zip(X, y, weights or [1] * len(y), strict=True)
@@ -161,6 +157,15 @@ def make_problem(
     if costs is not None:
         matrix = tuple(tuple(number(costs[i][j], decimals) for j in places) for i in places)
     return FullProblem(tuple(features), rows, settings, classes, tuple(factors), matrix, decimals)
+
+
+def value_of(feature: Feature, cell: Cell, decimals: bool) -> Fraction | None:
+    """A cell of X as a number. A nominal level that training never saw becomes −1."""
+    if is_missing(cell):
+        return None
+    if feature.kind == "nominal" and cell not in feature.levels:
+        return Fraction(-1)
+    return Fraction(feature.levels.index(cell)) if feature.levels else number(cell, decimals)
 
 
 def number(cell: Cell, decimals: bool) -> Fraction:
