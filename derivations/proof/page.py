@@ -35,7 +35,7 @@ class Page:
         self.introduction = lowered(introduction.strip())
         self.sample_runs: list[Callable[[], object]] = []
         self._text: list[Entry] = []
-        self._ties: list[Claim] = []
+        self._ties: list[Entry] = []
 
     @property
     def entries(self) -> list[Entry]:
@@ -185,10 +185,7 @@ class Page:
     def _add(self, claim: Claim) -> None:
         name = f"{self.name}.{claim.name}"
         claim = replace(claim, name=name, statement=lowered(claim.statement))
-        if claim.kind == "tie":
-            self._ties.append(claim)
-        else:
-            self._text.append(claim)
+        (self._ties if claim.kind == "tie" else self._text).append(claim)
 
 
 def assumptions(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:

@@ -180,17 +180,15 @@ class _Printed(Symbol):
 class _Text(StrPrinter):
     printmethod = None  # or entries would print themselves
 
-    def _print_Symbol(self, expr: Symbol) -> str:
+    def _print_Symbol(self, expr: Symbol | MatrixSymbol) -> str:
         return _subscripted(expr.name)
 
-    def _print_MatrixSymbol(self, expr: MatrixSymbol) -> str:
-        return _subscripted(expr.name)
+    _print_MatrixSymbol = _print_Symbol
 
     def _print_Add(self, expr: Add, order: str | None = None) -> str:
         return _joined([(sign, self._part(term)) for sign, term in _in_order(expr)])
 
-    def _print_MatAdd(self, expr: MatAdd) -> str:
-        return self._print_Add(expr)
+    _print_MatAdd = _print_Add
 
     def _print_MatMul(self, expr: MatMul) -> str:
         if (scalar := _as_scalar(expr, self._print, "‖%s‖²")) is not None:
@@ -252,8 +250,7 @@ class _Latex(LatexPrinter):
 
         return _joined([(sign, part(term)) for sign, term in _in_order(expr)])
 
-    def _print_MatAdd(self, expr: MatAdd) -> str:
-        return self._print_Add(expr)
+    _print_MatAdd = _print_Add
 
     def _print_MatMul(self, expr: MatMul) -> str:
         if (scalar := _as_scalar(expr, self._print, r"\left\Vert %s \right\Vert^{2}")) is not None:
@@ -267,11 +264,7 @@ class _Latex(LatexPrinter):
         stem, _, below = expr.base.name.partition("_")
         return f"{{{latex_name(stem)}}}_{{{below}{''.join(map(self._print, expr.indices))}}}"
 
-    def _print_MatrixSymbol(self, expr: MatrixSymbol) -> str:
-        return self._print_Symbol(expr)
-
-    def _print_Idx(self, expr: Idx) -> str:
-        return self._print_Symbol(expr)
+    _print_MatrixSymbol = _print_Idx = _print_Symbol
 
     def _print_Identity(self, I: Identity) -> str:  # noqa: E741
         return "I"
