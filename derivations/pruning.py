@@ -185,14 +185,6 @@ page.prove(
 page.tie(library.critical_alpha, root_risk - branch_risk, M - 1, equals=critical)
 
 critical_at = Formula(critical, root_risk, branch_risk, M)
-page.claim(
-    "enumerated",
-    "weakest_links",
-    "Cutting the links of least α_t, again and again, passes through the smallest optimal subtree "
-    "for every α. Tried against all subtrees, for every tree of up to 5 leaves, binary or not, in "
-    "which each split saves 0, 1 or 2.",
-    partial(subtrees.weakest_links_suffice, critical_at, most_leaves=5, savings=range(3)),
-)
 
 
 page.section("The error on other rows")

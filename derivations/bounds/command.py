@@ -33,11 +33,6 @@ def main(arguments: list[str] | None = None) -> NoReturn:
             import_module("z3")
         pages = [book.load(f"bounds.{name}") for name in names]
         verdicts = verify.decide_all(pages, (), kinds=None, fail_fast=False, jobs=1)
-        if json:
-            verify.show_json(verdicts)
-        else:
-            verify.show(pages, verdicts, full=True, own_table=False)
-        if any(verdict.outcome == "fails" for verdict in verdicts):
-            raise typer.Exit(1)
+        verify.conclude(pages, verdicts, json, full=True, own_table=False)
 
     console.run(app, arguments)

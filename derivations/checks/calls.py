@@ -6,13 +6,13 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from importlib import import_module
 from random import Random
 from types import CodeType, FrameType, FunctionType, ModuleType
 
 import reference.formulas
-from derivations.checks.datasets import seeded, seeded_weights
-from derivations.checks.linear import Regression
+from derivations.checks.datasets import seeded
 from derivations.differential.statistics import ERRORS
 from reference.linear import fit_linear, fit_sgd
 from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
@@ -53,22 +53,21 @@ def calls_made_by(work: Callable[[], object]) -> Counter[CodeType]:
 
 def fit_everything() -> list[object]:
     """What the public routines return, with each option that brings in a formula of its own."""
-    numbers, classes = Regression.of(seeded(0)).data.select([0]), seeded(4)
-    X, y = numbers.X, numbers.y
-    fit = fit_linear(X, y, weights=seeded_weights(len(numbers)))
-    results: list[object] = [fit.summary(), fit.ml_variance, fit.covariance().tolist()]
-    results += [fit_linear([[1, 2], [2, 4], [4, 8]], [1, 2, 3]).exact]
-    for errors, draw in ERRORS.items():
-        options = {"errors": errors, **draw(Random(0), len(numbers))}
-        results += [fit_linear(X, y, exact_rank=True, **options).covariance()]
-    results += [fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates]
-
-    tree = fit_regression_tree(X, y, max_depth=2)
-    results += [tree.error(), cross_validate(tree, X, y, folds=2).table]
-    priors, costs = [1, 2, 3, 4], [[abs(true - label) for label in range(4)] for true in range(4)]
-    for criterion in ("gini", "twoing", "entropy"):
-        grown = fit_classification_tree(
-            classes.X, classes.y, criterion=criterion, priors=priors, costs=costs, max_depth=1
-        )
-        results += [(node.impurity, node.gain, node.error) for node in grown.nodes]
-    return results
+    X, y, classes = [[1], [2], [4], [5], [9]], [1, 2, 3, 7, 8], seeded(4)
+    fit, tree = fit_linear(X, y, weights=y), fit_regression_tree(X, y)
+    costs = [[abs(true - label) for label in range(4)] for true in range(4)]
+    classify = partial(fit_classification_tree, classes.X, classes.y, costs=costs, max_depth=1)
+    roots = [
+        classify(criterion=criterion, priors=[1, 2, 3, 4]).nodes[0]
+        for criterion in ("gini", "twoing", "entropy")
+    ]
+    return [
+        (fit.summary(), fit.ml_variance, fit.covariance(), fit.anova(), fit.test(matrix=[[1, 2]])),
+        (fit.influence(X, y, weights=y), fit.vif(), fit.intervals(X, "prediction", weights=y)),
+        [fit_linear(X, y, errors=kind, **ERRORS[kind](Random(0), 5)).summary() for kind in ERRORS],
+        (fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates),
+        (tree.error(), cross_validate(tree, X, y, folds=2).table),
+        [(root.impurity, root.gain, root.error) for root in roots],
+        fit_regression_tree(X, y, criterion="absolute_error"),
+        fit_regression_tree(X, y, criterion="poisson").risk(X, y[::-1]),
+    ]

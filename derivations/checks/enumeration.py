@@ -5,8 +5,10 @@ A part is a tuple of sums that add: those of one row, or of all rows with one va
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import accumulate, combinations, pairwise
+from itertools import combinations, compress, pairwise
 from typing import TypeAlias
+
+from reference.plain.options.splits import partitions
 
 Sums: TypeAlias = tuple[int | Fraction, ...]
 
@@ -21,10 +23,8 @@ def intervals(parts: Sequence[Sums], width: int) -> Iterator[list[Sums]]:
     >>> list(intervals([(1,), (2,), (4,)], 2))
     [[(1,), (6,)], [(3,), (4,)]]
     """
-    running = [*accumulate(parts, lambda total, part: added([total, part]))]
-    for ends in combinations(running[:-1], width - 1):
-        between = pairwise([*ends, running[-1]])
-        yield [ends[0], *(tuple(b - a for a, b in zip(*two, strict=True)) for two in between)]
+    for cuts in combinations(range(1, len(parts)), width - 1):
+        yield [added(parts[start:end]) for start, end in pairwise([0, *cuts, len(parts)])]
 
 
 def groupings(parts: Sequence[Sums], width: int) -> Iterator[list[Sums]]:
@@ -33,12 +33,5 @@ def groupings(parts: Sequence[Sums], width: int) -> Iterator[list[Sums]]:
     >>> list(groupings([(1,), (2,), (4,)], 2))
     [[(3,), (4,)], [(5,), (2,)], [(1,), (6,)]]
     """
-    if width == 1 and parts:
-        yield [added(parts)]
-    elif 1 < width <= len(parts):
-        *others, last = parts
-        for groups in groupings(others, width - 1):
-            yield [*groups, last]
-        for groups in groupings(others, width):
-            for at, group in enumerate(groups):
-                yield [*groups[:at], added([group, last]), *groups[at + 1 :]]
+    for branches in partitions(len(parts), width):
+        yield [added(compress(parts, (own == b for own in branches))) for b in range(width)]

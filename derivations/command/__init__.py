@@ -9,6 +9,7 @@ import typer
 from derivations import TOPICS
 from reference.data.files import Reading
 from reference.data.options import choice, whole
+from reference.data.writing import write_atomically
 from reference.terminal import console
 from reference.terminal.options import check_outputs
 from reference.terminal.reading import described, reads_table
@@ -77,17 +78,13 @@ def main(alone: "Page | None" = None, arguments: list[str] | None = None) -> NoR
         )
         check_outputs({"--markdown": markdown}, [data])
         from derivations.command import verify  # only now, so that --help need not load SymPy
+        from derivations.proof import document
 
         table = verify.users_table(data, target, task, reading)
         pages, datasets = verify.prepare(alone, names, table)
         verdicts = verify.decide_all(pages, datasets, kinds, fail_fast, jobs)
-        if json:
-            verify.show_json(verdicts)
-        else:
-            verify.show(pages, verdicts, full or bool(alone or names), table is not None)
-        if any(verdict.outcome == "fails" for verdict in verdicts):
-            raise typer.Exit(1)
+        verify.conclude(pages, verdicts, json, full or bool(alone or names), table is not None)
         if markdown is not None:
-            verify.write_document(markdown, pages)
+            write_atomically(markdown, document.markdown(pages))
 
     console.run(app, arguments)

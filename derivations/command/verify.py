@@ -5,14 +5,15 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+import typer
+
 from derivations import TOPICS
 from derivations.checks.datasets import TASKS, Dataset, built_in, from_file
-from derivations.proof import book, document, report
+from derivations.proof import book, report
 from derivations.proof.claims import Verdict
 from derivations.proof.page import Page
 from reference.data.files import Reading
 from reference.data.options import choice
-from reference.data.writing import write_atomically
 from reference.errors import InputError
 from reference.terminal import console
 
@@ -43,7 +44,6 @@ def prepare(
     except Exception as error:  # These tables are not the user's input, so the library is at fault.
         return [book.failed_page("tables", "The library reads the built-in tables.", error)], []
     pages = {alone.name: alone} if alone else {}
-    topics = topics if alone or topics else TOPICS
     pages |= {
         name: book.load(name)
         for name in (topics if alone or topics else TOPICS)
@@ -78,6 +78,18 @@ def decide_all(
     return verdicts
 
 
+def conclude(
+    pages: Sequence[Page], verdicts: Sequence[Verdict], json: bool, full: bool, own_table: bool
+) -> None:
+    """Print the verdicts, and end with the status 1 if a claim failed."""
+    if json:
+        console.show_json(report.as_json(verdicts))
+    else:
+        show(pages, verdicts, full, own_table)
+    if any(verdict.outcome == "fails" for verdict in verdicts):
+        raise typer.Exit(1)
+
+
 def show(pages: Sequence[Page], verdicts: Sequence[Verdict], full: bool, own_table: bool) -> None:
     """Print whole pages or the brief report. Either has every failure in full."""
     by_name = {verdict.claim.name: verdict for verdict in verdicts}
@@ -89,11 +101,3 @@ def show(pages: Sequence[Page], verdicts: Sequence[Verdict], full: bool, own_tab
         lines += [report.in_full(verdict) for verdict in verdicts if verdict.outcome == "fails"]
         lines += ["\nTo read a derivation step by step, run: python -m derivations TOPIC"]
     console.show("\n".join([*lines, report.summary(verdicts)]).lstrip("\n"))
-
-
-def show_json(verdicts: Sequence[Verdict]) -> None:
-    console.show_json(report.as_json(verdicts))
-
-
-def write_document(path: Path, pages: Sequence[Page]) -> None:
-    write_atomically(path, document.markdown(pages))

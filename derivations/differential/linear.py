@@ -100,7 +100,7 @@ OPTIONS = {
     "ridge": one_of(0.1, 0.1, 3, Fraction(1, 3)),
 }
 
-ROUTES = {
+ROUTES: dict[str, list[float]] = {
     "linear.engine.pivots.FEW_COLUMNS": [0],
     "exact.definite._ELIMINATION_SIZE": [0],
     "exact.digit_products.MANY_COLUMNS": [2],
@@ -179,7 +179,7 @@ def _condition(plain: FullFit) -> float:
     X = np.array(plain.rows, dtype=object)[:, plain.basis]
     gram = X.T * plain.weights @ X
     cosines = gram**2 / np.outer(gram.diagonal(), gram.diagonal())
-    return float(np.linalg.cond(np.where(gram < 0, -1, 1) * cosines.astype(float) ** 0.5)) ** 0.5
+    return math.sqrt(np.linalg.cond(np.where(gram < 0, -1, 1) * cosines.astype(float) ** 0.5))
 
 
 MODEL = Model(TABLES, OPTIONS, ROUTES, figures)

@@ -114,10 +114,10 @@ def _of_errors(
         row, variance = summary.rows[j], variances[j] or Fraction(0)
         yield f"the standard error of {row.term}", row.standard_error, inference.root(variance)
         if variance:
-            test = inference.FStatistic(plain.coef[j] ** 2 / variance, 1, covariance.df)
+            test = inference.FStatistic(square := plain.coef[j] ** 2 / variance, 1, covariance.df)
             ends = inference.interval(plain.coef[j], variance, covariance.df, level)
             found = abs(row.t), row.p_value, row.lower, row.upper
-            yield f"the test of {row.term}", found, (inference.root(test.f), test.p_value, *ends)
+            yield f"the test of {row.term}", found, (inference.root(square), test.p_value, *ends)
     if not absorbs:
         # A constraint may keep the constant out of the model by a hair, unless it is a term.
         if inference.total_squares(plain) and (fit.has_intercept or not plain.rounded_columns):

@@ -43,8 +43,3 @@ page.claim(
     fit_classification_tree,
     cross_validate,
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -40,8 +40,3 @@ page.claim(
     "Each of them is called at least once while the public routines run on small tables.",
     all_are_called,
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -236,8 +236,3 @@ page.check(
     LinearFit.summary,
     on=["regression"],
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -25,7 +25,7 @@ from derivations.proof import (
     squared_norm,
 )
 from reference.formulas import inference as library
-from reference.linear import LinearFit, fit_linear
+from reference.linear import LinearFit
 
 page = Page("inference_intervals", __doc__)
 
@@ -156,16 +156,3 @@ page.check(
     LinearFit.test,
     on=["regression"],
 )
-
-
-def _intervals_and_tests() -> object:
-    fit = fit_linear([[1], [2], [4]], [1, 2, 3])
-    return fit.intervals([[3]], "prediction"), fit.test(matrix=[[1, 2]]), fit.anova()
-
-
-page.calls(_intervals_and_tests)
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

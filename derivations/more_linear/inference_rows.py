@@ -35,7 +35,7 @@ from derivations.proof import (
     squared_norm,
 )
 from reference.formulas import diagnostics as library
-from reference.linear import LinearFit, fit_linear
+from reference.linear import LinearFit
 
 page = Page("inference_rows", __doc__)
 
@@ -173,16 +173,3 @@ page.check(
     LinearFit.influence,
     on=["regression"],
 )
-
-
-def _diagnose() -> object:
-    fit = fit_linear(rows := [[1], [2], [4], [5]], target := [1, 2, 3, 7])
-    return fit.influence(rows, target), fit.vif()
-
-
-page.calls(_diagnose)
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

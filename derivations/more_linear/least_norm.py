@@ -150,8 +150,3 @@ page.check(
     fit_linear,
     on=["regression"],
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

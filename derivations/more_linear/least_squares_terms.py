@@ -28,8 +28,3 @@ page.remark(
     "Since Σdₖ = 1, the first part on the right is a multiple of u, and in the second the baseline "
     "has the coefficient 0. So where u is a term of the model, the baseline needs no column."
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

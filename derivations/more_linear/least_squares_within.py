@@ -54,8 +54,3 @@ page.prove(
 )
 page.tie(library.eliminated, gram, H.T @ X, M, equals=X_within.T @ X_within, given=means)
 page.calls(lambda: fit_linear([[k % 20, k * k] for k in range(30)], range(30), nominal=[0]).coef)
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

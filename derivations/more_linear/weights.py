@@ -122,8 +122,3 @@ centred = page.step(
 page.tie(
     library.centred_product, total(u[i] * v[i]), total(u[i]), total(v[i]), weight, equals=centred
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -20,7 +20,6 @@ from derivations.proof import (
     reals,
     sizes,
 )
-from reference import fit_regression_tree
 from reference.formulas import impurity as library
 
 page = Page("absolute_error", __doc__)
@@ -90,11 +89,5 @@ page.prove(
     label="E(m)",
 )
 page.tie(library.absolute_error, m, S, W, S_below, P, equals=in_sums)
-page.calls(lambda: fit_regression_tree([[0], [1], [2]], [0, 1, 5], criterion="absolute_error"))
 
 loss_about = Formula(in_sums, m, S, W, S_below, P)
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -122,8 +122,3 @@ page.check(
     fit_classification_tree,
     on=["classification"],
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -100,8 +100,3 @@ page.claim(
 page.section("Fitted trees")
 
 trees.check(page, rule)
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -19,7 +19,6 @@ from derivations.proof import (
     sizes,
     solution,
 )
-from reference import fit_regression_tree
 from reference.formulas import deviance as library
 
 page = Page("poisson", __doc__)
@@ -96,17 +95,4 @@ page.prove(
 )
 
 
-def fit_and_measure() -> object:
-    X, counts = [[0], [1], [2]], [1, 2, 5]
-    tree = fit_regression_tree(X, counts, criterion="poisson")
-    return tree.risk(), tree.risk(X, counts[::-1])
-
-
-page.calls(fit_and_measure)
-
 gain_in_bits = Formula(gain, W_l, S_l, W_r, S_r, logarithm=exact_log2)
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -139,8 +139,3 @@ page.refute(
     ),
     fit_classification_tree,
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -29,9 +29,3 @@ product = page.step(
     entropy.score.atoms(Sum).pop().function.xreplace({entropy.counts[entropy.k]: c}),
 )
 page.tie(library.entropy_term, c, log, equals=product)
-
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -158,8 +158,3 @@ page.refute(
     middle_level_wins,
     fit_classification_tree,
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

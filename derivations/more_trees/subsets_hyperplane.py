@@ -212,9 +212,3 @@ page.claim(
     f"from {len(LEVELS)} kinds with 3 classes, unless all 4 are alike.",
     best_subsets_are_separated,
 )
-
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

@@ -153,8 +153,3 @@ page.claim(
     "with 3 classes.",
     one_ordering_for_each_grouping,
 )
-
-if __name__ == "__main__":
-    from derivations.command import main
-
-    main(page)

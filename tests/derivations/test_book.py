@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from derivations import MODULES, TOPICS
+from derivations import TOPICS
 from derivations.proof import (
     book,
     document,
@@ -38,7 +38,7 @@ REQUIRED = {
         subsets_hyperplane.variance_convex subsets_hyperplane.poisson_convex
         subsets_hyperplane.hyperplane subsets_ordering.entropy_orders
     """,
-    "enumerated": "subsets.prefix_regression subsets.prefix_two_classes pruning.weakest_links",
+    "enumerated": "subsets.prefix_regression subsets.prefix_two_classes",
     "refuted": """
         least_squares.strictly_convex sgd.partial_derivative sgd.converges
         variance.unweighted_children gini.splits_off_largest subsets.always_a_prefix
@@ -87,9 +87,9 @@ def test_the_document_is_not_stale():
     assert kept == fresh, "run: python -m derivations --markdown docs/derivations.md"
 
 
-def test_every_topic_runs_alone():
+def test_every_core_topic_runs_alone():
     assert {path.stem for path in ROOT.glob("derivations/[a-z]*.py")} == {*TOPICS[:8]}
-    for path in (ROOT / f"{module.replace('.', '/')}.py" for module in MODULES.values()):
+    for path in ROOT.glob("derivations/[a-z]*.py"):
         assert book.load(path.stem).name == path.stem
         assert path.read_text(encoding="utf-8").endswith("main(page)\n")
 

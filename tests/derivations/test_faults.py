@@ -231,7 +231,7 @@ FAULTS = {
             "prune",
             lambda real, self, alpha: real(self, alpha=alpha * Fraction(10**30 - 1, 10**30)),
         ),
-        "smallest optimal",
+        "path",
     ),
 }
 
