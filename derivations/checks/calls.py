@@ -55,6 +55,7 @@ def fit_everything() -> list[object]:
     """What the public routines return, with each option that brings in a formula of its own."""
     X, y, classes = [[1], [2], [4], [5], [9]], [1, 2, 3, 7, 8], seeded(4)
     fit, tree = fit_linear(X, y, weights=y), fit_regression_tree(X, y)
+    counts = fit_regression_tree(X, y, criterion="poisson")
     costs = [[abs(true - label) for label in range(4)] for true in range(4)]
     classify = partial(fit_classification_tree, classes.X, classes.y, costs=costs, max_depth=1)
     roots = [
@@ -69,5 +70,5 @@ def fit_everything() -> list[object]:
         (tree.error(), cross_validate(tree, X, y, folds=2).table),
         [(root.impurity, root.gain, root.error) for root in roots],
         fit_regression_tree(X, y, criterion="absolute_error"),
-        fit_regression_tree(X, y, criterion="poisson").risk(X, y[::-1]),
+        (counts.risk(), counts.risk(X, y[::-1])),
     ]

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+from warnings import catch_warnings
 
 from sympy import Expr
 
 from derivations.checks.datasets import Dataset, Task
 from derivations.proof.errors import Failure, Inapplicable
 from reference.errors import InputError, LimitError
+from reference.linear import CollinearityWarning
 
 Level: TypeAlias = Literal["proved", "bounded", "enumerated", "checked", "refuted"]
 
@@ -94,9 +96,10 @@ class Refusal(InputError):
 
 
 def decide(claim: Claim, datasets: Sequence[Dataset]) -> Verdict:
-    """Test a claim. An exception inside the library fails it."""
+    """Test a claim. An exception inside the library fails it. Dependent columns are meant here."""
     try:
-        return Verdict(claim, "holds", claim.test(datasets) or ())
+        with catch_warnings(action="ignore", category=CollinearityWarning):
+            return Verdict(claim, "holds", claim.test(datasets) or ())
     except Refusal:
         raise
     except Inapplicable as reason:
