@@ -38,25 +38,17 @@ def working_precision(bits: int) -> Iterator[None]:
         yield
 
 
-def precisions() -> Iterator[int]:
-    """Working precisions, doubling without end."""
-    bits = FIRST_PRECISION
-    while True:
-        yield bits
-        bits *= 2
-
-
 def refine(attempt: Callable[[], T | None]) -> T:
     """The first answer of `attempt` under doubling precision.
 
     The caller rules out what no ball can decide, such as a value just between two floats.
     """
-    for bits in precisions():
+    bits = FIRST_PRECISION
+    while True:
         with working_precision(bits):
-            answer = attempt()
-        if answer is not None:
-            return answer
-    raise AssertionError("the precisions have no end")
+            if (answer := attempt()) is not None:
+                return answer
+        bits *= 2
 
 
 def decided(ball: arb) -> float | None:

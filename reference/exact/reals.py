@@ -38,9 +38,8 @@ def settle(attempt: Callable[[Precision], T | None], max_bits: int = MAX_BITS) -
     bits = FIRST_BITS
     while bits <= max_bits:
         with working_precision(bits):
-            answer = attempt(bits)
-        if answer is not None:
-            return answer
+            if (answer := attempt(bits)) is not None:
+                return answer
         bits *= GROWTH
     answer = attempt(None)
     assert answer is not None, "rationals decide everything"

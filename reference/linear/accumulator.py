@@ -3,20 +3,18 @@
 import copy
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from functools import partial
 from typing import Self, TypeVar
 
-from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, as_table
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
 from reference.data.options import amount, flag, whole
 from reference.data.pairing import is_dask
 from reference.errors import InputError
 from reference.exact.rational import Number, fraction
-from reference.linear.design import MAX_DEGREE, Design, observe, to_evaluate
+from reference.linear.design import MAX_DEGREE, Observations, observe
 from reference.linear.engine import distributed
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.moments import Moments, moments_of
-from reference.linear.engine.scores import Scorer, ScoreSums
 from reference.linear.fit import LinearFit
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.statistics.covariance import Errors
@@ -36,50 +34,8 @@ def summed(summarise: Callable[..., T], rows: Chunk) -> T:
     return summarise(*rows)
 
 
-@dataclass(frozen=True)
-class _FitOptions:
-    intercept: bool
-    degree: int
-    nominal: Nominal
-    ordinal: Ordinal | None
-    names: Sequence[str] | None
-    decimals: bool
-    drop_missing: bool
-    exact_rank: bool
-    ridge: Fraction
-
-    def moments(self, X: object, y: object, weights: object, clusters: object) -> Moments:
-        rows = observe(
-            *(X, y, weights, clusters),
-            nominal=self.nominal,
-            ordinal=self.ordinal,
-            names=self.names,
-            degree=self.degree,
-            decimals=self.decimals,
-            drop_missing=self.drop_missing,
-        )
-        return moments_of(rows)
-
-    def scores(
-        self,
-        design: Design,
-        alone: bool,
-        scorer: Scorer,
-        X: object,
-        y: object,
-        weights: object,
-        clusters: object,
-    ) -> ScoreSums:
-        if self.names is not None:
-            X = as_table(
-                X,
-                nominal=self.nominal,
-                ordinal=self.ordinal,
-                names=self.names,
-                decimals=self.decimals,
-                only=y.columns if isinstance(y, ModelFormula) else None,
-            )
-        return scorer(to_evaluate(design, X, y, weights, clusters, self.drop_missing), alone)
+def _moments(observed: Callable[..., Observations], *rows: object, **named: object) -> Moments:
+    return moments_of(observed(*rows, **named))
 
 
 class Accumulator:
@@ -123,16 +79,20 @@ class Accumulator:
                 "robust errors take a second pass over the rows, which an Accumulator does not "
                 "keep; give fit_linear a Dask table, or run exactfit linear on a file"
             )
-        self._options = _FitOptions(
-            flag("intercept", intercept),
-            whole("degree", degree, 1, MAX_DEGREE),
-            nominal,
-            ordinal,
-            names,
-            flag("decimals", decimals),
-            flag("drop_missing", drop_missing),
-            flag("exact_rank", exact_rank),
-            fraction(amount("ridge", ridge)),
+        self._observe = partial(
+            observe,
+            nominal=nominal,
+            ordinal=ordinal,
+            names=names,
+            degree=whole("degree", degree, 1, MAX_DEGREE),
+            decimals=flag("decimals", decimals),
+            drop_missing=flag("drop_missing", drop_missing),
+        )
+        self._fit_to = partial(
+            LinearFit,
+            has_intercept=flag("intercept", intercept),
+            exact_rank=flag("exact_rank", exact_rank),
+            ridge=fraction(amount("ridge", ridge)),
         )
         self._moments: Moments | None = None
 
@@ -159,15 +119,17 @@ class Accumulator:
         Accumulator
             This one.
         """
-        return self._absorb(summed(self._options.moments, (X, y, weights, None)))
+        return self._add((X, y, weights, None))
 
     def __add__(self, other: "Accumulator") -> Self:
         """A new accumulator with the rows of both."""
         if not isinstance(other, Accumulator):
             return NotImplemented
-        for option in ("intercept", "degree", "decimals", "exact_rank", "ridge"):
-            if getattr(self._options, option) != getattr(other._options, option):
-                raise InputError(f"accumulators that differ in {option} cannot be merged")
+        mine, theirs = (side._observe.keywords | side._fit_to.keywords for side in (self, other))
+        for option in ("has_intercept", "degree", "decimals", "exact_rank", "ridge"):
+            if mine[option] != theirs[option]:
+                name = option.removeprefix("has_")
+                raise InputError(f"accumulators that differ in {name} cannot be merged")
         return copy.copy(self)._absorb(other._moments)
 
     def fit(self) -> LinearFit:
@@ -182,6 +144,9 @@ class Accumulator:
     def __repr__(self) -> str:
         return f"Accumulator(n_rows={self.n_rows})"
 
+    def _add(self, rows: Chunk) -> Self:
+        return self._absorb(summed(partial(_moments, self._observe), rows))
+
     def _absorb(self, moments: Moments | None) -> Self:
         if moments is not None:
             self._moments = moments if self._moments is None else self._moments + moments
@@ -190,8 +155,7 @@ class Accumulator:
     def _fit(self) -> LinearFit:
         if self._moments is None:
             raise InputError("there are no rows to fit")
-        options = self._options
-        fit = LinearFit(self._moments, options.intercept, options.exact_rank, options.ridge)
+        fit = self._fit_to(self._moments)
         _ = fit.coef  # solved now, so that the wait falls where it is expected
         if fit.rounded_terms:
             warnings.warn(rounded_away(fit.rounded_terms), CollinearityWarning, stacklevel=3)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, as_table
 from reference.data.pairing import is_dask, require_order
 from reference.exact.rational import Number
 from reference.linear.accumulator import Accumulator, Chunk, summed
@@ -108,10 +108,20 @@ def fit_linear(
         exact_rank=exact_rank,
         ridge=ridge,
     )
-    rows = X, y, weights, clusters
-    fit = sums._absorb(summed(sums._options.moments, rows))._fit()
-    score = partial(sums._options.scores, fit.moments.design, not is_dask(X))
-    return with_sandwich(fit, asked, lambda scorer: summed(partial(score, scorer), rows))
+    fit = sums._add(rows := (X, y, weights, clusters))._fit()
+
+    def scores(
+        scorer: Scorer, X: object, y: object, weights: object, clusters: object
+    ) -> ScoreSums:
+        if names is not None:
+            only = y.columns if isinstance(y, ModelFormula) else None
+            X = as_table(
+                X, nominal=nominal, ordinal=ordinal, names=names, decimals=decimals, only=only
+            )
+        return scorer(to_evaluate(design, X, y, weights, clusters, drop_missing), is_whole)
+
+    design, is_whole = fit.moments.design, not is_dask(X)
+    return with_sandwich(fit, asked, lambda scorer: summed(partial(scores, scorer), rows))
 
 
 def with_errors(

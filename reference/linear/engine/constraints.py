@@ -64,8 +64,8 @@ class Substituted:
         directions, solve = Mat.of(self._directions, bits), partial(self._reduced.solve, bits=bits)
         return as_array(constrained_solution(directions, as_mat(right, bits), solve))
 
-    def inverse(self, bits: Precision) -> Integers:
-        return self.solve(np.eye(len(self.columns), dtype=object), bits)
+    def inverse(self, bits: Precision, factor: int) -> Integers:
+        return self.solve(np.eye(len(self.columns), dtype=object) * factor, bits)
 
 
 class Bordered(Equations):

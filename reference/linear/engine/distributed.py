@@ -29,8 +29,6 @@ from reference.data.pairing import (
 from reference.data.raw import raw_column
 from reference.errors import InputError
 
-__all__ = ["is_dask", "reduce"]
-
 T = TypeVar("T")
 
 

@@ -5,9 +5,8 @@ The indicators of a column with many levels have a diagonal block D in the Gram 
 is the regression of the other columns within the levels (Frisch, Waugh and Lovell).
 """
 
-import copy
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from flint import fmpq, fmpz_mat
@@ -65,7 +64,7 @@ class Equations:
             self.border = self.border * self._scale
         self.corner = Definite(corner)
         self.means, self.reduced = cache(self._means), cache(self._reduced)
-        self.inverse = cache(lambda bits: Inverse(self, bits))
+        self.inverse = cache(partial(Inverse, self))
 
     @property
     def is_well_conditioned(self) -> bool:
@@ -110,26 +109,22 @@ class Equations:
             return formulas.eliminated(
                 corner, Mat.of(self.border_integers, bits), as_mat(means, bits)
             )
-        step = _LEVELS_AT_ONCE
+        cuts = range(_LEVELS_AT_ONCE, len(self.levels), _LEVELS_AT_ONCE)
         parts = [
-            formulas.eliminated(
-                corner * 0,
-                Mat.of(self.border[k : k + step], bits),
-                as_mat(means[k : k + step], bits),
-            ).flint
-            for k in range(0, len(self.levels), step)
+            formulas.eliminated(corner * 0, Mat.of(border, bits), as_mat(own, bits)).flint
+            for border, own in zip(np.split(self.border, cuts), np.split(means, cuts), strict=True)
         ]
         return Mat(total([corner.flint, *parts]))
 
 
 class Inverse:
-    """G⁻¹, entry by entry, since with many levels the whole of it would not fit in memory.
+    """G⁻¹ times a factor, entry by entry, since with many levels it would not fit in memory.
 
     With M = D⁻¹B and S = A − BᵀM, it is D⁻¹ on the levels, plus US⁻¹Uᵀ for U = [−M; I].
     """
 
-    def __init__(self, equations: Equations, bits: Precision) -> None:
-        self._equations, self._bits, self._factor = equations, bits, 1
+    def __init__(self, equations: Equations, bits: Precision, factor: int = 1) -> None:
+        self._equations, self._bits, self._factor = equations, bits, factor
         self.corner = as_array(equations.reduced(bits).inverse())
         for entry, squares in zip(
             self.corner.diagonal(), equations.corner.entries.diagonal(), strict=True
@@ -144,12 +139,6 @@ class Inverse:
         index[equations.others] = range(len(equations.others))
         index[equations.levels] = ~np.arange(len(equations.levels))
         self._index: list[int] = index.tolist()
-
-    def __mul__(self, factor: int) -> "Inverse":
-        """The same with each entry scaled."""
-        scaled = copy.copy(self)
-        scaled._factor = factor
-        return scaled
 
     def __getitem__(self, positions: tuple[int, int]) -> Real:
         i, j = sorted(self._index[position] for position in positions)

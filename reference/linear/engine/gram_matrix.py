@@ -52,8 +52,11 @@ class Gram:
 
     def __add__(self, other: "Gram") -> "Gram":
         common = common_denominator([self.denominator, other.denominator])
-        total = _times(self.sums, common // self.denominator)
-        return Gram(total + _times(other.sums, common // other.denominator), common, self.levels)
+        mine, theirs = (
+            side.sums if side.denominator == common else side.sums * (common // side.denominator)
+            for side in (self, other)
+        )
+        return Gram(mine + theirs, common, self.levels)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Gram):
@@ -130,7 +133,3 @@ def common_denominator(denominators: Iterable[int]) -> int:
                 f"the data's common denominator is past the limit of {MAX_DENOMINATOR_BITS:,} bits"
             )
     return common
-
-
-def _times(sums: Integers, factor: int) -> Integers:
-    return sums if factor == 1 else sums * factor

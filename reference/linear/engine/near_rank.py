@@ -6,6 +6,7 @@ take the pivots for as long as they are sure, balls take the rest, and rationals
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar
 
@@ -107,10 +108,9 @@ class NearRank:
 
     def _settled(self, compute: Callable[[Precision], T]) -> T:
         def attempt(bits: Precision) -> T | None:
-            try:
+            with suppress(_Undecided):
                 return compute(bits)
-            except _Undecided:
-                return None
+            return None
 
         return settle(attempt, self._max_bits)
 

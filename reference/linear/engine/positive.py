@@ -16,7 +16,7 @@ def positive_terms(sums: Solution) -> set[int]:
     the free ones but for rounding. The loss falls in each round, so no set comes twice.
     """
     size, first = len(sums.columns), int(sums.has_intercept)
-    gram, moment = sums.gram, sums.moment
+    gram, moment, _ = sums.sums()
 
     def solved(slopes: set[int]) -> list[fmpq]:
         free = [*range(first), *slopes]

@@ -63,7 +63,7 @@ class Solution:
         if len({*gram.squares(gram.levels)}) > _FEW_LEVEL_WEIGHTS:
             self.max_bits = max(self.max_bits, reals.UNDERFLOW_BITS)
         self._equations = lru_cache(_KEPT_EQUATIONS)(partial(Equations, gram))
-        self.coef, self.rss = cache(self._coef), cache(self._rss)
+        self.coef, self.rss, self._fitted = cache(self._coef), cache(self._rss), cache(self._fit)
         self.inverse, self._mix = cache(self._inverse), cache(self._dependent_columns)
 
     def settle(self, attempt: Callable[[Precision], T | None]) -> T:
@@ -78,21 +78,10 @@ class Solution:
         """The fit to any columns of Z, in rising order."""
         return Solution(self.moments, 0 in columns, self.exact_rank, self.ridge, columns)
 
-    @property
-    def gram(self) -> Integers:
-        return self._gram.block(self.columns, self.columns)
-
-    @property
-    def moment(self) -> Integers:
-        return self._gram.block(self.columns, [self._target])
-
-    @property
-    def squares(self) -> Integers:
-        return self._gram.block([self._target], [self._target])
-
-    @property
-    def denominator(self) -> int:
-        return self._gram.denominator
+    def sums(self) -> tuple[Integers, Integers, Integers]:
+        """The numerators of XᵀWX, XᵀWy and yᵀWy."""
+        columns, y, block = self.columns, [self._target], self._gram.block
+        return block(columns, columns), block(columns, y), block(y, y)
 
     # The rank
 
@@ -254,54 +243,38 @@ class Solution:
         return squares / self._gram.denominator
 
     @cached_property
-    def _fitted(self) -> Callable[[Precision], tuple[Integers, Integers]]:
+    def _solved(self) -> Equations | Substituted:
+        return Equations(self._gram, self._nonzero, self.ridge) if self.ridge else self._active
+
+    def _fit(self, bits: Precision) -> tuple[Integers, Integers]:
         """The right side of the equations that are solved, and their solution."""
-        equations = Equations(self._gram, self._nonzero, self.ridge) if self.ridge else self._active
-        moment = self._gram.block([self._target], equations.columns.tolist()).T
-        return cache(lambda bits: (moment, equations.solve(moment, bits)))
+        moment = self._gram.block([self._target], self._solved.columns.tolist()).T
+        return moment, self._solved.solve(moment, bits)
 
     def _coef(self, bits: Precision) -> list[Real]:
-        if not self.ridge and self.rank == len(self.columns):
-            return [*self._fitted(bits)[1][:, 0]]
-        if self.ridge or self.rounded_columns or not self._combinations:
-            columns = self._nonzero if self.ridge else self._active.columns.tolist()
-            coef = [*self._fitted(bits)[1][:, 0]]
-        elif 2 * self.rank < len(self._nonzero):
-            columns, coef = self._nonzero, self._wide_coef(bits)
-        else:
-            columns = [*self._independent.columns.tolist(), *self._combinations]
-            coef = self._shared_coef(bits)
+        columns, coef = self._solved.columns.tolist(), [*self._fitted(bits)[1][:, 0]]
+        if not (self.ridge or self.rounded_columns) and self._combinations:
+            columns, coef = columns + self._combinations, self._shared_coef(bits)
         by_column, zero = dict(zip(columns, coef, strict=True)), lift(0, bits)
         return [by_column.get(column, zero) for column in self.columns]
 
     def _shared_coef(self, bits: Precision) -> list[Real]:
-        """Dependent columns take a share of the slopes. The intercept is no part of the norm."""
+        """Dependent columns take a share of the slopes. The intercept is no part of the norm.
+
+        There is an equation for each dependent column, or for each other one if those are fewer.
+        """
         mix, coef, first = self._mix(bits), self._fitted(bits)[1], int(self.has_intercept)
-        identity = as_mat(np.eye(mix.shape[1], dtype=np.int64), bits)
-        slopes = as_mat(mix[first:], bits), as_mat(coef[first:], bits)
-        shared = least_squares.shared_slopes(*slopes, identity, Mat.solve)
+        identity, slopes = np.eye(min(mix[first:].shape), dtype=object), as_mat(coef[first:], bits)
+        if len(identity) == mix.shape[1]:
+            shared = least_squares.shared_slopes(
+                as_mat(mix[first:], bits), slopes, as_mat(identity, bits), Mat.solve
+            )
+        else:
+            equations = as_mat(np.hstack([identity, mix[first:]]), bits)
+            shortest = least_squares.least_norm(equations, slopes, Mat.solve)
+            shared = Mat.column(shortest.entries()[len(identity) :], bits)
         rest = least_squares.residuals(as_mat(mix, bits), as_mat(coef, bits), shared)
         return rest.entries() + shared.entries()
-
-    def _wide_coef(self, bits: Precision) -> list[Real]:
-        """The same where most columns are dependent, from the equations of the others."""
-        first, y = int(self.has_intercept), self._target
-        rows, columns = [self.columns[k] for k in self.basis[first:]], [*self._nonzero[first:], y]
-        sums, totals = self._gram.block(rows, columns), self._gram.block([0], columns)
-        weight = self._gram.entry(0, 0)
-        if first:  # Centring takes the intercept out of the norm.
-            sums = least_squares.centred_product(
-                sums, self._gram.block(rows, [0]), totals, np.array(weight, dtype=object)
-            )
-        left, right = Mat.of(sums[:, :-1], bits), Mat.of(sums[:, -1:], bits)
-        slopes = least_squares.least_norm(left, right, Mat.solve)
-        if not first:
-            return slopes.entries()
-        explained = (Mat.of(totals[:, :-1], bits) @ slopes)[0, 0]
-        intercept = least_squares.intercept(
-            lift(totals[0, -1], bits), explained, lift(weight, bits)
-        )
-        return [intercept, *slopes.entries()]
 
     def _rss(self, bits: Precision) -> Real:
         if not self.ridge and self.rank == self.n_rows:
@@ -320,7 +293,7 @@ class Solution:
 
         Its entries for estimable terms are the same for any basis.
         """
-        return self._active.inverse(bits) * self._gram.denominator
+        return self._active.inverse(bits, self._gram.denominator)
 
 
 def never_negative(value: N) -> N:

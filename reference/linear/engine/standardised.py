@@ -53,11 +53,10 @@ class Standardised:
         )
 
         solution = Solution(moments_of(data), intercept)
-        sums = solution.gram, solution.moment, solution.squares
-        self._denominator = solution.denominator
+        sums, self._denominator = solution.sums(), solution.moments.gram.denominator
         self._gram, self._moment, self._squares = (Mat.of(part, None) for part in sums)
         self._least = solution.settle(lambda bits: _lower_end(solution.rss(bits)))
-        squares = fmpq(solution.squares[0, 0], solution.denominator)
+        squares = fmpq(sums[2][0, 0], self._denominator)
         self._always_enough = max(
             rational(NEGLIGIBLE) * solution.tss(), rational(ROUNDING) * squares
         )
