@@ -262,20 +262,26 @@ def audit(
 
     submitted = read_object(answer)
     with console.progress("Reading") as progress:
-        data = read_table(file, reading=reading, target=target, weights=weights, progress=progress)
+        data = read_table(
+            file,
+            reading=reading,
+            target=target,
+            weights=weights,
+            groups=clusters,
+            progress=progress,
+        )
     for remark in data.remarks:
         console.remark(remark)
     data = data.complete()
     assert data.y is not None
-    X, groups = auditing.without_clusters(data.X, clusters)
-    places = (f"x{j} is {quoted(name)}" for j, name in enumerate(X.names))
+    places = (f"x{j} is {quoted(name)}" for j, name in enumerate(data.X.names))
     console.remark(f"Features count from 0: {', '.join(places)}.")
     options = {
         "model": model,
         "intercept": False if no_intercept else None,
         "ridge": ridge,
         "errors": errors,
-        "clusters": groups,
+        "clusters": data.groups,
         "lags": lags,
         "criterion": criterion,
         "max_depth": max_depth,
@@ -283,7 +289,7 @@ def audit(
         "min_samples_leaf": min_samples_leaf,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    found = auditing.audit(X, data.y, data.weights, submitted, given, conventions)
+    found = auditing.audit(data.X, data.y, data.weights, submitted, given, conventions)
     passed = found.judgement.passes(allow_unstable)
     if as_json:
         console.show_json(found.as_json() | {"passed": passed})

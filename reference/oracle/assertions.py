@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from reference.data.inputs import ColumnLike, TableLike
 from reference.data.options import choice
 from reference.errors import InputError
-from reference.exact.integers import FloatArray, IndexArray
 from reference.oracle.conventions import Conventions, Precision, declared
 from reference.oracle.judges import judge_with_hint
 from reference.oracle.protocol import FIGURES, Errors, Message, Request, tree_model
@@ -175,16 +174,6 @@ class _Predictor(Protocol):
     def predict(self) -> Callable[..., ArrayLike]: ...
 
 
-class _NodeArrays(Protocol):
-    """What is read of scikit-learn's `tree_`."""
-
-    feature: IndexArray
-    threshold: FloatArray
-    children_left: IndexArray
-    children_right: IndexArray
-    value: FloatArray
-
-
 def assert_estimator(
     estimator: _Predictor,
     X: TableLike,
@@ -263,9 +252,9 @@ def assert_estimator(
     return _asserted(request, reply, conventions, allow_unstable)
 
 
-def sklearn_nodes(tree: _NodeArrays | None, classifies: bool) -> list[Message] | None:
+def sklearn_nodes(tree: Any, classifies: bool) -> list[Message] | None:
     """scikit-learn's arrays of nodes, in the protocol's form."""
-    if tree is None or not hasattr(tree, "children_left"):
+    if not hasattr(tree, "children_left"):
         return None
     values = tree.value[:, 0].argmax(axis=1) if classifies else tree.value[:, 0, 0]
     arrays = (tree.feature, tree.threshold, tree.children_left, tree.children_right, values)

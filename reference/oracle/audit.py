@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from reference.data import options
-from reference.data.columns import Column, Levels, Table
+from reference.data.columns import Levels
 from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.oracle.conventions import Conventions
@@ -59,15 +59,6 @@ class AuditedModel:
         lines += [f"Verdict: {judgement.verdict}{correct}", wrapped(judgement.explanation)]
         lines += [f"Also judged: {', '.join(judgement.figures)}"] * bool(judgement.figures)
         return "\n".join(lines).rstrip()
-
-
-def without_clusters(X: Table, name: str | None) -> tuple[Table, Column | None]:
-    """The features, and apart from them the column that names each row's cluster."""
-    if name is None:
-        return X, None
-    columns = dict(zip(X.names, X.columns, strict=True))
-    clusters = columns.pop(options.choice("--clusters", name, X.names))
-    return Table(tuple(columns.values()), tuple(columns), X.n_rows), clusters
 
 
 def audit(

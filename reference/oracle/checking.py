@@ -1,9 +1,9 @@
 """A whole run, through a function or a command."""
 
-import contextlib
 import math
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from reference.errors import InputError
 from reference.oracle.cases import TIERS, Case, select
@@ -128,8 +128,7 @@ def check_answers(
     )
 
 
-@contextlib.contextmanager
-def _opened(subject: Subject | Sequence[str], timeout: float) -> Iterator[Subject]:
+def _opened(subject: Subject | Sequence[str], timeout: float) -> AbstractContextManager[Subject]:
     def call(request: Message) -> object:
         assert callable(subject)
         try:
@@ -138,9 +137,7 @@ def _opened(subject: Subject | Sequence[str], timeout: float) -> Iterator[Subjec
             raise BadReply("crash", f"the subject raised {error!r}") from error
 
     if callable(subject):
-        yield call
-    elif isinstance(subject, str) or not subject:
+        return nullcontext(call)
+    if isinstance(subject, str) or not subject:
         raise InputError("subject must be a function, or a command as a list of its words")
-    else:
-        with running([*map(os.fspath, subject)], timeout) as process:
-            yield process
+    return running([*map(os.fspath, subject)], timeout)

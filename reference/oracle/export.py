@@ -16,7 +16,7 @@ from reference.oracle.judges.linear.least_squares import determined
 from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.judges.tree import agreement, leaves, pruning, without_missing
 from reference.oracle.judges.tree.regions import Training, measured
-from reference.oracle.judges.vectors import design, identity, midpoint, norm
+from reference.oracle.judges.vectors import design, identity, norm
 from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request
 
 
@@ -36,7 +36,7 @@ def exported(case: Case, conventions: Conventions) -> Message:
 def _linear(request: Request, expected: Message, conventions: Conventions) -> Message:
     solution = solve(LinearProblem.of(request))
     accuracy, coef = Accuracy(solution, conventions.roundoff, solution.coef), solution.coef
-    distance = norm(midpoint(b.stable) for b in accuracy.combinations(identity(len(coef))))
+    distance = norm(b.stable.mid().fmpq() for b in accuracy.combinations(identity(len(coef))))
     spread, known = _spread(solution.problem.y), determined(request, solution)
     rows = accuracy.combinations(design(request.predict, request.params.intercept))
     bounds: Message = {

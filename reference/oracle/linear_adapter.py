@@ -3,15 +3,11 @@
 from fractions import Fraction
 from functools import reduce
 from operator import add, mul
-from typing import Literal
 
 import numpy as np
 
-from reference.exact.rational import nearest
 from reference.linear import Accumulator, LinearFit, fit_linear, sgd_iterates
 from reference.oracle.protocol import FIGURES, Message
-
-_KINDS: tuple[Literal["confidence", "prediction"], ...] = ("confidence", "prediction")
 
 
 def least_squares(request: Message) -> Message:
@@ -41,11 +37,12 @@ def _statistics(fit: LinearFit, predict: list[list[float]], classical: bool) -> 
     figures = {name: getattr(summary, name) for name in FIGURES if hasattr(summary, name)}
     figures |= {"covariance": fit.covariance()}
     figures |= {"intervals": [(row.lower, row.upper) for row in summary.rows]}
-    for kind in _KINDS[: 1 + classical]:  # A prediction interval needs classical errors.
-        weights = [1.0] * len(predict) if kind == "prediction" else None
-        found = fit.intervals(predict, kind=kind, weights=weights)
-        figures[f"{kind}_intervals"] = np.column_stack([found.lower, found.upper])
-    return figures
+    found = {"confidence_intervals": fit.intervals(predict)}
+    if classical:
+        found["prediction_intervals"] = fit.intervals(
+            predict, "prediction", weights=[1] * len(predict)
+        )
+    return figures | {name: np.column_stack([v.lower, v.upper]) for name, v in found.items()}
 
 
 def sgd(request: Message) -> Message:
@@ -56,8 +53,7 @@ def sgd(request: Message) -> Message:
     _, *exact = sgd_iterates(
         request["X"], request["y"], Fraction(params["step"]), params["rows"], start, bool(ones)
     )
-    rounded = [[nearest(*value.as_integer_ratio()) for value in iterate] for iterate in exact]
+    rounded = [[*map(float, iterate)] for iterate in exact]
     iterates = [{"coef": c[len(ones) :], "intercept": c[0] if ones else 0.0} for c in rounded]
     sums = (sum(map(mul, map(Fraction, ones + row), exact[-1])) for row in request["predict"])
-    predictions = [nearest(*total.as_integer_ratio()) for total in sums]
-    return {**iterates[-1], "iterates": iterates, "predictions": predictions}
+    return {**iterates[-1], "iterates": iterates, "predictions": [*map(float, sums)]}

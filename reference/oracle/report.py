@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -146,10 +146,9 @@ def _by_criterion(results: Sequence[CaseResult]) -> list[str]:
     own = [result for result in results if "classification" in result.case.model]
     if not any(result.status == "skipped" for result in own):
         return []
-    judged = defaultdict(list)
-    for result in own:
-        judged[result.case.request().params.criterion].append(result.judgement.judged)
-    return [f"{name} {sum(flags)} of {len(flags)}" for name, flags in judged.items()]
+    pairs = [(result.case.request().params.criterion, result.judgement.judged) for result in own]
+    counts = Counter(name for name, _ in pairs)
+    return [f"{name} {pairs.count((name, True))} of {count}" for name, count in counts.items()]
 
 
 def _counted(results: Sequence[CaseResult]) -> str:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -13,20 +13,21 @@ from reference.oracle.cases.draws import ranks, rows
 from reference.oracle.protocol import Params, Request
 
 T = TypeVar("T")
-Move: TypeAlias = Callable[[Request], Iterator[Request]]
-"""Offers requests that are smaller in one respect."""
 
 
 def shrink(request: Request, fails: Callable[[Request], bool], more: Callable[[], bool]) -> Request:
     """A request that no move makes smaller while it `fails`, or the smallest before `more` ends."""
     tried: set[bytes] = set()
-    moves: list[Move] = [_fewer_options, _fewer_columns, _fewer_rows, _fewer_queries, _shorter]
+    moves = [_fewer_options, _fewer_columns, _fewer_rows, _fewer_queries, _shorter]
 
-    def smaller(move: Move) -> Request | None:
+    def smaller(move: Callable[[Request], Iterator[Request]]) -> Request | None:
         for candidate in move(request):
             if not more():
                 break
-            if _size(candidate) < _size(request) and (key := _text(candidate)) not in tried:
+            if (
+                _size(candidate) < _size(request)
+                and (key := msgspec.json.encode(candidate)) not in tried
+            ):
                 tried.add(key)
                 if fails(candidate):
                     return candidate
@@ -41,14 +42,10 @@ def shrink(request: Request, fails: Callable[[Request], bool], more: Callable[[]
             return request
 
 
-def _text(request: Request) -> bytes:
-    return msgspec.json.encode(request)
-
-
 def _size(request: Request) -> tuple[int, int, int]:
     params = request.params
     limits = params.min_samples_split + params.min_samples_leaf + (params.lags or 0)
-    return len(request.X), len(_text(request)), limits
+    return len(request.X), len(msgspec.json.encode(request)), limits
 
 
 def _parts(items: Sequence[T]) -> Iterator[list[T]]:

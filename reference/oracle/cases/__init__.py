@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal, TypeAlias, get_args
 
 import msgspec
@@ -19,60 +20,15 @@ TIERS: tuple[Tier, ...] = get_args(Tier)
 MAX_SEED = 10**18 - 1
 _ID = re.compile(r"([^/]+/[^/]+)/(0|[1-9][0-9]{0,17})")
 
-Recipes: TypeAlias = dict[Tier, dict[Model, dict[str, linear.Recipe]]]
-
-_VERSION_1: Recipes = {
-    "ordinary": {
-        "linear": linear.ORDINARY,
-        "regression_tree": trees.REGRESSION_ORDINARY,
-        "classification_tree": trees.CLASSIFICATION_ORDINARY,
-        "sgd": linear.SGD_ORDINARY,
-        "nominal_regression_tree": trees.NOMINAL_REGRESSION,
-        "nominal_classification_tree": trees.NOMINAL_CLASSIFICATION,
-        "regression_pruning_path": trees.REGRESSION_PATHS,
-        "classification_pruning_path": trees.CLASSIFICATION_PATHS,
-    },
-    "hard": {
-        "linear": linear.HARD,
-        "regression_tree": trees.REGRESSION_HARD,
-        "classification_tree": trees.CLASSIFICATION_HARD,
-        "sgd": linear.SGD_HARD,
-        "nominal_regression_tree": trees.NOMINAL_HARD,
-        "regression_pruning_path": trees.PATHS_HARD,
-        "missing_regression_tree": trees.MISSING_HARD,
-    },
-    "extreme": {
-        "linear": linear.EXTREME,
-        "regression_tree": trees.REGRESSION_EXTREME,
-        "classification_tree": trees.CLASSIFICATION_EXTREME,
-        "sgd": linear.SGD_EXTREME,
-    },
-}
-
-_VERSION_2: Recipes = {
-    "ordinary": {
-        "linear": linear_variants.ORDINARY,
-        "ridge": linear_variants.RIDGE_ORDINARY,
-        "robust_linear": linear_variants.ROBUST_ORDINARY,
-        "streaming_linear": linear_variants.STREAMING_ORDINARY,
-        **tree_variants.ORDINARY,
-    },
-    "hard": {
-        "linear": linear_variants.HARD,
-        "ridge": linear_variants.RIDGE_HARD,
-        "robust_linear": linear_variants.ROBUST_HARD,
-        "streaming_linear": linear_variants.STREAMING_HARD,
-        **tree_variants.HARD,
-    },
-}
+_VERSIONS = {1: (linear, trees), 2: (linear_variants, tree_variants)}
 """A released version never changes, so that stored answers to its export stay complete."""
 
-_CATALOGUE = {
+_CATALOGUE: dict[str, tuple[Tier, Model, int, linear.Recipe]] = {
     f"{model}/{name}": (tier, model, version, recipe)
     for tier in TIERS
-    for version, tiers in enumerate((_VERSION_1, _VERSION_2), 1)
-    for model, recipes in tiers.get(tier, {}).items()
-    for name, recipe in recipes.items()
+    for version, modules in _VERSIONS.items()
+    for model, module in product(MODELS, modules)
+    for name, recipe in getattr(module, tier.upper(), {}).get(model, {}).items()
 }
 
 

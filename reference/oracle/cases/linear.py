@@ -154,77 +154,6 @@ def _far_weights(exponent: int) -> Callable[[SeededDraws, int], Vector]:
     return lambda draws, n: [math.ldexp(1, int(k)) for k in draws.integers(n, -exponent, exponent)]
 
 
-ORDINARY: dict[str, Recipe] = {
-    "line": partial(independent, n=5, scales=[2]),
-    "line-long": partial(independent, n=60, scales=[10]),
-    "line-perfect": partial(independent, n=8, scales=[1], noise=0),
-    "line-negative": partial(independent, n=12, scales=[3], offset=-2, size=-1),
-    "line-offset": partial(independent, n=20, scales=[1], offset=100, noise=0.01),
-    "line-small-feature": partial(independent, n=10, scales=[1e-3]),
-    "line-large-feature": partial(independent, n=10, scales=[1e3]),
-    "line-small-target": partial(independent, n=10, scales=[1], size=1e-9),
-    "line-large-target": partial(independent, n=10, scales=[1], size=1e9),
-    "line-whole-numbers": partial(_whole, p=1),
-    "line-outlier": _outlier,
-    "line-no-intercept": partial(independent, n=10, scales=[2], intercept=False),
-    "line-small-no-intercept": partial(independent, n=10, scales=[1e-4], intercept=False),
-    "line-weights": partial(independent, n=10, scales=[2], weights=fractional),
-    "plane": partial(independent, n=12, scales=[1, 2]),
-    "few-rows": partial(independent, n=7, scales=[1, 1, 1]),
-    "many-rows": partial(independent, n=300, scales=[1, 5, 2]),
-    "many-columns": partial(independent, n=50, scales=[1] * 12),
-    "whole-numbers": partial(_whole, p=2),
-    "indicator": _indicator,
-    "faint-column": _faint,
-    "scales": partial(independent, n=30, scales=[0.02, 1, 50]),
-    "small-features": partial(independent, n=15, scales=[1e-3, 2e-3, 1e-3]),
-    "quadratic": partial(_polynomial, degree=2, low=0, high=10),
-    "correlated": partial(correlated, distance=0.05, noise=0.5),
-    "correlated-closely": partial(correlated, distance=2e-4, noise=1e-5),
-    "correlated-no-intercept": partial(correlated, distance=2e-4, noise=0, intercept=False),
-    "no-intercept": partial(independent, n=20, scales=[1, 3, 2], intercept=False),
-    "weights": partial(independent, n=25, scales=[1, 3, 2], weights=fractional),
-    "weights-whole": partial(independent, n=16, scales=[1, 2], weights=_counts),
-    "weights-no-intercept": partial(
-        independent, n=16, scales=[1, 2], weights=fractional, intercept=False
-    ),
-    "weights-small": partial(
-        independent, n=16, scales=[1, 2], weights=lambda draws, n: draws.uniform(n, 1e-7, 4e-6)
-    ),
-    "weights-zero": partial(zero_weights, wild=100.0),
-}
-
-HARD: dict[str, Recipe] = {
-    "ill-conditioned": partial(correlated, distance=2e-5, noise=1e-6),
-    "nearly-dependent": partial(correlated, distance=1e-9, noise=1e-10),
-    "polynomial": partial(_polynomial, degree=6, low=0, high=20),
-    "scales-far-apart": partial(independent, n=12, scales=[1e6, 0.02]),
-    "line-far-offset": partial(independent, n=12, scales=[1], offset=1e4),
-    "line-timestamps": partial(independent, n=8, scales=[1e3], offset=1.7e9),
-    "unscaled-features": partial(independent, n=12, scales=[400, 900], offset=1.2, size=100),
-    "weights-far-apart": partial(independent, n=20, scales=[1, 2], weights=_far_weights(20)),
-    "weights-zero-wild": partial(zero_weights, wild=1e15),
-    "repeated-column": partial(dependent, last=lambda a, b: a, weighted=False),
-    "sum-of-columns": partial(dependent, last=lambda a, b: a + b, weighted=True),
-    "shifted-column": partial(dependent, last=lambda a, b: a + 1000, weighted=False),
-    "constant-column": partial(dependent, last=lambda a, b: 0.1, weighted=False),
-    "zero-column": partial(dependent, last=lambda a, b: 0.0, weighted=False),
-    "all-indicators": indicators,
-    "as-many-rows-as-terms": partial(wide, n=4, p=3),
-    "more-columns-than-rows": partial(wide, n=3, p=5),
-    "one-row": partial(wide, n=1, p=1),
-}
-
-EXTREME: dict[str, Recipe] = {
-    "huge-features": partial(independent, n=8, scales=[1e300, 1e300], size=1e150, intercept=False),
-    "tiny-features": partial(independent, n=8, scales=[1e-300], size=1e-150, intercept=False),
-    "huge-target": partial(independent, n=8, scales=[1], size=5e306),
-    "subnormal-target": partial(independent, n=8, scales=[1], size=1e-310),
-    "scales-at-both-ends": partial(independent, n=8, scales=[1e-200, 1e200]),
-    "weights-at-both-ends": partial(independent, n=12, scales=[1], weights=_far_weights(1000)),
-}
-
-
 def _descent(
     draws: SeededDraws,
     scales: Sequence[float],
@@ -248,22 +177,99 @@ def _descent(
     return replace(request, model="sgd", params=params)
 
 
-SGD_ORDINARY: dict[str, Recipe] = {
-    "one-step": partial(_descent, scales=[1], steps=1),
-    "line": partial(_descent, scales=[2]),
-    "line-no-intercept": partial(_descent, scales=[2], intercept=False, steps=6),
-    "epochs-from-zero": partial(_descent, scales=[1, 2], cyclic=True),
-    "columns": partial(_descent, scales=[1, 3, 0.5, 2]),
-    "no-intercept": partial(_descent, scales=[1, 2, 1], intercept=False),
-    "large-target": partial(_descent, scales=[1, 2], size=1e6),
-    "small-target": partial(_descent, scales=[1, 2], size=1e-9),
+ORDINARY: dict[Model, dict[str, Recipe]] = {
+    "linear": {
+        "line": partial(independent, n=5, scales=[2]),
+        "line-long": partial(independent, n=60, scales=[10]),
+        "line-perfect": partial(independent, n=8, scales=[1], noise=0),
+        "line-negative": partial(independent, n=12, scales=[3], offset=-2, size=-1),
+        "line-offset": partial(independent, n=20, scales=[1], offset=100, noise=0.01),
+        "line-small-feature": partial(independent, n=10, scales=[1e-3]),
+        "line-large-feature": partial(independent, n=10, scales=[1e3]),
+        "line-small-target": partial(independent, n=10, scales=[1], size=1e-9),
+        "line-large-target": partial(independent, n=10, scales=[1], size=1e9),
+        "line-whole-numbers": partial(_whole, p=1),
+        "line-outlier": _outlier,
+        "line-no-intercept": partial(independent, n=10, scales=[2], intercept=False),
+        "line-small-no-intercept": partial(independent, n=10, scales=[1e-4], intercept=False),
+        "line-weights": partial(independent, n=10, scales=[2], weights=fractional),
+        "plane": partial(independent, n=12, scales=[1, 2]),
+        "few-rows": partial(independent, n=7, scales=[1, 1, 1]),
+        "many-rows": partial(independent, n=300, scales=[1, 5, 2]),
+        "many-columns": partial(independent, n=50, scales=[1] * 12),
+        "whole-numbers": partial(_whole, p=2),
+        "indicator": _indicator,
+        "faint-column": _faint,
+        "scales": partial(independent, n=30, scales=[0.02, 1, 50]),
+        "small-features": partial(independent, n=15, scales=[1e-3, 2e-3, 1e-3]),
+        "quadratic": partial(_polynomial, degree=2, low=0, high=10),
+        "correlated": partial(correlated, distance=0.05, noise=0.5),
+        "correlated-closely": partial(correlated, distance=2e-4, noise=1e-5),
+        "correlated-no-intercept": partial(correlated, distance=2e-4, noise=0, intercept=False),
+        "no-intercept": partial(independent, n=20, scales=[1, 3, 2], intercept=False),
+        "weights": partial(independent, n=25, scales=[1, 3, 2], weights=fractional),
+        "weights-whole": partial(independent, n=16, scales=[1, 2], weights=_counts),
+        "weights-no-intercept": partial(
+            independent, n=16, scales=[1, 2], weights=fractional, intercept=False
+        ),
+        "weights-small": partial(
+            independent, n=16, scales=[1, 2], weights=lambda draws, n: draws.uniform(n, 1e-7, 4e-6)
+        ),
+        "weights-zero": partial(zero_weights, wild=100.0),
+    },
+    "sgd": {
+        "one-step": partial(_descent, scales=[1], steps=1),
+        "line": partial(_descent, scales=[2]),
+        "line-no-intercept": partial(_descent, scales=[2], intercept=False, steps=6),
+        "epochs-from-zero": partial(_descent, scales=[1, 2], cyclic=True),
+        "columns": partial(_descent, scales=[1, 3, 0.5, 2]),
+        "no-intercept": partial(_descent, scales=[1, 2, 1], intercept=False),
+        "large-target": partial(_descent, scales=[1, 2], size=1e6),
+        "small-target": partial(_descent, scales=[1, 2], size=1e-9),
+    },
 }
 
-SGD_HARD: dict[str, Recipe] = {
-    "unscaled-features": partial(_descent, scales=[500], size=100),
-    "long-steps": partial(_descent, scales=[1, 2], pace=5, steps=12),
+
+HARD: dict[Model, dict[str, Recipe]] = {
+    "linear": {
+        "ill-conditioned": partial(correlated, distance=2e-5, noise=1e-6),
+        "nearly-dependent": partial(correlated, distance=1e-9, noise=1e-10),
+        "polynomial": partial(_polynomial, degree=6, low=0, high=20),
+        "scales-far-apart": partial(independent, n=12, scales=[1e6, 0.02]),
+        "line-far-offset": partial(independent, n=12, scales=[1], offset=1e4),
+        "line-timestamps": partial(independent, n=8, scales=[1e3], offset=1.7e9),
+        "unscaled-features": partial(independent, n=12, scales=[400, 900], offset=1.2, size=100),
+        "weights-far-apart": partial(independent, n=20, scales=[1, 2], weights=_far_weights(20)),
+        "weights-zero-wild": partial(zero_weights, wild=1e15),
+        "repeated-column": partial(dependent, last=lambda a, b: a, weighted=False),
+        "sum-of-columns": partial(dependent, last=lambda a, b: a + b, weighted=True),
+        "shifted-column": partial(dependent, last=lambda a, b: a + 1000, weighted=False),
+        "constant-column": partial(dependent, last=lambda a, b: 0.1, weighted=False),
+        "zero-column": partial(dependent, last=lambda a, b: 0.0, weighted=False),
+        "all-indicators": indicators,
+        "as-many-rows-as-terms": partial(wide, n=4, p=3),
+        "more-columns-than-rows": partial(wide, n=3, p=5),
+        "one-row": partial(wide, n=1, p=1),
+    },
+    "sgd": {
+        "unscaled-features": partial(_descent, scales=[500], size=100),
+        "long-steps": partial(_descent, scales=[1, 2], pace=5, steps=12),
+    },
 }
 
-SGD_EXTREME: dict[str, Recipe] = {
-    "subnormal-target": partial(_descent, scales=[1], size=1e-310, steps=6),
+
+EXTREME: dict[Model, dict[str, Recipe]] = {
+    "linear": {
+        "huge-features": partial(
+            independent, n=8, scales=[1e300, 1e300], size=1e150, intercept=False
+        ),
+        "tiny-features": partial(independent, n=8, scales=[1e-300], size=1e-150, intercept=False),
+        "huge-target": partial(independent, n=8, scales=[1], size=5e306),
+        "subnormal-target": partial(independent, n=8, scales=[1], size=1e-310),
+        "scales-at-both-ends": partial(independent, n=8, scales=[1e-200, 1e200]),
+        "weights-at-both-ends": partial(independent, n=12, scales=[1], weights=_far_weights(1000)),
+    },
+    "sgd": {
+        "subnormal-target": partial(_descent, scales=[1], size=1e-310, steps=6),
+    },
 }

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from reference.oracle.cases import linear
 from reference.oracle.cases.draws import SeededDraws, rows
 from reference.oracle.cases.linear import Recipe, fractional, independent, with_target
-from reference.oracle.protocol import Errors, Request
+from reference.oracle.protocol import Errors, Model, Request
 
 _LINE = partial(independent, n=12, scales=[2])
 _PLANE = partial(independent, n=20, scales=[1, 3])
@@ -26,40 +26,8 @@ def _spanning(draws: SeededDraws) -> Request:
     return with_target(draws, X, intercept=False)
 
 
-ORDINARY: dict[str, Recipe] = {
-    "line-noisy": partial(independent, n=9, scales=[1], noise=20),
-    "noisy": partial(_PLANE, noise=20),
-    "constant-in-span": _spanning,
-}
-
-HARD: dict[str, Recipe] = {
-    "line-offset-million": _FAR_OFFSET,
-    "offset-columns": partial(independent, n=20, scales=[1, 3], offset=1e5),
-}
-
-
 def _ridge(base: Recipe, penalty: float) -> Recipe:
     return linear.variant("ridge", base, ridge=penalty)
-
-
-RIDGE_ORDINARY: dict[str, Recipe] = {
-    "line": _ridge(_LINE, 3),
-    "line-no-intercept": _ridge(partial(_LINE, intercept=False), 3),
-    "plane": _ridge(_PLANE, 2.5),
-    "light": _ridge(_PLANE, 1e-6),
-    "heavy": _ridge(_PLANE, 1e4),
-    "no-intercept": _ridge(_THROUGH_ORIGIN, 0.3),
-    "weights": _ridge(_WEIGHTED, 6),
-    "weights-zero": _ridge(partial(linear.zero_weights, wild=100.0), 3),
-    "repeated-column": _ridge(partial(linear.dependent, last=lambda a, b: a, weighted=False), 3),
-    "more-columns-than-rows": _ridge(partial(linear.wide, n=3, p=5), 0.3),
-}
-
-RIDGE_HARD: dict[str, Recipe] = {
-    "line-far-offset": _ridge(_FAR_OFFSET, 3),
-    "nearly-dependent": _ridge(partial(linear.correlated, distance=1e-9, noise=0.1), 1e-8),
-    "no-penalty": _ridge(_PLANE, 0),
-}
 
 
 def _robust(base: Recipe, errors: Errors, lags: int | None = None) -> Recipe:
@@ -76,17 +44,6 @@ def _robust(base: Recipe, errors: Errors, lags: int | None = None) -> Recipe:
 
 _SANDWICHES: dict[Errors, int | None] = dict.fromkeys(("HC0", "HC1", "HC2", "HC3", "cluster"))
 _SANDWICHES["HAC"] = 3
-
-ROBUST_ORDINARY: dict[str, Recipe] = {
-    f"{errors}{suffix}": _robust(base, errors, lags)
-    for errors, lags in _SANDWICHES.items()
-    for suffix, base in (("", _PLANE), ("-weights", _WEIGHTED), ("-no-intercept", _THROUGH_ORIGIN))
-}
-
-ROBUST_HARD: dict[str, Recipe] = {
-    "HC1-far-offset": _robust(_FAR_OFFSET, "HC1"),
-    "HC3-few-rows": _robust(partial(independent, n=5, scales=[1, 2]), "HC3"),
-}
 
 
 def _streaming(base: Recipe, *sizes: Sequence[int]) -> Recipe:
@@ -108,18 +65,64 @@ def _streaming(base: Recipe, *sizes: Sequence[int]) -> Recipe:
     return recipe
 
 
-STREAMING_ORDINARY: dict[str, Recipe] = {
-    "line-row-by-row": _streaming(_LINE, [1] * 12),
-    "line-merged": _streaming(_LINE, [4], [8]),
-    "line-no-intercept": _streaming(partial(_LINE, intercept=False), [2, 3], [7]),
-    "batches": _streaming(_PLANE, [1, 6, 2, 11]),
-    "merged": _streaming(_PLANE, [3, 4], [1], [5, 7]),
-    "weights-batches": _streaming(_WEIGHTED, [7, 2, 11]),
-    "weights-merged": _streaming(_WEIGHTED, [3, 4], [1], [5, 7]),
+ORDINARY: dict[Model, dict[str, Recipe]] = {
+    "linear": {
+        "line-noisy": partial(independent, n=9, scales=[1], noise=20),
+        "noisy": partial(_PLANE, noise=20),
+        "constant-in-span": _spanning,
+    },
+    "ridge": {
+        "line": _ridge(_LINE, 3),
+        "line-no-intercept": _ridge(partial(_LINE, intercept=False), 3),
+        "plane": _ridge(_PLANE, 2.5),
+        "light": _ridge(_PLANE, 1e-6),
+        "heavy": _ridge(_PLANE, 1e4),
+        "no-intercept": _ridge(_THROUGH_ORIGIN, 0.3),
+        "weights": _ridge(_WEIGHTED, 6),
+        "weights-zero": _ridge(partial(linear.zero_weights, wild=100.0), 3),
+        "repeated-column": _ridge(
+            partial(linear.dependent, last=lambda a, b: a, weighted=False), 3
+        ),
+        "more-columns-than-rows": _ridge(partial(linear.wide, n=3, p=5), 0.3),
+    },
+    "robust_linear": {
+        f"{errors}{suffix}": _robust(base, errors, lags)
+        for errors, lags in _SANDWICHES.items()
+        for suffix, base in (
+            ("", _PLANE),
+            ("-weights", _WEIGHTED),
+            ("-no-intercept", _THROUGH_ORIGIN),
+        )
+    },
+    "streaming_linear": {
+        "line-row-by-row": _streaming(_LINE, [1] * 12),
+        "line-merged": _streaming(_LINE, [4], [8]),
+        "line-no-intercept": _streaming(partial(_LINE, intercept=False), [2, 3], [7]),
+        "batches": _streaming(_PLANE, [1, 6, 2, 11]),
+        "merged": _streaming(_PLANE, [3, 4], [1], [5, 7]),
+        "weights-batches": _streaming(_WEIGHTED, [7, 2, 11]),
+        "weights-merged": _streaming(_WEIGHTED, [3, 4], [1], [5, 7]),
+    },
 }
 
-STREAMING_HARD: dict[str, Recipe] = {
-    "line-timestamps": _streaming(_TIMESTAMPS, [1] * 12),
-    "line-timestamps-merged": _streaming(_TIMESTAMPS, [2, 3], [7]),
-    "line-empty-streams": _streaming(_LINE, [], [], [5], [], [0, 7]),
+
+HARD: dict[Model, dict[str, Recipe]] = {
+    "linear": {
+        "line-offset-million": _FAR_OFFSET,
+        "offset-columns": partial(independent, n=20, scales=[1, 3], offset=1e5),
+    },
+    "ridge": {
+        "line-far-offset": _ridge(_FAR_OFFSET, 3),
+        "nearly-dependent": _ridge(partial(linear.correlated, distance=1e-9, noise=0.1), 1e-8),
+        "no-penalty": _ridge(_PLANE, 0),
+    },
+    "robust_linear": {
+        "HC1-far-offset": _robust(_FAR_OFFSET, "HC1"),
+        "HC3-few-rows": _robust(partial(independent, n=5, scales=[1, 2]), "HC3"),
+    },
+    "streaming_linear": {
+        "line-timestamps": _streaming(_TIMESTAMPS, [1] * 12),
+        "line-timestamps-merged": _streaming(_TIMESTAMPS, [2, 3], [7]),
+        "line-empty-streams": _streaming(_LINE, [], [], [5], [], [0, 7]),
+    },
 }

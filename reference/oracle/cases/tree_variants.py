@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,7 +11,6 @@ from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import SeededDraws, scaled
 from reference.oracle.cases.linear import Recipe, variant
 from reference.oracle.protocol import MODELS, Model, Request
-from reference.plain.options.tree_problem import Criterion
 
 Recipes = dict[str, Recipe]
 
@@ -36,7 +36,8 @@ _ZEROS = partial(build.steps, y=[0.0, 0.0, 0.0, 5.0, 4.0, 9.0, 0.0], max_depth=2
 _RATIOS = partial(build.steps, y=[1.0, 1.0, 1.0, 30.0, 30.0, 70.0, 70.0], max_depth=1)
 
 _COSTS = ((0.0, 1.0, 4.0), (2.0, 0.0, 1.0), (8.0, 3.0, 0.0))
-_THREE = partial(build.grown, n=40, p=2, classes=3, criterion="gini", max_depth=2, noise=3)
+_CLASSES: dict[str, Any] = {"criterion": "gini", "classes": 3}
+_THREE = partial(build.grown, n=40, p=2, **_CLASSES, max_depth=2, noise=3)
 _TWO = partial(_THREE, classes=2)
 _WITH_COSTS = partial(_as, "cost_classification_tree")
 _PRUNED_REGRESSION = partial(_as, "pruned_regression_tree")
@@ -44,15 +45,9 @@ _PRUNED_CLASSES = partial(_as, "pruned_classification_tree")
 _NOISY = partial(build.grown, n=20, p=2)
 
 
-def _criterion(model: Model) -> tuple[Criterion, int]:
-    """The criterion for a model's cases, and the number of classes."""
-    return ("gini", 3) if "classification" in model else ("squared_error", 0)
-
-
 def _multiway(model: Model) -> Recipes:
-    criterion, classes = _criterion(model)
-    grown = partial(build.grown, criterion=criterion, classes=classes)
-    nominal = partial(build.nominal, criterion=criterion, classes=classes)
+    target = _CLASSES if "classification" in model else {}
+    grown, nominal = partial(build.grown, **target), partial(build.nominal, **target)
     three: Recipes = {
         "stump": partial(grown, n=12, p=2, max_depth=1),
         "few-values": partial(grown, n=24, p=2, levels=5, max_depth=2),
@@ -82,8 +77,7 @@ def _with_missing(draws: SeededDraws, base: Recipe, telling: bool, alike: bool) 
 
 
 def _missing(model: Model) -> Recipes:
-    criterion, classes = _criterion(model)
-    grown = partial(build.grown, n=30, p=3, criterion=criterion, classes=classes)
+    grown = partial(build.grown, n=30, p=3, **(_CLASSES if "classification" in model else {}))
     bases: Recipes = {
         "stump": partial(grown, max_depth=1),
         "depth-3": partial(grown, max_depth=3),

@@ -12,6 +12,7 @@ from reference.oracle.cases import near_ties
 from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import scaled
 from reference.oracle.cases.linear import Recipe
+from reference.oracle.protocol import Model
 from reference.plain.options.tree_problem import Criterion
 
 
@@ -88,68 +89,6 @@ def _named(prefix: str, recipes: dict[str, Recipe]) -> dict[str, Recipe]:
     return {f"{prefix}-{name}": recipe for name, recipe in recipes.items()}
 
 
-REGRESSION_ORDINARY: dict[str, Recipe] = {
-    **_ordinary("squared_error", 0),
-    **_shared("squared_error", 0),
-    "whole-targets": partial(build.grown, n=30, p=2, levels=6, target=build.whole),
-    "small-targets": partial(build.grown, n=16, p=1, target=partial(build.whole, factor=2**-20)),
-    "small-targets-depth-2": partial(
-        build.grown, n=24, p=2, target=lambda y: y * 1e-4, max_depth=2
-    ),
-    "large-targets": partial(build.grown, n=20, p=1, target=lambda y: y * 1e9),
-    "offset-targets": partial(build.grown, n=20, p=1, target=partial(build.whole, offset=1000)),
-    "close-targets": partial(build.steps, y=scaled([0, 0, 0, 1, 1, 1], 1, 2**18)),
-    "outlier": partial(build.steps, y=[1.0, 2.0, 2.0, 4.0, 300.0, 5.0, 7.0, 7.0, 9.0], max_depth=3),
-    **near_ties.recipes("squared_error"),
-}
-
-CLASSIFICATION_ORDINARY: dict[str, Recipe] = {
-    **_named("gini", _ordinary("gini", 3) | _shared("gini", 3)),
-    **_named("entropy", _ordinary("entropy", 3)),
-    **_named("twoing", _ordinary("twoing", 5)),
-    **_named("two-classes", _ordinary("gini", 2)),
-    "gini-many-classes": partial(build.grown, n=60, p=2, classes=12, criterion="gini", max_depth=4),
-    "entropy-many-classes": partial(
-        build.grown, n=40, p=2, classes=7, criterion="entropy", max_depth=3
-    ),
-    **_named("gini", near_ties.recipes("gini")),
-    **_named("entropy", near_ties.recipes("entropy")),
-    **_named("twoing", near_ties.recipes("twoing")),
-}
-
-
-NOMINAL_REGRESSION: dict[str, Recipe] = {
-    "stump": partial(build.nominal, levels=6, max_depth=1),
-    "full": partial(build.nominal, levels=7),
-    "mixed": partial(build.nominal, levels=5, p=2, max_depth=3),
-    "weights": partial(build.nominal, levels=6, weighting="fractional", max_depth=2),
-}
-
-NOMINAL_CLASSIFICATION: dict[str, Recipe] = {
-    "two-classes": partial(build.nominal, levels=6, classes=2, criterion="gini", max_depth=2),
-    "gini": partial(build.nominal, levels=6, p=2, classes=4, criterion="gini", max_depth=3),
-    "entropy": partial(build.nominal, levels=5, classes=3, criterion="entropy"),
-    "twoing": partial(build.nominal, levels=5, classes=4, criterion="twoing", weighting="whole"),
-}
-
-REGRESSION_PATHS: dict[str, Recipe] = {
-    "one-feature": build.path(build.grown, n=12, p=1),
-    "full": build.path(build.grown, n=30, p=2),
-    "weights": build.path(build.grown, n=24, p=2, weighting="fractional", max_depth=4),
-    "tied-alphas": build.path(
-        build.given, x=[0, 0, 1, 1, *range(2, 10)], y=[1, 3, 1, 3, 10, 11, 14, 15, 30, 31, 34, 35]
-    ),
-}
-
-CLASSIFICATION_PATHS: dict[str, Recipe] = {
-    "full": build.path(build.grown, n=40, p=2, classes=3, criterion="gini"),
-    "depth-3": build.path(build.grown, n=40, p=2, classes=2, criterion="gini", max_depth=3),
-    "weights": build.path(
-        build.grown, n=30, p=1, classes=3, criterion="gini", weighting="fractional"
-    ),
-}
-
-
 def _awkward(criterion: Criterion) -> dict[str, Recipe]:
     given = partial(build.given, criterion=criterion)
     return {
@@ -169,40 +108,6 @@ def _awkward(criterion: Criterion) -> dict[str, Recipe]:
     }
 
 
-REGRESSION_HARD: dict[str, Recipe] = {
-    **_awkward("squared_error"),
-    "tiny-targets": partial(build.steps, y=scaled([1, 1, 1, 5, 5, 9], 1e-10)),
-    "far-offset": partial(build.grown, n=20, p=2, target=partial(build.whole, offset=1e8)),
-    "far-offset-stump": partial(build.grown, n=12, p=2, target=lambda y: y + 1e10, max_depth=1),
-    "decimal-targets": partial(build.grown, n=30, p=1, target=lambda y: round(y + 10, 1)),
-    "equal-decimals": partial(build.steps, y=[12.3] * 7 + [2.0] * 3),
-    "tie-under-weights": partial(
-        build.steps, y=[1, 1, 4, 4, 4, 4, 1, 1], weights=[0.7] * 8, max_depth=1
-    ),
-}
-
-CLASSIFICATION_HARD: dict[str, Recipe] = {
-    **_named("gini", _awkward("gini")),
-    "entropy-weights-tiny": _awkward("entropy")["weights-tiny"],
-    "entropy-weights-inexact": partial(
-        build.grown, n=40, p=2, classes=3, criterion="entropy", weighting="inexact"
-    ),
-    "twoing-parity": _awkward("twoing")["parity"],
-}
-
-NOMINAL_HARD: dict[str, Recipe] = {
-    "middle-level": build.middle_level,
-    "min-leaf": partial(build.nominal, levels=8, min_samples_leaf=7),
-}
-
-PATHS_HARD: dict[str, Recipe] = {
-    "far-offset": build.path(build.grown, n=12, p=1, target=partial(build.whole, offset=1e6)),
-    "tied-decimals": build.path(build.steps, y=[0.1, 0.7, 10.1, 10.7, 30.1, 30.7, 70.1, 70.7]),
-}
-
-MISSING_HARD: dict[str, Recipe] = {"gaps": build.with_missing}
-
-
 def _ends(criterion: Criterion) -> dict[str, Recipe]:
     given = partial(build.given, criterion=criterion)
     return {
@@ -215,10 +120,113 @@ def _ends(criterion: Criterion) -> dict[str, Recipe]:
     }
 
 
-REGRESSION_EXTREME: dict[str, Recipe] = {
-    **_ends("squared_error"),
-    "huge-targets": partial(build.steps, y=scaled([1.7, 1.6, -1.5, -1.7, 1.0], 1e308), max_depth=1),
-    "subnormal-targets": partial(build.steps, y=scaled([1, 1, 4, 5, 9], 5e-324), max_depth=1),
+ORDINARY: dict[Model, dict[str, Recipe]] = {
+    "regression_tree": {
+        **_ordinary("squared_error", 0),
+        **_shared("squared_error", 0),
+        "whole-targets": partial(build.grown, n=30, p=2, levels=6, target=build.whole),
+        "small-targets": partial(
+            build.grown, n=16, p=1, target=partial(build.whole, factor=2**-20)
+        ),
+        "small-targets-depth-2": partial(
+            build.grown, n=24, p=2, target=lambda y: y * 1e-4, max_depth=2
+        ),
+        "large-targets": partial(build.grown, n=20, p=1, target=lambda y: y * 1e9),
+        "offset-targets": partial(build.grown, n=20, p=1, target=partial(build.whole, offset=1000)),
+        "close-targets": partial(build.steps, y=scaled([0, 0, 0, 1, 1, 1], 1, 2**18)),
+        "outlier": partial(
+            build.steps, y=[1.0, 2.0, 2.0, 4.0, 300.0, 5.0, 7.0, 7.0, 9.0], max_depth=3
+        ),
+        **near_ties.recipes("squared_error"),
+    },
+    "classification_tree": {
+        **_named("gini", _ordinary("gini", 3) | _shared("gini", 3)),
+        **_named("entropy", _ordinary("entropy", 3)),
+        **_named("twoing", _ordinary("twoing", 5)),
+        **_named("two-classes", _ordinary("gini", 2)),
+        "gini-many-classes": partial(
+            build.grown, n=60, p=2, classes=12, criterion="gini", max_depth=4
+        ),
+        "entropy-many-classes": partial(
+            build.grown, n=40, p=2, classes=7, criterion="entropy", max_depth=3
+        ),
+        **_named("gini", near_ties.recipes("gini")),
+        **_named("entropy", near_ties.recipes("entropy")),
+        **_named("twoing", near_ties.recipes("twoing")),
+    },
+    "nominal_regression_tree": {
+        "stump": partial(build.nominal, levels=6, max_depth=1),
+        "full": partial(build.nominal, levels=7),
+        "mixed": partial(build.nominal, levels=5, p=2, max_depth=3),
+        "weights": partial(build.nominal, levels=6, weighting="fractional", max_depth=2),
+    },
+    "nominal_classification_tree": {
+        "two-classes": partial(build.nominal, levels=6, classes=2, criterion="gini", max_depth=2),
+        "gini": partial(build.nominal, levels=6, p=2, classes=4, criterion="gini", max_depth=3),
+        "entropy": partial(build.nominal, levels=5, classes=3, criterion="entropy"),
+        "twoing": partial(
+            build.nominal, levels=5, classes=4, criterion="twoing", weighting="whole"
+        ),
+    },
+    "regression_pruning_path": {
+        "one-feature": build.path(build.grown, n=12, p=1),
+        "full": build.path(build.grown, n=30, p=2),
+        "weights": build.path(build.grown, n=24, p=2, weighting="fractional", max_depth=4),
+        "tied-alphas": build.path(
+            build.given,
+            x=[0, 0, 1, 1, *range(2, 10)],
+            y=[1, 3, 1, 3, 10, 11, 14, 15, 30, 31, 34, 35],
+        ),
+    },
+    "classification_pruning_path": {
+        "full": build.path(build.grown, n=40, p=2, classes=3, criterion="gini"),
+        "depth-3": build.path(build.grown, n=40, p=2, classes=2, criterion="gini", max_depth=3),
+        "weights": build.path(
+            build.grown, n=30, p=1, classes=3, criterion="gini", weighting="fractional"
+        ),
+    },
 }
 
-CLASSIFICATION_EXTREME = _named("gini", _ends("gini"))
+
+HARD: dict[Model, dict[str, Recipe]] = {
+    "regression_tree": {
+        **_awkward("squared_error"),
+        "tiny-targets": partial(build.steps, y=scaled([1, 1, 1, 5, 5, 9], 1e-10)),
+        "far-offset": partial(build.grown, n=20, p=2, target=partial(build.whole, offset=1e8)),
+        "far-offset-stump": partial(build.grown, n=12, p=2, target=lambda y: y + 1e10, max_depth=1),
+        "decimal-targets": partial(build.grown, n=30, p=1, target=lambda y: round(y + 10, 1)),
+        "equal-decimals": partial(build.steps, y=[12.3] * 7 + [2.0] * 3),
+        "tie-under-weights": partial(
+            build.steps, y=[1, 1, 4, 4, 4, 4, 1, 1], weights=[0.7] * 8, max_depth=1
+        ),
+    },
+    "classification_tree": {
+        **_named("gini", _awkward("gini")),
+        "entropy-weights-tiny": _awkward("entropy")["weights-tiny"],
+        "entropy-weights-inexact": partial(
+            build.grown, n=40, p=2, classes=3, criterion="entropy", weighting="inexact"
+        ),
+        "twoing-parity": _awkward("twoing")["parity"],
+    },
+    "nominal_regression_tree": {
+        "middle-level": build.middle_level,
+        "min-leaf": partial(build.nominal, levels=8, min_samples_leaf=7),
+    },
+    "regression_pruning_path": {
+        "far-offset": build.path(build.grown, n=12, p=1, target=partial(build.whole, offset=1e6)),
+        "tied-decimals": build.path(build.steps, y=[0.1, 0.7, 10.1, 10.7, 30.1, 30.7, 70.1, 70.7]),
+    },
+    "missing_regression_tree": {"gaps": build.with_missing},
+}
+
+
+EXTREME: dict[Model, dict[str, Recipe]] = {
+    "regression_tree": {
+        **_ends("squared_error"),
+        "huge-targets": partial(
+            build.steps, y=scaled([1.7, 1.6, -1.5, -1.7, 1.0], 1e308), max_depth=1
+        ),
+        "subnormal-targets": partial(build.steps, y=scaled([1, 1, 4, 5, 9], 5e-324), max_depth=1),
+    },
+    "classification_tree": _named("gini", _ends("gini")),
+}

@@ -15,6 +15,7 @@ from reference.oracle.judges.linear.least_squares import following
 from reference.oracle.judges.vectors import (
     design,
     difference,
+    dot,
     fewest_digits,
     needless_intercept,
     norm,
@@ -44,7 +45,7 @@ def iterates(request: Request, conventions: Conventions) -> list[Iterate]:
     for index in params.rows:
         row, target, old = rows[index], rational(request.y[index]), norm(coef)
         coef = [*sgd_step(np.array(coef), np.array(row), target, step)]
-        stretch = max(fmpq(1), abs(residual_factor(step, product([row], row)[0])))
+        stretch = max(fmpq(1), abs(residual_factor(step, dot(row, row))))
         move = step * norm(row) * (abs(target) + norm(row) * old)
         bound = bound * stretch + unit * (norm(coef) + move)
         found.append(Iterate(coef, bound))

@@ -16,31 +16,27 @@ PRINTING = 48
 """Units of roundoff that a number loses in a reply with 15 significant digits, as R writes."""
 
 
-def midpoint(ball: arb) -> fmpq:
-    mantissa, exponent = ball.mid().man_exp()
-    return mantissa * fmpq(2) ** int(exponent)
-
-
 def identity(size: int) -> list[list[fmpq]]:
     return [[fmpq(int(i == j)) for j in range(size)] for i in range(size)]
 
 
-def column(vector: Sequence[fmpq]) -> fmpq_mat:
-    return fmpq_mat(len(vector), 1, list(vector))
-
-
 def dot(left: Sequence[fmpq], right: Sequence[fmpq]) -> fmpq:
-    return sum((a * b for a, b in zip(left, right, strict=True)), fmpq())
+    return product([left], right)[0]
+
+
+def quadratic_forms(rows: Sequence[Sequence[fmpq]], matrix: fmpq_mat) -> list[fmpq]:
+    """cᵀMc for each row c."""
+    pairs = zip(rows, (fmpq_mat(rows) * matrix).tolist() if rows else [], strict=True)
+    return [sum((a * b for a, b in zip(*pair, strict=True) if a), fmpq()) for pair in pairs]
 
 
 def norm(values: Iterable[fmpq]) -> arb:
-    return sum((arb(value * value) for value in values), arb(0)).sqrt().mid()
+    return sum((arb(value) ** 2 for value in values), arb(0)).sqrt().mid()
 
 
-def product(rows: Sequence[Sequence[fmpq]], vector: Sequence[fmpq]) -> list[fmpq]:
+def product(rows: Sequence[Sequence[fmpq]] | fmpq_mat, vector: Sequence[fmpq]) -> list[fmpq]:
     """A matrix times a vector."""
-    matrix = fmpq_mat(len(rows), len(vector), [entry for row in rows for entry in row])
-    return list((matrix * column(vector)).entries())
+    return list((fmpq_mat(rows) * fmpq_mat(len(vector), 1, vector)).entries()) if rows != [] else []
 
 
 def difference(left: Sequence[fmpq], right: Sequence[fmpq]) -> list[fmpq]:

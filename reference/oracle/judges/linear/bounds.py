@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, fmpq
 
 from reference.exact.lazy import cached_property
 from reference.oracle.judges.linear.frames import Frame
 from reference.oracle.judges.linear.solution import ExactSolution
-from reference.oracle.judges.vectors import difference, dot, norm, product
+from reference.oracle.judges.vectors import difference, norm, product, quadratic_forms
 from reference.oracle.verdicts import Bounds
 
 RATIO = 30
@@ -85,12 +85,17 @@ class Accuracy:
     def combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[Bounds]:
         """On |c·β̃ − c·β|, for each row c that the data determine."""
 
-        def bounds(frame: Frame) -> list[Bounds]:
-            framed = fmpq_mat(rows) * frame.change
-            pairs = zip(framed.tolist(), (framed * frame.inverse).tolist(), strict=True)
-            return [self._bound(frame, arb(abs(dot(c, d))).sqrt(), norm(c)) for c, d in pairs]
+        leverages = quadratic_forms(rows, self.solution.frames["given"].inverse)
 
-        return self._widest(bounds) if rows else []
+        def bounds(frame: Frame) -> list[Bounds]:
+            pairs = zip(
+                leverages,
+                quadratic_forms(rows, frame.change * frame.change.transpose()),
+                strict=True,
+            )
+            return [self._bound(frame, arb(abs(h)).sqrt(), arb(d).sqrt().mid()) for h, d in pairs]
+
+        return self._widest(bounds)
 
     @property
     def well_determined(self) -> bool:
@@ -112,10 +117,10 @@ class Accuracy:
         That loses no more than β̃ = 0 does, so ‖A(β̃ − β)‖ ≤ ‖b‖, and the square of a prediction's
         error is at most cᵀ(AᵀA)⁻¹c·‖b‖². Twice that error is allowed, for rounding.
         """
-        solution = self.solution
-        inverse = solution.frames["given"].inverse.tolist()
-        limits = (4 * dot(row, product(inverse, row)) * solution.squares for row in rows)
-        return any(error * error > limit for error, limit in zip(errors, limits, strict=True))
+        pairs = zip(
+            errors, quadratic_forms(rows, self.solution.frames["given"].inverse), strict=True
+        )
+        return any(error * error > 4 * form * self.solution.squares for error, form in pairs)
 
     def truncated(self, cutoffs: dict[str, float], by_coefficients: bool) -> bool:
         """Whether a rank cut-off τ in one of these frames explains the answer.
@@ -130,7 +135,7 @@ class Accuracy:
             if not (acts := frame.condition * cutoff >= 1) or not by_coefficients:
                 return acts
             limit = math.sqrt(len(gradient)) * cutoff * frame.largest * self.target
-            if norm(product(frame.change.transpose().tolist(), gradient)) > limit:
+            if norm(product(frame.change.transpose(), gradient)) > limit:
                 return False
             framed, weakest = frame.coordinates(self.found), frame.weakest
             size = norm(framed) or arb(1)
@@ -148,13 +153,9 @@ class Accuracy:
             moved = deviation * (self.target + sigma * size) + length * kappa * self.target / sigma
             return self.unit * moved + DEFLATION * self.roundoff * length * size
 
-        residual = self.unit * deviation * kappa * self._residual
+        residual = self.unit * deviation * kappa * arb(self.solution.loss).sqrt()
         stable = linear(exact if self.solution.full_rank else either) + residual
         return Bounds(stable.mid(), (stable + kappa * linear(either)).mid())
-
-    @cached_property
-    def _residual(self) -> arb:
-        return arb(self.solution.loss).sqrt()
 
     @cached_property
     def _sizes(self) -> dict[int, tuple[arb, arb]]:

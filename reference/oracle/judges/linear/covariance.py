@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, fmpq
 
 from reference.exact.rational import rational
 from reference.formulas import inference
 from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem
-from reference.oracle.judges.vectors import design, dot
+from reference.oracle.judges.vectors import design, quadratic_forms
 from reference.oracle.protocol import Errors, Request
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
@@ -87,7 +87,7 @@ def _sandwich(problem: LinearProblem, errors: ErrorModel) -> list[list[fmpq]]:
 def _least_freedom(solution: ExactSolution) -> float:
     """The least 1 − h over the rows' leverages h."""
     problem = solution.problem
-    rows = design(problem.X, problem.intercept)
-    images = (fmpq_mat(rows) * solution.frames["given"].inverse).tolist()
-    triples = zip(problem.weights, rows, images, strict=True)
-    return float(1 - max(rational(w) * dot(row, image) for w, row, image in triples))
+    forms = quadratic_forms(design(problem.X, problem.intercept), solution.frames["given"].inverse)
+    return float(
+        1 - max(rational(w) * form for w, form in zip(problem.weights, forms, strict=True))
+    )

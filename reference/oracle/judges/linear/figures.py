@@ -1,7 +1,7 @@
 """The judge of the statistics that a linear reply adds, such as standard errors and R²."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache, partial
@@ -82,13 +82,8 @@ class FigureJudge:
         self._reply, self._printing = reply, PRINTING * conventions.roundoff
         self._coarse = conventions.precision == "float32"
         self._terms, self._rows = len(found), len(request.predict)
-
-        @cache
-        def statistics(definitions: Definitions, allowance: Allowance) -> Statistics:
-            queries = design(request.predict, request.params.intercept)
-            return Statistics(accuracy, definitions, queries, allowance)
-
-        self._statistics = statistics
+        queries = design(request.predict, request.params.intercept)
+        self._statistics = cache(partial(Statistics, accuracy, queries))
 
     def ranges(self, name: str, definitions: Definitions, allowance: Allowance) -> list[Range]:
         """For each number of a figure, the values that it may have in a reply."""
@@ -128,18 +123,12 @@ class FigureJudge:
         if name in (*OF_TERMS, *_OF_ROWS):
             count = self._terms if name in OF_TERMS else self._rows
             shape = (count, *[count] * (name == "covariance"), *[2] * name.endswith("intervals"))
-        if not _has_shape(given, shape):
+        if np.array(given, dtype=object).shape != shape and (given or shape[0]):
             each = "term, the intercept first" if name in OF_TERMS else "row to predict"
             size = " × ".join(map(str, shape))
             raise BadReply("malformed", f"`{name}` should have {size} numbers, by {each}")
         for index, value in np.ndenumerate(np.array(given, dtype=float)):
             yield name + "".join(f"[{i}]" for i in index), float(value)
-
-
-def _has_shape(given: object, shape: Sequence[int]) -> bool:
-    if not isinstance(given, Sequence):
-        return not shape
-    return len(given) == shape[0] and all(_has_shape(item, shape[1:]) for item in given)
 
 
 def _within(value: float, allowed: Range) -> bool:

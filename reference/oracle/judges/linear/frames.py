@@ -12,7 +12,7 @@ from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 from reference.exact.balls import refine
 from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
-from reference.oracle.judges.vectors import column, identity, midpoint
+from reference.oracle.judges.vectors import identity, product
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Frame:
 
     def coordinates(self, coef: list[fmpq]) -> list[fmpq]:
         """γ = T⁻¹β."""
-        return list(self.change.solve(column(coef)).entries())
+        return product(self.change.inv(), coef)
 
 
 def frames(gram: list[list[fmpq]], rank: int, intercept: bool) -> dict[str, Frame]:
@@ -56,7 +56,7 @@ def frames(gram: list[list[fmpq]], rank: int, intercept: bool) -> dict[str, Fram
     size = len(gram)
     given, scaled, centred = (fmpq_mat(identity(size)) for _ in range(3))
     for j in range(size):
-        scaled[j, j] = midpoint(arb(gram[j][j] or 1).rsqrt())
+        scaled[j, j] = arb(gram[j][j] or 1).rsqrt().mid().fmpq()
         if intercept and j:
             centred[0, j] = -gram[0][j] / gram[0][0]
     changes = {"given": given, "scaled": scaled, "centred": centred}
@@ -72,7 +72,7 @@ def _inverse(matrix: fmpq_mat) -> fmpq_mat:
         found = arb_mat(matrix).inv(nonstop=True)
         if any(found[j, j].rel_accuracy_bits() < ctx.prec // 2 + 64 for j in range(size)):
             return None
-        return fmpq_mat(size, size, [*map(midpoint, found.entries())])
+        return fmpq_mat(size, size, [entry.mid().fmpq() for entry in found.entries()])
 
     return refine(attempt)
 

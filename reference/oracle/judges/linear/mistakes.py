@@ -156,7 +156,9 @@ def _hidden_ridges(
 
 def _explicit(problem: LinearProblem) -> LinearProblem:
     """The same problem, with the intercept as an ordinary column."""
-    return replace(problem, X=tuple(map(tuple, problem.design.tolist())), intercept=False)
+    return replace(
+        problem, X=tuple((*[1.0] * problem.intercept, *row) for row in problem.X), intercept=False
+    )
 
 
 def _penalised(

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
 from reference.exact.rational import rational
 from reference.formulas.impurity import squared_error
@@ -38,11 +37,6 @@ class LinearProblem:
         rows = zip(map(tuple, request.X), request.y, weights, strict=True)
         X, y, kept = zip(*(row for row in rows if row[2]), strict=True)
         return LinearProblem(X, y, kept, request.params.intercept, request.params.ridge)
-
-    @property
-    def design(self) -> FloatArray:
-        """[1 X], without weights."""
-        return np.column_stack([*[np.ones(len(self.y))] * self.intercept, self.X])
 
     def fit(self, **options: Any) -> LinearFit:
         """The library's fit. Every bit counts, so a nearly dependent column is independent."""
@@ -93,12 +87,8 @@ class ExactSolution:
         return dot(vector, product(self.gram, vector))
 
 
+@lru_cache(maxsize=8)  # Hints and shrinking ask for each problem several times.
 def solve(problem: LinearProblem) -> ExactSolution:
-    """Small problems are remembered, since hints and shrinking ask for each several times."""
-    return _remembered(problem) if len(problem.y) <= 1000 else _solved(problem)
-
-
-def _solved(problem: LinearProblem) -> ExactSolution:
     fit, first = problem.fit(), int(not problem.intercept)
     products = fit.moments.gram  # ZᵀWZ, for Z = [1 X y]
     numerators = products.block(*[range(products.width)] * 2).tolist()
@@ -117,6 +107,3 @@ def _solved(problem: LinearProblem) -> ExactSolution:
         rank=rank,
         spans_constant=not first or fmpq_mat([row[:-1] for row in sums]).rank() == rank,
     )
-
-
-_remembered = lru_cache(maxsize=256)(_solved)

@@ -6,18 +6,18 @@ its range is found at the corners of theirs. docs/oracle-bounds.md derives those
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import product as corners
 from typing import Literal, NamedTuple, TypeAlias
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_mat
 
 from reference.exact import tails
 from reference.exact.lazy import cached_property
 from reference.formulas import inference, likelihood
 from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
 from reference.oracle.judges.linear.covariance import ErrorModel, covariance, sensitivity
-from reference.oracle.judges.vectors import dot, identity, product
+from reference.oracle.judges.vectors import dot, identity, quadratic_forms
 
 Allowance: TypeAlias = Literal["none", "stable", "unstable"]
 
@@ -69,8 +69,8 @@ class Statistics:
     """The methods named as a reply's fields give each of that field's numbers, in order."""
 
     accuracy: Accuracy
-    definitions: Definitions
     queries: list[list[fmpq]]  # the rows to predict
+    definitions: Definitions
     allowance: Allowance
 
     def rss(self) -> list[Range]:
@@ -111,25 +111,20 @@ class Statistics:
         return self._ends(self._combinations(self.queries))
 
     def prediction_intervals(self) -> list[Range]:
-        if not self.definitions.noise:
-            return self.confidence_intervals()
+        """A new row has the weight 1."""
+        total = partial(inference.prediction_variance, weight=arb(1))
+        noise = self._noise if self.definitions.noise else Range(arb(0), arb(0))
         return self._ends(
-            [
-                (mean, _over(_with_noise, variance, self._noise))
-                for mean, variance in self._combinations(self.queries)
-            ]
+            [(m, _over(total, v, noise)) for m, v in self._combinations(self.queries)]
         )
 
     def r_squared(self) -> list[Range]:
         return [_over(inference.r_squared, self._signed_rss, self._tss)]
 
     def adjusted_r_squared(self) -> list[Range]:
-        df, total_df = arb(self.definitions.df), self.definitions.count - self.definitions.centred
-
-        def adjusted(rss: arb, tss: arb) -> arb:
-            return inference.adjusted_r_squared(rss, df, tss, arb(total_df))
-
-        return [_over(adjusted, self._signed_rss, self._tss)]
+        own = self.definitions
+        df, total_df = (Range(arb(n), arb(n)) for n in (own.df, own.count - own.centred))
+        return [_over(inference.adjusted_r_squared, self._signed_rss, df, self._tss, total_df)]
 
     def f(self) -> list[Range]:
         df, terms = arb(self.definitions.df), arb(self._regression_df)
@@ -230,14 +225,16 @@ class Statistics:
         """For each row c, the ranges of c·β and of its variance cᵀVc."""
         accuracy, matrix = self.accuracy, self._covariance
         solution, errors = accuracy.solution, [arb(r[j]).sqrt() for j, r in enumerate(matrix)]
-        inverse = solution.frames["given"].inverse.tolist()
+        forms = (
+            quadratic_forms(rows, m) for m in (fmpq_mat(matrix), solution.frames["given"].inverse)
+        )
         relative = self._allowed(accuracy.inverse.stable, accuracy.inverse.unstable)
         gain = sensitivity(solution, self.definitions.errors) * arb(self.definitions.scale).sqrt()
         from_rss = self.definitions.errors.kind == "classical"  # Robust errors use each residual.
         cancellation = self._cancellation if from_rss else self._unit * solution.tss
         found = []
-        for row, bounds in zip(rows, accuracy.combinations(rows), strict=True):
-            variance, quadratic = (arb(abs(dot(row, product(m, row)))) for m in (matrix, inverse))
+        for row, bounds, *own in zip(rows, accuracy.combinations(rows), *forms, strict=True):
+            variance, quadratic = (arb(abs(form)) for form in own)
             error = gain * quadratic.sqrt() * self._residual_error + relative * variance.sqrt()
             # A library may form cᵀVc from V's rounded entries, whose terms cancel.
             entries = self._unit * sum(abs(c) * e for c, e in zip(row, errors, strict=True)) ** 2
@@ -265,11 +262,6 @@ class Statistics:
         """An unstable formula takes the tail as 1 less the distribution function."""
         least = 2.0**-1022 if self.accuracy.roundoff < 2.0**-50 else 2.0**-126  # below, underflow
         return p.widened(self._special, self._allowed(arb(least), self.accuracy.unit))
-
-
-def _with_noise(variance: arb, noise: arb) -> arb:
-    """A new row has the weight 1."""
-    return inference.prediction_variance(variance, noise, arb(1))
 
 
 def _nonnegative(value: arb) -> arb:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -29,35 +30,32 @@ _LOSSES: dict[str, Callable[[Region], Exact]] = {
 }
 
 
-def _but_last(cuts: Mask, least: int) -> Mask:
-    return np.asarray(cuts & (cuts.cumsum(axis=0) < cuts.sum(axis=0)))
+_Tried: TypeAlias = Callable[[Mask, int], Mask]
+
+_SKIPS: dict[str, _Tried] = {
+    "last": lambda cuts, least: cuts & (cuts.cumsum(axis=0) < cuts.sum(axis=0)),
+    "first": lambda cuts, least: cuts & (cuts.cumsum(axis=0) > 1),
+}
 
 
-def _but_first(cuts: Mask, least: int) -> Mask:
-    return cuts & (cuts.cumsum(axis=0) > 1)
+def _unless_alone(tried: _Tried) -> _Tried:
+    return lambda cuts, least: np.where(cuts.sum(axis=0) > 1, tried(cuts, least), cuts)
 
 
-def _but_last_row(cuts: Mask, least: int) -> Mask:
-    """A loop over the rows that ends one short."""
-    return cuts & (np.arange(len(cuts)) < len(cuts) - least)[:, None]
-
-
-def _but_last_feature(cuts: Mask, least: int) -> Mask:
-    return cuts & (np.arange(cuts.shape[1]) < max(1, cuts.shape[1] - 1))
-
-
-def _unless_alone(tried: Callable[[Mask, int], Mask]) -> Flaw:
-    return Flaw(lambda cuts, least: np.where(cuts.sum(axis=0) > 1, tried(cuts, least), cuts))
-
-
-_LAST, _FIRST = (f"the search skips each feature's {end} allowed cut" for end in ("last", "first"))
 _FLAWS = [
-    (_LAST, Flaw(_but_last)),
-    (_LAST, Flaw(_but_last_row)),
-    (_LAST, _unless_alone(_but_last)),
-    (_FIRST, Flaw(_but_first)),
-    (_FIRST, _unless_alone(_but_first)),
-    ("the search skips the last feature", Flaw(_but_last_feature)),
+    *(
+        (f"the search skips each feature's {end} allowed cut", Flaw(tried))
+        for end, skip in _SKIPS.items()
+        for tried in (skip, _unless_alone(skip))
+    ),
+    (
+        "the search skips each feature's last allowed cut",  # A loop over rows ends one short.
+        Flaw(lambda cuts, least: cuts & (np.arange(len(cuts)) < len(cuts) - least)[:, None]),
+    ),
+    (
+        "the search skips the last feature",
+        Flaw(lambda cuts, least: cuts & (np.arange(cuts.shape[1]) < max(1, cuts.shape[1] - 1))),
+    ),
     ("the thresholds are rounded to six digits", Flaw(digits=6)),
 ]
 
@@ -66,15 +64,16 @@ def hints(
     request: Request, reply: Reply, judgement: Judgement, conventions: Conventions
 ) -> Iterator[str]:
     """Each mistake, or undeclared convention, under which the reply would be right."""
-    if judgement.kind == "importances":
+    if judgement.kind in ("importances", "pruning", "pruning path"):
         visits = [*walk(reply.nodes or [], Training(request, conventions))]
-        for hint, credit in _CREDITS.items():
-            yield from [hint] * importances.judge(visits, reply.importances or [], credit).passes()
-        return
-    if judgement.kind in ("pruning", "pruning path"):
-        visits = [*walk(reply.nodes or [], Training(request, conventions))]
-        for hint, loss in _LOSSES.items():
-            yield from [hint] * pruning.judge(visits, reply, loss).passes()
+        if judgement.kind == "importances":
+            tried = {
+                h: importances.judge(visits, reply.importances or [], credit)
+                for h, credit in _CREDITS.items()
+            }
+        else:
+            tried = {hint: pruning.judge(visits, reply, loss) for hint, loss in _LOSSES.items()}
+        yield from (hint for hint, found in tried.items() if found.passes())
         return
     if judgement.kind == "float32 features":
         yield "X is held in float32, which --features float32 declares"
@@ -87,11 +86,8 @@ def hints(
         variants += [
             (h, request, other, SOUND) for h, other in _other_conventions(request, conventions)
         ]
-    found = set()
     for hint, other, declared, flaw in variants:
-        if hint not in found and judge_once(other, reply, declared, flaw, quick=True).passes():
-            found.add(hint)
-            yield hint
+        yield from [hint] * judge_once(other, reply, declared, flaw, quick=True).passes()
 
 
 def _other_requests(request: Request) -> Iterator[tuple[str, Request]]:

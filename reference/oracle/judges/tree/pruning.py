@@ -11,7 +11,6 @@ from reference.exact.rational import fraction
 from reference.oracle.judges.tree.leaves import judge_query
 from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.tree.routing import Visit, children_of
-from reference.oracle.judges.vectors import midpoint
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
 from reference.plain.options.criteria import ZERO
@@ -62,7 +61,7 @@ def _at_alpha(visits: list[Visit], reply: Reply, steps: list[Step]) -> Judgement
     alpha = Fraction(root.training.params.alpha)
     whole = (root.weights == 1).all() and (root.y % 1 == 0).all() and abs(root.y).max() < 64
     exact = whole and all(len(visit.region).bit_count() == 1 for visit in visits)
-    doubt = ZERO if exact else fraction(midpoint(bounds(root).stable))
+    doubt = ZERO if exact else fraction(bounds(root).stable.mid().fmpq())
 
     def judged(step: Step) -> Judgement:
         ends = ((visits[leaf].region, q) for leaf in step.leaves for q in visits[leaf].queries)
