@@ -280,21 +280,6 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         table = self._to_predict(X)
         return self.model_.predict_proba(table)
 
-    def predict_log_proba(self, X: TableLike) -> FloatArray:
-        """The logarithm of `predict_proba`.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame
-            The rows.
-
-        Returns
-        -------
-        array of float
-        """
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
     def _fit_whole(
         self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None
     ) -> ClassificationTree:

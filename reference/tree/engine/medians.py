@@ -6,7 +6,7 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask, magnitude
 from reference.formulas.impurity import absolute_error
-from reference.tree.engine.segments import Reals
+from reference.tree.engine.segments import Reals, upto
 
 _HEADROOM = 16
 """No step on the way to a gain is more than this many times Σw·max|y|."""
@@ -51,7 +51,7 @@ def medians(
     order, ranks = np.arange(len(rows.ranks)), rows.ranks
     for bit in reversed(range(int(ranks.max()).bit_length())):
         is_low = (ranks & (1 << bit)) == 0
-        low_before = _upto(is_low.astype(np.intp))
+        low_before = upto(is_low.astype(np.intp))
         low_start, low_stop, n_low = low_before.take(start), low_before.take(stop), low_before[-1]
         moved = np.concatenate([np.flatnonzero(is_low), np.flatnonzero(~is_low)])
         order, ranks = order.take(moved), ranks.take(moved)
@@ -77,13 +77,7 @@ def absolute_gains(rows: Weighted, start: IndexArray, cut: IndexArray, stop: Ind
     return np.asarray(whole.take(np.cumsum(is_new) - 1) - left - right)
 
 
-def _upto(values: Integers) -> Integers:
-    sums = np.zeros(len(values) + 1, dtype=values.dtype)
-    np.cumsum(values, out=sums[1:])
-    return sums
-
-
 def _between(values: Integers, start: IndexArray, stop: IndexArray) -> Integers:
     """Each stretch's sum. An overflow in the cumulative sum cancels in the difference."""
-    sums = _upto(values)
+    sums = upto(values)
     return np.asarray(sums.take(stop) - sums.take(start))

@@ -84,3 +84,10 @@ class Segments:
         totals = self.sum(values) if totals is None else totals
         values[..., self.starts[1:]] -= totals[..., :-1]
         return values.cumsum(axis=-1, out=values)
+
+
+def upto(parts: Integers) -> Integers:
+    """The sums of the first 0, 1, 2, … parts."""
+    sums = np.zeros((len(parts) + 1, *parts.shape[1:]), dtype=parts.dtype)
+    np.cumsum(parts, axis=0, out=sums[1:])
+    return sums

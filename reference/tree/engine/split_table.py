@@ -36,16 +36,12 @@ class FeatureValues:
     def at(self, rows: IndexArray, features: IndexArray) -> FloatArray:
         return self.matrix.take(rows * len(self.columns) + features)
 
-    def exact(self, row: int, feature: int) -> fmpq:
-        """One cell that is not missing."""
-        if isinstance(column := self.columns[feature], Rationals):
-            return fmpq(int(column.numerators[row]), column.denominator)
-        return rational(float(self.matrix[row, feature]))
-
-    def is_float(self, row: int, feature: int) -> bool:
-        """Whether a cell among exact numbers was given as a float."""
+    def exact(self, row: int, feature: int) -> fmpq | None:
+        """One cell of a `rounded` feature, or None if it was given as a float."""
         column = self.columns[feature]
-        return isinstance(column, Rationals) and column.floats is not None and column.floats[row]
+        assert isinstance(column, Rationals)
+        is_float = column.floats is not None and column.floats[row]
+        return None if is_float else fmpq(int(column.numerators[row]), column.denominator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,13 +100,6 @@ class SplitTable:
         return SplitTable(
             node, feature, entries.sizes, zeros, key, exact, entries.offset, zeros + MISSING
         )
-
-    @staticmethod
-    def missing_alone(node: IndexArray, feature: IndexArray) -> "SplitTable":
-        """Splits that send the missing values right, and all others left."""
-        zeros, ones = np.zeros_like(node), np.ones_like(node)
-        keys = np.full(len(node), np.inf), np.full(len(node), None)
-        return SplitTable(node, feature, ones, zeros, *keys, zeros, ones)
 
     @staticmethod
     def by_level(
@@ -205,12 +194,15 @@ class SplitTable:
         above = x > key
         if values.rounded.any():
             for i in np.flatnonzero((x == key) & values.rounded.take(feature)):
-                if self._is_key(entry[i]) and not values.is_float(rows[i], feature[i]):
-                    above[i] = values.exact(rows[i], feature[i]) > self._exact(entry[i])
+                if (exact := values.exact(rows[i], feature[i])) is not None and self._is_key(
+                    entry[i]
+                ):
+                    above[i] = exact > self._exact(entry[i])
         return above
 
 
-NO_SPLITS = SplitTable.missing_alone(*np.zeros((2, 0), dtype=np.intp))
+_NONE = np.zeros(0, dtype=np.intp)
+NO_SPLITS = SplitTable(_NONE, _NONE, _NONE, _NONE, np.zeros(0), objects([]), _NONE, _NONE)
 
 
 def _floats(table: Table) -> FloatArray:

@@ -11,6 +11,7 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.logarithms import Exact, to_float
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import critical_alpha
+from reference.tree.engine.evaluation import changes
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.node_sums import Exacts
 from reference.tree.engine.segments import Segments
@@ -26,8 +27,8 @@ def risk_path(grown: Grown) -> Path:
 
 def weakest_links(structure: Structure, risks: Exacts) -> Path:
     """The path of a tree whose nodes would have these risks as leaves."""
-    inner, saving = savings(structure, risks)
-    head, blocks = _blocks(structure, inner, saving)
+    inner = np.flatnonzero(~structure.is_leaf)
+    head, blocks = _blocks(structure, inner, changes(structure, risks)[inner])
     heads = inner[head[inner] == inner]
     heads = heads[np.argsort(blocks.rounded[heads])]
     alike = Segments.of_equal(blocks.rounded[heads])  # rounding keeps order, but can hide it
@@ -53,12 +54,6 @@ def weakest_links(structure: Structure, risks: Exacts) -> Path:
         RunningSum(terms, step_of[np.concatenate([leaves, heads])], n_steps),
         step_of,
     )
-
-
-def savings(structure: Structure, losses: Exacts) -> tuple[IndexArray, Exacts]:
-    """The inner nodes, and by how much each one's split lowers the loss."""
-    inner = np.flatnonzero(~structure.is_leaf)
-    return inner, losses[inner] - Segments(structure.n_children[inner]).sum(losses[1:])
 
 
 class _Blocks(NamedTuple):

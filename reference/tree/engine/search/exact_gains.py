@@ -10,8 +10,8 @@ from reference.exact.integers import Integers, narrowed
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, GINI, Criterion
 from reference.tree.engine.medians import absolute_gains
+from reference.tree.engine.search.grouping_table import GroupingTable
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.nominal.level_cuts import LevelTable
 from reference.tree.engine.search.ordered.class_sweep import ClassSweep
 from reference.tree.engine.search.ordered.cuts import NO_SUBSET, Cuts
 from reference.tree.engine.search.ordered.spans import Spans
@@ -25,7 +25,7 @@ class CutRows(NamedTuple):
     """Where the rows of a layer's leading cuts are found."""
 
     layer: Layer
-    levels: LevelTable | None
+    levels: GroupingTable | None
 
     def spans(self, cuts: Cuts) -> Spans:
         """The rows of these cuts, of which there is at least one."""
@@ -40,7 +40,7 @@ class CutRows(NamedTuple):
             placed = whole.offset < whole.spread(ordered.n_placed)
             rows = rows.take(whole.rotated(ordered.missing_left)[placed])
         if self.levels is not None:
-            rows = np.concatenate([self.levels.rows(subsets), rows])
+            rows = np.concatenate([self.levels.take(subsets).rows(), rows])
         spans = Segments(cuts.n_placed[first])
         start = spans.starts[span]
         return Spans(rows, spans, start, start + cuts.n_left, start + cuts.n_placed)

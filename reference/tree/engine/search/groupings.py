@@ -1,132 +1,81 @@
 """Splits that are not one cut: subsets of nominal levels, and more than two branches."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from reference.errors import InputError, LimitError
-from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed
-from reference.tree.criteria import Sums
+from reference.exact.integers import FloatArray, IndexArray, Integers, narrowed
+from reference.tree.criteria import ABSOLUTE_ERROR
 from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
+from reference.tree.engine.search.grouping_table import GroupingSearch, GroupingTable, branch_sums
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.nominal import subsets
 from reference.tree.engine.search.nominal.hyperplanes import ratio_keys
-from reference.tree.engine.search.nominal.subsets import Scored, Unsolved
+from reference.tree.engine.search.nominal.median_subsets import by_medians
+from reference.tree.engine.search.nominal.subsets import Unsolved
 from reference.tree.engine.search.runs import Runs, runs_of
-from reference.tree.engine.search.slack import rough_gains
 
 MAX_MULTIWAY_VALUES = 10_000
 """Different values of one feature in a node. More than two intervals take quadratic time."""
 
 
-class Grouping(NamedTuple):
-    """A branch for each of one group's runs, and the gain of that split in floats."""
-
-    runs: Runs
-    group: int
-    branches: Sequence[int]
-    gain: float
-
-    @property
-    def node(self) -> int:
-        return self.runs.node.item(self.group)
-
-    @property
-    def feature(self) -> int:
-        return self.runs.feature.item(self.group)
-
-    def children(self) -> list[Sums]:
-        """Each branch's exact sums."""
-        return _branch_sums(self.runs.exact[self.runs.span(self.group)], self.branches)
+def leading_groupings(layer: Layer, best: FloatArray) -> GroupingTable | None:
+    """The splits that are not one cut, and are within the slack of `best`, which they raise."""
+    sample = layer.sample
+    if sample.one_cut.all() or not len((runs := runs_of(layer, ~sample.one_cut)).groups):
+        return None
+    search = GroupingSearch(runs, best)
+    if sample.settings.rule is ABSOLUTE_ERROR:
+        by_medians(search)
+    elif sample.settings.branches == 2 and _has_means(runs):
+        _solve(search, subsets.by_means(search))
+    else:
+        _solve(search, [*_group_by_group(search)])
+    return search.leading()
 
 
-def leading_groupings(layer: Layer, wanted: Mask, best: FloatArray) -> list[Grouping]:
-    """The splits within the slack of the best at their node. They raise `best`.
-
-    Those of one feature and node come in the order that breaks ties.
-    """
-    is_nominal = layer.sample.values.nominal
-    groupings: list[Grouping] = []
-    for features in layer.blocks(wanted & ~is_nominal):
-        groupings += _of_ordered(runs_of(layer, features), best)
-    nominal: defaultdict[Runs, list[Scored]] = defaultdict(list)
-    unsolved: list[tuple[Runs, Unsolved]] = []
-    for features in layer.blocks(wanted & is_nominal):
-        runs = runs_of(layer, features)
-        for one in _of_nominal(runs, best) if len(runs.groups) else ():
-            if isinstance(one, Unsolved):
-                unsolved.append((runs, one))
-            else:
-                nominal[runs].append(one)
-    for runs, one in _solved(unsolved, best):
-        nominal[runs].append(one)
-    for runs, found in nominal.items():
-        floor = (best - layer.slack)[runs.node].tolist()
-        leading = sorted(one for one in found if one.gain >= floor[one.group])
-        groupings += (Grouping(runs, *next(same)) for _, same in groupby(leading, itemgetter(0, 1)))
-    return groupings
-
-
-def _of_ordered(runs: Runs, best: FloatArray) -> Iterator[Grouping]:
-    settings = runs.layer.sample.settings
-    for size, groups in _by_size(runs, np.arange(len(runs.groups))):
-        if size <= most_parts(settings.branches, False, runs.layer.sample.routes.few_groupings):
-            yield from (Grouping(runs, *one) for one in _enumerated(runs, groups, False, best))
-            continue
-        for group in groups.tolist():
-            optima = _intervals(runs, group, np.arange(size), runs.layer.sample.least_rows)
-            if (branches := next(optima, None)) is not None:
-                yield Grouping(runs, *_offered(runs, group, branches.tolist(), best))
-
-
-def _of_nominal(runs: Runs, best: FloatArray) -> Iterator[Scored | Unsolved]:
-    branches = runs.layer.sample.settings.branches
-    if branches == 2 and _has_means(runs):
-        yield from subsets.by_means(runs, best)
-        return
-    for size, groups in _by_size(runs, np.arange(len(runs.groups))):
-        if size <= most_parts(branches, True, runs.layer.sample.routes.few_groupings):
-            yield from _enumerated(runs, groups, True, best)
-            continue
-        for group in groups.tolist():
-            if branches == 2:
-                yield from subsets.by_hyperplanes(runs, group, best)
+def _group_by_group(search: GroupingSearch) -> Iterator[Unsolved]:
+    """Every grouping of the small groups is scored, and the others are searched."""
+    runs, sample = search.runs, search.runs.layer.sample
+    branches, is_nominal = sample.settings.branches, sample.values.nominal[runs.feature]
+    for nominal in (False, True):
+        few = runs.groups.sizes <= most_parts(branches, nominal, sample.routes.few_groupings)
+        _enumerate(search, np.flatnonzero(few & (is_nominal == nominal)), nominal)
+        for group in np.flatnonzero(~few & (is_nominal == nominal)).tolist():
+            if not nominal:
+                places = np.arange(runs.groups.sizes[group])
+                for optimum in islice(_intervals(runs, group, places, sample.least_rows), 1):
+                    _offer(search, group, optimum.tolist())
+            elif branches == 2:
+                yield from subsets.by_hyperplanes(search, group)
             elif _has_means(runs):
-                yield _by_intervals_of_means(runs, group, best)
+                yield from _by_intervals_of_means(search, group)
             else:
-                yield Unsolved(group, subsets.bound(runs, group))
+                yield Unsolved(subsets.bound(runs, group), group)
 
 
-def _solved(
-    unsolved: list[tuple[Runs, Unsolved]], best: FloatArray
-) -> Iterator[tuple[Runs, Scored]]:
-    """The leading allowed groupings of those open groups whose bound no other split has beaten."""
-    small: defaultdict[Runs, set[int]] = defaultdict(set)
-    rising = sorted(unsolved, key=lambda pair: pair[1].bound)
-    different = {(runs, one.group, one.superclass): (runs, one) for runs, one in rising}
-    for runs, pending in reversed(different.values()):
-        group, settings = pending.group, runs.layer.sample.settings
-        branches, node = settings.branches, runs.node[group]
-        too_few = runs.sizes[runs.span(group)].sum() < 2 * settings.min_samples_leaf
-        if too_few or pending.bound < best[node] - runs.layer.slack[node]:
+def _solve(search: GroupingSearch, unsolved: list[Unsolved]) -> None:
+    """Search exactly in those groups whose bound no other split has beaten."""
+    runs, sample, small = search.runs, search.runs.layer.sample, set()
+    branches = sample.settings.branches
+    different = {(one.group, one.superclass): one for one in sorted(unsolved)}
+    for pending in sorted(different.values(), reverse=True):
+        too_few = runs.sizes[runs.span(group := pending.group)].sum() < 2 * sample.least_rows
+        if too_few or pending.bound < search.floor(group):
             continue
         can_search = branches == 2 and subsets.can_solve(runs, pending)
-        quicker = runs.layer.sample.routes.some_groupings * (1 if _has_means(runs) else 32)
+        quicker = sample.routes.some_groupings * (1 if _has_means(runs) else 32)
         budget = min(quicker, MAX_GROUPINGS) if can_search else MAX_GROUPINGS
         if runs.groups.sizes[group] <= most_parts(branches, True, budget):
-            small[runs].add(group)
-        elif not can_search:
+            small.add(group)
+        elif can_search:
+            _offer(search, group, subsets.best_allowed(runs, pending))
+        else:
             raise _refusal(runs, group)
-        elif subset := subsets.best_allowed(runs, pending):
-            yield runs, _offered(runs, group, subset, best)
-    for runs, groups in small.items():
-        for _, alike in _by_size(runs, np.array(sorted(groups))):
-            yield from ((runs, one) for one in _enumerated(runs, alike, True, best))
+    _enumerate(search, np.array(sorted(small), dtype=np.intp), nominal=True)
 
 
 def _refusal(runs: Runs, group: int) -> InputError:
@@ -151,30 +100,19 @@ def _refusal(runs: Runs, group: int) -> InputError:
     )
 
 
-def _by_size(runs: Runs, groups: IndexArray) -> Iterator[tuple[int, IndexArray]]:
-    """Those of the groups that can be split, by their number of runs."""
-    sizes = runs.groups.sizes[groups]
-    return ((size, groups[sizes == size]) for size in np.unique(sizes[sizes > 1]).tolist())
-
-
-def _enumerated(
-    runs: Runs, groups: IndexArray, nominal: bool, best: FloatArray
-) -> Iterator[Scored]:
-    settings, size = runs.layer.sample.settings, int(runs.groups.sizes[groups[0]])
-    parts = runs.groups.starts[groups, None] + np.arange(size)
-    sums, counts = runs.rough[:, parts].astype(np.float64), runs.sizes[parts]
-    for partitions, some, gains in scored_partitions(settings, sums, counts, nominal):
-        node = runs.node[groups[some]]
-        np.maximum.at(best, node, gains.max(axis=1))
-        group, partition = np.nonzero(gains >= (best[node] - runs.layer.slack[node])[:, None])
-        if len(partition) > runs.layer.sample.routes.many_ties * len(node):
-            group, partition = _first_of_equals(runs, parts[some], partitions, group, partition)
-        found = (
-            groups[some][group].tolist(),
-            partitions[partition].tolist(),
-            gains[group, partition].tolist(),
-        )
-        yield from map(Scored, *found)
+def _enumerate(search: GroupingSearch, groups: IndexArray, nominal: bool) -> None:
+    """Score every grouping of these groups, taking together those with as many runs."""
+    runs, sample, sizes = search.runs, search.runs.layer.sample, search.runs.groups.sizes[groups]
+    for size in sorted({*sizes.tolist()} - {1}):
+        alike = groups[sizes == size]
+        parts = runs.groups.starts[alike, None] + np.arange(size)
+        sums, counts = runs.rough[:, parts].astype(np.float64), runs.sizes[parts]
+        for partitions, some, gains in scored_partitions(sample.settings, sums, counts, nominal):
+            search.raise_best(alike[some], gains.max(axis=1))
+            group, which = np.nonzero(gains >= search.floor(alike[some])[:, None])
+            if len(which) > sample.routes.many_ties * len(gains):
+                group, which = _first_of_equals(runs, parts[some], partitions, group, which)
+            search.offer(alike[some][group], gains[group, which], partitions[which])
 
 
 def _first_of_equals(
@@ -191,19 +129,20 @@ def _first_of_equals(
     return group[kept], partition[kept]
 
 
-def _by_intervals_of_means(runs: Runs, group: int, best: FloatArray) -> Scored | Unsolved:
+def _by_intervals_of_means(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
     """Without a least leaf, the best groupings are intervals of the levels in order of means."""
-    span, least_rows = runs.span(group), runs.layer.sample.settings.min_samples_leaf
+    runs = search.runs
+    span, least_rows = runs.span(group), runs.layer.sample.least_rows
     keys = ratio_keys(runs.exact[span, -1], runs.exact[span, 0])
     place = np.unique(keys, return_inverse=True)[1]
     if not place.any():  # all splits tie, and the first that is allowed has two branches
-        subset = subsets.best_allowed(runs, Unsolved(group, 0))
-        return _offered(runs, group, subset, best) if subset else Unsolved(group, -np.inf)
+        _offer(search, group, subsets.best_allowed(runs, Unsolved(0, group)))
+        return
     optima = list(_intervals(runs, group, place, 1))
-    allowed = [b for b in optima if np.bincount(b, runs.sizes[span]).min() >= least_rows]
-    if allowed:
-        return _offered(runs, group, min(map(_in_order_of_appearance, allowed)), best)
-    return Unsolved(group, _gain(runs, group, optima[0].tolist()))
+    if allowed := [b for b in optima if np.bincount(b, runs.sizes[span]).min() >= least_rows]:
+        _offer(search, group, min(map(_in_order_of_appearance, allowed)))
+    else:
+        yield Unsolved(search.gain(group, optima[0].tolist()).item(), group)
 
 
 def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:
@@ -216,16 +155,11 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
             f"the limit is {MAX_MULTIWAY_VALUES:,}; round them, or use branches=2"
         )
 
-    def merged(parts: Integers) -> Integers:
-        sums = np.zeros_like(parts[:size])
-        np.add.at(sums, place, parts)
-        return sums
-
     for cuts in best_intervals(
         runs.layer.sample.settings.rule.additive,
-        merged(runs.rough[:, span].T).T,
-        merged(runs.exact[span]),
-        merged(runs.sizes[span]),
+        branch_sums(runs.rough[:, span].T, place).T,
+        branch_sums(runs.exact[span], place),
+        branch_sums(runs.sizes[span], place),
         most=branches,
         least_rows=least_rows,
         slack=runs.layer.slack[runs.node[group]],
@@ -234,21 +168,9 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         yield np.searchsorted(cuts, place, side="right")
 
 
-def _offered(runs: Runs, group: int, branches: list[int], best: FloatArray) -> Scored:
-    gain, node = _gain(runs, group, branches), runs.node[group]
-    best[node] = max(best[node], gain)
-    return Scored(group, branches, gain)
-
-
-def _gain(runs: Runs, group: int, branches: Sequence[int]) -> float:
-    children = _branch_sums(runs.rough[:, runs.span(group)].T[..., None], branches)
-    return rough_gains(runs.layer.sample.settings.rule.allowed_gain, children).item()
-
-
-def _branch_sums(parts: Integers, branches: Sequence[int]) -> list[Sums]:
-    children = np.zeros_like(parts[: max(branches) + 1])
-    np.add.at(children, np.asarray(branches), parts)
-    return list(children)
+def _offer(search: GroupingSearch, group: int, branches: list[int] | None) -> None:
+    if branches:
+        search.offer(group, search.gain(group, branches), np.array(branches))
 
 
 def _in_order_of_appearance(branches: IndexArray) -> list[int]:

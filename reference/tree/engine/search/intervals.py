@@ -12,6 +12,7 @@ from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Inte
 from reference.exact.logarithms import Exact, to_float
 from reference.tree.criteria import VARIANCE, Criterion
 from reference.tree.engine.search.slack import TOTAL
+from reference.tree.engine.segments import upto
 
 _TILE_CELLS = 32_768
 """How many intervals are scored at once."""
@@ -42,10 +43,10 @@ def best_intervals(
     table; rationals then follow only the steps that come within the slack of the best.
     """
     end = len(counts)
-    rough_to, exact_to, rows_to = _upto(rough.T).T, _upto(exact), _upto(counts)
+    rough_to, exact_to, rows_to = upto(rough.T).T, upto(exact), upto(counts)
 
     def scores(starts: slice, stops: slice) -> FloatArray:
-        sums = [(upto[None, stops] - upto[starts, None]).clip(min=0) for upto in rough_to]
+        sums = [(to[None, stops] - to[starts, None]).clip(min=0) for to in rough_to]
         with np.errstate(invalid="ignore"):  # an empty interval
             values = criterion.score([part.astype(np.float64) for part in sums])
         return np.where(rows_to[None, stops] - rows_to[starts, None] >= least_rows, values, -np.inf)
@@ -127,7 +128,7 @@ class _Stretch:
             (w * (mean - low) / (weight * spread)).floor()
             for w, mean in zip(scaled, means, strict=True)
         ]
-        self.upto = _upto(np.array([-(-scaled // weight), sums], dtype=np.int64).T).T
+        self.upto = upto(np.array([-(-scaled // weight), sums], dtype=np.int64).T).T
         self.first, self.beyond, self.unit = first, beyond, int(TOTAL) / (weight * spread**2)
         self.rests = np.append(np.full(last - first, np.nan), 0)
         """`beyond` in the stretch's unit, for each stop that has been asked about."""
@@ -137,8 +138,8 @@ class _Stretch:
         at = stops - self.first
         for index in at[np.isnan(self.rests[at])].tolist():
             self.rests[index] = to_float(min(self.beyond(self.first + index) * self.unit, _VAST))
-        upto = self.upto[:, at]
-        left, right = upto - self.upto[:, [start - self.first]], self.upto[:, -1:] - upto
+        sums = self.upto[:, at]
+        left, right = sums - self.upto[:, [start - self.first]], self.upto[:, -1:] - sums
         right[0, -1] = 1  # in place of no weight, so that it scores 0
         totals = self.rests[at] + sum(VARIANCE.score(list(side * 1.0)) for side in (left, right))
         return stops.compress(_may_be_best(totals, totals.max(), slack))
@@ -147,11 +148,6 @@ class _Stretch:
 def _may_be_best(totals: FloatArray, top: float, slack: float) -> Mask:
     """A rest may be of any size, so its rounding and the sum's are allowed for beside the slack."""
     return totals >= top * (1 - REST_ERROR) - slack
-
-
-def _upto(parts: Integers) -> Integers:
-    """The sums of the first 0, 1, 2, … parts."""
-    return np.concatenate([np.zeros_like(parts[:1]), np.cumsum(parts, axis=0)])
 
 
 def _all_alike(exact: NDArray[np.object_], cuts: tuple[int, ...]) -> bool:

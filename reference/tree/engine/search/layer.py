@@ -107,7 +107,7 @@ class Layer:
         table[self.rows] = values
         return table
 
-    def ranks(self, features: slice) -> NDArray[np.int32]:
+    def ranks(self, features: slice | Mask) -> NDArray[np.int32]:
         """The ranks of the values in these features' orders."""
         pairs = zip(self.sample.ranks[features], self.order[features], strict=True)
         return np.array([ranks.take(order) for ranks, order in pairs])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.exact.integers import IndexArray, Integers
+from reference.exact.integers import IndexArray, Integers, Mask
 from reference.exact.lazy import cached_property
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.sorted_sample import NO_RANK
@@ -57,7 +57,7 @@ class Runs:
         return np.array([*map(self.runs.sum, terms)], dtype=object).T
 
 
-def runs_of(layer: Layer, features: slice) -> Runs:
+def runs_of(layer: Layer, features: slice | Mask) -> Runs:
     order, ranks, nodes = layer.order[features], layer.ranks(features), layer.nodes
     opens = np.ones(ranks.shape, dtype=bool)
     opens[:, 1:] = ranks[:, 1:] != ranks[:, :-1]
@@ -74,4 +74,11 @@ def runs_of(layer: Layer, features: slice) -> Runs:
         sizes, feature, node = sizes[kept], feature[kept], node[kept]
     groups = Segments.of_equal(feature, node)
     first = groups.starts
-    return Runs(layer, rows, Segments(sizes), groups, feature[first] + features.start, node[first])
+    return Runs(
+        layer,
+        rows,
+        Segments(sizes),
+        groups,
+        np.arange(len(layer.order))[features][feature[first]],
+        node[first],
+    )

@@ -136,11 +136,6 @@ class SortedSample:
         return [weights, *(weights * (y == k) for k in range(self.n_classes))]
 
     @cached_property
-    def exact_sums(self) -> list[Integers]:
-        """The `exact_terms` of all rows."""
-        return self.exact_terms(np.arange(self.n_rows))
-
-    @cached_property
     def exact_targets(self) -> Weighted:
         """The targets of a regression, as integers."""
         ranks = ranked(self.problem.data.target)[1].astype(np.intp)

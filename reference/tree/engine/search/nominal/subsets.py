@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, narrowed, ranges
+from reference.exact.integers import IndexArray, Integers, Mask, narrowed, ranges
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import Criterion
+from reference.tree.engine.search.grouping_table import GroupingSearch, branch_sums
 from reference.tree.engine.search.nominal import hyperplanes
 from reference.tree.engine.search.nominal.cutting_planes import (
     MAX_COORDINATES,
@@ -36,29 +37,22 @@ TWOING_CLASSES = 10
 """Twoing takes any number of levels with so many classes, which have 511 groupings."""
 
 
-class Scored(NamedTuple):
-    """An allowed subset of a group's levels, as each level's branch, and its gain in floats."""
-
-    group: int
-    branches: list[int]
-    gain: float
-
-
 class Unsolved(NamedTuple):
     """A group whose best allowed subset is not yet known, and the most that it can gain in floats.
 
     Under twoing, this concerns one grouping of the classes: those in `superclass`, and the rest.
     """
 
-    group: int
     bound: float
+    group: int
     superclass: tuple[bool, ...] = ()
 
 
-def by_means(runs: Runs, best: FloatArray) -> Iterator[Scored | Unsolved]:
+def by_means(search: GroupingSearch) -> list[Unsolved]:
     """The leading prefixes of every group at once, in regression or with two classes."""
-    layer, groups = runs.layer, runs.groups
-    keys = ratio_keys(*(runs.sums(layer.sample.exact_sums[k]) for k in (-1, 0)))
+    runs, layer, groups = search.runs, search.runs.layer, search.runs.groups
+    weights, *_, totals = layer.sample.exact_terms(runs.rows)
+    keys = ratio_keys(runs.runs.sum(totals), runs.runs.sum(weights))
     # Complex numbers sort by their real parts first. This is five times as quick as `lexsort`.
     order = np.argsort(groups.owner + 1j * keys, kind="stable")
     rough, counts, keys = runs.rough[:, order], runs.sizes[order], keys[order]
@@ -73,23 +67,19 @@ def by_means(runs: Runs, best: FloatArray) -> Iterator[Scored | Unsolved]:
     n_left = groups.running(counts)[at]
     allowed = np.minimum(n_left, n_rows - n_left) >= runs.layer.sample.least_rows
     allowed &= rule.admits(left[-1])  # the right has the greater mean
-    node = runs.node[group]
-    np.maximum.at(best, node[allowed], gains[allowed])
-    leading = gains >= (best - layer.slack)[node]
-    barred, usable = np.flatnonzero(leading & ~allowed), np.flatnonzero(leading & allowed)
-    yield from map(Unsolved, group[barred].tolist(), gains[barred].tolist())
-    group, place = group[usable], np.empty_like(order)
-    place[order] = np.arange(len(order))
-    levels = Segments(groups.sizes[group])
-    above = place[ranges(groups.starts[group], levels.sizes)] > levels.spread(at[usable])
-    branches = (above ^ levels.spread(above[levels.starts])).astype(int).tolist()
-    spans = map(slice, levels.starts.tolist(), levels.ends.tolist())
-    yield from map(Scored, group.tolist(), map(branches.__getitem__, spans), gains[usable].tolist())
+    search.raise_best(group[allowed], gains[allowed])
+    leading = gains >= search.floor(group)
+    barred, usable = leading & ~allowed, leading & allowed
+    place, levels = np.argsort(order), Segments(groups.sizes[group[usable]])
+    above = place[ranges(groups.starts[group[usable]], levels.sizes)] > levels.spread(at[usable])
+    search.offer(group[usable], gains[usable], above ^ levels.spread(above[levels.starts]))
+    return [*map(Unsolved, gains[barred].tolist(), group[barred].tolist())]
 
 
-def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Scored | Unsolved]:
+def by_hyperplanes(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
     """The leading subsets of one group's levels, with any number of classes."""
-    rule, span, node = runs.layer.sample.settings.rule, runs.span(group), runs.node[group]
+    runs = search.runs
+    rule, span = runs.layer.sample.settings.rule, runs.span(group)
     present, weights = class_weights(runs, group)
     # Levels with the same class shares stay together, as one part.
     shapes: dict[tuple[int, ...], int] = {}
@@ -97,33 +87,29 @@ def by_hyperplanes(runs: Runs, group: int, best: FloatArray) -> Iterator[Scored 
     part = np.array([shapes.setdefault(tuple(shape), len(shapes)) for shape in reduced.tolist()])
     if len(shapes) == 1:  # all splits tie, and the first will do
         part[-1] = 1
-    rough = np.zeros((2 + len(present), part.max() + 1), dtype=np.int64)
-    np.add.at(rough.T, part, np.vstack([runs.sizes[span], runs.rough[[0, *present], span]]).T)
-    counts, rough = rough[0], rough[1:]
+    counts = branch_sums(runs.sizes[span], part)
+    rough = branch_sums(runs.rough[[0, *present], span].T, part).T
     totals, least = rough.sum(axis=1), runs.layer.sample.least_rows
     parent, routes = rule.score(list(totals[:, None] * 1.0)), runs.layer.sample.routes
     listed = _candidates(rule, np.array([*shapes], dtype=object), routes.few_groupings)
     if listed is None:
-        yield Unsolved(group, bound(runs, group))
+        yield Unsolved(bound(runs, group), group)
         return
     for turns, superclasses in listed:
         gains = rough_gains(rule.gain, sides([*map(turns.sums, rough)], totals), parent)
         n_left = turns.sums(counts)
         smaller = np.minimum(n_left, counts.sum() - n_left)
         gains[smaller == 0] = -np.inf
-        best[node] = gains.max(where=smaller >= least, initial=best[node])
-        leading = gains >= best[node] - runs.layer.slack[node]
-        if not leading.any():
+        search.raise_best(group, gains.max(where=smaller >= least, initial=0))
+        if not (leading := gains >= search.floor(group)).any():
             continue
-        usable = leading & (smaller >= least) & (np.count_nonzero(leading) <= 16 * routes.many_ties)
-        at = np.nonzero(usable)
-        subsets = turns.subsets(*at)[:, part]
-        for subset, gain in zip((subsets ^ subsets[:, :1]).view(np.int8), gains[at], strict=True):
-            yield Scored(group, subset.tolist(), gain)
+        usable = leading & (smaller >= least) & (leading.sum() <= 16 * routes.many_ties)
+        subsets = turns.subsets(*usable.nonzero())[:, part]
+        search.offer(group, gains[usable], subsets ^ subsets[:, :1])
         barred = gains.max(axis=(1, 2), where=leading & ~usable, initial=-np.inf)
         for index in np.flatnonzero(barred > -np.inf):
             yield Unsolved(
-                group, barred[index], tuple(superclasses[index]) if superclasses is not None else ()
+                barred[index], group, () if superclasses is None else (*superclasses[index],)
             )
 
 

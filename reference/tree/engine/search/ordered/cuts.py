@@ -30,7 +30,7 @@ class Cuts(NamedTuple):
     upper: IndexArray
     """A row with the value just above it, or with none if the missing values go right alone."""
     subset: IndexArray
-    """For a nominal feature, an index into the `LevelTable` with its rows; else NO_SUBSET."""
+    """For a nominal feature, an index into the `GroupingTable` with its rows; else NO_SUBSET."""
     gain: FloatArray
 
     @staticmethod
