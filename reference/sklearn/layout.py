@@ -9,6 +9,7 @@ from sklearn.tree._tree import Tree as SklearnTree
 
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
+from reference.exact.logarithms import to_float
 from reference.tree import Tree
 
 
@@ -26,7 +27,7 @@ class SklearnLayout:
     def tree(self) -> SklearnTree:
         """scikit-learn's own class, filled as when it is unpickled."""
         ours, structure = self.model.arrays, self.model.grown.structure
-        inner, number = ~structure.is_leaf, ours.depth_first
+        inner, number, sums = ~structure.is_leaf, ours.depth_first, ours.grown.sums
         # What else a node and the constructor take varies by version, so copy it from a lone leaf.
         width = len(self.model.schema.features)
         lone = DecisionTreeRegressor().fit(np.zeros((1, width)), [0]).tree_
@@ -41,12 +42,13 @@ class SklearnLayout:
         nodes["missing_go_to_left"][inner] = ours.missing_branch[inner] == 0
         nodes["impurity"] = ours.impurity / self.impurity_scale
         nodes["n_node_samples"], nodes["weighted_n_node_samples"] = (
-            ours.grown.sums.n_rows,
-            ours.weight,
+            sums.n_rows,
+            [*map(to_float, sums.weights)],
         )
         order = np.argsort(number)
-        state = {"nodes": nodes[order], "values": ours.outputs[order, None]}
-        tree = kind(width, np.array(ours.outputs.shape[1:], np.intp), 1, *more)
+        outputs = sums.probabilities(order) if sums.classes else sums.predictions[order, None]
+        state = {"nodes": nodes[order], "values": outputs[:, None]}
+        tree = kind(width, np.array(outputs.shape[1:], np.intp), 1, *more)
         tree.__setstate__(state | {"max_depth": self.model.depth, "node_count": len(nodes)})
         return tree
 

@@ -51,20 +51,6 @@ class NodeArrays:
         return np.where(own < 0, structure.heaviest, own)
 
     @cached_property
-    def weight(self) -> FloatArray:
-        return np.array([*map(to_float, self.grown.sums.weights)])
-
-    @property
-    def outputs(self) -> FloatArray:
-        """Nodes × classes of probabilities or, in regression, one column of predictions."""
-        sums = self.grown.sums
-        return (
-            sums.probabilities(np.arange(len(sums.table)))
-            if sums.classes
-            else sums.predictions[:, None]
-        )
-
-    @cached_property
     def error(self) -> FloatArray:
         return self.errors(np.arange(len(self.feature)))
 

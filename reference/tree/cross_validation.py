@@ -31,6 +31,7 @@ from reference.tree.engine.evaluation import changes, evaluate, factor
 from reference.tree.engine.growth import Progress, grow
 from reference.tree.engine.node_sums import Exacts, NodeSums
 from reference.tree.engine.search.sorted_sample import ranked
+from reference.tree.engine.structure import REASONS
 from reference.tree.engine.weakest_links import risk_path
 from reference.tree.model import Tree
 from reference.tree.problem import LabelledRows, TreeProblem, observe
@@ -261,7 +262,7 @@ def _places(squared_means: list[fmpq], ends: FloatArray, path: Path) -> IndexArr
 
 def _training_rows(tree: Tree, data: LabelledRows) -> LabelledRows:
     """The rows, once their sums in each node are seen to be those of the fit."""
-    if tree.grown.structure.was_pruned:
+    if REASONS.index("pruned") in tree.grown.structure.reason:
         raise InputError("the tree is pruned already; cross-validate it whole, with min_alpha")
     if isinstance(data.target, Levels):
         data = replace(data, target=recoded(data.target, tree.classes))

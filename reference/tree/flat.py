@@ -280,7 +280,8 @@ def _targets(columns: Columns, grown: Grown) -> Targets:
     agree = (found[:, 0] <= sums[:, 1]) & (found[:, 1] == sums[:, 2])
     positive = min(y) > 0 and min(weight) > 0 and (grown.direct.table[:, 2] > 0).all()
     _require(positive and agree[leaf].all(), "a leaf's targets do not have its sums")
-    return Targets.of_leaves(structure, leaf, y, weight)
+    order, start, stop = structure.stretches(leaf)
+    return Targets(y[order], weight[order], start, stop)
 
 
 def _table(columns: Columns, width: int, height: int | None = None) -> Integers:

@@ -9,7 +9,7 @@ from reference.data import options
 from reference.errors import InputError
 from reference.exact.rational import Number, fraction
 from reference.plain.options.cart import Reason as Reason
-from reference.tree.criteria import CRITERIA, VARIANCE, Criterion
+from reference.tree.criteria import CRITERIA, Criterion
 
 MAX_BRANCHES = 20
 MAX_SEED = 2**32 - 1
@@ -72,11 +72,6 @@ class TreeSettings:
         name = "allowed_error" if self.rule.classifies else "allowed_variance"
         given = fraction(self.allowed) if isinstance(self.allowed, fmpq) else self.allowed
         return None if given is None else options.bound(name, given)
-
-    @property
-    def allowed_reason(self) -> Reason:
-        by_variance = self.rule is VARIANCE
-        return "within the allowed variance" if by_variance else "within the allowed error"
 
     @property
     def best_side(self) -> bool:

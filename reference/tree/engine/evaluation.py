@@ -41,10 +41,6 @@ class Evaluation:
     grown: Grown
     sums: NodeSums
 
-    @property
-    def weight(self) -> fmpq:
-        return fmpq(int(self.sums.raw_weights[0]), self.sums.weight_unit)
-
     def losses(self) -> Exacts:
         """For each node as a leaf, Σw·l over its rows' losses l."""
         return self.sums.losses if self.sums is self.grown.sums else self._summed(squared=False)
@@ -55,11 +51,12 @@ class Evaluation:
 
     def risk(self) -> Exact:
         losses = self.losses()[self.grown.structure.is_leaf]
+        weight = fmpq(int(self.sums.raw_weights[0]), self.sums.weight_unit)
 
         def leaves(term: Indexed[Quantity]) -> Quantity:
             return total([term(leaf) for leaf in range(len(losses))])
 
-        risk: Exact = tree_risk(losses.__getitem__, self.weight, leaves)
+        risk: Exact = tree_risk(losses.__getitem__, weight, leaves)
         return risk
 
     def unweighed(self) -> "Evaluation":

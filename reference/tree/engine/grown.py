@@ -1,11 +1,12 @@
 """A grown tree: its nodes, and the exact sums of the training rows in them."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Levels
+from reference.data.columns import Levels, Rationals
 from reference.exact.integers import IndexArray, Integers, Mask, narrowed, ranges
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
@@ -82,7 +83,8 @@ def _with_targets(
 ) -> NodeSums:
     """Add what the criterion needs beside the sums. Each node's rows are a stretch of `data`."""
     if rule is POISSON:
-        return replace(sums, targets=Targets(_targets(data), data.weights.numerators, start, stop))
+        given = cast("Rationals", data.target).numerators, data.weights.numerators
+        return replace(sums, targets=Targets(*given, start, stop))
     if rule is not ABSOLUTE_ERROR:
         return sums
     highest = np.arange(2 * len(start)) >= len(start)
@@ -105,11 +107,6 @@ def _absolute_gains(
     return absolute_gains(rows, start[left], stop[left], stop[right])
 
 
-def _targets(data: LabelledRows) -> Integers:
-    assert not isinstance(data.target, Levels)
-    return data.target.exact().numerators
-
-
 def _weighted(data: LabelledRows) -> Weighted:
-    weights = narrowed(data.weights.numerators, 2 * len(data))
-    return Weighted.exactly(ranked(data.target)[1].astype(np.intp), _targets(data), weights)
+    weights, y = narrowed(data.weights.numerators, 2 * len(data)), cast("Rationals", data.target)
+    return Weighted.exactly(ranked(y)[1].astype(np.intp), y.numerators, weights)

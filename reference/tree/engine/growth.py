@@ -9,6 +9,7 @@ import numpy as np
 from reference.data.options import within
 from reference.exact.integers import IndexArray
 from reference.plain.options.cart import why_no_split
+from reference.tree.criteria import VARIANCE
 from reference.tree.engine.grown import Grown, sums_of_nodes, with_sums
 from reference.tree.engine.search.choice import best_splits
 from reference.tree.engine.search.draws import States, best_drawn_splits, child_states, root_state
@@ -36,7 +37,11 @@ def grow(problem: TreeProblem, progress: Progress | None = None) -> Grown:
     """The tree that `plain.options.cart.grow` defines."""
     sample = SortedSample(problem)
     node_of = np.zeros(sample.n_rows, dtype=np.intp)
-    layer, states = _root(sample), root_state(problem.settings.seed)
+    counted = np.isin(np.arange(len(sample.order)), sample.bins.features if sample.bins else [])
+    layer = Layer(
+        sample, Segments(np.array([len(node_of)])), np.arange(len(node_of)), sample.order, counted
+    )
+    states = root_state(problem.settings.seed)
     reason = _reasons(sample, layer.nodes, layer.rows, depth=0)
     ids = np.flatnonzero(reason == INNER)  # the layer's nodes, numbered within their depth
     built: list[Structure] = []
@@ -86,13 +91,6 @@ def grow(problem: TreeProblem, progress: Progress | None = None) -> Grown:
     return with_sums(problem, structure, node_of, *np.concatenate(diverted, axis=1))
 
 
-def _root(sample: SortedSample) -> Layer:
-    counted = np.zeros(len(sample.order), dtype=bool)
-    counted[sample.bins.features if sample.bins else []] = True
-    nodes = Segments(np.array([sample.n_rows]))
-    return Layer(sample, nodes, np.arange(sample.n_rows), sample.order, counted)
-
-
 def _divide(
     layer: Layer, states: States
 ) -> tuple[SplitTable, IndexArray, IndexArray, IndexArray, IndexArray]:
@@ -135,7 +133,10 @@ def _reasons(sample: SortedSample, nodes: Segments, rows: IndexArray, depth: int
     if (allowed := settings.allowed_bound) is not None:
         sums = sums_of_nodes(sample.problem, rows, nodes)
         errors = sums.losses / sums.weights
-        tests[settings.allowed_reason] = [within(error, allowed) for error in errors]
+        by_variance = settings.rule is VARIANCE
+        tests["within the allowed variance" if by_variance else "within the allowed error"] = [
+            within(error, allowed) for error in errors
+        ]
     tests["at the greatest depth"] = depth == settings.max_depth
     tests["too few rows"] = nodes.sizes < settings.min_samples_split
     reason = np.full(len(nodes), INNER)
@@ -178,8 +179,8 @@ def _sorted_if_quicker(layer: Layer) -> Layer:
     if bins is None or not layer.counted.any():
         return layer
     n_bins = len(bins.owner) * len(nodes)
-    n_runs = min(n_bins, bins.n_cells * len(layer.rows) / sample.n_rows)
-    cost = _BIN_COST * n_bins * sample.n_classes + _RUN_COST * n_runs + _CELL_COST * bins.n_cells
+    n_runs = min(n_bins, len(bins.row) * len(layer.rows) / sample.n_rows)
+    cost = _BIN_COST * n_bins * sample.n_classes + _RUN_COST * n_runs + _CELL_COST * len(bins.row)
     if cost <= len(bins.features) * len(layer.rows):
         return layer
     first_key = nodes.owner * len(bins.owner)

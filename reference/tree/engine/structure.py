@@ -64,10 +64,6 @@ class Structure:
     def depth(self) -> IndexArray:
         return np.arange(len(self.layers)).repeat([one.stop - one.start for one in self.layers])
 
-    @property
-    def was_pruned(self) -> bool:
-        return REASONS.index("pruned") in self.reason
-
     def children(self, node: int) -> range:
         first = int(self.first_child[node])
         return range(first, first + int(self.n_children[node]))

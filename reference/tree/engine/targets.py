@@ -8,7 +8,6 @@ from flint import fmpq
 
 from reference.exact.integers import IndexArray, Integers
 from reference.exact.logarithms import LogSum
-from reference.tree.engine.structure import Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,14 +18,6 @@ class Targets:
     weights: Integers
     start: IndexArray
     stop: IndexArray
-
-    @staticmethod
-    def of_leaves(
-        structure: Structure, leaf: IndexArray, values: Integers, weights: Integers
-    ) -> "Targets":
-        """From the leaf of each target."""
-        order, start, stop = structure.stretches(leaf)
-        return Targets(values[order], weights[order], start, stop)
 
     def take(self, nodes: IndexArray) -> "Targets":
         return replace(self, start=self.start[nodes], stop=self.stop[nodes])

@@ -21,7 +21,7 @@ from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, VARIANCE
 from reference.tree.engine.medians import Weighted
-from reference.tree.engine.search.ordered.value_bins import ValueBins
+from reference.tree.engine.search.ordered.value_bins import ValueBins, bins_of_ranks
 from reference.tree.engine.segments import Reals, Segments
 from reference.tree.engine.split_table import FeatureValues
 from reference.tree.problem import TreeProblem
@@ -91,7 +91,7 @@ class SortedSample:
         needs_order = settings.surrogates or self.least_weight or settings.rule is ABSOLUTE_ERROR
         if needs_order or few.sum() * self.n_rows < self.routes.counted_cells:
             return None
-        return ValueBins(np.flatnonzero(few), self.ranks, self.n_values, self.routes.block_cells)
+        return bins_of_ranks(np.flatnonzero(few), self.ranks, self.order)
 
     @cached_property
     def weights(self) -> Integers:

@@ -168,10 +168,6 @@ class SubsetSearch:
         return [*map(int, common_multiples(slopes))]
 
 
-def dot(x: Point, normal: Sequence[int]) -> fmpq:
-    return sum(map(mul, x, normal), fmpq(0))
-
-
 def _point(vertex: _Vertex) -> Point:
     return tuple(fmpq(part, vertex[-1]) for part in vertex[:-1])
 

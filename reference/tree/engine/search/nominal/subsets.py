@@ -22,7 +22,6 @@ from reference.tree.engine.search.nominal.cutting_planes import (
     MAX_COORDINATES,
     Point,
     SubsetSearch,
-    dot,
 )
 from reference.tree.engine.search.nominal.hyperplanes import TILE_CELLS, Turns, ratio_keys
 from reference.tree.engine.search.nominal.knapsack import Knapsack
@@ -133,8 +132,7 @@ def best_allowed(runs: Runs, pending: Unsolved) -> list[int] | None:
         points, axes = _between_extremes(runs.exact[span])
 
     def gain(*children: Point) -> Exact:
-        columns = [*zip(*axes, strict=True)]
-        value: Exact = rule.gain([[dot(x, column) for column in columns] for x in children])
+        value: Exact = rule.gain(np.dot(np.array(children), np.array(axes, dtype=object)).tolist())
         return value
 
     counts = runs.sizes[span].tolist()

@@ -4,14 +4,14 @@ A feature's commonest value need not be counted, since its sums are the node's l
 So a column of indicators costs only as much as its ones.
 """
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from reference.exact.integers import IndexArray, Integers
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.ordered.value_bins import Chunk, ValueBins
+from reference.tree.engine.search.ordered.value_bins import ValueBins
 from reference.tree.engine.segments import Segments
 
 
@@ -31,19 +31,9 @@ class CountedRuns:
         return self.examples[runs]
 
 
-class _Keys(NamedTuple):
-    """For each training row, its column in a table of counts, and what it adds there."""
-
-    column: IndexArray
-    terms: list[Integers]
-    shape: tuple[int, int]
-    """The columns: classes × nodes, with a last node for the rows outside the layer."""
-
-
 def counted_runs(layer: Layer, bins: ValueBins) -> CountedRuns:
     """The runs of each counted feature in each node where it has a rarer value."""
-    nodes, keys = layer.nodes, _keys(layer)
-    table = np.concatenate([_count(layer, keys, chunk) for chunk in bins.chunks], axis=1)
+    nodes, table = layer.nodes, _counted(layer, bins)
     index = bins.owner.take(table[1])
     if layer.drawn is not None:
         drawn = layer.drawn[bins.features.take(index), table[0]]
@@ -61,34 +51,27 @@ def counted_runs(layer: Layer, bins: ValueBins) -> CountedRuns:
     return CountedRuns(groups, bins.features[index], node, sizes, full[2:], bins.example[value])
 
 
-def _keys(layer: Layer) -> _Keys:
-    sample, nodes = layer.sample, layer.nodes
-    n_classes, width = sample.n_classes, len(nodes) + 1
-    column = np.full(sample.n_rows, len(nodes))
-    terms = [] if sample.equal_weights else [layer.weights]
-    if sample.settings.rule.classifies:
-        column[layer.rows] = nodes.owner + width * sample.y.take(layer.rows)
-    else:
-        column[layer.rows] = nodes.owner
-        terms.append(layer.terms[1])
-    return _Keys(column, [*map(layer.by_row, terms)], (n_classes, width))
-
-
-def _count(layer: Layer, keys: _Keys, chunk: Chunk) -> Integers:
+def _counted(layer: Layer, bins: ValueBins) -> Integers:
     """For each node and bin that has rows, a column: the node, the bin, the rows, their sums."""
-    (n_classes, width), n_bins = keys.shape, len(chunk.bins)
-    cells = np.multiply(chunk.bin, n_classes * width, dtype=np.intp)
-    cells += keys.column[chunk.row]
-    tables = [np.bincount(cells, minlength=n_bins * n_classes * width)]
-    for term in keys.terms:
-        tables.append(np.zeros(len(tables[0]), dtype=np.int64))
-        np.add.at(tables[-1], cells, term[chunk.row])
-    sizes = tables[0].reshape(n_bins, n_classes, width).sum(axis=1)
-    node, local = np.divmod(np.flatnonzero((sizes[:, :-1] > 0).T), n_bins)
-    at = (local * (n_classes * width) + node) + width * np.arange(n_classes)[:, None]
+    sample, nodes, n_bins = layer.sample, layer.nodes, len(bins.owner)
+    classifies, shape = sample.settings.rule.classifies, (len(nodes) + 1, sample.n_classes, n_bins)
+    first = np.full(sample.n_rows, len(nodes) * shape[1])  # a last node is for all other rows
+    first[layer.rows] = nodes.owner * shape[1] + (sample.y.take(layer.rows) if classifies else 0)
+    terms = [] if sample.equal_weights else [layer.weights_by_row]
+    terms += [] if classifies else layer.terms_by_row[1:]
+    tables, first = np.zeros((1 + len(terms), math.prod(shape)), dtype=np.int64), first * n_bins
+    for start in range(0, len(bins.row), sample.routes.block_cells):
+        rows = bins.row[block := slice(start, start + sample.routes.block_cells)]
+        cells = first.take(rows) + bins.bin[block]
+        np.add.at(tables[0], cells, 1)
+        for table, term in zip(tables[1:], terms, strict=True):
+            np.add.at(table, cells, term.take(rows))
+    node, value = tables[0].reshape(shape)[:-1].any(axis=1).nonzero()
+    at = (node * shape[1] + np.arange(shape[1])[:, None]) * n_bins + value
     sums = [table.take(at) for table in tables]  # each is classes × runs
-    if layer.sample.equal_weights:
-        sums.insert(1, sums[0] * layer.weights.take(layer.nodes.starts).take(node))
+    if sample.equal_weights:
+        sums.insert(1, sums[0] * layer.weights.take(nodes.starts).take(node))
     n_rows, weights, *products = sums
-    parts = n_rows.sum(axis=0), weights.sum(axis=0), *(products or [weights])
-    return np.vstack([node, chunk.bins.take(local), *parts])
+    return np.vstack(
+        [node, value, n_rows.sum(axis=0), weights.sum(axis=0), *(products or [weights])]
+    )

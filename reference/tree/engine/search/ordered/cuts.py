@@ -41,13 +41,8 @@ class Cuts(NamedTuple):
 
     @staticmethod
     def joined(parts: Sequence["Cuts"]) -> "Cuts":
-        if not parts:
-            return Cuts._make(np.zeros((len(Cuts._fields), 0), dtype=np.intp))
-        return (
-            parts[0]
-            if len(parts) == 1
-            else Cuts._make(map(np.concatenate, zip(*parts, strict=True)))
-        )
+        fields = zip(*parts or [Cuts._make(np.zeros((len(Cuts._fields), 0), np.intp))], strict=True)
+        return parts[0] if len(parts) == 1 else Cuts._make(map(np.concatenate, fields))
 
     def has_ties(self) -> bool:
         """Whether any node has two cuts, given that they are sorted by node."""

@@ -72,9 +72,8 @@ def _same_logarithms(cut_rows: CutRows, cuts: Cuts, candidates: Segments) -> Mas
     if ties.any():
         spans = cut_rows.spans(suspects := cuts.take(ties))
         sweep = sweep_of(layer, spans, sample.weights.take(spans.rows))
-        words = _EXPONENTS[
-            : _words_for(int(spans.spans.sum(sample.weights.take(spans.rows)).max()))
-        ]
+        n_primes = (spans.spans.sum(sample.weights.take(spans.rows)).max() >= _PRIMES).sum()
+        words = _EXPONENTS[: -(-n_primes // _PER_WORD)]
         rule = Entropy(lambda count: words.take(count, axis=1))
         exponents = sweep.gains(rule, lambda f: f, np.asarray, np.asarray)
         nodes = Segments.of_equal(suspects.node)
@@ -124,11 +123,6 @@ def _packed_exponents() -> tuple[IndexArray, Integers]:
         for power in range(1, SMALL_WEIGHT.bit_length()):
             words[word, prime**power :: prime**power] += 1 << (EXPONENT_BITS * field)
     return np.array(primes), words
-
-
-def _words_for(weight: int) -> int:
-    """How many words hold the exponents of all primes up to a weight."""
-    return -(-int(_PRIMES.searchsorted(weight, side="right")) // _PER_WORD)
 
 
 _PER_WORD = 63 // EXPONENT_BITS
