@@ -112,7 +112,6 @@ page.prove(
     total(y[i]) / weight - Sum(b[j] * column_total(j) / weight, j),
     label="β_0",
 )
-page.tie(library.intercept, total(y[i]), Sum(b[j] * column_total(j), j), weight, equals=intercept)
 
 centred = page.step(
     "So the slopes are those of centred columns u and v, whose products follow from the raw sums.",

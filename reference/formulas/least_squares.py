@@ -52,11 +52,6 @@ def centred_product(product: F, left_total: F, right_total: F, weight: F) -> F:
     return weight * product - left_total * right_total
 
 
-def intercept(target_total: F, slopes_total: F, weight: F) -> F:
-    """β₀ = ȳ − Σβⱼx̄ⱼ, from Σwy, the sum of βⱼ·Σwxⱼ over the slopes, and W = Σw."""
-    return (target_total - slopes_total) / weight
-
-
 def penalised(gram: M, penalty: M) -> M:
     """XᵀWX + Λ, which stands for the Gram matrix when βᵀΛβ is added to the loss."""
     return gram + penalty
