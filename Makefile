@@ -24,8 +24,8 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 	$(BIN)/python -m mypy.stubtest sympy --ignore-missing-stub --mypy-config-file pyproject.toml
 
 mutate: $(VENV)/bounds.installed
-	$(BIN)/python -m derivations.proof.mutate
-	$(BIN)/python -m derivations.proof.mutate_engines
+	$(BIN)/python -m tools.mutate
+	$(BIN)/python -m tools.mutate_engines
 
 docs: $(VENV)/test.installed
 	$(BIN)/python -m derivations --markdown docs/derivations.md
