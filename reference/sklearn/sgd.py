@@ -2,9 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -18,8 +16,8 @@ from reference.data.inputs import ColumnLike, TableLike
 from reference.exact.integers import FloatArray
 from reference.formulas.least_squares import gradient, loss
 from reference.linear import ConvergenceError, Descent, Design, Epoch, fit_sgd
-from reference.linear.stochastic.steps import take_steps
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, unsupported
+from reference.sklearn.schedule import epochs
 
 Auto: TypeAlias = Literal["auto"]
 
@@ -41,14 +39,8 @@ _SUPPORTED: dict[str, list[object]] = {
     "early_stopping": [False],
 }
 
-_KEPT_STEPS = 1024
-"""The stopping rule needs β before each step, and so many of them are kept at a time."""
-
 _SETBACK = 100
 """A sound descent may leave a small batch worse than it found it, but not this many times."""
-
-_LEAST_ADAPTIVE_STEP, _ADAPTIVE_DIVISOR = 1e-6, 5
-"""scikit-learn's "adaptive" divides the step at each stall, until it is this small."""
 
 
 class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -216,10 +208,10 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return rule
 
     def _automatic(self, table: Table, y: Numbers) -> tuple[Descent, bool]:
-        state, epochs = self.random_state, None if self.max_iter == "auto" else self.max_iter
+        state, most = self.random_state, None if self.max_iter == "auto" else self.max_iter
         seed = 0 if state is None else check_random_state(state).randint(2**31 - 1)
         try:
-            found = fit_sgd(table, y, intercept=self.fit_intercept, max_epochs=epochs, seed=seed)
+            found = fit_sgd(table, y, intercept=self.fit_intercept, max_epochs=most, seed=seed)
         except ConvergenceError as error:
             if error.descent is None:
                 raise
@@ -234,7 +226,7 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         start = self._current() if resumes else np.zeros(X.shape[1])
         trace: list[Epoch] = []
         with np.errstate(all="ignore"):
-            for epoch, (coef, step, stops) in enumerate(_epochs(rule, X, y, start, self.t_)):
+            for epoch, (coef, step, stops) in enumerate(epochs(rule, X, y, start, self.t_)):
                 slope = math.hypot(*gradient(X, y, coef))
                 trace.append(Epoch(epoch, float(loss(X, y, coef)), slope, step))
                 if stops or epoch == rule.max_iter or not math.isfinite(trace[-1].loss):
@@ -258,35 +250,3 @@ class SGDRegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         self.model_, self.n_iter_ = descent, descent.trace[-1].epoch
         self.coef_, self.intercept_ = descent.coef.copy(), np.array([descent.intercept])
         self.t_ += self.n_iter_ * n_rows
-
-
-def _epochs(
-    rule: linear_model.SGDRegressor,
-    X: FloatArray,
-    y: FloatArray,
-    coef: FloatArray,
-    first_step: float,
-) -> Iterator[tuple[FloatArray, float, bool]]:
-    """At the start and after each epoch: β, the last step, and whether the stopping rule holds."""
-    generator, n_rows = check_random_state(rule.random_state), len(y)
-    penalties = np.full(len(coef), rule.alpha if rule.penalty else 0.0)
-    penalties[: int(rule.fit_intercept)] = 0
-    power = rule.power_t if rule.learning_rate == "invscaling" else 0
-    eta, best, stalls = rule.eta0, math.inf, 0
-    yield coef, eta / first_step**power, False
-    for time in count(first_step, n_rows):
-        order = generator.permutation(n_rows) if rule.shuffle else np.arange(n_rows)
-        objective = 0.0
-        for start in range(0, n_rows, _KEPT_STEPS):
-            rows = order[start : start + _KEPT_STEPS]
-            steps = (eta / (time + start + np.arange(len(rows))) ** power).tolist()
-            path = np.array([coef, *take_steps(X, y, coef, rows.tolist(), steps, penalties)])
-            # scikit-learn's stopping rule takes each row's loss just before the step on that row.
-            before, coef, step = path[:-1], path[-1], steps[-1]
-            errors = y[rows] - np.einsum("ij,ij->i", X[rows], before)
-            objective += float((errors**2 + before**2 @ penalties).sum()) / (2 * n_rows)
-        stalls = stalls + 1 if rule.tol is not None and objective > best - rule.tol else 0
-        best, stops = min(best, objective), stalls >= rule.n_iter_no_change
-        if stops and rule.learning_rate == "adaptive" and eta > _LEAST_ADAPTIVE_STEP:
-            eta, stalls, stops = eta / _ADAPTIVE_DIVISOR, 0, False
-        yield coef, step, stops

@@ -163,7 +163,8 @@ def test_sgd_reaches_the_least_error_on_raw_columns(fit_intercept):
     ids=str,
 )
 def test_sgd_follows_scikit_learns_schedules_and_stops_with_it(params, monkeypatch):
-    monkeypatch.setattr("reference.sklearn.sgd._KEPT_STEPS", 16)
+    monkeypatch.setattr("reference.sklearn.schedule.KEPT_STEPS", 16)
+    monkeypatch.setattr("reference.sklearn.schedule.BLOCK_STEPS", 5)
     params = {"shuffle": False, "tol": 0.1, "penalty": None} | params
     ours, theirs = (kind(**params).fit(X, y) for kind in (SGDRegressor, linear_model.SGDRegressor))
     for name in ("coef_", "intercept_", "n_iter_", "t_"):
