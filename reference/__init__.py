@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         fit_formula,
         fit_linear,
         fit_sgd,
+        regression_table,
     )
     from reference.tree import (
         ClassificationTree,
@@ -50,6 +51,7 @@ __all__ = [
     "fit_linear",
     "fit_regression_tree",
     "fit_sgd",
+    "regression_table",
 ]
 
 

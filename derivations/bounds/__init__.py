@@ -3,5 +3,14 @@
 `python -m derivations.bounds` runs them. They need z3 and Gappa; see docs/float-bounds.md.
 """
 
-TOPICS = ("digits", "prediction", "inverse", "fixed_point", "scores", "slack", "comparisons")
+TOPICS = (
+    "digits",
+    "double_word",
+    "inverse",
+    "fixed_point",
+    "measured",
+    "scores",
+    "slack",
+    "comparisons",
+)
 """Each is a script in this folder that defines a `page`."""

@@ -11,6 +11,7 @@ _MODULES = {
     "linear": "linear",
     "tree": "tree",
     "predict": "predict",
+    "table": "table",
     "check": "oracle",
     "cases": "oracle",
     "judge": "oracle",

@@ -1,5 +1,6 @@
 """What `exactfit linear` reports: the summary, and any tests and diagnostics."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from fractions import Fraction
@@ -84,7 +85,8 @@ class LinearReport:
         ),
     ] = None
     test: Annotated[
-        Words, described("A,B", "Test that these terms or columns are all zero. May be repeated.")
+        Words,
+        described("A,B", 'Test terms for zero, or equations such as "a = 2*b". May be repeated.'),
     ] = None
     equation: Annotated[
         Words,
@@ -123,7 +125,10 @@ class LinearReport:
     def results(self, fit: LinearFit, as_json: bool) -> Results:
         digits = self.digits or (None if as_json else SHOWN_DIGITS)
         tests = [
-            (" = ".join([*names, "0"]), fit.test(names, digits=digits))
+            (
+                _in_words(names),
+                fit.test(names, level=exact_number("--level", self.level), digits=digits),
+            )
             for names in map(_term_names, self.test or ())
         ]
         if self.equation:
@@ -194,13 +199,24 @@ def _term_names(text: str) -> list[str]:
     return [name.removeprefix('"').removesuffix('"') for name in [*names, text[start:].strip()]]
 
 
+def _in_words(hypotheses: list[str]) -> str:
+    """A list of names and equations as a heading."""
+    if any("=" in re.sub(r"\(.*\)|\[.*\]", "", text) for text in hypotheses):
+        return " and ".join(hypotheses)
+    return " = ".join([*hypotheses, "0"])
+
+
 def _signed(text: str) -> Fraction:
     size = exact_number("--equation", (text := text.strip()).removeprefix("-"))
     return -size if text.startswith("-") else size
 
 
 def _data(record: Summary | FTest | AnovaTable, *omitted: str) -> dict[str, object]:
-    return {key: x for key, x in asdict(record).items() if key not in ("digits", *omitted)}
+    return {
+        key: x
+        for key, x in asdict(record).items()
+        if x is not None and key not in ("digits", *omitted)
+    }
 
 
 def _weighty(table: TableFile) -> Iterator[Dataset]:

@@ -25,7 +25,7 @@ def paragraph(text: str) -> str:
     return f'<p style="margin:0.3em 0">{_escaped(text)}</p>' if text else ""
 
 
-def table(cells: Sequence[Sequence[str]], marked: int | None = None) -> str:
+def table(cells: Sequence[Sequence[str]], marked: int | None = None, most: int = MAX_ROWS) -> str:
     """Rows under a row of headings. A long table keeps its ends and the `marked` row's neighbours.
 
     The marked row, counted from 0 below the headings, is bold.
@@ -35,7 +35,7 @@ def table(cells: Sequence[Sequence[str]], marked: int | None = None) -> str:
         f'<tr><td colspan="{len(headings)}" style="text-align:center">{row}</td></tr>'
         if isinstance(row, str)
         else _row(rows[row], bold=row == marked)
-        for row in abridged(len(rows), marked, MAX_ROWS)
+        for row in abridged(len(rows), marked, most)
     ]
     return _table(headings, lines)
 

@@ -53,11 +53,15 @@ class Student:
 
         return refine(attempt)
 
-    def _ball(self, centre: Real, variance: Real, level: fmpq, side: int) -> arb:
+    def quantile(self, level: fmpq) -> arb:
+        """A ball about the t within ±t of which Student's t lies with the chance `level`."""
         if (key := (level.p, level.q, ctx.prec)) not in self._quantiles:  # An fmpq hashes slowly.
             self._quantiles[key] = tails.t_quantile(level, self.df)
+        return self._quantiles[key]
+
+    def _ball(self, centre: Real, variance: Real, level: fmpq, side: int) -> arb:
         error = arb(variance).nonnegative_part().sqrt()
-        return formulas.interval_end(arb(centre), error, side * self._quantiles[key])
+        return formulas.interval_end(arb(centre), error, side * self.quantile(level))
 
     def _beta_arguments(self, f: Real, df: int) -> tuple[Real, fmpq, fmpq]:
         kind = type(f)

@@ -15,6 +15,7 @@ from reference.linear.exact_fit import ExactFit
 from reference.linear.fit import LinearFit
 from reference.linear.fitting import fit_linear
 from reference.linear.formula import fit_formula
+from reference.linear.side_by_side import RegressionTable, regression_table
 from reference.linear.statistics.covariance import ERRORS, Sandwich
 from reference.linear.statistics.diagnostics import Influence, Intervals
 from reference.linear.statistics.summary import Anova, Summary, TermRow
@@ -39,11 +40,13 @@ __all__ = [
     "Influence",
     "Intervals",
     "LinearFit",
+    "RegressionTable",
     "Sandwich",
     "Summary",
     "TermRow",
     "fit_formula",
     "fit_linear",
     "fit_sgd",
+    "regression_table",
     "sgd_iterates",
 ]

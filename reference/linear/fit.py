@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -21,7 +20,7 @@ from reference.exact.rational import Number, rational
 from reference.exact.reals import Precision, to_float
 from reference.linear.design import Observations, to_evaluate, to_predict
 from reference.linear.engine.moments import Moments, moments_of
-from reference.linear.engine.prediction import combine
+from reference.linear.engine.prediction import LinearForm
 from reference.linear.engine.solution import Solution
 from reference.linear.exact_fit import ExactFit
 from reference.linear.statistics import diagnostics, report
@@ -150,7 +149,7 @@ class LinearFit:
             refused.
         """
         self._within_span(data := self._new_rows(X))
-        return _aligned(self._combined(data, 1, 0), data)
+        return _aligned(self._mean.rounded(data), data)
 
     def residuals(self, X: TableLike, y: ColumnLike | None = None) -> FloatArray:
         """y − X·β for each row, with the exact β.
@@ -167,7 +166,7 @@ class LinearFit:
         """
         require_order(X, "residuals")
         data = to_evaluate(self.moments.design, X, y, drop_missing=True)
-        return _aligned(self._combined(data, -1, 1), data)
+        return _aligned(self._mean.rounded(data, residual=True), data)
 
     def covariance(self) -> FloatArray:
         """The coefficients' estimated covariance, under the fit's standard errors.
@@ -224,10 +223,10 @@ class LinearFit:
         fit.require_errors("intervals for rows", fit.absorbed)
         confidence, data = checked_level(level), self._new_rows(X)
         data = diagnostics.with_weights(fit, data, X, per_row(X, "weights", weights), is_new)
-        ends = diagnostics.interval_ends(fit, data, self._within_span(data), confidence, is_new)
-        return Intervals(
-            *(_aligned(column, data) for column in (self._combined(data, 1, 0), *ends))
+        ends = diagnostics.interval_ends(
+            fit, self._mean, data, self._within_span(data), confidence, is_new
         )
+        return Intervals(*(_aligned(column, data) for column in (self._mean.rounded(data), *ends)))
 
     def test(
         self,
@@ -236,6 +235,7 @@ class LinearFit:
         matrix: TableLike | ColumnLike | None = None,
         values: ColumnLike | Number | None = None,
         data: TableLike | None = None,
+        level: Number = LEVEL,
         digits: int | None = None,
     ) -> FTest:
         """The F test of a hypothesis, under the fit's standard errors.
@@ -244,6 +244,7 @@ class LinearFit:
         ----------
         terms : str, list of str or LinearFit, optional
             Terms whose coefficients are all zero. A column's name covers every term that uses it.
+            Or linear equations in the terms' names, such as "2*educ + exper = 1", to test jointly.
             Or a smaller fit to the same rows, whose columns this fit's must span.
         matrix : table, optional
             R of the hypothesis Rβ = q, in place of `terms`. The intercept comes first in β.
@@ -251,6 +252,8 @@ class LinearFit:
             q of that hypothesis.
         data : table, optional
             The fitted rows, where only they show that the smaller fit is nested in this one.
+        level : number, default 0.95
+            The confidence level of the interval that comes with a single equation.
         digits : int, optional
             As in `summary`.
 
@@ -262,12 +265,12 @@ class LinearFit:
         if (terms is None) == (matrix is None) or (matrix is None and values is not None):
             raise InputError("test takes either terms or a smaller fit, or a matrix and its values")
         if terms is None:
-            return tests.of_equations(matrix, values)
+            return tests.of_matrix(matrix, values)
         if isinstance(terms, LinearFit):
             return tests.against(terms._inferring("tests").solution, data)
         if not isinstance(terms, Iterable):
             raise InputError(f"terms must be a list of names, not {terms!r}")
-        return tests.of_names([terms] if isinstance(terms, str) else terms)
+        return tests.of_words([terms] if isinstance(terms, str) else terms, checked_level(level))
 
     def anova(self, kind: AnovaKind = "sequential", *, digits: int | None = None) -> AnovaTable:
         """The sum of squares and the F test of each column, or of each term of a formula.
@@ -314,8 +317,10 @@ class LinearFit:
 
     def _influence_of(self, data: Observations) -> Influence:
         """The same for a checked chunk of those rows."""
-        figures = diagnostics.influence_figures(self._inferring("influence measures"), data)
-        columns = self._combined(data, 1, 0), self._combined(data, -1, 1), *figures
+        figures = diagnostics.influence_figures(
+            self._inferring("influence measures"), self._mean, data
+        )
+        columns = self._mean.rounded(data), self._mean.rounded(data, residual=True), *figures
         return Influence(self.rank, *(_aligned(column, data) for column in columns))
 
     def vif(self, *, digits: int | None = None) -> dict[str, float]:
@@ -371,6 +376,11 @@ class LinearFit:
         return Inference(self._covariance)
 
     @cached_property
+    def _mean(self) -> LinearForm:
+        solution = self._solution
+        return LinearForm(self.moments.design, solution.columns, solution.coef, solution.max_bits)
+
+    @cached_property
     def _names(self) -> tuple[str, ...]:
         return tuple(map(self.moments.design.name, self._solution.columns))
 
@@ -397,11 +407,6 @@ class LinearFit:
 
     def _new_rows(self, X: TableLike) -> Observations:
         return to_predict(self.moments.design, X, True if self.moments.dropped else None)
-
-    def _combined(self, data: Observations, sign: int, target: int) -> FloatArray:
-        """sign·Xβ + target·y."""
-        coef = partial(self._solution.spread_coef, sign=sign, target=target)
-        return combine(data, coef, self._solution.max_bits)
 
     def _within_span(self, data: Observations) -> Mask:
         """The rows whose predictions the fitted rows determine. The others draw a warning."""

@@ -38,6 +38,8 @@ class Observations:
     """Which of the user's rows these are, if some were left out."""
     given: Table | None = None
     """The user's own cells, if a formula has built the variables from them."""
+    offset: Numbers | None = None
+    """What a formula adds to each prediction. `target` has had it taken off."""
     dropped: Dropped | None = None
     """None unless rows with a missing value were to be left out."""
 
@@ -48,7 +50,8 @@ class Observations:
         weights = None if self.weights is None else self.weights.take(rows)
         clusters = None if self.clusters is None else self.clusters.take(rows)
         table, target = self.table.take(rows), self.target.take(rows)
-        return Observations(self.design, table, target, weights, clusters)
+        offset = None if self.offset is None else self.offset.take(rows)
+        return Observations(self.design, table, target, weights, clusters, offset=offset)
 
     def column(self, index: int) -> Numbers:
         """A column of the design matrix Z = [1, terms, y], exactly."""

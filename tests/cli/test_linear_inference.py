@@ -146,3 +146,33 @@ def test_a_line_is_nested_in_its_levels(exactfit):
     exactfit("linear t.csv --formula y~x --save m.json", t="x,y\n1,1\n1,2\n2,5\n2,6\n3,4\n3,5\n")
     found = exactfit("linear t.csv --formula y~C(x) --compare m.json --json").json
     close(found["tests"][0]["f"], 50 / 3)
+
+
+def test_equations_by_name(run):
+    peer = smf.ols("invest ~ value + capital", FIRMS).fit()
+    tests = "--test", "2*value = capital", "--test", "value = 0.1, capital = 0.2"
+    single, joint = run(f"{PLAIN} --json --level 0.9", *tests).json["tests"]
+    expected = peer.t_test("2*value = capital")
+    close([single["lower"], single["upper"]], expected.conf_int(0.1)[0])
+    close(joint["f"], peer.f_test("value = 0.1, capital = 0.2").fvalue)
+    assert (joint["hypothesis"], "estimate" in joint) == ("value = 0.1 and capital = 0.2", False)
+    assert f"Estimate: {expected.effect[0]:.6g}," in run(PLAIN, *tests).out
+
+
+def test_a_table_from_model_files(run):
+    run(f"{PLAIN} --save a.json")
+    run(
+        "linear firms.csv --formula invest~value+firm --errors cluster --clusters firm",
+        "--save",
+        "b.json",
+    )
+    run("tree firms.csv --target invest --columns value --save tree.json")
+    lines = [line.split() for line in run("table a.json b.json --name A --name B").out.splitlines()]
+    peers = (smf.ols(f"invest ~ value + {x}", FIRMS).fit() for x in ("capital", "firm"))
+    assert lines[0] == ["A", "B"]
+    assert ["value", *(f"{peer.params['value']:#.4g}" for peer in peers)] in lines
+    assert ["Errors", "classical", "11", "clusters"] in lines
+    for kind, start in (("markdown", "|"), ("latex", "\\begin{tabular}"), ("html", "<div")):
+        assert run(f"table a.json --format {kind}").out.startswith(start)
+    assert "holds a tree" in run("table a.json tree.json").refusal
+    assert "once for each" in run("table a.json b.json --name A").refusal

@@ -1,11 +1,13 @@
 """The proofs of the float bounds hold, and fail when a bound is made too small."""
 
+import inspect
 import json
-import math
 import os
 import shutil
 import sys
+import textwrap
 from fractions import Fraction
+from types import FunctionType
 
 import numpy as np
 import pytest
@@ -16,9 +18,10 @@ from derivations.bounds.tracing import floats, term, unrounded
 from derivations.proof import book
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
-from reference.exact import definite, digit_products, digits
+from reference.exact import definite, digit_products, digits, double_word
+from reference.exact.double_word import DoubleWord
 from reference.formulas import deviance, impurity
-from reference.linear.engine import blocks, fixed_point, near_rank, pivots, prediction, scores
+from reference.linear.engine import blocks, fixed_point, near_rank, pivots, row_blocks, scores
 from reference.tree import criteria, cross_validation, routes
 from reference.tree.engine import split_table
 from reference.tree.engine.search import intervals, layer, slack
@@ -33,18 +36,25 @@ pytestmark = pytest.mark.skipif(
 CLAIMS = {claim.name: claim for topic in TOPICS for claim in book.load(f"bounds.{topic}").claims}
 
 
-def prediction_bound(long_sum=1, additions=2, missed=1):
-    def error_bound(neglected, size, width):
-        third = size * 2.0 ** (21 - width)
-        roundings = (long_sum * size * third + additions * (1 + third)) * 2.0**-53
-        return 2 * (missed * neglected * 2.0**21 + roundings)
+def product_bound(long_sum=3, others=12, radii=1):
+    def product_error(size, bits, first, second):
+        roundings = size * (long_sum * size + others) * 2.0**-53
+        return roundings + (radii * first + second) * 2.0**bits + first * second
 
-    return error_bound
+    return product_error
 
 
-def rounding_without_knuth(sums, error, exponent):
-    high = sums[0] + sums[1]
-    return (high + (sums[2] - error) == high + (sums[2] + error)) & (abs(high) > 0)
+def rewritten(function, old, new):
+    """The function, with a change to its source."""
+    source = textwrap.dedent(inspect.getsource(function))
+    assert old in source
+    code = compile(source.replace(old, new), "fault", "exec").co_consts
+    (code,) = (x for x in code if getattr(x, "co_name", "") == function.__name__)
+    return FunctionType(code, function.__globals__, argdefs=function.__defaults__)
+
+
+def changed(claim, owner, name, old, new):
+    return claim, owner, name, rewritten(getattr(owner, name), old, new)
 
 
 def unsigned_digits(values, out):
@@ -86,14 +96,26 @@ FAULTS = [
     ("digits.split_floats", digits, "_is_whole", lambda rest, digit: True),
     ("digits.multiply", digits, "LARGEST_DIGIT", 2**22),
     ("digits.join", digits, "carry", lambda sums: (sums * 0, sums)),
-    ("prediction.exact_sums", prediction, "part_bits", lambda m: 34 - math.ceil(math.log2(m))),
-    ("prediction.exact_sums", prediction, "part_bits", lambda m: 33 - math.ceil(math.log2(m))),
-    ("prediction.parts", prediction, "part_bits", lambda m: 52),
-    ("prediction.error_bound", prediction, "error_bound", prediction_bound(0, 0)),
-    ("prediction.error_bound", prediction, "error_bound", prediction_bound(long_sum=0)),
-    ("prediction.error_bound", prediction, "error_bound", prediction_bound(additions=0)),
-    ("prediction.error_bound", prediction, "error_bound", prediction_bound(missed=0.4)),
-    ("prediction.enclosure", prediction, "_round", rounding_without_knuth),
+    ("double_word.sums", double_word, "LOST", 2.0**-106),
+    changed("double_word.sums", DoubleWord, "__add__", "other.radius + lost", "lost"),
+    ("double_word.multiples", double_word, "LOST", 2.0**-104),
+    changed("double_word.multiples", DoubleWord, "__mul__", ") + other.radius)", "))"),
+    changed("double_word.quotients", DoubleWord, "__truediv__", "2 * off", "off"),
+    ("double_word.quotients", double_word, "UNIT", 2.0**-56),
+    ("double_word.roots", double_word, "UNIT", 2.0**-56),
+    changed("double_word.roots", DoubleWord, "sqrt", " + step * step", ""),
+    ("double_word.rounding", double_word, "LOST", 2.0**-108),
+    changed("double_word.parts", double_word, "parts", " + number.low", ""),
+    ("double_word.sums_of_products", double_word, "PRECISION", 54),
+    ("double_word.sums_of_products", double_word, "product_error", product_bound(long_sum=2)),
+    ("double_word.sums_of_products", double_word, "product_error", product_bound(others=6)),
+    ("double_word.sums_of_products", double_word, "product_error", product_bound(radii=0)),
+    changed("measured.forms", double_word, "_words", "float((rest - low).abs_upper())", "0"),
+    changed("measured.forms", double_word, "_contracted", "turned(first)", "0"),
+    changed("measured.forms", double_word, "_contracted", " + product(b, y + z)", ""),
+    changed("measured.forms", double_word, "two_product", " + a_rest * b_rest", ""),
+    changed("measured.forms", row_blocks, "words_of", "words.high, low,", "words.high, 0 * low,"),
+    changed("measured.score_sums", scores, "total", "sums.errors + part.errors", "part.errors"),
     ("inverse.norms", definite, "SAFETY", 1),
     ("inverse.norms", definite, "MAX_DEFECT", 1.5),
     ("inverse.norms", definite, "UNIT_ROUNDOFF", 2.0**-55),
@@ -163,9 +185,9 @@ def test_each_claim_about_the_code_has_a_fault():
     assert set(CLAIMS) - {fault[0] for fault in FAULTS} == {"digits.float_sums"}
 
 
-def test_the_planted_prediction_bound_holds_with_all_its_terms(monkeypatch):
-    monkeypatch.setattr(prediction, "error_bound", prediction_bound())
-    assert decide(CLAIMS["prediction.error_bound"], ()).failure is None
+def test_the_planted_product_bound_holds_with_all_its_terms(monkeypatch):
+    monkeypatch.setattr(double_word, "product_error", product_bound())
+    assert decide(CLAIMS["double_word.sums_of_products"], ()).failure is None
 
 
 def test_contradictory_hypotheses_prove_nothing():

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from reference import fit_linear
+from reference.exact.double_word import DoubleWord
 from reference.linear.engine import prediction
 from tests.linear.brute import dot, exact, nearest
 from tests.linear.problems import EXTREME, ORDINARY, column, noisy
 
 ROWS = 150
-"""Enough for the floats to be tried."""
 
 
 def check(coef, X):
@@ -40,10 +40,8 @@ def test_rows_near_midpoints(effort):
     check_near_midpoints(7 * effort)
 
 
-@pytest.mark.parametrize("share", [0, 2.0**-16])
-def test_rows_near_midpoints_catch_too_small_a_bound(monkeypatch, share):
-    bound = prediction.error_bound
-    monkeypatch.setattr(prediction, "error_bound", lambda *given: share / 2 * bound(*given))
+def test_rows_near_midpoints_catch_a_filter_with_no_radius(monkeypatch):
+    monkeypatch.setattr(DoubleWord, "rounded", lambda words: words.high)
     with pytest.raises(AssertionError):
         check_near_midpoints(7)
 
@@ -61,7 +59,7 @@ def test_ties_go_to_even():
 
 
 def test_ties_catch_a_filter_that_never_passes_a_row_on(monkeypatch):
-    monkeypatch.setattr(prediction, "_round", lambda sums, _, scale: np.ldexp(sum(sums), scale))
+    monkeypatch.setattr(DoubleWord, "rounded", lambda x: x.high + (x.low + x.radius))
     with pytest.raises(AssertionError):
         check_ties()
 
@@ -77,7 +75,7 @@ def test_subnormals_are_rounded_once():
 
 
 def test_subnormals_catch_a_second_rounding(monkeypatch):
-    monkeypatch.setattr(prediction, "_SMALLEST_NORMAL", -1)
+    monkeypatch.setattr(DoubleWord, "rounded", lambda words: words.high)
     with pytest.raises(AssertionError):
         check_subnormals()
 
@@ -88,7 +86,6 @@ def test_the_edge_of_overflow():
         check([tie, step], np.column_stack([(-1.0) ** steps, steps]))
 
 
-@pytest.mark.usefixtures("either_path")
 def test_the_whole_float_range(effort):
     for seed in range(50 * effort):
         generator, kinds = np.random.default_rng(seed), ORDINARY + EXTREME

@@ -1,127 +1,108 @@
-"""Z·c for each row of Z = [1, terms, y], rounded once: a prediction, or a residual."""
+"""Linear and quadratic forms in each row of the design matrix: predictions, and their variances."""
 
-import math
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from flint import arb
 
-from reference.data.cells import objects
-from reference.exact.balls import working_precision
-from reference.exact.digits import BASE, DIGIT_BITS, LARGEST_DIGIT
-from reference.exact.integers import PRECISION, FloatArray
-from reference.exact.reals import FIRST_BITS, MAX_BITS, Precision, Real, settle, to_float
-from reference.linear.design import Observations
-from reference.linear.engine.blocks import (
-    Sweep,
-    first_twins,
-    level_codes,
-    lines,
-    sweeps,
-)
-from reference.linear.engine.gram_matrix import many_levels
-from reference.linear.engine.row_blocks import Figures, RowBlock, by_row
-
-Coefficients = Callable[[Precision], Sequence[Real]]
-"""One coefficient for each column of Z, to any precision."""
-
-_SMALLEST_NORMAL = np.finfo(np.float64).smallest_normal
-_FAR_EXPONENT = 4_000
-"""Scaling by more than this power of two takes any float out of range just the same."""
+from reference.exact.double_word import DoubleWord, column_products, products
+from reference.exact.integers import FloatArray
+from reference.exact.lazy import cached_property
+from reference.exact.reals import MAX_BITS, Precision, Real, settle, to_float
+from reference.linear.design import Design, Observations
+from reference.linear.engine.blocks import level_codes
+from reference.linear.engine.gram_matrix import besides
+from reference.linear.engine.row_blocks import RowBlock, WordBlock, by_row, words_of
 
 
-def combine(data: Observations, coef: Coefficients, max_bits: int = MAX_BITS) -> FloatArray:
-    """Floats settle nearly every row. Balls, and then rationals, settle those that are left."""
-    result = np.full(len(data), np.nan)
-    pending = np.ones(len(data), dtype=bool)
-    levels, coef = many_levels(data.design), cache(coef)
-    codes = level_codes(data, levels)
-    for sweep in sweeps(data, pending, levels):
-        values = settle(partial(_finite, coef), max_bits)
-        parts, by_level, error, exponent = _fixed_point(sweep, values, levels)
-        for block in sweep.blocks(pending):
-            sums = np.array([part @ block.digits for part in parts])  # faster than one product
-            if levels:
-                sums += by_level[:, codes[block.rows]]
-            result[block.rows] = np.where(block.fits, _round(sums, error, exponent), np.nan)
-    left = np.flatnonzero(np.isnan(result))
-    # Exact zeros need rationals, and they mostly come from the many equal rows of a few levels.
-    twins = first_twins([*data.table.columns, data.target], left)
-    pending[:], pending[twins] = False, True
+@dataclass(frozen=True, eq=False)
+class LinearForm:
+    """Each row's prediction, x·β and any offset, or else its `residual`, y − x·β."""
 
-    def in_balls(rows: Observations, bits: Precision) -> list[Figures]:
-        totals = RowBlock.of(rows, range(data.design.width), bits).times(coef(bits), bits)
-        return [[to_float(total)] for total in totals]
+    design: Design
+    columns: Sequence[int]
+    coef: Callable[[Precision], Sequence[Real]]
+    """β, with a coefficient for each of those columns of Z, to any precision."""
+    max_bits: int = MAX_BITS
 
-    if len(left):
-        result[left] = by_row(data, pending, in_balls, 1, max_bits)[0, twins]
-    return result
+    def rounded(self, data: Observations, residual: bool = False) -> FloatArray:
+        return by_row(
+            data,
+            lambda rows: [self.in_words(rows, WordBlock.of(rows), residual)],
+            lambda rows, bits: ([to_float(x)] for x in self.in_balls(rows, bits, residual)),
+            self.max_bits,
+        ).ravel()
+
+    def in_words(self, rows: Observations, X: WordBlock, residual: bool = False) -> DoubleWord:
+        values = products(self.words[X.columns, None], X.entries)[0]
+        if X.levels is not None:
+            values += self.words[X.levels]
+        if residual:
+            return words_of(rows.target) - values
+        return values if rows.offset is None else values + words_of(rows.offset)
+
+    def in_balls(self, rows: Observations, bits: Precision, residual: bool = False) -> list[Real]:
+        values = RowBlock.of(rows, self.columns, bits).times(self.coef(bits), bits)
+        if (own := rows.target if residual else rows.offset) is None:
+            return values
+        pairs = zip(own.exact().rationals(), values, strict=True)
+        return [cell - value if residual else cell + value for cell, value in pairs]
+
+    @cached_property
+    def words(self) -> DoubleWord:
+        """A coefficient for every column of Z."""
+        places = np.full(self.design.width, -1)
+        places[self.columns] = range(len(self.columns))
+        return settled_words(lambda bits: [*self.coef(bits), 0], self.max_bits)[places]
 
 
-def _finite(coef: Coefficients, bits: Precision) -> Sequence[Real] | None:
-    values = coef(bits)
-    return values if all(arb(value).is_finite() for value in values) else None
+class QuadraticForm:
+    """xᵀAx for the rows x of some data, where A is symmetric, over some columns of Z.
 
-
-def _fixed_point(
-    sweep: Sweep, coef: Sequence[Real], levels: range
-) -> tuple[FloatArray, FloatArray, float, int]:
-    """Each digit's and level's coefficient in three parts, a row's error bound, and their scale.
-
-    With m digits in a row, w = 32 − ⌈log₂ m⌉ and the coefficients scaled to at most 2ʷ, the first
-    part is whole and the second a multiple of 2⁻ʷ below 1. Their sums over a row are then exact.
-    A row's level counts as one more digit, of the largest size.
+    Each row has one of the many levels, so only their diagonal and their border are needed.
     """
-    size = sweep.size + bool(levels)
-    width = part_bits(size)
-    with working_precision(FIRST_BITS):
-        balls = [
-            arb(coef[column]) * sweep.units[column] * BASE ** int(place)
-            for place, column in zip(*lines(sweep.panels), strict=True)
-        ]
-        unit = arb(1) / LARGEST_DIGIT
-        balls += [unit * coef[column] for column in levels]
-        significand, exponent = max(ball.abs_upper() for ball in balls).man_exp()
-        scale = int(exponent) + significand.bit_length() - width
-        rest = objects(balls) * arb(2) ** -scale
-        parts = np.empty((3, len(balls)))
-        for part, step in zip(parts, (1.0, 2.0**-width, None), strict=True):
-            close = rest.astype(np.float64)
-            part[...] = close if step is None else np.rint(close / step) * step
-            rest = rest - part.astype(object)
-        missed = [ball.abs_upper() for ball in rest]
-        neglected = float(sum(missed[: sweep.size], max(missed[sweep.size :], default=arb(0))))
-    of_digits, of_levels = np.hsplit(parts, [sweep.size])
-    return of_digits, of_levels * LARGEST_DIGIT, error_bound(neglected, size, width), scale
+
+    def __init__(
+        self,
+        data: Observations,
+        columns: Sequence[int],
+        entry: Callable[[int, int, Precision], Real],
+        max_bits: int,
+    ) -> None:
+        index, widest = {column: k for k, column in enumerate(columns)}, data.design.widest
+        others = besides(widest, data.design.width - 1)
+        self._levels = widest.start + np.unique(level_codes(data, widest) if widest else [])
+        levels = self._levels.tolist()
+        pairs = [*product(others, others + levels), *zip(levels, levels, strict=True)]
+
+        def entries(bits: Precision) -> list[Real | int]:
+            return [
+                entry(index[i], index[j], bits) if i in index and j in index else 0
+                for i, j in pairs
+            ]
+
+        words, size = settled_words(entries, max_bits), len(pairs) - len(levels)
+        places = np.arange(size).reshape(len(others), -1)
+        self._corner, self._border = (words[part] for part in np.hsplit(places, [len(others)]))
+        self._diagonal = words[size:]
+
+    def in_words(self, X: WordBlock) -> DoubleWord:
+        mapped = products(self._corner, X.entries)
+        if X.levels is None:
+            return column_products(mapped, X.entries)
+        codes = self._levels.searchsorted(X.levels)
+        mapped += self._border[:, codes].scaled(2)
+        return column_products(mapped, X.entries) + self._diagonal[codes]
 
 
-def part_bits(size: int) -> int:
-    """The w for which any sum of `size` digits, each times at most 2ʷ, stays within 2⁵³."""
-    return PRECISION - DIGIT_BITS - (size - 1).bit_length()
+def settled_words(values: Callable[[Precision], Sequence[Real | int]], max_bits: int) -> DoubleWord:
+    """Some numbers, from the first precision at which they are all finite."""
 
+    def attempt(bits: Precision) -> DoubleWord | None:
+        found = values(bits)
+        return DoubleWord.of(found) if all(arb(x).is_finite() for x in found) else None
 
-def error_bound(neglected: float, size: int, width: int) -> float:
-    """How far the number that `_round` rounds can be from the row's true sum.
-
-    The parts miss the coefficients by `neglected` in all, and a digit is at most 2²¹. The third
-    sum has m terms, of size S ≤ m·2²¹·2⁻ʷ together, so it errs by at most m·u·S, with u = 2⁻⁵³.
-    Two more additions err by at most u(1 + S) each. Doubling covers the terms of second order,
-    underflow, and the rounding of this bound.
-    """
-    third = math.ldexp(size, DIGIT_BITS - width)
-    roundings = math.ldexp(size * third + 2 * (1 + third), -PRECISION)
-    return 2 * (math.ldexp(neglected, DIGIT_BITS) + roundings)
-
-
-def _round(sums: FloatArray, error: float, exponent: int) -> FloatArray:
-    """The three sums' total times 2**exponent, or NaN where its rounding is in doubt."""
-    first, second, third = sums
-    high = first + second
-    taken = high - first
-    low = ((first - (high - taken)) + (second - taken)) + third  # Knuth's error-free sum
-    below, above = high + (low - error), high + (low + error)
-    with np.errstate(over="ignore", under="ignore"):
-        scaled = np.ldexp(below, max(-_FAR_EXPONENT, min(exponent, _FAR_EXPONENT)))
-    # Scaling into the subnormals would round a second time.
-    return np.where((below == above) & (np.abs(scaled) > _SMALLEST_NORMAL), scaled, np.nan)
+    with np.errstate(all="ignore"):
+        return settle(attempt, max_bits)

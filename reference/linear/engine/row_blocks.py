@@ -1,33 +1,124 @@
-"""Rows of the design matrix as balls or rationals, a few at a time.
+"""Figures for each row of the design matrix, each rounded once.
 
-Rows are taken in the order of the column that has the most levels. A block then has few of those
-levels, and the indicators of all the others are left out, since they are zero.
+Double words settle nearly every row. Those that they leave open are worked in balls, and then in
+rationals, a few at a time. They are taken in the order of the column that has the most levels. A
+block then has few of those levels, and the indicators of all the others are left out.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
+from flint import fmpq
 
-from reference.data.columns import Floats, Numbers
-from reference.exact.integers import FloatArray, IndexArray, Mask
+from reference.data.columns import Floats, Levels, Numbers
+from reference.exact.double_word import UNIT, DoubleWord
+from reference.exact.integers import PRECISION, FloatArray, IndexArray, Mask, magnitude
 from reference.exact.matrices import Mat
 from reference.exact.reals import Precision, Real, settle
 from reference.linear.design import Observations
-from reference.linear.engine.blocks import level_codes
+from reference.linear.engine.blocks import first_twins, level_codes
+from reference.linear.engine.gram_matrix import besides
 
 Figures: TypeAlias = Sequence[float | None] | None
 """One row's rounded figures. None stands for what the precision leaves open."""
 
+WORD_CELLS, LEAST_WORD_ROWS = 40_000, 256
+"""A block of double words stays in the processor's cache, unless its rows are long."""
+
 _ROWS, _LEVELS = 128, 24
-"""The most in a block. Its cost grows with the square of its levels."""
+"""The most in a block of balls. Its cost grows with the square of its levels."""
+
+_LONGEST_FLOAT = 2**1000
+
+
+def by_row(
+    data: Observations,
+    in_words: Callable[[Observations], Sequence[DoubleWord]],
+    in_balls: Callable[[Observations, Precision], Iterable[Figures]],
+    max_bits: int,
+    wanted: Mask | bool = True,
+) -> FloatArray:
+    """Some figures for each wanted row, and NaN for the others, indexed by figure and row."""
+    size = max(WORD_CELLS // (data.design.width - len(data.design.widest)), LEAST_WORD_ROWS)
+    blocks = (data.take(slice(k, k + size)) for k in range(0, len(data), size))
+    with np.errstate(all="ignore"):
+        found = [in_words(rows) for rows in ([data] if len(data) <= size else blocks)]
+        result = np.hstack([[figure.rounded() for figure in part] for part in found])
+    result = np.where(wanted, result, np.nan)
+    if not (left := np.flatnonzero(np.isnan(result).any(axis=0) & wanted)).size:
+        return result
+    # Exact zeros need rationals, and they mostly come from the many equal rows of a few levels.
+    twins = first_twins(
+        [*data.table.columns, data.target, *filter(None, [data.weights, data.offset])], left
+    )
+
+    def attempt(pending: list[int], bits: Precision) -> bool | None:
+        """Strike out the rows that this precision decides."""
+        rows, pending[:] = np.array(pending), []
+        for row, figures in zip(rows.tolist(), in_balls(data.take(rows), bits), strict=True):
+            if figures is None or None in figures:
+                pending.append(row)
+            else:
+                result[:, row] = figures
+        return not pending or None
+
+    for block in _blocks(data, np.unique(twins)):
+        settle(partial(attempt, block.tolist()), max_bits)
+    result[:, left] = result[:, twins]
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class WordBlock:
+    """Some rows in double words. The variable that has the most levels is kept as its codes."""
+
+    entries: DoubleWord
+    """Indexed by column and row."""
+    columns: list[int]
+    """The columns of Z that `entries` holds: the constant, and all terms but those levels."""
+    levels: IndexArray | None
+    """Each row's indicator among those levels, as a column of Z."""
+
+    @staticmethod
+    def of(data: Observations) -> "WordBlock":
+        design, matrix = data.design, data.table.matrix
+        columns = besides(design.widest, design.width - 1)
+        if matrix is not None and design.degree == 1:
+            cells = np.empty((len(columns), len(data)))
+            cells[0], cells[1:] = 1, matrix.T
+            return WordBlock(DoubleWord.exact(cells), columns, None)
+        rows = [DoubleWord.exact(np.ones(len(data)))]
+        for feature, power, code in (design.terms[j - 1] for j in columns[1:]):
+            if isinstance(column := data.table.columns[feature], Levels):
+                rows.append(DoubleWord.exact(column.codes == code))
+            else:  # A variable's powers follow one another.
+                rows.append(words_of(column) if power == 1 else rows[-1] * rows[1 - power])
+        levels = design.widest.start + level_codes(data, design.widest) if design.widest else None
+        return WordBlock(DoubleWord.stacked(rows), columns, levels)
+
+
+def words_of(column: Numbers) -> DoubleWord:
+    """A column in double words. Integers past the range of floats leave every row open."""
+    if isinstance(column, Floats):
+        return DoubleWord.exact(column.values)
+    if (largest := magnitude(column.numerators)) > _LONGEST_FLOAT:
+        return DoubleWord.exact(np.full(len(column), np.nan))
+    words = DoubleWord.exact(column.numerators)
+    if largest > 2**PRECISION:
+        low = (column.numerators - np.frompyfunc(int, 1, 1)(words.high)).astype(np.float64)
+        words = DoubleWord(words.high, low, UNIT * abs(low))
+    return (
+        words if column.denominator == 1 else words * DoubleWord.of([fmpq(1, column.denominator)])
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class RowBlock:
-    """Some rows' entries in chosen columns of Z."""
+    """Some rows' entries in chosen columns of Z, as balls or rationals."""
 
     entries: Mat
     indices: tuple[int, ...]
@@ -36,10 +127,14 @@ class RowBlock:
     @staticmethod
     def of(data: Observations, columns: Sequence[int], bits: Precision) -> "RowBlock":
         """`columns` are in rising order."""
-        levels, chosen = data.design.widest, np.asarray(columns, dtype=np.intp)
-        is_level = (levels.start <= chosen) & (chosen < levels.stop)
-        present = ~is_level | np.isin(chosen, levels.start + level_codes(data, levels))
-        indices = tuple(np.flatnonzero(present).tolist())
+        levels, index = data.design.widest, partial(bisect_left, columns)
+        present = (levels.start + np.unique(level_codes(data, levels))).tolist() if levels else []
+        spans = [
+            (0, levels.start),
+            *((j, j + 1) for j in present),
+            (levels.stop, data.design.width),
+        ]
+        indices = tuple(k for span in spans for k in range(*map(index, span)))
         cells = [x for k in indices for x in _cells(data.column(columns[k]), bits)]
         return RowBlock(Mat.filled((len(indices), len(data)), cells, bits).T, indices)
 
@@ -48,29 +143,12 @@ class RowBlock:
         return (self.entries @ Mat.column([coef[k] for k in self.indices], bits)).entries()
 
 
-def by_row(
-    data: Observations,
-    wanted: Mask,
-    figures: Callable[[Observations, Precision], Iterable[Figures]],
-    count: int,
-    max_bits: int,
-) -> FloatArray:
-    """`count` figures for each wanted row. Only the undecided rows go on to a higher precision."""
-    result, pending = np.full((count, len(data)), np.nan), wanted.copy()
-
-    def attempt(block: IndexArray, bits: Precision) -> bool | None:
-        rows = block[pending[block]]
-        for row, found in zip(rows, figures(data.take(rows), bits), strict=True):
-            if found is not None and None not in found:
-                result[:, row], pending[row] = found, False
-        return None if pending[block].any() else True
-
-    order = np.argsort(codes := level_codes(data, data.design.widest), kind="stable")
-    order = order[wanted[order]]
-    for part in np.split(order, np.unique(codes[order], return_index=True)[1][_LEVELS::_LEVELS]):
-        for start in range(0, len(part), _ROWS):
-            settle(partial(attempt, part[start : start + _ROWS]), max_bits)
-    return result
+def _blocks(data: Observations, rows: IndexArray) -> Iterator[IndexArray]:
+    codes = level_codes(data, data.design.widest)
+    order = rows[np.argsort(codes[rows], kind="stable")]
+    first_rows = np.unique(codes[order], return_index=True)[1]
+    for part in np.split(order, first_rows[_LEVELS::_LEVELS]):
+        yield from (part[start : start + _ROWS] for start in range(0, len(part), _ROWS))
 
 
 def _cells(column: Numbers, bits: Precision) -> Sequence[Real]:

@@ -228,13 +228,6 @@ class Solution:
         """`inverse` times a matrix."""
         return as_mat(self._active.solve(as_array(right), bits), bits) * self._gram.denominator
 
-    def spread_coef(self, bits: Precision, sign: int, target: int) -> list[Real]:
-        """sign·β, spread over the columns of Z = [1, terms, y], and the coefficient of y."""
-        spread = [lift(0, bits)] * self._target + [lift(target, bits)]
-        for column, coef in zip(self.columns, self.coef(bits), strict=True):
-            spread[column] = coef if sign > 0 else -coef
-        return spread
-
     def _squares(self, centred: bool) -> fmpq:
         entry, y = self._gram.entry, self._target
         squares = fmpq(entry(y, y))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 from flint import fmpq
@@ -11,16 +10,18 @@ from flint import fmpq
 from reference.data.inputs import as_weights
 from reference.data.pairing import paired
 from reference.errors import InputError
+from reference.exact.double_word import DoubleWord
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.reals import Precision, Real, lift, sign, to_float
 from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.exact.student import Student
 from reference.formulas import diagnostics as formulas
 from reference.formulas.impurity import squared_error
-from reference.formulas.inference import mean_square, prediction_variance
+from reference.formulas.inference import interval_end, mean_square, prediction_variance
 from reference.linear.design import Observations
 from reference.linear.engine.levels import alone_in_level
-from reference.linear.engine.row_blocks import Figures, RowBlock, by_row
+from reference.linear.engine.prediction import LinearForm, QuadraticForm, settled_words
+from reference.linear.engine.row_blocks import Figures, RowBlock, WordBlock, by_row, words_of
 from reference.linear.statistics.covariance import Covariance
 
 
@@ -73,35 +74,72 @@ def with_weights(
 
 
 def interval_ends(
-    fit: Covariance, data: Observations, wanted: Mask, level: fmpq, for_new_row: bool
+    fit: Covariance,
+    mean: LinearForm,
+    data: Observations,
+    wanted: Mask,
+    level: fmpq,
+    for_new_row: bool,
 ) -> FloatArray:
     """The lower and the upper ends for the `wanted` rows, and NaN for the others."""
-    student, every = Student(fit.df), fit.solution.columns
+    if not fit.df:
+        return np.full((2, len(data)), np.nan)
+    student, max_bits = Student(fit.df), fit.solution.max_bits
+    form = QuadraticForm(data, fit.columns, fit.entry, max_bits)
+    constants = settled_words(
+        lambda bits: [student.quantile(level), fit.error_variance(bits)], max_bits
+    )
 
-    def ends(rows: Observations, bits: Precision) -> Iterator[Figures]:
-        X = RowBlock.of(rows, fit.columns, bits)
-        whole = X if len(every) == len(fit.columns) else RowBlock.of(rows, every, bits)
-        centres = whole.times(fit.solution.coef(bits), bits)
-        variances, own = fit.variances(X, bits), fit.error_variance(bits)
-        for centre, variance, weight in zip(centres, variances, _weights(rows, bits), strict=True):
-            spread = prediction_variance(variance, own, weight) if for_new_row else variance
+    def in_words(rows: Observations) -> list[DoubleWord]:
+        centre, variance = mean.in_words(rows, X := WordBlock.of(rows)), form.in_words(X)
+        if for_new_row:
+            variance = prediction_variance(variance, constants[1], _weight_words(rows))
+        error = variance.sqrt()
+        return [interval_end(centre, error, t) for t in (-constants[0], constants[0])]
+
+    def in_balls(rows: Observations, bits: Precision) -> Iterator[Figures]:
+        variances, own = (
+            fit.variances(RowBlock.of(rows, fit.columns, bits), bits),
+            fit.error_variance(bits),
+        )
+        for centre, variance, w in zip(
+            mean.in_balls(rows, bits), variances, _weights(rows, bits), strict=True
+        ):
+            spread = prediction_variance(variance, own, w) if for_new_row else variance
             yield student.interval(centre, spread, level)
 
-    return by_row(data, wanted & (fit.df > 0), ends, 2, fit.solution.max_bits)
+    return by_row(data, in_words, in_balls, max_bits, wanted)
 
 
-def influence_figures(fit: Covariance, data: Observations) -> FloatArray:
+def influence_figures(fit: Covariance, mean: LinearForm, data: Observations) -> FloatArray:
     """The leverages, the standardized and the studentized residuals, and Cook's distances."""
-    coef = cache(lambda bits: fit.coef(bits).entries())
+    solution, df = fit.solution, fit.residual_df
+    form = QuadraticForm(
+        data, fit.columns, lambda i, j, bits: solution.inverse(bits)[i, j], solution.max_bits
+    )
+    rss = settled_words(lambda bits: [fit.rss(bits)], solution.max_bits)
 
-    def figures(rows: Observations, bits: Precision) -> Iterator[Figures]:
-        X, targets = RowBlock.of(rows, fit.columns, bits), rows.target.exact().rationals()
-        fitted, forms = X.times(coef(bits), bits), fit.unscaled(X, bits)
-        for y, estimate, form, w in zip(targets, fitted, forms, _weights(rows, bits), strict=True):
-            yield _influence(fit, w, y - estimate, w * form, bits)
+    def in_words(rows: Observations) -> list[DoubleWord]:
+        """A root that has a radius is not zero, so the residual's sign is then certain."""
+        X, w, variance = (
+            WordBlock.of(rows),
+            _weight_words(rows),
+            mean_square(rss, DoubleWord.exact(df)),
+        )
+        e, h = mean.in_words(rows, X, residual=True), w * form.in_words(X)
+        without = mean_square(formulas.deleted_rss(rss, w, e, h), DoubleWord.exact(df - 1))
+        roots = (formulas.studentized_squared(w, e, h, v).sqrt() for v in (variance, without))
+        distance = formulas.cooks_distance(w, e, h, variance, DoubleWord.exact(solution.rank))
+        return [h, *(root.scaled(np.copysign(1, e.high)) for root in roots), distance]
 
-    alone = alone_in_level(data, fit.solution)
-    result = by_row(data, ~alone, figures, 4, fit.solution.max_bits)
+    def in_balls(rows: Observations, bits: Precision) -> Iterator[Figures]:
+        forms = fit.unscaled(RowBlock.of(rows, fit.columns, bits), bits)
+        residuals = mean.in_balls(rows, bits, residual=True)
+        for e, own, w in zip(residuals, forms, _weights(rows, bits), strict=True):
+            yield _influence(fit, w, e, w * own, bits)
+
+    alone = alone_in_level(data, solution)
+    result = by_row(data, in_words, in_balls, solution.max_bits, ~alone)
     result[0, alone] = 1
     return result
 
@@ -146,6 +184,10 @@ def _influence(fit: Covariance, w: Real, e: Real, h: Real, bits: Precision) -> F
     if rank := fit.solution.rank:
         distance = to_float(formulas.cooks_distance(w, e, h, variance, lift(rank, bits)))
     return to_float(h), scaled(variance), studentized, distance
+
+
+def _weight_words(rows: Observations) -> DoubleWord:
+    return DoubleWord.exact(1) if rows.weights is None else words_of(rows.weights)
 
 
 def _weights(rows: Observations, bits: Precision) -> list[Real]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Literal, TypeAlias, get_args
 
@@ -12,14 +12,17 @@ from reference.data.inputs import TableLike
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
 from reference.exact.matrices import Mat
+from reference.exact.rational import rounded
 from reference.exact.reals import Precision, Real, lift, settle, sign
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.linear.design import Effect
 from reference.linear.engine.solution import Solution
+from reference.linear.statistics.contrasts import read_hypothesis
 from reference.linear.statistics.covariance import Covariance
+from reference.linear.statistics.inference import Inference
 from reference.linear.statistics.nesting import combinations, equations_of
-from reference.linear.statistics.restrictions import named_positions, read_equations
+from reference.linear.statistics.restrictions import covered_positions, read_equations
 from reference.linear.statistics.tables import AnovaRow, FTest, Shown
 
 AnovaKind: TypeAlias = Literal["sequential", "II"]
@@ -35,11 +38,36 @@ class Tests:
     covariance: Covariance
     shown: Shown
 
-    def of_names(self, names: Iterable[str]) -> FTest:
-        """That some terms, or all the terms that use some columns, have a coefficient of zero."""
-        chosen = named_positions(self.covariance.solution, names)
+    def of_words(self, hypotheses: Iterable[str], level: fmpq) -> FTest:
+        """That equations in the coefficients' names hold. A bare name says that it is zero."""
+        solution, chosen, equations = self.covariance.solution, set(), []
+        covers = covered_positions(solution)
+        for text in hypotheses:
+            if not isinstance(text, str):
+                raise InputError(f"a hypothesis must be a name or an equation, not {text!r}")
+            if text in covers:
+                chosen |= covers[text]
+            else:
+                equations += read_hypothesis(text, solution)
+        if not (chosen or equations):
+            raise InputError("there is no term to test")
         self._require_estimable(chosen)
-        return self._of_terms(chosen)
+        if not equations:
+            return self._of_terms(chosen)
+        equations += [[fmpq(int(k == j)) for k in range(len(equations[0]))] for j in chosen]
+        test = self.of_equations(equations)
+        if len(equations) > 1:
+            return test
+        factors = {j: factor for j, factor in enumerate(equations[0][:-1]) if factor}
+        row = Inference(self.covariance, self.shown.rounding).combination(factors, level)
+        return replace(
+            test,
+            estimate=row.coefficient,
+            standard_error=row.standard_error,
+            lower=row.lower,
+            upper=row.upper,
+            level=rounded(level),
+        )
 
     def against(self, smaller: Solution, rows: TableLike | None) -> FTest:
         """That the mean lies in the span of a smaller fit's columns."""
@@ -76,16 +104,18 @@ class Tests:
         picks = [fit.index[j] for j in sorted(positions)]
         return self._wald(partial(fit.picks, picks), [0] * len(picks))
 
-    def of_equations(self, matrix: object, values: object) -> FTest:
+    def of_matrix(self, matrix: object, values: object) -> FTest:
+        """That Rβ = q, as the user gives R and q."""
+        names = map(self.covariance.moments.design.name, self.covariance.solution.columns)
+        return self.of_equations(read_equations(matrix, values, [*names]))
+
+    def of_equations(self, equations: list[list[fmpq]]) -> FTest:
         """That Rβ = q. An equation that follows from the others is not counted."""
-        solution = self.covariance.solution
-        names = [*map(self.covariance.moments.design.name, solution.columns)]
-        equations = read_equations(matrix, values, names)
         for number, row in enumerate(equations):
-            if not solution.is_estimable(row[:-1]):
+            if not self.covariance.solution.is_estimable(row[:-1]):
                 raise InputError(
-                    f"matrix, row {number} cannot be estimated: the columns are dependent, and "
-                    "that combination differs among the equally good fits"
+                    f"row {number} of the hypothesis cannot be estimated: the columns are "
+                    "dependent, and that combination differs among the equally good fits"
                 )
         return self._of_rows([[row[j] for j in [*self.covariance.index, -1]] for row in equations])
 
@@ -96,8 +126,11 @@ class Tests:
         fit.require_errors("tests of its levels", used)
         reduced, rank = fmpq_mat(equations).rref()
         rows = reduced.tolist()[:rank]
-        if not rows:
-            raise InputError("matrix has only zeros, so there is nothing to test")
+        if not any(x for row in rows for x in row[:-1]):
+            raise InputError(
+                "the hypothesis has only zeros for its factors, so there is nothing to test. A "
+                "baseline level has no coefficient of its own"
+            )
         if not any(rows[-1][:-1]):
             raise InputError("the equations of the hypothesis contradict each other")
         R = partial(Mat.filled, (rank, len(fit.columns)), [x for row in rows for x in row[:-1]])

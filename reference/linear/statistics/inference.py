@@ -4,9 +4,9 @@ A figure that has no value is NaN. Whether a sum of squares, a variance or a coe
 decided exactly, before anything is divided by it.
 """
 
-import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from math import inf, nan
 
 import numpy as np
 from flint import arb, ctx, fmpq
@@ -58,7 +58,7 @@ class Inference:
 
     def residual_sd(self) -> float:
         if not self.residual_df:
-            return math.nan
+            return nan
         return self._solution.settle(lambda b: self._rounding.root(self._fit.error_variance(b)))
 
     def anova(self) -> Anova:
@@ -77,13 +77,13 @@ class Inference:
         )
 
     def r_squared(self) -> float:
-        return self._of_squares(formulas.r_squared) if self.tss else math.nan
+        return self._of_squares(formulas.r_squared) if self.tss else nan
 
     def adjusted_r_squared(self) -> float:
         def adjusted(rss: Real, tss: Real, df: Real, total_df: Real) -> Real:
             return formulas.adjusted_r_squared(rss, df, tss, total_df)
 
-        return self._of_squares(adjusted, self.residual_df, self.total_df) if self.tss else math.nan
+        return self._of_squares(adjusted, self.residual_df, self.total_df) if self.tss else nan
 
     # The likelihood
 
@@ -91,7 +91,7 @@ class Inference:
         return self._of_squares(likelihood.ml_variance, self._solution.n_rows, tss=False)
 
     def log_likelihood(self) -> float:
-        return self._of_likelihood(lambda maximum: maximum, if_perfect=math.inf)
+        return self._of_likelihood(lambda maximum: maximum, if_perfect=inf)
 
     def aic(self) -> float:
         return self._of_likelihood(
@@ -124,28 +124,38 @@ class Inference:
 
     def term(self, j: int, name: str, level: fmpq) -> TermRow:
         """A coefficient with its standard error, its t test and its confidence interval."""
+        if j in self._estimable:
+            return self.combination({j: fmpq(1)}, level, name)
+        estimate = self._solution.settle(lambda bits: self._rounding(self._solution.coef(bits)[j]))
+        return TermRow(name, estimate, nan, nan, nan, nan, nan, j not in self.inestimable)
+
+    def combination(self, factors: dict[int, fmpq], level: fmpq, name: str = "") -> TermRow:
+        """The same for a combination of the coefficients at some positions, if it is estimable."""
         settle, rounding, student = self._solution.settle, self._rounding, self._student
+        active = [(self._fit.index[j], x) for j, x in factors.items() if j in self._fit.index]
 
+        @cache
         def coef(bits: Precision) -> Real:
-            return self._solution.coef(bits)[j]
+            return sum(
+                (self._solution.coef(bits)[j] * x for j, x in factors.items()), lift(0, bits)
+            )
 
+        @cache
         def variance(bits: Precision) -> Real:
-            return self._fit.entry(self._fit.index[j], self._fit.index[j], bits)
+            terms = (self._fit.entry(i, j, bits) * x * y for i, x in active for j, y in active)
+            return sum(terms, lift(0, bits))
 
         def t_squared(bits: Precision) -> Real:
             return formulas.t_squared(coef(bits), variance(bits))
 
         estimate = settle(lambda bits: rounding(coef(bits)))
-        if j not in self._estimable:
-            nan = math.nan
-            return TermRow(name, estimate, nan, nan, nan, nan, nan, j not in self.inestimable)
+        if not self.residual_df:
+            return TermRow(name, estimate, nan, nan, nan, nan, nan, True)
         side = settle(lambda bits: sign(coef(bits)))
         if not never_negative(settle(lambda bits: sign(variance(bits)))):
             # Unless the fit is perfect, a robust variance of zero shows only that it is blind.
-            point = estimate if self._fit.perfect else math.nan
-            t, p_value = (
-                (side * math.inf, 0.0) if side and self._fit.perfect else (math.nan, math.nan)
-            )
+            point = estimate if self._fit.perfect else nan
+            t, p_value = (side * inf, 0.0) if side and self._fit.perfect else (nan, nan)
             return TermRow(name, estimate, 0.0, t, p_value, point, point, True)
         error, t, p_value = settle(lambda bits: rounding.root(variance(bits))), 0.0, 1.0
         if side:
@@ -163,16 +173,16 @@ class Inference:
     def _of_squares(self, figure: Callable[..., Real], *counts: int, tss: bool = True) -> float:
         """A function of RSS, then TSS if it is wanted, then counts. NaN if a count is zero."""
         if not all(counts):
-            return math.nan
+            return nan
         rest = [self.tss] * tss + [*counts]
         return self._solution.settle(
             lambda bits: self._rounding(figure(self._fit.rss(bits), *(lift(x, bits) for x in rest)))
         )
 
-    def _of_likelihood(self, figure: Callable[[arb], arb], if_perfect: float = -math.inf) -> float:
+    def _of_likelihood(self, figure: Callable[[arb], arb], if_perfect: float = -inf) -> float:
         """A function of the greatest log-likelihood, which a ridge fit does not reach."""
         if self._solution.ridge or self._fit.perfect:
-            return math.nan if self._solution.ridge else if_perfect
+            return nan if self._solution.ridge else if_perfect
         product = self._fit.moments.weight_product
 
         def attempt(rss: Real) -> float | None:

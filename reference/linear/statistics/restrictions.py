@@ -1,8 +1,7 @@
 """A hypothesis as the user gives it: the names of terms that are zero, or equations Rβ = q."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Sized
-from difflib import get_close_matches
+from collections.abc import Sequence, Sized
 
 import numpy as np
 from flint import fmpq
@@ -12,16 +11,13 @@ from reference.data.inputs import as_numbers, as_table, require_complete
 from reference.errors import InputError
 from reference.linear.engine.solution import Solution
 
-_NAMES_SHOWN = 10
 
-
-def named_positions(solution: Solution, names: Iterable[str]) -> set[int]:
-    """The positions of the coefficients that some names cover.
+def covered_positions(solution: Solution) -> dict[str, set[int]]:
+    """For each name, the positions of the coefficients that it covers.
 
     A column covers every term that uses it, and a formula's term the interactions that contain it.
     """
-    design, chosen = solution.moments.design, set()
-    position = {column: j for j, column in enumerate(solution.columns)}
+    design, position = solution.moments.design, {c: j for j, c in enumerate(solution.columns)}
     effects, covers = design.effects(solution.has_intercept), defaultdict[str, set[int]](set)
     for effect in effects:
         containing = [
@@ -29,20 +25,7 @@ def named_positions(solution: Solution, names: Iterable[str]) -> set[int]:
         ]
         for name in (effect.name, *effect.aliases):
             covers[name].update(containing)
-    known = {design.name(column): {j} for column, j in position.items()} | covers
-    for name in names:
-        if not isinstance(name, str) or name not in known:
-            raise _unknown(name, known, [effect.name for effect in effects])
-        chosen |= known[name]
-    if not chosen:
-        raise InputError("there is no term to test")
-    return chosen
-
-
-def _unknown(name: object, known: Iterable[str], examples: Sequence[str]) -> InputError:
-    near = get_close_matches(str(name), known, cutoff=0.5) or examples
-    listed = ", ".join(map(repr, near[:_NAMES_SHOWN])) or "none"
-    return InputError(f"the fit has no term or column {name!r}; it has {listed}")
+    return {design.name(column): {j} for column, j in position.items()} | covers
 
 
 def read_equations(matrix: object, values: object, names: Sequence[str]) -> list[list[fmpq]]:

@@ -1,10 +1,14 @@
 """The inference table: its figures as data, and their rendering as text."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from reference.display import html
 from reference.display.text import aligned, visible
 from reference.linear.statistics.tables import ANOVA_HEADINGS, FTest, written
+
+if TYPE_CHECKING:
+    import pandas  # type: ignore[import-untyped]
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,20 @@ class Summary:
     def p_values(self) -> tuple[float, ...]:
         """Each row's two-sided p-value."""
         return tuple(row.p_value for row in self.rows)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """Put `rows` in a data frame. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each term, indexed by its name, and a column for each field of `TermRow`.
+        """
+        import pandas
+
+        return pandas.DataFrame(map(vars, self.rows), columns=[*TermRow.__match_args__]).set_index(
+            "term"
+        )
 
     def coefficient_cells(self) -> list[list[str]]:
         """The coefficients' table as text cells, under a row of headings."""

@@ -43,29 +43,53 @@ def checked_level(level: Number) -> fmpq:
     return confidence
 
 
-def written(digits: int, *figures: float) -> list[str]:
+def written(digits: int, *figures: float | None) -> list[str]:
     """Figures as text, to so many significant digits."""
-    return ["NaN" if math.isnan(x) else f"{x:.{digits}g}" for x in figures]
+    return ["NaN" if x is None or math.isnan(x) else f"{x:.{digits}g}" for x in figures]
 
 
 @dataclass(frozen=True, repr=False)
 class FTest:
-    """F on `df` and `residual_df` degrees of freedom, and the chance of a larger one."""
+    """The result of `LinearFit.test`.
+
+    Attributes
+    ----------
+    f, p_value : float
+        F, and the chance of a larger one if the hypothesis is true.
+    df, residual_df : int
+        Its degrees of freedom.
+    errors : str
+        The kind of standard errors behind the test, in words.
+    digits : int
+        How many significant digits the text shows.
+    estimate, standard_error, lower, upper, level : float or None
+        For one equation in the terms' names: the value of its combination of coefficients, with
+        its standard error, the ends of its confidence interval, and their level.
+    """
 
     f: float
     p_value: float
     df: int
     residual_df: int
     errors: str
-    """The kind of standard errors behind the test, in words."""
     digits: int = field(default=SHOWN_DIGITS, compare=False)
-    """How many significant digits the text shows."""
+    estimate: float | None = field(default=None, compare=False)
+    standard_error: float | None = field(default=None, compare=False)
+    lower: float | None = field(default=None, compare=False)
+    upper: float | None = field(default=None, compare=False)
+    level: float | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         f, p_value = written(self.digits, self.f, self.p_value)
-        dfs = f"{self.df} and {self.residual_df} degrees of freedom"
-        line = f"F: {f} on {dfs}, p-value: {p_value}"
-        return line if self.errors == "classical" else f"{line}; errors: {self.errors}"
+        line = f"F: {f} on {self.df} and {self.residual_df} degrees of freedom, p-value: {p_value}"
+        line += f"; errors: {self.errors}" * (self.errors != "classical")
+        if self.level is None:
+            return line
+        value, error, *ends = written(
+            self.digits, self.estimate, self.standard_error, self.lower, self.upper
+        )
+        interval = f"{100 * self.level:.10g}% interval: {' to '.join(ends)}"
+        return f"Estimate: {value}, standard error: {error}, {interval}\n{line}"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from reference.exact.integers import FloatArray
 from reference.exact.rational import rational
 from reference.exact.reals import lift
 from reference.linear.design import Design, to_predict
-from reference.linear.engine.prediction import combine
+from reference.linear.engine.prediction import LinearForm
 from reference.linear.fit import read_only
 
 Iterate: TypeAlias = tuple[float, ...] | tuple[Fraction, ...]
@@ -92,9 +92,9 @@ class Descent:
         ndarray
             The intercept plus X·coef for each row, rounded once.
         """
-        coef = dict(zip(self.design.fitted_columns(self.has_intercept), self.last, strict=True))
-        spread = [rational(coef.get(column, 0)) for column in range(self.design.width)]
-        return combine(to_predict(self.design, X), lambda bits: [lift(c, bits) for c in spread])
+        columns, coef = self.design.fitted_columns(self.has_intercept), [*map(rational, self.last)]
+        form = LinearForm(self.design, columns, lambda bits: [lift(c, bits) for c in coef])
+        return form.rounded(to_predict(self.design, X))
 
     def _repr_html_(self) -> str:
         end, columns = self.trace[-1], self.design.fitted_columns(self.has_intercept)
