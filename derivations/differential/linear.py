@@ -120,8 +120,12 @@ ROUTES: dict[str, list[float]] = {
     "linear.engine.input_rounding._TILE_CELLS": [8],
     "linear.engine.input_rounding._FIRST_CELLS": [1],
     "linear.engine.robust.FEW_CELLS": [0],
+    "linear.engine.robust.FEW_COLUMNS": [0],
     "linear.engine.robust.MAX_LEVELS_WITH_ERRORS": [2, 300],
     "linear.engine.row_blocks._ROWS": [3],
+    "linear.engine.row_blocks.WORD_CELLS": [0],
+    "linear.engine.row_blocks.LEAST_WORD_ROWS": [3, 256],
+    "exact.double_word.LOST": [2.0**-54, 1.0],
     "linear.engine.scores.BLOCK_ROWS": [3, 5],
     "linear.engine.solution._FEW_LEVEL_WEIGHTS": [0],
 }

@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from reference.exact.integers import FloatArray
 from reference.linear.stochastic.steps import take_steps
 
-KEPT_STEPS = 2048
+KEPT_STEPS = 4096
 """The stopping rule needs β before each step, and so many of them are kept at a time."""
 
 BLOCK_STEPS = 64

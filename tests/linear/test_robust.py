@@ -12,7 +12,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from flint import fmpq
 
-from reference import Accumulator, InputError, fit_linear, models
+from reference import Accumulator, InputError, fit_formula, fit_linear, models
 from reference.linear import ERRORS
 from reference.linear.engine import robust
 from tests.linear.problems import noisy
@@ -215,3 +215,22 @@ def test_what_needs_classical_errors_says_so():
             ask()
     with pytest.raises(InputError, match="second pass"):
         Accumulator(errors="HC1")
+
+
+@pytest.mark.parametrize("most_levels", [5, 300])
+@pytest.mark.parametrize("clusters", ["unit", "pair", "t", "half"])
+def test_columns_within_one_cluster_change_no_error(clusters, most_levels, monkeypatch):
+    """With the clusters "half", `shock` lies within one, though the absorbed levels do not."""
+    (X, y), (unit, t) = noisy(160, 2), np.divmod(np.arange(160), 8)
+    frame = pd.DataFrame({"x": X[:, 0], "y": y, "unit": unit, "t": t, "pair": unit // 2})
+    frame = frame.assign(half=t // 3, shock=X[:, 1] * (t < 3), w=1 + t % 3)
+    model, options = "y ~ x + shock + C(unit) * t", {"errors": "cluster", "clusters": clusters}
+    monkeypatch.setattr(robust, "MAX_LEVELS_WITH_ERRORS", most_levels)
+    fit = fit_formula(model, frame, "w", nested_levels="count", **options)
+    peer = smf.wls(model, frame, weights=frame.w).fit(
+        cov_type="cluster", cov_kwds={"groups": frame[clusters]}
+    )
+    found = fit.summary().to_frame().standard_error
+    np.testing.assert_allclose(found[["x", "shock", "t"]], peer.bse[["x", "shock", "t"]])
+    monkeypatch.setattr(robust, "FEW_COLUMNS", 1000)
+    assert fit == fit_formula(model, frame, "w", nested_levels="count", **options)

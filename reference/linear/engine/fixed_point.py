@@ -91,7 +91,7 @@ class Fixed:
         scales = np.concatenate([self.scales, other.scales])
         return Fixed(np.hstack(parts), scales, self.places, max(self.error, other.error))
 
-    def columns(self, which: slice) -> "Fixed":
+    def columns(self, which: slice | list[int]) -> "Fixed":
         return Fixed(self.digits[:, which], self.scales[which], self.places, self.error)
 
     def __mul__(self, other: "Fixed") -> "Fixed":
@@ -118,16 +118,16 @@ class Fixed:
         terms, doubts = matrix * self.scales, np.broadcast_to(radii, matrix.shape) * self.scales
         scales = np.array([_power_above(2 * size) for size in (abs(terms) + doubts).sum(axis=1)])
         factors = _split_fractions(terms, scales, self.places)
-        sums = np.zeros((self.places + 1, len(matrix), self.digits.shape[2]), dtype=np.int64)
-        for place, digit in enumerate(self.digits):
-            for start in range(0, len(digit), BLOCK_ROWS):
-                part = slice(start, start + BLOCK_ROWS)
-                products = factors[: self.places - place, :, part] @ digit[part]
-                sums[place + 1 :] += products.astype(np.int64)
+        width, stacked = len(self.scales), self.digits.reshape(-1, self.digits.shape[2])
+        kind = np.float64 if len(stacked) <= MAX_PLACES else np.int64  # Floats add so many exactly.
+        sums = np.zeros((self.places + 1, len(matrix), stacked.shape[1]), dtype=kind)
+        for place in range(self.places):
+            left = np.hstack([*factors[place::-1][: len(self.digits)]])
+            for start in range(0, left.shape[1], BLOCK_ROWS):
+                part = slice(start, min(start + BLOCK_ROWS, left.shape[1]))
+                sums[place + 1] += (left[:, part] @ stacked[part]).astype(kind, copy=False)
         doubt = int(((doubts.sum(axis=1) / scales).max() * BASE**self.places).ceil())
-        error = (
-            self.error + doubt + len(self.scales) * (_skipped(self.places) + CUT_ERROR) + CUT_ERROR
-        )
+        error = self.error + doubt + width * (_skipped(self.places) + CUT_ERROR) + CUT_ERROR
         return Fixed(carried(sums)[:-1], scales, self.places, error)
 
     def errors(self) -> Fractions:

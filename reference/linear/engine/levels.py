@@ -7,17 +7,21 @@ and the residuals are those of the fit in which each column is less its mean in 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Label, Levels
+from reference.data.columns import Floats, Label, Levels
 from reference.exact.integers import Mask
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.fixed_point import Fractions
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.solution import Solution
+
+Home: TypeAlias = tuple[int, int, Label]
+"""A variable, one of its levels, and a cluster that has it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,24 +43,42 @@ class LevelMeans:
         return LevelMeans(totals * shares, shares * gram.denominator)
 
 
-def homes_of_levels(data: Observations) -> Iterator[tuple[int, int, Label]]:
+def homes_of(data: Observations, numbers: bool = False) -> Iterator[Home]:
     """Each variable's levels, with the clusters that they lie in.
 
     One pair more than a variable has levels shows that it is not nested, so the rest are left out.
+    With `numbers`, the rows in which a numeric variable is not zero count as its one level.
     """
+    if (clusters := data.clusters) is None:
+        return
     for variable, column in enumerate(data.table.columns):
-        if data.clusters is not None and isinstance(column, Levels):
-            labels = data.clusters.levels
-            pairs = np.unique(column.codes * len(labels) + data.clusters.codes)
-            for pair in pairs[: len(column.levels) + 1].tolist():
-                yield variable, pair // len(labels), labels[pair % len(labels)]
+        if isinstance(column, Levels):
+            pairs, most = column.codes * len(clusters.levels) + clusters.codes, len(column.levels)
+        elif numbers:
+            cells = column.values if isinstance(column, Floats) else column.numerators
+            pairs, most = clusters.codes[np.flatnonzero(cells)], 1
+        else:
+            continue
+        for pair in np.unique(pairs)[: most + 1].tolist():
+            yield (
+                variable,
+                pair // len(clusters.levels),
+                clusters.levels[pair % len(clusters.levels)],
+            )
 
 
-def count_nested(solution: Solution, homes: Collection[tuple[int, int, Label]]) -> int:
-    """The rank, beyond the constant's, of the variables whose every level lies in one cluster."""
-    counts, spans = Counter(home[:2] for home in homes), solution.moments.design.spans
-    nested = {k for k, _ in counts} - {k for (k, _), count in counts.items() if count > 1}
-    return solution.of_columns([0, *(j for k in sorted(nested) for j in spans[k])]).rank - 1
+def nested_variables(homes: Collection[Home]) -> list[int]:
+    """The variables whose every level lies in one cluster."""
+    counts = Counter(home[:2] for home in homes)
+    return sorted({k for k, _ in counts} - {k for (k, _), count in counts.items() if count > 1})
+
+
+def count_nested(solution: Solution, homes: Collection[Home]) -> int:
+    """The rank of those variables, beyond the constant's."""
+    spans = solution.moments.design.spans
+    return (
+        solution.of_columns([0, *(j for k in nested_variables(homes) for j in spans[k])]).rank - 1
+    )
 
 
 def alone_in_level(data: Observations, solution: Solution) -> Mask:

@@ -20,7 +20,12 @@ from reference.exact.reals import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.design import Observations
 from reference.linear.engine.fixed_point import MAX_PLACES, Fractions
-from reference.linear.engine.levels import LevelMeans, alone_in_level, count_nested
+from reference.linear.engine.levels import (
+    LevelMeans,
+    alone_in_level,
+    count_nested,
+    nested_variables,
+)
 from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.scores import (
     NEED_LEVERAGE,
@@ -52,6 +57,9 @@ _UNDERFLOW_PLACES = 52
 FEW_CELLS, _SHORT_BITS = 1024, 2**16
 """With so few cells, and sums so short, exact arithmetic takes only milliseconds."""
 
+FEW_COLUMNS = 32
+"""With more, it pays to find in a pass of its own which columns lie within one cluster."""
+
 
 def with_sandwich(fit: LinearFit, options: ErrorOptions, run: Pass) -> LinearFit:
     """The same fit, with the given kind of standard errors."""
@@ -73,20 +81,41 @@ def _sandwich(solution: Solution, options: ErrorOptions, run: Pass) -> Sandwich:
     fit = Covariance(moments, solution, draft)
     columns = [fit.columns[k] for k in fit.covered]
     levels = LevelMeans.of(moments, fit.columns, columns) if absorbs else None
+    scored = _scored(fit, kind, run)
     for passes, places in enumerate(_places(fit, kind)):
+        if places and not passes and len(scored) < len(columns):
+            continue  # This meat is singular, so it would earn the second pass anyway.
         try:
-            sums = run(Scorer(kind, lags, columns, levels, places, *_row_map(fit, kind, places)))
+            sums = run(
+                Scorer(kind, lags, columns, scored, levels, places, *_row_map(fit, kind, places))
+            )
         except TooFewPlaces as doubt:
             if _has_leverage_one(fit, doubt.args[0]):
                 raise leverage_of_one(kind) from None
             continue
         nested = count_nested(solution, sums.homes) if options.nested_levels == "free" else 0
-        sandwich = _finished(fit, replace(draft, n_nested=nested), sums)
+        sandwich = _finished(fit, replace(draft, n_nested=nested), scored, sums)
         # A singular meat is never sharp throughout, so that earns only one more pass.
         is_sharp = partial(_is_sharp, Covariance(moments, solution, sandwich), not passes)
         if not sandwich.error or solution.settle(is_sharp):
             return sandwich
     raise AssertionError("the exact pass has no error")
+
+
+def _scored(fit: Covariance, kind: Errors, run: Pass) -> list[int]:
+    """The places in the meat that may not be zero.
+
+    By the normal equations, a column's scores add up to zero. So if only one cluster has that
+    column, as with a trend for each firm, its sum is zero in every cluster. Absorbed levels must
+    then be nested in the clusters too, since their means are taken from the column.
+    """
+    design, local = fit.moments.design, set[int]()
+    if kind == "cluster" and len(fit.covered) > FEW_COLUMNS and not fit.solution.rounded_columns:
+        none = np.empty(0, dtype=object)
+        sums = run(Scorer(kind, 0, [], [], None, None, none, none, only_homes=True))
+        local = {j for k in nested_variables(sums.homes) for j in design.spans[k]}
+        local = local if not fit.absorbed or design.widest.start in local else set()
+    return [place for k, place in fit.covered.items() if fit.columns[k] not in local]
 
 
 def _places(fit: Covariance, kind: Errors) -> Iterator[int | None]:
@@ -108,10 +137,10 @@ def _lost_bits(fit: Covariance, kind: Errors, bits: Precision) -> float | None:
 
     This is a guess that bears on speed alone.
     """
-    target, inverse = fit.moments.design.width - 1, fit.solution.inverse(bits)
+    target = fit.moments.design.width - 1
     *squares, total = (fit.sums([j], [j], bits)[0, 0] for j in [*fit.columns, target])
     sizes = (b * b * s for b, s in zip(fit.coef(bits).entries(), squares, strict=True))
-    inflation = sum((inverse[k, k] * squares[k] for k in fit.covered), lift(0, bits))
+    inflation = sum((x * squares[k] for k, x in fit.inverse_diagonal.items()), lift(0, bits))
     ratio = sum(sizes, total) / fit.rss(bits) * inflation ** (3 if kind in NEED_LEVERAGE else 1)
     lost = float(arb(ratio * fit.solution.n_rows).log_base(4).upper())
     return lost if math.isfinite(lost) else None
@@ -154,7 +183,7 @@ def _has_leverage_one(fit: Covariance, row: Observations) -> bool:
     return weight * exactly(fit.unscaled(RowBlock.of(row, fit.columns, None), None)[0]) == 1
 
 
-def _finished(fit: Covariance, draft: Sandwich, sums: ScoreSums) -> Sandwich:
+def _finished(fit: Covariance, draft: Sandwich, scored: list[int], sums: ScoreSums) -> Sandwich:
     """The meat with its small-sample factor, and one bound for the errors of its columns.
 
     If column j of S is off by rⱼ, then Sa is off by Σ|aⱼ|rⱼ. For a = A⁻¹c, Cauchy and Schwarz
@@ -170,16 +199,16 @@ def _finished(fit: Covariance, draft: Sandwich, sums: ScoreSums) -> Sandwich:
         factor = hc1_factor(count, rank)
     elif fit.residual_df and draft.kind == "cluster":
         factor = cluster_factor(fmpq(n_clusters), count, rank - draft.n_nested)
-
-    def bound(bits: Precision) -> fmpq | None:
-        inverse = solution.inverse(bits)
-        pairs = zip(fit.covered, sums.errors, strict=True)
-        error = sum((r * arb(inverse[k, k]).sqrt() for k, r in pairs), arb(0))
-        return error.upper().fmpq() if error.is_finite() else None
-
-    error = factor * solution.settle(bound) if any(sums.errors) else fmpq(0)
-    meat = tuple(map(tuple, sums.whole_meat() * factor))
-    return replace(draft, n_clusters=n_clusters, meat=meat, error=error)
+    roots = [entry.sqrt() for entry in fit.inverse_diagonal.values()] if any(sums.errors) else []
+    error = sum((r * roots[k] for k, r in zip(scored, sums.errors, strict=True) if r), arb(0))
+    meat = np.full((len(fit.covered),) * 2, fmpq(0))
+    meat[np.ix_(scored, scored)] = sums.whole_meat() * factor
+    return replace(
+        draft,
+        n_clusters=n_clusters,
+        meat=tuple(map(tuple, meat.tolist())),
+        error=factor * error.upper().fmpq(),
+    )
 
 
 def _is_sharp(robust: Covariance, throughout: bool, bits: Precision) -> bool | None:
@@ -189,9 +218,9 @@ def _is_sharp(robust: Covariance, throughout: bool, bits: Precision) -> bool | N
     """
     if bits is None:
         return False
-    covered = [*robust.covered]
-    variances = [arb(robust.entry(j, j, bits)) for j in covered]
-    others = (robust.entry(i, j, bits) for i in covered for j in covered if j <= i)
+    covered, whole = [*robust.covered], robust.whole(bits)
+    variances = [arb(row[k]) for k, row in enumerate(whole)]
+    others = (entry for k, row in enumerate(whole) for entry in row[: k + 1])
     if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances) or None in map(
         to_float, chain(others, map(arb.sqrt, variances))
     ):

@@ -26,7 +26,7 @@ from reference.linear.engine.gram_matrix import besides
 Figures: TypeAlias = Sequence[float | None] | None
 """One row's rounded figures. None stands for what the precision leaves open."""
 
-WORD_CELLS, LEAST_WORD_ROWS = 40_000, 256
+WORD_CELLS, LEAST_WORD_ROWS = 64_000, 256
 """A block of double words stays in the processor's cache, unless its rows are long."""
 
 _ROWS, _LEVELS = 128, 24

@@ -31,7 +31,7 @@ from reference.formulas.sandwich import bartlett_weight, leverage_corrected
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.fixed_point import Fixed, Fractions
-from reference.linear.engine.levels import LevelMeans, homes_of_levels
+from reference.linear.engine.levels import Home, LevelMeans, homes_of
 
 T = TypeVar("T", bound=np.generic)
 
@@ -57,8 +57,8 @@ class ScoreSums:
     """The sums of the clusters that may have more rows elsewhere. They are not in `meat` yet."""
     n_closed: int = 0
     """The clusters that are in `meat`."""
-    homes: set[tuple[int, int, Label]] = field(default_factory=set)
-    """A variable, one of its levels and a cluster that has it: enough to tell which are nested."""
+    homes: set[Home] = field(default_factory=set)
+    """Enough to tell which variables are nested in the clusters."""
     lags: int = 0
     edges: tuple[Fractions, Fractions] | None = None
     """The scores of the first and the last `lags` rows, by column and row."""
@@ -103,22 +103,23 @@ class Scorer:
     lags: int
     columns: list[int]
     """The active columns of Z, but for levels that are absorbed."""
+    scored: list[int]
+    """Which of them get scores."""
     levels: LevelMeans | None
     places: int | None
     matrix: Fractions
     """Takes a row of those columns and y to its residual and, for HC2 and HC3, to (XᵀWX)⁻¹x."""
     radii: Fractions
     """How far each entry of `matrix` can be from the truth."""
+    only_homes: bool = False
+    """Whether to find no scores, but the clusters of every variable, the numeric ones too."""
 
     def __call__(self, data: Observations, alone: bool = False) -> ScoreSums:
         """If the rows are `alone`, no cluster has more of them elsewhere."""
-        zeros = np.full((len(self.columns),) * 2, fmpq(0))
-        nothing = ScoreSums(0, zeros, zeros.diagonal(), homes=set(homes_of_levels(data)))
-        return total(
-            chain(
-                [nothing], (self._block(block, alone) for block in _blocks(data, len(self.columns)))
-            )
-        )
+        zeros = np.full((len(self.scored),) * 2, fmpq(0))
+        nothing = ScoreSums(0, zeros, zeros.diagonal(), homes=set(homes_of(data, self.only_homes)))
+        blocks = () if self.only_homes else _blocks(data, len(self.columns))
+        return total(chain([nothing], (self._block(block, alone) for block in blocks)))
 
     def _block(self, data: Observations, alone: bool) -> ScoreSums:
         """The scores are rationals or digits. Either way, the rows lie along the last axis."""
@@ -172,7 +173,9 @@ class Scorer:
                 )
             leverage = terms.combined(np.ones((1, len(terms.scales)), dtype=object))
             factor = factor * self._correction(leverage * weights if weights else leverage, data)
-        return X * factor
+        return (
+            X.columns(self.scored if len(self.scored) < len(self.columns) else slice(None)) * factor
+        )
 
     def _correction(self, leverage: Fixed, data: Observations) -> Fixed:
         """1/√(1 − h) or 1/(1 − h).
@@ -205,7 +208,7 @@ class Scorer:
         X, combined = rows[:-1], _product(self.matrix, rows)
         weights = 1 if data.weights is None else np.array(data.weights.exact().rationals())
         if self.kind not in NEED_LEVERAGE:
-            return _Exact(X * (weights * combined[0]))
+            return _Exact(X[self.scored] * (weights * combined[0]))
         own = self.levels.reciprocals[0, codes] if self.levels else 0
         leverage = weights * (own + (X * combined[1:]).sum(axis=0, initial=fmpq(0)))
         if (leverage == 1).any():

@@ -5,10 +5,10 @@ Whatever can be estimated is a combination of b. A⁻¹ is the inverse of XᵀWX
 where rounded dependences constrain the slopes, the matrix that takes its place.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from operator import mul
+from operator import add, mul
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -17,6 +17,7 @@ from flint import arb, fmpq
 from reference.data.options import amount, choice, whole
 from reference.errors import InputError
 from reference.exact.balls import working_precision
+from reference.exact.definite import Definite
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat
 from reference.exact.products import KEPT_BITS
@@ -132,7 +133,7 @@ class Covariance:
         """The degrees of freedom of tests and intervals."""
         self.description = sandwich.description() if sandwich else "classical"
         self.coef, self.constant = cache(self._coef), cache(self._constant)
-        self.meat, self._whole = cache(self._lift), cache(self._all)
+        self.meat, self.whole = cache(self._lift), cache(self._all)
         self.part_of_inverse = lru_cache(maxsize=4)(self._inverse)
 
     @cached_property
@@ -146,6 +147,33 @@ class Covariance:
         meat = self.sandwich.meat if self.sandwich else ()
         longest = max((row[k].height_bits() for k, row in enumerate(meat)), default=0)
         return max(self.solution.max_bits, 4 * longest)
+
+    @cached_property
+    def scored(self) -> tuple[int, ...]:
+        """The indices whose row of the meat is not zero. `meat` has only those."""
+        meat = self.sandwich.meat if self.sandwich else ()
+        return tuple(k for k, place in self.covered.items() if any(meat[place]))
+
+    @cached_property
+    def inverse_diagonal(self) -> dict[int, arb]:
+        """For each index that V has, a bound from above on its entry of A⁻¹.
+
+        Floats give one, unless most columns are absorbed or the columns are nearly dependent.
+        """
+        gram = self.moments.gram
+        if len(self.columns) <= 3 * len(self.covered) and not self.solution.rounded_columns:
+            dense = Definite(gram.block(self.columns, self.columns))
+            if dense.approximate:
+                return {
+                    k: dense.rough_inverse(k, k).upper() * gram.denominator for k in self.covered
+                }
+
+        def attempt(bits: Precision) -> dict[int, arb] | None:
+            found = {k: arb(self.solution.inverse(bits)[k, k]) for k in self.covered}
+            is_narrow = all(x.rad() <= abs(x.mid()) for x in found.values())
+            return {k: x.abs_upper() for k, x in found.items()} if is_narrow else None
+
+        return self.solution.settle(attempt)
 
     @property
     def is_weighted(self) -> bool:
@@ -190,7 +218,7 @@ class Covariance:
         if self.perfect:
             return lift(0, bits)
         if self.sandwich:
-            return self._whole(bits)[self.covered[i]][self.covered[j]]
+            return self.whole(bits)[self.covered[i]][self.covered[j]]
         df = lift(self.residual_df, bits)
         return formulas.covariance(self.rss(bits), df, self.solution.inverse(bits)[i, j])
 
@@ -205,10 +233,11 @@ class Covariance:
         if not self.sandwich:
             variance = self.error_variance(bits)
             return [variance * form for form in forms]
-        bread = rows.entries @ self.part_of_inverse(rows.indices, range(len(self.columns)), bits)
+        bread = rows.entries @ self.part_of_inverse(rows.indices, self.scored, bits)
         variances = _row_products(bread @ self.meat(bits), bread)
-        doubts = self._doubts(variances, forms, bits)
-        return [_widened(v, d, d) for v, d in zip(variances, doubts, strict=True)]
+        if bits is None or not self.sandwich.error:
+            return variances
+        return [*map(add, variances, _row_products(*self._doubts(variances, forms, bits)))]
 
     def of(self, R: Mat, bits: Precision) -> tuple[Mat, Mat]:
         """RVRᵀ, the covariance of Rb by the meat that was kept, and RA⁻¹Rᵀ."""
@@ -216,8 +245,8 @@ class Covariance:
         unscaled = bread @ R.T
         if not self.sandwich:
             return unscaled * self.error_variance(bits), unscaled
-        if self.absorbed:
-            bread = bread @ self.picks([*self.covered], bits).T
+        if len(self.scored) < len(self.columns):
+            bread = bread @ self.picks(self.scored, bits).T
         return formulas.covariance_of(bread, self.meat(bits)), unscaled
 
     def wald_form(self, R: Mat, discrepancy: Mat, bits: Precision) -> Real:
@@ -240,17 +269,20 @@ class Covariance:
         trace: arb = kept.solve(unscaled).flint.trace()
         return trace.abs_upper().sqrt() * (self.sandwich.error if self.sandwich else 0)
 
-    def _doubts(
-        self, variances: list[Real], forms: list[Real], bits: Precision
-    ) -> list[tuple[arb, arb] | None]:
-        """Each row's standard error by the meat that was kept, and how far off that can be."""
-        if bits is None or not (self.sandwich and self.sandwich.error):
-            return [None] * len(variances)
-        error = self.sandwich.error
-        return [
-            (arb(variance).abs_upper().sqrt(), error * arb(form).abs_upper().sqrt())
-            for variance, form in zip(variances, forms, strict=True)
-        ]
+    def _doubts(self, variances: list[Real], forms: Iterable[Real], bits: int) -> tuple[Mat, Mat]:
+        """Two matrices of balls, whose rows' products hold the errors of the kept covariances.
+
+        A covariance is the product of two vectors. If their lengths are s and t, and they are off
+        by d and e, then it is off by at most s·e + d·(t + e).
+        """
+        error, left, right = self.sandwich.error if self.sandwich else 0, [], []
+        for variance, form in zip(variances, forms, strict=True):
+            s, d = arb(variance).abs_upper().sqrt(), error * arb(form).abs_upper().sqrt()
+            left += [s * arb(0, 1), d * arb(0, 1)]
+            right += [d, s + d]
+        return Mat.filled((len(variances), 2), left, bits), Mat.filled(
+            (len(variances), 2), right, bits
+        )
 
     def _coef(self, bits: Precision) -> Mat:
         """b, as a column."""
@@ -273,25 +305,22 @@ class Covariance:
 
     def _lift(self, bits: Precision) -> Mat:
         assert self.sandwich is not None
-        entries = [entry for row in self.sandwich.meat for entry in row]
-        return Mat.filled((len(self.covered),) * 2, entries, bits)
+        places = [self.covered[k] for k in self.scored]
+        entries = [self.sandwich.meat[i][j] for i in places for j in places]
+        return Mat.filled((len(places),) * 2, entries, bits)
 
     def _all(self, bits: Precision) -> list[list[Real]]:
-        kept, unscaled = self.of(self.picks([*self.covered], bits), bits)
-        variances, forms = ([m[k, k] for k in range(len(self.covered))] for m in (kept, unscaled))
-        doubts = self._doubts(variances, forms, bits)
-        return [
-            [_widened(entry, first, second) for entry, second in zip(row, doubts, strict=True)]
-            for row, first in zip(kept.flint.tolist(), doubts, strict=True)
-        ]
-
-
-def _widened(entry: Real, first: tuple[arb, arb] | None, second: tuple[arb, arb] | None) -> Real:
-    """A ball about u·v, from its value for vectors of lengths s and t that are off by d and e."""
-    if first is None or second is None:
-        return entry
-    (s, d), (t, e) = first, second
-    return entry + (s * e + t * d + d * e) * arb(0, 1)
+        """A sandwich's V. It takes one solution for each row of the meat that is not zero."""
+        solved, size = self.solution.solve(self.picks(self.scored, bits).T, bits), len(self.scored)
+        bread = [solved[k, j] for k in self.covered for j in range(size)]
+        whole = formulas.covariance_of(
+            Mat.filled((len(self.covered), size), bread, bits), self.meat(bits)
+        )
+        if bits is not None and self.sandwich and self.sandwich.error:
+            variances = [whole[k, k] for k in range(len(self.covered))]
+            left, right = self._doubts(variances, self.inverse_diagonal.values(), bits)
+            whole += left @ right.T
+        return [*whole.flint.tolist()]
 
 
 def _row_products(left: Mat, right: Mat) -> list[Real]:

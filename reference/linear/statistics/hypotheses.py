@@ -44,7 +44,7 @@ class Tests:
         covers = covered_positions(solution)
         for text in hypotheses:
             if not isinstance(text, str):
-                raise InputError(f"a hypothesis must be a name or an equation, not {text!r}")
+                raise InputError(f"{text!r} is no term; a hypothesis is a name or an equation")
             if text in covers:
                 chosen |= covers[text]
             else:
@@ -191,7 +191,11 @@ class Tests:
     def _wald(self, R: Callable[[Precision], Mat], q: Sequence[int | fmpq]) -> FTest:
         """That Rb = q, over the active columns. The rows of R are independent."""
         fit, solution, df = self.covariance, self.covariance.solution, len(q)
-        if not (df and fit.df):
+        # The clusters' scores add up to zero, so their meat has a rank of G − 1 at most.
+        too_many = fit.sandwich and df > min(
+            len(fit.scored), fit.df if fit.sandwich.n_clusters else df
+        )
+        if not (df and fit.df) or (too_many and not fit.perfect):
             return self._result(df, math.nan)
 
         def discrepancy(bits: Precision) -> Mat:
@@ -215,9 +219,7 @@ class Tests:
 
         if fit.perfect:
             return self._result(df, math.nan if holds else math.inf)
-        # The clusters' scores add up to zero, so their covariance has a rank of G − 1 at most.
-        too_many = fit.sandwich is not None and fit.sandwich.kind == "cluster" and df > fit.df
-        if too_many or not settle(is_regular, fit.max_bits):
+        if not settle(is_regular, fit.max_bits):
             return self._result(df, math.nan)
         return self._result(df, 0.0 if holds else f)
 
