@@ -77,12 +77,13 @@ class DoubleWord:
     @staticmethod
     def stacked(rows: Sequence["DoubleWord"]) -> "DoubleWord":
         """Vectors of one length, as the rows of a matrix."""
-        parts = np.array([np.broadcast_arrays(x.high, x.low, x.radius) for x in rows])
-        return DoubleWord(*parts.swapaxes(0, 1))
+        parts = zip(*((x.high, x.low, x.radius) for x in rows), strict=True)
+        return DoubleWord(*(np.array(np.broadcast_arrays(*part)) for part in parts))
 
     def __getitem__(self, index: Index | tuple[Index, ...]) -> "DoubleWord":
+        parts, shape = (self.high, self.low, self.radius), self.high.shape
         return DoubleWord(
-            *(x[index] for x in np.broadcast_arrays(self.high, self.low, self.radius))
+            *((x if x.shape == shape else np.broadcast_to(x, shape))[index] for x in parts)
         )
 
     def rounded(self) -> FloatArray:
