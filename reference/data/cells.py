@@ -82,7 +82,8 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
     if isinstance(column, Rationals) and types and types <= {bool, np.bool_}:
         return replace(column, is_boolean=True)
     source: Source = next((name for kind, name in _SOURCES.items() if kind in types), "exact")
-    return replace(column, source="decimal" if decimals and source == "float64" else source)
+    source = "decimal" if decimals and source == "float64" else source
+    return column if column.source == source else replace(column, source=source)
 
 
 def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) -> Levels:
@@ -134,7 +135,7 @@ def _values(cells: Cells, place: str, decimals: bool, by_cell: bool) -> Numbers:
     if cells.dtype.kind in "biu":
         return Rationals(narrowed(cells), 1, np.zeros(len(cells), dtype=bool))
     if cells.dtype.kind == "f" and cells.itemsize <= 8:
-        for row in np.flatnonzero(np.isinf(cells))[:1]:
+        for row in np.isinf(cells).nonzero()[0][:1]:
             raise InputError(f"is {cells[row]}, which is not a finite number", place, row)
         return _shortest(cells, place) if decimals else Floats(cells.astype(np.float64, copy=False))
     listed = cells.tolist()

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -11,7 +11,7 @@ from narwhals.stable.v2.typing import IntoDataFrame, IntoSeries
 
 from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
-from reference.data.pairing import without_rows
+from reference.data.pairing import is_a, without_rows
 from reference.errors import InputError
 
 Frame: TypeAlias = nw.DataFrame[IntoDataFrame]
@@ -20,7 +20,7 @@ Series: TypeAlias = nw.Series[IntoSeries]
 
 def as_frame(data: object) -> Frame | None:
     """The data as a frame of narwhals, or None if it is no data frame."""
-    if _is_a(data, "pyarrow", "RecordBatch"):
+    if is_a(data, "pyarrow", "RecordBatch"):
         data = sys.modules["pyarrow"].Table.from_batches([data])
     try:
         frame: object = nw.from_native(data, eager_only=True, pass_through=True)
@@ -31,11 +31,11 @@ def as_frame(data: object) -> Frame | None:
 
 def as_series(data: object) -> Series | None:
     """A series, an Arrow array, or a pandas array or index, as a series of narwhals; else None."""
-    if _is_a(data, "pyarrow", "Array"):
+    if is_a(data, "pyarrow", "Array"):
         data = sys.modules["pyarrow"].chunked_array([data])
-    if _is_a(data, "pandas", "MultiIndex"):
+    if is_a(data, "pandas", "MultiIndex"):
         return None
-    if _is_a(data, "pandas", "Index") or _is_a(data, "pandas.api.extensions", "ExtensionArray"):
+    if is_a(data, "pandas", "Index") or is_a(data, "pandas.api.extensions", "ExtensionArray"):
         data = sys.modules["pandas"].Series(data)
     series: object = nw.from_native(data, series_only=True, pass_through=True)
     return series if isinstance(series, nw.Series) else None
@@ -46,8 +46,6 @@ def frame_columns(
 ) -> dict[str, Cells | Levels]:
     """The columns by name. Those that are not used may hold anything."""
     series = {str(name): frame.get_column(name) for name in frame.columns}
-    if len(series) < len(frame.columns):
-        raise InputError(f"X repeats a column name among {frame.columns}")
     return {name: cells(series[name], f"column {name!r}") for name in used(tuple(series))}
 
 
@@ -74,13 +72,15 @@ def cells(series: Series, place: str) -> Cells | Levels:
     return objects(series.to_list())
 
 
-def time_units(data: object) -> dict[int, str]:
+def time_units(data: Any) -> dict[int, str]:
     """By position, what each column of dates or durations counts, such as "us since 1970"."""
     if isinstance(data, np.ndarray):
         if data.dtype.kind not in "mM":
             return {}
         unit = np.datetime_data(data.dtype)[0] + " since 1970" * (data.dtype.kind == "M")
         return dict.fromkeys(range(data.shape[-1]), unit)
+    if is_a(data, "pandas", "DataFrame") and all(dtype.kind in "biuf" for dtype in data.dtypes):
+        return {}
     frame: object = nw.from_native(without_rows(data), pass_through=True)
     schema = frame.collect_schema() if isinstance(frame, nw.DataFrame | nw.LazyFrame) else {}
     return {
@@ -111,8 +111,3 @@ def _categorical(series: Series, place: str) -> Levels:
     levels = to_levels(objects([*used.levels, None]), place)
     categories = () if native.cat.categories.is_monotonic_increasing else declared.levels
     return Levels(levels.codes[used.codes], levels.levels, categories=categories)
-
-
-def _is_a(data: object, module: str, name: str) -> bool:
-    """An `isinstance` that imports nothing: data of a package implies that it is loaded."""
-    return isinstance(data, getattr(sys.modules.get(module), name, ()))

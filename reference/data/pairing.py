@@ -4,6 +4,7 @@ Rows are paired by position. That is refused where the arguments themselves say 
 positions may differ: pandas indexes that are not equal, or Dask shuffles that are not shared.
 """
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -112,6 +113,11 @@ def require_order(data: object, purpose: str) -> None:
 
 def has_rows(argument: object) -> bool:
     return not (argument is None or np.isscalar(argument) or isinstance(argument, ForAllRows))
+
+
+def is_a(data: object, module: str, name: str) -> bool:
+    """An `isinstance` that imports nothing: data of a package implies that it is loaded."""
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def is_dask(data: object) -> bool:
