@@ -5,7 +5,7 @@ positions may differ: pandas indexes that are not equal, or Dask shuffles that a
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, TypeAlias
@@ -128,6 +128,12 @@ def is_dask(data: object) -> bool:
 def without_rows(data: Dask) -> object:
     """For a Dask collection, an empty one in memory with its columns. Anything else as it is."""
     return data._meta if is_dask(data) else data
+
+
+def with_only(data: Dask, names: Collection[str]) -> object:
+    """A Dask frame cut down to some columns, so that no others are computed. Else the data."""
+    is_frame = is_dask(data) and hasattr(type(data), "columns")
+    return data[[label for label in data.columns if str(label) in names]] if is_frame else data
 
 
 def is_dask_array(collection: Dask) -> bool:

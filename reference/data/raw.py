@@ -68,7 +68,7 @@ def raw_column(values: object, place: str, n_rows: int | None = None) -> RawColu
         column = values
     elif isinstance(values, Sequence) and not isinstance(values, str | bytes):
         column = objects(values)
-    elif not isinstance(values, np.ndarray) and not _holds_plain_numbers(values):
+    elif not isinstance(values, np.ndarray) and not _is_plain_series(values):
         from reference.data.frames import single_column  # narwhals is slow to import
 
         column = single_column(values, place)
@@ -99,10 +99,10 @@ def _from_pandas(frame: Any, used: Uses) -> RawTable:
     return RawTable(columns, names, len(frame))
 
 
-def _holds_plain_numbers(values: Any) -> bool:
-    """Whether this is a pandas series around a NumPy array of numbers."""
-    is_numpy = is_a(values, "pandas", "Series") and isinstance(values.dtype, np.dtype)
-    return is_numpy and values.dtype.kind in "biuf"
+def _is_plain_series(values: Any) -> bool:
+    """Whether this is a pandas series of text or of NumPy's numbers, which an array holds as is."""
+    dtype = values.dtype if is_a(values, "pandas", "Series") else None
+    return dtype.kind in "biufO" if isinstance(dtype, np.dtype) else is_a(dtype, "pandas", "StringDtype")
 
 
 def _from_dict(X: Mapping[object, object], used: Uses) -> RawTable:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import TypedDict, Unpack
 
-from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, column_names, per_row
+from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, as_table, column_names, per_row
+from reference.data.pairing import with_only
 from reference.errors import InputError
 from reference.exact.rational import Number
 from reference.linear.fit import LinearFit
 from reference.linear.fitting import fit_linear
+from reference.linear.model_formula.learning import columns_to_learn, learned
 from reference.linear.model_formula.parsing import parse_formula
 from reference.linear.statistics.covariance import Errors, NestedLevels
 
@@ -76,6 +78,10 @@ def fit_formula(
     weights = per_row(data, "weights", weights, names)
     clusters = per_row(data, "clusters", clusters, names)
     model = parse_formula(formula, column_names(data, names), skip)
+    if needed := columns_to_learn(model):
+        own = data if names is not None else with_only(data, needed)
+        decimals = options.get("decimals", False)
+        model = learned(model, as_table(own, names=names, decimals=decimals, only=needed))
     return fit_linear(
         data, model, weights, model.intercept, names=names, clusters=clusters, **options
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain, repeat, tee
@@ -139,7 +139,8 @@ class TableFile:
 
     def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, CellBlock]]:
         """Each chunk, and its rows as they are written."""
-        return ((self._dataset(b.lines, columns), b) for b, columns in self._parsed(rows))
+        for block, columns in self._parsed(rows):
+            yield self._without_incomplete(self._dataset(block.lines, columns)), block
 
     def read(self) -> Dataset:
         """The whole table.
@@ -149,10 +150,18 @@ class TableFile:
         Dataset
             All the rows, with remarks on what was read.
         """
-        lines, pieces = zip(*((b.lines, columns) for b, columns in self._parsed(None)), strict=True)
-        columns = {s: _joined([piece.pop(s) for piece in pieces]) for s in self._readers}
-        whole = self._dataset([*chain(*lines)], columns)
+        whole = self._without_incomplete(self._whole([*self._readers]))
         return replace(whole, remarks=self.remarks, units=self.units)
+
+    def features(self, names: Collection[str]) -> Dataset:
+        """Some of the features, whole, with the rows that lack a value too."""
+        return self._whole([s for s in self._readers if s.role == "feature" and s.name in names])
+
+    def _whole(self, samples: Sequence[Sample]) -> Dataset:
+        parts = ((b.lines, {s: found[s] for s in samples}) for b, found in self._parsed(None))
+        lines, pieces = zip(*parts, strict=True)
+        columns = {s: _joined([piece.pop(s) for piece in pieces]) for s in samples}
+        return self._dataset([*chain(*lines)], columns)
 
     def rehearse(self, advice: Options) -> None:
         """Read to the end under some advice, which must not skip most of the rows."""
@@ -249,14 +258,18 @@ class TableFile:
             columns[s] = (
                 column if isinstance(column, Levels) else column.exact(s.stated == "float32")
             )
-        features = [sample for sample in self._samples if sample.role == "feature"]
+        features = [sample for sample in self._samples if sample.role == "feature" and sample in parsed]
         named = (s.declared if s.declared and self._has_model else s for s in features)
         X = Table((*map(columns.__getitem__, features),), (*(s.name for s in named),), len(lines))
         by_role, names = {s.role: c for s, c in columns.items()}, {s.role: s.name for s in columns}
         y, weights, groups = map(by_role.get, ("target", "weights", "groups"))
         target, weighing = names.get("target"), names.get("weights")
-        data = Dataset(X, y, weights, groups, np.array(lines), self.name, target, weighing)
-        incomplete = np.any([c.missing for s, c in columns.items() if self._needs(s)], axis=0)
+        return Dataset(X, y, weights, groups, np.array(lines), self.name, target, weighing)
+
+    def _without_incomplete(self, data: Dataset) -> Dataset:
+        features = data.X.columns if self._request.get("fitting") == "linear" else ()
+        needed = (data.y, data.weights, data.groups, *features) if self._incomplete.count else ()
+        incomplete = np.any([column.missing for column in needed if column is not None], axis=0)
         return data.take(~incomplete) if incomplete.any() else data
 
 

@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from reference.data.columns import Column, Feature, Label, Levels, Numbers, Rati
 from reference.data.inputs import as_labels
 from reference.errors import InputError, LimitError
 from reference.linear.model_formula import evaluation
+from reference.linear.model_formula.bases import Pieces
+from reference.linear.model_formula.evaluation import values_of
 from reference.linear.model_formula.factors import Factor, columns_of
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.terms import INTERCEPT, MAX_LEVELS, MAX_TERMS, Design, Effect, Origin
@@ -56,22 +58,35 @@ class FormulaDesign(Design):
     def origins(self, variable: int) -> list[Origin]:
         origins: dict[Hashable, Origin] = {}
         for factor, k in zip(*self._cells[self.spans[variable].start - 1], strict=True):
-            expression = factor.expression
+            expression, power = factor.expression, k + 1 if factor.kind == "powers" else 1
+            if self._has_levels(factor):
+                continue
             if evaluation.is_rounded(expression):
-                origins[expression] = Origin(expression, k + 1)
-            for name in () if self._has_levels(factor) else columns_of(expression):
-                origins[name] = Origin(name, k + 1, is_factor=expression == name)
+                origins[expression] = Origin(expression, power)
+            if factor.basis and factor.basis.name != "poly":
+                origins[factor, k] = Origin((factor, k))
+            for name in columns_of(expression):
+                origins[name] = Origin(name, power, expression == name and not factor.basis)
         return [*origins.values()]
+
+    def offset(self, table: Table) -> Numbers | None:
+        """The sum of the formula's offsets, if it has any."""
+        parts = [values_of(factor, table) for factor in self.formula.offsets]
+        return reduce(partial(evaluation.total, sign=1), parts) if parts else None
 
     def built(self, table: Table) -> Table:
         given = dict(zip(table.names, table.columns, strict=True))
         codes, powers = {}, {}
         for factor in self.formula.factors:
-            if self._has_levels(factor) and isinstance(column := given[factor.name], Levels):
+            if factor.is_condition:
+                codes[factor] = values_of(factor, table).rounded().astype(np.intp)
+            elif self._has_levels(factor) and isinstance(column := given[factor.name], Levels):
                 codes[factor] = column.codes
+            elif factor.basis:
+                powers[factor] = self._pieces[factor].columns(values_of(factor, table))
             else:
                 base = values_of(factor, table)
-                powers[factor] = [evaluation.power(base, k + 1) for k in range(factor.degree)]
+                powers[factor] = [evaluation.power(base, k + 1) for k in range(factor.size)]
         columns: list[Column] = []
         for term in self.formula.terms:
             if all(factor in codes for factor in term):
@@ -106,7 +121,8 @@ class FormulaDesign(Design):
                     allowed.append(range(drops, self._size(factor)))
                     may_drop = True
                 else:
-                    allowed.append(range(highest.get(str(factor.expression), factor.degree)))
+                    most = highest.get(str(factor.expression)) if factor.kind == "powers" else None
+                    allowed.append(range(most or factor.size))
             cells = list(enumerate(self._cells_of(term), start))
             columns = tuple(
                 j for j, cell in cells if all(map(operator.contains, allowed, cell.positions))
@@ -136,6 +152,10 @@ class FormulaDesign(Design):
         return {feature.name: feature for feature in self.schema.features}
 
     @cached_property
+    def _pieces(self) -> Mapping[Factor, Pieces]:
+        return {factor: Pieces(factor.basis) for factor in self.formula.factors if factor.basis}
+
+    @cached_property
     def _cells(self) -> list[_Cell]:
         return [cell for term in self.formula.terms for cell in self._cells_of(term)]
 
@@ -145,23 +165,25 @@ class FormulaDesign(Design):
         return (_Cell(term, positions[::-1]) for positions in backwards)
 
     def _has_levels(self, factor: Factor) -> bool:
-        return factor.is_column and self._features[factor.name].kind != "quantitative"
+        is_nominal = factor.is_column and self._features[factor.name].kind != "quantitative"
+        return is_nominal or factor.is_condition
+
+    def _levels(self, factor: Factor) -> tuple[Label, ...]:
+        return (False, True) if factor.is_condition else self._features[factor.name].levels
 
     def _size(self, factor: Factor) -> int:
-        return (
-            len(self._features[factor.name].levels) if self._has_levels(factor) else factor.degree
-        )
+        return len(self._levels(factor)) if self._has_levels(factor) else factor.size
 
     def _labels(self, cell: _Cell) -> tuple[Label, ...]:
         """The level or the power of each factor."""
         return tuple(
-            self._features[factor.name].levels[k] if self._has_levels(factor) else k + 1
+            self._levels(factor)[k] if self._has_levels(factor) else k + 1
             for factor, k in zip(*cell, strict=True)
         )
 
     def _name(self, cell: _Cell) -> str:
         return ":".join(
-            f"{factor.name}[{label}]" if self._has_levels(factor) else factor.power_name(label)
+            f"{factor.name}[{label}]" if self._has_levels(factor) else factor.column_name(label)
             for factor, label in zip(cell.term, self._labels(cell), strict=True)
         )
 
@@ -185,7 +207,7 @@ def with_declared_levels(formula: ModelFormula, table: Table) -> Table:
     alone = {factor.name: factor for factor in formula.factors if factor.is_column}
     for name, column in columns.items():
         if name not in alone:
-            columns[name] = _booleans_as_numbers(column)
+            columns[name] = evaluation.booleans_as_numbers(column)
             continue
         if isinstance(column, Rationals) and column.is_boolean:
             codes = np.where(column.missing, -1, column.numerators).astype(np.intp)
@@ -196,30 +218,6 @@ def with_declared_levels(formula: ModelFormula, table: Table) -> Table:
             order = dict.fromkeys([*factor.baseline, *column.categories])
             columns[name] = replace(column, categories=tuple(order))
     return replace(table, columns=tuple(columns.values()))
-
-
-def values_of(factor: Factor, table: Table) -> Numbers:
-    """A numeric factor's value in each row of a table that has no missing value."""
-    numbers = {}
-    for name in columns_of(factor.expression):
-        column = _booleans_as_numbers(table.columns[table.names.index(name)])
-        if isinstance(column, Levels):
-            raise InputError(
-                f"the formula's {factor.text} needs numbers, but {name!r} holds levels"
-            )
-        numbers[name] = column
-    try:
-        return evaluation.evaluate(factor.expression, numbers, table.n_rows)
-    except InputError as error:
-        if error.row is None:
-            raise
-        raise InputError(f"{factor.text} {error.problem}", row=error.row) from None
-
-
-def _booleans_as_numbers(column: Column) -> Column:
-    if isinstance(column, Levels) and all(isinstance(level, bool) for level in column.levels):
-        return Rationals(np.array([*column.levels, 0], np.int64)[column.codes], 1, column.missing)
-    return column
 
 
 def _aliases(term: tuple[Factor, ...]) -> tuple[str, ...]:

@@ -1,11 +1,12 @@
 """The values of a formula's expressions.
 
-Sums, products and powers are exact. The value of log, exp or sqrt is the float nearest to the true
+Sums, products and powers are exact. The value of a logarithm, exp or sqrt is the float nearest to the true
 value at the exact argument. So is a quotient by a column, once the arithmetic around it is done:
 kept exact, each row would bring a new denominator, and the sums would grow with the rows.
 """
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -14,16 +15,22 @@ from functools import cache
 import numpy as np
 from flint import arb, fmpq
 
-from reference.data.columns import Floats, Numbers, Rationals
+from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
 from reference.errors import InputError, LimitError
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
-from reference.exact.integers import FloatArray, Integers, Mask, magnitude, narrowed, nearest_each
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude, narrowed, nearest_each
 from reference.exact.rounding import TO_FLOAT
-from reference.linear.model_formula.factors import FUNCTIONS, Expression, Operation, columns_of
+from reference.linear.model_formula.factors import CONDITIONS, COMPARISONS, FUNCTIONS, STANDARDISING, Expression, Factor, Operation, columns_of, parts_of
 from reference.linear.terms import MAX_POWER_BITS
 
 _EXP_RANGE = 800
 """Beyond ±800, exp(x) rounds to infinity or to zero."""
+
+_RELATIONS = operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne
+_ON_BALLS: dict[str, Callable[[arb], arb]] = {
+    "log10": lambda x: x.log() / arb.const_log10(),
+    "log2": lambda x: x.log() / arb.const_log2(),
+}
 
 
 @dataclass(frozen=True)
@@ -38,16 +45,16 @@ class _Quotients:
         return max(magnitude(self.above), magnitude(np.asarray(self.below))).bit_length()
 
     def times(self, other: "_Quotients") -> "_Quotients":
-        _require_short(self.bits + other.bits)
+        require_short(self.bits + other.bits)
         return _Quotients(self.above * other.above, self.below * other.below)
 
     def plus(self, other: "_Quotients", sign: int) -> "_Quotients":
-        _require_short(self.bits + other.bits)
+        require_short(self.bits + other.bits)
         above = self.above * other.below + sign * other.above * self.below
         return _Quotients(above, self.below * other.below)
 
     def power(self, exponent: int) -> "_Quotients":
-        _require_short(self.bits * exponent)
+        require_short(self.bits * exponent)
         return _Quotients(self.above**exponent, self.below**exponent)
 
     def inverse(self, is_constant: bool) -> "_Quotients":
@@ -60,15 +67,44 @@ class _Quotients:
         return zip(self.above.tolist(), below.tolist(), strict=True)
 
 
-def evaluate(expression: Expression, columns: Mapping[str, Numbers], n_rows: int) -> Numbers:
-    """The expression's value in each row. The columns have no missing value."""
+def values_of(factor: Factor, table: Table, rows: IndexArray | None = None) -> Numbers:
+    """The value of a factor's expression in each row, or in some, that have no missing value."""
+    columns = {name: table.columns[table.names.index(name)] for name in columns_of(factor.expression)}
+    if rows is not None:
+        columns = {name: column.take(rows) for name, column in columns.items()}
+    try:
+        return _evaluate(factor.expression, columns, table.n_rows if rows is None else len(rows))
+    except LimitError:
+        raise
+    except InputError as error:
+        if error.row is None:
+            raise InputError(f"the formula's {factor.text} {error}") from None
+        row = error.row if rows is None else rows[error.row]
+        raise InputError(f"{factor.text} {error.problem}", row=row) from None
+
+
+def booleans_as_numbers(column: Column) -> Column:
+    """The levels False and True as 0 and 1. Any other column as it is."""
+    if isinstance(column, Levels) and all(isinstance(level, bool) for level in column.levels):
+        return Rationals(np.array([*column.levels, 0], np.int64)[column.codes], 1, column.missing)
+    return column
+
+
+def total(first: Numbers, second: Numbers, sign: int) -> Numbers:
+    """first + sign · second, exactly."""
+    return _column(_quotients(first).plus(_quotients(second), sign))
+
+
+def _evaluate(expression: Expression, columns: Mapping[str, Column], n_rows: int) -> Numbers:
     if isinstance(expression, str):
-        return columns[expression]
+        if isinstance(column := booleans_as_numbers(columns[expression]), Levels):
+            raise InputError(f"needs numbers, but {expression!r} holds levels")
+        return column
     value: _Quotients | FloatArray
     if isinstance(expression, Operation) and expression.name in FUNCTIONS:
         value = _function(expression, columns, n_rows)
     elif not isinstance((value := _exact(expression, columns, n_rows)).below, int):
-        value = _finite(nearest_each(value.above, value.below))
+        value = finite(nearest_each(value.above, value.below))
     return _column(value) if isinstance(value, _Quotients) else Floats(value)
 
 
@@ -103,16 +139,26 @@ def is_rounded(expression: Expression) -> bool:
     return any(map(is_rounded, expression.operands))
 
 
-def _exact(expression: Expression, columns: Mapping[str, Numbers], n_rows: int) -> _Quotients:
+def _exact(expression: Expression, columns: Mapping[str, Column], n_rows: int) -> _Quotients:
     if isinstance(expression, str):
-        return _quotients(columns[expression])
+        return _quotients(_evaluate(expression, columns, n_rows))
     if isinstance(expression, Fraction):
         numerators = np.full(n_rows, expression.numerator, dtype=object)
         return _Quotients(numerators, expression.denominator)
     if expression.name in FUNCTIONS:
         return _quotients(Floats(_function(expression, columns, n_rows)))
-    first, second = expression.operands
+    if expression.name in CONDITIONS:
+        return _Quotients(_holds(expression, columns, n_rows).astype(int).astype(object), 1)
+    first, *others = expression.operands
+    if expression.name in STANDARDISING:
+        if not others:
+            raise InputError("must first see all the rows, which only fit_formula does")
+        centred = Operation("-", (first, others[0]))
+        return _exact(Operation("/", (centred, others[1])), columns, n_rows)
     left = _exact(first, columns, n_rows)
+    if expression.name == "abs":
+        return replace(left, above=abs(left.above))
+    (second,) = others
     if expression.name == "^" and isinstance(second, Fraction):
         base = left.inverse(not columns_of(first)) if second < 0 else left
         return base.power(abs(int(second)))
@@ -122,14 +168,35 @@ def _exact(expression: Expression, columns: Mapping[str, Numbers], n_rows: int) 
     return left.times(right if expression.name == "*" else right.inverse(not columns_of(second)))
 
 
-def _function(call: Operation, columns: Mapping[str, Numbers], n_rows: int) -> FloatArray:
+def _holds(condition: Operation, columns: Mapping[str, Column], n_rows: int) -> Mask:
+    """Floats are compared as floats, so that the cell 0.1 is not above the constant 0.1."""
+    if condition.name == "is":
+        if not isinstance(column := columns[str(condition.operands[0])], Levels):
+            raise InputError("compares numbers with text; leave out the quotes")
+        return np.array([str(x) == condition.level for x in column.levels], bool)[column.codes]
+    sides = [_exact(operand, columns, n_rows) for operand in condition.operands]
+    if condition.name not in COMPARISONS:
+        truths = np.array([side.above != 0 for side in sides])
+        return np.asarray(truths.all(axis=0) if condition.name == "&" else truths.any(axis=0))
+    types: set[str] = {c.source for c in map(columns.get, columns_of(condition)) if isinstance(c, Floats)}
+    types |= {"float64" for part in parts_of(condition) if getattr(part, "name", "") in FUNCTIONS}
+    relation = _RELATIONS[COMPARISONS.index(condition.name)]
+    if not types:
+        return np.asarray(relation(sides[0].plus(sides[1], -1).above, 0), dtype=bool)
+    narrowest = next((name for name in ("float16", "float32") if name in types), "float64")
+    with np.errstate(over="ignore"):
+        return np.asarray(relation(*(nearest_each(s.above, s.below).astype(narrowest) for s in sides)))
+
+
+def _function(call: Operation, columns: Mapping[str, Column], n_rows: int) -> FloatArray:
     """Each value is enclosed in a ball, which nearly always decides its rounding at once."""
     argument = _exact(call.operands[0], columns, n_rows)
-    if call.name == "log":
-        _refuse(argument.above <= 0, "takes the log of a number that is not positive")
+    if call.name.startswith("log"):
+        least = -argument.below if call.name == "log1p" else 0
+        _refuse(argument.above <= least, "takes the log of a number that is not positive")
     if call.name == "sqrt":
         _refuse(argument.above < 0, "takes the square root of a negative number")
-    on_ball: Callable[[arb], arb] = getattr(arb, call.name)
+    on_ball = _ON_BALLS.get(call.name) or getattr(arb, call.name)
 
     @cache
     def nearest(above: int, below: int) -> float:
@@ -143,7 +210,7 @@ def _function(call: Operation, columns: Mapping[str, Numbers], n_rows: int) -> F
         return refine(lambda: decided(on_ball(arb(x))))
 
     with working_precision(FIRST_PRECISION):
-        return _finite(np.array([nearest(*ratio) for ratio in argument.rationals()], dtype=float))
+        return finite(np.array([nearest(*ratio) for ratio in argument.rationals()], dtype=float))
 
 
 def _quotients(column: Numbers) -> _Quotients:
@@ -156,7 +223,7 @@ def _column(value: _Quotients) -> Rationals:
     return Rationals(narrowed(value.above), value.below, np.zeros(len(value.above), dtype=bool))
 
 
-def _finite(values: FloatArray) -> FloatArray:
+def finite(values: FloatArray) -> FloatArray:
     _refuse(np.isinf(values), "is too large for a float")
     return values
 
@@ -166,8 +233,6 @@ def _refuse(rows: Mask, cause: str) -> None:
         raise InputError(cause, row=row)
 
 
-def _require_short(bits: int) -> None:
+def require_short(bits: int) -> None:
     if bits > MAX_POWER_BITS:
-        raise LimitError(
-            f"the formula's exact products are past the limit of {MAX_POWER_BITS:,} bits"
-        )
+        raise LimitError(f"the formula's exact products are past the limit of {MAX_POWER_BITS:,} bits")

@@ -6,14 +6,16 @@ formulaic expands the operators. It sees a placeholder for each factor, and eval
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache, partial, reduce
+from fractions import Fraction
+from functools import cached_property, lru_cache, partial, reduce
 from importlib import import_module
 from typing import TypeAlias
 
 from reference.data.extras import needs
 from reference.data.pairing import ForAllRows
 from reference.errors import InputError, LimitError
-from reference.linear.model_formula.factors import TOKEN, Factor, columns_of, parse_factor
+from reference.linear.model_formula.factors import Factor, columns_of
+from reference.linear.model_formula.reading import TOKEN, parse_factor
 from reference.linear.terms import MAX_DEGREE, MAX_TERMS
 
 MAX_FORMULA_LENGTH = 100_000
@@ -22,7 +24,7 @@ MAX_FORMULA_LENGTH = 100_000
 _MAX_PAIRS = 50 * MAX_TERMS
 """Of terms that one operator multiplies. Many of their products may turn out to be the same."""
 
-_OPERATORS = frozenset(["+", "-", ":", "*", "^", "**", "(", ")"])
+_OPERATORS = frozenset(["+", "-", ":", "*", "/", "^", "**", "(", ")"])
 
 _Terms: TypeAlias = Collection[object]
 """formulaic's ordered set of terms."""
@@ -41,23 +43,27 @@ class ModelFormula(ForAllRows):
     target: Factor
     terms: tuple[tuple[Factor, ...], ...]
     intercept: bool
+    offsets: tuple[Factor, ...] = ()
+    """What is added to the prediction with a coefficient of 1."""
+    learned: tuple[tuple[Fraction, ...], ...] = ()
+    """What its factors have learned from the training rows, in the order in which they ask."""
 
-    @property
+    @cached_property
     def factors(self) -> tuple[Factor, ...]:
         return tuple(dict.fromkeys(factor for term in self.terms for factor in term))
 
     @property
     def degrees(self) -> dict[str, int]:
         """The highest degree of each column that has a polynomial of its own."""
-        rising = sorted(self.factors, key=lambda factor: factor.degree)
-        return {
-            f.expression: f.degree for f in rising if f.degree > 1 and isinstance(f.expression, str)
-        }
+        powers = (factor for factor in self.factors if factor.kind == "powers" and factor.size > 1)
+        rising = sorted(powers, key=lambda factor: factor.size)
+        return {f.expression: f.size for f in rising if isinstance(f.expression, str)}
 
-    @property
+    @cached_property
     def predictors(self) -> tuple[str, ...]:
         """The columns that a prediction needs."""
-        return tuple(dict.fromkeys(c for f in self.factors for c in columns_of(f.expression)))
+        factors = (*self.factors, *self.offsets)
+        return tuple(dict.fromkeys(c for f in factors for c in columns_of(f.expression)))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -109,7 +115,9 @@ def _parse(text: str, columns: tuple[str, ...], skip: frozenset[str]) -> ModelFo
     expanded = _expanded(words, [placeholder[f] for f in others if f in placeholder])
     positions = (sorted(int(word[1:]) for word in term) for term in expanded if term != ["1"])
     terms = sorted((tuple(listed[k] for k in term) for term in positions), key=len)
-    return checked(ModelFormula(text, target, tuple(terms), ["1"] in expanded))
+    offsets = tuple(first for first, *more in terms if first.kind == "offset" and not more)
+    terms = [term for term in terms if term[1:] or term[0] not in offsets]
+    return checked(ModelFormula(text, target, tuple(terms), ["1"] in expanded, offsets))
 
 
 def checked(formula: ModelFormula) -> ModelFormula:
@@ -118,10 +126,12 @@ def checked(formula: ModelFormula) -> ModelFormula:
         raise InputError(f"the formula's target {formula.target.text} must be one numeric column")
     if formula.target in formula.factors:
         raise InputError(f"the formula has {formula.target.name} on both sides")
+    for factor in (factor for factor in formula.factors if factor.kind == "offset"):
+        raise InputError(f"the formula's {factor.text} cannot be part of an interaction")
     if not formula.terms and not formula.intercept:
         raise InputError("the formula has no terms and no intercept")
     as_levels = {f.expression: f for f in formula.factors if f.kind == "levels"}
-    for factor in (formula.target, *formula.factors):
+    for factor in (formula.target, *formula.factors, *formula.offsets):
         for name in columns_of(factor.expression):
             if as_levels.get(name, factor) != factor:
                 raise InputError(
@@ -147,7 +157,7 @@ def _pieces(text: str) -> Iterator[str | Factor]:
         else:
             raise InputError(
                 f"{token[0]} is not supported between a formula's terms. Arithmetic goes inside "
-                "I(...), and a name with spaces or signs in `backquotes`"
+                "I(...), as does a comparison, and a name with spaces or signs in `backquotes`"
             )
         index += 1
 
@@ -169,7 +179,7 @@ def _expanded(words: list[str], others: list[str]) -> list[list[str]]:
     with needs("formula"):
         parser = import_module("formulaic.parser").DefaultFormulaParser()
     operators = parser.operator_resolver.operator_table
-    for (operator,) in (operators[sign] for sign in (":", "*")):
+    for (operator,) in (operators[sign] for sign in (":", "*", "/")):
         operator.to_terms = partial(_limited, operator.to_terms)
     for (operator,) in (operators[sign] for sign in ("^", "**")):
         operator.to_terms = partial(_power, operators[":"][0].to_terms)
@@ -188,7 +198,7 @@ def _expanded(words: list[str], others: list[str]) -> list[list[str]]:
 
 def _require_clear_signs(words: list[str]) -> None:
     """Refuse what formulaic and R would read in different ways."""
-    if re.search(r"[-:*^] (?:\+ )*-", " ".join(words)):
+    if re.search(r"[-:*/^] (?:\+ )*-", " ".join(words)):
         raise InputError("the formula has a - straight after another operator; leave one out")
     depth = 0
     for before, word, after in zip(["+", *words], words, [*words[1:], "+"], strict=False):
@@ -204,7 +214,10 @@ def _require_clear_signs(words: list[str]) -> None:
 def _limited(product: _Operator, left: _Terms, right: _Terms, **options: object) -> _Terms:
     """One of formulaic's products, which has no limit of its own."""
     _require_few(len(left) * len(right), _MAX_PAIRS)
-    terms = product(left, right, **options)
+    try:
+        terms = product(left, right, **options)
+    except TypeError:  # as in (a - a) / b
+        raise InputError("the formula nests a term within no term") from None
     _require_few(len(terms), MAX_TERMS)
     return terms
 

@@ -92,8 +92,8 @@ def products(factors: Sequence[Columns]) -> Columns:
     return result
 
 
-def function_value(name: Literal["log", "exp", "sqrt"], x: Number) -> float:
-    """The float nearest to log(x), exp(x) or sqrt(x). The model is fitted to that float.
+def function_value(name: Literal["log", "log10", "exp", "sqrt"], x: Number) -> float:
+    """The float nearest to a function's value at x. The model is fitted to that float.
 
     Each function rises with x. So decimals just below and above x give values just below and above
     the true one, and more digits are taken until both round to the same float.
@@ -107,9 +107,9 @@ def function_value(name: Literal["log", "exp", "sqrt"], x: Number) -> float:
         ends: list[float] = []
         for rounding in (decimal.ROUND_FLOOR, decimal.ROUND_CEILING):
             context = decimal.Context(digits, rounding)
-            function = {"log": context.ln, "exp": context.exp, "sqrt": context.sqrt}[name]
+            function = getattr(context, "ln" if name == "log" else name)
             value = function(context.divide(numerator, denominator))
-            if context.flags[decimal.Inexact]:  # these three round to nearest in any context
+            if context.flags[decimal.Inexact]:  # these functions round to nearest in any context
                 outward = context.next_minus if not ends else context.next_plus
                 value = outward(value)
             ends.append(float(value))
