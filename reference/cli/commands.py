@@ -46,5 +46,6 @@ def application(word: str = "") -> typer.Typer:
     app = console.application()
     app.callback()(exactfit)
     for name in [word] if word in _MODULES else _MODULES:
-        app.command()(getattr(import_module(f"reference.cli.{_MODULES[name]}"), name))
+        command = getattr(import_module(f"reference.cli.{_MODULES[name]}"), name)
+        app.command()(console.progress("Working")(command))  # so that no wait is silent
     return app

@@ -102,7 +102,11 @@ def _from_pandas(frame: Any, used: Uses) -> RawTable:
 def _is_plain_series(values: Any) -> bool:
     """Whether this is a pandas series of text or of NumPy's numbers, which an array holds as is."""
     dtype = values.dtype if is_a(values, "pandas", "Series") else None
-    return dtype.kind in "biufO" if isinstance(dtype, np.dtype) else is_a(dtype, "pandas", "StringDtype")
+    return (
+        dtype.kind in "biufO"
+        if isinstance(dtype, np.dtype)
+        else is_a(dtype, "pandas", "StringDtype")
+    )
 
 
 def _from_dict(X: Mapping[object, object], used: Uses) -> RawTable:

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from typing import TypedDict, Unpack
 
-from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, as_table, column_names, per_row
+from reference.data.inputs import (
+    ColumnLike,
+    Nominal,
+    Ordinal,
+    TableLike,
+    as_table,
+    column_names,
+    per_row,
+)
 from reference.data.pairing import with_only
 from reference.errors import InputError
 from reference.exact.rational import Number

@@ -5,12 +5,13 @@ import json
 import math
 import os
 import re
+import stat
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import typer
 
@@ -20,12 +21,18 @@ from reference.data.interrupts import stopping_at_once
 from reference.errors import InputError
 from reference.terminal.spelling import translated
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
 BAD_INPUT = 2
 INTERRUPTED, CLOSED_PIPE = 130, 141
 """What a shell reports for Ctrl-C and for a closed pipe: 128 and the signal's number."""
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 """Characters that a terminal obeys, or that reorder the text around them."""
+
+_bars: list["Progress"] = []
+"""The line of progress of each step that is under way."""
 
 
 def printable(text: str) -> str:
@@ -51,7 +58,8 @@ def show_json(value: object) -> None:
 def remark(text: str) -> None:
     """Print something that is not a result."""
     try:
-        print(printable(text), file=sys.stderr, flush=True)
+        with _bar_hidden():
+            print(printable(text), file=sys.stderr, flush=True)
     except OSError:  # That nobody reads the remarks is no reason to lose the result.
         _silence(sys.stderr)
 
@@ -60,6 +68,8 @@ def remark(text: str) -> None:
 def writing_output() -> Iterator[None]:
     """Surround writes to standard output, so that a failure shows now and only once."""
     try:
+        if _bars and not stat.S_ISREG(os.fstat(1).st_mode):
+            _bars[-1].stop()  # The terminal now shows the results, perhaps through a pager.
         yield
         sys.stdout.flush()
     except OSError as error:
@@ -71,17 +81,49 @@ def writing_output() -> Iterator[None]:
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[float, float], None]]:
-    """A function to call with the work done and the total. On a terminal it draws a bar."""
+    """Surround a step of the work. On a terminal, a line names it and shows the time so far.
+
+    This gives a function to call with the work done and the total, which fills the line's bar.
+    Steps may nest, and the innermost one shows. It serves as a decorator too.
+    """
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress, TimeElapsedColumn
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        bar.console.show_cursor()  # After Ctrl-C nothing would bring it back.
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    columns = *Progress.get_default_columns()[:-1], TimeElapsedColumn()
+    bar = Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task = bar.add_task(description, total=None)
+    with _bar_hidden():
+        _bars.append(bar)
+        try:
+            _start(bar)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        finally:
+            _bars.pop().stop()
+
+
+@contextmanager
+def _bar_hidden() -> Iterator[None]:
+    """Clear the line of progress, so that something else can be written there."""
+    shown = [bar for bar in _bars if bar.live.is_started]
+    for bar in shown:
+        bar.stop()
+    yield
+    for bar in shown:
+        _start(bar)
+
+
+def _start(bar: "Progress") -> None:
+    bar.start()
+    bar.console.show_cursor()  # After Ctrl-C nothing would bring it back.
 
 
 def application() -> typer.Typer:

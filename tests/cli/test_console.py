@@ -111,6 +111,9 @@ def test_a_terminal_gets_progress_bars(files):
             shown += more
     assert process.communicate(timeout=120)[0].startswith(b"{")
     assert all(step in shown for step in (b"Reading", b"Growing", b"Cross-validating"))
+    assert shown.rindex(b"Working") > shown.rindex(b"Cross-validating")
+    assert b"\x1b[2KRead 3 rows" in shown  # The bar's line is cleared for a remark.
+    assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l")  # The cursor is left showing.
 
 
 @posix

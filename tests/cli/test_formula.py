@@ -34,3 +34,17 @@ def test_booleans_mean_the_same_in_a_file_and_in_memory(exactfit, formula):
     assert (fit.terms, fit.exact) == (own.terms, own.exact)
     if formula.startswith("y"):
         assert fit.predict(data).tolist()[:3] == own.predict(data).tolist()[:3] == [2, 4, 6]
+
+
+def test_terms_learn_from_the_whole_file_and_predict_from_the_model(exactfit):
+    """The file has several chunks, and a missing target in the row that has the largest x."""
+    xs = [k * k % 1009 for k in range(20_000)]
+    data = {"x": [*xs, 2000], "z": [*range(20_001)], "y": [*(x * x % 101 for x in xs), None]}
+    rows = zip(*data.values(), strict=True)
+    text = "x,z,y\n" + "".join(f"{x},{z},{'' if y is None else y}\n" for x, z, y in rows)
+    formula = "y~ns(x,3)+scale(z)+offset(z/7)"
+    ran = exactfit(f"linear a.csv --drop-missing --save m.json --formula {formula}", a=text)
+    own = fit_formula(formula, data, drop_missing=True)
+    assert (ran.status, load("m.json").exact) == (0, own.exact)
+    predicted = exactfit("predict m.json b.csv", b="x,z\n5,3\n").rows[1][-1]
+    assert float(predicted) == own.predict({"x": [5], "z": [3]})[0]

@@ -18,7 +18,9 @@ import polars as pl
 import pytest
 
 from reference import Accumulator, CollinearityWarning, InputError, fit_formula, fit_linear
+from reference.data.inputs import as_table
 from reference.linear.design import observe
+from reference.linear.model_formula.learning import learned
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
 from reference.models.values import StoredDesign, design_fields, restore_design
@@ -39,7 +41,7 @@ DATA = table()
 
 def columns(formula, data):
     """The fitted columns by name, and the target, as `Fraction`s."""
-    model = parse_formula(formula, list(data))
+    model = learned(parse_formula(formula, list(data)), as_table(data))
     rows = observe(data, model)
 
     def exact(index):
@@ -216,15 +218,29 @@ def test_a_saved_formula_opens_without_formulaic_and_runs_no_code(tmp_path, monk
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        ("y ~ bs(x, 3)", "the function bs is not supported"),
-        ("y ~ np.log(x)", "the function np.log is not supported"),
-        ("y ~ poly(x, 2)", "only raw polynomials"),
-        ("y ~ log(x, 2)", "log takes one argument"),
+        ("y ~ np.floor(x)", "the function np.floor is not supported"),
+        ("y ~ __import__('os')", "the function __import__ is not supported"),
+        ("y ~ log(x, 3)", "the base must be 2 or 10"),
+        ("y ~ np.log(x, 2)", "np.log takes one"),
+        ("y ~ sqrt(x, 2)", "sqrt takes only x"),
+        ("y ~ poly(x, z, degree=2)", "poly takes only x, degree, raw"),
+        ("y ~ poly(k, 3)", r"poly\(k, 3\) needs more different values"),
+        ("y ~ scale(x - x)", "needs more different values"),
+        ("y ~ ns(0 * x, 3)", "needs different values"),
+        ("y ~ ns(f, 3)", "'f' holds levels"),
+        ("y ~ bs(x, 2)", "df must be a whole number from 3"),
+        ("y ~ bs(x, knots=7)", "not between its boundaries"),
+        ("y ~ log(ns(x))", "ns cannot stand inside"),
+        ("y ~ z:offset(x)", "cannot be part of an interaction"),
+        ("y ~ scale(log(x - 1))", r"row \d+: scale.* takes the log"),
         ("y ~ x^2", r"write a power as I\(x\^2\)"),
-        ("y ~ x / z", "/ is not supported"),
+        ("y ~ (x - x) / z", "within no term"),
         ("y ~ f %in% g", "%in% is not supported"),
         ("y ~ x | f", r"\| is not supported"),
-        ("y ~ I(x > 1)", "> is not supported"),
+        ("y ~ (x > 1)", "as does a comparison"),
+        ("y ~ I(1 < x < 2)", "cannot be chained"),
+        ("y ~ I(k == '4')", "compares numbers with text"),
+        ("y ~ I(f > 'a')", "text is no number"),
         ("y ~ I(x^0.5)", "a power must be a whole number"),
         ("y ~ 2 * x", "a number is no term"),
         ("y ~ z + (x - 1)", "outside any bracket"),
@@ -259,8 +275,10 @@ def test_what_is_refused_is_named(formula, message):
 def test_any_text_is_fitted_or_refused(effort):
     words = (
         "x z f k . 0 1 2 0.5 + + - * : ^ ** ( ) ) , = ~ / I( C( log( exp( poly( raw=T 'a' ` ' é \0"
+        " ns( bs( scale( offset( df=4 c( > == & ! [ ] np.power( Q("
     )
     starts = ["x * f + I(z ^ 2 - 1 / x) - 1", "C(f , 'a' ) : poly(x , 2 , raw=T ) + ( k + . ) ^ 2"]
+    starts += ["f / ns( x , 2 ) + offset( scale( z ) ) + I( x > 1 & f == 'a' ) + poly( z , 2 )"]
     generator, data, fitted = random.Random(0), DATA.head(6), 0
     for _ in range(500 * effort):
         parts = f"y ~ {generator.choice(starts)}".split()

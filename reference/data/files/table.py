@@ -258,7 +258,9 @@ class TableFile:
             columns[s] = (
                 column if isinstance(column, Levels) else column.exact(s.stated == "float32")
             )
-        features = [sample for sample in self._samples if sample.role == "feature" and sample in parsed]
+        features = [
+            sample for sample in self._samples if sample.role == "feature" and sample in parsed
+        ]
         named = (s.declared if s.declared and self._has_model else s for s in features)
         X = Table((*map(columns.__getitem__, features),), (*(s.name for s in named),), len(lines))
         by_role, names = {s.role: c for s, c in columns.items()}, {s.role: s.name for s in columns}

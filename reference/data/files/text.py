@@ -54,22 +54,27 @@ def text_source(stream: IO[bytes], reading: Reading, wanted: Collection[str] = (
 
 def _encoding(stream: IO[bytes]) -> str:
     """The sample is the first block that is not ASCII, on which all these encodings agree."""
-    import chardet
-
     stream.seek(0)
     blocks = iter(partial(stream.read, 1 << 17), b"")
     sample = next((block + stream.read(_BATCH) for block in blocks if not block.isascii()), b"")
+    if not sample:
+        return "utf-8"
+    import chardet
+
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)
     return found["encoding"] or ""
 
 
 def _delimiter(head: list[str], wanted: Collection[str]) -> str:
-    from clevercsv import Detector
+    lines = [_LONG_CELL.sub("x", line)[:_SAMPLE_WIDTH] for line in head]
+    found, *others = {"".join(d for d in _DELIMITERS.values() if d in x) for x in lines or [""]}
+    if others or len(found) != 1:  # Otherwise there is no choice, and the detector is slow to load.
+        from clevercsv import Detector
 
-    sample = "\n".join(_LONG_CELL.sub("x", line)[:_SAMPLE_WIDTH] for line in head)
-    if (dialect := Detector().detect(sample, delimiters=_DELIMITERS.values())) is None:
-        raise Doubt("cannot tell what separates the cells", {"delimiter": ...})
-    return " " if _is_aligned(head, dialect.delimiter or "", wanted) else dialect.delimiter or ","
+        if not (dialect := Detector().detect("\n".join(lines), delimiters=_DELIMITERS.values())):
+            raise Doubt("cannot tell what separates the cells", {"delimiter": ...})
+        found = dialect.delimiter or ""
+    return " " if _is_aligned(head, found, wanted) else found or ","
 
 
 def _is_aligned(head: list[str], delimiter: str, wanted: Collection[str]) -> bool:

@@ -14,9 +14,10 @@ from flint import fmpq, fmpq_mat, fmpq_poly
 
 from reference.data.cells import objects
 from reference.data.columns import Floats, Numbers, Rationals
+from reference.errors import InputError
 from reference.exact.integers import Integers, magnitude, narrowed, nearest_each
 from reference.exact.rational import rational
-from reference.linear.model_formula.evaluation import finite, require_short
+from reference.linear.model_formula.evaluation import UNLEARNED, finite, require_short
 from reference.linear.model_formula.factors import Basis
 from reference.plain.options import bases as plain
 
@@ -25,6 +26,8 @@ class Pieces:
     """A basis that has learned its numbers, as a polynomial for each column and interval."""
 
     def __init__(self, basis: Basis) -> None:
+        if not basis.learned:
+            raise InputError(f"the formula's {basis.name} {UNLEARNED}")
         self.basis = basis
         self.breaks = [] if basis.name == "poly" else sorted({*basis.learned})
         ends = self.breaks or [Fraction(0), Fraction(1)]

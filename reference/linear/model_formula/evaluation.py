@@ -18,10 +18,30 @@ from flint import arb, fmpq
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
 from reference.errors import InputError, LimitError
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
-from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude, narrowed, nearest_each
+from reference.exact.integers import (
+    FloatArray,
+    IndexArray,
+    Integers,
+    Mask,
+    magnitude,
+    narrowed,
+    nearest_each,
+)
 from reference.exact.rounding import TO_FLOAT
-from reference.linear.model_formula.factors import CONDITIONS, COMPARISONS, FUNCTIONS, STANDARDISING, Expression, Factor, Operation, columns_of, parts_of
+from reference.linear.model_formula.factors import (
+    COMPARISONS,
+    CONDITIONS,
+    FUNCTIONS,
+    STANDARDISING,
+    Expression,
+    Factor,
+    Operation,
+    columns_of,
+    parts_of,
+)
 from reference.linear.terms import MAX_POWER_BITS
+
+UNLEARNED = "must first see all the rows, which one pass over chunks cannot do; use fit_formula"
 
 _EXP_RANGE = 800
 """Beyond ±800, exp(x) rounds to infinity or to zero."""
@@ -69,7 +89,9 @@ class _Quotients:
 
 def values_of(factor: Factor, table: Table, rows: IndexArray | None = None) -> Numbers:
     """The value of a factor's expression in each row, or in some, that have no missing value."""
-    columns = {name: table.columns[table.names.index(name)] for name in columns_of(factor.expression)}
+    columns = {
+        name: table.columns[table.names.index(name)] for name in columns_of(factor.expression)
+    }
     if rows is not None:
         columns = {name: column.take(rows) for name, column in columns.items()}
     try:
@@ -152,7 +174,7 @@ def _exact(expression: Expression, columns: Mapping[str, Column], n_rows: int) -
     first, *others = expression.operands
     if expression.name in STANDARDISING:
         if not others:
-            raise InputError("must first see all the rows, which only fit_formula does")
+            raise InputError(UNLEARNED)
         centred = Operation("-", (first, others[0]))
         return _exact(Operation("/", (centred, others[1])), columns, n_rows)
     left = _exact(first, columns, n_rows)
@@ -178,14 +200,18 @@ def _holds(condition: Operation, columns: Mapping[str, Column], n_rows: int) -> 
     if condition.name not in COMPARISONS:
         truths = np.array([side.above != 0 for side in sides])
         return np.asarray(truths.all(axis=0) if condition.name == "&" else truths.any(axis=0))
-    types: set[str] = {c.source for c in map(columns.get, columns_of(condition)) if isinstance(c, Floats)}
+    types: set[str] = {
+        c.source for c in map(columns.get, columns_of(condition)) if isinstance(c, Floats)
+    }
     types |= {"float64" for part in parts_of(condition) if getattr(part, "name", "") in FUNCTIONS}
     relation = _RELATIONS[COMPARISONS.index(condition.name)]
     if not types:
         return np.asarray(relation(sides[0].plus(sides[1], -1).above, 0), dtype=bool)
     narrowest = next((name for name in ("float16", "float32") if name in types), "float64")
     with np.errstate(over="ignore"):
-        return np.asarray(relation(*(nearest_each(s.above, s.below).astype(narrowest) for s in sides)))
+        return np.asarray(
+            relation(*(nearest_each(s.above, s.below).astype(narrowest) for s in sides))
+        )
 
 
 def _function(call: Operation, columns: Mapping[str, Column], n_rows: int) -> FloatArray:
@@ -235,4 +261,6 @@ def _refuse(rows: Mask, cause: str) -> None:
 
 def require_short(bits: int) -> None:
     if bits > MAX_POWER_BITS:
-        raise LimitError(f"the formula's exact products are past the limit of {MAX_POWER_BITS:,} bits")
+        raise LimitError(
+            f"the formula's exact products are past the limit of {MAX_POWER_BITS:,} bits"
+        )

@@ -36,7 +36,9 @@ def columns_to_learn(formula: ModelFormula) -> list[str]:
     """The columns that must be seen whole before the fit. Most formulas have none."""
     factors = (formula.target, *formula.factors, *formula.offsets)
     parts = [part for factor in factors for part in parts_of(factor.expression)]
-    learners = [part for part in parts if isinstance(part, Operation) and part.name in STANDARDISING]
+    learners = [
+        part for part in parts if isinstance(part, Operation) and part.name in STANDARDISING
+    ]
     arguments = [*learners, *(factor.expression for factor in factors if factor.basis)]
     return [*dict.fromkeys(name for argument in arguments for name in columns_of(argument))]
 
@@ -129,7 +131,9 @@ def _knots(basis: Basis, values: Numbers) -> Sequence[Fraction]:
 def _problem(learner: str | Basis, numbers: Sequence[Fraction]) -> str | None:
     """Why the numbers cannot serve, whether they were just learned or come from a file."""
     if isinstance(learner, str) or learner.name == "poly":
-        n_centres, n_scales = (1, 1) if isinstance(learner, str) else (learner.size, learner.size + 1)
+        n_centres, n_scales = (
+            (1, 1) if isinstance(learner, str) else (learner.size, learner.size + 1)
+        )
         is_usable = len(numbers) == n_centres + n_scales and min(numbers[n_centres:]) > 0
         return None if is_usable else "needs more different values"
     if len(numbers) != learner.n_knots + 2 or numbers[0] >= numbers[-1]:

@@ -43,8 +43,18 @@ _IN_PYTHON = {"^": "**", "&": "and", "|": "or", "!": "not"}
 
 _SIGNS = frozenset([*"+-*/()[],=<>", "**", "<=", ">=", "==", "!=", *_IN_PYTHON])
 _OPERATORS: dict[type, str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.And: "&", ast.Or: "|"},
-    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.And: "&",
+    ast.Or: "|",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
 }
 _TRUTH = {"TRUE": True, "True": True, "T": True, "FALSE": False, "False": False, "F": False}
 _SYNONYMS = {
@@ -60,7 +70,16 @@ _PARAMETERS = {
     "scale": ("x", "center", "scale"),
     "C": ("x", "ref"),
     "poly": ("x", "degree", "raw"),
-    "bs": ("x", "df", "knots", "degree", "intercept", "Boundary.knots", "lower_bound", "upper_bound"),
+    "bs": (
+        "x",
+        "df",
+        "knots",
+        "degree",
+        "intercept",
+        "Boundary.knots",
+        "lower_bound",
+        "upper_bound",
+    ),
     "ns": ("x", "df", "knots", "intercept", "Boundary.knots"),
 }
 """Every function that a formula may call, and its parameters in R's order."""
@@ -167,7 +186,9 @@ class _Reader:
                 value = self._expression(operand)
                 if isinstance(sign, ast.Not):
                     return Operation("==", (Fraction(), value))
-                return -value if isinstance(value, Fraction) else Operation("-", (Fraction(), value))
+                return (
+                    -value if isinstance(value, Fraction) else Operation("-", (Fraction(), value))
+                )
             case ast.BinOp(base, ast.Pow(), exponent):
                 return self._power(base, exponent)
             case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:

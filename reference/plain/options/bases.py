@@ -64,7 +64,9 @@ def moved_inside(knots: list[Fraction], lower: Fraction, upper: Fraction) -> lis
     return knots
 
 
-def b_splines(x: Fraction, knots: Sequence[Fraction], degree: int, derivative: int = 0) -> list[Fraction]:
+def b_splines(
+    x: Fraction, knots: Sequence[Fraction], degree: int, derivative: int = 0
+) -> list[Fraction]:
     """All the B-splines at x, or a derivative of each, by the recursion of Cox and de Boor.
 
     The first and last knots are the boundaries. Beyond them, the outer polynomials go on.
@@ -81,7 +83,9 @@ def b_splines(x: Fraction, knots: Sequence[Fraction], degree: int, derivative: i
     return values
 
 
-def natural_splines(xs: Sequence[Fraction], knots: Sequence[Fraction], first: int) -> list[list[Fraction]]:
+def natural_splines(
+    xs: Sequence[Fraction], knots: Sequence[Fraction], first: int
+) -> list[list[Fraction]]:
     """R's ns at each x: cubic splines with no curvature at the boundaries, and straight beyond.
 
     They combine the B-splines from the `first` on. Two reflections turn those so that only the
