@@ -10,15 +10,16 @@ import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 from flint import arb, fmpq
 
-from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
+from reference.data.columns import Column, Floats, Levels, Numbers, Products, Rationals, Table
 from reference.errors import InputError, LimitError
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
 from reference.exact.integers import (
+    PRECISION,
     FloatArray,
     IndexArray,
     Integers,
@@ -42,6 +43,9 @@ from reference.linear.model_formula.factors import (
 from reference.linear.terms import MAX_POWER_BITS
 
 UNLEARNED = "must first see all the rows, which one pass over chunks cannot do; use fit_formula"
+
+_MOST_FACTORS = 4
+"""Of a product that is kept as its factors."""
 
 _EXP_RANGE = 800
 """Beyond ±800, exp(x) rounds to infinity or to zero."""
@@ -132,21 +136,36 @@ def _evaluate(expression: Expression, columns: Mapping[str, Column], n_rows: int
 
 def product(factors: list[Numbers], rows: Mask | None = None) -> Numbers:
     """The exact product of columns, and zero outside the given rows."""
-    column = factors[0]
-    if len(factors) > 1:
-        value = _quotients(column)
-        for factor in factors[1:]:
-            value = value.times(_quotients(factor))
-        column = _column(value)
-    if rows is None:
-        return column
-    if isinstance(column, Floats):
-        return replace(column, values=np.where(rows, column.values, 0.0))
-    return replace(column, numerators=np.where(rows, column.numerators, 0))
+    first, *others = factors
+    if rows is not None and isinstance(first, Floats):
+        first = replace(first, values=np.where(rows, first.values, 0.0))
+    elif rows is not None:
+        first = replace(exact := first.exact(), numerators=np.where(rows, exact.numerators, 0))
+    return reduce(_times, others, first)
 
 
 def power(column: Numbers, exponent: int) -> Numbers:
     return column if exponent == 1 else _column(_quotients(column).power(exponent))
+
+
+def _times(left: Numbers, right: Numbers) -> Numbers:
+    """A product with floats stays as its factors, and short integers need no Python integers."""
+    if _n_factors(left) + _n_factors(right) > _MOST_FACTORS:
+        return _column(_quotients(left).times(_quotients(right)))
+    if type(left) is Rationals and type(right) is Rationals:
+        numerators = narrowed(left.numerators, magnitude(right.numerators)) * right.numerators
+        return Rationals(numerators, left.denominator * right.denominator, left.missing)
+    return Products(left, right)
+
+
+def _n_factors(column: Numbers) -> int:
+    """A column of long numbers counts as too many, so that the limit on their length is checked."""
+    if isinstance(column, Products):
+        return _n_factors(column.left) + _n_factors(column.right)
+    is_short = isinstance(column, Floats) or (
+        column.numerators.dtype != object and column.denominator.bit_length() <= 2 * PRECISION
+    )
+    return 1 if is_short else _MOST_FACTORS
 
 
 def is_rounded(expression: Expression) -> bool:
