@@ -16,6 +16,7 @@ import statsmodels.formula.api as smf
 from reference import Accumulator, CollinearityWarning, InputError, fit_formula
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
+from reference.models.values import StoredDesign, design_fields, restore_design
 from reference.plain.options import bases
 from tests.linear.test_formula import DATA, columns, table
 
@@ -211,10 +212,8 @@ def test_logarithms_are_correctly_rounded(name, function):
 @pytest.mark.parametrize(
     "damage", [[], [["1", "2"]], [["3", "2", "1"]], [["1", "1", "3"]], [["1", "2", "3"]] * 2]
 )
-def test_damaged_knots_are_refused(tmp_path, damage):
-    save(fit_formula("y ~ ns(x, 2)", DATA), path := tmp_path / "model.json")
-    stored = json.loads(path.read_text())
-    (stored if "formula" in stored else stored["model"])["formula"]["learned"] = damage
-    path.write_text(json.dumps(stored))
+def test_damaged_knots_are_refused(damage):
+    stored = StoredDesign(**design_fields(fit_formula("y ~ ns(x, 2)", DATA).moments.design))
+    stored.formula.learned = damage
     with pytest.raises(InputError, match="formula"):
-        load(path)
+        restore_design(stored)

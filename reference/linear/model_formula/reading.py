@@ -149,7 +149,10 @@ class _Reader:
             ):
                 node = level
         if (quoted := self._quoted(node)) is not None:
-            return (quoted,)
+            is_numeral = re.fullmatch(
+                r"-?\d{1,99}(\.\d{1,99})?", quoted
+            )  # R's levels are all text.
+            return (quoted, to_label(Fraction(quoted))) if is_numeral else (quoted,)
         if (truth := _TRUTH.get(self._word(node))) is not None:
             return truth, str(truth), str(truth).upper()
         label = to_label(self._number(node, "the baseline must be a number or a level in quotes"))
