@@ -16,7 +16,7 @@ from reference.errors import InputError, LimitError
 from reference.linear.model_formula import evaluation
 from reference.linear.model_formula.bases import Pieces
 from reference.linear.model_formula.evaluation import values_of
-from reference.linear.model_formula.factors import Factor, columns_of
+from reference.linear.model_formula.factors import Factor, Operation, columns_of, parts_of
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.terms import INTERCEPT, MAX_LEVELS, MAX_TERMS, Design, Effect, Origin
 
@@ -54,6 +54,14 @@ class FormulaDesign(Design):
             else:
                 variables += [Feature(self._name(cell)) for cell in cells]
         return tuple(variables)
+
+    @property
+    def target_features(self) -> list[Feature]:
+        """The columns that only the target uses. One that is compared with text holds levels."""
+        parts = parts_of(self.formula.target.expression)
+        texts = [p.operands[0] for p in parts if isinstance(p, Operation) and p.name == "is"]
+        names = self.formula.columns[len(self.schema.features) :]
+        return [Feature(name, "nominal" if name in texts else "quantitative") for name in names]
 
     def origins(self, variable: int) -> list[Origin]:
         origins: dict[Hashable, Origin] = {}
