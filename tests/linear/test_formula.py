@@ -27,6 +27,9 @@ from reference.models.values import StoredDesign, design_fields, restore_design
 from reference.plain.options import model_formula as plain
 from reference.plain.options.least_squares import least_squares
 
+# Some of these formulas have dependent columns, in R too.
+pytestmark = pytest.mark.filterwarnings("ignore::reference.CollinearityWarning")
+
 
 def table(n_rows=90, seed=0):
     generator = np.random.default_rng(seed)
@@ -309,3 +312,18 @@ def test_a_boolean_that_an_earlier_release_saved_stays_a_number():
     fit = load(Path(__file__).with_name("version2") / "boolean.json")
     assert fit.terms == ("b", "b:x")
     assert fit.predict({"b": [False, True], "x": [1, 2]}).tolist() == [4, 7 / 3]
+
+
+def test_products_of_digits_equal_products_of_fractions():
+    """So many rows go to the BLAS. One of them is too far off for the others' grid."""
+    data = table(300).assign(big=np.arange(300) * 2**53 + 1, tenth=Fraction(1, 10))
+    data.loc[7, "x"] = 1e-40
+    fit = fit_formula("y ~ x:z + x:z:k + big:k + x:tenth:g", data, "z")
+    x, z, k, big = ([*map(Fraction, data[name])] for name in ("x", "z", "k", "big"))
+    rows = [
+        [x[i] * z[i], big[i] * k[i], x[i] * z[i] * k[i], *(x[i] / 10 * (g == s) for s in "pq")]
+        for i, g in enumerate(data.g)
+    ]
+    expected = fit_linear(rows, data.y, data.z)
+    assert fit.exact == expected.exact
+    assert fit.predict(data).tolist() == expected.predict(rows).tolist()

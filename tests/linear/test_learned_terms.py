@@ -90,7 +90,7 @@ def test_fits_and_new_rows_agree_with_r(tmp_path):
             "fitted": fit.influence(DATA).fitted,
             "new": np.transpose([found.estimate, found.lower, found.upper]),
         }
-        if "offset" not in formula:
+        if fit.has_intercept and "offset" not in formula:  # Elsewhere R has conventions of its own.
             ours["r_squared"] = fit.summary().r_squared
         for name, value in ours.items():
             np.testing.assert_allclose(value, theirs[name], 1e-9, err_msg=f"{name} of {formula}")

@@ -1,8 +1,8 @@
 """The values of a formula's expressions.
 
-Sums, products and powers are exact. The value of a logarithm, exp or sqrt is the float nearest to the true
-value at the exact argument. So is a quotient by a column, once the arithmetic around it is done:
-kept exact, each row would bring a new denominator, and the sums would grow with the rows.
+Sums, products and powers are exact. The value of a logarithm, exp or sqrt is the float nearest to
+the true value at the exact argument. So is a quotient by a column, once the arithmetic around it is
+done: kept exact, each row would bring a new denominator, and the sums would grow with the rows.
 """
 
 import math
