@@ -10,13 +10,13 @@ from functools import reduce
 from itertools import pairwise
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpq_poly
+from flint import fmpq_mat
 
 from reference.data.cells import objects
 from reference.data.columns import Floats, Numbers, Rationals
 from reference.errors import InputError
 from reference.exact.integers import Integers, magnitude, narrowed, nearest_each
-from reference.exact.rational import rational
+from reference.exact.rational import fraction, rational
 from reference.linear.model_formula.evaluation import UNLEARNED, finite, require_short
 from reference.linear.model_formula.factors import Basis
 from reference.plain.options import bases as plain
@@ -47,16 +47,17 @@ class Pieces:
         for interval in np.unique(intervals):
             rows = np.flatnonzero(intervals == interval)
             for column, polynomial in zip(values, self.polynomials[interval], strict=True):
-                if polynomial != 0:
+                if any(polynomial):
                     column[rows] = nearest_each(*_values(polynomial, cells[rows], unit))
         return [Floats(finite(column)) for column in values]
 
-    def _interpolated(self, low: Fraction, high: Fraction) -> list[fmpq_poly]:
+    def _interpolated(self, low: Fraction, high: Fraction) -> list[list[Fraction]]:
+        """Each column's coefficients, from the constant up."""
         count = self.basis.degree + 1
         points = [low + (high - low) * Fraction(k, count) for k in range(count)]
         powers = fmpq_mat([[rational(x**k) for k in range(count)] for x in points])
         values = fmpq_mat([[*map(rational, row)] for row in self._plain_values(points)])
-        return [*map(fmpq_poly, powers.solve(values).transpose().tolist())]
+        return [[*map(fraction, row)] for row in powers.solve(values).transpose().tolist()]
 
     def _plain_values(self, points: list[Fraction]) -> list[list[Fraction]]:
         degree, learned, first = self.basis.degree, self.basis.learned, 1 - self.basis.intercept
@@ -67,9 +68,9 @@ class Pieces:
         return [plain.orthogonal_polynomials(x, learned[:degree], learned[degree:]) for x in points]
 
 
-def _values(polynomial: fmpq_poly, cells: Integers, unit: int) -> tuple[Integers, int]:
+def _values(polynomial: list[Fraction], cells: Integers, unit: int) -> tuple[Integers, int]:
     """The polynomial at cells/unit, as numerators and their denominator."""
-    scaled = polynomial(fmpq_poly([0, fmpq(1, unit)]))
-    highest, *others = map(int, reversed(scaled.numer().coeffs()))
-    start = np.full(len(cells), highest, dtype=object)
-    return reduce(lambda total, c: total * cells + c, others, start), int(scaled.denom())
+    scaled = [coefficient / unit**k for k, coefficient in enumerate(polynomial)]
+    common = math.lcm(*(coefficient.denominator for coefficient in scaled))
+    highest, *others = (int(coefficient * common) for coefficient in reversed(scaled))
+    return reduce(lambda total, c: total * cells + c, others, objects([highest])), common

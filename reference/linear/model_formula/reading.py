@@ -27,7 +27,7 @@ from reference.linear.terms import MAX_DEGREE
 MAX_FACTOR_TOKENS = 200
 """Names, numbers and signs in one factor. This also bounds how deeply it can nest."""
 
-MAX_BASIS_DEGREE, MAX_BASIS_SIZE = 20, 100
+MAX_ORTHOGONAL_DEGREE, MAX_SPLINE_DEGREE, MAX_BASIS_SIZE = 20, 7, 100
 """The exact coefficients of larger bases take more than some seconds."""
 
 TOKEN = re.compile(
@@ -160,8 +160,8 @@ class _Reader:
 
     def _basis(self, name: str, given: Mapping[str, ast.expr]) -> Basis:
         if name == "poly":
-            return Basis("poly", self._whole(given.get("degree"), 1, MAX_BASIS_DEGREE))
-        degree = self._whole(given["degree"], 1, MAX_BASIS_DEGREE) if "degree" in given else 3
+            return Basis("poly", self._whole(given.get("degree"), 1, MAX_ORTHOGONAL_DEGREE))
+        degree = self._whole(given["degree"], 1, MAX_SPLINE_DEGREE) if "degree" in given else 3
         knots, intercept = self._list(given.get("knots")), self._flag(given.get("intercept"), False)
         ends = self._list(given.get("Boundary.knots")) or [
             self._number(given[end], "a bound must be a number") if end in given else None

@@ -115,7 +115,7 @@ def _reflected(v: list[Fraction], normal: list[Fraction]) -> list[Fraction]:
 
 
 def _dot(u: list[Fraction], v: list[Fraction]) -> Fraction:
-    return sum((a * b for a, b in zip(u, v, strict=True)), Fraction(0))
+    return sum((a * b for a, b in zip(u, v, strict=True) if a and b), Fraction(0))
 
 
 def _root(square: Fraction) -> Fraction:
