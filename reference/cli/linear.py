@@ -15,6 +15,7 @@ from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
 from reference.linear.accumulator import Chunk
 from reference.linear.fitting import with_errors
+from reference.linear.model_formula.learning import columns_to_learn, learned
 from reference.linear.model_formula.parsing import ModelFormula, named_columns, parse_formula
 from reference.linear.statistics.covariance import MAX_LAGS, checked_errors
 from reference.terminal import console
@@ -106,6 +107,9 @@ def linear(
         ) as table,
         warnings.catch_warnings(action="ignore", category=CollinearityWarning),  # The notes say it.
     ):
+        if model.parsed and (needed := columns_to_learn(model.parsed)):
+            with _naming_lines(whole := table.features(needed)):
+                model.parsed = learned(model.parsed, whole.X)
         intercept = model.parsed.intercept if model.parsed else not no_intercept
         sums = Accumulator(
             intercept, degree, drop_missing=drop_missing, exact_rank=exact_rank, ridge=penalty

@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 
 from reference.data.columns import (
-    Feature,
     Floats,
     Levels,
     Numbers,
@@ -25,7 +24,8 @@ from reference.data.pairing import has_rows, paired
 from reference.errors import InputError, LimitError
 from reference.exact.integers import PRECISION, magnitude
 from reference.exact.rational import fraction
-from reference.linear.model_formula.coding import FormulaDesign, values_of, with_declared_levels
+from reference.linear.model_formula.coding import FormulaDesign, with_declared_levels
+from reference.linear.model_formula.evaluation import total, values_of
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.observations import Observations, complete_rows
 from reference.linear.terms import (
@@ -152,12 +152,12 @@ def _evaluate_formula(
             "with the target's columns too"
         )
     if not has_rows(y):
-        others = map(Feature, formula.columns[len(schema.features) :])
-        schema = replace(schema, features=(*schema.features, *others))
+        schema = replace(schema, features=(*schema.features, *design.target_features))
     table = as_fitted(X, schema, decimals=design.decimals, by_name=True)
     target = y if has_rows(y) else _zeros(table)
     rows = complete_rows(table, target, weights, clusters, design.decimals, drop_missing)
-    require_known(table, schema, among=rows.kept)
+    predictors = replace(table, columns=table.columns[: len(formula.predictors)])
+    require_known(predictors, design.schema, among=rows.kept)
     return _with_formula(design, rows, rows.table, with_target=not has_rows(y))
 
 
@@ -167,7 +167,10 @@ def _with_formula(
     """The rows with the formula's values, which are worked out only for those that are kept."""
     try:
         target = values_of(design.formula.target, table) if with_target else rows.target
-        return replace(rows, design=design, table=design.built(table), target=target, given=table)
+        if (offset := design.offset(table)) is not None:
+            target = total(target, offset, -1)
+        built = design.built(table)
+        return replace(rows, design=design, table=built, target=target, given=table, offset=offset)
     except InputError as error:
         if error.row is None or rows.kept is None:
             raise

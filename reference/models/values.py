@@ -20,8 +20,9 @@ from reference.errors import InputError
 from reference.exact.rational import fraction, rational
 from reference.linear import MAX_TERMS, Design
 from reference.linear.model_formula.coding import FormulaDesign
-from reference.linear.model_formula.factors import parse_factor
+from reference.linear.model_formula.learning import restored
 from reference.linear.model_formula.parsing import ModelFormula, checked
+from reference.linear.model_formula.reading import parse_factor
 
 MAX_NUMBER = 500_000
 """Characters. The library's own limits keep the longest sum to well under half of this."""
@@ -74,6 +75,9 @@ class StoredFormula(Record):
     factors: list[str]
     terms: Annotated[list[list[Count]], msgspec.Meta(max_length=MAX_TERMS)]
     intercept: bool
+    offsets: list[str] = msgspec.field(default_factory=list)
+    learned: list[list[Ratio]] = msgspec.field(default_factory=list)
+    """The means, deviations, recurrences and knots, in the order of the target and the factors."""
 
 
 class StoredDesign(Record, kw_only=True):
@@ -174,7 +178,11 @@ def _store_formula(formula: ModelFormula) -> StoredFormula:
     position = {factor: index for index, factor in enumerate(formula.factors)}
     terms = [[position[factor] for factor in term] for term in formula.terms]
     texts = [factor.text for factor in position]
-    return StoredFormula(formula.text, formula.target.text, texts, terms, formula.intercept)
+    offsets = [factor.text for factor in formula.offsets]
+    learned = [[str(rational(x)) for x in numbers] for numbers in formula.learned]
+    return StoredFormula(
+        formula.text, formula.target.text, texts, terms, formula.intercept, offsets, learned
+    )
 
 
 def _restore_formula(stored: StoredFormula) -> ModelFormula:
@@ -184,7 +192,12 @@ def _restore_formula(stored: StoredFormula) -> ModelFormula:
     require(listed, "a term of the formula does not list its factors")
     terms = tuple(tuple(dict.fromkeys(factors[k] for k in term)) for term in stored.terms)
     require(len(set(terms)) == len(terms), "a term of the formula is repeated")
-    return checked(ModelFormula(stored.text, parse_factor(stored.target), terms, stored.intercept))
+    target, offsets = parse_factor(stored.target), (*map(parse_factor, stored.offsets),)
+    learned = tuple((*map(fraction, map(ratio, texts)),) for texts in stored.learned)
+    formula = checked(ModelFormula(stored.text, target, terms, stored.intercept, offsets))
+    formula = restored(formula, learned)
+    require(formula.learned == learned, "the formula has more numbers than it learns")
+    return formula
 
 
 def _bin(text: str) -> Label:

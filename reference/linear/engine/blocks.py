@@ -5,6 +5,7 @@ the next sweep, whose grid is chosen for the rows that are left, so that a few f
 the others nothing. The last rows are written as integers of any length, for FLINT.
 """
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from itertools import accumulate
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Table
+from reference.data.columns import Column, Floats, Levels, Numbers, Products, Rationals, Rows, Table
 from reference.exact import digits
 from reference.exact.digits import LARGEST_DIGIT, Digits, Grid
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
@@ -92,6 +93,8 @@ def _cells(column: Numbers) -> Integers:
 
 def _kind(column: Numbers) -> str:
     """How the cells are held: "f" for floats, "i" for int64, and "O" for Python's integers."""
+    if isinstance(column, Products):
+        return f"({_kind(column.left)}{_kind(column.right)})"
     return _cells(column).dtype.kind
 
 
@@ -126,6 +129,7 @@ class _Group:
         else:
             largest = max(magnitude(cells[rows[0] : rows[-1] + 1]) for cells in self.cells)
             self.grid = digits.integer_grid(len(columns), largest)
+        self.places = self.grid.places
         self.units = [
             unit / column.denominator if isinstance(column, Rationals) else unit
             for unit, column in zip(self.grid.units(), columns, strict=True)
@@ -142,6 +146,30 @@ class _Group:
         if self.matrix is not None:
             return self.matrix[rows].T.copy()
         return np.array([cells[rows] for cells in self.cells])
+
+
+class _ProductGroup:
+    """Products of one kind, whose digits come from those of their factors."""
+
+    def __init__(self, columns: Sequence[Products], rows: IndexArray) -> None:
+        self.left = _group([column.left for column in columns], rows)
+        self.right = _group([column.right for column in columns], rows)
+        self.places: int = self.left.places + self.right.places
+        self.units: list[fmpq] = [*map(operator.mul, self.left.units, self.right.units)]
+
+    def split(self, rows: Rows, out: Digits) -> Mask | bool:
+        left, right = np.split(np.empty_like(out), [self.left.places])
+        fits: Mask | bool = self.left.split(rows, left) & self.right.split(rows, right)
+        with np.errstate(all="ignore"):  # in rows that do not fit
+            digits.multiply(left, right, out)
+        return fits
+
+
+def _group(
+    columns: Sequence[Numbers], rows: IndexArray, matrix: FloatArray | None = None
+) -> _Group | _ProductGroup:
+    products = [column for column in columns if isinstance(column, Products)]
+    return _ProductGroup(products, rows) if products else _Group(columns, rows, matrix)
 
 
 class Sweep:
@@ -165,17 +193,17 @@ class Sweep:
         self._target = _Group([data.target], rows)
         self.units[-1] = self._target.units[0]
         self.panels = [Panel(indicators, 1), Panel([len(self.units) - 1], self._target.grid.places)]
-        self._groups: list[_Group] = []
+        self._groups: list[_Group | _ProductGroup] = []
         in_parts = data.weights is not None and len(rows) > BLOCK_ROWS
         for members in _grouped(data.table, _WEIGHTED_GROUPS if in_parts else 1):
             matrix = data.table.matrix
             if matrix is not None:
                 matrix = matrix[:, min(members) : max(members) + 1]
-            group = _Group([*members.values()], rows, matrix)
+            group = _group([*members.values()], rows, matrix)
             self._groups.append(group)
             for power in range(1, self._degree + 1):
                 columns = [data.design.spans[k][power - 1] for k in members]
-                self.panels.append(Panel(columns, power * group.grid.places))
+                self.panels.append(Panel(columns, power * group.places))
                 for j, unit in zip(columns, group.units, strict=True):
                     self.units[j] = unit**power
         self._weights = None if data.weights is None else _Group([data.weights], rows)
