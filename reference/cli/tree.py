@@ -25,6 +25,7 @@ from reference.terminal import console
 from reference.terminal.options import File, Json, Save, Target, Weights, check_outputs
 from reference.terminal.reading import described, gathering, reads_table
 from reference.tree import Tree
+from reference.tree.problem import InputOptions
 
 
 @reads_table
@@ -57,6 +58,7 @@ def tree(
     dot: Annotated[
         Path | None, described("FILE", "Write the tree in Graphviz's DOT language.")
     ] = None,
+    sql: Annotated[Path | None, described("FILE", "Write the tree as one SQL expression.")] = None,
     *,
     growing: Growing,
     pruning: Pruning,
@@ -69,7 +71,9 @@ def tree(
       exactfit tree flowers.csv --target species --rules --save model.json
     """
     outputs = {"--save": save, "--plot": plot, "--plot-pruning": plot_pruning, "--dot": dot}
-    check_outputs(outputs, [file, pruning.validation], pictures=[plot, plot_pruning])
+    check_outputs(
+        outputs | {"--sql": sql}, [file, pruning.validation], pictures=[plot, plot_pruning]
+    )
 
     data = _training_rows(file, reading, target, weights, task, pruning.fold_column, drop_missing)
     if task is None and growing.criterion is None and _has_two_values(data.y):
@@ -81,6 +85,9 @@ def tree(
     read = partial(_validation_rows, reading, data, whole, drop_missing)
     chosen = pruning.choose(whole, data, read)
 
+    if sql:  # a file's numbers are decimals, which a database holds as the nearest floats
+        as_read = replace(chosen.tree, inputs=InputOptions(decimals=True))
+        write_atomically(sql, as_read.to_sql() + "\n")
     if save:
         from reference import models  # it loads the linear models too, which takes a while
 

@@ -147,14 +147,14 @@ def _max_features(text: str | None) -> int | float | str | None:
     )
 
 
-def _priors(items: Sequence[str], labels: Sequence[Label]) -> list[Fraction] | None:
+def _priors(items: Sequence[str], labels: Sequence[Label]) -> list[Fraction] | str | None:
     """From CLASS=SHARE for every class, or the one word "equal".
 
     >>> _priors(["yes=1", "no=3"], ["no", "yes"])
     [Fraction(3, 1), Fraction(1, 1)]
     """
     if [*items] in ([], ["equal"]):
-        return [Fraction(1)] * len(labels) if items else None
+        return "equal" if items else None
     pairs = (item.rpartition("=") for item in items)
     shares = {_class_index(name, labels): share for name, _, share in pairs}
     if len(items) != len(labels) or shares.keys() != {*range(len(labels))}:
@@ -162,15 +162,15 @@ def _priors(items: Sequence[str], labels: Sequence[Label]) -> list[Fraction] | N
     return [exact_number("--priors", shares[index]) for index in range(len(labels))]
 
 
-def _costs(items: Sequence[str], labels: Sequence[Label]) -> list[list[Fraction]] | None:
+def _costs(
+    items: Sequence[str], labels: Sequence[Label]
+) -> dict[tuple[Label, Label], Fraction] | None:
     """From TRUE:PREDICTED=COST. Any other error costs 1.
 
-    >>> [[*map(int, row)] for row in _costs(["yes:no=5"], ["no", "yes"])]
-    [[0, 1], [5, 0]]
+    >>> _costs(["yes:no=5"], ["no", "yes"])
+    {('yes', 'no'): Fraction(5, 1)}
     """
-    if not items:
-        return None
-    costs = [[Fraction(true != predicted) for predicted in labels] for true in labels]
+    costs = {}
     for item in items:
         pair, _, cost = item.rpartition("=")
         sides = [(pair[:at], pair[at + 1 :]) for at, c in enumerate(pair) if c == ":"]
@@ -181,8 +181,8 @@ def _costs(items: Sequence[str], labels: Sequence[Label]) -> list[list[Fraction]
                 f"--costs takes TRUE:PREDICTED=COST with classes among {_classes(labels)}, "
                 f"not {quoted(item)}"
             )
-        costs[found[0][0]][found[0][1]] = exact_number("--costs", cost)
-    return costs
+        costs[labels[found[0][0]], labels[found[0][1]]] = exact_number("--costs", cost)
+    return costs or None
 
 
 def _class_index(text: str, labels: Sequence[Label]) -> int | None:

@@ -79,10 +79,10 @@ class Pruning:
             return Choice(tree, how, "its own risk is within that")
         if self.validation is not None:
             test = read(self.validation)
-            tree = whole.prune(validation=(test.X, cast("Column", test.y), test.weights))
-            risk = tree.risk(test.X, test.y, test.weights)
+            rows = test.X, cast("Column", test.y), test.weights
+            tree = whole.prune(validation=rows)
             why = "no larger tree does better on the validation rows"
-            return Choice(tree, "Pruned for the validation rows", why, held_out=risk)
+            return Choice(tree, "Pruned for the validation rows", why, validation=rows)
         if self.prune == "none" or (n_rows := whole.nodes[0].n_rows) == 1:
             return Choice(whole, "Not pruned")
         with console.progress("Cross-validating") as report:

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reference.data.columns import Column, Table
 from reference.display.text import aligned, shown
 from reference.exact.rational import nearest
-from reference.tree import CrossValidation, Node, Tree, ValidatedStep
+from reference.tree import ClassificationTree, Confusion, CrossValidation, Node, Tree, ValidatedStep
+
+_MOST_CLASSES = 30
+"""Of a printed confusion matrix."""
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,8 @@ class Choice:
     why_root: str = ""
     """What to tell the user if only the root is left."""
     validated: CrossValidation[Tree] | None = None
-    held_out: float | None = None
-    """The risk on the rows of --validation."""
+    validation: tuple[Table, Column, Column | None] | None = None
+    """The rows of --validation."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,14 @@ class TreeReport:
             heading,
             [*map(str, tree.rules())] if rules else [str(tree)],
             [*self._errors()],
+            self._confusion_lines(),
             self._importances(),
             self._path() if path else [],
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
     def data(self) -> dict[str, object]:
-        tree, step = self.tree, self._validated_step()
+        tree, step, found = self.tree, self._validated_step(), self._confusion()
         return {
             "target": self.target,
             "task": self.task,
@@ -74,7 +79,9 @@ class TreeReport:
             "risk": tree.risk(),
             "cv_risk": step and step.cv_risk,
             "cv_se": step and step.cv_se,
-            "validation_risk": self.chosen.held_out,
+            "validation_risk": self.chosen.validation and tree.risk(*self.chosen.validation),
+            "confusion": found
+            and {"rows": found[0], "classes": found[1].classes, "counts": found[1].counts.tolist()},
             "importance": tree.importance(),
             "nodes": [*map(self._node, tree.nodes)],
             "rules": [*map(str, tree.rules())],
@@ -105,8 +112,25 @@ class TreeReport:
         yield f"Training error: {self.tree.risk():.6g} ({self.tree.risk_name})"
         if step := self._validated_step():
             yield f"Cross-validated error: {step.cv_risk:.6g} (standard error {step.cv_se:.3g})"
-        if self.chosen.held_out is not None:
-            yield f"Validation error: {self.chosen.held_out:.6g}"
+        if rows := self.chosen.validation:
+            yield f"Validation error: {self.tree.risk(*rows):.6g}"
+
+    def _confusion(self) -> tuple[str, Confusion] | None:
+        """Which rows it counts, and the matrix. They are held-out rows where there are some."""
+        if not isinstance(self.tree, ClassificationTree):
+            return None
+        if self.chosen.validated and self.chosen.validated.confusion:
+            return "held-out", self.chosen.validated.confusion
+        rows = self.chosen.validation
+        return "validation" if rows else "training", self.tree.confusion(*rows or ())
+
+    def _confusion_lines(self) -> list[str]:
+        if len(self.tree.classes) > _MOST_CLASSES:
+            return [
+                f"With more than {_MOST_CLASSES} classes, only --json has the confusion matrix."
+            ]
+        found = self._confusion()
+        return [f"Confusion matrix of the {found[0]} rows", str(found[1])] if found else []
 
     def _importances(self) -> list[str]:
         ranked = sorted(self.tree.importance().items(), key=lambda item: -item[1])

@@ -1,25 +1,27 @@
 """`DecisionTreeClassifier` and `DecisionTreeRegressor`, over the library's trees."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Generic, Literal, Self, TypeVar
+from typing import Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from flint import fmpq
 from scipy.sparse import csr_matrix
 from sklearn import tree as theirs
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
 from sklearn.tree._tree import Tree as SklearnTree
 from sklearn.utils import Bunch, Tags, check_random_state, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reference.data.cells import Cells
 from reference.data.columns import Label, Levels, Numbers, Rationals, Table
-from reference.data.inputs import ColumnLike, TableLike
-from reference.data.options import amount
-from reference.exact.integers import FloatArray, IndexArray, common_multiples, narrowed
+from reference.data.inputs import ColumnLike, TableLike, as_table
+from reference.data.options import amount, choice
+from reference.data.raw import RawColumn, raw_table
+from reference.errors import InputError
+from reference.exact.integers import FloatArray, IndexArray, Mask, common_multiples, narrowed
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
 from reference.sklearn.layout import SklearnLayout
 from reference.tree import ClassificationTree, RegressionTree, Tree
@@ -29,6 +31,7 @@ from reference.tree.settings import MAX_SEED, TreeSettings
 from reference.tree.variants import best_first, heaviest_by_rows
 
 T = TypeVar("T", bound=Tree)
+Categorical: TypeAlias = Sequence[int] | Sequence[str] | Cells | Literal["from_dtype"] | None
 
 
 class _DecisionTree(Estimator, Generic[T]):
@@ -37,6 +40,7 @@ class _DecisionTree(Estimator, Generic[T]):
     model_: T
     max_features_: int
     n_outputs_: int
+    is_categorical_: Mask | None
 
     def fit(
         self,
@@ -63,9 +67,14 @@ class _DecisionTree(Estimator, Generic[T]):
         self
         """
         self._validate_params()
-        if (nominal := getattr(self, "categorical_features", None)) is not None:  # new in 1.10
-            raise unsupported("categorical_features", nominal, "the fit_ functions take nominal=")
-        table, target = self._to_fit(X, y)
+        if nominal := self._nominal(X):  # the library reads X, since scikit-learn has no levels
+            target = validate_data(self, y=y, y_numeric=is_regressor(self))
+            table = as_table(validate_data(self, X, skip_check_array=True), nominal=nominal)
+        else:
+            table, target = self._to_fit(X, y)
+        self.is_categorical_ = (
+            np.array([isinstance(c, Levels) for c in table.columns]) if nominal else None
+        )
         self._require_best_splits()
         tree = self._fit_whole(table, y, target, row_weights(sample_weight, table.n_rows))
         scale = self._impurity_scale
@@ -79,13 +88,18 @@ class _DecisionTree(Estimator, Generic[T]):
         self.model_ = heaviest_by_rows(tree)
         self.max_features_ = tree.settings.max_features or self.n_features_in_
         self.n_outputs_ = 1
-        self._layout = SklearnLayout(self.model_, scale, _is_float32(table))
+        self._layout = SklearnLayout(self.model_, scale, not nominal and _is_float32(table))
         return self
 
     @property
     def tree_(self) -> SklearnTree:
         """The nodes as scikit-learn keeps them, for `plot_tree`, `export_text` and the like."""
         check_is_fitted(self)
+        if self.is_categorical_ is not None:
+            raise AttributeError(
+                "tree_ cannot hold a split of categorical_features; print model_, or draw it with "
+                "reference.plot.draw_tree, and give partial_dependence method='brute'"
+            )
         return self._layout.tree
 
     @property
@@ -171,9 +185,21 @@ class _DecisionTree(Estimator, Generic[T]):
     def _fit_whole(self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None) -> T:
         raise NotImplementedError
 
+    def _nominal(self, X: TableLike) -> list[int | str]:
+        """`categorical_features` as indices or names."""
+        if isinstance(given := self.categorical_features, str):
+            choice("categorical_features", given, ["from_dtype"])
+            given = [*map(_holds_levels, raw_table(X).columns)] if hasattr(X, "columns") else []
+        listed = np.asarray([] if given is None else given)
+        if listed.ndim != 1 or (listed.dtype == bool and len(listed) != len(raw_table(X).columns)):
+            raise InputError("categorical_features must list columns, or have a flag for each")
+        return [*(np.flatnonzero(listed) if listed.dtype == bool else listed).tolist()]
+
     def _leaves(self, X: TableLike) -> IndexArray:
-        table = self._to_predict(X)
-        return self.model_.apply(table)
+        check_is_fitted(self)
+        if self.is_categorical_ is not None:
+            return self.model_.apply(validate_data(self, X, reset=False, skip_check_array=True))
+        return self.model_.apply(self._to_predict(X))
 
     def _require_best_splits(self) -> None:
         why = "every split is the best of all"
@@ -220,31 +246,63 @@ class _DecisionTree(Estimator, Generic[T]):
 class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionTreeClassifier):  # type: ignore[misc]
     """A classification tree whose every split is the exact optimum.
 
-    The parameters are scikit-learn's. `model_` is the `ClassificationTree`.
+    Parameters
+    ----------
+    categorical_features : list, mask or "from_dtype", optional
+        The columns whose values are levels with no order: by index, by name, by a mask, or those
+        of a data frame whose type is categorical or text. They are split into exact best subsets.
+    criterion, splitter, max_depth, min_samples_split, min_samples_leaf, min_weight_fraction_leaf
+        As in scikit-learn. `splitter` must be "best".
+    max_features, random_state, max_leaf_nodes, min_impurity_decrease, class_weight, ccp_alpha
+        As in scikit-learn, but with other random draws.
+    monotonic_cst : None
+        Not supported.
+
+    Attributes
+    ----------
+    model_ : ClassificationTree
+        The library's own tree.
+    is_categorical_ : array of bool or None
+        Which columns were taken as levels, if any.
     """
 
     classes_: Cells
     n_classes_: int
 
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            criterion: Literal["gini", "entropy", "log_loss"] = "gini",
-            splitter: Literal["best"] = "best",
-            max_depth: int | None = None,
-            min_samples_split: int | float = 2,
-            min_samples_leaf: int | float = 1,
-            min_weight_fraction_leaf: float = 0.0,
-            max_features: MaxFeatures = None,
-            random_state: Seed = None,
-            max_leaf_nodes: int | None = None,
-            min_impurity_decrease: float = 0.0,
-            class_weight: Mapping[Label, float] | Literal["balanced"] | None = None,
-            ccp_alpha: float = 0.0,
-            monotonic_cst: None = None,
-        ) -> None: ...
+    def __init__(
+        self,
+        *,
+        criterion: Literal["gini", "entropy", "log_loss"] = "gini",
+        splitter: Literal["best"] = "best",
+        max_depth: int | None = None,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: MaxFeatures = None,
+        random_state: Seed = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Mapping[Label, float] | Literal["balanced"] | None = None,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: None = None,
+        categorical_features: Categorical = None,
+    ) -> None:
+        super().__init__(
+            criterion=criterion,
+            splitter=splitter,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_samples_leaf=min_samples_leaf,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
+            max_features=max_features,
+            random_state=random_state,
+            max_leaf_nodes=max_leaf_nodes,
+            min_impurity_decrease=min_impurity_decrease,
+            class_weight=class_weight,
+            ccp_alpha=ccp_alpha,
+            monotonic_cst=monotonic_cst,
+        )
+        self.categorical_features = categorical_features
 
     def predict(self, X: TableLike, check_input: bool = True) -> Cells:
         """The heaviest class in each row's leaf, or the first of those that tie.
@@ -277,8 +335,8 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         -------
         array of float
         """
-        table = self._to_predict(X)
-        return self.model_.predict_proba(table)
+        leaves = self._leaves(X)
+        return self.model_.grown.sums.probabilities(leaves)
 
     def _fit_whole(
         self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None
@@ -304,27 +362,58 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
 class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRegressor):  # type: ignore[misc]
     """A regression tree whose every split is the exact optimum.
 
-    The parameters are scikit-learn's. `model_` is the `RegressionTree`.
+    Parameters
+    ----------
+    categorical_features : list, mask or "from_dtype", optional
+        The columns whose values are levels with no order: by index, by name, by a mask, or those
+        of a data frame whose type is categorical or text. They are split into exact best subsets.
+    criterion, splitter, max_depth, min_samples_split, min_samples_leaf, min_weight_fraction_leaf
+        As in scikit-learn. `splitter` must be "best".
+    max_features, random_state, max_leaf_nodes, min_impurity_decrease, ccp_alpha
+        As in scikit-learn, but with other random draws.
+    monotonic_cst : None
+        Not supported.
+
+    Attributes
+    ----------
+    model_ : RegressionTree
+        The library's own tree.
+    is_categorical_ : array of bool or None
+        Which columns were taken as levels, if any.
     """
 
-    if TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            criterion: Literal["squared_error", "absolute_error", "poisson"] = "squared_error",
-            splitter: Literal["best"] = "best",
-            max_depth: int | None = None,
-            min_samples_split: int | float = 2,
-            min_samples_leaf: int | float = 1,
-            min_weight_fraction_leaf: float = 0.0,
-            max_features: MaxFeatures = None,
-            random_state: Seed = None,
-            max_leaf_nodes: int | None = None,
-            min_impurity_decrease: float = 0.0,
-            ccp_alpha: float = 0.0,
-            monotonic_cst: None = None,
-        ) -> None: ...
+    def __init__(
+        self,
+        *,
+        criterion: Literal["squared_error", "absolute_error", "poisson"] = "squared_error",
+        splitter: Literal["best"] = "best",
+        max_depth: int | None = None,
+        min_samples_split: int | float = 2,
+        min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: MaxFeatures = None,
+        random_state: Seed = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        monotonic_cst: None = None,
+        categorical_features: Categorical = None,
+    ) -> None:
+        super().__init__(
+            criterion=criterion,
+            splitter=splitter,
+            max_depth=max_depth,
+            min_samples_split=min_samples_split,
+            min_samples_leaf=min_samples_leaf,
+            min_weight_fraction_leaf=min_weight_fraction_leaf,
+            max_features=max_features,
+            random_state=random_state,
+            max_leaf_nodes=max_leaf_nodes,
+            min_impurity_decrease=min_impurity_decrease,
+            ccp_alpha=ccp_alpha,
+            monotonic_cst=monotonic_cst,
+        )
+        self.categorical_features = categorical_features
 
     def predict(self, X: TableLike, check_input: bool = True) -> FloatArray:
         """The mean or median of each row's leaf, rounded once.
@@ -340,8 +429,8 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
         -------
         array of float
         """
-        table = self._to_predict(X)
-        return self.model_.predict(table)
+        leaves = self._leaves(X)
+        return self.model_.grown.sums.predictions.take(leaves)
 
     def _fit_whole(
         self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None
@@ -351,6 +440,12 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
             raise unsupported("criterion", self.criterion, why)
         criterion = self.criterion.replace("friedman_mse", "squared_error")  # they split alike
         return self._grown(RegressionTree, table, exactly(y, target)[0], criterion, weights)
+
+
+def _holds_levels(column: RawColumn) -> bool:
+    """Whether a frame's column is categorical or text."""
+    is_text = isinstance(column, np.ndarray) and column.dtype == object and str in map(type, column)
+    return is_text or isinstance(column, Levels)
 
 
 def _is_float32(table: Table) -> bool:

@@ -5,6 +5,7 @@
 
 from reference.tree.candidates import CandidateSplit, candidate_splits
 from reference.tree.conditions import Condition
+from reference.tree.confusion import Confusion
 from reference.tree.cross_validation import CrossValidation, ValidatedStep, cross_validate
 from reference.tree.fit import fit_classification_tree, fit_regression_tree
 from reference.tree.model import ClassificationTree, RegressionTree, Tree
@@ -16,6 +17,7 @@ __all__ = [
     "CandidateSplit",
     "ClassificationTree",
     "Condition",
+    "Confusion",
     "CrossValidation",
     "Node",
     "PruningStep",

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeAlias, cast
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Label
 from reference.data.inputs import ColumnLike, SupportsArray
-from reference.data.options import amount
+from reference.data.options import amount, choice
 from reference.errors import InputError
 from reference.exact.integers import IndexArray, Integers
 from reference.exact.lazy import cached_property
@@ -21,13 +21,13 @@ from reference.formulas.impurity import prior_factor, splitting_factor
 MAX_CLASSES = 1_000
 """The search takes time and memory in proportion to the classes."""
 
-Priors: TypeAlias = Mapping[Any, Number] | ColumnLike
+Priors: TypeAlias = Mapping[Any, Number] | ColumnLike | Literal["equal"]
 """A number for each class: by label, or in the labels' sorted order."""
-Costs: TypeAlias = Mapping[Any, Priors] | Sequence[Priors] | SupportsArray
-"""For each true class, the same for each predicted class."""
+Costs: TypeAlias = Mapping[Any, Priors | Number] | Sequence[Priors] | SupportsArray
+"""For each true class, the same for each predicted class; or by pair of classes, a number."""
 
 _Labels: TypeAlias = tuple[Label, ...]
-_Entries: TypeAlias = Callable[[str, object], list[tuple[str, object]]]
+_Entries: TypeAlias = Callable[..., list[tuple[str, object]]]
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,16 @@ def checked_classes(
     `decimals`, a float among them means its shortest decimal.
     """
 
-    def by_class(name: str, given: object) -> list[tuple[str, object]]:
-        entries = _by_class(labels, listed, name, given)
+    def by_class(
+        name: str, given: object, default: Callable[[Label], object] | None = None
+    ) -> list[tuple[str, object]]:
+        entries = _by_class(labels, listed, name, given, default)
         return [(place, _as_decimal(entry) if decimals else entry) for place, entry in entries]
 
+    if isinstance(priors, str):
+        priors = choice("priors", priors, ["equal"]) and [1] * len(labels)
     factors = (fmpq(1),) * len(labels) if priors is None else _factors(by_class, weights, priors)
-    return Classes(labels, factors, None if costs is None else _costs(by_class, costs))
+    return Classes(labels, factors, None if costs is None else _costs(by_class, labels, costs))
 
 
 def _factors(by_class: _Entries, weights: Sequence[fmpq], priors: object) -> tuple[fmpq, ...]:
@@ -90,10 +94,13 @@ def _factors(by_class: _Entries, weights: Sequence[fmpq], priors: object) -> tup
     return tuple(prior_factor(p * scale, weight) if weight else fmpq(1) for p, weight in pairs)
 
 
-def _costs(by_class: _Entries, costs: object) -> tuple[tuple[fmpq, ...], ...]:
+def _costs(by_class: _Entries, labels: _Labels, costs: object) -> tuple[tuple[fmpq, ...], ...]:
+    """A pair of classes that a dict leaves out costs 1, or 0 if they are the same."""
+    if isinstance(costs, Mapping) and all(_is_pair(*item) for item in costs.items()):
+        costs = {true: {b: x for (a, b), x in costs.items() if a == true} for true, _ in costs}
     matrix = []
-    for true, (name, row) in enumerate(by_class("costs", costs)):
-        entries = by_class(name, row)
+    for true, (name, row) in enumerate(by_class("costs", costs, lambda _: {})):
+        entries = by_class(name, row, lambda label, own=labels[true]: int(label != own))
         matrix.append(tuple(amount(place, cost) for place, cost in entries))
         if matrix[true][true]:
             raise InputError(f"{entries[true][0]} must be 0: it is a right answer's cost")
@@ -102,21 +109,32 @@ def _costs(by_class: _Entries, costs: object) -> tuple[tuple[fmpq, ...], ...]:
     return tuple(matrix)
 
 
+def _is_pair(key: object, cost: object) -> bool:
+    return isinstance(key, tuple) and len(key) == 2 and not np.iterable(cost)
+
+
 def _as_decimal(entry: object) -> object:
     return Decimal(str(entry)) if isinstance(entry, float | np.floating) else entry
 
 
 def _by_class(
-    labels: _Labels, listed: _Labels, name: str, given: object
+    labels: _Labels,
+    listed: _Labels,
+    name: str,
+    given: object,
+    default: Callable[[Label], object] | None,
 ) -> list[tuple[str, object]]:
     """An entry for each class with its place, from a mapping or a sequence in sorted order."""
-    entries: Mapping[Label, object] = {}
+    entries: dict[Label, object] = {}
     if hasattr(given, "columns") or isinstance(given, Set):
         pass  # a frame's keys are its columns, and a set has no order
     elif hasattr(given, "keys"):  # a pandas series is no Mapping
-        entries = dict(cast("Mapping[Label, object]", given))
+        entries = {label: default(label) for label in labels} if default else {}
+        entries |= dict(cast("Mapping[Label, object]", given))
     elif np.iterable(given) and len(values := list(given)) in (len(labels), len(listed)):
         entries = dict(zip(labels if len(values) == len(labels) else listed, values, strict=True))
-    if not {*labels} <= {*entries} <= {*listed}:
+    for label in {*entries} - {*listed}:
+        raise InputError(f"{name} names {label!r}, which is none of the classes {list(labels)}")
+    if not {*labels} <= {*entries}:
         raise InputError(f"{name} must be a list or dict with an entry for each of {list(labels)}")
     return [(f"{name}[{label!r}]", entries[label]) for label in labels]

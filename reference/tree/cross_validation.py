@@ -26,8 +26,9 @@ from reference.exact.rational import Number
 from reference.exact.rounding import TO_FLOAT
 from reference.exact.running import RunningSum
 from reference.formulas.pruning import variance_of_mean
+from reference.tree.confusion import Confusion, tallied
 from reference.tree.criteria import POISSON
-from reference.tree.engine.evaluation import changes, evaluate, factor
+from reference.tree.engine.evaluation import Evaluation, changes, evaluate, factor
 from reference.tree.engine.growth import Progress, grow
 from reference.tree.engine.node_sums import Exacts, NodeSums
 from reference.tree.engine.search.sorted_sample import ranked
@@ -69,11 +70,14 @@ class CrossValidation(Generic[T]):
         The pruning path from the largest tree to the root, with held-out risks.
     chosen : int
         The index of `tree` in `table`.
+    confusion : Confusion or None
+        In classification, how the folds' trees of the chosen step label the rows held out of them.
     """
 
     tree: T
     table: tuple[ValidatedStep, ...]
     chosen: int
+    confusion: Confusion | None = None
 
     def __repr__(self) -> str:
         """The table from the root up to the largest tree, as rpart's `printcp` has it."""
@@ -169,7 +173,11 @@ def cross_validate(
     columns = path.n_leaves[first:], path.risks.rounded[first:], losses.risks.rounded
     steps = map(ValidatedStep, map(to_float, alphas), *columns, losses.standard_errors())
     pruned = replace(tree, grown=tree.grown.cut_back(path.step_of > first + chosen))
-    return CrossValidation(pruned, tuple(steps), chosen)
+    confusion = None
+    if tree.classes:
+        true, predicted, weight = map(np.concatenate, zip(*losses.outcomes(chosen), strict=True))
+        confusion = tallied(tree.classes, true, predicted, weight, data.weights.denominator)
+    return CrossValidation(pruned, tuple(steps), chosen, confusion)
 
 
 @dataclass(frozen=True)
@@ -183,6 +191,14 @@ class _Losses:
     squares: RunningSum
     """Σwl², likewise."""
     n_rows: int
+    folds: list[tuple[Evaluation, IndexArray]]
+    """With classes, each fold's rows in its tree, and the first step at which a node is a leaf."""
+
+    def outcomes(self, step: int) -> Iterator[tuple[IndexArray, IndexArray, Integers]]:
+        """Each fold's `outcomes` in the leaves of one step."""
+        for held_out, step_of in self.folds:
+            is_reached = np.append(True, step_of[held_out.grown.structure.parent[1:]] > step)
+            yield held_out.outcomes(is_reached & (step_of <= step))
 
     def standard_errors(self) -> Iterator[float]:
         with working_precision(FIRST_PRECISION):
@@ -223,7 +239,7 @@ def _held_out(
     data = replace(data, weights=replace(data.weights, denominator=whole))
     squared_means = [low * high for low, high in pairwise(map(factor, alphas))]  # none for the last
     ends = np.array([*map(to_float, alphas)])
-    steps, risks, totals, squares = [], [], [], []
+    steps, risks, totals, squares, folds = [], [], [], [], []
     for fold in range(n_folds):
         grown = grow(replace(problem, data=data.take(fold_of != fold)))
         if not rule.admits(grown.sums.table[0, -1]):
@@ -234,6 +250,7 @@ def _held_out(
         path = risk_path(grown)
         held_out = evaluate(grown, rule, data.take(fold_of == fold), squares=True)
         steps.append(_places(squared_means, ends, path)[path.step_of])
+        folds += [(held_out, steps[-1])] if problem.classes else []
         first, second = held_out.loss_moments()
         totals.append(changes(grown.structure, first))
         squares.append(changes(grown.structure, second))
@@ -246,7 +263,7 @@ def _held_out(
         return RunningSum(np.concatenate(parts), np.concatenate(steps), len(alphas))
 
     total = summed(totals)
-    return _Losses(summed(risks) if risks else total, total, summed(squares), len(data))
+    return _Losses(summed(risks) if risks else total, total, summed(squares), len(data), folds)
 
 
 def _places(squared_means: list[fmpq], ends: FloatArray, path: Path) -> IndexArray:

@@ -159,11 +159,12 @@ def fit_classification_tree(
         A weight for each row. A row of weight zero is left out.
     criterion : {"gini", "twoing", "entropy"}
         What a split's gain is measured by.
-    priors : dict or list, optional
+    priors : dict, list or "equal", optional
         Each class's share of the population, by label or in the labels' sorted order. By default
         it is the class's share of the training weight.
-    costs : dict of dicts or list of lists, optional
-        `costs[true][predicted]`, with zeros on the diagonal. By default every error costs 1.
+    costs : dict or list of lists, optional
+        `costs[true][predicted]` or `costs[true, predicted]`. An error that a dict leaves out costs
+        1, and a right answer costs 0.
     allowed_error : number, optional
         A node whose error rate is at most this is a leaf.
     max_depth, min_samples_split, min_samples_leaf, branches : int

@@ -21,6 +21,7 @@ from reference.exact.rational import Number
 from reference.exact.running import RunningSum, total
 from reference.tree import reading
 from reference.tree.arrays import NodeArrays
+from reference.tree.confusion import Confusion, tallied
 from reference.tree.engine.evaluation import Evaluation, changes, evaluate
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.split_table import FeatureValues
@@ -30,6 +31,7 @@ from reference.tree.outline import as_html
 from reference.tree.problem import InputOptions, LabelledRows, observe
 from reference.tree.pruning import Path, PruningStep, checked_bound
 from reference.tree.settings import TreeSettings
+from reference.tree.sql import expression
 
 N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]
@@ -186,6 +188,16 @@ class Tree:
             One for each leaf, from left to right.
         """
         return reading.rules(self.arrays)
+
+    def to_sql(self) -> str:
+        """One standard SQL expression that equals `predict`, where NULL is a missing value.
+
+        Returns
+        -------
+        str
+            To stand in `SELECT … FROM t`, for a table t whose columns have the features' names.
+        """
+        return expression(self.arrays, self.inputs.decimals)
 
     def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
         """By feature, the gains of its splits, each times its node's share of the weight.
@@ -382,3 +394,26 @@ class ClassificationTree(Tree):
             Rows × `classes`.
         """
         return self.grown.sums.probabilities(self.apply(X))
+
+    def confusion(
+        self,
+        X: TableLike | None = None,
+        y: ColumnLike | None = None,
+        weights: ColumnLike | None = None,
+    ) -> Confusion:
+        """How many rows of each class are given each label.
+
+        Parameters
+        ----------
+        X, y, weights : table, column, column, optional
+            The rows to count. By default they are the training rows.
+
+        Returns
+        -------
+        Confusion
+            Classes that the tree never saw come after its own.
+        """
+        found = self._evaluation(X, y, weights)
+        assert found.sums.classes
+        pairs = found.outcomes(self.grown.structure.is_leaf)
+        return tallied(found.sums.classes.labels, *pairs, found.sums.weight_unit)

@@ -119,7 +119,7 @@ def make_problem(
     table = as_table(X, nominal=nominal, ordinal=ordinal, names=names, decimals=inputs.decimals)
     data, _ = observe(table, y, weights, settings.rule.classifies, inputs)
     if settings.min_weight_share and any(f.kind == "nominal" for f in table.schema.features):
-        raise InputError("min_weight_share cannot be used with nominal features")
+        raise InputError("a least share of the weight in a leaf cannot go with nominal features")
     if settings.surrogates is None:
         settings = replace(settings, surrogates=not settings.best_side and data.table.has_missing())
     if not isinstance(data.target, Levels):

@@ -1,6 +1,8 @@
 import csv
 import json
 import random
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -191,3 +193,27 @@ def test_a_numeric_target_of_two_values_names_the_task(exactfit):
     assert "--task classification" in exactfit("tree a.csv --target y", a=text).err
     assert "--task" not in exactfit("tree a.csv --target y --task regression", a=text).err
     assert "--task" not in exactfit("tree a.csv --target y", a=STEPS).err
+
+
+def test_the_confusion_matrix_is_of_held_out_rows_where_there_are_some(exactfit):
+    def confusion(options, **files):
+        found = tree(exactfit, options, CLASSES, **files)["confusion"]
+        return found["rows"], found["counts"]
+
+    assert confusion("--prune none") == ("training", [[3, 0], [0, 1]])
+    assert confusion("") == ("held-out", [[3, 0], [1, 0]])
+    new = "x,y\n9,yes\n9,yes\n9,no\n"
+    assert confusion("--validation b.csv", b=new) == ("validation", [[0, 1], [0, 2]])
+    assert tree(exactfit)["confusion"] is None
+    assert (
+        "Confusion matrix of the held-out rows" in exactfit("tree a.csv --target y", a=CLASSES).out
+    )
+
+
+def test_the_sql_scores_the_files_own_rows(exactfit):
+    rows = [(0.1, "it's"), (0.10000000000000002, "b"), (0.30000000000000004, "c"), (0.3, "d")]
+    text = "x,y\n" + "".join(f"{x},{y}\n" for x, y in rows)
+    tree(exactfit, "--prune none --task classification --sql tree.sql", text)
+    with closing(sqlite3.connect(":memory:")) as database:
+        query = f"SELECT {Path('tree.sql').read_text()} FROM (SELECT ? AS x)"
+        assert [(x, *database.execute(query, [x]).fetchone()) for x, _ in rows] == rows

@@ -1,12 +1,20 @@
 """The trees against scikit-learn's, on data whose splits neither tie nor round in float32."""
 
+import pickle
+
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import sklearn
 from sklearn import tree
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import BaggingClassifier
 from sklearn.inspection import partial_dependence
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils.fixes import parse_version
 
 from reference import InputError
@@ -189,11 +197,65 @@ def test_grid_searches_and_bagged_forests_run():
     assert forest.score(X, y) > 0.9
 
 
-def test_categorical_features_are_never_taken_for_quantities():
-    estimator = DecisionTreeRegressor()
-    estimator.categorical_features = [0]
-    with pytest.raises(InputError, match=r"categorical_features=\[0\] is not supported"):
-        estimator.fit([[0], [1]], [0, 1])
+TOWNS = {"size": [1.0, 2, 1, 2, 1, 2], "town": [*"abcabc"]}
+"""No threshold on the towns' codes parts b from both a and c."""
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+@pytest.mark.parametrize(
+    ("X", "given"),
+    [
+        (pd.DataFrame(TOWNS).astype({"town": "category"}), "from_dtype"),
+        (pd.DataFrame(TOWNS), "from_dtype"),
+        (pl.DataFrame(TOWNS).cast({"town": pl.Categorical}), "from_dtype"),
+        (pd.DataFrame(TOWNS), ["town"]),
+        (pd.DataFrame(TOWNS).to_numpy(), [False, True]),
+        (np.column_stack([TOWNS["size"], [0, 1, 2] * 2]), np.array([1])),
+    ],
+)
+def test_categorical_features_are_split_into_subsets(kind, X, given):
+    y = [0, 1, 0] * 2
+    fitted = clone(kind(max_depth=1, categorical_features=given)).fit(X, y)
+    assert pickle.loads(pickle.dumps(fitted)).predict(X).tolist() == y
+    assert fitted.is_categorical_.tolist() == [False, True]
+    assert fitted.feature_importances_.tolist() == [0, 1]
+    assert fitted.apply(X).tolist() == [1, 2, 1] * 2
+    with pytest.raises(AttributeError, match="tree_ cannot hold a split of categorical_features"):
+        tree.export_text(fitted)
+
+
+def test_a_pipeline_is_searched_with_missing_and_unseen_levels():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"town": rng.choice([*"abcd", None], 90), "size": rng.normal(size=90)})
+    y, X.loc[0, "town"] = X.town.isin([*"ac"]) | X.town.isna(), "rare"
+    encode = make_column_transformer(
+        (
+            OrdinalEncoder(
+                categories=[[*"abcd", "rare"]],
+                handle_unknown="use_encoded_value",
+                unknown_value=np.nan,
+            ),
+            ["town"],
+        ),
+        remainder="passthrough",
+    )
+    steps = make_pipeline(encode, DecisionTreeClassifier(max_depth=1))
+    search = GridSearchCV(steps, {"decisiontreeclassifier__categorical_features": [None, [0]]})
+    without, with_levels = search.fit(X, y).cv_results_["mean_test_score"]
+    assert without < 0.9 < 88 / 90 < with_levels
+
+
+@pytest.mark.parametrize("given", ["all", [2], ["city"], [True], 1])
+def test_categorical_features_that_name_no_column_are_refused(given):
+    with pytest.raises(InputError, match=r"categorical_features|names the column"):
+        DecisionTreeRegressor(categorical_features=given).fit(pd.DataFrame(TOWNS), range(6))
+
+
+def test_from_dtype_leaves_a_table_of_numbers_alone():
+    X, y, _ = sample("means")
+    for table in (X, pd.DataFrame(X)):
+        fitted = DecisionTreeRegressor(categorical_features="from_dtype").fit(table, y)
+        assert (fitted.is_categorical_, fitted.tree_.n_leaves) == (None, 200)
 
 
 @pytest.mark.parametrize(

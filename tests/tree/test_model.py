@@ -244,7 +244,7 @@ def test_a_tree_and_its_inputs_share_nothing():
         ({"min_samples_leaf": 0}, "min_samples_leaf must be at least 1"),
         ({"allowed_error": -0.1}, "allowed_error must not be negative"),
         ({"priors": [1]}, r"priors must be a list or dict with an entry for each of \[0, 1\]"),
-        ({"priors": {0: 1, 2: 1}}, "priors must be a list or dict"),
+        ({"priors": {0: 1, 2: 1}}, "priors names 2, which is none of the classes"),
         ({"priors": {0.2, 0.8}}, "priors must be a list or dict"),
         ({"priors": np.array(3)}, "priors must be a list or dict"),
         ({"progress": 3}, "progress must be a function"),
@@ -331,3 +331,23 @@ def test_both_fits_take_the_weights_third():
     X, y, weights = [[0]] * 2, [0, 1], [1, 3]
     assert fit_regression_tree(X, y, weights).predict(X)[0] == 0.75
     assert fit_classification_tree(X, y, weights).predict_proba(X)[0, 1] == 0.75
+
+
+def test_the_confusion_matrix_counts_weights_and_new_classes():
+    tree = fit_classification_tree([[0], [0], [0], [1]], [*"aabb"], [1, 1, 0.5, 2])
+    assert tree.confusion().counts.tolist() == [[2, 0], [0.5, 2]]
+    found = tree.confusion([[0], [1], [1]], [*"bca"])
+    assert (found.classes, found.counts.tolist()) == ((*"abc",), [[0, 1, 0], [1, 0, 0], [0, 1, 0]])
+
+
+def test_equal_priors_and_costs_for_some_pairs():
+    X, y = [[0]] * 7, [*"aaaabbc"]
+    assert fit_classification_tree(X, y, priors="equal").predict_proba(X)[0].tolist() == [1 / 3] * 3
+    for costs in ({("c", "a"): 9, ("c", "b"): 4}, {"c": {"a": 9, "b": 4}}):
+        tree = fit_classification_tree(X, y, costs=costs)  # a costs 2 + 9, b 4 + 4, and c 4 + 2
+        assert (tree.nodes[0].value, tree.risk()) == ("c", 6 / 7)
+    for costs in ({("c", "z"): 2}, {("z", "c"): 2}, {"z": {"a": 2}}):
+        with pytest.raises(InputError, match="names 'z', which is none of the classes"):
+            fit_classification_tree(X, y, costs=costs)
+    with pytest.raises(InputError, match=r"priors must be.*equal"):
+        fit_classification_tree(X, y, priors="balanced")

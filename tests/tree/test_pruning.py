@@ -8,6 +8,7 @@ from itertools import pairwise, product
 import mpmath
 import numpy as np
 import pytest
+from sklearn.metrics import confusion_matrix
 
 from reference import InputError, fit_classification_tree, fit_linear, fit_regression_tree
 from reference.tree import cross_validate
@@ -211,3 +212,20 @@ def test_cross_validating_a_linear_fit_is_refused():
     X, y = [[0], [1], [2]], [0, 1, 3]
     with pytest.raises(InputError, match="prunes a tree, and was given a LinearFit"):
         cross_validate(fit_linear(X, y), X, y)
+
+
+@pytest.mark.parametrize("rule", ["min", "one_se"])
+def test_the_held_out_confusion_is_that_of_each_folds_own_tree(rule):
+    rng = np.random.default_rng(1)
+    X, weights, folds = rng.normal(size=(90, 2)), rng.integers(1, 4, 90), np.arange(90) % 3
+    y = np.digitize(X[:, 0] + rng.normal(size=90) / 2, [-0.5, 0.5])
+    found = cross_validate(
+        fit_classification_tree(X, y, weights), X, y, weights, folds=folds, rule=rule
+    )
+    low, high = (step.alpha for step in found.table[found.chosen : found.chosen + 2])
+    predicted = np.empty_like(y)
+    for held in (folds == fold for fold in range(3)):
+        own = fit_classification_tree(X[~held], y[~held], weights[~held])
+        predicted[held] = own.prune((low * high) ** 0.5).predict(X[held])
+    expected = confusion_matrix(y, predicted, sample_weight=weights)
+    assert found.confusion.counts.tolist() == expected.tolist()

@@ -10,7 +10,7 @@ from flint import fmpq
 from reference.data.columns import Label, Levels, Rationals
 from reference.data.levels import recoded
 from reference.errors import InputError, LimitError
-from reference.exact.integers import IndexArray
+from reference.exact.integers import IndexArray, Integers, Mask
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact, LogSum, ln
 from reference.exact.rational import rational
@@ -58,6 +58,13 @@ class Evaluation:
 
         risk: Exact = tree_risk(losses.__getitem__, weight, leaves)
         return risk
+
+    def outcomes(self, leaves: Mask) -> tuple[IndexArray, IndexArray, Integers]:
+        """For each class in each of these nodes: that class, the node's label, and its weight."""
+        counts = self.sums.counts
+        assert counts
+        kept = leaves.take(counts.node)
+        return counts.label[kept], self.grown.sums.values[counts.node[kept]], counts.weight[kept]
 
     def unweighed(self) -> "Evaluation":
         """The same rows, with no priors and with every error costing 1."""
