@@ -1,0 +1,48 @@
+"""Small inputs on which a claim fails. Each has been replayed, so none is the solver's word."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Context
+from fractions import Fraction
+from random import Random
+from typing import Any, TypeAlias
+
+Point: TypeAlias = Sequence[Fraction]
+"""A value for each input."""
+
+_SIMPLEST = [Fraction(value) for value in (0, 1, 2, -1, 3, 4)]
+
+
+def small_points(length: int, count: int) -> Iterator[Point]:
+    """Seeded whole numbers. The first are close together, and so have many ties."""
+    random = Random(length)
+    for draw in range(count):
+        low, high = [(0, 2), (0, 4), (1, 9), (-9, 9)][4 * draw // count]
+        yield [Fraction(random.randint(low, high)) for _ in range(length)]
+
+
+def roundings(point: Point) -> Iterator[Point]:
+    """The point to more and more digits, and then as it is."""
+    for digits in (1, 2, 3, 6, 12):
+        yield [_rounded(value, digits) for value in point]
+    yield point
+
+
+def simplest(points: Iterable[Point], fails: Callable[[Point], object]) -> Point | None:
+    """The first point that fails, with each value made as simple as it can be while it does."""
+    point = next(filter(fails, points), None)
+    if point is None:
+        return None
+    for at in [*range(len(point))] * 2:
+        options = [*_SIMPLEST, *(_rounded(point[at], digits) for digits in (1, 2, 3)), point[at]]
+        simpler = ([*point[:at], v, *point[at + 1 :]] for v in options[: options.index(point[at])])
+        point = next(filter(fails, simpler), point)
+    return point
+
+
+def shown(value: Any) -> str:
+    """Nested lists of rationals, as they would be typed."""
+    return f"[{', '.join(map(shown, value))}]" if isinstance(value, list | tuple) else str(value)
+
+
+def _rounded(value: Fraction, digits: int) -> Fraction:
+    return Fraction(Context(prec=digits).divide(value.numerator, value.denominator))
