@@ -58,7 +58,7 @@ def random_formula(generator):
     def part(depth):
         if not depth or generator.random() < 0.3:
             return generator.choice(["x", "z", "f", "g", "h", "log(z)", "I(x^2)"])
-        return f"({part(depth - 1)}{generator.choice('+*:')}{part(depth - 1)})"
+        return f"({part(depth - 1)}{generator.choice('+*:/')}{part(depth - 1)})"
 
     return f"y ~ {part(2)} + {part(2)} - {part(1)} + x{generator.choice(['', '', ' - 1', ' + 0'])}"
 
@@ -114,6 +114,7 @@ def test_the_engine_equals_the_plain_statement(effort):
                 ("{} * {} + {} + {}", plain.crossed(a, b) + c + d),
                 ("{} + {}:({} + {})", a + plain.interactions(b, c + d)),
                 ("({} + {}) * {} + {}", plain.crossed(a + b, c) + d),
+                ("({} + {}) / {} + {}", plain.nested(a + b, c) + d),
                 ("{}:{}:{} + {}", plain.interactions(plain.interactions(a, b), c) + d),
             ]
         )

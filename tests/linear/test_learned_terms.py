@@ -18,6 +18,7 @@ from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
 from reference.models.values import StoredDesign, design_fields, restore_design
 from reference.plain.options import bases
+from reference.plain.options.model_formula import function_value
 from tests.linear.test_formula import DATA, columns, table
 
 NEW = table(12, seed=1).assign(x=np.linspace(0.2, 3.5, 12))
@@ -217,3 +218,14 @@ def test_damaged_knots_are_refused(damage):
     stored.formula.learned = damage
     with pytest.raises(InputError, match="formula"):
         restore_design(stored)
+
+
+@pytest.mark.parametrize("name", ["log", "log10", "log1p", "sqrt"])
+def test_the_first_attempt_rounds_as_the_plain_statement_does(name, effort):
+    """Near 1 a logarithm is small, so the terms that its series leaves out matter most there."""
+    generator, count = np.random.default_rng(0), 1000 * effort
+    floats = [*generator.lognormal(0, 9, count), *(1 + generator.uniform(-3e-3, 3e-3, count))]
+    for xs in (floats, [Fraction(k, 1000) for k in range(1, 1 + count)], [1e-300, 1.5, 1.7e308]):
+        found = columns(f"y ~ {name}(x)", {"x": xs, "y": [0] * len(xs)})[0][f"{name}(x)"]
+        arguments = (Fraction(x) + (name == "log1p") for x in xs)
+        assert found == [function_value(name.removesuffix("1p"), x) for x in arguments]

@@ -7,7 +7,7 @@ done: kept exact, each row would bring a new denominator, and the sums would gro
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, reduce
@@ -15,9 +15,11 @@ from functools import cache, reduce
 import numpy as np
 from flint import arb, fmpq
 
+from reference.data.cells import objects
 from reference.data.columns import Column, Floats, Levels, Numbers, Products, Rationals, Table
 from reference.errors import InputError, LimitError
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
+from reference.exact.double_word import DoubleWord
 from reference.exact.integers import (
     PRECISION,
     FloatArray,
@@ -51,10 +53,10 @@ _EXP_RANGE = 800
 """Beyond ±800, exp(x) rounds to infinity or to zero."""
 
 _RELATIONS = operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne
-_ON_BALLS: dict[str, Callable[[arb], arb]] = {
-    "log10": lambda x: x.log() / arb.const_log10(),
-    "log2": lambda x: x.log() / arb.const_log2(),
-}
+_BASES = {"log10": 10, "log2": 2}
+
+_SHORT_BITS = 10
+"""With fewer, a logarithm's series needs more terms. With more, its table needs more entries."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,9 @@ class _Quotients:
         above, below = np.sign(self.above) * self.below, abs(self.above)
         return _Quotients(above, int(below.max(initial=1)) if is_constant else below)
 
-    def rationals(self) -> Iterable[tuple[int, int]]:
+    def rationals(self, rows: IndexArray) -> Iterable[tuple[int, int]]:
         below = np.broadcast_to(np.asarray(self.below, dtype=object), self.above.shape)
-        return zip(self.above.tolist(), below.tolist(), strict=True)
+        return zip(self.above[rows].tolist(), below[rows].tolist(), strict=True)
 
 
 def values_of(factor: Factor, table: Table, rows: IndexArray | None = None) -> Numbers:
@@ -234,14 +236,17 @@ def _holds(condition: Operation, columns: Mapping[str, Column], n_rows: int) -> 
 
 
 def _function(call: Operation, columns: Mapping[str, Column], n_rows: int) -> FloatArray:
-    """Each value is enclosed in a ball, which nearly always decides its rounding at once."""
-    argument = _exact(call.operands[0], columns, n_rows)
+    """Double words decide nearly every logarithm and root, and balls decide the rest."""
+    argument, base = _exact(call.operands[0], columns, n_rows), _BASES.get(call.name)
     if call.name.startswith("log"):
         least = -argument.below if call.name == "log1p" else 0
         _refuse(argument.above <= least, "takes the log of a number that is not positive")
     if call.name == "sqrt":
         _refuse(argument.above < 0, "takes the square root of a negative number")
-    on_ball = _ON_BALLS.get(call.name) or getattr(arb, call.name)
+
+    def on_ball(x: arb) -> arb:
+        ball: arb = x.log() / arb(base).log() if base else getattr(x, call.name)()
+        return ball
 
     @cache
     def nearest(above: int, below: int) -> float:
@@ -255,7 +260,37 @@ def _function(call: Operation, columns: Mapping[str, Column], n_rows: int) -> Fl
         return refine(lambda: decided(on_ball(arb(x))))
 
     with working_precision(FIRST_PRECISION):
-        return finite(np.array([nearest(*ratio) for ratio in argument.rationals()], dtype=float))
+        values = _first_attempt(call.name, argument)
+        left = np.flatnonzero(np.isnan(values))
+        values[left] = [nearest(*ratio) for ratio in argument.rationals(left)]
+    return finite(values)
+
+
+@np.errstate(all="ignore")
+def _first_attempt(name: str, argument: _Quotients) -> FloatArray:
+    """NaN where the rounding stays open, or where floats do not hold the argument's two integers.
+
+    For any c > 0 and s = (x − c)/(x + c), log x = log c + 2(s + s³/3 + s⁵/5 + …). With c the first
+    bits of x, few logarithms are needed, and s is so small that the terms left out are below |s|⁷.
+    """
+    if name == "exp":
+        return np.full(len(argument.above), np.nan)
+    integers = argument.above + argument.below * (name == "log1p"), objects([0]) + argument.below
+    above, below = (np.where((f := nearest_each(n, 1)) == n, f, np.nan) for n in integers)
+    x = DoubleWord.exact(above) / DoubleWord.exact(below)
+    if name == "sqrt":
+        return x.sqrt().rounded()
+    significands, exponents = np.frexp(np.where((x.high > 0) & (x.high < np.inf), x.high, 1))
+    short = np.ldexp(np.rint(significands * 2**_SHORT_BITS), exponents - _SHORT_BITS)
+    distinct, which = np.unique(short, return_inverse=True)
+    s = (x - DoubleWord.exact(short)) / (x + DoubleWord.exact(short))
+    square, factors = s * s, DoubleWord.of([fmpq(2, 3), fmpq(2, 5)])
+    series = s * (2 + square * (factors[0] + square * factors[1]))
+    series = replace(series, radius=series.radius + (abs(s.high) + s.radius) ** 7)
+    logarithm = DoubleWord.of([arb(c).log() for c in distinct.tolist()])[which] + series
+    if name in _BASES:
+        logarithm *= DoubleWord.of([1 / arb(_BASES[name]).log()])
+    return logarithm.rounded()
 
 
 def _quotients(column: Numbers) -> _Quotients:

@@ -1,7 +1,8 @@
 """The design matrix of a formula such as "y ~ x * group", by R's rules, in `Fraction`s.
 
 A formula is a list of terms, and a term is a tuple of factors. A factor is a numeric column, or a
-column of levels. The matrix goes to `least_squares`.
+column of levels. The matrix goes to `least_squares`. An offset is no column: it is taken from the
+target, and added to each prediction. `bases` has the polynomials and splines.
 
 >>> data = {"x": [1, 2, 3], "group": Categorical(["a", "b", "b"], order=["a", "b"])}
 >>> matrix = design_matrix(crossed([("x",)], [("group",)]), data)
@@ -37,6 +38,11 @@ def interactions(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
 def crossed(left: Sequence[Term], right: Sequence[Term]) -> list[Term]:
     """left * right, which is left + right + left:right."""
     return [*left, *right, *interactions(left, right)]
+
+
+def nested(outer: Sequence[Term], inner: Sequence[Term]) -> list[Term]:
+    """outer / inner, which is outer and then each inner term within all the outer factors."""
+    return [*outer, *interactions([sum(outer, ())], inner)]
 
 
 def design_matrix(
