@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from itertools import combinations_with_replacement, product
 from statistics import multimode
 
-from sympy import Expr, Integer, KroneckerDelta, Sum
+from sympy import Expr, Integer, KroneckerDelta, Sum, factor_terms
 
 from derivations import variance
 from derivations.checks import enumeration, trees
 from derivations.checks.rules import Rule, class_sums
-from derivations.impurity import decrease, gain_at
+from derivations.impurity import closed_form, decrease, gain_at
 from derivations.proof import (
     Equation,
     Formula,
@@ -95,8 +95,17 @@ p_l, p_r, c_l, c_r = real_families("p_l p_r c_l c_r")
 two_children = [Equation(P_r, 1 - P_l, P_r)]
 
 mix = P_l * p_l[k] + P_r * p_r[k]
-gain = decrease(gini(mix), (P_l, gini(p_l[k])), (P_r, gini(p_r[k])))
-page.step("The parent's shares are a mix of its children's.", "Δi", gain)
+gain = page.step(
+    "The parent's shares are a mix of its children's.",
+    "Δi",
+    decrease(gini(mix), (P_l, gini(p_l[k])), (P_r, gini(p_r[k]))),
+)
+of_class = page.step(
+    "SymPy factors what class k adds to it.",
+    "Δi_k",
+    closed_form(gain.xreplace({total: total.function for total in gain.atoms(Sum)})),
+)
+closed = page.step("It adds up the classes.", "Δi", factor_terms(Sum(of_class, k)))
 page.derive(
     "gain",
     "The Gini gain is P_l·P_r times the squared distance between the children's class shares.",
@@ -111,11 +120,13 @@ page.derive(
             k,
         ),
     ),
-    ("each term has the factor P_l·P_r", P_l * P_r * Sum((p_l[k] - p_r[k]) ** 2, k)),
+    ("each term has the factor P_l·P_r", closed),
     label="Δi",
     given=two_children,
     sign="a sum of squares",
 )
+page.headline("the impurity", "i(t) = {}, for the class shares p_k", index)
+page.headline("its gain", "Δi = {}", closed)
 
 from_counts = {
     P_l: W_l / (W_l + W_r),

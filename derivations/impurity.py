@@ -9,10 +9,10 @@ from sympy import Add, Expr, Integer, Sum
 from derivations.proof import (
     Equation,
     Formula,
-    Inequality,
     Page,
     entries,
     expand,
+    factorise,
     indices,
     positive_families,
     positives,
@@ -40,7 +40,7 @@ def decrease(of_parent: Expr, left: tuple[Expr, Expr], right: tuple[Expr, Expr])
 
 
 gain = page.define("A split's gain.", "Δi", decrease(parent, (P_l, i_l), (P_r, i_r)))
-shares_add = [Equation(P_r, 1 - P_l, P_r), Equation(Q_r, 1 - Q_l, Q_r)]
+shares_add = [Equation(P_r, 1 - P_l, P_r)]
 mean_fall = P_l * (parent - i_l) + P_r * (parent - i_r)
 page.prove(
     "mean_fall",
@@ -48,18 +48,30 @@ page.prove(
     gain,
     mean_fall,
     label="Δi",
-    given=shares_add[:1],
+    given=shares_add,
 )
-less_impure = (Q_l * h_l + Q_r * h_r) - (P_l * i_l + P_r * i_r)
+(margin,) = positives("D")
+leaves_more = Equation(
+    h_l, (P_l * i_l + P_r * i_r + margin - Q_r * h_r) / Q_l, h_l, "the second leaves D more"
+)
 page.prove(
     "ranking",
-    "Of two splits of one node, the one that leaves less weighted impurity gains more.",
-    mean_fall - (Q_l * (parent - h_l) + Q_r * (parent - h_r)),
-    less_impure,
+    "Of two splits of one node, the one that leaves D > 0 less weighted impurity gains D more.",
+    gain - gain.xreplace({P_l: Q_l, P_r: Q_r, i_l: h_l, i_r: h_r}),
+    margin,
     label="Δi − Δi′",
-    given=[*shares_add, Inequality(less_impure, "the first split leaves no more")],
-    sign="the hypothesis",
+    given=[leaves_more],
+    sign="D is positive",
 )
+page.headline("a split's gain", "Δi = {}", gain)
+
+
+def closed_form(in_shares: Expr) -> Expr:
+    """A gain, factored by SymPy. Each share is written over P_l + P_r, so that neither is lost."""
+    whole = P_l + P_r
+    return factorise(in_shares.xreplace({P_l: P_l / whole, P_r: P_r / whole})).xreplace(
+        {whole: Integer(1)}
+    )
 
 
 page.section("L children")
@@ -72,24 +84,26 @@ child, other_child, additive, scores = real_families("i i′ A s")
 multiway = page.define(
     "The gain of a split into L children.", "Δi", parent - Sum(P[j] * child[j], j)
 )
-all_shares_add = [Equation(Sum(P[j], j), Integer(1), P), Equation(Sum(Q[k], k), Integer(1), Q)]
+all_shares_add = [Equation(Sum(P[j], j), Integer(1), P)]
 page.prove(
     "mean_fall_multiway",
     "It is the mean fall in impurity again.",
     multiway,
     Sum(P[j] * (parent - child[j]), j),
     label="Δi",
-    given=all_shares_add[:1],
+    given=all_shares_add,
 )
-less_impure = Sum(Q[k] * other_child[k], k) - Sum(P[j] * child[j], j)
+other_leaves_more = Equation(
+    Sum(Q[k] * other_child[k], k), Sum(P[j] * child[j], j) + margin, other_child
+)
 page.prove(
     "ranking_multiway",
     "The ranking holds between splits into any numbers of children.",
-    Sum(P[j] * (parent - child[j]), j) - Sum(Q[k] * (parent - other_child[k]), k),
-    less_impure,
+    multiway - multiway.xreplace({Sum(P[j] * child[j], j): other_leaves_more.left}),
+    margin,
     label="Δi − Δi′",
-    given=[*all_shares_add, Inequality(less_impure, "the first split leaves no more")],
-    sign="the hypothesis",
+    given=[other_leaves_more],
+    sign="D is positive",
 )
 gain_at = Formula(multiway, L, parent, P, child)
 
@@ -97,7 +111,7 @@ gain_at = Formula(multiway, L, parent, P, child)
 page.section("Scores")
 
 (W,), (A, score) = positives("W"), reals("A s")
-page.define(
+by_score = page.define(
     "Suppose that a node's weight times its impurity is A less a score s, where A adds over rows.",
     "i(t)",
     (A - score) / W,
@@ -105,9 +119,9 @@ page.define(
 adds = [Equation(Sum(additive[j], j), A, A, "A adds over the children")]
 substituted = multiway.xreplace(
     {
-        parent: (A - score) / W,
+        parent: by_score,
         P[j]: weights[j] / W,
-        child[j]: (additive[j] - scores[j]) / weights[j],
+        child[j]: by_score.xreplace({A: additive[j], score: scores[j], W: weights[j]}),
     }
 )
 in_scores = expand(W * substituted, adds)

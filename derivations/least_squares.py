@@ -154,6 +154,7 @@ page.prove(
     X.T @ X @ beta - X.T @ Y,
     label="∇L/2",
 )
+excess = squared_norm(X @ (beta - best))
 page.derive(
     "global_minimum",
     "At any rank, a solution β̂ of the normal equations is a global minimum.",
@@ -162,7 +163,7 @@ page.derive(
         "write Xβ − Y as X(β − β̂) + (Xβ̂ − Y)",
         squared_norm(X @ (beta - best)) + 2 * (beta - best).T @ (gram @ best - moment),
     ),
-    ("the last bracket is zero", squared_norm(X @ (beta - best))),
+    ("the last bracket is zero", excess),
     label="L(β) − L(β̂)",
     given=[normal_equations],
     sign="a sum of squares",
@@ -189,18 +190,22 @@ page.prove(
     G.T @ (Identity(p) - gram @ G) - (Identity(p) - gram @ G).T @ G,
 )
 full_rank = [*inverse, Equation(G.T, G, G, invertible)]
+isolated = page.step(
+    "So we may take G to be symmetric. To solve ∇L = 0, multiply it by G/2.",
+    "G∇L/2",
+    multiply_out(G @ gradient / 2, inverse),
+)
 estimate = page.step(
-    "So we may take G to be symmetric. "
-    "Where the gradient vanishes, β equals β − G∇L/2, and that no longer depends on β.",
+    "That is β less a constant, so the constant is the solution.",
     "β̂",
-    multiply_out(beta - G @ gradient / 2, inverse),
+    multiply_out(beta - isolated),
 )
 page.prove(
     "solution_unique",
-    "At full column rank, the only possible solution is (XᵀX)⁻¹XᵀY.",
-    beta - G @ gradient / 2,
-    G @ X.T @ Y,
-    label="β − G∇L/2",
+    "At full column rank, a β at which the gradient vanishes can only be β̂ = (XᵀX)⁻¹XᵀY.",
+    G @ gradient / 2,
+    beta - estimate,
+    label="G∇L/2",
     given=inverse,
 )
 page.prove(
@@ -211,6 +216,14 @@ page.prove(
     label="∇L(GXᵀY)",
     given=inverse,
 )
+
+page.headline("the loss", "L(β) = {}", loss(beta))
+page.headline("its gradient", "∇L = {}", gradient)
+page.headline("the normal equations", "∇L = 0, so {} = {}", gram @ beta, moment)
+page.headline(
+    "their solution", "β̂ = {}, at full rank", estimate.xreplace({G: MatrixSymbol("(XᵀX)⁻¹", p, p)})
+)
+page.headline("it is the least", "L(β) − L(β̂) = {} ≥ 0, at any rank", excess)
 
 
 page.section("The fitted coefficients")

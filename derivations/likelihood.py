@@ -109,17 +109,19 @@ page.prove(
     label="β + σ²G·∂ℓ/∂β",
     given=inverse,
 )
+(excess,) = positives("D")
 page.prove(
     "falls_with_loss",
-    "The log-likelihood falls by 1/(2σ²) for each unit of loss.",
-    ell.xreplace({L: rss}) - ell,
-    (L - rss) / (2 * sigma**2),
-    label="ℓ(RSS) − ℓ(L)",
+    "The log-likelihood falls by 1/(2σ²) for each unit of loss, so a greater loss is less likely.",
+    ell - ell.xreplace({L: L + excess}),
+    excess / (2 * sigma**2),
+    label="ℓ(L) − ℓ(L + D)",
+    sign="a ratio of positive numbers",
 )
 page.prove(
     "best_coefficients",
     "For every σ, at any rank, a least-squares solution β̂ maximises the likelihood.",
-    slope * (loss(best) - loss(beta)),
+    in_matrices(best) - in_matrices(beta),
     squared_norm(X @ (beta - best)) / (2 * sigma**2),
     label="ℓ(β̂, σ) − ℓ(β, σ)",
     given=[normal_equations],
@@ -132,12 +134,12 @@ page.section("The best σ")
 profile = ell.xreplace({L: rss})
 derivative = page.step("At β̂, SymPy differentiates in σ.", "∂ℓ/∂σ", profile.diff(sigma))
 deviation = solution(derivative, sigma)
-page.step("For RSS > 0, SymPy finds one positive zero σ̂.", "σ̂²", deviation**2)
+ml_variance = page.step("For RSS > 0, SymPy finds one positive zero σ̂.", "σ̂²", deviation**2)
 page.prove(
     "stationary_variance",
     "The derivative has the sign of σ̂² − σ², so there is no other.",
     derivative,
-    n * (deviation**2 - sigma**2) / sigma**3,
+    n * (ml_variance - sigma**2) / sigma**3,
     label="∂ℓ/∂σ",
 )
 maximum = profile.xreplace({sigma: deviation})
@@ -158,7 +160,12 @@ page.prove(
     greatest,
     label="ℓ̂",
 )
-page.tie(library.ml_variance, rss, n, equals=deviation**2)
+page.tie(library.ml_variance, rss, n, equals=ml_variance)
+
+page.headline("normal errors", "ℓ(β, σ) = {}", in_rows.xreplace({row_sum: L}))
+page.headline("the best β", "β̂, since ∂ℓ/∂L = {} < 0", slope)
+page.headline("the best σ", "∂ℓ/∂σ = 0, so σ̂² = {}, where RSS = L(β̂)", ml_variance)
+page.headline("the maximum", "ℓ̂ = {}", greatest)
 
 
 page.section("Weights")
@@ -198,7 +205,7 @@ page.tie(library.bic, greatest, k, n, log, equals=bic)
 
 with_weights = weighted.xreplace({L: rss, sigma: deviation})
 figures = {
-    "ml_variance": deviation**2,
+    "ml_variance": ml_variance,
     "log_likelihood": with_weights,
     "aic": akaike(with_weights),
     "bic": schwarz(with_weights),

@@ -59,6 +59,14 @@ page.prove(
     Sum(Mul(share, rate, evaluate=False), t),
     label="R(T)",
 )
+(unit,) = positives("u")
+page.prove(
+    "rate_is_a_mean",
+    "A leaf's error rate is a mean of its rows' losses: if each loses u, the rate is u.",
+    rate.xreplace({loss[i, t]: unit}),
+    unit,
+    label="r_t",
+)
 risk = Sum(e[t], t) / W
 page.prove(
     "from_leaves",
@@ -183,6 +191,10 @@ page.prove(
     label="D(α)",
 )
 page.tie(library.critical_alpha, root_risk - branch_risk, M - 1, equals=critical)
+
+page.headline("a subtree's cost", "R(T) + α·M, for its risk R and its M leaves")
+page.headline("cutting a branch T_t", "it costs the same as the leaf t at α = {}", critical)
+page.headline("the weakest link", "the branch with the least such α is cut first")
 
 critical_at = Formula(critical, root_risk, branch_risk, M)
 

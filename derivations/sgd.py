@@ -39,19 +39,28 @@ residual = y[i] - Sum(b[other] * x[i, other], other)
 row_loss = page.define("The loss of row i.", "L_i", residual**2)
 
 
-def move(index: Idx) -> Expr:
-    return alpha * residual * x[i, index]
-
-
-page.define("The rule adds this to each βⱼ, all from the old β.", "Δβ_j", move(j))
 partial_derivative = page.step(
-    "SymPy differentiates the row's loss.", "∂L_i/∂β_j", factorise(row_loss.diff(b[j]))
+    "SymPy differentiates it.", "∂L_i/∂β_j", factorise(row_loss.diff(b[j]))
 )
+rule = page.define(
+    "Each βⱼ moves against that slope, all from the old β. The ½ only rescales α.",
+    "Δβ_j",
+    -alpha / 2 * partial_derivative,
+)
+
+
+def move(index: Idx) -> Expr:
+    return rule.xreplace({j: index})
+
+
+(met,) = real_families("r")
+named_residual = [Equation(y[i] - residual, y[i] - met[i], met, "rᵢ is the row's residual")]
+in_residual = page.step("Write rᵢ for the row's residual.", "Δβ_j", factorise(rule, named_residual))
 page.prove(
     "is_gradient_step",
-    "The rule is a step of −α/2 times the gradient of the row's loss.",
+    "That step is the textbook's rule: α times the row's residual times its cell.",
     -alpha / 2 * row_loss.diff(b[j]),
-    move(j),
+    in_residual.xreplace({met[i]: residual}),
     label="−(α/2)·∂L_i/∂β_j",
 )
 
@@ -115,6 +124,10 @@ longest = page.step(
 page.tie(library.residual_factor, alpha, norm, equals=factor)
 page.tie(library.safe_step, norm, equals=longest)
 
+page.headline("one row's loss", "L_i = r_i², where r_i = {}", residual)
+page.headline("the rule", "β_j ← β_j − (α/2)·∂L_i/∂β_j = β_j + {}", in_residual)
+page.headline("what a step does", "r_i ← ({})·r_i", factor)
+
 move_at = Formula(move(j), x, y, b, p, alpha, i, j)
 page.check(
     "iterates",
@@ -127,7 +140,7 @@ page.check(
 
 page.section("Many steps at once")
 
-t, met = real_families("t r")
+(t,) = real_families("t")
 (k,) = indices("k", n)
 reached = page.define(
     "Let rₖ be the residual that the step on row k meets, and let tᵢₖ be 1 if that step comes "

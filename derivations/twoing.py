@@ -12,13 +12,14 @@ from derivations import gini
 from derivations.checks import enumeration, trees
 from derivations.checks.rules import Rule
 from derivations.gini import K, P_l, P_r, W_l, W_r, c_l, c_r, from_counts, k, p_l, p_r, two_children
-from derivations.impurity import decrease
+from derivations.impurity import closed_form, decrease
 from derivations.proof import (
     Equation,
     Formula,
     Inequality,
     Page,
     entries,
+    factorise,
     real_families,
     reals,
     summation,
@@ -54,7 +55,7 @@ page.prove(
     label="i(t)",
 )
 gain = decrease(two_class(P_l * q_l + P_r * q_r), (P_l, two_class(q_l)), (P_r, two_class(q_r)))
-by_difference = 2 * P_l * P_r * (q_l - q_r) ** 2
+by_difference = page.step("SymPy factors the gain of a split.", "Δi", closed_form(gain))
 page.prove(
     "two_class_gain",
     "The gain depends on the superclasses through q_l − q_r alone.",
@@ -70,7 +71,7 @@ def grouped(part: Expr) -> Expr:
     return by_difference.xreplace({q_l: q_r + Sum(part, k)})
 
 
-page.step(
+of_grouping = page.step(
     "Let s_k be 1 for the classes of the first superclass, and else 0. Then q_l − q_r = Σs_k·d_k.",
     "Δi(s)",
     grouped(s[k] * d[k]),
@@ -79,12 +80,25 @@ page.step(
 
 page.section("The best of them")
 
-twoing = page.define("The twoing criterion.", "Φ", P_l * P_r / 4 * Sum(Abs(d[k]), k) ** 2)
 above, below = Abs(d[k]) + d[k], Abs(d[k]) - d[k]
+rising = page.step(
+    "Put the classes with d_k > 0 in the first superclass. Then:", "s_k·d_k", above / 2
+)
+page.prove(
+    "is_a_grouping",
+    "That is d_k or 0, so each s_k is 1 or 0.",
+    rising * (rising - d[k]),
+    Integer(0),
+)
+twoing = page.step(
+    "The twoing criterion is half the gain of that grouping. SymPy factors it.",
+    "Φ",
+    factorise(grouped(rising) / 2, [differences_cancel]),
+)
 page.prove(
     "bounds_every_grouping",
     "No grouping gains more than twice the criterion.",
-    2 * twoing - grouped(s[k] * d[k]),
+    2 * twoing - of_grouping,
     (P_l * P_r / 2)
     * Sum(s[k] * above + (1 - s[k]) * below, k)
     * Sum(s[k] * below + (1 - s[k]) * above, k),
@@ -95,16 +109,17 @@ page.prove(
     ],
     sign="|d| ≥ ±d",
 )
-page.step("Put the classes with d_k > 0 in the first superclass. Then:", "s_k·d_k", above / 2)
 page.derive(
     "is_half_the_best",
     "Twoing is half the two-class Gini gain of the best grouping: the classes with d_k > 0.",
-    grouped(above / 2) / 2,
+    grouped(rising) / 2,
     ("split the sum", P_l * P_r / 4 * (Sum(Abs(d[k]), k) + Sum(d[k], k)) ** 2),
     ("the differences add up to 0", twoing),
     label="Δi(d > 0)/2",
     given=[differences_cancel],
 )
+page.headline("two groups of classes", "Δi = {}, for one group's share q", by_difference)
+page.headline("half the best such gain", "Φ = {}", twoing.xreplace({d[k]: p_l[k] - p_r[k]}))
 
 in_counts = twoing.xreplace({d[k]: p_l[k] - p_r[k]}).xreplace(from_counts)
 page.tie(algebra.absolute, d[k], equals=Abs(d[k]))

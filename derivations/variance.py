@@ -6,9 +6,10 @@ S = Σwy and Q = Σwy², and those of a parent are its children's added together
 
 from sympy import Expr, Sum
 
+from derivations import impurity
 from derivations.checks import trees
 from derivations.checks.rules import Rule, value_sums
-from derivations.impurity import decrease, gain_at
+from derivations.impurity import closed_form, decrease, gain_at
 from derivations.proof import (
     Equation,
     Formula,
@@ -45,13 +46,13 @@ def squared_error(value: Expr) -> Expr:
     return Sum(w[i] * (y[i] - value) ** 2, i)
 
 
-page.define("A leaf that predicts v has this squared error.", "E(v)", squared_error(v))
-slope = page.step("SymPy differentiates it.", "E′(v)", expand(squared_error(v).diff(v), sums))
+error = page.define("A leaf that predicts v has this squared error.", "E(v)", squared_error(v))
+slope = page.step("SymPy differentiates it.", "E′(v)", expand(error.diff(v), sums))
 mean = page.step("The derivative vanishes at the mean.", "ȳ", solution(slope, v))
 page.prove(
     "mean_is_best",
     "The mean minimises a leaf's squared error.",
-    squared_error(v) - squared_error(mean),
+    error - squared_error(mean),
     W * (v - mean) ** 2,
     label="E(v) − E(ȳ)",
     given=sums,
@@ -81,11 +82,20 @@ left, right = {W: W_l, S: S_l, Q: Q_l}, {W: W_r, S: S_r, Q: Q_r}
 both = {total: left[total] + right[total] for total in left}
 P_l, P_r = W_l / both[W], W_r / both[W]
 
-gain = decrease(
-    variance.xreplace(both), (P_l, variance.xreplace(left)), (P_r, variance.xreplace(right))
+gain = page.step(
+    "Write Var(t) − P_l·Var_l − P_r·Var_r in the children's sums.",
+    "Δi",
+    decrease(
+        variance.xreplace(both), (P_l, variance.xreplace(left)), (P_r, variance.xreplace(right))
+    ),
 )
-page.step("Write Var(t) − P_l·Var_l − P_r·Var_r in the children's sums.", "Δi", gain)
-means = mean.xreplace(left), mean.xreplace(right)
+means, (mean_l, mean_r) = (mean.xreplace(left), mean.xreplace(right)), reals("ȳ_l ȳ_r")
+in_means = gain.xreplace({S_l: W_l * mean_l, S_r: W_r * mean_r})
+closed = page.step(
+    "Put each child's S = W·ȳ, and take the node's weight as the unit. SymPy factors the gain.",
+    "Δi",
+    closed_form(in_means.xreplace({W_l: impurity.P_l, W_r: impurity.P_r})),
+)
 page.derive(
     "gain",
     "The variance gain is P_l·P_r·(ȳ_l − ȳ_r)², with P = W_child/W and ȳ = S/W in each child.",
@@ -96,7 +106,7 @@ page.derive(
     ),
     (
         "the parent's mean is P_l·ȳ_l + P_r·ȳ_r; expand and collect",
-        P_l * P_r * (means[0] - means[1]) ** 2,
+        closed.xreplace({impurity.P_l: P_l, impurity.P_r: P_r, mean_l: means[0], mean_r: means[1]}),
     ),
     label="Δi",
     sign="a square times positive shares",
@@ -126,6 +136,11 @@ page.prove(
     label="W·Δi",
 )
 page.tie(library.reduced_weight, W_l, W_r, equals=reduced)
+
+page.headline(
+    "the impurity", "i(t) = {}, with W = Σw and ȳ = Σwy/W", squared_error(*reals("ȳ")) / W
+)
+page.headline("its gain", "Δi = {}", closed)
 
 
 page.section("Fitted trees")

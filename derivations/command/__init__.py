@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 _HELP = """Derive the mathematics with SymPy, and check the library against it.
 
-By default this prints the main results, a line for each topic, and the verdict. Name topics, or
-give --full, to read whole pages. The status is 0 if every claim holds, 1 if one fails, and 2 for
-bad usage or input.
+By default this prints the main results, what was proved of the algorithms, and the verdict. Name
+topics, or give --full, to read whole pages. The status is 0 if every claim holds, 1 if one fails,
+and 2 for bad usage or input.
 
 \b
 Examples:
@@ -31,6 +31,8 @@ Examples:
 """
 
 _TOPIC = typer.Argument(metavar="TOPIC", help=f"By default, all of: {', '.join(TOPICS)}.")
+
+_KINDS = ("theorems", "ties", "algorithms", "checks")
 
 _MOST_JOBS = 8
 """The default stops here, because the slowest claims then set the time."""
@@ -46,7 +48,7 @@ def main(alone: "Page | None" = None, arguments: list[str] | None = None) -> NoR
         topics: Annotated[list[str] | None, _TOPIC] = None,
         full: Annotated[bool, typer.Option("--full", help="Print every page in full.")] = False,
         only: Annotated[
-            str | None, described("theorems|ties|checks", "Test only the claims of this kind.")
+            str | None, described("|".join(_KINDS), "Test only the claims of this kind.")
         ] = None,
         fail_fast: Annotated[
             bool, typer.Option("--fail-fast", help="Stop at the first claim that fails.")
@@ -70,7 +72,7 @@ def main(alone: "Page | None" = None, arguments: list[str] | None = None) -> NoR
         reading: Reading,
     ) -> None:
         names = [choice("TOPIC", name.lower().replace("-", "_"), TOPICS) for name in topics or ()]
-        kinds = None if only is None else choice("--only", only, ("theorems", "ties", "checks"))
+        kinds = None if only is None else choice("--only", only, _KINDS)
         if kinds and markdown:
             raise typer.BadParameter("--markdown needs every claim, and so does not go with --only")
         jobs = (

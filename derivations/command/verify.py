@@ -59,7 +59,7 @@ def decide_all(
     fail_fast: bool,
     jobs: int,
 ) -> list[Verdict]:
-    """Test the pages' claims, or only the theorems, ties or checks. A broken page always counts."""
+    """Test the pages' claims, or only those of one kind. A broken page always counts."""
     claims = [
         claim
         for page in pages
@@ -96,8 +96,9 @@ def show(pages: Sequence[Page], verdicts: Sequence[Verdict], full: bool, own_tab
     if full:
         lines = [line for page in pages for line in report.whole_page(page, by_name)]
     else:
-        lines = [*(report.data_checks if own_table else report.headlines)(by_name)]
-        lines += report.topics(pages, by_name)
+        lines = [
+            *(report.data_checks(by_name) if own_table else report.first_screen(pages, by_name))
+        ]
+        lines += [*report.algorithms(by_name), report.topics(pages)]
         lines += [report.in_full(verdict) for verdict in verdicts if verdict.outcome == "fails"]
-        lines += ["\nTo read a derivation step by step, run: python -m derivations TOPIC"]
     console.show("\n".join([*lines, report.summary(verdicts)]).lstrip("\n"))

@@ -7,6 +7,7 @@ from warnings import catch_warnings
 
 from sympy import Expr
 
+from derivations import MODULES
 from derivations.checks.datasets import Dataset, Task
 from derivations.proof.errors import Failure, Inapplicable
 from reference.errors import InputError, LimitError
@@ -22,11 +23,9 @@ MEANINGS: dict[Level, str] = {
     "refuted": "a tempting statement, shown false by an exact counterexample",
 }
 
-Kind: TypeAlias = Literal["theorem", "tie", "check"]
-"""A theorem is about mathematics. A tie runs one of the library's formulas on symbols, and a check
-runs its fitting code on data."""
-
-KINDS: tuple[Kind, ...] = ("theorem", "tie", "check")
+Kind: TypeAlias = Literal["theorem", "tie", "algorithm", "check"]
+"""A theorem is about mathematics. A tie runs one of the library's formulas on symbols. An
+algorithm's claim does so with the textbook code, and a check runs the fitting code on data."""
 
 Outcome: TypeAlias = Literal["holds", "fails", "skipped"]
 
@@ -76,6 +75,8 @@ class Claim:
 
     @property
     def kind(self) -> Kind:
+        if ".algorithms." in MODULES.get(self.name.partition(".")[0], ""):
+            return "algorithm"
         if ".library." in self.name:
             return "tie"
         return "check" if self.level == "checked" else "theorem"

@@ -34,6 +34,7 @@ class Page:
         self.title = title.strip().removesuffix(".")
         self.introduction = lowered(introduction.strip())
         self.sample_runs: list[Callable[[], object]] = []
+        self.headlines: list[tuple[str, str]] = []
         self._text: list[Entry] = []
         self._ties: list[Entry] = []
 
@@ -67,6 +68,10 @@ class Page:
         """Show an expression that SymPy worked out, and return it."""
         self._text.append(Step("Step", lowered(words), label, expr))
         return expr
+
+    def headline(self, words: str, line: str, *results: Expr) -> None:
+        """Add a line to the first screen. Each {} in it shows a result that the page derived."""
+        self.headlines.append((lowered(words), lowered(line).format(*map(text, results))))
 
     def prove(
         self,

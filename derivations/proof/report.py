@@ -8,7 +8,6 @@ from itertools import zip_longest
 from sympy import Expr
 
 from derivations.proof.claims import (
-    KINDS,
     MEANINGS,
     Claim,
     Remark,
@@ -20,20 +19,10 @@ from derivations.proof.claims import (
 from derivations.proof.page import Page
 from derivations.proof.printing import lowered, text
 
-HEADLINES = {
-    "Least squares": """least_squares.loss_expanded least_squares.gradient
-        least_squares.solution_unique least_squares.global_minimum""",
-    "Stochastic gradient descent": "sgd.is_gradient_step sgd.mean_step sgd.residual_factor",
-    "The likelihood": "likelihood.logarithm likelihood.best_coefficients likelihood.best_variance",
-    "The splitting rules of CART": """variance.gain gini.one_minus_squares gini.gain
-        twoing.is_half_the_best""",
-}
-"""The claims that the brief report shows."""
-
 _MARGIN = " " * 12
 """Wide enough for the longest level."""
 
-_WIDTH = 100
+_WIDTH, _CAPTION = 100, 26
 
 
 def heading(title: str, rule: str = "=") -> str:
@@ -65,7 +54,7 @@ def in_full(verdict: Verdict) -> str:
     """A claim with its steps, its hypotheses, what it covered and why it failed."""
     claim = verdict.claim
     details = [
-        *_equations(claim, with_steps=True),
+        *_equations(claim),
         *(f"given: {hypothesis}" for hypothesis in claim.given),
         claim.sign and f"sign: {claim.sign}",
         *(f"library: {full_name(function)}" for function in claim.functions),
@@ -79,16 +68,23 @@ def in_full(verdict: Verdict) -> str:
     )
 
 
-def headlines(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
-    """The main results that hold, each with its two ends and its hypotheses."""
-    held = {name: v.claim for name, v in verdicts.items() if v.outcome == "holds"}
-    for title, names in HEADLINES.items():
-        claims = [held[name] for name in names.split() if name in held]
-        yield from [heading(title)] if claims else []
-        for claim in claims:
-            yield textwrap.fill(claim.statement, _WIDTH)
-            yield from (f"    {line}" for line in _equations(claim, with_steps=False))
-            yield from [f"    given: {'; '.join(claim.given)}"] if claim.given else []
+def first_screen(pages: Sequence[Page], verdicts: Mapping[str, Verdict]) -> Iterator[str]:
+    """The main results, as a textbook's summary. A page has none unless all its theorems hold."""
+    for page in pages:
+        theorems = [verdicts.get(claim.name) for claim in page.claims if claim.kind == "theorem"]
+        if page.headlines and all(verdict and verdict.outcome == "holds" for verdict in theorems):
+            yield heading(page.title, "-")
+            yield from (f"{words:{_CAPTION}}{line}" for words, line in page.headlines)
+
+
+def algorithms(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
+    """What was proved of the textbook code, and at which sizes."""
+    held = [v for v in verdicts.values() if v.claim.kind == "algorithm" and v.outcome == "holds"]
+    yield from [heading("The textbook code, run on symbols down every path", "-")] if held else []
+    for verdict in held:
+        yield textwrap.fill(
+            verdict.claim.statement, _WIDTH, initial_indent="- ", subsequent_indent="  "
+        )
 
 
 def data_checks(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
@@ -100,17 +96,11 @@ def data_checks(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
             yield f"{name}: {mark}{'; '.join(verdict.notes)}"
 
 
-def topics(pages: Sequence[Page], verdicts: Mapping[str, Verdict]) -> Iterator[str]:
-    """A line for each topic, with the number of its claims of each kind that hold."""
-    width = max(len(page.name) for page in pages)
-    yield f"\n{'topic':{width}}" + "".join(f"{kind + 's':>10}" for kind in KINDS)
-    for page in pages:
-        own = [verdicts[claim.name] for claim in page.claims if claim.name in verdicts]
-        counts = Counter(verdict.claim.kind for verdict in own if verdict.outcome == "holds")
-        failed = sum(verdict.outcome == "fails" for verdict in own)
-        cells = "".join(f"{counts[kind] or '':>10}" for kind in KINDS)
-        ending = f"{failed} FAILED" if failed else page.title
-        yield from [f"{page.name:{width}}{cells}  {ending}"] if own else []
+def topics(pages: Sequence[Page]) -> str:
+    names = ", ".join(page.name for page in pages)
+    return "\n" + textwrap.fill(
+        f"To read a page, run python -m derivations TOPIC with one of: {names}.", _WIDTH
+    )
 
 
 def summary(verdicts: Sequence[Verdict]) -> str:
@@ -120,13 +110,17 @@ def summary(verdicts: Sequence[Verdict]) -> str:
     kinds = Counter(verdict.claim.kind for verdict in decided)
     counts = Counter(v.claim.level for v in decided if v.claim.kind == "theorem")
     levels = ", ".join(f"{counts[level]} {level}" for level in MEANINGS if counts[level])
-    skipped = len(verdicts) - len(decided)
+    skipped = Counter(verdict.claim.kind for verdict in verdicts) - kinds
     lines = [
         counts and f"Theorems: {levels}.",
         kinds["tie"] and f"Ties of the library's formulas to the theorems: {kinds['tie']}.",
+        kinds["algorithm"]
+        and f"Claims on the textbook code, for all inputs at small sizes: {kinds['algorithm']}.",
+        skipped["algorithm"]
+        and f"NOT TESTED, for want of z3-solver: {skipped['algorithm']} claims on the textbook code.",
         kinds["check"] and f"Checks of the fitting code on data: {kinds['check']}.",
-        skipped and f"Checks that do not apply to this table: {skipped}.",
-        f"All {len(decided)} claims hold.",
+        skipped["check"] and f"Checks that do not apply to this table: {skipped['check']}.",
+        f"All {len(decided)} claims hold." if decided else "No claim was tested.",
     ]
     return "".join(f"\n{line}" for line in lines if line)
 
@@ -159,12 +153,12 @@ def _sides(claim: Claim) -> list[str]:
     return [*sides[:-1], f"{sides[-1]} ≥ 0"] if claim.sign else sides
 
 
-def _equations(claim: Claim, with_steps: bool) -> list[str]:
+def _equations(claim: Claim) -> list[str]:
     """The sides as the prover got them: on one line if they fit, and else one below the other."""
     if not claim.sides:
         return []
     first, *rest = _sides(claim)
-    steps = [*zip(rest, claim.reasons, strict=True)] if with_steps else [(s, "") for s in rest[-1:]]
+    steps = zip(rest, claim.reasons, strict=True)
     lines = [f"= {side}    [{reason}]" if reason else f"= {side}" for side, reason in steps]
     if claim.label and lowered(claim.label) != first:
         first = f"{lowered(claim.label)}:  {first}"

@@ -14,7 +14,6 @@ from derivations.proof import (
     document,
 )
 from derivations.proof.claims import Verdict
-from derivations.proof.report import HEADLINES
 
 ROOT = Path(__file__).parents[2]
 
@@ -102,16 +101,38 @@ def test_a_script_runs_as_a_file(tmp_path):
     assert "Gini" not in done.stdout
 
 
-def test_the_default_report_is_brief(run, claims, monkeypatch):
+TEXTBOOK = [
+    "L(β) = ‖Xβ − Y‖²",
+    "∇L = 0, so XᵀXβ = XᵀY",
+    "β̂ = (XᵀX)⁻¹XᵀY",
+    "βⱼ + α·rᵢ·xᵢⱼ",
+    "σ̂² = RSS/n",
+    "Δi = i(t) − Pₗ·iₗ − Pᵣ·iᵣ",
+    "Δi = Pₗ·Pᵣ·(ȳₗ − ȳᵣ)²",
+    "i(t) = 1 − Σₖ[pₖ²]",
+    "Φ = Pₗ·Pᵣ·(Σₖ[|pₗₖ − pᵣₖ|])²/4",
+    "α = (R(t) − R(Tₜ))/(M − 1)",
+]
+
+
+def test_a_page_whose_theorem_fails_shows_no_result(run, monkeypatch):
+    def decide(claim, datasets):
+        return Verdict(claim, "fails" if claim.name == "least_squares.gradient" else "holds")
+
+    monkeypatch.setattr(book, "decide", decide)
+    _, out, _ = run()
+    assert [line for line in TEXTBOOK if line not in out] == TEXTBOOK[:3]
+
+
+def test_the_default_report_is_a_textbooks_summary(run, claims, monkeypatch):
     """Every claim is taken to hold here, which the whole run above tests."""
     monkeypatch.setattr(book, "decide", lambda claim, datasets: Verdict(claim, "holds"))
     status, out, _ = run()
     lines = out.splitlines()
     assert (status, lines[-1]) == (0, f"All {len(claims)} claims hold.")
-    assert len(lines) <= 150
-    assert {*TOPICS} <= {line.partition(" ")[0] for line in lines}
-    for name in " ".join(HEADLINES.values()).split():
-        assert claims[name].statement in " ".join(lines)
+    assert len(lines) <= 110
+    assert [*map(out.index, TEXTBOOK)] == sorted(map(out.index, TEXTBOOK))
+    assert all(topic in out for topic in TOPICS)
     ties = sum(".library." in name for name in claims)
     assert f"Ties of the library's formulas to the theorems: {ties}." in lines
 
