@@ -117,7 +117,7 @@ def summary(verdicts: Sequence[Verdict]) -> str:
         kinds["algorithm"]
         and f"Claims on the textbook code, for all inputs at small sizes: {kinds['algorithm']}.",
         skipped["algorithm"]
-        and f"NOT TESTED, for want of z3-solver: {skipped['algorithm']} claims on the textbook code.",
+        and f"NOT TESTED without z3-solver: {skipped['algorithm']} claims on the textbook code.",
         kinds["check"] and f"Checks of the fitting code on data: {kinds['check']}.",
         skipped["check"] and f"Checks that do not apply to this table: {skipped['check']}.",
         f"All {len(decided)} claims hold." if decided else "No claim was tested.",
