@@ -11,6 +11,7 @@ TOPICS = (
     "measured",
     "scores",
     "slack",
+    "gains",
     "comparisons",
 )
 """Each is a script in this folder that defines a `page`."""

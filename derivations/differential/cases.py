@@ -24,6 +24,10 @@ class Case:
     X: list[list[Any]]
     y: list[Any]
     options: dict[str, Any] = field(default_factory=dict)
+    large: bool = False
+    """Whether it would take `plain` too long, so that the routes are only held to one another."""
+    needless: Sequence[str] = ()
+    """Slow fallbacks that this table must not need, since they could hide a broken fast route."""
 
 
 class Option(NamedTuple):
@@ -55,7 +59,7 @@ class Model:
         """The kinds of table take turns. The options that a table sets for itself stay."""
         random = Random(seed)
         case = self.tables[seed % len(self.tables)](random)
-        for name, option in self.options.items():
+        for name, option in () if case.needless else self.options.items():
             is_drawn = name not in case.options and random.random() < option.chance
             if is_drawn and (value := option.draw(random, case)) is not None:
                 case.options[name] = value
@@ -65,7 +69,7 @@ class Model:
         """Compare each seed's case. One in four keeps every threshold, and the others move most."""
         for seed in seeds:
             case, random = self.draw(seed), Random(f"routes {seed}")
-            chance = random.choice([0, 0.5, 0.8, 1])
+            chance = 0 if case.needless else random.choice([0, 0.5, 0.8, 1])
             moved = {
                 name: random.choice(values)
                 for name, values in self.routes.items()
@@ -75,6 +79,9 @@ class Model:
                 with ExitStack() as stack:
                     for name, value in moved.items():
                         stack.enter_context(patch(f"reference.{name}", value))
+                    for name in case.needless:
+                        needed = Failure(f"an everyday table needs {name}")
+                        stack.enter_context(patch(f"reference.{name}", side_effect=needed))
                     self.compare(random, case)
             except Exception as error:
                 raise Failure(f"seed {seed}: {cause(error)}\n{case}\nwith {moved}") from error

@@ -84,14 +84,34 @@ def rare_values(random: Random, criterion: str) -> Case:
     return Case(X, _target(random, len(X), criterion, most_classes=9))
 
 
+def more_levels(random: Random, criterion: str) -> Case:
+    """As many levels as the default route enumerates. The others search among their subsets."""
+    X = [[level] for level in "abcdefghij" for _ in range(random.randint(1, 5))]
+    least = random.choice([1, 1, 4, len(X) // 3, len(X) // 2])
+    options = {"nominal": [0], "max_depth": 2, "min_samples_leaf": least, "branches": 2}
+    return Case(X, _target(random, len(X), criterion), options, large=True)
+
+
+def more_rows(random: Random, criterion: str) -> Case:
+    """Many nodes in a layer, and many values in a multiway split."""
+    X = [[random.randrange(size) for size in (30, 4, 3)] for _ in range(60)]
+    return Case(X, _target(random, len(X), criterion, 7), {"max_depth": 3}, large=True)
+
+
+def everyday(random: Random, criterion: str) -> Case:
+    """Floats and small integers settle every tie here, with no gain in rationals."""
+    if criterion not in ("squared_error", "gini", "entropy"):
+        return more_levels(random, criterion)
+    X = [[x := random.randrange(9), -x, random.randrange(9)] for _ in range(40)]
+    y = random.choices([1, 2, 3], k=40)
+    if criterion == "squared_error" and random.random() < 0.5:
+        X, y = [[x := random.random(), -x] for _ in y], [random.random() for _ in y]
+    return Case(X, y, large=True, needless=["tree.engine.search.choice.exact_gains"])
+
+
 TABLES: list[Table] = [
-    awkward,
-    many_levels,
-    awkward,
-    near_ties,
-    many_levels,
-    many_values,
-    rare_values,
+    *(awkward, more_levels, many_levels, near_ties, more_rows),
+    *(awkward, more_levels, many_values, rare_values, everyday),
 ]
 
 

@@ -44,12 +44,14 @@ def plain_tree(case: Case) -> cart.FullTree:
 
 
 def figures(random: Random, case: Case) -> Figures:
-    tree, plain = grown(case, Routes()), plain_tree(case)
-    rows = [*case.X, *_new_rows(random, case, plain)]
-    yield from _of_nodes(tree, plain)
-    yield from _of_predictions(tree, plain, rows)
-    for route in [*FORCED][1:]:
+    tree, others = grown(case, Routes()), [*FORCED][1:] * (not case.needless)
+    for route in others if case.large else random.sample(others, 3):
         yield f"the tree by the route {route!r}", grown(case, FORCED[route]), tree
+    if case.large:
+        return
+    plain = plain_tree(case)
+    yield from _of_nodes(tree, plain)
+    yield from _of_predictions(tree, plain, [*case.X, *_new_rows(random, case, plain)])
     if tree.n_leaves > 2:
         yield from random.choice([_of_pruning, _of_pruning, _of_validation])(
             random, case, tree, plain

@@ -7,14 +7,16 @@ size, so the thresholds are moved until tables of a few rows take the routes of 
 
 from functools import partial
 
-from derivations.differential import linear, sgd, trees
+from derivations.differential import arithmetic, linear, sgd, trees
 from derivations.proof import Page
+from reference.exact.logarithms import ln
+from reference.exact.tails import rounded_tail
 from reference.linear import fit_linear, fit_sgd
 from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
 
 page = Page("engines", __doc__)
 
-CASES = {linear: 108, sgd: 48, trees: 294}
+CASES = {arithmetic: 60, linear: 108, sgd: 48, trees: 360}
 """The seeds run from 0 up to these. The tests take further ones."""
 
 page.claim(
@@ -36,10 +38,19 @@ page.claim(
 page.claim(
     "checked",
     "trees",
-    f"In {CASES[trees]} cases, under every criterion and by every route, a tree has the plain "
-    "nodes and predictions. It is pruned and cross-validated as the plain tree is.",
+    f"In {CASES[trees]} cases, under every criterion, a tree has the plain nodes, predictions, "
+    "pruning and cross-validation or, if it is too large for that, is the same by every route.",
     partial(trees.MODEL.check, range(CASES[trees])),
     fit_regression_tree,
     fit_classification_tree,
     cross_validate,
+)
+page.claim(
+    "checked",
+    "arithmetic",
+    f"In {CASES[arithmetic]} cases at or near a tie, the logarithms, roots and tails that both sides "
+    "use agree with powers, closed forms and wider balls.",
+    partial(arithmetic.MODEL.check, range(CASES[arithmetic])),
+    ln,
+    rounded_tail,
 )

@@ -5,9 +5,10 @@ from inspect import signature
 import numpy as np
 import pytest
 
-from derivations.differential import linear, sgd, tree_cases, trees
+from derivations.differential import arithmetic, linear, sgd, tree_cases, trees
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
+from reference.exact import tails
 from reference.linear.engine import fixed_point, rank
 from reference.linear.stochastic import steps
 from reference.plain.options import cross_validation
@@ -21,6 +22,10 @@ FIRST = 10**6
 @pytest.mark.parametrize("part", range(1, 5))
 def test_least_squares(part, effort):
     linear.MODEL.check(range(part * FIRST, part * FIRST + 45 * effort))
+
+
+def test_arithmetic(effort):
+    arithmetic.MODEL.check(range(FIRST, FIRST + 100 * effort))
 
 
 def test_sgd(effort):
@@ -53,6 +58,7 @@ def no_interplay(blocks, step, out):
 
 
 FAULTS = {
+    "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
     "a carry is lost": ("least_squares", fixed_point, "_carry_integers", lambda s: s % 2**22),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
     "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
