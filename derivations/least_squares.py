@@ -51,7 +51,9 @@ def in_entries(scalar: MatrixExpr) -> Expr:
     return written_out(scalar, {X: x, Y: y, beta: b}, [i, j])
 
 
-page.step("Written out entry by entry, this norm is that sum.", "‖Xβ − Y‖²", in_entries(loss(beta)))
+norm = page.step(
+    "Written out entry by entry, this norm is that sum.", "‖Xβ − Y‖²", in_entries(loss(beta))
+)
 quadratic = Y.T @ Y - Y.T @ X @ beta - beta.T @ X.T @ Y + beta.T @ X.T @ X @ beta
 page.derive(
     "loss_expanded",
@@ -61,11 +63,12 @@ page.derive(
     ("expand the first", quadratic),
     label="L(β)",
 )
-page.prove(
+page.derive(
     "loss_as_norm",
-    "Written out entry by entry, that quadratic is the sum of the squared errors again.",
-    in_entries(quadratic),
-    row_sum,
+    "Written out entry by entry, the norm, that quadratic and the sum of the squared errors agree.",
+    norm,
+    ("the quadratic, in entries", in_entries(quadratic)),
+    ("collect the square", row_sum),
     label="L(β)",
 )
 page.tie(library.residuals, X, Y, beta, equals=Y - X @ beta)

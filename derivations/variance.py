@@ -49,6 +49,7 @@ def squared_error(value: Expr) -> Expr:
 error = page.define("A leaf that predicts v has this squared error.", "E(v)", squared_error(v))
 slope = page.step("SymPy differentiates it.", "E′(v)", expand(error.diff(v), sums))
 mean = page.step("The derivative vanishes at the mean.", "ȳ", solution(slope, v))
+page.prove("slope", "It has the sign of v − ȳ.", slope, 2 * W * (v - mean), label="E′(v)")
 page.prove(
     "mean_is_best",
     "The mean minimises a leaf's squared error.",

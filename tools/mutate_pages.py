@@ -34,7 +34,7 @@ _NEIGHBOURS: dict[type[ast.AST], ast.operator] = {
     ast.Pow: ast.Mult(),
 }
 
-_MOST_SECONDS = 60
+_MOST_SECONDS = 30
 
 
 class PageMutant(NamedTuple):

@@ -89,8 +89,19 @@ def at_midpoints(random: Random) -> Case:
     return Case(X * 2, y, {"degree": 1, "weights": None})
 
 
+def everyday(random: Random) -> Case:
+    """Floats settle the rank and every row here. Plain is quick on it, as its numbers are short."""
+    X = [[random.randrange(1, 10**4) / 8 for _ in range(2)] for _ in range(12)]
+    slow = ["rank._modulo", "near_rank.NearRank._pivots", "prediction.LinearForm.in_balls"]
+    return Case(
+        X,
+        column(random, 12, {"normal": FLOATS["normal"]}),
+        needless=[f"linear.engine.{name}" for name in slow],
+    )
+
+
 TABLES = [ordinary, with_levels, nearly_dependent, low_rank, ordinary, extreme, nearly_dependent]
-TABLES += [with_levels, at_midpoints]
+TABLES += [with_levels, at_midpoints, everyday]
 
 OPTIONS = {
     "weights": Option(0.4, lambda r, case: weights(r, len(case.y))),
@@ -151,7 +162,7 @@ def figures(random: Random, case: Case) -> Figures:
     used = Case([case.X[i] for i in kept], [y[i] for i in kept], options)
     yield "the predictions", fit.predict(used.X), plain.fitted
     yield "the residuals", fit.residuals(used.X, used.y), plain.residuals
-    if len(fit.terms) == len(case.X[0]) and not options.get("nominal"):
+    if len(fit.terms) == len(case.X[0]) and not (options.get("nominal") or case.needless):
         rows = [_near_a_tie(random, plain, first) for _ in range(8)]
         yield "new predictions", fit.predict([row[first:] for row in rows]), plain.predict(rows)
     # Of two nominal columns, the engine may keep other indicators than plain does.

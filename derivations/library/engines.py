@@ -16,7 +16,7 @@ from reference.tree import cross_validate, fit_classification_tree, fit_regressi
 
 page = Page("engines", __doc__)
 
-CASES = {arithmetic: 60, linear: 108, sgd: 48, trees: 360}
+CASES = {arithmetic: 60, linear: 110, sgd: 48, trees: 360}
 """The seeds run from 0 up to these. The tests take further ones."""
 
 page.claim(
@@ -48,8 +48,8 @@ page.claim(
 page.claim(
     "checked",
     "arithmetic",
-    f"In {CASES[arithmetic]} cases at or near a tie, the logarithms, roots and tails that both sides "
-    "use agree with powers, closed forms and wider balls.",
+    f"In {CASES[arithmetic]} cases at or near a tie, the logarithms, roots and tails that both "
+    "sides use agree with powers, closed forms and wider balls.",
     partial(arithmetic.MODEL.check, range(CASES[arithmetic])),
     ln,
     rounded_tail,

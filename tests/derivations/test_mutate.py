@@ -108,3 +108,30 @@ def test_each_mutant_of_an_engine_meets_its_fate(tmp_path, monkeypatch):
         "n + 1": None,
     }
     assert toy.Sums().up_to(3) == 6
+
+
+VACUOUS = """
+from derivations.proof import Page, reals
+page = Page("toy", None)
+x, y = reals("x y")
+square = page.define("", "s", (x + y) ** 2)
+unused = page.define("", "u", x - y)
+page.prove("expands", "", square, x**2 + 2 * x * y + y**2)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="mutants need Linux's processes")
+def test_a_definition_that_no_claim_needs_survives(tmp_path, monkeypatch):
+    (tmp_path / "toy_page.py").write_text(VACUOUS)
+    monkeypatch.syspath_prepend(tmp_path)
+    tool = import_module("tools.mutate_pages")
+    monkeypatch.setitem(tool.MODULES, "toy", "toy_page")
+    mutants = [*tool.mutants("toy", VACUOUS)]
+    found = tool.forked([partial(tool.survives, mutant, []) for mutant in mutants], 1)
+    assert {ast.unparse(mutants[index].new): survived for index, survived in found} == {
+        "2 * (x + y) ** 2": False,
+        "(x + y) * 2": False,
+        "x - y": False,
+        "2 * (x - y)": True,
+        "x + y": True,
+    }
