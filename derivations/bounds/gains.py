@@ -89,5 +89,5 @@ def cuts() -> str:
     errors = {}
     for name in NAMES:
         errors[name] = share = max(largest_error(name, weighted) for weighted in (False, True))
-        require(share <= 1, f"under {name}, a gain errs by more than its bound: {share:.2g} times it")
+        require(share <= 1, f"under {name}, a gain errs by more than its bound ({share:.2g}×)")
     return f"measured; the largest error is {max(errors.values()):.2g} of its bound"

@@ -65,6 +65,8 @@ def test_a_fault_fails_its_claim(monkeypatch, name, function, old, new):
     assert source.count(old) == 1
     exec(source.replace(old, new), changed)
     monkeypatch.setattr(function, "__code__", changed[function.__name__].__code__)
+    if name.startswith("bounds"):
+        monkeypatch.setattr("derivations.bounds.gains.NAMES", ["gini", "squared_error"])
     topic, _, own = name.rpartition(".")
     (claim,) = [claim for claim in book.load(topic).claims if claim.name.endswith(f".{own}")]
     failure = decide(claim, built_in()).failure
