@@ -12,6 +12,7 @@ from derivations.checks.datasets import Dataset, built_in
 from derivations.proof.claims import Claim, Outcome, Verdict, cause, decide
 from derivations.proof.errors import Failure
 from derivations.proof.page import Page
+from reference.data.interrupts import unwinding
 
 BROKEN = "runs"
 """The name of the one claim of a page that could not be set up."""
@@ -67,9 +68,10 @@ def verdicts(
     )
     done = 0
     try:
-        for fields in pool.map(_decide, range(len(claims))):
-            yield Verdict(claims[done], *fields)
-            done += 1
+        with unwinding():  # or a signal to this process alone would leave the others waiting
+            for fields in pool.map(_decide, range(len(claims))):
+                yield Verdict(claims[done], *fields)
+                done += 1
     except BrokenExecutor:
         failure = "a process died while testing this claim or a later one; --jobs 1 shows which"
         yield from (Verdict(claim, "fails", failure=failure) for claim in claims[done:])
