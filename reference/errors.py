@@ -43,7 +43,18 @@ class InputError(ValueError):
         super().__init__(problem if row is None else self.located(f"row {row}"))
 
     def located(self, row: str) -> str:
-        """The message with another name for the row, such as its line in a file."""
+        """The message with another name for the row.
+
+        Parameters
+        ----------
+        row : str
+            What to call the row, such as "line 7" for its place in a file.
+
+        Returns
+        -------
+        str
+            The message.
+        """
         return f"{self.place}, {row} {self.problem}" if self.place else f"{row}: {self.problem}"
 
 
