@@ -84,7 +84,18 @@ class Reading:
     numeric: Sequence[str] = ()
 
     def missing_words(self, usual: frozenset[str] = MISSING) -> frozenset[str]:
-        """The cells that mean a missing value: the usual ones, as these options amend them."""
+        """The cells that mean a missing value.
+
+        Parameters
+        ----------
+        usual : frozenset of str
+            Those that mean it without any option. By default, NA and its like.
+
+        Returns
+        -------
+        frozenset of str
+            The usual ones, as `missing` and `not_missing` amend them.
+        """
         words = usual.union(map(tidy, self.missing)).difference(map(tidy, self.not_missing))
         return words | {f"'{word}'" for word in words} | {""}
 

@@ -82,6 +82,18 @@ class Dataset:
         return self
 
     def take(self, rows: Mask) -> "Dataset":
+        """Some of the rows.
+
+        Parameters
+        ----------
+        rows : ndarray of bool
+            Whether to keep each row.
+
+        Returns
+        -------
+        Dataset
+            Those rows, with their lines.
+        """
         y, w, g = (None if c is None else c.take(rows) for c in (self.y, self.weights, self.groups))
         return replace(self, X=self.X.take(rows), y=y, weights=w, groups=g, lines=self.lines[rows])
 
@@ -138,7 +150,18 @@ class TableFile:
         return (chunk for chunk, _ in self.chunks_with_text(rows))
 
     def chunks_with_text(self, rows: int | None = None) -> Iterator[tuple[Dataset, CellBlock]]:
-        """Each chunk, and its rows as they are written."""
+        """Each chunk, and its rows as they are written.
+
+        Parameters
+        ----------
+        rows : int, optional
+            The most rows in a chunk.
+
+        Returns
+        -------
+        iterator of (Dataset, CellBlock)
+            The block has every column, and also the rows that the chunk leaves out.
+        """
         for block, columns in self._parsed(rows):
             yield self._without_incomplete(self._dataset(block.lines, columns)), block
 
