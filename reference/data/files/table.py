@@ -177,7 +177,18 @@ class TableFile:
         return replace(whole, remarks=self.remarks, units=self.units)
 
     def features(self, names: Collection[str]) -> Dataset:
-        """Some of the features, whole, with the rows that lack a value too."""
+        """Some of the features, whole, with the rows that lack a value too.
+
+        Parameters
+        ----------
+        names : collection of str
+            The features to read.
+
+        Returns
+        -------
+        Dataset
+            Those columns in every row, with no target or weights.
+        """
         return self._whole([s for s in self._readers if s.role == "feature" and s.name in names])
 
     def _whole(self, samples: Sequence[Sample]) -> Dataset:
@@ -186,7 +197,7 @@ class TableFile:
         columns = {s: _joined([piece.pop(s) for piece in pieces]) for s in samples}
         return self._dataset([*chain(*lines)], columns)
 
-    def rehearse(self, advice: Options) -> None:
+    def _rehearse(self, advice: Options) -> None:
         """Read to the end under some advice, which must not skip most of the rows."""
         deque(self._parsed(None), maxlen=0)
         if "skip" in advice and (count := self._skipped.total()) > self.n_rows:
@@ -351,7 +362,7 @@ def open_table(
         try:
             yield
         except InputError as error:
-            raise all_doubts(error, name, lambda more: opened(more).rehearse(more)) from None
+            raise all_doubts(error, name, lambda more: opened(more)._rehearse(more)) from None
 
     with ExitStack() as stack:
         with explaining():
