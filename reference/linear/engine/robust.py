@@ -34,19 +34,20 @@ from reference.linear.engine.scores import (
     TooFewPlaces,
     leverage_of_one,
 )
-from reference.linear.engine.solution import Solution
 from reference.linear.fit import LinearFit
-from reference.linear.statistics.covariance import Covariance, ErrorOptions, Errors, Sandwich
+from reference.linear.statistics.covariance import (
+    SURE_BITS,
+    Covariance,
+    ErrorOptions,
+    Errors,
+    Sandwich,
+)
 
 Pass: TypeAlias = Callable[[Scorer], ScoreSums]
 """Runs a scorer over all the rows of a fit. It is usually called once, and may be called again."""
 
 MAX_LEVELS_WITH_ERRORS = 300
 """A column with more is absorbed: the cost is then linear in its levels, which get no errors."""
-
-SURE_BITS = 75
-"""Each variance is known to so many bits at least. A float takes 53, and the rest are for tests and
-intervals, which are worked out when the rows are gone."""
 
 _SPARE_BITS = 20
 """About what the bounds on the scores' errors give away."""
@@ -61,15 +62,16 @@ FEW_COLUMNS = 32
 """With more, it pays to find in a pass of its own which columns lie within one cluster."""
 
 
-def with_sandwich(fit: LinearFit, options: ErrorOptions, run: Pass) -> LinearFit:
+def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> LinearFit:
     """The same fit, with the given kind of standard errors."""
     if options.kind == "classical":
-        return fit
-    return replace(fit, sandwich=_sandwich(fit._solution, options, run))
-
-
-def _sandwich(solution: Solution, options: ErrorOptions, run: Pass) -> Sandwich:
-    moments, kind, lags = solution.moments, options.kind, options.lags
+        return classical
+    solution, moments, kind, lags = (
+        classical._solution,
+        classical.moments,
+        options.kind,
+        options.lags,
+    )
     if lags >= solution.n_rows:
         raise InputError(f"lags must be fewer than the {solution.n_rows:,} rows, but is {lags:,}")
     # A constraint on the slopes that may involve the levels does not let them be absorbed.
@@ -95,10 +97,13 @@ def _sandwich(solution: Solution, options: ErrorOptions, run: Pass) -> Sandwich:
             continue
         nested = count_nested(solution, sums.homes) if options.nested_levels == "free" else 0
         sandwich = _finished(fit, replace(draft, n_nested=nested), scored, sums)
+        robust = replace(classical, sandwich=sandwich)
+        vars(robust)["_solution"] = solution  # so that nothing is solved twice
         # A singular meat is never sharp throughout, so that earns only one more pass.
-        is_sharp = partial(_is_sharp, Covariance(moments, solution, sandwich), not passes)
-        if not sandwich.error or solution.settle(is_sharp):
-            return sandwich
+        if not sandwich.error or solution.settle(
+            partial(_is_sharp, robust._covariance, not passes)
+        ):
+            return robust
     raise AssertionError("the exact pass has no error")
 
 
@@ -142,7 +147,10 @@ def _lost_bits(fit: Covariance, kind: Errors, bits: Precision) -> float | None:
     sizes = (b * b * s for b, s in zip(fit.coef(bits).entries(), squares, strict=True))
     inflation = sum((x * squares[k] for k, x in fit.inverse_diagonal.items()), lift(0, bits))
     ratio = sum(sizes, total) / fit.rss(bits) * inflation ** (3 if kind in NEED_LEVERAGE else 1)
-    lost = float(arb(ratio * fit.solution.n_rows).log_base(4).upper())
+    # The bound on a residual, and that on the whole, each add up a term for every column.
+    lost = float(
+        arb(ratio * fit.solution.n_rows * max(1, len(fit.covered) / 10) ** 4).log_base(4).upper()
+    )
     return lost if math.isfinite(lost) else None
 
 
@@ -225,7 +233,7 @@ def _is_sharp(robust: Covariance, throughout: bool, bits: Precision) -> bool | N
         to_float, chain(others, map(arb.sqrt, variances))
     ):
         return None
-    if not throughout:
+    if not throughout or robust.error_throughout * 2**SURE_BITS < 1:
         return True
     return (
         robust.relative_error(*robust.of(robust.picks(covered, bits), bits)) * 2**SURE_BITS < 1

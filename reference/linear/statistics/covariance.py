@@ -18,6 +18,7 @@ from reference.data.options import amount, choice, whole
 from reference.errors import InputError
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
+from reference.exact.integers import common_multiples
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat
 from reference.exact.products import KEPT_BITS
@@ -30,6 +31,10 @@ from reference.linear.engine.solution import Solution, never_negative
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 ERRORS: tuple[Errors, ...] = get_args(Errors)
 NestedLevels: TypeAlias = Literal["free", "count"]
+
+SURE_BITS = 75
+"""Each variance is known to so many bits at least. A float takes 53, and the rest are for tests and
+intervals, which are worked out when the rows are gone."""
 
 MAX_LAGS = 10_000
 """So many rows' scores are kept at each end of a chunk."""
@@ -241,7 +246,7 @@ class Covariance:
 
     def of(self, R: Mat, bits: Precision) -> tuple[Mat, Mat]:
         """RVRᵀ, the covariance of Rb by the meat that was kept, and RA⁻¹Rᵀ."""
-        bread = self.solution.solve(R.T, bits).T
+        bread = self._solved(R.T, bits).T
         unscaled = bread @ R.T
         if not self.sandwich:
             return unscaled * self.error_variance(bits), unscaled
@@ -266,8 +271,28 @@ class Covariance:
 
         Each is off by `error` times the root of a ratio of two forms, which this trace bounds.
         """
+        if self.error_throughout * 2**SURE_BITS < 1:
+            return self.error_throughout
         trace: arb = kept.solve(unscaled).flint.trace()
         return trace.abs_upper().sqrt() * (self.sandwich.error if self.sandwich else 0)
+
+    @cached_property
+    def error_throughout(self) -> arb:
+        """The same bound for all combinations of b, from floats alone, or infinity.
+
+        With a = A⁻¹c, that ratio is aᵀAa/aᵀMa. Scale both until M's diagonal is at most 2.
+        The ratio is then at most A's trace times ‖M⁻¹‖. Absorbing levels only lessens aᵀAa.
+        """
+        assert self.sandwich is not None
+        meat = np.array(self.sandwich.meat)
+        if len(self.scored) < len(self.covered) or not (
+            inverse := Definite(common_multiples([*meat.flat]).reshape(meat.shape)).approximate
+        ):
+            return arb.pos_inf()
+        gram = self.moments.gram
+        squares = gram.squares([self.columns[k] for k in self.covered])
+        trace = 2 * sum(squares / meat.diagonal()) / gram.denominator
+        return (arb(trace) * inverse.norm).sqrt() * self.sandwich.error
 
     def _doubts(self, variances: list[Real], forms: Iterable[Real], bits: int) -> tuple[Mat, Mat]:
         """Two matrices of balls, whose rows' products hold the errors of the kept covariances.
@@ -283,6 +308,13 @@ class Covariance:
         return Mat.filled((len(variances), 2), left, bits), Mat.filled(
             (len(variances), 2), right, bits
         )
+
+    def _solved(self, right: Mat, bits: Precision) -> Mat:
+        """A⁻¹ times a matrix. For many columns, one inverse serves every later need too."""
+        if self.absorbed or 2 * right.shape[1] < len(self.columns):
+            return self.solution.solve(right, bits)
+        every = tuple(self.covered)
+        return self.part_of_inverse(every, every, bits) @ right
 
     def _coef(self, bits: Precision) -> Mat:
         """b, as a column."""
@@ -311,7 +343,7 @@ class Covariance:
 
     def _all(self, bits: Precision) -> list[list[Real]]:
         """A sandwich's V. It takes one solution for each row of the meat that is not zero."""
-        solved, size = self.solution.solve(self.picks(self.scored, bits).T, bits), len(self.scored)
+        solved, size = self._solved(self.picks(self.scored, bits).T, bits), len(self.scored)
         bread = [solved[k, j] for k in self.covered for j in range(size)]
         whole = formulas.covariance_of(
             Mat.filled((len(self.covered), size), bread, bits), self.meat(bits)
