@@ -139,3 +139,20 @@ def test_what_needs_an_order_refuses_a_shuffle(panel):
     ):
         with pytest.raises(InputError, match="need an order of rows"):
             ask()
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e6])
+@pytest.mark.parametrize(
+    ("larger", "smaller"),
+    [("ns(a, df=4)", "a"), ("bs(a, df=5)", "poly(a, 3)"), ("log(a) + log(b)", "log(a * b)")],
+)
+def test_nesting_but_for_the_rounding_of_functions(panel, larger, smaller, scale):
+    data = panel.assign(a=panel.a * scale)
+    large, small = (fit_formula(f"y ~ {terms}", data) for terms in (larger, smaller))
+    f = (small.rss / large.rss - 1) * (60 - large.rank) / (large.rank - small.rank)
+    assert large.test(small).f == pytest.approx(f, rel=1e-9)
+    robust = fit_formula(f"y ~ {larger}", data, errors="HC1")
+    assert robust.test(small, data=data).df == large.rank - small.rank
+    for other in ("I(a^4)", "sqrt(a)"):
+        with pytest.raises(InputError, match="not nested"):
+            large.test(fit_formula(f"y ~ {other}", data))

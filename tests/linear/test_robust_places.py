@@ -70,3 +70,14 @@ def test_absorbing_levels_changes_no_other_error(errors, few_cells, monkeypatch)
     same(fit.summary().standard_errors, expected + [math.nan] * (6 - count))
     R = Matrix.identity(6).take([count - 2, count - 1], range(6))
     same_test(fit.test(["x0", "x1"]), inference.wald_test(truth, covariance, R, [0, 0]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_floats_bound_the_relative_error_of_every_combination(seed):
+    X, y = noisy(600, 3, seed)
+    X[:, 0] += 10**seed * X[:, 1]
+    fit = fit_linear(X, y * np.exp(X[:, 2]), errors="HC0")
+    Z, meat = np.column_stack([np.ones(600), X]), np.array(fit.sandwich.meat, dtype=float)
+    worst = math.sqrt(np.linalg.eigvals(np.linalg.solve(meat, Z.T @ Z)).real.max())
+    bound = float(fit._covariance.error_throughout) / float(fit.sandwich.error)
+    assert worst <= bound < worst * 10 ** (seed + 2)

@@ -72,7 +72,10 @@ class Tests:
     def against(self, smaller: Solution, rows: TableLike | None) -> FTest:
         """That the mean lies in the span of a smaller fit's columns."""
         solution = self.covariance.solution
-        inner = combinations(solution, smaller, rows)
+        # A robust F is that of the very combinations, so rounded ones must come from the rows.
+        inner = combinations(
+            solution, smaller, rows, rows is None and bool(self.covariance.sandwich)
+        )
         if not self.covariance.sandwich:
             return self._result(*self._nested(smaller.rss, smaller.rank, solution)[1:])
         kept = {column for combination in inner for column in combination}

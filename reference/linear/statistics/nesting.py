@@ -19,9 +19,10 @@ from reference.data.columns import Label
 from reference.data.inputs import TableLike
 from reference.errors import InputError
 from reference.exact.reals import exactly, to_float
-from reference.linear.design import to_predict
+from reference.linear.design import Design, to_predict
 from reference.linear.engine.moments import moments_of
 from reference.linear.engine.solution import Solution
+from reference.linear.model_formula.coding import FormulaDesign
 from reference.linear.statistics.covariance import Covariance
 
 Combination: TypeAlias = dict[int, fmpq]
@@ -33,11 +34,17 @@ _TRIALS = 20
 _TRIAL_VALUES = 1024
 """A number in a trial row is a whole one from 1 to this, where logarithms and roots exist."""
 
+_ROUNDING = fmpq(1, 2**46)
+"""A function's value is off by 2⁻⁵³ of itself, and a combination adds up several such errors."""
 
-def combinations(larger: Solution, smaller: Solution, rows: TableLike | None) -> list[Combination]:
+
+def combinations(
+    larger: Solution, smaller: Solution, rows: TableLike | None, exact: bool
+) -> list[Combination]:
     """Each of the smaller fit's columns from those of the larger's Z, if the fits are nested.
 
-    `rows` are the fitted rows, which stand in for the trial ones.
+    `rows` are the fitted rows, which stand in for the trial ones. Unless `exact` is set, a column
+    may be spanned but for the rounding of a formula's functions, as x is by a spline of it.
     """
     if len({_sums(fit, {fit.moments.design.width - 1: fmpq(1)}) for fit in (smaller, larger)}) > 1:
         raise InputError(
@@ -51,13 +58,13 @@ def combinations(larger: Solution, smaller: Solution, rows: TableLike | None) ->
         name, sums = smaller.moments.design.name(column), _sums(smaller, {column: fmpq(1)})
         if alike := unmatched[sums]:
             found.append({alike.pop(name if name in alike else next(iter(alike))): fmpq(1)})
-        elif (fitted := _fitted(larger, smaller, column, rows)) and _sums(larger, fitted) == sums:
+        elif fitted := _fitted(larger, smaller, column, rows, exact):
             found.append(fitted)
         else:
             raise InputError(
                 f"the fits are not nested: this one's terms do not add up to the other's {name!r}. "
                 "Write larger.test(smaller). If they do so only in these rows, as towns make up "
-                "regions, pass the rows as data"
+                "regions, or but for rounding, pass the rows as data"
             )
     used = {column for combination in found for column in combination}
     both = sorted(used.union(larger.columns))  # Another baseline adds a column, but no rank.
@@ -86,7 +93,7 @@ def equations_of(fit: Covariance, inner: list[Combination]) -> list[list[fmpq]]:
 
 
 def _fitted(
-    larger: Solution, smaller: Solution, column: int, rows: TableLike | None
+    larger: Solution, smaller: Solution, column: int, rows: TableLike | None, exact: bool
 ) -> Combination | None:
     """The combination of the larger fit's columns that is one of the smaller's, in every row."""
     with suppress(InputError):  # such as the logarithm of a negative number, in a trial row
@@ -98,18 +105,29 @@ def _fitted(
         )
         moments = moments_of(replace(outer, target=inner.column(column)))
         trial = Solution(moments, larger.has_intercept, exact_rank=True, columns=larger.columns)
-        if not trial.rss(None):
-            return {
-                j: exactly(c) for j, c in zip(trial.columns, trial.coef(None), strict=True) if c
-            }
+        found = {j: exactly(c) for j, c in zip(trial.columns, trial.coef(None), strict=True) if c}
+        share = _ROUNDING**2 if (rss := exactly(trial.rss(None))) and not exact else 0
+        if found and rss <= share * _sums(trial, {moments.design.width - 1: fmpq(1)})[2]:
+            # By Cauchy and Schwarz, a product is off by that share of its factors' lengths.
+            own, others = (
+                _sums(smaller, {column: fmpq(1)}),
+                (0, 0, column, smaller.moments.design.width - 1),
+            )
+            pairs = zip(_sums(larger, found), own, others, strict=True)
+            if all(
+                (a - b) ** 2 <= share * own[2] * _sums(smaller, {j: fmpq(1)})[2]
+                for a, b, j in pairs
+            ):
+                return found
     return None
 
 
 def _trial_rows(fit: Solution, larger: Solution, smaller: Solution) -> TableLike:
     """Random rows, the same for both fits. A column that has levels in either takes those."""
     features = [*smaller.moments.design.schema.features, *larger.moments.design.schema.features]
+    numbers = _between_knots(smaller.moments.design) | _between_knots(larger.moments.design)
     values = {
-        f.name: f.levels or range(1, _TRIAL_VALUES + 1)
+        f.name: f.levels or numbers.get(f.name) or range(1, _TRIAL_VALUES + 1)
         for f in sorted(features, key=lambda f: bool(f.levels))
     }
     shape = len(values), _TRIALS * larger.moments.design.width
@@ -119,6 +137,16 @@ def _trial_rows(fit: Solution, larger: Solution, smaller: Solution) -> TableLike
         own = [x if feature.levels else _number(x) for x in values[feature.name]]
         rows[feature.name] = [own[k] for k in (draws[feature.name] % len(own)).tolist()]
     return rows
+
+
+def _between_knots(design: Design) -> dict[object, list[float]]:
+    """For each column that has a spline, as many numbers in each of its pieces."""
+    factors = design.formula.factors if isinstance(design, FormulaDesign) else ()
+    return {
+        f.expression: np.linspace(knots[:-1], knots[1:], _TRIALS).ravel().tolist()
+        for f in factors
+        if f.basis and f.basis.name != "poly" and (knots := [*map(float, f.basis.learned)])
+    }
 
 
 def _number(label: Label) -> Label:
