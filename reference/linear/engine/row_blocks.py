@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Floats, Levels, Numbers
+from reference.data.columns import Floats, Levels, Numbers, Products
 from reference.exact.double_word import UNIT, DoubleWord
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Mask, magnitude
 from reference.exact.matrices import Mat
@@ -105,6 +105,8 @@ def words_of(column: Numbers) -> DoubleWord:
     """A column in double words. Integers past the range of floats leave every row open."""
     if isinstance(column, Floats):
         return DoubleWord.exact(column.values)
+    if isinstance(column, Products):
+        return words_of(column.left) * words_of(column.right)
     if (largest := magnitude(column.numerators)) > _LONGEST_FLOAT:
         return DoubleWord.exact(np.full(len(column), np.nan))
     words = DoubleWord.exact(column.numerators)
