@@ -12,6 +12,7 @@ from reference.oracle.protocol import LINEAR_MODELS, MODELS, Message
 from reference.tree import (
     ClassificationTree,
     Node,
+    Tree,
     fit_classification_tree,
     fit_regression_tree,
 )
@@ -36,8 +37,7 @@ def _tree(request: Message) -> Message:
     fit = fit_classification_tree if "classification" in model else fit_regression_tree
     alpha = params.pop("alpha", None)
     tree = fit(X, request["y"], **params)
-    missing = bool(np.isnan(X).any())
-    reply: Message = {"nodes": [_node(node, missing) for node in tree.nodes]}
+    reply: Message = {"nodes": protocol_nodes(tree, bool(np.isnan(X).any()))}
     if alpha is not None:
         return reply | {"predictions": tree.prune(alpha=alpha).predict(new)}
     reply["predictions"] = tree.predict(new)
@@ -50,14 +50,19 @@ def _tree(request: Message) -> Message:
     return reply | {"importances": [*tree.importance().values()]}
 
 
+def protocol_nodes(tree: Tree, missing: bool) -> list[Message]:
+    """A tree in the protocol's form, with its rules for missing values if they are wanted."""
+    return [_node(node, missing) for node in tree.nodes]
+
+
 def _node(node: Node, missing: bool) -> Message:
-    if not node.children:
+    if not (children := node.children):
         return {"value": node.value}
     levels = [np.array(own, dtype=int).tolist() for own in node.levels]
-    if len(node.children) > 2:
+    if len(children) > 2:
         rule = {"levels": levels} if levels else {"thresholds": [*node.thresholds]}
-        return {"feature": node.feature, "children": [*node.children], **rule}
-    left, right = node.children
+        return {"feature": node.feature, "children": [*children], **rule}
+    left, right = children
     split: Message = {"feature": node.feature, "left": left, "right": right}
     split |= {"left_levels": levels[0]} if levels else {"threshold": node.threshold}
     if missing:

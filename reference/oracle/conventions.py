@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from flint import arb
 
-from reference.data.options import amount, choice, flag
+from reference.data.options import amount, choice, flag, whole
 
 Precision: TypeAlias = Literal["float64", "float32"]
 
@@ -50,6 +50,9 @@ class Conventions:
     """Whether all subsets of levels are tried or, for a quantity or two classes, only the cuts in
     the levels' order by their means. That is as good, unless a limit bars the best cut."""
 
+    depth_limit: int | None = None
+    """A node at this depth may stay a leaf, whatever `max_depth` is."""
+
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
             if (value := getattr(self, name)) is not None or name != "features":
@@ -57,6 +60,7 @@ class Conventions:
         for name in ("feature_gap", "pure_below", "rank_cutoff", "min_gain", "min_leaf_weight"):
             amount(name, getattr(self, name))
         flag("pruned", self.pruned)
+        whole("depth_limit", self.depth_limit or 0, 0)
 
     @property
     def roundoff(self) -> arb:
@@ -102,6 +106,7 @@ PRESETS = {
         zero_gain="stop",
         rank_cutoff=1e-7,
         nominal_search="ordered",
+        depth_limit=30,
     ),
     "xgboost": Conventions(precision="float32", left="lt", min_gain=1e-6),
     "lightgbm": Conventions(

@@ -22,12 +22,6 @@ from reference.exact.integers import FloatArray
 from reference.oracle.protocol import LINEAR_MODELS, Errors, Model, Params, Request
 from reference.plain.options.tree_problem import Criterion
 
-MAX_LEVELS = 12
-"""Of a nominal feature. The judge tries every subset of them, at every node."""
-
-MAX_UNSCREENED_ROWS = 500
-"""Under the absolute error and the Poisson deviance, the judge scores every cut in rationals."""
-
 
 def make_request(
     model: Model,
@@ -50,14 +44,9 @@ def make_request(
     for j in nominal:
         if model in LINEAR_MODELS:
             raise InputError(f"{table.place(j)} holds levels; give the numbers that were fitted")
-        if (levels := len(np.unique(columns[j]))) > MAX_LEVELS:
-            raise InputError(f"{table.place(j)} has {levels} levels; the limit is {MAX_LEVELS}")
     rows = np.column_stack(columns).tolist()
     checked = msgspec.structs.replace(_checked(model, params, len(rows)), nominal=nominal)
     target = _floats(_target(y, table, model == "classification_tree"), "y").tolist()
-    if checked.criterion in ("absolute_error", "poisson") and len(rows) > MAX_UNSCREENED_ROWS:
-        limit = f"the limit is {MAX_UNSCREENED_ROWS} under {checked.criterion}"
-        raise InputError(f"X has {len(rows):,} rows; {limit}")
     if checked.criterion == "poisson" and (min(target) < 0 or not any(target)):
         raise InputError("under the Poisson criterion y must not be negative, nor all zero")
     given = None if weights is None else _floats(as_weights(weights, len(rows)), "weights").tolist()

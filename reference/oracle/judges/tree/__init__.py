@@ -10,6 +10,7 @@ from reference.oracle.conventions import Conventions
 from reference.oracle.judges.tree import agreement, importances, nodes, pruning
 from reference.oracle.judges.tree.regions import SOUND, Flaw, Training
 from reference.oracle.judges.tree.routing import check_shape, thresholds_of, walk
+from reference.oracle.judges.tree.search import TooManySplits
 from reference.oracle.protocol import BadReply, Params, Reply, Request, sized
 from reference.oracle.verdicts import BARE_ROOT, Judgement, worst
 
@@ -47,7 +48,10 @@ def judge_once(
     A `quick` verdict says only whether the reply passes, and not how badly it fails.
     """
     training = Training(request, conventions, flaw)
-    judgement = _judged(reply, training, quick)
+    try:
+        judgement = _judged(reply, training, quick)
+    except TooManySplits:
+        return Judgement("unsupported", "split", "the splits to compare are too many to list")
     if conventions.left != "either" or not reply.nodes or judgement.verdict == "exact":
         return judgement
     thresholds = [threshold for node in reply.nodes for threshold in thresholds_of(node)]
@@ -81,8 +85,9 @@ def _check_sizes(request: Request, reply: Reply) -> None:
     if reply.predictions is not None:
         sized(reply.predictions, len(request.predict), "predictions")
     if reply.probabilities is not None and request.classifies:
+        present, every = len({*request.y}), int(max(request.y)) + 1
         for row in sized(reply.probabilities, len(request.predict), "probabilities"):
-            sized(row, int(max(request.y)) + 1, "probabilities[i]")
+            sized(row, present if len(row) == present else every, "probabilities[i]")
 
 
 def _with_missing(request: Request, reply: Reply, conventions: Conventions) -> Judgement:

@@ -12,7 +12,14 @@ from flint import arb
 from reference.exact.integers import FloatArray, Mask
 from reference.oracle.judges.tree import leaves
 from reference.oracle.judges.tree.regions import Region, Training
-from reference.oracle.judges.tree.search import AllowedSplit, best_splits, forgone, may_stop
+from reference.oracle.judges.tree.search import (
+    AllowedSplit,
+    TooManySplits,
+    best_split,
+    best_splits,
+    forgone,
+    may_stop,
+)
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import Judgement, Verdict, worst
 
@@ -25,18 +32,27 @@ SLACKS: dict[Verdict, Slack] = {
 }
 """The gain that a tree may lose at each node, for each verdict."""
 
+LISTED_ROWS = 64
+"""With more rows, the engine's tree is tried before all optimal trees are listed."""
+
 BASE_WORK, WORK_A_ROW = 200_000, 200
 """How many rows may be sent down splits in all. Ties can make the optimal trees too many."""
 
 
-def reachable(training: Training, slack: Slack) -> list[list[Region]] | None:
-    """For each row to predict, its leaves in all trees that lose at most `slack` at each node."""
+def reachable(training: Training, slack: Slack | None) -> list[list[Region]] | None:
+    """For each row to predict, its leaves in all trees that lose at most `slack` at each node.
+
+    With no `slack`, it is the leaf in just one optimal tree. None means that they are too many.
+    """
     found: list[list[Region]] = [[] for _ in training.queries]
-    waiting = {_key(training.root): (training.root, set(range(len(found))))}
+    waiting = {training.root.key: (training.root, set(range(len(found))))}
     queue, work = [*waiting], BASE_WORK + WORK_A_ROW * len(training.root)
     while queue:
         region, queries = waiting.pop(heapq.heappop(queue))  # the largest, so its parents are done
-        may_be_leaf, splits = _options(region, slack)
+        try:
+            may_be_leaf, splits = _options(region, slack)
+        except TooManySplits:
+            return None
         if may_be_leaf:
             for query in queries:
                 found[query].append(region)
@@ -46,10 +62,10 @@ def reachable(training: Training, slack: Slack) -> list[list[Region]] | None:
         for split in splits:
             sides = _sides(split, training.queries[asked, split.feature])
             for child, side in zip(split.children, sides, strict=True):
-                if side.any() and _key(child) not in waiting:
-                    heapq.heappush(queue, _key(child))
+                if side.any() and child.key not in waiting:
+                    heapq.heappush(queue, child.key)
                 if side.any():
-                    waiting.setdefault(_key(child), (child, set()))[1].update(asked[side].tolist())
+                    waiting.setdefault(child.key, (child, set()))[1].update(asked[side].tolist())
     return found
 
 
@@ -66,6 +82,10 @@ def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
     """Tries each verdict from the best down or, if `quick`, only whether the reply passes."""
     if reason := undecidable(training):
         return _unjudged(reason)
+    if len(training.root) > LISTED_ROWS and (regions := reachable(training, None)):
+        judgement = worst(_nearest(reply, *pair) for pair in enumerate(regions))
+        if judgement.passes():
+            return judgement
     misses: list[Judgement] = []
     for verdict, slack in [("rounding", SLACKS["rounding"])] if quick else SLACKS.items():
         if (regions := reachable(training, slack)) is None:
@@ -96,11 +116,14 @@ def _unjudged(reason: str) -> Judgement:
     return Judgement("unsupported", "prediction", f"{reason}, so reply with `nodes` to be judged")
 
 
-def _options(region: Region, slack: Slack) -> tuple[bool, list[AllowedSplit]]:
+def _options(region: Region, slack: Slack | None) -> tuple[bool, list[AllowedSplit]]:
     """Whether the region may be a leaf, and the splits that it may have."""
     if region.pure or region.barred:
         return True, []
-    best, splits = best_splits(region, allowed := slack(region))
+    allowed = slack(region) if slack else arb(0)
+    best, splits = (
+        best_splits(region, allowed) if slack else (one := best_split(region), [one] if one else [])
+    )
     if best is None or may_stop(region):
         return True, splits
     conventions = region.training.conventions
@@ -164,7 +187,7 @@ def _diagnosed(
 def _path(training: Training, row: int) -> Iterator[AllowedSplit]:
     """The splits that a training row meets in one optimal tree."""
     region = training.root
-    while not may_stop(region) and (split := best_splits(region, arb(0))[0]):
+    while not may_stop(region) and (split := best_split(region)):
         yield split
         region = next(child for child in split.children if row in child.indices)
 
@@ -186,8 +209,3 @@ def _sides(split: AllowedSplit, x: FloatArray) -> Iterator[Mask]:
             yield (low <= x) & (x <= high)
         else:
             yield np.where(np.isnan(x), not np.isnan(others).any(), (below < x) & (x < above))
-
-
-def _key(region: Region) -> tuple[int, int, bytes]:
-    limited = region.training.params.max_depth is not None
-    return -len(region), region.depth * limited, region.indices.tobytes()

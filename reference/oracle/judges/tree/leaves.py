@@ -9,7 +9,7 @@ from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
-from reference.plain.options.criteria import ZERO, best_value, class_weights
+from reference.plain.options.criteria import ZERO
 from reference.plain.options.tree_problem import rounded
 
 
@@ -17,10 +17,10 @@ def values(region: Region) -> list[float]:
     """The exactly right values for a leaf. Of tied medians, the two ends and the midpoint."""
     if region.training.labels:
         costs = _costs(region)
-        return [label for label, cost in costs.items() if cost == min(costs.values())]
-    best = best_value(region.training.problem, region.rows)
+        least = min(costs.values())
+        return [label for label, cost in costs.items() if cost == least]
     ends = _medians(region, ZERO) if region.training.params.criterion == "absolute_error" else ()
-    return [*dict.fromkeys(map(rounded, (best, *ends)))]
+    return [*dict.fromkeys(map(rounded, (region.value, *ends)))]
 
 
 def value_bounds(region: Region) -> Bounds:
@@ -38,7 +38,7 @@ def judge_value(region: Region, value: float, kind: str) -> Judgement:
         return EXACT
     if region.training.labels:
         costs = _costs(region)
-        worst_cost = max(*costs.values(), sum(_shares(region)))
+        worst_cost = max(*costs.values(), sum(region.shares))
         loss = (costs.get(value, worst_cost) - min(costs.values())) / worst_cost
         claim = f"expected the class {right[0]:g}, got {value:g}, whose share of the loss is"
     elif region.training.params.criterion == "absolute_error":
@@ -48,18 +48,21 @@ def judge_value(region: Region, value: float, kind: str) -> Judgement:
         if min(right) < value < max(right):
             return EXACT
     else:
-        loss = abs(Fraction(value) - best_value(region.training.problem, region.rows))
+        loss = abs(Fraction(value) - region.value)
         claim = f"expected the mean {right[0]!r}, got {value!r}:"
     bounds, error = value_bounds(region), measured(loss)
     return Judgement(bounds.verdict(error), kind, f"{claim} {bounds.explain(error)}")
 
 
 def judge_probabilities(region: Region, got: list[float]) -> Judgement:
-    shares = dict(zip(region.training.labels, _shares(region), strict=True))
-    exact = [shares.get(label, ZERO) for label in range(len(got))]
-    if got == (right := [*map(rounded, exact)]):
+    """They are for each class that the rows have, or for each from 0 to the greatest."""
+    shares = dict(zip(region.training.labels, region.shares, strict=True))
+    labels = region.training.listed if len(got) == len(region.training.listed) else range(len(got))
+    exact = [shares.get(label, ZERO) for label in labels]
+    if got == (right := [rounded(share) if share else 0.0 for share in exact]):
         return EXACT
-    error = measured(max(abs(Fraction(a) - b) for a, b in zip(got, exact, strict=True)))
+    pairs = zip(got, exact, strict=True)
+    error = measured(max(abs(Fraction(a) - b) for a, b in pairs if a or b))
     bounds = value_bounds(region)
     message = f"expected the probabilities {right}, got {got}: {bounds.explain(error)}"
     return Judgement(bounds.verdict(error), "probabilities", message)
@@ -67,12 +70,16 @@ def judge_probabilities(region: Region, got: list[float]) -> Judgement:
 
 def judge_query(region: Region, reply: Reply, query: int, value: float | None = None) -> Judgement:
     """The verdict on what a reply says of a row that ends here. `value` was already judged."""
-    found = []
-    if reply.predictions is not None and reply.predictions[query] != value:
-        found.append(judge_value(region, reply.predictions[query], "prediction"))
-    if reply.probabilities is not None and region.training.labels:
-        found.append(judge_probabilities(region, reply.probabilities[query]))
-    return worst(found)
+    predicted = None if reply.predictions is None else reply.predictions[query]
+    shares = reply.probabilities[query] if reply.probabilities and region.training.labels else []
+    if (said := (predicted, value, *shares)) not in region.judged:
+        found = []
+        if predicted is not None and predicted != value:
+            found.append(judge_value(region, predicted, "prediction"))
+        if shares:
+            found.append(judge_probabilities(region, shares))
+        region.judged[said] = worst(found)
+    return region.judged[said]
 
 
 def _unit(region: Region) -> arb:
@@ -80,16 +87,9 @@ def _unit(region: Region) -> arb:
     return (2 * len(region.training.root) + PRINTING) * region.training.conventions.roundoff
 
 
-def _shares(region: Region) -> list[Fraction]:
-    """Each class's probability, under the priors."""
-    counts = class_weights(region.rows, region.training.problem.prior_factors)
-    total = sum(counts, ZERO)
-    return [count / total for count in counts]
-
-
 def _costs(region: Region) -> dict[float, Fraction]:
     """The expected cost of predicting each class."""
-    problem, shares = region.training.problem, _shares(region)
+    problem, shares = region.training.problem, region.shares
     if problem.costs is None:
         return {label: 1 - p for label, p in zip(region.training.labels, shares, strict=True)}
     return {

@@ -5,12 +5,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
-from flint import arb
 
+from reference.exact.integers import IndexArray
 from reference.oracle.judges.tree import leaves, surrogates
 from reference.oracle.judges.tree.regions import SOUND, Region, Training, measured
 from reference.oracle.judges.tree.routing import Visit, thresholds_of, walk
-from reference.oracle.judges.tree.search import best_splits, forgone, may_stop
+from reference.oracle.judges.tree.search import best_split, forgone, may_stop
 from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import Reply, SubmittedNode
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
@@ -47,7 +47,7 @@ def _leaf(visit: Visit, reply: Reply) -> Iterator[Judgement]:
     region, value = visit.region, visit.node.value or 0.0
     conventions = region.training.conventions
     yield leaves.judge_value(region, value, "leaf value")
-    if not may_stop(region) and (best := best_splits(region, arb(0))[0]):
+    if not may_stop(region) and (best := best_split(region)):
         if best.gain > 0 and (loss := forgone(best)) > 0:
             bounds, gain = region.gain_bounds, short(measured(best.gain))
             message = f"expected a split, got a leaf; {best} is allowed and gains {gain}"
@@ -81,10 +81,10 @@ def _split(visit: Visit) -> Iterator[Judgement]:
         else:
             yield _against_convention(region, message)
         return
-    best = best_splits(region, arb(0))[0]
+    best = best_split(region)
     if training.flaw is not SOUND and (best is None or visit.gain > best.gain):
         yield Judgement("wrong", "split", "a search with this flaw would not have found the split")
-    elif best and best.gain > visit.gain:
+    elif best and not _alike(best.branches, visit.branches) and best.gain > visit.gain:
         bounds, loss = region.gain_bounds, measured(best.gain - visit.gain)
         message = (
             f"expected {best}, which gains {short(measured(best.gain))}; got {rule}, which gains"
@@ -98,6 +98,11 @@ def _split(visit: Visit) -> Iterator[Judgement]:
         yield from _at_midpoints(visit)
     if training.surrogates:
         yield from surrogates.judge(visit)
+
+
+def _alike(first: IndexArray, second: IndexArray) -> bool:
+    """Whether two splits make the same parts, so that their gains need not be worked out."""
+    return bool((first == second).all() or ((first + second == 1) & (first * second == 0)).all())
 
 
 def _forbidden(visit: Visit) -> str:

@@ -4,18 +4,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
+from typing import cast
 
-from flint import arb
+import numpy as np
+from flint import arb, fmpq
 
-from reference.exact.rational import fraction
+from reference.exact.rational import rational
 from reference.oracle.judges.tree.leaves import judge_query
 from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.tree.routing import Visit, children_of
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
-from reference.plain.options.criteria import ZERO
-from reference.plain.options.pruning import Step, at_alpha, weakest_links
-from reference.plain.options.tree_problem import Exact, rounded
+from reference.plain.options.tree_problem import Exact
+from reference.tree.engine.split_table import SplitTable
+from reference.tree.engine.structure import Structure
+from reference.tree.engine.weakest_links import weakest_links
+from reference.tree.pruning import Path
 
 
 def bounds(root: Region) -> Bounds:
@@ -28,21 +32,25 @@ def judge(
     visits: list[Visit], reply: Reply, loss: Callable[[Region], Exact] = lambda leaf: leaf.risk
 ) -> Judgement:
     """The verdict on a path's `alphas`, or on the predictions of the subtree at one α."""
-    root, places = visits[0].region, {visit.index: place for place, visit in enumerate(visits)}
-    children = [[places[child] for child in children_of(visit.node)] for visit in visits]
-    steps = weakest_links(children, [loss(visit.region) / root.sums.weight for visit in visits])
+    visits = sorted(visits, key=lambda visit: visit.region.depth)  # as the engine keeps nodes
+    root, counts = visits[0].region, np.array([len(children_of(visit.node)) for visit in visits])
+    risks = [rational(cast("Fraction", loss(visit.region)) / root.sums.weight) for visit in visits]
+    shape = Structure(counts, 0 * counts, 0 * counts, SplitTable.of([]))
+    path = weakest_links(shape, np.array(risks))
     if root.training.request.model.startswith("pruned"):
-        return _at_alpha(visits, reply, steps)
-    return _path(root, reply.alphas or [], [step.alpha for step in steps])
+        return _at_alpha(visits, reply, shape, path)
+    return _path(root, reply.alphas or [], path)
 
 
-def _path(root: Region, alphas: list[float], exact: list[Exact]) -> Judgement:
+def _path(root: Region, alphas: list[float], path: Path) -> Judgement:
     """Floats may part equal αs or merge close ones, so each need only have a near counterpart."""
-    if alphas == (expected := [*map(rounded, exact)]):
+    if alphas == (expected := [*path.rounded_alphas]):
         return EXACT
-    found, right = [0.0, *alphas], [*map(measured, exact)]
-    misses = [(min(abs(a - b).mid() for b in found), f"lacks {float(a)!r}") for a in right]
-    misses += [(min(abs(a - b).mid() for b in right), f"has {a!r}") for a in found]
+    found, right = [0.0, *alphas], np.array(expected)
+    with np.errstate(over="ignore"):
+        distances = abs(right[:, None] - found)
+    misses = [(arb(d), f"lacks {a!r}") for a, d in zip(expected, distances.min(1), strict=True)]
+    misses += [(arb(d), f"has {a!r}") for a, d in zip(found, distances.min(0), strict=True)]
     misses += [((arb(a) - b).mid(), f"falls to {b!r}") for a, b in pairwise(found)]
     error, fault = max(misses, key=lambda pair: pair[0])
     allowed = bounds(root)
@@ -52,24 +60,28 @@ def _path(root: Region, alphas: list[float], exact: list[Exact]) -> Judgement:
     return Judgement(allowed.verdict(error), "pruning path", message)
 
 
-def _at_alpha(visits: list[Visit], reply: Reply, steps: list[Step]) -> Judgement:
+def _at_alpha(visits: list[Visit], reply: Reply, shape: Structure, path: Path) -> Judgement:
     """Where floats cannot tell α from a breakpoint, the subtree on either side of it is right.
 
     They can for a few small whole numbers, where every node has a power of two of rows.
     """
     root = visits[0].region
-    alpha = Fraction(root.training.params.alpha)
+    alpha = rational(root.training.params.alpha)
     whole = (root.weights == 1).all() and (root.y % 1 == 0).all() and abs(root.y).max() < 64
     exact = whole and all(len(visit.region).bit_count() == 1 for visit in visits)
-    doubt = ZERO if exact else fraction(bounds(root).stable.mid().fmpq())
+    doubt = fmpq() if exact else bounds(root).stable.mid().fmpq()
 
-    def judged(step: Step) -> Judgement:
-        ends = ((visits[leaf].region, q) for leaf in step.leaves for q in visits[leaf].queries)
+    def judged(step: int) -> Judgement:
+        is_split = np.append(~shape.is_leaf & (path.step_of > step), True)  # and the root's parent
+        leaves = np.flatnonzero(is_split[shape.parent] & ~is_split[:-1])
+        ends = ((visits[leaf].region, q) for leaf in leaves for q in visits[leaf].queries)
         found = worst(judge_query(region, reply, query) for region, query in ends)
         if not found.faulty:
             return found
-        message = f"at α = {float(alpha)!r} the best subtree has {len(step.leaves)} leaves;"
+        message = (
+            f"at α = {root.training.params.alpha!r} the best subtree has {len(leaves)} leaves;"
+        )
         return replace(found, kind="pruning", message=f"{message} in one, {found.message}")
 
-    near = (at_alpha(steps, max(alpha + shift, ZERO)) for shift in (0, -doubt, doubt))
+    near = {path.at_alpha(max(alpha + shift, fmpq())) for shift in (0, -doubt, doubt)}
     return min(map(judged, near), key=lambda judgement: judgement.severity)

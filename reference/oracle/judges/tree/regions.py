@@ -7,23 +7,29 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from flint import arb
 
 from reference.exact.balls import FIRST_PRECISION, working_precision
-from reference.exact.integers import FloatArray, IndexArray, Mask
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, over_power_of_two
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import LogSum, ball
 from reference.exact.rational import rational
 from reference.formulas.algebra import over
-from reference.formulas.impurity import gini, squared_error
+from reference.formulas.impurity import gini, mean, squared_error
 from reference.oracle.conventions import Conventions
 from reference.oracle.protocol import Request
-from reference.oracle.verdicts import Bounds
+from reference.oracle.verdicts import Bounds, Judgement
 from reference.plain.options import criteria
 from reference.plain.options.criteria import ZERO, FullSums
 from reference.plain.options.tree_problem import Exact, Feature, FullSettings, Row, make_problem
+
+if TYPE_CHECKING:
+    from reference.oracle.judges.tree.routing import Visit
+
+Key: TypeAlias = tuple[int, int, bytes]
 
 SPLIT_FACTOR = 16
 """The c in c·n·u·SSE: two gains are compared, and each is off by at most (3n + 4)·u·SSE."""
@@ -65,12 +71,22 @@ class Training:
             branches=params.branches,
             missing="surrogates" if self.surrogates else "best_side",
         )
-        # The rows hold no features: a search numbers the values of each node afresh.
+        # Only the classes' total weights are needed here. A search brings its own rows.
+        labels, self.classes = np.unique(self.y * request.classifies, return_inverse=True)
+        self.labels: list[float] = labels.tolist() if request.classifies else []
+        (w, w_unit), (y, y_unit) = (over_power_of_two(own) for own in (self.weights, self.y))
+        w, y = w.astype(object), y.astype(object)
+        self.moments: Integers = np.array([w, w * y, w * y * y, w * abs(y)])
+        """Each row's w, wy, wy² and w|y|, as whole numbers of the `units`."""
+        self.units = [w_unit * y_unit**power for power in (0, 1, 2, 1)]
+        self.root = Region(self, np.arange(len(self.y)), 0)
+        totals = dict(zip(self.labels, self.root.class_weights, strict=False))
+        self.listed = listed = sorted({*request.y}) if self.labels else [0.0]
         problem = make_problem(
-            [()] * len(X),
-            request.y,
+            [()] * len(listed),
+            listed,
             settings,
-            request.weights,
+            [totals.get(label, 0) for label in listed] if self.labels else None,
             priors=params.priors,
             costs=params.costs,
         )
@@ -78,8 +94,8 @@ class Training:
             Feature("nominal" if j in params.nominal else "quantitative") for j in range(width)
         ]
         self.problem = replace(problem, features=tuple(kinds))
-        self.labels: list[float] = np.unique(self.y).tolist() if request.classifies else []
-        self.root = Region(self, np.arange(len(self.y)), 0)
+        self.optimal: dict[Key, Visit] = {}
+        """What `engine` has found so far."""
 
     def _held(self, X: FloatArray) -> FloatArray:
         if not self.conventions.narrow:
@@ -117,11 +133,47 @@ class Region:
 
     @cached_property
     def rows(self) -> list[Row]:
-        return [self.training.problem.rows[index] for index in self.indices.tolist()]
+        y = self.training.classes[self.indices] if self.training.labels else self.y
+        pairs = zip(y.tolist(), self.weights.tolist(), strict=True)
+        return [Row((), Fraction(target), Fraction(weight)) for target, weight in pairs]
+
+    @cached_property
+    def key(self) -> Key:
+        """The same for two regions that have the same subtrees. Larger regions sort first."""
+        limited = self.training.params.max_depth or self.training.conventions.depth_limit
+        return -len(self), self.depth * bool(limited), self.indices.tobytes()
+
+    @cached_property
+    def judged(self) -> dict[object, Judgement]:
+        """The verdicts so far on what a reply says of rows that end here, which mostly repeats."""
+        return {}
+
+    def moment(self, index: int) -> Fraction:
+        """One of Σw, Σwy, Σwy² and Σw|y|."""
+        training = self.training
+        return Fraction(training.moments[index, self.indices].sum(), training.units[index])
+
+    @cached_property
+    def class_weights(self) -> list[Fraction]:
+        """Each class's weight, before any priors."""
+        training, sums = self.training, np.zeros(len(self.training.labels) or 1, dtype=object)
+        np.add.at(sums, training.classes[self.indices], training.moments[0, self.indices])
+        return [Fraction(own, training.units[0]) if own else ZERO for own in sums]
+
+    @cached_property
+    def value(self) -> Fraction:
+        """The mean, or under the absolute error the median."""
+        if self.training.params.criterion == "absolute_error":
+            return criteria.best_value(self.training.problem, self.rows)
+        return mean(self.sums.total, self.sums.weight)
 
     @cached_property
     def sums(self) -> FullSums:
-        return criteria.sums_of(self.training.problem, self.rows)
+        weight, factors = self.moment(0), self.training.problem.splitting_factors
+        if not self.training.labels:
+            return FullSums(len(self), weight, self.moment(1), (), weight)
+        counts = tuple(c and c * f for c, f in zip(self.class_weights, factors, strict=True))
+        return FullSums(len(self), sum(filter(None, counts), ZERO), ZERO, counts, weight)
 
     @cached_property
     def pure(self) -> bool:
@@ -130,9 +182,7 @@ class Region:
     @cached_property
     def squares(self) -> Fraction:
         """Σwy². For classes it is W, since a class's indicators have one 1."""
-        if self.training.labels:
-            return self.sums.weight
-        return sum((row.weight * row.y**2 for row in self.rows), ZERO)
+        return self.sums.weight if self.training.labels else self.moment(2)
 
     @cached_property
     def spread(self) -> Exact:
@@ -142,14 +192,22 @@ class Region:
             return sums.weight * gini(sums.counts.__getitem__, sums.weight, over(len(sums.counts)))
         if problem.settings.criterion == "squared_error":
             return squared_error(self.squares, sums.total, sums.weight)
-        return criteria.loss(problem, self.rows, criteria.best_value(problem, self.rows))
+        return criteria.loss(problem, self.rows, self.value)
+
+    @cached_property
+    def shares(self) -> list[Fraction]:
+        """Each class's probability, under the priors."""
+        pairs = zip(self.class_weights, self.training.problem.prior_factors, strict=True)
+        total = sum(filter(None, counts := [count and count * f for count, f in pairs]), ZERO)
+        return [count and count / total for count in counts]
 
     @cached_property
     def risk(self) -> Exact:
         """What the region loses as a leaf, such as its squared error or misclassified weight."""
         if not (problem := self.training.problem).classes:
             return self.spread
-        return criteria.loss(problem, self.rows, criteria.best_value(problem, self.rows))
+        rows = [Row((), Fraction(k), weight) for k, weight in enumerate(self.class_weights)]
+        return criteria.loss(problem, rows, criteria.best_value(problem, rows))
 
     @property
     def barred(self) -> str:
@@ -175,8 +233,7 @@ class Region:
     @cached_property
     def magnitude(self) -> arb:
         """Σw|y|."""
-        pairs = zip(self.weights.tolist(), self.y.tolist(), strict=True)
-        return sum((arb(w) * abs(y) for w, y in pairs), arb(0))
+        return measured(self.moment(3))
 
     @cached_property
     def gain_bounds(self) -> Bounds:
@@ -198,7 +255,8 @@ class Region:
         perturbed = 4 * u * (spread * raw).sqrt()
         if not self.training.labels:
             # A side's weight, taken as W less the other's, is off by u·W even if it is light.
-            mean_square = sum((arb(y) ** 2 for y in self.y.tolist()), arb(0)) / len(self)
+            largest = float(abs(self.y).max()) or 1.0
+            mean_square = arb(largest) ** 2 * float(np.mean((self.y / largest) ** 2))
             raw = max(raw, measured(self.sums.weight) * mean_square)
         return Bounds(unit * spread + perturbed, unit * raw + perturbed)
 

@@ -10,7 +10,7 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
 from reference.oracle.judges.tree.regions import Region, Training
 from reference.oracle.protocol import BadReply, SubmittedNode
-from reference.plain.options.criteria import gain
+from reference.plain.options.criteria import ZERO, gain
 from reference.plain.options.tree_problem import Exact
 
 UNPLACED = -1
@@ -48,6 +48,8 @@ class Visit:
     @cached_property
     def gain(self) -> Exact:
         """W·Δi."""
+        if self.region.training.params.criterion == "absolute_error":  # which no sums determine
+            return self.region.spread - sum((part.spread for part in self.parts), ZERO)
         first, *rest = sums = [part.sums for part in self.parts]
         return gain(self.region.training.problem, sum(rest, first), sums)
 
@@ -105,9 +107,16 @@ def _defect(node: SubmittedNode, training: Training) -> str:
     )
 
 
-def walk(nodes: list[SubmittedNode], training: Training) -> Iterator[Visit]:
-    """The nodes that training rows reach, each before its children."""
-    pending = [Visit(0, nodes[0], training.root, np.arange(len(training.queries)))]
+def walk(
+    nodes: list[SubmittedNode], training: Training, top: Region | None = None
+) -> Iterator[Visit]:
+    """The nodes that training rows reach, each before its children.
+
+    A subtree starts from the rows of its `top`, and has none to predict.
+    """
+    pending = [
+        Visit(0, nodes[0], top or training.root, np.arange(0 if top else len(training.queries)))
+    ]
     while pending:
         yield (visit := pending.pop())
         if visit.is_leaf:
@@ -116,7 +125,9 @@ def walk(nodes: list[SubmittedNode], training: Training) -> Iterator[Visit]:
         parts = visit.parts
         if training.surrogates:
             parts = region.children(routed(node, training.X[region.indices], training), len(parts))
-        asked = routed(node, training.queries[visit.queries], training)
+        asked = visit.queries
+        if len(asked):
+            asked = routed(node, training.queries[asked], training)
         for branch, child in reversed([*enumerate(children)]):
             if len(parts[branch]):
                 pending.append(

@@ -1,6 +1,12 @@
-"""The best splits of a node, by the plain definition, and whether the node may stay a leaf."""
+"""The best splits of a node, and whether the node may stay a leaf.
 
-from dataclasses import dataclass
+The plain definition lists all the splits of a node. Where one best split is enough and the rows are
+many, the library's engine finds it.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
@@ -9,12 +15,21 @@ import numpy as np
 from flint import arb
 
 from reference.exact.integers import FloatArray, IndexArray, Mask
-from reference.oracle.judges.tree.regions import Region, measured
+from reference.exact.lazy import cached_property
+from reference.oracle.conventions import Conventions
+from reference.oracle.judges.tree.engine import optimal
+from reference.oracle.judges.tree.regions import SOUND, Region, measured
 from reference.oracle.judges.tree.screen import MARGIN, promising
 from reference.plain.options.criteria import ZERO
 from reference.plain.options.splits import FullCandidate, candidates
 from reference.plain.options.tree_problem import Exact, Row
 from reference.tree.criteria import CRITERIA
+
+PLAIN_ROWS = 16
+"""A tree on no more rows than this is judged by the plain definition alone."""
+
+MAX_LISTED = 2_000_000
+"""The most splits of one node that are listed, times the sums that each one needs."""
 
 SCREEN_FROM = 6
 """Rows in a node from which a float screen saves more than it costs."""
@@ -26,12 +41,21 @@ _SCREENED = ("squared_error", "gini", "entropy", "twoing")
 _MISSING = -1
 
 
+class TooManySplits(Exception):
+    """A verdict would need a list of a node's splits, and that would take too long."""
+
+
 @dataclass(frozen=True, eq=False)
 class AllowedSplit:
     region: Region
     feature: int
     branches: IndexArray  # each row's, or −1 for a row that surrogates must place
-    gain: Exact  # W·Δi
+    find_gain: Callable[[], Exact]
+
+    @cached_property
+    def gain(self) -> Exact:
+        """W·Δi."""
+        return self.find_gain()
 
     @property
     def children(self) -> list[Region]:
@@ -57,6 +81,18 @@ class AllowedSplit:
         return f"x{self.feature} {' and '.join(cuts)}{side}"
 
 
+def best_split(region: Region) -> AllowedSplit | None:
+    """The best split that the subject must find, if any."""
+    training = region.training
+    if len(training.root) > PLAIN_ROWS and training.flaw is SOUND:
+        if (visit := optimal(region)).is_leaf:
+            return None
+        split = AllowedSplit(region, visit.feature, visit.branches, lambda: visit.gain)
+        if not _may_be_excused(split):
+            return split
+    return best_splits(region, arb(0))[0]
+
+
 def best_splits(region: Region, slack: arb) -> tuple[AllowedSplit | None, list[AllowedSplit]]:
     """The best split that the subject must find, if any, and all that lose at most `slack` to it.
 
@@ -67,7 +103,10 @@ def best_splits(region: Region, slack: arb) -> tuple[AllowedSplit | None, list[A
         Row(tuple(map(_value, own)), row.y, row.weight)
         for row, own in zip(region.rows, codes.tolist(), strict=True)
     ]
-    found = [*candidates(region.training.problem, rows, features)] if features else []
+    problem = replace(region.training.problem, rows=tuple(rows))
+    if _work(region, codes[:, features], features) > MAX_LISTED:
+        raise TooManySplits
+    found = [*candidates(problem, rows, features)] if features else []
 
     @cache
     def placed(index: int) -> AllowedSplit:
@@ -75,7 +114,7 @@ def best_splits(region: Region, slack: arb) -> tuple[AllowedSplit | None, list[A
         values, places = np.unique(codes[:, split.feature], return_inverse=True)
         branches = [split.branch(_value(code)) for code in values.tolist()]
         table = np.array([_MISSING if branch is None else branch for branch in branches])
-        return AllowedSplit(region, split.feature, table[places], gain)
+        return AllowedSplit(region, split.feature, table[places], lambda: gain)
 
     conventions, indices = region.training.conventions, range(len(found))
     excuses = conventions.min_leaf_weight or conventions.nominal_search == "ordered"
@@ -91,6 +130,8 @@ def may_stop(region: Region) -> bool:
     """Whether a node may be a leaf, whatever its splits would gain."""
     if region.pure or region.barred:
         return True
+    if region.depth >= (region.training.conventions.depth_limit or math.inf):
+        return True
     limit = region.training.conventions.pure_below
     return limit > 0 and region.spread <= Fraction(limit) * region.sums.weight
 
@@ -103,6 +144,40 @@ def forgone(split: AllowedSplit) -> arb:
         if not saved > training.root.risk * NEARLY_ALL:
             return arb(0)
     return measured(split.gain - Fraction(training.conventions.min_gain))
+
+
+def _work(region: Region, codes: IndexArray, features: list[int]) -> int:
+    """About how many sums it takes to list the splits on these columns of codes."""
+    params, counts = region.training.params, [len(np.unique(own)) for own in codes.T]
+    splits = sum(
+        params.branches**count * count // 2
+        if feature in params.nominal
+        else math.comb(count + 1, params.branches - 1)
+        for feature, count in zip(features, counts, strict=True)
+    )
+    by_median = params.criterion == "absolute_error"
+    return int(splits * (len(region) if by_median else len(region.training.labels) + 4))
+
+
+def _may_be_excused(split: AllowedSplit) -> bool:
+    """Whether a declared convention could keep the subject from a best split."""
+    training, conventions = split.region.training, split.region.training.conventions
+    if split.feature in training.params.nominal:  # With no limit, a cut in order is as good.
+        barred = training.params.min_samples_leaf > 1 or conventions.min_leaf_weight
+        return bool(barred) and _excused(split)
+    sides = [own[~np.isnan(own)] for own in split.values] if conventions.feature_gap else []
+    close = (
+        len(above) and _merged(np.array([below.max(), above.min()]), conventions)[0]
+        for below, above in pairwise(sides)
+    )
+    return any(close) or bool(conventions.min_leaf_weight and _excused(split))
+
+
+def _merged(values: FloatArray, conventions: Conventions) -> Mask:
+    """Between rising values, where the subject does not cut."""
+    with np.errstate(over="ignore"):
+        held = values.astype(np.float32) if conventions.narrow else values
+        return np.asarray(~(held[1:] > held[:-1] + conventions.feature_gap))
 
 
 def _excused(split: AllowedSplit) -> bool:
@@ -134,10 +209,7 @@ def _numbered(region: Region, slack: arb) -> tuple[IndexArray, list[int]]:
     params, conventions = training.params, training.conventions
     X = training.X[region.indices]
     order, missing = X.argsort(axis=0), np.isnan(X)
-    values = np.take_along_axis(X, order, axis=0)
-    with np.errstate(over="ignore"):
-        held = values.astype(np.float32) if conventions.narrow else values
-        cuts = held[1:] > held[:-1] + conventions.feature_gap
+    cuts = ~_merged(np.take_along_axis(X, order, axis=0), conventions)
     if not missing.any():
         ordered = [j for j in range(X.shape[1]) if j not in params.nominal]
         cuts[:, ordered] = _worth_a_look(region, order[:, ordered], cuts[:, ordered], slack)

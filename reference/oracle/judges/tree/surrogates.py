@@ -1,54 +1,57 @@
 """The judge of a node's surrogate splits, and of where it sends the rows that none can place."""
 
-import math
 from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
 
+from reference.exact.integers import FloatArray, IndexArray, Integers
 from reference.oracle.judges.tree.routing import UNPLACED, Visit, by_surrogates, by_threshold
 from reference.oracle.protocol import SubmittedSurrogate
 from reference.oracle.verdicts import Judgement
-from reference.plain.options.splits import FullSplit
-from reference.plain.options.surrogates import find_surrogates
-from reference.plain.options.tree_problem import Row, weight_of
+from reference.plain.options.surrogates import MAX_SURROGATES, SURROGATE_SIDE
 
 
 def judge(visit: Visit) -> Iterator[Judgement]:
     """Surrogates may tie, so their agreements are compared, and not their thresholds."""
     region, training, node = visit.region, visit.region.training, visit.node
-    X = training.X[region.indices]
-    rows = [
-        Row(tuple(None if math.isnan(x) else Fraction(x) for x in cells), row.y, row.weight)
-        for cells, row in zip(X.tolist(), region.rows, strict=True)
-    ]
-    highest_left = Fraction(float(visit.parts[0].column(visit.feature).max()))
-    right = find_surrogates(
-        training.problem, rows, FullSplit(visit.feature, (highest_left,), (0, 1))
-    )
-    weights = [part.sums.raw_weight for part in visit.parts]
+    X, sent = training.X[region.indices], visit.branches
+    weights = training.moments[0, region.indices]
+    sides = [weights[sent == branch].sum() for branch in (0, 1)]
 
-    def agreement(surrogate: SubmittedSurrogate) -> Fraction:
+    def agreement(surrogate: SubmittedSurrogate) -> int:
         branches = by_threshold([surrogate.threshold], X[:, surrogate.feature], training)
-        same = (branches != UNPLACED) & (branches ^ surrogate.reversed == visit.branches)
-        return weight_of([rows[index] for index in np.flatnonzero(same)]) / sum(weights)
+        return int(weights[(branches != UNPLACED) & (branches ^ surrogate.reversed == sent)].sum())
 
-    expected = [(one.split.feature, one.agreement) for one in right]
+    def listed(found: list[tuple[int, int]]) -> str:
+        shares = (f"x{j} (agreement {Fraction(weight, sum(sides))})" for j, weight in found)
+        return ", ".join(shares) or "none"
+
+    best = [(j, _most_agreed(x, sent, weights)) for j, x in enumerate(X.T) if j != visit.feature]
+    useful = [(feature, weight) for feature, weight in best if weight > max(sides)]
+    expected = sorted(useful, key=lambda pair: -pair[1])[:MAX_SURROGATES]
     got = [(one.feature, agreement(one)) for one in node.surrogates or []]
     distinct = len({visit.feature, *(feature for feature, _ in got)}) > len(got)
-    if not distinct or [share for _, share in got] != [share for _, share in expected]:
-        message = f"expected surrogates on {_listed(expected)}; got {_listed(got)}"
+    if not distinct or [weight for _, weight in got] != [weight for _, weight in expected]:
+        message = f"expected surrogates on {listed(expected)}; got {listed(got)}"
         yield Judgement("wrong", "surrogates", message)
 
     # The heavier side may be taken before the surrogates have placed their rows, or after.
     # If the sides are equal, the rows may go either way, or stay behind as they do in rpart.
     placed = by_surrogates(node, X, training)
-    after = [part.sums.raw_weight for part in region.children(placed, 2)]
-    heavier = {None if left == right else left > right for left, right in (weights, after)}
+    after = [weights[placed == branch].sum() for branch in (0, 1)]
+    heavier = {None if left == right else left > right for left, right in (sides, after)}
     if (placed == UNPLACED).any() and not heavier & {None, node.missing_left}:
         message = "expected the rows that no surrogate places to go to the heavier side"
         yield Judgement("wrong", "surrogates", message)
 
 
-def _listed(surrogates: list[tuple[int, Fraction]]) -> str:
-    return ", ".join(f"x{feature} (agreement {share})" for feature, share in surrogates) or "none"
+def _most_agreed(x: FloatArray, sent: IndexArray, weights: Integers) -> int:
+    """The most weight that a threshold on x, in either direction, sends as the split does."""
+    known = np.flatnonzero((sent != UNPLACED) & ~np.isnan(x))
+    rows = known[x[known].argsort()]
+    left, right = (weights[rows] * (sent[rows] == branch) for branch in (0, 1))
+    cuts = np.flatnonzero(np.diff(x[rows]) > 0)  # the last row below each threshold
+    cuts = cuts[(cuts + 1 >= SURROGATE_SIDE) & (cuts + SURROGATE_SIDE < len(rows))]
+    agreed = (left - right).cumsum()[cuts] + right.sum()
+    return int(np.maximum(agreed, weights[rows].sum() - agreed).max(initial=0))
