@@ -9,6 +9,8 @@ import numpy as np
 from reference.linear import Accumulator, LinearFit, fit_linear, sgd_iterates
 from reference.oracle.protocol import FIGURES, Message
 
+EXACT_STEPS = 64
+
 
 def least_squares(request: Message) -> Message:
     """The names in `params` are those of `fit_linear`."""
@@ -46,13 +48,15 @@ def _statistics(fit: LinearFit, predict: list[list[float]], classical: bool) -> 
 
 
 def sgd(request: Message) -> Message:
-    """A step that is a Fraction keeps the iterates exact, so that each is rounded once."""
+    """A step that is a Fraction keeps the iterates exact, so that each is rounded once.
+
+    Exact iterates grow longer at every step, so many steps are taken in floats.
+    """
     params = request["params"]
     ones: list[float] = [1.0] * params["intercept"]
     start = [params["start"]["intercept"]] * len(ones) + params["start"]["coef"]
-    _, *exact = sgd_iterates(
-        request["X"], request["y"], Fraction(params["step"]), params["rows"], start, bool(ones)
-    )
+    step = Fraction(params["step"]) if len(params["rows"]) <= EXACT_STEPS else params["step"]
+    _, *exact = sgd_iterates(request["X"], request["y"], step, params["rows"], start, bool(ones))
     rounded = [[*map(float, iterate)] for iterate in exact]
     iterates = [{"coef": c[len(ones) :], "intercept": c[0] if ones else 0.0} for c in rounded]
     sums = (sum(map(mul, map(Fraction, ones + row), exact[-1])) for row in request["predict"])

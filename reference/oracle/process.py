@@ -17,8 +17,8 @@ from reference.oracle.protocol import ONE_LINE, BadReply, Message, excerpt, pars
 GRACE = 1.0
 """Seconds for a subject to end once its input is closed, or to reply after a stray line."""
 
-MAX_LINE = 2**20
-"""Bytes in a line of output. The largest right reply to a case has under 10,000."""
+MAX_LINE = 2**24
+"""Bytes in a line of output. A right reply to a drawn case may have a million or two."""
 
 MAX_STRAY_LINES = 1000
 """More lines than this before one reply are a flood."""

@@ -26,7 +26,7 @@ LINES = ["linear/line/0", "linear/line-long/0", "linear/line-negative/0"]
         ("exits and leaves a child", "crash", "status 0, without a reply"),
         ("prints debugging lines", "stray output", "'fitting...' is not a JSON reply"),
         ("prints a debugging object", "stray output", "loss.* lacks the id"),
-        ("floods one line", "flood", "a line is past 1 MiB"),
+        ("floods one line", "flood", "a line is past 16 MiB"),
         ("floods lines", "flood", "floods its output; the line 'again'"),
         ("floods blank lines", "flood", "floods its output"),
         ("sends NaN", "not finite", r"NaN at `\$.coef\[0\]`"),

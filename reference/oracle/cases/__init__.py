@@ -1,24 +1,40 @@
-"""The seeded cases. An id, `MODEL/NAME/SEED`, means the same numbers in every release."""
+"""The seeded cases. An id, `MODEL/NAME/SEED`, means the same numbers in every release.
+
+A fixed case has a recipe under its name. The name of a drawn case, `DIMENSION-SIZE.NUMBER`, holds
+all that its numbers are drawn from.
+"""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal, TypeAlias, get_args
+from typing import cast, get_args
 
 import msgspec
 
 from reference.data.options import choice, whole
 from reference.errors import InputError
-from reference.oracle.cases import linear, linear_variants, tree_variants, trees
+from reference.oracle.cases import (
+    drawn_linear,
+    drawn_trees,
+    linear,
+    linear_variants,
+    tree_variants,
+    trees,
+)
 from reference.oracle.cases.draws import SeededDraws
+from reference.oracle.cases.plans import Plan
+from reference.oracle.cases.plans import Tier as Tier
 from reference.oracle.protocol import MODELS, Model, Request
 
-Tier: TypeAlias = Literal["ordinary", "hard", "extreme"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 
 MAX_SEED = 10**18 - 1
 _ID = re.compile(r"([^/]+/[^/]+)/(0|[1-9][0-9]{0,17})")
+_DRAWN = re.compile(r"(\w+)/([a-z-]+)-([1-9][0-9]{0,8})\.(0|[1-9][0-9]{0,8})")
+
+DIMENSIONS = drawn_linear.DIMENSIONS | drawn_trees.DIMENSIONS
+DRAWN_VERSION = 3
 
 _VERSIONS = {1: (linear, trees), 2: (linear_variants, tree_variants)}
 """A released version never changes, so that stored answers to its export stay complete."""
@@ -39,6 +55,7 @@ class Case:
     model: Model
     seed: int
     version: int  # of the catalogue that first had this case
+    size: int = 0  # of a drawn case, in its dimension
 
     @property
     def every_seed(self) -> str:
@@ -47,8 +64,12 @@ class Case:
 
     def request(self) -> Request:
         """The problem itself, drawn afresh."""
-        recipe = _CATALOGUE[self.id.rpartition("/")[0]][-1]
-        request = msgspec.structs.replace(recipe(SeededDraws(self.id)), id=self.id)
+        if drawn := _DRAWN.match(self.id) if self.size else None:
+            family = drawn_linear if self.model in drawn_linear.DIMENSIONS else drawn_trees
+            request = family.drawn(Plan(self.model, drawn[2], self.size, int(drawn[4]), self.seed))
+        else:
+            request = _CATALOGUE[self.id.rpartition("/")[0]][-1](SeededDraws(self.id))
+        request = msgspec.structs.replace(request, id=self.id)
         return msgspec.convert(msgspec.to_builtins(request), Request)  # integers become floats
 
 
@@ -75,9 +96,19 @@ def select(
     ]
 
 
+def drawn_case(model: Model, dimension: str, size: int, number: int, seed: int) -> Case:
+    """The case with this `number` among those of a model that are large in one dimension."""
+    name, tier = f"{model}/{dimension}-{size}.{number}", DIMENSIONS[model][dimension].tier
+    return Case(f"{name}/{seed}", tier, model, seed, DRAWN_VERSION, size)
+
+
 def find_case(case_id: object) -> Case:
     """The case with this id."""
     match = _ID.fullmatch(case_id) if isinstance(case_id, str) else None
+    if match and (drawn := _DRAWN.fullmatch(match[1])):
+        model, name, size = cast("Model", drawn[1]), drawn[2], int(drawn[3])
+        if name in DIMENSIONS.get(model, {}) and 2 <= size <= DIMENSIONS[model][name].ladder[-1]:
+            return drawn_case(model, name, size, int(drawn[4]), int(match[2]))
     if not match or match[1] not in _CATALOGUE:
         raise InputError(f"no case has the id {case_id!r:.80}; ids look like 'linear/plane/0'")
     tier, model, version, _ = _CATALOGUE[match[1]]

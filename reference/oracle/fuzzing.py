@@ -1,0 +1,114 @@
+"""Which case to draw next, so that the time goes to what a subject answers, and covers it early."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from reference.data.options import whole
+from reference.oracle.cases import DIMENSIONS, Case, drawn_case, select
+from reference.oracle.cases.plans import Dimension, Plan
+from reference.oracle.protocol import Model
+from reference.oracle.results import CaseResult
+from reference.oracle.verdicts import EXACT
+
+QUICK = 1.0
+"""Seconds for a reply. The next size may take twenty times as long, so only a quick one climbs."""
+
+CLIMBING = 4
+"""A series that has not reached its greatest size gets so many times its share of the time."""
+
+
+@dataclass
+class _Series:
+    """The cases of one model that are large in one dimension."""
+
+    model: Model
+    name: str
+    dimension: Dimension
+    ladder: list[int]  # the size that is being tried, and those above it
+    number: int = 0
+    seconds: float = 0.0
+    declined: int = 0
+    answered: int = 0
+
+    def due(self) -> float:
+        """The least goes next. What a subject keeps declining comes ever more rarely."""
+        climbing = CLIMBING if len(self.ladder) > 1 or not self.number else 1
+        waste = (1 + self.declined) / (1 + self.answered)
+        return self.dimension.delay + self.seconds * max(waste, 1) / self.dimension.share / climbing
+
+    def case(self, seed: int) -> Case:
+        """At the greatest size so far, beside a power of two, or anywhere on a log scale."""
+        top = self.ladder[0]
+        plan = Plan(self.model, self.name, top, self.number, seed)
+        power = 1 << plan.between(max(3, top // 16), top - 1).bit_length() - 1
+        beside, anywhere = power + plan.option("side", 1, 0, -1), plan.between(top // 32 + 2, top)
+        sizes = [top, top, beside, top, anywhere, beside]
+        size = anywhere if self.name == "mixed" else plan.option("size", *sizes)
+        return drawn_case(self.model, self.name, max(size, 2), self.number, seed)
+
+
+class Fuzzer:
+    """Deals out drawn cases, and learns from how each one went."""
+
+    def __init__(self, models: Iterable[Model], tiers: Collection[str], seed: int) -> None:
+        self._seed, self._series = (
+            seed,
+            [
+                _Series(model, name, dimension, [*dimension.ladder])
+                for model in dict.fromkeys(models)
+                for name, dimension in DIMENSIONS.get(model, {}).items()
+                if not tiers or dimension.tier in tiers
+            ],
+        )
+
+    def next_case(self) -> Case | None:
+        """The case that is due, or None if every series has ended."""
+        self._series.sort(key=_Series.due)
+        return self._series[0].case(self._seed) if self._series else None
+
+    def note(self, result: CaseResult, waited: float, seconds: float) -> None:
+        """Learn from the last case: how long its reply took, and how long all of it did."""
+        series, judgement = self._series[0], result.judgement
+        series.number += 1
+        series.seconds += seconds
+        series.answered += judgement.judged
+        series.declined += not judgement.judged
+        too_large = judgement.unanswered or judgement.verdict == "error"
+        if result.status == "failed" or (too_large and series.ladder[0] < 8):
+            self._series.pop(0)  # More of its cases would only show the same again.
+        elif too_large:
+            series.ladder = [series.ladder[0] // 2]
+        elif judgement.judged and waited < QUICK and result.case.size == series.ladder[0]:
+            if len(series.ladder) > 1:
+                series.ladder, series.number = series.ladder[1:], 0
+
+
+def drawn_cases(
+    count: int, *, tiers: Collection[str] = (), models: Collection[str] = (), seed: int = 0
+) -> list[Case]:
+    """Drawn cases of many sizes and options, which are the same on every machine.
+
+    Parameters
+    ----------
+    count : int
+        How many to draw.
+    tiers, models : list of str
+        Draw only for these. By default, for all.
+    seed : int
+        Draws other cases.
+
+    Returns
+    -------
+    list of Case
+        Each has an `id`, and its `request()` has `X`, `y`, `weights`, `params` and `predict`.
+
+    Examples
+    --------
+    >>> [case.id for case in drawn_cases(3, models=["linear"])][1:]
+    ['linear/rows-1103.0/0', 'linear/columns-67.0/0']
+    """
+    fuzzer, cases = Fuzzer((case.model for case in select((), models, seed)), tiers, seed), []
+    while len(cases) < whole("count", count, 0) and (case := fuzzer.next_case()):
+        cases.append(case)
+        fuzzer.note(CaseResult(case, EXACT, "passed"), 0.0, 0.01 + case.size / 20_000)
+    return cases
