@@ -58,6 +58,9 @@ def _conventions(
     nominal_search: Annotated[
         str | None, described("all|ordered", "Try all subsets of levels, or cut them in order.")
     ] = None,
+    depth_limit: Annotated[
+        int | None, described("N", "No tree grows deeper than this, whatever it is asked.")
+    ] = None,
 ) -> Declared:
     given = {**locals()}
     given["pruned"] = pruned or None

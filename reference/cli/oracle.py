@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Draw other numbers for the same cases.")]
+Require = Annotated[Words, described("FIGURE", "Fail if a reply lacks this, where its case has it.")]
 AllowUnstable = Annotated[
     bool,
     typer.Option("--allow-unstable", help="Accept errors as large as a known unstable formula's."),
@@ -44,7 +45,8 @@ class Outcome:
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on any fault or inconclusive case, in any tier.")
     ] = False
-    allow_unstable: AllowUnstable = False
+    allow_unstable: Require = Annotated[Words, described("FIGURE", "Fail if a reply lacks this, where its case has it.")]
+AllowUnstable = False
     min_judged: Annotated[
         int, typer.Option(metavar="N", min=1, help="Fail if fewer cases than this are judged.")
     ] = 1
@@ -54,11 +56,13 @@ class Outcome:
     write_known_failures: Annotated[
         Path | None, described("FILE", "List this run's failures in a file.")
     ] = None
+    require: Require = None
     as_json: AsJson = False
     junit: Annotated[Path | None, described("FILE", "Also write the report as JUnit XML.")] = None
 
     def flags(self) -> list[str]:
-        return ["--strict"] * self.strict + ["--allow-unstable"] * self.allow_unstable
+        required = [word for name in listed(self.require) for word in ("--require", name)]
+        return ["--strict"] * self.strict + ["--allow-unstable"] * self.allow_unstable + required
 
     def check_paths(self, *inputs: str) -> None:
         """Refuse an output that would replace an input. A list of known failures may be updated."""
@@ -95,6 +99,7 @@ def check(
     ],
     *,
     seed: Seed = 0,
+    fuzz: Annotated[float, described("SECONDS", "Then draw new cases of many sizes and options for so long.")] = 0,
     timeout: Annotated[
         float | None, described("SECONDS", "Wait this long for each reply; by default 10.")
     ] = None,
@@ -111,6 +116,7 @@ def check(
     \b
     Example:
       exactfit check --tier ordinary -- python adapter.py
+      exactfit check --fuzz 20 --require coef -- python adapter.py
     """
     from reference import oracle
     from reference.oracle.run import TIMEOUT
@@ -131,6 +137,8 @@ def check(
             models=listed(selection.model),
             ids=listed(selection.case),
             seed=seed,
+            fuzz=fuzz,
+            require=listed(outcome.require),
             conventions=conventions,
             strict=outcome.strict,
             allow_unstable=outcome.allow_unstable,
@@ -148,7 +156,7 @@ def check(
 
 @declares
 @selects
-def cases(*, seed: Seed = 0, selection: Selection, conventions: Declared) -> None:
+def cases(*, seed: Seed = 0, drawn: Annotated[int, described("N", "Add so many drawn cases of many sizes and options.")] = 0, selection: Selection, conventions: Declared) -> None:
     """Print the cases, with their exact answers and bounds.
 
     Each line is one JSON request.
@@ -161,8 +169,10 @@ def cases(*, seed: Seed = 0, selection: Selection, conventions: Declared) -> Non
     """
     from reference.oracle.cases import select
     from reference.oracle.export import exported
+    from reference.oracle.fuzzing import drawn_cases
 
     chosen = select(selection.tiers, listed(selection.model), seed, listed(selection.case))
+    chosen += drawn_cases(drawn, tiers=selection.tiers, models=listed(selection.model), seed=seed)
     for case in sorted(chosen, key=lambda case: -case.version):  # `judge` relies on this order
         console.show(json.dumps(exported(case, conventions), separators=(",", ":")))
 
@@ -201,7 +211,7 @@ def judge(
             replies,
             (selection.tiers, listed(selection.model), listed(selection.case)),
             conventions,
-            Policy(outcome.strict, outcome.allow_unstable, known, outcome.min_judged),
+            Policy(outcome.strict, outcome.allow_unstable, known, outcome.min_judged, listed(outcome.require)),
             replay=lambda case: shlex.join([*words, case.id]),
             progress=progress,
         )
@@ -242,7 +252,8 @@ def audit(
     min_samples_leaf: Annotated[
         int | None, described("N", "The fewest rows in a leaf; by default 1.")
     ] = None,
-    allow_unstable: AllowUnstable = False,
+    allow_unstable: Require = Annotated[Words, described("FIGURE", "Fail if a reply lacks this, where its case has it.")]
+AllowUnstable = False,
     as_json: AsJson = False,
     conventions: Declared,
     reading: Reading,

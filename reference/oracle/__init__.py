@@ -3,6 +3,7 @@
 from reference.oracle.assertions import assert_estimator, assert_linear, assert_passes, assert_tree
 from reference.oracle.checking import check
 from reference.oracle.conventions import Conventions
+from reference.oracle.fuzzing import drawn_cases
 from reference.oracle.results import Report
 from reference.oracle.verdicts import Judgement
 
@@ -15,4 +16,5 @@ __all__ = [
     "assert_passes",
     "assert_tree",
     "check",
+    "drawn_cases",
 ]

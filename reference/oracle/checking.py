@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from reference.errors import InputError
 from reference.oracle.cases import TIERS, Case, select
 from reference.oracle.conventions import Conventions, declared
+from reference.oracle.fuzzing import Fuzzer
 from reference.oracle.process import running
 from reference.oracle.protocol import BadReply, Message
 from reference.oracle.results import Policy, Report
@@ -22,6 +23,8 @@ def check(
     models: Collection[str] = (),
     ids: Collection[str] = (),
     seed: int = 0,
+    fuzz: float = 0.0,
+    require: Collection[str] = (),
     conventions: Conventions | str | None = None,
     strict: bool = False,
     allow_unstable: bool = False,
@@ -42,6 +45,10 @@ def check(
         Run only the cases of these tiers and models, or with these ids. By default, all.
     seed : int
         Draws other numbers for the same cases.
+    fuzz : float
+        After those cases, draw new ones of many sizes and options for this many seconds.
+    require : list of str
+        Fields such as "coef" or "r_squared". The run fails if a reply lacks one that its case has.
     conventions : Conventions or str, optional
         What the subject is known to do, or the name of a preset such as "sklearn".
     strict : bool
@@ -74,9 +81,11 @@ def check(
     """
     if not 0 < timeout < math.inf:
         raise InputError(f"timeout must be a positive number of seconds, not {timeout}")
+    if not 0 <= fuzz < math.inf:
+        raise InputError(f"fuzz must be a number of seconds, not {fuzz}")
     chosen = select(tiers, models, seed, ids)
     known = read_known(known_failures) if known_failures else {}
-    policy = Policy(strict, allow_unstable, known, min_judged)
+    policy = Policy(strict, allow_unstable, known, min_judged, require)
     conventions = declared(conventions)
     with _opened(subject, timeout) as ask:
         return run(
@@ -88,6 +97,8 @@ def check(
             timeout=timeout,
             shrinking=shrink,
             progress=progress,
+            fuzz=fuzz,
+            fuzzer=lambda answered: Fuzzer(answered, tiers, seed),
         )
 
 
@@ -106,12 +117,17 @@ def check_answers(
     answer is an error, so that an adapter which stopped half way cannot pass.
 
     Answers to an older export are judged on the cases that it had. An export starts with its
-    newest cases, so a file that was cut short does not look older than it is.
+    newest cases, so a file that was cut short does not look older than it is. Drawn cases are the
+    newest, and those that the file answers are judged.
     """
     tiers, models, ids = selection
-    touched = sorted({(case.seed, TIERS.index(case.tier)) for case in answers}) or [(0, 0)]
+    touched = sorted(
+        {(case.seed, TIERS.index(case.tier)) for case in answers if not case.size}
+    ) or [(0, 0)]
     found = (select(tiers or [TIERS[tier]], models, seed, ids) for seed, tier in touched)
     chosen = [*dict.fromkeys(case for cases in found for case in cases)]
+    wanted = (case for case in answers if case.size and case.model in (models or [case.model]))
+    chosen += [case for case in wanted if case.tier in (tiers or TIERS) and not ids]
     version = max((case.version for case in answers), default=0)
     if not ids and (older := [case for case in chosen if case.version <= version]):
         chosen = older

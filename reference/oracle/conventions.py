@@ -53,6 +53,9 @@ class Conventions:
     depth_limit: int | None = None
     """A node at this depth may stay a leaf, whatever `max_depth` is."""
 
+    ignore: tuple[str, ...] = ()
+    """Figures of a reply that are not to be judged."""
+
     def __post_init__(self) -> None:
         for name, allowed in _CHOICES.items():
             if (value := getattr(self, name)) is not None or name != "features":

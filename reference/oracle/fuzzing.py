@@ -74,13 +74,13 @@ class Fuzzer:
         series.answered += judgement.judged
         series.declined += not judgement.judged
         too_large = judgement.unanswered or judgement.verdict == "error"
+        at_top = result.case.size == series.ladder[0]
         if result.status == "failed" or (too_large and series.ladder[0] < 8):
             self._series.pop(0)  # More of its cases would only show the same again.
         elif too_large:
             series.ladder = [series.ladder[0] // 2]
-        elif judgement.judged and waited < QUICK and result.case.size == series.ladder[0]:
-            if len(series.ladder) > 1:
-                series.ladder, series.number = series.ladder[1:], 0
+        elif series.ladder[1:] and at_top and judgement.judged and waited < QUICK:
+            series.ladder, series.number = series.ladder[1:], 0
 
 
 def drawn_cases(

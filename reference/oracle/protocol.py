@@ -184,7 +184,7 @@ FIGURES = Figures.__struct_fields__
 
 
 class Reply(Figures, frozen=True, omit_defaults=True):
-    """A subject's answer. Fields that the protocol does not know are ignored."""
+    """A subject's answer. Fields that the protocol does not know are reported, and not judged."""
 
     coef: list[float] | None = None
     intercept: float | None = None
@@ -197,6 +197,11 @@ class Reply(Figures, frozen=True, omit_defaults=True):
     importances: list[float] | None = None
     unsupported: str | bool | None = None
     error: str | None = None
+
+
+OWN_FIELDS = ("coef", "intercept", "iterates", "nodes", "alphas", "predictions")
+JUDGED_FIELDS = (*OWN_FIELDS, "probabilities", "importances", *FIGURES)
+"""The fields of a reply that hold an answer."""
 
 
 def parameters(model: Model) -> tuple[str, ...]:

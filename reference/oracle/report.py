@@ -4,17 +4,18 @@ import json
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from itertools import product
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reference.display.text import aligned
 from reference.oracle.cases import TIERS
-from reference.oracle.protocol import FORMAT, MODELS, Message, Request
+from reference.oracle.protocol import FORMAT, JUDGED_FIELDS, MODELS, Message, Request, SubmittedNode
 from reference.oracle.results import CaseResult, Group, Report, Status, count
 
 ROWS_SHOWN = 12
-"""A larger input is not printed: its case is named instead."""
+"""A larger input is not printed: its shape is, and the JSON report has it."""
 
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LABELS = {"failed": "FAILED", "tolerated": "Tolerated", "known": "Known"}
@@ -102,7 +103,13 @@ def wrapped(message: str) -> str:
 
 def _detailed(group: Group) -> str:
     lines, request = [_title(group), wrapped(group.judgement.explanation)], group.request
-    if len(request.X) <= ROWS_SHOWN:
+    if max(len(request.X), len(request.X[0])) > ROWS_SHOWN:
+        params = {k: v for k, v in request.message()["params"].items() if len(str(v)) < 60}
+        shape = f"{len(request.X)} × {len(request.X[0])}{', weighted' * bool(request.weights)}"
+        lines.append(
+            wrapped(f"Input{', shrunk' * group.shrunk}: {shape}, with {json.dumps(params)}")
+        )
+    else:
         message, cells = request.message(), _cells(request)
         lines.append(f"  Input{', shrunk' * group.shrunk}, with {json.dumps(message['params'])}:")
         lines += (f"    {line}" for line in aligned(cells, left=len(cells[0])))
@@ -132,18 +139,58 @@ def _table(report: Report) -> list[str]:
     others = dict.fromkeys(r.case.model for r in report.results if r.case.model not in tried)
     lines = aligned(rows, left=len(rows[0])) if tried else []
     # JSON turns NaN into null, which is not judged, so a count shows a figure that went missing.
-    times = Counter(name for r in report.results for name in r.judgement.figures)
-    figures = [f"{name}×{number}" for name, number in times.items()]
+    judgements = [result.judgement for result in report.results]
+    own = _tally(name for found in judgements for name in found.fields)
+    figures = _tally(name for found in judgements for name in found.figures)
+    ignored = [name for found in judgements for name in found.ignored]
     criteria = _by_criterion([r for r in report.results if r.case.model in tried])
-    lists = {"Judged by criterion": criteria, "Also judged": figures, "Unsupported": others}
+    drawn = [result for result in report.results if result.case.size]
+    largest = {
+        r.case.dimension: r.case.size
+        for r in sorted(drawn, key=lambda r: r.case.size)
+        if r.judgement.judged
+    }
+    lists = {
+        f"Drawn {len(drawn):,} cases, and judged up to": [
+            f"{name} {size:,}" for name, size in largest.items()
+        ],
+        "Too slow to answer": [r.case.id for r in drawn if r.judgement.kind == "time-out"],
+        "Judged by criterion": criteria,
+        "Judged": own,
+        "Also judged": figures,
+        "Given but not judged": _tally(name for name in ignored if name in JUDGED_FIELDS),
+        "Unsupported": others,
+    }
     for label, names in lists.items():
         lines += textwrap.wrap(f"{label}: {', '.join(names)}" if names else "", 100)
-    return lines
+    return lines + unknown_fields(ignored)
+
+
+def _tally(names: Iterable[str]) -> list[str]:
+    return [f"{name}×{number}" for name, number in Counter(names).items()]
+
+
+def unknown_fields(ignored: Iterable[str]) -> list[str]:
+    """A line for each name that the protocol lacks.
+
+    >>> unknown_fields(["std_errors", "rss"])
+    ["Unknown field 'std_errors' was not judged; the nearest is 'standard_errors'."]
+    """
+    known = [*JUDGED_FIELDS, *(f"nodes[].{name}" for name in SubmittedNode.__struct_fields__)]
+    return [
+        f"Unknown field {name!r} was not judged; the nearest is {get_close_matches(name.lower(), known, 1, 0)[0]!r}."
+        for name in dict.fromkeys(ignored)
+        if name not in known
+    ]
 
 
 def _by_criterion(results: Sequence[CaseResult]) -> list[str]:
     """How many cases of each criterion of classes were judged, if some were skipped."""
-    own = [result for result in results if "classification" in result.case.model]
+    own = [
+        result
+        for result in results
+        if "classification" in result.case.model and not result.case.size
+    ]
     if not any(result.status == "skipped" for result in own):
         return []
     pairs = [(result.case.request().params.criterion, result.judgement.judged) for result in own]

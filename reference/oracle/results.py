@@ -1,14 +1,14 @@
 """What a run found, and which of it fails the run."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from reference.data.options import whole
+from reference.data.options import choice, whole
 from reference.oracle.cases import Case
-from reference.oracle.protocol import Request
-from reference.oracle.verdicts import VERDICTS, Judgement, Verdict
+from reference.oracle.protocol import JUDGED_FIELDS, Request
+from reference.oracle.verdicts import LACKING, VERDICTS, Judgement, Verdict
 
 Status: TypeAlias = Literal["passed", "skipped", "tolerated", "known", "failed", "stale"]
 """A fault is `tolerated` by its tier or `known` from a list. A `stale` entry has no fault now."""
@@ -25,7 +25,12 @@ class Policy:
     min_judged: int = 1
     """A run fails if it judges fewer cases than this."""
 
+    required: Collection[str] = ()
+    """The fields that a reply must have wherever its case has them."""
+
     def __post_init__(self) -> None:
+        for name in self.required:
+            choice("a required figure", name, JUDGED_FIELDS)
         whole("min_judged", self.min_judged, 1)
 
     def status(self, case: Case, judgement: Judgement) -> Status:
@@ -41,7 +46,9 @@ class Policy:
             return "tolerated"
         if self.strict or case.tier == "ordinary":
             return "failed"
-        fatal = case.tier == "hard" and (verdict == "wrong" or judgement.unanswered)
+        fatal = case.tier == "hard" and (
+            verdict == "wrong" or judgement.unanswered or judgement.kind == LACKING
+        )
         return "failed" if fatal else "tolerated"
 
 

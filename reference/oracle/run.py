@@ -1,22 +1,26 @@
 """Running cases through a subject, and grouping and shrinking its failures."""
 
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 from reference.oracle.cases import TIERS, Case
 from reference.oracle.conventions import Conventions
+from reference.oracle.fuzzing import Fuzzer
 from reference.oracle.judges import hints, judge
 from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.protocol import LINEAR_MODELS, BadReply, Message, Model, Request
 from reference.oracle.results import CaseResult, Group, Policy, Report
 from reference.oracle.shrink import shrink
-from reference.oracle.verdicts import BARE_ROOT, Judgement
+from reference.oracle.sizes import bisected, blamed
+from reference.oracle.verdicts import BARE_ROOT, LACKING, Judgement
 
 Subject: TypeAlias = Callable[[Message], object]
-Progress: TypeAlias = Callable[[int, int], None]
+Progress: TypeAlias = Callable[[float, float], None]
 
 TIMEOUT = 10.0
 """Seconds for one reply, the subject's start included."""
@@ -24,6 +28,12 @@ TIMEOUT = 10.0
 SHRINK_TRIES = 600
 SHRINK_SECONDS, SHRINK_SECONDS_IN_ALL = 3.0, 8.0
 """Shrinking one failure takes no more tries and seconds than these, and shrinking all no more."""
+
+DRAWN_PATIENCE = 3
+"""Drawn cases are larger, so shrinking may then take so many times as long."""
+
+_CASES_A_SECOND = 50  # how a second of drawing counts in the progress, beside the fixed cases
+_HINTED_CELLS = 5000  # A larger example gets no hint, since each variant is another fit.
 
 
 class TimeoutBudget:
@@ -70,35 +80,62 @@ def run(
     timeout: float = TIMEOUT,
     shrinking: bool = True,
     progress: Progress = lambda done, total: None,
+    fuzz: float = 0.0,
+    fuzzer: Callable[[list[Model]], Fuzzer] | None = None,
 ) -> Report:
-    """Judge each case, group the faults, and shrink one example of each that fails the run."""
-    budget, results = TimeoutBudget(timeout), []
-    causes: dict[Case, list[str]] = {}
-    for done, case in enumerate(cases):
-        progress(done, len(cases))
-        judgement = budget.refusal(case.model)
-        if judgement is None:
-            request, start = case.request(), time.monotonic()
-            reply = _ask(subject, request)
-            fault = reply if isinstance(reply, Judgement) else None
-            budget.note(case.model, fault, time.monotonic() - start)
-            judgement = fault or judge(request, reply, conventions)
-            if judgement.kind == BARE_ROOT:  # Else a subject that never splits could pass.
-                judgement = replace(judgement, verdict="unsupported")
+    """Judge each case and then, for `fuzz` seconds, those that a fuzzer draws.
+
+    The faults are grouped, and one example is shrunk of each group that fails the run.
+    """
+    budget = TimeoutBudget(timeout)
+    causes: dict[Case, list[str]] = defaultdict(list)
+
+    def judged(case: Case) -> tuple[CaseResult, float]:
+        """With the seconds that the reply took."""
+        if judgement := budget.refusal(case.model):
+            return CaseResult(case, judgement, policy.status(case, judgement)), 0.0
+        request, start = case.request(), time.monotonic()
+        reply, waited = _ask(subject, request), time.monotonic() - start
+        fault = reply if isinstance(reply, Judgement) else None
+        judgement = fault or judge(request, reply, conventions, policy.required)
+        if judgement.kind == BARE_ROOT:  # Else a subject that never splits could pass.
+            judgement = replace(judgement, verdict="unsupported")
+        if not case.size:
+            budget.note(case.model, fault, waited)
             causes[case] = hints(request, reply, judgement, conventions)
-        results.append(CaseResult(case, judgement, policy.status(case, judgement)))
+        elif judgement.kind == "time-out":  # To be slow on a large case is no fault.
+            judgement = replace(judgement, verdict="inconclusive")
+        return CaseResult(case, judgement, policy.status(case, judgement)), waited
+
+    results, total = [], len(cases) + fuzz * _CASES_A_SECOND
+    for done, case in enumerate(cases):
+        progress(done, total)
+        results.append(judged(case)[0])
+    if fuzz and fuzzer:
+        draws, start = (
+            fuzzer([r.case.model for r in results if r.judgement.judged]),
+            time.monotonic(),
+        )
+        while (now := time.monotonic()) < start + fuzz and (drawn := draws.next_case()):
+            progress(len(cases) + (now - start) * _CASES_A_SECOND, total)
+            result, waited = judged(drawn)
+            draws.note(result, waited, time.monotonic() - now)
+            results.append(result)
     results = _with_hints(results, causes)
-    deadline = time.monotonic() + SHRINK_SECONDS_IN_ALL
+    patience = DRAWN_PATIENCE if any(result.case.size for result in results) else 1
+    deadline = time.monotonic() + SHRINK_SECONDS_IN_ALL * patience
     groups: dict[object, Group] = {}
     for members in _grouped(results):
         case, judgement = members[0].case, members[0].judgement
         group = Group(members, case.request(), judgement, False, replay(case))
         wanted = shrinking and (group.status == "failed" or len(cases) == 1)
-        if wanted and not judgement.unanswered:
+        if wanted and not judgement.unanswered and judgement.kind != LACKING:
             group = _shrunk(group, causes[case], subject, conventions, deadline)
         # Shrinking may withdraw or replace a hint, and two groups may then be one.
         if (hint := group.judgement.hint) != judgement.hint:
-            members = tuple(_hinted(r, hint * (hint in causes[r.case])) for r in members)
+            members = tuple(
+                _hinted(r, hint * (hint in causes[r.case] or r.case.size > 0)) for r in members
+            )
         first = groups.get(key := _cause(_hinted(members[0], hint)), replace(group, results=()))
         groups[key] = replace(first, results=first.results + members)
     final = {result.case: result for group in groups.values() for result in group.results}
@@ -144,6 +181,8 @@ def _grouped(results: Sequence[CaseResult]) -> list[tuple[CaseResult, ...]]:
             groups[_cause(result)].append(result)
 
     def plainness(result: CaseResult) -> tuple[int, int]:
+        if result.case.size:  # A fixed case is plainer, and drawing this one again takes time.
+            return len(TIERS), result.case.size
         request = result.case.request()
         return TIERS.index(result.case.tier), len(request.X) * len(request.X[0])
 
@@ -155,7 +194,8 @@ def _shrunk(
     group: Group, causes: list[str], subject: Subject, conventions: Conventions, deadline: float
 ) -> Group:
     """The group with a smaller example. Its hint is one of `causes` that explains that one too."""
-    deadline, tries = min(deadline, time.monotonic() + SHRINK_SECONDS), 0
+    drawn, tries = group.results[0].case.size > 0, 0
+    deadline = min(deadline, time.monotonic() + SHRINK_SECONDS * (DRAWN_PATIENCE if drawn else 1))
     original = group.judgement
     last: tuple[object, Judgement] | None = None
 
@@ -167,29 +207,42 @@ def _shrunk(
     # A singular design, or counts that are all zero, would give any subject a reason to fail.
     keep_rank = regular(group.request)
 
-    def fails(request: Request) -> bool:
-        nonlocal last, tries
+    def tried(request: Request) -> tuple[object, Judgement]:
+        nonlocal tries
         tries += 1
         if keep_rank and not regular(request):
-            return False
+            return None, Judgement("unsupported")
         reply = _ask(subject, request)
-        judgement = reply if isinstance(reply, Judgement) else judge(request, reply, conventions)
+        return reply, reply if isinstance(reply, Judgement) else judge(request, reply, conventions)
+
+    def fails(request: Request, lost: float = 1) -> bool:
+        nonlocal last
+        reply, judgement = tried(request)
         # With many more correct digits, the example would no longer speak for itself.
-        faded = (judgement.digits or 0) > (original.digits or 0) + 1
+        faded = (judgement.digits or 0) > (original.digits or 0) + lost
         if faded or _symptom(judgement) != _symptom(original):
             return False
         last = reply, judgement
         return True
 
-    small = shrink(
-        group.request, fails, lambda: tries < SHRINK_TRIES and time.monotonic() < deadline
-    )
+    def more() -> bool:
+        return tries < SHRINK_TRIES and time.monotonic() < deadline
+
+    small, size = group.request, ""
+    if drawn:
+        small = bisected(small, partial(fails, lost=math.inf), more)
+        original = last[1] if last else original
+    small = shrink(small, fails, more)
+    if time.monotonic() < deadline + SHRINK_SECONDS and drawn:
+        size = blamed(small, lambda request: tried(request)[1].passes())
     if last is None:
-        return group
+        return replace(group, judgement=replace(original, size=size))
     reply, judgement = last
-    still = hints(small, reply, judgement, conventions)
-    hint = next((cause for cause in (original.hint, *causes) if cause in still), "")
-    return replace(group, request=small, judgement=replace(judgement, hint=hint), shrunk=True)
+    cells = len(small.X) * len(small.X[0])
+    still = hints(small, reply, judgement, conventions) if cells <= _HINTED_CELLS else []
+    hint = next((cause for cause in (original.hint, *causes, *still * drawn) if cause in still), "")
+    judgement = replace(judgement, hint=hint, size=size)
+    return replace(group, request=small, judgement=judgement, shrunk=True)
 
 
 def _symptom(judgement: Judgement) -> tuple[str, str, str]:

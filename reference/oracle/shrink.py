@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from reference.oracle.cases.draws import ranks, rows
@@ -65,6 +66,7 @@ def _fewer_options(request: Request) -> Iterator[Request]:
         {"min_samples_split": max(2, params.min_samples_split - 1)},
         {"min_samples_leaf": params.min_samples_leaf // 2 + 1},
         {"lags": params.lags and params.lags - 1},
+        {"clusters": params.clusters and tuple(ranks(params.clusters))},
         {"ridge": params.ridge and 1.0},
         {"streams": tuple(filter(None, (tuple(filter(None, own)) for own in params.streams)))},
     ]
@@ -72,37 +74,41 @@ def _fewer_options(request: Request) -> Iterator[Request]:
     yield from (request.having(rows=tuple(steps)) for steps in _parts(params.rows))
 
 
-def _fewer_columns(request: Request) -> Iterator[Request]:
+def with_columns(request: Request, kept: list[int]) -> Request:
+    """The request with only these columns."""
     params = request.params
-    for kept in _parts(range(len(request.X[0]))):
-        X, predict, start = (
-            [[row[j] for j in kept if row] for row in matrix]
-            for matrix in (request.X, request.predict, [params.start.coef])
-        )
-        nominal = tuple(kept.index(j) for j in params.nominal if j in kept)
-        fewer = replace(params, nominal=nominal, start=replace(params.start, coef=start[0]))
-        yield replace(request, X=X, predict=predict, params=fewer)
+    X, predict, start = (
+        [[row[j] for j in kept if row] for row in matrix]
+        for matrix in (request.X, request.predict, [params.start.coef])
+    )
+    nominal = tuple(kept.index(j) for j in params.nominal if j in kept)
+    fewer = replace(params, nominal=nominal, start=replace(params.start, coef=start[0]))
+    return replace(request, X=X, predict=predict, params=fewer)
+
+
+def with_rows(request: Request, kept: list[int]) -> Request | None:
+    """The request with only these rows, unless that leaves no weight or no step."""
+    X, y = [request.X[i] for i in kept], [request.y[i] for i in kept]
+    weights = request.weights and [request.weights[i] for i in kept]
+    params = _for_classes(_for_rows(request.params, kept), y)
+    if (weights and not any(weights)) or (request.params.rows and not params.rows):
+        return None
+    own_rows = np.array_equal(request.predict, request.X, equal_nan=True)
+    renamed = request.classifies and max(request.y) < len({*request.y})  # 0, 1, … stay so
+    y = [*map(float, ranks(y))] if renamed else y
+    predict = X if own_rows else request.predict
+    return replace(request, X=X, y=y, weights=weights, params=params, predict=predict)
+
+
+def _fewer_columns(request: Request) -> Iterator[Request]:
+    return (with_columns(request, kept) for kept in _parts(range(len(request.X[0]))))
 
 
 def _fewer_rows(request: Request) -> Iterator[Request]:
     """Rows go in runs of each feature's order too, since a tree's fault lives in one branch."""
     for column in [*rows(request.X)[:3], None]:
         order = sorted(range(len(request.X)), key=column.__getitem__ if column else int)
-        for part in _parts(order):
-            kept = sorted(part)
-            X, y = [request.X[i] for i in kept], [request.y[i] for i in kept]
-            weights = request.weights and [request.weights[i] for i in kept]
-            params = _for_classes(_for_rows(request.params, kept), y)
-            if (weights and not any(weights)) or (request.params.rows and not params.rows):
-                continue
-            yield replace(
-                request,
-                X=X,
-                y=[*map(float, ranks(y))] if request.classifies else y,  # classes are 0, 1, …
-                weights=weights,
-                params=params,
-                predict=X if repr(request.predict) == repr(request.X) else request.predict,
-            )
+        yield from filter(None, (with_rows(request, sorted(part)) for part in _parts(order)))
 
 
 def _for_rows(params: Params, kept: list[int]) -> Params:
@@ -115,7 +121,7 @@ def _for_rows(params: Params, kept: list[int]) -> Params:
     return replace(
         params,
         rows=renumbered(params.rows),
-        clusters=params.clusters and tuple(ranks([params.clusters[row] for row in kept])),
+        clusters=params.clusters and tuple(params.clusters[row] for row in kept),
         streams=tuple(tuple(map(renumbered, stream)) for stream in params.streams),
     )
 

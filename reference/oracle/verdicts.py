@@ -31,6 +31,12 @@ class Judgement:
         The optional fields of the reply that were judged.
     hint : str
         A well-known mistake that would give the same wrong answer.
+    fields : tuple of str
+        The model's own fields of the reply that were judged, such as "coef".
+    ignored : tuple of str
+        The fields of the reply that were not judged, whether or not the protocol knows them.
+    size : str
+        The size at which the fault starts, if a size is its cause.
     """
 
     verdict: Verdict
@@ -39,11 +45,16 @@ class Judgement:
     digits: float | None = None
     figures: tuple[str, ...] = ()
     hint: str = ""
+    fields: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    size: str = ""
 
     @property
     def explanation(self) -> str:
-        """The message, and the hint if there is one."""
-        return self.message + f".\nLikely cause: {self.hint}." * bool(self.hint)
+        """The message, and any hint or size."""
+        causes = {"Likely cause:": self.hint, "It is": self.size}
+        more = "".join(f"\n{lead} {cause}." for lead, cause in causes.items() if cause)
+        return self.message + "." * bool(more) + more
 
     @property
     def unanswered(self) -> bool:
@@ -74,6 +85,9 @@ class Judgement:
 
 
 EXACT = Judgement("exact")
+
+LACKING = "required figure"
+"""The kind of a reply that lacks a figure which the user requires."""
 
 BARE_ROOT = "bare root"
 """The kind of a right tree that was pruned to its root, and so shows nothing of the search."""

@@ -55,7 +55,9 @@ class Case:
     model: Model
     seed: int
     version: int  # of the catalogue that first had this case
-    size: int = 0  # of a drawn case, in its dimension
+    dimension: str = ""  # These three describe a drawn case.
+    size: int = 0
+    number: int = 0
 
     @property
     def every_seed(self) -> str:
@@ -64,9 +66,11 @@ class Case:
 
     def request(self) -> Request:
         """The problem itself, drawn afresh."""
-        if drawn := _DRAWN.match(self.id) if self.size else None:
+        if self.size:
             family = drawn_linear if self.model in drawn_linear.DIMENSIONS else drawn_trees
-            request = family.drawn(Plan(self.model, drawn[2], self.size, int(drawn[4]), self.seed))
+            request = family.drawn(
+                Plan(self.model, self.dimension, self.size, self.number, self.seed)
+            )
         else:
             request = _CATALOGUE[self.id.rpartition("/")[0]][-1](SeededDraws(self.id))
         request = msgspec.structs.replace(request, id=self.id)
@@ -99,7 +103,7 @@ def select(
 def drawn_case(model: Model, dimension: str, size: int, number: int, seed: int) -> Case:
     """The case with this `number` among those of a model that are large in one dimension."""
     name, tier = f"{model}/{dimension}-{size}.{number}", DIMENSIONS[model][dimension].tier
-    return Case(f"{name}/{seed}", tier, model, seed, DRAWN_VERSION, size)
+    return Case(f"{name}/{seed}", tier, model, seed, DRAWN_VERSION, dimension, size, number)
 
 
 def find_case(case_id: object) -> Case:

@@ -17,16 +17,17 @@ from reference.oracle.protocol import Coefficients, Errors, Model, Params, Reque
 _SHAPES = {
     "mixed": Dimension((150,), share=2),
     "rows": Dimension((1103, 5003), share=2),
-    "columns": Dimension((67, 131), share=2),
+    "columns": Dimension((67, 103), share=2),
     "cells": Dimension((2053,)),
     "predictions": Dimension((1103,), share=0.5),
     "many-rows": Dimension((17_011, 66_001), delay=2),
     "many-cells": Dimension((5003,), delay=4),
 }
+_WIDEST = {"columns": Dimension((67, 131), share=3)}
 
 DIMENSIONS: dict[Model, dict[str, Dimension]] = {
-    "linear": _SHAPES | {"dependent": Dimension((37, 131), "hard")},
-    "ridge": _SHAPES | {"wide": Dimension((37, 131))},
+    "linear": _SHAPES | _WIDEST | {"dependent": Dimension((37, 67), "hard")},
+    "ridge": _SHAPES | {"wide": Dimension((37, 103))},
     "robust_linear": _SHAPES
     | {
         "mixed": Dimension((150,), share=4),
@@ -35,7 +36,7 @@ DIMENSIONS: dict[Model, dict[str, Dimension]] = {
         "clusters": Dimension((1103,)),
     },
     "streaming_linear": _SHAPES | {"batches": Dimension((263,))},
-    "sgd": _SHAPES | {"steps": Dimension((1103, 5003))},
+    "sgd": _SHAPES | _WIDEST | {"steps": Dimension((1103, 5003))},
 }
 
 _ERRORS: tuple[Errors, ...] = ("cluster", "HAC", "HC3", "HC1", "HC2", "HC0")

@@ -20,11 +20,15 @@ from reference.oracle.judges.vectors import (
     needless_intercept,
     norm,
     product,
+    shortened,
     submitted,
     term,
 )
 from reference.oracle.protocol import BadReply, Coefficients, Reply, Request, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
+
+EXACT_STEPS = 64
+"""An exact iterate grows at every step. Those after so many are `shortened`."""
 
 
 class Iterate(NamedTuple):
@@ -45,11 +49,18 @@ def iterates(request: Request, conventions: Conventions) -> list[Iterate]:
     for index in params.rows:
         row, target, old = rows[index], rational(request.y[index]), norm(coef)
         coef = [*sgd_step(np.array(coef), np.array(row), target, step)]
+        if len(found) >= EXACT_STEPS:
+            coef = [*map(shortened, coef)]
         stretch = max(fmpq(1), abs(residual_factor(step, dot(row, row))))
         move = step * norm(row) * (abs(target) + norm(row) * old)
         bound = bound * stretch + unit * (norm(coef) + move)
         found.append(Iterate(coef, bound))
     return found
+
+
+def fields(request: Request) -> list[str]:
+    """The fields that a reply to this request can have."""
+    return ["coef", "iterates", "predictions", *["intercept"] * request.params.intercept]
 
 
 def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement:

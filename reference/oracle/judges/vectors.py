@@ -2,12 +2,17 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from flint import arb, fmpq, fmpq_mat
 
+from reference.exact.balls import working_precision
 from reference.exact.rational import rational
 from reference.oracle.protocol import BadReply, Coefficients, Reply, Request, sized
 from reference.oracle.verdicts import Judgement
+
+FEW_TERMS = 16
+"""With more terms, exact coefficients have thousands of digits, and are `shortened`."""
 
 MAX_DIGITS = 17.0
 """A float64 has no more significant digits than this."""
@@ -16,8 +21,15 @@ PRINTING = 48
 """Units of roundoff that a number loses in a reply with 15 significant digits, as R writes."""
 
 
+@cache
 def identity(size: int) -> list[list[fmpq]]:
     return [[fmpq(int(i == j)) for j in range(size)] for i in range(size)]
+
+
+def shortened(value: fmpq) -> fmpq:
+    """The value to 256 bits, which are far more than a verdict needs, and quick to work with."""
+    with working_precision(256):
+        return arb(value).mid().fmpq()
 
 
 def dot(left: Sequence[fmpq], right: Sequence[fmpq]) -> fmpq:
@@ -26,6 +38,8 @@ def dot(left: Sequence[fmpq], right: Sequence[fmpq]) -> fmpq:
 
 def quadratic_forms(rows: Sequence[Sequence[fmpq]], matrix: fmpq_mat) -> list[fmpq]:
     """cᵀMc for each row c."""
+    if rows is identity(matrix.nrows()):
+        return [matrix[j, j] for j in range(len(rows))]
     pairs = zip(rows, (fmpq_mat(rows) * matrix).tolist() if rows else [], strict=True)
     return [sum((a * b for a, b in zip(*pair, strict=True) if a), fmpq()) for pair in pairs]
 

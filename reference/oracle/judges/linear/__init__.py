@@ -9,6 +9,17 @@ from reference.oracle.protocol import Reply, Request
 from reference.oracle.verdicts import Judgement, worst
 
 
+def fields(request: Request) -> list[str]:
+    """The fields that a reply to this request can have. A figure that has no value is not one."""
+    solution = solve(LinearProblem.of(request))
+    names = figures.wanted(request, solution)
+    if len(solution.problem.y) == solution.rank or not solution.rss > 0:  # a perfect fit
+        names = ["rss"]
+    elif solution.rank == solution.spans_constant:  # a constant alone
+        names = [name for name in names if name not in ("f", "f_p_value")]
+    return ["coef", "predictions", *["intercept"] * request.params.intercept, *names]
+
+
 def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
     solution = solve(LinearProblem.of(request))
     fit = least_squares.judge(request, reply, solution, conventions)

@@ -90,7 +90,7 @@ class Accuracy:
         def bounds(frame: Frame) -> list[Bounds]:
             pairs = zip(
                 leverages,
-                quadratic_forms(rows, frame.change * frame.change.transpose()),
+                quadratic_forms(rows, frame.metric),
                 strict=True,
             )
             return [self._bound(frame, arb(abs(h)).sqrt(), arb(d).sqrt().mid()) for h, d in pairs]

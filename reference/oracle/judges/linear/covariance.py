@@ -4,12 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_mat
 
 from reference.exact.rational import rational
 from reference.formulas import inference
 from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem
-from reference.oracle.judges.vectors import design, quadratic_forms
 from reference.oracle.protocol import Errors, Request
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
@@ -39,16 +38,16 @@ class ErrorModel:
         if not solution.full_rank or len(solution.problem.y) == solution.rank:
             return False
         if self.kind in ("HC2", "HC3"):
-            return _least_freedom(solution) > _LEAST_FREEDOM
+            return solution.least_freedom > _LEAST_FREEDOM
         return self.kind != "cluster" or len({*self.clusters}) > 1
 
 
-def covariance(solution: ExactSolution, errors: ErrorModel) -> list[list[fmpq]]:
+def covariance(solution: ExactSolution, errors: ErrorModel) -> fmpq_mat:
     """The matrix, for an error model that is `defined`. A large sandwich is rounded to floats."""
     if errors.kind != "classical":
         return _sandwich(solution.problem, errors)
     df, inverse = fmpq(len(solution.problem.y) - solution.rank), solution.frames["given"].inverse
-    return [[inference.covariance(solution.rss, df, g) for g in row] for row in inverse.tolist()]
+    return inverse * inference.covariance(solution.rss, df, fmpq(1))
 
 
 def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
@@ -62,7 +61,7 @@ def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
     together = max(Counter(errors.clusters).values(), default=min(count, errors.lags + 1))
     correction = arb(2 * count / (count - solution.rank)).sqrt()  # at least HC1's and a cluster's
     if errors.kind in ("HC2", "HC3"):
-        correction = arb(1 / _least_freedom(solution))
+        correction = arb(1 / solution.least_freedom)
     return 5 * arb(together).sqrt() * correction**2
 
 
@@ -73,21 +72,12 @@ def is_plain(problem: LinearProblem) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _sandwich(problem: LinearProblem, errors: ErrorModel) -> list[list[fmpq]]:
+def _sandwich(problem: LinearProblem, errors: ErrorModel) -> fmpq_mat:
     X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
     if is_plain(problem):
         fit = least_squares(X, y, w, intercept, exact_rank=True)
         matrix = sandwich.covariance(fit, errors.kind, errors.clusters, errors.lags).matrix
-        return [[*map(rational, row)] for row in matrix.rows]
+        return fmpq_mat([[*map(rational, row)] for row in matrix.rows])
     lags = errors.lags if errors.kind == "HAC" else None
     fast = problem.fit(errors=errors.kind, clusters=errors.clusters or None, lags=lags)
-    return [[*map(rational, row)] for row in fast.covariance().tolist()]
-
-
-def _least_freedom(solution: ExactSolution) -> float:
-    """The least 1 − h over the rows' leverages h."""
-    problem = solution.problem
-    forms = quadratic_forms(design(problem.X, problem.intercept), solution.frames["given"].inverse)
-    return float(
-        1 - max(rational(w) * form for w, form in zip(problem.weights, forms, strict=True))
-    )
+    return fmpq_mat([[*map(rational, row)] for row in fast.covariance().tolist()])

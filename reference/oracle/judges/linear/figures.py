@@ -1,7 +1,6 @@
 """The judge of the statistics that a linear reply adds, such as standard errors and R²."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache, partial
@@ -10,13 +9,14 @@ import numpy as np
 from flint import arb, fmpq
 
 from reference.exact.balls import working_precision
+from reference.exact.integers import FloatArray
 from reference.exact.rational import rational
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear.bounds import Accuracy
 from reference.oracle.judges.linear.covariance import ErrorModel, is_plain
 from reference.oracle.judges.linear.solution import ExactSolution
 from reference.oracle.judges.linear.statistics import Allowance, Definitions, Range, Statistics
-from reference.oracle.judges.vectors import PRINTING, design, submitted
+from reference.oracle.judges.vectors import FEW_TERMS, PRINTING, design, submitted
 from reference.oracle.protocol import FIGURES, BadReply, Reply, Request
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
 
@@ -85,21 +85,28 @@ class FigureJudge:
         queries = design(request.predict, request.params.intercept)
         self._statistics = cache(partial(Statistics, accuracy, queries))
 
-    def ranges(self, name: str, definitions: Definitions, allowance: Allowance) -> list[Range]:
+    def ranges(
+        self, name: str, definitions: Definitions, allowance: Allowance, *entries: int
+    ) -> list[Range]:
         """For each number of a figure, the values that it may have in a reply."""
         with working_precision(_BITS):
-            found: list[Range] = getattr(self._statistics(definitions, allowance), name)()
+            found: list[Range] = getattr(self._statistics(definitions, allowance), name)(*entries)
             return found if allowance == "none" else [r.widened(self._printing) for r in found]
 
     def __call__(self, name: str, definitions: Definitions) -> Judgement:
-        ranges = cache(partial(self.ranges, name, definitions))
+        given, chosen = self._given(name), []
+        if name == "covariance" and self._terms > FEW_TERMS:
+            with working_precision(_BITS):
+                chosen = [self._statistics(definitions, "stable").most_doubtful(given)]
+        ranges = cache(lambda allowance: self.ranges(name, definitions, allowance, *chosen))
 
-        def on_entry(index: int, place: str, got: float) -> Judgement:
-            exact = ranges("none")[index].low
+        def on_entry(index: int, entry: int) -> Judgement:
+            exact, got = ranges("none")[index].low, float(given.flat[entry])
             if not math.isfinite(float(exact)) or got == float(exact):
                 return EXACT  # A figure that has no value may be given as anything.
             if _within(got, stable := ranges("stable")[index]):
                 return Judgement("rounding", name, "the statistics are right to within rounding")
+            place = name + "".join(f"[{i}]" for i in np.unravel_index(entry, given.shape))
             message = f"expected {place} = {float(exact)!r}, got {got!r}"
             if math.isfinite(got):
                 allowed = stable.high - exact if got > exact else exact - stable.low
@@ -114,10 +121,10 @@ class FigureJudge:
                 return Judgement("unstable", name, f"{message}; {reason}")
             return Judgement("wrong", name, message)
 
-        return worst(on_entry(i, *entry) for i, entry in enumerate(self._entries(name)))
+        return worst(on_entry(*pair) for pair in enumerate(chosen or range(given.size)))
 
-    def _entries(self, name: str) -> Iterator[tuple[str, float]]:
-        """Each number of a figure, with its place in the reply. A null becomes NaN."""
+    def _given(self, name: str) -> FloatArray:
+        """The numbers of a figure in the reply. A null becomes NaN."""
         given = getattr(self._reply, name)
         shape: tuple[int, ...] = ()
         if name in (*OF_TERMS, *_OF_ROWS):
@@ -127,8 +134,7 @@ class FigureJudge:
             each = "term, the intercept first" if name in OF_TERMS else "row to predict"
             size = " × ".join(map(str, shape))
             raise BadReply("malformed", f"`{name}` should have {size} numbers, by {each}")
-        for index, value in np.ndenumerate(np.array(given, dtype=float)):
-            yield name + "".join(f"[{i}]" for i in index), float(value)
+        return np.array(given, dtype=float)
 
 
 def _within(value: float, allowed: Range) -> bool:

@@ -14,10 +14,13 @@ from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
 from reference.oracle.judges.vectors import identity, product
 
+_CLEAR = 1e-8
+
 
 @dataclass(frozen=True)
 class Frame:
     change: fmpq_mat  # T
+    back: fmpq_mat  # T⁻¹
     gram: fmpq_mat  # (AT)ᵀAT
     rank: int
 
@@ -34,11 +37,13 @@ class Frame:
     @cached_property
     def largest(self) -> arb:
         """σ, the largest singular value of AT."""
-        return _dominant(self.gram)[0].sqrt()
+        return self._spectrum[0].sqrt()
 
     @cached_property
     def condition(self) -> arb:
         """κ: σ over the least singular value that is not exactly zero."""
+        if (ratio := self._spectrum[2]) > _CLEAR:
+            return arb(ratio).rsqrt().mid()
         return (self.largest * _dominant(self.inverse)[0].sqrt()).mid()
 
     @property
@@ -46,21 +51,35 @@ class Frame:
         """The direction of that least singular value, which a rank cut-off drops first."""
         return _dominant(self.inverse)[1]
 
+    @cached_property
+    def _spectrum(self) -> tuple[arb, FloatArray, float]:
+        return _dominant(self.gram)
+
+    @cached_property
+    def metric(self) -> fmpq_mat:
+        """TTᵀ, whose quadratic form in c is ‖Tᵀc‖²."""
+        return self.change * self.change.transpose()
+
     def coordinates(self, coef: list[fmpq]) -> list[fmpq]:
         """γ = T⁻¹β."""
-        return product(self.change.inv(), coef)
+        return product(self.back, coef)
 
 
 def frames(gram: list[list[fmpq]], rank: int, intercept: bool) -> dict[str, Frame]:
     """The three frames. Without an intercept, centring changes nothing."""
     size = len(gram)
-    given, scaled, centred = (fmpq_mat(identity(size)) for _ in range(3))
+    given, scaled, unscaled, centred = (fmpq_mat(identity(size)) for _ in range(4))
     for j in range(size):
         scaled[j, j] = arb(gram[j][j] or 1).rsqrt().mid().fmpq()
+        unscaled[j, j] = 1 / scaled[j, j]
         if intercept and j:
             centred[0, j] = -gram[0][j] / gram[0][0]
-    changes = {"given": given, "scaled": scaled, "centred": centred}
-    return {n: Frame(T, T.transpose() * fmpq_mat(gram) * T, rank) for n, T in changes.items()}
+    G = fmpq_mat(gram)
+    return {
+        "given": Frame(given, given, G, rank),
+        "scaled": Frame(scaled, unscaled, scaled * G * scaled, rank),
+        "centred": Frame(centred, 2 * given - centred, centred.transpose() * G * centred, rank),
+    }
 
 
 def _inverse(matrix: fmpq_mat) -> fmpq_mat:
@@ -77,10 +96,13 @@ def _inverse(matrix: fmpq_mat) -> fmpq_mat:
     return refine(attempt)
 
 
-def _dominant(matrix: fmpq_mat) -> tuple[arb, FloatArray]:
-    """The largest eigenvalue of a Gram matrix and its vector, which floats find accurately."""
+def _dominant(matrix: fmpq_mat) -> tuple[arb, FloatArray, float]:
+    """The largest eigenvalue of a Gram matrix and its vector, which floats find accurately.
+
+    Last comes the least eigenvalue as a share of it, which they do if it is `_CLEAR` of zero.
+    """
     size = matrix.nrows()
     trace = arb(sum((matrix[j, j] for j in range(size)), fmpq()) or 1)
     shares = np.array([*map(float, (arb_mat(matrix) / trace).entries())])
     values, vectors = np.linalg.eigh(shares.reshape(size, size))
-    return (trace * float(values[-1] or 1)).mid(), vectors[:, -1]
+    return (trace * float(values[-1] or 1)).mid(), vectors[:, -1], values[0] / (values[-1] or 1)

@@ -17,7 +17,14 @@ from reference.exact.rational import rational
 from reference.formulas.impurity import squared_error
 from reference.linear import LinearFit, fit_linear
 from reference.oracle.judges.linear.frames import Frame, frames
-from reference.oracle.judges.vectors import dot, product
+from reference.oracle.judges.vectors import (
+    FEW_TERMS,
+    design,
+    dot,
+    product,
+    quadratic_forms,
+    shortened,
+)
 from reference.oracle.protocol import Request
 
 
@@ -58,6 +65,7 @@ class ExactSolution:
     spread: fmpq  # Σw(y − ȳ)²
     rank: int
     spans_constant: bool
+    rss: fmpq
 
     @property
     def full_rank(self) -> bool:
@@ -66,12 +74,8 @@ class ExactSolution:
     @cached_property
     def loss(self) -> fmpq:
         """‖r‖², which includes a ridge's penalty."""
-        return self.squares - dot(self.coef, self.moment)
-
-    @property
-    def rss(self) -> fmpq:
         slopes = self.coef[self.problem.intercept :]
-        return self.loss - rational(self.problem.ridge) * dot(slopes, slopes)
+        return self.rss + rational(self.problem.ridge) * dot(slopes, slopes)
 
     @property
     def tss(self) -> fmpq:
@@ -81,6 +85,13 @@ class ExactSolution:
     @cached_property
     def frames(self) -> dict[str, Frame]:
         return frames(self.gram, self.rank, self.problem.intercept)
+
+    @cached_property
+    def least_freedom(self) -> float:
+        """The least 1 − h over the rows' leverages h."""
+        rows, weights = design(self.problem.X, self.problem.intercept), self.problem.weights
+        forms = quadratic_forms(rows, self.frames["given"].inverse)
+        return float(1 - max(rational(w) * form for w, form in zip(weights, forms, strict=True)))
 
     def squared_length(self, vector: list[fmpq]) -> fmpq:
         """‖Av‖². For v = β̃ − β it is what β̃ loses beyond the least loss."""
@@ -97,9 +108,12 @@ def solve(problem: LinearProblem) -> ExactSolution:
         sums[j][j] += rational(problem.ridge)
     gram = [row[first:-1] for row in sums[first:]]
     rank = fmpq_mat(gram).rank()
+    exact = map(rational, [fit.exact.rss, *[fit.exact.intercept, *fit.exact.coef][first:]])
+    rss, *coef = exact if len(gram) <= FEW_TERMS else map(shortened, exact)
     return ExactSolution(
         problem=problem,
-        coef=[*map(rational, [fit.exact.intercept, *fit.exact.coef][first:])],
+        coef=coef,
+        rss=rss,
         gram=gram,
         moment=[row[-1] for row in sums[first:]],
         squares=squares,

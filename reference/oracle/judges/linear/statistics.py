@@ -10,9 +10,11 @@ from functools import cache, partial
 from itertools import product as corners
 from typing import Literal, NamedTuple, TypeAlias
 
-from flint import arb, fmpq, fmpq_mat
+import numpy as np
+from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from reference.exact import tails
+from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
 from reference.formulas import inference, likelihood
 from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
@@ -82,17 +84,26 @@ class Statistics:
     def standard_errors(self) -> list[Range]:
         return [_over(arb.sqrt, variance) for _, variance in self._terms]
 
-    def covariance(self) -> list[Range]:
-        """The matrix is BBᵀ for some B whose rows' lengths are the standard errors."""
+    def covariance(self, *entries: int) -> list[Range]:
+        """All entries or some, row by row. V is BBᵀ, and the errors are the lengths of B's rows."""
         errors, matrix = self.standard_errors(), self._covariance
-        exact = [arb(matrix[j][j]).sqrt() for j in range(len(errors))]
+        exact = [arb(matrix[j, j]).sqrt() for j in range(len(errors))]
+        places = (divmod(entry, len(errors)) for entry in entries or range(len(errors) ** 2))
         return [
-            Range.around(arb(entry), errors[i].high * errors[j].high - exact[i] * exact[j])
+            Range.around(arb(matrix[i, j]), errors[i].high * errors[j].high - exact[i] * exact[j])
             if self.allowance != "none"
-            else Range(arb(entry), arb(entry))
-            for i, row in enumerate(matrix)
-            for j, entry in enumerate(row)
+            else Range(*[arb(matrix[i, j])] * 2)
+            for i, j in places
         ]
+
+    def most_doubtful(self, given: FloatArray) -> int:
+        """The entry of a covariance matrix that takes the greatest share of what is allowed."""
+        exact = np.reshape([*map(float, arb_mat(self._covariance).entries())], given.shape)
+        errors, highs = np.sqrt(exact.diagonal()), [float(e.high) for e in self.standard_errors()]
+        with np.errstate(all="ignore"):
+            return int(
+                (abs(given - exact) / (np.outer(highs, highs) - np.outer(errors, errors))).argmax()
+            )
 
     def t_values(self) -> list[Range]:
         return [_over(lambda coef, var: coef / var.sqrt(), *term) for term in self._terms]
@@ -213,9 +224,8 @@ class Statistics:
         return _over(lambda rss: inference.mean_square(rss, df) * scale, self._rss)
 
     @cached_property
-    def _covariance(self) -> list[list[fmpq]]:
-        matrix = covariance(self.accuracy.solution, self.definitions.errors)
-        return [[entry * self.definitions.scale for entry in row] for row in matrix]
+    def _covariance(self) -> fmpq_mat:
+        return covariance(self.accuracy.solution, self.definitions.errors) * self.definitions.scale
 
     @cached_property
     def _terms(self) -> list[tuple[Range, Range]]:
@@ -224,10 +234,11 @@ class Statistics:
     def _combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[tuple[Range, Range]]:
         """For each row c, the ranges of c·β and of its variance cᵀVc."""
         accuracy, matrix = self.accuracy, self._covariance
-        solution, errors = accuracy.solution, [arb(r[j]).sqrt() for j, r in enumerate(matrix)]
-        forms = (
-            quadratic_forms(rows, m) for m in (fmpq_mat(matrix), solution.frames["given"].inverse)
+        solution, errors = (
+            accuracy.solution,
+            [arb(matrix[j, j]).sqrt() for j in range(matrix.nrows())],
         )
+        forms = (quadratic_forms(rows, m) for m in (matrix, solution.frames["given"].inverse))
         relative = self._allowed(accuracy.inverse.stable, accuracy.inverse.unstable)
         gain = sensitivity(solution, self.definitions.errors) * arb(self.definitions.scale).sqrt()
         from_rss = self.definitions.errors.kind == "classical"  # Robust errors use each residual.
@@ -237,7 +248,9 @@ class Statistics:
             variance, quadratic = (arb(abs(form)) for form in own)
             error = gain * quadratic.sqrt() * self._residual_error + relative * variance.sqrt()
             # A library may form cᵀVc from V's rounded entries, whose terms cancel.
-            entries = self._unit * sum(abs(c) * e for c, e in zip(row, errors, strict=True)) ** 2
+            entries = (
+                self._unit * sum(abs(c) * e for c, e in zip(row, errors, strict=True) if c) ** 2
+            )
             more = self._allowed(min(entries.mid(), (VAGUE * variance).mid()), entries)
             more += gain**2 * quadratic * cancellation
             mean = Range.around(

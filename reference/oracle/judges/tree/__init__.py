@@ -36,6 +36,17 @@ def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement
     return judgement
 
 
+def fields(request: Request) -> list[str]:
+    """The fields that a reply to this request can have."""
+    if request.model == "missing_regression_tree":
+        return ["predictions"]
+    if request.model.startswith("surrogate"):
+        return ["nodes"]
+    names = ["nodes", "predictions", *["probabilities"] * request.classifies]
+    names += ["alphas"] * request.model.endswith("pruning_path")
+    return names + ["importances"] * (not request.model.startswith("pruned"))
+
+
 def judge_once(
     request: Request,
     reply: Reply,
