@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Draw other numbers for the same cases.")]
-Require = Annotated[Words, described("FIGURE", "Fail if a reply lacks this, where its case has it.")]
+Require = Annotated[
+    Words, described("FIGURE", "Fail if a reply lacks this, where its case has it.")
+]
 AllowUnstable = Annotated[
     bool,
     typer.Option("--allow-unstable", help="Accept errors as large as a known unstable formula's."),
@@ -45,8 +47,7 @@ class Outcome:
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on any fault or inconclusive case, in any tier.")
     ] = False
-    allow_unstable: Require = Annotated[Words, described("FIGURE", "Fail if a reply lacks this, where its case has it.")]
-AllowUnstable = False
+    allow_unstable: AllowUnstable = False
     min_judged: Annotated[
         int, typer.Option(metavar="N", min=1, help="Fail if fewer cases than this are judged.")
     ] = 1
@@ -99,7 +100,9 @@ def check(
     ],
     *,
     seed: Seed = 0,
-    fuzz: Annotated[float, described("SECONDS", "Then draw new cases of many sizes and options for so long.")] = 0,
+    fuzz: Annotated[
+        float, described("SECONDS", "Then draw new cases of many sizes and options for so long.")
+    ] = 0,
     timeout: Annotated[
         float | None, described("SECONDS", "Wait this long for each reply; by default 10.")
     ] = None,
@@ -156,7 +159,13 @@ def check(
 
 @declares
 @selects
-def cases(*, seed: Seed = 0, drawn: Annotated[int, described("N", "Add so many drawn cases of many sizes and options.")] = 0, selection: Selection, conventions: Declared) -> None:
+def cases(
+    *,
+    seed: Seed = 0,
+    drawn: Annotated[int, described("N", "Add so many drawn cases of many sizes and options.")] = 0,
+    selection: Selection,
+    conventions: Declared,
+) -> None:
     """Print the cases, with their exact answers and bounds.
 
     Each line is one JSON request.
@@ -211,7 +220,13 @@ def judge(
             replies,
             (selection.tiers, listed(selection.model), listed(selection.case)),
             conventions,
-            Policy(outcome.strict, outcome.allow_unstable, known, outcome.min_judged, listed(outcome.require)),
+            Policy(
+                outcome.strict,
+                outcome.allow_unstable,
+                known,
+                outcome.min_judged,
+                listed(outcome.require),
+            ),
             replay=lambda case: shlex.join([*words, case.id]),
             progress=progress,
         )
@@ -252,8 +267,7 @@ def audit(
     min_samples_leaf: Annotated[
         int | None, described("N", "The fewest rows in a leaf; by default 1.")
     ] = None,
-    allow_unstable: Require = Annotated[Words, described("FIGURE", "Fail if a reply lacks this, where its case has it.")]
-AllowUnstable = False,
+    allow_unstable: AllowUnstable = False,
     as_json: AsJson = False,
     conventions: Declared,
     reading: Reading,

@@ -32,7 +32,10 @@ def _levels(request: Request) -> list[float]:
 
 
 def _fewer_levels(request: Request, count: int) -> Iterator[Request]:
-    j, pairs = request.params.nominal[-1], zip(request.X, _merged(_levels(request), count), strict=True)
+    j, pairs = (
+        request.params.nominal[-1],
+        zip(request.X, _merged(_levels(request), count), strict=True),
+    )
     X = [[*row[:j], level, *row[j + 1 :]] for row, level in pairs]
     yield replace(request, X=X, predict=X)
 
@@ -42,24 +45,53 @@ def _fewer_classes(request: Request, count: int) -> Iterator[Request | None]:
 
 
 def _fewer_clusters(request: Request, count: int) -> Iterator[Request]:
-    yield request.having(clusters=tuple(map(int, _merged([*request.params.clusters or ()], count))))
+    yield request.having(
+        clusters=tuple(map(int, _merged([*(request.params.clusters or ())], count)))
+    )
 
 
 SIZES = (
     Size("{} lags", 4, lambda r: r.params.lags or 0, lambda r, k: iter([r.having(lags=k)])),
-    Size("{} steps", 8, lambda r: len(r.params.rows), lambda r, k: iter([r.having(rows=r.params.rows[:k])])),
-    Size("{} clusters", 7, lambda r: len({*r.params.clusters or ()}), _fewer_clusters),
+    Size(
+        "{} steps",
+        8,
+        lambda r: len(r.params.rows),
+        lambda r, k: iter([r.having(rows=r.params.rows[:k])]),
+    ),
+    Size("{} clusters", 7, lambda r: len({*(r.params.clusters or ())}), _fewer_clusters),
     Size("{} classes", 7, lambda r: len({*r.y}) * r.classifies, _fewer_classes),
     Size("{} levels", 7, lambda r: len({*_levels(r)}), _fewer_levels),
-    Size("a depth of {}", 4, lambda r: r.params.max_depth or 0, lambda r, k: iter([r.having(max_depth=k)])),
-    Size("{} columns", 7, lambda r: len(r.X[0]), lambda r, k: (with_columns(r, own) for own in _ends(len(r.X[0]), k))),
-    Size("{} rows", 12, lambda r: len(r.X), lambda r, k: (with_rows(r, own) for own in _ends(len(r.X), k))),
-    Size("{} rows to predict", 12, lambda r: len(r.predict) * (len(r.predict) != len(r.X)), lambda r, k: iter([replace(r, predict=r.predict[:k])])),
+    Size(
+        "a depth of {}",
+        4,
+        lambda r: r.params.max_depth or 0,
+        lambda r, k: iter([r.having(max_depth=k)]),
+    ),
+    Size(
+        "{} columns",
+        7,
+        lambda r: len(r.X[0]),
+        lambda r, k: (with_columns(r, own) for own in _ends(len(r.X[0]), k)),
+    ),
+    Size(
+        "{} rows",
+        12,
+        lambda r: len(r.X),
+        lambda r, k: (with_rows(r, own) for own in _ends(len(r.X), k)),
+    ),
+    Size(
+        "{} rows to predict",
+        12,
+        lambda r: len(r.predict) * (len(r.predict) != len(r.X)),
+        lambda r, k: iter([replace(r, predict=r.predict[:k])]),
+    ),
 )
 """Many classes or columns need many rows too, so the rows are blamed last."""
 
 
-def bisected(request: Request, fails: Callable[[Request], bool], more: Callable[[], bool]) -> Request:
+def bisected(
+    request: Request, fails: Callable[[Request], bool], more: Callable[[], bool]
+) -> Request:
     """The request with each size, the greatest first, at about the least that still fails.
 
     Code changes its method at a power of two or a round number, so the search tries those first.
@@ -82,7 +114,9 @@ def blamed(request: Request, passes: Callable[[Request], bool]) -> str:
     found, least = [], 0
     for size in SIZES:
         count = size.count(request)
-        fewer = [*filter(None, size.cut(request, count - 1))] if count > max(size.few, least) else []
+        fewer = (
+            [*filter(None, size.cut(request, count - 1))] if count > max(size.few, least) else []
+        )
         if fewer and all(map(passes, fewer)):
             found.append(f"right at {size.words.format(count - 1)}, wrong at {count}")
             least = 4 * count
