@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -14,12 +15,13 @@ from reference.oracle.cases import select
 from reference.oracle.judges import descent, judge
 from reference.oracle.judges.linear import figures
 from reference.oracle.judges.linear.bounds import Accuracy
+from reference.oracle.judges.linear.definitions import right_definitions
 from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.judges.tree.leaves import value_bounds
 from reference.oracle.judges.tree.regions import SPLIT_FACTOR, Training, measured
 from reference.oracle.judges.vectors import difference, identity, norm, submitted
 from reference.oracle.protocol import Params, Reply, Request, as_reply
-from reference.plain.options.criteria import gain
+from reference.plain.options.criteria import gain, sums_of
 from reference.plain.options.tree_problem import FOR_CLASSES
 from tests.oracle import solvers
 from tests.oracle.statisticians import statistician
@@ -88,7 +90,7 @@ def statistics():
         request = case.request()
         solution = solve(LinearProblem.of(request))
         judged = figures.FigureJudge(request, Reply(), solution, Conventions())
-        usual = figures.right_definitions(request, Reply(), solution)[-2]
+        usual = right_definitions(request, Reply(), solution, Conventions())[-2]
         replies = {m: json.loads(reply_of(statistician(m), request.message())) for m in METHODS}
         for name in figures.wanted(request, solution):
             ranges = [judged.ranges(name, usual, allowance) for allowance in ("none", "stable")]
@@ -189,9 +191,11 @@ def trees():
         worst, kind = 0.0, "stable" if centre else "unstable"
         for sample in (node(criterion, seed) for seed in range(PROBLEMS)):
             root, gains = sample.root, float_gains(criterion, sample.y, sample.weights, centre)
+            problem = replace(sample.problem, rows=tuple(root.rows))
             for cut in {0, len(gains) // 2, len(gains) - 1, int(gains.argmax())}:
                 sides = root.children(np.arange(len(root)) > cut, 2)
-                exact = gain(sample.problem, root.sums, [side.sums for side in sides])
+                sums = [sums_of(problem, part.rows) for part in (root, *sides)]
+                exact = gain(problem, sums[0], sums[1:])
                 error = abs(measured(exact - Fraction(gains[cut])))
                 worst = max(worst, float(2 * error / getattr(root.gain_bounds, kind)))
         form = f"{criterion}{', not centred' * (not centre)}"

@@ -6,6 +6,12 @@ frame <- function(X) setNames(data.frame(X + 0), paste0("X", seq_len(ncol(X))))
 
 linear <- function(r, p) {
   data <- cbind(frame(r$X), y = r$y + 0)
+  if (r$model == "robust_linear" && any(r$weights == 0)) {  # sandwich would count such rows
+    kept <- r$weights > 0
+    data <- data[kept, ]
+    p$clusters <- p$clusters[kept]
+    r$weights <- r$weights[kept]
+  }
   fit <- lm(if (p$intercept) y ~ . else y ~ . + 0, data, weights = r$weights)
   b <- unname(coef(fit))
   b[is.na(b)] <- 0  # lm leaves out a dependent column
@@ -64,6 +70,9 @@ tree <- function(r, p) {
   parms <- list(split = if (p$criterion == "gini") "gini" else "information")
   parms$prior <- p$priors
   parms$loss <- p$costs
+  # rpart's probabilities are wrong for a class that weighs less than 1 in all.
+  light <- classes && !is.null(r$weights) && min(rowsum(r$weights, r$y)) < 1
+  if (light) r$weights <- r$weights * 1024
   # A negative cp keeps the splits that lower the impurity but not the error rate.
   fit <- rpart(y ~ ., data, weights = r$weights, method = if (classes) "class" else "anova",
                parms = if (classes) parms, na.action = na.pass, cp = -1, xval = 0, maxcompete = 0,

@@ -29,8 +29,9 @@ def answer(model, X, y, weights, params, predict, **_):
     w = np.array(weights or [1.0] * len(y))
     kept = w > 0  # statsmodels would count the other rows in the degrees of freedom
     errors = params.get("errors", "nonrobust")
+    labels = np.array(params.get("clusters") or y)[kept]
     options = {
-        "cluster": {"groups": params.get("clusters")},
+        "cluster": {"groups": np.unique(labels, return_inverse=True)[1]},  # It takes none below 0.
         "HAC": {"maxlags": params.get("lags")},
     }
     fit = WLS(np.array(y)[kept], design[kept], w[kept]).fit(

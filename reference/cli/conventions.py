@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reference.terminal.reading import described, gathering
+from reference.terminal.reading import Words, described, gathering, listed
 
 if TYPE_CHECKING:
     from reference.oracle import Conventions as Declared
@@ -18,7 +18,9 @@ def _conventions(
     *,
     preset: Annotated[
         str | None,
-        described("NAME", "Declare the conventions of sklearn, rpart, xgboost or lightgbm."),
+        described(
+            "NAME", "Declare the conventions of sklearn, rpart, xgboost, lightgbm or pyfixest."
+        ),
     ] = None,
     precision: Annotated[
         str | None, described("float64|float32", "The floats that your code computes in.")
@@ -61,8 +63,29 @@ def _conventions(
     depth_limit: Annotated[
         int | None, described("N", "No tree grows deeper than this, whatever it is asked.")
     ] = None,
+    small_sample: Annotated[
+        Words, described("[KIND=]FACTOR", "A variance's factor, such as 1 or HC3=n/(n-p).")
+    ] = None,
+    test_df: Annotated[
+        Words,
+        described("[KIND=]DF", "Tests use t on n-p, n-1 or G-1 degrees of freedom, or normal."),
+    ] = None,
+    count: Annotated[
+        str | None,
+        described("all-rows|weights", "n counts rows of weight 0, or is the total weight."),
+    ] = None,
+    centre_tss: Annotated[
+        str | None, described("always|never", "R-squared is about the mean, intercept or not.")
+    ] = None,
+    nested_levels: Annotated[
+        str | None, described("free", "Levels nested in the clusters cost no degrees of freedom.")
+    ] = None,
+    digits: Annotated[
+        Words, described("FIGURE=N", "This statistic has only so many correct digits.")
+    ] = None,
+    ignore: Annotated[Words, described("FIGURE", "Do not judge this figure.")] = None,
 ) -> Declared:
-    given = {**locals()}
+    given = {k: (listed(v) or None) if isinstance(v, list) else v for k, v in locals().items()}
     given["pruned"] = pruned or None
     from reference.oracle.conventions import declared
 

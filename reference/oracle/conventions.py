@@ -1,14 +1,17 @@
 """The ways in which right implementations differ, as a user declares them."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from flint import arb
 
 from reference.data.options import amount, choice, flag, whole
+from reference.oracle.protocol import FIGURES, Errors
 
 Precision: TypeAlias = Literal["float64", "float32"]
+Settings: TypeAlias = Sequence[str]
 
 _CHOICES = {
     "precision": ("float64", "float32"),
@@ -17,7 +20,18 @@ _CHOICES = {
     "threshold": ("any", "midpoint"),
     "zero_gain": ("either", "split", "stop"),
     "nominal_search": ("all", "ordered"),
+    "count": ("weighted-rows", "all-rows", "weights"),
+    "centre_tss": ("intercept", "always", "never"),
+    "nested_levels": ("count", "free"),
 }
+_FACTORS = ("1", "n/(n-p)", "(n-1)/(n-p)", "n/(n-1)", "G/(G-1)", "G/(G-1)*(n-1)/(n-p)")
+_SETTINGS = {
+    "small_sample": (("", *get_args(Errors)), _FACTORS),
+    "test_df": (("", *get_args(Errors)), ("n-p", "n-1", "G-1", "normal")),
+    "digits": (FIGURES, [*map(str, range(1, 17))]),
+    "ignore": (("",), (*FIGURES, "probabilities", "importances")),
+}
+"""For each convention that is a list of `KEY=VALUE`, the keys and the values."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +67,20 @@ class Conventions:
     depth_limit: int | None = None
     """A node at this depth may stay a leaf, whatever `max_depth` is."""
 
-    ignore: tuple[str, ...] = ()
+    small_sample: Settings = ()
+    """The factor on a variance, in place of the protocol's: "n/(n-p)", or "HC3=n/(n-p)" for one
+    kind of errors. Without a factor, a classical variance has RSS/n."""
+    test_df: Settings = ()
+    """The degrees of freedom of t, or "normal": "n-p", or "HAC=n-1" for one kind of errors."""
+    count: Literal["weighted-rows", "all-rows", "weights"] = "weighted-rows"
+    """What n counts: the rows of positive weight, all the rows, or the sum of the weights."""
+    centre_tss: Literal["intercept", "always", "never"] = "intercept"
+    """When R² and F take the total sum of squares about the mean."""
+    nested_levels: Literal["count", "free"] = "count"
+    """Whether levels that are nested in the clusters count in the p of a small-sample factor."""
+    digits: Settings = ()
+    """The correct digits of a statistic, as in "p_values=8". Those of a p-value are decimals."""
+    ignore: Settings = ()
     """Figures of a reply that are not to be judged."""
 
     def __post_init__(self) -> None:
@@ -62,6 +89,12 @@ class Conventions:
                 choice(name, value, allowed)
         for name in ("feature_gap", "pure_below", "rank_cutoff", "min_gain", "min_leaf_weight"):
             amount(name, getattr(self, name))
+        for name, (keys, values) in _SETTINGS.items():
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+            for key, _, value in (word.rpartition("=") for word in getattr(self, name)):
+                choice(f"in {name}, what stands before =", key, keys)
+                choice(name, value, values)
         flag("pruned", self.pruned)
         whole("depth_limit", self.depth_limit or 0, 0)
 
@@ -87,8 +120,12 @@ class Conventions:
                 return ["--preset", name]
         words = []
         for field in fields(self):
-            if (value := getattr(self, field.name)) != field.default:
-                words += [f"--{field.name.replace('_', '-')}", *[str(value)] * (value is not True)]
+            if (given := getattr(self, field.name)) != field.default:
+                for value in given if field.name in _SETTINGS else [given]:
+                    words += [
+                        f"--{field.name.replace('_', '-')}",
+                        *[str(value)] * (value is not True),
+                    ]
         return words
 
 
@@ -115,7 +152,24 @@ PRESETS = {
     "lightgbm": Conventions(
         precision="float32", features="float64", left="le", min_leaf_weight=1e-3
     ),
+    "pyfixest": Conventions(
+        small_sample=("HC2=n/(n-p)", "HC3=n/(n-p)", "HAC=n/(n-p)"),
+        test_df=("HAC=n-1",),
+        centre_tss="always",
+        nested_levels="free",
+        digits=("p_values=14",),
+    ),
 }
+
+
+def setting(settings: Settings, key: str) -> str:
+    """The last value that is given for this key or for all, if any.
+
+    >>> setting(["normal", "HC1=n-p"], "HC1"), setting(["HC1=n-p"], "HAC")
+    ('n-p', '')
+    """
+    pairs = (word.rpartition("=") for word in reversed(settings))
+    return next((value for own, _, value in pairs if own in ("", key)), "")
 
 
 def declared(preset: Conventions | str | None = None, **changes: Any) -> Conventions:

@@ -12,6 +12,7 @@ from reference.oracle.conventions import Conventions
 from reference.oracle.judges import descent
 from reference.oracle.judges.linear import figures
 from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
+from reference.oracle.judges.linear.definitions import right_definitions
 from reference.oracle.judges.linear.least_squares import determined
 from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.judges.tree import agreement, leaves, pruning, without_missing
@@ -45,11 +46,12 @@ def _linear(request: Request, expected: Message, conventions: Conventions) -> Me
             _tight(b.stable, spread) if i in known else None for i, b in enumerate(rows)
         ],
     }
-    usual = figures.right_definitions(request, Reply(), solution)[0]
+    usual = right_definitions(request, Reply(), solution, conventions)[0]
     disputed = solution.spans_constant and not request.params.intercept
     judge = figures.FigureJudge(request, Reply(), solution, conventions)
-    for name in figures.wanted(request, solution):
-        if expected.get(name) is None:
+    protocol = right_definitions(request, Reply(), solution, Conventions())[0]
+    for name in figures.wanted(request, solution) if usual == protocol else ():  # as `expected` is
+        if expected.get(name) is None or name in conventions.ignore:
             continue
         values = np.array(expected[name], dtype=float)
         # Where two definitions are right, no one bound serves.

@@ -178,9 +178,10 @@ def unknown_fields(ignored: Iterable[str]) -> list[str]:
     """
     known = [*JUDGED_FIELDS, *(f"nodes[].{name}" for name in SubmittedNode.__struct_fields__)]
     return [
-        f"Unknown field {name!r} was not judged; the nearest is {get_close_matches(name.lower(), known, 1, 0)[0]!r}."
+        f"Unknown field {name!r} was not judged; the nearest is {nearest!r}."
         for name in dict.fromkeys(ignored)
         if name not in known
+        for nearest in get_close_matches(name.lower(), known, 1, cutoff=0)
     ]
 
 

@@ -1,5 +1,6 @@
 """From a request and a reply to a verdict, and to the mistakes that would explain a bad one."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ from reference.oracle.protocol import (
 from reference.oracle.verdicts import LACKING, Judgement
 
 _MOST_IGNORED = 30
+_LONG_LIST = re.compile(r"(\[(?:[^][,]+, ){12})[^][]*\]")
 _QUOTED = 500  # characters of a subject's own words that a report repeats
 
 
@@ -45,6 +47,7 @@ def judge(
             else tree
         )
         found = family.judge(request, reply, conventions)
+        found = replace(found, message=_LONG_LIST.sub(r"\1…]", found.message))
     except BadReply as fault:
         return _with_ignored(Judgement("error", fault.kind, str(fault)), message, JUDGED_FIELDS)
     if not found.judged or found.verdict == "wrong":

@@ -2,20 +2,19 @@
 
 import math
 from dataclasses import replace
-from decimal import Decimal
 from functools import cache, partial
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
 from reference.exact.balls import working_precision
 from reference.exact.integers import FloatArray
-from reference.exact.rational import rational
-from reference.oracle.conventions import Conventions
+from reference.oracle.conventions import Conventions, setting
 from reference.oracle.judges.linear.bounds import Accuracy
 from reference.oracle.judges.linear.covariance import ErrorModel, is_plain
+from reference.oracle.judges.linear.definitions import Definitions, right_definitions
 from reference.oracle.judges.linear.solution import ExactSolution
-from reference.oracle.judges.linear.statistics import Allowance, Definitions, Range, Statistics
+from reference.oracle.judges.linear.statistics import Allowance, Range, Statistics
 from reference.oracle.judges.vectors import FEW_TERMS, PRINTING, design, submitted
 from reference.oracle.protocol import FIGURES, BadReply, Reply, Request
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
@@ -39,34 +38,23 @@ def wanted(request: Request, solution: ExactSolution) -> list[str]:
     return [name for name in FIGURES if name not in left_out]
 
 
-def right_definitions(request: Request, reply: Reply, solution: ExactSolution) -> list[Definitions]:
-    """The usual definitions, and the others that are right too.
-
-    Where the columns span a constant without an intercept, statsmodels centres TSS and R does not.
-    R counts σ as a parameter in AIC and BIC, and statsmodels does not.
-    """
-    errors, count = ErrorModel.of(request), len(solution.problem.y)
-    df, level = count - solution.rank, rational(Decimal(repr(reply.level or 0.95)))
-    test_df = len({*errors.clusters}) - 1 if errors.clusters else df
-    return [
-        Definitions(errors, count, df, test_df, centred, level, fmpq(1), extra_parameters=extra)
-        for centred in dict.fromkeys((solution.spans_constant, solution.problem.intercept))
-        for extra in (0, 1)
-    ]
-
-
 def judge(
     request: Request, reply: Reply, solution: ExactSolution, conventions: Conventions
 ) -> Judgement:
     """The worst verdict on any figure of the reply."""
     names = tuple(name for name in wanted(request, solution) if getattr(reply, name) is not None)
-    right = right_definitions(request, reply, solution)
+    right = right_definitions(request, reply, solution, conventions)
     judged = FigureJudge(request, reply, solution, conventions)
 
     def best(name: str) -> Judgement:
         found = judged(name, right[0])
         others = (judged(name, other) for other in right[1:] if found.faulty)
-        return min([found, *others], key=lambda judgement: judgement.severity)
+        found = min([found, *others], key=lambda judgement: judgement.severity)
+        if found.verdict == "wrong" and (ratio := judged.ratio(name, right[0], fewest=2)):
+            return replace(
+                found, message=f"{found.message}; all are {ratio:.10g} times the expected"
+            )
+        return found
 
     return replace(worst(map(best, names)), figures=names)
 
@@ -80,6 +68,7 @@ class FigureJudge:
         found = solution.coef if reply.coef is None else submitted(request, reply)
         accuracy = Accuracy(solution, conventions.roundoff, found)
         self._reply, self._printing = reply, PRINTING * conventions.roundoff
+        self._digits = conventions.digits
         self._coarse = conventions.precision == "float32"
         self._terms, self._rows = len(found), len(request.predict)
         queries = design(request.predict, request.params.intercept)
@@ -91,7 +80,15 @@ class FigureJudge:
         """For each number of a figure, the values that it may have in a reply."""
         with working_precision(_BITS):
             found: list[Range] = getattr(self._statistics(definitions, allowance), name)(*entries)
-            return found if allowance == "none" else [r.widened(self._printing) for r in found]
+            if allowance == "none":
+                return found
+            if digits := setting(self._digits, name):
+                ends = (abs(end) for own in found if own.finite for end in own)
+                size = 1 if "p_value" in name else max(ends, default=0) * ("intervals" in name)
+                found = [
+                    own.widened(share := arb(10) ** -int(digits), share * size) for own in found
+                ]
+            return [own.widened(self._printing) for own in found]
 
     def __call__(self, name: str, definitions: Definitions) -> Judgement:
         given, chosen = self._given(name), []
@@ -122,6 +119,17 @@ class FigureJudge:
             return Judgement("wrong", name, message)
 
         return worst(on_entry(*pair) for pair in enumerate(chosen or range(given.size)))
+
+    def ratio(
+        self, name: str, definitions: Definitions, within: float = 1e-7, fewest: int = 1
+    ) -> float:
+        """What the exact numbers of a figure are all multiplied by in the reply, or else 0."""
+        exact = np.array([float(own.low) for own in self.ranges(name, definitions, "none")])
+        given = self._given(name).ravel()
+        with np.errstate(all="ignore"):
+            ratios = (given / exact)[exact != 0]
+            constant = len(ratios) >= fewest and np.ptp(ratios) <= within * abs(ratios[0]) < np.inf
+        return float(ratios[0]) if constant else 0.0
 
     def _given(self, name: str) -> FloatArray:
         """The numbers of a figure in the reply. A null becomes NaN."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product as pairs
 
 import msgspec
 import numpy as np
@@ -13,13 +14,18 @@ from reference.exact.rational import rational, rounded
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear import least_squares
 from reference.oracle.judges.linear.covariance import ErrorModel
-from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge, right_definitions
+from reference.oracle.judges.linear.definitions import (
+    Definitions,
+    right_definitions,
+    small_sample_factors,
+)
+from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge
 from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem, solve
-from reference.oracle.judges.linear.statistics import Definitions
 from reference.oracle.judges.vectors import difference, dot, product, submitted
 from reference.oracle.protocol import FIGURES, Figure, Reply, Request
 from reference.oracle.verdicts import Judgement
 
+_MATCH = 1e-3  # Where a bound is wide, many variants pass. Only one that is this near is named.
 _KNOWN_AS = {"HC1": " (Stata's `robust`)", "HC3": " (the default of R's `vcovHC`)"}
 _WITHIN_1_96 = rational(math.erf(1.96 / math.sqrt(2)))  # the normal distribution's share
 
@@ -31,7 +37,7 @@ def hints(
     solution = solve(LinearProblem.of(request))
     if judgement.kind in FIGURES:
         judged = FigureJudge(request, reply, solution, conventions)
-        right = right_definitions(request, reply, solution)[0]
+        right = right_definitions(request, reply, solution, conventions)[0]
         given = getattr(reply, judgement.kind)
         if judgement.kind in ("p_values", "f_p_value"):
             exact = [float(p.low) for p in judged.ranges(judgement.kind, right, "none")]
@@ -43,10 +49,14 @@ def hints(
             yield from ["the intercept's entry is last, and should be first"] * verdict.passes()
         # Another kind of errors would already have shown in the first figure that uses them.
         first = next((name for name in judgement.figures if name in OF_TERMS), None)
-        for hint, variant in _other_definitions(request, solution, right):
-            relevant = variant.errors == right.errors or judgement.kind == first
-            if variant != right and relevant and variant.errors.defined(solution):
-                yield from [hint] * judged(judgement.kind, variant).passes()
+        found = [
+            hint
+            for hint, variant in _other_definitions(request, solution, right)
+            if variant != right and (variant.errors == right.errors or judgement.kind == first)
+            if variant.errors.defined(solution) and judged(judgement.kind, variant).passes()
+            if abs(judged.ratio(judgement.kind, variant, _MATCH) - 1) < _MATCH
+        ]
+        yield from found or _named_ratios(judged.ratio(judgement.kind, right), solution, right)
         return
     if judgement.verdict != "wrong":
         return
@@ -56,6 +66,18 @@ def hints(
             yield from [hint] * _solves(request, reply, problem, conventions)
     if _solves(request, reply, solution.problem, replace(conventions, precision="float32")):
         yield from ["it computes in float32, which --precision float32 declares"] * _short(reply)
+
+
+def _named_ratios(ratio: float, solution: ExactSolution, right: Definitions) -> Iterator[str]:
+    """The formulas that have this value."""
+    factors = small_sample_factors(right.count, solution.rank, fmpq(len({*right.errors.clusters})))
+    total = math.fsum(solution.problem.weights)
+    values = {name: float(value) for name, value in factors.items()}
+    values |= {"Σw/n": total / float(right.count), "n": float(right.count), "Σw": total, "2": 2.0}
+    forms = {"{} times the": 1, "√({}) times the": 0.5, "1/({}) of the": -1, "1/√({}) of the": -0.5}
+    for (name, value), (form, power) in pairs(values.items(), forms.items()):
+        if value != 1 and math.isclose(ratio, value**power, rel_tol=1e-9):
+            yield f"the figure is {form.format(name.replace('-', ' − '))} expected one"
 
 
 def _solves(
@@ -201,44 +223,54 @@ def _other_definitions(
 ) -> Iterator[tuple[str, Definitions]]:
     n, df, errors, but = right.count, right.df, right.errors, partial(replace, right)
 
-    def divided_by(other: int, count: int = n) -> Definitions:
-        scale = fmpq(df, other) if other > 0 else fmpq(1)
+    def divided_by(other: fmpq, count: fmpq = n) -> Definitions:
+        scale = right.scale * df / other if other > 0 else fmpq(1)
         return but(count=count, df=other, test_df=other, scale=scale)
 
     if errors.kind == "classical":
         total, rank = sum(map(rational, solution.problem.weights), fmpq()), solution.rank
-        rows, summed = len(request.y), int(total.p) if total.q == 1 else n
+        rows, summed = fmpq(len(request.y)), total
         yield from {
-            "RSS is divided by n, and not by n − p": divided_by(n),
+            "RSS is divided by n, and not by n − p (--small-sample classical=1)": divided_by(n),
             "RSS is divided by n − 1, and not by n − p": divided_by(n - 1),
             "the degrees of freedom do not count the intercept": divided_by(df + 1),
             "the degrees of freedom are one too few": divided_by(df - 1),
-            "n counts the rows of weight zero, as in statsmodels": divided_by(rows - rank, rows),
-            "n is the sum of the weights, as Stata's fweight": divided_by(summed - rank, summed),
+            "n counts the rows of weight zero, as in statsmodels (--count all-rows)": divided_by(
+                rows - rank, rows
+            ),
+            "n is the sum of the weights, as Stata's fweight (--count weights)": divided_by(
+                summed - rank, summed
+            ),
         }.items()
     for kind in ("classical", "HC0", "HC1", "HC2", "HC3"):
         hint = f"the errors are {kind}{_KNOWN_AS.get(kind, '')}, and not {errors.kind}"
         yield hint, but(errors=ErrorModel(kind), test_df=df)
     if groups := len({*errors.clusters}):
-        by_groups, by_rows = fmpq(groups - 1, groups), fmpq(df, max(n - 1, 1))
+        by_groups, by_rows = fmpq(groups - 1, groups), df / max(n - 1, 1)
         yield from {
-            "the factor G/(G − 1)·(n − 1)/(n − p) is missing": but(scale=by_groups * by_rows),
+            "the factor G/(G − 1)·(n − 1)/(n − p) is missing (--small-sample cluster=1)": but(
+                scale=by_groups * by_rows
+            ),
             "the factor G/(G − 1) is missing": but(scale=by_groups),
             "the factor (n − 1)/(n − p) is missing": but(scale=by_rows),
-            "t has n − p degrees of freedom, and not G − 1": but(test_df=df),
+            "t has n − p degrees of freedom, and not G − 1 (--test-df n-p)": but(test_df=df),
         }.items()
     if errors.kind == "HAC":
         yield from {
-            "the factor n/(n − p) is applied, as in Stata": but(scale=fmpq(n, df or 1)),
+            "the factor n/(n − p) is applied, as in Stata": but(scale=n / (df or 1)),
             "the lags are one too few": but(errors=replace(errors, lags=max(0, errors.lags - 1))),
             "the lags are one too many": but(errors=replace(errors, lags=errors.lags + 1)),
         }.items()
     one_sided = 2 * right.level - 1 if 2 * right.level > 1 else right.level
-    centring = "TSS is Σwy², not centred" if right.centred else "TSS is centred, with no intercept"
+    centring = (
+        "TSS is Σwy², not centred"
+        if right.centred
+        else "TSS is centred, with no intercept (--centre-tss always)"
+    )
     yield from {
-        "the normal distribution stands in for Student's t": but(test_df=None),
+        "the normal distribution stands in for Student's t (--test-df normal)": but(test_df=None),
         "1.96 stands in for the quantile of Student's t": but(test_df=None, level=_WITHIN_1_96),
-        "t has n − 1 degrees of freedom": but(test_df=n - 1),
+        "t has n − 1 degrees of freedom (--test-df n-1)": but(test_df=n - 1),
         "the p-values are one-sided": but(sides=1),
         "the quantile is that of a one-sided interval": but(level=one_sided),
         "the interval leaves out the new row's own error": but(noise=False),

@@ -18,10 +18,14 @@ from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
 from reference.formulas import inference, likelihood
 from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
-from reference.oracle.judges.linear.covariance import ErrorModel, covariance, sensitivity
+from reference.oracle.judges.linear.covariance import covariance, sensitivity
+from reference.oracle.judges.linear.definitions import Definitions
 from reference.oracle.judges.vectors import dot, identity, quadratic_forms
 
 Allowance: TypeAlias = Literal["none", "stable", "unstable"]
+
+TOO_SMALL = 8
+"""A standard error that is so many times too small is wrong on every tier."""
 
 
 class Range(NamedTuple):
@@ -47,23 +51,6 @@ class Range(NamedTuple):
     def widened(self, relative: arb, absolute: arb | float = 0.0) -> "Range":
         low, high = (abs(end) * relative + absolute for end in self)
         return Range((self.low - low).mid(), (self.high + high).mid())
-
-
-@dataclass(frozen=True)
-class Definitions:
-    """The choices in defining the statistics. A well-known mistake changes one of them."""
-
-    errors: ErrorModel
-    count: int  # n
-    df: int  # of the residuals
-    test_df: int | None  # of t, where None stands for the normal distribution
-    centred: bool  # whether TSS is taken about the mean
-    level: fmpq
-    scale: fmpq  # multiplies every variance
-    sides: int = 2
-    log_weights: bool = True
-    noise: bool = True  # whether a prediction interval includes the new row's own error
-    extra_parameters: int = 0  # AIC and BIC may count σ too
 
 
 @dataclass(frozen=True)
@@ -229,7 +216,19 @@ class Statistics:
 
     @cached_property
     def _terms(self) -> list[tuple[Range, Range]]:
-        return self._combinations(identity(len(self.accuracy.solution.coef)))
+        """The ranges of each coefficient and of its variance.
+
+        However wide a bound is, a standard error is never far too small if the data determine it:
+        that is, if a stable solver gets its residuals and its inverse right to a tenth.
+        """
+        accuracy, matrix = self.accuracy, self._covariance
+        terms = self._combinations(identity(len(accuracy.solution.coef)))
+        doubt = accuracy.fitted.stable / arb(accuracy.solution.rss).sqrt() + accuracy.inverse.stable
+        floors = [arb(matrix[j, j]) / TOO_SMALL**2 * (doubt < 0.1) for j in range(len(terms))]
+        return [
+            (coef, Range(max(low, floor.mid()), high))
+            for (coef, (low, high)), floor in zip(terms, floors, strict=True)
+        ]
 
     def _combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[tuple[Range, Range]]:
         """For each row c, the ranges of c·β and of its variance cᵀVc."""
@@ -290,18 +289,18 @@ def _over(function: Callable[..., arb], *ranges: Range) -> Range:
     return Range(min(value.mid() for value in values), max(value.mid() for value in values))
 
 
-def _f_tail(f: arb, terms: int, df: int | None) -> arb:
+def _f_tail(f: arb, terms: int, df: fmpq | None) -> arb:
     """P(F > f). With one term F is t², and with no `df` t is normal."""
     if df is None:
         return (f / 2).sqrt().erfc()
-    if min(terms, df) < 1:
+    if not min(terms, df) > 0:
         return arb.nan()
     point = inference.beta_point(f, arb(terms), arb(df)).mid()
-    return tails.tail(point, fmpq(df, 2), fmpq(terms, 2))
+    return tails.tail(point, df / 2, fmpq(terms, 2))
 
 
 @cache
-def _quantile(level: fmpq, df: int | None) -> arb:
+def _quantile(level: fmpq, df: fmpq | None) -> arb:
     if df is None:
         return arb(level).erfinv() * arb(2).sqrt()
     return tails.t_quantile(level, df) if df > 0 else arb.nan()

@@ -59,12 +59,18 @@ def judge_probabilities(region: Region, got: list[float]) -> Judgement:
     shares = dict(zip(region.training.labels, region.shares, strict=True))
     labels = region.training.listed if len(got) == len(region.training.listed) else range(len(got))
     exact = [shares.get(label, ZERO) for label in labels]
-    if got == (right := [rounded(share) if share else 0.0 for share in exact]):
+    if got == [rounded(share) if share else 0.0 for share in exact]:
         return EXACT
-    pairs = zip(got, exact, strict=True)
-    error = measured(max(abs(Fraction(a) - b) for a, b in pairs if a or b))
+    triples = zip(got, exact, labels, strict=True)
+    loss, label, claim, truth = max(
+        (abs(Fraction(a) - b), k, a, b) for a, b, k in triples if a or b
+    )
+    error = measured(loss)
     bounds = value_bounds(region)
-    message = f"expected the probabilities {right}, got {got}: {bounds.explain(error)}"
+    message = (
+        f"expected the class {label:g} to have the probability {rounded(truth)!r}, got {claim!r}"
+    )
+    message += f": {bounds.explain(error)}"
     return Judgement(bounds.verdict(error), "probabilities", message)
 
 

@@ -16,7 +16,7 @@ from reference.oracle.judges.tree.routing import Visit, children_of
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
 from reference.plain.options.tree_problem import Exact
-from reference.tree.engine.split_table import SplitTable
+from reference.tree.engine.split_table import NO_SPLITS
 from reference.tree.engine.structure import Structure
 from reference.tree.engine.weakest_links import weakest_links
 from reference.tree.pruning import Path
@@ -35,7 +35,7 @@ def judge(
     visits = sorted(visits, key=lambda visit: visit.region.depth)  # as the engine keeps nodes
     root, counts = visits[0].region, np.array([len(children_of(visit.node)) for visit in visits])
     risks = [rational(cast("Fraction", loss(visit.region)) / root.sums.weight) for visit in visits]
-    shape = Structure(counts, 0 * counts, 0 * counts, SplitTable.of([]))
+    shape = Structure(counts, 0 * counts, 0 * counts, NO_SPLITS)
     path = weakest_links(shape, np.array(risks))
     if root.training.request.model.startswith("pruned"):
         return _at_alpha(visits, reply, shape, path)
