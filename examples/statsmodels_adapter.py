@@ -43,7 +43,7 @@ def answer(model, X, y, weights, params, predict, **_):
         reply |= {name: getattr(fit, attribute) for name, attribute in FIGURES.items()}
         reply |= {"covariance": fit.cov_params(), "intervals": fit.conf_int()}
     if fit.df_resid and errors != "cluster":  # whose G − 1 degrees of freedom these would not use
-        predicted = fit.get_prediction(new, weights=np.ones(len(new)))
+        predicted = fit.get_prediction(new, weights=1.0)
         reply["confidence_intervals"] = predicted.conf_int()
         reply["prediction_intervals"] = predicted.conf_int(obs=True)
     return reply

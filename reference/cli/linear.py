@@ -89,7 +89,7 @@ def linear(
         raise InputError("with --formula, write - 1 for no intercept, and I(x^2) for a power")
     penalty = exact_number("--ridge", ridge)
     asked = checked_errors(errors, clusters is not None, lags, nested_levels, penalty, dashes="--")
-    model = _Model(formula, skip=[name for name in (weights, clusters) if name])
+    model = PendingFormula(formula, skip=[name for name in (weights, clusters) if name])
     with (
         console.progress("Fitting") as progress,
         open_table(
@@ -139,7 +139,7 @@ def linear(
 
 
 @dataclass
-class _Model:
+class PendingFormula:
     """A formula, which can be parsed once the file's columns are known."""
 
     text: str | None

@@ -13,6 +13,7 @@ import typer
 
 from reference.cli.conventions import Declared, declares
 from reference.data.files.options import Reading, quoted
+from reference.errors import InputError
 from reference.terminal import console
 from reference.terminal.options import check_outputs
 from reference.terminal.reading import Words, described, gathering, listed, reads_table
@@ -239,7 +240,8 @@ def audit(
     file: Annotated[str, typer.Argument(metavar="FILE", help="The rows that were fitted.")],
     answer: Annotated[Path, typer.Argument(metavar="ANSWER", help="The model, as one reply.")],
     *,
-    target: Annotated[str, described("COLUMN", "The column that was predicted.")],
+    target: Annotated[str | None, described("COLUMN", "The column that was predicted.")] = None,
+    formula: Annotated[str | None, described("TEXT", "A linear model in R's notation.")] = None,
     weights: Annotated[str | None, described("COLUMN", "The column of weights.")] = None,
     model: Annotated[
         str | None, described("NAME", "The model, if the answer does not show it.")
@@ -268,6 +270,7 @@ def audit(
         int | None, described("N", "The fewest rows in a leaf; by default 1.")
     ] = None,
     allow_unstable: AllowUnstable = False,
+    require: Require = None,
     as_json: AsJson = False,
     conventions: Declared,
     reading: Reading,
@@ -280,12 +283,23 @@ def audit(
     \b
     Example:
       exactfit audit cars.csv --target mpg tree.json --max-depth 4 --preset sklearn
+      exactfit audit pay.csv --formula "log(wage) ~ educ * region" fit.json
     """
+    from reference.cli.linear import PendingFormula
     from reference.data.files import read_table
+    from reference.data.options import choice
+    from reference.linear.model_formula.parsing import named_columns
     from reference.oracle import audit as auditing
+    from reference.oracle.protocol import JUDGED_FIELDS
     from reference.oracle.stored import read_object
 
-    submitted = read_object(answer)
+    if (target is None) == (formula is None):
+        raise InputError("give either --target COLUMN or --formula TEXT")
+    required = [choice("--require", name, JUDGED_FIELDS) for name in listed(require)]
+    submitted, wording = (
+        read_object(answer),
+        PendingFormula(formula, [n for n in (weights, clusters) if n]),
+    )
     with console.progress("Reading") as progress:
         data = read_table(
             file,
@@ -293,17 +307,18 @@ def audit(
             target=target,
             weights=weights,
             groups=clusters,
+            choose=wording.columns if formula else None,
+            named=named_columns(formula or ""),
             progress=progress,
         )
     for remark in data.remarks:
         console.remark(remark)
-    data = data.complete()
-    assert data.y is not None
-    places = (f"x{j} is {quoted(name)}" for j, name in enumerate(data.X.names))
-    console.remark(f"Features count from 0: {', '.join(places)}.")
+    data, parsed = data.complete(), wording.parsed
+    y = data.y if parsed is None else parsed
+    assert y is not None
     options = {
         "model": model,
-        "intercept": False if no_intercept else None,
+        "intercept": False if no_intercept else parsed and parsed.intercept,
         "ridge": ridge,
         "errors": errors,
         "clusters": data.groups,
@@ -314,7 +329,10 @@ def audit(
         "min_samples_leaf": min_samples_leaf,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    found = auditing.audit(data.X, data.y, data.weights, submitted, given, conventions)
+    with console.progress("Judging"):
+        found = auditing.audit(data.X, y, data.weights, submitted, given, conventions, required)
+    places = (f"x{j} is {quoted(name)}" for j, name in enumerate(found.names))
+    console.remark(f"Features count from 0: {', '.join(places)}.")
     passed = found.judgement.passes(allow_unstable)
     if as_json:
         console.show_json(found.as_json() | {"passed": passed})

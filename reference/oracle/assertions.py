@@ -1,7 +1,7 @@
 """Assertions for pytest, on a run or on one fitted model."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,9 +13,9 @@ from reference.errors import InputError
 from reference.oracle.conventions import Conventions, Precision, declared
 from reference.oracle.judges import judge_with_hint
 from reference.oracle.protocol import FIGURES, Errors, Message, Request, tree_model
-from reference.oracle.report import as_text
+from reference.oracle.report import as_text, unknown_fields
 from reference.oracle.results import Report
-from reference.oracle.user_data import linear_model, make_request
+from reference.oracle.user_data import linear_model, linear_terms, make_request
 from reference.oracle.verdicts import Judgement
 from reference.plain.options.tree_problem import FOR_CLASSES, Criterion
 
@@ -68,8 +68,8 @@ def assert_linear(
     X, y
         The rows that were fitted, and their targets.
     coef : array
-        One coefficient for each column. Unless conventions are given, float32 coefficients are
-        judged as a fit in float32.
+        One coefficient for each column, or for each of its levels after the first. Unless
+        conventions are given, float32 coefficients are judged as a fit in float32.
     intercept : float, optional
         The fitted constant. None means that the model has none.
     weights : optional
@@ -106,6 +106,7 @@ def assert_linear(
         choice("a figure's name", name, FIGURES)
     params: Message = {"intercept": intercept is not None, "ridge": ridge}
     params |= {"errors": errors, "clusters": clusters, "lags": lags}
+    X, y = linear_terms(X, y, intercept is not None)
     request = make_request(linear_model(params), X, y, weights, params)
     if conventions is None:
         conventions = declared(precision=_precision(coef))
@@ -124,6 +125,7 @@ def assert_tree(
     max_depth: int | None = None,
     min_samples_split: int = 2,
     min_samples_leaf: int = 1,
+    nominal: Collection[int] = (),
     conventions: Conventions | str | None = None,
     allow_unstable: bool = False,
 ) -> Judgement:
@@ -143,6 +145,9 @@ def assert_tree(
         The weight of each row.
     max_depth, min_samples_split, min_samples_leaf : int
         The limits under which the tree was grown, as in scikit-learn.
+    nominal : list of int
+        The columns whose whole numbers are levels with no order. A frame's columns of text are
+        nominal anyway, with their levels numbered in sorted order.
     conventions : Conventions or str, optional
         What the subject is known to do, or the name of a preset such as "sklearn".
     allow_unstable : bool
@@ -162,7 +167,7 @@ def assert_tree(
     __tracebackhide__ = True
     params = {"criterion": criterion, "max_depth": max_depth}
     params |= {"min_samples_split": min_samples_split, "min_samples_leaf": min_samples_leaf}
-    request = make_request(tree_model(criterion in FOR_CLASSES), X, y, weights, params)
+    request = make_request(tree_model(criterion in FOR_CLASSES), X, y, weights, params, nominal)
     reply = {"nodes": nodes, "predictions": predictions}
     if conventions is None and not request.classifies:
         conventions = declared(precision=_precision(predictions))
@@ -281,5 +286,6 @@ def _asserted(
     __tracebackhide__ = True
     judgement = judge_with_hint(request, reply, declared(conventions))
     if not judgement.passes(allow_unstable):
-        raise AssertionError(f"{judgement.verdict} ({judgement.kind}): {judgement.explanation}")
+        lines = [judgement.explanation, *unknown_fields(judgement.ignored)]
+        raise AssertionError(f"{judgement.verdict} ({judgement.kind}): " + "\n".join(lines))
     return judgement

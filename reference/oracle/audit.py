@@ -1,19 +1,21 @@
 """Judging one fitted model on its user's own data."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from reference.data import options
 from reference.data.columns import Levels
-from reference.data.inputs import ColumnLike, TableLike
+from reference.data.inputs import ColumnLike, TableLike, as_table
 from reference.errors import InputError
+from reference.linear.model_formula.parsing import ModelFormula
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges import judge, judge_with_hint
 from reference.oracle.judges.tree.regions import Training
 from reference.oracle.judges.tree.routing import Visit, check_shape, walk
 from reference.oracle.protocol import (
     FORMAT,
+    JUDGED_FIELDS,
     LINEAR_MODELS,
     BadReply,
     Message,
@@ -22,8 +24,8 @@ from reference.oracle.protocol import (
     as_reply,
     parameters,
 )
-from reference.oracle.report import wrapped
-from reference.oracle.user_data import linear_model, make_request
+from reference.oracle.report import unknown_fields, wrapped
+from reference.oracle.user_data import linear_model, linear_terms, make_request
 from reference.oracle.verdicts import Judgement
 from reference.plain.options.tree_problem import FOR_CLASSES
 from reference.tree.classes import MAX_CLASSES
@@ -42,6 +44,7 @@ _PARAMS = {name for model in AUDITED for name in parameters(model)}
 class AuditedModel:
     """A verdict, and the problem as it was taken."""
 
+    names: tuple[str, ...]  # of the features, or of the terms
     request: Request
     judgement: Judgement
 
@@ -50,24 +53,31 @@ class AuditedModel:
         params = {name: getattr(self.request.params, name) for name in parameters(model)}
         params.pop("clusters", None)  # which are as many as the rows
         taken = {"format": FORMAT, "model": model, "params": params, "rows": len(self.request.y)}
-        return taken | vars(self.judgement)
+        return taken | {"names": self.names} | vars(self.judgement)
 
     def as_text(self) -> str:
         taken, judgement = self.as_json(), self.judgement
         lines = [f"{taken['model']} on {taken['rows']:,} rows, with {json.dumps(taken['params'])}"]
         correct = "" if judgement.digits is None else f", {judgement.digits:g} correct digits"
         lines += [f"Verdict: {judgement.verdict}{correct}", wrapped(judgement.explanation)]
-        lines += [f"Also judged: {', '.join(judgement.figures)}"] * bool(judgement.figures)
-        return "\n".join(lines).rstrip()
+        skipped = [name for name in judgement.ignored if name in JUDGED_FIELDS]
+        lists = {
+            "Judged": judgement.fields,
+            "Also judged": judgement.figures,
+            "Given but not judged": skipped,
+        }
+        lines += [f"{label}: {', '.join(names)}" for label, names in lists.items() if names]
+        return "\n".join([*filter(None, lines), *unknown_fields(judgement.ignored)])
 
 
 def audit(
     X: TableLike,
-    y: ColumnLike,
+    y: ColumnLike | ModelFormula,
     weights: ColumnLike | None,
     answer: Message,
     given: Message,
     conventions: Conventions,
+    required: Collection[str] = (),
 ) -> AuditedModel:
     """The verdict on an answer.
 
@@ -83,23 +93,26 @@ def audit(
         model = linear_model(stated)
         if "coef" in answer and answer.get("intercept") is None:
             stated.setdefault("intercept", False)
-    request = make_request(model, X, y, weights, stated)
+        X, y = linear_terms(X, y, options.flag("intercept", stated.get("intercept", True)))
+    elif isinstance(y, ModelFormula):
+        raise InputError("a formula describes a linear model; for a tree, pass --target")
+    request, names = make_request(model, X, y, weights, stated), as_table(X).names
     visits = _visits(request, answer, conventions)
     if visits and "max_depth" not in stated:
         request = request.having(max_depth=max(1, *(visit.region.depth for visit in visits)))
-    judgement = judge_with_hint(request, answer, conventions)
+    judgement = judge_with_hint(request, answer, conventions, required)
     if judgement.verdict != "wrong":
-        return AuditedModel(request, judgement)
+        return AuditedModel(names, request, judgement)
     for option, reading, declared in _readings(request, visits, stated, conventions):
         if not (other := judge(reading, answer, declared)).passes():
             continue
         if reading.model != model and not named:  # Numbered classes only looked like a quantity.
-            return AuditedModel(reading, other)
+            return AuditedModel(names, reading, other)
         advice = f"If it was fitted so, pass {option}, under which it is right"
         return AuditedModel(
-            request, replace(judgement, message=f"{judgement.message}. {advice}", hint="")
+            names, request, replace(judgement, message=f"{judgement.message}. {advice}", hint="")
         )
-    return AuditedModel(request, judgement)
+    return AuditedModel(names, request, judgement)
 
 
 def _whole(value: object) -> object:

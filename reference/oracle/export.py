@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 from flint import arb
 
@@ -15,10 +17,12 @@ from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
 from reference.oracle.judges.linear.definitions import right_definitions
 from reference.oracle.judges.linear.least_squares import determined
 from reference.oracle.judges.linear.solution import LinearProblem, solve
-from reference.oracle.judges.tree import agreement, leaves, pruning, without_missing
+from reference.oracle.judges.tree import agreement, importances, leaves, pruning, without_missing
 from reference.oracle.judges.tree.regions import Training, measured
+from reference.oracle.judges.tree.routing import walk
+from reference.oracle.judges.tree.search import best_splits
 from reference.oracle.judges.vectors import design, identity, norm
-from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request
+from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request, SubmittedNode
 
 
 def exported(case: Case, conventions: Conventions) -> Message:
@@ -29,8 +33,10 @@ def exported(case: Case, conventions: Conventions) -> Message:
     del expected["id"]
     if case.model in LINEAR_MODELS:
         bounds = _linear(request, expected, conventions)
+    elif case.model == "sgd":
+        bounds = _sgd(request, conventions)
     else:
-        bounds = (_sgd if case.model == "sgd" else _tree)(request, conventions)
+        bounds = _tree(request, expected, conventions)
     return message | {"format": FORMAT, "tier": case.tier, "expected": expected, "bounds": bounds}
 
 
@@ -75,7 +81,7 @@ def _sgd(request: Request, conventions: Conventions) -> Message:
     }
 
 
-def _tree(request: Request, conventions: Conventions) -> Message:
+def _tree(request: Request, expected: Message, conventions: Conventions) -> Message:
     if request.model == "missing_regression_tree":
         request = without_missing(request) or request
     training = Training(request, conventions)
@@ -87,14 +93,34 @@ def _tree(request: Request, conventions: Conventions) -> Message:
     bounds: Message = {"any_of": [*map(agreement.possible, reachable)]}
     if request.classifies:
         bounds["predictions"] = [0.0] * len(reachable)
+        bounds["probabilities"] = [  # where all optimal trees agree on them
+            [_tight(leaves.value_bounds(own[0]).stable, arb(1)) if agreed else None] * len(row)
+            for own, row in zip(reachable, expected["probabilities"], strict=True)
+            for agreed in [all(leaf.shares == own[0].shares for leaf in own)]
+        ]
     else:
         widest = (max(leaves.value_bounds(leaf).stable.mid() for leaf in own) for own in reachable)
         bounds["predictions"] = [_tight(bound, _spread(request.y)) for bound in widest]
+    if len(request.X[0]) == len(expected["importances"]):  # unless missing cells were left out
+        bounds["importances"] = _importances(training, expected)
     if request.model.endswith("pruning_path"):
         root = training.root
         size = measured(root.risk / root.sums.weight)
         bounds["alphas"] = _tight(pruning.bounds(root).stable, size)
     return bounds
+
+
+def _importances(training: Training, expected: Message) -> list[float | None] | None:
+    """On each feature's share, if no node has two splits that rounding could make the best."""
+    nodes, declared = msgspec.convert(expected["nodes"], list[SubmittedNode]), training.conventions
+    if replace(declared, threshold="any", zero_gain="either", left="either") != Conventions():
+        return None  # The subject may grow another tree.
+    splits = [visit for visit in walk(nodes, training) if not visit.is_leaf]
+    rivals = (best_splits(visit.region, visit.region.gain_bounds.stable)[1] for visit in splits)
+    if not splits or any(len(own) > 1 for own in rivals) or not all(visit.gain for visit in splits):
+        return None
+    total = sum((visit.gain for visit in splits[1:]), splits[0].gain)
+    return [_tight(importances.bounds(splits, total).stable, arb(1))] * training.X.shape[1]
 
 
 def _spread(y: Sequence[float]) -> arb:

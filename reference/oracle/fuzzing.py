@@ -43,7 +43,9 @@ class _Series:
         power = 1 << plan.between(max(3, top // 16), top - 1).bit_length() - 1
         beside, anywhere = power + plan.option("side", 1, 0, -1), plan.between(top // 32 + 2, top)
         sizes = [top, top, beside, top, anywhere, beside]
-        size = anywhere if self.name == "mixed" else plan.option("size", *sizes)
+        size = plan.option(
+            "size", *[plan.between(top // 2, top), anywhere] if self.name == "mixed" else sizes
+        )
         return drawn_case(self.model, self.name, max(size, 2), self.number, seed)
 
 
@@ -80,7 +82,8 @@ class Fuzzer:
         elif too_large:
             series.ladder = [series.ladder[0] // 2]
         elif series.ladder[1:] and at_top and judgement.judged and waited < QUICK:
-            series.ladder, series.number = series.ladder[1:], 0
+            quickest = waited < QUICK / 20 and not series.dimension.exponential  # It may skip one.
+            series.ladder, series.number = series.ladder[-1:] if quickest else series.ladder[1:], 0
 
 
 def drawn_cases(

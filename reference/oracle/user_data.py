@@ -1,6 +1,6 @@
 """From a user's own data and parameters to a request."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import get_args
 
 import msgspec
@@ -19,6 +19,8 @@ from reference.data.inputs import (
 )
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
+from reference.linear.design import observe
+from reference.linear.model_formula.parsing import ModelFormula
 from reference.oracle.protocol import LINEAR_MODELS, Errors, Model, Params, Request
 from reference.plain.options.tree_problem import Criterion
 
@@ -29,21 +31,25 @@ def make_request(
     y: ColumnLike,
     weights: ColumnLike | None,
     params: Mapping[str, object],
+    coded: Collection[int] = (),
 ) -> Request:
     """The problem in the floats that a subject saw, with every row to be predicted.
 
-    A level, or a class that is not a number, becomes its index in sorted order.
+    A level, or a class that is not a number, becomes its index in sorted order. The `coded` columns
+    have levels that are whole numbers already.
     """
     table = as_table(X)
     if not table.n_rows or not table.columns:
         raise InputError(f"X has no {'columns' if table.n_rows else 'rows'}")
-    nominal = tuple(
-        j for j, c in enumerate(table.columns) if isinstance(c, Levels) and not c.ordered
-    )
+    nominal = tuple(j for j, column in enumerate(table.columns) if is_nominal(column) or j in coded)
     columns = [_floats(column, table.place(j)) for j, column in enumerate(table.columns)]
-    for j in nominal:
-        if model in LINEAR_MODELS:
-            raise InputError(f"{table.place(j)} holds levels; give the numbers that were fitted")
+    if nominal and model in LINEAR_MODELS:
+        raise InputError(
+            f"{table.place(nominal[0])} holds levels; give the numbers that were fitted"
+        )
+    for j in (options.whole("a nominal feature", j, 0, len(columns) - 1) for j in coded):
+        if (columns[j] % 1).any():
+            raise InputError(f"{table.place(j)} is nominal, so its numbers must be whole")
     rows = np.column_stack(columns).tolist()
     checked = msgspec.structs.replace(_checked(model, params, len(rows)), nominal=nominal)
     target = _floats(_target(y, table, model == "classification_tree"), "y").tolist()
@@ -55,12 +61,33 @@ def make_request(
     return Request("audit", model, rows, target, given, checked, rows)
 
 
+def linear_terms(
+    X: TableLike, y: ColumnLike | ModelFormula, intercept: bool
+) -> tuple[TableLike, ColumnLike]:
+    """The columns and the target of the library's own fit, where there are levels or a formula.
+
+    Each level has an indicator. With an intercept, the first level has none.
+    """
+    if not isinstance(y, ModelFormula) and not any(map(is_nominal, as_table(X).columns)):
+        return X, y
+    rows = observe(X, y)
+    if rows.offset is not None:
+        raise InputError("the oracle judges no offset; subtract it from the target")
+    columns = rows.design.fitted_columns(intercept)[intercept:]
+    names = tuple(map(rows.design.name, columns))
+    return Table(tuple(map(rows.column, columns)), names, len(rows)), rows.target
+
+
 def linear_model(params: Mapping[str, object]) -> Model:
     """The model that these parameters of a least-squares fit describe."""
     robust = params.get("errors", "classical") != "classical"
     if robust and params.get("ridge"):
         raise InputError("a ridge fit has no standard errors to judge, so leave out `errors`")
     return "ridge" if params.get("ridge") else "robust_linear" if robust else "linear"
+
+
+def is_nominal(column: Numbers | Levels) -> bool:
+    return isinstance(column, Levels) and not column.ordered
 
 
 def _checked(model: Model, params: Mapping[str, object], n_rows: int) -> Params:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -78,14 +79,47 @@ def test_audit(audit, table, answer, options, verdict, cause):
         (STEPS, stump(1.5, 0, 11) | {"params": {"max_depth": "deep"}}, "max_depth"),
         ("x,y\n1,2\n,3\n", {"coef": [1]}, "line 3"),
         ("x,y\n1e400,2\n2,3\n", {"coef": [1]}, "past the range of a float"),
-        ("x,y\na,2\nb,3\na,1\n", {"coef": [1]}, "holds levels"),
-        ("x,y\n" + "".join(f"{c},1\n" for c in "abcdefghijklm" * 3), stump(0, 1, 1), "13 levels"),
+        ("x,y\na,2\nb,3\na,1\n", {"nodes": [], "params": {"criterion": "x"}}, "criterion"),
     ],
 )
 def test_what_cannot_be_audited_is_named(audit, table, answer, cause):
     status, output, remarks = audit(table, answer)
     assert (status, output) == (2, "")
     assert cause in remarks
+
+
+def test_levels_and_a_formula_are_judged_as_statsmodels_codes_them(exactfit):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"g": np.repeat([*"cab"], 20), "x": random.uniform(1, 2, 60)})
+    data = data.assign(y=random.uniform(1, 9, 60), firm=np.arange(60) // 20)
+    data.to_csv("rows.csv", index=False)
+
+    def audit(formula, *options, **errors):
+        fit = smf.ols(formula, data).fit(**errors)
+        reply = {"intercept": fit.params.iloc[0], "coef": [*fit.params.iloc[1:]]}
+        Path("fit.json").write_text(json.dumps(reply | {"standard_errors": [*fit.bse]}))
+        return exactfit("audit", "rows.csv", "fit.json", *options)
+
+    status, _, remarks = audit("y ~ g + x", "--target", "y", "--exclude", "firm")
+    assert (status, "x0 is 'g[b]', x1 is 'g[c]', x2 is 'x'" in remarks) == (0, True)
+    assert audit("np.log(y) ~ g * x", "--formula", "log(y) ~ g * x")[0] == 0
+    assert audit("y ~ g * x", "--formula", "log(y) ~ g * x")[0] == 1
+    assert audit("y ~ g", "--formula", "y ~ g", "--require", "r_squared")[0] == 1
+    assert audit("y ~ g", "--formula", "y ~ g", "--target", "y")[0] == 2
+
+
+def test_a_tree_is_judged_on_nominal_features_of_many_levels():
+    X, y = [[level] for level in range(40)], [9 * (level % 3 == 0) for level in range(40)]
+
+    def tree(levels, left, right):
+        root = {"feature": 0, "left_levels": levels, "left": 1, "right": 2}
+        return [root, {"value": left}, {"value": right}]
+
+    assert assert_tree(X, y, tree([*range(0, 40, 3)], 9, 0), nominal=[0]).verdict == "exact"
+    with pytest.raises(AssertionError, match=r"wrong \(split\)"):
+        assert_tree(X, y, tree([0], 9, 3), nominal=[0], max_depth=1)
+    with pytest.raises(InputError, match="must be whole"):
+        assert_tree([[0.5], [1]], [0, 1], predictions=[0, 1], nominal=[0])
 
 
 def test_features_are_counted_in_the_order_that_is_shown(audit):

@@ -1,6 +1,7 @@
 """The adapters in examples/, run for real. With EXACTFIT_REQUIRE_PEERS=1, none may be skipped."""
 
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -87,21 +88,37 @@ def test_commons_math_passes():
 
 def test_the_comparator_needs_only_the_export(exactfit):
     require("node", "node", "--version")
-    models = "linear,sgd,regression_tree"
+    models = "linear,sgd,regression_tree,cost_classification_tree"
     Path("cases").write_text(text := exactfit("cases", "--tier", "ordinary", "--model", models)[1])
-    cases = [*map(json.loads, text.splitlines())]
+    cases, shown = [*map(json.loads, text.splitlines())], []
 
     def compared(subject, count=None):
         replies = ({"id": c["id"], **json.loads(reply_of(subject, c))} for c in cases[:count])
         Path("answers").write_text("\n".join(map(json.dumps, replies)))
         command = ["node", EXAMPLES / "compare.js", "cases", "answers"]
         done = subprocess.run(command, capture_output=True, text=True)
+        shown.append(done.stdout)
         return done.returncode, done.stdout.splitlines()[-1][:6]
 
     for name in ("statistics by QR", "sgd", "random tie, upper value, <"):
         assert compared(SOUND[name]) == (0, "PASSED")
     for name in ("linear: hidden ridge of 1e-12", "tree: skips the last cut"):
         assert compared(FAULTY[name]) == (1, "FAILED")
+    spoilt = {
+        "probabilities": lambda rows: [[0.97 * p + 0.01 for p in row] for row in rows],
+        "importances": lambda values: values[::-1],
+        "iterates": lambda iterates: [iterates[-1]] * len(iterates),
+        "rss": lambda value: math.inf,
+    }
+    assert compared(lambda case: case["expected"] | {"std_errors": [1]}) == (0, "PASSED")
+    assert "std_errors×" in shown[-1].partition("Left out")[2]
+    for name, spoil in spoilt.items():
+
+        def subject(case, name=name, spoil=spoil):
+            return {k: spoil(v) if k == name else v for k, v in case["expected"].items()}
+
+        assert compared(subject) == (1, "FAILED")
+        assert f": {name}[" in shown[-1]
     assert compared(statistician(fault="no covariances")) == (1, "FAILED")
     assert compared(SOUND["householder"], -1) == (1, "FAILED")
     assert compared(lambda request: {"unsupported": True}) == (1, "FAILED")
@@ -118,6 +135,13 @@ def test_r_passes_the_ordinary_tier():
     report = check(command, tiers=["ordinary"], conventions="rpart", min_judged=220, timeout=SLOW)
     assert_passes(report)
     assert figures(report) == {*FIGURES, "probabilities"} - {"f_p_value"}
+
+
+def test_pyfixest_passes_under_its_preset():
+    pytest.importorskip("pyfixest")
+    command = [sys.executable, EXAMPLES / "pyfixest_adapter.py"]
+    options = {"tiers": ["ordinary"], "allow_unstable": True, "min_judged": 45, "timeout": SLOW}
+    assert_passes(check(command, conventions="pyfixest", **options))
 
 
 def booster(name, **options):

@@ -5,7 +5,6 @@ import pytest
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from reference import InputError
 from reference.oracle import Conventions, assert_estimator, check
 from reference.oracle.cases import select
 from reference.oracle.judges import hints, judge
@@ -197,12 +196,14 @@ def test_an_estimators_probabilities_and_importances_are_judged():
 
 
 @pytest.mark.parametrize("criterion", ["absolute_error", "poisson"])
-def test_an_estimator_of_another_criterion_is_judged_up_to_a_size(criterion):
+def test_an_estimator_of_another_criterion_is_judged_at_any_size(criterion):
     X, y = load_diabetes(return_X_y=True)
     fit = DecisionTreeRegressor(criterion=criterion, max_depth=1).fit(X[:40, :3], y[:40])
     assert assert_estimator(fit, X[:40, :3], y[:40]).passes()
-    with pytest.raises(InputError, match="the limit is 500"):
-        assert_estimator(fit, np.vstack([X, X])[:, :3], np.append(y, y))
+    X, y = np.vstack([X, X])[:, :3], np.append(y, y)
+    with pytest.raises(AssertionError, match="wrong"):
+        assert_estimator(fit, X, y)
+    assert assert_estimator(fit.fit(X, y), X, y).passes()
 
 
 def test_an_estimator_may_be_pruned_to_its_root_only_by_a_large_alpha():

@@ -18,8 +18,8 @@ _SHAPES = {
     "mixed": Dimension((150,), share=2),
     "rows": Dimension((1103, 5003), share=2),
     "columns": Dimension((67, 103), share=2),
-    "cells": Dimension((2053,)),
-    "predictions": Dimension((1103,), share=0.5),
+    "cells": Dimension((2053,), delay=0.05),
+    "predictions": Dimension((1103,), share=0.5, delay=0.1),
     "many-rows": Dimension((17_011, 66_001), delay=2),
     "many-cells": Dimension((5003,), delay=4),
 }

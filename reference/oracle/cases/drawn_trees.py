@@ -13,21 +13,28 @@ def _dimensions(model: Model) -> dict[str, Dimension]:
     kind, classifies = model.partition("_")[0], "classification" in model
     prunes = "prun" in model
     basic = kind in ("regression", "classification") and not prunes
-    share = 2.5 if basic else 1
+    # The variants mostly share the basic trees' search, so their small cases come first.
+    share, later = (2.5, 0.0) if basic else (1, 0.12)
     found = {
         "mixed": Dimension((60 if kind == "multiway" else 150,), share=2 * share),
-        "rows": Dimension((1103, 5003) if basic else (263, 1103, 5003), share=share),
-        "columns": Dimension((131,) if basic else (19, 131), share=share),
-        "deep": Dimension((150, 600), share=share),
-        "classes": Dimension((11, 37) if kind in ("cost", "multiway") else (37, 263), share=share),
+        "rows": Dimension(
+            (1103, 5003) if basic else (263, 1103, 5003), share=share, delay=later / 4
+        ),
+        "columns": Dimension(
+            (19, 131) if kind in ("absolute", "multiway") else (131,), share=share, delay=later
+        ),
+        "deep": Dimension((150, 600), share=share, delay=later),
+        "classes": Dimension(
+            (11, 37) if kind in ("cost", "multiway") else (37, 263), share=share, delay=later
+        ),
         "values": Dimension((19, 41)),
         "chain": Dimension((43, 140), share=0.5),
         "predictions": Dimension((5003,), share=0.5),
-        "cells": Dimension((1103,), share=0.5),
+        "cells": Dimension((1103,), share=0.5, delay=0.03),
         "many-rows": Dimension((17_011, 66_001), delay=2),
         "many-cells": Dimension((5003,), delay=4),
-        "subsets": Dimension((9, 13)),
-        "levels": Dimension((13, 17, 20, 41, 263), "hard", share=2),
+        "subsets": Dimension((9, 13), exponential=True),
+        "levels": Dimension((13, 17, 20, 41, 263), "hard", share=2, exponential=True),
         "labels": Dimension((300,), "hard"),
     }
     wanted = {
@@ -130,7 +137,8 @@ def _target(plan: Plan, X: FloatArray, nominal: list[int], classes: int) -> Floa
         return plan.order(codes.max() + 1)[codes]
     if plan.model == "poisson_tree":
         return np.round(y * y) + (y == y.max())
-    return plan.option("targets", y, y, np.round(4 * y), y * 1000, y + 20)
+    y -= y.min() / 2 + y.max() / 2  # Raw sums of squares are unstable far from zero.
+    return plan.option("targets", y, y, np.round(4 * y), y * 1000, y - y.min())
 
 
 def _missing(plan: Plan, X: FloatArray, y: FloatArray) -> FloatArray:

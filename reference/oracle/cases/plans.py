@@ -24,6 +24,8 @@ class Dimension:
     """Its share of the time, beside the others."""
     delay: float = 0.0
     """A costly dimension waits until each of the others has had this many seconds."""
+    exponential: bool = False
+    """Whether a sound subject's time may double with each unit of the size."""
 
 
 class Plan(SeededDraws):

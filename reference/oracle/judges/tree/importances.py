@@ -14,15 +14,25 @@ from reference.plain.options.criteria import ZERO
 from reference.plain.options.tree_problem import Exact
 
 
+def bounds(splits: list[Visit], total: Exact) -> Bounds:
+    """A share gⱼ/Σg is off by at most twice the gains' errors over Σg."""
+    each, printing = (
+        [v.region.gain_bounds for v in splits],
+        splits[0].region.training.conventions.roundoff,
+    )
+    stable, unstable = (
+        2 * sum(own, arb(0)) / measured(total) + 2 * PRINTING * printing
+        for own in ([b.stable for b in each], [b.unstable for b in each])
+    )
+    return Bounds(stable, unstable)
+
+
 def judge(
     visits: list[Visit],
     importances: list[float],
     credit: Callable[[Visit], Exact] = lambda visit: visit.gain,
 ) -> Judgement:
-    """Libraries scale importances in many ways, so their shares of the total are compared.
-
-    A share gⱼ/Σg is off by at most twice the gains' errors over Σg.
-    """
+    """Libraries scale importances in many ways, so their shares of the total are compared."""
     root, splits = visits[0].region, [visit for visit in visits if not visit.is_leaf]
     earned: list[Exact] = [ZERO] * root.training.X.shape[1]
     sized(importances, len(earned), "importances")
@@ -35,13 +45,8 @@ def judge(
     scale = sum(map(Fraction, importances), ZERO)
     got = [measured(Fraction(value) / (scale if scale > 0 else 1)) for value in importances]
     error = max(abs(a - b).mid() for a, b in zip(got, exact, strict=True))
-    each, printing = [v.region.gain_bounds for v in splits], root.training.conventions.roundoff
-    stable, unstable = (
-        2 * sum(bounds, arb(0)) / measured(total) + 2 * PRINTING * printing
-        for bounds in ([b.stable for b in each], [b.unstable for b in each])
-    )
-    bounds = Bounds(stable, unstable)
-    if bounds.verdict(error) == "rounding":
+    allowed = bounds(splits, total)
+    if allowed.verdict(error) == "rounding":
         return EXACT  # With no one scale, no float is the exact one.
     message = f"expected importances in the shares {[*map(float, exact)]}, got {[*map(float, got)]}"
-    return Judgement(bounds.verdict(error), "importances", f"{message}: {bounds.explain(error)}")
+    return Judgement(allowed.verdict(error), "importances", f"{message}: {allowed.explain(error)}")

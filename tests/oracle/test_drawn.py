@@ -1,0 +1,141 @@
+"""Drawn cases: what they find, what they let pass, and how they are dealt, shrunk and replayed."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+from reference import InputError
+from reference.oracle import Conventions, assert_passes, check, drawn_cases, run
+from reference.oracle.adapter import answer
+from reference.oracle.cases import DIMENSIONS, drawn_case, find_case, select
+from reference.oracle.fuzzing import Fuzzer
+from reference.oracle.judges import judge
+from reference.oracle.protocol import BadReply
+from reference.oracle.report import as_text
+from reference.oracle.results import CaseResult, Policy
+from reference.oracle.verdicts import EXACT, Judgement
+from tests.oracle.lurking import FAULTS, lurking
+from tests.oracle.subjects import SOUND, predictions_only, reply_of, whole
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_lurking_fault_is_found_early(fault, effort):
+    model, strikes, _ = FAULTS[fault]
+
+    def shows(case):
+        message = (request := case.request()).message()
+        return strikes(message) and judge(request, lurking(fault)(message), Conventions()).faulty
+
+    for seed in range(effort):
+        assert any(map(shows, drawn_cases(80, models=[model], seed=seed))), seed
+
+
+@pytest.mark.parametrize(
+    ("name", "models", "view"),
+    [
+        ("statistics by QR", ["linear", "robust_linear"], whole),
+        ("ridge", ["ridge"], whole),
+        ("streaming", ["streaming_linear"], whole),
+        ("sgd", ["sgd"], whole),
+        ("random tie, upper value, <", ["classification_tree", "pruned_regression_tree"], whole),
+        ("raw sums of squares", ["regression_tree", "regression_pruning_path"], whole),
+        ("last tie, lower value, stops", ["regression_tree"], predictions_only),
+    ],
+)
+def test_a_sound_subject_passes(name, models, view, effort):
+    cases = drawn_cases(15 * effort, tiers=["ordinary"], models=models)
+    ids = [case.id for case in cases if case.size < 1200]
+    report = check(lambda request: view(reply_of(SOUND[name], request)), ids=ids, shrink=False)
+    assert_passes(report)
+    assert report.judged > len(ids) / 2
+
+
+@pytest.mark.parametrize("model", DIMENSIONS)
+def test_the_least_size_of_each_dimension_can_be_drawn_and_answered(model):
+    ids = [drawn_case(model, name, 2, 1, 0).id for name in DIMENSIONS[model]]
+    assert check(answer, ids=ids, strict=True, shrink=False).judged == len(ids)
+
+
+def test_a_drawn_id_keeps_its_numbers():
+    """Stored answers and known failures depend on it."""
+    cases = [drawn_case(m, name, 40, 3, 7) for m in DIMENSIONS for name in DIMENSIONS[m]]
+    text = json.dumps([case.request().message() for case in cases])
+    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "DIGEST"
+
+
+@pytest.mark.parametrize("name", ["linear/rows-5004.0/0", "linear/levels-9.0/0", "sgd/rows-1.0/0"])
+def test_an_id_outside_the_dimensions_is_refused(name):
+    with pytest.raises(InputError, match="no case has the id"):
+        find_case(name)
+
+
+@pytest.mark.parametrize(
+    ("fault", "case", "words"),
+    [
+        ("loses a remainder past 512 rows", "rows-1103.0", "right at 512 rows, wrong at 513."),
+        ("at most 16 lags", "lags-131.0", "right at 16 lags, wrong at 17."),
+        ("sees 64 features", "columns-131.0", "right at 64 columns, wrong at 65."),
+        ("no weights in a ridge through the origin", "rows-1103.1", "weights are ignored."),
+    ],
+)
+def test_a_size_is_blamed_if_it_is_the_cause(monkeypatch, fault, case, words):
+    monkeypatch.setattr(run, "SHRINK_SECONDS", 600)  # so that a busy machine changes nothing
+    monkeypatch.setattr(run, "SHRINK_SECONDS_IN_ALL", 600)
+    monkeypatch.setattr(run, "SHRINK_TRIES", 150)
+    (group,) = check(lurking(fault), ids=[f"{FAULTS[fault][0]}/{case}/0"]).groups
+    assert group.judgement.explanation.endswith(words)
+
+
+def dealt(verdict, waited=lambda case: 0.0, count=300):
+    fuzzer, cases = Fuzzer(["linear"], (), 0), []
+    while len(cases) < count and (case := fuzzer.next_case()):
+        cases.append(case)
+        fuzzer.note(CaseResult(case, verdict(case), "passed"), waited(case), 0.01)
+    return cases
+
+
+def test_the_time_goes_to_what_is_answered():
+    cases = dealt(lambda case: Judgement("unsupported") if case.dimension == "columns" else EXACT)
+    assert 0 < 4 * sum(case.dimension == "columns" for case in cases) < len(cases) / 3
+
+
+def test_a_slow_subject_is_not_given_the_next_size():
+    assert max(case.size for case in dealt(lambda case: EXACT, count=20)) == 5003
+    slow = dealt(lambda case: EXACT, lambda case: case.size / 500)
+    assert max(case.size for case in slow if case.dimension == "rows") == 1103
+
+
+def test_a_time_out_on_a_drawn_case_is_listed_and_fails_only_a_strict_run():
+    def subject(request):
+        if len(request["y"]) > 1000:
+            raise BadReply("time-out", "the subject timed out")
+        return answer(request)
+
+    cases = select(ids=["linear/line/0", "linear/rows-1103.0/0"])
+    lenient, strict = (
+        run.run(subject, cases, Conventions(), Policy(strict), replay=str) for strict in (0, 1)
+    )
+    assert (lenient.passed, strict.passed) == (True, False)
+    assert "Too slow to answer: linear/rows-1103.0/0" in as_text(lenient)
+
+
+def test_fuzzing_draws_only_for_models_that_were_answered():
+    report = check(SOUND["sgd"], fuzz=0.2, models=["sgd", "ridge"])
+    assert {result.case.model for result in report.results if result.case.size} == {"sgd"}
+    assert "Drawn " in as_text(report)
+
+
+def test_drawn_cases_are_exported_and_their_answers_judged(exactfit):
+    only = ("--model", "sgd,poisson_tree", "--tier", "ordinary")
+    cases = [*map(json.loads, exactfit("cases", "--drawn", 4, *only)[1].splitlines())]
+    replies = [{"id": case["id"], **case["expected"]} for case in cases]
+
+    def judged(replies):
+        Path("answers").write_text("\n".join(map(json.dumps, replies)))
+        return json.loads(exactfit("judge", "answers", "--json", *only)[1])
+
+    assert (judged(replies)["passed"], judged(replies)["judged"]) == (True, 4 + 8 + 7)
+    assert not judged(replies[:4])["passed"]
+    assert not judged([replies[0] | {"coef": None, "error": "no"}, *replies[1:]])["passed"]
