@@ -22,7 +22,7 @@ def least_squares(request: Message) -> Message:
     reply = {"coef": fit.coef, "intercept": fit.intercept}
     reply |= {"predictions": fit.predict(predict), "rss": fit.rss}
     if request["model"] == "ridge":
-        return reply
+        return reply | {"r_squared": fit.r_squared}
     return reply | _statistics(fit, predict, classical="errors" not in params)
 
 

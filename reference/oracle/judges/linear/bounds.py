@@ -68,9 +68,13 @@ class Accuracy:
         The error of β̃ moves it by ‖Aβ̃ − Aβ‖·‖b‖. Rounding the sums moves it by ε(‖b‖ + σ‖γ̃‖)²,
         and does not depend on the columns' scales.
         """
+        return self.fitted.stable * self.target + self.unit * self.magnitude**2
+
+    @property
+    def magnitude(self) -> arb:
+        """‖b‖ + σ‖γ̃‖ with scaled columns: the size of the terms that cancel in the residuals."""
         frame = self.solution.frames["scaled"]
-        size = self.target + frame.largest * self._sizes[id(frame)][1]
-        return self.fitted.stable * self.target + self.unit * size**2
+        return self.target + frame.largest * self._sizes[id(frame)][1]
 
     @cached_property
     def inverse(self) -> Bounds:

@@ -223,7 +223,9 @@ class Statistics:
         """
         accuracy, matrix = self.accuracy, self._covariance
         terms = self._combinations(identity(len(accuracy.solution.coef)))
-        doubt = accuracy.fitted.stable / arb(accuracy.solution.rss).sqrt() + accuracy.inverse.stable
+        classical = self.definitions.errors.kind == "classical"  # Any other β only adds to RSS.
+        lost = accuracy.unit * accuracy.magnitude if classical else accuracy.fitted.stable
+        doubt = lost / arb(accuracy.solution.rss).sqrt() + accuracy.inverse.stable
         floors = [arb(matrix[j, j]) / TOO_SMALL**2 * (doubt < 0.1) for j in range(len(terms))]
         return [
             (coef, Range(max(low, floor.mid()), high))
