@@ -39,7 +39,7 @@ class _Series:
     def case(self, seed: int) -> Case:
         """At the greatest size so far, beside a power of two, or anywhere on a log scale."""
         top = self.ladder[0]
-        plan = Plan(self.model, self.name, top, self.number, seed)
+        plan = Plan(self.model, self.name, top, self.number, seed, self.dimension.turns)
         power = 1 << plan.between(max(3, top // 16), top - 1).bit_length() - 1
         beside, anywhere = power + plan.option("side", 1, 0, -1), plan.between(top // 32 + 2, top)
         sizes = [top, top, beside, top, anywhere, beside]
@@ -110,7 +110,8 @@ def drawn_cases(
     >>> [case.id for case in drawn_cases(3, models=["linear"])][1:]
     ['linear/rows-1103.0/0', 'linear/columns-67.0/0']
     """
-    fuzzer, cases = Fuzzer((case.model for case in select((), models, seed)), tiers, seed), []
+    fuzzer = Fuzzer((case.model for case in select(tiers, models, seed)), tiers, seed)
+    cases: list[Case] = []
     while len(cases) < whole("count", count, 0) and (case := fuzzer.next_case()):
         cases.append(case)
         fuzzer.note(CaseResult(case, EXACT, "passed"), 0.0, 0.01 + case.size / 20_000)

@@ -68,8 +68,9 @@ class Case:
         """The problem itself, drawn afresh."""
         if self.size:
             family = drawn_linear if self.model in drawn_linear.DIMENSIONS else drawn_trees
+            turns = DIMENSIONS[self.model][self.dimension].turns
             request = family.drawn(
-                Plan(self.model, self.dimension, self.size, self.number, self.seed)
+                Plan(self.model, self.dimension, self.size, self.number, self.seed, turns)
             )
         else:
             request = _CATALOGUE[self.id.rpartition("/")[0]][-1](SeededDraws(self.id))

@@ -31,7 +31,7 @@ DIMENSIONS: dict[Model, dict[str, Dimension]] = {
     "robust_linear": _SHAPES
     | {
         "mixed": Dimension((150,), share=4),
-        "rows": Dimension((1103, 5003), share=5),
+        "rows": Dimension((1103, 5003), share=8, turns=6),
         "lags": Dimension((131,)),
         "clusters": Dimension((1103,)),
     },

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from reference.exact.integers import FloatArray
+from reference.exact.integers import FloatArray, Mask
 from reference.oracle.cases.plans import Dimension, Plan
 from reference.oracle.protocol import MODELS, Model, Params, Request, parameters
 
@@ -15,6 +15,7 @@ def _dimensions(model: Model) -> dict[str, Dimension]:
     basic = kind in ("regression", "classification") and not prunes
     # The variants mostly share the basic trees' search, so their small cases come first.
     share, later = (2.5, 0.0) if basic else (1, 0.12)
+    turns = 3 if model == "classification_tree" else 1
     found = {
         "mixed": Dimension((60 if kind == "multiway" else 150,), share=2 * share),
         "rows": Dimension(
@@ -134,14 +135,14 @@ def _target(plan: Plan, X: FloatArray, nominal: list[int], classes: int) -> Floa
     if classes:  # of unequal sizes, with their labels in no order
         ranks = y.argsort(kind="stable").argsort() / n
         codes = np.unique(np.floor(classes * ranks * (2 + ranks) / 3), return_inverse=True)[1]
-        return plan.order(codes.max() + 1)[codes]
+        return np.asarray(plan.order(codes.max() + 1)[codes])
     if plan.model == "poisson_tree":
         return np.round(y * y) + (y == y.max())
     y -= y.min() / 2 + y.max() / 2  # Raw sums of squares are unstable far from zero.
-    return plan.option("targets", y, y, np.round(4 * y), y * 1000, y - y.min())
+    return np.asarray(plan.option("targets", y, y, np.round(4 * y), y * 1000, y - y.min()))
 
 
-def _missing(plan: Plan, X: FloatArray, y: FloatArray) -> FloatArray:
+def _missing(plan: Plan, X: FloatArray, y: FloatArray) -> Mask:
     """Which cells are missing. Whether the first feature is may tell of the target."""
     lost = plan.array(X.size, 0, 1).reshape(X.shape) < plan.option("lost", 0.2, 0.05, 0.4)
     if plan.option("telling", False, True, False):
@@ -160,7 +161,7 @@ def _to_predict(plan: Plan, X: FloatArray) -> FloatArray:
 
 def _params(plan: Plan, y: FloatArray, classes: int, nominal: list[int]) -> Params:
     kind, dimension, n = plan.model.partition("_")[0], plan.dimension, len(y)
-    criteria = ("gini", "entropy", "twoing", "gini")[: 2 if kind == "multiway" else 4]
+    criteria = ("gini", "entropy", "twoing")[: 2 if kind == "multiway" else 3]
     own = {"absolute": "absolute_error", "poisson": "poisson"}.get(kind, "squared_error")
     depths = {
         "mixed": (4, None, 2, 3, 6, None, 1),

@@ -24,6 +24,8 @@ class Dimension:
     """Its share of the time, beside the others."""
     delay: float = 0.0
     """A costly dimension waits until each of the others has had this many seconds."""
+    turns: int = 1
+    """The criteria or kinds of errors, which take turns before any other option changes."""
     exponential: bool = False
     """Whether a sound subject's time may double with each unit of the size."""
 
@@ -31,10 +33,12 @@ class Dimension:
 class Plan(SeededDraws):
     """The draws of one case. `number` counts the cases of its model and dimension."""
 
-    def __init__(self, model: Model, dimension: str, size: int, number: int, seed: int) -> None:
+    def __init__(
+        self, model: Model, dimension: str, size: int, number: int, seed: int, turns: int
+    ) -> None:
         super().__init__(f"{model}/{dimension}-{size}.{number}/{seed}")
         self.model, self.dimension, self.size = model, dimension, size
-        self._series, self._number = f"{model}/{dimension}/{seed}", number
+        self._series, self._number, self._turns = f"{model}/{dimension}/{seed}", number, turns
 
     def option(self, name: str, *choices: T) -> T:
         """The choices are dealt like cards to a series of cases, so that each comes soon.
@@ -42,7 +46,9 @@ class Plan(SeededDraws):
         The first deal is in the order given, which starts with the one that asks most of a
         subject. Each later deal is shuffled, so that the options meet in ever new ways.
         """
-        deal, place = divmod(self._number, len(choices))
+        deal, place = divmod(
+            self._number // (1 if name in ("criterion", "errors") else self._turns), len(choices)
+        )
         shuffled = SeededDraws(f"{self._series}/{name}/{deal}").shuffled(choices)
         return (shuffled if deal else choices)[place]
 

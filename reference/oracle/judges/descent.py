@@ -41,7 +41,8 @@ def iterates(request: Request, conventions: Conventions) -> list[Iterate]:
 
     A step stretches earlier errors by at most max(1, |1 − α‖x‖²|), and adds its own roundings.
     """
-    params, found = request.params, []
+    params = request.params
+    found: list[Iterate] = []
     rows, step = design(request.X, params.intercept), rational(params.step)
     coef = submitted(request, params.start)
     unit = conventions.roundoff * (RATIO + len(coef))

@@ -13,7 +13,9 @@ def fields(request: Request) -> list[str]:
     """The fields that a reply to this request can have. A figure that has no value is not one."""
     solution = solve(LinearProblem.of(request))
     names = figures.wanted(request, solution)
-    if len(solution.problem.y) == solution.rank or not solution.rss > 0:  # a perfect fit
+    if request.model == "ridge":  # even with no penalty
+        names = ["rss", "r_squared"]
+    elif len(solution.problem.y) == solution.rank or not solution.rss > 0:  # a perfect fit
         names = ["rss"]
     elif solution.rank == solution.spans_constant:  # a constant alone
         names = [name for name in names if name not in ("f", "f_p_value")]

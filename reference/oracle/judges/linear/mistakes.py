@@ -246,7 +246,7 @@ def _other_definitions(
         hint = f"the errors are {kind}{_KNOWN_AS.get(kind, '')}, and not {errors.kind}"
         yield hint, but(errors=ErrorModel(kind), test_df=df)
     if groups := len({*errors.clusters}):
-        by_groups, by_rows = fmpq(groups - 1, groups), df / max(n - 1, 1)
+        by_groups, by_rows = fmpq(groups - 1, groups), df / (n - 1 or 1)
         yield from {
             "the factor G/(G − 1)·(n − 1)/(n − p) is missing (--small-sample cluster=1)": but(
                 scale=by_groups * by_rows

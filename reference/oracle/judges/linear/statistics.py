@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product as corners
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat
@@ -295,7 +295,7 @@ def _f_tail(f: arb, terms: int, df: fmpq | None) -> arb:
     """P(F > f). With one term F is t², and with no `df` t is normal."""
     if df is None:
         return (f / 2).sqrt().erfc()
-    if not min(terms, df) > 0:
+    if terms < 1 or df <= 0:
         return arb.nan()
     point = inference.beta_point(f, arb(terms), arb(df)).mid()
     return tails.tail(point, df / 2, fmpq(terms, 2))
@@ -305,4 +305,4 @@ def _f_tail(f: arb, terms: int, df: fmpq | None) -> arb:
 def _quantile(level: fmpq, df: fmpq | None) -> arb:
     if df is None:
         return arb(level).erfinv() * arb(2).sqrt()
-    return tails.t_quantile(level, df) if df > 0 else arb.nan()
+    return tails.t_quantile(level, cast("int", df)) if df > 0 else arb.nan()
