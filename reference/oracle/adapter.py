@@ -39,7 +39,7 @@ def _tree(request: Message) -> Message:
     tree = fit(X, request["y"], **params)
     reply: Message = {"nodes": protocol_nodes(tree, bool(np.isnan(X).any()))}
     if alpha is not None:
-        return reply | {"predictions": tree.prune(alpha=alpha).predict(new)}
+        tree = tree.prune(alpha=alpha)
     reply["predictions"] = tree.predict(new)
     if model.endswith("pruning_path"):
         reply["alphas"] = [step.alpha for step in tree.pruning_path()]
@@ -47,7 +47,7 @@ def _tree(request: Message) -> Message:
         probabilities = np.zeros((len(new), max(request["y"]) + 1))
         probabilities[:, np.array(tree.classes, dtype=int)] = tree.predict_proba(new)
         reply["probabilities"] = probabilities
-    return reply | {"importances": [*tree.importance().values()]}
+    return reply | ({"importances": [*tree.importance().values()]} if alpha is None else {})
 
 
 def protocol_nodes(tree: Tree, missing: bool) -> list[Message]:

@@ -101,7 +101,9 @@ def _tree(request: Request, expected: Message, conventions: Conventions) -> Mess
     else:
         widest = (max(leaves.value_bounds(leaf).stable.mid() for leaf in own) for own in reachable)
         bounds["predictions"] = [_tight(bound, _spread(request.y)) for bound in widest]
-    if len(request.X[0]) == len(expected["importances"]):  # unless missing cells were left out
+    if len(request.X[0]) == len(
+        expected.get("importances", ())
+    ):  # unless missing cells were left out
         bounds["importances"] = _importances(training, expected)
     if request.model.endswith("pruning_path"):
         root = training.root

@@ -19,7 +19,7 @@ def _dimensions(model: Model) -> dict[str, Dimension]:
     found = {
         "mixed": Dimension((60 if kind == "multiway" else 150,), share=2 * share),
         "rows": Dimension(
-            (1103, 5003) if basic else (263, 1103, 5003), share=share, delay=later / 4
+            (1103, 5003) if basic else (263, 1103, 5003), share=share, delay=later / 4, turns=turns
         ),
         "columns": Dimension(
             (19, 131) if kind in ("absolute", "multiway") else (131,), share=share, delay=later
