@@ -14,9 +14,9 @@ Array: TypeAlias = NDArray[Any]
 """Floats, or rationals in an array of objects."""
 
 BLOCK_STEPS = 32
-"""A longer block saves Python's time, but its inverse costs the square of its length a row."""
+"""A power of two. A longer block saves Python's time, but its inverse costs more for each row."""
 
-_BATCH = 64
+_BATCH = 96
 """So many blocks are inverted together, which keeps them in the processor's cache."""
 
 
@@ -49,8 +49,8 @@ class BlockedSteps:
 
     def __init__(self, X: FloatArray, y: FloatArray, rows: IndexArray, step: float) -> None:
         self.rows, self.step = rows, step
-        length = min(BLOCK_STEPS, len(rows))
-        blocks = np.append(rows, rows[: -len(rows) % length]).reshape(-1, length)
+        length = min(BLOCK_STEPS, 1 << len(rows).bit_length())
+        blocks = np.append(rows, np.zeros(-len(rows) % length, np.intp)).reshape(-1, length)
         self._X, self._y = X.take(blocks, axis=0), y[blocks]
         self._X[-1, len(rows) % length or length :] = 0  # a step on a row of zeros changes nothing
         self._inverses = np.zeros((len(blocks), length, length))
@@ -66,9 +66,16 @@ class BlockedSteps:
 
 
 def _invert(blocks: FloatArray, step: float, out: FloatArray) -> None:
-    """Write α(I + αT)⁻¹ for each block into `out`, which is zeros, by forward substitution."""
-    products = blocks @ (blocks.transpose(0, 2, 1) * -step)
-    diagonal = np.arange(out.shape[1])
-    out[:, diagonal, diagonal] = step
-    for k in diagonal[1:].tolist():
-        out[:, k : k + 1, :k] = products[:, k : k + 1, :k] @ out[:, :k, :k]
+    """Write α(I + αT)⁻¹ for each block into `out`, which is zeros.
+
+    The squares along its diagonal double in size: below two that hold A and B, there goes −BTA.
+    """
+    count, length, _ = out.shape
+    products = blocks @ -blocks.transpose(0, 2, 1)
+    np.einsum("bii->bi", out)[:] = step
+    for half in (2**k for k in range(length.bit_length() - 1)):
+        shape = count, *(length // (2 * half), 2 * half) * 2
+        done, T = (np.einsum("bkikj->bkij", x.reshape(shape)) for x in (out, products))
+        A, B = done[..., :half, :half], done[..., half:, half:]
+        times = np.matmul if half > 1 else np.multiply
+        times(times(B, T[..., half:, :half]), A, out=done[..., half:, :half])
