@@ -149,7 +149,9 @@ def _lost_bits(fit: Covariance, kind: Errors, bits: Precision) -> float | None:
     ratio = sum(sizes, total) / fit.rss(bits) * inflation ** (3 if kind in NEED_LEVERAGE else 1)
     # The bound on a residual, and that on the whole, each add up a term for every column.
     lost = float(
-        arb(ratio * fit.solution.n_rows * max(1, len(fit.covered) / 10) ** 4).log_base(4).upper()
+        arb(ratio * fit.solution.n_rows * fmpq(max(len(fit.covered), 10), 10) ** 4)
+        .log_base(4)
+        .upper()
     )
     return lost if math.isfinite(lost) else None
 
