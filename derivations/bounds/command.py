@@ -1,5 +1,6 @@
 """The command line of `python -m derivations.bounds`."""
 
+from dataclasses import replace
 from importlib import import_module
 from typing import Annotated, NoReturn
 
@@ -18,6 +19,7 @@ The status is 0 if every claim holds, 1 if one fails, and 2 for bad usage.
 """
 
 _TOPIC = typer.Argument(metavar="TOPIC", help=f"By default, all of: {', '.join(TOPICS)}.")
+_HYPOTHESES = typer.Option("--hypotheses", help="Print all that z3 and Gappa were given, too.")
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
@@ -27,12 +29,15 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     def bounds(
         topics: Annotated[list[str] | None, _TOPIC] = None,
         json: Annotated[bool, typer.Option("--json", help="Print the claims as JSON.")] = False,
+        hypotheses: Annotated[bool, _HYPOTHESES] = False,
     ) -> None:
         names = dict.fromkeys(choice("TOPIC", name, TOPICS) for name in topics or TOPICS)
         with needs("bounds"):
             import_module("z3")
         pages = [book.load(f"bounds.{name}") for name in names]
         verdicts = verify.decide_all(pages, (), kinds=None, fail_fast=False, jobs=1)
+        if not (hypotheses or json):
+            verdicts = [replace(verdict, notes=verdict.notes[:1]) for verdict in verdicts]
         verify.conclude(pages, verdicts, json, full=True, own_table=False)
 
     console.run(app, arguments)

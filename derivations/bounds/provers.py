@@ -48,6 +48,9 @@ _SECONDS = 120
 Range: TypeAlias = tuple[Term, Fraction | int, Fraction | int]
 """An expression, with its least and its greatest value."""
 
+_hypotheses: list[str] = []
+"""Those of the claim that is being tested."""
+
 
 class BoundsPage(Page):
     """A page whose claims are decided by z3, by Gappa or by exact arithmetic."""
@@ -59,11 +62,23 @@ class BoundsPage(Page):
 
         def add(test: Callable[[], str]) -> Callable[[], str]:
             statement = " ".join((test.__doc__ or "").split())
-            claim = Claim(test.__name__, statement, level, lambda _: [test()])
+            claim = Claim(test.__name__, statement, level, lambda _: _with_hypotheses(test))
             self._add(replace(claim, functions=functions))
             return test
 
         return add
+
+
+def _with_hypotheses(test: Callable[[], str]) -> list[str]:
+    """A test's note, and then each hypothesis that it handed to a prover."""
+    _hypotheses.clear()
+    return [test(), *(f"given: {line}" for line in dict.fromkeys(_hypotheses))]
+
+
+def _record(given: Sequence[Term]) -> None:
+    """z3's infix printer leaves out the depths of a term, and its prefix printer does not."""
+    lines = (fact.sexpr() if "..." in (line := str(fact)) else line for fact in given)
+    _hypotheses.extend(" ".join(line.split()) for line in lines)
 
 
 def between(low: object, value: object, high: object) -> Term:
@@ -95,7 +110,8 @@ def _meaning(mark: Term, exact: Term, result: Term) -> Term:
         return z3.And(exact - 1 < result, result <= exact, z3.Implies(exact >= 0, result >= 0))
     if mark.eq(NEAREST):
         return within(result - exact, Fraction(1, 2))
-    return z3.And(result >= 0, result * result == exact)
+    # Of a negative number's root nothing is said, or z3 would conclude that there is none.
+    return z3.Implies(exact >= 0, z3.And(result >= 0, result * result == exact))
 
 
 def _solve(facts: Sequence[Term], integers: bool) -> Term | None:
@@ -123,6 +139,7 @@ def prove(goal: Term, *given: Term, integers: bool = False) -> None:
 
     Without `integers`, z3 is not told that a floor is whole, which is faster.
     """
+    _record(given)
     fits = [between(-LARGEST_INT64 - 1, x, LARGEST_INT64) for x in marked(INT64, goal)]
     if (model := _solve([*given, z3.Not(z3.And(goal, *fits))], integers)) is not None:
         values = sorted(f"{name} = {_shown(model[name])}" for name in model if "!" not in str(name))
@@ -161,6 +178,7 @@ def value_at(expression: Term, *values: tuple[Term, object]) -> Fraction:
 def rounding_error(computed: object, exact: Term, *ranges: Range) -> Fraction:
     """Gappa's bound on |computed − exact| over the ranges, for floats that do not underflow."""
     require(shutil.which("gappa") is not None, "Gappa is not installed (Debian: apt install gappa)")
+    _record([between(low, x, high) for x, low, high in ranges])
     given = (f"{_gappa(x)} in [{_dyadic(low)}, {_dyadic(high)}]" for x, low, high in ranges)
     goal = f"|{_gappa(term(computed))} - {_gappa(exact)}| in ?"
     script = "{ " + " /\\ ".join(given) + f" -> {goal} }}"

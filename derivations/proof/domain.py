@@ -11,6 +11,7 @@ from sympy import (
     Expr,
     Idx,
     Indexed,
+    IndexedBase,
     KroneckerDelta,
     MatrixExpr,
     MatrixSymbol,
@@ -23,24 +24,41 @@ from sympy import (
 )
 
 from derivations.proof.errors import Unsupported
-from derivations.proof.hypotheses import Equation, Hypothesis, Inequality, inequalities
+from derivations.proof.hypotheses import Hypothesis, Inequality, equations, inequalities, parts_of
 from derivations.proof.notation import is_scalar
 from derivations.proof.printing import text
 from derivations.proof.signs import facts_inside, nonnegative, positive
 
+_PRINTED_ASSUMPTIONS = [{}] + [
+    Symbol("x", **dict.fromkeys(kind.split(), True)).assumptions0
+    for kind in ("", "real", "positive", "integer", "integer positive")
+]
+
 
 def require_well_formed(exprs: Sequence[Expr], given: Sequence[Hypothesis] = ()) -> None:
-    """Fail unless the expressions and the hypotheses are real, and hide no sum."""
+    """Fail unless the expressions and the hypotheses are real, and hide no sum or assumption."""
     facts = inequalities(given)
     for place, fact in enumerate(facts):
         if isinstance(fact.nonnegative, MatrixExpr) and not is_scalar(fact.nonnegative):
             raise Unsupported(f"a hypothesis on the sign of {text(fact.nonnegative)} is ambiguous")
         _check(fact.nonnegative, facts[:place])  # No fact may vouch for itself.
-    rules = [
-        side for rule in given if isinstance(rule, Equation) for side in (rule.left, rule.right)
-    ]
-    for expr in [*exprs, *rules]:
+    for expr in [*exprs, *parts_of(equations(given))]:
         _check(expr, facts)
+    _check_names([*exprs, *parts_of(given)])
+
+
+def _check_names(exprs: Sequence[Expr]) -> None:
+    """A reader sees only a name. So it must mean one thing, and assume only what can be printed."""
+    meanings: dict[tuple[bool, str], Expr] = {}
+    for part in {part for expr in exprs for part in expr.atoms(Symbol, Idx, IndexedBase)}:
+        label = part.label if isinstance(part, Idx | IndexedBase) else part
+        if not isinstance(part, Idx) and part.assumptions0 not in _PRINTED_ASSUMPTIONS:
+            raise Unsupported(f"{part} carries an assumption; state it as a hypothesis")
+        if isinstance(part, IndexedBase) and part.is_positive != label.is_positive:
+            raise Unsupported(f"{part} is declared positive, but not its name")
+        is_named = not (label.is_Dummy or isinstance(part, IndexedBase))
+        if is_named and meanings.setdefault((isinstance(part, Idx), str(part)), part) != part:
+            raise Unsupported(f"the name {part} stands for two different things")
 
 
 def must_not_vanish(expr: Expr) -> Iterator[Expr]:

@@ -42,3 +42,9 @@ def equations(given: Sequence[Hypothesis]) -> list[Equation]:
 
 def inequalities(given: Sequence[Hypothesis]) -> list[Inequality]:
     return [hypothesis for hypothesis in given if isinstance(hypothesis, Inequality)]
+
+
+def parts_of(given: Sequence[Hypothesis]) -> list[Expr]:
+    """Every expression in some hypotheses."""
+    sides = [side for rule in equations(given) for side in (rule.left, rule.right)]
+    return [*sides, *(fact.nonnegative for fact in inequalities(given))]

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias, TypeVar
 
-from sympy import Expr, Symbol
+from sympy import Expr, Idx, MatrixExpr, Symbol
 
 from derivations.checks.datasets import Dataset, Task
 from derivations.proof.claims import Claim, Level, Remark, Section, Step, on_each
 from derivations.proof.domain import must_not_vanish
 from derivations.proof.errors import require
-from derivations.proof.hypotheses import Equation, Hypothesis
+from derivations.proof.hypotheses import Equation, Hypothesis, parts_of
 from derivations.proof.printing import lowered, text
 from derivations.proof.prover import prove_chain, prove_equal
 from derivations.proof.tracing import run_formula
@@ -136,7 +136,7 @@ class Page:
             lambda _: prove_equal(run_formula(function, arguments), equals, given),
             [f"{function.__name__}({', '.join(shown)})", equals],
             reasons=[""],
-            given=assumptions(given, equals),
+            given=assumptions(given, equals, *(a for a in arguments if isinstance(a, Expr))),
             functions=[function],
         )
         self._add(claim)
@@ -196,7 +196,8 @@ class Page:
 def assumptions(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:
     """What the prover is really handed, so that no wording can hide an assumption.
 
-    That is each hypothesis, the symbols declared positive, and whatever must not be zero.
+    That is each hypothesis, the symbols declared positive, those declared whole unless they are
+    lengths or indices, and whatever must not be zero.
     """
     by_meaning = defaultdict(list)
     for hypothesis in given:
@@ -204,9 +205,15 @@ def assumptions(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:
     lines = [
         f"{', '.join(each)} ({why})" if why else ", ".join(each) for why, each in by_meaning.items()
     ]
+    sides = (*sides, *parts_of(given))
     symbols = {symbol for side in sides for symbol in side.atoms(Symbol)}
+    shaped = [part for side in sides for part in side.atoms(Idx, MatrixExpr)]
+    whole = {s for s in symbols if s.is_integer and not any(part.has(s) for part in shaped)}
     positives = sorted({text(s) for s in symbols if s.is_positive and not s.is_integer})
     signs = [f"{', '.join(positives)} > 0"] if positives else []
+    signs += sorted(
+        f"{text(s)} = 1, 2, …" if s.is_positive else f"{text(s)} is whole" for s in whole
+    )
     signs += sorted({f"{text(part)} ≠ 0" for side in sides for part in must_not_vanish(side)})
     return [*lines, "; ".join(signs)] if signs else lines
 
