@@ -4,7 +4,8 @@
 different
 """
 
-from derivations.compare.comparison import Comparison, assert_equal, compare
+from derivations.compare.comparison import assert_equal, compare
 from derivations.compare.results import RESULTS
+from derivations.compare.verdict import Comparison
 
 __all__ = ["RESULTS", "Comparison", "assert_equal", "compare"]

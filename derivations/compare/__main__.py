@@ -17,16 +17,17 @@ from reference.terminal.reading import described
 
 _HELP = """Compare a formula of your own with a derived result. With no arguments, list the results.
 
-The status is 0 if the two are equal for all inputs, 1 if they differ, 2 for bad usage or a formula
-that is refused, and 3 if neither a proof nor a counterexample was found.
+The status is 0 if the two are proved equal, for all sizes or at the sizes listed; 1 if they differ;
+2 for bad usage or a formula that is refused; and 3 if neither a proof nor a counterexample was
+found.
 
 \b
 Examples:
   python -m derivations.compare gini "1 - sum(p**2)"
-  python -m derivations.compare gradient --function mine.py:gradient
+  python -m derivations.compare best_split --function mine.py:best_split
 """
 
-_STATUS = {"equal": 0, "different": 1, "undecided": 3}
+_STATUS = {"equal": 0, "bounded": 0, "different": 1, "undecided": 3}
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
@@ -60,7 +61,8 @@ def _command(
 def _listed(name: str, result: DerivedResult) -> Iterator[str]:
     def kind(argument: Tensor) -> str:
         shape = "×".join(map(str, argument.lengths))
-        return f"[{shape}]" * bool(shape) + " > 0" * bool(argument.expr.is_positive)
+        sign = " ≥ 0" if result.classes else " > 0"
+        return f"[{shape}]" * bool(shape) + sign * bool(argument.expr.is_positive)
 
     yield f"{name}({', '.join(key + kind(each) for key, each in result.tensors.items())})"
     yield f"    {result.meaning}"

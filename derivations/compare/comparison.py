@@ -1,31 +1,28 @@
-"""The verdict on a user's formula: equal for all inputs, different, or undecided."""
+"""The verdict on a user's formula or function: equal, bounded, different or undecided."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from functools import partial
+from typing import Any
 
 import numpy as np
+from sympy import Expr, Integer, Rational, log
 
 from derivations.compare import expressions
-from derivations.compare.counterexamples import (
-    Counterexample,
-    Point,
-    agree,
-    arguments_at,
-    entries,
-    search,
-)
-from derivations.compare.functions import with_exact_names
+from derivations.compare.functions import ON_TENSORS, Function, caller
+from derivations.compare.judging import Answer, Arguments, agree, derived, entries, gain_of
 from derivations.compare.results import RESULTS, DerivedResult
 from derivations.compare.tensors import Tensor
-from derivations.proof.claims import cause
+from derivations.compare.trials import EXACTLY, Size, Trial, quietly, sizes
+from derivations.compare.verdict import Comparison, Counterexample, as_fraction, brief
+from derivations.least_squares import n
+from derivations.paths import Exploration
+from derivations.paths.numbers import lifted
+from derivations.paths.path import Path, escape, following
 from derivations.proof.domain import require_well_formed
 from derivations.proof.errors import Branching, Failure
-from derivations.proof.evaluate import Value, evaluate, nearest_float
-from derivations.proof.examples import allowed_rounding
 from derivations.proof.page import assumptions
 from derivations.proof.printing import text
 from derivations.proof.prover import factorise, prove_equal
@@ -33,48 +30,11 @@ from derivations.proof.tracing import refusing_branches
 from reference.data.options import choice
 from reference.errors import InputError
 
-Function: TypeAlias = Callable[..., object]
-
-_FLOAT_MARGIN = Fraction(1, 10**6)
-"""Far more than floats lose on a few small integers. Floats can refute, and never prove."""
-
 _LONGEST_DIFFERENCE = 800
 """More characters than this would only bury the counterexample."""
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """It is true only if the formula was proved equal to the result.
-
-    `given` lists what that proof assumes. `difference` is yours minus the derived expression.
-    """
-
-    result: str
-    outcome: Literal["equal", "different", "undecided"]
-    given: Sequence[str] = ()
-    difference: str | None = None
-    counterexample: Counterexample | None = None
-    remark: str | None = None
-
-    def __bool__(self) -> bool:
-        return self.outcome == "equal"
-
-    def __str__(self) -> str:
-        opening = {
-            "equal": f"Equal: your formula is the derived {self.result} for all inputs.",
-            "different": f"Different: your formula is not the derived {self.result}.",
-            "undecided": "Undecided: neither a proof nor a counterexample was found.",
-        }
-        lines = [opening[self.outcome], *(f"  given: {each}" for each in self.given)]
-        lines += [f"  yours − derived = {self.difference}"] if self.difference else []
-        if (example := self.counterexample) is not None:
-            at = ", ".join(f"{name} = {_shown(value)}" for name, value in example.arguments.items())
-            yours = "undefined" if example.yours is None else _entries_shown(example.yours)
-            lines += [
-                f"  at {at}:",
-                f"  yours is {yours}, and the derived value is {_entries_shown(example.derived)}",
-            ]
-        return "\n".join(lines + ([f"  {self.remark}"] if self.remark else []))
+_ROUNDING = Fraction(1, 2**50)
+"""A difference below this may come from a decimal that was meant as a fraction."""
 
 
 def compare(result: str, formula: Function | str) -> Comparison:
@@ -91,39 +51,19 @@ def compare(result: str, formula: Function | str) -> Comparison:
     Returns
     -------
     Comparison
-        The outcome, with the proof's assumptions or a counterexample.
+        The outcome, with the proof's assumptions and sizes, or with a counterexample.
 
     Raises
     ------
     InputError
-        If the formula branches on a value, or cannot be run.
+        If the string cannot be read, or the function cannot be run.
     """
     name = choice("the result", str(result).lower().replace("-", "_"), [*RESULTS])
-    if not (isinstance(formula, str) or callable(formula)):
+    if isinstance(formula, str):
+        return _of_text(name, formula)
+    if not callable(formula):
         raise InputError(f"the formula must be a function or a string, not {formula!r}")
-    try:
-        yours = _on_symbols(formula, RESULTS[name])
-    except InputError:
-        raise
-    except Branching as refusal:
-        raise InputError(str(refusal)) from None
-    except Exception as error:
-        if isinstance(formula, str):
-            raise InputError(f"cannot evaluate the expression: {error}") from None
-        why = (
-            error
-            if isinstance(error, Failure)
-            else "it does something that cannot be done on symbols"
-        )
-        return _by_floats(name, formula, why)
-    comparison = _by_algebra(name, yours)
-    has_values = comparison or (comparison.counterexample and comparison.counterexample.yours)
-    if has_values and not isinstance(formula, str):
-        # The symbols can miss what the function does, such as changing an array under two names.
-        as_traced = replace(RESULTS[name], value=yours.at(RESULTS[name].axes))
-        if _search_in_floats(as_traced, formula):
-            return _by_floats(name, formula, "on floats it does not do what it does on symbols")
-    return comparison
+    return _of_function(name, formula)
 
 
 def assert_equal(result: str, formula: Function | str) -> None:
@@ -134,111 +74,165 @@ def assert_equal(result: str, formula: Function | str) -> None:
     result : str
         The name of a derived result.
     formula : callable or str
-        A function or an expression, as for `compare`.
+        A function or an expression, as for `compare`. The outcome "bounded" passes too.
     """
     __tracebackhide__ = True  # pytest then points at the caller
     if not (comparison := compare(result, formula)):
         raise AssertionError(str(comparison))
 
 
-def _on_symbols(formula: Function | str, result: DerivedResult) -> Tensor:
-    with refusing_branches():
-        if isinstance(formula, str):
-            return expressions.evaluate(formula, result.tensors)
-        return Tensor.of(_call(formula, with_exact_names(formula), result.tensors))
-
-
-def _call(original: Function, function: Function, arguments: Mapping[str, object]) -> object:
-    """A parameter that has an argument's name gets that one. The others get the rest in order."""
-    signature = inspect.signature(original)
-    rest = (value for key, value in arguments.items() if key not in signature.parameters)
-    own_names = [*signature.parameters][: len(arguments)]
-    mixed = [arguments[key] if key in arguments else next(rest, None) for key in own_names]
-    mixed = mixed if len(mixed) == len(arguments) else [*arguments.values()]
-    for in_order, by_name in [([], arguments), (mixed, {})]:
-        try:
-            signature.bind(*in_order, **by_name)
-        except TypeError:
-            continue
-        return function(*in_order, **by_name)
-    raise InputError(f"the function must take the arguments ({', '.join(arguments)})")
-
-
-def _by_algebra(name: str, yours: Tensor) -> Comparison:
-    result = RESULTS[name]
+def _of_text(name: str, expression: str) -> Comparison:
+    if not (result := RESULTS[name]).is_formula:
+        raise InputError(f"{name} is an algorithm, so give a function and not an expression")
+    try:
+        with refusing_branches():
+            yours = expressions.evaluate(expression, result.tensors)
+    except (InputError, Branching) as refusal:
+        raise InputError(str(refusal)) from None
+    except Exception as error:
+        raise InputError(f"cannot evaluate the expression: {error}") from None
     if yours.lengths != (lengths := Tensor(result.value, result.axes).lengths):
         shapes = f"Yours has the shape {yours.lengths}, and the derived one {lengths}."
         return Comparison(name, "different", remark=shapes)
+
     entry, domain = yours.at(result.axes), sorted(yours.domain, key=str)
+    strict = replace(result, classes=None)  # which leaves log 0 undefined
+    scalar = replace(strict, axes=())
 
-    def exactly(point: Point) -> list[Fraction]:
-        for risk in domain:
-            evaluate(risk, point)
-        return entries(result, entry, point)
+    def value(given: Arguments) -> object:
+        try:
+            for risk in domain:
+                entries(scalar, risk, given)
+            return entries(strict, entry, given)
+        except Failure as unsupported:
+            escape(str(unsupported))
 
-    example = None
+    proof = _by_algebra(name, yours)
+    refuted = _refuted(name, Trial(result, value), yours, larger=not proof)
+    return proof if refuted is None else refuted
+
+
+def _of_function(name: str, function: Function) -> Comparison:
+    """Paths are explored even after a proof for all sizes, since that takes counts as positive."""
+    result = RESULTS[name]
+    trial, yours = Trial.of(result, function), _on_tensors(result, function)
+    doubt = None
+    for size in sizes(result):
+        found = trial.explored(size)
+        if found.outcome == "fails":
+            return _different(name, trial, size, found, yours)
+        if found.outcome == "undecided":
+            doubt = f"It was tried on small inputs only, since {found.reason}."
+            break
+    proof = None if yours is None else _by_algebra(name, yours)
+    if (refuted := _refuted(name, trial, yours, larger=not proof)) is not None:
+        return refuted
+    if proof:
+        zeros = "With zeros among them, it is proved for up to 3 classes."
+        return replace(proof, remark=zeros if result.classes and not doubt else None)
+    if doubt:
+        return Comparison(name, "undecided", remark=doubt)
+    explored = [size for size in sizes(result) if size]
+    return Comparison(name, "bounded" if explored else "equal", _conditions(result), sizes=explored)
+
+
+def _on_tensors(result: DerivedResult, function: Function) -> Tensor | None:
+    """What the function returns on arrays of any size, if one run can tell."""
+    call = caller(function, result.tensors)
+    with suppress(Exception), refusing_branches(), quietly():
+        yours = Tensor.of(ON_TENSORS.run(function, lambda copy: call(copy, result.tensors)))
+        if result.is_formula and yours.lengths == Tensor(result.value, result.axes).lengths:
+            return yours
+    return None
+
+
+def _by_algebra(name: str, yours: Tensor) -> Comparison:
+    result, domain = RESULTS[name], sorted(yours.domain, key=str)
     try:
-        example = search(result, exactly, allowed_rounding(entry) + allowed_rounding(result.value))
-        if example is None:
-            require_well_formed(domain)
-            prove_equal(entry, result.value, result.given)
-            return Comparison(
-                name, "equal", assumptions(result.given, *result.arguments, result.value, *domain)
-            )
+        require_well_formed(domain)
+        prove_equal(yours.at(result.axes), result.value, result.given)
     except Failure as failure:
         return Comparison(name, "undecided", remark=f"The prover stopped: {failure}.")
-    comparison = Comparison(name, "different", counterexample=example)
-    if example.yours is None:
-        return comparison
-    if agree(example.yours, example.derived, Fraction(1, 2**40)):
-        hint = "That is a rounding error: a float such as 0.1 or 1/3 is not that fraction exactly."
-        comparison = replace(comparison, remark=hint)
-    with suppress(Failure):
-        difference = text(factorise(entry - result.value, result.given))
-        if len(difference) <= _LONGEST_DIFFERENCE:
-            return replace(comparison, difference=difference)
+    return Comparison(
+        name, "equal", assumptions(result.given, *result.arguments, result.value, *domain)
+    )
+
+
+def _conditions(result: DerivedResult) -> Sequence[str]:
+    """What the explorer assumes of the arguments."""
+    if result.returns == "root":
+        return ["X has full column rank"]
+    if result.classes is None:
+        return assumptions([], *result.arguments, result.value) if result.is_formula else []
+    return {
+        "shares": ["the shares are at least 0, and add up to 1"],
+        "counts": ["the counts are at least 0, and neither child is empty"],
+        "labels": ["the labels are among 0, …, K − 1"],
+    }[result.classes]
+
+
+def _refuted(name: str, trial: Trial, yours: Tensor | None, larger: bool) -> Comparison | None:
+    for size in sizes(trial.result, larger):
+        if (found := trial.sampled(size)) is not None:
+            return _different(name, trial, size, found, yours)
+    return None
+
+
+def _different(
+    name: str, trial: Trial, size: Size, found: Exploration, yours: Tensor | None
+) -> Comparison:
+    result, comparison = trial.result, Comparison(name, "different")
+    with following(Path()):
+        given = trial.admitted(size, found.counterexample or {})
+        answer: Answer = trial.wrong_answer(given, False) or trial.wrong_answer(given, True) or []
+        right = derived(result, given)
+        values = None if isinstance(answer, str) else [*map(as_fraction, answer)]
+        example = Counterexample(dict(given), values, [*map(as_fraction, right)])
+        comparison = replace(comparison, counterexample=example)
+        if isinstance(answer, str):
+            return replace(comparison, remark=f"Yours {answer}.")
+        if result.returns == "split":
+            return replace(comparison, remark=_gains(result, given, answer, right))
+        if agree(answer, right, _ROUNDING) and trial.in_floats is None:
+            hint = "That is a rounding error: a decimal such as 0.333 is not the fraction 1/3."
+            comparison = replace(comparison, remark=hint)
+        elif (factor := _factor(trial, given, answer, right)) is not None:
+            comparison = replace(comparison, remark=f"Yours is the derived value times {factor}.")
+        if yours is not None and agree(
+            answer, entries(result, yours.at(result.axes), given), EXACTLY
+        ):
+            with suppress(Failure):
+                difference = text(factorise(yours.at(result.axes) - result.value, result.given))
+                if len(difference) <= _LONGEST_DIFFERENCE:
+                    return replace(comparison, difference=difference)
     return comparison
 
 
-def _by_floats(name: str, function: Function, why: Failure | str) -> Comparison:
-    example = _search_in_floats(RESULTS[name], function)
-    remark = f"It was tried on small inputs only, since {why}."
-    return Comparison(name, "different" if example else "undecided", (), None, example, remark)
+def _gains(result: DerivedResult, given: Arguments, *splits: Sequence[Any]) -> str:
+    is_split = (len(s) == 2 and s[0] in range(len(given["X"][0])) for s in splits)
+    gains = [
+        gain_of(result, given, *s) if ok else None for s, ok in zip(splits, is_split, strict=True)
+    ]
+    words = ["does not divide the rows" if g is None else f"gains {brief(g)}" for g in gains]
+    return f"Yours {words[0]}, and the best split {words[1]}." if splits[1] else "No split exists."
 
 
-def _search_in_floats(result: DerivedResult, function: Function) -> Counterexample | None:
-    """Run the function as its author does, on floats and NumPy arrays."""
-    whole = {str(argument) for argument in result.arguments if argument.is_integer}
-    errors: list[Exception | None] = []
+def _factor(
+    trial: Trial, given: Arguments, answer: Sequence[Any], right: Sequence[Any]
+) -> str | None:
+    """A number, perhaps times n, 1/n or log 2, by which the two differ at every size explored."""
+    pairs = [(a, b) for a, b in zip(answer, right, strict=False) if a and b]
+    scalar = replace(trial.result, axes=())
 
-    def in_floats(point: Point) -> list[Fraction]:
-        arguments = {
-            key: value if key in whole else np.array(value, dtype=float)[()]
-            for key, value in arguments_at(result, point).items()
-        }
-        try:
-            with np.errstate(all="raise"):
-                returned = np.ravel(np.array(_call(function, function, arguments)))
-            values = [Fraction(float(value)) for value in returned]
-        except Exception as error:  # An underflow, say, is no evidence against the formula.
-            errors.append(error)
-            raise OverflowError from None
-        errors.append(None)
-        return values
+    def divided(factor: Expr, at: Arguments) -> object:
+        return np.array(trial.exact(at), dtype=object) / entries(scalar, factor, at)[0]
 
-    example = search(result, in_floats, _FLOAT_MARGIN)
-    if all(errors) and errors[0] is not None:
-        raise InputError(f"the function raised {cause(errors[0])}") from errors[0]
-    return example
-
-
-def _entries_shown(values: Sequence[Fraction]) -> str:
-    return _shown(values[0] if len(values) == 1 else values)
-
-
-def _shown(value: Value) -> str:
-    """Short fractions as they are, and the others as floats."""
-    if isinstance(value, Sequence):
-        return f"[{', '.join(map(_shown, value))}]"
-    long = isinstance(value, Fraction) and len(str(value)) > 15
-    return f"about {nearest_float(value)}" if long and isinstance(value, Fraction) else str(value)
+    for unit in [Integer(1), 1 / n, n, log(Integer(2))] if pairs else []:
+        with suppress(Failure):  # The result may have no n.
+            ratio = lifted(pairs[0][0] / pairs[0][1] / entries(scalar, unit, given)[0])
+            if ratio is not None and ratio.is_rational:
+                factor = Rational(*ratio.constant().as_integer_ratio()) * unit
+                scaled = Trial(trial.result, partial(divided, factor))
+                if all(scaled.explored(size).outcome == "holds" for size in sizes(trial.result)):
+                    return text(factor)
+    return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from sympy import Expr, Idx, Indexed, Integer, Sum, log, sqrt
 
@@ -28,29 +29,37 @@ from derivations.proof import (
 class DerivedResult:
     """`arguments` are symbols, or an array's entry at its own indices, such as X[i, j].
 
-    `value` is the derived expression, or its entry at `axes`. `shares` adds up to 1.
+    `value` is the derived expression, or its entry at `axes`. What the function returns is that
+    `value`, the β at which it is zero, or a split at which it is greatest, as `returns` says.
+    `classes` says that the arrays are shares that add up to 1 or counts, or that y holds labels.
     """
 
     meaning: str
     arguments: Sequence[Expr]
     value: Expr
     axes: tuple[Idx, ...] = ()
-    shares: Expr | None = None
+    classes: Literal["shares", "counts", "labels"] | None = None
+    returns: Literal["value", "root", "split"] = "value"
+
+    @property
+    def is_formula(self) -> bool:
+        """Whether `value` is the result, in the arguments' own symbols."""
+        return self.returns == "value" and self.classes != "labels"
 
     @property
     def tensors(self) -> dict[str, Tensor]:
         """The arguments by name, in order."""
-        return {name_of(each): Tensor(each, axes_of(each)) for each in self.arguments}
+        return {str(symbol_of(each)): Tensor(each, axes_of(each)) for each in self.arguments}
 
     @property
     def given(self) -> list[Equation]:
-        if not isinstance(self.shares, Indexed):
+        if self.classes != "shares":
             return []
-        return [Equation(Sum(self.shares, *axes_of(self.shares)), Integer(1), self.shares.base)]
+        return [Equation(Sum(p, k), Integer(1), symbol_of(p)) for p in self.arguments]
 
 
-def name_of(argument: Expr) -> str:
-    return argument.base.name if isinstance(argument, Indexed) else str(argument)
+def symbol_of(argument: Expr) -> Expr:
+    return argument.base if isinstance(argument, Indexed) else argument
 
 
 def axes_of(argument: Expr) -> tuple[Idx, ...]:
@@ -149,24 +158,29 @@ def _classes() -> dict[str, DerivedResult]:
 
     children = [(w / both, bits(c / w)) for c, w in [(left, w_left), (right, w_right)]]
     return {
-        "gini": DerivedResult("the Gini index, from the class shares", [p], gini.gini(p), shares=p),
+        "gini": DerivedResult(
+            "the Gini index, from the class shares", [p], gini.gini(p), classes="shares"
+        ),
         "gini_gain": DerivedResult(
             "its decrease, from each child's class weights",
             [left, right],
             gini.gain.xreplace(gini.from_counts).xreplace(counts),
+            classes="counts",
         ),
         "entropy": DerivedResult(
-            "the entropy in bits, from the class shares", [p], bits(p), shares=p
+            "the entropy in bits, from the class shares", [p], bits(p), classes="shares"
         ),
         "entropy_gain": DerivedResult(
             "its decrease, from each child's class weights",
             [left, right],
             decrease(bits((left + right) / both), children[0], children[1]),
+            classes="counts",
         ),
         "twoing": DerivedResult(
             "the twoing criterion, from each child's class weights",
             [left, right],
             twoing.in_counts.xreplace(counts),
+            classes="counts",
         ),
     }
 
@@ -182,4 +196,35 @@ def _pruning() -> dict[str, DerivedResult]:
     }
 
 
-RESULTS = _regression() | _variance() | _classes() | _pruning()
+def _algorithms() -> dict[str, DerivedResult]:
+    X, y = real_families("X y")
+    table = [X[i, j], y[i]]
+    return {
+        "coefficients": DerivedResult(
+            "the β of least loss, with no intercept added, given full column rank",
+            table,
+            FORMULAS["gradient"].value,
+            (j,),
+            returns="root",
+        ),
+        "best_split": DerivedResult(
+            "(feature, threshold) of most variance gain, where x ≤ threshold goes left, or None",
+            table,
+            FORMULAS["variance_gain"].value,
+            returns="split",
+        ),
+        "best_gini_split": DerivedResult(
+            "the same under Gini, for labels 0, 1, …",
+            table,
+            FORMULAS["gini_gain"].value,
+            classes="labels",
+            returns="split",
+        ),
+        "gini_from_labels": DerivedResult(
+            "the Gini index of such labels", [y[i]], FORMULAS["gini"].value, classes="labels"
+        ),
+    }
+
+
+FORMULAS = _regression() | _variance() | _classes() | _pruning()
+RESULTS = FORMULAS | _algorithms()

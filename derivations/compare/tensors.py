@@ -2,13 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NoReturn, Self
 
 from sympy import Dummy, Expr, Idx, Mul, Pow, Product, Rational, Sum, exp, log, nan, zoo
 
+from derivations.paths.numbers import meant_by
 from derivations.proof.errors import Unsupported
 from derivations.proof.notation import fresh
 from derivations.proof.tracing import Scalar, exact
+
+
+@cache
+def length_of(axis: Idx) -> Expr:
+    return axis.upper - axis.lower + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +33,12 @@ class Tensor(Scalar):
 
     @classmethod
     def of(cls, value: object) -> "Tensor":
-        return value if isinstance(value, Tensor) else cls(exact(value))
+        meant = meant_by(value) if isinstance(value, float) else None
+        return value if isinstance(value, Tensor) else cls(exact(meant or value))
 
     @property
     def lengths(self) -> tuple[Expr, ...]:
-        return tuple(axis.upper - axis.lower + 1 for axis in self.axes)
+        return tuple(map(length_of, self.axes))
 
     @property
     def shape(self) -> tuple["Tensor", ...]:

@@ -9,15 +9,16 @@ from typing import Any, TypeAlias
 Point: TypeAlias = Sequence[Fraction]
 """A value for each input."""
 
+_RANGES = [(0, 2, 1), (0, 4, 1), (1, 9, 1), (-9, 9, 1), (-2, 9, 7), (0, 9, 10**6)]
 _SIMPLEST = [Fraction(value) for value in (0, 1, 2, -1, 3, 4)]
 
 
 def small_points(length: int, count: int) -> Iterator[Point]:
-    """Seeded whole numbers. The first are close together, and so have many ties."""
+    """Seeded numbers: with many ties, then wider apart, and last in sevenths or millionths."""
     random = Random(length)
     for draw in range(count):
-        low, high = [(0, 2), (0, 4), (1, 9), (-9, 9)][4 * draw // count]
-        yield [Fraction(random.randint(low, high)) for _ in range(length)]
+        low, high, parts = _RANGES[len(_RANGES) * draw // count]
+        yield [Fraction(random.randint(low, high), parts) for _ in range(length)]
 
 
 def roundings(point: Point) -> Iterator[Point]:

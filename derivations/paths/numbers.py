@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Rational, Real
 from typing import Any, TypeAlias
 
@@ -22,27 +23,27 @@ _DECIMAL_DIGITS, _LARGEST_DENOMINATOR = 12, 10_000
 _Method: TypeAlias = Callable[..., Any]
 
 
-def meant_by(value: float) -> Fraction:
-    """The short decimal or the small fraction that rounds to a float, such as 1e-9 or 1/3.
-
-    Any other float stands for its binary value, and the path notes that it met one.
-    """
+@lru_cache(maxsize=1024)
+def meant_by(value: float) -> Fraction | None:
+    """The short decimal or the small fraction that rounds to a float, such as 1e-9 or 1/3."""
     decimal = Fraction(f"{value:.{_DECIMAL_DIGITS}g}")
-    for simple in (decimal, Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)):
-        if float(simple) == value:
-            return simple
-    current().has_rounded_float |= math.frexp(abs(value))[0] != 0.5
-    return Fraction(value)
+    simple = [decimal, Fraction(value).limit_denominator(_LARGEST_DENOMINATOR)]
+    return next((each for each in simple if float(each) == value), None)
 
 
 def lifted(value: object) -> "Symbolic | None":
-    """A finite real number as a `Symbolic`, and None for anything else."""
+    """A finite real number as a `Symbolic`, and None for anything else.
+
+    A float with no simple meaning stands for its binary value, and the path notes that it met one.
+    """
     if isinstance(value, Symbolic):
         return value
     if isinstance(value, int | Fraction | Rational):
         return Symbolic(RING.constant(fmpq(int(value.numerator), int(value.denominator))))
     if isinstance(value, Real) and math.isfinite(value):
-        return lifted(meant_by(float(value)))
+        if (meant := meant_by(float(value))) is None:
+            current().has_rounded_float = True
+        return lifted(Fraction(float(value)) if meant is None else meant)
     return None
 
 
@@ -79,9 +80,10 @@ def _divide(a: "Symbolic", b: "Symbolic") -> "Symbolic":
 
 
 def _power(base: "Symbolic", power: "Symbolic") -> "Symbolic":
-    exponent = power.constant("it takes a power whose exponent is a symbol")
-    if exponent.denominator > 2 or abs(exponent) > _HIGHEST_DEGREE:
-        escape(f"it takes a power of {exponent}")
+    if not power.is_rational or (exponent := power.constant()).denominator > 2:
+        return (base.log() * power).exp() if base or power <= 0 else base
+    if abs(exponent) > _HIGHEST_DEGREE:
+        escape("its polynomials grow too large")
     factor = base.sqrt() if exponent.denominator == 2 else base
     result = math.prod([factor] * abs(exponent.numerator), start=Symbolic(_ONE))
     return result if exponent >= 0 else _divide(Symbolic(_ONE), result)
@@ -98,9 +100,9 @@ def _operator(exact: _Method, on_floats: _Method) -> tuple[_Method, _Method]:
             return NotImplemented
         if on_floats is operator.pow:
             return left ** float(b) if b is not None else escape("it takes an infinite power")
-        needs_sign = on_floats in (operator.mul, operator.truediv)
-        finite = right if a is None else left
-        stand_in = float((finite > 0) - (finite < 0)) if needs_sign else 0.0
+        finite, other = (right, left) if a is None else (left, right)
+        needs_sign = on_floats in (operator.mul, operator.truediv) and math.isinf(other)
+        stand_in = float((finite > 0) - (finite < 0)) if needs_sign else 1.0
         return on_floats(left, stand_in) if a is None else on_floats(stand_in, right)
 
     return apply, lambda self, other: apply(other, self)
@@ -158,6 +160,8 @@ class Symbolic:
 
     def __pos__(self) -> "Symbolic":
         return self
+
+    conjugate = copy = item = sum = __pos__  # as on NumPy's numbers
 
     def __abs__(self) -> "Symbolic":
         return -self if self < 0 else self
@@ -242,6 +246,12 @@ def pi() -> Symbolic:
     return _atom("pi", Symbolic(_ONE))
 
 
+def any_sign() -> int:
+    """1 on one path and −1 on another. On plain numbers it is 1."""
+    fresh = Symbolic(RING.constant(len(current().atoms)))
+    return 1 if current().answer is None or _atom("sign", fresh) > 0 else -1
+
+
 def _atom(kind: str, argument: Symbolic) -> Symbolic:
     """The variable for a function's value. Little else is known of it, which is safe."""
     path, key = current(), f"{kind} {argument}"
@@ -251,6 +261,8 @@ def _atom(kind: str, argument: Symbolic) -> Symbolic:
         escape("it takes too many logarithms, roots and exponentials")
     atom, path.atoms[key] = Symbolic(RING.gen(place)), place
     path.meanings[repr(atom)] = kind, argument.ratio
+    if kind == "sign":
+        return atom
     if (value := path.enclosure(argument.ratio)) is not None:
         with ctx.workprec(BITS):
             path.constants[place] = arb.pi() if kind == "pi" else getattr(value, kind)()

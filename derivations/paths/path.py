@@ -67,6 +67,7 @@ class Path:
             if not (value > 0 or value < 0):
                 escape("it compares two irrational numbers that may be equal")
             return (value > 0) - (value < 0) in wanted
+        above, below = map(self._without_positive_constants, (above, below))
         scale = above.leading_coefficient()
         key, flip = f"{above / scale} over {below}", 1 if scale > 0 else -1
         signs = frozenset(flip * sign for sign in self.signs.get(key, ANY_SIGN))
@@ -84,12 +85,19 @@ class Path:
             polynomial %= zero
         return polynomial
 
+    def _without_positive_constants(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
+        """A factor such as √2 changes no sign, but the solver would not know that."""
+        for place, value in self.constants.items():
+            if value > 0:
+                polynomial /= RING.gen(place) ** polynomial.term_content().degrees()[place]
+        return polynomial
+
     def enclosure(self, ratio: Ratio) -> arb | None:
         """A ball around the ratio, if it depends on no input."""
         above, below = ratio
         if not self.constants and not (above.is_constant() and below.is_constant()):
             return None
-        used = {at for part in ratio for at, degree in enumerate(part.degrees()) if degree}
+        used = variables_in(*ratio)
         if not used <= self.constants.keys():
             return None
         with ctx.workprec(BITS):
@@ -101,6 +109,10 @@ class Path:
                 for part in ratio
             )
             return arb(top / bottom)
+
+
+def variables_in(*polynomials: fmpq_mpoly) -> frozenset[int]:
+    return frozenset(at for p in polynomials for at, degree in enumerate(p.degrees()) if degree > 0)
 
 
 _current: ContextVar[Path] = ContextVar("path")

@@ -67,7 +67,7 @@ def explore(
     Exploration
         The outcome is "holds" only if the claim is true of all real arguments of these shapes.
     """
-    places = range(RING.nvars() - sum(map(prod, shapes.values())), RING.nvars())
+    places = range(RING.nvars() - n_inputs(shapes), RING.nvars())
     require(places.start >= 0, f"a claim may have {RING.nvars()} inputs at most")
 
     def refuted(points: Iterable[Point]) -> Exploration | None:
@@ -82,9 +82,10 @@ def explore(
     for n_runs in range(1, most_paths + 1):
         path = Path(tree.answer, len(places))
         failure = _run(claim, arguments(shapes, (Symbolic(RING.gen(at)) for at in places)), path)
-        if path.escape or not tree.is_at_end:
+        if not tree.is_repeatable or (path.escape and tree.example(places) != "none"):
             doubts.append(path.escape or "it does not do the same each time that it is run")
             break
+        path.is_excluded |= path.escape is not None  # No input takes this path.
         if failure is None and not path.is_excluded:
             n_paths += 1
             is_met = is_met or tree.example(places) != "none"
@@ -129,6 +130,10 @@ def refute(
     if (point := simplest(points, failure)) is None:
         return None
     return Exploration("fails", 0, failure(point) or "", arguments(shapes, iter(point)))
+
+
+def n_inputs(shapes: Shapes) -> int:
+    return sum(map(prod, shapes.values()))
 
 
 def arguments(shapes: Shapes, values: Iterator[object]) -> dict[str, Any]:

@@ -6,17 +6,18 @@ polynomials are used only where a claim fails. z3 is limited by its count of ste
 time, so a busy machine gives the same verdict.
 """
 
+from bisect import bisect
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
 from math import prod
-from operator import mul
+from operator import attrgetter, mul
 from typing import Literal, TypeAlias
 
 import z3
 from flint import fmpq_mpoly
 
-from derivations.paths.path import ANY_SIGN, RING, Question, Ratio, Signs, escape
+from derivations.paths.path import ANY_SIGN, RING, Question, Ratio, Signs, escape, variables_in
 
 _Term: TypeAlias = z3.ExprRef
 
@@ -51,9 +52,12 @@ class PathTree:
         self._linear = z3.SimpleSolver(ctx=self._context)
         self._linear.set(rlimit=_STEPS)
         self._terms: dict[object, _Term] = {}
-        self._known: dict[str, dict[Signs, _Term]] = {}
+        self._known: dict[str, tuple[dict[Signs, _Term], frozenset[int]]] = {}
+        self._nonlinear: dict[str, dict[Signs, _Term]] = {}
+        self._answers: dict[frozenset[int], tuple[bool, list[_Term]]] = {}
         self._never = z3.BoolVal(False, self._context)
         self._trail: list[_Decision] = []
+        self._premises: list[tuple[_Term, frozenset[int]]] = []
         self._position = 0
 
     def answer(self, question: Question) -> tuple[Signs, fmpq_mpoly | None]:
@@ -61,8 +65,11 @@ class PathTree:
         if self._position == len(self._trail):
             if self._position == _MOST_DECISIONS:
                 escape(f"it makes more than {_MOST_DECISIONS:,} comparisons on one path")
-            facts = self._facts(question)
-            possible = frozenset().union(*(one for one in _EACH_SIGN if self._allows(facts[one])))
+            facts, variables = self._facts(question)
+            related = self._related(variables)
+            possible = frozenset(
+                s for s in ANY_SIGN if self._allows(facts[frozenset({s})], related)
+            )
             taken = possible & question.wanted or possible or ANY_SIGN - question.wanted
             self._take(_Decision(question, taken, possible - taken, bool(possible - taken)))
         decision = self._trail[self._position]
@@ -72,29 +79,31 @@ class PathTree:
         return decision.taken, decision.zero
 
     @property
-    def is_at_end(self) -> bool:
-        """Whether the run met every decision on the trail, as one that repeats itself must."""
+    def is_repeatable(self) -> bool:
+        """Whether the run met every decision on the trail, in order."""
         return self._position == len(self._trail)
 
     def next_path(self) -> bool:
         """Turn the last decision that has another outcome. False if there is none."""
         self._position = 0
         while self._trail:
-            last = self._trail.pop()
-            self._linear.pop()
+            last, _ = self._trail.pop(), self._premises.pop()
             if last.left:
                 self._take(replace(last, taken=last.left, left=frozenset(), zero=None))
                 return True
         return False
 
     def example(self, places: range) -> list[Fraction] | Literal["none", "unknown"]:
-        """Values of these variables that truly take the current path."""
-        solver = z3.Tactic("qfnra-nlsat", self._context).solver()
-        solver.set(rlimit=_STEPS)
-        for step in self._trail:
-            if step.is_fork:
-                solver.add(self._by_factors(step.question.difference, linear=False)[step.taken])
-        if (verdict := solver.check()) != z3.sat:
+        """Values of these variables that truly take the current path.
+
+        If there are none, neither are there for any path that shares its impossible beginning.
+        """
+        verdict, solver = self._truly(len(self._trail))
+        if verdict == z3.unsat:
+            lengths = range(len(self._trail))
+            start = bisect(lengths, False, key=lambda length: self._truly(length)[0] == z3.unsat)
+            self._trail[start:] = [replace(step, left=frozenset()) for step in self._trail[start:]]
+        if verdict != z3.sat:
             return "none" if verdict == z3.unsat else "unknown"
         model = solver.model()
         values = (model.eval(self._real(RING.gen(at)), model_completion=True) for at in places)
@@ -102,28 +111,56 @@ class PathTree:
             (v.approx(_DIGITS) if z3.is_algebraic_value(v) else v).as_fraction() for v in values
         ]
 
+    def _truly(self, length: int) -> tuple[z3.CheckSatResult, z3.Solver]:
+        """Whether real inputs make the first so many decisions."""
+        solver = z3.Tactic("qfnra-nlsat", self._context).solver()
+        solver.set(rlimit=_STEPS)
+        for step in filter(attrgetter("is_fork"), self._trail[:length]):
+            if (key := str(step.question.difference)) not in self._nonlinear:
+                self._nonlinear[key] = self._by_factors(step.question.difference, linear=False)
+            solver.add(self._nonlinear[key][step.taken])
+        return solver.check(), solver
+
     def _take(self, decision: _Decision) -> None:
-        self._linear.push()
-        self._linear.add(self._facts(decision.question)[decision.taken])
+        facts, variables = self._facts(decision.question)
+        self._premises.append((facts[decision.taken], variables))
         if decision.taken == {0}:
             factors = [factor for factor, _ in decision.question.difference[0].factor()[1]]
             if len(factors) > 1:
-                factors = [f for f in factors if self._allows(self._polynomial(f, True) == 0)]
+                related = self._related(variables)
+                factors = [
+                    f for f in factors if self._allows(self._polynomial(f, True) == 0, related)
+                ]
             decision = replace(decision, zero=reduce(mul, factors) if factors else None)
         self._trail.append(decision)
 
-    def _allows(self, fact: _Term) -> bool:
-        """An answer of "unknown" keeps the branch. This is `check`, without its slow casts."""
-        arguments = self._context.ref(), self._linear.solver, 1, (z3.Ast * 1)(fact.ast)
-        return bool(z3.Z3_solver_check_assumptions(*arguments) != z3.Z3_L_FALSE)
+    def _related(self, variables: frozenset[int]) -> list[_Term]:
+        """The premises that some chain of shared variables links to these. No others matter."""
+        while True:
+            linked = [(fact, own) for fact, own in self._premises if own & variables]
+            wider = variables.union(*(own for _, own in linked))
+            if wider == variables:
+                return [fact for fact, _ in linked]
+            variables = wider
 
-    def _facts(self, question: Question) -> dict[Signs, _Term]:
+    def _allows(self, fact: _Term, premises: list[_Term]) -> bool:
+        """An answer of "unknown" keeps the branch. This is `check`, without its slow casts."""
+        facts = [*premises, fact]
+        if (key := frozenset(map(id, facts))) not in self._answers:
+            assumed = (z3.Ast * len(facts))(*(each.ast for each in facts))
+            solver = self._context.ref(), self._linear.solver
+            answer = z3.Z3_solver_check_assumptions(*solver, len(facts), assumed)
+            self._answers[key] = answer != z3.Z3_L_FALSE, facts  # kept, so that no id is reused
+        return self._answers[key][0]
+
+    def _facts(self, question: Question) -> tuple[dict[Signs, _Term], frozenset[int]]:
         """Two linear readings. The sides make order transitive, and the factors show squares."""
-        key = str((question.left, question.right, question.difference))
-        if key not in self._known:
+        parts = (*question.left, *question.right, *question.difference)
+        if (key := str(parts)) not in self._known:
             by_sides = _by_order(self._ratio(question.left), self._ratio(question.right))
             by_factors = self._by_factors(question.difference, linear=True)
-            self._known[key] = {signs: by_sides[signs] & by_factors[signs] for signs in by_sides}
+            facts = {signs: by_sides[signs] & by_factors[signs] for signs in by_sides}
+            self._known[key] = facts, variables_in(*parts)
         return self._known[key]
 
     def _by_factors(self, ratio: Ratio, linear: bool) -> dict[Signs, _Term]:

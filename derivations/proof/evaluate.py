@@ -47,6 +47,8 @@ from reference.exact.rational import fraction, rational
 
 Value: TypeAlias = "int | Fraction | fmpq_mat | Sequence[Value]"
 Logarithm: TypeAlias = Callable[[Fraction], Fraction]
+Irrational: TypeAlias = Callable[..., Fraction]
+"""Applies `arb.pi`, `arb.exp` or `pow` to numbers."""
 _Slots: TypeAlias = list[Value]
 _Scalar: TypeAlias = Callable[[_Slots], Fraction]
 _Matrix: TypeAlias = Callable[[_Slots], fmpq_mat]
@@ -81,8 +83,14 @@ class Formula:
     Fraction(7, 3)
     """
 
-    def __init__(self, expr: Expr, *arguments: Expr, logarithm: Logarithm = natural_log) -> None:
-        compiler = _Compiler(arguments, logarithm)
+    def __init__(
+        self,
+        expr: Expr,
+        *arguments: Expr,
+        logarithm: Logarithm = natural_log,
+        irrational: Irrational | None = None,
+    ) -> None:
+        compiler = _Compiler(arguments, logarithm, irrational or approximated)
         self._run = compiler.scalar(expr)
         self._spare = [0] * (compiler.n_slots - len(arguments))
 
@@ -94,7 +102,7 @@ class MatrixFormula:
     """A matrix expression as a function that returns its entries, row by row."""
 
     def __init__(self, expr: MatrixExpr, *arguments: Expr) -> None:
-        compiler = _Compiler(arguments, natural_log)
+        compiler = _Compiler(arguments, natural_log, approximated)
         self._run = compiler.matrix(expr)
         self._spare = [0] * (compiler.n_slots - len(arguments))
 
@@ -128,16 +136,18 @@ def as_matrix(rows: Value) -> fmpq_mat:
 class _Compiler:
     """Turns an expression into nested closures, so that its tree is walked only once."""
 
-    def __init__(self, arguments: Sequence[Expr], logarithm: Logarithm) -> None:
+    def __init__(
+        self, arguments: Sequence[Expr], logarithm: Logarithm, irrational: Irrational
+    ) -> None:
         self._slots = {argument: slot for slot, argument in enumerate(arguments)}
-        self._logarithm = logarithm
+        self._logarithm, self._irrational = logarithm, irrational
         self.n_slots = len(arguments)
 
     def scalar(self, expr: Expr) -> _Scalar:
-        if isinstance(expr, Rational) or expr == pi:
-            constant = (
-                Fraction(expr.p, expr.q) if isinstance(expr, Rational) else approximated(arb.pi)
-            )
+        if expr == pi:
+            return lambda _: self._irrational(arb.pi)
+        if isinstance(expr, Rational):
+            constant = Fraction(expr.p, expr.q)
             return lambda _: constant
         if isinstance(expr, Indexed):
             return self._entry(expr.base, [self._slot(index) for index in expr.indices])
@@ -189,7 +199,7 @@ class _Compiler:
             combine = add if isinstance(expr, Add) else mul
             return lambda parts: reduce(combine, parts)
         if isinstance(expr, Pow):
-            return lambda parts: _power(*parts)
+            return lambda parts: self._power(*parts)
         if isinstance(expr, Abs):
             return lambda parts: abs(parts[0])
         if isinstance(expr, KroneckerDelta):
@@ -197,7 +207,7 @@ class _Compiler:
         if isinstance(expr, log):
             return lambda parts: self._logarithm(parts[0])
         if isinstance(expr, exp):
-            return lambda parts: approximated(arb.exp, parts[0])
+            return lambda parts: self._irrational(arb.exp, parts[0])
         raise Unsupported(f"the evaluator does not know {type(expr).__name__}: {expr}")
 
     def _slot(self, name: Expr) -> int:
@@ -237,11 +247,10 @@ class _Compiler:
 
         return run
 
-
-def _power(base: Fraction, exponent: Fraction) -> Fraction:
-    if exponent.denominator == 1:
-        return base**exponent.numerator
-    return approximated(pow, base, exponent)
+    def _power(self, base: Fraction, exponent: Fraction) -> Fraction:
+        if exponent.denominator == 1:
+            return base**exponent.numerator
+        return self._irrational(pow, base, exponent)
 
 
 def approximated(function: Callable[..., arb], *arguments: Fraction) -> Fraction:

@@ -8,7 +8,7 @@ from math import log as ln
 import numpy as np
 import pytest
 
-from derivations.compare import RESULTS, assert_equal, compare
+from derivations.compare import assert_equal, compare
 from derivations.compare.__main__ import main
 from reference.errors import InputError
 
@@ -41,7 +41,7 @@ TYPED = {
 }
 
 
-@pytest.mark.parametrize("name", RESULTS)
+@pytest.mark.parametrize("name", TYPED)
 def test_the_textbook_formula_is_equal_and_a_multiple_is_not(name):
     assert_equal(name, TYPED[name])
     wrong = compare(name, f"1.5 * ({TYPED[name]})")
@@ -68,14 +68,13 @@ def from_rows(left, right):
 
 
 class Node:
-    def entropy(self, p):
+    def gini(self, p):
         import numpy
 
-        return -numpy.sum(numpy.multiply(p, numpy.log2(p.copy())))
+        return 1 - numpy.sum(numpy.multiply(p, p.copy()))
 
 
 FUNCTIONS = [
-    ("entropy", Node().entropy),
     ("loss", lambda X, y, beta: np.linalg.norm(X @ beta - y) ** 2),
     ("gini", lambda p: 1 - np.sum(np.power(p, 2))),
     ("gradient", lambda theta, X, y: 2 * np.transpose(X) @ (X @ theta - y)),
@@ -88,15 +87,15 @@ FUNCTIONS = [
     ("variance_gain_from_rows", from_rows),
     ("gini", lambda p: 1 - np.square(np.asarray(p, dtype=float)).sum()),
     ("loss", lambda X, y, beta: float(np.sum((y - X @ beta) ** 2))),
-    ("entropy", lambda p: -sum(p * np.log2(p)) * math.log(4, 2) / 2),
-    ("entropy", lambda p: -np.sum(p * np.log(p)) / np.log(2)),
+    ("gini", Node().gini),
+    ("gini", lambda p: (1 - sum(p * p)) * math.log(4, 2) / 2),
     ("ml_variance", lambda rss, n, scale=Fraction(1, 3): 3 * scale * rss / n),
 ]
 
 
 @pytest.mark.parametrize(("name", "function"), FUNCTIONS)
 def test_a_function_as_people_write_it(name, function):
-    assert_equal(name, function)
+    assert compare(name, function).outcome == "equal"
 
 
 def test_the_functions_module_is_left_alone():
@@ -114,11 +113,10 @@ def test_a_difference_comes_with_a_small_counterexample():
         assert_equal("ml_variance", lambda rss, n: rss / (n + 1))
 
 
-def test_a_float_is_taken_exactly():
-    assert compare("ml_variance", lambda rss, n: 0.25 * rss / n * 4.0)
-    for formula in (lambda rss, n: 0.1 * rss / n * 10, "0.3333333333333333 * rss / n * 3"):
-        comparison = compare("ml_variance", formula)
-        assert (comparison.outcome, "rounding" in comparison.remark) == ("different", True)
+def test_a_float_stands_for_the_simple_number_that_rounds_to_it():
+    assert compare("ml_variance", lambda rss, n: 0.1 * rss / n * 30 * (1 / 3))
+    comparison = compare("ml_variance", "0.3333333333333333 * rss / n * 3")
+    assert (comparison.outcome, "rounding" in comparison.remark) == ("different", True)
 
 
 def test_a_division_that_cancels_still_counts():
@@ -150,11 +148,12 @@ def wrong_in_place(X, y, beta):
 
 
 UNDECIDED = [
-    ("gini", lambda p: 1 - sum(share**2 for share in p)),
+    ("ml_variance", lambda rss, n: rss / n * (0.1 + 0.2) / 0.3),
     ("gini", "1 - sum(p**2) + " + "*".join(f"(len(p) - {n})" for n in range(1, 7))),
     ("ml_variance", "rss / n + exp(n + 1) - exp(n) * (exp(1) + 1) + exp(n)"),
-    ("gini", lambda p: 1 - sum(p[k] ** 2 for k in range(len(p)))),
-    ("gradient", right_in_place),
+    ("gini", lambda p: 1 - np.sum(p.astype("d") ** 2)),
+    ("ml_variance", lambda rss, n: 0 if n in {77} else rss / n),
+    ("ml_variance", lambda rss, n: rss / n if math.floor(rss) < 10**9 else 0),
     ("ml_variance", lambda rss, n: 0 if isinstance(n, int) and n > 100 else rss / n),
     ("ml_variance", "exp(1e999)"),
 ]
@@ -167,8 +166,8 @@ def test_neither_a_proof_nor_a_counterexample(name, formula):
         assert_equal(name, formula)
 
 
-def test_a_loop_can_still_be_refuted():
-    assert compare("gini", lambda p: 1 - sum(share**3 for share in p)).outcome == "different"
+def test_one_array_under_two_names_is_followed():
+    assert compare("gradient", right_in_place).outcome == "bounded"
 
 
 def test_another_path_for_floats_is_found():
@@ -190,21 +189,23 @@ def swallowing(rss, n):
     "formula",
     [
         lambda rss, n: 0 if n == 77 else rss / n,
-        lambda rss, n: rss / max(n, 1),
-        lambda rss, n: rss / (n or 1),
+        lambda rss, n: rss * (n - 77) / (n - 77) / n,
         swallowing,
-        "0 if n == 77 else rss / n",
     ],
 )
-def test_a_branch_on_a_value_is_refused(formula):
-    with pytest.raises(InputError, match="branches on a value"):
-        compare("ml_variance", formula)
+def test_a_rare_branch_is_found(formula):
+    assert compare("ml_variance", formula).counterexample.arguments["n"] == 77
+
+
+def test_branches_on_numbers_alone_are_proved_for_all_inputs():
+    assert compare("ml_variance", lambda rss, n: rss / max(n or 1, 1)).outcome == "equal"
 
 
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
         ("rss / m", "'m' is not one of the names pi, rss, n"),
+        ("0 if n == 77 else rss / n", "branches on a value"),
         ("2 rss", "each product with"),
         ("", "cannot read"),
         ("print(1)", "cannot hold"),
@@ -222,7 +223,7 @@ def test_a_branch_on_a_value_is_refused(formula):
         ("n + " * 400 + "n", "limit"),
         (lambda rss: rss, r"must take the arguments \(rss, n\)"),
         (lambda rss, n: rss.missing, "raised AttributeError"),
-        (lambda rss, n: None, "raised TypeError"),
+        (lambda rss, n: None, "returned None"),
         (3, "function or a string"),
     ],
 )
@@ -250,8 +251,12 @@ def test_the_command(command, tmp_path, monkeypatch):
     assert command("sgd-step", "-alpha*x")[0] == 1
     assert command(*UNDECIDED[1])[0] == 3
     assert command("gini", "--function", f"{file}:index")[0] == 0
+    file.write_text("def looped(p):\n    return 1 - sum(share**2 for share in p)\n")
+    status, out = command("gini", "--function", f"{file}:looped")
+    assert (status, "sizes: K = 1; K = 2; K = 3" in out) == (0, True)
     for arguments, message in [
         (["gini"], "either an expression"),
+        (["best_split", "X"], "give a function"),
         (["ginni", "p"], "'gini'"),
         (["gini", "--function", str(file)], "FILE.py:NAME"),
         (["gini", "--function", f"{file}:other"], "no function 'other'"),

@@ -111,7 +111,7 @@ CALLS = count()
 @pytest.mark.parametrize(
     ("claim", "reason"),
     [
-        (lambda a, b: float(a) == a, "into a float"),
+        (lambda a, b: float(a) < math.inf, "into a float"),
         (swallowing, "into a float"),
         (lambda a, b: a * a != 2, "neither shown nor ruled out"),
         (halving, "comparisons on one path"),
