@@ -7,6 +7,7 @@ TOPICS = (
     "digits",
     "double_word",
     "inverse",
+    "refinement",
     "fixed_point",
     "measured",
     "scores",

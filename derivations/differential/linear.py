@@ -73,6 +73,16 @@ def low_rank(random: Random) -> Case:
     return Case(rows_of(columns), column(random, n_rows, FLOATS), {"degree": 1})
 
 
+def wide(random: Random) -> Case:
+    """Floats in about as many columns as rows, or more. Columns and rows may repeat."""
+    n_rows = random.randint(2, 7)
+    columns = [column(random, n_rows, FLOATS) for _ in range(n_rows + random.randint(-1, 3))]
+    columns += random.sample([*columns, [0.0] * n_rows, [0.1] * n_rows], random.randint(0, 2))
+    rows = rows_of([[*map(float, cells)] for cells in random.sample(columns, len(columns))])
+    rows += random.sample(rows, random.randint(0, 1))
+    return Case(rows, column(random, len(rows), FLOATS), {"degree": 1})
+
+
 def extreme(random: Random) -> Case:
     """Cells of any size, in a few rows, since the plain fractions are long."""
     n_rows = random.randint(1, 6)
@@ -101,7 +111,7 @@ def everyday(random: Random) -> Case:
 
 
 TABLES = [ordinary, with_levels, nearly_dependent, low_rank, ordinary, extreme, nearly_dependent]
-TABLES += [with_levels, at_midpoints, everyday]
+TABLES += [with_levels, wide, at_midpoints, everyday]
 
 OPTIONS = {
     "weights": Option(0.4, lambda r, case: weights(r, len(case.y))),
@@ -112,6 +122,10 @@ OPTIONS = {
 }
 
 ROUTES: dict[str, list[float]] = {
+    "linear.engine.kept_rows.MAX_ROWS": [0, 0, 100],
+    "linear.engine.row_systems.FEW_COLUMNS": [0],
+    "linear.engine.row_solution.FIRST_GOAL": [20, 50],
+    "exact.digit_products.BLOCK_ROWS": [3],
     "linear.engine.pivots.FEW_COLUMNS": [0],
     "exact.definite._ELIMINATION_SIZE": [0],
     "exact.digit_products.MANY_COLUMNS": [2],

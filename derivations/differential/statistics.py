@@ -40,7 +40,8 @@ def figures(random: Random, case: Case, fit: LinearFit, plain: FullFit) -> Figur
     yield "adjusted R²", summary.adjusted_r_squared, inference.adjusted_r_squared(plain)
     yield "s", summary.residual_sd, inference.root(inference.error_variance(plain))
     yield from _of_rows(case, fit, plain)
-    if not plain.rounded_columns:
+    # A smaller fit may have a rounded column that all the columns of a wide table make up for.
+    if not plain.rounded_columns and len(plain.coef) <= len({*map(tuple, plain.rows)}):
         yield from _of_columns(random, fit, plain)
 
     errors = random.choice([*ERRORS])
@@ -119,8 +120,12 @@ def _of_errors(
             found = abs(row.t), row.p_value, row.lower, row.upper
             yield f"the test of {row.term}", found, (inference.root(square), test.p_value, *ends)
     if not absorbs:
-        # A constraint may keep the constant out of the model by a hair, unless it is a term.
-        if inference.total_squares(plain) and (fit.has_intercept or not plain.rounded_columns):
+        # Where rounding keeps the constant out of the model by a hair, two forms of F differ.
+        ones = inference.refit(plain, plain.basis, [Fraction(1)] * len(plain.rows))
+        is_near = (
+            not fit.has_intercept and plain.spans_constant and (ones.rss or plain.rounded_columns)
+        )
+        if inference.total_squares(plain) and not is_near:
             test = inference.regression_test(plain, covariance)
             yield from _of_f("F", fit, (summary.f, summary.f_p_value), test)
         mean = fit.intervals(case.X[-1:], level=level)

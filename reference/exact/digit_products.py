@@ -1,9 +1,11 @@
 """Sums of products of digits, by the BLAS and with no error. `digits` says why there is none."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
+from reference.exact.digits import BLOCK_ROWS, DIGIT_BITS, Digits
 from reference.exact.integers import PRECISION, FloatArray, Integers
 from reference.formulas.least_squares import cross_products
 
@@ -13,6 +15,9 @@ MANY_COLUMNS = 64
 _SPARSE_COLUMNS = 32
 _SPARSE = 1 / (4 * _SPARSE_COLUMNS)
 """With fewer cells in use, three rows in four can be skipped for so many columns at a time."""
+
+MAX_PRODUCTS = 2 ** (62 - 2 * DIGIT_BITS)
+"""So many products of digits add up to no more than `digits.join` takes."""
 
 EXACT_LIMIT = 2.0**PRECISION
 """Floats hold every integer up to here."""
@@ -62,3 +67,18 @@ def add_square(total: Integers, lines: FloatArray, panel: slice, places: int) ->
         else:
             mixed = product(lines[a], lines[b])
             total[a, b] += mixed + mixed.T
+
+
+def long_product(left: Sequence[FloatArray], right: Digits) -> Integers:
+    """Each line of `right` times each of `left`, where both are digits, as sums for each place.
+
+    The lines' length times the places of `left` must be at most `MAX_PRODUCTS`.
+    """
+    lines = right.reshape(-1, right.shape[-1])
+    sums = np.zeros((len(left) + len(right) - 1, right.shape[1], len(left[0])), dtype=np.int64)
+    for start in range(0, lines.shape[1], BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        for place, digit in enumerate(left):
+            part = product(lines[:, block], digit[:, block])
+            sums[place : place + len(right)] += part.reshape(len(right), *sums.shape[1:])
+    return sums

@@ -12,7 +12,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.exact.integers import PRECISION, FloatArray, Integers, Mask
+from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, Mask
 from reference.exact.lazy import cached_property
 
 Digits: TypeAlias = FloatArray
@@ -106,6 +106,20 @@ def split_floats(values: FloatArray, grid: Grid, out: Digits) -> Mask:
     return fits
 
 
+def all_places(lines: FloatArray, shifts: IndexArray) -> list[FloatArray]:
+    """As `split_floats`, in as many places as it takes, or in none if that is past `MAX_PLACES`."""
+    rest, found = lines * np.ldexp(1.0, shifts)[:, None], []
+    if shifts.min() < 0 and np.count_nonzero(rest) < np.count_nonzero(lines):
+        return []
+    for _ in range(MAX_PLACES):
+        found.append(np.rint(rest))
+        if not (rest != found[-1]).any():
+            return found
+        rest -= found[-1]
+        rest *= BASE
+    return []
+
+
 def _is_still_present(scaled: FloatArray, present: Mask) -> Mask:
     return np.asarray((present == (scaled != 0)).all(axis=0))
 
@@ -160,6 +174,15 @@ def carry(sums: Integers) -> tuple[Integers, Integers]:
     Many sums of products meet in one place, where together they would overflow int64.
     """
     return sums >> BASE_BITS, sums & (BASE - 1)
+
+
+def carried(sums: Integers) -> Digits:
+    """The digits of the numbers that `join` would give, in two more places."""
+    out, rest = np.empty((len(sums) + 2, *sums.shape[1:])), sums[0] * 0
+    for place, total in enumerate([*sums[::-1], 0, 0], 1):
+        rest, low = carry(rest + (total + LARGEST_DIGIT))
+        out[-place] = low - LARGEST_DIGIT
+    return out
 
 
 def join(places: Integers) -> Integers:

@@ -14,11 +14,12 @@ from reference.exact.rational import Number, fraction
 from reference.linear.design import MAX_DEGREE, Observations, observe
 from reference.linear.engine import distributed
 from reference.linear.engine.conditioning import CollinearityWarning
+from reference.linear.engine.kept_rows import KeptRows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.fit import LinearFit
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.statistics.covariance import Errors
-from reference.linear.statistics.report import rounded_away, shared
+from reference.linear.statistics.report import OUTNUMBERED, rounded_away, shared
 
 T = TypeVar("T")
 
@@ -119,7 +120,7 @@ class Accumulator:
         Accumulator
             This one.
         """
-        return self._add((X, y, weights, None))
+        return self._absorb(self._summed((X, y, weights, None)))
 
     def __add__(self, other: "Accumulator") -> Self:
         """A new accumulator with the rows of both."""
@@ -139,26 +140,28 @@ class Accumulator:
         -------
         LinearFit
         """
-        return self._fit()
+        if self._moments is None:
+            raise InputError("there are no rows to fit")
+        return self._fit(self._moments)
 
     def __repr__(self) -> str:
         return f"Accumulator(n_rows={self.n_rows})"
 
-    def _add(self, rows: Chunk) -> Self:
-        return self._absorb(summed(partial(_moments, self._observe), rows))
+    def _summed(self, rows: Chunk) -> Moments:
+        return summed(partial(_moments, self._observe), rows)
 
     def _absorb(self, moments: Moments | None) -> Self:
         if moments is not None:
             self._moments = moments if self._moments is None else self._moments + moments
         return self
 
-    def _fit(self) -> LinearFit:
-        if self._moments is None:
-            raise InputError("there are no rows to fit")
-        fit = self._fit_to(self._moments)
+    def _fit(self, source: Moments | KeptRows) -> LinearFit:
+        fit = self._fit_to(source)
         _ = fit.coef  # solved now, so that the wait falls where it is expected
         if fit.rounded_terms:
             warnings.warn(rounded_away(fit.rounded_terms), CollinearityWarning, stacklevel=3)
-        elif not fit.ridge and (terms := [fit._names[j] for j in fit._solution.shared_columns]):
-            warnings.warn(shared(terms), CollinearityWarning, stacklevel=3)
+        elif columns := fit._shared_columns:
+            is_wide = len(fit.coef) > fit.n_rows
+            message = OUTNUMBERED if is_wide else shared(map(source.design.name, columns))
+            warnings.warn(message, CollinearityWarning, stacklevel=3)
         return fit

@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fractions import Fraction
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -17,8 +18,9 @@ from reference.errors import InputError
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
 from reference.exact.rational import Number, rational
-from reference.exact.reals import Precision, to_float
+from reference.exact.reals import Precision, settle, to_float
 from reference.linear.design import Observations, to_evaluate, to_predict
+from reference.linear.engine.kept_rows import KeptRows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import LinearForm
 from reference.linear.engine.solution import Solution
@@ -30,6 +32,7 @@ from reference.linear.statistics.hypotheses import ANOVA_KINDS, AnovaKind, Tests
 from reference.linear.statistics.inference import Inference
 from reference.linear.statistics.summary import Summary
 from reference.linear.statistics.tables import AnovaTable, FTest, Shown, checked_level
+from reference.linear.terms import MAX_TERMS
 
 LEVEL = Fraction(95, 100)
 
@@ -38,10 +41,11 @@ LEVEL = Fraction(95, 100)
 class LinearFit:
     """The least-squares fit to some rows. Each float is the exact figure, rounded once.
 
-    It keeps the rows' sums and not the rows, and works out each figure when first asked.
+    It works out each figure when first asked: from the rows' sums, or for a small or wide table
+    from a private copy of the rows.
     """
 
-    moments: Moments
+    source: Moments | KeptRows
     has_intercept: bool
     exact_rank: bool = False
     ridge: Fraction = Fraction(0)
@@ -49,15 +53,20 @@ class LinearFit:
     """What robust standard errors need, or None for classical ones."""
 
     def __post_init__(self) -> None:
-        if not self.moments.n_rows:
+        if not self.source.n_rows:
             raise InputError("there are no rows to fit (rows of weight zero do not count)")
         if self.sandwich and len(self.sandwich.meat) != len(self._covariance.covered):
             raise InputError("the robust errors do not go with the fit's columns")
 
     @property
+    def moments(self) -> Moments:
+        """The exact sums over the rows."""
+        return self.source if isinstance(self.source, Moments) else self.source.moments
+
+    @property
     def coef(self) -> FloatArray:
         """One coefficient for each of `terms`. Where columns are dependent, those of least norm."""
-        return read_only(self._rounded[self.has_intercept :])
+        return self._rounded[self.has_intercept :]
 
     @property
     def intercept(self) -> float:
@@ -72,6 +81,8 @@ class LinearFit:
     @property
     def rank(self) -> int:
         """The number of independent columns, counting the intercept."""
+        if isinstance(rows := self.source, KeptRows) and (self._is_too_wide or not self.ridge):
+            return rows.solution.exact_rank() if self.ridge else rows.solution.rank
         return self._solution.rank
 
     @property
@@ -82,17 +93,18 @@ class LinearFit:
     @property
     def rounded_terms(self) -> tuple[str, ...]:
         """The terms that count as dependent on others, since only rounding sets them apart."""
-        return tuple(self._names[j] for j in self._solution.rounded_columns)
+        positions = () if isinstance(self.source, KeptRows) else self._solution.rounded_columns
+        return tuple(self._names[j] for j in positions)
 
     @property
     def n_rows(self) -> int:
         """The number of rows that were used."""
-        return self.moments.n_rows
+        return self.source.n_rows
 
     @property
     def schema(self) -> Schema:
         """The names and kinds of the columns that the fit needs."""
-        return self.moments.design.schema
+        return self.source.design.schema
 
     @property
     def condition(self) -> float:
@@ -165,7 +177,7 @@ class LinearFit:
             They are not weighted. A row with a missing value gets NaN.
         """
         require_order(X, "residuals")
-        data = to_evaluate(self.moments.design, X, y, drop_missing=True)
+        data = to_evaluate(self.source.design, X, y, drop_missing=True)
         return _aligned(self._mean.rounded(data, residual=True), data)
 
     def covariance(self) -> FloatArray:
@@ -306,7 +318,7 @@ class LinearFit:
         """
         require_order(X, "influence measures")
         data = to_evaluate(
-            self.moments.design, X, y, per_row(X, "weights", weights), drop_missing=True
+            self.source.design, X, y, per_row(X, "weights", weights), drop_missing=True
         )
         if moments_of(data).gram != self.moments.gram:
             raise InputError(
@@ -343,9 +355,12 @@ class LinearFit:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LinearFit):
             return NotImplemented
-        return self.__reduce__() == other.__reduce__() and (
+        return self._identity() == other._identity() and (
             not self.sandwich or self.covariance().tobytes() == other.covariance().tobytes()
         )
+
+    def __hash__(self) -> int:
+        return hash((self.source.design, self.n_rows))
 
     def __repr__(self) -> str:
         coef = dict(zip(self.terms, self.coef.tolist(), strict=True))
@@ -356,12 +371,37 @@ class LinearFit:
 
     def _repr_html_(self) -> str:
         title = f"LinearFit of rank {self.rank} to {self.n_rows:,} rows"
-        notes = report.notes(self._covariance, self._names)
-        return html.coefficients(title, self._names, self._rounded, notes)
+        notes = [] if self._is_too_wide else report.notes(self._covariance, self._names)
+        return html.coefficients(title, self._names, self._rounded.tolist(), notes)
 
     def __reduce__(self) -> tuple[type["LinearFit"], tuple[object, ...]]:
-        """The fields, without what has been worked out from them."""
-        return LinearFit, tuple(getattr(self, field.name) for field in fields(self))
+        """The fields, without what has been worked out from them. Only a wide table goes along."""
+        source = self.source if self.source.design.width - 1 > self.n_rows else self.moments
+        return LinearFit, (source, self.has_intercept, self.exact_rank, self.ridge, self.sandwich)
+
+    def _identity(self) -> tuple[object, ...]:
+        """What equal fits share, in whatever order their rows came."""
+        options = self.source.design, self.has_intercept, self.exact_rank, self.ridge, self.sandwich
+        if (cells := self._cells) is not None:
+            return *options, sorted(row.tobytes() for row in cells + 0.0)
+        return *options, self.moments
+
+    @property
+    def _is_too_wide(self) -> bool:
+        return isinstance(self.source, KeptRows) and self.source.design.width - 2 > MAX_TERMS
+
+    @property
+    def _cells(self) -> FloatArray | None:
+        """The rows of a fit that has too many terms for its sums."""
+        rows = self.source
+        return rows.cells() if isinstance(rows, KeptRows) and self._is_too_wide else None
+
+    @property
+    def _shared_columns(self) -> list[int]:
+        """The columns of Z that are exact combinations of others, and not constant."""
+        if isinstance(self.source, KeptRows):
+            return self.source.solution.shared
+        return [] if self.ridge else self._solution.shared_columns
 
     @cached_property
     def _solution(self) -> Solution:
@@ -377,22 +417,31 @@ class LinearFit:
 
     @cached_property
     def _mean(self) -> LinearForm:
+        if isinstance(rows := self.source, KeptRows):
+            return rows.linear_form()
         solution = self._solution
-        return LinearForm(self.moments.design, solution.columns, solution.coef, solution.max_bits)
+        return LinearForm(rows.design, solution.columns, solution.coef, solution.max_bits)
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        return tuple(map(self.moments.design.name, self._solution.columns))
+        return tuple(map(self.source.design.name, self._mean.columns))
 
     @cached_property
-    def _rounded(self) -> tuple[float, ...]:
-        solution = self._solution
+    def _rounded(self) -> FloatArray:
+        if isinstance(rows := self.source, KeptRows):
+            floats = rows.solution.rounded[1 - self.has_intercept : -1, rows.target].copy()
+        else:
+            floats = np.full(len(self._mean.columns), np.nan)
 
-        def attempt(bits: Precision) -> tuple[float, ...] | None:
-            floats = tuple(x for x in map(to_float, solution.coef(bits)) if x is not None)
-            return floats if len(floats) == len(solution.columns) else None
+        def attempt(bits: Precision) -> FloatArray | None:
+            coef = self._mean.coef(bits)
+            floats[np.isnan(floats)] = [*map(to_float, compress(coef, np.isnan(floats)))]
+            return None if np.isnan(floats).any() else floats
 
-        return solution.settle(attempt)
+        if np.isnan(floats).any():
+            settle(attempt, self._mean.max_bits)
+        floats.setflags(write=False)
+        return floats
 
     def _inferring(self, figures: str, classical: bool = False) -> Covariance:
         """The covariance, unless the figures that were asked for make no sense for this fit."""
@@ -406,15 +455,21 @@ class LinearFit:
         return self._covariance
 
     def _new_rows(self, X: TableLike) -> Observations:
-        return to_predict(self.moments.design, X, True if self.moments.dropped else None)
+        return to_predict(self.source.design, X, True if self.source.dropped else None)
 
     def _within_span(self, data: Observations) -> Mask:
         """The rows whose predictions the fitted rows determine. The others draw a warning."""
-        outside = self._solution.outside_span(data)
-        if outside.any():
-            rows = np.flatnonzero(_aligned(outside.astype(float), data) > 0)
-            warnings.warn(report.OutsideSpanWarning(rows), stacklevel=3)
+        if (outside := self._outside(data)).any():
+            self._warn_of(_aligned(outside.astype(float), data) > 0)
         return ~outside
+
+    def _outside(self, data: Observations) -> Mask:
+        rows = self.source
+        return (rows if isinstance(rows, KeptRows) else self._solution).outside_span(data)
+
+    def _warn_of(self, outside: Mask) -> None:
+        if outside.any():
+            warnings.warn(report.OutsideSpanWarning(np.flatnonzero(outside)), stacklevel=4)
 
 
 def read_only(values: tuple[float, ...]) -> FloatArray:

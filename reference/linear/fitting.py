@@ -8,6 +8,8 @@ from reference.data.pairing import is_dask, require_order
 from reference.exact.rational import Number
 from reference.linear.accumulator import Accumulator, Chunk, summed
 from reference.linear.design import to_evaluate
+from reference.linear.engine.kept_rows import kept_rows
+from reference.linear.engine.moments import moments_of
 from reference.linear.engine.robust import with_sandwich
 from reference.linear.engine.scores import Scorer, ScoreSums, total
 from reference.linear.fit import LinearFit
@@ -108,7 +110,13 @@ def fit_linear(
         exact_rank=exact_rank,
         ridge=ridge,
     )
-    fit = sums._add(rows := (X, y, weights, clusters))._fit()
+    rows = X, y, weights, clusters
+    if is_dask(X) or asked.kind != "classical":
+        fit = sums._fit(sums._summed(rows))
+    else:
+        data = sums._observe(*rows)
+        kept = kept_rows(data, [data.target], **sums._fit_to.keywords)
+        fit = sums._fit(kept[0] if kept else moments_of(data))
 
     def scores(
         scorer: Scorer, X: object, y: object, weights: object, clusters: object
@@ -120,7 +128,7 @@ def fit_linear(
             )
         return scorer(to_evaluate(design, X, y, weights, clusters, drop_missing), is_whole)
 
-    design, is_whole = fit.moments.design, not is_dask(X)
+    design, is_whole = fit.source.design, not is_dask(X)
     return with_sandwich(fit, asked, lambda scorer: summed(partial(scores, scorer), rows))
 
 
@@ -130,6 +138,6 @@ def with_errors(
     """The fit with other standard errors. `chunks` gives its rows again, each time it is called."""
 
     def run(scorer: Scorer) -> ScoreSums:
-        return total(scorer(to_evaluate(fit.moments.design, *chunk)) for chunk in chunks())
+        return total(scorer(to_evaluate(fit.source.design, *chunk)) for chunk in chunks())
 
     return with_sandwich(fit, asked, run)

@@ -1,39 +1,127 @@
-"""Fits for the estimators, whose columns are all numbers and whose slopes may be held at zero."""
+"""Fits of several targets to one table of numbers, as the estimators need them."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from reference.data.columns import Floats, Numbers, Table
+from reference.exact.digits import BLOCK_ROWS
+from reference.exact.integers import FloatArray, Mask
 from reference.linear.design import observe
-from reference.linear.engine.moments import moments_of
-from reference.linear.engine.positive import positive_terms
+from reference.linear.engine.kept_rows import KeptRows, kept_rows
+from reference.linear.engine.moments import Moments, moments_of
+from reference.linear.engine.positive import is_best_positive, positive_terms
 from reference.linear.fit import LinearFit
 
+CHUNK_CELLS = 2**22
+"""A larger sparse matrix is made dense about so many cells at a time."""
 
-def fit_target(
-    table: Table,
-    y: Numbers,
+_PREDICTED_CELLS = 2**17
+"""A table that is no larger is predicted for all targets at once."""
+
+
+@dataclass(frozen=True)
+class Chunked:
+    """A table that is made only some rows at a time, as from a sparse matrix."""
+
+    take: Callable[[slice], Table]
+    n_rows: int
+    names: tuple[str, ...]
+
+    def slices(self) -> Iterator[slice]:
+        step = max(BLOCK_ROWS, CHUNK_CELLS // len(self.names))
+        return (slice(start, start + step) for start in range(0, self.n_rows, step))
+
+
+def fit_targets(
+    table: Table | Chunked,
+    targets: Sequence[Numbers],
     weights: Numbers | None,
     intercept: bool,
-    *,
-    ridge: float = 0,
-    positive: bool = False,
+    ridge: float | Fraction = 0,
+    exact_rank: bool = False,
+) -> list[LinearFit]:
+    """A fit for each target, with no warning."""
+    sources: Sequence[Moments | KeptRows]
+    if isinstance(table, Chunked):
+        sources = [reduce(add, _moments(table, target, weights)) for target in targets]
+    else:
+        data = observe(table, targets[0], weights)
+        used = targets if data.kept is None else [target.take(data.kept) for target in targets]
+        sources = kept_rows(data, used, intercept, exact_rank, Fraction(ridge)) or [
+            moments_of(replace(data, target=target)) for target in used
+        ]
+    return [LinearFit(source, intercept, exact_rank, Fraction(ridge)) for source in sources]
+
+
+def _moments(table: Chunked, target: Numbers, weights: Numbers | None) -> Iterator[Moments]:
+    for rows in table.slices():
+        part = None if weights is None else weights.take(rows)
+        yield moments_of(observe(table.take(rows), target.take(rows), part))
+
+
+def fit_positive(
+    table: Table | Chunked,
+    target: Numbers,
+    weights: Numbers | None,
+    intercept: bool,
+    guess: set[int],
 ) -> tuple[LinearFit, set[int]]:
-    """The fit, with no warning, and the columns that it sees as zeros to keep slopes `positive`."""
-    fit = LinearFit(moments_of(observe(table, y, weights)), bool(intercept), ridge=Fraction(ridge))
-    if not positive:
-        return fit, set()
-    held = set(range(len(table.columns))) - positive_terms(fit._solution)
-    return fit_target(with_zeros(table, held), y, weights, intercept)[0], held
+    """The best fit with no negative slope, and the columns that it sees as zeros to that end.
+
+    `guess` holds the columns whose slopes are likely to be zero.
+    """
+
+    def without(held: set[int]) -> LinearFit:
+        return fit_targets(with_zeros(table, held), [target], weights, intercept)[0]
+
+    if isinstance(table, Table):
+        fit = without(guess)
+        if isinstance(fit.source, KeptRows) and is_best_positive(fit.source, table, weights, guess):
+            return fit, guess
+    held = {*range(len(table.names))} - positive_terms(without(set())._solution)
+    return without(held), held
 
 
-def with_zeros(table: Table, indices: Collection[int]) -> Table:
+def predict_targets(fits: Sequence[LinearFit], table: Table | Chunked) -> FloatArray:
+    """A column of predictions for each of the fits that `fit_targets` made together."""
+    parts = [table] if isinstance(table, Table) else map(table.take, table.slices())
+    values, outside = zip(*(_predicted(fits, part) for part in parts), strict=True)
+    fits[0]._warn_of(np.concatenate(outside))
+    return np.concatenate(values)
+
+
+def _predicted(fits: Sequence[LinearFit], table: Table) -> tuple[FloatArray, Mask]:
+    """The predictions, and which rows break a dependence."""
+    source, X = fits[0].source, table.matrix
+    if not (isinstance(source, KeptRows) and X is not None and X.size <= _PREDICTED_CELLS):
+        data = fits[0]._new_rows(table)
+        return np.column_stack([fit._mean.rounded(data) for fit in fits]), fits[0]._outside(data)
+    values = source.solution.predict(X)
+    for k in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
+        rows = np.isnan(values[:, k])
+        values[rows, k] = fits[k]._mean.rounded(fits[k]._new_rows(table.take(rows)))
+    return values, source.solution.outside_span(X)
+
+
+def with_zeros(table: Table | Chunked, indices: Collection[int]) -> Table | Chunked:
     """The table with zeros in some columns, which so get the coefficient 0."""
     if not indices:
         return table
+    if isinstance(table, Chunked):
+        return replace(table, take=lambda rows: _with_zeros(table.take(rows), indices))
+    return _with_zeros(table, indices)
+
+
+def _with_zeros(table: Table, indices: Collection[int]) -> Table:
+    if table.matrix is not None:
+        matrix = table.matrix.copy()
+        matrix[:, [*indices]] = 0
+        return replace(table, columns=tuple(map(Floats, matrix.T)), matrix=matrix)
     zeros = Floats(np.zeros(table.n_rows))
     columns = (zeros if j in indices else column for j, column in enumerate(table.columns))
-    return replace(table, columns=tuple(columns), matrix=None)
+    return replace(table, columns=tuple(columns))

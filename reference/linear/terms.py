@@ -21,6 +21,9 @@ INTERCEPT = "(Intercept)"
 MAX_TERMS = 2_000
 """The most powers and indicators. Memory grows with their square, and time with their cube."""
 
+MAX_COLUMNS = 100_000
+"""The most columns of a table of numbers with few rows, which is fitted without its sums."""
+
 MAX_LEVELS = 100_000
 """The most levels of the one variable that has the most. They do not count toward `MAX_TERMS`."""
 
@@ -74,7 +77,10 @@ class Design:
 
     def __post_init__(self) -> None:
         whole("degree", self.degree, 1, MAX_DEGREE)
-        require_within_limits(self.width - 2, self.variables)
+        is_plain = type(self) is Design and self.degree == 1 and not self.widest
+        require_within_limits(
+            self.width - 2, self.variables, MAX_COLUMNS if is_plain else MAX_TERMS
+        )
 
     @property
     def variables(self) -> tuple[Feature, ...]:
@@ -185,8 +191,12 @@ class Design:
         ]
 
 
-def require_within_limits(n_terms: int, variables: tuple[Feature, ...]) -> None:
+def require_within_limits(
+    n_terms: int, variables: tuple[Feature, ...], most: int = MAX_TERMS
+) -> None:
     """Refuse a design that would take too much memory."""
+    if n_terms <= most:
+        return
     widest, second, *_ = sorted(
         [*variables, Feature(""), Feature("")], key=lambda f: -len(f.levels)
     )
@@ -195,10 +205,10 @@ def require_within_limits(n_terms: int, variables: tuple[Feature, ...]) -> None:
             f"column {widest.name!r} has {len(widest.levels):,} levels, past the limit of "
             f"{MAX_LEVELS:,}"
         )
-    if (others := n_terms - len(widest.levels)) > MAX_TERMS:
+    if (others := n_terms - len(widest.levels)) > most:
         beside = f" beside the levels of {widest.name!r}" if widest.levels else ""
         cause = f"; column {second.name!r} has {len(second.levels):,} levels"
         raise LimitError(
-            f"the model has {others:,} terms{beside}, past the limit of {MAX_TERMS:,}"
+            f"the model has {others:,} terms{beside}, past the limit of {most:,}"
             + (cause if second.levels else "")
         )

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from dataclasses import replace
+from fractions import Fraction
 from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
 
+from reference.data.columns import Floats
+from reference.data.inputs import as_fitted
 from reference.exact.rational import fraction, rational
 from reference.linear import Design, Gram, LinearFit, Moments, Product
 from reference.linear.observations import Dropped
 from reference.linear.old_errors import with_old_errors
+from reference.linear.targets import fit_targets
 from reference.models.sandwich import StoredSandwich, restore_sandwich, store_sandwich
 from reference.models.values import (
     Count,
@@ -51,10 +55,12 @@ class StoredDropped(Record):
 class StoredLinear(StoredDesign, tag="linear", kw_only=True):
     intercept: bool
     rows: Count
-    sums: list[list[Integer]]
+    sums: list[list[Integer]] = msgspec.field(default_factory=list)
     """The lower triangle of ZᵀWZ, times the denominator, but for what `level_sums` holds."""
-    denominator: Positive
-    weight_product: StoredProduct
+    denominator: Positive = "1"
+    weight_product: StoredProduct = msgspec.field(default_factory=lambda: StoredProduct("1", 0, 0))
+    cells: list[list[float]] = msgspec.field(default_factory=list)
+    """In place of the sums, where those would be too many: each row's terms, target and weight."""
     level_sums: list[list[Integer]] = msgspec.field(default_factory=list)
     """For each level of the column that has many, its indicator's products with the other terms."""
     rounding: dict[str, StoredRounding] = msgspec.field(default_factory=dict)
@@ -69,29 +75,41 @@ class StoredLinear(StoredDesign, tag="linear", kw_only=True):
 
 
 def store_linear(fit: LinearFit) -> StoredLinear:
-    design, gram, product = fit.moments.design, fit.moments.gram, fit.moments.weight_product
-    square = np.delete(gram.sums, gram.levels, axis=1)
-    rounding, dropped = fit.moments.rounding_by_name().items(), fit.moments.dropped
-    return StoredLinear(
-        **design_fields(design),
+    dropped = fit.source.dropped
+    stored = StoredLinear(
+        **design_fields(fit.source.design),
         intercept=fit.has_intercept,
         rows=fit.n_rows,
+        exact_rank=fit.exact_rank,
+        ridge=str(rational(fit.ridge)),
+        sandwich=store_sandwich(fit.sandwich),
+        dropped=StoredDropped(dropped.n_rows, dict(dropped.by_column)) if dropped else None,
+    )
+    if (cells := fit._cells) is not None:
+        return msgspec.structs.replace(stored, cells=cells.tolist())
+    gram, product = fit.moments.gram, fit.moments.weight_product
+    square, rounding = np.delete(gram.sums, gram.levels, axis=1), fit.moments.rounding_by_name()
+    return msgspec.structs.replace(
+        stored,
         sums=[[*map(integer_text, row[: index + 1])] for index, row in enumerate(square)],
         denominator=integer_text(gram.denominator),
         weight_product=StoredProduct(
             integer_text(product.significand), product.exponent, product.truncations
         ),
         level_sums=[[*map(integer_text, gram.sums[:, level])] for level in gram.levels],
-        rounding={name: StoredRounding(**vars(own)) for name, own in rounding if own.digits},
-        exact_rank=fit.exact_rank,
-        ridge=str(rational(fit.ridge)),
-        sandwich=store_sandwich(fit.sandwich),
-        dropped=StoredDropped(dropped.n_rows, dict(dropped.by_column)) if dropped else None,
+        rounding={name: StoredRounding(**vars(x)) for name, x in rounding.items() if x.digits},
     )
 
 
 def restore_linear(stored: StoredLinear, version: int) -> LinearFit:
-    design, product, dropped = restore_design(stored), stored.weight_product, stored.dropped
+    design, product = restore_design(stored), stored.weight_product
+    dropped = (
+        Dropped(stored.dropped.rows, Counter(stored.dropped.columns)) if stored.dropped else None
+    )
+    require((ridge := fraction(ratio(stored.ridge))) >= 0, "the ridge is negative")
+    if stored.cells:
+        fit = _refitted(stored, design, ridge)
+        return replace(fit, source=replace(fit.source, dropped=dropped))
     known = {
         name: InputRounding(**msgspec.structs.asdict(own)) for name, own in stored.rounding.items()
     }
@@ -103,14 +121,23 @@ def restore_linear(stored: StoredLinear, version: int) -> LinearFit:
         _restore_gram(stored, design),
         Product(integer(product.significand), product.exponent, product.truncations),
         tuple(known.get(feature.name, InputRounding()) for feature in design.schema.features),
-        dropped=Dropped(dropped.rows, Counter(dropped.columns)) if dropped else None,
+        dropped=dropped,
     )
-    require((ridge := fraction(ratio(stored.ridge))) >= 0, "the ridge is negative")
     fit = LinearFit(moments, stored.intercept, stored.exact_rank, ridge)
     sandwich = restore_sandwich(stored.sandwich, fit)
     if sandwich and version == 2 and known and not stored.exact_rank:
         return with_old_errors(fit, sandwich)
     return replace(fit, sandwich=sandwich)
+
+
+def _refitted(stored: StoredLinear, design: Design, ridge: Fraction) -> LinearFit:
+    require({*map(len, stored.cells)} == {design.width}, "the rows do not go with the columns")
+    X, y, weights = np.hsplit(np.array(stored.cells), [-2, -1])
+    table = as_fitted(X, design.schema)
+    target, counts = Floats(y[:, 0]), Floats(weights[:, 0])
+    (fit,) = fit_targets(table, [target], counts, stored.intercept, ridge, stored.exact_rank)
+    require((fit.source.design, fit.n_rows) == (design, stored.rows), "the rows are not the fit's")
+    return fit
 
 
 def _restore_gram(stored: StoredLinear, design: Design) -> Gram:

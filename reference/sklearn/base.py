@@ -42,6 +42,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _to_fit(self, X: object, y: object, reset: bool = True) -> tuple[Table, Cells]:
         """X exactly, and y as scikit-learn reads it."""
+        floats, target = self._checked(X, y, reset)
+        return self._table(X, floats), target
+
+    def _checked(self, X: object, y: object, reset: bool) -> tuple[FloatArray | csr_matrix, Cells]:
         tags = get_tags(self)
         if is_shuffled(X) or is_shuffled(y):
             raise InputError(
@@ -59,12 +63,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         )
         if reset:
             self._time_units = time_units(X)
-        return self._table(X, floats), _dense(target)
+        return floats, _dense(target)
 
     def _to_predict(self, X: object) -> Table:
+        return self._table(X, self._checked_rows(X))
+
+    def _checked_rows(self, X: object) -> FloatArray | csr_matrix:
         check_is_fitted(self)
         require_order(X, "predictions")
-        return self._table(X, validate_data(self, X, reset=False, **self._checks()))
+        return validate_data(self, X, reset=False, **self._checks())
 
     def _checks(self) -> dict[str, object]:
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
@@ -75,6 +82,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         usable = len(set(names)) == self.n_features_in_
         matrix = self._with_times_checked(X, _dense(floats))
         table = as_table(matrix, names=names if usable else None)
+        if X is matrix:
+            return table
         columns = exactly(X, matrix)
         if all(isinstance(c, Floats) and c.source == "float64" for c in columns):
             return table
@@ -118,6 +127,8 @@ def exactly(given: object, converted: Cells) -> list[Numbers]:
 
 def floats_of(table: Table) -> FloatArray:
     """A table of numbers, each rounded to the nearest float."""
+    if table.matrix is not None:
+        return table.matrix
     return np.column_stack([c.rounded() for c in table.columns if not isinstance(c, Levels)])
 
 

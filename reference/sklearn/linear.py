@@ -2,10 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
+from copy import deepcopy
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from scipy.optimize import nnls
+from scipy.sparse import csr_matrix
 from sklearn import linear_model
 from sklearn.utils import Tags
 
@@ -13,9 +16,16 @@ from reference.data.columns import Floats, Levels, Numbers, Table
 from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
-from reference.linear import CollinearityWarning, LinearFit
+from reference.linear import MAX_TERMS, CollinearityWarning, LinearFit
 from reference.linear.statistics.report import rounded_away
-from reference.linear.targets import fit_target, with_zeros
+from reference.linear.targets import (
+    CHUNK_CELLS,
+    Chunked,
+    fit_positive,
+    fit_targets,
+    predict_targets,
+    with_zeros,
+)
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
 
 _USUAL_TOL = 1e-6
@@ -57,13 +67,12 @@ class _LeastSquares(Estimator):
             A value for each row, or a row of them if y had several columns.
         """
         if not hasattr(self, "models_") or not all(
-            map(np.array_equal, self._coefficients(), (self.coef_, self.intercept_))
+            map(np.array_equal, self._fitted, (self.coef_, self.intercept_))
         ):
             return np.asarray(super().predict(X))
-        table = self._to_predict(X)
-        pairs = zip(self.models_, self._set_aside, strict=True)
-        columns = [fit.predict(with_zeros(table, aside)) for fit, aside in pairs]
-        return columns[0] if self.coef_.ndim == 1 else np.column_stack(columns)
+        table = self._rows(X, self._checked_rows(X))
+        parts = [predict_targets(fits, with_zeros(table, aside)) for fits, aside in self._groups]
+        return parts[0][:, 0] if self.coef_.ndim == 1 else np.hstack(parts)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -71,19 +80,47 @@ class _LeastSquares(Estimator):
         tags.array_api_support = False
         return tags
 
+    def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table | Chunked:
+        """X exactly. A large sparse matrix is made dense in chunks, unless its fit keeps it."""
+        (n_rows, width), given = floats.shape, np.dtype(getattr(X, "dtype", float))
+        if isinstance(floats, np.ndarray) or n_rows * width <= CHUNK_CELLS:
+            return self._table(X, floats)
+
+        def take(rows: slice) -> Table:
+            part = floats[rows].toarray()
+            return self._table(part.astype(given) if given == np.float32 else part, part)
+
+        is_kept = n_rows <= MAX_TERMS < width
+        return take(slice(None)) if is_kept else Chunked(take, n_rows, take(slice(1)).names)
+
     def _fit_each(
-        self, table: Table, targets: list[Numbers], weights: Numbers | None, ridges: Sequence[float]
+        self,
+        table: Table | Chunked,
+        targets: list[Numbers],
+        weights: Numbers | None,
+        ridges: Sequence[float],
     ) -> None:
-        """A column that is set aside is replaced by zeros, and so gets the coefficient 0."""
+        """A column that is set aside is replaced by zeros, and so gets the coefficient 0.
+
+        The targets are fitted as one group, unless they may differ in such columns or the ridge.
+        """
         tiny = set() if all(ridges) else _tiny_columns(table, weights)
-        fits, self._set_aside, noise = [], [], set[int]()
-        for target, ridge in zip(targets, ridges, strict=True):
-            fit_to = partial(fit_target, y=target, weights=weights, intercept=self.fit_intercept)
-            own = tiny and tiny - _needed(fit_to(table)[0])
-            fit, held = fit_to(with_zeros(table, own), ridge=ridge, positive=self.positive)
-            fits.append(fit)
-            self._set_aside.append(own | held)
-            noise |= own
+        intercept, noise = bool(self.fit_intercept), set[int]()
+        size = 1 if tiny or self.positive or len({*ridges}) > 1 else len(targets)
+        self._groups: list[tuple[list[LinearFit], set[int]]] = []
+        for start in range(0, len(targets), size):
+            group = targets[start : start + size]
+            own = tiny and tiny - _needed(table, group[0], weights, intercept)
+            X, noise = with_zeros(table, own), noise | own
+            if self.positive:
+                guess = (
+                    _likely_zero(X, group[0], weights, intercept) if isinstance(X, Table) else set()
+                )
+                fit, held = fit_positive(X, group[0], weights, intercept, guess)
+                self._groups.append(([fit], own | held))
+            else:
+                self._groups.append((fit_targets(X, group, weights, intercept, ridges[start]), own))
+        fits = [fit for together, _ in self._groups for fit in together]
         if noise:
             names = ", ".join(table.names[j] for j in sorted(noise))
             message = (
@@ -94,7 +131,8 @@ class _LeastSquares(Estimator):
         if rounded := dict.fromkeys(term for fit in fits for term in fit.rounded_terms):
             warnings.warn(rounded_away(rounded), CollinearityWarning, stacklevel=3)
         self.models_ = tuple(fits)
-        self.coef_, self.intercept_ = self._coefficients()
+        self._fitted = self._coefficients()
+        self.coef_, self.intercept_ = deepcopy(self._fitted)
 
     def _coefficients(self) -> tuple[FloatArray, float | FloatArray]:
         coef = np.array([fit.coef for fit in self.models_])
@@ -142,10 +180,11 @@ class LinearRegression(_LeastSquares, linear_model.LinearRegression):  # type: i
         self
         """
         self._validate_params()
-        table, given = self._to_fit(X, y)
+        floats, given = self._checked(X, y, reset=True)
+        table = self._rows(X, floats)
         targets, weights = exactly(y, given), row_weights(sample_weight, table.n_rows)
         if not self.positive and getattr(self, "tol", 0) > _USUAL_TOL:
-            self._require_no_cut(table, weights)
+            self._require_no_cut(self._table(X, floats), weights)
         self._is_vector = given.ndim == 1
         self._fit_each(table, targets, weights, [0] * len(targets))
         self.rank_ = self.models_[0].rank - bool(self.fit_intercept)
@@ -154,10 +193,10 @@ class LinearRegression(_LeastSquares, linear_model.LinearRegression):  # type: i
     def _require_no_cut(self, table: Table, weights: Numbers | None) -> None:
         """scikit-learn drops the singular values below `tol` times the largest."""
         zeros, noise = Floats(np.zeros(table.n_rows)), _tiny_columns(table, weights)
-        fit, _ = fit_target(with_zeros(table, noise), zeros, weights, self.fit_intercept)
-        X, w = floats_of(table), np.ones(table.n_rows) if weights is None else weights.rounded()
-        centred = X - np.average(X, axis=0, weights=w) * self.fit_intercept
-        rank = np.linalg.matrix_rank(centred * np.sqrt(w)[:, None], rtol=self.tol)
+        (fit,) = fit_targets(with_zeros(table, noise), [zeros], weights, bool(self.fit_intercept))
+        rank = np.linalg.matrix_rank(
+            _centred(floats_of(table), weights, self.fit_intercept), rtol=self.tol
+        )
         if rank < fit.rank - bool(self.fit_intercept):
             raise unsupported("tol", self.tol, "it would cut off part of the exact solution")
 
@@ -206,7 +245,8 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
         self._validate_params()
         if self.positive:
             raise unsupported("positive", True, "only LinearRegression can keep slopes positive")
-        table, given = self._to_fit(X, y)
+        floats, given = self._checked(X, y, reset=True)
+        table = self._rows(X, floats)
         targets, ridges = exactly(y, given), np.ravel(self.alpha).tolist()
         if len(ridges) not in (1, len(targets)):
             raise InputError(f"alpha has {len(ridges)} entries, but y has {len(targets)} columns")
@@ -221,26 +261,46 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
         return coef.ravel() if len(self.models_) == 1 else coef, intercept
 
 
-def _tiny_columns(table: Table, weights: Numbers | None) -> set[int]:
+def _tiny_columns(table: Table | Chunked, weights: Numbers | None) -> set[int]:
     """The columns that may be all rounding, such as a last principal component."""
-    X = floats_of(table) if table.matrix is None else table.matrix
-    X = X if weights is None else X[weights.rounded() > 0]
-    highest, lowest = X.max(axis=0), X.min(axis=0)
+    highest, lowest = np.full((2, len(table.names)), [[-np.inf], [np.inf]])
+    for rows in [slice(None)] if isinstance(table, Table) else table.slices():
+        X = floats_of(part := table if isinstance(table, Table) else table.take(rows))
+        X = X if weights is None else X[weights.take(rows).rounded() > 0]
+        highest = np.maximum(highest, X.max(axis=0, initial=-np.inf))
+        lowest = np.minimum(lowest, X.min(axis=0, initial=np.inf))
     with np.errstate(over="ignore"):
         spread = (highest - lowest).max()
-    noise = set()
-    for j, (column, size) in enumerate(
-        zip(table.columns, np.maximum(highest, -lowest), strict=True)
-    ):
-        if not isinstance(column, Levels) and column.source in NOISE_LIMITS:
+    sizes, noise = np.maximum(highest, -lowest), set()
+    for j in np.flatnonzero(sizes < max(limit for _, limit in NOISE_LIMITS.values())).tolist():
+        if not isinstance(column := part.columns[j], Levels) and column.source in NOISE_LIMITS:
             share, limit = NOISE_LIMITS[column.source]
-            if 0 < size < min(share * spread, limit):
+            if 0 < sizes[j] < min(share * spread, limit):
                 noise.add(j)
     return noise
 
 
-def _needed(fit: LinearFit) -> set[int]:
+def _centred(X: FloatArray, weights: Numbers | None, intercept: bool) -> FloatArray:
+    """The columns in floats, such that a fit to them needs neither weights nor an intercept."""
+    w = np.ones(len(X)) if weights is None else weights.rounded()
+    return np.asarray((X - w @ X / w.sum() * intercept) * np.sqrt(w)[:, None])
+
+
+def _likely_zero(table: Table, y: Numbers, weights: Numbers | None, intercept: bool) -> set[int]:
+    """The columns whose slopes SciPy holds at zero. This bears on speed alone."""
+    with suppress(RuntimeError, ValueError), np.errstate(all="ignore"):
+        Z = _centred(np.column_stack([floats_of(table), y.rounded()]), weights, intercept)
+        return {*np.flatnonzero(nnls(Z[:, :-1], Z[:, -1])[0] == 0).tolist()}
+    return set()
+
+
+def _needed(
+    table: Table | Chunked, y: Numbers, weights: Numbers | None, intercept: bool
+) -> set[int]:
     """The columns on which the target clearly depends. Dropping one adds t²/df of the RSS."""
+    if table.n_rows <= len(table.names):
+        return set()
+    (fit,) = fit_targets(table, [y], weights, intercept)
     summary = fit.summary()
     least = NEEDED_SHARE / (1 - NEEDED_SHARE) * summary.df
     rows = enumerate(summary.rows[fit.has_intercept :])

@@ -18,10 +18,18 @@ from derivations.bounds.tracing import floats, term, unrounded
 from derivations.proof import book
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
-from reference.exact import definite, digit_products, digits, double_word
+from reference.exact import definite, digit_products, digits, double_word, refinement
 from reference.exact.double_word import DoubleWord
 from reference.formulas import deviance, impurity
-from reference.linear.engine import blocks, fixed_point, near_rank, pivots, row_blocks, scores
+from reference.linear.engine import (
+    blocks,
+    fixed_point,
+    near_rank,
+    pivots,
+    row_blocks,
+    row_solution,
+    scores,
+)
 from reference.tree import criteria, cross_validation, routes
 from reference.tree.engine import split_table
 from reference.tree.engine.search import intervals, layer, slack
@@ -116,6 +124,11 @@ FAULTS = [
     changed("measured.forms", double_word, "two_product", " + a_rest * b_rest", ""),
     changed("measured.forms", row_blocks, "words_of", "words.high, low,", "words.high, 0 * low,"),
     changed("measured.score_sums", scores, "total", "sums.errors + part.errors", "part.errors"),
+    ("refinement.by_cholesky", refinement, "SAFETY", 0.9),
+    ("refinement.by_qr", refinement, "SAFETY", 1),
+    ("refinement.error", refinement, "ERROR_FACTOR", 1.3),
+    ("refinement.clear_of_rounding", row_solution, "MAX_INFLATION", 1e8),
+    ("refinement.carried", digit_products, "MAX_PRODUCTS", 2**21),
     ("inverse.norms", definite, "SAFETY", 1),
     ("inverse.norms", definite, "MAX_DEFECT", 1.5),
     ("inverse.norms", definite, "UNIT_ROUNDOFF", 2.0**-55),

@@ -120,11 +120,11 @@ def test_midpoints_catch_a_ball_rounded_by_its_centre(monkeypatch):
 
 
 def test_midpoints_catch_the_loss_of_the_rational_solve(monkeypatch):
-    def in_balls_only(attempt, reach):
-        with working_precision(reach):
-            return attempt(reach) or (0.0, 0.0)
+    def in_balls_only(attempt, max_bits):
+        with working_precision(max_bits):
+            return attempt(max_bits)
 
-    monkeypatch.setattr(reals, "settle", in_balls_only)
+    monkeypatch.setattr("reference.linear.fit.settle", in_balls_only)
     with pytest.raises(AssertionError):
         check_midpoints(60)
 

@@ -100,7 +100,7 @@ def test_bad_input_is_named(fit, arguments, message):
         ({"degree": 0}, "degree must be at least 1"),
         ({"degree": 1.5}, "degree must be a whole number"),
         ({"degree": 10**9}, f"degree is past its limit of {MAX_DEGREE}"),
-        ({"X": np.ones((3, MAX_TERMS + 1))}, "2,001 terms, past the limit"),
+        ({"X": np.ones((3, MAX_TERMS + 1)), "degree": 2}, "4,002 terms, past the limit"),
         ({"X": np.ones((3, 50)), "degree": 41}, "2,050 terms, past the limit"),
         (
             {"X": np.arange(3000)[:, None] * [1, 1], "y": range(3000), "nominal": [0, 1]},

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reference.data.columns import Floats, Numbers
-from reference.errors import InputError
+from reference.errors import InputError, LimitError
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import PRECISION
 from reference.exact.products import Product
-from reference.linear.design import Design, Observations
+from reference.linear.design import MAX_TERMS, Design, Observations
 from reference.linear.engine.blocks import first_twins
 from reference.linear.engine.gram import gram_of
 from reference.linear.engine.gram_matrix import Gram, besides, many_levels
@@ -83,6 +83,12 @@ class Moments:
 
 def moments_of(data: Observations) -> Moments:
     """The summary of some rows."""
+    if (terms := data.design.width - 2 - len(data.design.widest)) > MAX_TERMS:
+        raise LimitError(
+            f"the model has {terms:,} terms, past the limit of {MAX_TERMS:,} for its exact sums. "
+            f"Without those, fit_linear and the estimators take up to {MAX_TERMS:,} rows of "
+            "floats of ordinary sizes, and give the coefficients, the rank and predictions"
+        )
     product = Product() if data.weights is None else _product(data.weights)
     rows = np.arange(len(data) if len(data) < data.design.width else 0)
     repeats = int((first_twins(data.table.columns, rows) != rows).sum())

@@ -119,10 +119,9 @@ class Solution:
 
     @cached_property
     def shared_columns(self) -> list[int]:
-        """The positions of the columns that are exact combinations of others, and not constant."""
+        """The columns of Z that are exact combinations of others, and not constant."""
         found = self.dependences
-        shared = {j for j, support in found.supports.items() if any(support)} - found.rounded
-        return [k for k, column in enumerate(self.columns) if column in shared]
+        return sorted({j for j, support in found.supports.items() if any(support)} - found.rounded)
 
     @cached_property
     def spans_constant(self) -> bool:

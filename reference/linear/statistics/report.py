@@ -19,6 +19,11 @@ EXACT_RANK = "exact_rank=True"
 COUNT_NESTED = 'nested_levels="count"'
 """Options as a remark spells them. The command puts its own spelling in their place."""
 
+OUTNUMBERED = (
+    "there are more terms than rows, so the data cannot tell their effects apart. The slopes are "
+    "those of least norm; a ridge chooses among the fits on purpose."
+)
+
 _ITEMS_NAMED = 20
 """A remark names so many terms or rows, and counts the rest."""
 

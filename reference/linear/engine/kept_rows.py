@@ -1,0 +1,128 @@
+"""A private copy of a small or wide table, from which its sums follow when they are asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from reference.data.columns import Column, Floats, Numbers, Rationals, Source, Table
+from reference.errors import LimitError
+from reference.exact.integers import PRECISION, FloatArray, Mask, magnitude
+from reference.exact.lazy import cached_property
+from reference.linear.engine.moments import Moments, moments_of
+from reference.linear.engine.prediction import LinearForm
+from reference.linear.engine.row_solution import Dependent, RowSolution
+from reference.linear.engine.row_systems import OutOfRange
+from reference.linear.observations import Dropped, Observations
+from reference.linear.terms import MAX_TERMS, Design
+from reference.plain.options.input_rounding import FLOAT32_BITS
+
+MAX_ROWS = 16_384
+"""With more rows, the exact sums cost no more than the first attempt."""
+
+MAX_CELLS = 2**25
+"""The copy and its digits take some 50 bytes for each cell, until the fit is made."""
+
+_COPIED_CELLS = 2**22
+"""A larger table is copied only if it has too many columns for its sums."""
+
+
+@dataclass(frozen=True, eq=False)
+class KeptRows:
+    """The rows of a fit, with its `target` among those of a solution."""
+
+    design: Design
+    solution: RowSolution
+    target: int
+    sources: tuple[Source, ...]
+    dropped: Dropped | None
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.solution.Z)
+
+    def cells(self) -> FloatArray:
+        """Each row's terms, target and weight."""
+        rows = self.solution
+        weights = np.ones(self.n_rows) if rows.weights is None else rows.weights
+        return np.column_stack([rows.Z[:, 1:], rows.Y[:, self.target], weights])
+
+    def linear_form(self) -> LinearForm:
+        rows, columns = self.solution, range(1 - self.solution.intercept, self.design.width - 1)
+        coef = cache(lambda bits: rows.coef(self.target, bits)[columns.start :])
+        form = LinearForm(self.design, columns, coef, rows.max_bits)
+        vars(form)["words"] = rows.words[:, self.target]
+        return form
+
+    def outside_span(self, data: Observations) -> Mask:
+        X = data.table.matrix
+        if X is None:
+            X = np.column_stack([data.column(j).rounded() for j in range(1, self.design.width - 1)])
+        return self.solution.outside_span(X)
+
+    @cached_property
+    def moments(self) -> Moments:
+        rows, names = self.solution, tuple(f.name for f in self.design.schema.features)
+        columns = tuple(map(Floats, rows.Z.T[1:], self.sources))
+        matrix = rows.Z[:, 1:] if {*self.sources} == {"float64"} else None
+        table = Table(columns, names, self.n_rows, matrix=matrix)
+        weights = None if rows.weights is None else Floats(rows.weights)
+        target = Floats(rows.Y[:, self.target])
+        return moments_of(Observations(self.design, table, target, weights, dropped=self.dropped))
+
+
+def kept_rows(
+    data: Observations,
+    targets: Sequence[Numbers],
+    has_intercept: bool,
+    exact_rank: bool,
+    ridge: Fraction,
+) -> list[KeptRows]:
+    """The rows, solved for each target, or nothing if the fit is to be made from their sums."""
+    design, table = data.design, data.table
+    is_too_wide, cells = design.width - 2 > MAX_TERMS, len(data) * design.width
+    if is_too_wide:
+        is_small = len(data) <= MAX_TERMS and cells <= MAX_CELLS
+    else:
+        is_small = len(data) <= MAX_ROWS and cells <= _COPIED_CELLS
+    if not (
+        is_small and len(data) and table.columns and type(design) is Design and design.degree == 1
+    ):
+        return []
+    try:
+        Z = np.empty((len(data), design.width - 1))
+        Z[:, 0], Z[:, 1:] = 1, _floats(table.columns) if table.matrix is None else table.matrix
+        sources = tuple([c.source if isinstance(c, Floats) else "float64" for c in table.columns])
+        weights = None if data.weights is None else _floats([data.weights])[:, 0]
+        whole = None if exact_rank else 2.0 ** (FLOAT32_BITS if "float32" in sources else PRECISION)
+        solution = RowSolution(Z, _floats(targets), weights, has_intercept, ridge, whole)
+    except (OutOfRange, OverflowError):
+        return []
+    except Dependent:
+        if is_too_wide:
+            raise LimitError(
+                f"the rows are combinations of one another, or nearly so, which needs the exact "
+                f"sums; with {design.width - 2:,} terms those are past the limit of {MAX_TERMS:,}. "
+                "Use a ridge, or leave out the rows that were worked out from others"
+            ) from None
+        return []
+    return [KeptRows(design, solution, k, sources, data.dropped) for k in range(len(targets))]
+
+
+def _floats(columns: Sequence[Column]) -> FloatArray:
+    """Columns of float64, float32 or short integers, as a new matrix."""
+    cells = np.empty((len(columns), len(columns[0])))
+    for line, column in zip(cells, columns, strict=True):
+        if isinstance(column, Floats) and column.source != "float16":
+            line[:] = column.values
+        elif (
+            isinstance(column, Rationals)
+            and column.denominator == 1
+            and magnitude(column.numerators) < 2**PRECISION
+        ):
+            line[:] = column.numerators
+        else:
+            raise OutOfRange
+    return cells.T

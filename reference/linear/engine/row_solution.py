@@ -1,0 +1,195 @@
+"""The coefficients straight from rows of floats, for several targets and with no Gram matrix.
+
+This is the first attempt at a small or wide table. It serves only where floats prove the rank, and
+prove that the input's rounding plays no part. Constant and repeated columns are allowed for.
+"""
+
+from fractions import Fraction
+
+import numpy as np
+from flint import arb, fmpq
+from numpy.linalg import norm
+
+from reference.exact.double_word import TINY, DoubleWord, normalised, products
+from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers, Mask
+from reference.exact.matrices import Mat
+from reference.exact.reals import MAX_BITS, UNDERFLOW_BITS, Precision, Real
+from reference.exact.refinement import preconditioner
+from reference.linear.engine.equations import as_mat
+from reference.linear.engine.row_systems import Scaled, by_columns, by_rows
+from reference.linear.terms import MAX_TERMS
+from reference.plain.options.input_rounding import FLOAT64_BITS, FLOAT_ERROR, SPREAD_SHARE
+
+FIRST_GOAL = 80
+"""Bits. They leave open about one rounding in a million."""
+
+MAX_INFLATION = float(SPREAD_SHARE**-2) / 4
+"""Below this variance inflation about zero, a column is clear of its rounding."""
+
+_FEW_UNKNOWNS = 24
+"""Past this, to refine until a zero underflows is faster than to solve in rationals."""
+
+
+class Dependent(Exception):
+    """Floats cannot show that the columns, or the rows of a wide table, are independent."""
+
+
+class RowSolution:
+    """The fits of Z = [1, terms] to each column of Y.
+
+    `whole` is the size below which whole numbers are not rounded, or None if no cell is.
+    """
+
+    def __init__(
+        self,
+        Z: FloatArray,
+        Y: FloatArray,
+        weights: FloatArray | None,
+        intercept: bool,
+        ridge: Fraction,
+        whole: float | None,
+    ) -> None:
+        self.Z, self.Y, self.weights, self.intercept, self.ridge = Z, Y, weights, intercept, ridge
+        is_used = (Z[0] * intercept != Z).any(axis=0)
+        is_used[0] = intercept
+        self._used = used = np.flatnonzero(is_used)
+        self._twins = used if ridge else used[_twins(Z.T if is_used.all() else Z.T[used])]
+        self._distinct = distinct = used[self._twins == used]
+        if not len(distinct):
+            raise Dependent
+        self._rows = _twins(Z) if len(distinct) > len(Z) else None
+        rank = len(distinct) if self._rows is None else len(np.unique(self._rows))
+        repeated = used[self._twins != used] if self._rows is None else used[rank:]
+        self.shared = [] if ridge else repeated.tolist()
+        """The columns that repeat earlier ones and are not constant, or that outnumber the rows."""
+        self.rank, self.max_bits = rank, MAX_BITS if rank <= _FEW_UNKNOWNS else UNDERFLOW_BITS
+        self._null = None
+        with np.errstate(all="ignore"):
+            if not ridge and rank < Z.shape[1] - (not intercept):
+                self._typical = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
+                mix = _irregular(Z.shape[1]) / np.where(self._typical, self._typical, 1)
+                mix[[0, *distinct] if self._rows is None else 0] = 0
+                Y = np.column_stack([Y, Z @ mix])
+            scaled = self._scaled(Y)
+            if (T := preconditioner(scaled.system.F)) is None:
+                raise Dependent
+            if whole and not ridge:
+                self._require_clear(scaled.system.F, T, whole)
+            self._preconditioner = T
+            values, radii, exponents = self._refined(scaled, FIRST_GOAL)
+            high = values.astype(np.float64)
+            low = (values - np.frompyfunc(int, 1, 1)(high)).astype(np.float64)
+            found = normalised(high, low, radii + 2 * UNIT_ROUNDOFF * abs(low))
+            parts = [np.ldexp(x, -exponents) for x in (found.high, found.low, found.radius)]
+            parts[-1] += TINY
+            self.words = DoubleWord(*(self._spread(part, 0.0) for part in parts))
+            """β, with a row for each column of Z and then one of zeros, and a column a target."""
+            self.rounded = self.words.rounded() + 0.0
+            if Y is not self.Y:  # That mix, less its own fit, is zero on every fitted row.
+                fitted, error = self.words[:-1, -1], float(FLOAT_ERROR[FLOAT64_BITS])
+                slack = (abs(mix) + abs(fitted.high)) * error + fitted.radius
+                self._null = mix - fitted.high, slack
+
+    def coef(self, target: int, bits: Precision) -> list[Real]:
+        """A coefficient for each column of Z, to any precision."""
+        with np.errstate(all="ignore"):
+            scaled, size = self._scaled(self.Y[:, [target]]), len(self._preconditioner)
+            if bits is not None:
+                found = (part[:, 0].tolist() for part in self._refined(scaled, bits * 5 // 8))
+                values = [(x + arb(0, r)) * arb((1, -e)) for x, r, e in zip(*found, strict=True)]
+                return [*self._spread(np.array(values), arb(0))[:-1]]
+        both, start = scaled.system.times(np.eye(size, dtype=np.int64)), scaled.system.start
+        z = as_mat(both[:size], None).solve(as_mat(start[:size], None))
+        results = (as_mat(start[size:], None) - as_mat(both[size:], None) @ z).entries()
+        scales = [fmpq(2) ** -e for e in scaled.exponents[:, 0].tolist()]
+        return [*self._spread(np.array(results) * scales, fmpq(0))[:-1]]
+
+    def exact_rank(self) -> int:
+        """The rank of a wide table, which a ridge leaves unproved."""
+        ones = np.ones(len(self.Z))
+        system = by_rows(
+            self.Z[:, 1:], self.Y, ones, _twins(self.Z), self.intercept, Fraction()
+        ).system
+        size = system.F.shape[1]
+        gram = Mat.filled(
+            (size, size), [*system.times(np.eye(size, dtype=np.int64))[:size].flat], None
+        )
+        return int(gram.flint.rank()) + self.intercept
+
+    def predict(self, X: FloatArray) -> FloatArray:
+        """A column for each target, with NaN where the first attempt leaves the rounding open."""
+        cells = np.empty((X.shape[1] + 1, len(X)))
+        cells[0], cells[1:] = 1, X.T
+        with np.errstate(all="ignore"):
+            return products(DoubleWord.exact(cells), self.words[:-1, : self.Y.shape[1]]).rounded()
+
+    def outside_span(self, X: FloatArray) -> Mask:
+        """As `Span.outside`, for the errors of float64."""
+        if self._null is None:
+            return np.zeros(len(X), dtype=bool)
+        null, slack = self._null
+        with np.errstate(all="ignore"):
+            allowed = abs(X) @ slack[1:] + self._typical @ slack
+            return np.asarray(abs(X @ null[1:] + null[0]) > allowed)
+
+    def _scaled(self, Y: FloatArray) -> Scaled:
+        if self._rows is not None:
+            w = np.ones(len(Y)) if self.weights is None else self.weights
+            X = self.Z[:, self._used[self.intercept :]]
+            return by_rows(X, Y, w, self._rows, self.intercept, self.ridge)
+        penalties = [self.ridge if j else Fraction() for j in self._distinct]
+        X = self.Z if len(self._distinct) == self.Z.shape[1] else self.Z[:, self._distinct]
+        return by_columns(X, Y, self.weights, penalties, np.bincount(self._twins)[self._distinct])
+
+    def _refined(self, scaled: Scaled, bits: int) -> tuple[Integers, FloatArray, IndexArray]:
+        """The results, their radii, and the power of two by which both are too large."""
+        values, errors, shift = scaled.system.refined(self._preconditioner, bits)
+        lengths = norm(self._preconditioner, axis=1) if scaled.lengths is None else scaled.lengths
+        return values, np.outer(lengths, errors), scaled.exponents + shift
+
+    def _spread(self, results: Integers, zero: float | Real) -> Integers:
+        """The results at their columns of Z. The others, and y, get zero."""
+        spread = np.full((self.Z.shape[1] + 1, *results.shape[1:]), zero)
+        if self._rows is None:
+            spread[self._used] = results[self._distinct.searchsorted(self._twins)]
+        else:
+            spread[self._used] = results[1 - self.intercept :]
+        return spread
+
+    def _require_clear(self, F: FloatArray, T: FloatArray | None, whole: float) -> None:
+        """Show that rounding explains none of the first independent columns.
+
+        For any v, vⱼ² ≤ (G⁻¹)ⱼⱼ·‖Xv‖². So if Gⱼⱼ(G⁻¹)ⱼⱼ is below `MAX_INFLATION`, the column's
+        guessed error does not count, and the known errors are far too small. A table with too many
+        columns for the rule must pass that test with its rows instead.
+        """
+        Z, basis = self.Z, self._distinct[: self.rank]
+        is_too_wide = Z.shape[1] > MAX_TERMS + 1
+        if self._rows is not None:
+            F = Z[np.unique(self._rows)][:, self._used] if is_too_wide else Z[:, basis]
+            if self.weights is not None and not is_too_wide:
+                F = F * np.sqrt(self.weights)[:, None]
+            F = F * np.ldexp(1.0, -np.frexp(norm(F, axis=0))[1])
+            T = preconditioner(F := F.T if is_too_wide else F)
+        inflation = np.inf if T is None else np.einsum("ij,ij->j", F, F) * norm(T, axis=1) ** 2
+        if not np.all(is_low := inflation < MAX_INFLATION):
+            cells = Z if T is None or is_too_wide else Z[:, basis[~is_low]]
+            if (np.rint(cells) != cells).any() or abs(cells).max() >= whole:
+                raise Dependent
+
+
+def _irregular(count: int) -> FloatArray:
+    """Numbers from 1 to 2, no small whole combination of which is zero."""
+    return 1 + np.sqrt(np.arange(count) + np.pi) * 1_000 % 1
+
+
+def _twins(lines: FloatArray) -> IndexArray:
+    """For each line, an equal one that is no later. It is nearly always the first."""
+    with np.errstate(all="ignore"):
+        keys = (lines * _irregular(lines.shape[1])).sum(axis=1)
+    first, group = np.unique(keys, return_index=True, return_inverse=True)[1:]
+    twins = first[group]
+    later = np.flatnonzero(twins != np.arange(len(lines)))
+    apart = later[(lines[later] != lines[twins[later]]).any(axis=1)]
+    twins[apart] = apart
+    return twins

@@ -1,0 +1,137 @@
+"""Least squares as a system whose products come straight from the rows' digits.
+
+Each cell is a whole number times a power of two, so everything here is exact.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from reference.data.cells import objects
+from reference.exact import digits
+from reference.exact.digit_products import MAX_PRODUCTS, long_product
+from reference.exact.digits import Digits
+from reference.exact.integers import FloatArray, IndexArray, Integers
+from reference.exact.matrices import integer_product
+from reference.exact.rational import rational
+from reference.exact.refinement import System
+
+FEW_COLUMNS = 12
+"""Up to here, for one target, the Gram matrix costs less than two passes over the rows."""
+
+_STEP_PLACES = 3
+_MAX_EXPONENT = 150
+"""Within this many bits of 1, nothing that is worked out from the cells overflows or underflows."""
+
+
+class OutOfRange(Exception):
+    """The cells are too large, too small, or too far apart in size."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """A system whose results are coefficients, each times 2 to its entry in `exponents`."""
+
+    system: System
+    exponents: IndexArray
+    lengths: FloatArray | None = None
+    """Each result's error over ‖Fe‖ is at most this. If None, the results are the unknowns."""
+
+
+def by_columns(
+    X: FloatArray,
+    Y: FloatArray,
+    w: FloatArray | None,
+    penalties: list[Fraction],
+    copies: IndexArray,
+) -> Scaled:
+    """(XᵀWX + Λ)β = XᵀWY, where each column stands for so many equal `copies` of itself."""
+    (cells, shifts), (targets, own) = _whole(X.T), _whole(Y.T)
+    F, counts, weight_shift = X * np.ldexp(copies, shifts), copies.astype(object)[:, None], 0
+    if w is not None:
+        weights, (weight_shift,) = _whole(w[None])
+        F *= np.sqrt(np.ldexp(w, weight_shift))[:, None]
+    added = None
+    if any(penalties):
+        scales = (fmpq(2) ** int(2 * shift + weight_shift) for shift in shifts)
+        added = objects([rational(x) * s for x, s in zip(penalties, scales, strict=True)])[:, None]
+        F = np.vstack([F, np.diag(_roots(added[:, 0]))])
+
+    def moment(columns: Digits) -> Integers:
+        if w is not None:
+            weighted = np.empty((len(columns) + len(weights), *columns.shape[1:]))
+            digits.multiply(columns, np.array(weights), columns := weighted)
+        return np.asarray(counts * digits.join(long_product(cells, columns)).T)
+
+    gram = moment(np.array(cells)) if len(copies) ** 2 <= FEW_COLUMNS**2 * len(own) else None
+
+    def times(step: Integers) -> Integers:
+        whole = step.astype(object)
+        if gram is None:
+            sums = moment(_combined(cells, step * copies[:, None])[0])
+        else:
+            sums = integer_product(gram, whole * counts)
+        return np.vstack([sums if added is None else sums + added * whole, -whole])
+
+    right = moment(np.array(targets))
+    return Scaled(System(F, np.vstack([right, right * 0]), times), own - shifts[:, None])
+
+
+def by_rows(
+    X: FloatArray, Y: FloatArray, w: FloatArray, twins: IndexArray, intercept: bool, ridge: Fraction
+) -> Scaled:
+    """(XXᵀ + λW⁻¹)a + β₀ = Y, for the slopes Xᵀa. Rows that are `twins` count as one.
+
+    With an intercept, a must add up to zero. So its last entry follows from the others, and the
+    last equation is taken from each of them. The results are β₀, or else 0, and the slopes.
+    """
+    rows, group = np.unique(twins, return_inverse=True)
+    X, (targets, own) = X[rows], _whole(Y.T)
+    cells, (shift,) = _whole(X, alike=True)
+    weights = objects([*map(rational, w.tolist())])[:, None]
+    totals = np.zeros((len(rows), len(own) + 1), dtype=object)
+    values = digits.join(np.array(targets, dtype=np.int64)).T
+    np.add.at(totals, group, np.hstack([weights * values, weights]))
+    added = rational(ridge) * fmpq(4) ** int(shift) / totals[:, -1:]
+    F = np.ldexp(X, shift)
+    F = np.hstack([F, np.diag(_roots(added[:, 0]))]) if ridge else F
+
+    def stacked(sums: Integers, slopes: Integers) -> Integers:
+        top = [sums[:-1] - sums[-1], sums[-1:]] if intercept else [sums, sums[-1:] * 0]
+        return np.vstack([*top, slopes])
+
+    def times(step: Integers) -> Integers:
+        a = np.vstack([step, -step.sum(axis=0)]) if intercept else step
+        slopes, places = _combined(cells, a)
+        sums = digits.join(long_product(cells, slopes)).T
+        return stacked(sums + added * a.astype(object), digits.join(-places).T)
+
+    start = stacked(totals[:, :-1] / totals[:, -1:], np.zeros((X.shape[1], len(own)), dtype=object))
+    system = System((F[:-1] - F[-1] if intercept else F).T, start, times)
+    exponents = own - np.r_[0, np.full(X.shape[1], shift)][:, None]
+    return Scaled(system, exponents, np.r_[np.linalg.norm(F[-1]) * intercept, np.ones(X.shape[1])])
+
+
+def _whole(lines: FloatArray, alike: bool = False) -> tuple[list[FloatArray], IndexArray]:
+    """The digits of each line times a power of two, and the exponents. `alike` shares one."""
+    largest = np.maximum(lines.max(axis=1), -lines.min(axis=1))
+    tops = np.frexp(largest.max(keepdims=True) if alike else largest)[1].astype(np.intp)
+    found = digits.all_places(lines, digits.DIGIT_BITS - tops)
+    if not found or abs(tops).max() > _MAX_EXPONENT or max(lines.shape) * len(found) > MAX_PRODUCTS:
+        raise OutOfRange
+    return found, digits.DIGIT_BITS - tops + digits.BASE_BITS * (len(found) - 1)
+
+
+def _combined(cells: list[FloatArray], factors: Integers) -> tuple[Digits, Integers]:
+    """The lines of `cells` times some factors, added up: as digits, and as sums for each place."""
+    digits.split_integers(factors.T, short := np.empty((_STEP_PLACES, *factors.T.shape)))
+    sums = long_product([digit.T for digit in cells], short)
+    return digits.carried(sums), sums
+
+
+def _roots(values: Integers) -> FloatArray:
+    if max(value.height_bits() for value in values) > 6 * _MAX_EXPONENT:
+        raise OutOfRange
+    return np.sqrt(values.astype(np.float64))

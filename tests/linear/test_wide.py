@@ -1,0 +1,133 @@
+"""Fits that are made straight from their rows: wide tables, several targets, sparse matrices."""
+
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn import linear_model
+
+from reference import Accumulator, CollinearityWarning, InputError, fit_linear
+from reference.exact import refinement
+from reference.linear import targets
+from reference.linear.engine import kept_rows
+from reference.models import load, save
+from reference.sklearn import LinearRegression, Ridge, linear
+from tests.linear.problems import noisy
+
+pytestmark = pytest.mark.filterwarnings("ignore::reference.CollinearityWarning")
+
+
+def exact_slopes(X, y, ridge):
+    """Xᵀa for (XXᵀ + λI)a = y, by Cramer's rule on two rows, with no intercept."""
+    u, v = ([*map(Fraction, row)] for row in X.tolist())
+    a, b, d = (sum(map(Fraction.__mul__, *pair)) for pair in ((u, u), (u, v), (v, v)))
+    a, d, (s, t) = a + ridge, d + ridge, map(Fraction, y)
+    return [
+        ((d * s - b * t) * p + (a * t - b * s) * q) / (a * d - b * b)
+        for p, q in zip(u, v, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("ridge", [0, Fraction(1, 3)])
+def test_thousands_of_columns_are_exact(ridge):
+    X, y = noisy(2, 2_500)
+    fit = fit_linear(X, y, intercept=False, ridge=ridge)
+    assert fit.coef.tolist() == [*map(float, exact_slopes(X, y, ridge))]
+    assert fit.rank == 2
+
+
+def test_a_residual_that_is_trusted_too_soon_is_caught(monkeypatch):
+    monkeypatch.setattr(refinement, "ERROR_FACTOR", 0)
+    X, y = noisy(2, 2_500)
+    assert fit_linear(X, y, intercept=False).coef.tolist() != [*map(float, exact_slopes(X, y, 0))]
+
+
+def test_zeros_and_ties_among_thousands_of_columns():
+    X = np.zeros((2, 2_500))
+    X[:, :3] = [[1, 1, 0], [0, 0, 1]]
+    assert fit_linear(X, [3, 0], intercept=False).coef[:4].tolist() == [1.5, 1.5, 0, 0]
+    fit = fit_linear(np.tile([[1.0], [2.0]], 2_500), [1, 3 * 2**-53])
+    assert fit.predict(np.full((1, 2_500), 1.5)).tolist() == [0.5 + 2**-52]
+
+
+@pytest.mark.parametrize("ours", [LinearRegression(), Ridge(3)])
+def test_twenty_thousand_columns_with_weights_and_a_repeated_row(ours):
+    (X, y), new = noisy(12, 20_000), noisy(3, 20_000, seed=1)[0]
+    X[-1], w = X[0], np.arange(1, 13)
+    peer = getattr(linear_model, type(ours).__name__)(**ours.get_params()).fit(X, y, w)
+    assert ours.fit(X, y, w).coef_ == pytest.approx(peer.coef_, rel=1e-6, abs=1e-12)
+    assert ours.predict(new) == pytest.approx(peer.predict(new))
+    assert ours.model_.rank == 11
+
+
+def test_a_fit_past_the_limit_travels_with_its_rows(tmp_path):
+    (X, y), new = noisy(5, 2_100), noisy(3, 2_100, seed=1)[0]
+    save(fit := fit_linear(X, y, ridge=2), tmp_path / "model.json")
+    shuffled = fit_linear(X[::-1], y[::-1], ridge=2)
+    for other in (load(tmp_path / "model.json"), pickle.loads(pickle.dumps(fit)), shuffled):
+        assert other == fit != fit_linear(X, -y, ridge=2)
+        assert other.predict(new).tolist() == fit.predict(new).tolist()
+    with pytest.raises(InputError, match="2,100 terms, past the limit"):
+        fit.summary()
+
+
+def test_past_the_limit_averaged_rows_and_chunks_are_refused():
+    X, y = noisy(5, 2_100)
+    with pytest.raises(InputError, match="2,100 terms, past the limit"):
+        Accumulator().add(X, y)
+    X[-1] = X[:3].mean(axis=0)
+    with pytest.raises(InputError, match="Use a ridge"):
+        fit_linear(X, y)
+
+
+def test_only_new_rows_of_a_wide_table_draw_a_warning():
+    X, y = noisy(6, 40)
+    with pytest.warns(CollinearityWarning, match="more terms than rows"):
+        fit = fit_linear(X[:5], y[:5])
+    with pytest.warns(CollinearityWarning, match="^row 5: "):
+        fit.predict([*X, X[:2].mean(axis=0)])
+
+
+def test_a_fit_has_its_own_copy_and_pickles_a_tall_table_as_sums():
+    X, y = noisy(3_000, 2)
+    expected, fit = Accumulator().add(X, y).fit(), fit_linear(X, y)
+    X[:], y[:] = 0, 0
+    assert fit.summary() == expected.summary()
+    assert len(pickle.dumps(fit)) < 3_000
+
+
+@pytest.mark.parametrize(
+    "model", [LinearRegression(), LinearRegression(positive=True), Ridge([1, 1, 2])]
+)
+@pytest.mark.parametrize("shape", [(60, 4), (60, 30), (8, 20)])
+def test_several_targets_have_the_bits_of_the_sums(model, shape, monkeypatch):
+    (X, y), w = noisy(*shape), np.arange(shape[0]) % 3
+    Y, new = np.c_[y, X[:, 0] * 2 + 1, -y * 1e-20], np.r_[X, X[:1] * 0 - 0.5]
+    found = model.fit(X, Y, w).coef_.tolist(), model.predict(new).tolist()
+    monkeypatch.setattr(kept_rows, "MAX_ROWS", 0)
+    assert found == (model.fit(X, Y, w).coef_.tolist(), model.predict(new).tolist())
+
+
+def test_a_wrong_guess_at_the_positive_slopes_is_not_taken(monkeypatch):
+    X, y = noisy(60, 6)
+    expected = linear_model.LinearRegression(positive=True).fit(X, y).coef_
+    for guess in ([1.0] * 6, [0.0] * 6, (expected > 0) & (expected < expected.max())):
+        monkeypatch.setattr(linear, "nnls", lambda *_, guess=guess: [np.array(guess)])
+        assert LinearRegression(positive=True).fit(X, y).coef_ == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("model", [LinearRegression(), LinearRegression(positive=True), Ridge()])
+def test_a_large_sparse_matrix_is_never_dense_whole(model, monkeypatch):
+    (X, y), w = noisy(5_000, 3), np.arange(5_000) // 2_100
+    X[X < 1] = 0
+    expected = model.fit(X, y, w).predict(X).tolist()
+    heights, toarray = [], sparse.csr_matrix.toarray
+    monkeypatch.setattr(
+        sparse.csr_matrix, "toarray", lambda m: heights.append(m.shape[0]) or toarray(m)
+    )
+    for module in (linear, targets):
+        monkeypatch.setattr(module, "CHUNK_CELLS", 100)
+    assert model.fit(given := sparse.csr_matrix(X), y, w).predict(given).tolist() == expected
+    assert max(heights) < 2_500
