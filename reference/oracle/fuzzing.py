@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from reference.data.options import whole
-from reference.oracle.cases import DIMENSIONS, Case, drawn_case, select
+from reference.oracle.cases import DIMENSIONS, Case, drawn_case, drawn_trees, select
 from reference.oracle.cases.plans import Dimension, Plan
 from reference.oracle.protocol import Model
 from reference.oracle.results import CaseResult
@@ -12,6 +12,9 @@ from reference.oracle.verdicts import EXACT
 
 QUICK = 1.0
 """Seconds for a reply. The next size may take twenty times as long, so only a quick one climbs."""
+
+OPENING = 2
+"""So many turns of each model's small cases come before all else, since they cost the least."""
 
 CLIMBING = 4
 """A series that has not reached its greatest size gets so many times its share of the time."""
@@ -32,9 +35,16 @@ class _Series:
 
     def due(self) -> float:
         """The least goes next. What a subject keeps declining comes ever more rarely."""
+        if self.name == "mixed" and self.number < OPENING * self.dimension.turns:
+            return -1 / (1 + self.number)
         climbing = CLIMBING if len(self.ladder) > 1 or not self.number else 1
         waste = (1 + self.declined) / (1 + self.answered)
         return self.dimension.delay + self.seconds * max(waste, 1) / self.dimension.share / climbing
+
+    def follows(self, other: "_Series") -> bool:
+        """Whether it has not begun, and may skip a size that the other has shown to be quick."""
+        family = (self.model in drawn_trees.DIMENSIONS) == (other.model in drawn_trees.DIMENSIONS)
+        return family and self.name == other.name and not (self.seconds or self.dimension.steep)
 
     def case(self, seed: int) -> Case:
         """At the greatest size so far, beside a power of two, or anywhere on a log scale."""
@@ -76,14 +86,16 @@ class Fuzzer:
         series.answered += judgement.judged
         series.declined += not judgement.judged
         too_large = judgement.unanswered or judgement.verdict == "error"
-        at_top = result.case.size == series.ladder[0]
+        quick = judgement.judged and waited < QUICK
         if result.status == "failed" or (too_large and series.ladder[0] < 8):
             self._series.pop(0)  # More of its cases would only show the same again.
         elif too_large:
             series.ladder = [series.ladder[0] // 2]
-        elif series.ladder[1:] and at_top and judgement.judged and waited < QUICK:
-            quickest = waited < QUICK / 20 and not series.dimension.exponential  # It may skip one.
-            series.ladder, series.number = series.ladder[-1:] if quickest else series.ladder[1:], 0
+        elif series.ladder[1:] and quick and result.case.size == series.ladder[0]:
+            series.ladder, series.number = series.ladder[1:], 0
+        for other in self._series if quick else ():  # A subject's models mostly share their code.
+            if other.ladder[1:] and other.ladder[0] <= result.case.size and other.follows(series):
+                other.ladder = other.ladder[1:]
 
 
 def drawn_cases(
@@ -107,7 +119,7 @@ def drawn_cases(
 
     Examples
     --------
-    >>> [case.id for case in drawn_cases(3, models=["linear"])][1:]
+    >>> [case.id for case in drawn_cases(4, models=["linear"])][2:]
     ['linear/rows-1103.0/0', 'linear/columns-67.0/0']
     """
     fuzzer = Fuzzer((case.model for case in select(tiers, models, seed)), tiers, seed)

@@ -26,17 +26,18 @@ _SHAPES = {
 _WIDEST = {"columns": Dimension((67, 131), share=3)}
 
 DIMENSIONS: dict[Model, dict[str, Dimension]] = {
-    "linear": _SHAPES | _WIDEST | {"dependent": Dimension((37, 67), "hard")},
+    "linear": _SHAPES | _WIDEST | {"dependent": Dimension((19, 37, 67), "hard", share=0.5)},
     "ridge": _SHAPES | {"wide": Dimension((37, 103))},
     "robust_linear": _SHAPES
     | {
-        "mixed": Dimension((150,), share=4),
-        "rows": Dimension((1103, 5003), share=8, turns=6),
+        "mixed": Dimension((150,), share=4, turns=6),
+        "rows": Dimension((1103, 5003), share=8, turns=6, steep=True),
+        "columns": Dimension((35, 67, 103), steep=True),
         "lags": Dimension((131,)),
         "clusters": Dimension((1103,)),
     },
     "streaming_linear": _SHAPES | {"batches": Dimension((263,))},
-    "sgd": _SHAPES | _WIDEST | {"steps": Dimension((1103, 5003))},
+    "sgd": _SHAPES | _WIDEST | {"steps": Dimension((263, 1103, 5003), share=0.5)},
 }
 
 _ERRORS: tuple[Errors, ...] = ("cluster", "HAC", "HC3", "HC1", "HC2", "HC0")
@@ -108,7 +109,9 @@ def _params(plan: Plan, X: list[list[float]], intercept: bool) -> Params:
         starts = plan.order(n - 1)[: plan.count("batches", 2, min(n, 12)) - 1].astype(int) + 1
         rows = sorted(range(n), key=X.__getitem__) if plan.option("sorted", 1, 0) else range(n)
         batches = [tuple(rows[a:b]) for a, b in pairwise([0, *sorted(starts.tolist()), n])]
-        count = min(len(batches), plan.option("streams", 3, len(batches), 1, 2, 5))
+        count = min(
+            len(batches), plan.option("streams", len(batches) // 2 + 1, 1, len(batches), 3, 2)
+        )
         ends = pairwise(len(batches) * k // count for k in range(count + 1))
         return Params(intercept, streams=tuple(tuple(batches[a:b]) for a, b in ends))
     if plan.model == "sgd":

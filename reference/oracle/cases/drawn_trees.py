@@ -15,27 +15,29 @@ def _dimensions(model: Model) -> dict[str, Dimension]:
     basic = kind in ("regression", "classification") and not prunes
     # The variants mostly share the basic trees' search, so their small cases come first.
     share, later = (2.5, 0.0) if basic else (1, 0.12)
-    turns = 3 if model == "classification_tree" else 1
+    turns, steep = 3 if model == "classification_tree" else 1, kind in ("absolute", "multiway")
     found = {
-        "mixed": Dimension((60 if kind == "multiway" else 150,), share=2 * share),
+        "mixed": Dimension((60 if kind == "multiway" else 150,), share=2 * share, turns=turns),
         "rows": Dimension(
-            (1103, 5003) if basic else (263, 1103, 5003), share=share, delay=later / 4, turns=turns
+            (1103, 5003) if basic else (263, 1103, 5003),
+            share=share,
+            delay=later / 4,
+            turns=turns,
+            steep=steep,
         ),
-        "columns": Dimension(
-            (19, 131) if kind in ("absolute", "multiway") else (131,), share=share, delay=later
-        ),
-        "deep": Dimension((150, 600), share=share, delay=later),
+        "columns": Dimension((19, 131) if steep else (131,), share=share, delay=later, steep=steep),
+        "deep": Dimension((150, 600), share=share, delay=later, steep=steep),
         "classes": Dimension(
             (11, 37) if kind in ("cost", "multiway") else (37, 263), share=share, delay=later
         ),
         "values": Dimension((19, 41)),
-        "chain": Dimension((43, 140), share=0.5),
+        "chain": Dimension((71, 140), share=0.5),
         "predictions": Dimension((5003,), share=0.5),
         "cells": Dimension((1103,), share=0.5, delay=0.03),
         "many-rows": Dimension((17_011, 66_001), delay=2),
         "many-cells": Dimension((5003,), delay=4),
-        "subsets": Dimension((9, 13), exponential=True),
-        "levels": Dimension((13, 17, 20, 41, 263), "hard", share=2, exponential=True),
+        "subsets": Dimension((9, 13), steep=True),
+        "levels": Dimension((13, 17, 20, 41, 263), "hard", share=2, steep=True),
         "labels": Dimension((300,), "hard"),
     }
     wanted = {
@@ -168,10 +170,9 @@ def _params(plan: Plan, y: FloatArray, classes: int, nominal: list[int]) -> Para
         "deep": (None, 12, 7, None, 20),
         "chain": (None, None, n - 2),
     }
-    limit = plan.between(2, max(2, n // (30 if dimension == "deep" else 6)))
-    leaf, split = plan.option(
-        "limits", (1, 2), (limit, 2), (1, 3 * limit), (1, 2), (limit, 3 * limit)
-    )
+    limit = plan.between(2, max(2, n // (30 if dimension == "deep" else 10)))
+    limits = [(1, 2), (limit, 2), (1, 3 * limit), (1, 2), (limit, 3 * limit)]
+    leaf, split = plan.option("limits", *limits[:: -1 if dimension == "mixed" else 1])
     # Levels cut in the order of their means may miss the best split that a limit allows.
     if dimension == "chain" or (nominal and classes <= 2 and dimension != "labels"):
         leaf = 1

@@ -26,8 +26,8 @@ class Dimension:
     """A costly dimension waits until each of the others has had this many seconds."""
     turns: int = 1
     """The criteria or kinds of errors, which take turns before any other option changes."""
-    exponential: bool = False
-    """Whether a sound subject's time may double with each unit of the size."""
+    steep: bool = False
+    """Whether a sound subject's time may grow so fast that no size of the ladder is skipped."""
 
 
 class Plan(SeededDraws):

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from reference.exact.balls import refine
+from reference.exact.balls import refine, working_precision
 from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
-from reference.oracle.judges.vectors import identity, product
+from reference.oracle.judges.vectors import FEW_TERMS, identity, product
 
-_CLEAR = 1e-8
+_CLEAR, _AMPLE_BITS = 1e-8, 128
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,11 @@ class Frame:
     @cached_property
     def inverse(self) -> fmpq_mat:
         """The Gram matrix's pseudoinverse, to far more digits than a float has."""
-        if self.rank == self.gram.nrows():
+        if (size := self.gram.nrows()) > FEW_TERMS and self._spectrum[2] > _CLEAR:
+            with working_precision(_AMPLE_BITS):  # So mild a matrix needs no bound on the error.
+                found = arb_mat(self.gram).solve(arb_mat(identity(size)), algorithm="approx")
+            return _midpoints(found)
+        if self.rank == size:
             return _inverse(self.gram)
         if not self.rank:
             return self.gram
@@ -91,9 +95,13 @@ def _inverse(matrix: fmpq_mat) -> fmpq_mat:
         found = arb_mat(matrix).inv(nonstop=True)
         if any(found[j, j].rel_accuracy_bits() < ctx.prec // 2 + 64 for j in range(size)):
             return None
-        return fmpq_mat(size, size, [entry.mid().fmpq() for entry in found.entries()])
+        return _midpoints(found)
 
     return refine(attempt)
+
+
+def _midpoints(balls: arb_mat) -> fmpq_mat:
+    return fmpq_mat([[entry.mid().fmpq() for entry in row] for row in balls.tolist()])
 
 
 def _dominant(matrix: fmpq_mat) -> tuple[arb, FloatArray, float]:
