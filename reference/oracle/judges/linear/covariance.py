@@ -14,7 +14,10 @@ from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
 
 PLAIN_ROWS, PLAIN_WORK = 40, 2000
-"""The plain sandwich is quick up to so many rows, and so many rows times terms squared."""
+"""The plain sandwich is quick up to so many rows, and so many rows times terms squared.
+
+Under HC2 and HC3 each row adds a denominator, so that only an eighth of that work is quick.
+"""
 
 _LEAST_FREEDOM = 2.0**-64  # a row whose 1 − h is below this is taken to have the leverage 1
 
@@ -65,16 +68,16 @@ def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
     return 5 * arb(together).sqrt() * correction**2
 
 
-def is_plain(problem: LinearProblem) -> bool:
+def is_plain(problem: LinearProblem, kind: Errors) -> bool:
     """Whether a sandwich comes from the plain definition, unrounded."""
-    rows = len(problem.y)
-    return rows <= PLAIN_ROWS and rows * (len(problem.X[0]) + 1) ** 2 <= PLAIN_WORK
+    rows, work = len(problem.y), PLAIN_WORK // (8 if kind in ("HC2", "HC3") else 1)
+    return rows <= PLAIN_ROWS and rows * (len(problem.X[0]) + 1) ** 2 <= work
 
 
 @lru_cache(maxsize=8)
 def _sandwich(problem: LinearProblem, errors: ErrorModel) -> fmpq_mat:
     X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
-    if is_plain(problem):
+    if is_plain(problem, errors.kind):
         fit = least_squares(X, y, w, intercept, exact_rank=True)
         matrix = sandwich.covariance(fit, errors.kind, errors.clusters, errors.lags).matrix
         return fmpq_mat([[*map(rational, row)] for row in matrix.rows])

@@ -32,7 +32,7 @@ def wanted(request: Request, solution: ExactSolution) -> list[str]:
         return ["rss", "r_squared"]
     left_out: tuple[str, ...] = ()
     if request.params.errors != "classical":  # A rounded sandwich is too coarse for xᵀVx.
-        left_out += _CLASSICAL + _OF_ROWS * (not is_plain(solution.problem))
+        left_out += _CLASSICAL + _OF_ROWS * (not is_plain(solution.problem, request.params.errors))
     if not ErrorModel.of(request).defined(solution):
         left_out += (*OF_TERMS, *_OF_ROWS)
     return [name for name in FIGURES if name not in left_out]
