@@ -60,9 +60,9 @@ def test_the_least_size_of_each_dimension_can_be_drawn_and_answered(model):
 
 def test_a_drawn_id_keeps_its_numbers():
     """Stored answers and known failures depend on it."""
-    cases = [drawn_case(m, name, 40, 3, 7) for m in DIMENSIONS for name in DIMENSIONS[m]]
+    cases = [drawn_case(m, name, 9, 3, 7) for m in DIMENSIONS for name in DIMENSIONS[m]]
     text = json.dumps([case.request().message() for case in cases])
-    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "f7e416536535"
+    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "7ea446c8a471"
 
 
 @pytest.mark.parametrize("name", ["linear/rows-5004.0/0", "linear/levels-9.0/0", "sgd/rows-1.0/0"])

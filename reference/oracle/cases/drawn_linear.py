@@ -26,7 +26,7 @@ _SHAPES = {
 _WIDEST = {"columns": Dimension((67, 131), share=3)}
 
 DIMENSIONS: dict[Model, dict[str, Dimension]] = {
-    "linear": _SHAPES | _WIDEST | {"dependent": Dimension((19, 37, 67), "hard", share=0.5)},
+    "linear": _SHAPES | _WIDEST | {"dependent": Dimension((19, 37), "hard", share=0.5)},
     "ridge": _SHAPES | {"wide": Dimension((37, 103))},
     "robust_linear": _SHAPES
     | {
