@@ -180,7 +180,7 @@ page.section("The weakest link")
 excess = page.define(
     "What a branch T_t of M leaves costs, beyond its root t as a leaf.",
     "D(α)",
-    (branch_risk + price * M) - (root_risk + price),
+    (branch_risk + price * M) - as_leaf,
 )
 critical = page.step("SymPy solves for the tie.", "α_t", solution(excess, price))
 page.prove(

@@ -68,7 +68,7 @@ page.prove(
 
 def grouped(part: Expr) -> Expr:
     """The gain when class k adds this part to q_l − q_r."""
-    return by_difference.xreplace({q_l: q_r + Sum(part, k)})
+    return by_difference.xreplace({q_l - q_r: Sum(part, k)})
 
 
 of_grouping = page.step(

@@ -34,8 +34,8 @@ def penalised_loss(coef: MatrixExpr) -> MatrixExpr:
     return loss(coef) + squared_norm(P @ coef)
 
 
-page.define("The penalised loss.", "R(β)", penalised_loss(beta))
-slope = page.step("SymPy differentiates.", "∇R", penalised_loss(beta).diff(beta))
+penalised = page.define("The penalised loss.", "R(β)", penalised_loss(beta))
+slope = page.step("SymPy differentiates.", "∇R", penalised.diff(beta))
 page.prove(
     "normal_equations",
     "Half the gradient is the difference between the sides of (XᵀX + PᵀP)β = XᵀY.",
@@ -47,7 +47,7 @@ equations = Equation(gram @ best, moment - P.T @ P @ best, best, "β̂ solves th
 page.prove(
     "global_minimum",
     "A solution β̂ of those equations is a global minimum.",
-    penalised_loss(beta) - penalised_loss(best),
+    penalised - penalised_loss(best),
     squared_norm(X @ (beta - best)) + squared_norm(P @ (beta - best)),
     label="R(β) − R(β̂)",
     given=[equations],
@@ -88,7 +88,11 @@ page.prove(
     log(posterior),
     n * log_peak(sigma)
     + m * log_peak(tau)
-    - (Sum(error**2, i) + sigma**2 / tau**2 * Sum(b[k] ** 2, k)) / (2 * sigma**2),
+    - (
+        Sum((intercept + Sum(b[k] * x[i, k], k) - y[i]) ** 2, i)
+        + sigma**2 / tau**2 * Sum(b[k] ** 2, k)
+    )
+    / (2 * sigma**2),
     label="log f(β)",
 )
 page.remark("So the ridge fit is the mode of the posterior.")

@@ -6,7 +6,7 @@ gathered in any order and on any number of machines.
 
 from functools import partial
 
-from sympy import BlockMatrix, Expr, Idx, MatrixExpr, MatrixSymbol, Sum
+from sympy import BlockMatrix, Expr, Idx, Integer, MatrixExpr, MatrixSymbol, Sum
 
 from derivations.checks import linear
 from derivations.least_squares import X, Y, b, best, beta, i, n, p, x, y
@@ -39,12 +39,12 @@ def loss(coef: MatrixExpr) -> MatrixExpr:
     return squared_norm(D @ (X @ coef - Y))
 
 
-page.define("With √wᵢ on the diagonal of D, the loss is this.", "L_w(β)", loss(beta))
-gradient = multiply_out(loss(beta).diff(beta), [diagonal])
+weighted = page.define("With √wᵢ on the diagonal of D, the loss is this.", "L_w(β)", loss(beta))
+gradient = multiply_out(weighted.diff(beta), [diagonal])
 page.prove(
     "normal_equations",
     "The weighted gradient vanishes just where XᵀWXβ = XᵀWY.",
-    loss(beta).diff(beta) / 2,
+    weighted.diff(beta) / 2,
     X.T @ W @ X @ beta - X.T @ W @ Y,
     label="∇L_w/2",
     given=[diagonal],
@@ -52,7 +52,7 @@ page.prove(
 page.prove(
     "global_minimum",
     "A solution of those equations is a global minimum.",
-    loss(beta) - loss(best),
+    weighted - loss(best),
     squared_norm(D @ X @ (beta - best)),
     label="L_w(β) − L_w(β̂)",
     given=[Equation(X.T @ D.T @ D @ X @ best, X.T @ D.T @ D @ Y, best, "β̂ solves them")],
@@ -104,19 +104,24 @@ with_constant = page.define(
     total((constant + Sum(b[j] * x[i, j], j) - y[i]) ** 2),
 )
 derivative = page.step("SymPy differentiates.", "∂L_w/∂β_0", expand(with_constant.diff(constant)))
-intercept = factorise(constant - derivative / derivative.diff(constant))
 page.prove(
     "intercept",
     "That is linear in β₀, and zero where the fit goes through the weighted means.",
-    intercept,
-    total(y[i]) / weight - Sum(b[j] * column_total(j) / weight, j),
-    label="β_0",
+    derivative / (2 * weight),
+    constant - total(y[i]) / weight + Sum(b[j] * column_total(j) / weight, j),
+    label="(∂L_w/∂β_0)/(2Σw)",
 )
 
+
+def about_the_mean(column: Expr) -> Expr:
+    return column - total(column) / weight
+
+
+page.prove("centred", "A centred column adds up to zero.", total(about_the_mean(u[i])), Integer(0))
 centred = page.step(
     "So the slopes are those of centred columns u and v, whose products follow from the raw sums.",
     "Σw·Σw(u − ū)(v − v̄)",
-    factorise(weight * total((u[i] - total(u[i]) / weight) * (v[i] - total(v[i]) / weight))),
+    factorise(weight * total(about_the_mean(u[i]) * about_the_mean(v[i]))),
 )
 page.tie(
     library.centred_product, total(u[i] * v[i]), total(u[i]), total(v[i]), weight, equals=centred
