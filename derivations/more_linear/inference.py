@@ -54,6 +54,14 @@ error = page.step(
     multiply_out(estimate.xreplace(model) - beta, full_rank),
 )
 page.prove(
+    "linear_in_the_errors",
+    "The estimate is off by a linear function of the errors.",
+    estimate.xreplace(model) - beta,
+    G @ X.T @ noise,
+    label="β̂ − β",
+    given=full_rank,
+)
+page.prove(
     "unbiased",
     "The estimate is unbiased.",
     expectation(estimate.xreplace(model), noise, sigma**2),

@@ -66,6 +66,12 @@ miss = page.define(
     (own - fitted).T @ every,
 )
 page.prove(
+    "miss",
+    "The fitted mean's error, and the miss, add up to the new observation's error.",
+    fitted.T @ every + miss,
+    own.T @ every,
+)
+page.prove(
     "new_variance",
     "The two share no error, so their variances add.",
     expectation(miss @ miss.T, every, sigma**2),

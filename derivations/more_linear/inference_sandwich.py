@@ -13,6 +13,7 @@ from derivations.least_squares import G, X, full_rank, n, p
 from derivations.more_linear.inference import df, error, noise, sigma
 from derivations.more_linear.inference_rows import deleted, e, h
 from derivations.proof import (
+    Equation,
     Formula,
     MatrixFormula,
     Page,
@@ -80,10 +81,13 @@ factor = page.define(
     "c",
     groups / (groups - 1) * (n - 1) / df,
 )
-page.step(
+page.prove(
+    "single_rows",
     "With each row in a cluster of its own, that is HC1's factor.",
-    "c",
-    factor.xreplace({groups: n}),
+    factor,
+    hc1,
+    label="c",
+    given=[Equation(groups, n, groups)],
 )
 page.tie(library.cluster_factor, groups, n, p, equals=factor)
 

@@ -45,11 +45,11 @@ def loss(value: Expr) -> Expr:
 
 
 (v,) = reals("v")
-page.define("A leaf that predicts v has this absolute error.", "E(v)", loss(v))
+error = page.define("A leaf that predicts v has this absolute error.", "E(v)", loss(v))
 page.prove(
     "nothing_above_is_better",
     "If the rows above m weigh no more than the rest, no value m + d above it loses less.",
-    loss(m + d) - loss(m),
+    error.xreplace({v: m + d}) - loss(m),
     d * (P + e - Q) + Sum(q[j] * (Abs(b[j] - d) - (b[j] - d)), j),
     label="E(m + d) − E(m)",
     given=[*weights, Inequality(P + e - Q, "at most half the weight is above m")],
@@ -71,8 +71,6 @@ page.section("The form in sums")
 
 S, W, S_below = reals("S W S_b")
 sums = [
-    Equation(Sum(p[i], i), P, P),
-    Equation(Sum(q[j], j), W - P - e, W),
     Equation(Sum(p[i] * a[i], i), m * P - S_below, S_below),
     Equation(Sum(q[j] * b[j], j), S - S_below - m * (W - P), S),
 ]
@@ -80,6 +78,21 @@ in_sums = page.step(
     "Let W = Σw and S = Σwy over all rows, and let P and S_b be those sums over the rows below m.",
     "E(m)",
     expand(loss(m), sums),
+)
+weight_below, total_below = Sum(p[i], i), Sum(p[i] * (m - a[i]), i)
+page.prove(
+    "in_sums",
+    "With those sums written out, that is the absolute error again.",
+    in_sums.xreplace(
+        {
+            P: weight_below,
+            S_below: total_below,
+            W: weight_below + e + Sum(q[j], j),
+            S: total_below + e * m + Sum(q[j] * (m + b[j]), j),
+        }
+    ),
+    loss(m),
+    label="E(m)",
 )
 page.prove(
     "equal_rows_on_either_side",

@@ -62,6 +62,13 @@ page.prove(
     prior[k],
 )
 page.prove(
+    "node_gets_chance",
+    "Those of its rows in a node add up to the chance of that class and node.",
+    Sum(reweighted * member[row], row),
+    joint.xreplace(in_rows),
+    label="p(k, t)",
+)
+page.prove(
     "priors_are_weights",
     "A node's class shares under the new weights are those that Bayes' rule gives.",
     Sum(reweighted * member[row], row) / Sum(reweighted * member[row], k, row),

@@ -40,13 +40,13 @@ def entropy(share: Expr) -> Expr:
     return -Sum(share * log(share), k)
 
 
-page.define("The entropy of a node with the class shares p_k.", "i(t)", entropy(p[k]))
+of_node = page.define("The entropy of a node with the class shares p_k.", "i(t)", entropy(p[k]))
 
 
 page.section("The form in counts")
 
 total = [Equation(Sum(counts[k], k), W, W)]
-in_counts = expand(entropy(counts[k] / W), total)
+in_counts = expand(of_node.xreplace({p[k]: counts[k] / W}), total)
 page.prove(
     "in_counts",
     "With p_k = c_k/W, it takes logarithms of the weights alone.",

@@ -56,6 +56,7 @@ slope = page.step(
     "SymPy differentiates a leaf's deviance.", "D′(v)", expand(deviance(v).diff(v), sums)
 )
 mean = page.step("The derivative vanishes at the mean.", "ȳ", solution(slope, v))
+page.prove("slope", "It has the sign of v − ȳ.", slope, 2 * W * (v - mean) / v, label="D′(v)")
 page.prove(
     "mean_is_best",
     "The mean minimises a leaf's deviance.",

@@ -112,11 +112,18 @@ def noisy(share: Expr) -> Expr:
     return (1 - noise) * share + noise / K
 
 
-page.define(
+expected = page.define(
     "Replace each label, with probability ε, by a class drawn uniformly. A share p_k then has "
     "this expected value.",
     "p′_k",
     noisy(gini.p[k]),
+)
+page.prove(
+    "noisy_shares_add",
+    "These are still shares.",
+    Sum(expected, k),
+    Integer(1),
+    given=gini.shares_add,
 )
 with_noise = {p_l[k]: noisy(p_l[k]), p_r[k]: noisy(p_r[k])}
 criteria = {"Gini": gini.gain, "twoing": twoing.twoing.xreplace({twoing.d[k]: p_l[k] - p_r[k]})}

@@ -20,6 +20,7 @@ from derivations.checks.enumeration import Sums
 from derivations.gini import K, k
 from derivations.more_trees import entropy
 from derivations.proof import (
+    Equation,
     Formula,
     Inequality,
     Page,
@@ -55,19 +56,19 @@ def logarithmic(total: Expr, weight: Expr) -> Expr:
     return total * log(total / weight)
 
 
-def tangent(score: Term, total: Expr, mean: Expr) -> Expr:
+def tangent(score: Expr, total: Expr, mean: Expr) -> Expr:
     """The linear function of the sums that has the score's slopes where S/W is `mean`."""
-    slopes = [score(total, W).diff(each).xreplace({total: mean * W}) for each in (total, W)]
+    slopes = [score.diff(each).xreplace({total: mean * W}) for each in (total, W)]
     return expand(slopes[0] * total + slopes[1] * W)
 
 
-page.define("The variance score.", "s", quadratic(S, W))
+of_values = page.define("The variance score.", "s", quadratic(S, W))
 quadratic_tangent = page.step(
-    "SymPy finds its tangent plane at the mean m.", "T_m", tangent(quadratic, S, m)
+    "SymPy finds its tangent plane at the mean m.", "T_m", tangent(of_values, S, m)
 )
-page.define("The Poisson score.", "s", logarithmic(count, W))
+of_counts = page.define("The Poisson score.", "s", logarithmic(count, W))
 logarithmic_tangent = page.step(
-    "Its tangent plane at the mean m.", "T_m", tangent(logarithmic, count, rate)
+    "Its tangent plane at the mean m.", "T_m", tangent(of_counts, count, rate)
 )
 
 
@@ -125,11 +126,17 @@ for name, ((score, plane, gap, reason), total, _, mean) in CRITERIA.items():
         label="s − T",
         sign=reason,
     )
-page.step(
-    "At the node's own means m = S/W, SymPy finds that both kinds of gap vanish.",
-    "s − T",
-    quadratic_gap(S, W, S / W) + logarithmic_gap(count, W, count / W),
-)
+for name, plane_at, total, mean, value in [
+    ("variance", quadratic_tangent, S, m, of_values),
+    ("Poisson", logarithmic_tangent, count, rate, of_counts),
+]:
+    page.prove(
+        f"{name.lower()}_touches",
+        f"At the node's own mean, the plane touches the {name} score.",
+        plane_at,
+        value,
+        given=[Equation(mean, total / W, mean)],
+    )
 
 
 page.section("Each score is convex")
