@@ -113,9 +113,9 @@ def all_places(lines: FloatArray, shifts: IndexArray) -> list[FloatArray]:
         return []
     for _ in range(MAX_PLACES):
         found.append(np.rint(rest))
-        if not (rest != found[-1]).any():
-            return found
         rest -= found[-1]
+        if not (rest[:, :2].any() or rest.any()):  # Two cells of each line nearly always tell.
+            return found
         rest *= BASE
     return []
 

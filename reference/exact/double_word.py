@@ -86,10 +86,6 @@ class DoubleWord:
             *((x if x.shape == shape else np.broadcast_to(x, shape))[index] for x in parts)
         )
 
-    @property
-    def T(self) -> "DoubleWord":
-        return DoubleWord(self.high.T, self.low.T, self.radius.T)
-
     def rounded(self) -> FloatArray:
         """The float nearest to each true value, or NaN where the radius leaves that open."""
         radius = (self.radius + LOST * abs(self.high)) * GROWTH

@@ -388,7 +388,7 @@ class LinearFit:
 
     @property
     def _is_too_wide(self) -> bool:
-        return isinstance(self.source, KeptRows) and self.source.design.width - 2 > MAX_TERMS
+        return isinstance(self.source, KeptRows) and len(self.source.names) > MAX_TERMS
 
     @property
     def _cells(self) -> FloatArray | None:

@@ -111,7 +111,13 @@ def fit_linear(
         ridge=ridge,
     )
     rows = X, y, weights, clusters
-    if is_dask(X) or asked.kind != "classical":
+    if (
+        is_dask(X)
+        or asked.kind != "classical"
+        or isinstance(y, ModelFormula)
+        or degree > 1
+        or decimals
+    ):
         fit = sums._fit(sums._summed(rows))
     else:
         data = sums._observe(*rows)

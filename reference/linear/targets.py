@@ -11,17 +11,32 @@ import numpy as np
 from reference.data.columns import Floats, Numbers, Table
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import FloatArray, Mask
-from reference.linear.design import observe
+from reference.exact.lazy import cached_property
+from reference.linear.design import MAX_TERMS, Design, observe
+from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.kept_rows import KeptRows, kept_rows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.positive import is_best_positive, positive_terms
 from reference.linear.fit import LinearFit
+from reference.linear.observations import complete_rows
 
 CHUNK_CELLS = 2**22
 """A larger sparse matrix is made dense about so many cells at a time."""
 
 _PREDICTED_CELLS = 2**17
 """A table that is no larger is predicted for all targets at once."""
+
+
+class MatrixTable(Table):
+    """An array of finite floats. To list thousands of columns would cost more than their fit."""
+
+    def __init__(self, matrix: FloatArray, names: tuple[str, ...], named: bool) -> None:
+        vars(self).update(matrix=matrix, names=names, named=named, n_rows=len(matrix))
+
+    @cached_property
+    def columns(self) -> tuple[Floats, ...]:  # type: ignore[override]
+        assert self.matrix is not None
+        return tuple(map(Floats, self.matrix.T))
 
 
 @dataclass(frozen=True)
@@ -48,20 +63,37 @@ def fit_targets(
     """A fit for each target, with no warning."""
     sources: Sequence[Moments | KeptRows]
     if isinstance(table, Chunked):
-        sources = [reduce(add, _moments(table, target, weights)) for target in targets]
+        sources = reduce(lambda a, b: [*map(add, a, b)], _chunk_moments(table, targets, weights))
     else:
-        data = observe(table, targets[0], weights)
+        data = complete_rows(table, targets[0], weights, None, False, None)
         used = targets if data.kept is None else [target.take(data.kept) for target in targets]
-        sources = kept_rows(data, used, intercept, exact_rank, Fraction(ridge)) or [
-            moments_of(replace(data, target=target)) for target in used
-        ]
+        sources = kept_rows(data, used, intercept, exact_rank, Fraction(ridge)) or _moments(
+            data.table, used, data.weights
+        )
     return [LinearFit(source, intercept, exact_rank, Fraction(ridge)) for source in sources]
 
 
-def _moments(table: Chunked, target: Numbers, weights: Numbers | None) -> Iterator[Moments]:
+def _chunk_moments(
+    table: Chunked, targets: Sequence[Numbers], weights: Numbers | None
+) -> Iterator[list[Moments]]:
     for rows in table.slices():
         part = None if weights is None else weights.take(rows)
-        yield moments_of(observe(table.take(rows), target.take(rows), part))
+        yield _moments(table.take(rows), [target.take(rows) for target in targets], part)
+
+
+def _moments(table: Table, targets: Sequence[Numbers], weights: Numbers | None) -> list[Moments]:
+    """Each target's sums, out of one Gram matrix that has the other targets as further columns."""
+    width = len(table.names)
+    if len(targets) == 1 or width + len(targets) > MAX_TERMS:
+        return [moments_of(observe(table, target, weights)) for target in targets]
+    columns = (*table.columns, *targets[:-1])
+    joint = Table(columns, tuple(map(str, range(len(columns)))), table.n_rows)
+    sums, design = moments_of(observe(joint, targets[-1], weights)), Design(table.schema)
+    own = ([*range(width + 1), column] for column in range(width + 1, sums.gram.width))
+    grams = (Gram(sums.gram.block(kept, kept), sums.gram.denominator) for kept in own)
+    return [
+        replace(sums, design=design, gram=gram, rounding=sums.rounding[:width]) for gram in grams
+    ]
 
 
 def fit_positive(
@@ -121,7 +153,7 @@ def _with_zeros(table: Table, indices: Collection[int]) -> Table:
     if table.matrix is not None:
         matrix = table.matrix.copy()
         matrix[:, [*indices]] = 0
-        return replace(table, columns=tuple(map(Floats, matrix.T)), matrix=matrix)
+        return MatrixTable(matrix, table.names, table.named)
     zeros = Floats(np.zeros(table.n_rows))
     columns = (zeros if j in indices else column for j, column in enumerate(table.columns))
     return replace(table, columns=tuple(columns))

@@ -78,16 +78,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return {"dtype": np.float64, "accept_sparse": "csr", "ensure_all_finite": finite}
 
     def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
-        names = list(getattr(self, "feature_names_in_", ()))
-        usable = len(set(names)) == self.n_features_in_
         matrix = self._with_times_checked(X, _dense(floats))
-        table = as_table(matrix, names=names if usable else None)
-        if X is matrix:
+        table = as_table(matrix, names=self._column_names())
+        if is_held_exactly(X, matrix):
             return table
         columns = exactly(X, matrix)
         if all(isinstance(c, Floats) and c.source == "float64" for c in columns):
             return table
         return Table(tuple(columns), table.names, table.n_rows, table.named)
+
+    def _column_names(self) -> list[str] | None:
+        names = list(getattr(self, "feature_names_in_", ()))
+        return names if len(set(names)) == self.n_features_in_ else None
 
     def _with_times_checked(self, X: object, matrix: FloatArray) -> FloatArray:
         """scikit-learn turns a date into a count of its own unit, and NaT into −2⁶³."""
@@ -105,6 +107,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 matrix = matrix.copy()
                 matrix[missing, index] = np.nan
         return matrix
+
+
+def is_held_exactly(given: object, floats: FloatArray) -> bool:
+    """Whether the types of an array or a pandas frame show that its floats say all there is."""
+    types = {*getattr(given, "dtypes", [getattr(given, "dtype", None)])}
+    others = {getattr(dtype, "kind", None) for dtype in types - {np.dtype(np.float64)}}
+    return not others or (others <= {*"biu"} and abs(floats).max() < 2 ** (PRECISION - 1))
 
 
 def exactly(given: object, converted: Cells) -> list[Numbers]:

@@ -21,12 +21,21 @@ from reference.linear.statistics.report import rounded_away
 from reference.linear.targets import (
     CHUNK_CELLS,
     Chunked,
+    MatrixTable,
     fit_positive,
     fit_targets,
     predict_targets,
     with_zeros,
 )
-from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
+from reference.sklearn.base import (
+    Estimator,
+    Seed,
+    exactly,
+    floats_of,
+    is_held_exactly,
+    row_weights,
+    unsupported,
+)
 
 _USUAL_TOL = 1e-6
 """scikit-learn's default. Up to here `tol` only guards against rounding, which the fit does too."""
@@ -83,6 +92,9 @@ class _LeastSquares(Estimator):
     def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table | Chunked:
         """X exactly. A large sparse matrix is made dense in chunks, unless its fit keeps it."""
         (n_rows, width), given = floats.shape, np.dtype(getattr(X, "dtype", float))
+        if isinstance(floats, np.ndarray) and not self._time_units and is_held_exactly(X, floats):
+            names = self._column_names()
+            return MatrixTable(floats, tuple(names or [f"x{j}" for j in range(width)]), bool(names))
         if isinstance(floats, np.ndarray) or n_rows * width <= CHUNK_CELLS:
             return self._table(X, floats)
 

@@ -4,10 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from typing import cast
 
 import numpy as np
 
-from reference.data.columns import Column, Floats, Numbers, Rationals, Source, Table
+from reference.data.columns import (
+    Column,
+    Feature,
+    Floats,
+    Numbers,
+    Rationals,
+    Schema,
+    Source,
+    Table,
+)
 from reference.errors import LimitError
 from reference.exact.integers import PRECISION, FloatArray, Mask, magnitude
 from reference.exact.lazy import cached_property
@@ -16,11 +26,14 @@ from reference.linear.engine.prediction import LinearForm
 from reference.linear.engine.row_solution import Dependent, RowSolution
 from reference.linear.engine.row_systems import OutOfRange
 from reference.linear.observations import Dropped, Observations
-from reference.linear.terms import MAX_TERMS, Design
+from reference.linear.terms import MAX_COLUMNS, MAX_TERMS, Design
 from reference.plain.options.input_rounding import FLOAT32_BITS
 
-MAX_ROWS = 16_384
-"""With more rows, the exact sums cost no more than the first attempt."""
+MAX_ROWS = 2_048
+"""For one target and a few columns. With more rows, the exact sums cost no more."""
+
+_FEW_COLUMNS = 32
+"""So many further columns allow as many further rows."""
 
 MAX_CELLS = 2**25
 """The copy and its digits take some 50 bytes for each cell, until the fit is made."""
@@ -33,15 +46,20 @@ _COPIED_CELLS = 2**22
 class KeptRows:
     """The rows of a fit, with its `target` among those of a solution."""
 
-    design: Design
+    names: tuple[str, ...]
+    named: bool
     solution: RowSolution
     target: int
-    sources: tuple[Source, ...]
+    sources: Sequence[Source]
     dropped: Dropped | None
 
     @property
     def n_rows(self) -> int:
         return len(self.solution.Z)
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(Schema(tuple(map(Feature, self.names)), self.named))
 
     def cells(self) -> FloatArray:
         """Each row's terms, target and weight."""
@@ -64,10 +82,10 @@ class KeptRows:
 
     @cached_property
     def moments(self) -> Moments:
-        rows, names = self.solution, tuple(f.name for f in self.design.schema.features)
+        rows = self.solution
         columns = tuple(map(Floats, rows.Z.T[1:], self.sources))
         matrix = rows.Z[:, 1:] if {*self.sources} == {"float64"} else None
-        table = Table(columns, names, self.n_rows, matrix=matrix)
+        table = Table(columns, self.names, self.n_rows, matrix=matrix)
         weights = None if rows.weights is None else Floats(rows.weights)
         target = Floats(rows.Y[:, self.target])
         return moments_of(Observations(self.design, table, target, weights, dropped=self.dropped))
@@ -80,21 +98,21 @@ def kept_rows(
     exact_rank: bool,
     ridge: Fraction,
 ) -> list[KeptRows]:
-    """The rows, solved for each target, or nothing if the fit is to be made from their sums."""
-    design, table = data.design, data.table
-    is_too_wide, cells = design.width - 2 > MAX_TERMS, len(data) * design.width
+    """Each target's fit to the columns as they are, or nothing if it is to come from the sums."""
+    table, width = data.table, len(data.table.names)
+    is_too_wide, cells = width > MAX_TERMS, len(data) * width
     if is_too_wide:
-        is_small = len(data) <= MAX_TERMS and cells <= MAX_CELLS
+        is_small = len(data) <= MAX_TERMS and width <= MAX_COLUMNS and cells <= MAX_CELLS
     else:
-        is_small = len(data) <= MAX_ROWS and cells <= _COPIED_CELLS
-    if not (
-        is_small and len(data) and table.columns and type(design) is Design and design.degree == 1
-    ):
+        most = len(targets) * MAX_ROWS * (1 + width / _FEW_COLUMNS)
+        is_small = len(data) <= most and cells <= _COPIED_CELLS
+    if not (is_small and cells):
         return []
     try:
-        Z = np.empty((len(data), design.width - 1))
+        Z, sources = np.empty((len(data), width + 1)), [cast(Source, "float64")] * width
         Z[:, 0], Z[:, 1:] = 1, _floats(table.columns) if table.matrix is None else table.matrix
-        sources = tuple([c.source if isinstance(c, Floats) else "float64" for c in table.columns])
+        if table.matrix is None:
+            sources = [c.source if isinstance(c, Floats) else "float64" for c in table.columns]
         weights = None if data.weights is None else _floats([data.weights])[:, 0]
         whole = None if exact_rank else 2.0 ** (FLOAT32_BITS if "float32" in sources else PRECISION)
         solution = RowSolution(Z, _floats(targets), weights, has_intercept, ridge, whole)
@@ -104,11 +122,14 @@ def kept_rows(
         if is_too_wide:
             raise LimitError(
                 f"the rows are combinations of one another, or nearly so, which needs the exact "
-                f"sums; with {design.width - 2:,} terms those are past the limit of {MAX_TERMS:,}. "
+                f"sums; with {width:,} terms those are past the limit of {MAX_TERMS:,}. "
                 "Use a ridge, or leave out the rows that were worked out from others"
             ) from None
         return []
-    return [KeptRows(design, solution, k, sources, data.dropped) for k in range(len(targets))]
+    return [
+        KeptRows(table.names, table.named, solution, k, sources, data.dropped)
+        for k in range(len(targets))
+    ]
 
 
 def _floats(columns: Sequence[Column]) -> FloatArray:

@@ -5,11 +5,10 @@ from typing import cast
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Levels, Numbers, Table
+from reference.data.columns import Numbers, Table
 from reference.exact.double_word import DoubleWord, products
 from reference.exact.matrices import Mat
 from reference.linear.engine.kept_rows import KeptRows
-from reference.linear.engine.row_blocks import words_of
 from reference.linear.engine.solution import Solution
 
 
@@ -18,17 +17,18 @@ def is_best_positive(rows: KeptRows, table: Table, weights: Numbers | None, held
 
     It is if its other slopes are positive, and the loss rises with each slope that is held.
     """
-    solution, columns = rows.solution, [table.columns[j] for j in held]
-    if solution.shared or (solution.rounded[1:-1, 0] > 0).sum() + len(held) < len(table.columns):
+    solution, X = rows.solution, table.matrix
+    n_positive = (solution.rounded[1:-1, 0] > 0).sum()
+    if X is None or solution.shared or n_positive + len(held) < len(table.names):
         return False
-    kept = slice(None) if weights is None else weights.rounded() != 0
+    X = X[:, [*held]] if weights is None else X[np.ix_(weights.rounded() != 0, [*held])]
     with np.errstate(all="ignore"):
-        fitted = products(DoubleWord.exact(solution.Z.T), solution.words[:-1, :1])
+        used = np.flatnonzero(solution.rounded[:, 0] != 0).tolist()
+        fitted = products(DoubleWord.exact(solution.Z.T[used]), solution.words[used, :1])
         pull = DoubleWord.exact(solution.Y) - fitted
         if solution.weights is not None:
             pull *= DoubleWord.exact(solution.weights[:, None])
-        cells = [words_of(c.take(kept)) for c in columns if not isinstance(c, Levels)]
-        return not cells or bool((products(DoubleWord.stacked(cells).T, pull).rounded() < 0).all())
+        return bool((products(DoubleWord.exact(X), pull).rounded() < 0).all())
 
 
 def positive_terms(sums: Solution) -> set[int]:

@@ -135,7 +135,8 @@ class RowSolution:
     def _scaled(self, Y: FloatArray) -> Scaled:
         if self._rows is not None:
             w = np.ones(len(Y)) if self.weights is None else self.weights
-            X = self.Z[:, self._used[self.intercept :]]
+            slopes = self._used[self.intercept :]
+            X = self.Z[:, 1:] if len(slopes) == self.Z.shape[1] - 1 else self.Z[:, slopes]
             return by_rows(X, Y, w, self._rows, self.intercept, self.ridge)
         penalties = [self.ridge if j else Fraction() for j in self._distinct]
         X = self.Z if len(self._distinct) == self.Z.shape[1] else self.Z[:, self._distinct]

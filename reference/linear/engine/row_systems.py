@@ -14,7 +14,6 @@ from reference.exact import digits
 from reference.exact.digit_products import MAX_PRODUCTS, long_product
 from reference.exact.digits import Digits
 from reference.exact.integers import FloatArray, IndexArray, Integers
-from reference.exact.matrices import integer_product
 from reference.exact.rational import rational
 from reference.exact.refinement import System
 
@@ -60,22 +59,22 @@ def by_columns(
         F = np.vstack([F, np.diag(_roots(added[:, 0]))])
 
     def moment(columns: Digits) -> Integers:
+        """XᵀW times some columns, as sums for each place."""
         if w is not None:
             weighted = np.empty((len(columns) + len(weights), *columns.shape[1:]))
             digits.multiply(columns, np.array(weights), columns := weighted)
-        return np.asarray(counts * digits.join(long_product(cells, columns)).T)
+        return long_product(cells, columns)
 
-    gram = moment(np.array(cells)) if len(copies) ** 2 <= FEW_COLUMNS**2 * len(own) else None
+    is_few = len(copies) ** 2 <= FEW_COLUMNS**2 * len(own)
+    gram = [*digits.carried(moment(np.array(cells)))] if is_few else None
 
     def times(step: Integers) -> Integers:
+        places = _combined(gram or cells, step * copies[:, None])
+        sums = counts * digits.join(places if gram else moment(digits.carried(places))).T
         whole = step.astype(object)
-        if gram is None:
-            sums = moment(_combined(cells, step * copies[:, None])[0])
-        else:
-            sums = integer_product(gram, whole * counts)
         return np.vstack([sums if added is None else sums + added * whole, -whole])
 
-    right = moment(np.array(targets))
+    right = counts * digits.join(moment(np.array(targets))).T
     return Scaled(System(F, np.vstack([right, right * 0]), times), own - shifts[:, None])
 
 
@@ -88,14 +87,14 @@ def by_rows(
     last equation is taken from each of them. The results are β₀, or else 0, and the slopes.
     """
     rows, group = np.unique(twins, return_inverse=True)
-    X, (targets, own) = X[rows], _whole(Y.T)
+    X, (targets, own) = X if len(rows) == len(X) else X[rows], _whole(Y.T)
     cells, (shift,) = _whole(X, alike=True)
     weights = objects([*map(rational, w.tolist())])[:, None]
     totals = np.zeros((len(rows), len(own) + 1), dtype=object)
     values = digits.join(np.array(targets, dtype=np.int64)).T
     np.add.at(totals, group, np.hstack([weights * values, weights]))
     added = rational(ridge) * fmpq(4) ** int(shift) / totals[:, -1:]
-    F = np.ldexp(X, shift)
+    F = X * np.ldexp(1.0, shift)
     F = np.hstack([F, np.diag(_roots(added[:, 0]))]) if ridge else F
 
     def stacked(sums: Integers, slopes: Integers) -> Integers:
@@ -104,8 +103,8 @@ def by_rows(
 
     def times(step: Integers) -> Integers:
         a = np.vstack([step, -step.sum(axis=0)]) if intercept else step
-        slopes, places = _combined(cells, a)
-        sums = digits.join(long_product(cells, slopes)).T
+        places = _combined(cells, a)
+        sums = digits.join(long_product(cells, digits.carried(places))).T
         return stacked(sums + added * a.astype(object), digits.join(-places).T)
 
     start = stacked(totals[:, :-1] / totals[:, -1:], np.zeros((X.shape[1], len(own)), dtype=object))
@@ -124,11 +123,10 @@ def _whole(lines: FloatArray, alike: bool = False) -> tuple[list[FloatArray], In
     return found, digits.DIGIT_BITS - tops + digits.BASE_BITS * (len(found) - 1)
 
 
-def _combined(cells: list[FloatArray], factors: Integers) -> tuple[Digits, Integers]:
-    """The lines of `cells` times some factors, added up: as digits, and as sums for each place."""
+def _combined(cells: list[FloatArray], factors: Integers) -> Integers:
+    """The lines of `cells` times some factors, added up, as sums for each place."""
     digits.split_integers(factors.T, short := np.empty((_STEP_PLACES, *factors.T.shape)))
-    sums = long_product([digit.T for digit in cells], short)
-    return digits.carried(sums), sums
+    return long_product([digit.T for digit in cells], short)
 
 
 def _roots(values: Integers) -> FloatArray:
