@@ -20,7 +20,7 @@ from functools import partial
 from importlib import import_module
 from random import Random
 from types import CodeType, FunctionType, ModuleType
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple, NoReturn, TypeAlias
 
 import typer
 
@@ -33,6 +33,7 @@ from reference.terminal import console
 from tools.forks import forked
 
 Fate: TypeAlias = Literal["caught", "hung or crashed", "survived"]
+Tests: TypeAlias = Iterable[Callable[[], object]]
 
 ENGINES = {
     "reference.linear.engine": [linear, sgd],
@@ -91,18 +92,25 @@ class Mutant(NamedTuple):
         return f"{self.module.__name__}, line {self.line}: {change}"
 
 
+def by_operator(module: ModuleType) -> Iterator[list[Mutant]]:
+    """The mutants of each operator in a module's functions."""
+    tree = ast.parse(inspect.getsource(module))
+    for statement in _in_functions(tree):
+        for node in _own_nodes(statement):
+            if variants := _variants(node):
+                yield [Mutant(module, tree, statement.lineno, node, new) for new in variants]
+
+
 def sample(modules: Sequence[ModuleType], size: int, seed: int) -> list[Mutant]:
     """Each operator is as likely as any other. An edit elsewhere does not change its draw."""
     drawn = []
     for module in modules:
-        tree, repeats = ast.parse(inspect.getsource(module)), Counter[str]()
-        for statement in _in_functions(tree):
-            for node in _own_nodes(statement):
-                if variants := _variants(node):
-                    repeats[text := ast.unparse(node)] += 1
-                    random = Random(f"{seed} {module.__name__} {text} {repeats[text]}")
-                    mutant = Mutant(module, tree, statement.lineno, node, random.choice(variants))
-                    drawn.append((random.random(), mutant))
+        repeats = Counter[str]()
+        for mutants in by_operator(module):
+            repeats[text := ast.unparse(mutants[0].old)] += 1
+            random = Random(f"{seed} {module.__name__} {text} {repeats[text]}")
+            mutant = random.choice(mutants)
+            drawn.append((random.random(), mutant))
     return [mutant for _, mutant in sorted(drawn, key=lambda pair: pair[0])[:size]]
 
 
@@ -115,20 +123,42 @@ def plant(mutant: Mutant) -> None:
         function.__code__ = codes.get(_identity(function.__code__), function.__code__)
 
 
-def fate(mutant: Mutant | None, tests: Iterable[Callable[[], object]]) -> Fate:
+def fate(mutant: Mutant | None, tests: Tests, most_seconds: float = _MOST_SECONDS) -> Fate:
     """This is only for a process of its own. A test that raises or returns a failure catches it."""
     resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES, _MOST_BYTES))
     warnings.simplefilter("ignore")
     if mutant:
         plant(mutant)
     for test in tests:
-        signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, most_seconds)
         try:
             if test():
                 return "caught"
         except Failure:
             return "caught"
     return "survived"
+
+
+def judge(
+    mutants: Sequence[Mutant],
+    fate_of: Callable[[Mutant | None], Fate],
+    of: str,
+    least: float,
+    jobs: int,
+) -> NoReturn:
+    """Print the survivors and the count. The status is 1 unless the share `least` fails."""
+    if [*forked([partial(fate_of, None)], jobs)] != [(0, "survived")]:
+        console.show("The claims fail with no mutation, so no mutant can be judged.")
+        raise typer.Exit(1)
+    counts = Counter[Fate]()
+    for index, found in forked([partial(fate_of, mutant) for mutant in mutants], jobs):
+        counts[found or "hung or crashed"] += 1
+        if found == "survived":
+            console.show(f"SURVIVED  {mutants[index]}")
+    share = 1 - counts["survived"] / len(mutants)
+    parts = ", ".join(f"{count} {name}" for name, count in counts.most_common())
+    console.show(f"{len(mutants)} mutants of {of}: {parts}. {share:.1%} fail.")
+    raise typer.Exit(0 if share >= least else 1)
 
 
 def mutate_engines(
@@ -156,18 +186,10 @@ def mutate_engines(
         yield from (partial(m.MODEL.check, [case]) for m in own for case in range(CASES[m]))
         yield from (partial(book.first_failure, [claim]) for claim in checks)
 
-    if [*forked([partial(fate, None, tests([*CASES]))], jobs)] != [(0, "survived")]:
-        console.show("The checks fail with no mutation, so no mutant can be judged.")
-        raise typer.Exit(1)
-    mutants, counts = sample([*models], size, seed), Counter[Fate]()
-    for index, found in forked([partial(fate, m, tests(models[m.module])) for m in mutants], jobs):
-        counts[found or "hung or crashed"] += 1
-        if found == "survived":
-            console.show(f"SURVIVED  {mutants[index]}")
-    share = 1 - counts["survived"] / len(mutants)
-    parts = ", ".join(f"{count} {name}" for name, count in counts.most_common())
-    console.show(f"{len(mutants)} mutants of the engines: {parts}. {share:.1%} fail.")
-    raise typer.Exit(0 if share >= LEAST_CAUGHT else 1)
+    def fate_of(mutant: Mutant | None) -> Fate:
+        return fate(mutant, tests(models[mutant.module] if mutant else [*CASES]))
+
+    judge(sample([*models], size, seed), fate_of, "the engines", LEAST_CAUGHT, jobs)
 
 
 def _in_functions(node: ast.AST, inside: bool = False) -> Iterator[ast.stmt]:

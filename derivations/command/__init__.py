@@ -50,6 +50,9 @@ def main(alone: "Page | None" = None, arguments: list[str] | None = None) -> NoR
         only: Annotated[
             str | None, described("|".join(_KINDS), "Test only the claims of this kind.")
         ] = None,
+        longer: Annotated[
+            bool, typer.Option("--longer", help="Prove the algorithms at larger sizes.")
+        ] = False,
         fail_fast: Annotated[
             bool, typer.Option("--fail-fast", help="Stop at the first claim that fails.")
         ] = False,
@@ -84,7 +87,7 @@ def main(alone: "Page | None" = None, arguments: list[str] | None = None) -> NoR
 
         table = verify.users_table(data, target, task, reading)
         pages, datasets = verify.prepare(alone, names, table)
-        verdicts = verify.decide_all(pages, datasets, kinds, fail_fast, jobs)
+        verdicts = verify.decide_all(pages, datasets, kinds, fail_fast, jobs, longer=longer)
         verify.conclude(pages, verdicts, json, full or bool(alone or names), table is not None)
         if markdown is not None:
             write_atomically(markdown, document.markdown(pages))

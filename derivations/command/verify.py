@@ -58,10 +58,12 @@ def decide_all(
     kinds: str | None,
     fail_fast: bool,
     jobs: int,
+    *,
+    longer: bool = False,
 ) -> list[Verdict]:
     """Test the pages' claims, or only those of one kind. A broken page always counts."""
     claims = [
-        claim
+        claim.longer if longer and claim.longer else claim
         for page in pages
         for claim in page.claims
         if kinds in (None, f"{claim.kind}s") or claim.name == f"{page.name}.{book.BROKEN}"

@@ -17,7 +17,7 @@ Level: TypeAlias = Literal["proved", "bounded", "enumerated", "checked", "refute
 
 MEANINGS: dict[Level, str] = {
     "proved": "an identity for symbolic sizes, whose difference reduces to a literal zero",
-    "bounded": "an identity for symbolic entries, at the sizes that it lists",
+    "bounded": "true for all real entries, at the sizes that it lists",
     "enumerated": "true in every case up to the size that it states",
     "checked": "true in exact rationals on real and on seeded data",
     "refuted": "a tempting statement, shown false by an exact counterexample",
@@ -59,7 +59,8 @@ class Claim:
     The test is handed the tables to check on, and returns a note on each one that it uses.
     `sides` are the expressions that the prover finds equal, and `reasons` explain the move from
     each to the next. The first side of a tie is the call, as text. `label` is only a caption.
-    With a `sign` argument, the last side is at least zero for that reason.
+    With a `sign` argument, the last side is at least zero for that reason. `longer` is the same
+    claim at larger sizes, for a longer run.
     """
 
     name: str
@@ -72,6 +73,7 @@ class Claim:
     given: Sequence[str] = ()
     sign: str | None = None
     functions: Sequence[Callable[..., object]] = ()
+    longer: "Claim | None" = None
 
     @property
     def kind(self) -> Kind:

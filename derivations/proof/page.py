@@ -154,6 +154,13 @@ class Page:
             raise ValueError(f"{name}: only the prover can give a claim the level 'proved'")
         self._add(Claim(name, statement, level, lambda _: test(), functions=functions))
 
+    def at_two_lengths(self, usual: Claim, longer: Claim) -> None:
+        """Add a bounded claim, and the one at larger sizes that takes its place in a longer run."""
+        named = replace(
+            longer, name=f"{self.name}.{usual.name}", statement=lowered(longer.statement)
+        )
+        self._add(replace(usual, longer=named))
+
     def refute(
         self,
         name: str,

@@ -78,12 +78,14 @@ def first_screen(pages: Sequence[Page], verdicts: Mapping[str, Verdict]) -> Iter
 
 
 def algorithms(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
-    """What was proved of the textbook code, and at which sizes."""
-    held = [v for v in verdicts.values() if v.claim.kind == "algorithm" and v.outcome == "holds"]
+    """The main results on the textbook code, with their sizes. They are those with a label."""
+    own = [v for v in verdicts.values() if v.claim.kind == "algorithm" and v.claim.label]
+    held = [verdict.claim for verdict in own if verdict.outcome == "holds"]
     yield from [heading("The textbook code, run on symbols down every path", "-")] if held else []
-    for verdict in held:
+    for claim in held:
+        caption, margin = f"{claim.label:{_CAPTION}}", " " * _CAPTION
         yield textwrap.fill(
-            verdict.claim.statement, _WIDTH, initial_indent="- ", subsequent_indent="  "
+            claim.statement, _WIDTH, initial_indent=caption, subsequent_indent=margin
         )
 
 

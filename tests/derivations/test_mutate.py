@@ -98,9 +98,8 @@ def test_each_mutant_of_an_engine_meets_its_fate(tmp_path, monkeypatch):
     (tmp_path / "toy_engine.py").write_text(ENGINE)
     monkeypatch.syspath_prepend(tmp_path)
     tool, toy = import_module("tools.mutate_engines"), import_module("toy_engine")
-    monkeypatch.setattr(tool, "_MOST_SECONDS", 0.2)
     mutants = [*{str(m): m for seed in range(9) for m in tool.sample([toy], 9, seed)}.values()]
-    tasks = [partial(tool.fate, mutant, [lambda: toy.Sums().up_to(3) != 6]) for mutant in mutants]
+    tasks = [partial(tool.fate, m, [lambda: toy.Sums().up_to(3) != 6], 0.2) for m in mutants]
     assert {ast.unparse(mutants[index].new): fate for index, fate in tool.forked(tasks, 2)} == {
         "n >= 0": "survived",
         "n <= 0": "caught",
