@@ -123,7 +123,7 @@ def linear(
 
         fit = with_errors(sums.fit(), asked, again)
         name = model.parsed.target.text if model.parsed else str(chunk.target)
-        results = report.results(fit, json)
+        results = report.results(fit, table, json)
         report.write_rows(fit, table, name)
     console.remark("\n".join(table.remarks))
     if left_out := table.n_rows - fit.n_rows:

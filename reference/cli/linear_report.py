@@ -21,9 +21,9 @@ from reference.errors import InputError
 from reference.exact.integers import IndexArray
 from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
 from reference.linear.design import to_evaluate
-from reference.linear.statistics.hypotheses import ANOVA_KINDS
+from reference.linear.statistics.hypotheses import ANOVA_KINDS, Tests
 from reference.linear.statistics.report import COUNT_NESTED, EXACT_RANK
-from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
+from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, Shown, written
 from reference.terminal.options import exact_number
 from reference.terminal.reading import Words, described, gathering, switch
 
@@ -122,7 +122,7 @@ class LinearReport:
             "--diagnostics": self.diagnostics,
         }
 
-    def results(self, fit: LinearFit, as_json: bool) -> Results:
+    def results(self, fit: LinearFit, table: TableFile, as_json: bool) -> Results:
         digits = self.digits or (None if as_json else SHOWN_DIGITS)
         tests = [
             (
@@ -138,7 +138,9 @@ class LinearReport:
         if self.compare:
             if not isinstance(smaller := models.load(self.compare), LinearFit):
                 raise InputError(f"--compare needs a linear fit, and {self.compare} holds a tree")
-            tests.append((f"the smaller fit in {self.compare}", fit.test(smaller, digits=digits)))
+            larger = Tests(fit._inferring("tests"), Shown.of(digits))
+            test = larger.against(smaller._inferring("tests").solution, table.for_model)
+            tests.append((f"the smaller fit in {self.compare}", test))
         anova = (
             fit.anova(choice("--anova", self.anova, ANOVA_KINDS), digits=digits)
             if self.anova

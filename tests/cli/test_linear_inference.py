@@ -1,5 +1,6 @@
 """`exactfit linear` with formulas, robust errors, tests and diagnostics, against statsmodels."""
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -146,6 +147,32 @@ def test_a_line_is_nested_in_its_levels(exactfit):
     exactfit("linear t.csv --formula y~x --save m.json", t="x,y\n1,1\n1,2\n2,5\n2,6\n3,4\n3,5\n")
     found = exactfit("linear t.csv --formula y~C(x) --compare m.json --json").json
     close(found["tests"][0]["f"], 50 / 3)
+
+
+@pytest.mark.parametrize(
+    "larger",
+    [
+        "t.csv --formula y~town",
+        "- --target y --exclude region",
+        "t.csv --formula y~town --errors HC0",
+    ],
+)
+def test_compare_finds_a_nesting_that_lies_in_the_rows(exactfit, monkeypatch, larger):
+    """Town d has no target, so neither fit knows it, and the last row has no place at all."""
+    rows = "town,region,y\na,w,1\na,w,3\nb,w,4\nb,w,8\nc,s,2\nc,s,4\nd,s,\n,,7\n"
+    exactfit("linear t.csv --formula y~region --drop-missing --save m.json", t=rows)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(rows.encode())))
+    found = exactfit(f"linear {larger} --drop-missing --compare m.json --json").json
+    # The means of a and b are 4 apart. That has the variance s² = 12/3, or (2 + 8)/4 under HC0.
+    close(found["tests"][0]["f"], 16 / (2.5 if "HC0" in larger else 4))
+
+
+def test_compare_says_when_the_rows_show_no_nesting(exactfit):
+    rows = "town,side,y\na,n,1\na,s,3\nb,n,4\nb,n,8\nc,s,2\nc,s,4\n"
+    exactfit("linear t.csv --formula y~side --save m.json", t=rows)
+    refusal = exactfit("linear t.csv --formula y~town --compare m.json").refusal
+    assert "not nested" in refusal
+    assert "as data" not in refusal
 
 
 def test_equations_by_name(run):

@@ -109,6 +109,18 @@ def test_only_the_rows_show_that_towns_make_up_regions(panel):
     assert towns.test(regions, data=panel) == towns.test(matrix=pairs)
 
 
+def test_the_rows_that_show_a_nesting_may_hold_those_that_were_left_out():
+    rows = {
+        "town": [*"aabbccd", None],
+        "region": [*"wwwwsss", None],
+        "y": [1, 3, 4, 8, 2, 4, None, 7],
+    }
+    towns, regions = (fit_formula(f"y ~ {x}", rows, drop_missing=True) for x in ("town", "region"))
+    assert towns.test(regions, data=rows).f == 4  # (6 − 2)² over s² = 12/3
+    with pytest.raises(InputError, match="no column 'region'"):
+        towns.test(regions, data={"town": rows["town"]})
+
+
 @pytest.mark.parametrize("smaller", ["I(a * b)", "log(a)", "k", "C(k)"])
 def test_other_spans_are_not_nested(panel, smaller):
     for data in (None, panel):

@@ -11,7 +11,7 @@ from typing import TypeAlias, Unpack, cast
 
 import numpy as np
 
-from reference.data.columns import Column, Levels, Table
+from reference.data.columns import Column, Levels, Schema, Table
 from reference.data.files.decimals import CellBlock, Decimals
 from reference.data.files.doubts import Doubt, FileError, Options, all_doubts, merged
 from reference.data.files.kinds import survey
@@ -190,6 +190,24 @@ class TableFile:
             Those columns in every row, with no target or weights.
         """
         return self._whole([s for s in self._readers if s.role == "feature" and s.name in names])
+
+    def for_model(self, schema: Schema) -> Table:
+        """The columns that some model needs, whole, whichever of them are in use here.
+
+        Parameters
+        ----------
+        schema : Schema
+            The model's features.
+
+        Returns
+        -------
+        Table
+            Those columns in every row, with the rows that lack a value too.
+        """
+        with self.explaining():
+            return (
+                TableFile(self.name, self._source, self._reading, {"schema": schema}, True).read().X
+            )
 
     def _whole(self, samples: Sequence[Sample]) -> Dataset:
         parts = ((b.lines, {s: found[s] for s in samples}) for b, found in self._parsed(None))

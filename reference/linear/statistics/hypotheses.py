@@ -21,7 +21,7 @@ from reference.linear.engine.solution import Solution
 from reference.linear.statistics.contrasts import read_hypothesis
 from reference.linear.statistics.covariance import Covariance
 from reference.linear.statistics.inference import Inference
-from reference.linear.statistics.nesting import combinations, equations_of
+from reference.linear.statistics.nesting import Rows, combinations, equations_of
 from reference.linear.statistics.restrictions import covered_positions, read_equations
 from reference.linear.statistics.tables import AnovaRow, FTest, Shown
 
@@ -69,13 +69,12 @@ class Tests:
             level=rounded(level),
         )
 
-    def against(self, smaller: Solution, rows: TableLike | None) -> FTest:
+    def against(self, smaller: Solution, rows: TableLike | Rows | None) -> FTest:
         """That the mean lies in the span of a smaller fit's columns."""
         solution = self.covariance.solution
+        read = rows if rows is None or callable(rows) else lambda _: rows
         # A robust F is that of the very combinations, so rounded ones must come from the rows.
-        inner = combinations(
-            solution, smaller, rows, rows is None and bool(self.covariance.sandwich)
-        )
+        inner = combinations(solution, smaller, read, bool(self.covariance.sandwich))
         if not self.covariance.sandwich:
             return self._result(*self._nested(smaller.rss, smaller.rank, solution)[1:])
         kept = {column for combination in inner for column in combination}
