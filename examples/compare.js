@@ -1,7 +1,7 @@
 // Compares replies with exported cases, with no Python: node compare.js cases.jsonl answers.jsonl
-// Python writes NaN and Infinity, which JSON lacks. Outside a string, they are read as null.
+// Python writes NaN and Infinity, which JSON lacks. Outside a string, they are read as infinite.
 const parse = (line) =>
-  JSON.parse(line.replace(/"(?:[^"\\]|\\.)*"|-?Infinity|NaN/g, (word) => (word[0] === '"' ? word : "null")));
+  JSON.parse(line.replace(/"(?:[^"\\]|\\.)*"|-?Infinity|NaN/g, (word) => (word[0] === '"' ? word : "1e999")));
 const read = (path) =>
   require("node:fs").readFileSync(path, "utf8").split("\n").map((line) => line.trim()).filter(Boolean).map(parse);
 const [cases, answers] = process.argv.slice(2).map(read);

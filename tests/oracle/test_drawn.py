@@ -88,6 +88,15 @@ def test_a_size_is_blamed_if_it_is_the_cause(monkeypatch, fault, case, words):
     assert group.judgement.explanation.endswith(words)
 
 
+def test_a_declared_depth_limit_excuses_only_leaves_at_that_depth():
+    def passes(limit):
+        options = {"ids": ["regression_tree/chain-71.0/0"], "shrink": False}
+        subject = lurking("a hidden depth of 64")
+        return check(subject, conventions=Conventions(depth_limit=limit), **options).passed
+
+    assert [passes(limit) for limit in (None, 65, 64)] == [False, False, True]
+
+
 def dealt(verdict, waited=lambda case: 0.0, count=300):
     fuzzer, cases = Fuzzer(["linear"], (), 0), []
     while len(cases) < count and (case := fuzzer.next_case()):

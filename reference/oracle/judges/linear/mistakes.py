@@ -22,7 +22,7 @@ from reference.oracle.judges.linear.definitions import (
 from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge
 from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem, solve
 from reference.oracle.judges.vectors import difference, dot, product, submitted
-from reference.oracle.protocol import FIGURES, Figure, Reply, Request
+from reference.oracle.protocol import FIGURES, Errors, Figure, Reply, Request
 from reference.oracle.verdicts import Judgement
 
 _MATCH = 1e-3  # Where a bound is wide, many variants pass. Only one that is this near is named.
@@ -242,9 +242,10 @@ def _other_definitions(
                 summed - rank, summed
             ),
         }.items()
-    for kind in ("classical", "HC0", "HC1", "HC2", "HC3"):
+    kinds: tuple[Errors, ...] = ("classical", "HC0", "HC1", "HC2", "HC3")
+    for kind in (kind for kind in kinds if kind != errors.kind):
         hint = f"the errors are {kind}{_KNOWN_AS.get(kind, '')}, and not {errors.kind}"
-        yield hint, but(errors=ErrorModel(kind), test_df=df)
+        yield hint, but(errors=ErrorModel(kind), test_df=df, scale=fmpq(1))
     if groups := len({*errors.clusters}):
         by_groups, by_rows = fmpq(groups - 1, groups), df / (n - 1 or 1)
         yield from {
@@ -271,6 +272,7 @@ def _other_definitions(
         "the normal distribution stands in for Student's t (--test-df normal)": but(test_df=None),
         "1.96 stands in for the quantile of Student's t": but(test_df=None, level=_WITHIN_1_96),
         "t has n − 1 degrees of freedom (--test-df n-1)": but(test_df=n - 1),
+        "t has n − p degrees of freedom (--test-df n-p)": but(test_df=df),
         "the p-values are one-sided": but(sides=1),
         "the quantile is that of a one-sided interval": but(level=one_sided),
         "the interval leaves out the new row's own error": but(noise=False),
