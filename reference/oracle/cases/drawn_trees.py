@@ -139,7 +139,7 @@ def _target(plan: Plan, X: FloatArray, nominal: list[int], classes: int) -> Floa
         codes = np.unique(np.floor(classes * ranks * (2 + ranks) / 3), return_inverse=True)[1]
         return np.asarray(plan.order(codes.max() + 1)[codes])
     if plan.model == "poisson_tree":
-        return np.round(y * y) + (y == y.max())
+        return np.asarray(np.round(y * y) + (y == y.max()))
     y -= y.min() / 2 + y.max() / 2  # Raw sums of squares are unstable far from zero.
     return np.asarray(plan.option("targets", y, y, np.round(4 * y), y * 1000, y - y.min()))
 

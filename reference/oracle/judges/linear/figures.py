@@ -10,7 +10,7 @@ from flint import arb
 from reference.exact.balls import working_precision
 from reference.exact.integers import FloatArray
 from reference.oracle.conventions import Conventions, setting
-from reference.oracle.judges.linear.bounds import Accuracy
+from reference.oracle.judges.linear.bounds import MILD, Accuracy
 from reference.oracle.judges.linear.covariance import ErrorModel, is_plain
 from reference.oracle.judges.linear.definitions import Definitions, right_definitions
 from reference.oracle.judges.linear.solution import ExactSolution
@@ -31,8 +31,10 @@ def wanted(request: Request, solution: ExactSolution) -> list[str]:
     if solution.problem.ridge:
         return ["rss", "r_squared"]
     left_out: tuple[str, ...] = ()
-    if request.params.errors != "classical":  # A rounded sandwich is too coarse for xᵀVx.
-        left_out += _CLASSICAL + _OF_ROWS * (not is_plain(solution.problem, request.params.errors))
+    if (errors := request.params.errors) != "classical":
+        # The terms of xᵀVx cancel by up to κ², which a rounded sandwich bears only if κ is mild.
+        fine = is_plain(solution.problem, errors) or solution.frames["given"].condition < MILD
+        left_out += _CLASSICAL + _OF_ROWS * (not fine)
     if not ErrorModel.of(request).defined(solution):
         left_out += (*OF_TERMS, *_OF_ROWS)
     return [name for name in FIGURES if name not in left_out]

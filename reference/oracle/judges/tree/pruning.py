@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 from flint import arb, fmpq
 
+from reference.exact.integers import IndexArray
 from reference.exact.rational import rational
 from reference.oracle.judges.tree.leaves import judge_query
 from reference.oracle.judges.tree.regions import Region, measured
@@ -16,9 +17,7 @@ from reference.oracle.judges.tree.routing import Visit, children_of
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
 from reference.plain.options.tree_problem import Exact
-from reference.tree.engine.split_table import NO_SPLITS
-from reference.tree.engine.structure import Structure
-from reference.tree.engine.weakest_links import weakest_links
+from reference.tree.any_tree import pruning_path
 from reference.tree.pruning import Path
 
 
@@ -35,10 +34,9 @@ def judge(
     visits = sorted(visits, key=lambda visit: visit.region.depth)  # as the engine keeps nodes
     root, counts = visits[0].region, np.array([len(children_of(visit.node)) for visit in visits])
     risks = [rational(cast("Fraction", loss(visit.region)) / root.sums.weight) for visit in visits]
-    shape = Structure(counts, 0 * counts, 0 * counts, NO_SPLITS)
-    path = weakest_links(shape, np.array(risks))
+    path = pruning_path(counts, risks)
     if root.training.request.model.startswith("pruned"):
-        return _at_alpha(visits, reply, shape, path)
+        return _at_alpha(visits, reply, counts, path)
     return _path(root, reply.alphas or [], path)
 
 
@@ -60,7 +58,7 @@ def _path(root: Region, alphas: list[float], path: Path) -> Judgement:
     return Judgement(allowed.verdict(error), "pruning path", message)
 
 
-def _at_alpha(visits: list[Visit], reply: Reply, shape: Structure, path: Path) -> Judgement:
+def _at_alpha(visits: list[Visit], reply: Reply, counts: IndexArray, path: Path) -> Judgement:
     """Where floats cannot tell α from a breakpoint, the subtree on either side of it is right.
 
     They can for a few small whole numbers, where every node has a power of two of rows.
@@ -72,8 +70,10 @@ def _at_alpha(visits: list[Visit], reply: Reply, shape: Structure, path: Path) -
     doubt = fmpq() if exact else bounds(root).stable.mid().fmpq()
 
     def judged(step: int) -> Judgement:
-        is_split = np.append(~shape.is_leaf & (path.step_of > step), True)  # and the root's parent
-        leaves = np.flatnonzero(is_split[shape.parent] & ~is_split[:-1])
+        is_split = np.append((counts > 0) & (path.step_of > step), True)  # and the root's parent
+        leaves = np.flatnonzero(
+            is_split[np.append(-1, np.arange(len(counts)).repeat(counts))] & ~is_split[:-1]
+        )
         ends = ((visits[leaf].region, q) for leaf in leaves for q in visits[leaf].queries)
         found = worst(judge_query(region, reply, query) for region, query in ends)
         if not found.faulty:
