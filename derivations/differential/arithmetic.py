@@ -1,7 +1,8 @@
 """The logarithms, roots and tails that `plain` shares with the engines, against other methods.
 
-A fault in them would change both sides of the other checks alike. A case here has no table: its `y`
-is one number between 0 and 1, often at the midpoint of two floats or a hair from it.
+A fault in them would change both sides of the other checks alike. The radii of `enclosures` are
+measured here too. A case has no table: its `y` is one number between 0 and 1, often at
+the midpoint of two floats or a hair from it.
 """
 
 import operator
@@ -11,6 +12,7 @@ from random import Random
 
 from flint import fmpq
 
+from derivations.differential import enclosures
 from derivations.differential.cases import Case, Figures, Model
 from derivations.proof.evaluate import approximated, natural_log
 from reference.exact.logarithms import ln, log2, rounded_ratio
@@ -63,6 +65,8 @@ def figures(random: Random, case: Case) -> Figures:
     point = below / (below + above * f), Fraction(below, 2), Fraction(above, 2)
     tail = approximated(lambda x, a, b: x.beta_lower(a, b, regularized=1), *point)
     yield f"P(F > {f}) on {above} and {below}", Student(below).p_value(rational(f), above), tail
+    yield from enclosures.of_double_words(random)
+    yield from random.choice([enclosures.of_fixed_point] * 4 + [enclosures.of_refinement])(random)
 
 
 MODEL = Model([near_a_tie], {}, {}, figures)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
+from operator import or_
 from random import Random
 from typing import Any
 
@@ -12,8 +14,12 @@ import numpy as np
 from derivations.differential import statistics
 from derivations.differential.cases import Case, Figures, Model, Near, Option, one_of
 from derivations.differential.columns import EXACT, FLOATS, NUMBERS, column, rows_of, weights
+from reference.data.inputs import as_numbers, as_table
 from reference.linear import Accumulator, fit_linear
+from reference.linear.engine.input_rounding import table_rounding
 from reference.linear.engine.rank import PRIME
+from reference.linear.targets import fit_positive
+from reference.plain.options.input_rounding import rounding_of
 from reference.plain.options.least_squares import FullFit, least_squares
 
 _WRITTEN: list[Callable[[float], Any]] = [
@@ -168,6 +174,8 @@ def figures(random: Random, case: Case) -> Figures:
     yield "the rank and RSS", (fit.rank, fit.rss, fit.exact.rss), (plain.rank, *[plain.rss] * 2)
     yield "the rounded terms", fit.rounded_terms, [names[j] for j in plain.rounded_columns]
 
+    yield from _of_positive_slopes(random) if random.random() < 0.25 and not case.needless else ()
+    yield from _of_rounding(random)
     halves = [slice(start, None, 2) for start in (1, 0)]
     odd, even = (Accumulator(**options).add(X[at], y[at], weights=w and w[at]) for at in halves)
     yield "the fit in chunks", (odd + even).fit(), fit
@@ -190,6 +198,37 @@ def figures(random: Random, case: Case) -> Figures:
         )
         used.options["weights"] = w and [w[i] for i in kept]
         yield from statistics.figures(random, used, fit, plain)
+
+
+def _of_rounding(random: Random) -> Figures:
+    """The first cells of a column set its record of rounding, and one late cell may change it."""
+    columns = []
+    for usual, late in (
+        random.choices([*_WRITTEN[2:], float, lambda x: round(x, 2)], k=2) for _ in range(6)
+    ):
+        size = random.choice([1e-3, 1, 1, -100, 1e9, 1e20])
+        cells = [usual(random.uniform(1, 9.9) * size) for _ in range(12)]
+        cells[random.randint(5, 11)] = random.choice([usual, late])(random.uniform(1, 99) * size)
+        columns.append([*map(float, cells)])
+    plain = [reduce(or_, map(rounding_of, cells)) for cells in columns]
+    yield f"the rounding of {columns}", [*table_rounding(as_table(np.array(columns).T))], plain
+
+
+def _of_positive_slopes(random: Random) -> Figures:
+    """The loss is convex. So a fit is best if no slope is negative, and none gains by rising."""
+    shared = [random.randrange(30) for _ in range(8)]
+    *columns, y = ([base + random.randrange(9) for base in shared] for _ in range(6))
+    guess = {*random.sample(range(5), random.randrange(5))}
+    fit, held = fit_positive(as_table(rows_of(columns)), as_numbers(y, "y", 8), None, True, guess)
+    plain = least_squares(
+        rows_of([[x * (j not in held) for x in c] for j, c in enumerate(columns)]), y
+    )
+    is_best = min(plain.coef[1:]) >= 0 >= max(np.array(columns) @ np.array(plain.residuals))
+    yield (
+        "the positive slopes, and whether they are best",
+        (fit.coef, True),
+        (plain.coef[1:], is_best),
+    )
 
 
 def _near_a_tie(random: Random, plain: FullFit, intercept: bool) -> list[float]:

@@ -93,6 +93,9 @@ def figures(random: Random, case: Case) -> Figures:
     rows = np.array(case.X)
     errors = case.y - descent.predict(rows)
     yield "the last loss", descent.trace[-1].loss, Near(errors @ errors, _DIGITS)
+    if "nominal" not in options:
+        gradient = 2 * np.append(errors @ rows, errors.sum() * options.get("intercept", True))
+        yield "its gradient", descent.trace[-1].gradient_norm, Near(np.linalg.norm(gradient), 1e-4)
 
 
 MODEL = Model(TABLES, OPTIONS, ROUTES, figures)

@@ -1,0 +1,101 @@
+"""Numbers that carry a radius, against rationals.
+
+A radius that is too small seldom changes a last bit, and one that is too large only costs time. So
+each is measured: it must cover the true error, and not be far larger.
+"""
+
+import operator
+from fractions import Fraction
+from itertools import product
+from random import Random
+from typing import Any
+
+import numpy as np
+from flint import arb, fmpq, fmpq_mat
+
+from derivations.differential.cases import Figures
+from reference.data.inputs import as_numbers
+from reference.exact.balls import working_precision
+from reference.exact.definite import Definite
+from reference.exact.digits import BASE
+from reference.exact.double_word import DoubleWord, products
+from reference.exact.matrices import Mat
+from reference.exact.rational import rational
+from reference.linear.engine.fixed_point import Fixed
+
+_exact = np.frompyfunc(rational, 1, 1)
+
+
+def of_double_words(random: Random) -> Figures:
+    """Each operand's true value is put at either end of its radius."""
+    widths = [random.choice([0, 2.0**-70, 2.0**-20, 0.2]) for _ in range(2)]
+    highs = np.array([[[random.uniform(1, 2) for _ in range(3)]] * 2, [[-0.7, 1e-3, 300.1]] * 2])
+    a, b = (DoubleWord(x, x * 2.0**-54, abs(x) * w) for x, w in zip(highs, widths, strict=True))
+    ends = [
+        [_exact(x.high) + _exact(x.low) + _exact(x.radius * s) for s in (-1, 1)] for x in (a, b)
+    ]
+    operations: list[tuple[str, DoubleWord, Any]] = [
+        *(
+            (f.__name__, f(a, b), f)
+            for f in (operator.add, operator.sub, operator.mul, operator.truediv)
+        ),
+        ("a root", (a * a).sqrt() if widths[0] < 0.1 else a, lambda x, _: x),
+        ("a matrix product", products(a, b), lambda x, y: x.T @ y),
+    ]
+    for name, found, operation in operations:
+        middle = _exact(found.high) + _exact(found.low)
+        error = np.max([abs(operation(x, y) - middle) for x, y in product(*ends)], axis=0)
+        yield _measured(
+            name, error, _exact(found.radius), 8 * error.max() + abs(middle).max() / 2**90
+        )
+
+
+def of_fixed_point(random: Random) -> Figures:
+    places, codes = random.choice([2, 5]), np.arange(6) % 4
+    columns: list[list[Any]] = [
+        [random.gauss() * 1e9 for _ in codes],
+        [Fraction(random.randint(-99, 99), 7) for _ in codes],
+        [Fraction(random.randint(-(3**90), 3**90), 11) for _ in codes],
+    ]
+    exact, ulp = _exact(np.array(columns, dtype=object)), fmpq(BASE) ** -places
+    fixed = Fixed.of([as_numbers(column, "x", len(codes)) for column in columns], places)
+    matrix = np.array([[fmpq(random.randint(1, 99), 13) / abs(x).max() for x in exact]])
+    radii, ulps = (
+        matrix * 500 * ulp,
+        np.array([int((x / ulp).floor()) + 300 for x in exact[1]], object),
+    )
+    for name, found, truth in [
+        ("a square", fixed * fixed, exact * exact),
+        ("a combination", fixed.combined(matrix + radii, radii), matrix @ exact),
+        (
+            "a table",
+            Fixed.looked_up(exact, codes, places).beside(fixed),
+            np.vstack([exact[:, codes], exact]),
+        ),
+        ("a column of ulps", Fixed.from_ulps(ulps, places, 301), exact[1:2]),
+    ]:
+        error, most = abs(found.values(found.digits) - truth), abs(truth).max(axis=1) * 2**16 * ulp
+        yield _measured(f"{name} in fixed point", error.max(axis=1), found.errors(), most)
+
+
+def of_refinement(random: Random) -> Figures:
+    """The columns' scales lie far apart, perhaps past the range of floats."""
+    size, bits, step = 26, 256, random.choice([3, 30])
+    X = np.array(
+        [[random.randint(-99, 99) << step * j for j in range(size)] for _ in range(40)], object
+    )
+    matrix, right = X.T @ X, X[:1].T
+    with working_precision(bits):
+        balls = np.array(Definite(matrix).solve(Mat.of(right, bits), bits).entries())
+    with working_precision(8 * bits):
+        truth = fmpq_mat(matrix.tolist()).solve(fmpq_mat(right.tolist())).entries()
+        sharp = [
+            arb(x) in ball and ball.rel_accuracy_bits() > bits / 2
+            for x, ball in zip(truth, balls, strict=True)
+        ]
+    yield "whether narrow balls hold a refined solution", sharp, [True] * size
+
+
+def _measured(name: str, error: Any, radius: Any, most: Any) -> tuple[str, object, object]:
+    found = bool(np.all(error <= radius)), bool(np.all(radius <= most))
+    return f"whether the radius of {name} covers its error, and is tight", found, (True, True)
