@@ -2,9 +2,8 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress
-from typing import Literal, TypeAlias, cast
+from typing import Literal, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -15,7 +14,6 @@ from reference.exact.integers import (
     IndexArray,
     Integers,
     Mask,
-    narrowed,
     nearest_each,
     over_power_of_two,
 )
@@ -91,36 +89,6 @@ class Floats:
 
     def rounded(self) -> FloatArray:
         return self.values
-
-
-class Products(Rationals):
-    """The exact products of two complete columns, cell by cell.
-
-    They would be long Python integers, so they are worked out only if they are asked for. A fit
-    multiplies the factors' digits instead, a block of rows at a time.
-    """
-
-    def __init__(self, left: "Numbers", right: "Numbers") -> None:
-        self.left, self.right = left, right
-
-    def __len__(self) -> int:
-        return len(self.right)
-
-    def take(self, rows: Rows) -> "Products":
-        return Products(self.left.take(rows), self.right.take(rows))
-
-    def exact(self) -> Rationals:
-        return self._exact
-
-    @cached_property
-    def _exact(self) -> Rationals:
-        left, right = self.left.exact(), self.right.exact()
-        numerators = narrowed(left.numerators.astype(object) * right.numerators.astype(object))
-        return Rationals(numerators, left.denominator * right.denominator, right.missing)
-
-    numerators = cast(Integers, property(lambda self: self._exact.numerators))
-    denominator = cast(int, property(lambda self: self._exact.denominator))
-    missing = cast(Mask, property(lambda self: self.right.missing))
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,8 +24,9 @@ from reference.data.pairing import has_rows, paired
 from reference.errors import InputError, LimitError
 from reference.exact.integers import PRECISION, magnitude
 from reference.exact.rational import fraction
+from reference.linear.model_formula.arithmetic import total
 from reference.linear.model_formula.coding import FormulaDesign, with_declared_levels
-from reference.linear.model_formula.evaluation import total, values_of
+from reference.linear.model_formula.evaluation import values_of
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.observations import Observations, complete_rows
 from reference.linear.terms import (

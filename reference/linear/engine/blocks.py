@@ -5,6 +5,7 @@ the next sweep, whose grid is chosen for the rows that are left, so that a few f
 the others nothing. The last rows are written as integers of any length, for FLINT.
 """
 
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,8 @@ from itertools import accumulate
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Column, Floats, Levels, Numbers, Products, Rationals, Rows, Table
+from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Table
+from reference.data.deferred import Products, Sums, cells_of
 from reference.exact import digits
 from reference.exact.digits import LARGEST_DIGIT, Digits, Grid
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
@@ -87,15 +89,13 @@ def lines(panels: Sequence[Panel]) -> tuple[IndexArray, IndexArray]:
     return np.array(places), np.array(columns)
 
 
-def _cells(column: Numbers) -> Integers:
-    return column.values if isinstance(column, Floats) else column.numerators
-
-
 def _kind(column: Numbers) -> str:
     """How the cells are held: "f" for floats, "i" for int64, and "O" for Python's integers."""
     if isinstance(column, Products):
         return f"({_kind(column.left)}{_kind(column.right)})"
-    return _cells(column).dtype.kind
+    if isinstance(column, Sums):
+        return str([(_kind(x), len(factors)) for x, factors in column.parts])
+    return cells_of(column).dtype.kind
 
 
 def _grouped(table: Table, parts: int) -> Iterator[dict[int, Numbers]]:
@@ -119,7 +119,7 @@ class _Group:
         self, columns: Sequence[Numbers], rows: IndexArray, matrix: FloatArray | None = None
     ) -> None:
         self.matrix = matrix
-        self.cells = [*map(_cells, columns)]
+        self.cells = [*map(cells_of, columns)]
         self.floats = isinstance(columns[0], Floats)
         self.grid: Grid
         if self.floats:
@@ -165,9 +165,59 @@ class _ProductGroup:
         return fits
 
 
+class _SumGroup:
+    """Sums of polynomials of one kind, whose digits come from those of their operands' powers.
+
+    Each such digit has a whole factor in the sum. One matrix product multiplies them by the digits
+    of those factors, and then the places are carried.
+    """
+
+    def __init__(self, columns: Sequence[Sums], rows: IndexArray) -> None:
+        self.operands = [
+            (_group([column.operands[k] for column in columns], rows), len(factors) - 1)
+            for k, (_, factors) in enumerate(columns[0].parts)
+        ]
+        self.units: list[fmpq] = []
+        factors = []
+        for j, column in enumerate(columns):
+            worth = [sum((polynomial[0] for _, polynomial in column.parts), fmpq())] + [
+                polynomial[power] * group.units[j] ** power * digits.BASE**place
+                for (group, degree), (_, polynomial) in zip(
+                    self.operands, column.parts, strict=True
+                )
+                for power in range(1, degree + 1)
+                for place in reversed(range(power * group.places))
+            ]
+            unit = fmpq(math.gcd(*(int(x.p) for x in worth)), math.lcm(*(int(x.q) for x in worth)))
+            self.units.append(unit)
+            factors.append([int(x / unit) for x in worth])
+        whole = np.array(factors, dtype=object)
+        self.places: int = digits.integer_grid(1, abs(whole).sum(1).max() * LARGEST_DIGIT).places
+        self.factors = np.empty((self.places, *whole.shape))
+        digits.split_integers(whole, self.factors)
+
+    @np.errstate(all="ignore")  # in rows that do not fit
+    def split(self, rows: Rows, out: Digits) -> Mask | bool:
+        powers = np.empty((self.factors.shape[2], *out.shape[1:]))
+        fits: Mask | bool = len(powers) < digits.BLOCK_ROWS  # or their sum might not be exact
+        powers[0], end = 1, 1
+        for group, degree in self.operands:
+            base = power = powers[end : (end := end + group.places)]
+            fits &= group.split(rows, base)
+            for k in range(2, degree + 1):
+                digits.multiply(power, base, power := powers[end : (end := end + k * len(base))])
+        np.matmul(self.factors.swapaxes(0, 1), powers.swapaxes(0, 1), out=out.swapaxes(0, 1))
+        for place in range(self.places - 1, 0, -1):
+            out[place - 1] += (carried := np.rint(out[place] * (1 / digits.BASE)))
+            out[place] -= carried * digits.BASE
+        return fits
+
+
 def _group(
     columns: Sequence[Numbers], rows: IndexArray, matrix: FloatArray | None = None
-) -> _Group | _ProductGroup:
+) -> _Group | _ProductGroup | _SumGroup:
+    if sums := [column for column in columns if isinstance(column, Sums)]:
+        return _SumGroup(sums, rows)
     products = [column for column in columns if isinstance(column, Products)]
     return _ProductGroup(products, rows) if products else _Group(columns, rows, matrix)
 
@@ -190,10 +240,10 @@ class Sweep:
         indicators = [0, *(j for _, span in self._levels for j in span)]
         # A 1 is written as the largest digit, so that a prediction's error bound is tight.
         self.units = [fmpq(1, LARGEST_DIGIT)] * data.design.width
-        self._target = _Group([data.target], rows)
+        self._target = _group([data.target], rows)
         self.units[-1] = self._target.units[0]
-        self.panels = [Panel(indicators, 1), Panel([len(self.units) - 1], self._target.grid.places)]
-        self._groups: list[_Group | _ProductGroup] = []
+        self.panels = [Panel(indicators, 1), Panel([len(self.units) - 1], self._target.places)]
+        self._groups: list[_Group | _ProductGroup | _SumGroup] = []
         in_parts = data.weights is not None and len(rows) > BLOCK_ROWS
         for members in _grouped(data.table, _WEIGHTED_GROUPS if in_parts else 1):
             matrix = data.table.matrix
@@ -277,9 +327,10 @@ def first_twins(columns: Sequence[Column], rows: IndexArray) -> IndexArray:
     """For each of some rows, the first of them that has the same cells in these columns."""
     if len(rows) < 2 or not columns:
         return rows
-    cells = (c.codes if isinstance(c, Levels) else _cells(c) for c in columns)
+    taken = (column.take(rows) for column in columns)
+    cells = (c.codes if isinstance(c, Levels) else cells_of(c) for c in taken)
     first: dict[tuple[object, ...], int] = {}
-    keys = zip(*(column[rows].tolist() for column in cells), strict=True)
+    keys = zip(*(column.tolist() for column in cells), strict=True)
     return np.fromiter(map(first.setdefault, keys, rows.tolist()), dtype=np.intp, count=len(rows))
 
 

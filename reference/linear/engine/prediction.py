@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 from flint import arb
 
+from reference.data.deferred import words_of
 from reference.exact.double_word import DoubleWord, column_products, products
 from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
@@ -14,7 +15,7 @@ from reference.exact.reals import MAX_BITS, Precision, Real, settle, to_float
 from reference.linear.design import Design, Observations
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.gram_matrix import besides
-from reference.linear.engine.row_blocks import RowBlock, WordBlock, by_row, words_of
+from reference.linear.engine.row_blocks import RowBlock, WordBlock, by_row
 
 
 @dataclass(frozen=True, eq=False)

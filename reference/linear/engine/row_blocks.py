@@ -12,11 +12,11 @@ from functools import partial
 from typing import TypeAlias
 
 import numpy as np
-from flint import fmpq
 
-from reference.data.columns import Floats, Levels, Numbers, Products
-from reference.exact.double_word import UNIT, DoubleWord
-from reference.exact.integers import PRECISION, FloatArray, IndexArray, Mask, magnitude
+from reference.data.columns import Floats, Levels, Numbers
+from reference.data.deferred import words_of
+from reference.exact.double_word import DoubleWord
+from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.exact.matrices import Mat
 from reference.exact.reals import Precision, Real, settle
 from reference.linear.design import Observations
@@ -31,8 +31,6 @@ WORD_CELLS, LEAST_WORD_ROWS = 64_000, 256
 
 _ROWS, _LEVELS = 128, 24
 """The most in a block of balls. Its cost grows with the square of its levels."""
-
-_LONGEST_FLOAT = 2**1000
 
 
 def by_row(
@@ -99,23 +97,6 @@ class WordBlock:
                 rows.append(words_of(column) if power == 1 else rows[-1] * rows[1 - power])
         levels = design.widest.start + level_codes(data, design.widest) if design.widest else None
         return WordBlock(DoubleWord.stacked(rows), columns, levels)
-
-
-def words_of(column: Numbers) -> DoubleWord:
-    """A column in double words. Integers past the range of floats leave every row open."""
-    if isinstance(column, Floats):
-        return DoubleWord.exact(column.values)
-    if isinstance(column, Products):
-        return words_of(column.left) * words_of(column.right)
-    if (largest := magnitude(column.numerators)) > _LONGEST_FLOAT:
-        return DoubleWord.exact(np.full(len(column), np.nan))
-    words = DoubleWord.exact(column.numerators)
-    if largest > 2**PRECISION:
-        low = (column.numerators - np.frompyfunc(int, 1, 1)(words.high)).astype(np.float64)
-        words = DoubleWord(words.high, low, UNIT * abs(low))
-    return (
-        words if column.denominator == 1 else words * DoubleWord.of([fmpq(1, column.denominator)])
-    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ import numpy as np
 from reference.data.columns import Column, Feature, Label, Levels, Numbers, Rationals, Table
 from reference.data.inputs import as_labels
 from reference.errors import InputError, LimitError
-from reference.linear.model_formula import evaluation
+from reference.linear.model_formula import arithmetic, evaluation
 from reference.linear.model_formula.bases import Pieces
 from reference.linear.model_formula.evaluation import values_of
 from reference.linear.model_formula.factors import Factor, Operation, columns_of, parts_of
@@ -80,7 +80,7 @@ class FormulaDesign(Design):
     def offset(self, table: Table) -> Numbers | None:
         """The sum of the formula's offsets, if it has any."""
         parts = [values_of(factor, table) for factor in self.formula.offsets]
-        return reduce(partial(evaluation.total, sign=1), parts) if parts else None
+        return reduce(partial(arithmetic.total, sign=1), parts) if parts else None
 
     def built(self, table: Table) -> Table:
         given = dict(zip(table.names, table.columns, strict=True))
@@ -94,7 +94,7 @@ class FormulaDesign(Design):
                 powers[factor] = self._pieces[factor].columns(values_of(factor, table))
             else:
                 base = values_of(factor, table)
-                powers[factor] = [evaluation.power(base, k + 1) for k in range(factor.size)]
+                powers[factor] = [arithmetic.power(base, k + 1) for k in range(factor.size)]
         columns: list[Column] = []
         for term in self.formula.terms:
             if all(factor in codes for factor in term):
@@ -108,7 +108,7 @@ class FormulaDesign(Design):
                 masks = [codes[factor] == k for factor, k in chosen if factor in codes]
                 numbers = [powers[factor][k] for factor, k in chosen if factor in powers]
                 rows = reduce(np.logical_and, masks) if masks else None
-                columns.append(evaluation.product(numbers, rows))
+                columns.append(arithmetic.product(numbers, rows))
         return Table(tuple(columns), tuple(f.name for f in self.variables), table.n_rows)
 
     def effects(self, intercept: bool) -> tuple[Effect, ...]:

@@ -12,9 +12,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reference.data.columns import Numbers, Table
+from reference.data.columns import Floats, Numbers, Table
+from reference.data.deferred import cells_of
 from reference.errors import InputError
 from reference.exact.rational import nearest
+from reference.linear.engine.gram import gram_of
+from reference.linear.model_formula.arithmetic import Quotients, constant
 from reference.linear.model_formula.evaluation import values_of
 from reference.linear.model_formula.factors import (
     STANDARDISING,
@@ -26,6 +29,8 @@ from reference.linear.model_formula.factors import (
     parts_of,
 )
 from reference.linear.model_formula.parsing import ModelFormula
+from reference.linear.observations import Observations
+from reference.linear.terms import Design
 from reference.plain.options import bases as plain
 
 _Teacher: TypeAlias = Callable[[str | Basis, Factor], Sequence[Fraction]]
@@ -101,11 +106,16 @@ def _taught(formula: ModelFormula, teach: _Teacher) -> ModelFormula:
 def _numbers(learner: str | Basis, values: Numbers) -> Sequence[Fraction]:
     if isinstance(learner, Basis) and learner.name != "poly":
         return _knots(learner, values)
-    exact, degree = values.exact(), learner.degree if isinstance(learner, Basis) else 1
-    cells, powers, sums = exact.numerators.astype(object), np.ones(len(exact), dtype=object), []
-    for k in range(2 * degree + 1):
-        sums.append(Fraction(powers.sum(), exact.denominator**k))
-        powers *= cells
+    degree, table = (
+        learner.degree if isinstance(learner, Basis) else 1,
+        Table((values,), ("x",), len(values)),
+    )
+    gram = gram_of(
+        Observations(Design(table.schema, degree), table, constant(Fraction(), len(values)))
+    )
+    sums = [
+        Fraction(gram.sums[k // 2, k - k // 2], gram.denominator) for k in range(2 * degree + 1)
+    ]
     if isinstance(learner, Basis):
         centres, scales = plain.recurrence(sums)
         return *centres, *scales
@@ -114,14 +124,14 @@ def _numbers(learner: str | Basis, values: Numbers) -> Sequence[Fraction]:
 
 def _knots(basis: Basis, values: Numbers) -> Sequence[Fraction]:
     """The boundaries, and between them the knots that were given, or else quantiles."""
-    rounded, inside = values.rounded(), np.ones(len(values), dtype=bool)
+    rounded, inside = Quotients(values).rounded(), np.ones(len(values), dtype=bool)
     for bound, sign in ((basis.lower, 1), (basis.upper, -1)):
         if bound is not None:  # as floats, so that the float 0.3 is not below the bound 0.3
             inside &= sign * rounded >= sign * nearest(*bound.as_integer_ratio())
-    exact = values.take(np.flatnonzero(inside)[rounded[inside].argsort()]).exact()
-    ordered, unit = sorted(exact.numerators.tolist()), exact.denominator
-    lower = Fraction(ordered[0], unit) if basis.lower is None else basis.lower
-    upper = Fraction(ordered[-1], unit) if basis.upper is None else basis.upper
+    ordered = np.sort(cells_of(values)[inside]).tolist()
+    unit = 1 if isinstance(values, Floats) else values.denominator
+    lower = Fraction(ordered[0]) / unit if basis.lower is None else basis.lower
+    upper = Fraction(ordered[-1]) / unit if basis.upper is None else basis.upper
     if basis.knots:
         return lower, *basis.knots, upper
     knots = [knot / unit for knot in plain.quantiles(ordered, basis.n_knots)]

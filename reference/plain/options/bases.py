@@ -50,10 +50,13 @@ def orthogonal_polynomials(
     return q[2:]
 
 
-def quantiles(ordered: Sequence[int | Fraction], count: int) -> list[Fraction]:
+def quantiles(ordered: Sequence[float | Fraction], count: int) -> list[Fraction]:
     """So many quantiles at equal steps. Between two values they are interpolated, as in R."""
     positions = [Fraction(k * (len(ordered) - 1), count + 1) for k in range(1, count + 1)]
-    return [(1 - p % 1) * ordered[floor(p)] + p % 1 * ordered[ceil(p)] for p in positions]
+    return [
+        (1 - p % 1) * Fraction(ordered[floor(p)]) + p % 1 * Fraction(ordered[ceil(p)])
+        for p in positions
+    ]
 
 
 def moved_inside(knots: list[Fraction], lower: Fraction, upper: Fraction) -> list[Fraction]:
