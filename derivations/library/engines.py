@@ -7,7 +7,7 @@ size, so the thresholds are moved until tables of a few rows take the routes of 
 
 from functools import partial
 
-from derivations.differential import arithmetic, linear, sgd, trees
+from derivations.differential import arithmetic, linear, sgd, terms, trees
 from derivations.proof import Page
 from reference.exact.logarithms import ln
 from reference.exact.tails import rounded_tail
@@ -16,7 +16,7 @@ from reference.tree import cross_validate, fit_classification_tree, fit_regressi
 
 page = Page("engines", __doc__)
 
-CASES = {arithmetic: 60, linear: 110, sgd: 48, trees: 360}
+CASES = {arithmetic: 60, linear: 110, terms: 60, sgd: 48, trees: 360}
 """The seeds run from 0 up to these. The tests take further ones."""
 
 page.claim(
@@ -25,6 +25,14 @@ page.claim(
     f"In {CASES[linear]} cases, a linear fit has the plain coefficients, rank and predictions, and "
     "the plain statistics under each kind of standard errors.",
     partial(linear.MODEL.check, range(CASES[linear])),
+    fit_linear,
+)
+page.claim(
+    "checked",
+    "learned_terms",
+    f"In {CASES[terms]} cases, a formula with center, scale, poly, bs or ns, and often an offset, "
+    "has the plain coefficients, and the plain predictions on old and new rows.",
+    partial(terms.MODEL.check, range(CASES[terms])),
     fit_linear,
 )
 page.claim(

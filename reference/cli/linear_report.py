@@ -1,6 +1,5 @@
 """What `exactfit linear` reports: the summary, and any tests and diagnostics."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from fractions import Fraction
@@ -203,7 +202,7 @@ def _term_names(text: str) -> list[str]:
 
 def _in_words(hypotheses: list[str]) -> str:
     """A list of names and equations as a heading."""
-    if any("=" in re.sub(r"\(.*\)|\[.*\]", "", text) for text in hypotheses):
+    if any(_term_names(text.replace("=", ","))[1:] for text in hypotheses):
         return " and ".join(hypotheses)
     return " = ".join([*hypotheses, "0"])
 

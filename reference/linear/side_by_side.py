@@ -123,10 +123,15 @@ def regression_table(
             totals.append((f"{name} effects", *(cell or "No" for cell in top)))
         else:
             terms += [(name, *top), ("", *beneath)]
-    designs = (fit.moments.design for fit in named.values())
+    designs = [fit.moments.design for fit in named.values()]
     targets = [d.formula.target.text if isinstance(d, FormulaDesign) else "" for d in designs]
+    offsets = [
+        " + ".join(f.text for f in d.formula.offsets) if isinstance(d, FormulaDesign) else ""
+        for d in designs
+    ]
     totals += [
         *[("Target", *targets)] * any(targets),
+        *[("Offset", *offsets)] * any(offsets),
         ("n", *(f"{fit.n_rows:,}" for fit in named.values())),
         ("R²", *(_number(own.r_squared(), shown) for own in figures)),
         ("Errors", *map(_errors, named.values())),

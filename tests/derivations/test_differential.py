@@ -1,15 +1,18 @@
 """The differential checks at greater length, and faults that the default run of each catches."""
 
+from fractions import Fraction
 from inspect import signature
 
 import numpy as np
 import pytest
 
-from derivations.differential import arithmetic, linear, sgd, tree_cases, trees
+from derivations.differential import arithmetic, linear, sgd, terms, tree_cases, trees
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
 from reference.exact import tails
 from reference.linear.engine import fixed_point, rank
+from reference.linear.model_formula import arithmetic as in_formulas
+from reference.linear.model_formula import learning
 from reference.linear.stochastic import steps
 from reference.plain.options import cross_validation
 from reference.tree.engine.search import choice, layer
@@ -26,6 +29,10 @@ def test_least_squares(part, effort):
 
 def test_arithmetic(effort):
     arithmetic.MODEL.check(range(FIRST, FIRST + 100 * effort))
+
+
+def test_learned_terms(effort):
+    terms.MODEL.check(range(FIRST, FIRST + 100 * effort))
 
 
 def test_sgd(effort):
@@ -61,6 +68,18 @@ FAULTS = {
     "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
     "a carry is lost": ("least_squares", fixed_point, "_carry_integers", lambda s: s % 2**22),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
+    "an offset's abs squares": (
+        "learned_terms",
+        in_formulas.Quotients,
+        "__abs__",
+        lambda x: x.times(x),
+    ),
+    "the knots are fixed": (
+        "learned_terms",
+        learning,
+        "_knots",
+        lambda basis, _: [*map(Fraction, range(basis.n_knots + 2))],
+    ),
     "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
     "the filter has no slack": ("trees", layer, "gain_error", lambda _, n_rows, *__: n_rows * 0.0),
     "exact gains all tie": ("trees", choice, "exact_gains", lambda _, cuts: [0] * len(cuts.node)),

@@ -1,6 +1,7 @@
 """Faults that once passed unseen, each planted in the source of the function that it concerns."""
 
 import inspect
+import re
 import textwrap
 
 import pytest
@@ -9,7 +10,7 @@ from derivations.checks.datasets import built_in
 from derivations.proof import book
 from derivations.proof.claims import decide
 from reference.plain import sgd
-from reference.plain.options import cart, least_squares, pruning, splits
+from reference.plain.options import bases, cart, least_squares, pruning, splits
 from reference.tree.engine.search.ordered import scoring
 
 FAULTS = {
@@ -55,6 +56,18 @@ FAULTS = {
         " if weights is None or weights[i]]",
         "]",
     ),
+    "the recurrence drops its third term": (
+        "least_squares_bases.orthonormal",
+        bases.orthogonal_polynomials,
+        " - scales[j] * q[-2]",
+        "",
+    ),
+    "a B-spline's share is from the wrong knot": (
+        "least_squares_bases.partition_of_unity",
+        bases.b_splines,
+        "t[i + d + 1] - x",
+        "t[i + d] - x",
+    ),
     "the bare rule ignores its start": ("engines.sgd", sgd.bare_rule, "start or [0]", "[0]"),
 }
 
@@ -70,4 +83,4 @@ def test_a_fault_fails_its_claim(monkeypatch, name, function, old, new):
     topic, _, own = name.rpartition(".")
     (claim,) = [claim for claim in book.load(topic).claims if claim.name.endswith(f".{own}")]
     failure = decide(claim, built_in()).failure
-    assert "the engine gives" in failure or "more than its bound" in failure
+    assert re.search("the engine gives|more than its bound|are off by|add up to", failure)

@@ -114,3 +114,11 @@ def test_a_combination_of_dependent_columns():
 def test_what_is_no_linear_hypothesis_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         FIT.test(text)
+
+
+def test_spaces_in_a_call_and_the_order_of_an_interaction_do_not_matter():
+    x = np.arange(12.0)
+    fit = fit_formula("y ~ poly(x, 2) + g:z", {"x": x, "z": x % 5, "g": [*"ab"] * 6, "y": x**3 % 7})
+    assert fit.test("poly(x,2)2 = z:g[b]") == fit.test(matrix=[[0, 0, 1, 0, -1]])
+    with pytest.raises(InputError, match=r"no term or column 'poly\(x, 3\)2'"):
+        fit.test("poly(x, 3)2 = 0")

@@ -245,7 +245,7 @@ def test_a_saved_formula_opens_without_formulaic_and_runs_no_code(tmp_path, monk
         ("y ~ I(1 < x < 2)", "cannot be chained"),
         ("y ~ I(k == '4')", "compares numbers with text"),
         ("y ~ I(f > 'a')", "text is no number"),
-        ("y ~ I(x^0.5)", "a power must be a whole number"),
+        ("y ~ I(x^1.5)", "a power must be a whole number"),
         ("y ~ 2 * x", "a number is no term"),
         ("y ~ z + (x - 1)", "outside any bracket"),
         ("y ~ w", "'w', but the data has no such column"),

@@ -14,6 +14,9 @@ import pytest
 import statsmodels.formula.api as smf
 
 from reference import Accumulator, CollinearityWarning, InputError, fit_formula
+from reference.exact.balls import working_precision
+from reference.exact.double_word import DoubleWord
+from reference.linear.model_formula import functions
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
 from reference.models.values import StoredDesign, design_fields, restore_design
@@ -171,6 +174,60 @@ def test_the_engines_splines_are_the_plain_ones_rounded_once(effort):
         for term, rows in expected.items():
             found = [*zip(*columns(f"y ~ {term}", data)[0].values(), strict=True)]
             assert found == [tuple(map(float, row)) for row in rows]
+
+
+def test_r_squared_with_an_offset_is_that_of_r_for_the_target_less_the_offset(tmp_path):
+    ((_, theirs),) = from_r(tmp_path, ["I(y - log(z)) ~ x"], DATA)
+    found = fit_formula("y ~ x + offset(log(z))", DATA).r_squared
+    np.testing.assert_allclose(found, theirs["r_squared"], 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("splines::ns(x, 3)", "ns(x, 3)"), ("I(x**0.5)", "sqrt(x)")]
+)
+def test_other_spellings(typed, meant):
+    assert fit_formula(f"y ~ {typed}", DATA).exact == fit_formula(f"y ~ {meant}", DATA).exact
+
+
+def test_a_mistyped_column_gets_the_nearest_name():
+    with pytest.raises(InputError, match="no such column; it has 'Price'"):
+        fit_formula("y ~ log(price)", {"y": [1], "Price": [1]})
+
+
+@pytest.mark.parametrize("errors", ["classical", "HC1"])
+def test_deferred_sums_fit_as_their_exact_cells_do(errors):
+    """Several blocks of rows, with a few far-off values that wait for a later sweep."""
+    x, z, y = np.random.default_rng(0).normal([50, 0, 0], 9, (2500, 3)).T.copy()
+    x[::400], z[7::300] = 1e-30, 1e40
+    exact = [[*map(Fraction, cells)] for cells in (x, z, y)]
+    mean = sum(exact[0]) / len(x)
+    rows = [
+        (a - mean, (a - mean) * b, a**3 - b / 10, c - b) for a, b, c in zip(*exact, strict=True)
+    ]
+    options = {"errors": errors, "exact_rank": True}
+    stated = fit_formula("t ~ a + b + c", np.array(rows), names=[*"abct"], **options)
+    formula = "y ~ center(x) + I(center(x) * z) + I(x^3 - z / 10) + offset(z)"
+    fit = fit_formula(formula, {"x": x, "z": z, "y": y}, **options)
+    assert fit.exact == stated.exact
+    assert fit.covariance().tolist() == stated.covariance().tolist()
+
+
+def test_exp_rounds_as_the_plain_statement_does(effort):
+    generator, count = np.random.default_rng(0), 1000 * effort
+    xs = [*generator.uniform(-760, 709, count), *generator.normal(0, 3e-3, count), 0.0, 1e-300]
+    found = columns("y ~ exp(x)", {"x": xs, "y": [0] * len(xs)})[0]["exp(x)"]
+    assert found == [function_value("exp", x) for x in xs]
+
+
+@pytest.mark.parametrize("name", ["log", "exp"])
+def test_a_first_attempt_encloses_the_true_value(name):
+    """Rounded values would seldom show a radius that is too small, so this looks at the words."""
+    xs = 1 + np.random.default_rng(0).uniform(-1, 1, 2000) * np.repeat([1e-3, 0.9], 1000)
+    with np.errstate(all="ignore"), working_precision(128):
+        words = functions._in_words(name, DoubleWord.exact(xs))
+    with mpmath.workprec(200):
+        for x, high, low, radius in zip(xs, words.high, words.low, words.radius, strict=True):
+            assert abs(getattr(mpmath, name)(x) - high - low) <= radius < 2**-60 * abs(high)
 
 
 def test_a_quantile_on_the_boundary_moves_inside():

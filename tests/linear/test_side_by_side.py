@@ -96,3 +96,9 @@ def test_names_stay_text():
 def test_only_linear_fits_make_a_table(fits):
     with pytest.raises(InputError, match="linear fits"):
         regression_table(fits)
+
+
+def test_an_offset_is_named():
+    data = {"x": [1, 2, 3, 4], "z": [1, 0, 2, 5], "y": [3, 1, 4, 1]}
+    table = regression_table([fit_formula(f"y ~ x{more}", data) for more in ("", " + offset(z)")])
+    assert ("Offset", "", "offset(z)") in table.totals

@@ -6,6 +6,7 @@ formulaic expands the operators. It sees a placeholder for each factor, and eval
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial, reduce
 from importlib import import_module
@@ -109,7 +110,8 @@ def _parse(text: str, columns: tuple[str, ...], skip: frozenset[str]) -> ModelFo
     listed = list(dict.fromkeys(f for group in groups for f in group if isinstance(f, Factor)))
     for factor in (target, *listed):
         for name in {*columns_of(factor.expression)}.difference(columns):
-            raise InputError(f"the formula uses {name!r}, but the data has no such column")
+            near = "".join(f"; it has {other!r}" for other in get_close_matches(name, columns, 1))
+            raise InputError(f"the formula uses {name!r}, but the data has no such column{near}")
     placeholder: dict[str | Factor, str] = {f: f"f{index}" for index, f in enumerate(listed)}
     _require_clear_signs(words := [placeholder.get(piece) or str(piece) for piece in right])
     expanded = _expanded(words, [placeholder[f] for f in others if f in placeholder])

@@ -32,7 +32,7 @@ MAX_ORTHOGONAL_DEGREE, MAX_SPLINE_DEGREE, MAX_BASIS_SIZE = 20, 7, 100
 
 TOKEN = re.compile(
     r"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?(?![\w.]))
-      | (?P<name>`[^`]*`|[\w.]+)
+      | (?P<name>`[^`]*`|(?:splines::|stats::)?[\w.]+)
       | (?P<text>"[^"]*"|'[^']*')
       | (?P<sign>\*\*|%\w*%|[<>=!]=|\S)""",
     re.VERBOSE,
@@ -239,7 +239,7 @@ class _Reader:
         """The function that is called, if any, and its arguments by their parameters' names."""
         if not isinstance(node, ast.Call):
             return "", {}
-        name = re.sub(r"^(np|numpy)\.", "", typed := self._word(node.func))
+        name = re.sub(r"^(np\.|numpy\.|\w+::)", "", typed := self._word(node.func))
         if (parameters := _PARAMETERS.get(name := _SYNONYMS.get(name, name))) is None:
             offered = ", ".join(sorted([*_PARAMETERS, "factor", "relevel"], key=str.lower))
             raise self._refusal(f"the function {typed} is not supported; there are {offered}")
@@ -254,7 +254,9 @@ class _Reader:
         return name, given
 
     def _power(self, base: ast.expr, exponent: ast.expr | None) -> Expression:
-        advice = "; for other powers use sqrt(x) or exp(p * log(x))"
+        if exponent and self._expression(exponent) == Fraction(1, 2):
+            return Operation("sqrt", (self._expression(base),))
+        advice = "; for other powers but 0.5 use exp(p * log(x))"
         power = self._whole(exponent, -MAX_DEGREE, MAX_DEGREE, "a power", advice) if exponent else 2
         return Operation("^", (self._expression(base), Fraction(power)))
 

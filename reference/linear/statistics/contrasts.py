@@ -21,6 +21,7 @@ from reference.linear.engine.solution import Solution
 from reference.linear.terms import INTERCEPT
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,4})?(?![\w.])"
+_WORD = r"(?:\([^()]*\)|\[[^][]*\]|[^\s=+*/,])+"
 _NAMES_SHOWN = 10
 
 
@@ -72,12 +73,13 @@ def _unknown_name(name: object, known: Mapping[str, object]) -> InputError:
 
 def _tokens(text: str, solution: Solution, operands: list[Integers]) -> Iterator[str]:
     """Python's signs, and a variable for each number or name. Those are added to `operands`."""
-    known = _positions(solution)
+    proper = _positions(solution)
+    known = {other: proper[name] for name in proper for other in _respellings(name)} | proper
     names = sorted((name for name in known if name and name in text), key=len, reverse=True)
     own = "|".join(
         [*(re.escape(name) for name in names if not re.fullmatch(_NUMBER, name)), "(?!)"]
     )
-    pattern = rf"`([^`]*)`|({own})(?![\w.:(\[])|({_NUMBER})|(==?|[-+*/(),])|([^\s=+*/,]+)"
+    pattern = rf"`([^`]*)`|({own})(?![\w.:(\[])|({_NUMBER})|(==?|[-+*/(),])|({_WORD})"
     for quoted, name, number, sign, other in re.findall(pattern, text):
         if sign:
             yield "==" if sign == "=" else sign
@@ -86,10 +88,18 @@ def _tokens(text: str, solution: Solution, operands: list[Integers]) -> Iterator
         if number:
             vector[-1] = rational(Fraction(number))
         elif (name := quoted or name or other) not in known:
-            raise _unknown_name(name, known)
+            raise _unknown_name(name, proper)
         else:
             vector[known[name]] = fmpq(1)
         yield f"v{len(operands) - 1}"
+
+
+def _respellings(name: str) -> list[str]:
+    """The name with other spaces between a call's arguments, and b:a for a:b."""
+    tight = name.replace(", ", ",").replace(" = ", "=")
+    spaced = tight.replace(",", ", ")
+    spellings = [name, tight, spaced, spaced.replace("=", " = ")]
+    return [*spellings, *(":".join(each.split(":")[::-1]) for each in spellings)]
 
 
 def _positions(solution: Solution) -> dict[str, list[int]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from flint import fmpq
 
+from reference.data.deferred import words_of
 from reference.data.inputs import as_weights
 from reference.data.pairing import paired
 from reference.errors import InputError
@@ -21,7 +22,7 @@ from reference.formulas.inference import interval_end, mean_square, prediction_v
 from reference.linear.design import Observations
 from reference.linear.engine.levels import alone_in_level
 from reference.linear.engine.prediction import LinearForm, QuadraticForm, settled_words
-from reference.linear.engine.row_blocks import Figures, RowBlock, WordBlock, by_row, words_of
+from reference.linear.engine.row_blocks import Figures, RowBlock, WordBlock, by_row
 from reference.linear.statistics.covariance import Covariance
 
 
