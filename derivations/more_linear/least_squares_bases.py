@@ -65,8 +65,8 @@ def are_orthonormal() -> None:
         learned = bases.recurrence([sum((x**j for x in xs), Fraction()) for j in range(9)])
         rows = [[Fraction(1, 3), *bases.orthogonal_polynomials(x, *learned)] for x in xs]
         for left, right in combinations_with_replacement(range(5), 2):
-            error = sum(row[left] * row[right] for row in rows) - (left == right)
-            require(abs(error) < 2**-45, f"columns {left} and {right} are off by {float(error)}")
+            error = float(sum(row[left] * row[right] for row in rows) - (left == right))
+            require(abs(error) < 2**-45, f"columns {left} and {right} are off by {error}")
 
 
 page.claim(

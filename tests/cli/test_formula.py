@@ -53,13 +53,13 @@ def test_terms_learn_from_the_whole_file_and_predict_from_the_model(exactfit):
 @pytest.mark.parametrize(
     ("hypothesis", "heading"),
     [
-        ("g[b] = g[>=c]", "g[b] = g[>=c]"),
-        ("g[>=c]", "g[>=c] = 0"),
+        ("g[b] = g[c>=1]", "g[b] = g[c>=1]"),
+        ("g[c>=1]", "g[c>=1] = 0"),
         ("ns(log(x), knots=c(1))", "ns(log(x), knots=c(1)) = 0"),
     ],
 )
 def test_a_heading_states_the_hypothesis_that_was_tested(exactfit, hypothesis, heading):
-    rows = "".join(f"{x},{['a', 'b', '>=c'][x % 3]},{x**3 % 11}\n" for x in range(1, 13))
+    rows = "".join(f"{x},{['a', 'b', 'c>=1'][x % 3]},{x**3 % 11}\n" for x in range(1, 13))
     options = "y ~ g + ns(log(x), knots=c(1))", "--test", hypothesis
     ran = exactfit("linear a.csv --formula", *options, a=f"x,g,y\n{rows}")
     assert f"Test of {heading}\n" in ran.out
