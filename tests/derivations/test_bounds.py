@@ -18,7 +18,6 @@ from derivations.bounds.tracing import floats, term, unrounded
 from derivations.proof import book
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
-from reference.data import deferred
 from reference.exact import definite, digit_products, digits, double_word, refinement
 from reference.exact.double_word import DoubleWord
 from reference.formulas import deviance, impurity
@@ -27,6 +26,7 @@ from reference.linear.engine import (
     fixed_point,
     near_rank,
     pivots,
+    row_blocks,
     row_solution,
     scores,
 )
@@ -122,7 +122,7 @@ FAULTS = [
     changed("measured.forms", double_word, "_contracted", "turned(first)", "0"),
     changed("measured.forms", double_word, "_contracted", " + product(b, y + z)", ""),
     changed("measured.forms", double_word, "two_product", " + a_rest * b_rest", ""),
-    changed("measured.forms", deferred, "words_of", "words.high, low,", "words.high, 0 * low,"),
+    changed("measured.forms", row_blocks, "words_of", "words.high, low,", "words.high, 0 * low,"),
     changed("measured.score_sums", scores, "total", "sums.errors + part.errors", "part.errors"),
     ("refinement.by_cholesky", refinement, "SAFETY", 0.9),
     ("refinement.by_qr", refinement, "SAFETY", 1),

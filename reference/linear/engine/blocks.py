@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -151,9 +152,9 @@ class _Group:
 class _ProductGroup:
     """Products of one kind, whose digits come from those of their factors."""
 
-    def __init__(self, columns: Sequence[Products], rows: IndexArray) -> None:
-        self.left = _group([column.left for column in columns], rows)
-        self.right = _group([column.right for column in columns], rows)
+    def __init__(self, columns: Sequence[Products], rows: IndexArray, shared: "_Shared") -> None:
+        self.left = _group([column.left for column in columns], rows, shared)
+        self.right = _group([column.right for column in columns], rows, shared)
         self.places: int = self.left.places + self.right.places
         self.units: list[fmpq] = [*map(operator.mul, self.left.units, self.right.units)]
 
@@ -165,6 +166,27 @@ class _ProductGroup:
         return fits
 
 
+class _Powers:
+    """The digits of a group's powers. Those of the latest block are kept, for other sums to use."""
+
+    def __init__(self, group: "_Group | _ProductGroup | _SumGroup") -> None:
+        self.group = group
+        self._rows: Rows | None = None
+
+    def up_to(self, degree: int, rows: Rows, shape: tuple[int, ...]) -> list[Digits]:
+        if rows is not self._rows:
+            self._rows, self._found = rows, [np.empty((self.group.places, *shape))]
+            self.fits: Mask | bool = self.group.split(rows, self._found[0])
+        for power in range(len(self._found) + 1, degree + 1):
+            self._found.append(np.empty((power * self.group.places, *shape)))
+            digits.multiply(self._found[-2], self._found[0], self._found[-1])
+        return self._found[:degree]
+
+
+_Shared: TypeAlias = dict[tuple[Numbers, ...], _Powers]
+"""The powers of the operands that a sweep has met."""
+
+
 class _SumGroup:
     """Sums of polynomials of one kind, whose digits come from those of their operands' powers.
 
@@ -172,21 +194,22 @@ class _SumGroup:
     of those factors, and then the places are carried.
     """
 
-    def __init__(self, columns: Sequence[Sums], rows: IndexArray) -> None:
-        self.operands = [
-            (_group([column.operands[k] for column in columns], rows), len(factors) - 1)
-            for k, (_, factors) in enumerate(columns[0].parts)
-        ]
+    def __init__(self, columns: Sequence[Sums], rows: IndexArray, shared: _Shared) -> None:
+        self.operands = []
+        for k, (_, polynomial) in enumerate(columns[0].parts):
+            if (key := tuple(column.operands[k] for column in columns)) not in shared:
+                shared[key] = _Powers(_group(key, rows, shared))
+            self.operands.append((shared[key], len(polynomial) - 1))
         self.units: list[fmpq] = []
         factors = []
         for j, column in enumerate(columns):
             worth = [sum((polynomial[0] for _, polynomial in column.parts), fmpq())] + [
-                polynomial[power] * group.units[j] ** power * digits.BASE**place
-                for (group, degree), (_, polynomial) in zip(
+                polynomial[power] * operand.group.units[j] ** power * digits.BASE**place
+                for (operand, degree), (_, polynomial) in zip(
                     self.operands, column.parts, strict=True
                 )
                 for power in range(1, degree + 1)
-                for place in reversed(range(power * group.places))
+                for place in reversed(range(power * operand.group.places))
             ]
             unit = fmpq(math.gcd(*(int(x.p) for x in worth)), math.lcm(*(int(x.q) for x in worth)))
             self.units.append(unit)
@@ -198,14 +221,12 @@ class _SumGroup:
 
     @np.errstate(all="ignore")  # in rows that do not fit
     def split(self, rows: Rows, out: Digits) -> Mask | bool:
-        powers = np.empty((self.factors.shape[2], *out.shape[1:]))
-        fits: Mask | bool = len(powers) < digits.BLOCK_ROWS  # or their sum might not be exact
-        powers[0], end = 1, 1
-        for group, degree in self.operands:
-            base = power = powers[end : (end := end + group.places)]
-            fits &= group.split(rows, base)
-            for k in range(2, degree + 1):
-                digits.multiply(power, base, power := powers[end : (end := end + k * len(base))])
+        fits: Mask | bool = self.factors.shape[2] < digits.BLOCK_ROWS  # so that the sums are exact
+        stack = [np.ones((1, *out.shape[1:]))]
+        for operand, degree in self.operands:
+            stack += operand.up_to(degree, rows, out.shape[1:])
+            fits &= operand.fits
+        powers = np.concatenate(stack)
         np.matmul(self.factors.swapaxes(0, 1), powers.swapaxes(0, 1), out=out.swapaxes(0, 1))
         for place in range(self.places - 1, 0, -1):
             out[place - 1] += (carried := np.rint(out[place] * (1 / digits.BASE)))
@@ -214,12 +235,12 @@ class _SumGroup:
 
 
 def _group(
-    columns: Sequence[Numbers], rows: IndexArray, matrix: FloatArray | None = None
+    columns: Sequence[Numbers], rows: IndexArray, shared: _Shared, matrix: FloatArray | None = None
 ) -> _Group | _ProductGroup | _SumGroup:
     if sums := [column for column in columns if isinstance(column, Sums)]:
-        return _SumGroup(sums, rows)
+        return _SumGroup(sums, rows, shared)
     products = [column for column in columns if isinstance(column, Products)]
-    return _ProductGroup(products, rows) if products else _Group(columns, rows, matrix)
+    return _ProductGroup(products, rows, shared) if products else _Group(columns, rows, matrix)
 
 
 class Sweep:
@@ -240,7 +261,8 @@ class Sweep:
         indicators = [0, *(j for _, span in self._levels for j in span)]
         # A 1 is written as the largest digit, so that a prediction's error bound is tight.
         self.units = [fmpq(1, LARGEST_DIGIT)] * data.design.width
-        self._target = _group([data.target], rows)
+        shared: _Shared = {}
+        self._target = _group([data.target], rows, shared)
         self.units[-1] = self._target.units[0]
         self.panels = [Panel(indicators, 1), Panel([len(self.units) - 1], self._target.places)]
         self._groups: list[_Group | _ProductGroup | _SumGroup] = []
@@ -249,7 +271,7 @@ class Sweep:
             matrix = data.table.matrix
             if matrix is not None:
                 matrix = matrix[:, min(members) : max(members) + 1]
-            group = _group([*members.values()], rows, matrix)
+            group = _group([*members.values()], rows, shared, matrix)
             self._groups.append(group)
             for power in range(1, self._degree + 1):
                 columns = [data.design.spans[k][power - 1] for k in members]
