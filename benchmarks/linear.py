@@ -16,12 +16,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from sklearn.linear_model import LinearRegression, Ridge
 
 from benchmarks.harness import Work, against, header, peak_bytes, row, seconds
 from reference.data.columns import Rationals, Table
 from reference.exact.integers import FloatArray
-from reference.linear import LinearFit, fit_linear
+from reference.linear import LinearFit, fit_formula, fit_linear
 from reference.models import save
 
 MEMORY_BOUND = 100
@@ -154,6 +155,18 @@ def fixed_effects() -> Pair:
     return partial(fit_linear, X, y), partial(feols, formula, frame, vcov="iid")
 
 
+def formulas(ours: str, theirs: str) -> Pair:
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(3, 0.3, (10**5, 3)), columns=[*"xzy"])
+    return lambda: fit_formula(ours, frame).summary(), lambda: smf.ols(theirs, frame).fit().pvalues
+
+
+FORMULAS = {
+    "y ~ poly(x, 3) + z": "y ~ x + I(x**2) + I(x**3) + z",
+    "y ~ ns(x, df=4) + z": "y ~ 0 + cr(x, df=5) + z",
+    "log(y) ~ log(x) + log(z)": "np.log(y) ~ np.log(x) + np.log(z)",
+    "y ~ x + offset(z)": "I(y - z) ~ x",
+}
+
 PAIRS: list[tuple[str, str, Callable[[], Pair], float | None]] = [
     ("10⁵ × 100, fit and summary", "statsmodels", summaries, 2),
     ("10⁴ rows, 1,000 levels, fit and summary", "statsmodels", summaries_with_levels, 1),
@@ -161,6 +174,7 @@ PAIRS: list[tuple[str, str, Callable[[], Pair], float | None]] = [
     ("predict, 800 levels, exact zeros", "our fit", exact_zeros, 1),
     ("10⁵ × 20, ridge", "scikit-learn", ridges, None),
     ("10⁶ rows, 10,000 levels", "pyfixest", fixed_effects, None),
+    *((f"10⁵ rows, {f}", "statsmodels", partial(formulas, f, g), 8) for f, g in FORMULAS.items()),
 ]
 
 

@@ -67,11 +67,12 @@ OFFSETS: dict[str, Callable[[Fraction], Fraction]] = {
 
 
 def varied(random: Random) -> Case:
-    """x may have many ties, but has enough different values for each term."""
+    """x may have many ties, but has enough different values, and a median between its ends."""
     n_rows, kinds = random.randint(10, 15), FLOATS | EXACT
-    x: list[Any] = []
-    while len({*x[:-_NEW_ROWS]}) < 5:
+    old: list[Any] = []
+    while len({*old}) < 5 or old[len(old) // 2] in (old[0], old[-1]):
         x = column(random, n_rows, kinds)
+        old = sorted(x[:-_NEW_ROWS])
     return Case(rows_of([x, column(random, n_rows, kinds)]), column(random, n_rows, kinds))
 
 
