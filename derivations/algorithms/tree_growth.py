@@ -1,7 +1,9 @@
 """Growing a tree, and predicting with it.
 
 These theorems are about the code of reference.plain.cart. They use best_split, of which the page
-on splitting has proved what it returns.
+on splitting has proved what it returns. The theorem on stopping takes a node at depth 1, with the
+greatest depth 1, 2 or none. Whole trees are grown with any allowed error, and in regression also
+with a greatest depth of 1, or with leaves of at least 2 rows.
 """
 
 from fractions import Fraction
@@ -87,8 +89,9 @@ def growth(
     limits: Any,
     criterion: str = "squared_error",
 ) -> None:
-    """In a regression tree on any table up to {}, a node is a leaf just when a stopping rule holds
-    or no split is allowed. Any other has the best split, by which its children divide its rows.
+    """In a regression tree on any table of numbers up to {}, a node is a leaf just when a stopping
+    rule holds or no split is allowed. Any other has the best split, and its children divide its
+    rows by that split.
     """
     problem = problem_of(X, y, w, Settings(criterion, allowed=allowed, **limits), nominal=False)
     tree, expected = cart.grow(problem), [(problem.rows, 0)]
@@ -117,7 +120,7 @@ def growth(
     longer=[(3, 1), (2, 3)],
 )
 def growth_of_classes(X: Table, y: Numbers, w: Numbers, allowed: Fraction, criterion: str) -> None:
-    """A classification tree stops and splits by the same rules, on any table up to {}."""
+    """A classification tree stops and splits by the same rules, on any numeric table up to {}."""
     growth(X, y, w, allowed, {}, criterion)
 
 
@@ -129,9 +132,9 @@ def growth_of_classes(X: Table, y: Numbers, w: Numbers, allowed: Fraction, crite
     longer=[(3, 1), (2, 3)],
 )
 def prediction(X: Table, y: Numbers, w: Numbers, new: Numbers, nominal: bool) -> None:
-    """A regression tree on any table up to {} predicts a training row by its own leaf. A new row
-    goes left if it is at most the threshold. It follows the training rows of its level or, if there
-    are none, takes the first of the heaviest children.
+    """A fully grown regression tree on any table up to {} predicts a training row by its own leaf.
+    A new row goes left if it is at most the threshold. It follows the training rows of its level
+    or, if there are none, takes the first of the heaviest children.
     """
     tree = cart.grow(problem_of(X, y, w, Settings("squared_error"), nominal))
     for leaf in (node for node in tree.nodes if not node.children):

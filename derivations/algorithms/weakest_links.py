@@ -85,8 +85,8 @@ def optimal(risks: Numbers, alpha: Fraction, shape: Shape) -> None:
     longer=[(3,)],
 )
 def grown_trees(X: Table, y: Numbers, w: Numbers, criterion: str) -> None:
-    """A regression tree on up to {} rows, or a Gini tree on 2, is pruned by the derived risks. Cut
-    back to any subtree, it predicts each training row by that subtree's leaf.
+    """A regression tree on up to {} rows of one feature, or a Gini tree on 2, is pruned by the
+    derived risks. Cut back to any subtree, it predicts each training row by that subtree's leaf.
     """
     tree = cart.grow(problem := problem_of(X, y, w, Settings(criterion), nominal=False))
     losses = [nodes.best_leaf(problem, node.rows)[1] for node in tree.nodes]
