@@ -30,6 +30,7 @@ class _Series:
     ladder: list[int]  # the size that is being tried, and those above it
     number: int = 0
     seconds: float = 0.0
+    expected: float = 0.0  # the seconds for the next reply, if its case is of a new size
     declined: int = 0
     answered: int = 0
 
@@ -39,7 +40,15 @@ class _Series:
             return -1 / (1 + self.number)
         climbing = CLIMBING if len(self.ladder) > 1 or not self.number else 1
         waste = (1 + self.declined) / (1 + self.answered)
-        return self.dimension.delay + self.seconds * max(waste, 1) / self.dimension.share / climbing
+        return (
+            self.dimension.delay
+            + (self.seconds + self.expected) * max(waste, 1) / self.dimension.share / climbing
+        )
+
+    def climb(self, pace: float) -> None:
+        """Go on to the next size, for a subject that takes `pace` seconds for each unit of it."""
+        self.ladder, self.number = self.ladder[1:], 0
+        self.expected = pace * self.ladder[0]
 
     def follows(self, other: "_Series") -> bool:
         """Whether it has not begun, and may skip a size that the other has shown to be quick."""
@@ -82,7 +91,7 @@ class Fuzzer:
         """Learn from the last case: how long its reply took, and how long all of it did."""
         series, judgement = self._series[0], result.judgement
         series.number += 1
-        series.seconds += seconds
+        series.seconds, series.expected = series.seconds + seconds, 0.0
         series.answered += judgement.judged
         series.declined += not judgement.judged
         too_large = judgement.unanswered or judgement.verdict == "error"
@@ -92,10 +101,10 @@ class Fuzzer:
         elif too_large:
             series.ladder = [series.ladder[0] // 2]
         elif series.ladder[1:] and quick and result.case.size == series.ladder[0]:
-            series.ladder, series.number = series.ladder[1:], 0
+            series.climb(waited / result.case.size)
         for other in self._series if quick else ():  # A subject's models mostly share their code.
             if other.ladder[1:] and other.ladder[0] <= result.case.size and other.follows(series):
-                other.ladder = other.ladder[1:]
+                other.climb(waited / result.case.size)
 
 
 def drawn_cases(

@@ -114,7 +114,18 @@ class Report:
         return enough and not self.having("failed") and not self.having("stale")
 
     def having(self, status: Status) -> list[CaseResult]:
-        """The results with this status, such as "failed"."""
+        """The results with one status.
+
+        Parameters
+        ----------
+        status : str
+            "passed", "skipped", "tolerated", "known", "failed" or "stale".
+
+        Returns
+        -------
+        list of CaseResult
+            Each with its case and judgement, in the order of the run.
+        """
         return [result for result in self.results if result.status == status]
 
 

@@ -80,7 +80,18 @@ class Judgement:
         return self.verdict in ("exact", "rounding", "unstable", "wrong")
 
     def passes(self, allow_unstable: bool = False) -> bool:
-        """Whether an answer that is judged alone may be trusted."""
+        """Whether an answer that is judged alone may be trusted.
+
+        Parameters
+        ----------
+        allow_unstable : bool
+            Whether to trust one that has lost what an unstable formula does.
+
+        Returns
+        -------
+        bool
+            True for the verdicts "exact" and "rounding".
+        """
         return self.verdict in ("exact", "rounding", *["unstable"] * allow_unstable)
 
 
