@@ -14,7 +14,7 @@ QUICK = 1.0
 """Seconds for a reply. The next size may take twenty times as long, so only a quick one climbs."""
 
 OPENING = 2
-"""So many turns of each model's small cases come before all else, since they cost the least."""
+"""So many turns of each model's small cases, six cases at most, come first: they cost least."""
 
 CLIMBING = 4
 """A series that has not reached its greatest size gets so many times its share of the time."""
@@ -36,7 +36,7 @@ class _Series:
 
     def due(self) -> float:
         """The least goes next. What a subject keeps declining comes ever more rarely."""
-        if self.name == "mixed" and self.number < OPENING * self.dimension.turns:
+        if self.name == "mixed" and self.number < min(OPENING * self.dimension.turns, 6):
             return -1 / (1 + self.number)
         climbing = CLIMBING if len(self.ladder) > 1 or not self.number else 1
         waste = (1 + self.declined) / (1 + self.answered)
@@ -129,7 +129,7 @@ def drawn_cases(
     Examples
     --------
     >>> [case.id for case in drawn_cases(4, models=["linear"])][2:]
-    ['linear/rows-1103.0/0', 'linear/columns-67.0/0']
+    ['linear/rows-1103.0/0', 'linear/rows-5003.0/0']
     """
     fuzzer = Fuzzer((case.model for case in select(tiers, models, seed)), tiers, seed)
     cases: list[Case] = []

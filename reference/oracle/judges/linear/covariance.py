@@ -13,11 +13,8 @@ from reference.oracle.protocol import Errors, Request
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
 
-PLAIN_ROWS, PLAIN_WORK = 40, 2000
-"""The plain sandwich is quick up to so many rows, and so many rows times terms squared.
-
-Under HC2 and HC3 each row adds a denominator, so that only an eighth of that work is quick.
-"""
+PLAIN_WORK = 250
+"""The plain sandwich is quick while rows times terms squared are no more than this."""
 
 _LEAST_FREEDOM = 2.0**-64  # a row whose 1 − h is below this is taken to have the leverage 1
 
@@ -68,16 +65,15 @@ def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
     return 5 * arb(together).sqrt() * correction**2
 
 
-def is_plain(problem: LinearProblem, kind: Errors) -> bool:
+def is_plain(problem: LinearProblem) -> bool:
     """Whether a sandwich comes from the plain definition, unrounded."""
-    rows, work = len(problem.y), PLAIN_WORK // (8 if kind in ("HC2", "HC3") else 1)
-    return rows <= PLAIN_ROWS and rows * (len(problem.X[0]) + 1) ** 2 <= work
+    return len(problem.y) * (len(problem.X[0]) + 1) ** 2 <= PLAIN_WORK
 
 
 @lru_cache(maxsize=8)
 def _sandwich(problem: LinearProblem, errors: ErrorModel) -> fmpq_mat:
     X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
-    if is_plain(problem, errors.kind):
+    if is_plain(problem):
         fit = least_squares(X, y, w, intercept, exact_rank=True)
         matrix = sandwich.covariance(fit, errors.kind, errors.clusters, errors.lags).matrix
         return fmpq_mat([[*map(rational, row)] for row in matrix.rows])

@@ -31,9 +31,9 @@ def wanted(request: Request, solution: ExactSolution) -> list[str]:
     if solution.problem.ridge:
         return ["rss", "r_squared"]
     left_out: tuple[str, ...] = ()
-    if (errors := request.params.errors) != "classical":
+    if request.params.errors != "classical":
         # The terms of xᵀVx cancel by up to κ², which a rounded sandwich bears only if κ is mild.
-        fine = is_plain(solution.problem, errors) or solution.frames["given"].condition < MILD
+        fine = is_plain(solution.problem) or solution.frames["given"].condition < MILD
         left_out += _CLASSICAL + _OF_ROWS * (not fine)
     if not ErrorModel.of(request).defined(solution):
         left_out += (*OF_TERMS, *_OF_ROWS)
