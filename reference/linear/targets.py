@@ -34,7 +34,7 @@ class MatrixTable(Table):
         vars(self).update(matrix=matrix, names=names, named=named, n_rows=len(matrix))
 
     @cached_property
-    def columns(self) -> tuple[Floats, ...]:  # type: ignore[override]
+    def columns(self) -> tuple[Floats, ...]:
         assert self.matrix is not None
         return tuple(map(Floats, self.matrix.T))
 

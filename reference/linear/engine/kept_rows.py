@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import cast
 
 import numpy as np
 
@@ -109,7 +108,7 @@ def kept_rows(
     if not (is_small and cells):
         return []
     try:
-        Z, sources = np.empty((len(data), width + 1)), [cast(Source, "float64")] * width
+        Z, sources = np.empty((len(data), width + 1)), list[Source](["float64"]) * width
         Z[:, 0], Z[:, 1:] = 1, _floats(table.columns) if table.matrix is None else table.matrix
         if table.matrix is None:
             sources = [c.source if isinstance(c, Floats) else "float64" for c in table.columns]

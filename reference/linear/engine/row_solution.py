@@ -181,7 +181,7 @@ class RowSolution:
 
 def _irregular(count: int) -> FloatArray:
     """Numbers from 1 to 2, no small whole combination of which is zero."""
-    return 1 + np.sqrt(np.arange(count) + np.pi) * 1_000 % 1
+    return np.asarray(1 + np.sqrt(np.arange(count) + np.pi) * 1_000 % 1)
 
 
 def _twins(lines: FloatArray) -> IndexArray:
