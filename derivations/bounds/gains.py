@@ -20,7 +20,7 @@ from derivations.differential.trees import grown
 from derivations.proof.errors import require
 from reference.exact.integers import FloatArray, Mask
 from reference.plain.options import splits
-from reference.plain.options.tree_problem import FullSettings, make_problem
+from reference.plain.options.tree_problem import Exact, FullSettings, make_problem
 from reference.tree.criteria import CRITERIA
 from reference.tree.engine.search import choice, layer, slack
 from reference.tree.engine.search.ordered.cuts import Cuts, leading_cuts
@@ -37,15 +37,15 @@ _POWERS = {"squared_error": 2, "absolute_error": 1, "poisson": 1}
 
 def largest_error(criterion: str, weighted: bool) -> float:
     """The largest error of a cut's gain by any route, as a share of its bound."""
-    random, shares = Random(0), []
+    random, shares = Random(0), list[float]()
     X = [[random.random(), random.randrange(5)] for _ in range(ROWS)]
     y = [Fraction(random.randint(1, 3 if CRITERIA[criterion].classifies else 99)) for _ in X]
     w = [Fraction(random.random() if weighted else 1) for _ in X]
 
     @cache
-    def true_gains(rows: tuple[int, ...]) -> dict[tuple[int, int], Fraction]:
+    def true_gains(rows: tuple[int, ...]) -> dict[tuple[int, int], Exact]:
         """By feature and rows on the left, for a weight of 1 and targets within [0, 1]."""
-        own_X, own_y, own_w = ([part[row] for row in rows] for part in (X, y, w))
+        own_X, own_y, own_w = [X[i] for i in rows], [y[i] for i in rows], [w[i] for i in rows]
         problem = make_problem(own_X, own_y, FullSettings(criterion), own_w)
         unit = sum(own_w) * (max(own_y) - min(own_y) * (criterion != "poisson")) ** _POWERS.get(
             criterion, 0

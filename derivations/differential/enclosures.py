@@ -23,7 +23,7 @@ from reference.exact.matrices import Mat
 from reference.exact.rational import rational
 from reference.linear.engine.fixed_point import Fixed
 
-_exact = np.frompyfunc(rational, 1, 1)
+_exact: Any = np.frompyfunc(rational, 1, 1)
 
 
 def of_double_words(random: Random) -> Figures:

@@ -203,9 +203,7 @@ def figures(random: Random, case: Case) -> Figures:
 def _of_rounding(random: Random) -> Figures:
     """The first cells of a column set its record of rounding, and one late cell may change it."""
     columns = []
-    for usual, late in (
-        random.choices([*_WRITTEN[2:], float, lambda x: round(x, 2)], k=2) for _ in range(6)
-    ):
+    for usual, late in (random.choices(_WRITTEN, k=2) for _ in range(6)):
         size = random.choice([1e-3, 1, 1, -100, 1e9, 1e20])
         cells = [usual(random.uniform(1, 9.9) * size) for _ in range(12)]
         cells[random.randint(5, 11)] = random.choice([usual, late])(random.uniform(1, 99) * size)

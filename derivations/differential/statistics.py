@@ -15,7 +15,7 @@ from reference.plain.matrices import Matrix
 from reference.plain.options import diagnostics, inference, sandwich
 from reference.plain.options.least_squares import FullFit
 
-ERRORS: dict[str, Callable[[Random, int], dict[str, Any]]] = {
+ERRORS: dict[Any, Callable[[Random, int], dict[str, Any]]] = {
     **{kind: lambda r, n: {} for kind in ("classical", "HC0", "HC1", "HC2", "HC3")},
     "cluster": lambda r, n: {
         "clusters": r.choices(range(r.choice([2, 2 + n // 2])), k=n),

@@ -17,6 +17,9 @@ _FAR_TAIL = 36
 _NEAR_ONE = fmpq(1, 100)
 """Nearer than this the series in 1 − x is quick, where Arb can take minutes over x itself."""
 
+_LEAST_BITS = 24
+"""On a wider ball Arb can take seconds, for a result that decides next to nothing."""
+
 _CAUCHY = {fmpq(1, 4): fmpq(1, 3), _HALF: _HALF, fmpq(3, 4): fmpq(2, 3)}
 """Iₓ(½, ½) = (2/π)·arcsin √x. By Niven's theorem, these are all its rational points inside."""
 
@@ -29,6 +32,8 @@ def tail(x: arb, a: fmpq, b: fmpq) -> arb:
         return _far_t_tail(x, arb(a))
     if (a + b) * (1 - x) < _NEAR_ONE:
         return 1 - (1 - x).beta_lower(arb(b), arb(a), regularized=True)
+    if x.rel_accuracy_bits() < _LEAST_BITS:
+        return arb.nan()
     return x.beta_lower(arb(a), arb(b), regularized=True)
 
 

@@ -5,7 +5,7 @@ import pytest
 from flint import arb, ctx, fmpq
 from scipy import stats
 
-from reference.exact.balls import decided, refine
+from reference.exact.balls import decided, refine, working_precision
 from reference.exact.tails import rational_tail, rounded_tail, t_quantile, tail
 
 
@@ -70,3 +70,8 @@ def test_a_point_very_near_one_at_a_high_precision():
         angle = arb(10) ** -309
         ours = tail(angle.cos() ** 2, fmpq(3, 2), fmpq(1, 2))
         assert abs(ours - 1 + (2 * angle + (2 * angle).sin()) / arb.pi()) < angle**1.5
+
+
+def test_a_wide_ball_is_left_open_without_asking_arb():
+    with working_precision(192):
+        assert tail(arb(0.73, 0.06), fmpq(5, 2), fmpq(3, 2)).is_nan()
