@@ -18,12 +18,12 @@ _SHAPES = {
     "mixed": Dimension((150,), share=2),
     "rows": Dimension((1103, 5003), share=2),
     "columns": Dimension((67, 103), share=2, delay=0.02),
-    "cells": Dimension((2053,), delay=0.05),
-    "predictions": Dimension((1103,), share=0.5, delay=0.1),
+    "cells": Dimension((2053,), delay=0.15),
+    "predictions": Dimension((1103,), share=0.5, delay=0.25),
     "many-rows": Dimension((17_011, 66_001), delay=2),
     "many-cells": Dimension((5003,), delay=4),
 }
-_WIDEST = {"columns": Dimension((67, 131), share=3, delay=0.01)}
+_WIDEST = {"columns": Dimension((67, 131), share=6, delay=0.01)}
 
 DIMENSIONS: dict[Model, dict[str, Dimension]] = {
     "linear": _SHAPES | _WIDEST | {"dependent": Dimension((19, 37), "hard", share=0.5, delay=0.01)},
