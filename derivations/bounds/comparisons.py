@@ -4,6 +4,7 @@ Rounding keeps order, so floats that differ stand for numbers that differ in the
 claims are about the converse: when floats that are equal or close may be taken as a tie.
 """
 
+from fractions import Fraction
 from math import log2
 from operator import truediv
 
@@ -14,10 +15,12 @@ from derivations.bounds.provers import NEARLY_ONE, BoundsPage, U, between, margi
 from derivations.bounds.slack import total
 from derivations.bounds.tracing import ROUND, Traced, exactly, floats, term, tracing
 from derivations.proof.errors import require
+from reference.formulas import impurity
 from reference.tree import criteria, cross_validation
 from reference.tree.engine import split_table
 from reference.tree.engine.search import intervals
-from reference.tree.engine.search.nominal import hyperplanes
+from reference.tree.engine.search.nominal import directions, hyperplanes
+from reference.tree.engine.search.nominal.cutting_planes import MAX_COORDINATES
 from reference.tree.engine.search.ordered import ties
 
 page = BoundsPage("comparisons", __doc__)
@@ -50,11 +53,14 @@ def ratio_keys() -> str:
 def separation() -> str:
     """With whole sums, a gain is an integer over W_l·W_r·W, and four times that is at most N³. So
     two gains are equal or a known distance apart. The test for a tie leaves room for twice the
-    slack, which is how far apart two leading gains can truly be, and for its own roundings."""
+    slack, which is how far apart two leading gains can truly be, and for its own roundings. With
+    the parent's score added, a gain is an integer over W_l·W_r alone."""
     left, right, left_sum, right_sum, whole = z3.Reals("W_l W_r S_l S_r N")
     gain = criteria.VARIANCE.gain([exactly(left, left_sum), exactly(right, right_sum)])
     below, cross = left * right * (left + right), left_sum * right - right_sum * left
     prove(term(gain) * below == cross * cross, left > 0, right > 0)
+    scores = term(gain) + term(criteria.VARIANCE.score(exactly(left + right, left_sum + right_sum)))
+    prove(scores * left * right == left_sum**2 * right + right_sum**2 * left, left > 0, right > 0)
     prove(4 * below <= whole * whole * whole, left > 0, right > 0, left + right <= whole)
     return f"z3, by hand but for the gain; {margin(ties.SEPARATION_MARGIN, 2 * NEARLY_ONE**2)}"
 
@@ -66,6 +72,30 @@ def packed_exponents() -> str:
     margin(63, ties._PER_WORD * ties.EXPONENT_BITS)
     largest = 2 * 2 * ties.SMALL_WEIGHT * (int(log2(ties.SMALL_WEIGHT)) + 1)
     return f"exact arithmetic; {margin(2**ties.EXPONENT_BITS - 1, largest)}"
+
+
+@page.bound("proved", directions.error)
+def prefix_gains() -> str:
+    """In the search over directions, L levels of K classes weigh 1 and have means within ±1. With
+    E = (L + K + 4)u, floats miss a prefix's centred sum by at most 3E, and its reduced weight by
+    2E. Its gain then errs by less than half the margin, and the rest is for the comparisons."""
+    centred, weight, rough_centred, rough_weight, unit = z3.Reals("C H rough_C rough_H E")
+    true, rough = (
+        term(impurity.variance_score(*exactly(*sums)))
+        for sums in ((centred, weight), (rough_centred, rough_weight))
+    )
+    most = (directions.MAX_LEVELS + MAX_COORDINATES + 4) * U
+    allowed = Fraction(directions.error(1, 1)) / (6 * U)
+    # The claim is the same on any scale, so the reduced weight is taken as the unit.
+    prove(
+        within(rough - true, (allowed / 2 - 2) * unit),
+        weight == 1,
+        within(centred, 2),
+        between(0, unit, most / (Fraction(directions.LEAST_SHARE) / 2)),
+        within(rough_centred - centred, 3 * unit),
+        within(rough_weight - weight, 2 * unit),
+    )
+    return "z3, by hand but for the score"
 
 
 @page.bound("proved", intervals._may_be_best)

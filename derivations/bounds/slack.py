@@ -149,8 +149,11 @@ def centring() -> str:
 
 @page.bound("proved", slack.term_unit)
 def no_overflow() -> str:
-    """A node's sums fit in int64, and so do the sweep's sums of terms in their units."""
+    """A node's sums fit in int64, and so do the sweep's sums of terms in their units, and the
+    sum of its levels' scores, each of which is rounded up to a whole unit."""
     margin(LARGEST_INT64, total())
+    largest = max(limits(rule.name).size for rule in criteria.CRITERIA.values())
+    margin(LARGEST_INT64, largest * total() / Fraction(slack.SCORE_UNIT) + MOST_ROWS)
     squares = total() ** 2 / Fraction(slack.term_unit(criteria.GINI))
     logarithms = total() * longest_log(log2) / Fraction(slack.term_unit(criteria.ENTROPY))
     return f"exact arithmetic; {margin(LARGEST_INT64, max(squares, logarithms))}"

@@ -23,6 +23,8 @@ ROUTES = {
     "tree.engine.search.enumeration._TILE_CELLS": [16],
     "tree.engine.search.intervals._TILE_CELLS": [16],
     "tree.engine.search.nominal.hyperplanes.TILE_CELLS": [16],
+    "tree.engine.search.layer._PACKED_BITS": [0],
+    "tree.engine.search.nominal.directions._TILE_CELLS": [256],
     "tree.engine.segments._MANY": [0],
     "tree.engine.structure._CHUNK_ROWS": [5],
 }
@@ -51,7 +53,11 @@ def figures(random: Random, case: Case) -> Figures:
         return
     plain = plain_tree(case)
     yield from _of_nodes(tree, plain)
-    yield from _of_predictions(tree, plain, [*case.X, *_new_rows(random, case, plain)])
+    for rows in (
+        case.X,
+        _new_rows(random, case, plain),
+    ):  # complete floats have a route of their own
+        yield from _of_predictions(tree, plain, [*rows])
     if tree.n_leaves > 2:
         yield from random.choice([_of_pruning, _of_pruning, _of_validation])(
             random, case, tree, plain

@@ -28,6 +28,7 @@ from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.fit import MaxFeatures, fit_problem
 from reference.tree.problem import make_problem
 from reference.tree.settings import MAX_SEED, TreeSettings
+from reference.tree.sparse import SparseTable
 from reference.tree.variants import best_first, heaviest_by_rows
 
 T = TypeVar("T", bound=Tree)
@@ -184,6 +185,9 @@ class _DecisionTree(Estimator, Generic[T]):
 
     def _fit_whole(self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None) -> T:
         raise NotImplementedError
+
+    def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
+        return super()._table(X, floats) if isinstance(floats, np.ndarray) else SparseTable(floats)
 
     def _nominal(self, X: TableLike) -> list[int | str]:
         """`categorical_features` as indices or names."""
@@ -451,8 +455,10 @@ def _holds_levels(column: RawColumn) -> bool:
 def _is_float32(table: Table) -> bool:
     """Whether float32 holds every value. A few rows are enough to tell for most tables."""
     with np.errstate(over="ignore"):
-        parts = (floats_of(table.take(rows)) for rows in (slice(100), slice(None)))
-        return all(np.array_equal(x, x.astype(np.float32), equal_nan=True) for x in parts)
+        values = table.cells.data if isinstance(table, SparseTable) else floats_of(table)
+        return all(
+            np.array_equal(x, x.astype(np.float32), equal_nan=True) for x in (values[:100], values)
+        )
 
 
 def _scaled(weights: Numbers | None, factors: list[fmpq], codes: IndexArray) -> Rationals:

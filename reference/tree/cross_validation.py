@@ -29,7 +29,8 @@ from reference.formulas.pruning import variance_of_mean
 from reference.tree.confusion import Confusion, tallied
 from reference.tree.criteria import POISSON
 from reference.tree.engine.evaluation import Evaluation, changes, evaluate, factor
-from reference.tree.engine.growth import Progress, grow
+from reference.tree.engine.grown import Grown
+from reference.tree.engine.growth import Progress, grow_forest
 from reference.tree.engine.node_sums import Exacts, NodeSums
 from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.structure import REASONS
@@ -38,6 +39,7 @@ from reference.tree.model import Tree
 from reference.tree.problem import LabelledRows, TreeProblem, observe
 from reference.tree.pruning import Path, checked_bound
 from reference.tree.settings import MAX_SEED
+from reference.tree.sparse import if_sparse
 
 T = TypeVar("T", bound=Tree)
 
@@ -153,7 +155,7 @@ def cross_validate(
     options.callback(progress)
     options.choice("rule", rule, ("one_se", "min"))
     X, y, weights, folds = paired(X, y=y, weights=weights, folds=folds)
-    table = as_fitted(X, tree.schema, decimals=tree.inputs.decimals)
+    table = as_fitted(if_sparse(X), tree.schema, decimals=tree.inputs.decimals)
     require_known(table, tree.schema, kinds=["ordinal"])
     given, kept = observe(table, y, weights, bool(tree.classes), tree.inputs)
     data = _training_rows(tree, given.compacted())
@@ -234,14 +236,13 @@ class _Losses:
 def _held_out(
     problem: TreeProblem, fold_of: IndexArray, alphas: list[Exact], progress: Progress | None
 ) -> _Losses:
-    data, rule, n_folds = problem.data, problem.settings.rule, int(fold_of.max()) + 1
+    data, rule = problem.data, problem.settings.rule
     whole = sum(data.weights.numerators.tolist())
     data = replace(data, weights=replace(data.weights, denominator=whole))
     squared_means = [low * high for low, high in pairwise(map(factor, alphas))]  # none for the last
     ends = np.array([*map(to_float, alphas)])
     steps, risks, totals, squares, folds = [], [], [], [], []
-    for fold in range(n_folds):
-        grown = grow(replace(problem, data=data.take(fold_of != fold)))
+    for fold, grown in enumerate(_fold_trees(problem, fold_of, progress)):
         if not rule.admits(grown.sums.table[0, -1]):
             raise InputError(
                 "one fold has every positive y, so its Poisson deviance is infinite; "
@@ -256,14 +257,32 @@ def _held_out(
         squares.append(changes(grown.structure, second))
         if rule is POISSON:  # the losses have logarithms, which `loss_moments` rounds
             risks.append(changes(grown.structure, held_out.losses()))
-        if progress:
-            progress((fold + 1) / n_folds)
 
     def summed(parts: list[Exacts]) -> RunningSum:
         return RunningSum(np.concatenate(parts), np.concatenate(steps), len(alphas))
 
     total = summed(totals)
     return _Losses(summed(risks) if risks else total, total, summed(squares), len(data), folds)
+
+
+def _fold_trees(
+    problem: TreeProblem, fold_of: IndexArray, progress: Progress | None
+) -> Iterator[Grown]:
+    """A tree without each fold in turn. A least share of the weight needs a forest of one."""
+    folds, cells = np.arange(fold_of.max() + 1), len(fold_of) * len(problem.data.table.names)
+    size = (
+        1
+        if problem.settings.min_weight_share
+        else max(1, problem.routes.forest_cells // (cells or 1))
+    )
+    for some in np.array_split(folds, -(-len(folds) // size)):
+
+        def report(share: float, some: IndexArray = some) -> None:
+            if progress:
+                progress(float(some[0] + share * len(some)) / len(folds))
+
+        yield from grow_forest(problem, fold_of != some[:, None], report)
+        report(1)
 
 
 def _places(squared_means: list[fmpq], ends: FloatArray, path: Path) -> IndexArray:

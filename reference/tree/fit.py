@@ -219,7 +219,7 @@ def fit_problem(
     """The tree of a checked problem. The fitting functions and the estimators all end here."""
     table, settings = problem.data.table, problem.settings
     if max_features is not None:
-        settings = replace(settings, max_features=_n_drawn(max_features, len(table.columns)))
+        settings = replace(settings, max_features=_n_drawn(max_features, len(table.names)))
     try:
         grown = grow(replace(problem, settings=settings), options.callback(progress))
     except MemoryError as error:

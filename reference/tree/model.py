@@ -31,6 +31,7 @@ from reference.tree.outline import as_html
 from reference.tree.problem import InputOptions, LabelledRows, observe
 from reference.tree.pruning import Path, PruningStep, checked_bound
 from reference.tree.settings import TreeSettings
+from reference.tree.sparse import SparseTable, if_sparse
 from reference.tree.sql import expression
 
 N = TypeVar("N", bound=Node)
@@ -344,9 +345,20 @@ class Tree:
         return data.compacted()
 
     def _table(self, X: object) -> Table:
+        if isinstance(X := if_sparse(X), SparseTable) and self._takes_floats(len(X.names)):
+            return X
         table = as_fitted(X, self.schema, decimals=self.inputs.decimals, by_cell=True)
         require_known(table, self.schema, kinds=["ordinal"])
         return table
+
+    def _takes_floats(self, width: int) -> bool:
+        """Whether so many columns of floats are what it was fitted to."""
+        features = self.schema.features
+        return (
+            len(features) == width
+            and not self.inputs.decimals
+            and not any(f.levels for f in features)
+        )
 
     def _evaluation(self, X: object, y: object, weights: object) -> Evaluation:
         if X is None and y is None and weights is None:

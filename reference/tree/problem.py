@@ -23,6 +23,7 @@ from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.routes import Routes
 from reference.tree.settings import TreeSettings
+from reference.tree.sparse import SparseTable, if_sparse
 
 _ADVICE = "; a tree fitted with drop_missing=True leaves out such rows"
 
@@ -116,7 +117,11 @@ def make_problem(
     """
     inputs = InputOptions(flag("drop_missing", drop_missing), flag("decimals", decimals))
     X, y, weights = paired(X, y=y, weights=weights)
-    table = as_table(X, nominal=nominal, ordinal=ordinal, names=names, decimals=inputs.decimals)
+    table = if_sparse(X)
+    if not isinstance(table, SparseTable) or nominal or ordinal or decimals or names is not None:
+        table = as_table(
+            table, nominal=nominal, ordinal=ordinal, names=names, decimals=inputs.decimals
+        )
     data, _ = observe(table, y, weights, settings.rule.classifies, inputs)
     if settings.min_weight_share and any(f.kind == "nominal" for f in table.schema.features):
         raise InputError("a least share of the weight in a leaf cannot go with nominal features")

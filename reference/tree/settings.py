@@ -7,6 +7,7 @@ from flint import fmpq
 
 from reference.data import options
 from reference.errors import InputError
+from reference.exact.lazy import cached_property
 from reference.exact.rational import Number, fraction
 from reference.plain.options.cart import Reason as Reason
 from reference.tree.criteria import CRITERIA, Criterion
@@ -66,7 +67,7 @@ class TreeSettings:
     def rule(self) -> Criterion:
         return CRITERIA[self.criterion]
 
-    @property
+    @cached_property
     def allowed_bound(self) -> options.Bound | None:
         """`allowed` as a float or a rational that is not negative."""
         name = "allowed_error" if self.rule.classifies else "allowed_variance"

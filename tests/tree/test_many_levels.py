@@ -2,12 +2,19 @@
 
 import random
 from itertools import product
+from operator import eq
 
 import numpy as np
 import pytest
 
 from reference import InputError, candidate_splits, fit_classification_tree, fit_regression_tree
-from reference.tree.engine.search.nominal import cutting_planes, hyperplanes, knapsack, subsets
+from reference.tree.engine.search.nominal import (
+    cutting_planes,
+    directions,
+    hyperplanes,
+    knapsack,
+    subsets,
+)
 from reference.tree.routes import FORCED, Routes
 from tests.tree.problems import fit
 
@@ -124,6 +131,12 @@ def test_too_many_levels_and_classes_are_refused_with_a_remedy():
         fit_classification_tree(X, y, nominal=[0], names=["town"])
 
 
+def test_five_classes_of_too_many_levels_are_refused_under_entropy():
+    X, y = noise(1001, 5, 10_000)
+    with pytest.raises(InputError, match=r"1,001 levels.*limit of 1,000 levels.*twoing"):
+        fit_classification_tree(X, y, criterion="entropy", nominal=[0])
+
+
 def test_a_feature_that_could_not_win_is_not_refused():
     X, y = noise(60, 9, 2000)
     tree = fit_classification_tree(np.column_stack([X, y]), y, nominal=[0], max_depth=1)
@@ -143,3 +156,32 @@ def test_a_multiway_split_beside_an_outlier_equals_enumeration(outlier, effort):
         best = max(candidate_splits(X, y, "variance", **options), key=lambda split: split.gain)
         root = fit(X, y, "squared_error", routes=routes, max_depth=1, **options).nodes[0]
         assert root.conditions == best.conditions, seed
+
+
+def by_directions_and_by_hyperplanes(levels, classes, weighted):
+    X, y = noise(levels, classes, 8 * levels)
+    weights = np.random.default_rng(classes).exponential(size=len(y)) if weighted else None
+    options = {"nominal": [0], "max_depth": 2, "weights": weights}
+    routes = Routes(some_groupings=0), Routes(few_parts=levels)
+    return [fit(X, y, "gini", routes=one, **options) for one in routes]
+
+
+@pytest.mark.parametrize(("levels", "classes"), [(120, 3), (45, 4), (24, 5)])
+def test_the_search_over_directions_equals_that_over_hyperplanes(levels, classes, effort):
+    for more in range(2 * effort):
+        found, expected = by_directions_and_by_hyperplanes(levels + more, classes, more == 1)
+        assert found == expected, more
+
+
+def test_a_margin_that_discards_the_best_direction_is_caught(monkeypatch):
+    monkeypatch.setattr(directions, "error", lambda *sizes: -1e-4)
+    assert not all(eq(*by_directions_and_by_hyperplanes(n, 4, False)) for n in range(45, 50))
+
+
+def test_five_classes_of_a_thousand_levels():
+    """Each level holds classes 0 and 1 or classes 2 to 4, and parting those is best."""
+    X, y = noise(1000, 6, 12_000)
+    root = fit_classification_tree(
+        X, np.where(X[:, 0] % 2, y % 2, 2 + y % 3), nominal=[0], max_depth=1
+    )
+    assert root.nodes[0].levels[0] == tuple(range(0, 1000, 2))

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Levels, Rationals
+from reference.data.columns import Levels, Rationals, Rows, Table
 from reference.exact.integers import IndexArray, Integers, Mask, narrowed, ranges
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
@@ -50,11 +50,20 @@ class Grown:
 
 
 def with_sums(
-    problem: TreeProblem, structure: Structure, leaf: IndexArray, rows: IndexArray, node: IndexArray
+    problem: TreeProblem,
+    structure: Structure,
+    own: slice,
+    leaf: IndexArray,
+    rows: IndexArray,
+    node: IndexArray,
 ) -> Grown:
-    """The tree whose training rows reach these leaves, where `rows` were diverted into `node`."""
-    data, rule = _with_exact_target(problem.data), problem.settings.rule
+    """The tree whose `own` rows reach these leaves, where `rows` were diverted into `node`."""
+    data, rule = _targets(problem, own), problem.settings.rule
     sums = sum_by_node(data, problem.classes, leaf, len(structure)).summed_upward(structure)
+    inner, weights = ~structure.is_leaf, sums.raw_weights[1:]
+    siblings = Segments(structure.n_children[inner])
+    heaviest = siblings.first(weights == siblings.spread(siblings.max(weights)))
+    structure.heaviest[inner] = heaviest - siblings.starts
     if rule in (ABSOLUTE_ERROR, POISSON):
         order, start, stop = structure.stretches(leaf)
         sums = _with_targets(sums, rule, in_order := data.take(order), start, stop)
@@ -69,12 +78,14 @@ def with_sums(
 
 def sums_of_nodes(problem: TreeProblem, rows: IndexArray, nodes: Segments) -> NodeSums:
     """The sums of the nodes that divide these rows."""
-    data, rule = _with_exact_target(problem.data.take(rows)), problem.settings.rule
+    data, rule = _targets(problem, rows), problem.settings.rule
     sums = sum_by_node(data, problem.classes, nodes.owner, len(nodes))
     return _with_targets(sums, rule, data, nodes.starts, nodes.ends)
 
 
-def _with_exact_target(data: LabelledRows) -> LabelledRows:
+def _targets(problem: TreeProblem, rows: Rows) -> LabelledRows:
+    """Some rows without their features, and with exact targets."""
+    data = replace(problem.data, table=Table((), (), len(problem.data))).take(rows)
     return data if isinstance(data.target, Levels) else replace(data, target=data.target.exact())
 
 

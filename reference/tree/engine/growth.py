@@ -1,26 +1,27 @@
 """Growing all the nodes of one depth, a layer, together. Nothing recurses, so any depth will do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reference.data.options import within
-from reference.exact.integers import IndexArray
+from reference.exact.integers import IndexArray, Mask
 from reference.plain.options.cart import why_no_split
 from reference.tree.criteria import VARIANCE
 from reference.tree.engine.grown import Grown, sums_of_nodes, with_sums
 from reference.tree.engine.search.choice import best_splits
 from reference.tree.engine.search.draws import States, best_drawn_splits, child_states, root_state
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.ordered.counting import varies
 from reference.tree.engine.search.sorted_sample import SortedSample
 from reference.tree.engine.search.surrogates import best_surrogates
 from reference.tree.engine.segments import Segments
-from reference.tree.engine.split_table import NO_SPLITS, SplitTable
+from reference.tree.engine.split_table import MISSING, UNSEEN, SplitTable
 from reference.tree.engine.structure import INNER, REASONS, Structure, follow
 from reference.tree.problem import TreeProblem
-from reference.tree.settings import Reason
 
 Progress: TypeAlias = Callable[[float], None]
 """Is told what share of the work is done."""
@@ -35,132 +36,169 @@ even one whose row is in a leaf.
 
 def grow(problem: TreeProblem, progress: Progress | None = None) -> Grown:
     """The tree that `plain.options.cart.grow` defines."""
-    sample = SortedSample(problem)
-    node_of = np.zeros(sample.n_rows, dtype=np.intp)
-    counted = np.isin(np.arange(len(sample.order)), sample.bins.features if sample.bins else [])
-    layer = Layer(
-        sample, Segments(np.array([len(node_of)])), np.arange(len(node_of)), sample.order, counted
-    )
-    states = root_state(problem.settings.seed)
-    reason = _reasons(sample, layer.nodes, layer.rows, depth=0)
-    ids = np.flatnonzero(reason == INNER)  # the layer's nodes, numbered within their depth
-    built: list[Structure] = []
-    diverted = [np.zeros((2, 0), dtype=np.intp)]
-    first_id = 0
-    while True:
-        n_children, heaviest = np.zeros((2, len(reason)), dtype=np.intp)
-        if not len(ids):
-            built.append(Structure(n_children, heaviest, reason, NO_SPLITS))
-            break
-        splits, widths, branch, lacking, heaviest[ids] = _divide(layer, states)
-        n_children[ids] = widths
-        if not widths.all():
-            reason[ids[widths == 0]] = _unsplit_reasons(layer, np.flatnonzero(widths == 0))
-        splits = replace(splits, node=ids[splits.node] + first_id)
-        built.append(Structure(n_children, heaviest, reason, splits))
-        if not widths.any():
-            break
+    return next(grow_forest(problem, None, progress))
 
-        first_id += len(reason)
-        child = layer.nodes.spread((n_children.cumsum() - n_children)[ids]) + branch
-        diverted.append(np.array([layer.rows[lacking], child[lacking] + first_id]))
-        moved = np.concatenate([(branch == b).nonzero()[0] for b in range(widths.max())])
-        rows, child, branch = layer.rows.take(moved), child.take(moved), branch.take(moved)
-        node_of[rows] = child + first_id
-        children = Segments.of_equal(child)
-        first = children.starts
-        ids = child[first]
-        reason = np.empty_like(ids)
-        reason[ids] = _reasons(sample, children, rows, depth=len(built))
-        is_open = reason[ids] == INNER
-        if problem.settings.max_features:
-            states = child_states(states[layer.nodes.owner[moved[first]]], branch[first])[is_open]
-        staying = children.spread(is_open)
-        ids, nodes = ids[is_open], Segments(children.sizes[is_open])
-        layer = _descend(layer, nodes, rows.compress(staying), branch.compress(staying))
+
+def grow_forest(
+    problem: TreeProblem, kept: Mask | None, progress: Progress | None = None
+) -> Iterator[Grown]:
+    """A tree on each set of rows that is `kept`. Together they pay only once for each layer."""
+    sample = SortedSample(problem, kept)
+    problem, roots = sample.problem, sample.roots
+    forest, leaf, (rows, node) = _forest(sample, progress)
+    del sample
+    trees = [np.arange(len(roots))]  # for each layer, each node's tree
+    while len(trees[-1]):
+        start = sum(map(len, trees[:-1]))
+        trees.append(trees[-1].repeat(forest.n_children[start : start + len(trees[-1])]))
+    for tree, (start, end) in enumerate(zip(roots.starts, roots.ends, strict=True)):
+        is_own, diverted = np.concatenate(trees) == tree, (start <= rows) & (rows < end)
+        number = is_own.cumsum() - 1
+        yield with_sums(
+            problem,
+            forest.take(is_own),
+            slice(start, end),
+            number[leaf[start:end]],
+            rows[diverted] - start,
+            number[node[diverted]],
+        )
+
+
+def _forest(
+    sample: SortedSample, progress: Progress | None
+) -> tuple[Structure, IndexArray, IndexArray]:
+    """All trees' nodes, layer by layer; each row's leaf; and diverted rows above their nodes."""
+    layer = _first_layer(sample)
+    children, rows, branch = layer.nodes, layer.rows, np.zeros(sample.n_rows, dtype=np.int8)
+    ids = np.arange(len(children))  # the children, numbered from left to right within their depth
+    states, node_of = root_state(sample.settings.seed).repeat(len(ids)), children.owner.copy()
+    reasons: list[IndexArray] = []
+    widths, tables, diverted, n_above = [], [], [np.zeros((2, 0), dtype=np.intp)], 0
+    while len(ids):
+        found, (reason, width) = (
+            _reasons(sample, children, rows, len(reasons)),
+            np.zeros((2, len(ids)), np.intp),
+        )
+        reason[ids], is_open = found, found == INNER
+        reasons.append(reason)
+        widths.append(width)
+        if not len(ids := ids[is_open]):
+            break
+        if n_above or len(ids) < len(reason):
+            staying = children.spread(is_open)
+            nodes = Segments(children.sizes[is_open])
+            layer = _descend(layer, nodes, rows.compress(staying), branch.compress(staying))
         if progress:
             progress(1 - len(layer.rows) / sample.n_rows)
 
-    structure = Structure(
-        np.concatenate([part.n_children for part in built]),
-        np.concatenate([part.heaviest for part in built]),
-        np.concatenate([part.reason for part in built]),
-        SplitTable.joined([part.splits for part in built]).by_node(),
+        splits, width[ids], branch, lacking = _divide(layer, states := states[is_open])
+        if len(unsplit := (width[ids] == 0).nonzero()[0]):
+            reason[ids[unsplit]] = _unsplit_reasons(layer.take(unsplit))
+        tables.append(replace(splits, node=ids[splits.node] + n_above))
+        n_above += len(reason)
+        child = layer.nodes.spread((width.cumsum() - width)[ids]) + branch
+        if len(lacking):
+            diverted.append(np.array([layer.rows[lacking], child[lacking] + n_above]))
+        moved = branch.argsort(kind="stable")[np.count_nonzero(branch < 0) :]
+        rows, child, branch = layer.rows.take(moved), child.take(moved), branch.take(moved)
+        node_of[rows], children = child + n_above, Segments.of_equal(child)
+        ids, states = (
+            child.take(children.starts),
+            states.take(layer.nodes.owner.take(moved.take(children.starts))),
+        )
+        if sample.settings.max_features:
+            states = child_states(states, branch.take(children.starts).astype(np.intp))
+    n_children, splits = np.concatenate(widths), SplitTable.joined(tables).by_node()
+    return (
+        Structure(n_children, n_children * 0, np.concatenate(reasons), splits),
+        node_of,
+        np.hstack(diverted),
     )
-    del sample, layer
-    return with_sums(problem, structure, node_of, *np.concatenate(diverted, axis=1))
+
+
+def _first_layer(sample: SortedSample) -> Layer:
+    """The roots. A feature keeps an order unless it is counted, or few nodes will draw it."""
+    settings, bins, ordered = (
+        sample.settings,
+        sample.counted(),
+        np.ones(sample.n_features, dtype=bool),
+    )
+    if not settings.surrogates and (
+        settings.max_features or np.inf
+    ) <= sample.routes.drawn_share * (len(ordered) - 1):
+        ordered = ~(sample.one_cut & sample.complete & sample.by_rows)
+    for one in bins:
+        ordered[one.features] = False
+    return Layer(sample, sample.roots, np.arange(sample.n_rows), sample.order, ordered, bins)
 
 
 def _divide(
     layer: Layer, states: States
-) -> tuple[SplitTable, IndexArray, IndexArray, IndexArray, IndexArray]:
+) -> tuple[SplitTable, IndexArray, NDArray[np.int8], IndexArray]:
     """A layer's splits, and how they divide it.
 
-    After the splits come each node's number of branches; each row's branch, or −1 if its node has
-    none; which of the rows lack their split's feature; and each node's heaviest branch.
+    After the splits come each node's number of branches; each row's branch, which is negative if
+    its node has none; and which of the rows lack their split's feature.
     """
     sample, nodes, rows = layer.sample, layer.nodes, layer.rows
-    count = sample.settings.max_features or len(layer.order)
+    count = sample.settings.max_features or sample.n_features
     splits = (
-        best_drawn_splits(layer, states, count) if count < len(layer.order) else best_splits(layer)
+        best_drawn_splits(layer, states, count) if count < sample.n_features else best_splits(layer)
     )
     widths = np.zeros(len(nodes), dtype=np.intp)
-    widths[splits.node] = np.maximum(splits.entries.max(splits.branch), splits.missing_branch) + 1
-    asked = nodes.spread(widths > 0).nonzero()[0]
-    branch = np.full(len(rows), -1)
-
-    def route(which: IndexArray) -> None:
-        first = splits.node.searchsorted(np.arange(len(nodes) + 1))
-        branch[which] = follow(splits, first, nodes.owner[which], sample.values, rows[which])
-
-    route(asked)
-    lacking = asked[branch[asked] < 0]
+    widths[splits.node] = (
+        2 if sample.settings.branches == 2 else splits.entries.max(splits.branch) + 1
+    )
+    if len(splits) == len(nodes):
+        branch = splits.ask(nodes.owner, sample.values, rows)
+    else:
+        branch, asked = np.full(len(rows), UNSEEN), nodes.spread(widths > 0)
+        which = np.arange(len(splits)).repeat(nodes.sizes[splits.node])
+        branch[asked] = splits.ask(which, sample.values, rows[asked])
+    lacking = (branch == MISSING).nonzero()[0]
     if sample.settings.surrogates and len(splits):
         splits = SplitTable.joined([splits, best_surrogates(layer, splits, branch)]).by_node()
-        route(lacking)
-    weights = sample.row_weights.take(rows)
-    sent = [nodes.sum(weights * (branch == b)) for b in range(max(1, widths.max()))]
-    heaviest = np.array(sent).argmax(axis=0)
-    lost = lacking[branch[lacking] < 0]
-    branch[lost] = heaviest[nodes.owner[lost]]
-    return splits, widths, branch, lacking, heaviest
+        first = splits.node.searchsorted(np.arange(len(nodes) + 1))
+        branch[lacking] = follow(splits, first, nodes.owner[lacking], sample.values, rows[lacking])
+    if len(lost := lacking[branch[lacking] < 0]):
+        weights = sample.row_weights.take(rows)
+        sent = [nodes.sum(weights * (branch == b)) for b in range(widths.max())]
+        branch[lost] = np.argmax(sent, axis=0)[nodes.owner[lost]]
+    return splits, widths, branch.astype(np.int8), lacking
 
 
 def _reasons(sample: SortedSample, nodes: Segments, rows: IndexArray, depth: int) -> IndexArray:
-    """Why each node is a leaf without a search, or INNER."""
+    """Why each node is a leaf without a search, or INNER. Each reason overrides those before it."""
     settings, y = sample.settings, sample.y.take(rows)
-    tests: dict[Reason, object] = {"pure": nodes.min(y) == nodes.max(y)}
+    reason = np.where(
+        nodes.sizes < settings.min_samples_split, REASONS.index("too few rows"), INNER
+    )
+    if depth == settings.max_depth:
+        reason[:] = REASONS.index("at the greatest depth")
     if (allowed := settings.allowed_bound) is not None:
-        sums = sums_of_nodes(sample.problem, rows, nodes)
-        errors = sums.losses / sums.weights
-        by_variance = settings.rule is VARIANCE
-        tests["within the allowed variance" if by_variance else "within the allowed error"] = [
-            within(error, allowed) for error in errors
-        ]
-    tests["at the greatest depth"] = depth == settings.max_depth
-    tests["too few rows"] = nodes.sizes < settings.min_samples_split
-    reason = np.full(len(nodes), INNER)
-    for name, holds in reversed(tests.items()):
-        reason[np.asarray(holds)] = REASONS.index(name)
+        sums, kind = (
+            sums_of_nodes(sample.problem, rows, nodes),
+            "variance" if settings.rule is VARIANCE else "error",
+        )
+        is_within = [within(error, allowed) for error in sums.losses / sums.weights]
+        reason[is_within] = REASONS.index(f"within the allowed {kind}")
+    reason[nodes.min(y) == nodes.max(y)] = REASONS.index("pure")
     return reason
 
 
-def _unsplit_reasons(layer: Layer, unsplit: IndexArray) -> IndexArray:
-    """Why each of these nodes is a leaf, when its search has found nothing."""
-    same = REASONS.index("features all the same")
+def _unsplit_reasons(layer: Layer) -> IndexArray:
+    """Why each node is a leaf, when its search has found nothing."""
     barred = REASONS.index(why_no_split(layer.sample.settings.criterion))
-    return np.where(layer.varies(unsplit).any(axis=0), barred, same)
+    return np.where(varies(layer).any(axis=0), barred, REASONS.index("features all the same"))
 
 
-def _descend(layer: Layer, nodes: Segments, rows: IndexArray, branch: IndexArray) -> Layer:
+def _descend(layer: Layer, nodes: Segments, rows: IndexArray, branch: NDArray[np.int8]) -> Layer:
     """The next layer, whose rows took these branches, with each feature's order regrouped to match.
 
     All first children come first, then all second ones, so each node's rows stay sorted.
     """
     sample = layer.sample
-    below = Layer(sample, nodes, rows, layer.order[:, : len(rows)], layer.counted)
-    if not len(rows):
-        return below
+    below = Layer(sample, nodes, rows, layer.order[:, : len(rows)], layer.ordered, layer.bins)
     side = np.empty(sample.n_rows, dtype=np.int8)
     side[layer.rows] = -1
     side[rows] = branch
@@ -175,16 +213,16 @@ def _descend(layer: Layer, nodes: Segments, rows: IndexArray, branch: IndexArray
 
 def _sorted_if_quicker(layer: Layer) -> Layer:
     """Stop counting once the nodes are so small, or the rows so few, that it no longer pays."""
-    sample, nodes, bins = layer.sample, layer.nodes, layer.sample.bins
-    if bins is None or not layer.counted.any():
+    if not layer.bins or (bins := layer.bins[-1]).is_rare:
         return layer
+    sample, nodes = layer.sample, layer.nodes
     n_bins = len(bins.owner) * len(nodes)
     n_runs = min(n_bins, len(bins.row) * len(layer.rows) / sample.n_rows)
     cost = _BIN_COST * n_bins * sample.n_classes + _RUN_COST * n_runs + _CELL_COST * len(bins.row)
     if cost <= len(bins.features) * len(layer.rows):
         return layer
-    first_key = nodes.owner * len(bins.owner)
     for feature in bins.features.tolist():
-        keys = first_key + sample.ranks[feature].take(layer.rows)
-        layer.order[feature] = layer.rows.take(keys.argsort())
-    return replace(layer, counted=np.zeros_like(layer.counted))
+        layer.order[feature] = layer.sorted_by(np.full((1, len(nodes)), feature))[0]
+    ordered = layer.ordered.copy()
+    ordered[bins.features] = True
+    return replace(layer, ordered=ordered, bins=layer.bins[:-1])

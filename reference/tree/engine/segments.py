@@ -34,8 +34,9 @@ class Segments:
     @staticmethod
     def of_equal(*keys: Reals) -> "Segments":
         """The stretches over which no key changes."""
-        edge = np.ones(len(keys[0]) + 1, dtype=bool)
-        edge[1:-1] = reduce(or_, (key[1:] != key[:-1] for key in keys))
+        edge = np.empty(len(keys[0]) + 1, dtype=bool)
+        edge[0] = edge[-1] = True
+        edge[1:-1] = reduce(or_, [key[1:] != key[:-1] for key in keys])
         edges = edge.nonzero()[0]
         return Segments(edges[1:] - edges[:-1])
 
@@ -45,7 +46,7 @@ class Segments:
     @cached_property
     def owner(self) -> IndexArray:
         """Each element's segment."""
-        return self.spread(np.arange(len(self)))
+        return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @cached_property
     def offset(self) -> IndexArray:
@@ -63,7 +64,11 @@ class Segments:
         return self.spread(self.starts) + offset + self.spread(self.sizes) * (offset < 0)
 
     def sum(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
-        if len(self) > _MANY and values.dtype == np.int64 and values.shape[-1] < _SHORT * len(self):
+        if (
+            len(self.sizes) > _MANY
+            and values.dtype == np.int64
+            and values.shape[-1] < _SHORT * len(self)
+        ):
             # An overflow in the cumulative sum wraps round, and cancels in the difference.
             return np.diff(np.cumsum(values, axis=-1).take(self.ends - 1, axis=-1), prepend=0)
         return np.add.reduceat(values, self.starts, axis=-1)
@@ -76,8 +81,14 @@ class Segments:
 
     def first(self, mask: Mask) -> IndexArray:
         """The index of each segment's first true element. Every segment has one."""
-        found = np.flatnonzero(mask)
-        return found[np.searchsorted(found, self.starts)]
+        found = mask.nonzero()[0]
+        return found.take(found.searchsorted(self.starts))
+
+    def argsort(self, values: Reals) -> IndexArray:
+        """The order that sorts each segment."""
+        order, bits = values.argsort(), len(values).bit_length()
+        keys = (self.owner.take(order) << bits) + np.arange(len(order))
+        return np.asarray(order.take(np.sort(keys) & ((1 << bits) - 1)))
 
     def running(self, values: Integers, totals: Integers | None = None) -> Integers:
         """Cumulative sums that restart in each segment. They overwrite `values`."""

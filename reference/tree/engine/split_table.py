@@ -13,6 +13,7 @@ from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, nea
 from reference.exact.lazy import cached_property
 from reference.exact.rational import rational
 from reference.tree.engine.segments import Segments
+from reference.tree.sparse import SparseTable
 
 MISSING = -1
 """The answer for a missing value."""
@@ -24,17 +25,22 @@ class FeatureValues:
     """A table's cells as floats, for looking up by row and feature. A level is its code."""
 
     def __init__(self, table: Table) -> None:
-        self.columns = table.columns
-        self.n_rows = table.n_rows
-        self.nominal: Mask = np.array(
-            [isinstance(c, Levels) and not c.ordered for c in self.columns], dtype=bool
-        )
-        self.rounded: Mask = np.array([isinstance(c, Rationals) for c in self.columns], dtype=bool)
-        """Which features are exact numbers, of which `matrix` has only the nearest floats."""
-        self.matrix: FloatArray = _floats(table)
+        self.n_rows, self.width = table.n_rows, len(table.names)
+        only_floats = isinstance(table, SparseTable) or table.matrix is not None
+        self.columns = () if only_floats else table.columns
+        self.nominal: Mask = np.zeros(self.width, dtype=bool)
+        self.rounded: Mask = np.zeros(self.width, dtype=bool)
+        """Which features are exact numbers, of which `at` gives only the nearest floats."""
+        for index, column in enumerate(self.columns):
+            self.nominal[index] = isinstance(column, Levels) and not column.ordered
+            self.rounded[index] = isinstance(column, Rationals)
+        self.has_nominal, self.has_rounded = True in self.nominal, True in self.rounded
+        self.has_missing = table.has_missing()
+        self.take = table.at if isinstance(table, SparseTable) else _floats(table).take
+        """The cells at some places, which count along the rows."""
 
     def at(self, rows: IndexArray, features: IndexArray) -> FloatArray:
-        return self.matrix.take(rows * len(self.columns) + features)
+        return self.take(rows * self.width + features)
 
     def exact(self, row: int, feature: int) -> fmpq | None:
         """One cell of a `rounded` feature, or None if it was given as a float."""
@@ -82,16 +88,16 @@ class SplitTable:
         size: IndexArray | int = 2,
     ) -> "SplitTable":
         """Splits of `size` branches. Each threshold lies between a `lower` and an `upper` row."""
-        zeros = node * 0
+        zeros = np.zeros(len(node), dtype=np.intp)
         entries = Segments(zeros + size)
-        key = np.full(len(node) + len(lower), np.inf)
-        exact = np.full(len(key), None)
+        key = np.array([np.inf]).repeat(len(node) + len(lower))
+        exact = np.empty(len(key), dtype=object)
         owner = np.arange(len(node)).repeat(entries.sizes - 1)
         at, of_cut = np.arange(len(lower)) + owner, feature.take(owner)
         key[at] = _midpoints(values.at(lower, of_cut), values.at(upper, of_cut))
-        for index in values.rounded.nonzero()[0]:
+        for index in {*of_cut[values.rounded[of_cut]].tolist()} if values.has_rounded else ():
             column, mine = values.columns[index], np.flatnonzero(of_cut == index)
-            if isinstance(column, Rationals) and len(mine):
+            if isinstance(column, Rationals):
                 twice = (
                     column.numerators[lower[mine]].astype(object) + column.numerators[upper[mine]]
                 )
@@ -150,29 +156,26 @@ class SplitTable:
         """For each row, its branch under its own split, or MISSING, or UNSEEN."""
         feature = self.feature.take(which)
         x = values.at(rows, feature)
-        entry = self.entries.starts.take(which)
-        # A binary search for the first key that x does not exceed; the last entry ends it.
-        for bit in reversed(range(self._search_bits)):
-            if self._all_pairs:
-                entry += self._exceeds(x, entry, values, rows, feature)
-                break
-            probe, last = entry + (1 << bit) - 1, self.entries.ends.take(which) - 1
-            above = self._exceeds(x, np.minimum(probe, last), values, rows, feature)
-            entry += (above & (probe < last)).astype(np.intp) << bit
+        if self.all_pairs:
+            entry = which + which
+            entry += self._exceeds(x, entry, values, rows, feature)
+        else:  # a binary search for the first key that x does not exceed, which the last entry ends
+            entry, last = self.entries.starts.take(which), self.entries.ends.take(which) - 1
+            for bit in reversed(range(int(self.size.take(which).max(initial=1) - 1).bit_length())):
+                probe = entry + (1 << bit) - 1
+                above = self._exceeds(x, np.minimum(probe, last), values, rows, feature)
+                entry += (above & (probe < last)).astype(np.intp) << bit
         answer = self.branch.take(entry)
-        if values.nominal.any():
+        if values.has_nominal:
             answer[values.nominal.take(feature) & (self.key.take(entry) != x)] = UNSEEN
-        if (is_missing := np.isnan(x)).any():
+        if values.has_missing:
+            is_missing = np.isnan(x)
             answer[is_missing] = self.missing_branch.take(which[is_missing])
         return answer
 
     @cached_property
-    def _search_bits(self) -> int:
-        return int(self.size.max(initial=1) - 1).bit_length()
-
-    @cached_property
-    def _all_pairs(self) -> bool:
-        return bool((self.size == 2).all())
+    def all_pairs(self) -> bool:
+        return not np.count_nonzero(self.size != 2)
 
     def _is_key(self, entry: int) -> bool:
         return bool(np.isfinite(self.key[entry])) or self.exact_key[entry] is not None
@@ -192,7 +195,7 @@ class SplitTable:
         """Rounding keeps order, so only an exact number that rounds like its key is in doubt."""
         key = self.key.take(entry)
         above = x > key
-        if values.rounded.any():
+        if values.has_rounded:
             for i in np.flatnonzero((x == key) & values.rounded.take(feature)):
                 if (exact := values.exact(rows[i], feature[i])) is not None and self._is_key(
                     entry[i]

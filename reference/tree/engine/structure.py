@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -86,28 +86,61 @@ class Structure:
 
     def leaves_of(self, values: FeatureValues) -> IndexArray:
         """The leaf that each row reaches."""
+        is_plain = not (values.has_missing or values.has_nominal or values.has_rounded)
+        descend = self._by_thresholds if is_plain and self._thresholds else self._by_any_split
         leaves = np.zeros(values.n_rows, dtype=np.intp)
         for start in range(0, values.n_rows if len(self) > 1 else 0, _CHUNK_ROWS):
             rows = np.arange(start, min(start + _CHUNK_ROWS, values.n_rows))
-            node = np.zeros_like(rows)
+            node = np.zeros(len(rows), dtype=np.intp)
             while len(rows):
-                branch = follow(self.splits, self.first_split, node, values, rows)
-                lost = np.flatnonzero(branch < 0)
-                branch[lost] = self.heaviest[node[lost]]
-                node = self.first_child.take(node) + branch
-                if (arrived := self.is_leaf.take(node)).any():
-                    leaves[rows] = node
-                    rows, node = rows.compress(~arrived), node.compress(~arrived)
+                leaves[rows] = node = descend(node, values, rows)
+                going = self.n_children.take(node).nonzero()[0]
+                rows, node = rows.take(going), node.take(going)
         return leaves
+
+    def _by_any_split(
+        self, node: IndexArray, values: FeatureValues, rows: IndexArray
+    ) -> IndexArray:
+        """One step down."""
+        branch = follow(self.splits, self.first_split, node, values, rows)
+        return self.first_child.take(node) + np.where(branch < 0, self.heaviest.take(node), branch)
+
+    def _by_thresholds(
+        self, node: IndexArray, values: FeatureValues, rows: IndexArray
+    ) -> IndexArray:
+        """A few steps down, for rows of floats alone. A row that reaches its leaf stays there."""
+        (feature, key, left), starts = self._thresholds, rows * values.width
+        for _ in range(4):
+            node = left.take(node) + (values.take(starts + feature.take(node)) > key.take(node))
+        return node
+
+    @cached_property
+    def _thresholds(self) -> tuple[Any, ...]:
+        """Each node's feature, first key and first child, if none has more than two."""
+        if self.n_children.max() != 2:
+            return ()
+        split = self.first_split[:-1].clip(max=len(self.splits) - 1)
+        key = np.where(self.is_leaf, np.inf, self.splits.key[self.splits.entries.starts[split]])
+        return (
+            self.splits.feature[split],
+            key,
+            np.where(self.is_leaf, np.arange(len(self)), self.first_child),
+        )
 
     def cut_back(self, inner: Mask) -> tuple["Structure", IndexArray]:
         """The subtree with just these inner nodes, and the old index of each of its nodes."""
-        kept = np.flatnonzero(np.concatenate([[True], inner[self.parent[1:]]]))
-        splits = self.splits.take(np.flatnonzero(inner[self.splits.node]))
+        kept = np.append(True, inner[self.parent[1:]])
         reason = np.where(inner | self.is_leaf, self.reason, REASONS.index("pruned"))
-        renumbered = replace(splits, node=np.searchsorted(kept, splits.node))
-        n_children, heaviest = self.n_children * inner, self.heaviest * inner
-        return Structure(n_children[kept], heaviest[kept], reason[kept], renumbered), kept
+        splits = self.splits.take(np.flatnonzero(inner[self.splits.node]))
+        return Structure(self.n_children * inner, self.heaviest * inner, reason, splits).take(
+            kept
+        ), np.flatnonzero(kept)
+
+    def take(self, kept: Mask) -> "Structure":
+        """Just these nodes, which must form a tree."""
+        splits = self.splits.take(kept[self.splits.node].nonzero()[0])
+        renumbered = replace(splits, node=(kept.cumsum() - 1)[splits.node])
+        return Structure(self.n_children[kept], self.heaviest[kept], self.reason[kept], renumbered)
 
 
 def follow(
@@ -119,7 +152,7 @@ def follow(
     """
     which = first.take(node)
     branch = splits.ask(which, values, rows)
-    waiting = np.flatnonzero(branch == MISSING)
+    waiting = (branch == MISSING).nonzero()[0]
     while len(waiting):
         which[waiting] += 1
         waiting = waiting[which[waiting] < first[node[waiting] + 1]]

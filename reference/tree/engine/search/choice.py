@@ -26,8 +26,8 @@ def best_splits(layer: Layer) -> SplitTable:
 
 def _two_way(layer: Layer, best: FloatArray) -> SplitTable:
     cuts, levels = leading_cuts(layer, layer.sample.one_cut, best), leading_groupings(layer, best)
-    cuts, cut_rows = cuts.take(cuts.gain >= (best - layer.slack)[cuts.node]), CutRows(layer, levels)
-    cuts = without_ties(cut_rows, Cuts.joined([cuts, levels.cuts()]) if levels else cuts)
+    cuts, cut_rows = Cuts.joined([cuts, levels.cuts()]) if levels else cuts, CutRows(layer, levels)
+    cuts = without_ties(cut_rows, _in_order_of_ties(cuts, best - layer.slack))
     if cuts.has_ties():
         cuts = cuts.take(_winners(cuts.node, lambda some: exact_gains(cut_rows, cuts.take(some))))
     if levels is None:
@@ -35,6 +35,14 @@ def _two_way(layer: Layer, best: FloatArray) -> SplitTable:
     is_subset = cuts.subset != NO_SUBSET
     by_level = levels.take(cuts.subset[is_subset]).splits(nominal=True)
     return SplitTable.joined([_threshold_splits(layer, cuts.take(~is_subset)), by_level]).by_node()
+
+
+def _in_order_of_ties(cuts: Cuts, floor: FloatArray) -> Cuts:
+    """The cuts that still lead, by node and then in the order that breaks ties."""
+    threshold = 2 * (cuts.n_left - cuts.missing_left) + (cuts.missing_left > 0)
+    place = np.where(cuts.subset == NO_SUBSET, threshold, cuts.subset)
+    order = np.lexsort((place, (cuts.node << 32) + cuts.feature))
+    return cuts.take(order.compress((cuts.gain >= floor.take(cuts.node)).take(order)))
 
 
 def _multiway(layer: Layer, best: FloatArray) -> SplitTable:
@@ -67,7 +75,7 @@ def _winners(node: IndexArray, exact: Callable[[IndexArray], Sequence[Exact]]) -
 def _threshold_splits(layer: Layer, cuts: Cuts) -> SplitTable:
     """The chosen cuts as splits, with the side for missing values where the node has any."""
     sample, place = layer.sample, (cuts.node, cuts.feature)
-    if not sample.settings.best_side or sample.complete.all():
+    if not sample.settings.best_side or not sample.values.has_missing:
         return SplitTable.between(sample.values, *place, cuts.lower, cuts.upper)
     has_key = sample.ranks[cuts.feature, cuts.upper] != NO_RANK  # or the missing ones go alone
     rows = cuts.lower[has_key], cuts.upper[has_key]

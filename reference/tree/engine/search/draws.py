@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from reference.exact.integers import IndexArray
 from reference.tree.engine.search.choice import best_splits
 from reference.tree.engine.search.layer import Layer
+from reference.tree.engine.search.ordered.counting import varies
 from reference.tree.engine.split_table import SplitTable
 
 States: TypeAlias = NDArray[np.uint32]
@@ -30,24 +31,22 @@ def best_drawn_splits(layer: Layer, states: States, count: int) -> SplitTable:
 
     Usually that is the first one that varies in the node. If not, it is found by bisection.
     """
-    n_features = len(layer.order)
-    keys = _draw(_draw(states, _FOR_FEATURES), np.arange(n_features)[:, None])
-    place = keys.argsort(axis=0).argsort(axis=0)  # features × nodes
-    found = [best_splits(replace(layer, drawn=place < count))]
-    if not len(unsplit := np.setdiff1d(np.arange(len(states)), found[0].node, assume_unique=True)):
-        return found[0]
+    n_features = layer.sample.n_features
+    keys = _draw(_draw(states, _FOR_FEATURES)[:, None], np.arange(n_features))  # all differ
+    is_drawn = keys <= np.partition(keys, count - 1)[:, count - 1, None]
+    if len(first := best_splits(replace(layer, drawn=is_drawn.T))) == len(states):
+        return first
+    unsplit = np.delete(np.arange(len(states)), first.node)
+    layer, place, found = layer.take(unsplit), keys[unsplit].argsort().argsort().T, [first]
     # The first `n_failed` features have no split, and the one in place `successful`, if any, has.
-    n_failed, successful = np.zeros((2, len(states)), dtype=np.intp)
-    is_next = layer.varies(unsplit) & (place[:, unsplit] >= count)
-    n_failed[unsplit] = place[:, unsplit].min(axis=0, where=is_next, initial=n_features)
-    successful[unsplit], limit = n_features, n_failed + 1
+    n_failed = place.min(axis=0, where=varies(layer) & (place >= count), initial=n_features)
+    successful, limit = np.full_like(n_failed, n_features), n_failed + 1
     while len(waiting := np.flatnonzero(n_failed < successful)):
         drawn = (n_failed <= place) & (place < limit)
         splits = best_splits(replace(layer.take(waiting), drawn=drawn[:, waiting]))
-        found.append(splits := replace(splits, node=waiting[splits.node]))
-        failed = np.setdiff1d(waiting, splits.node, assume_unique=True)
-        n_failed[failed] = limit[failed]
-        successful[splits.node] = place[splits.feature, splits.node]
+        node, failed = waiting[splits.node], np.delete(waiting, splits.node)
+        found.append(replace(splits, node=unsplit[node]))
+        n_failed[failed], successful[node] = limit[failed], place[splits.feature, node]
         limit = np.where(successful < n_features, (n_failed + successful + 1) // 2, n_features)
     every = SplitTable.joined(found[::-1])
     return every.take(np.unique(every.node, return_index=True)[1])  # each node's last find

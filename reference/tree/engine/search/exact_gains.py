@@ -30,12 +30,12 @@ class CutRows(NamedTuple):
     def spans(self, cuts: Cuts) -> Spans:
         """The rows of these cuts, of which there is at least one."""
         layer = self.layer
-        keys = (cuts.node * len(layer.order) + cuts.feature) * 2 + (cuts.missing_left > 0)
+        keys = (cuts.node * layer.sample.n_features + cuts.feature) * 2 + (cuts.missing_left > 0)
         keys = np.where(cuts.subset == NO_SUBSET, keys, -1 - cuts.subset)  # subsets come first
         keys, first, span = np.unique(keys, return_index=True, return_inverse=True)
         subsets, ordered = cuts.subset[first[keys < 0]], cuts.take(first[keys >= 0])
         rows = layer.sorted_rows(ordered.feature, ordered.node)
-        if not layer.sample.complete.all():
+        if layer.sample.values.has_missing:
             whole = Segments(layer.nodes.sizes[ordered.node])
             placed = whole.offset < whole.spread(ordered.n_placed)
             rows = rows.take(whole.rotated(ordered.missing_left)[placed])

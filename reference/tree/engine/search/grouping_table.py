@@ -73,6 +73,8 @@ class GroupingSearch:
 
     runs: Runs
     best: FloatArray
+    bound: FloatArray
+    """For each group, the most that a grouping can gain in floats."""
     _offers: list[tuple[IndexArray, FloatArray, Integers]] = field(default_factory=list)
 
     def floor(self, group: IndexArray | int) -> FloatArray:

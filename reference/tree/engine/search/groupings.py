@@ -13,6 +13,7 @@ from reference.tree.engine.search.grouping_table import GroupingSearch, Grouping
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.nominal import subsets
+from reference.tree.engine.search.nominal.cutting_planes import MAX_COORDINATES
 from reference.tree.engine.search.nominal.hyperplanes import ratio_keys
 from reference.tree.engine.search.nominal.median_subsets import by_medians
 from reference.tree.engine.search.nominal.subsets import Unsolved
@@ -25,9 +26,13 @@ MAX_MULTIWAY_VALUES = 10_000
 def leading_groupings(layer: Layer, best: FloatArray) -> GroupingTable | None:
     """The splits that are not one cut, and are within the slack of `best`, which they raise."""
     sample = layer.sample
-    if sample.one_cut.all() or not len((runs := runs_of(layer, ~sample.one_cut)).groups):
+    if False not in sample.one_cut or not len((runs := runs_of(layer, ~sample.one_cut)).groups):
         return None
-    search = GroupingSearch(runs, best)
+    bound = subsets.bounds(runs)
+    may_win = (bound >= (best - layer.slack)[runs.node]) & (runs.groups.sizes > 1)
+    if not np.count_nonzero(may_win):
+        return None
+    search = GroupingSearch(runs.take(may_win), best, bound[may_win])
     if sample.settings.rule is ABSOLUTE_ERROR:
         by_medians(search)
     elif sample.settings.branches == 2 and _has_means(runs):
@@ -54,7 +59,7 @@ def _group_by_group(search: GroupingSearch) -> Iterator[Unsolved]:
             elif _has_means(runs):
                 yield from _by_intervals_of_means(search, group)
             else:
-                yield Unsolved(subsets.bound(runs, group), group)
+                yield Unsolved(search.bound[group], group)
 
 
 def _solve(search: GroupingSearch, unsolved: list[Unsolved]) -> None:
@@ -94,16 +99,19 @@ def _refusal(runs: Runs, group: int) -> InputError:
     n_classes = len(subsets.class_weights(runs, group)[0])
     twoing = settings.rule.additive is settings.rule and n_classes <= subsets.TWOING_CLASSES
     last = 'use criterion="twoing"' if twoing else "merge some classes"
+    stated = f" of {subsets.MAX_ENTROPY_LEVELS:,} levels under entropy" * (
+        n_classes == MAX_COORDINATES
+    )
     return LimitError(
-        f"{start} {n_classes} classes the exact search for their best subset is past its limit; "
-        f"{', '.join(remedies)}, or {last}"
+        f"{start} {n_classes} classes the exact search for their best subset is past its "
+        f"limit{stated}; {', '.join(remedies)}, or {last}"
     )
 
 
 def _enumerate(search: GroupingSearch, groups: IndexArray, nominal: bool) -> None:
     """Score every grouping of these groups, taking together those with as many runs."""
     runs, sample, sizes = search.runs, search.runs.layer.sample, search.runs.groups.sizes[groups]
-    for size in sorted({*sizes.tolist()} - {1}):
+    for size in sorted({*sizes.tolist()}):
         alike = groups[sizes == size]
         parts = runs.groups.starts[alike, None] + np.arange(size)
         sums, counts = runs.rough[:, parts].astype(np.float64), runs.sizes[parts]

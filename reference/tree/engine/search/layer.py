@@ -1,6 +1,6 @@
 """The open nodes at one depth, and their rows' terms in the 60 bits that `slack` describes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +10,13 @@ from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, ran
 from reference.exact.lazy import cached_property
 from reference.tree.criteria import GINI
 from reference.tree.engine.medians import Weighted
+from reference.tree.engine.search.ordered.value_bins import ValueBins
 from reference.tree.engine.search.slack import TOTAL, gain_error, sweep_error
 from reference.tree.engine.search.sorted_sample import NO_RANK, SortedSample, subtractable
 from reference.tree.engine.segments import Reals, Scalar, Segments
+
+_PACKED_BITS = 21
+"""A node, a rank and a row of so many bits each fit in one int64."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +28,10 @@ class Layer:
     rows: IndexArray
     order: IndexArray
     """Features × rows. Within a node the rows rise by value, and those that lack one come last."""
-    counted: Mask
-    """The features whose values are counted, and whose `order` is not kept."""
+    ordered: Mask
+    """The features whose `order` is kept. The others are counted, or sorted where drawn."""
+    bins: Sequence[ValueBins] = ()
+    """The features that are counted."""
     drawn: Mask | None = None
     """Features × nodes: which ones to search, if not all."""
 
@@ -109,12 +115,14 @@ class Layer:
 
     def ranks(self, features: slice | Mask) -> NDArray[np.int32]:
         """The ranks of the values in these features' orders."""
-        pairs = zip(self.sample.ranks[features], self.order[features], strict=True)
-        return np.array([ranks.take(order) for ranks, order in pairs])
+        ranks, order = self.sample.ranks[features], self.order[features]
+        return ranks.take(
+            order + np.arange(0, ranks.size, ranks.shape[1])[:, None] if len(ranks) > 1 else order
+        )
 
     def blocks(self, wanted: Mask | None = None) -> Iterator[slice]:
         """The wanted features, or all that have an order, a few neighbours at a time."""
-        features = (~self.counted if wanted is None else wanted).nonzero()[0].tolist()
+        features = (self.ordered if wanted is None else wanted).nonzero()[0].tolist()
         width, start = max(1, self.sample.routes.block_cells // len(self.rows)), 0
         for end, feature in enumerate(features, start=1):
             if end == len(features) or end - start == width or features[end] != feature + 1:
@@ -125,25 +133,39 @@ class Layer:
         """A layer of just these nodes."""
         sizes = self.nodes.sizes[nodes]
         places = ranges(self.nodes.starts[nodes], sizes)
-        order = self.order.take(places, axis=1)
-        return Layer(self.sample, Segments(sizes), self.rows[places], order, self.counted)
-
-    def varies(self, nodes: IndexArray) -> Mask:
-        """Features × these nodes: where there are two values. To `best_side`, missing is one."""
-        some = Segments(self.nodes.sizes[nodes])
-        rows = self.rows[ranges(self.nodes.starts[nodes], some.sizes)]
-        ranks = self.sample.ranks.take(rows, axis=1)
-        highest = some.max(ranks if self.sample.settings.best_side else ranks * (ranks != NO_RANK))
-        return np.asarray(some.min(ranks) < highest)
+        order = np.zeros((len(self.order), len(places)), dtype=np.intp)
+        for block in self.blocks():
+            order[block] = self.order[block].take(places, axis=1)
+        return Layer(
+            self.sample, Segments(sizes), self.rows[places], order, self.ordered, self.bins
+        )
 
     def sorted_rows(self, feature: IndexArray, node: IndexArray) -> IndexArray:
         """For each pair in turn, the node's rows in the order of the feature."""
-        sizes = self.nodes.sizes[node]
-        features, places = feature.repeat(sizes), ranges(self.nodes.starts[node], sizes)
-        if not self.counted[feature].any():
+        sample, sizes = self.sample, self.nodes.sizes.take(node)
+        features, places = feature.repeat(sizes), ranges(self.nodes.starts.take(node), sizes)
+        if np.count_nonzero(self.ordered.take(feature)) == len(feature):
             return self.order[features, places]
-        rows, pair = self.rows.take(places), np.arange(len(node)).repeat(sizes)
-        return rows.take(np.argsort(pair * (NO_RANK + 1) + self.sample.ranks[features, rows]))
+        rows = self.rows.take(places)
+        keys = (
+            sample.values.at(rows, features) if sample.is_sparse else sample.ranks[features, rows]
+        )
+        return rows.take(Segments(sizes).argsort(keys))
+
+    def sorted_by(self, features: IndexArray) -> tuple[IndexArray, IndexArray]:
+        """Each node's rows by its own feature, and keys that are equal where the values are.
+
+        `features` is orders × nodes, and both results are orders × rows.
+        """
+        n_rows, nodes = self.sample.n_rows, self.nodes
+        keys = (
+            self.sample.ranks.take(nodes.spread(features * n_rows) + self.rows)
+            + nodes.owner * n_rows
+        )
+        if (bits := n_rows.bit_length()) > _PACKED_BITS:
+            return self.rows.take(keys.argsort()), np.sort(keys)
+        keys = np.sort((keys << bits) + self.rows)  # twice as quick as `argsort`
+        return keys & ((1 << bits) - 1), keys >> bits
 
     def with_missing_first(self, wanted: Mask) -> tuple["Layer", IndexArray]:
         """The layer with these features' missing values first, and their number in each node."""

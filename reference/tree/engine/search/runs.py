@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.integers import IndexArray, Integers, Mask, ranges
 from reference.exact.lazy import cached_property
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.sorted_sample import NO_RANK
@@ -45,10 +45,21 @@ class Runs:
         """Where a group's runs stand among all."""
         return slice(self.groups.starts[group], self.groups.ends[group])
 
+    def take(self, kept: Mask) -> "Runs":
+        """Just these groups."""
+        runs = ranges(self.groups.starts[kept], sizes := self.groups.sizes[kept])
+        rows = self.rows.take(ranges(self.runs.starts[runs], self.sizes[runs]))
+        parts = Segments(self.sizes[runs]), Segments(sizes), self.feature[kept], self.node[kept]
+        return Runs(self.layer, rows, *parts)
+
     @cached_property
     def rough(self) -> Integers:
         """Each run's sums in the layer's 60 bits: sums × runs."""
-        return np.array([self.sums(term) for term in self.layer.terms_by_row])
+        layer = self.layer
+        if not layer.sample.equal_weights:
+            return np.array([*map(self.sums, layer.terms_by_row)])
+        weights = self.sizes * self.groups.spread(layer.weights[layer.nodes.starts][self.node])
+        return np.array([weights, *map(self.sums, layer.terms_by_row[1:])])
 
     @cached_property
     def exact(self) -> NDArray[np.object_]:
@@ -58,27 +69,27 @@ class Runs:
 
 
 def runs_of(layer: Layer, features: slice | Mask) -> Runs:
-    order, ranks, nodes = layer.order[features], layer.ranks(features), layer.nodes
-    opens = np.ones(ranks.shape, dtype=bool)
-    opens[:, 1:] = ranks[:, 1:] != ranks[:, :-1]
-    opens[:, nodes.starts] = True
-    starts = np.flatnonzero(opens)
-    sizes, rows = np.diff(starts, append=opens.size), order.ravel()
-    feature, position = np.divmod(starts, order.shape[1])
-    node = nodes.owner.take(position)
-    kept = layer.sample.settings.best_side | (ranks.take(starts) != NO_RANK)
-    if layer.drawn is not None:
-        kept &= layer.drawn[features][feature, node]
-    if not kept.all():
-        rows = rows.compress(kept.repeat(sizes))
-        sizes, feature, node = sizes[kept], feature[kept], node[kept]
-    groups = Segments.of_equal(feature, node)
-    first = groups.starts
-    return Runs(
-        layer,
-        rows,
-        Segments(sizes),
-        groups,
-        np.arange(len(layer.order))[features][feature[first]],
-        node[first],
+    """The runs of these features."""
+    sample, nodes, order, ranks = (
+        layer.sample,
+        layer.nodes,
+        layer.order[features],
+        layer.ranks(features),
     )
+    opens = np.empty(ranks.size + 1, dtype=bool)
+    np.not_equal(ranks.ravel()[1:], ranks.ravel()[:-1], out=opens[1:-1])
+    firsts = np.append(
+        np.arange(0, ranks.size, len(layer.rows))[:, None] + nodes.starts, ranks.size
+    )
+    opens[firsts] = True
+    edges = opens.nonzero()[0]
+    rows, sizes, n_runs = order.ravel(), edges[1:] - edges[:-1], np.diff(edges.searchsorted(firsts))
+    feature, node = np.divmod(np.arange(len(n_runs)), len(nodes))
+    feature = np.arange(sample.n_features)[features].take(feature)
+    if sample.values.has_missing and not sample.settings.best_side:
+        is_value = ranks.take(edges[:-1]) != NO_RANK
+        n_runs -= ~is_value.take(n_runs.cumsum() - 1)
+        rows, sizes = rows.compress(ranks.ravel() != NO_RANK), sizes.compress(is_value)
+    has = n_runs > 0
+    runs = Runs(layer, rows, Segments(sizes), Segments(n_runs[has]), feature[has], node[has])
+    return runs if layer.drawn is None else runs.take(layer.drawn[runs.feature, runs.node])

@@ -49,6 +49,8 @@ LOGARITHM_FACTOR = 64
 SQUARES_UNIT = 2.0**58
 LOGARITHMS_UNIT = 16.0
 """The units g of the sweep. In them, T² and T·log₂ T are at most 2⁶²."""
+SCORE_UNIT = 32.0
+"""In this unit, the scores of the parts of a node add up to less than 2⁶³."""
 SWEEP_FALLS = 2
 """How many scores' falls can add up in a gain."""
 

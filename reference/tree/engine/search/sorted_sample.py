@@ -1,6 +1,7 @@
 """The training rows, sorted and made into integers once for the whole search."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -21,10 +22,11 @@ from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, VARIANCE
 from reference.tree.engine.medians import Weighted
-from reference.tree.engine.search.ordered.value_bins import ValueBins, bins_of_ranks
+from reference.tree.engine.search.ordered.value_bins import ValueBins, bins_of_ranks, bins_of_sparse
 from reference.tree.engine.segments import Reals, Segments
 from reference.tree.engine.split_table import FeatureValues
 from reference.tree.problem import TreeProblem
+from reference.tree.sparse import SparseTable
 
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""
@@ -39,24 +41,42 @@ _NO_OVERFLOW = 2.0**1022
 class SortedSample:
     """A problem's rows, as the search reads them."""
 
-    def __init__(self, problem: TreeProblem) -> None:
-        self.problem = problem
-        self.settings, self.routes = problem.settings, problem.routes
-        self.values = FeatureValues(problem.data.table)
-        self.n_rows = len(problem.data)
-        shape = len(self.values.columns), self.n_rows
+    def __init__(self, problem: TreeProblem, kept: Mask | None = None) -> None:
+        """`kept` is trees × rows, for several trees. Each then has its own copy of its rows."""
+        settings, table = problem.settings, problem.data.table
+        self.settings, self.routes = settings, problem.routes
+        self.n_features = len(table.names)
+        needs_order = settings.min_weight_share or settings.rule is ABSOLUTE_ERROR
+        self._may_count = settings.branches == 2 and not (needs_order or settings.surrogates)
+        self.is_sparse = (
+            isinstance(table, SparseTable) and self._may_count and not table.has_missing()
+        )
+        """Whether all features are counted from a sparse matrix. Then none has order or ranks."""
+        shape = 0 if self.is_sparse else self.n_features, table.n_rows
         self.order: IndexArray = np.empty(shape, dtype=np.intp)
         """For each feature, the rows in its order. Layers regroup them by node, in place."""
         self.ranks: NDArray[np.int32] = np.empty(shape, dtype=np.int32)
         """For each feature and row, the place of its value among the different ones."""
-        for feature, column in enumerate(self.values.columns):
+        highest = np.zeros(self.n_features, dtype=np.intp)
+        for feature, column in enumerate(() if self.is_sparse else table.columns):
             self.order[feature], self.ranks[feature] = ranked(column)
-        highest = self.ranks.max(axis=1)
+        highest[: shape[0]] = self.ranks.max(axis=1)
         self.complete: Mask = highest != NO_RANK
-        self.n_values: IndexArray = highest.astype(np.intp) + 1
+        self.n_values: IndexArray = highest + 1
         """How many different values each complete feature has."""
-        self.untied: Mask = self.n_values == self.n_rows
-        """Which features have a different value in every row."""
+        self.untied: Mask = self.n_values == table.n_rows
+        """Which features have a different value in every row of a tree."""
+        self.roots = Segments(np.array([table.n_rows]) if kept is None else kept.sum(axis=1))
+        if kept is not None:
+            rows, copy = kept.nonzero()[1], kept.cumsum().reshape(kept.shape) - 1
+            own = (self.order[mask.take(self.order)].reshape(-1, mask.sum()) for mask in kept)
+            self.order = np.hstack([*map(np.take, copy, own)])
+            self.ranks, problem = (
+                self.ranks.take(rows, axis=1),
+                replace(problem, data=problem.data.take(rows)),
+            )
+        self.problem, self.n_rows = problem, len(problem.data)
+        self.values = FeatureValues(problem.data.table)
         self.row_weights: Integers = narrowed(problem.data.weights.numerators, self.n_rows)
         self.n_classes = len(problem.classes.labels) if problem.classes else 1
         self.one_cut: Mask = ~self.values.nominal & (self.settings.branches == 2)
@@ -72,7 +92,7 @@ class SortedSample:
             return self.n_classes <= self.routes.few_classes * (3 if self.is_centred else 1)
         return rule is not ABSOLUTE_ERROR
 
-    @property
+    @cached_property
     def is_centred(self) -> bool:
         """Whether a node's sums are centred: for a sum of squares over W, that keeps the gains."""
         return self.settings.rule in (VARIANCE, GINI) and self.equal_weights
@@ -83,15 +103,28 @@ class SortedSample:
         possible = self.by_sums and not self.least_weight
         return (self.complete | self.settings.best_side) & possible
 
-    @cached_property
-    def bins(self) -> ValueBins | None:
-        """The features that are quicker to count than to keep in order, if any."""
-        settings = self.settings
-        few = self.one_cut & self.complete & (self.n_values <= self.routes.counted_values)
-        needs_order = settings.surrogates or self.least_weight or settings.rule is ABSOLUTE_ERROR
-        if needs_order or few.sum() * self.n_rows < self.routes.counted_cells:
-            return None
-        return bins_of_ranks(np.flatnonzero(few), self.ranks, self.order)
+    def counted(self) -> list[ValueBins]:
+        """The features that are quicker to count than to keep in order.
+
+        They are those with one dominant value, and those with few values.
+        """
+        table, routes = self.problem.data.table, self.routes
+        if isinstance(table, SparseTable) and self.is_sparse:
+            return [bins_of_sparse(table)]
+        if not self._may_count or self.ranks.size < routes.counted_cells:
+            return []
+        countable = self.one_cut & self.complete
+        rare = countable & (self.n_values <= 1 + routes.rare_share * self.n_rows)
+        for feature in rare.nonzero()[0].tolist():
+            rare[feature] = (
+                np.bincount(self.ranks[feature]).max() >= (1 - routes.rare_share) * self.n_rows
+            )
+        few = countable & ~rare & (self.n_values <= routes.counted_values)
+        return [
+            bins_of_ranks(kind.nonzero()[0], self.ranks, is_rare=kind is rare)
+            for kind in (rare, few)
+            if kind.sum() * self.n_rows >= routes.counted_cells
+        ]
 
     @cached_property
     def weights(self) -> Integers:
@@ -105,7 +138,7 @@ class SortedSample:
             return np.ones(self.n_rows, dtype=np.int64)
         return narrowed(weights // np.gcd.reduce(weights), self.n_rows)
 
-    @property
+    @cached_property
     def least_rows(self) -> int:
         """Of a leaf. It is capped at the number of rows, so that it fits in an int64."""
         return min(self.settings.min_samples_leaf, self.n_rows)
@@ -167,7 +200,7 @@ class SortedSample:
         """True for one among each set of rows with the same features and target."""
         if self.untied.any():
             return np.ones(self.n_rows, dtype=bool)
-        keys = np.vstack([ranked(self.problem.data.target)[1], self.ranks])
+        keys = np.vstack([ranked(self.problem.data.target)[1], self.ranks, self.roots.owner])
         order = np.lexsort(keys)
         first = np.zeros(self.n_rows, dtype=bool)
         first[order[Segments.of_equal(*keys[:, order]).starts]] = True
@@ -187,13 +220,13 @@ def ranked(column: Column) -> tuple[IndexArray, NDArray[np.int32]]:
     else:
         keys = column.codes if isinstance(column, Levels) else column.numerators
         missing = column.missing
-    if missing.any():
+    if np.count_nonzero(missing):
         present = np.flatnonzero(~missing)
         order = np.concatenate([present[np.argsort(keys[present])], np.flatnonzero(missing)])
     else:
-        order = np.argsort(keys)
+        order = keys.argsort()
     in_order = keys.take(order)
     ranks = np.zeros(len(keys), dtype=np.int32)
-    ranks[order[1:]] = np.cumsum(in_order[1:] != in_order[:-1], dtype=np.int32)
+    ranks[order[1:]] = (in_order[1:] != in_order[:-1]).cumsum(dtype=np.int32)
     ranks[missing] = NO_RANK
     return order, ranks

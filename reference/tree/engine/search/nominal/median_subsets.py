@@ -22,7 +22,7 @@ _TILE_CELLS = 2**18
 def by_medians(search: GroupingSearch) -> None:
     """Offer each group's best subset."""
     runs, layer = search.runs, search.runs.layer
-    for group in np.flatnonzero(runs.groups.sizes > 1).tolist():
+    for group in range(len(runs.groups)):
         sizes, least = runs.sizes[span := runs.span(group)], layer.sample.least_rows
         rows = runs.rows[runs.runs.starts[span.start] : runs.runs.ends[span.stop - 1]]
         if len(sizes) > layer.sample.routes.median_levels:

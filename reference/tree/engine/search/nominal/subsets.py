@@ -6,18 +6,25 @@ among few: the prefixes of the levels in order of their means or, with more clas
 none of them. The group then stays `Unsolved`, since another feature may yet beat even that one.
 """
 
-import math
 from collections.abc import Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
 
-from reference.exact.integers import IndexArray, Integers, Mask, narrowed, ranges
+from reference.exact.integers import (
+    FloatArray,
+    IndexArray,
+    Integers,
+    Mask,
+    narrowed,
+    nearest_each,
+    ranges,
+)
 from reference.exact.logarithms import Exact
-from reference.tree.criteria import Criterion
+from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, Criterion
 from reference.tree.engine.search.grouping_table import GroupingSearch, branch_sums
-from reference.tree.engine.search.nominal import hyperplanes
+from reference.tree.engine.search.nominal import directions, hyperplanes
 from reference.tree.engine.search.nominal.cutting_planes import (
     MAX_COORDINATES,
     Point,
@@ -26,11 +33,17 @@ from reference.tree.engine.search.nominal.cutting_planes import (
 from reference.tree.engine.search.nominal.hyperplanes import TILE_CELLS, Turns, ratio_keys
 from reference.tree.engine.search.nominal.knapsack import Knapsack
 from reference.tree.engine.search.runs import Runs
-from reference.tree.engine.search.slack import rough_gains, sides
+from reference.tree.engine.search.slack import SCORE_UNIT, rough_gains, sides
 from reference.tree.engine.segments import Segments
 
 MAX_SUBSETS = 2**23
 """How many subsets of one feature are scored in one node. They take about half a second."""
+
+_FEW_SUBSETS = 2**16
+"""Up to here, times the parts, it is quicker to list every subset than to enumerate in floats."""
+
+MAX_ENTROPY_LEVELS = 1_000
+"""With five classes. One node of 200 levels takes a minute, and a tree of more than these, ten."""
 
 TWOING_CLASSES = 10
 """Twoing takes any number of levels with so many classes, which have 511 groupings."""
@@ -51,10 +64,8 @@ def by_means(search: GroupingSearch) -> list[Unsolved]:
     """The leading prefixes of every group at once, in regression or with two classes."""
     runs, layer, groups = search.runs, search.runs.layer, search.runs.groups
     weights, *_, totals = layer.sample.exact_terms(runs.rows)
-    keys = ratio_keys(runs.runs.sum(totals), runs.runs.sum(weights))
-    # Complex numbers sort by their real parts first. This is five times as quick as `lexsort`.
-    order = np.argsort(groups.owner + 1j * keys, kind="stable")
-    rough, counts, keys = runs.rough[:, order], runs.sizes[order], keys[order]
+    order, keys = _by_ratio(groups, runs.runs.sum(totals), runs.runs.sum(weights))
+    rough, counts = runs.rough.take(order, axis=1), runs.sizes.take(order)
     # Levels of equal means stay together. If all are equal all splits tie, and the first will do.
     all_equal = groups.spread(keys[groups.starts] == keys[groups.ends - 1])
     to_go = groups.spread(groups.sizes) - groups.offset - 1
@@ -69,10 +80,25 @@ def by_means(search: GroupingSearch) -> list[Unsolved]:
     search.raise_best(group[allowed], gains[allowed])
     leading = gains >= search.floor(group)
     barred, usable = leading & ~allowed, leading & allowed
-    place, levels = np.argsort(order), Segments(groups.sizes[group[usable]])
+    place, levels = np.empty_like(order), Segments(groups.sizes[group[usable]])
+    place[order] = np.arange(len(order))
     above = place[ranges(groups.starts[group[usable]], levels.sizes)] > levels.spread(at[usable])
     search.offer(group[usable], gains[usable], above ^ levels.spread(above[levels.starts]))
     return [*map(Unsolved, gains[barred].tolist(), group[barred].tolist())]
+
+
+def _by_ratio(groups: Segments, above: Integers, below: Integers) -> tuple[IndexArray, IndexArray]:
+    """Each group in the order of its ratios, and in that order keys that are equal where they are.
+
+    Rounding keeps order, so only the ratios that round alike need be compared exactly.
+    """
+    order = groups.argsort(keys := nearest_each(above, below))
+    alike = Segments.of_equal(groups.owner, keys.take(order))
+    tied, exact = alike.spread(alike.sizes > 1).nonzero()[0], np.zeros(len(order))
+    finer = ratio_keys(above.take(order[tied]), below.take(order[tied]))
+    moved = np.lexsort((finer, alike.owner[tied]))
+    order[tied], exact[tied] = order[tied[moved]], finer[moved]
+    return order, Segments.of_equal(alike.owner, exact).owner
 
 
 def by_hyperplanes(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
@@ -84,15 +110,28 @@ def by_hyperplanes(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
     shapes: dict[tuple[int, ...], int] = {}
     reduced = weights // np.gcd.reduce(weights, axis=1, keepdims=True)
     part = np.array([shapes.setdefault(tuple(shape), len(shapes)) for shape in reduced.tolist()])
+    routes, vectors = runs.layer.sample.routes, np.array([*shapes], dtype=object)
+    if (
+        rule is GINI
+        and 3 <= len(present) <= MAX_COORDINATES
+        and len(shapes) > routes.few_parts
+        and hyperplanes.n_subsets(*vectors.shape) > 4 * routes.some_groupings
+    ):
+        share = runs.rough[0, span].sum() * (1 + 2**-20)  # no less than the levels' true weight
+        floor = float(search.floor(group) / share)
+        part = directions.inseparable(branch_sums(weights, part), floor, routes.few_parts)[part]
+        vectors = branch_sums(weights, part)
+        if len(vectors) == 1:  # no split is as good as the node's best
+            return
     if len(shapes) == 1:  # all splits tie, and the first will do
         part[-1] = 1
     counts = branch_sums(runs.sizes[span], part)
     rough = branch_sums(runs.rough[[0, *present], span].T, part).T
     totals, least = rough.sum(axis=1), runs.layer.sample.least_rows
-    parent, routes = rule.score(list(totals[:, None] * 1.0)), runs.layer.sample.routes
-    listed = _candidates(rule, np.array([*shapes], dtype=object), routes.few_groupings)
+    parent = rule.score(list(totals[:, None] * 1.0))
+    listed = _candidates(rule, vectors, len(part), routes.few_groupings)
     if listed is None:
-        yield Unsolved(bound(runs, group), group)
+        yield Unsolved(search.bound[group], group)
         return
     for turns, superclasses in listed:
         gains = rough_gains(rule.gain, sides([*map(turns.sums, rough)], totals), parent)
@@ -116,7 +155,9 @@ def can_solve(runs: Runs, pending: Unsolved) -> bool:
     """Whether `best_allowed` is affordable."""
     if pending.superclass or not runs.layer.sample.settings.rule.classifies:
         return True
-    return len(class_weights(runs, pending.group)[0]) <= MAX_COORDINATES
+    n_levels, n_classes = class_weights(runs, pending.group)[1].shape
+    is_slow = runs.layer.sample.settings.rule is ENTROPY and n_levels > MAX_ENTROPY_LEVELS
+    return bool(n_classes <= MAX_COORDINATES - is_slow)
 
 
 def best_allowed(runs: Runs, pending: Unsolved) -> list[int] | None:
@@ -142,11 +183,11 @@ def best_allowed(runs: Runs, pending: Unsolved) -> list[int] | None:
 
 
 def _candidates(
-    rule: Criterion, vectors: Integers, few: int
+    rule: Criterion, vectors: Integers, n_levels: int, few: int
 ) -> Iterator[tuple[Turns, Mask | None]] | None:
     """Subsets of the parts, among which is the best of all, or None if they pass the limit."""
     size, n_classes = vectors.shape
-    limit = min(MAX_SUBSETS, 2**size)  # it is no use listing more subsets than there are
+    limit = min(MAX_SUBSETS, 2**n_levels)  # it is no use listing more subsets than there are
     if size == 1:
         return iter([(Turns.prefixes(np.array([[0, 1]])), np.eye(1, n_classes, dtype=bool))])
     if rule.additive is not rule:
@@ -155,7 +196,7 @@ def _candidates(
         return _by_superclasses(narrowed(vectors, n_classes))
     vectors = hyperplanes.independent_columns(vectors)
     n_subsets = hyperplanes.n_subsets(*vectors.shape)
-    if few and size << (size - 2) < min(n_subsets, limit):
+    if few and size << (size - 2) < min(n_subsets, _FEW_SUBSETS):
         return ((turns, None) for turns in hyperplanes.every_subset(size))
     if n_subsets <= (limit if few else MAX_SUBSETS):
         return ((turns, None) for turns in hyperplanes.turns(vectors))
@@ -195,11 +236,14 @@ def _between_extremes(sums: Integers) -> tuple[Integers, list[tuple[int, ...]]]:
     return np.column_stack(points), [tuple(low), tuple(high)]
 
 
-def bound(runs: Runs, group: int) -> float:
-    """No grouping gains more than a branch for every level would."""
-    rule, rough = runs.layer.sample.settings.rule, runs.rough[:, runs.span(group)]
-    if rule.additive is not rule:
-        return math.inf
-    scores = rule.score(list(rough.astype(np.float64)))
-    parent = rule.score(list(rough.sum(axis=1, keepdims=True).astype(np.float64)))
-    return math.fsum([*scores, *-parent])
+def bounds(runs: Runs) -> FloatArray:
+    """No grouping of a group's runs gains more than a branch for every run would.
+
+    The runs' scores are rounded up to integers, so that adding any number of them loses nothing.
+    """
+    rule, groups = runs.layer.sample.settings.rule, runs.groups
+    if rule.additive is not rule or rule is ABSOLUTE_ERROR:
+        return np.full(len(groups), np.inf)
+    scores = np.ceil(rule.score([*runs.rough.astype(np.float64)]) / SCORE_UNIT).astype(np.int64)
+    parent = rule.score([*groups.sum(runs.rough).astype(np.float64)])
+    return np.asarray(groups.sum(scores) * SCORE_UNIT - parent)

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reference.exact.integers import IndexArray, Integers
+from reference.exact.integers import IndexArray, Integers, Mask
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.ordered.value_bins import ValueBins
+from reference.tree.engine.search.sorted_sample import NO_RANK
 from reference.tree.engine.segments import Segments
 
 
@@ -33,7 +34,8 @@ class CountedRuns:
 
 def counted_runs(layer: Layer, bins: ValueBins) -> CountedRuns:
     """The runs of each counted feature in each node where it has a rarer value."""
-    nodes, table = layer.nodes, _counted(layer, bins)
+    is_small = len(bins.owner) * len(layer.nodes) * layer.sample.n_classes <= len(bins.row)
+    nodes, table = layer.nodes, (_counted if is_small or not bins.is_rare else _sorted)(layer, bins)
     index = bins.owner.take(table[1])
     if layer.drawn is not None:
         drawn = layer.drawn[bins.features.take(index), table[0]]
@@ -46,9 +48,40 @@ def counted_runs(layer: Layer, bins: ValueBins) -> CountedRuns:
     rarer_below = groups.sum((table[1] < groups.spread(common[0])).astype(np.intp))
     has_common = common[1] > 0
     places = (groups.starts + rarer_below)[has_common]
-    value, sizes, *_ = full = np.insert(table[1:], places, common[:, has_common], axis=1)
+    source = np.arange(table.shape[1] + len(places))  # of each column, with the common ones put in
+    places += np.arange(len(places))
+    source -= np.bincount(places, minlength=len(source)).cumsum()
+    source[places] = table.shape[1] + has_common.nonzero()[0]
+    value, sizes, *_ = full = np.hstack([table[1:], common]).take(source, axis=1)
     groups = Segments(groups.sizes + has_common)
     return CountedRuns(groups, bins.features[index], node, sizes, full[2:], bins.example[value])
+
+
+def varies(layer: Layer) -> Mask:
+    """Features × nodes: where there are two values. To `best_side`, missing is one."""
+    sample, nodes = layer.sample, layer.nodes
+    if sample.is_sparse:
+        runs, table = (
+            counted_runs(layer, *layer.bins),
+            np.zeros((sample.n_features, len(nodes)), bool),
+        )
+        table[runs.feature, runs.node] = runs.groups.sizes > 1
+        return table
+    ranks = sample.ranks.take(layer.rows, axis=1)
+    highest = nodes.max(ranks if sample.settings.best_side else ranks * (ranks != NO_RANK))
+    return np.asarray(nodes.min(ranks) < highest)
+
+
+def _sorted(layer: Layer, bins: ValueBins) -> Integers:
+    """The same as `_counted`, where most pairs of a node and a bin have no rows."""
+    node = np.full(layer.sample.n_rows, n_nodes := len(layer.nodes), np.min_scalar_type(n_nodes))
+    node[layer.rows] = layer.nodes.owner
+    cells = ((node := node.take(bins.row)) < n_nodes).nonzero()[0]
+    cells = cells.take(node.take(cells).argsort(kind="stable"))
+    node, value, rows = node.take(cells), bins.bin.take(cells), bins.row.take(cells)
+    runs = Segments.of_equal(node, value)
+    sums = [runs.sum(term.take(rows)) for term in layer.terms_by_row]
+    return np.array([node.take(runs.starts), value.take(runs.starts), runs.sizes, *sums], np.int64)
 
 
 def _counted(layer: Layer, bins: ValueBins) -> Integers:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.tree.engine.search.layer import Layer
@@ -37,7 +38,8 @@ class Cuts(NamedTuple):
     def of_thresholds(*fields: IndexArray, gain: FloatArray) -> "Cuts":
         """From every field up to `n_placed`, then `lower` and `upper`. None is missing_left."""
         *sizes, lower, upper = fields
-        return Cuts._make([*sizes, lower * 0, lower, upper, lower * 0 + NO_SUBSET, gain])
+        none = np.zeros(len(gain), dtype=np.intp)
+        return Cuts._make([*sizes, none, lower, upper, none + NO_SUBSET, gain])
 
     @staticmethod
     def joined(parts: Sequence["Cuts"]) -> "Cuts":
@@ -46,7 +48,7 @@ class Cuts(NamedTuple):
 
     def has_ties(self) -> bool:
         """Whether any node has two cuts, given that they are sorted by node."""
-        return bool((self.node[1:] == self.node[:-1]).any())
+        return bool(np.count_nonzero(self.node[1:] == self.node[:-1]))
 
     def take(self, which: IndexArray | Mask) -> "Cuts":
         return Cuts._make([array[which] for array in self])
@@ -55,10 +57,17 @@ class Cuts(NamedTuple):
 def leading_cuts(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
     """The cuts within the slack of the best so far at their node, raising `best` as they come."""
     sample = layer.sample
-    found = list(_in_order(layer, wanted & ~layer.counted, best))
-    if sample.bins is not None and layer.counted.any():
-        found += _between_runs(layer, counted_runs(layer, sample.bins), best)
-    if sample.settings.best_side and (incomplete := wanted & ~sample.complete).any():
+    found, others = list(_in_order(layer, wanted & layer.ordered, best)), ~layer.ordered
+    for bins in layer.bins:
+        found += _between_runs(layer, counted_runs(layer, bins), best)
+        others[bins.features] = False
+    if layer.drawn is not None and np.count_nonzero(drawn := layer.drawn & others[:, None]):
+        found.append(_among_drawn(layer, drawn, best))
+    if (
+        sample.settings.best_side
+        and sample.values.has_missing
+        and (incomplete := wanted & ~sample.complete).any()
+    ):
         turned, n_missing = layer.with_missing_first(incomplete)
         for cuts in _in_order(turned, incomplete, best):
             cuts = cuts._replace(missing_left=n_missing[cuts.feature, cuts.node])
@@ -72,41 +81,83 @@ def _in_order(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Cuts]:
     sample = layer.sample
     short_runs = sample.n_values * (len(layer.nodes) * sample.routes.long_run) > len(layer.rows)
     by_row = wanted & sample.by_rows & short_runs
-    if by_row.any():
-        yield _between_rows(layer, by_row, best)
+    if np.count_nonzero(by_row):
+        yield _among_ordered(layer, by_row, best)
     for features in layer.blocks(wanted & ~by_row):
         yield from _between_runs(layer, runs_of(layer, features), best)
 
 
-def _between_rows(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
+def _among_ordered(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
     """For features that place every row, and so share all but the order of the rows."""
-    sample, nodes = layer.sample, layer.nodes
-    features, n_left, n_rows = wanted.nonzero()[0], nodes.offset + 1, nodes.spread(nodes.sizes)
-    scorer = row_scorer(layer)
-    gains, start = np.empty((len(features), len(n_left))), 0
+    features, scorer = wanted.nonzero()[0], row_scorer(layer)
+    gains, start = np.empty((len(features), len(layer.rows))), 0
     for block in layer.blocks(wanted):
         order = layer.order[block]
         mine = gains[start : (start := start + len(order))]
         mine[:] = scorer(order)
-        if not sample.untied[block].all():
-            ranks = layer.ranks(block)
-            np.copyto(mine[:, :-1], -np.inf, where=ranks[:, :-1] == ranks[:, 1:])
+        if False in layer.sample.untied[block].tolist():
+            _bar_equal_values(mine, layer.ranks(block))
         if layer.drawn is not None:
-            np.copyto(mine, -np.inf, where=nodes.spread(~layer.drawn[block]))
-    top = gains.max(axis=0)
-    top[_barred(layer, n_left, n_rows)] = -np.inf
+            np.copyto(mine, -np.inf, where=layer.nodes.spread(~layer.drawn[block]))
+    which, at = _leading_rows(layer, gains, best)
+    return _row_cuts(layer, features[which], at, layer.order, features[which], gains[which, at])
+
+
+def _among_drawn(layer: Layer, drawn: Mask, best: FloatArray) -> Cuts:
+    """The same where each node has few features: its first ones are sorted together, and so on."""
+    counts, scorer = drawn.sum(axis=0), row_scorer(layer)
+    is_used = np.arange(counts.max()) < counts[:, None]
+    features = np.zeros(is_used.shape, dtype=np.intp)
+    features[is_used] = drawn.T.nonzero()[1]
+    gains = np.empty((features.shape[1], len(layer.rows)))
+    order, width = (
+        np.empty_like(gains, np.intp),
+        max(1, layer.sample.routes.block_cells // len(layer.rows)),
+    )
+    for block in (slice(start, start + width) for start in range(0, len(gains), width)):
+        order[block], keys = layer.sorted_by(features.T[block])
+        gains[block] = np.where(layer.nodes.spread(is_used.T[block]), scorer(order[block]), -np.inf)
+        _bar_equal_values(gains[block], keys)
+    which, at = _leading_rows(layer, gains, best)
+    return _row_cuts(
+        layer, features[layer.nodes.owner[at], which], at, order, which, gains[which, at]
+    )
+
+
+def _bar_equal_values(gains: FloatArray, keys: NDArray[np.integer]) -> None:
+    np.copyto(gains[:, :-1], -np.inf, where=keys[:, :-1] == keys[:, 1:])
+
+
+def _leading_rows(layer: Layer, gains: FloatArray, best: FloatArray) -> tuple[IndexArray, ...]:
+    """Where in orders × rows the gains are within the slack of `best`, which they raise."""
+    nodes, top = layer.nodes, np.maximum.reduce(gains)
+    if layer.sample.least_rows > 1:
+        top[_barred(layer, nodes.offset + 1, nodes.spread(nodes.sizes))] = -np.inf
+    top[nodes.ends - 1] = -np.inf
     np.maximum(best, nodes.max(top), out=best)
     floor = nodes.spread(best - layer.slack)
     close = (top >= floor).nonzero()[0]
-    leading = gains.take(close, axis=1) >= floor[close]
-    pairs = (n_rows[close] == 2).nonzero()[0]  # these divide in just one way
-    leading[:, pairs] = np.arange(len(features))[:, None] == leading[:, pairs].argmax(axis=0)
-    which, at = leading.nonzero()
-    at, feature = close[at], features[which]
-    rows = layer.order[feature, at], layer.order[feature, at + 1]
-    return Cuts.of_thresholds(
-        nodes.owner[at], feature, n_left[at], n_rows[at], *rows, gain=gains[which, at]
+    at, which = (gains.take(close, axis=1) >= floor.take(close)).T.nonzero()
+    kept = nodes.sizes.take(nodes.owner.take(at := close.take(at))) > 2  # two rows part in one way
+    kept[:1], kept[1:] = True, kept[1:] | (at[1:] != at[:-1])
+    return which[kept], at[kept]
+
+
+def _row_cuts(
+    layer: Layer,
+    feature: IndexArray,
+    at: IndexArray,
+    order: IndexArray,
+    which: IndexArray,
+    gain: FloatArray,
+) -> Cuts:
+    """The cuts after the places `at`, in these rows of `order`."""
+    nodes, node = layer.nodes, layer.nodes.owner.take(at)
+    sizes, rows = (
+        (at + 1 - nodes.starts[node], nodes.sizes[node]),
+        (order[which, at], order[which, at + 1]),
     )
+    return Cuts.of_thresholds(node, feature, *sizes, *rows, gain=gain)
 
 
 def _between_runs(layer: Layer, runs: Runs | CountedRuns, best: FloatArray) -> Iterator[Cuts]:

@@ -11,7 +11,7 @@ import numpy as np
 from reference.exact.integers import IndexArray, Integers, Mask, ranges
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, Entropy
 from reference.tree.engine.search.exact_gains import CutRows, sweep_of
-from reference.tree.engine.search.ordered.cuts import NO_SUBSET, Cuts
+from reference.tree.engine.search.ordered.cuts import Cuts
 from reference.tree.engine.search.ordered.spans import keeps_median
 from reference.tree.engine.search.slack import TOTAL
 from reference.tree.engine.segments import Segments
@@ -26,17 +26,16 @@ EXPONENT_BITS = 12
 
 
 def without_ties(cut_rows: CutRows, cuts: Cuts) -> Cuts:
-    """Sort the leading cuts into the order that breaks ties, and drop known ties with the first."""
-    threshold = 2 * (cuts.n_left - cuts.missing_left) + (cuts.missing_left > 0)
-    place = np.where(cuts.subset == NO_SUBSET, threshold, cuts.subset)
-    cuts = cuts.take(np.lexsort((place, cuts.node * len(cut_rows.layer.order) + cuts.feature)))
+    """Drop the cuts that are known to tie with their node's first."""
+    candidates = Segments.of_equal(cuts.node)
     for test in (_too_close_to_differ, _same_logarithms, _no_gain, _same_rows):
-        if not cuts.has_ties():
-            break
-        candidates = Segments.of_equal(cuts.node)
-        if (ties := test(cut_rows, cuts, candidates)) is not None:
+        if (
+            len(candidates) < len(cuts.node)
+            and (ties := test(cut_rows, cuts, candidates)) is not None
+        ):
             ties[candidates.starts] = False
-            cuts = cuts.take(~ties)
+            cuts = cuts.take((~ties).nonzero()[0])
+            candidates = Segments.of_equal(cuts.node)
     return cuts
 
 
@@ -45,6 +44,10 @@ def _too_close_to_differ(cut_rows: CutRows, cuts: Cuts, candidates: Segments) ->
 
     Leading gains are truly within twice the slack of one another, so where that is less than the
     distance, they are all equal.
+
+    Two cuts of all of a node's rows share the parent's score. At equal weights, each one's other
+    scores add up to an integer over n_l·n_r. So they differ by a multiple of 1 over the least
+    common multiple of those products, which is far more when one child is small.
     """
     layer = cut_rows.layer
     sample, nodes, rule = layer.sample, layer.nodes, layer.sample.settings.rule
@@ -53,9 +56,17 @@ def _too_close_to_differ(cut_rows: CutRows, cuts: Cuts, candidates: Segments) ->
     weight = nodes.sum(sample.weights.take(layer.rows)).astype(np.float64)
     y = sample.y.take(layer.rows)
     spread = 1 if rule.classifies else nodes.max(y) - nodes.min(y)
-    return np.asarray(SEPARATION_MARGIN * layer.slack * rule.fineness(weight, spread) < TOTAL)[
-        cuts.node
-    ]
+    fineness = (rule.fineness(weight, spread) * layer.slack).take(cuts.node)
+    if sample.is_centred:
+        below, is_whole = (
+            cuts.n_left * (cuts.n_placed - cuts.n_left),
+            cuts.n_placed == weight[cuts.node],
+        )
+        first = candidates.spread(candidates.starts)
+        multiple = below / np.gcd(below, below[first]) * below[first]
+        finer = (weight * spread**2 * layer.slack).take(cuts.node) * multiple
+        fineness = np.where(is_whole & is_whole[first], finer, fineness)
+    return np.asarray(SEPARATION_MARGIN * fineness < TOTAL)
 
 
 def _same_logarithms(cut_rows: CutRows, cuts: Cuts, candidates: Segments) -> Mask | None:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray
 from reference.tree.engine.segments import Segments
+from reference.tree.sparse import SparseTable
 
 
 class ValueBins(NamedTuple):
@@ -22,16 +23,37 @@ class ValueBins(NamedTuple):
     row: IndexArray
     bin: NDArray[np.integer]
     """With `row`, the cells that are not in their feature's commonest bin."""
+    is_rare: bool
+    """Whether those are a small share of all cells. Then they are sorted by bin."""
 
 
-def bins_of_ranks(features: IndexArray, ranks: NDArray[np.int32], order: IndexArray) -> ValueBins:
-    """From every feature's ranks and order of the rows."""
+def bins_of_ranks(features: IndexArray, ranks: NDArray[np.int32], is_rare: bool) -> ValueBins:
+    """From the ranks of every feature's values."""
     counts = [np.bincount(ranks[feature]) for feature in features]
     bins, sizes = Segments(np.array([*map(len, counts)])), np.concatenate(counts)
     commonest = bins.first(sizes == bins.spread(bins.max(sizes)))
-    example = order[features[bins.owner], bins.running(sizes) - 1]
     cells = ranks[features].astype(np.min_scalar_type(len(sizes)))
     cells += bins.starts.astype(cells.dtype)[:, None]
-    is_rare = cells != commonest.astype(cells.dtype)[:, None]
-    row = np.broadcast_to(np.arange(ranks.shape[1]), cells.shape)[is_rare]
-    return ValueBins(features, bins.owner, commonest, example, row, cells[is_rare])
+    is_listed = cells != commonest.astype(cells.dtype)[:, None]
+    row, cell = np.broadcast_to(np.arange(ranks.shape[1]), cells.shape)[is_listed], cells[is_listed]
+    example = np.zeros(len(sizes), dtype=np.intp)
+    example[cell], example[commonest] = row, is_listed.argmin(axis=1)
+    order = cell.argsort(kind="stable") if is_rare else slice(None)
+    return ValueBins(features, bins.owner, commonest, example, row[order], cell[order], is_rare)
+
+
+def bins_of_sparse(table: SparseTable) -> ValueBins:
+    """Zero stands for each feature's commonest value."""
+    matrix, features = table.cells.tocsc(), np.arange(len(table.names))
+    feature = features.repeat(np.diff(matrix.indptr))
+    # A column's rows rise, so its first zero comes after those that stand in their own place.
+    in_place = matrix.indices == np.arange(matrix.nnz) - matrix.indptr[feature]
+    row = np.append(matrix.indices, np.bincount(feature[in_place], minlength=len(features)))
+    feature, value = np.append(feature, features), np.append(matrix.data, features * 0)
+    order = np.lexsort((value, feature))
+    row, feature, value = row[order], feature[order], value[order]
+    bins, is_zero = Segments.of_equal(feature, value), value == 0
+    listed = row[~is_zero], bins.owner[~is_zero]
+    return ValueBins(
+        features, feature[bins.starts], bins.owner[is_zero], row[bins.starts], *listed, True
+    )

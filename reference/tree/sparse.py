@@ -1,0 +1,70 @@
+"""A sparse matrix as a table, which takes memory only for the cells that are not zero."""
+
+from typing import Any
+
+import numpy as np
+
+from reference.data.columns import Column, Feature, Floats, Rows, Schema, Table
+from reference.errors import InputError, LimitError
+from reference.exact.integers import PRECISION, FloatArray, IndexArray
+from reference.exact.lazy import cached_property
+
+MAX_DENSE_CELLS = 250_000_000
+"""Where a sparse matrix must be made dense, so many cells take 2 GB."""
+
+
+class SparseTable(Table):
+    """From any of SciPy's sparse matrices. It is made dense only if its `columns` are asked for."""
+
+    cells: Any
+    """The matrix of floats by rows, with sorted indices, and with no zero or repeat stored."""
+
+    def __init__(self, matrix: Any) -> None:
+        if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+            raise InputError("a sparse X must be rows of columns of real numbers")
+        cells, (n_rows, width) = matrix.tocsr().astype(np.float64), matrix.shape
+        cells.sum_duplicates()
+        cells.eliminate_zeros()
+        largest = np.inf if matrix.dtype.kind == "f" else 2**PRECISION
+        if (abs(cells.data) >= largest).any():
+            raise InputError("a sparse X may hold no infinity, and no integer that floats skip")
+        names = tuple(f"x{index}" for index in range(width))
+        vars(self).update(cells=cells, names=names, n_rows=n_rows, named=False, matrix=None)
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        if self.n_rows * len(self.names) > MAX_DENSE_CELLS:
+            raise LimitError(
+                f"with these options a sparse X is made dense, and its {self.n_rows:,} × "
+                f"{len(self.names):,} cells are past the limit of {MAX_DENSE_CELLS:,}; if there is "
+                "memory for it, pass its toarray()"
+            )
+        return tuple(map(Floats, self.cells.T.toarray()))
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(tuple(map(Feature, self.names)), self.named)
+
+    def take(self, rows: Rows) -> "SparseTable":
+        return SparseTable(self.cells[rows])
+
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.cells.data).any())
+
+    def at(self, places: IndexArray) -> FloatArray:
+        """The cells at these places, which count along the rows."""
+        stored, values = self._stored
+        found = stored.searchsorted(places)
+        return np.where(stored.take(found) == places, values.take(found), 0.0)
+
+    @cached_property
+    def _stored(self) -> tuple[IndexArray, FloatArray]:
+        """The places and values of the stored cells, and of one more past the end."""
+        cells, width = self.cells.tocoo(), len(self.names)
+        places = cells.row.astype(np.intp) * width + cells.col
+        return np.append(places, self.n_rows * width), np.append(cells.data, 0)
+
+
+def if_sparse(X: object) -> object:
+    """A `SparseTable` if X is a sparse matrix, and else X. SciPy is not imported to find out."""
+    return SparseTable(X) if hasattr(X, "tocsr") else X
