@@ -25,6 +25,8 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 
 mutate: $(VENV)/bounds.installed
 	$(BIN)/python -m tools.mutate
+	$(BIN)/python -m tools.mutate_pages
+	$(BIN)/python -m tools.mutate_algorithms
 	$(BIN)/python -m tools.mutate_engines
 
 docs: $(VENV)/test.installed
