@@ -14,21 +14,16 @@ def processor_time() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def seconds(
-    *works: Work,
-    budget: float = 4.0,
-    rounds: int = 3,
-    clock: Callable[[], float] = time.perf_counter,
-) -> list[float]:
-    """The least time of each piece of work. They take turns, so that all meet the same noise."""
+def seconds(*works: Work, budget: float = 4.0, rounds: int = 3) -> list[float]:
+    """The least processor time of each piece of work. They take turns, to meet the same noise."""
     best = [float("inf")] * len(works)
     deadline = time.perf_counter() + budget
     while rounds > 0 or time.perf_counter() < deadline:
         rounds -= 1
         for index, work in enumerate(works):
-            start = clock()
+            start = processor_time()
             work()
-            best[index] = min(best[index], clock() - start)
+            best[index] = min(best[index], processor_time() - start)
     return best
 
 
