@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from flint import arb, fmpq
 
 from reference.errors import InputError
 from reference.exact.digits import BASE_BITS
+from reference.exact.double_word import GROWTH, TINY
 from reference.exact.reals import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.design import Observations
@@ -222,15 +223,29 @@ def _finished(fit: Covariance, draft: Sandwich, scored: list[int], sums: ScoreSu
 
 
 def _is_sharp(robust: Covariance, throughout: bool, bits: Precision) -> bool | None:
-    """Whether the balls decide the whole covariance and its roots, with bits to spare.
+    """Whether the kept meat decides the whole covariance and its roots, with bits to spare.
 
-    `throughout` also asks for `SURE_BITS` of the standard error of every combination.
+    A covariance is the product of two vectors. If their lengths are s and t, and they are off by d
+    and e, then it is off by at most s·e + d·(t + e). `throughout` also asks for `SURE_BITS` of the
+    standard error of every combination.
     """
-    if bits is None:
+    if bits is None or not robust.sandwich:
         return False
-    covered, whole = [*robust.covered], robust.whole(bits)
-    variances = [arb(row[k]) for k, row in enumerate(whole)]
-    others = (entry for k, row in enumerate(whole) for entry in row[: k + 1])
+    covered, whole, error = [*robust.covered], robust.whole(bits), robust.sandwich.error
+    s = [arb(whole[k, k]).abs_upper().sqrt() for k in range(len(covered))]
+    d = [error * entry.sqrt() for entry in robust.inverse_diagonal.values()]
+
+    def entry(i: int, j: int) -> arb:
+        return whole[i, j] + arb(0, s[i] * d[j] + d[i] * (s[j] + d[j]))
+
+    is_open = np.ones((len(s), len(s)), dtype=bool)
+    if words := robust.words():
+        with np.errstate(all="ignore"):
+            a, b = (np.array([float(x.upper()) for x in xs]) + TINY for xs in (s, d))
+            radius = words.radius + (np.outer(a, b) + np.outer(b, a + b)) * GROWTH
+            is_open = np.isnan(replace(words, radius=radius).rounded())
+    variances = [entry(k, k) for k in range(len(s))]
+    others = starmap(entry, np.argwhere(np.tril(is_open)).tolist())
     if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances) or None in map(
         to_float, chain(others, map(arb.sqrt, variances))
     ):

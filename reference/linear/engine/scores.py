@@ -37,7 +37,7 @@ T = TypeVar("T", bound=np.generic)
 
 NEED_LEVERAGE = ("HC2", "HC3")
 
-BLOCK_ROWS, _BLOCK_CELLS = 8_192, 500_000
+BLOCK_ROWS, _BLOCK_CELLS = 8_192, 1_000_000
 """About the most in a block. Each block's sums become rationals, so small blocks are slow."""
 
 

@@ -5,25 +5,29 @@ Whatever can be estimated is a combination of b. A⁻¹ is the inverse of XᵀWX
 where rounded dependences constrain the slopes, the matrix that takes its place.
 """
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from operator import add, mul
+from operator import mul
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_mat
 
 from reference.data.options import amount, choice, whole
 from reference.errors import InputError
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.integers import common_multiples
+from reference.exact.digit_matrix import Balanced
+from reference.exact.double_word import DoubleWord
+from reference.exact.integers import Integers
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat
 from reference.exact.products import KEPT_BITS
-from reference.exact.reals import Precision, Real, lift, sign
+from reference.exact.reals import FIRST_BITS, Precision, Real, lift, sign
 from reference.formulas import inference as formulas
+from reference.linear.engine.equations import Inverse
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.solution import Solution, never_negative
@@ -38,6 +42,9 @@ intervals, which are worked out when the rows are gone."""
 
 MAX_LAGS = 10_000
 """So many rows' scores are kept at each end of a chunk."""
+
+MANY_TERMS = 40
+"""From here on, the first attempt at A⁻¹ and V is faster in digits than in balls."""
 
 
 @dataclass(frozen=True)
@@ -113,8 +120,8 @@ class Sandwich:
 class Covariance:
     """The estimated covariance V of b, to any precision. Indices count the active columns.
 
-    As balls, a sandwich's figures enclose the exact ones. As rationals they are those of the meat
-    that was kept, which is the last resort where the balls leave a rounding open.
+    A sandwich's figures are those of the meat that was kept. The pass over the rows made that so
+    close to the exact meat that they round alike.
     """
 
     def __init__(self, moments: Moments, solution: Solution, sandwich: Sandwich | None) -> None:
@@ -165,13 +172,9 @@ class Covariance:
 
         Floats give one, unless most columns are absorbed or the columns are nearly dependent.
         """
-        gram = self.moments.gram
-        if len(self.columns) <= 3 * len(self.covered) and not self.solution.rounded_columns:
-            dense = Definite(gram.block(self.columns, self.columns))
-            if dense.approximate:
-                return {
-                    k: dense.rough_inverse(k, k).upper() * gram.denominator for k in self.covered
-                }
+        if self._dense and self._dense.approximate:
+            rough, denominator = self._dense.rough_inverse, self.moments.gram.denominator
+            return {k: rough(k, k).upper() * denominator for k in self.covered}
 
         def attempt(bits: Precision) -> dict[int, arb] | None:
             found = {k: arb(self.solution.inverse(bits)[k, k]) for k in self.covered}
@@ -179,6 +182,45 @@ class Covariance:
             return {k: x.abs_upper() for k, x in found.items()} if is_narrow else None
 
         return self.solution.settle(attempt)
+
+    @cached_property
+    def _dense(self) -> Definite | None:
+        """A's numerators, unless most columns are absorbed or the slopes are constrained."""
+        if len(self.columns) > 3 * len(self.covered) or self.solution.rounded_columns:
+            return None
+        return Definite(self.moments.gram.block(self.columns, self.columns))
+
+    @cached_property
+    def _inverse_in_digits(self) -> Balanced | None:
+        if len(self.columns) >= MANY_TERMS and self._dense:
+            with suppress(ZeroDivisionError):
+                return Balanced.inverse_of(self._dense, self.moments.gram.denominator)
+        return None
+
+    @cached_property
+    def _whole_meat(self) -> tuple[Definite, int]:
+        """The meat's numerators, and their denominator."""
+        assert self.sandwich is not None
+        whole, denominator = fmpq_mat([*self.sandwich.meat]).numer_denom()
+        entries = np.fromiter(map(int, whole.entries()), dtype=object)
+        return Definite(entries.reshape(whole.nrows(), whole.ncols())), int(denominator)
+
+    def inverse(self, bits: Precision) -> Balanced | Inverse | Integers:
+        """A⁻¹, entry by entry. Where most columns are levels, it is faster to eliminate them."""
+        is_dense = 2 * len(self.moments.design.widest) <= len(self.columns)
+        in_digits = bits == FIRST_BITS and is_dense and self._inverse_in_digits
+        return in_digits or self.solution.inverse(bits)
+
+    def words(self, unscaled: bool = False) -> DoubleWord | None:
+        """All of V, or else of A⁻¹, in double words, if it is known in digits."""
+        if len(self.columns) < MANY_TERMS or self.perfect:
+            return None
+        with working_precision(FIRST_BITS), np.errstate(all="ignore"):
+            is_whole = unscaled or self.sandwich
+            matrix = (self.whole if self.sandwich and not unscaled else self.inverse)(FIRST_BITS)
+            if not isinstance(matrix, Balanced):
+                return None
+            return matrix.words(1 if is_whole else self.error_variance(FIRST_BITS))
 
     @property
     def is_weighted(self) -> bool:
@@ -223,9 +265,9 @@ class Covariance:
         if self.perfect:
             return lift(0, bits)
         if self.sandwich:
-            return self.whole(bits)[self.covered[i]][self.covered[j]]
+            return self.whole(bits)[self.covered[i], self.covered[j]]
         df = lift(self.residual_df, bits)
-        return formulas.covariance(self.rss(bits), df, self.solution.inverse(bits)[i, j])
+        return formulas.covariance(self.rss(bits), df, self.inverse(bits)[i, j])
 
     def unscaled(self, rows: RowBlock, bits: Precision) -> list[Real]:
         """xᵀA⁻¹x, for each row x."""
@@ -234,15 +276,11 @@ class Covariance:
 
     def variances(self, rows: RowBlock, bits: Precision) -> list[Real]:
         """The variance of the fitted mean xᵀb, for each row x."""
-        forms = self.unscaled(rows, bits)
         if not self.sandwich:
             variance = self.error_variance(bits)
-            return [variance * form for form in forms]
+            return [variance * form for form in self.unscaled(rows, bits)]
         bread = rows.entries @ self.part_of_inverse(rows.indices, self.scored, bits)
-        variances = _row_products(bread @ self.meat(bits), bread)
-        if bits is None or not self.sandwich.error:
-            return variances
-        return [*map(add, variances, _row_products(*self._doubts(variances, forms, bits)))]
+        return _row_products(bread @ self.meat(bits), bread)
 
     def of(self, R: Mat, bits: Precision) -> tuple[Mat, Mat]:
         """RVRᵀ, the covariance of Rb by the meat that was kept, and RA⁻¹Rᵀ."""
@@ -254,17 +292,24 @@ class Covariance:
             bread = bread @ self.picks(self.scored, bits).T
         return formulas.covariance_of(bread, self.meat(bits)), unscaled
 
-    def wald_form(self, R: Mat, discrepancy: Mat, bits: Precision) -> Real:
-        """dᵀ(RVRᵀ)⁻¹d for d = Rb − q. A ball is not finite unless it shows that RVRᵀ is regular.
+    def wald_form(
+        self, R: Mat, discrepancy: Mat, bits: Precision, picks: Sequence[int]
+    ) -> tuple[Real, arb]:
+        """dᵀ(RVRᵀ)⁻¹d for d = Rb − q, and how far the meat's error may move its root, as a share.
 
-        Its root is the greatest ratio of cᵀd to the standard error of cᵀRb. So it has the relative
-        error of those standard errors.
+        A ball is not finite unless it shows that RVRᵀ is regular. The root is the greatest ratio of
+        cᵀd to the standard error of cᵀRb, so it has the relative error of those standard errors.
+        If R only picks some entries of b, `picks` lists them.
         """
+        is_exact = bits is None or not (self.sandwich and self.sandwich.error)
+        if self.sandwich and len(picks) >= MANY_TERMS and bits == FIRST_BITS:
+            whole, error = self.whole(bits), arb(0) if is_exact else self.error_throughout
+            if isinstance(whole, Balanced) and error * 2**SURE_BITS < 1:
+                with suppress(ZeroDivisionError):
+                    return never_negative(whole.inverse_form(picks, discrepancy.entries())), error
         kept, unscaled = self.of(R, bits)
         form = never_negative(formulas.wald_form(discrepancy, kept, Mat.solve)[0, 0])
-        if bits is None or not (self.sandwich and self.sandwich.error):
-            return form
-        return form / (1 + self.relative_error(kept, unscaled) * arb(0, 1)) ** 2
+        return form, arb(0) if is_exact else self.relative_error(kept, unscaled)
 
     def relative_error(self, kept: Mat, unscaled: Mat) -> arb:
         """A bound for the standard errors of all combinations of Rb, given the balls from `of`.
@@ -284,30 +329,16 @@ class Covariance:
         The ratio is then at most A's trace times ‖M⁻¹‖. Absorbing levels only lessens aᵀAa.
         """
         assert self.sandwich is not None
-        meat = np.array(self.sandwich.meat)
-        if len(self.scored) < len(self.covered) or not (
-            inverse := Definite(common_multiples([*meat.flat]).reshape(meat.shape)).approximate
-        ):
+        if len(self.scored) < len(self.covered) or not (inverse := self._whole_meat[0].approximate):
             return arb.pos_inf()
         gram = self.moments.gram
         squares = gram.squares([self.columns[k] for k in self.covered])
-        trace = 2 * sum(squares / meat.diagonal()) / gram.denominator
-        return (arb(trace) * inverse.norm).sqrt() * self.sandwich.error
-
-    def _doubts(self, variances: list[Real], forms: Iterable[Real], bits: int) -> tuple[Mat, Mat]:
-        """Two matrices of balls, whose rows' products hold the errors of the kept covariances.
-
-        A covariance is the product of two vectors. If their lengths are s and t, and they are off
-        by d and e, then it is off by at most s·e + d·(t + e).
-        """
-        error, left, right = self.sandwich.error if self.sandwich else 0, [], []
-        for variance, form in zip(variances, forms, strict=True):
-            s, d = arb(variance).abs_upper().sqrt(), error * arb(form).abs_upper().sqrt()
-            left += [s * arb(0, 1), d * arb(0, 1)]
-            right += [d, s + d]
-        return Mat.filled((len(variances), 2), left, bits), Mat.filled(
-            (len(variances), 2), right, bits
+        trace = (
+            2
+            * sum(squares / [row[k] for k, row in enumerate(self.sandwich.meat)])
+            / gram.denominator
         )
+        return (arb(trace) * inverse.norm).sqrt() * self.sandwich.error
 
     def _solved(self, right: Mat, bits: Precision) -> Mat:
         """A⁻¹ times a matrix. For many columns, one inverse serves every later need too."""
@@ -341,18 +372,16 @@ class Covariance:
         entries = [self.sandwich.meat[i][j] for i in places for j in places]
         return Mat.filled((len(places),) * 2, entries, bits)
 
-    def _all(self, bits: Precision) -> list[list[Real]]:
+    def _all(self, bits: Precision) -> Mat | Balanced:
         """A sandwich's V. It takes one solution for each row of the meat that is not zero."""
+        is_dense = not self.absorbed and 2 * len(self.scored) >= len(self.columns)
+        if bits == FIRST_BITS and is_dense and self._inverse_in_digits:
+            return self._inverse_in_digits.around(*self._whole_meat)
         solved, size = self._solved(self.picks(self.scored, bits).T, bits), len(self.scored)
         bread = [solved[k, j] for k in self.covered for j in range(size)]
-        whole = formulas.covariance_of(
+        return formulas.covariance_of(
             Mat.filled((len(self.covered), size), bread, bits), self.meat(bits)
         )
-        if bits is not None and self.sandwich and self.sandwich.error:
-            variances = [whole[k, k] for k in range(len(self.covered))]
-            left, right = self._doubts(variances, self.inverse_diagonal.values(), bits)
-            whole += left @ right.T
-        return [*whole.flint.tolist()]
 
 
 def _row_products(left: Mat, right: Mat) -> list[Real]:

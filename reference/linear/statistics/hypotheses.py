@@ -104,7 +104,7 @@ class Tests:
             return self._result(*self._nested(small.rss, small.rank, solution)[1:])
         fit.require_errors("tests of its levels", positions)
         picks = [fit.index[j] for j in sorted(positions)]
-        return self._wald(partial(fit.picks, picks), [0] * len(picks))
+        return self._wald(cache(partial(fit.picks, picks)), [0] * len(picks), picks)
 
     def of_matrix(self, matrix: object, values: object) -> FTest:
         """That Rβ = q, as the user gives R and q."""
@@ -190,7 +190,9 @@ class Tests:
             return lambda bits: lift(0, bits), df, math.nan if fit.perfect else 0.0
         return added, df, math.inf if fit.perfect else f
 
-    def _wald(self, R: Callable[[Precision], Mat], q: Sequence[int | fmpq]) -> FTest:
+    def _wald(
+        self, R: Callable[[Precision], Mat], q: Sequence[int | fmpq], picks: Sequence[int] = ()
+    ) -> FTest:
         """That Rb = q, over the active columns. The rows of R are independent."""
         fit, solution, df = self.covariance, self.covariance.solution, len(q)
         # The clusters' scores add up to zero, so their meat has a rank of G − 1 at most.
@@ -203,16 +205,16 @@ class Tests:
         def discrepancy(bits: Precision) -> Mat:
             return R(bits) @ fit.coef(bits) - Mat.column(q, bits)
 
-        @cache
+        form = cache(lambda bits: fit.wald_form(R(bits), discrepancy(bits), bits, picks))
+
         def f(bits: Precision) -> Real:
-            form = fit.wald_form(R(bits), discrepancy(bits), bits)
-            return formulas.mean_square(form, lift(df, bits))
+            return formulas.mean_square(form(bits)[0], lift(df, bits))
 
         holds = not solution.settle(lambda b: sign((discrepancy(b).T @ discrepancy(b))[0, 0]))
 
         def is_regular(bits: Precision) -> bool | None:
             if bits is not None:
-                ball = arb(f(bits))
+                ball = f(bits) / (1 + form(bits)[1] * arb(0, 1)) ** 2
                 is_sharp = holds or ball.rel_accuracy_bits() > PRECISION
                 return (ball.is_finite() and is_sharp) or None
             if fit.sandwich and fit.sandwich.error:  # The bits that were kept cannot tell.

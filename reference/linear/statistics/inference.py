@@ -6,6 +6,7 @@ decided exactly, before anything is divided by it.
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import compress
 from math import inf, nan
 
 import numpy as np
@@ -117,8 +118,12 @@ class Inference:
             return self._rounding(self._fit.entry(index[i], index[j], bits))
 
         known = sorted(self._estimable)
+        if known and (words := self._fit.words()):
+            places = [index[j] for j in known]
+            with np.errstate(all="ignore"):
+                matrix[np.ix_(known, known)] = words.rounded()[np.ix_(places, places)]
         for place, i in enumerate(known):
-            for j in known[place:]:
+            for j in compress(known[place:], np.isnan(matrix[i, known[place:]])):
                 matrix[i, j] = matrix[j, i] = reals.settle(partial(entry, i, j), max_bits)
         return matrix
 
