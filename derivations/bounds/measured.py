@@ -4,6 +4,7 @@ A proved helper is no use if it is handed too small a radius. So the inputs here
 purpose, and each result is compared, in rationals, with the radius that it claims.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
@@ -12,9 +13,14 @@ import numpy as np
 from flint import arb, fmpq
 
 from derivations.bounds.provers import BoundsPage, margin
+from reference.exact.balls import working_precision
+from reference.exact.definite import Definite
+from reference.exact.digit_matrix import Balanced, DigitMatrix
 from reference.exact.double_word import DoubleWord
+from reference.exact.matrices import Mat, integer_product
 from reference.exact.rational import fraction
-from reference.exact.reals import MAX_BITS
+from reference.exact.reals import MAX_BITS, Real, exactly
+from reference.formulas.inference import covariance_of, wald_form
 from reference.linear import ERRORS, fit_linear
 from reference.linear.design import Observations, observe
 from reference.linear.engine import robust, scores
@@ -37,15 +43,21 @@ def table(seed: int) -> Observations:
         "g": np.arange(ROWS) % 5,
         "h": a > 0,
     }
-    return observe(X, y, nominal=["g", "h"], degree=2)
+    return observe(X, y, nominal=["g", "h"], degree=2 - seed % 2)
 
 
-def share(found: DoubleWord, truth: list[fmpq]) -> Fraction:
+def share(found: DoubleWord, truth: list[Real]) -> Fraction:
     """The greatest error, as a share of its radius."""
     high, low, radius = (map(Fraction, x) for x in vars(found[:]).values())
     return max(
-        abs(fraction(x) - a - b) / r for x, a, b, r in zip(truth, high, low, radius, strict=True)
+        abs(fraction(exactly(x)) - a - b) / r
+        for x, a, b, r in zip(truth, high, low, radius, strict=True)
     )
+
+
+def ball_share(ball: arb, truth: Real) -> Fraction:
+    """The same for a ball."""
+    return fraction(abs(ball.mid().fmpq() - exactly(truth)) / ball.rad().fmpq())
 
 
 @page.bound("checked", LinearForm.in_words, QuadraticForm.in_words, WordBlock.of, DoubleWord.of)
@@ -68,6 +80,34 @@ def forms() -> str:
 
     cases = product(map(table, range(6)), (fmpq(0), fmpq(1, 2**80), fmpq(1, 2**20)))
     return margin(1, max(max(shares(*case)) for case in cases))
+
+
+@page.bound(
+    "checked", DigitMatrix.solve, DigitMatrix.__matmul__, Balanced.inverse_form, Balanced.words
+)
+@working_precision(MAX_BITS)
+def digit_matrices() -> str:
+    """With one to three places, an inverse, a sandwich and a Wald form are within their errors."""
+    generator, shares = np.random.default_rng(0), []
+    for size, places in product((1, 2, 3, 6), (1, 2, 3) * 4):
+        A, M, d = (
+            integer_product(X.T, X)
+            for X in generator.integers(2**50, size=(3, 4 * size, size)) >> np.arange(size)
+        )
+        scales, bread = np.array(Definite(A).scales), Mat.of(A, None).inverse()
+        inverse = Balanced(DigitMatrix.symmetric(A, scales, places).solve(), scales, fmpq(3))
+        sandwich, V = (
+            inverse.around(Definite(M), 7),
+            covariance_of(bread * 3, Mat.of(M, None) * fmpq(1, 7)),
+        )
+        for found, truth in (inverse, bread * 3), (sandwich, V):
+            entries = product(range(size), repeat=2)
+            shares += [ball_share(found[k], truth[k]) for k in entries]
+            shares.append(share(found.words(1)[0], truth.entries()[:size]))
+        form = wald_form(Mat.of(d[:, :1], None), V, Mat.solve)[0, 0]
+        with suppress(ZeroDivisionError):  # One place may not show that V is regular.
+            shares.append(ball_share(sandwich.inverse_form(range(size), [*d[:, 0]]), form))
+    return margin(1, max(shares))
 
 
 @page.bound("checked", scores.Scorer.__call__, scores.total)

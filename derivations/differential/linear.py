@@ -158,6 +158,8 @@ ROUTES: dict[str, list[float]] = {
     "linear.engine.row_blocks.LEAST_WORD_ROWS": [3, 256],
     "exact.double_word.LOST": [2.0**-54, 1.0],
     "linear.engine.scores.BLOCK_ROWS": [3, 5],
+    "linear.statistics.covariance.MANY_TERMS": [1],
+    "exact.digit_matrix.GOAL_BITS": [60, 116],
     "linear.engine.solution._FEW_LEVEL_WEIGHTS": [0],
 }
 

@@ -19,7 +19,6 @@ from reference.exact.digits import BASE, BASE_BITS, Digits, carried, split_integ
 from reference.exact.double_word import GROWTH, DoubleWord
 from reference.exact.integers import FloatArray, IndexArray, Integers, magnitude
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat
 from reference.exact.reals import Real
 from reference.formulas.inference import covariance_of, wald_form
 
@@ -48,12 +47,21 @@ class DigitMatrix:
 
     @staticmethod
     def of(entries: Integers, shifts: IndexArray, places: int) -> "DigitMatrix":
-        """Integers, each over 2 to its shift."""
+        """Integers, each over 2 to its shift. They may have any shape."""
         up = BASE_BITS * places - shifts
         whole = (entries << up.clip(0).astype(object)) >> (-up).clip(0).astype(object)
         digits = np.empty((magnitude(whole).bit_length() // BASE_BITS + 1, *whole.shape))
         split_integers(whole, digits)
         return DigitMatrix(digits, places, places, _cut_error(whole.size, places))
+
+    @staticmethod
+    def symmetric(entries: Integers, scales: IndexArray, places: int) -> "DigitMatrix":
+        """The same for a symmetric matrix, where entry i, j has the shift sᵢ + sⱼ."""
+        (i, j), mirror = triangle(len(scales))
+        half = DigitMatrix.of(entries[i, j], scales[i] + scales[j], places)
+        return DigitMatrix(
+            half.digits.take(mirror, axis=1), places, places, _cut_error(mirror.size, places)
+        )
 
     def _from_sums(self, sums: Integers, last: int, error: float) -> "DigitMatrix":
         """Sums of digits as digits again, less the leading zeros and the places past the limit."""
@@ -114,7 +122,7 @@ class DigitMatrix:
     def solve(self, right: "DigitMatrix | None" = None) -> "DigitMatrix":
         """A⁻¹B, or else A⁻¹, by refinement. This raises if A may be singular.
 
-        For an inverse R in floats, let E = I − AR. If ‖E‖ < 1, then A is regular, and A⁻¹ = R + A⁻¹E
+        For R from floats, let E = I − AR. If ‖E‖ < 1, then A is regular, and A⁻¹ = R + A⁻¹E
         gives ‖A⁻¹‖ ≤ ‖R‖/(1 − ‖E‖). Any X is then within ‖A⁻¹‖‖B − AX‖ of the solution.
         """
         if (inverse := float_inverse(self.floats)) is None:
@@ -147,16 +155,15 @@ class Balanced:
             raise ZeroDivisionError
         places = math.ceil((GOAL_BITS + 3 * math.log2(matrix.approximate.norm)) / BASE_BITS)
         scales = np.array(matrix.scales)
-        core = DigitMatrix.of(matrix.entries, np.add.outer(scales, scales), places)
+        core = DigitMatrix.symmetric(matrix.entries, scales, places)
         return Balanced(core.solve(), scales, fmpq(denominator))
 
     def around(self, meat: Definite, denominator: int) -> "Balanced":
         """The sandwich that has this matrix as its bread."""
-        top = 2 * int((meat.scales - self.scales).max())
-        shifts = np.add.outer(self.scales, self.scales) + top
-        middle = DigitMatrix.of(meat.entries, shifts, self.core.places)
+        top = int((meat.scales - self.scales).max())
+        middle = DigitMatrix.symmetric(meat.entries, self.scales + top, self.core.places)
         core = covariance_of(self.core, middle)  # type: ignore[type-var]
-        return replace(self, core=core, factor=self.factor**2 * fmpq(2) ** top / denominator)
+        return replace(self, core=core, factor=self.factor**2 * fmpq(4) ** top / denominator)
 
     def __getitem__(self, index: tuple[int, int]) -> arb:
         shift = self.scales.item(index[0]) + self.scales.item(index[1])
@@ -183,6 +190,16 @@ class Balanced:
         V = replace(self.core, digits=self.core.digits[:, indices][:, :, indices])
         form = wald_form(d, V, DigitMatrix.solve)  # type: ignore[type-var]
         return form[0, 0] * size**2 / self.factor
+
+
+def triangle(size: int) -> tuple[tuple[IndexArray, IndexArray], IndexArray]:
+    """The rows and columns of a lower triangle, and each entry's place among those, by symmetry.
+
+    Python's numbers are so slow that it pays to work on half of a symmetric matrix.
+    """
+    lower, mirror = np.tril_indices(size), np.empty((size, size), dtype=np.intp)
+    mirror[lower] = mirror.T[lower] = np.arange(len(lower[0]))
+    return lower, mirror
 
 
 def _cut_error(n_entries: int, places: int) -> float:

@@ -42,6 +42,9 @@ TINY = 2.0**-900
 _LEAST_SCALE = 2.0**200 * TINY
 """A line of zeros is scaled as if it were this large, so that its radius stays negligible."""
 
+_LEAST_EXPONENT = -1022
+"""Of a power of two whose reciprocal is a float too."""
+
 _SPLITTER = 2.0**27 + 1
 
 Index: TypeAlias = IndexArray | list[int] | int | slice | None
@@ -85,6 +88,10 @@ class DoubleWord:
         return DoubleWord(
             *((x if x.shape == shape else np.broadcast_to(x, shape))[index] for x in parts)
         )
+
+    @property
+    def T(self) -> "DoubleWord":
+        return DoubleWord(self.high.T, self.low.T, self.radius.T)
 
     def rounded(self) -> FloatArray:
         """The float nearest to each true value, or NaN where the radius leaves that open."""
@@ -207,8 +214,9 @@ def product_error(size: int, bits: int, first: FloatArray, second: FloatArray) -
 
 def _units(number: DoubleWord, axis: int, bits: int) -> FloatArray:
     """For each line along an axis, a power of two that brings its entries to at most 2**bits."""
-    largest = abs(number.high).max(axis=axis, keepdims=True, initial=_LEAST_SCALE)
-    return np.asarray(np.ldexp(1.0, np.frexp(largest)[1] - bits))
+    largest = abs(number.high).max(axis=axis, keepdims=True, initial=0)
+    tops = np.frexp(np.where(largest, largest, _LEAST_SCALE))[1]
+    return np.asarray(np.ldexp(1.0, np.maximum(tops - bits, _LEAST_EXPONENT)))
 
 
 def two_sum(a: FloatArray, b: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -18,7 +18,7 @@ from derivations.bounds.tracing import floats, term, unrounded
 from derivations.proof import book
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
-from reference.exact import definite, digit_products, digits, double_word, refinement
+from reference.exact import definite, digit_matrix, digit_products, digits, double_word, refinement
 from reference.exact.double_word import DoubleWord
 from reference.formulas import deviance, impurity
 from reference.linear.engine import (
@@ -123,6 +123,17 @@ FAULTS = [
     changed("measured.forms", double_word, "_contracted", " + product(b, y + z)", ""),
     changed("measured.forms", double_word, "two_product", " + a_rest * b_rest", ""),
     changed("measured.forms", row_blocks, "words_of", "words.high, low,", "words.high, 0 * low,"),
+    ("measured.digit_matrices", digit_matrix, "CUT", 0.1),
+    changed(
+        "measured.digit_matrices", digit_matrix.DigitMatrix, "solve", "bound * rest", "0.1 * rest"
+    ),
+    changed(
+        "measured.digit_matrices",
+        digit_matrix.DigitMatrix,
+        "__matmul__",
+        "self.error * other.norm + self.norm * other.error",
+        "0",
+    ),
     changed("measured.score_sums", scores, "total", "sums.errors + part.errors", "part.errors"),
     ("refinement.by_cholesky", refinement, "SAFETY", 0.9),
     ("refinement.by_qr", refinement, "SAFETY", 1),

@@ -75,6 +75,7 @@ def test_subnormals_are_rounded_once():
 
 
 def test_subnormals_catch_a_second_rounding(monkeypatch):
+    monkeypatch.setattr(prediction, "_LEAST_NORMAL", 0)
     monkeypatch.setattr(DoubleWord, "rounded", lambda words: words.high)
     with pytest.raises(AssertionError):
         check_subnormals()
@@ -93,9 +94,15 @@ def test_the_whole_float_range(effort):
         check(coef, np.column_stack([column(generator, 12, kinds) for _ in coef]))
 
 
-def test_floats_settle_nearly_every_ordinary_row(monkeypatch):
-    X, y = noisy(3000, 4)
+@pytest.mark.parametrize("sizes", [(1, 1), (1e-300, 1e-300), (1, 1e-300), (1e-300, 1)])
+def test_floats_settle_nearly_every_row_at_any_scale(monkeypatch, sizes):
+    X, y = map(np.multiply, noisy(3000, 4), sizes)
     fit, slow = fit_linear(X, y), []
+    coef = [fit.exact.intercept, *fit.exact.coef]
+    values = [dot([1, *row], coef) for row in exact(X[:40])]
+    assert fit.predict(X[:40]).tolist() == [*map(nearest, values)]
+    errors = [nearest(Fraction(own) - value) for own, value in zip(y[:40], values, strict=True)]
+    assert fit.residuals(X[:40], y[:40]).tolist() == errors
     monkeypatch.setattr(prediction, "to_float", lambda ball: slow.append(1) or float(ball))
     fit.predict(X)
     assert sum(slow) < 30

@@ -16,6 +16,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from reference.data.columns import Floats, Numbers, Rationals
+from reference.exact.digit_matrix import triangle
 from reference.exact.digit_products import add_square
 from reference.exact.digits import BASE, BASE_BITS, BLOCK_ROWS, DIGIT_BITS, Digits, join
 from reference.exact.integers import PRECISION, IndexArray, Integers, magnitude
@@ -153,7 +154,8 @@ class Fixed:
             for place, product in enumerate(products.reshape(places, width, places, width)):
                 sums[place : place + places] += product.swapaxes(0, 1)
             _carry_integers(sums)
-        return np.asarray(join(sums) * np.outer(units, units))
+        (i, j), mirror = triangle(width)
+        return np.asarray(join(sums[:, i, j]) * (units[i] * units[j]))[mirror]
 
     def _units(self, places: int) -> Fractions:
         """What a 1 in the last of so many places is worth, in each column."""

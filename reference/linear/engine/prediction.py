@@ -1,7 +1,7 @@
 """Linear and quadratic forms in each row of the design matrix: predictions, and their variances."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -17,6 +17,11 @@ from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.gram_matrix import besides
 from reference.linear.engine.row_blocks import RowBlock, WordBlock, by_row
 
+_LEAST_NORMAL = 2.0**-1022
+
+_SMALL, _MAGNIFIER = 2.0**-750, 2**600
+"""Double words allow 2⁻⁹⁰⁰ for underflow, so results near that size are magnified first."""
+
 
 @dataclass(frozen=True, eq=False)
 class LinearForm:
@@ -27,22 +32,40 @@ class LinearForm:
     coef: Callable[[Precision], Sequence[Real]]
     """β, with a coefficient for each of those columns of Z, to any precision."""
     max_bits: int = MAX_BITS
+    scale: int = 1
+    """A power of two, by which the double words are too large."""
 
     def rounded(self, data: Observations, residual: bool = False) -> FloatArray:
         return by_row(
             data,
-            lambda rows: [self.in_words(rows, WordBlock.of(rows), residual)],
+            lambda rows: [self._first_attempt(rows, residual)],
             lambda rows, bits: ([to_float(x)] for x in self.in_balls(rows, bits, residual)),
             self.max_bits,
         ).ravel()
 
+    def _first_attempt(self, rows: Observations, residual: bool) -> DoubleWord:
+        """A subnormal result is left open, since shrinking it would round it a second time."""
+        found = self.in_words(rows, X := WordBlock.of(rows), residual)
+        if not abs(found.high).max(initial=0) < _SMALL:
+            return found
+        floats = self._magnified.in_words(rows, X, residual).rounded() / float(_MAGNIFIER)
+        return DoubleWord.exact(np.where(abs(floats) > _LEAST_NORMAL, floats, np.nan))
+
+    @cached_property
+    def _magnified(self) -> "LinearForm":
+        return replace(self, scale=_MAGNIFIER)
+
     def in_words(self, rows: Observations, X: WordBlock, residual: bool = False) -> DoubleWord:
-        values = products(self.words[X.columns, None], X.entries)[0]
+        values = products(X.per_unit(self.words[X.columns, None]), X.entries)[0]
         if X.levels is not None:
             values += self.words[X.levels]
         if residual:
-            return words_of(rows.target) - values
-        return values if rows.offset is None else values + words_of(rows.offset)
+            return words_of(rows.target).scaled(float(self.scale)) - values
+        return (
+            values
+            if rows.offset is None
+            else values + words_of(rows.offset).scaled(float(self.scale))
+        )
 
     def in_balls(self, rows: Observations, bits: Precision, residual: bool = False) -> list[Real]:
         values = RowBlock.of(rows, self.columns, bits).times(self.coef(bits), bits)
@@ -56,13 +79,16 @@ class LinearForm:
         """A coefficient for every column of Z."""
         places = np.full(self.design.width, -1)
         places[self.columns] = range(len(self.columns))
-        return settled_words(lambda bits: [*self.coef(bits), 0], self.max_bits)[places]
+        return settled_words(
+            lambda bits: [*(x * self.scale for x in self.coef(bits)), 0], self.max_bits
+        )[places]
 
 
 class QuadraticForm:
     """xᵀAx for the rows x of some data, where A is symmetric, over some columns of Z.
 
-    Each row has one of the many levels, so only their diagonal and their border are needed.
+    Each row has one of the many levels, so only their diagonal and their border are needed. They
+    are taken from `whole`, if that has all of A, and otherwise from `entry`.
     """
 
     def __init__(
@@ -71,6 +97,7 @@ class QuadraticForm:
         columns: Sequence[int],
         entry: Callable[[int, int, Precision], Real],
         max_bits: int,
+        whole: DoubleWord | None = None,
     ) -> None:
         index, widest = {column: k for k, column in enumerate(columns)}, data.design.widest
         others = besides(widest, data.design.width - 1)
@@ -84,17 +111,22 @@ class QuadraticForm:
                 for i, j in pairs
             ]
 
-        words, size = settled_words(entries, max_bits), len(pairs) - len(levels)
+        if whole is None:
+            words = settled_words(entries, max_bits)
+        else:
+            i, j = np.array([index.get(k, -1) for pair in pairs for k in pair]).reshape(-1, 2).T
+            words = whole[i, j].scaled(1.0 * (np.minimum(i, j) >= 0))
+        size = len(pairs) - len(levels)
         places = np.arange(size).reshape(len(others), -1)
         self._corner, self._border = (words[part] for part in np.hsplit(places, [len(others)]))
         self._diagonal = words[size:]
 
     def in_words(self, X: WordBlock) -> DoubleWord:
-        mapped = products(self._corner, X.entries)
+        mapped = products(X.per_unit(X.per_unit(self._corner).T), X.entries)
         if X.levels is None:
             return column_products(mapped, X.entries)
         codes = self._levels.searchsorted(X.levels)
-        mapped += self._border[:, codes].scaled(2)
+        mapped += X.per_unit(self._border)[:, codes].scaled(2)
         return column_products(mapped, X.entries) + self._diagonal[codes]
 
 

@@ -7,13 +7,14 @@ block then has few of those levels, and the indicators of all the others are lef
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
+from flint import fmpq
 
-from reference.data.columns import Floats, Levels, Numbers
+from reference.data.columns import Floats, Levels, Numbers, Rationals
 from reference.data.deferred import words_of
 from reference.exact.double_word import DoubleWord
 from reference.exact.integers import FloatArray, IndexArray, Mask
@@ -56,7 +57,10 @@ def by_row(
 
     def attempt(pending: list[int], bits: Precision) -> bool | None:
         """Strike out the rows that this precision decides."""
+        nonlocal max_bits
         rows, pending[:] = np.array(pending), []
+        if bits is None and 2 * len(rows) > _ROWS:  # as in a perfect fit, so the rest skip balls
+            max_bits = 0
         for row, figures in zip(rows.tolist(), in_balls(data.take(rows), bits), strict=True):
             if figures is None or None in figures:
                 pending.append(row)
@@ -80,6 +84,12 @@ class WordBlock:
     """The columns of Z that `entries` holds: the constant, and all terms but those levels."""
     levels: IndexArray | None
     """Each row's indicator among those levels, as a column of Z."""
+    units: DoubleWord | None = None
+    """What a 1 in `entries` is worth in each column. Decimals are held as their numerators."""
+
+    def per_unit(self, factors: DoubleWord) -> DoubleWord:
+        """A matrix that has a row for each of `columns`, as the factors of `entries`."""
+        return factors if self.units is None else factors * self.units[:, None]
 
     @staticmethod
     def of(data: Observations) -> "WordBlock":
@@ -89,14 +99,22 @@ class WordBlock:
             cells = np.empty((len(columns), len(data)))
             cells[0], cells[1:] = 1, matrix.T
             return WordBlock(DoubleWord.exact(cells), columns, None)
-        rows = [DoubleWord.exact(np.ones(len(data)))]
+        rows, units = [DoubleWord.exact(np.ones(len(data)))], [fmpq(1)] * len(columns)
         for feature, power, code in (design.terms[j - 1] for j in columns[1:]):
             if isinstance(column := data.table.columns[feature], Levels):
                 rows.append(DoubleWord.exact(column.codes == code))
+            elif type(column) is Rationals and design.degree == 1:
+                units[len(rows)] /= column.denominator
+                rows.append(words_of(replace(column, denominator=1)))
             else:  # A variable's powers follow one another.
                 rows.append(words_of(column) if power == 1 else rows[-1] * rows[1 - power])
         levels = design.widest.start + level_codes(data, design.widest) if design.widest else None
-        return WordBlock(DoubleWord.stacked(rows), columns, levels)
+        return WordBlock(
+            DoubleWord.stacked(rows),
+            columns,
+            levels,
+            DoubleWord.of(units) if min(units) < 1 else None,
+        )
 
 
 @dataclass(frozen=True, eq=False)

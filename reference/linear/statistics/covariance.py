@@ -19,7 +19,7 @@ from reference.data.options import amount, choice, whole
 from reference.errors import InputError
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.digit_matrix import Balanced
+from reference.exact.digit_matrix import Balanced, triangle
 from reference.exact.double_word import DoubleWord
 from reference.exact.integers import Integers
 from reference.exact.lazy import cached_property
@@ -43,7 +43,7 @@ intervals, which are worked out when the rows are gone."""
 MAX_LAGS = 10_000
 """So many rows' scores are kept at each end of a chunk."""
 
-MANY_TERMS = 40
+MANY_TERMS = 30
 """From here on, the first attempt at A⁻¹ and V is faster in digits than in balls."""
 
 
@@ -201,9 +201,10 @@ class Covariance:
     def _whole_meat(self) -> tuple[Definite, int]:
         """The meat's numerators, and their denominator."""
         assert self.sandwich is not None
-        whole, denominator = fmpq_mat([*self.sandwich.meat]).numer_denom()
-        entries = np.fromiter(map(int, whole.entries()), dtype=object)
-        return Definite(entries.reshape(whole.nrows(), whole.ncols())), int(denominator)
+        _, mirror = triangle(len(meat := self.sandwich.meat))
+        lower = [entry for k, row in enumerate(meat) for entry in row[: k + 1]]
+        whole, denominator = fmpq_mat(1, len(lower), lower).numer_denom()
+        return Definite(np.fromiter(map(int, whole.entries()), object)[mirror]), int(denominator)
 
     def inverse(self, bits: Precision) -> Balanced | Inverse | Integers:
         """A⁻¹, entry by entry. Where most columns are levels, it is faster to eliminate them."""

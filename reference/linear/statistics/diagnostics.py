@@ -86,7 +86,7 @@ def interval_ends(
     if not fit.df:
         return np.full((2, len(data)), np.nan)
     student, max_bits = Student(fit.df), fit.solution.max_bits
-    form = QuadraticForm(data, fit.columns, fit.entry, max_bits)
+    form = QuadraticForm(data, fit.columns, fit.entry, max_bits, fit.words())
     constants = settled_words(
         lambda bits: [student.quantile(level), fit.error_variance(bits)], max_bits
     )
@@ -116,7 +116,11 @@ def influence_figures(fit: Covariance, mean: LinearForm, data: Observations) -> 
     """The leverages, the standardized and the studentized residuals, and Cook's distances."""
     solution, df = fit.solution, fit.residual_df
     form = QuadraticForm(
-        data, fit.columns, lambda i, j, bits: solution.inverse(bits)[i, j], solution.max_bits
+        data,
+        fit.columns,
+        lambda i, j, bits: solution.inverse(bits)[i, j],
+        solution.max_bits,
+        fit.words(unscaled=True),
     )
     rss = settled_words(lambda bits: [fit.rss(bits)], solution.max_bits)
 
@@ -159,7 +163,7 @@ def variance_inflation(fit: Covariance, position: int, rounding: Rounding) -> fl
     tss = (spread if centred else fmpq(squares)) / gram.denominator
 
     def attempt(bits: Precision) -> float | None:
-        entry = solution.inverse(bits)[index, index]
+        entry = fit.inverse(bits)[index, index]
         return rounding(formulas.variance_inflation(entry, lift(tss, bits)))
 
     return solution.settle(attempt)
