@@ -101,7 +101,7 @@ def digit_matrices() -> str:
             covariance_of(bread * 3, Mat.of(M, None) * fmpq(1, 7)),
         )
         for found, truth in (inverse, bread * 3), (sandwich, V):
-            entries = product(range(size), repeat=2)
+            entries = product(range(size), range(size))
             shares += [ball_share(found[k], truth[k]) for k in entries]
             shares.append(share(found.words(1)[0], truth.entries()[:size]))
         form = wald_form(Mat.of(d[:, :1], None), V, Mat.solve)[0, 0]

@@ -203,4 +203,4 @@ def triangle(size: int) -> tuple[tuple[IndexArray, IndexArray], IndexArray]:
 
 
 def _cut_error(n_entries: int, places: int) -> float:
-    return CUT * math.sqrt(n_entries) * BASE**-places
+    return CUT * math.sqrt(n_entries) * 2.0 ** (-BASE_BITS * places)
