@@ -38,6 +38,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         verdicts = verify.decide_all(pages, (), kinds=None, fail_fast=False, jobs=1)
         if not (hypotheses or json):
             verdicts = [replace(verdict, notes=verdict.notes[:1]) for verdict in verdicts]
+            console.show("These proofs rest on hypotheses. Add --hypotheses to print every one.\n")
         verify.conclude(pages, verdicts, json, full=True, own_table=False)
 
     console.run(app, arguments)

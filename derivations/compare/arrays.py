@@ -8,7 +8,7 @@ exactly, and the functions that need a float have exact versions.
 import math
 import operator
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, MutableSet
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -17,8 +17,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from derivations.paths.numbers import Symbolic, any_sign, lifted
-from derivations.paths.path import escape
+from derivations.paths.numbers import Symbolic, lifted
+from derivations.paths.path import current, escape
 
 Cells: TypeAlias = Any
 """A number, a list or an array, as NumPy takes them."""
@@ -29,8 +29,7 @@ def exactly(value: Cells) -> Cells:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         return exactly(value.item())
     if isinstance(value, np.ndarray):
-        cells = np.asarray(value)
-        return (_each(exactly, cells) if cells.dtype == np.float64 else cells).view(ExactArray)
+        return (_each(exactly, value) if value.dtype == np.float64 else value).view(ExactArray)
     if type(value) is tuple:
         return tuple(map(exactly, value))
     if isinstance(value, float | Fraction) and math.isfinite(value):
@@ -51,10 +50,10 @@ class Count(int):
     )
 
     def __truediv__(self, other: Cells) -> Cells:
-        return _number(self).__truediv__(other)
+        return number_of(self).__truediv__(other)
 
     def __rtruediv__(self, other: Cells) -> Cells:
-        return _number(self).__rtruediv__(other)
+        return number_of(self).__rtruediv__(other)
 
 
 class Float:
@@ -62,7 +61,57 @@ class Float:
 
     def __new__(cls, value: Cells = 0) -> Cells:
         value = value.item() if isinstance(value, np.ndarray) else value
-        return value if isinstance(value, Symbolic) else exactly(float(value))
+        if not isinstance(value, Symbolic):
+            return exactly(float(value))
+        if current().enclosure(value.ratio) is None:
+            current().doubts.append("it calls float() on a symbol; leave that call out")
+        return value
+
+
+class ExactSet(MutableSet[Any]):
+    """Stands for a set of symbols. It compares its members, as no hash can follow a symbol."""
+
+    def __init__(self, members: Iterable[Any]) -> None:
+        self._members: list[Any] = []
+        self.update(members)
+
+    def __contains__(self, value: object) -> bool:
+        return value in self._members
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def update(self, values: Iterable[Any]) -> None:
+        for value in values:
+            self.add(value)
+
+    def add(self, value: Any) -> None:
+        self._members += [] if value in self else [value]
+
+    def discard(self, value: Any) -> None:
+        self._members = [member for member in self if member != value]
+
+
+def exact_set(values: Iterable[Any] = ()) -> MutableSet[Any]:
+    members = [*values]
+    return set(members) if {*map(type, members)} in ({int}, {Count}) else ExactSet(members)
+
+
+def _ordering(function: Callable[..., Cells]) -> Callable[..., Cells]:
+    """Among floats a NaN wins or comes last. Among objects it is passed over."""
+
+    def ordered(*given: Cells, **options: Any) -> Cells:
+        if any(_TESTS["isnan"](each).any() for each in given):
+            current().doubts.append("it has NumPy put a NaN in order")
+        return exactly(function(*given, **options))
+
+    return ordered
+
+
+_ORDERS = ("max", "min", "argmax", "argmin", "sort", "argsort", "clip")
 
 
 class ExactArray(np.ndarray[Any, Any]):
@@ -75,6 +124,10 @@ class ExactArray(np.ndarray[Any, Any]):
             return UFUNCS[ufunc.__name__](*inputs, **options)
         result = getattr(ufunc, method)(*_plain(inputs), **options)
         return outputs[0] if outputs else exactly(result)
+
+    max, min, argmax, argmin, sort, argsort, clip = (
+        _ordering(getattr(np.ndarray, name)) for name in _ORDERS
+    )
 
     def __getitem__(self, index: Any) -> Cells:
         cells = super().__getitem__(index)
@@ -107,7 +160,7 @@ def _plain(value: Cells) -> Cells:
 
 
 def _each(function: Callable[..., object], *arrays: Cells, **options: Any) -> Cells:
-    objects = (np.asarray(array, dtype=object) for array in arrays)
+    objects = (np.asarray(each, dtype=object) for each in arrays)
     return np.frompyfunc(function, len(arrays), 1)(*objects, **options)
 
 
@@ -127,27 +180,30 @@ def _ufunc(on_floats: np.ufunc, exact: Callable[..., object]) -> Callable[..., C
     return lambda *arrays, **options: exactly(_each(cell, *arrays, **options))
 
 
+def _truths(question: Callable[..., bool], *arrays: Cells) -> Cells:
+    return np.asarray(_each(question, *arrays), dtype=bool).view(ExactArray)[()]
+
+
 def _test(question: Callable[[float], bool]) -> Callable[[Cells], Cells]:
     """A question to which every finite number gives the same answer."""
-    cell = partial(_each, lambda value: question(value if isinstance(value, float) else 0.0))
-    return lambda array: np.asarray(cell(array), dtype=bool).view(ExactArray)[()]
+    return partial(_truths, lambda value: question(value if isinstance(value, float) else 0.0))
 
 
-def _number(value: Cells) -> Symbolic:
+def number_of(value: Cells) -> Symbolic:
     number = lifted(value)
     return escape("it takes a function of an infinity or a NaN") if number is None else number
 
 
 def log(value: Cells, base: Cells = None) -> Symbolic:
-    return _number(value).log() if base is None else log(value) / log(base)
+    return number_of(value).log() if base is None else log(value) / log(base)
 
 
 _ON_NUMBERS: dict[str, Callable[..., object]] = {
     "log": log,
     "log2": partial(log, base=2),
     "log10": partial(log, base=10),
-    "sqrt": lambda value: _number(value).sqrt(),
-    "exp": lambda value: _number(value).exp(),
+    "sqrt": lambda value: number_of(value).sqrt(),
+    "exp": lambda value: number_of(value).exp(),
 }
 _TESTS = {name: _test(getattr(math, name)) for name in ("isnan", "isinf", "isfinite")}
 _divide = _ufunc(np.divide, operator.truediv)
@@ -156,7 +212,7 @@ UFUNCS = {name: _ufunc(getattr(np, name), exact) for name, exact in _ON_NUMBERS.
 UFUNCS |= _TESTS | {"divide": _divide}
 
 
-def _array(values: Cells) -> Cells:
+def array(values: Cells) -> Cells:
     return np.asarray(values, dtype=object).view(ExactArray)
 
 
@@ -164,7 +220,7 @@ def _isclose(a: Cells, b: Cells, rtol: float = 1e-5, atol: float = 1e-8) -> Cell
     def cell(x: Cells, y: Cells) -> bool:
         return bool(x == y if y in (-math.inf, math.inf) else abs(x - y) <= atol + rtol * abs(y))
 
-    return np.asarray(_each(cell, a, b), dtype=bool).view(ExactArray)[()]
+    return _truths(cell, a, b)
 
 
 def _nan_to_num(values: Cells, nan: float = 0) -> Cells:
@@ -176,41 +232,8 @@ def _nan_to_num(values: Cells, nan: float = 0) -> Cells:
 def _bincount(labels: Cells, weights: Cells = None, minlength: int = 0) -> Cells:
     counts = exactly(np.bincount(labels, minlength=minlength))
     return (
-        counts if weights is None else np.equal.outer(range(len(counts)), labels) @ _array(weights)
+        counts if weights is None else np.equal.outer(range(len(counts)), labels) @ array(weights)
     )
-
-
-def determinant(A: Cells) -> Cells:
-    """By expansion along the first row, which asks no question and so makes no new path."""
-    if len(A) == 0:
-        return lifted(1)
-    return sum((-1) ** j * entry * _minor(A, 0, j) for j, entry in enumerate(A[0]))
-
-
-def _minor(A: Cells, i: int, j: int) -> Cells:
-    return determinant([[*row[:j], *row[j + 1 :]] for row in [*A[:i], *A[i + 1 :]]])
-
-
-def solve(A: Cells, b: Cells) -> Cells:
-    """Cramer's rule."""
-    A = np.asarray(A, dtype=object)
-    if A.shape != (len(A), len(A)) or not (divisor := determinant(A)):
-        raise np.linalg.LinAlgError("the matrix is singular, or not square")
-    places = range(len(A))
-    adjugate = [[(-1) ** (i + j) * _minor(A, j, i) for j in places] for i in places]
-    return _array(adjugate) @ _array(b) / divisor
-
-
-def _of_full_rank(A: Cells, cutoff: float | None = None) -> Cells:
-    """NumPy's default cut-off for singular values concerns rounding alone, and is left out."""
-    if cutoff not in (None, -1) or not determinant(_array(A).T @ _array(A)):
-        escape("it needs the singular values of a matrix")
-    return _array(A)
-
-
-def _pinv(A: Cells, rcond: float | None = None) -> Cells:
-    A = _of_full_rank(A, rcond)
-    return solve(A.T @ A, A.T)
 
 
 def _finfo(kind: type) -> SimpleNamespace:
@@ -219,35 +242,24 @@ def _finfo(kind: type) -> SimpleNamespace:
     return SimpleNamespace(**{n: lifted(Fraction(float(getattr(limits, n)))) for n in names})
 
 
-def _cholesky(A: Cells) -> Cells:
-    L = _array(A) * 0
-    for i, j in zip(*np.tril_indices(len(A)), strict=True):
-        rest = A[i][j] - (L[i] * L[j]).sum()
-        L[i, j] = _number(rest).sqrt() if i == j else rest / L[j, j]
-    return L
-
-
-def _qr(A: Cells) -> Cells:
-    """LAPACK's signs depend on its method, so each row of R may have either."""
-    A = _array(A)
-    R = _cholesky(A.T @ A).T * [[any_sign()] for _ in A.T]
-    return solve(R.T, A.T).T, R
-
-
 def _method(name: str, **preset: object) -> Callable[..., Cells]:
-    return lambda values, *rest, **options: getattr(_array(values), name)(*rest, **preset | options)
+    return lambda values, *rest, **options: getattr(array(values), name)(*rest, **preset | options)
 
 
 def _average(values: Cells, axis: int | None = None, weights: Cells = None) -> Cells:
     if weights is None:
-        return _array(values).mean(axis)
-    return (_array(values) * weights).sum(axis) / _array(weights).sum(axis)
+        return array(values).mean(axis)
+    return (array(values) * weights).sum(axis) / array(weights).sum(axis)
 
 
 EXACT_VERSIONS: dict[object, object] = {
     **{getattr(math, name): exact for name, exact in (_ON_NUMBERS | _TESTS).items()},
     **{getattr(np, name): exact for name, exact in UFUNCS.items()},
     **{getattr(np, name): _method(name) for name in ("mean", "var", "std")},
+    **{
+        getattr(np, name): _ordering(getattr(np, name))
+        for name in (*_ORDERS, "amax", "amin", "maximum", "minimum", "unique")
+    },
     math.fabs: abs,
     math.fsum: sum,
     math.pow: operator.pow,
@@ -265,13 +277,5 @@ EXACT_VERSIONS: dict[object, object] = {
     np.allclose: lambda *rest, **options: _isclose(*rest, **options).all(),
     np.nan_to_num: _nan_to_num,
     np.bincount: _bincount,
-    np.linalg.det: determinant,
-    np.linalg.solve: solve,
-    np.linalg.inv: lambda A: solve(A, np.eye(len(A), dtype=int)),
-    np.linalg.pinv: _pinv,
-    np.linalg.matrix_rank: lambda A: _of_full_rank(A).shape[1],
-    np.linalg.lstsq: lambda A, b, rcond=None: (_pinv(A, rcond) @ b, None, len(A[0]), None),
-    np.linalg.cholesky: _cholesky,
-    np.linalg.qr: _qr,
 }
 """Each function that needs floats, and what takes its place."""

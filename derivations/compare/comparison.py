@@ -11,12 +11,13 @@ import numpy as np
 from sympy import Expr, Integer, Rational, log
 
 from derivations.compare import expressions
-from derivations.compare.functions import ON_TENSORS, Function, caller
 from derivations.compare.judging import Answer, Arguments, agree, derived, entries, gain_of
 from derivations.compare.results import RESULTS, DerivedResult
+from derivations.compare.running import Function
 from derivations.compare.tensors import Tensor
-from derivations.compare.trials import EXACTLY, Size, Trial, quietly, sizes
+from derivations.compare.trials import EXACTLY, Size, Trial, caller, quietly, sizes
 from derivations.compare.verdict import Comparison, Counterexample, as_fraction, brief
+from derivations.compare.vocabularies import ON_TENSORS
 from derivations.least_squares import n
 from derivations.paths import Exploration
 from derivations.paths.numbers import lifted
@@ -113,35 +114,37 @@ def _of_text(name: str, expression: str) -> Comparison:
 
 
 def _of_function(name: str, function: Function) -> Comparison:
-    """Paths are explored even after a proof for all sizes, since that takes counts as positive."""
+    """Paths are explored even after a proof for all sizes, which assumes that no divisor is 0."""
     result = RESULTS[name]
     trial, yours = Trial.of(result, function), _on_tensors(result, function)
-    doubt = None
     for size in sizes(result):
         found = trial.explored(size)
         if found.outcome == "fails":
             return _different(name, trial, size, found, yours)
         if found.outcome == "undecided":
-            doubt = f"It was tried on small inputs only, since {found.reason}."
+            trial.doubts.insert(0, found.reason)
             break
     proof = None if yours is None else _by_algebra(name, yours)
     if (refuted := _refuted(name, trial, yours, larger=not proof)) is not None:
         return refuted
-    if proof:
+    if proof and not (trial.doubts and proof.given != _assumed(result)):
         zeros = "With zeros among them, it is proved for up to 3 classes."
-        return replace(proof, remark=zeros if result.classes and not doubt else None)
-    if doubt:
-        return Comparison(name, "undecided", remark=doubt)
+        return replace(proof, remark=zeros if result.classes and not trial.doubts else None)
+    if trial.doubts:
+        remark = f"It was tried on small inputs only, since {trial.doubts[0]}."
+        return Comparison(name, "undecided", remark=remark)
     explored = [size for size in sizes(result) if size]
-    return Comparison(name, "bounded" if explored else "equal", _conditions(result), sizes=explored)
+    given = [*_conditions(result), *trial.hypotheses]
+    return Comparison(name, "bounded" if explored else "equal", given, sizes=explored)
 
 
 def _on_tensors(result: DerivedResult, function: Function) -> Tensor | None:
     """What the function returns on arrays of any size, if one run can tell."""
     call = caller(function, result.tensors)
-    with suppress(Exception), refusing_branches(), quietly():
-        yours = Tensor.of(ON_TENSORS.run(function, lambda copy: call(copy, result.tensors)))
-        if result.is_formula and yours.lengths == Tensor(result.value, result.axes).lengths:
+    with suppress(Exception), refusing_branches(), quietly(), following(Path()) as path:
+        yours = Tensor.of(call(ON_TENSORS.version_of(function), result.tensors))
+        is_sure = result.is_formula and not (path.escape or path.doubts)
+        if is_sure and yours.lengths == Tensor(result.value, result.axes).lengths:
             return yours
     return None
 
@@ -153,9 +156,12 @@ def _by_algebra(name: str, yours: Tensor) -> Comparison:
         prove_equal(yours.at(result.axes), result.value, result.given)
     except Failure as failure:
         return Comparison(name, "undecided", remark=f"The prover stopped: {failure}.")
-    return Comparison(
-        name, "equal", assumptions(result.given, *result.arguments, result.value, *domain)
-    )
+    return Comparison(name, "equal", _assumed(result, *domain))
+
+
+def _assumed(result: DerivedResult, *domain: Expr) -> Sequence[str]:
+    """What the prover assumes: that the result exists, and so does each part of `domain`."""
+    return assumptions(result.given, *result.arguments, result.value, *domain)
 
 
 def _conditions(result: DerivedResult) -> Sequence[str]:
@@ -163,7 +169,7 @@ def _conditions(result: DerivedResult) -> Sequence[str]:
     if result.returns == "root":
         return ["X has full column rank"]
     if result.classes is None:
-        return assumptions([], *result.arguments, result.value) if result.is_formula else []
+        return _assumed(result) if result.is_formula else []
     return {
         "shares": ["the shares are at least 0, and add up to 1"],
         "counts": ["the counts are at least 0, and neither child is empty"],
@@ -208,11 +214,8 @@ def _different(
     return comparison
 
 
-def _gains(result: DerivedResult, given: Arguments, *splits: Sequence[Any]) -> str:
-    is_split = (len(s) == 2 and s[0] in range(len(given["X"][0])) for s in splits)
-    gains = [
-        gain_of(result, given, *s) if ok else None for s, ok in zip(splits, is_split, strict=True)
-    ]
+def _gains(result: DerivedResult, given: Arguments, *splits: Answer) -> str:
+    gains = [gain_of(result, given, split) for split in splits]
     words = ["does not divide the rows" if g is None else f"gains {brief(g)}" for g in gains]
     return f"Yours {words[0]}, and the best split {words[1]}." if splits[1] else "No split exists."
 

@@ -10,7 +10,8 @@ import numpy as np
 from flint import arb
 from sympy import Expr, Idx
 
-from derivations.compare.arrays import determinant, log, solve
+from derivations.compare.arrays import log
+from derivations.compare.linalg import determinant, solve
 from derivations.compare.results import FORMULAS, DerivedResult, axes_of, symbol_of
 from derivations.compare.tensors import length_of
 from derivations.paths import Symbolic, assume
@@ -53,14 +54,9 @@ def is_right(result: DerivedResult, given: Arguments, answer: Answer, margin: Fr
     """A split is judged exactly. Any other answer may be off by `margin` times 1 + |derived|."""
     if result.returns == "split":
         gains = [gain for _, gain in splits(result, given)]
-        if (
-            isinstance(answer, str)
-            or len(answer) != 2
-            or answer[0] not in range(len(given["X"][0]))
-        ):
+        if (yours := gain_of(result, given, answer)) is None:
             return answer == [] and all(gain == 0 for gain in gains)
-        yours = gain_of(result, given, *answer)
-        return yours is not None and all(yours >= gain for gain in gains)
+        return all(yours >= gain for gain in gains)
     return agree(answer, derived(result, given), margin)
 
 
@@ -93,11 +89,14 @@ def splits(result: DerivedResult, given: Arguments) -> Iterator[tuple[tuple[int,
     """Each feature and threshold that divides the rows, with its derived gain."""
     for feature, column in enumerate(zip(*given["X"], strict=True)):
         for threshold in sorted(set(column))[:-1]:
-            yield (feature, threshold), gain_of(result, given, feature, threshold)
+            yield (feature, threshold), gain_of(result, given, [feature, threshold])
 
 
-def gain_of(result: DerivedResult, given: Arguments, feature: int, threshold: Any) -> Any:
-    """The derived gain of a split, or None if one side is empty."""
+def gain_of(result: DerivedResult, given: Arguments, split: Answer) -> Any:
+    """The derived gain of a feature and a threshold. None if that is no split of these rows."""
+    if isinstance(split, str) or len(split) != 2 or split[0] not in range(len(given["X"][0])):
+        return None
+    feature, threshold = split
     left, right = sides = list[Any](), list[Any]()
     for row, target in zip(given["X"], given["y"], strict=True):
         sides[row[feature] > threshold].append(target)

@@ -81,7 +81,7 @@ def _regression() -> dict[str, DerivedResult]:
             "the gradient of that loss in β", table, expand(loss.diff(beta[j])), (j,)
         ),
         "sgd_step": DerivedResult(
-            "β after one step of size α on the row x with the target y",
+            "β after one step of size α down ½(x·β − y)², for the row x with the target y",
             [beta[j], x[j], target, alpha],
             beta[j] + sgd.move(j).xreplace(renamed).xreplace(one_row),
             (j,),

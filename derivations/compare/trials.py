@@ -4,11 +4,12 @@ A run on symbols proves, and a run on floats only refutes. Nothing is reported a
 until the user's own function, on floats, bears it out.
 """
 
+import inspect
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 from numbers import Real
@@ -18,7 +19,6 @@ import numpy as np
 from sympy import log
 
 from derivations.compare.arrays import exactly
-from derivations.compare.functions import ON_ARRAYS, Function, caller
 from derivations.compare.judging import (
     N_LABELS,
     Answer,
@@ -29,10 +29,12 @@ from derivations.compare.judging import (
     is_right,
 )
 from derivations.compare.results import DerivedResult
+from derivations.compare.running import Function
+from derivations.compare.vocabularies import ON_ARRAYS
 from derivations.paths import Exploration, Symbolic, assume, explore
 from derivations.paths.examples import small_points
 from derivations.paths.numbers import lifted
-from derivations.paths.path import Abandoned, Path, current, escape, following
+from derivations.paths.path import Abandoned, Path, current, following
 from derivations.paths.search import Shapes, arguments, n_inputs, refute
 from derivations.proof.claims import cause
 from derivations.proof.errors import require
@@ -50,11 +52,12 @@ _LEAST_LOGARITHM = -700
 """Below this a likelihood underflows, which is no evidence against a formula."""
 
 _NOT_FINITE = "gave a NaN or an infinity"
+_HASHED = "it uses a symbol as a key, which can be followed only in a set made by set()"
 
 _MOST_PATHS = 20_000
 _DRAWS = 36
 
-_PROVED = {
+PROVED_SIZES = {
     "value": [(1, 1, 1), (2, 1, 2), (1, 2, 2), (2, 2, 2), (3, 2, 3), (2, 3, 3), (4, 3, 3)],
     "labels": [(n, 0, 3) for n in range(1, 6)],
     "root": [(1, 1, 0), (2, 1, 0), (3, 1, 0), (2, 2, 0), (3, 2, 0)],
@@ -62,7 +65,7 @@ _PROVED = {
 }
 """Rows, columns and classes. The paths of a split search grow with the factorial of the rows."""
 
-_SAMPLED = [(5, 2, 3), (6, 3, 4), (8, 1, 2), (8, 2, 5), (12, 3, 3), (24, 2, 6)]
+SAMPLED_SIZES = [(5, 2, 3), (6, 3, 4), (8, 1, 2), (8, 2, 5), (12, 3, 3), (24, 2, 6)]
 
 
 def sizes(result: DerivedResult, larger: bool = False) -> list[Size]:
@@ -70,34 +73,53 @@ def sizes(result: DerivedResult, larger: bool = False) -> list[Size]:
     used = {str(length) for each in result.tensors.values() for length in each.lengths}
     used |= {"K"} if result.classes == "labels" else set()
     kind = "labels" if result.returns == "value" and not result.is_formula else result.returns
-    triples = _PROVED[kind] + _SAMPLED * larger
+    triples = PROVED_SIZES[kind] + SAMPLED_SIZES * larger
     named = (zip("nmpK", (n, p, p, K), strict=True) for n, p, K in triples)
     kept = (tuple(pair for pair in size if pair[0] in used) for size in named)
     return [*map(dict, dict.fromkeys(kept))]
 
 
+def caller(function: Function, names: Iterable[str]) -> Callable[[Function, Arguments], object]:
+    """How to pass arguments to a function, or to an exact version of it.
+
+    A parameter that has an argument's name gets that one. The others get the rest in order.
+    """
+    names, signature = [*names], inspect.signature(function)
+    rest = (name for name in names if name not in signature.parameters)
+    mixed = [
+        key if key in names else next(rest, "") for key in [*signature.parameters][: len(names)]
+    ]
+    for in_order, by_name in [([], names), (mixed if len(mixed) == len(names) else names, [])]:
+        with suppress(TypeError):
+            signature.bind(*in_order, **dict.fromkeys(by_name))
+            return lambda f, given: f(*map(given.get, in_order), **{n: given[n] for n in by_name})
+    raise InputError(f"the function must take the arguments ({', '.join(names)})")
+
+
 @dataclass(frozen=True)
 class Trial:
-    """`exact` and `in_floats` run the user's formula. Text has no run in floats."""
+    """`exact` and `in_floats` run the user's formula. Text has no run in floats.
+
+    The paths explored so far prove nothing if they left `doubts`, and assume the `hypotheses`.
+    """
 
     result: DerivedResult
     exact: Callable[[Arguments], object]
     in_floats: Callable[[Arguments], object] | None = None
+    doubts: list[str] = field(default_factory=list)
+    hypotheses: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, result: DerivedResult, function: Function) -> "Trial":
         """The function gets NumPy arrays, unless it raises fewer exceptions on lists."""
-        call = caller(function, result.tensors)
+        call, exact = caller(function, result.tensors), ON_ARRAYS.version_of(function)
 
-        def exact(as_lists: bool, given: Arguments) -> object:
-            converted = _converted(result, given, as_lists, exact=True)
-            return ON_ARRAYS.run(function, lambda copy: call(copy, converted))
-
-        def in_floats(as_lists: bool, given: Arguments) -> object:
-            return call(function, _converted(result, given, as_lists, exact=False))
+        def run(version: Function, as_lists: bool, given: Arguments) -> object:
+            return call(version, _converted(result, given, as_lists, exact=version is exact))
 
         trials = [
-            cls(result, partial(exact, how), partial(in_floats, how)) for how in (False, True)
+            cls(result, partial(run, exact, how), partial(run, function, how))
+            for how in (False, True)
         ]
         trial, answers = min(((t, t._answers()) for t in trials), key=lambda t: _n_errors(t[1]))
         if _n_errors(answers) == len(answers):
@@ -115,10 +137,11 @@ class Trial:
         def claim(**inputs: Any) -> None:
             given = self.admitted(size, inputs)
             answer = _answer(self.exact, given)
-            if False in current().hashed and self.result.returns != "split":
-                escape("it looks a symbol up in a set or a dict")
+            is_hashed = False in current().hashed  # before the judge makes sets of its own
             why = answer if isinstance(answer, str) else "gave another answer"
             require(is_right(self.result, given, answer, EXACTLY), f"on symbols it {why}")
+            self.doubts.extend(current().doubts + [_HASHED] * is_hashed)
+            self.hypotheses.update(current().hypotheses)
 
         replay = partial(self._holds, size, False)
         return explore(claim, self._shapes(size), replay=replay, most_paths=_MOST_PATHS)

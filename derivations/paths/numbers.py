@@ -39,12 +39,17 @@ def lifted(value: object) -> "Symbolic | None":
     if isinstance(value, Symbolic):
         return value
     if isinstance(value, int | Fraction | Rational):
-        return Symbolic(RING.constant(fmpq(int(value.numerator), int(value.denominator))))
+        return _rational(int(value.numerator), int(value.denominator))
     if isinstance(value, Real) and math.isfinite(value):
         if (meant := meant_by(float(value))) is None:
             current().has_rounded_float = True
         return lifted(Fraction(float(value)) if meant is None else meant)
     return None
+
+
+@lru_cache(maxsize=1024)
+def _rational(above: int, below: int = 1) -> "Symbolic":
+    return Symbolic(RING.constant(fmpq(above, below)))
 
 
 def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
@@ -210,7 +215,7 @@ class Symbolic:
         if self < 0:
             raise ValueError("the root of a negative number")
         if not self:
-            return Symbolic(RING.constant(0))
+            return _rational(0)
         roots = (
             base ** (n // 2) * (_atom("sqrt", base) if n % 2 else 1) for base, n in self._factors()
         )
@@ -220,7 +225,7 @@ class Symbolic:
         """The sum of the logarithms of the factors, so that the laws of logarithms hold."""
         if self <= 0:
             raise ValueError("the logarithm of a number that is not positive")
-        total = Symbolic(RING.constant(0))
+        total = _rational(0)
         for base, power in self._factors():
             kind, argument = current().meanings.get(repr(base), ("", base.ratio))
             if kind == "sqrt":
@@ -238,7 +243,7 @@ class Symbolic:
             content, factors = current().reduced(part).factor()
             for whole, sign in ((content.p, side), (content.q, -side)):
                 primes = abs(whole).factor_smooth()
-                yield from ((Symbolic(RING.constant(p)), sign * int(n)) for p, n in primes)
+                yield from ((_rational(int(p)), sign * int(n)) for p, n in primes)
             yield from ((abs(Symbolic(factor)), side * int(n)) for factor, n in factors)
 
 
@@ -248,7 +253,7 @@ def pi() -> Symbolic:
 
 def any_sign() -> int:
     """1 on one path and −1 on another. On plain numbers it is 1."""
-    fresh = Symbolic(RING.constant(len(current().atoms)))
+    fresh = _rational(len(current().atoms))
     return 1 if current().answer is None or _atom("sign", fresh) > 0 else -1
 
 

@@ -56,6 +56,9 @@ class Path:
     has_rounded_float: bool = False
     escape: str | None = None
     """Why this run says nothing of all inputs, if so."""
+    doubts: list[str] = field(default_factory=list)
+    """The same, for a run that goes on, since it may yet show a counterexample."""
+    hypotheses: set[str] = field(default_factory=set)
 
     def decide(self, left: Ratio, right: Ratio, difference: Ratio, wanted: Signs) -> bool:
         """Whether left − right has one of the wanted signs on this path."""

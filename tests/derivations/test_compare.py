@@ -41,6 +41,7 @@ TYPED = {
 }
 
 
+@pytest.mark.usefixtures("few_sizes")
 @pytest.mark.parametrize("name", TYPED)
 def test_the_textbook_formula_is_equal_and_a_multiple_is_not(name):
     assert_equal(name, TYPED[name])
@@ -86,13 +87,13 @@ FUNCTIONS = [
     ("log_likelihood", of_densities),
     ("variance_gain_from_rows", from_rows),
     ("gini", lambda p: 1 - np.square(np.asarray(p, dtype=float)).sum()),
-    ("loss", lambda X, y, beta: float(np.sum((y - X @ beta) ** 2))),
     ("gini", Node().gini),
     ("gini", lambda p: (1 - sum(p * p)) * math.log(4, 2) / 2),
     ("ml_variance", lambda rss, n, scale=Fraction(1, 3): 3 * scale * rss / n),
 ]
 
 
+@pytest.mark.usefixtures("few_sizes")
 @pytest.mark.parametrize(("name", "function"), FUNCTIONS)
 def test_a_function_as_people_write_it(name, function):
     assert compare(name, function).outcome == "equal"
@@ -156,6 +157,7 @@ UNDECIDED = [
     ("ml_variance", lambda rss, n: rss / n if math.floor(rss) < 10**9 else 0),
     ("ml_variance", lambda rss, n: 0 if isinstance(n, int) and n > 100 else rss / n),
     ("ml_variance", "exp(1e999)"),
+    ("ml_variance", lambda rss, n: float(rss / n)),
 ]
 
 

@@ -19,9 +19,20 @@ def named(cases):
     )
 
 
+@pytest.mark.usefixtures("few_sizes")
 @named(tutorials.RIGHT)
 def test_a_right_function_is_proved(result, function):
     assert_equal(result, function)
+
+
+def test_a_gini_search_is_proved_at_the_full_sizes():
+    """The manual's example does the same for the variance."""
+
+    def impurity(labels):
+        return len(labels) - sum(map(labels.count, labels)) / len(labels)
+
+    found = compare("best_gini_split", lambda X, y: tutorials.split_by_score(X, y, impurity))
+    assert found.sizes[-2:] == [{"n": 3, "p": 2, "K": 2}, {"n": 4, "p": 1, "K": 2}]
 
 
 @named(tutorials.WRONG)
@@ -58,6 +69,12 @@ def test_a_bounded_proof_names_its_sizes():
     comparison = compare("coefficients", tutorials.by_solve)
     assert (comparison.outcome, {"n": 3, "p": 2} in comparison.sizes) == ("bounded", True)
     assert "n = 3, p = 2\n  given: X has full column rank" in str(comparison)
+
+
+@pytest.mark.usefixtures("few_sizes")
+@pytest.mark.parametrize("function", [tutorials.by_pinv, tutorials.by_lstsq])
+def test_a_cut_off_that_is_left_out_is_printed(function):
+    assert "given: no singular value falls below" in str(compare("coefficients", function))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The path explorer: true claims hold, false ones fail on an example, and no doubt passes."""
 
+import bisect
 import math
 import random
 import sys
@@ -17,8 +18,16 @@ pytest.importorskip("z3")
 TWO = {"a": (), "b": ()}
 
 
+def inserted(x):
+    """Python's own sort also tells some ties apart, in ways that depend on its version."""
+    ordered = []
+    for value in x:
+        bisect.insort(ordered, value)
+    return ordered
+
+
 def test_sorting_has_a_path_for_each_order():
-    assert prove(lambda x: all(a <= b for a, b in pairwise(sorted(x))), x=(4,)) == 24
+    assert prove(lambda x: all(a <= b for a, b in pairwise(inserted(x))), x=(4,)) == 24
 
 
 def test_a_set_has_a_path_for_each_partition():
@@ -127,18 +136,14 @@ def test_a_doubt_is_no_pass(claim, reason):
 
 
 def test_too_many_paths_are_no_pass():
-    outcomes = [explore(sorted_list, {"x": (3,)}, most_paths=n).outcome for n in (5, 6)]
+    outcomes = [explore(inserted, {"x": (3,)}, most_paths=n).outcome for n in (5, 6)]
     assert outcomes == ["undecided", "holds"]
-
-
-def sorted_list(x):
-    sorted(x)
 
 
 def test_with_no_solver_a_claim_is_skipped(monkeypatch):
     monkeypatch.setitem(sys.modules, "z3", None)
     with pytest.raises(Inapplicable, match="z3 is not installed"):
-        prove(sorted_list, x=(2,))
+        prove(inserted, x=(2,))
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -408,7 +408,7 @@ def split_by_cumsum(X, y):
         scores = np.where(np.diff(x) > 0, scores, -np.inf)
         if len(scores) and np.isfinite(scores.max()):
             i = int(np.argmax(scores))
-            found.append((scores[i], j, float(0.5 * (x[i] + x[i + 1]))))
+            found.append((scores[i], j, 0.5 * (x[i] + x[i + 1])))
     return max(found, key=lambda each: each[0])[1:] if found else None
 
 

@@ -1,0 +1,109 @@
+"""Functions that are wrong on floats, at inputs too rare to be drawn, yet look right on symbols."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from derivations.compare import compare
+from tests.derivations.tutorials import by_solve, split_by_sweep
+
+pytest.importorskip("z3")
+pytestmark = pytest.mark.usefixtures("few_sizes")
+
+CODES = {77: "missing"}
+TABLE = {"X": np.array([[77.0], [78.0]]), "y": np.array([0.0, 1.0])}
+NODE = {"weight": np.float64(77), "total": np.float64(0), "squares": np.float64(77)}
+
+
+def in_a_literal_set(X, y):
+    return None if X[0, 0] in {77, 99} else split_by_sweep(X, y)
+
+
+def in_a_dict(X, y):
+    return None if CODES.get(X[0, 0]) else split_by_sweep(X, y)
+
+
+def in_a_set_of_the_column(X, y):
+    return None if 77 in set(X[:, 0]) else split_by_sweep(X, y)
+
+
+def equal_to_a_literal_set(X, y):
+    return None if set(X[:, 0]) == {77, 78} else split_by_sweep(X, y)
+
+
+def by_dtype(X, y):
+    return None if X.dtype.kind == "f" and X[0, 0] == 77 else split_by_sweep(X, y)
+
+
+def by_pattern(weight, total, squares):
+    match weight:
+        case float() if weight == 77:
+            return 0
+    return squares / weight - (total / weight) ** 2
+
+
+def by_a_missing_method(weight, total, squares):
+    try:
+        if weight.is_integer() and weight == 77:
+            return 0
+    except AttributeError:
+        pass
+    return squares / weight - (total / weight) ** 2
+
+
+def by_a_zero_divisor(weight, total, squares):
+    """NumPy gives a NaN, and raises nothing."""
+    try:
+        one = (weight - 77) / (weight - 77)
+    except ZeroDivisionError:
+        one = 1
+    return one * squares / weight - (total / weight) ** 2
+
+
+def by_a_nan_in_a_maximum(weight, total, squares):
+    one = np.max([np.divide(weight - 77, weight - 77), 1])
+    return one * squares / weight - (total / weight) ** 2
+
+
+@pytest.mark.parametrize(
+    "function",
+    [in_a_literal_set, in_a_dict, in_a_set_of_the_column, equal_to_a_literal_set, by_dtype],
+)
+def test_a_disguised_split_search_is_not_proved(function):
+    assert function(**TABLE) is None
+    assert not compare("best_split", function)
+
+
+@pytest.mark.parametrize(
+    "function", [by_pattern, by_a_missing_method, by_a_zero_divisor, by_a_nan_in_a_maximum]
+)
+def test_a_disguised_formula_is_not_proved(function):
+    with np.errstate(invalid="ignore"):
+        assert function(**NODE) != 1
+    assert not compare("variance", function)
+
+
+def test_a_set_of_symbols_is_followed():
+    X = compare("best_split", in_a_set_of_the_column).counterexample.arguments["X"]
+    assert 77 in [row[0] for row in X]
+
+
+def test_a_call_of_float_hides_no_counterexample():
+    comparison = compare("ml_variance", lambda rss, n: min(float(rss), 1e6) / n)
+    assert comparison.counterexample.arguments["rss"] > 10**6
+
+
+def test_the_residual_of_lstsq_is_the_true_one():
+    def unless_the_fit_is_poor(X, y):
+        beta, squares, *_ = np.linalg.lstsq(X, y, rcond=None)
+        return beta * (2 if np.any(squares) and squares[0] > 1e6 else 1)
+
+    assert compare("coefficients", unless_the_fit_is_poor).outcome == "different"
+
+
+def test_a_float_near_a_fraction_is_not_that_fraction():
+    third = math.nextafter(1 / 3, 1)
+    assert not compare("coefficients", lambda X, y: by_solve(X, y) * third * 3)
+    assert compare("coefficients", lambda X, y: by_solve(X, y) * float(Fraction(1, 3)) * 3)
