@@ -25,6 +25,7 @@ ROUTES = {
     "tree.engine.search.nominal.hyperplanes.TILE_CELLS": [16],
     "tree.engine.search.layer._PACKED_BITS": [0],
     "tree.engine.search.nominal.directions._TILE_CELLS": [256],
+    "tree.engine.search.sorted_sample._MANY_ROWS": [0],
     "tree.engine.segments._MANY": [0],
     "tree.engine.structure._CHUNK_ROWS": [5],
 }

@@ -247,8 +247,14 @@ def test_a_pipeline_is_searched_with_missing_and_unseen_levels():
 
 @pytest.mark.parametrize("given", ["all", [2], ["city"], [True], 1])
 def test_categorical_features_that_name_no_column_are_refused(given):
-    with pytest.raises(InputError, match=r"categorical_features|names the column"):
+    with pytest.raises(ValueError, match=r"categorical_features|names the column"):
         DecisionTreeRegressor(categorical_features=given).fit(pd.DataFrame(TOWNS), range(6))
+
+
+def test_an_unseen_level_goes_as_a_missing_value_does():
+    X, y = pd.DataFrame({"g": ["a", "a", "a", "b", None]}), [0, 0, 0, 1, 1]
+    fitted = DecisionTreeClassifier(categorical_features=["g"]).fit(X, y)
+    assert fitted.predict(pd.DataFrame({"g": ["new", None, "a"]})).tolist() == [1, 1, 0]
 
 
 def test_from_dtype_leaves_a_table_of_numbers_alone():

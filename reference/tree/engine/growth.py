@@ -217,8 +217,8 @@ def _sorted_if_quicker(layer: Layer) -> Layer:
         return layer
     sample, nodes = layer.sample, layer.nodes
     n_bins = len(bins.owner) * len(nodes)
-    n_runs = min(n_bins, len(bins.row) * len(layer.rows) / sample.n_rows)
-    cost = _BIN_COST * n_bins * sample.n_classes + _RUN_COST * n_runs + _CELL_COST * len(bins.row)
+    n_runs = min(n_bins, bins.bin.size * len(layer.rows) / sample.n_rows)
+    cost = _BIN_COST * n_bins * sample.n_classes + _RUN_COST * n_runs + _CELL_COST * bins.bin.size
     if cost <= len(bins.features) * len(layer.rows):
         return layer
     for feature in bins.features.tolist():

@@ -31,6 +31,9 @@ from reference.tree.sparse import SparseTable
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""
 
+_MANY_ROWS = 2_000
+"""From here it pays to look whether a column has only small whole numbers."""
+
 _SMALL = 2**40
 """Seven powers of a weight below this, and two of a target, are far from overflowing a float."""
 
@@ -121,7 +124,7 @@ class SortedSample:
             )
         few = countable & ~rare & (self.n_values <= routes.counted_values)
         return [
-            bins_of_ranks(kind.nonzero()[0], self.ranks, is_rare=kind is rare)
+            bins_of_ranks(kind.nonzero()[0], self.ranks, kind is rare, routes.block_cells)
             for kind in (rare, few)
             if kind.sum() * self.n_rows >= routes.counted_cells
         ]
@@ -224,9 +227,18 @@ def ranked(column: Column) -> tuple[IndexArray, NDArray[np.int32]]:
         present = np.flatnonzero(~missing)
         order = np.concatenate([present[np.argsort(keys[present])], np.flatnonzero(missing)])
     else:
-        order = keys.argsort()
+        keys = _short_if_whole(keys)
+        order = keys.argsort(kind="stable" if keys.itemsize == 2 else None)
     in_order = keys.take(order)
     ranks = np.zeros(len(keys), dtype=np.int32)
     ranks[order[1:]] = (in_order[1:] != in_order[:-1]).cumsum(dtype=np.int32)
     ranks[missing] = NO_RANK
     return order, ranks
+
+
+def _short_if_whole(keys: Reals) -> Reals:
+    """Codes, counts or indicators as int16, which NumPy sorts several times faster, by radix."""
+    if len(keys) < _MANY_ROWS or keys.dtype == object or (keys[:8] % 1).any():
+        return keys
+    short = keys.clip(-(2**15), 2**15 - 1).astype(np.int16)
+    return short if (short == keys).all() else keys

@@ -6,6 +6,7 @@ So a column of indicators costs only as much as its ones.
 
 import math
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -93,13 +94,17 @@ def _counted(layer: Layer, bins: ValueBins) -> Integers:
     terms = [] if sample.equal_weights else [layer.weights_by_row]
     terms += [] if classifies else layer.terms_by_row[1:]
     tables, first = np.zeros((1 + len(terms), math.prod(shape)), dtype=np.int64), first * n_bins
-    for start in range(0, len(bins.row), sample.routes.block_cells):
-        rows = bins.row[block := slice(start, start + sample.routes.block_cells)]
-        cells = first.take(rows) + bins.bin[block]
-        np.add.at(tables[0], cells, 1)
+    size = sample.routes.block_cells
+    listed = (
+        (bins.row[at : at + size], bins.bin[at : at + size]) for at in range(0, len(bins.row), size)
+    )
+    for rows, values in listed if bins.bin.ndim == 1 else zip(repeat(slice(None)), bins.bin):
+        np.add.at(tables[0], cells := first[rows] + values, 1)
         for table, term in zip(tables[1:], terms, strict=True):
-            np.add.at(table, cells, term.take(rows))
-    node, value = tables[0].reshape(shape)[:-1].any(axis=1).nonzero()
+            np.add.at(table, cells, term[rows])
+    is_found = tables[0].reshape(shape)[:-1].any(axis=1)
+    is_found[:, bins.commonest] = False
+    node, value = is_found.nonzero()
     at = (node * shape[1] + np.arange(shape[1])[:, None]) * n_bins + value
     sums = [table.take(at) for table in tables]  # each is classes × runs
     if sample.equal_weights:

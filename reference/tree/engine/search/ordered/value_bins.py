@@ -22,22 +22,30 @@ class ValueBins(NamedTuple):
     """For each bin, a row that has its value."""
     row: IndexArray
     bin: NDArray[np.integer]
-    """With `row`, the cells that are not in their feature's commonest bin."""
+    """With `row`, the cells that are not in their feature's commonest bin.
+
+    Where that leaves out few, `bin` is all of features × rows, which spares looking up the rows.
+    """
     is_rare: bool
     """Whether those are a small share of all cells. Then they are sorted by bin."""
 
 
-def bins_of_ranks(features: IndexArray, ranks: NDArray[np.int32], is_rare: bool) -> ValueBins:
+def bins_of_ranks(
+    features: IndexArray, ranks: NDArray[np.int32], is_rare: bool, block_cells: int
+) -> ValueBins:
     """From the ranks of every feature's values."""
     counts = [np.bincount(ranks[feature]) for feature in features]
     bins, sizes = Segments(np.array([*map(len, counts)])), np.concatenate(counts)
     commonest = bins.first(sizes == bins.spread(bins.max(sizes)))
     cells = ranks[features].astype(np.min_scalar_type(len(sizes)))
     cells += bins.starts.astype(cells.dtype)[:, None]
+    example, rows = np.zeros(len(sizes), dtype=np.intp), np.arange(ranks.shape[1])
+    for own in cells:
+        example[own.astype(np.intp)] = rows
+    if not is_rare and 2 * len(rows) >= block_cells and 2 * sizes[commonest].sum() < cells.size:
+        return ValueBins(features, bins.owner, commonest, example, rows, cells, is_rare)
     is_listed = cells != commonest.astype(cells.dtype)[:, None]
-    row, cell = np.broadcast_to(np.arange(ranks.shape[1]), cells.shape)[is_listed], cells[is_listed]
-    example = np.zeros(len(sizes), dtype=np.intp)
-    example[cell], example[commonest] = row, is_listed.argmin(axis=1)
+    row, cell = np.broadcast_to(rows, cells.shape)[is_listed], cells[is_listed]
     order = cell.argsort(kind="stable") if is_rare else slice(None)
     return ValueBins(features, bins.owner, commonest, example, row[order], cell[order], is_rare)
 
