@@ -71,7 +71,7 @@ def _invert(blocks: FloatArray, step: float, out: FloatArray) -> None:
     The squares along its diagonal double in size: below two that hold A and B, there goes −BTA.
     """
     count, length, _ = out.shape
-    products = blocks @ -blocks.transpose(0, 2, 1)
+    products = blocks @ np.negative(blocks.transpose(0, 2, 1), order="C")
     np.einsum("bii->bi", out)[:] = step
     for half in (2**k for k in range(length.bit_length() - 1)):
         shape = count, *(length // (2 * half), 2 * half) * 2
