@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reference import InputError, fit_formula, fit_linear, fit_regression_tree, models
+from reference import InputError, fit_formula, fit_linear, fit_regression_tree, fit_sgd, models
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
 from reference.sklearn import LinearRegression
@@ -142,6 +142,7 @@ def test_what_needs_an_order_refuses_a_shuffle(panel):
     fit, X = fit_formula("y ~ a", rows, errors="HC1"), panel[["a"]]
     for ask in (
         lambda: fit_formula("y ~ a", rows, errors="HAC", lags=2),
+        lambda: fit_sgd(rows[["a"]], rows["y"]),
         lambda: fit.predict(rows),
         lambda: fit.intervals(rows),
         lambda: fit.residuals(rows),

@@ -10,6 +10,7 @@ from flint import fmpq
 
 from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
 from reference.data.options import amount, choice, flag, whole
+from reference.data.pairing import require_order
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.rational import Number, rational
@@ -90,7 +91,7 @@ def fit_sgd(
     >>> fit_sgd([[1], [2]], [1, 3], intercept=False, step=Fraction(1, 5), steps=2).iterates
     ((Fraction(0, 1),), (Fraction(1, 5),), (Fraction(31, 25),))
     """
-    data = _with_rows(observe(X, y, nominal=nominal, ordinal=ordinal, names=names))
+    data = _with_rows(X, observe(X, y, nominal=nominal, ordinal=ordinal, names=names))
     intercept = flag("intercept", intercept)
     generator = np.random.default_rng(whole("seed", seed, 0))
     if steps is None and isinstance(order, str):
@@ -138,7 +139,7 @@ def sgd_iterates(
     tuple of tuples
         β at the start and after each step, with the intercept first.
     """
-    data = _with_rows(observe(X, y))
+    data = _with_rows(X, observe(X, y))
     visits = _checked_rows(rows, "rows", len(data))
     return run_bare_rule(data, flag("intercept", intercept), step, start, visits).iterates()
 
@@ -184,7 +185,8 @@ def _descend(
     )
 
 
-def _with_rows(data: Observations) -> Observations:
+def _with_rows(X: TableLike, data: Observations) -> Observations:
+    require_order(X, "the steps of SGD")
     if not len(data):
         raise InputError("there are no rows to fit")
     return data
