@@ -43,7 +43,7 @@ def main():
     for levels, classes in [(50, 3), (300, 3), (50, 4)]:
         for criterion in ("gini", "entropy"):
             text_columns(10**4, levels, classes, criterion=criterion)
-    text_columns(10**4, 50, 5)
+    text_columns(10**4, 100, 5)
     text_columns(10**4, 2000, 3)
     text_columns(10**4, 2000, 6, criterion="twoing")
     weights = np.random.default_rng(1).uniform(0.5, 2, 20_000)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -68,6 +69,13 @@ def figures(random: Random, case: Case) -> Figures:
 def _of_nodes(tree: Tree, plain: cart.FullTree) -> Figures:
     problem = plain.problem
     yield "the shape", _shape(tree.nodes), _shape(plain.nodes)
+    if isinstance(tree, ClassificationTree):
+        labelled = [(row, own.value) for own in plain.nodes if not own.split for row in own.rows]
+        pairs = product(range(len(tree.classes)), repeat=2)
+        cells = [
+            sum(row.weight for row, label in labelled if (row.y, label) == pair) for pair in pairs
+        ]
+        yield "the confusion matrix", tree.confusion().counts.ravel(), [*map(Fraction, cells)]
     for node, own in zip(tree.nodes, plain.nodes, strict=True):
         at, weight = f"node {node.index}", criteria.sums_of(problem, own.rows).weight
         value = tree.classes.index(node.value) if tree.classes else node.exact_value

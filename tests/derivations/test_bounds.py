@@ -33,7 +33,7 @@ from reference.linear.engine import (
 from reference.tree import criteria, cross_validation, routes
 from reference.tree.engine import split_table
 from reference.tree.engine.search import intervals, layer, slack
-from reference.tree.engine.search.nominal import hyperplanes
+from reference.tree.engine.search.nominal import directions, hyperplanes
 from reference.tree.engine.search.ordered import ties
 
 pytestmark = pytest.mark.skipif(
@@ -169,6 +169,7 @@ FAULTS = [
     ("slack.row_products", slack, "ROW_ROUNDINGS", 7),
     ("slack.centring", impurity, "variance_score", doubled(impurity.variance_score)),
     ("slack.no_overflow", slack, "SQUARES_UNIT", 2.0**57),
+    ("slack.no_overflow", slack, "SCORE_UNIT", 8.0),
     ("slack.no_overflow", slack, "LOGARITHMS_UNIT", 4.0),
     ("slack.from_sums", layer.Layer, "slack", 0.0),
     ("slack.from_sums", layer, "gain_error", slack_without_rows),
@@ -183,6 +184,8 @@ FAULTS = [
     ("comparisons.ratio_keys", hyperplanes, "PRECISION", 54),
     ("comparisons.separation", ties, "SEPARATION_MARGIN", 2),
     ("comparisons.packed_exponents", ties, "EXPONENT_BITS", 10),
+    ("comparisons.prefix_gains", directions, "ROUNDINGS", 32),
+    ("comparisons.prefix_gains", directions, "LEAST_SHARE", 2.0**-37),
     ("comparisons.rests", intervals, "REST_ERROR", 2.0**-52),
     ("comparisons.one_standard_error", cross_validation, "_ROUNDING", 2.0**-54),
     ("comparisons.midpoints", split_table, "_midpoints", lambda a, b: a / 2 + b / 2),
