@@ -15,7 +15,7 @@ import sysconfig
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeAlias
 from unittest.mock import patch
@@ -38,6 +38,8 @@ _LIBRARIES = (
     *reference.__path__,
 )
 _TYPE_NAMES = frozenset({"dtype", "__class__", "getattr"})
+_TYPE_TESTS = frozenset({"isinstance", "type", "hasattr", "isscalar"})
+"""A vocabulary guards these, but not in a module that the run reaches by some unforeseen way."""
 _SAME_ON_FLOATS = (StopIteration, GeneratorExit, LookupError)
 """Any other exception may be the symbols' own doing: NumPy's floats divide by zero without one."""
 
@@ -68,7 +70,10 @@ class Vocabulary:
             return self.exact(module) if id(globals) in namespaces else module
 
         def watch(frame: FrameType, *_: object) -> Any:
-            return _watching(frame) if id(frame.f_globals) in namespaces else None
+            if id(frame.f_globals) in namespaces:
+                return _watching(frame, _TYPE_NAMES)
+            is_library = _is_library(frame.f_globals.get("__name__", ""))
+            return None if is_library else _watching(frame, _TYPE_NAMES | _TYPE_TESTS)
 
         def run(*given: object, **named: object) -> object:
             with ExitStack() as stack:
@@ -102,10 +107,10 @@ class _ExactModule:
         return self._vocabulary.exact(getattr(self._module, name))
 
 
-def _watching(frame: FrameType) -> Function:
+def _watching(frame: FrameType, type_names: frozenset[str]) -> Function:
     """A test of a type, or a caught exception, can send symbols down a path that floats avoid."""
     code, frame.f_trace_lines = frame.f_code, False
-    if _TYPE_NAMES.intersection(code.co_names) or dis.opmap["MATCH_CLASS"] in code.co_code[::2]:
+    if type_names.intersection(code.co_names) or dis.opmap["MATCH_CLASS"] in code.co_code[::2]:
         current().doubts.append(ASKS_FOR_A_TYPE)
     return _note_exception
 
@@ -116,26 +121,32 @@ def _note_exception(_: FrameType, event: str, raised: Any) -> Function:
     return _note_exception
 
 
+@cache
+def _is_library(module: str) -> bool:
+    file: str | None = getattr(sys.modules.get(module), "__file__", None)
+    return file.startswith(_LIBRARIES) if file else module in sys.stdlib_module_names
+
+
 def _functions_of(root: Function) -> list[FunctionType]:
     """The functions that a callable can reach by name. No library is entered but its own module."""
     home = getattr(root.func if isinstance(root, partial) else root, "__module__", None)
 
     def is_users(module: str) -> bool:
-        file = getattr(sys.modules.get(module), "__file__", None)
-        is_library = file.startswith(_LIBRARIES) if file else module in sys.stdlib_module_names
-        return module == home or not is_library
+        return module == home or not _is_library(module)
 
     def parts(value: object) -> list[object]:
         match value:
             case FunctionType() if is_users(value.__module__):
                 named = map(value.__globals__.get, _names_in(value.__code__))
-                return [*named, *gc.get_referents(*value.__closure__ or ())]
+                return [*named, value.__defaults__, *gc.get_referents(*value.__closure__ or ())]
             case type() if is_users(value.__module__):
                 return [*vars(value).values(), *value.__bases__]
             case ModuleType() if is_users(value.__name__):
                 return [*vars(value).values()]
             case MethodType() | partial() | staticmethod() | classmethod() | property():
                 return gc.get_referents(value)
+            case dict() | list() | tuple():
+                return [*filter(callable, gc.get_referents(value))]
         return [type(value), getattr(value, "__wrapped__", None) if callable(value) else None]
 
     found: list[object] = [root]

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -83,6 +84,17 @@ def test_a_disguised_formula_is_not_proved(function):
     with np.errstate(invalid="ignore"):
         assert function(**NODE) != 1
     assert not compare("variance", function)
+
+
+@pytest.mark.parametrize("holder", [dict, SimpleNamespace])
+def test_a_helper_in_another_module_is_watched(holder):
+    held = holder(is_float=eval("lambda value: isinstance(value, float)", {"__name__": "helpers"}))
+
+    def formula(rss, n):
+        is_float = held["is_float"] if holder is dict else held.is_float
+        return 0 if is_float(rss) and rss == 77 else rss / n
+
+    assert compare("ml_variance", formula).outcome == "undecided"
 
 
 def test_a_set_of_symbols_is_followed():
