@@ -154,13 +154,13 @@ class Balanced:
         if matrix.approximate is None:
             raise ZeroDivisionError
         places = math.ceil((GOAL_BITS + 3 * math.log2(matrix.approximate.norm)) / BASE_BITS)
-        scales = np.array(matrix.scales)
+        scales = np.array(matrix.scales) + 1  # Entries below ½ need no digit before the point.
         core = DigitMatrix.symmetric(matrix.entries, scales, places)
         return Balanced(core.solve(), scales, fmpq(denominator))
 
     def around(self, meat: Definite, denominator: int) -> "Balanced":
         """The sandwich that has this matrix as its bread."""
-        top = int((meat.scales - self.scales).max())
+        top = int((meat.scales - self.scales).max()) + 1
         middle = DigitMatrix.symmetric(meat.entries, self.scales + top, self.core.places)
         core = covariance_of(self.core, middle)  # type: ignore[type-var]
         return replace(self, core=core, factor=self.factor**2 * fmpq(4) ** top / denominator)

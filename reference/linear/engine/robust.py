@@ -100,6 +100,7 @@ def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> Lin
         sandwich = _finished(fit, replace(draft, n_nested=nested), scored, sums)
         robust = replace(classical, sandwich=sandwich)
         vars(robust)["_solution"] = solution  # so that nothing is solved twice
+        vars(robust._covariance).update(_dense=fit._dense)
         # A singular meat is never sharp throughout, so that earns only one more pass.
         if not sandwich.error or solution.settle(
             partial(_is_sharp, robust._covariance, not passes)
