@@ -83,3 +83,12 @@ class Mat:
         if isinstance(self.flint, arb_mat):
             return Mat(self.flint.inv(nonstop=True))
         return Mat(self.flint.inv())
+
+
+def as_array(matrix: Mat) -> Integers:
+    """A matrix's balls or rationals, in an array of objects."""
+    return np.fromiter(matrix.entries(), dtype=object).reshape(matrix.shape)
+
+
+def as_mat(array: Integers, bits: Precision) -> Mat:
+    return Mat.filled(array.shape, array.ravel().tolist(), bits)

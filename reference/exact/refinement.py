@@ -12,13 +12,17 @@ import numpy as np
 from numpy.linalg import LinAlgError, cholesky, inv, norm, qr
 
 from reference.exact.definite import SAFETY
-from reference.exact.integers import PRECISION, UNIT_ROUNDOFF, FloatArray, Integers
+from reference.exact.integers import PRECISION, UNIT_ROUNDOFF, FloatArray, IndexArray, Integers
+from reference.exact.matrices import as_array, as_mat
 
 MAX_SKEW = 1 / 4
 """Of ‖I − H‖, where H = TᵀGT. Norms of matrices are Frobenius's here."""
 
 ERROR_FACTOR = 2
 """The error e of a solution has ‖Fe‖ and ‖T⁻¹e‖ of at most this times ‖Tᵀ·residual‖ in floats."""
+
+LEAST_ERROR = 2.0**-450
+"""Far above what that norm can lose to underflow, when the residual is not zero."""
 
 
 def preconditioner(F: FloatArray) -> FloatArray | None:
@@ -59,6 +63,21 @@ class System:
     times: Callable[[Integers], Integers]
     """Gz above Oz, exactly, for a z of at most 53 bits."""
 
+    def constrained(self, unknowns: IndexArray, P: Integers) -> "System":
+        """The system with further rows P of F, which bear on only some unknowns, and leave b.
+
+        If G is singular, this picks the solution for which Pz = 0.
+        """
+        rows, exact = np.zeros((len(P), self.F.shape[1])), as_mat(P, None)
+        rows[:, unknowns] = P.astype(np.float64)
+
+        def times(step: Integers) -> Integers:
+            sums = self.times(step)
+            sums[unknowns] += as_array(exact.T @ (exact @ as_mat(step[unknowns], None)))
+            return sums
+
+        return System(np.vstack([self.F, rows]), self.start, times)
+
     def refined(self, T: FloatArray, bits: int) -> tuple[Integers, FloatArray, int]:
         """The results times 2**shift, each target's bound on ‖Fe‖ on that scale, and the shift.
 
@@ -66,8 +85,9 @@ class System:
         """
         state, shift, goal = self.start, 0, None
         while True:
-            image = T.T @ state[: len(T)].astype(np.float64)
+            image = T.T @ (residual := state[: len(T)]).astype(np.float64)
             error = ERROR_FACTOR * norm(image, axis=0)
+            error[(error < LEAST_ERROR) & (residual != 0).any(axis=0)] = 2 * LEAST_ERROR
             size = np.log2(error) - shift
             goal = size - bits if goal is None else goal
             if (size <= goal).all():

@@ -11,10 +11,10 @@ from flint import fmpq
 
 from reference.exact.definite import Definite
 from reference.exact.integers import Integers, common_multiples
-from reference.exact.matrices import Mat, integer_matrix, integer_product
+from reference.exact.matrices import Mat, as_array, as_mat, integer_matrix, integer_product
 from reference.exact.reals import Precision
 from reference.formulas.least_squares import constrained_solution
-from reference.linear.engine.equations import Equations, as_array, as_mat
+from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 
 Combinations = dict[int, dict[int, fmpq]]

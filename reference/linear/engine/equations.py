@@ -16,7 +16,7 @@ from reference.errors import InputError
 from reference.exact.definite import Definite
 from reference.exact.integers import Integers
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat, integer_matrix
+from reference.exact.matrices import Mat, as_array, as_mat, integer_matrix
 from reference.exact.reals import Precision, Real, lift
 from reference.exact.running import total
 from reference.formulas import least_squares as formulas
@@ -26,15 +26,6 @@ IMPOSSIBLE = "no rows could have the sums of this fit"
 
 _LEVELS_AT_ONCE = 64
 """In rationals, a common denominator for more levels than this can be far too long."""
-
-
-def as_array(matrix: Mat) -> Integers:
-    """A matrix's balls or rationals, in an array of objects."""
-    return objects(matrix.entries()).reshape(matrix.shape)
-
-
-def as_mat(array: Integers, bits: Precision) -> Mat:
-    return Mat.filled(array.shape, array.ravel().tolist(), bits)
 
 
 class Equations:

@@ -15,7 +15,7 @@ from flint import arb, fmpq
 
 from reference.data.cells import objects
 from reference.exact.integers import Integers
-from reference.exact.matrices import Mat
+from reference.exact.matrices import Mat, as_array, as_mat
 from reference.exact.rational import rational
 from reference.exact.reals import (
     FIRST_BITS,
@@ -28,7 +28,7 @@ from reference.exact.reals import (
     to_float,
 )
 from reference.formulas.least_squares import centred_product, eliminated
-from reference.linear.engine.equations import Equations, as_array, as_mat
+from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.pivots import sure_pivots
 from reference.linear.engine.rank import Dependences, Support, spanned

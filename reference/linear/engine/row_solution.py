@@ -1,22 +1,24 @@
 """The coefficients straight from rows of floats, for several targets and with no Gram matrix.
 
 This is the first attempt at a small or wide table. It serves only where floats prove the rank, and
-prove that the input's rounding plays no part. Constant and repeated columns are allowed for.
+prove that the input's rounding plays no part. Constant and repeated columns are allowed for, and so
+are exact dependences among a few columns.
 """
 
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 from flint import arb, fmpq
-from numpy.linalg import norm
+from numpy.linalg import LinAlgError, norm
 
 from reference.exact.double_word import TINY, DoubleWord, normalised, products
 from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers, Mask
-from reference.exact.matrices import Mat
+from reference.exact.matrices import Mat, as_mat
 from reference.exact.reals import MAX_BITS, UNDERFLOW_BITS, Precision, Real
 from reference.exact.refinement import preconditioner
-from reference.linear.engine.equations import as_mat
-from reference.linear.engine.row_systems import Scaled, by_columns, by_rows
+from reference.linear.engine.row_systems import Scaled, by_columns, by_rows, dependent_columns
 from reference.linear.terms import MAX_TERMS
 from reference.plain.options.input_rounding import FLOAT64_BITS, FLOAT_ERROR, SPREAD_SHARE
 
@@ -58,24 +60,24 @@ class RowSolution:
         if not len(distinct):
             raise Dependent
         self._rows = _twins(Z) if len(distinct) > len(Z) else None
-        rank = len(distinct) if self._rows is None else len(np.unique(self._rows))
-        repeated = used[self._twins != used] if self._rows is None else used[rank:]
-        self.shared = [] if ridge else repeated.tolist()
-        """The columns that repeat earlier ones and are not constant, or that outnumber the rows."""
-        self.rank, self.max_bits = rank, MAX_BITS if rank <= _FEW_UNKNOWNS else UNDERFLOW_BITS
-        self._null = None
+        self._basis = distinct if self._rows is None else distinct[: len(np.unique(self._rows))]
+        self._null: tuple[FloatArray, FloatArray] | None = None
+        self._constraints: list[tuple[IndexArray, Integers]] = []
         with np.errstate(all="ignore"):
-            if not ridge and rank < Z.shape[1] - (not intercept):
-                self._typical = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
-                mix = _irregular(Z.shape[1]) / np.where(self._typical, self._typical, 1)
-                mix[[0, *distinct] if self._rows is None else 0] = 0
-                Y = np.column_stack([Y, Z @ mix])
-            scaled = self._scaled(Y)
-            if (T := preconditioner(scaled.system.F)) is None:
+            mix, scaled = self._with_mix()
+            T = preconditioner(scaled.system.F)
+            if T is None and self._rows is None and not ridge:
+                self._constrain(scaled)
+                mix, scaled = self._with_mix()
+                T = preconditioner(scaled.system.F)
+            if T is None:
                 raise Dependent
             if whole and not ridge:
                 self._require_clear(scaled.system.F, T, whole)
-            self._preconditioner = T
+            self._preconditioner, self.rank = T, len(self._basis)
+            self.max_bits = MAX_BITS if self.rank <= _FEW_UNKNOWNS else UNDERFLOW_BITS
+            self.shared = [] if ridge else np.setdiff1d(used, self._basis, True).tolist()
+            """The columns that depend on earlier ones and are not constant."""
             values, radii, exponents = self._refined(scaled, FIRST_GOAL)
             high = values.astype(np.float64)
             low = (values - np.frompyfunc(int, 1, 1)(high)).astype(np.float64)
@@ -85,7 +87,7 @@ class RowSolution:
             self.words = DoubleWord(*(self._spread(part, 0.0) for part in parts))
             """β, with a row for each column of Z and then one of zeros, and a column a target."""
             self.rounded = self.words.rounded() + 0.0
-            if Y is not self.Y:  # That mix, less its own fit, is zero on every fitted row.
+            if mix is not None:  # That mix, less its own fit, is zero on every fitted row.
                 fitted, error = self.words[:-1, -1], float(FLOAT_ERROR[FLOAT64_BITS])
                 slack = (abs(mix) + abs(fitted.high)) * error + fitted.radius
                 self._null = mix - fitted.high, slack
@@ -132,6 +134,24 @@ class RowSolution:
             allowed = abs(X) @ slack[1:] + self._typical @ slack
             return np.asarray(abs(X @ null[1:] + null[0]) > allowed)
 
+    def _with_mix(self) -> tuple[FloatArray | None, Scaled]:
+        """If some columns are dependent, a mix of them is a further target."""
+        Z = self.Z
+        if self.ridge or len(self._basis) == Z.shape[1] - (not self.intercept):
+            return None, self._scaled(self.Y)
+        self._typical = np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z))
+        mix = _irregular(Z.shape[1]) / np.where(self._typical, self._typical, 1)
+        mix[[0, *self._basis] if self._rows is None else 0] = 0
+        return mix, self._scaled(np.column_stack([self.Y, Z @ mix]))
+
+    def _constrain(self, scaled: Scaled) -> None:
+        """Look for exact dependences. If the system is then regular, there are no others."""
+        with suppress(LinAlgError):
+            if found := dependent_columns(self.Z[:, self._distinct], scaled, self.intercept):
+                self._basis, self._constraints = np.delete(self._basis, found[0]), [found[1:]]
+                return
+        raise Dependent
+
     def _scaled(self, Y: FloatArray) -> Scaled:
         if self._rows is not None:
             w = np.ones(len(Y)) if self.weights is None else self.weights
@@ -140,7 +160,10 @@ class RowSolution:
             return by_rows(X, Y, w, self._rows, self.intercept, self.ridge)
         penalties = [self.ridge if j else Fraction() for j in self._distinct]
         X = self.Z if len(self._distinct) == self.Z.shape[1] else self.Z[:, self._distinct]
-        return by_columns(X, Y, self.weights, penalties, np.bincount(self._twins)[self._distinct])
+        scaled = by_columns(X, Y, self.weights, penalties, np.bincount(self._twins)[self._distinct])
+        for constraint in self._constraints:
+            scaled = replace(scaled, system=scaled.system.constrained(*constraint))
+        return scaled
 
     def _refined(self, scaled: Scaled, bits: int) -> tuple[Integers, FloatArray, IndexArray]:
         """The results, their radii, and the power of two by which both are too large."""
@@ -164,19 +187,27 @@ class RowSolution:
         guessed error does not count, and the known errors are far too small. A table with too many
         columns for the rule must pass that test with its rows instead.
         """
-        Z, basis = self.Z, self._distinct[: self.rank]
-        is_too_wide = Z.shape[1] > MAX_TERMS + 1
-        if self._rows is not None:
+        Z, basis = self.Z, self._basis
+        is_too_wide = Z.shape[1] > MAX_TERMS + 1 and self._rows is not None
+        if self._rows is not None or self._constraints:
+            if _is_whole(Z, whole):
+                return
             F = Z[np.unique(self._rows)][:, self._used] if is_too_wide else Z[:, basis]
             if self.weights is not None and not is_too_wide:
                 F = F * np.sqrt(self.weights)[:, None]
             F = F * np.ldexp(1.0, -np.frexp(norm(F, axis=0))[1])
             T = preconditioner(F := F.T if is_too_wide else F)
         inflation = np.inf if T is None else np.einsum("ij,ij->j", F, F) * norm(T, axis=1) ** 2
-        if not np.all(is_low := inflation < MAX_INFLATION):
-            cells = Z if T is None or is_too_wide else Z[:, basis[~is_low]]
-            if (np.rint(cells) != cells).any() or abs(cells).max() >= whole:
-                raise Dependent
+        if not np.all(is_low := inflation < MAX_INFLATION) and (
+            T is None or is_too_wide or not _is_whole(Z[:, basis[~is_low]], whole)
+        ):
+            raise Dependent
+
+
+def _is_whole(cells: FloatArray, limit: float) -> bool:
+    return all((np.rint(some) == some).all() for some in (cells[0], cells)) and bool(
+        abs(cells).max() < limit
+    )
 
 
 def _irregular(count: int) -> FloatArray:

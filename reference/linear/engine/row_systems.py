@@ -8,19 +8,30 @@ from fractions import Fraction
 
 import numpy as np
 from flint import fmpq
+from numpy.linalg import inv, norm, qr, solve
 
 from reference.data.cells import objects
 from reference.exact import digits
 from reference.exact.digit_products import MAX_PRODUCTS, long_product
 from reference.exact.digits import Digits
-from reference.exact.integers import FloatArray, IndexArray, Integers
+from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, magnitude
+from reference.exact.matrices import Mat, as_array, as_mat, integer_matrix
 from reference.exact.rational import rational
 from reference.exact.refinement import System
 
 FEW_COLUMNS = 12
 """Up to here, for one target, the Gram matrix costs less than two passes over the rows."""
 
-_STEP_PLACES = 3
+MAX_SUSPECTS = 128
+"""Dependences among more columns are left to the exact sums."""
+
+_SUSPECT_PIVOT, _SUSPECT_SHARE = 2.0**-40, 2.0**-24
+"""Among columns of length 1, a residual that may be zero and a coefficient that may not be. These
+bear on speed alone."""
+
+_FEW_COPIES = 2 ** (64 - PRECISION)
+"""A step times fewer than this stays within int64."""
+
 _MAX_EXPONENT = 150
 """Within this many bits of 1, nothing that is worked out from the cells overflows or underflows."""
 
@@ -69,9 +80,10 @@ def by_columns(
     gram = [*digits.carried(moment(np.array(cells)))] if is_few else None
 
     def times(step: Integers) -> Integers:
-        places = _combined(gram or cells, step * copies[:, None])
-        sums = counts * digits.join(places if gram else moment(digits.carried(places))).T
         whole = step.astype(object)
+        factors = step * copies[:, None] if copies.max() < _FEW_COPIES else whole * counts
+        places = _combined(gram or cells, factors)
+        sums = counts * digits.join(places if gram else moment(digits.carried(places))).T
         return np.vstack([sums if added is None else sums + added * whole, -whole])
 
     right = counts * digits.join(moment(np.array(targets))).T
@@ -110,7 +122,36 @@ def by_rows(
     start = stacked(totals[:, :-1] / totals[:, -1:], np.zeros((X.shape[1], len(own)), dtype=object))
     system = System((F[:-1] - F[-1] if intercept else F).T, start, times)
     exponents = own - np.r_[0, np.full(X.shape[1], shift)][:, None]
-    return Scaled(system, exponents, np.r_[np.linalg.norm(F[-1]) * intercept, np.ones(X.shape[1])])
+    return Scaled(system, exponents, np.r_[norm(F[-1]) * intercept, np.ones(X.shape[1])])
+
+
+def dependent_columns(
+    X: FloatArray, scaled: Scaled, intercept: bool
+) -> tuple[IndexArray, IndexArray, Integers] | None:
+    """The columns that are exact combinations of earlier ones, and constraints that share slopes.
+
+    These are rows P over the columns that take part, as `System.constrained` takes them. Floats
+    only suggest those columns, so there may be further dependences.
+    """
+    F = scaled.system.F / (lengths := norm(scaled.system.F, axis=0))
+    is_free = abs(qr(F, mode="r").diagonal()) < _SUSPECT_PIVOT
+    R, rank = qr(F[:, order := np.argsort(is_free, kind="stable")], mode="r"), (~is_free).sum()
+    shares = abs(solve(R[:rank, :rank], R[:rank, rank:])).max(axis=1, initial=0)
+    part = np.sort(np.r_[order[:rank][shares > _SUSPECT_SHARE], order[rank:]])
+    if not 0 < len(part) <= MAX_SUSPECTS:
+        return None
+    cells, shifts = _whole(X.T[part])
+    null, count = integer_matrix(digits.join(np.array(cells, dtype=np.int64)).T).nullspace()
+    if count < is_free.sum():
+        return None
+    null = as_array(Mat(null))[:, :count].T
+    free = part[-1 - (null[:, ::-1] != 0).argmax(axis=1)]
+    scales = [fmpq(2) ** int(e) for e in shifts - scaled.exponents[part, 0]]
+    P = null * scales * (part >= intercept).astype(int).tolist()
+    P /= abs(P).max(axis=1, keepdims=True)
+    balance = inv(qr(P.astype(np.float64).T, mode="r")).T * lengths.mean()
+    mix = Mat.filled(balance.shape, [*map(rational, balance.ravel().tolist())], None)
+    return free, part, as_array(mix @ as_mat(P, None))
 
 
 def _whole(lines: FloatArray, alike: bool = False) -> tuple[list[FloatArray], IndexArray]:
@@ -125,7 +166,8 @@ def _whole(lines: FloatArray, alike: bool = False) -> tuple[list[FloatArray], In
 
 def _combined(cells: list[FloatArray], factors: Integers) -> Integers:
     """The lines of `cells` times some factors, added up, as sums for each place."""
-    digits.split_integers(factors.T, short := np.empty((_STEP_PLACES, *factors.T.shape)))
+    places = digits.integer_grid(1, magnitude(factors)).places
+    digits.split_integers(factors.T, short := np.empty((places, *factors.T.shape)))
     return long_product([digit.T for digit in cells], short)
 
 

@@ -11,14 +11,14 @@ from reference.errors import InputError
 from reference.exact import reals
 from reference.exact.integers import Integers, Mask, magnitude
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat
+from reference.exact.matrices import Mat, as_array, as_mat
 from reference.exact.reals import Precision, Real, lift, sign
 from reference.formulas import least_squares
 from reference.formulas.impurity import squared_error
 from reference.linear.design import Observations
 from reference.linear.engine.conditioning import condition_number
 from reference.linear.engine.constraints import Substituted, constrained
-from reference.linear.engine.equations import IMPOSSIBLE, Equations, Inverse, as_array, as_mat
+from reference.linear.engine.equations import IMPOSSIBLE, Equations, Inverse
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.near_rank import NearRank
 from reference.linear.engine.rank import Dependences, exact_dependences, spanned
