@@ -29,6 +29,7 @@ BLOCK_ROWS = 2 ** (PRECISION - 2 * DIGIT_BITS)
 MAX_PLACES = 12
 """Enough for floats 60 orders of magnitude apart. The cost grows with the square of the places."""
 
+_CACHED_CELLS = 2**15
 _OUTLIER_BITS = 100
 """A value this far above its column's typical size does not get to set the column's scale."""
 _COVERED = 7 / 8
@@ -108,16 +109,20 @@ def split_floats(values: FloatArray, grid: Grid, out: Digits) -> Mask:
 
 def all_places(lines: FloatArray, shifts: IndexArray) -> list[FloatArray]:
     """As `split_floats`, in as many places as it takes, or in none if that is past `MAX_PLACES`."""
-    rest, found = lines * np.ldexp(1.0, shifts)[:, None], []
-    if shifts.min() < 0 and np.count_nonzero(rest) < np.count_nonzero(lines):
-        return []
-    for _ in range(MAX_PLACES):
-        found.append(np.rint(rest))
-        rest -= found[-1]
-        if not (rest[:, :2].any() or rest.any()):  # Two cells of each line nearly always tell.
-            return found
-        rest *= BASE
-    return []
+    found, step = list[FloatArray](), _CACHED_CELLS // lines.shape[1] + 1
+    for some in (slice(start, start + step) for start in range(0, len(lines), step)):
+        rest = lines[some] * np.ldexp(1.0, np.broadcast_to(shifts, len(lines))[some, None])
+        if shifts.min() < 0 and np.count_nonzero(rest) < np.count_nonzero(lines[some]):
+            return []
+        for place in range(MAX_PLACES):
+            found += [np.zeros(lines.shape)] if place == len(found) else []
+            rest -= np.rint(rest, out=found[place][some])
+            if not (rest[:, :2].any() or rest.any()):  # Two cells of each line nearly always tell.
+                break
+            rest *= BASE
+        else:
+            return []
+    return found
 
 
 def _is_still_present(scaled: FloatArray, present: Mask) -> Mask:

@@ -81,8 +81,8 @@ class LinearFit:
     @property
     def rank(self) -> int:
         """The number of independent columns, counting the intercept."""
-        if isinstance(rows := self.source, KeptRows) and (self._is_too_wide or not self.ridge):
-            return rows.solution.exact_rank() if self.ridge else rows.solution.rank
+        if isinstance(rows := self.source, KeptRows) and (self._wide_rows or not self.ridge):
+            return rows.rank
         return self._solution.rank
 
     @property
@@ -119,12 +119,12 @@ class LinearFit:
     @property
     def rss(self) -> float:
         """The residual sum of squares, Σwᵢrᵢ²."""
-        return self._inference.residual_ss()
+        return rows.rss() if (rows := self._wide_rows) else self._inference.residual_ss()
 
     @property
     def r_squared(self) -> float:
         """The share of the target's variation that the fit explains, as in `summary`."""
-        return self._inference.r_squared()
+        return (self._wide_rows or self._inference).r_squared()
 
     @property
     def ml_variance(self) -> float:
@@ -371,7 +371,7 @@ class LinearFit:
 
     def _repr_html_(self) -> str:
         title = f"LinearFit of rank {self.rank} to {self.n_rows:,} rows"
-        notes = [] if self._is_too_wide else report.notes(self._covariance, self._names)
+        notes = [] if self._wide_rows else report.notes(self._covariance, self._names)
         return html.coefficients(title, self._names, self._rounded.tolist(), notes)
 
     def __reduce__(self) -> tuple[type["LinearFit"], tuple[object, ...]]:
@@ -382,19 +382,15 @@ class LinearFit:
     def _identity(self) -> tuple[object, ...]:
         """What equal fits share, in whatever order their rows came."""
         options = self.source.design, self.has_intercept, self.exact_rank, self.ridge, self.sandwich
-        if (cells := self._cells) is not None:
-            return *options, sorted(row.tobytes() for row in cells + 0.0)
+        if rows := self._wide_rows:
+            return *options, sorted(row.tobytes() for row in rows.cells() + 0.0)
         return *options, self.moments
 
     @property
-    def _is_too_wide(self) -> bool:
-        return isinstance(self.source, KeptRows) and len(self.source.names) > MAX_TERMS
-
-    @property
-    def _cells(self) -> FloatArray | None:
+    def _wide_rows(self) -> KeptRows | None:
         """The rows of a fit that has too many terms for its sums."""
         rows = self.source
-        return rows.cells() if isinstance(rows, KeptRows) and self._is_too_wide else None
+        return rows if isinstance(rows, KeptRows) and len(rows.names) > MAX_TERMS else None
 
     @property
     def _shared_columns(self) -> list[int]:

@@ -8,13 +8,13 @@ from operator import add
 
 import numpy as np
 
-from reference.data.columns import Floats, Numbers, Table
+from reference.data.columns import Floats, Numbers, Rows, Source, Table
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
 from reference.linear.design import MAX_TERMS, Design, observe
 from reference.linear.engine.gram_matrix import Gram
-from reference.linear.engine.kept_rows import KeptRows, kept_rows
+from reference.linear.engine.kept_rows import MAX_CELLS, KeptRows, kept_rows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.positive import is_best_positive, positive_terms
 from reference.linear.fit import LinearFit
@@ -23,20 +23,28 @@ from reference.linear.observations import complete_rows
 CHUNK_CELLS = 2**22
 """A larger sparse matrix is made dense about so many cells at a time."""
 
-_PREDICTED_CELLS = 2**17
-"""A table that is no larger is predicted for all targets at once."""
+_PREDICTED_CELLS, _PREDICTED_ROWS = 2**15, 8
+"""So many cells are predicted at a time, but no fewer rows, and for all targets at once."""
 
 
 class MatrixTable(Table):
     """An array of finite floats. To list thousands of columns would cost more than their fit."""
 
-    def __init__(self, matrix: FloatArray, names: tuple[str, ...], named: bool) -> None:
-        vars(self).update(matrix=matrix, names=names, named=named, n_rows=len(matrix))
+    matrix: FloatArray
+    source: Source
+
+    def __init__(
+        self, matrix: FloatArray, names: tuple[str, ...], named: bool, source: Source
+    ) -> None:
+        vars(self).update(matrix=matrix, names=names, named=named, source=source)
+        vars(self).update(n_rows=len(matrix))
+
+    def take(self, rows: Rows) -> "MatrixTable":
+        return MatrixTable(self.matrix[rows], self.names, self.named, self.source)
 
     @cached_property
     def columns(self) -> tuple[Floats, ...]:
-        assert self.matrix is not None
-        return tuple(map(Floats, self.matrix.T))
+        return tuple(Floats(column, self.source) for column in self.matrix.T)
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,7 @@ class Chunked:
     names: tuple[str, ...]
 
     def slices(self) -> Iterator[slice]:
-        step = max(BLOCK_ROWS, CHUNK_CELLS // len(self.names))
+        step = max(min(BLOCK_ROWS, MAX_CELLS // len(self.names)), CHUNK_CELLS // len(self.names))
         return (slice(start, start + step) for start in range(0, self.n_rows, step))
 
 
@@ -67,9 +75,9 @@ def fit_targets(
     else:
         data = complete_rows(table, targets[0], weights, None, False, None)
         used = targets if data.kept is None else [target.take(data.kept) for target in targets]
-        sources = kept_rows(data, used, intercept, exact_rank, Fraction(ridge)) or _moments(
-            data.table, used, data.weights
-        )
+        source = table.source if isinstance(table, MatrixTable) else "float64"
+        kept = kept_rows(data, used, intercept, exact_rank, Fraction(ridge), source)
+        sources = kept or _moments(data.table, used, data.weights)
     return [LinearFit(source, intercept, exact_rank, Fraction(ridge)) for source in sources]
 
 
@@ -84,6 +92,8 @@ def _chunk_moments(
 def _moments(table: Table, targets: Sequence[Numbers], weights: Numbers | None) -> list[Moments]:
     """Each target's sums, out of one Gram matrix that has the other targets as further columns."""
     width = len(table.names)
+    if isinstance(table, MatrixTable) and table.source != "float64":  # Others expect float64 there.
+        table = Table(table.columns, table.names, table.n_rows, table.named)
     if len(targets) == 1 or width + len(targets) > MAX_TERMS:
         return [moments_of(observe(table, target, weights)) for target in targets]
     columns = (*table.columns, *targets[:-1])
@@ -130,10 +140,11 @@ def predict_targets(fits: Sequence[LinearFit], table: Table | Chunked) -> FloatA
 def _predicted(fits: Sequence[LinearFit], table: Table) -> tuple[FloatArray, Mask]:
     """The predictions, and which rows break a dependence."""
     source, X = fits[0].source, table.matrix
-    if not (isinstance(source, KeptRows) and X is not None and X.size <= _PREDICTED_CELLS):
+    if not (isinstance(source, KeptRows) and X is not None):
         data = fits[0]._new_rows(table)
         return np.column_stack([fit._mean.rounded(data) for fit in fits]), fits[0]._outside(data)
-    values = source.solution.predict(X)
+    step = max(_PREDICTED_ROWS, _PREDICTED_CELLS // X.shape[1])
+    values = np.vstack([*map(source.solution.predict, np.split(X, range(step, len(X), step)))])
     for k in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
         rows = np.isnan(values[:, k])
         values[rows, k] = fits[k]._mean.rounded(fits[k]._new_rows(table.take(rows)))
@@ -151,9 +162,10 @@ def with_zeros(table: Table | Chunked, indices: Collection[int]) -> Table | Chun
 
 def _with_zeros(table: Table, indices: Collection[int]) -> Table:
     if table.matrix is not None:
+        source = table.source if isinstance(table, MatrixTable) else "float64"
         matrix = table.matrix.copy()
         matrix[:, [*indices]] = 0
-        return MatrixTable(matrix, table.names, table.named)
+        return MatrixTable(matrix, table.names, table.named, source)
     zeros = Floats(np.zeros(table.n_rows))
     columns = (zeros if j in indices else column for j, column in enumerate(table.columns))
     return replace(table, columns=tuple(columns))

@@ -85,8 +85,8 @@ def store_linear(fit: LinearFit) -> StoredLinear:
         sandwich=store_sandwich(fit.sandwich),
         dropped=StoredDropped(dropped.n_rows, dict(dropped.by_column)) if dropped else None,
     )
-    if (cells := fit._cells) is not None:
-        return msgspec.structs.replace(stored, cells=cells.tolist())
+    if rows := fit._wide_rows:
+        return msgspec.structs.replace(stored, cells=rows.cells().tolist())
     gram, product = fit.moments.gram, fit.moments.weight_product
     square, rounding = np.delete(gram.sums, gram.levels, axis=1), fit.moments.rounding_by_name()
     return msgspec.structs.replace(

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
+from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,11 +13,12 @@ from scipy.sparse import csr_matrix
 from sklearn import linear_model
 from sklearn.utils import Tags
 
-from reference.data.columns import Floats, Levels, Numbers, Table
+from reference.data.columns import Floats, Levels, Numbers, Source, Table
 from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.linear import MAX_TERMS, CollinearityWarning, LinearFit
+from reference.linear.engine.kept_rows import MAX_CELLS
 from reference.linear.statistics.report import rounded_away
 from reference.linear.targets import (
     CHUNK_CELLS,
@@ -91,19 +93,20 @@ class _LeastSquares(Estimator):
 
     def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table | Chunked:
         """X exactly. A large sparse matrix is made dense in chunks, unless its fit keeps it."""
-        (n_rows, width), given = floats.shape, np.dtype(getattr(X, "dtype", float))
-        if isinstance(floats, np.ndarray) and not self._time_units and is_held_exactly(X, floats):
-            names = self._column_names()
-            return MatrixTable(floats, tuple(names or [f"x{j}" for j in range(width)]), bool(names))
-        if isinstance(floats, np.ndarray) or n_rows * width <= CHUNK_CELLS:
-            return self._table(X, floats)
+        n_rows, width = floats.shape
+        is_single = {*getattr(X, "dtypes", [getattr(X, "dtype", None)])} == {np.dtype(np.float32)}
+        source: Source = "float32" if is_single else "float64"
+        names = tuple(named := self._column_names() or ()) or _numbered(width)
 
         def take(rows: slice) -> Table:
-            part = floats[rows].toarray()
-            return self._table(part.astype(given) if given == np.float32 else part, part)
+            part = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
+            return MatrixTable(part, names, bool(named), source)
 
-        is_kept = n_rows <= MAX_TERMS < width
-        return take(slice(None)) if is_kept else Chunked(take, n_rows, take(slice(1)).names)
+        if not isinstance(floats, np.ndarray):
+            is_whole = n_rows * width <= (MAX_CELLS if n_rows <= MAX_TERMS < width else CHUNK_CELLS)
+            return take(slice(None)) if is_whole else Chunked(take, n_rows, names)
+        is_plain = not self._time_units and (is_single or is_held_exactly(X, floats))
+        return take(slice(None)) if is_plain else self._table(X, floats)
 
     def _fit_each(
         self,
@@ -273,6 +276,11 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
         return coef.ravel() if len(self.models_) == 1 else coef, intercept
 
 
+@lru_cache(1)
+def _numbered(width: int) -> tuple[str, ...]:
+    return tuple(f"x{j}" for j in range(width))
+
+
 def _tiny_columns(table: Table | Chunked, weights: Numbers | None) -> set[int]:
     """The columns that may be all rounding, such as a last principal component."""
     highest, lowest = np.full((2, len(table.names)), [[-np.inf], [np.inf]])
@@ -284,10 +292,10 @@ def _tiny_columns(table: Table | Chunked, weights: Numbers | None) -> set[int]:
     with np.errstate(over="ignore"):
         spread = (highest - lowest).max()
     sizes, noise = np.maximum(highest, -lowest), set()
-    for j in np.flatnonzero(sizes < max(limit for _, limit in NOISE_LIMITS.values())).tolist():
+    for j in np.flatnonzero((sizes > 0) & (sizes < NOISE_LIMITS["float32"][1])).tolist():
         if not isinstance(column := part.columns[j], Levels) and column.source in NOISE_LIMITS:
             share, limit = NOISE_LIMITS[column.source]
-            if 0 < sizes[j] < min(share * spread, limit):
+            if sizes[j] < min(share * spread, limit):
                 noise.add(j)
     return noise
 

@@ -11,7 +11,7 @@ from sklearn import linear_model
 from reference import Accumulator, CollinearityWarning, InputError, fit_linear
 from reference.exact import refinement
 from reference.linear import targets
-from reference.linear.engine import kept_rows
+from reference.linear.engine import kept_rows, row_solution
 from reference.models import load, save
 from reference.sklearn import LinearRegression, Ridge, linear
 from tests.linear.problems import noisy
@@ -73,13 +73,103 @@ def test_a_fit_past_the_limit_travels_with_its_rows(tmp_path):
         fit.summary()
 
 
-def test_past_the_limit_averaged_rows_and_chunks_are_refused():
-    X, y = noisy(5, 2_100)
+def test_past_the_limit_chunks_are_refused():
     with pytest.raises(InputError, match="2,100 terms, past the limit"):
-        Accumulator().add(X, y)
-    X[-1] = X[:3].mean(axis=0)
-    with pytest.raises(InputError, match="Use a ridge"):
+        Accumulator().add(*noisy(5, 2_100))
+
+
+def test_thousands_of_copies_of_a_column_share_its_slope():
+    fit = fit_linear(np.tile([[1.0], [3.0]], 9_000), [1, 2], intercept=False)
+    assert {*fit.coef.tolist()} == {float(Fraction(7, 10 * 9_000))}
+
+
+def test_a_residual_whose_square_underflows_is_not_taken_for_zero():
+    X, share = np.array([[1.0, 0, 0, 2], [1, 0, 0, 2], [0, 1, 2, 0]]), Fraction(1e-200)
+    fit = fit_linear(X, [0, 1, 0], [1, 1e-200, 1], intercept=False)
+    assert fit.coef[0] == float(share / (1 + share) / 5)
+
+
+def figures(fit, rows):
+    return (
+        fit.coef[:9].tolist(),
+        fit.intercept,
+        fit.rank,
+        fit.rss,
+        fit.r_squared,
+        [*fit.predict(rows)],
+    )
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("ridge", [0, 1e-30, 2])
+@pytest.mark.parametrize(
+    "kind", ["free", "repeated", "sum", "mean", "zero", "times", "few columns"]
+)
+def test_past_the_limit_a_fit_is_that_of_the_sums(kind, ridge, intercept):
+    """Columns of zeros take the table past the limit, and change nothing else."""
+    X, (y, w) = np.rint(noisy(6, 9)[0] * 50) * 2, (noisy(6, 1)[1], [1, 2, 0.5, 3, 1, 0.1])
+    X[5] = {"repeated": X[0], "sum": X[0] + X[1], "mean": (X[0] + X[1]) / 2, "zero": 0}.get(
+        kind, X[5]
+    )
+    X[:, 0] *= 1e13 if kind == "times" else 1
+    X[:, 3:] = X[:, :1] * np.arange(6) if kind == "few columns" else X[:, 3:]
+    wide = np.pad(X, ((0, 0), (0, 2_000)))
+    sums = Accumulator(intercept, ridge=ridge).add(X, y, weights=w).fit()
+    assert figures(fit_linear(wide, y, w, intercept, ridge=ridge), wide) == figures(sums, X)
+
+
+@pytest.mark.parametrize("write", [np.float64, np.float32, lambda X: X.round(6)])
+def test_past_the_limit_an_averaged_row_counts_as_dependent(write, tmp_path):
+    X, y = noisy(5, 2_100)
+    X[-1], y = X[:3].mean(axis=0), y + 1e6
+    peer = linear_model.LinearRegression().fit(X, y)
+    save(fit := fit_linear(X := write(X), y), tmp_path / "model.json")
+    assert (fit.rank, fit_linear(X, y, exact_rank=True).rank) == (4, 5)
+    assert fit.coef == pytest.approx(peer.coef_, abs=1e-5 * abs(peer.coef_).max())
+    assert fit.rss == pytest.approx((fit.residuals(X, y) ** 2).sum(), rel=1e-14)
+    assert not fit._outside(fit._new_rows(X)).any()
+    for other in (
+        load(tmp_path / "model.json"),
+        pickle.loads(pickle.dumps(fit)),
+        fit_linear(X[::-1], y[::-1]),
+    ):
+        assert figures(other, X) == figures(fit, X)
+
+
+def test_past_the_limit_a_large_offset_makes_no_row_dependent():
+    X, y = noisy(5, 2_100)
+    assert fit_linear((X / X.std() + 1e6).round(1), y).rank == 5
+
+
+def test_past_the_limit_a_large_table_that_floats_cannot_guide_is_refused(monkeypatch):
+    monkeypatch.setattr(row_solution, "MAX_BALL_CELLS", 10_000)
+    X, y = noisy(5, 2_100)
+    X[:, 0] *= 1e18
+    with pytest.raises(InputError, match="Scale the columns"):
         fit_linear(X, y)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("unit", [1, 1 / 4])
+def test_products_of_dummies_are_fitted_from_the_rows(intercept, unit):
+    """Two dummies differ in three rows, so their products with five columns are dependent."""
+    (X, y), w = noisy(60, 5), 1 + np.arange(60) % 3
+    X, first = np.rint(X * [1, 10, 100, 1e3, 1e4]) * unit, np.arange(60)[:, None] % 2
+    X = np.hstack([X, first, first, X * first, X * (first ^ (np.arange(60)[:, None] < 3))])
+    fit, sums = fit_linear(X, y, w, intercept), Accumulator(intercept).add(X, y, weights=w).fit()
+    assert isinstance(fit.source, kept_rows.KeptRows)
+    assert (fit.coef.tolist(), fit.rank) == (sums.coef.tolist(), sums.rank)
+    assert fit._shared_columns == sums._shared_columns
+    assert fit._outside(fit._new_rows(np.r_[X[:2], X[:1] + np.arange(17)])).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_matrix])
+def test_an_estimator_knows_float32_for_rounded(kind):
+    X, y = noisy(30, 2)
+    X = np.c_[X, X.sum(axis=1)]
+    for scale in (1, 1e12):
+        model = LinearRegression().fit(kind(np.float32(X * scale)), y, np.arange(30))
+        assert model.rank_ == 2
 
 
 def test_only_new_rows_of_a_wide_table_draw_a_warning():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -20,9 +20,13 @@ from reference.data.columns import (
 from reference.errors import LimitError
 from reference.exact.integers import PRECISION, FloatArray, Mask, magnitude
 from reference.exact.lazy import cached_property
+from reference.exact.rational import rational
+from reference.exact.reals import Precision, lift, settle, to_float
+from reference.formulas.impurity import squared_error
+from reference.formulas.inference import r_squared
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import LinearForm
-from reference.linear.engine.row_solution import Dependent, RowSolution
+from reference.linear.engine.row_solution import MAX_BALL_CELLS, Dependent, RowSolution
 from reference.linear.engine.row_systems import OutOfRange
 from reference.linear.observations import Dropped, Observations
 from reference.linear.terms import MAX_COLUMNS, MAX_TERMS, Design
@@ -63,8 +67,30 @@ class KeptRows:
     def cells(self) -> FloatArray:
         """Each row's terms, target and weight."""
         rows = self.solution
-        weights = np.ones(self.n_rows) if rows.weights is None else rows.weights
-        return np.column_stack([rows.Z[:, 1:], rows.Y[:, self.target], weights])
+        return np.column_stack([rows.Z[:, 1:], rows.Y[:, self.target], rows.w])
+
+    @cached_property
+    def rank(self) -> int:
+        """A ridge leaves the rank unproved, so it is worked out apart."""
+        rows = self.solution
+        return len(rows.dependent_rows(rows.intercept).basis) if rows.ridge else rows.rank
+
+    def rss(self) -> float:
+        rows = self.solution
+        return settle(lambda bits: to_float(rows.rss(self.target, bits)), rows.max_bits)
+
+    def r_squared(self) -> float:
+        """About the mean, if an intercept would add nothing to the rank."""
+        rows = self.solution
+        y, w = (np.array([*map(rational, x)]) for x in (rows.Y[:, self.target], rows.w))
+        tss = w @ (y * y)
+        if rows.intercept or len(rows.dependent_rows(True).basis) == self.rank:
+            tss = squared_error(tss, w @ y, w.sum())
+
+        def attempt(bits: Precision) -> float | None:
+            return to_float(r_squared(rows.rss(self.target, bits), lift(tss, bits)))
+
+        return settle(attempt, rows.max_bits) if tss else np.nan
 
     def linear_form(self) -> LinearForm:
         rows, columns = self.solution, range(1 - self.solution.intercept, self.design.width - 1)
@@ -96,8 +122,12 @@ def kept_rows(
     has_intercept: bool,
     exact_rank: bool,
     ridge: Fraction,
+    source: Source = "float64",
 ) -> list[KeptRows]:
-    """Each target's fit to the columns as they are, or nothing if it is to come from the sums."""
+    """Each target's fit to the columns as they are, or nothing if it is to come from the sums.
+
+    `source` is that of the table's matrix, if it has one.
+    """
     table, width = data.table, len(data.table.names)
     is_too_wide, cells = width > MAX_TERMS, len(data) * width
     if is_too_wide:
@@ -108,23 +138,27 @@ def kept_rows(
     if not (is_small and cells):
         return []
     try:
-        Z, sources = np.empty((len(data), width + 1)), list[Source](["float64"]) * width
+        Z, sources = np.empty((len(data), width + 1)), [source] * width
         Z[:, 0], Z[:, 1:] = 1, _floats(table.columns) if table.matrix is None else table.matrix
         if table.matrix is None:
             sources = [c.source if isinstance(c, Floats) else "float64" for c in table.columns]
         weights = None if data.weights is None else _floats([data.weights])[:, 0]
         whole = None if exact_rank else 2.0 ** (FLOAT32_BITS if "float32" in sources else PRECISION)
-        solution = RowSolution(Z, _floats(targets), weights, has_intercept, ridge, whole)
+        solved = partial(RowSolution, Z, _floats(targets), weights, has_intercept, ridge, whole)
+        try:
+            solution = solved()
+        except Dependent:
+            if not is_too_wide:
+                return []
+            solution = solved(last_resort=True)
     except (OutOfRange, OverflowError):
         return []
     except Dependent:
-        if is_too_wide:
-            raise LimitError(
-                f"the rows are combinations of one another, or nearly so, which needs the exact "
-                f"sums; with {width:,} terms those are past the limit of {MAX_TERMS:,}. "
-                "Use a ridge, or leave out the rows that were worked out from others"
-            ) from None
-        return []
+        raise LimitError(
+            "the rows are so nearly dependent, or the columns so unlike in size, that floats "
+            f"cannot guide the fit; without them its {cells:,} cells are past the limit of "
+            f"{MAX_BALL_CELLS:,}. Scale the columns, or use a larger ridge"
+        ) from None
     return [
         KeptRows(table.names, table.named, solution, k, sources, data.dropped)
         for k in range(len(targets))

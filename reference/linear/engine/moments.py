@@ -87,7 +87,7 @@ def moments_of(data: Observations) -> Moments:
         raise LimitError(
             f"the model has {terms:,} terms, past the limit of {MAX_TERMS:,} for its exact sums. "
             f"Without those, fit_linear and the estimators take up to {MAX_TERMS:,} rows of "
-            "floats of ordinary sizes, and give the coefficients, the rank and predictions"
+            "floats of ordinary sizes, and give the coefficients, rank, RSS, R² and predictions"
         )
     product = Product() if data.weights is None else _product(data.weights)
     rows = np.arange(len(data) if len(data) < data.design.width else 0)

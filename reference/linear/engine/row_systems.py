@@ -18,6 +18,7 @@ from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
 from reference.exact.matrices import Mat, as_array, as_mat, integer_matrix
 from reference.exact.rational import rational
 from reference.exact.refinement import System
+from reference.linear.engine.dependent_rows import DependentRows
 
 FEW_COLUMNS = 12
 """Up to here, for one target, the Gram matrix costs less than two passes over the rows."""
@@ -48,6 +49,12 @@ class Scaled:
     exponents: IndexArray
     lengths: FloatArray | None = None
     """Each result's error over ‖Fe‖ is at most this. If None, the results are the unknowns."""
+
+    def refined(self, T: FloatArray, bits: int) -> tuple[Integers, FloatArray, IndexArray]:
+        """The results, their radii, and the power of two by which both are too large."""
+        values, errors, shift = self.system.refined(T, bits)
+        lengths = norm(T, axis=1) if self.lengths is None else self.lengths
+        return values, np.outer(lengths, errors), self.exponents + shift
 
 
 def by_columns(
@@ -91,23 +98,37 @@ def by_columns(
 
 
 def by_rows(
-    X: FloatArray, Y: FloatArray, w: FloatArray, twins: IndexArray, intercept: bool, ridge: Fraction
+    X: FloatArray,
+    Y: FloatArray,
+    w: FloatArray,
+    twins: IndexArray,
+    intercept: bool,
+    ridge: Fraction,
+    dependent: DependentRows | None,
 ) -> Scaled:
     """(XXᵀ + λW⁻¹)a + β₀ = Y, for the slopes Xᵀa. Rows that are `twins` count as one.
+
+    Where some of those are `dependent`, only the basis remains, with its fitted values for Y.
 
     With an intercept, a must add up to zero. So its last entry follows from the others, and the
     last equation is taken from each of them. The results are β₀, or else 0, and the slopes.
     """
     rows, group = np.unique(twins, return_inverse=True)
-    X, (targets, own) = X if len(rows) == len(X) else X[rows], _whole(Y.T)
-    cells, (shift,) = _whole(X, alike=True)
-    weights = objects([*map(rational, w.tolist())])[:, None]
+    (targets, own), weights = _whole(Y.T), objects([*map(rational, w.tolist())])[:, None]
     totals = np.zeros((len(rows), len(own) + 1), dtype=object)
     values = digits.join(np.array(targets, dtype=np.int64)).T
     np.add.at(totals, group, np.hstack([weights * values, weights]))
-    added = rational(ridge) * fmpq(4) ** int(shift) / totals[:, -1:]
-    F = X * np.ldexp(1.0, shift)
-    F = np.hstack([F, np.diag(_roots(added[:, 0]))]) if ridge else F
+    means, weights = totals[:, :-1] / totals[:, -1:], totals[:, -1:]
+    if dependent:
+        parts = rows, dependent.fitted(means, weights), weights
+        rows, means, weights = (part[dependent.basis] for part in parts)
+    cells, (shift,) = _whole(X := X if rows.tolist() == [*range(len(X))] else X[rows], alike=True)
+    added = rational(ridge) * fmpq(4) ** int(shift) / weights
+    F = np.zeros((len(X), X.shape[1] + len(X) * bool(ridge)))  # Each copy of a wide table is slow.
+    np.multiply(X, np.ldexp(1.0, shift), out=F[:, : X.shape[1]])
+    np.fill_diagonal(F[:, X.shape[1] :], _roots(added[:, 0]))
+    if intercept:
+        F[:-1] -= F[-1]
 
     def stacked(sums: Integers, slopes: Integers) -> Integers:
         top = [sums[:-1] - sums[-1], sums[-1:]] if intercept else [sums, sums[-1:] * 0]
@@ -119,8 +140,8 @@ def by_rows(
         sums = digits.join(long_product(cells, digits.carried(places))).T
         return stacked(sums + added * a.astype(object), digits.join(-places).T)
 
-    start = stacked(totals[:, :-1] / totals[:, -1:], np.zeros((X.shape[1], len(own)), dtype=object))
-    system = System((F[:-1] - F[-1] if intercept else F).T, start, times)
+    start = stacked(means, np.zeros((X.shape[1], len(own)), dtype=object))
+    system = System(F[: len(F) - intercept].T, start, times)
     exponents = own - np.r_[0, np.full(X.shape[1], shift)][:, None]
     return Scaled(system, exponents, np.r_[norm(F[-1]) * intercept, np.ones(X.shape[1])])
 

@@ -23,7 +23,7 @@ from reference.linear.engine.moments import Moments
 from reference.linear.engine.near_rank import NearRank
 from reference.linear.engine.rank import Dependences, exact_dependences, spanned
 from reference.linear.engine.span import Span
-from reference.linear.engine.term_errors import term_errors
+from reference.linear.engine.term_errors import TermErrors, term_errors
 
 T = TypeVar("T")
 N = TypeVar("N", bound=int | Real)
@@ -39,7 +39,8 @@ class Solution:
     """The least-squares solution. `coef`, `rss` and `inverse` are each worked out once a precision.
 
     Positions count the fitted `columns` of Z, with the intercept first if there is one. The sums
-    are kept as integers, since their common denominator cancels from the equations.
+    are kept as integers, since their common denominator cancels from the equations. Any `errors`
+    take the place of those that the columns' cells show.
     """
 
     def __init__(
@@ -49,9 +50,10 @@ class Solution:
         exact_rank: bool = False,
         ridge: fmpq | None = None,
         columns: Sequence[int] | None = None,
+        errors: TermErrors | None = None,
     ) -> None:
         self.moments, self.has_intercept, self.n_rows = moments, has_intercept, moments.n_rows
-        self.exact_rank, self.ridge = exact_rank, ridge or fmpq(0)
+        self.exact_rank, self.ridge, self._errors = exact_rank, ridge or fmpq(0), errors
         self.columns = [
             *(moments.design.fitted_columns(has_intercept) if columns is None else columns)
         ]
@@ -171,7 +173,7 @@ class Solution:
 
     @cached_property
     def _near(self) -> NearRank:
-        errors = term_errors(self.moments)
+        errors = term_errors(self.moments) if self._errors is None else self._errors
         return NearRank(self._gram, errors, self._equations, self._max_rank, self.max_bits)
 
     @cached_property
