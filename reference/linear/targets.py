@@ -14,7 +14,8 @@ from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
 from reference.linear.design import MAX_TERMS, Design, observe
 from reference.linear.engine.gram_matrix import Gram
-from reference.linear.engine.kept_rows import MAX_CELLS, KeptRows, kept_rows
+from reference.linear.engine.kept_rows import MAX_CELLS as MAX_CELLS
+from reference.linear.engine.kept_rows import KeptRows, kept_rows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.positive import is_best_positive, positive_terms
 from reference.linear.fit import LinearFit

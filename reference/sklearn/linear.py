@@ -18,10 +18,10 @@ from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.linear import MAX_TERMS, CollinearityWarning, LinearFit
-from reference.linear.engine.kept_rows import MAX_CELLS
 from reference.linear.statistics.report import rounded_away
 from reference.linear.targets import (
     CHUNK_CELLS,
+    MAX_CELLS,
     Chunked,
     MatrixTable,
     fit_positive,
