@@ -226,7 +226,7 @@ class RowSolution:
         if self._rows is not None or self._constraints:
             if _is_whole(Z, whole):
                 return
-            F = Z[np.unique(self._rows)][:, self._used] if is_too_wide else Z[:, basis]
+            F = Z[np.unique(_twins(Z))][:, self._used] if is_too_wide else Z[:, basis]
             if self.weights is not None and not is_too_wide:
                 F = F * np.sqrt(self.weights)[:, None]
             T = preconditioner(F := unit_columns(F).T if is_too_wide else unit_columns(F))

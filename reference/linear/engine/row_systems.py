@@ -155,17 +155,18 @@ def dependent_columns(
     only suggest those columns, so there may be further dependences.
     """
     F = scaled.system.F / (lengths := norm(scaled.system.F, axis=0))
-    is_free = abs(qr(F, mode="r").diagonal()) < _SUSPECT_PIVOT
-    R, rank = qr(F[:, order := np.argsort(is_free, kind="stable")], mode="r"), (~is_free).sum()
+    is_free = abs(np.diagonal(qr(F, mode="r"))) < _SUSPECT_PIVOT
+    order, rank = np.argsort(is_free, kind="stable"), (~is_free).sum()
+    R = np.asarray(qr(F[:, order], mode="r"))
     shares = abs(solve(R[:rank, :rank], R[:rank, rank:])).max(axis=1, initial=0)
     part = np.sort(np.r_[order[:rank][shares > _SUSPECT_SHARE], order[rank:]])
     if not 0 < len(part) <= MAX_SUSPECTS:
         return None
     cells, shifts = _whole(X.T[part])
-    null, count = integer_matrix(digits.join(np.array(cells, dtype=np.int64)).T).nullspace()
+    vectors, count = integer_matrix(digits.join(np.array(cells, dtype=np.int64)).T).nullspace()
     if count < is_free.sum():
         return None
-    null = as_array(Mat(null))[:, :count].T
+    null = as_array(Mat(vectors))[:, :count].T
     free = part[-1 - (null[:, ::-1] != 0).argmax(axis=1)]
     scales = [fmpq(2) ** int(e) for e in shifts - scaled.exponents[part, 0]]
     P = null * scales * (part >= intercept).astype(int).tolist()
