@@ -203,7 +203,14 @@ class _DecisionTree(Estimator, Generic[T]):
         check_is_fitted(self)
         if self.is_categorical_ is not None:
             return self.model_.apply(validate_data(self, X, reset=False, skip_check_array=True))
-        return self.model_.apply(self._to_predict(X))
+        return self.model_.apply(X if self._is_plain(X) else self._to_predict(X))
+
+    def _is_plain(self, X: object) -> bool:
+        """Whether X is an array that scikit-learn's slow checks would pass as it is."""
+        if type(X) is not np.ndarray or self._time_units or hasattr(self, "feature_names_in_"):
+            return False
+        is_matrix = X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
+        return is_matrix and not np.isinf(X).any()
 
     def _require_best_splits(self) -> None:
         why = "every split is the best of all"
