@@ -81,7 +81,7 @@ def candidates(X: Table, y: Numbers, w: Numbers, nominal: bool) -> None:
     [splits.gain_by, splits.twoing_gain],
     lambda n: {"y": Reals((2, n)), "w": Reals((2, n)), "criterion": CRITERIA},
     up_to=[(4,)],
-    longer=[(5,)],
+    longer=[(4,)],  # at 5, twoing is too slow
 )
 def gains(y: Table, w: Table, criterion: str) -> None:
     """A split's gain is W times the derived one, for any weights of up to {} targets or classes in
