@@ -29,7 +29,7 @@ from derivations.proof.notation import is_scalar
 from derivations.proof.printing import text
 from derivations.proof.signs import facts_inside, nonnegative, positive
 
-_PRINTED_ASSUMPTIONS = [{}] + [
+_PRINTED_ASSUMPTIONS: list[dict[str, bool]] = [{}] + [
     Symbol("x", **dict.fromkeys(kind.split(), True)).assumptions0
     for kind in ("", "real", "positive", "integer", "integer positive")
 ]

@@ -87,9 +87,10 @@ def _conventions(
 ) -> Declared:
     given = {k: (listed(v) or None) if isinstance(v, list) else v for k, v in locals().items()}
     given["pruned"] = pruned or None
+    del given["preset"]
     from reference.oracle.conventions import declared
 
-    return declared(given.pop("preset"), **given)
+    return declared(preset, **given)
 
 
 declares = gathering("conventions", _conventions)

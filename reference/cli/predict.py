@@ -21,6 +21,7 @@ from reference.cli.predicted import BLANK, Answers, Predictor
 from reference.data.files import Reading, TableFile, open_table
 from reference.data.files.doubts import FileError
 from reference.data.files.notation import readings
+from reference.data.files.options import quoted
 from reference.data.writing import replacing
 from reference.errors import InputError
 from reference.linear import LinearFit
@@ -84,6 +85,9 @@ def predict(
         layout, (delimiter, mark) = table.layout, _dialect(table)
         write = partial(_write, stream, delimiter, verbatim)
         shown = [c for c, name in enumerate(layout.names) if name or c == layout.row_names]
+        for column in table.nested:
+            shown.remove(column)
+            console.remark(f"Left out {quoted(layout.names[column])}, which CSV cannot hold.")
         names = [layout.names[column] for column in shown]
         write([[*names, *(_unused(name, names) for name in added)]])
         for chunk, block in table.chunks_with_text():

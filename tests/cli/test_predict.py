@@ -2,6 +2,7 @@ import random
 from fractions import Fraction
 from pathlib import Path
 
+import pyarrow.parquet
 import pytest
 
 from reference import fit_classification_tree, fit_linear, fit_regression_tree
@@ -31,6 +32,14 @@ def test_the_same_bits_as_in_memory_with_columns_matched_by_name(exactfit, comma
     assert header == ["g", "b", "A", "y", "prediction"]
     assert [row[:-1] for row in ours] == [row[::-1] for row in new]
     assert [float(row[-1]) for row in ours] == model.predict(features(new)).tolist()
+
+
+def test_a_parquet_column_of_lists_is_left_out_and_named(exactfit):
+    save(fit_linear({"x": [0, 1]}, [1, 3]), "m.json")
+    pyarrow.parquet.write_table(pyarrow.table({"tags": [[1, 2]], "x": [2]}), "a.parquet")
+    ran = exactfit("predict m.json a.parquet")
+    assert ran.rows == [["x", "prediction"], ["2", "5.0"]]
+    assert "tags" in ran.err
 
 
 def test_a_model_of_an_array_takes_columns_by_place(exactfit):

@@ -50,7 +50,7 @@ class IncompleteRows:
             for s in spared:
                 way: Options = {"formula": ...} if s.name in request.get("named", ()) else {}
                 problem = f"column {quoted(s.name)} has no value in {self.by_column[s]:,} of "
-                problem += f"{n_rows:,} rows, and only {n_rows - self.count:,} rows are complete"
+                problem += f"{n_rows:,} rows, which leaves only {n_rows - self.count:,} complete"
                 yield Doubt(problem, way or s.leaving_out[0], _DROP)
         else:
             sample = min(self.first_lines, key=self.first_lines.__getitem__)

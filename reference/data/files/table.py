@@ -110,6 +110,8 @@ class TableFile:
         self._has_target = bool(request.get("target") or request.get("choose"))
         self.explaining: Callable[[], AbstractContextManager[None]] = nullcontext
         """Surrounds work on the rows, to add the file's other doubts to any that it raises."""
+        self.nested = [column for column, kind in source.types.items() if kind.name == "nested"]
+        """The columns whose cells have no text, such as Parquet's lists."""
         self.n_rows = 0
         """Those read so far, with any that were left out for a missing value."""
         self._incomplete, self._skipped = IncompleteRows(), Counter[str]()
