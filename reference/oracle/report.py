@@ -154,7 +154,9 @@ def _table(report: Report) -> list[str]:
         f"Drawn {len(drawn):,} cases, and judged up to": [
             f"{name} {size:,}" for name, size in largest.items()
         ],
-        "Too slow to answer": [r.case.id for r in drawn if r.judgement.kind == "time-out"],
+        "Too slow to answer": [
+            r.case.id for r in drawn if r.judgement.kind == "time-out" and not r.judgement.faulty
+        ],
         "Judged by criterion": criteria,
         "Judged": own,
         "Also judged": figures,

@@ -46,8 +46,12 @@ class Policy:
             return "tolerated"
         if self.strict or case.tier == "ordinary":
             return "failed"
+        # Awkward numbers excuse an error. Many levels, or sparse labels, do not.
         fatal = case.tier == "hard" and (
-            verdict == "wrong" or judgement.unanswered or judgement.kind == LACKING
+            verdict == "wrong"
+            or (verdict == "error" and case.dimension in ("levels", "labels"))
+            or judgement.unanswered
+            or judgement.kind == LACKING
         )
         return "failed" if fatal else "tolerated"
 

@@ -15,7 +15,7 @@ from reference.oracle.judges import hints, judge
 from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.protocol import LINEAR_MODELS, BadReply, Message, Model, Request
 from reference.oracle.results import CaseResult, Group, Policy, Report
-from reference.oracle.shrink import shrink
+from reference.oracle.shrink import shrink, with_rows
 from reference.oracle.sizes import bisected, blamed
 from reference.oracle.verdicts import BARE_ROOT, LACKING, Judgement
 
@@ -31,6 +31,9 @@ SHRINK_SECONDS, SHRINK_SECONDS_IN_ALL = 3.0, 8.0
 
 DRAWN_PATIENCE = 3
 """Drawn cases are larger, so shrinking may then take so many times as long."""
+
+CLIFF = 32
+"""A time-out is a hang if half the rows take this many times less: a fifth power grows as fast."""
 
 _CASES_A_SECOND = 50  # how a second of drawing counts in the progress, beside the fixed cases
 _HINTED_CELLS = 5000  # A larger example gets no hint, since each variant is another fit.
@@ -103,8 +106,12 @@ def run(
         if not case.size:
             budget.note(case.model, fault, waited)
             causes[case] = hints(request, reply, judgement, conventions)
-        elif judgement.kind == "time-out":  # To be slow on a large case is no fault.
-            judgement = replace(judgement, verdict="inconclusive")
+        elif judgement.kind == "time-out":
+            judgement = (
+                replace(judgement, verdict="inconclusive")  # To be slow is no fault.
+                if _wait_before_time_out(subject, request) > timeout / CLIFF
+                else replace(judgement, size="a hang: the time does not grow by degrees")
+            )
         return CaseResult(case, judgement, policy.status(case, judgement)), waited
 
     results, total = [], len(cases) + fuzz * _CASES_A_SECOND
@@ -149,6 +156,18 @@ def _ask(subject: Subject, request: Request) -> object:
         return subject(request.message())
     except BadReply as fault:
         return Judgement("error", fault.kind, str(fault))
+
+
+def _wait_before_time_out(subject: Subject, request: Request) -> float:
+    """The seconds that the last reply takes, as the rows double up to half of the request's."""
+    waited, n = 0.0, len(request.X)
+    parts = (with_rows(request, [*range(n >> k)]) for k in range(n.bit_length() - 1, 0, -1))
+    for part in filter(None, parts):
+        start, reply = time.monotonic(), _ask(subject, part)
+        if isinstance(reply, Judgement) and reply.kind == "time-out":
+            break
+        waited = time.monotonic() - start
+    return waited
 
 
 def _hinted(result: CaseResult, hint: str) -> CaseResult:

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import math
+from itertools import compress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +15,7 @@ from reference.oracle.adapter import answer
 from reference.oracle.cases import DIMENSIONS, drawn_case, find_case, select
 from reference.oracle.fuzzing import Fuzzer
 from reference.oracle.judges import judge
-from reference.oracle.protocol import BadReply
+from reference.oracle.protocol import BadReply, Params, Request
 from reference.oracle.report import as_text
 from reference.oracle.results import CaseResult, Policy
 from reference.oracle.verdicts import EXACT, Judgement
@@ -106,8 +109,11 @@ def dealt(verdict, waited=lambda case: 0.0, count=300):
 
 
 def test_the_time_goes_to_what_is_answered():
-    cases = dealt(lambda case: Judgement("unsupported") if case.dimension == "columns" else EXACT)
-    assert 0 < 4 * sum(case.dimension == "columns" for case in cases) < len(cases) / 3
+    def drawn(verdict):
+        cases = dealt(lambda case: verdict if case.dimension == "columns" else EXACT)
+        return sum(case.dimension == "columns" for case in cases)
+
+    assert 0 < drawn(Judgement("unsupported")) < drawn(EXACT) / 3
 
 
 def test_a_slow_subject_is_not_given_the_next_size():
@@ -116,18 +122,76 @@ def test_a_slow_subject_is_not_given_the_next_size():
     assert max(case.size for case in slow if case.dimension == "rows") == 1103
 
 
-def test_a_time_out_on_a_drawn_case_is_listed_and_fails_only_a_strict_run():
-    def subject(request):
-        if len(request["y"]) > 1000:
-            raise BadReply("time-out", "the subject timed out")
-        return answer(request)
+def timed(monkeypatch, seconds, name, strict=False):
+    """A run on a clock of its own, of a subject that takes `seconds(request)` to reply."""
+    waits = []
 
-    cases = select(ids=["linear/line/0", "linear/rows-1103.0/0"])
-    lenient, strict = (
-        run.run(subject, cases, Conventions(), Policy(strict), replay=str) for strict in (0, 1)
-    )
-    assert (lenient.passed, strict.passed) == (True, False)
-    assert "Too slow to answer: linear/rows-1103.0/0" in as_text(lenient)
+    def subject(request):
+        waits.append(min(seconds(request), run.TIMEOUT))
+        if waits[-1] == run.TIMEOUT:
+            raise BadReply("time-out", "the subject timed out")
+        return answer(request) if request["id"] == "linear/line/0" else {}
+
+    monkeypatch.setattr(run, "time", SimpleNamespace(monotonic=lambda: sum(waits)))
+    cases = select(ids=["linear/line/0", name])
+    report = run.run(subject, cases, Conventions(), Policy(strict), replay=str)
+    assert sum(waits) < 4 * run.TIMEOUT
+    return report
+
+
+@pytest.mark.parametrize(("power", "rows"), [(1, 1000), (2, 1000), (2, 100), (4, 600)])
+def test_a_slow_subject_is_listed_and_fails_only_a_strict_run(monkeypatch, power, rows):
+    def seconds(request):
+        return run.TIMEOUT * (len(request["y"]) / rows) ** power
+
+    name = "linear/rows-1103.0/0"
+    assert f"Too slow to answer: {name}" in as_text(lenient := timed(monkeypatch, seconds, name))
+    assert lenient.passed
+    assert not timed(monkeypatch, seconds, name, strict=True).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "hangs"),
+    [
+        ("linear/rows-1103.0/0", lambda request: len(request["y"]) > 1024),
+        ("sgd/rows-5003.0/0", lambda request: len(request["y"]) > 256),
+        ("ridge/columns-67.0/0", lambda request: len(request["X"][0]) > 64),
+        ("classification_tree/labels-300.0/0", lambda request: max(request["y"]) > 50),
+    ],
+)
+def test_a_hang_past_some_size_fails_the_run(monkeypatch, name, hangs):
+    report = timed(monkeypatch, lambda request: math.inf if hangs(request) else 0.05, name)
+    assert [result.case.id for result in report.having("failed")] == [name]
+    assert "Too slow" not in as_text(report)
+
+
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [
+        ("linear/rows-1103.0/0", "failed"),
+        ("classification_tree/labels-300.0/0", "failed"),
+        ("nominal_regression_tree/levels-41.0/0", "failed"),
+        ("linear/dependent-19.0/0", "tolerated"),
+    ],
+)
+def test_only_awkward_numbers_excuse_a_crash_on_a_drawn_case(name, status):
+    assert check(lambda request: 1 / 0, ids=[name], shrink=False).having(status)
+
+
+def test_a_cluster_of_no_weight_is_drawn_early():
+    def has_one(case):
+        labels, weights = (request := case.request()).params.clusters, request.weights
+        return labels and weights and {*compress(labels, weights)} != {*labels}
+
+    assert any(map(has_one, drawn_cases(40, models=["robust_linear"])))
+
+
+@pytest.mark.parametrize(("tss", "passes"), [(2, True), (10, True), (8, False)])
+def test_a_ridge_whose_columns_span_a_constant_may_centre_its_total_squares(tss, passes):
+    """X is the identity and λ is 1, so each coefficient is half its target, and RSS is 2.5."""
+    request = Request("", "ridge", [[1, 0], [0, 1]], [1, 3], None, Params(False, ridge=1.0), [])
+    reply = {"coef": [0.5, 1.5], "r_squared": 1 - 2.5 / tss}
+    assert judge(request, reply, Conventions()).passes() == passes
 
 
 def test_fuzzing_draws_only_for_models_that_were_answered():

@@ -65,7 +65,7 @@ def drawn(plan: Plan) -> Request:
     params = _params(plan, X[:n], intercept)
     if plan.model != "sgd":  # Lags and streams leave open what a row of no weight means.
         in_order = params.lags is not None or params.streams
-        weights = plan.weights(n, "inexact", *["zeros"] * (not in_order))
+        weights = plan.weights(n, *["zeros"] * (not in_order), "inexact")
     listed = None if weights is None else weights.tolist()
     predict = X[:3] + X[n - 1 : n if plan.dimension == "dependent" else None]
     return Request("", plan.model, X[:n], y[:n].tolist(), listed, params, predict)
