@@ -104,10 +104,13 @@ def solve(problem: LinearProblem) -> ExactSolution:
     products = fit.moments.gram  # ZᵀWZ, for Z = [1 X y]
     numerators = products.block(*[range(products.width)] * 2).tolist()
     *sums, (total, *_, squares) = (fmpq_mat(numerators) / products.denominator).tolist()
+    # Before the penalty, which makes all columns independent.
+    spans_constant = not first or (
+        fmpq_mat([row[1:-1] for row in sums]).rank() == fmpq_mat([row[:-1] for row in sums]).rank()
+    )
     for j in range(1, len(sums)):
         sums[j][j] += rational(problem.ridge)
     gram = [row[first:-1] for row in sums[first:]]
-    rank = fmpq_mat(gram).rank()
     exact = map(rational, [fit.exact.rss, *[fit.exact.intercept, *fit.exact.coef][first:]])
     rss, *coef = exact if len(gram) <= FEW_TERMS else map(shortened, exact)
     return ExactSolution(
@@ -118,6 +121,6 @@ def solve(problem: LinearProblem) -> ExactSolution:
         moment=[row[-1] for row in sums[first:]],
         squares=squares,
         spread=squared_error(squares, total, sums[0][0]),
-        rank=rank,
-        spans_constant=not first or fmpq_mat([row[:-1] for row in sums]).rank() == rank,
+        rank=fmpq_mat(gram).rank(),
+        spans_constant=spans_constant,
     )
