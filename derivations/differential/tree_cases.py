@@ -102,8 +102,8 @@ def everyday(random: Random, criterion: str) -> Case:
     """Floats and small integers settle every tie here, with no gain in rationals."""
     if criterion not in ("squared_error", "gini", "entropy"):
         return more_levels(random, criterion)
-    X = [[x := random.randrange(9), -x, random.randrange(9)] for _ in range(40)]
-    y = random.choices([1, 2, 3], k=40)
+    X: list[list[float]] = [[k := random.randrange(9), -k, random.randrange(9)] for _ in range(40)]
+    y: list[float] = random.choices([1, 2, 3], k=40)
     if criterion == "squared_error" and random.random() < 0.5:
         X, y = [[x := random.random(), -x] for _ in y], [random.random() for _ in y]
     return Case(X, y, large=True, needless=["tree.engine.search.choice.exact_gains"])

@@ -130,7 +130,7 @@ def _of_pruning(random: Random, case: Case, tree: Tree, plain: cart.FullTree) ->
 
 
 def _of_validation(random: Random, case: Case, tree: Tree, plain: cart.FullTree) -> Figures:
-    seed, least = random.randrange(99), random.choice([0, 0, Fraction(1, 20)])
+    seed, least = random.randrange(99), Fraction(random.choice([0, 0, 1]), 20)
     folds, rows = cross_validation.seeded_folds(plain.problem, 3, seed), plain.problem.rows
     positive = {fold for row, fold in zip(rows, folds, strict=True) if row.y}
     if case.options["criterion"] == "poisson" and (len(positive) == 1 or max(case.y) > 1e290):

@@ -57,7 +57,7 @@ page.claim(
     "checked",
     "arithmetic",
     f"In {CASES[arithmetic]} cases at or near a tie, the logarithms, roots and tails that both "
-    "sides use agree with powers, closed forms and wider balls.",
+    "sides use agree with powers, closed forms and wider balls. Each radius covers its error.",
     partial(arithmetic.MODEL.check, range(CASES[arithmetic])),
     ln,
     rounded_tail,

@@ -184,6 +184,7 @@ FAULTS = [
     ("comparisons.ratio_keys", hyperplanes, "PRECISION", 54),
     ("comparisons.separation", ties, "SEPARATION_MARGIN", 2),
     ("comparisons.packed_exponents", ties, "EXPONENT_BITS", 10),
+    ("gains.cuts", layer, "gain_error", lambda rule, n_rows, *_: n_rows * 1e-9),
     ("comparisons.prefix_gains", directions, "ROUNDINGS", 32),
     ("comparisons.prefix_gains", directions, "LEAST_SHARE", 2.0**-37),
     ("comparisons.rests", intervals, "REST_ERROR", 2.0**-52),
