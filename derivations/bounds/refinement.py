@@ -4,6 +4,8 @@ F has m rows and k columns, and G = FᵀF. Nothing about the preconditioner T is
 κ = ‖F‖‖T‖, and the norms of matrices are Frobenius's.
 """
 
+from fractions import Fraction
+
 import numpy as np
 import z3
 
@@ -79,6 +81,14 @@ def error() -> str:
         found >= t - (k + 2) * U * NEARLY_ONE * kappa * energy,
     )
     return "z3; the inequalities for matrices are by hand"
+
+
+@page.bound("proved", refinement.System.refined)
+def underflow() -> str:
+    """A residual of rationals may be tiny. Each of the k squares in its norm loses at most 2⁻¹⁰⁷⁴,
+    and each entry as much, times ‖T‖ < 2⁵³. Both are below u of the least error that is trusted."""
+    lost = Fraction(2**21 * 2**53, 2**1074)
+    return f"exact arithmetic; {margin(Fraction(refinement.LEAST_ERROR) ** 2 / 2**55, lost)}"
 
 
 @page.bound("proved", row_solution.RowSolution._require_clear)

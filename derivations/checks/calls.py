@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
@@ -14,7 +15,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 import reference.formulas
 from derivations.checks.datasets import seeded
 from derivations.differential.statistics import ERRORS
-from reference.linear import fit_linear, fit_sgd
+from reference.linear import CollinearityWarning, fit_linear, fit_sgd
 from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
 
 
@@ -51,6 +52,13 @@ def calls_made_by(work: Callable[[], object]) -> Counter[CodeType]:
     return calls
 
 
+def _with_dependent_columns(y: list[int]) -> list[object]:
+    """Fits from the sums, with fewer dependent columns than others, and with more."""
+    tables = ([[Fraction(x * k, 7) for k in range(1, end)] for x in y] for end in (3, 4))
+    with warnings.catch_warnings(action="ignore", category=CollinearityWarning):
+        return [fit_linear(X, y) for X in tables]
+
+
 def fit_everything() -> list[object]:
     """What the public routines return, with each option that brings in a formula of its own."""
     X, y, classes = [[1], [2], [4], [5], [9]], [1, 2, 3, 7, 8], seeded(4)
@@ -64,6 +72,7 @@ def fit_everything() -> list[object]:
     ]
     return [
         (fit.summary(), fit.ml_variance, fit.covariance(), fit.anova(), fit.test(matrix=[[1, 2]])),
+        [fit_linear(X, y, degree=2, ridge=1), *_with_dependent_columns(y)],
         (fit.influence(X, y, weights=y), fit.vif(), fit.intervals(X, "prediction", weights=y)),
         [fit_linear(X, y, errors=kind, **ERRORS[kind](Random(0), 5)).summary() for kind in ERRORS],
         (fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates),

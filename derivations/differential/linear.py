@@ -89,6 +89,17 @@ def wide(random: Random) -> Case:
     return Case(rows, column(random, len(rows), FLOATS), {"degree": 1})
 
 
+def mixed(random: Random) -> Case:
+    """Short floats of unlike sizes, some of which are exactly mixes of others and a constant."""
+    n_rows, unit = random.randint(9, 12), random.choice([1, 1, 1 / 8])
+    columns = [[random.randrange(10**k) * unit for _ in range(n_rows)] for k in (1, 2, 4)]
+    for _ in range(random.randint(1, 3)):
+        mix = random.choices([0, 1, -2, 3], k=len(columns) + 1) @ np.array([[1] * n_rows, *columns])
+        columns.insert(random.randint(0, len(columns)), mix.tolist())
+    X = rows_of([[*map(float, cells)] for cells in columns])
+    return Case(X, column(random, n_rows, FLOATS), {"degree": 1})
+
+
 def extreme(random: Random) -> Case:
     """Cells of any size, in a few rows, since the plain fractions are long."""
     n_rows = random.randint(1, 6)
@@ -117,7 +128,7 @@ def everyday(random: Random) -> Case:
 
 
 TABLES = [ordinary, with_levels, nearly_dependent, low_rank, ordinary, extreme, nearly_dependent]
-TABLES += [with_levels, wide, at_midpoints, everyday]
+TABLES += [with_levels, wide, at_midpoints, everyday, mixed]
 
 OPTIONS = {
     "weights": Option(0.4, lambda r, case: weights(r, len(case.y))),
@@ -132,6 +143,8 @@ ROUTES: dict[str, list[float]] = {
     "linear.engine.row_systems.FEW_COLUMNS": [0],
     "linear.engine.row_solution.FIRST_GOAL": [20, 50],
     "exact.digit_products.BLOCK_ROWS": [3],
+    "exact.digit_products.EXACT_LIMIT": [0, 2.0**53],
+    "exact.digits._CACHED_CELLS": [0],
     "linear.engine.pivots.FEW_COLUMNS": [0],
     "exact.definite._ELIMINATION_SIZE": [0],
     "exact.digit_products.MANY_COLUMNS": [2],
@@ -189,9 +202,10 @@ def figures(random: Random, case: Case) -> Figures:
     if len(fit.terms) == len(case.X[0]) and not (options.get("nominal") or case.needless):
         rows = [_near_a_tie(random, plain, first) for _ in range(8)]
         yield "new predictions", fit.predict([row[first:] for row in rows]), plain.predict(rows)
-    # Of two nominal columns, the engine may keep other indicators than plain does.
-    if fit.condition < 1e6 and plain.rank and not fit.ridge and len(options.get("nominal", ())) < 2:
-        yield "the condition number", fit.condition, Near(_condition(plain), 1e-3)
+    if fit.condition < 1e6 and plain.rank and not fit.ridge:
+        # Any basis will do. Of two nominal columns, the engine keeps all levels of the wider one.
+        basis = fit._solution.basis if len(options.get("nominal", ())) > 1 else plain.basis
+        yield "the condition number", fit.condition, Near(_condition(plain, basis), 1e-3)
     if not fit.ridge:
         yield (
             "the estimable terms",
@@ -242,9 +256,9 @@ def _near_a_tie(random: Random, plain: FullFit, intercept: bool) -> list[float]:
     return [*row, float((tie - value) / slope)]
 
 
-def _condition(plain: FullFit) -> float:
+def _condition(plain: FullFit, basis: list[int]) -> float:
     """NumPy's condition number of the weighted, independent columns, each at unit length."""
-    X = np.array(plain.rows, dtype=object)[:, plain.basis]
+    X = np.array(plain.rows, dtype=object)[:, basis]
     gram = X.T * plain.weights @ X
     cosines = gram**2 / np.outer(gram.diagonal(), gram.diagonal())
     return math.sqrt(np.linalg.cond(np.where(gram < 0, -1, 1) * cosines.astype(float) ** 0.5))

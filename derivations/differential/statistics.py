@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -40,9 +41,7 @@ def figures(random: Random, case: Case, fit: LinearFit, plain: FullFit) -> Figur
     yield "adjusted R²", summary.adjusted_r_squared, inference.adjusted_r_squared(plain)
     yield "s", summary.residual_sd, inference.root(inference.error_variance(plain))
     yield from _of_rows(case, fit, plain)
-    # A smaller fit may have a rounded column that all the columns of a wide table make up for.
-    if not plain.rounded_columns and len(plain.coef) <= len({*map(tuple, plain.rows)}):
-        yield from _of_columns(random, fit, plain)
+    yield from _of_columns(random, fit, plain)
 
     errors = random.choice([*ERRORS])
     options = {"errors": errors, **ERRORS[errors](random, len(case.y))}
@@ -86,7 +85,8 @@ def _of_columns(random: Random, fit: LinearFit, plain: FullFit) -> Figures:
     """Each needs plain fits of its own, so one term is drawn."""
     names, apart = ["(Intercept)"] * fit.has_intercept + [*fit.terms], random.random() < 0.5
     for term in random.sample(fit.terms, min(1, len(fit.terms))):
-        if factor := diagnostics.variance_inflation(plain, names.index(term)):
+        factor = diagnostics.variance_inflation(plain, names.index(term))
+        if factor and not plain.rounded_columns:  # Plain's takes no account of the constraints.
             yield f"the VIF of {term}", fit.vif()[term], factor
         row = random.choice([*fit.anova("II" if apart else "sequential")])
         own = [j for j, name in enumerate(names) if name.startswith(row.term)]
@@ -120,13 +120,9 @@ def _of_errors(
             found = abs(row.t), row.p_value, row.lower, row.upper
             yield f"the test of {row.term}", found, (inference.root(square), test.p_value, *ends)
     if not absorbs:
-        # Where rounding keeps the constant out of the model by a hair, two forms of F differ.
-        ones = inference.refit(plain, plain.basis, [Fraction(1)] * len(plain.rows))
-        is_near = (
-            not fit.has_intercept and plain.spans_constant and (ones.rss or plain.rounded_columns)
-        )
-        if inference.total_squares(plain) and not is_near:
-            test = inference.regression_test(plain, covariance)
+        if inference.total_squares(plain):
+            wald = partial(inference.regression_test, covariance=covariance)
+            test = wald(plain) if fit.sandwich else inference.overall_test(plain)
             yield from _of_f("F", fit, (summary.f, summary.f_p_value), test)
         mean = fit.intervals(case.X[-1:], level=level)
         variance = inference.mean_variance(plain, covariance, plain.rows[-1])

@@ -20,7 +20,7 @@ from reference.linear.engine.equations import Equations
 from reference.linear.engine.input_rounding import table_rounding
 from reference.linear.engine.moments import moments_of
 from reference.linear.engine.solution import Solution
-from reference.linear.engine.term_errors import TermError
+from reference.linear.engine.term_errors import TermError, TermErrors
 from reference.plain.options.input_rounding import SPREAD_SHARE
 
 
@@ -33,7 +33,9 @@ class DependentRows:
         Z, self._intercept = Z[self._order], intercept
         self.error = TermError(fmpq(0), fmpq(0)) if exact_rank else _row_error(Z)
         self._sums = moments_of(observe(unit_columns(Z).T, np.zeros(Z.shape[1])))
-        errors = {j: {j: self.error} for j in range(1, len(Z) + 1) if self.error.guessed}
+        errors: TermErrors = {
+            j: {j: self.error} for j in range(1, len(Z) + 1) if self.error.guessed
+        }
         self._found = Solution(self._sums, False, errors=errors).dependences
         self.basis = self._order[np.array(self._found.basis, dtype=np.intp) - 1]
         """The independent rows."""

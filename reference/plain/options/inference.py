@@ -25,7 +25,7 @@ from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.plain.matrices import Matrix, dot
-from reference.plain.options.least_squares import FullFit, least_squares
+from reference.plain.options.least_squares import FullFit, fit_columns
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,10 @@ def wald_test(
 
 
 def regression_test(fit: FullFit, covariance: CovarianceMatrix) -> FStatistic:
-    """The test that the mean is constant or, if the columns span no constant, that it is zero."""
+    """Wald's test that the mean is constant or, if the columns span no constant, that it is zero.
+
+    With classical errors it equals `overall_test`, unless only rounding spans the constant.
+    """
     R, tested = Matrix.identity(len(fit.coef)), fit.basis
     if fit.spans_constant:  # The constant is Xv, and the hypothesis is that β is a multiple of v.
         totals = Matrix(fit.rows).T @ Matrix.column(fit.weights)
@@ -182,6 +185,11 @@ def regression_test(fit: FullFit, covariance: CovarianceMatrix) -> FStatistic:
     return wald_test(fit, covariance, R, [Fraction(0)] * R.height)
 
 
+def overall_test(fit: FullFit) -> FStatistic:
+    """The classical F, from the same sums of squares as R²."""
+    return _added(fit, total_squares(fit), fit.spans_constant, fit)[1]
+
+
 def nested_test(
     fit: FullFit, smaller: Sequence[int], larger: Sequence[int]
 ) -> tuple[Fraction, FStatistic]:
@@ -190,9 +198,17 @@ def nested_test(
     An analysis of variance has one such line for each term. In the sequential kind, `smaller` has
     the terms before it. In type II, it has all the other terms that do not contain it.
     """
-    small, large, df = refit(fit, smaller), refit(fit, larger), residual_df(fit)
-    added, rank = formulas.explained_squares(large.rss, small.rss), large.rank - small.rank
-    if not (rank and fit.rss):
+    small = refit(fit, smaller)
+    return _added(fit, small.rss, small.rank, refit(fit, larger))
+
+
+def _added(
+    fit: FullFit, smaller_rss: Fraction, smaller_rank: int, large: FullFit
+) -> tuple[Fraction, FStatistic]:
+    """Where rounding takes part, more columns may fit a hair worse. They then add nothing."""
+    rank, df = large.rank - smaller_rank, residual_df(fit)
+    added = max(formulas.explained_squares(large.rss, smaller_rss) * (rank > 0), Fraction(0))
+    if rank < 1 or not fit.rss:
         return added, FStatistic(None, rank, df)
     return added, FStatistic(
         formulas.f_ratio(added, Fraction(rank), fit.rss, Fraction(df)), rank, df
@@ -202,6 +218,14 @@ def nested_test(
 def refit(
     fit: FullFit, columns: Sequence[int], target: Sequence[Fraction] | None = None
 ) -> FullFit:
-    """The fit to only some columns of the design matrix, of the same target or another."""
-    rows = [[row[j] for j in columns] for row in fit.rows]
-    return least_squares(rows, target or fit.target, fit.weights, intercept=False, exact_rank=True)
+    """The fit to only some columns of the design matrix, in rising order.
+
+    It allows for their rounding as any fit does. For another `target` it takes them as exact.
+    """
+    intercept = fit.has_intercept and 0 in columns
+    slopes = columns[intercept:]
+    cells = [[Fraction(1)] * len(fit.rows), *([row[j] for row in fit.rows] for j in slopes)]
+    errors = [{}, *(fit.errors[j] for j in slopes)]
+    return fit_columns(
+        cells, errors, [*(target or fit.target)], fit.weights, intercept, bool(target)
+    )

@@ -47,6 +47,9 @@ class FullFit:
     weights: list[Fraction]
     inverse: list[list[Fraction]]
     """(XᵀWX)⁻¹. With dependent columns it is B(BᵀXᵀWXB)⁻¹Bᵀ, for the B of the core."""
+    errors: list[ColumnErrors]
+    """How far rounding may have moved each column."""
+    has_intercept: bool
 
     @property
     def rank(self) -> int:
@@ -91,6 +94,19 @@ def least_squares(
     w = exact([1 if weights is None else weights[i] for i in kept])
     target = exact([y[i] for i in kept])
     columns, terms = design([X[i] for i in kept], w, intercept, degree, nominal, float_bits)
+    return fit_columns(columns, terms, target, w, intercept, exact_rank, ridge)
+
+
+def fit_columns(
+    columns: list[list[Fraction]],
+    terms: list[ColumnErrors],
+    target: list[Fraction],
+    w: list[Fraction],
+    intercept: bool,
+    exact_rank: bool = False,
+    ridge: Number = 0,
+) -> FullFit:
+    """The fit to what `design` gives."""
     used = range(0 if intercept else 1, len(columns))
     order = sorted(used, key=lambda j: bool(terms[j]))  # The indicators go first.
     if exact_rank or ridge:
@@ -114,10 +130,12 @@ def least_squares(
         estimable=[used.index(j) for j in estimable(basis, found)],
         rounded_columns=[used.index(j) for j in rounded],
         spans_constant=intercept or is_negligible(sums, terms, 0, basis),
-        rows=Z.take(range(len(kept)), used).rows,
+        rows=Z.take(range(len(w)), used).rows,
         target=target,
         weights=w,
         inverse=formulas.constrained_solution(B, identity, (B.T @ gram @ B).solve).rows,
+        errors=[terms[j] for j in used],
+        has_intercept=intercept,
     )
     # Where rounding takes part, the constant may fit a hair better than the model does.
     if not ridge and fit.rss > squared_spread(sums, {len(columns): Fraction(1)}):
