@@ -69,7 +69,13 @@ OPTIONS = {
     "start": Option(0.5, _start),
 }
 
-ROUTES = {"linear.stochastic.steps.BLOCK_STEPS": [2, 4], "linear.stochastic.steps._BATCH": [2]}
+ROUTES = {
+    "linear.stochastic.steps.FEW_TERMS": [0],
+    "linear.stochastic.steps.BLOCK_STEPS": [2, 4],
+    "linear.stochastic.steps._BATCH": [2],
+    "linear.stochastic.steps._MAP_STEPS": [2, 3],
+    "linear.stochastic.steps._MAP_BATCH": [5],
+}
 
 
 def figures(random: Random, case: Case) -> Figures:

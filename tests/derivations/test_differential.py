@@ -81,6 +81,7 @@ FAULTS = {
         lambda basis, _: [*map(Fraction, range(basis.n_knots + 2))],
     ),
     "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
+    "only the last block of steps counts": ("sgd", steps, "_composed", lambda maps: maps[-1]),
     "the filter has no slack": ("trees", layer, "gain_error", lambda _, n_rows, *__: n_rows * 0.0),
     "exact gains all tie": ("trees", choice, "exact_gains", lambda _, cuts: [0] * len(cuts.node)),
     "the plain folds are in order": ("trees", cross_validation, "_shuffled", lambda n, _: range(n)),

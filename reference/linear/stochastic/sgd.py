@@ -20,7 +20,7 @@ from reference.linear.design import Observations, observe
 from reference.linear.engine.standardised import Standardised
 from reference.linear.stochastic.bare_rule import checked_descent, run_bare_rule
 from reference.linear.stochastic.descent import ConvergenceError, Descent, Epoch, Iterate
-from reference.linear.stochastic.steps import BlockedSteps
+from reference.linear.stochastic.steps import all_steps
 from reference.plain.options.sgd import AIM, HALVINGS, LEAST_EPOCHS, MAX_STEPS, TOLERANCE
 
 Order: TypeAlias = Literal["cyclic", "random"] | Sequence[int]
@@ -158,7 +158,7 @@ def _descend(
     step = safe_step(largest) if largest else 0.0
     coef: FloatArray = generator.standard_normal(len(X.T)) / math.sqrt(max(len(X.T), 1))
     trace: list[Epoch] = []
-    reviewed, earlier, blocked = 0, math.inf, None
+    reviewed, earlier, last_rows = 0, math.inf, None
     for epoch in count():
         current = float(loss(X, y, coef))
         trace.append(Epoch(epoch, *problem.in_data_units(current, gradient(X, y, coef)), step))
@@ -172,9 +172,9 @@ def _descend(
             step /= 2 if excess > earlier / 2 else 1
             reviewed, earlier = epoch, excess
         rows = next(epochs)
-        if blocked is None or blocked.rows is not rows or blocked.step != step:
-            blocked = BlockedSteps(X, y, rows, step)
-        coef = blocked.after(coef)
+        if rows is not last_rows or step != trace[-1].step:
+            last_rows, after_epoch = rows, all_steps(X, y, rows, step)
+        coef = after_epoch(coef)
     last = problem.data_coef(coef)
     raise ConvergenceError(
         f"SGD did not reach the least squared error in {budget:,} epochs: it stands at "

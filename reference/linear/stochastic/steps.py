@@ -1,6 +1,6 @@
 """The steps of stochastic gradient descent: one row at a time, or the same in blocks of rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,12 @@ BLOCK_STEPS = 32
 
 _BATCH = 96
 """So many blocks are inverted together, which keeps them in the processor's cache."""
+
+FEW_TERMS = 20
+"""Up to here, steps are composed into one matrix, which costs the terms squared for each row."""
+
+_MAP_STEPS, _MAP_BATCH = 16, 4096
+"""The steps in a block of that matrix, and the rows whose blocks are worked out together."""
 
 
 def take_steps(
@@ -40,6 +46,42 @@ def take_steps(
         yield coef
 
 
+def all_steps(
+    X: FloatArray, y: FloatArray, rows: IndexArray, step: float
+) -> Callable[[FloatArray], FloatArray]:
+    """The function that takes any β to where `take_steps` ends, up to rounding."""
+    if X.shape[1] > FEW_TERMS:
+        return BlockedSteps(X, y, rows, step).after
+    batches = np.split(rows, range(_MAP_BATCH, len(rows), _MAP_BATCH))
+    whole = _composed(np.array([_affine_map(X.take(k, axis=0), y[k], step) for k in batches]))
+    return lambda coef: whole[:-1, :-1] @ coef + whole[:-1, -1]
+
+
+def _affine_map(X: FloatArray, y: FloatArray, step: float) -> FloatArray:
+    """The matrix that takes (β, 1) to (β′, 1), where β′ follows a step on each of the rows.
+
+    With Z = [−X, Y], a block's residuals are (I + αT)⁻¹Z times (β, 1), as in `block_step`. Forward
+    substitution puts that matrix in the place of Z, for all blocks at once.
+    """
+    length, size = min(_MAP_STEPS, len(y)), X.shape[1] + 1
+    Z = np.zeros((len(y) + -len(y) % length, size))  # a step on a row of zeros changes nothing
+    Z[: len(y), :-1], Z[: len(y), -1] = -X, y
+    Z = Z.reshape(-1, length, size)
+    moves = np.multiply(Z.transpose(0, 2, 1), -step, order="C")
+    moves[:, -1] = 0  # αXᵀ, above a row that leaves the 1 alone
+    products = Z @ moves
+    for i in range(1, length):
+        Z[:, i : i + 1] += products[:, i : i + 1, :i] @ Z[:, :i]
+    return _composed(np.eye(size) + moves @ Z)
+
+
+def _composed(maps: FloatArray) -> FloatArray:
+    """The product of the matrices, with the first on the right. Neighbours are paired off."""
+    while len(maps) > 1:
+        maps = np.concatenate([maps[1::2] @ maps[:-1:2], maps[len(maps) // 2 * 2 :]])
+    return maps.squeeze(axis=0)
+
+
 class BlockedSteps:
     """Steps of one size on the given rows. Up to rounding, it ends where `take_steps` does.
 
@@ -48,7 +90,6 @@ class BlockedSteps:
     """
 
     def __init__(self, X: FloatArray, y: FloatArray, rows: IndexArray, step: float) -> None:
-        self.rows, self.step = rows, step
         length = min(BLOCK_STEPS, 1 << len(rows).bit_length())
         blocks = np.append(rows, np.zeros(-len(rows) % length, np.intp)).reshape(-1, length)
         self._X, self._y = X.take(blocks, axis=0), y[blocks]
