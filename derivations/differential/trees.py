@@ -21,6 +21,7 @@ from reference.tree.settings import TreeSettings
 from reference.tree.variants import best_first
 
 ROUTES = {
+    "tree.engine.class_weights._FEW_CELLS": [0],
     "tree.engine.search.enumeration._TILE_CELLS": [16],
     "tree.engine.search.intervals._TILE_CELLS": [16],
     "tree.engine.search.nominal.hyperplanes.TILE_CELLS": [16],

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Generic, Literal, Self, TypeAlias, TypeVar
+from typing import Generic, Literal, Self, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -186,6 +186,12 @@ class _DecisionTree(Estimator, Generic[T]):
     def _fit_whole(self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None) -> T:
         raise NotImplementedError
 
+    def _checked(self, X: object, y: object, reset: bool) -> tuple[FloatArray | csr_matrix, Cells]:
+        if _is_plain_matrix(X) and _is_plain_vector(y) and len(X) == len(y):
+            self._time_units = {}
+            return validate_data(self, X, reset=reset, skip_check_array=True), y
+        return super()._checked(X, y, reset)
+
     def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
         return super()._table(X, floats) if isinstance(floats, np.ndarray) else SparseTable(floats)
 
@@ -206,11 +212,10 @@ class _DecisionTree(Estimator, Generic[T]):
         return self.model_.apply(X if self._is_plain(X) else self._to_predict(X))
 
     def _is_plain(self, X: object) -> bool:
-        """Whether X is an array that scikit-learn's slow checks would pass as it is."""
-        if type(X) is not np.ndarray or self._time_units or hasattr(self, "feature_names_in_"):
+        """Whether X can be predicted from with no further checks."""
+        if self._time_units or hasattr(self, "feature_names_in_"):
             return False
-        is_matrix = X.dtype == np.float64 and X.shape[1:] == (self.n_features_in_,) and len(X) > 0
-        return is_matrix and not np.isinf(X).any()
+        return _is_plain_matrix(X) and X.shape[1] == self.n_features_in_
 
     def _require_best_splits(self) -> None:
         why = "every split is the best of all"
@@ -354,7 +359,8 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
     ) -> ClassificationTree:
         if not isinstance(self.criterion, str):
             raise unsupported("criterion", self.criterion, "use 'gini' or 'entropy'")
-        check_classification_targets(target)
+        if target.dtype.kind not in "biu" or 2 * len(np.unique(target)) > len(target):
+            check_classification_targets(target)  # slow, and silent on a few whole numbers
         self.classes_, codes = np.unique(target, return_inverse=True)
         self.n_classes_ = len(self.classes_)
         if self.class_weight is not None:
@@ -451,6 +457,23 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
             raise unsupported("criterion", self.criterion, why)
         criterion = self.criterion.replace("friedman_mse", "squared_error")  # they split alike
         return self._grown(RegressionTree, table, exactly(y, target)[0], criterion, weights)
+
+
+def _is_plain_matrix(X: object) -> TypeGuard[FloatArray]:
+    """Whether X is an array that scikit-learn's slow checks would pass as it is."""
+    if type(X) is not np.ndarray:
+        return False
+    return X.dtype == np.float64 and X.ndim == 2 and X.size > 0 and not np.isinf(X).any()
+
+
+def _is_plain_vector(y: object) -> TypeGuard[Cells]:
+    """The same for y."""
+    return (
+        type(y) is np.ndarray
+        and y.dtype.kind in "biuf"
+        and y.ndim == 1
+        and bool(np.isfinite(y).all())
+    )
 
 
 def _holds_levels(column: RawColumn) -> bool:

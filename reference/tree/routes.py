@@ -14,6 +14,8 @@ class Routes:
     """Features are searched together until their rows number this many, to spare NumPy calls."""
     long_run: int = 8
     """Where runs of equal values are this long, each is added up before any cut is scored."""
+    run_cells: int = 8_000
+    """With fewer cells than this in a layer, finding runs costs more NumPy calls than it saves."""
     few_classes: int = 4
     """Up to here each class has its own array of sums, or three times as far for Gini at equal
     weights. More classes go through `class_sweep`."""
@@ -45,8 +47,9 @@ class Routes:
 
 FORCED = {
     "default": Routes(),
-    "runs and the class sweep": Routes(block_cells=10, long_run=0, few_classes=0),
+    "runs and the class sweep": Routes(block_cells=10, long_run=0, run_cells=0, few_classes=0),
     "rows": Routes(long_run=2**20),
+    "rows beside runs": Routes(run_cells=0),
     "counting": Routes(block_cells=5, counted_values=6, counted_cells=1, rare_share=0),
     "rare values": Routes(counted_values=2, counted_cells=1, rare_share=0.7),
     "sorting the drawn features": Routes(drawn_share=1),

@@ -274,3 +274,24 @@ def test_from_dtype_leaves_a_table_of_numbers_alone():
 def test_what_has_no_exact_meaning_here_is_refused_by_name(params):
     with pytest.raises(InputError, match=f"{next(iter(params))}=.* is not supported"):
         DecisionTreeRegressor(**params).fit(*sample("means"))
+
+
+@pytest.mark.parametrize("estimator", [DecisionTreeClassifier, DecisionTreeRegressor])
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([[0.0], [np.inf]], [0, 1], "infinity"),
+        ([[0.0], [1.0]], [0, np.nan], "NaN"),
+        ([[0.0], [1.0]], [0, 1, 1], "inconsistent numbers of samples"),
+        ([[], []], [0, 1], "0 feature"),
+    ],
+)
+def test_bad_arrays_are_refused_in_scikit_learns_words(estimator, X, y, message):
+    with pytest.raises(ValueError, match=message):
+        estimator().fit(np.array(X), np.array(y))
+
+
+def test_a_fit_to_an_array_forgets_the_frame_of_the_last_fit():
+    X, y, _ = sample("means")
+    fitted = DecisionTreeRegressor().fit(pd.DataFrame(X).add_prefix("c"), y).fit(X[:, :2], y)
+    assert (fitted.n_features_in_, hasattr(fitted, "feature_names_in_")) == (2, False)

@@ -9,6 +9,9 @@ from reference.exact.lazy import cached_property
 from reference.tree.engine.segments import Reals, Segments
 from reference.tree.engine.structure import Structure
 
+_FEW_CELLS = 4_000
+"""A table of so few nodes × classes is quicker to add up whole than entry by entry."""
+
 
 @dataclass(frozen=True, eq=False)
 class ClassWeights:
@@ -37,6 +40,10 @@ class ClassWeights:
 
     def summed_upward(self, structure: Structure) -> "ClassWeights":
         """With each node's weights added into its ancestors'."""
+        if self.n_nodes * (n_classes := int(self.label.max(initial=0)) + 1) <= _FEW_CELLS:
+            table = structure.summed_upward(np.asarray(self.dense(n_classes)))
+            node, label = table.nonzero()
+            return ClassWeights(node, label, table[node, label], self.n_nodes)
         layers = [(self.node[:0], self.label[:0], self.weight[:0])]
         for layer in reversed(structure.layers):
             own, (node, label, weight) = slice(*self.first[[layer.start, layer.stop]]), layers[-1]

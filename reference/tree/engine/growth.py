@@ -47,6 +47,9 @@ def grow_forest(
     problem, roots = sample.problem, sample.roots
     forest, leaf, (rows, node) = _forest(sample, progress)
     del sample
+    if len(roots) == 1:
+        yield with_sums(problem, forest, slice(None), leaf, rows, node)
+        return
     trees = [np.arange(len(roots))]  # for each layer, each node's tree
     while len(trees[-1]):
         start = sum(map(len, trees[:-1]))
@@ -75,10 +78,8 @@ def _forest(
     reasons: list[IndexArray] = []
     widths, tables, diverted, n_above = [], [], [np.zeros((2, 0), dtype=np.intp)], 0
     while len(ids):
-        found, (reason, width) = (
-            _reasons(sample, children, rows, len(reasons)),
-            np.zeros((2, len(ids)), np.intp),
-        )
+        found = _reasons(sample, children, rows, len(reasons))
+        reason, width = np.empty(len(ids), np.intp), np.zeros(len(ids), np.intp)
         reason[ids], is_open = found, found == INNER
         reasons.append(reason)
         widths.append(width)
@@ -91,7 +92,9 @@ def _forest(
         if progress:
             progress(1 - len(layer.rows) / sample.n_rows)
 
-        splits, width[ids], branch, lacking = _divide(layer, states := states[is_open])
+        if sample.settings.max_features:
+            states = states[is_open]
+        splits, width[ids], branch, lacking = _divide(layer, states)
         if len(unsplit := (width[ids] == 0).nonzero()[0]):
             reason[ids[unsplit]] = _unsplit_reasons(layer.take(unsplit))
         tables.append(replace(splits, node=ids[splits.node] + n_above))
@@ -102,12 +105,10 @@ def _forest(
         moved = branch.argsort(kind="stable")[np.count_nonzero(branch < 0) :]
         rows, child, branch = layer.rows.take(moved), child.take(moved), branch.take(moved)
         node_of[rows], children = child + n_above, Segments.of_equal(child)
-        ids, states = (
-            child.take(children.starts),
-            states.take(layer.nodes.owner.take(moved.take(children.starts))),
-        )
+        ids = child.take(children.starts)
         if sample.settings.max_features:
-            states = child_states(states, branch.take(children.starts).astype(np.intp))
+            parents = states.take(layer.nodes.owner.take(moved.take(children.starts)))
+            states = child_states(parents, branch.take(children.starts).astype(np.intp))
     n_children, splits = np.concatenate(widths), SplitTable.joined(tables).by_node()
     return (
         Structure(n_children, n_children * 0, np.concatenate(reasons), splits),

@@ -92,8 +92,7 @@ class SplitTable:
         entries = Segments(zeros + size)
         key = np.array([np.inf]).repeat(len(node) + len(lower))
         exact = np.empty(len(key), dtype=object)
-        owner = np.arange(len(node)).repeat(entries.sizes - 1)
-        at, of_cut = np.arange(len(lower)) + owner, feature.take(owner)
+        at, of_cut = entries.offset.nonzero()[0] - 1, feature.repeat(size - 1)
         key[at] = _midpoints(values.at(lower, of_cut), values.at(upper, of_cut))
         for index in {*of_cut[values.rounded[of_cut]].tolist()} if values.has_rounded else ():
             column, mine = values.columns[index], np.flatnonzero(of_cut == index)
@@ -126,10 +125,10 @@ class SplitTable:
 
     @staticmethod
     def joined(parts: Sequence["SplitTable"]) -> "SplitTable":
-        names = [field.name for field in fields(SplitTable)]
         parts = [part for part in parts if len(part)] or [NO_SPLITS]
         if len(parts) == 1:
             return parts[0]
+        names = [field.name for field in fields(SplitTable)]
         return SplitTable(*(np.concatenate([getattr(p, name) for p in parts]) for name in names))
 
     def take(self, which: IndexArray) -> "SplitTable":

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from flint import fmpq
 
-from reference.exact.integers import Integers, narrowed
+from reference.exact.integers import IndexArray, Integers, narrowed
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, GINI, Criterion
 from reference.tree.engine.medians import absolute_gains
@@ -30,6 +30,19 @@ class CutRows(NamedTuple):
     def spans(self, cuts: Cuts) -> Spans:
         """The rows of these cuts, of which there is at least one."""
         layer = self.layer
+        if self.levels is None and not layer.sample.values.has_missing:
+            alike = Segments.of_equal(cuts.node, cuts.feature)  # as the order of ties has them
+            first, span = alike.starts, alike.owner
+            rows = layer.sorted_rows(cuts.feature[first], cuts.node[first])
+        else:
+            rows, first, span = self._of_any_kind(cuts)
+        spans = Segments(cuts.n_placed[first])
+        start = spans.starts[span]
+        return Spans(rows, spans, start, start + cuts.n_left, start + cuts.n_placed)
+
+    def _of_any_kind(self, cuts: Cuts) -> tuple[IndexArray, IndexArray, IndexArray]:
+        """The spans' rows, each span's first cut, and each cut's span."""
+        layer = self.layer
         keys = (cuts.node * layer.sample.n_features + cuts.feature) * 2 + (cuts.missing_left > 0)
         keys = np.where(cuts.subset == NO_SUBSET, keys, -1 - cuts.subset)  # subsets come first
         keys, first, span = np.unique(keys, return_index=True, return_inverse=True)
@@ -41,9 +54,7 @@ class CutRows(NamedTuple):
             rows = rows.take(whole.rotated(ordered.missing_left)[placed])
         if self.levels is not None:
             rows = np.concatenate([self.levels.take(subsets).rows(), rows])
-        spans = Segments(cuts.n_placed[first])
-        start = spans.starts[span]
-        return Spans(rows, spans, start, start + cuts.n_left, start + cuts.n_placed)
+        return rows, first, span
 
 
 def sweep_of(layer: Layer, spans: Spans, weights: Integers) -> ClassSweep:

@@ -78,12 +78,13 @@ def leading_cuts(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
 
 def _in_order(layer: Layer, wanted: Mask, best: FloatArray) -> Iterator[Cuts]:
     """The leading cuts in the orders of these features."""
-    sample = layer.sample
-    short_runs = sample.n_values * (len(layer.nodes) * sample.routes.long_run) > len(layer.rows)
-    by_row = wanted & sample.by_rows & short_runs
+    sample, n_rows = layer.sample, len(layer.rows)
+    by_row = wanted & sample.by_rows
+    if np.count_nonzero(by_row) * n_rows >= sample.routes.run_cells:
+        by_row &= sample.n_values * (len(layer.nodes) * sample.routes.long_run) > n_rows
     if np.count_nonzero(by_row):
         yield _among_ordered(layer, by_row, best)
-    for features in layer.blocks(wanted & ~by_row):
+    for features in layer.blocks(wanted ^ by_row):
         yield from _between_runs(layer, runs_of(layer, features), best)
 
 

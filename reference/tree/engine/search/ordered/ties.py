@@ -27,14 +27,15 @@ EXPONENT_BITS = 12
 
 def without_ties(cut_rows: CutRows, cuts: Cuts) -> Cuts:
     """Drop the cuts that are known to tie with their node's first."""
+    if not cuts.has_ties():
+        return cuts
     candidates = Segments.of_equal(cuts.node)
     for test in (_too_close_to_differ, _same_logarithms, _no_gain, _same_rows):
-        if (
-            len(candidates) < len(cuts.node)
-            and (ties := test(cut_rows, cuts, candidates)) is not None
-        ):
+        if (ties := test(cut_rows, cuts, candidates)) is not None:
             ties[candidates.starts] = False
             cuts = cuts.take((~ties).nonzero()[0])
+            if len(cuts.node) == len(candidates):
+                break
             candidates = Segments.of_equal(cuts.node)
     return cuts
 
@@ -109,16 +110,16 @@ def _same_rows(cut_rows: CutRows, cuts: Cuts, candidates: Segments) -> Mask | No
     layer = cut_rows.layer
     first, size = candidates.spread(candidates.starts), layer.nodes.sizes[cuts.node]
     whole = cuts.n_placed == size
-    same, mirrored = cuts.n_left == cuts.n_left[first], cuts.n_left == size - cuts.n_left[first]
+    same, mirrored = cuts.n_left == (n_first := cuts.n_left[first]), cuts.n_left == size - n_first
     ties = (same | mirrored) & whole & whole[first] & candidates.spread(candidates.sizes > 1)
     if not len(suspects := ties.nonzero()[0]):
         return None
-    spans = cut_rows.spans(cuts.take(suspects))
+    spans = cut_rows.spans(cuts := cuts.take(suspects))
     is_first = first[suspects] == suspects
     went_left = np.zeros(layer.sample.n_rows, dtype=np.intp)
-    went_left[spans.rows.take(ranges(spans.start[is_first], cuts.n_left[suspects[is_first]]))] = 1
+    went_left[spans.rows.take(ranges(spans.start[is_first], cuts.n_left[is_first]))] = 1
     shared = spans.sides(went_left.take(spans.rows))[0]
-    ties[suspects] = (same[suspects] & (shared == cuts.n_left[suspects])) | (
+    ties[suspects] = (same[suspects] & (shared == cuts.n_left)) | (
         mirrored[suspects] & (shared == 0)
     )
     return np.asarray(ties)
