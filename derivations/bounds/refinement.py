@@ -94,9 +94,11 @@ def underflow() -> str:
 @page.bound("proved", row_solution.RowSolution._require_clear)
 def clear_of_rounding() -> str:
     """(G⁻¹)ⱼⱼ is at most ‖Tⱼ‖²/(1 − ‖I − H‖). Under the limit on inflation no guessed error counts,
-    and the known errors of the most columns of float32 explain less than a residual."""
+    and the known errors of the most columns of float32 explain less than the other columns leave
+    of a residual."""
     inflation = row_solution.MAX_INFLATION / (1 - refinement.MAX_SKEW) * NEARLY_ONE**8
-    margin(1, inflation * MAX_TERMS * FLOAT_ERROR[FLOAT32_BITS] ** 2)
+    others = row_solution.MAX_EXPLAINED / (1 - refinement.MAX_SKEW) * NEARLY_ONE**8
+    margin(1, others + inflation * MAX_TERMS * FLOAT_ERROR[FLOAT32_BITS] ** 2)
     return f"exact arithmetic; {margin(1, inflation * SPREAD_SHARE**2)}"
 
 

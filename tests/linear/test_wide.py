@@ -163,6 +163,14 @@ def test_products_of_dummies_are_fitted_from_the_rows(intercept, unit):
     assert fit._outside(fit._new_rows(np.r_[X[:2], X[:1] + np.arange(17)])).tolist() == [0, 0, 1]
 
 
+@pytest.mark.parametrize(("digits", "rank"), [(17, 4), (7, 3)])
+def test_a_close_column_is_fitted_from_the_rows_unless_rounding_explains_it(digits, rank):
+    X, y = noisy(30, 3)
+    X[:, 2] = X[:, 0] + X[:, 1] + 1e-8 * X[:, 2]
+    fit = fit_linear(np.char.mod(f"%.{digits}g", X).astype(float), y)
+    assert (fit.rank, isinstance(fit.source, kept_rows.KeptRows)) == (rank, rank == 4)
+
+
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_matrix])
 def test_an_estimator_knows_float32_for_rounded(kind):
     X, y = noisy(30, 2)

@@ -65,10 +65,14 @@ def unit_columns(F: FloatArray) -> FloatArray:
     return np.asarray(F * np.ldexp(1.0, -np.frexp(norm(F, axis=0))[1]))
 
 
+def column_errors(Z: FloatArray, squares: FloatArray) -> FloatArray:
+    """The known errors above the guessed ones, squared, for float64 with these mean squares."""
+    records = zip(table_rounding(as_table(Z)), squares.tolist(), strict=True)
+    return np.array([own.errors(Fraction(x)) for own, x in records], dtype=float).T
+
+
 def _row_error(Z: FloatArray) -> TermError:
     """The mean of the columns' squared errors. No guess exceeds its share of a column's spread."""
-    squares = (Z * Z).mean(axis=0)
-    records = zip(table_rounding(as_table(Z)), squares.tolist(), strict=True)
-    known, guessed = np.array([own.errors(Fraction(x)) for own, x in records], dtype=float).T
+    known, guessed = column_errors(Z, squares := (Z * Z).mean(axis=0))
     guessed = np.maximum(known, np.minimum(guessed, float(SPREAD_SHARE**2) * Z.var(0) / squares))
     return TermError(rational(known.mean()), rational(guessed.mean()))

@@ -162,7 +162,7 @@ class NearRank:
                 rest = [columns[k] for k in waiting]
                 _decided(spanned(self._gram, rest, kept + found, self._max_rank))
                 break
-            rivals = [share * _PIVOT_SHARE for share in (largest, *shares)]
+            rivals = [share * _PIVOT_SHARE for share in shares if not share < largest]
             k = next(
                 k
                 for k, share in zip(waiting, shares, strict=True)

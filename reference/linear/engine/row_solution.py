@@ -20,7 +20,7 @@ from reference.exact.matrices import Mat, as_mat
 from reference.exact.rational import rational
 from reference.exact.reals import MAX_BITS, UNDERFLOW_BITS, Precision, Real, lift
 from reference.exact.refinement import preconditioner
-from reference.linear.engine.dependent_rows import DependentRows, unit_columns
+from reference.linear.engine.dependent_rows import DependentRows, column_errors, unit_columns
 from reference.linear.engine.prediction import settled_words
 from reference.linear.engine.row_systems import (
     OutOfRange,
@@ -37,6 +37,9 @@ FIRST_GOAL = 80
 
 MAX_INFLATION = float(SPREAD_SHARE**-2) / 4
 """Below this variance inflation about zero, a column is clear of its rounding."""
+
+MAX_EXPLAINED = 1 / 2
+"""Of any residual, by the guessed errors of all the other columns."""
 
 MAX_BALL_CELLS = 2**22
 """Without a preconditioner, each cell takes some 100 bytes and several microseconds."""
@@ -214,8 +217,9 @@ class RowSolution:
         """Show the rank, and that rounding explains none of the first independent columns.
 
         For any v, vⱼ² ≤ (G⁻¹)ⱼⱼ·‖Xv‖². So if Gⱼⱼ(G⁻¹)ⱼⱼ is below `MAX_INFLATION`, the column's
-        guessed error does not count, and the known errors are far too small. A table with too many
-        columns for the rule must pass that test with its rows instead.
+        guessed error does not count, and the known errors are far too small. Any other column's
+        error explains at most its square times that inflation. A table with too many columns for
+        the rule must pass the first test with its rows instead.
         """
         if T is None:
             raise Dependent
@@ -230,11 +234,17 @@ class RowSolution:
             if self.weights is not None and not is_too_wide:
                 F = F * np.sqrt(self.weights)[:, None]
             T = preconditioner(F := unit_columns(F).T if is_too_wide else unit_columns(F))
-        inflation = np.inf if T is None else np.einsum("ij,ij->j", F, F) * norm(T, axis=1) ** 2
-        if not np.all(is_low := inflation < MAX_INFLATION) and (
-            T is None or is_too_wide or not _is_whole(Z[:, basis[~is_low]], whole)
-        ):
+        if T is None:
             raise Dependent
+        inflation = np.einsum("ij,ij->j", F, F) * norm(T, axis=1) ** 2
+        if (is_low := inflation < MAX_INFLATION).all():
+            return
+        if is_too_wide:
+            raise Dependent
+        if not _is_whole(cells := Z[:, basis[~is_low]], whole):
+            guessed = column_errors(cells, self.w @ cells**2 / self.w.sum())[1]
+            if whole < 2**FLOAT64_BITS or not guessed @ inflation[~is_low] < MAX_EXPLAINED:
+                raise Dependent
 
 
 def _is_whole(cells: FloatArray, limit: float) -> bool:
