@@ -15,6 +15,7 @@ from reference.linear.engine import kept_rows, row_solution
 from reference.models import load, save
 from reference.sklearn import LinearRegression, Ridge, linear
 from tests.linear.problems import noisy
+from tests.linear.tables import spectra
 
 pytestmark = pytest.mark.filterwarnings("ignore::reference.CollinearityWarning")
 
@@ -134,6 +135,14 @@ def test_past_the_limit_an_averaged_row_counts_as_dependent(write, tmp_path):
         fit_linear(X[::-1], y[::-1]),
     ):
         assert figures(other, X) == figures(fit, X)
+
+
+@pytest.mark.parametrize(("write", "error"), [(np.float64, 1e-9), (np.float32, 1e-4)])
+def test_past_the_limit_smooth_spectra_predict_new_ones(write, error):
+    X, y = spectra(np.random.default_rng(0), 50, 2_100)
+    fit = fit_linear(write(X[:40]), y[:40])
+    assert fit.rank < 40
+    assert fit.predict(write(X[40:])) == pytest.approx(y[40:], abs=error)
 
 
 def test_past_the_limit_a_large_offset_makes_no_row_dependent():

@@ -261,7 +261,7 @@ def _irregular(count: int) -> FloatArray:
 def _twins(lines: FloatArray) -> IndexArray:
     """For each line, an equal one that is no later. It is nearly always the first."""
     with np.errstate(all="ignore"):
-        keys = (lines * _irregular(lines.shape[1])).sum(axis=1)
+        keys = np.einsum("ij,j->i", lines, _irregular(lines.shape[1]))
     first, group = np.unique(keys, return_index=True, return_inverse=True)[1:]
     twins = first[group]
     later = np.flatnonzero(twins != np.arange(len(lines)))

@@ -154,16 +154,17 @@ def dependent_columns(
     These are rows P over the columns that take part, as `System.constrained` takes them. Floats
     only suggest those columns, so there may be further dependences.
     """
-    F = scaled.system.F / (lengths := norm(scaled.system.F, axis=0))
-    is_free = abs(np.diagonal(qr(F, mode="r"))) < _SUSPECT_PIVOT
+    R = np.asarray(qr(scaled.system.F, mode="r"))
+    R /= (lengths := norm(R, axis=0))
+    is_free = abs(R.diagonal()) < _SUSPECT_PIVOT
     order, rank = np.argsort(is_free, kind="stable"), (~is_free).sum()
-    R = np.asarray(qr(F[:, order], mode="r"))
+    R = np.asarray(qr(R[:, order], mode="r"))
     shares = abs(solve(R[:rank, :rank], R[:rank, rank:])).max(axis=1, initial=0)
     part = np.sort(np.r_[order[:rank][shares > _SUSPECT_SHARE], order[rank:]])
     if not 0 < len(part) <= MAX_SUSPECTS:
         return None
     cells, shifts = _whole(X.T[part])
-    vectors, count = integer_matrix(digits.join(np.array(cells, dtype=np.int64)).T).nullspace()
+    vectors, count = integer_matrix(digits.join(long_product(cells, np.array(cells)))).nullspace()
     if count < is_free.sum():
         return None
     null = as_array(Mat(vectors))[:, :count].T
