@@ -121,8 +121,8 @@ def _of_errors(
             yield f"the test of {row.term}", found, (inference.root(square), test.p_value, *ends)
     if not absorbs:
         if inference.total_squares(plain):
-            wald = partial(inference.regression_test, covariance=covariance)
-            test = wald(plain) if fit.sandwich else inference.overall_test(plain)
+            robust = partial(inference.regression_test, covariance=covariance)
+            test = robust(plain) if fit.sandwich else inference.overall_test(plain)
             yield from _of_f("F", fit, (summary.f, summary.f_p_value), test)
         mean = fit.intervals(case.X[-1:], level=level)
         variance = inference.mean_variance(plain, covariance, plain.rows[-1])
