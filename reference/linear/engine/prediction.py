@@ -115,7 +115,8 @@ class QuadraticForm:
             words = settled_words(entries, max_bits)
         else:
             i, j = np.array([index.get(k, -1) for pair in pairs for k in pair]).reshape(-1, 2).T
-            words = whole[i, j].scaled(1.0 * (np.minimum(i, j) >= 0))
+            with np.errstate(all="ignore"):
+                words = whole[i, j].scaled(1.0 * (np.minimum(i, j) >= 0))
         size = len(pairs) - len(levels)
         places = np.arange(size).reshape(len(others), -1)
         self._corner, self._border = (words[part] for part in np.hsplit(places, [len(others)]))
