@@ -71,13 +71,17 @@ def scheduled_steps(
         path = np.array([coef, *take_steps(X, y, coef, range(len(y)), steps.tolist(), penalties)])
         return path, y - np.einsum("ij,ij->i", X, path[:-1])
     free, errors, scaled = np.flatnonzero(penalties == 0), y.copy(), coef.copy()
-    U, V = X * kept[:-1, None], X * (steps / kept[1:])[:, None]
-    U[:, free], V[:, free] = X[:, free], X[:, free] * steps[:, None]
+    Ut, V = np.multiply(X.T, kept[:-1], order="C"), X * (steps / kept[1:])[:, None]
+    Ut[free], V[:, free] = X.T[free], X[:, free] * steps[:, None]
     for start in range(0, len(y), BLOCK_STEPS):
         rows = slice(start, start + BLOCK_STEPS)
-        u, v = U[rows], V[rows]
-        errors[rows] = r = dtrsv(v.dot(u.T).T, y[rows] - u.dot(scaled), lower=True, diag=True)
+        ut, v = Ut[:, rows].copy(), V[rows]
+        errors[rows] = r = dtrsv(v.dot(ut).T, y[rows] - scaled.dot(ut), lower=True, diag=True)
         scaled += r.dot(v)
-    path = np.column_stack([coef, V.T * errors]).cumsum(axis=1)
-    path[penalties > 0] *= kept
+    path = np.empty((len(coef), len(y) + 1))
+    path[:, 0] = coef
+    np.multiply(V.T, errors, out=path[:, 1:])
+    unshrunk = path.cumsum(axis=1, out=path)[free]
+    path *= kept
+    path[free] = unshrunk
     return path.T, errors
