@@ -196,19 +196,17 @@ def _split_floats(cells: NDArray[np.float64], places: int) -> tuple[Digits, Frac
 
 
 def _split_integers(numerators: Integers, bits: int, places: int) -> Digits:
-    """The digits of each numerator over 2**bits, which is at least twice its size."""
-    digits = np.zeros((places, *numerators.shape), dtype=np.int64)
-    for place in range(places):
-        shift = bits - BASE_BITS * (place + 1)
-        if shift <= -BASE_BITS:
-            break
-        if shift >= 0:
-            digit = numerators >> shift
-            numerators = numerators - (digit << shift)
-        else:
-            digit = numerators << -shift
-        digits[place] = digit
-    return carried(digits)
+    """The digits of each numerator over 2**bits, which is at least twice its size.
+
+    Python's integers are slow, so they give two places at a time. The first pair has the sign.
+    """
+    digits = np.zeros((places + 1, *numerators.shape), dtype=np.int64)
+    for place in range(0, min(places, math.ceil(bits / BASE_BITS)), 2):
+        shift = bits - BASE_BITS * (place + 2)
+        pair = numerators >> shift if shift >= 0 else numerators << -shift
+        pair = (pair & (BASE**2 - 1) if place else pair).astype(np.int64)
+        digits[place], digits[place + 1] = pair >> BASE_BITS, pair & (BASE - 1)
+    return carried(digits[:places])
 
 
 def _split_fractions(table: Fractions, scales: Fractions, places: int) -> Digits:
