@@ -5,10 +5,11 @@ error, and again to more bits if that leaves a variance or covariance open.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, starmap
+from itertools import chain, compress, starmap
+from operator import add
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ from flint import arb, fmpq
 from reference.errors import InputError
 from reference.exact.digits import BASE_BITS
 from reference.exact.double_word import GROWTH, TINY
+from reference.exact.matrices import Mat
 from reference.exact.reals import Precision, Real, exactly, lift, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.design import Observations
@@ -246,7 +248,13 @@ def _is_sharp(robust: Covariance, throughout: bool, bits: Precision) -> bool | N
             radius = words.radius + (np.outer(a, b) + np.outer(b, a + b)) * GROWTH
             is_open = np.isnan(replace(words, radius=radius).rounded())
     variances = [entry(k, k) for k in range(len(s))]
-    others = starmap(entry, np.argwhere(np.tril(is_open)).tolist())
+    others: Iterable[Real]
+    if isinstance(whole, Mat):  # All are open, and one product of balls widens them all.
+        left = Mat.filled((2, len(s)), [arb(0, x) for x in s + d], bits).T
+        widened = whole + left @ Mat.filled((2, len(s)), [*d, *map(add, s, d)], bits)
+        others = compress(widened.flint.entries(), np.tril(is_open).ravel().tolist())
+    else:
+        others = starmap(entry, np.argwhere(np.tril(is_open)).tolist())
     if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances) or None in map(
         to_float, chain(others, map(arb.sqrt, variances))
     ):
