@@ -7,7 +7,6 @@ is checked here: while trees are grown, the error of each gain is compared with 
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import product
 from random import Random
 from unittest.mock import patch
 
@@ -55,10 +54,10 @@ def largest_error(criterion: str, weighted: bool) -> float:
             for split, gain in splits.candidates(problem, problem.rows, range(2))
         }
 
-    def measuring(one: layer.Layer, wanted: Mask, best: FloatArray) -> Cuts:
+    def measure(one: layer.Layer, wanted: Mask) -> None:
         keeps_all = replace(one)
-        vars(keeps_all)["slack"] = np.full(len(best), 1e300)
-        cuts = leading_cuts(keeps_all, wanted, best.copy())
+        vars(keeps_all)["slack"] = np.full(len(one.nodes), 1e300)
+        cuts = leading_cuts(keeps_all, wanted, np.zeros(len(one.nodes)))
         for at in np.flatnonzero(
             np.isin(cuts.node, np.flatnonzero(one.nodes.sizes <= MOST_ROWS)[-NODES:])
         ):
@@ -68,15 +67,17 @@ def largest_error(criterion: str, weighted: bool) -> float:
                 slack.TOTAL
             )
             shares.append(abs(float(true - Fraction(cuts.gain[at]))) / (one.slack[node] / 2))
+
+    def measuring(one: layer.Layer, wanted: Mask, best: FloatArray) -> Cuts:
+        """Only a copy of the layer has fewer bits, so that the tree still grows small nodes."""
+        for total in (slack.TOTAL, 2.0**14):
+            with patch.object(slack, "TOTAL", total), patch.object(layer, "TOTAL", total):
+                measure(replace(one), wanted)
         return leading_cuts(one, wanted, best)
 
     case = Case(X, y, {"criterion": criterion, "weights": w, "max_depth": 9})
-    for routes, total in product(FORCED.values(), (slack.TOTAL, 2.0**14)):
-        with (
-            patch.object(slack, "TOTAL", total),
-            patch.object(layer, "TOTAL", total),
-            patch.object(choice, "leading_cuts", measuring),
-        ):
+    for routes in FORCED.values():
+        with patch.object(choice, "leading_cuts", measuring):
             grown(case, routes)
     return max(shares)
 
