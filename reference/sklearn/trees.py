@@ -461,9 +461,13 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
 
 def _is_plain_matrix(X: object) -> TypeGuard[FloatArray]:
     """Whether X is an array that scikit-learn's slow checks would pass as it is."""
-    if type(X) is not np.ndarray:
-        return False
-    return X.dtype == np.float64 and X.ndim == 2 and X.size > 0 and not np.isinf(X).any()
+    return (
+        type(X) is np.ndarray
+        and X.dtype == np.float64
+        and X.ndim == 2
+        and X.size > 0
+        and not np.isinf(X).any()
+    )
 
 
 def _is_plain_vector(y: object) -> TypeGuard[Cells]:

@@ -70,7 +70,7 @@ class Segments:
             and values.shape[-1] < _SHORT * len(self)
         ):
             # An overflow in the cumulative sum wraps round, and cancels in the difference.
-            return np.diff(np.cumsum(values, axis=-1).take(self.ends - 1, axis=-1), prepend=0)
+            return np.diff(values.cumsum(axis=-1).take(self.ends - 1, axis=-1), prepend=0)
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def min(self, values: NDArray[Scalar]) -> NDArray[Scalar]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from flint import fmpq
 
-from reference.exact.integers import IndexArray, Integers, narrowed
+from reference.exact.integers import Integers, narrowed
 from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, GINI, Criterion
 from reference.tree.engine.medians import absolute_gains
@@ -35,26 +35,22 @@ class CutRows(NamedTuple):
             first, span = alike.starts, alike.owner
             rows = layer.sorted_rows(cuts.feature[first], cuts.node[first])
         else:
-            rows, first, span = self._of_any_kind(cuts)
+            pairs = cuts.node * layer.sample.n_features + cuts.feature
+            keys = np.where(  # subsets come first
+                cuts.subset == NO_SUBSET, 2 * pairs + (cuts.missing_left > 0), -1 - cuts.subset
+            )
+            keys, first, span = np.unique(keys, return_index=True, return_inverse=True)
+            subsets, ordered = cuts.subset[first[keys < 0]], cuts.take(first[keys >= 0])
+            rows = layer.sorted_rows(ordered.feature, ordered.node)
+            if layer.sample.values.has_missing:
+                whole = Segments(layer.nodes.sizes[ordered.node])
+                placed = whole.offset < whole.spread(ordered.n_placed)
+                rows = rows.take(whole.rotated(ordered.missing_left)[placed])
+            if self.levels is not None:
+                rows = np.concatenate([self.levels.take(subsets).rows(), rows])
         spans = Segments(cuts.n_placed[first])
         start = spans.starts[span]
         return Spans(rows, spans, start, start + cuts.n_left, start + cuts.n_placed)
-
-    def _of_any_kind(self, cuts: Cuts) -> tuple[IndexArray, IndexArray, IndexArray]:
-        """The spans' rows, each span's first cut, and each cut's span."""
-        layer = self.layer
-        keys = (cuts.node * layer.sample.n_features + cuts.feature) * 2 + (cuts.missing_left > 0)
-        keys = np.where(cuts.subset == NO_SUBSET, keys, -1 - cuts.subset)  # subsets come first
-        keys, first, span = np.unique(keys, return_index=True, return_inverse=True)
-        subsets, ordered = cuts.subset[first[keys < 0]], cuts.take(first[keys >= 0])
-        rows = layer.sorted_rows(ordered.feature, ordered.node)
-        if layer.sample.values.has_missing:
-            whole = Segments(layer.nodes.sizes[ordered.node])
-            placed = whole.offset < whole.spread(ordered.n_placed)
-            rows = rows.take(whole.rotated(ordered.missing_left)[placed])
-        if self.levels is not None:
-            rows = np.concatenate([self.levels.take(subsets).rows(), rows])
-        return rows, first, span
 
 
 def sweep_of(layer: Layer, spans: Spans, weights: Integers) -> ClassSweep:
