@@ -213,9 +213,8 @@ class _DecisionTree(Estimator, Generic[T]):
 
     def _is_plain(self, X: object) -> bool:
         """Whether X can be predicted from with no further checks."""
-        if self._time_units or hasattr(self, "feature_names_in_"):
-            return False
-        return _is_plain_matrix(X) and X.shape[1] == self.n_features_in_
+        needs_frame = self._time_units or hasattr(self, "feature_names_in_")
+        return not needs_frame and _is_plain_matrix(X) and X.shape[1] == self.n_features_in_
 
     def _require_best_splits(self) -> None:
         why = "every split is the best of all"

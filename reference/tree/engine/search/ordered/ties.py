@@ -27,16 +27,16 @@ EXPONENT_BITS = 12
 
 def without_ties(cut_rows: CutRows, cuts: Cuts) -> Cuts:
     """Drop the cuts that are known to tie with their node's first."""
-    if not cuts.has_ties():
-        return cuts
     candidates = Segments.of_equal(cuts.node)
     for test in (_too_close_to_differ, _same_logarithms, _no_gain, _same_rows):
-        if (ties := test(cut_rows, cuts, candidates)) is not None:
+        if (
+            len(cuts.node) > len(candidates)
+            and (ties := test(cut_rows, cuts, candidates)) is not None
+        ):
             ties[candidates.starts] = False
             cuts = cuts.take((~ties).nonzero()[0])
-            if len(cuts.node) == len(candidates):
-                break
-            candidates = Segments.of_equal(cuts.node)
+            if len(cuts.node) > len(candidates):  # else no test is left to read them
+                candidates = Segments.of_equal(cuts.node)
     return cuts
 
 
