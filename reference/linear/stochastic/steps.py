@@ -22,8 +22,8 @@ _BATCH = 96
 FEW_TERMS = 20
 """Up to here, steps are composed into one matrix, which costs the terms squared for each row."""
 
-_MAP_STEPS, _MAP_BATCH = 16, 4096
-"""The steps in a block of that matrix, and the rows whose blocks are worked out together."""
+_MAP_STEPS, _MAP_BATCH = 16, 2048
+"""The steps in a block of that matrix, and the rows whose blocks fit in the cache together."""
 
 
 def take_steps(
