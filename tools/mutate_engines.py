@@ -25,7 +25,7 @@ from typing import Annotated, Literal, NamedTuple, NoReturn, TypeAlias
 import typer
 
 from derivations.checks.datasets import built_in
-from derivations.differential import arithmetic, linear, sgd, trees
+from derivations.differential import arithmetic, linear, rows, sgd, trees
 from derivations.library.engines import CASES
 from derivations.proof import book
 from derivations.proof.errors import Failure
@@ -36,9 +36,9 @@ Fate: TypeAlias = Literal["caught", "hung or crashed", "survived"]
 Tests: TypeAlias = Iterable[Callable[[], object]]
 
 ENGINES = {
-    "reference.linear.engine": [arithmetic, sgd, linear],
+    "reference.linear.engine": [arithmetic, rows, sgd, linear],
     "reference.tree.engine": [trees],
-    "reference.exact": [arithmetic, linear, trees],
+    "reference.exact": [arithmetic, rows, linear, trees],
 }
 """Each package, and the models that rest on it."""
 

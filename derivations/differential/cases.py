@@ -28,6 +28,8 @@ class Case:
     """Whether it would take `plain` too long, so that the routes are only held to one another."""
     needless: Sequence[str] = ()
     """Slow fallbacks that this table must not need, since they could hide a broken fast route."""
+    routes: Mapping[str, object] = field(default_factory=dict)
+    """The thresholds that this table sets for itself."""
 
 
 class Option(NamedTuple):
@@ -74,7 +76,7 @@ class Model:
                 name: random.choice(values)
                 for name, values in self.routes.items()
                 if random.random() < chance
-            }
+            } | {**case.routes}
             try:
                 with ExitStack() as stack:
                     for name, value in moved.items():

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from random import Random
 from typing import Any
@@ -119,16 +120,31 @@ def at_midpoints(random: Random) -> Case:
 def everyday(random: Random) -> Case:
     """Floats settle the rank and every row here. Plain is quick on it, as its numbers are short."""
     X = [[random.randrange(1, 10**4) / 8 for _ in range(2)] for _ in range(12)]
-    slow = ["rank._modulo", "near_rank.NearRank._pivots", "prediction.LinearForm.in_balls"]
+    slow = [
+        *("rank._modulo", "near_rank.NearRank._pivots", "prediction.LinearForm.in_balls"),
+        *("row_solution.RowSolution._coef",),
+    ]
     return Case(
         X,
         column(random, 12, {"normal": FLOATS["normal"]}),
+        {"weights": random.choice([None, [random.randint(1, 9) / 4 for _ in X]])},
         needless=[f"linear.engine.{name}" for name in slow],
     )
 
 
+def everyday_and_long(random: Random) -> Case:
+    """The same by the routes of a large table, where no row needs exact arithmetic either."""
+    case = everyday(random)
+    slow = ["scores.Scorer._exact", "row_blocks.RowBlock.of", "gram.integer_matrix"]
+    return replace(
+        case,
+        needless=[*case.needless, *(f"linear.engine.{name}" for name in slow)],
+        routes={name: values[0] for name, values in ROUTES.items() if name not in _SPOILERS},
+    )
+
+
 TABLES = [ordinary, with_levels, nearly_dependent, low_rank, ordinary, extreme, nearly_dependent]
-TABLES += [with_levels, wide, at_midpoints, everyday, mixed]
+TABLES += [with_levels, wide, at_midpoints, everyday, mixed, everyday_and_long]
 
 OPTIONS = {
     "weights": Option(0.4, lambda r, case: weights(r, len(case.y))),
@@ -174,7 +190,11 @@ ROUTES: dict[str, list[float]] = {
     "linear.statistics.covariance.MANY_TERMS": [1],
     "exact.digit_matrix.GOAL_BITS": [60, 116],
     "linear.engine.solution._FEW_LEVEL_WEIGHTS": [0],
+    "linear.engine.row_solution._FEW_UNKNOWNS": [0],
 }
+
+_SPOILERS = {"linear.engine.row_solution.FIRST_GOAL", "exact.double_word.LOST", "exact.digit_matrix.GOAL_BITS"}
+"""These are moved so that a first attempt fails."""
 
 
 def figures(random: Random, case: Case) -> Figures:
@@ -191,6 +211,7 @@ def figures(random: Random, case: Case) -> Figures:
 
     yield from _of_positive_slopes(random) if random.random() < 0.25 and not case.needless else ()
     yield from _of_rounding(random)
+    yield from _at_the_limit(random) if random.random() < 0.15 else ()
     halves = [slice(start, None, 2) for start in (1, 0)]
     odd, even = (Accumulator(**options).add(X[at], y[at], weights=w and w[at]) for at in halves)
     yield "the fit in chunks", (odd + even).fit(), fit
@@ -228,16 +249,33 @@ def _of_rounding(random: Random) -> Figures:
     yield f"the rounding of {columns}", [*table_rounding(as_table(np.array(columns).T))], plain
 
 
+def _at_the_limit(random: Random) -> Figures:
+    """A bisection for the most noise that rounding explains. A wrong allowance would move it."""
+    write, degree, first = random.choice(_WRITTEN[2:]), random.randint(1, 2), random.random() < 0.7
+    x, z, noise, y = np.array([[random.uniform(1, 4) for _ in range(7)] for _ in range(4)])
+    mix, exponent = x**degree * random.choice([0.3, 7]) + z * (degree == 1), -9.0
+    for halvings in range(8):
+        columns = [x, *[z] * (degree == 1), mix + noise * 10**exponent]
+        X = rows_of([[*map(write, cells.tolist())] for cells in columns])
+        fit, plain = fit_linear(X, y, intercept=first, degree=degree), least_squares(X, [*y], None, first, degree)
+        yield f"the slopes of {X}", (fit.rank, fit.coef), (plain.rank, plain.coef[first:])
+        exponent += (4 if plain.rank < len(plain.coef) else -4) / 2**halvings
+
+
 def _of_positive_slopes(random: Random) -> Figures:
     """The loss is convex. So a fit is best if no slope is negative, and none gains by rising."""
     shared = [random.randrange(30) for _ in range(8)]
     *columns, y = ([base + random.randrange(9) for base in shared] for _ in range(6))
     guess = {*random.sample(range(5), random.randrange(5))}
-    fit, held = fit_positive(as_table(rows_of(columns)), as_numbers(y, "y", 8), None, True, guess)
+    table, w = as_table(np.array(columns, dtype=float).T), [random.randint(1, 4) for _ in y]
+    fitted = partial(fit_positive, table, as_numbers(y, "y", 8), as_numbers(w, "w", 8), True)
+    fit, held = fitted(guess)
+    for j in range(5):  # Each of these guesses is all but right.
+        yield "the slopes that are held at zero", fitted(held ^ {j})[0].coef, fit.coef
     plain = least_squares(
-        rows_of([[x * (j not in held) for x in c] for j, c in enumerate(columns)]), y
+        rows_of([[x * (j not in held) for x in c] for j, c in enumerate(columns)]), y, w
     )
-    is_best = min(plain.coef[1:]) >= 0 >= max(np.array(columns) @ np.array(plain.residuals))
+    is_best = min(plain.coef[1:]) >= 0 >= max(np.array(columns) * w @ np.array(plain.residuals))
     yield (
         "the positive slopes, and whether they are best",
         (fit.coef, True),

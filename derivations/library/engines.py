@@ -7,16 +7,17 @@ size, so the thresholds are moved until tables of a few rows take the routes of 
 
 from functools import partial
 
-from derivations.differential import arithmetic, linear, sgd, terms, trees
+from derivations.differential import arithmetic, linear, rows, sgd, terms, trees
 from derivations.proof import Page
 from reference.exact.logarithms import ln
 from reference.exact.tails import rounded_tail
 from reference.linear import fit_linear, fit_sgd
+from reference.linear.targets import fit_targets
 from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
 
 page = Page("engines", __doc__)
 
-CASES = {arithmetic: 60, linear: 110, terms: 60, sgd: 48, trees: 360}
+CASES = {arithmetic: 60, rows: 60, linear: 104, terms: 60, sgd: 48, trees: 360}
 """The seeds run from 0 up to these. The tests take further ones."""
 
 page.claim(
@@ -26,6 +27,14 @@ page.claim(
     "the plain statistics under each kind of standard errors.",
     partial(linear.MODEL.check, range(CASES[linear])),
     fit_linear,
+)
+page.claim(
+    "checked",
+    "kept_rows",
+    f"In {CASES[rows]} cases, tall or wide, a fit of two targets straight from the rows has the "
+    "plain coefficients, rank and predictions, and does not need the exact sums.",
+    partial(rows.MODEL.check, range(CASES[rows])),
+    fit_targets,
 )
 page.claim(
     "checked",
