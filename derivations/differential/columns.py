@@ -32,6 +32,7 @@ EXTREME: Kinds = {
     "subnormal": lambda r: r.randint(-4, 4) * 5e-324,
     "huge": lambda r: r.choice([-1.7e308, -1.5e308, 1.2e308, 1.75e308, 1.0, 0.0, -0.0]),
     "anything": lambda r: math.ldexp(r.uniform(-1, 1), r.randint(-1074, 1024)),
+    "underflow": lambda r: r.choice([1e150, 3e150, -5e150, 7e150, 1e-200]),
     "past floats": lambda r: r.randrange(-2, 3) * 10**320,
 }
 NUMBERS = FLOATS | EXACT | EXTREME

@@ -64,7 +64,10 @@ def of_digit_matrices(random: Random) -> Figures:
     size, places, shift = random.randint(2, 5), random.randint(3, 6), 200
     whole = np.array([random.getrandbits(shift - 3) for _ in range(2 * size**2)], dtype=object)
     left, right = whole.reshape(2, size, size)
-    left, right = left + left.T + (np.eye(size, dtype=object) << shift), right << random.randrange(30)
+    left, right = (
+        left + left.T + (np.eye(size, dtype=object) << shift),
+        right << random.randrange(30),
+    )
     a = DigitMatrix.symmetric(left, np.full(size, shift // 2), places)
     b = DigitMatrix.of(right, np.array([shift]), places)
     A, B = (fmpq_mat(x.tolist()) / 2**shift for x in (left, right))
@@ -74,7 +77,10 @@ def of_digit_matrices(random: Random) -> Figures:
         ("an inverse", a.solve(), A.inv()),
         ("a solution", a.solve(b), A.solve(B)),
     ]:
-        exact, held = np.array(truth.tolist()), np.tensordot(_exact(found.units), _exact(found.digits), 1)
+        exact, held = (
+            np.array(truth.tolist()),
+            np.tensordot(_exact(found.units), _exact(found.digits), 1),
+        )
         most = (1 + abs(exact).max()) * 2**10 * fmpq(BASE) ** -places
         squares = ((held - exact) ** 2).sum(), rational(found.error) ** 2, most**2
         yield _measured(f"{name} in digits", *squares)

@@ -9,14 +9,16 @@ from functools import partial, reduce
 from operator import or_
 from random import Random
 from typing import Any
+from unittest.mock import Mock, patch
 
 import numpy as np
 
 from derivations.differential import statistics
-from derivations.differential.cases import Case, Figures, Model, Near, Option, one_of
+from derivations.differential.cases import FIRST_BALLS, Case, Figures, Model, Near, Option, one_of
 from derivations.differential.columns import EXACT, FLOATS, NUMBERS, column, rows_of, weights
 from reference.data.inputs import as_numbers, as_table
 from reference.linear import Accumulator, fit_linear
+from reference.linear.engine import input_rounding
 from reference.linear.engine.input_rounding import table_rounding
 from reference.linear.engine.rank import PRIME
 from reference.linear.targets import fit_positive
@@ -119,16 +121,17 @@ def at_midpoints(random: Random) -> Case:
 
 def everyday(random: Random) -> Case:
     """Floats settle the rank and every row here. Plain is quick on it, as its numbers are short."""
-    X = [[random.randrange(1, 10**4) / 8 for _ in range(2)] for _ in range(12)]
+    X = [[random.randrange(-9999, 10**4, 2) * unit for unit in (1 / 8, 2.0**20)] for _ in range(12)]
     slow = [
         *("rank._modulo", "near_rank.NearRank._pivots", "prediction.LinearForm.in_balls"),
-        *("row_solution.RowSolution._coef",),
+        "row_solution.RowSolution._coef",
     ]
     return Case(
         X,
         column(random, 12, {"normal": FLOATS["normal"]}),
         {"weights": random.choice([None, [random.randint(1, 9) / 4 for _ in X]])},
         needless=[f"linear.engine.{name}" for name in slow],
+        routes=FIRST_BALLS | {"linear.engine.robust.FEW_CELLS": 0},
     )
 
 
@@ -138,8 +141,9 @@ def everyday_and_long(random: Random) -> Case:
     slow = ["scores.Scorer._exact", "row_blocks.RowBlock.of", "gram.integer_matrix"]
     return replace(
         case,
+        options=case.options | {"intercept": random.random() < 0.7},
         needless=[*case.needless, *(f"linear.engine.{name}" for name in slow)],
-        routes={name: values[0] for name, values in ROUTES.items() if name not in _SPOILERS},
+        routes={name: ROUTES[name][0] for name in ROUTES.keys() - _SPOILERS} | FIRST_BALLS,
     )
 
 
@@ -193,7 +197,11 @@ ROUTES: dict[str, list[float]] = {
     "linear.engine.row_solution._FEW_UNKNOWNS": [0],
 }
 
-_SPOILERS = {"linear.engine.row_solution.FIRST_GOAL", "exact.double_word.LOST", "exact.digit_matrix.GOAL_BITS"}
+_SPOILERS = {
+    "linear.engine.row_solution.FIRST_GOAL",
+    "exact.double_word.LOST",
+    "exact.digit_matrix.GOAL_BITS",
+}
 """These are moved so that a first attempt fails."""
 
 
@@ -211,13 +219,13 @@ def figures(random: Random, case: Case) -> Figures:
 
     yield from _of_positive_slopes(random) if random.random() < 0.25 and not case.needless else ()
     yield from _of_rounding(random)
-    yield from _at_the_limit(random) if random.random() < 0.15 else ()
+    yield from _at_the_limit(random) if random.random() < 0.15 and not case.needless else ()
     halves = [slice(start, None, 2) for start in (1, 0)]
     odd, even = (Accumulator(**options).add(X[at], y[at], weights=w and w[at]) for at in halves)
     yield "the fit in chunks", (odd + even).fit(), fit
 
     kept = [i for i in range(len(y)) if w is None or w[i]]
-    used = Case([case.X[i] for i in kept], [y[i] for i in kept], options)
+    used = Case([case.X[i] for i in kept], [y[i] for i in kept], options, needless=case.needless)
     yield "the predictions", fit.predict(used.X), plain.fitted
     yield "the residuals", fit.residuals(used.X, used.y), plain.residuals
     if len(fit.terms) == len(case.X[0]) and not (options.get("nominal") or case.needless):
@@ -248,6 +256,17 @@ def _of_rounding(random: Random) -> Figures:
     plain = [reduce(or_, map(rounding_of, cells)) for cells in columns]
     yield f"the rounding of {columns}", [*table_rounding(as_table(np.array(columns).T))], plain
 
+    write, size = random.choice(_WRITTEN), random.choice([1e-2, 1, -100])
+    long = [write(random.uniform(1, 9.9) * size) for _ in range(120)]
+    by_cell = Mock(wraps=rounding_of)
+    with patch.multiple(input_rounding, rounding_of=by_cell, _BLOCK_ROWS=len(long)):
+        (record,) = table_rounding(as_table(rows_of([long])))
+    yield (
+        f"the rounding of {long}, and whether few cells were read one by one",
+        (record, by_cell.call_count < 80),
+        (reduce(or_, map(rounding_of, long)), True),
+    )
+
 
 def _at_the_limit(random: Random) -> Figures:
     """A bisection for the most noise that rounding explains. A wrong allowance would move it."""
@@ -257,7 +276,10 @@ def _at_the_limit(random: Random) -> Figures:
     for halvings in range(8):
         columns = [x, *[z] * (degree == 1), mix + noise * 10**exponent]
         X = rows_of([[*map(write, cells.tolist())] for cells in columns])
-        fit, plain = fit_linear(X, y, intercept=first, degree=degree), least_squares(X, [*y], None, first, degree)
+        fit, plain = (
+            fit_linear(X, y, intercept=first, degree=degree),
+            least_squares(X, [*y], None, first, degree),
+        )
         yield f"the slopes of {X}", (fit.rank, fit.coef), (plain.rank, plain.coef[first:])
         exponent += (4 if plain.rank < len(plain.coef) else -4) / 2**halvings
 

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from derivations.differential.cases import Case, Figures, Model, Near
+from derivations.differential.cases import FIRST_BALLS, Case, Figures, Model, Near
 from derivations.differential.enclosures import of_words
 from reference.data.columns import Floats
 from reference.data.inputs import as_table
@@ -33,8 +33,15 @@ def floats(random: Random) -> Case:
     """
     n_lines, length, shape = random.randint(2, 4), 7, random.choice(["tall", "wide", "too wide"])
     unit = random.choice([1, Fraction(1, 2**20)])
-    lines = [[random.randrange(-(2**27), 2**27) * unit for _ in range(length)] for _ in range(n_lines)]
-    shares = [0, 1, *[Fraction(1, 2)] * (shape != "wide"), *[Fraction(1, 3)] * (shape == "too wide")]
+    lines = [
+        [random.randrange(-(2**27), 2**27) * unit for _ in range(length)] for _ in range(n_lines)
+    ]
+    shares = [
+        0,
+        1,
+        *[Fraction(1, 2)] * (shape != "wide"),
+        *[Fraction(1, 3)] * (shape == "too wide"),
+    ]
     share = random.choice(shares)
     if share:
         lines.insert(2, [share * a + (1 - share) * b for a, b in zip(*lines[:2], strict=True)])
@@ -44,10 +51,13 @@ def floats(random: Random) -> Case:
         "intercept": random.random() < 0.6,
         "ridge": random.choice([0, 0, 0, 2**50 * unit**2]),
     }
-    routes = {"linear.engine.row_systems.FEW_COLUMNS": random.choice([0, 12])}
+    routes: dict[str, object] = {"linear.engine.row_systems.FEW_COLUMNS": random.choice([0, 12])}
     routes |= _TOO_WIDE if shape == "too wide" else {}
     y = [[random.gauss() for _ in X] for _ in range(2)]
-    return Case(X, y, options, needless=["linear.targets._moments"], routes=routes)
+    routes |= FIRST_BALLS if shape == "tall" else {}
+    slow = ["linear.targets._moments", "linear.engine.row_solution.settled_words"]
+    slow += ["linear.engine.prediction.LinearForm.in_balls"] * (shape == "tall" or not share)
+    return Case(X, y, options, needless=slow, routes=routes)
 
 
 def figures(random: Random, case: Case) -> Figures:

@@ -48,6 +48,8 @@ def figures(random: Random, case: Case, fit: LinearFit, plain: FullFit) -> Figur
     effects = [[row[j] for row in case.X] for j in case.options.get("nominal", ())]
     if errors == "cluster" and effects and random.random() < 0.5:
         options["clusters"] = [level // 2 for level in effects[0]]
+    if errors == "cluster" and case.needless:  # Too few would make the meat singular.
+        options["clusters"] = [i % 7 for i in range(len(case.y))]
     try:
         covariance = sandwich.covariance(plain, **options, effects=effects)
     except ZeroDivisionError:  # a leverage of 1, or one cluster

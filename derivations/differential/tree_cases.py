@@ -98,10 +98,22 @@ def more_rows(random: Random, criterion: str) -> Case:
     return Case(X, _target(random, len(X), criterion, 7), {"max_depth": 3}, large=True)
 
 
+def no_ties(random: Random, criterion: str) -> Case:
+    """With weights and targets that all differ, floats alone find the best levels and cuts."""
+    X = [[i % 11, random.randrange(4), random.random()] for i in range(44)]
+    y: list[Any] = [random.random() + level / 9 for level, *_ in X]
+    if CRITERIA[criterion].classifies:
+        y = random.choices(range(random.choice([2, 3, 5])), k=len(X))
+    options = {"nominal": [0], "max_depth": 2, "weights": [random.uniform(1, 2) for _ in X]}
+    slow = ["choice.exact_gains", "nominal.subsets.best_allowed", "groupings._first_of_equals"]
+    needless = [f"tree.engine.search.{name}" for name in slow]
+    return Case(X, y, options | {"branches": 2}, large=True, needless=needless)
+
+
 def everyday(random: Random, criterion: str) -> Case:
     """Floats and small integers settle every tie here, with no gain in rationals."""
     if criterion not in ("squared_error", "gini", "entropy"):
-        return more_levels(random, criterion)
+        return no_ties(random, criterion)
     X: list[list[float]] = [[k := random.randrange(9), -k, random.randrange(9)] for _ in range(40)]
     y: list[float] = random.choices([1, 2, 3], k=40)
     if criterion == "squared_error" and random.random() < 0.5:
@@ -111,7 +123,7 @@ def everyday(random: Random, criterion: str) -> Case:
 
 TABLES: list[Table] = [
     *(awkward, more_levels, many_levels, near_ties, more_rows),
-    *(awkward, more_levels, many_values, rare_values, everyday),
+    *(awkward, more_levels, many_values, rare_values, everyday, no_ties),
 ]
 
 

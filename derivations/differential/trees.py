@@ -4,9 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
+from importlib import import_module
+from importlib.util import find_spec
 from itertools import product
 from random import Random
 from typing import Any
+
+import numpy as np
 
 from derivations.differential.cases import Case, Figures, Model
 from derivations.differential.tree_cases import NAMES, OPTIONS, TABLES, Table
@@ -28,6 +32,7 @@ ROUTES = {
     "tree.engine.search.layer._PACKED_BITS": [0],
     "tree.engine.search.nominal.directions._TILE_CELLS": [256],
     "tree.engine.search.sorted_sample._MANY_ROWS": [0],
+    "tree.engine.search.nominal.median_subsets._TILE_CELLS": [64],
     "tree.engine.segments._MANY": [0],
     "tree.engine.structure._CHUNK_ROWS": [5],
 }
@@ -49,11 +54,16 @@ def plain_tree(case: Case) -> cart.FullTree:
 
 
 def figures(random: Random, case: Case) -> Figures:
-    tree, others = grown(case, Routes()), [*FORCED][1:] * (not case.needless)
+    tree, others = grown(case, Routes()), [*FORCED][1 : 7 if case.needless else None]
     for route in others if case.large else random.sample(others, 3):
         yield f"the tree by the route {route!r}", grown(case, FORCED[route]), tree
     if case.large:
         return
+    is_plain = {type(x) for row in case.X for x in row} == {int} and "nominal" not in case.options
+    if is_plain and np.abs(case.X).max() < 2**53 and find_spec("scipy"):
+        X = import_module("scipy.sparse").csr_matrix(np.array(case.X, dtype=float) - 1)
+        dense = grown(replace(case, X=X.toarray()), Routes())
+        yield "the tree of a sparse matrix", grown(replace(case, X=X), Routes()), dense
     plain = plain_tree(case)
     yield from _of_nodes(tree, plain)
     for rows in (
