@@ -32,11 +32,11 @@ def floats(random: Random) -> Case:
     The lines are the columns of a tall table, and the rows of a wide one.
     """
     n_lines, length, shape = random.randint(2, 4), 7, random.choice(["tall", "wide", "too wide"])
-    unit = random.choice([1, Fraction(1, 2**20)])
+    unit = random.choice([Fraction(1), Fraction(1, 2**20)])
     lines = [
         [random.randrange(-(2**27), 2**27) * unit for _ in range(length)] for _ in range(n_lines)
     ]
-    shares = [
+    shares: list[Fraction | int] = [
         0,
         1,
         *[Fraction(1, 2)] * (shape != "wide"),

@@ -6,11 +6,11 @@ from inspect import signature
 import numpy as np
 import pytest
 
-from derivations.differential import arithmetic, linear, sgd, terms, tree_cases, trees
+from derivations.differential import arithmetic, linear, rows, sgd, terms, tree_cases, trees
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
 from reference.exact import tails
-from reference.linear.engine import fixed_point, rank
+from reference.linear.engine import fixed_point, rank, row_solution
 from reference.linear.model_formula import arithmetic as in_formulas
 from reference.linear.model_formula import learning
 from reference.linear.stochastic import steps
@@ -25,6 +25,10 @@ FIRST = 10**6
 @pytest.mark.parametrize("part", range(1, 5))
 def test_least_squares(part, effort):
     linear.MODEL.check(range(part * FIRST, part * FIRST + 45 * effort))
+
+
+def test_kept_rows(effort):
+    rows.MODEL.check(range(FIRST, FIRST + 100 * effort))
 
 
 def test_arithmetic(effort):
@@ -67,6 +71,7 @@ def no_interplay(blocks, step, out):
 FAULTS = {
     "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
     "a carry is lost": ("least_squares", fixed_point, "_carry_integers", lambda s: s % 2**22),
+    "a mix is no mix": ("kept_rows", row_solution, "_irregular", np.zeros),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
     "an offset's abs squares": (
         "learned_terms",
