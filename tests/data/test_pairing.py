@@ -105,7 +105,10 @@ def merged():
 @each_function
 def test_columns_of_one_dask_shuffle_are_paired_and_others_refused(function):
     frame, expected = merged(), function(D[["x"]], D.y)
-    if function is not OF_X_AND_Y["residuals"]:  # These need an order of rows as well.
+    if function not in (
+        OF_X_AND_Y["residuals"],
+        OF_X_AND_Y["fit_sgd"],
+    ):  # These need an order of rows as well.
         assert function(frame[["x"]], frame.y.repartition(npartitions=2)) == expected
     for X, y in [(frame[["x"]], frame.y.values), (frame[["x"]], [*D.y]), (D[["x"]], frame.y)]:
         with pytest.raises(InputError, match=r"the same Dask shuffle|an order of rows"):

@@ -46,7 +46,7 @@ FAULTS = {
     ),
     "with no intercept, ridge spares column 0": (
         "engines.least_squares",
-        least_squares.least_squares,
+        least_squares.fit_columns,
         "Fraction(ridge) if j else",
         "Fraction(ridge) if j != used[0] else",
     ),

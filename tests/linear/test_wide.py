@@ -206,7 +206,7 @@ def test_a_fit_has_its_own_copy_and_pickles_a_tall_table_as_sums():
 
 
 @pytest.mark.parametrize(
-    "model", [LinearRegression(), LinearRegression(positive=True), Ridge([1, 1, 2])]
+    "model", [LinearRegression(), LinearRegression(positive=True), Ridge(np.array([1, 1, 2]))]
 )
 @pytest.mark.parametrize("shape", [(60, 4), (60, 30), (8, 20)])
 def test_several_targets_have_the_bits_of_the_sums(model, shape, monkeypatch):

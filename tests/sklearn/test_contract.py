@@ -156,7 +156,7 @@ def test_rows_go_by_position_as_in_scikit_learn_and_a_dask_shuffle_is_refused():
 
 def test_a_sparse_matrix_too_large_to_make_dense_is_refused():
     with pytest.raises(InputError, match="100,000 × 100,000 is past the limit"):
-        DecisionTreeRegressor().fit(sparse.eye(10**5), np.zeros(10**5))
+        DecisionTreeRegressor(criterion="absolute_error").fit(sparse.eye(10**5), np.zeros(10**5))
 
 
 @pytest.mark.parametrize(
