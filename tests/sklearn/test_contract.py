@@ -154,9 +154,12 @@ def test_rows_go_by_position_as_in_scikit_learn_and_a_dask_shuffle_is_refused():
         LinearRegression().fit(shuffled[["x"]], shuffled.y)
 
 
-def test_a_sparse_matrix_too_large_to_make_dense_is_refused():
-    with pytest.raises(InputError, match="100,000 × 100,000 is past the limit"):
-        DecisionTreeRegressor(criterion="absolute_error").fit(sparse.eye(10**5), np.zeros(10**5))
+@pytest.mark.parametrize(
+    "model", [DecisionTreeRegressor(criterion="absolute_error"), SGDRegressor()]
+)
+def test_a_sparse_matrix_too_large_to_make_dense_is_refused(model):
+    with pytest.raises(InputError, match=r"100,000 × 100,000 .*past the limit"):
+        model.fit(sparse.eye(10**5), np.zeros(10**5))
 
 
 @pytest.mark.parametrize(

@@ -55,13 +55,14 @@ class SortedSample:
             isinstance(table, SparseTable) and self._may_count and not table.has_missing()
         )
         """Whether all features are counted from a sparse matrix. Then none has order or ranks."""
-        shape = 0 if self.is_sparse else self.n_features, table.n_rows
+        columns = () if self.is_sparse else table.columns
+        shape = len(columns), table.n_rows
         self.order: IndexArray = np.empty(shape, dtype=np.intp)
         """For each feature, the rows in its order. Layers regroup them by node, in place."""
         self.ranks: NDArray[np.int32] = np.empty(shape, dtype=np.int32)
         """For each feature and row, the place of its value among the different ones."""
         highest = np.zeros(self.n_features, dtype=np.intp)
-        for feature, column in enumerate(() if self.is_sparse else table.columns):
+        for feature, column in enumerate(columns):
             self.order[feature], self.ranks[feature] = ranked(column)
         highest[: shape[0]] = self.ranks.max(axis=1)
         self.complete: Mask = highest != NO_RANK
