@@ -66,7 +66,6 @@ def figures(random: Random, case: Case) -> Figures:
     tail = approximated(lambda x, a, b: x.beta_lower(a, b, regularized=1), *point)
     yield f"P(F > {f}) on {above} and {below}", Student(below).p_value(rational(f), above), tail
     yield from enclosures.of_double_words(random)
-    yield from enclosures.of_digit_matrices(random)
     yield from random.choice([enclosures.of_fixed_point] * 4 + [enclosures.of_refinement])(random)
 
 

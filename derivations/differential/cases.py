@@ -3,19 +3,17 @@
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, NamedTuple, TypeAlias
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 
 from derivations.proof.claims import cause
 from derivations.proof.errors import Failure
 from derivations.proof.evaluate import nearest_float
-from reference.exact.balls import working_precision
-from reference.exact.reals import FIRST_BITS
 from reference.linear import CollinearityWarning
 
 
@@ -50,13 +48,9 @@ def one_of(chance: float, *values: object) -> Option:
     return Option(chance, lambda random, _: random.choice(values))
 
 
-def _first_bits(bits: int) -> AbstractContextManager[object]:
-    if bits > FIRST_BITS:
-        raise Failure("an everyday table needs narrower balls than the first")
-    return working_precision(bits)
-
-
-FIRST_BALLS: dict[str, object] = {"exact.reals.working_precision": _first_bits}
+FIRST_BALLS: dict[str, object] = {
+    "exact.reals.GROWTH": Mock(__rmul__=Mock(side_effect=Failure("the first balls are too wide")))
+}
 """A route with no second attempt, since rationals would hide a fault that only widens a ball."""
 
 

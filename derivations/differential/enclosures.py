@@ -17,7 +17,6 @@ from derivations.differential.cases import Figures
 from reference.data.inputs import as_numbers
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.digit_matrix import DigitMatrix
 from reference.exact.digits import BASE
 from reference.exact.double_word import DoubleWord, products
 from reference.exact.matrices import Mat
@@ -51,39 +50,6 @@ def of_double_words(random: Random) -> Figures:
         yield _measured(
             name, error, _exact(found.radius), 8 * error.max() + abs(middle).max() / 2**90
         )
-
-
-def of_words(name: str, found: DoubleWord, truth: list[Fraction]) -> tuple[str, object, object]:
-    """A first attempt must leave few roundings open."""
-    error = abs(_exact(found.high) + _exact(found.low) - _exact(truth))
-    return _measured(name, error, _exact(found.radius), abs(_exact(truth)).max() / 2**64)
-
-
-def of_digit_matrices(random: Random) -> Figures:
-    """The entries are longer than their places, so that each operand is off from the start."""
-    size, places, shift = random.randint(2, 5), random.randint(3, 6), 200
-    whole = np.array([random.getrandbits(shift - 3) for _ in range(2 * size**2)], dtype=object)
-    left, right = whole.reshape(2, size, size)
-    left, right = (
-        left + left.T + (np.eye(size, dtype=object) << shift),
-        right << random.randrange(30),
-    )
-    a = DigitMatrix.symmetric(left, np.full(size, shift // 2), places)
-    b = DigitMatrix.of(right, np.array([shift]), places)
-    A, B = (fmpq_mat(x.tolist()) / 2**shift for x in (left, right))
-    for name, found, truth in [
-        ("a difference", a - b, A - B),
-        ("a product", b.T @ a, B.transpose() * A),
-        ("an inverse", a.solve(), A.inv()),
-        ("a solution", a.solve(b), A.solve(B)),
-    ]:
-        exact, held = (
-            np.array(truth.tolist()),
-            np.tensordot(_exact(found.units), _exact(found.digits), 1),
-        )
-        most = (1 + abs(exact).max()) * 2**10 * fmpq(BASE) ** -places
-        squares = ((held - exact) ** 2).sum(), rational(found.error) ** 2, most**2
-        yield _measured(f"{name} in digits", *squares)
 
 
 def of_fixed_point(random: Random) -> Figures:

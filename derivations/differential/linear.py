@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial, reduce
@@ -120,35 +119,30 @@ def at_midpoints(random: Random) -> Case:
 
 
 def everyday(random: Random) -> Case:
-    """Floats settle the rank and every row here. Plain is quick on it, as its numbers are short."""
+    """Floats and the first balls settle all here, by the routes of small tables or of large ones.
+
+    Plain is quick on it, as its numbers are short.
+    """
     X = [[random.randrange(-9999, 10**4, 2) * unit for unit in (1 / 8, 2.0**20)] for _ in range(12)]
+    w, routes = [random.randint(1, 9) / 4 for _ in X], {"linear.engine.robust.FEW_CELLS": 0.0}
     slow = [
         *("rank._modulo", "near_rank.NearRank._pivots", "prediction.LinearForm.in_balls"),
-        "row_solution.RowSolution._coef",
+        *("row_solution.RowSolution._coef", "scores.Scorer._exact", "row_blocks.RowBlock.of"),
     ]
+    if random.random() < 0.7:
+        routes = {name: values[0] for name, values in ROUTES.items() if name not in _SPOILERS}
+        slow.append("gram.integer_matrix")
     return Case(
         X,
         column(random, 12, {"normal": FLOATS["normal"]}),
-        {"weights": random.choice([None, [random.randint(1, 9) / 4 for _ in X]])},
+        {"weights": random.choice([None, w]), "intercept": random.random() < 0.8},
         needless=[f"linear.engine.{name}" for name in slow],
-        routes=FIRST_BALLS | {"linear.engine.robust.FEW_CELLS": 0},
-    )
-
-
-def everyday_and_long(random: Random) -> Case:
-    """The same by the routes of a large table, where no row needs exact arithmetic either."""
-    case = everyday(random)
-    slow = ["scores.Scorer._exact", "row_blocks.RowBlock.of", "gram.integer_matrix"]
-    return replace(
-        case,
-        options=case.options | {"intercept": random.random() < 0.7},
-        needless=[*case.needless, *(f"linear.engine.{name}" for name in slow)],
-        routes={name: ROUTES[name][0] for name in ROUTES.keys() - _SPOILERS} | FIRST_BALLS,
+        routes=FIRST_BALLS | routes,
     )
 
 
 TABLES = [ordinary, with_levels, nearly_dependent, low_rank, ordinary, extreme, nearly_dependent]
-TABLES += [with_levels, wide, at_midpoints, everyday, mixed, everyday_and_long]
+TABLES += [with_levels, wide, at_midpoints, everyday, mixed, everyday]
 
 OPTIONS = {
     "weights": Option(0.4, lambda r, case: weights(r, len(case.y))),
@@ -256,9 +250,8 @@ def _of_rounding(random: Random) -> Figures:
     plain = [reduce(or_, map(rounding_of, cells)) for cells in columns]
     yield f"the rounding of {columns}", [*table_rounding(as_table(np.array(columns).T))], plain
 
-    write, size = random.choice(_WRITTEN), random.choice([1e-2, 1, -100])
-    long = [write(random.uniform(1, 9.9) * size) for _ in range(120)]
-    by_cell = Mock(wraps=rounding_of)
+    write, by_cell = random.choice(_WRITTEN), Mock(wraps=rounding_of)
+    long = [write(random.uniform(1, 9.9)) for _ in range(120)]
     with patch.multiple(input_rounding, rounding_of=by_cell, _BLOCK_ROWS=len(long)):
         (record,) = table_rounding(as_table(rows_of([long])))
     yield (

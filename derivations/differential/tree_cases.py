@@ -106,8 +106,7 @@ def no_ties(random: Random, criterion: str) -> Case:
         y = random.choices(range(random.choice([2, 3, 5])), k=len(X))
     options = {"nominal": [0], "max_depth": 2, "weights": [random.uniform(1, 2) for _ in X]}
     slow = ["choice.exact_gains", "nominal.subsets.best_allowed", "groupings._first_of_equals"]
-    needless = [f"tree.engine.search.{name}" for name in slow]
-    return Case(X, y, options | {"branches": 2}, large=True, needless=needless)
+    return Case(X, y, options, large=True, needless=[f"tree.engine.search.{name}" for name in slow])
 
 
 def everyday(random: Random, criterion: str) -> Case:

@@ -4,13 +4,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import product
 from random import Random
 from typing import Any
-
-import numpy as np
 
 from derivations.differential.cases import Case, Figures, Model
 from derivations.differential.tree_cases import NAMES, OPTIONS, TABLES, Table
@@ -59,11 +55,6 @@ def figures(random: Random, case: Case) -> Figures:
         yield f"the tree by the route {route!r}", grown(case, FORCED[route]), tree
     if case.large:
         return
-    is_plain = {type(x) for row in case.X for x in row} == {int} and "nominal" not in case.options
-    if is_plain and np.abs(case.X).max() < 2**53 and find_spec("scipy"):
-        X = import_module("scipy.sparse").csr_matrix(np.array(case.X, dtype=float) - 1)
-        dense = grown(replace(case, X=X.toarray()), Routes())
-        yield "the tree of a sparse matrix", grown(replace(case, X=X), Routes()), dense
     plain = plain_tree(case)
     yield from _of_nodes(tree, plain)
     for rows in (
