@@ -16,6 +16,7 @@ import reference.formulas
 from derivations.checks.datasets import seeded
 from derivations.differential.statistics import ERRORS
 from reference.linear import CollinearityWarning, fit_linear, fit_sgd
+from reference.linear.stochastic.steps import FEW_TERMS
 from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
 
 
@@ -76,6 +77,7 @@ def fit_everything() -> list[object]:
         (fit.influence(X, y, weights=y), fit.vif(), fit.intervals(X, "prediction", weights=y)),
         [fit_linear(X, y, errors=kind, **ERRORS[kind](Random(0), 5)).summary() for kind in ERRORS],
         (fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates),
+        fit_sgd([[j] * (FEW_TERMS + 1) for (j,) in X], y),
         (tree.error(), cross_validate(tree, X, y, folds=2).table),
         [(root.impurity, root.gain, root.error) for root in roots],
         fit_regression_tree(X, y, criterion="absolute_error"),
