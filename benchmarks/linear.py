@@ -22,7 +22,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from benchmarks.harness import Work, against, header, peak_bytes, row, seconds
 from reference.data.columns import Rationals, Table
 from reference.exact.integers import FloatArray
-from reference.linear import LinearFit, fit_formula, fit_linear
+from reference.linear import CollinearityWarning, LinearFit, fit_formula, fit_linear
 from reference.models import save
 
 MEMORY_BOUND = 100
@@ -228,6 +228,7 @@ def growth_table() -> None:
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "The design matrix is rank-deficient")
+    warnings.simplefilter("ignore", CollinearityWarning)
     fit_table()
     pair_table()
     if wanted("scaling with levels"):
