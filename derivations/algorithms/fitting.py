@@ -88,10 +88,14 @@ def every_rank(
     design = [*zip(*columns, strict=True)]
     features = [row[intercept:] for row in design]
     coef, rss = least_squares(features, y, w, intercept=intercept, number=as_given)
-    at_fit = len(y), len(columns), design, y, w, coef
+    rows = len(y), len(columns), design, y, w
     for k in range(len(columns)):
-        expect(f"entry {k} of the gradient", slope_at(*at_fit, k), 0)
-    expect("the loss", rss, loss_at(*at_fit))
+        expect(f"entry {k} of the gradient", slope_at(*rows, coef, k), 0)
+        # A zero would not show a wrong factor in the gradient. A parabola's slope does.
+        below, at, above = ([t * (own == k) for own in range(len(columns))] for t in (-1, 0, 1))
+        rise = loss_at(*rows, above) - loss_at(*rows, below)
+        expect(f"twice entry {k} of the gradient at 0", 2 * slope_at(*rows, at, k), rise)
+    expect("the loss", rss, loss_at(*rows, coef))
     for v in dependences:
         along = sum(c * coef[k] for k, c in v.items() if k >= intercept)
         expect("the product of the slopes with a dependence", along, 0)
