@@ -36,7 +36,7 @@ def public_names() -> Iterator[tuple[str, str, object]]:
 def members(owner: object) -> Iterator[tuple[str, object]]:
     """The public methods and properties that a class has from this project."""
     if inspect.isclass(owner):
-        ours = [c for c in owner.__mro__ if c.__module__.startswith(("reference", "derivations"))]
+        ours = [*filter(_is_ours, owner.__mro__)]
         found = {name: value for c in reversed(ours) for name, value in vars(c).items()}
         for name, value in sorted(found.items()):
             written = getattr(value, "fget", None) or getattr(value, "func", value)
@@ -44,9 +44,9 @@ def members(owner: object) -> Iterator[tuple[str, object]]:
                 yield name, value
 
 
-def _is_ours(function: object) -> bool:
+def _is_ours(value: object) -> bool:
     """scikit-learn adds methods of its own to each subclass."""
-    return function.__module__.startswith(("reference", "derivations"))
+    return value.__module__.startswith(("reference", "derivations"))
 
 
 def _summary(value: object) -> str:

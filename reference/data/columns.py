@@ -184,3 +184,12 @@ class Table:
         place = ColumnPlace(f"column {key!r}")
         place.key = key
         return place
+
+
+MAX_DENSE_CELLS = 250_000_000
+"""Where a sparse matrix must be made dense, so many cells take 2 GB."""
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    """What columns are called that come with no names."""
+    return tuple(f"x{index}" for index in range(count))

@@ -15,8 +15,8 @@ from flint import fmpq
 
 from reference.data.cells import objects
 from reference.data.columns import Floats, Numbers, Rationals, Rows
-from reference.exact.double_word import UNIT, DoubleWord
-from reference.exact.integers import PRECISION, Integers, Mask, magnitude, narrowed
+from reference.exact.double_word import DoubleWord
+from reference.exact.integers import PRECISION, UNIT_ROUNDOFF, Integers, Mask, magnitude, narrowed
 
 _LONGEST_FLOAT = 2**1000
 
@@ -106,7 +106,7 @@ def words_of(column: Numbers) -> DoubleWord:
     words = DoubleWord.exact(column.numerators)
     if largest > 2**PRECISION:
         low = (column.numerators - np.frompyfunc(int, 1, 1)(words.high)).astype(np.float64)
-        words = DoubleWord(words.high, low, UNIT * abs(low))
+        words = DoubleWord(words.high, low, UNIT_ROUNDOFF * abs(low))
     return (
         words if column.denominator == 1 else words * DoubleWord.of([fmpq(1, column.denominator)])
     )

@@ -8,7 +8,17 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from reference.data.cells import Cells, is_missing, to_cells, to_levels, to_numbers
-from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Schema, Table
+from reference.data.columns import (
+    Column,
+    Floats,
+    Label,
+    Levels,
+    Numbers,
+    Rationals,
+    Schema,
+    Table,
+    default_names,
+)
 from reference.data.levels import recoded
 from reference.data.pairing import in_memory, require_order, without_rows
 from reference.data.raw import RawColumn, raw_column, raw_table
@@ -59,7 +69,7 @@ def as_table(
     )
     if only is None:
         given = own_names if names is None else _checked_names(names, len(sources))
-        titles = tuple(given or (f"x{index}" for index in range(len(sources))))
+        titles = tuple(given or default_names(len(sources)))
         wanted = list(range(len(titles)))
     shell = Table((), titles, n_rows, named=any(x is not None for x in (own_names, names, only)))
     if isinstance(nominal, str) or not isinstance(nominal, Iterable):
@@ -167,7 +177,7 @@ def column_names(X: object, names: Sequence[str] | None = None) -> tuple[str, ..
     count = len(raw_table(without_rows(X), none_used).columns) or len(own)
     if names is not None:
         return _checked_names(names, count)
-    return tuple(own or (f"x{index}" for index in range(count)))
+    return tuple(own or default_names(count))
 
 
 def per_row(X: object, option: str, values: object, names: Sequence[str] | None = None) -> Any:

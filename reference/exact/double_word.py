@@ -25,12 +25,10 @@ from flint import arb
 from numpy.typing import ArrayLike
 
 from reference.exact.balls import working_precision
-from reference.exact.integers import PRECISION, FloatArray, IndexArray
+from reference.exact.integers import PRECISION, UNIT_ROUNDOFF, FloatArray, IndexArray
 from reference.exact.reals import FIRST_BITS, Real
 
-UNIT = 2.0**-PRECISION
-
-LOST = 16 * UNIT**2
+LOST = 16 * UNIT_ROUNDOFF**2
 """What the roundings of the low floats can lose, as a share of the high ones."""
 
 GROWTH = 1 + 2.0**-16
@@ -139,7 +137,7 @@ class DoubleWord:
         other = _lifted(other)
         high, size = self.high / other.high, abs(other.high)
         rest = self - other * DoubleWord.exact(high)
-        off = rest.radius + abs(rest.high) * (4 * UNIT + other.radius / size)
+        off = rest.radius + abs(rest.high) * (4 * UNIT_ROUNDOFF + other.radius / size)
         radius = np.where(other.radius <= size / 2, 2 * off / size, np.nan)
         return normalised(high, rest.high / other.high, radius)
 
@@ -151,7 +149,7 @@ class DoubleWord:
         root = DoubleWord.exact(high := np.sqrt(self.high))
         rest = self - root * root
         step = (abs(rest.high) + rest.radius) / high
-        off = rest.radius + 4 * UNIT * abs(rest.high) + step * step
+        off = rest.radius + 4 * UNIT_ROUNDOFF * abs(rest.high) + step * step
         radius = np.where(self.radius <= self.high / 2, off / (2 * high), np.nan)
         return normalised(high, rest.high / (2 * high), radius)
 
@@ -209,7 +207,7 @@ def product_error(size: int, bits: int, first: FloatArray, second: FloatArray) -
     The small products are below 2.3 for each term. Their float sum errs by `size` times u of that,
     and the other roundings by less than 12u for each term.
     """
-    return 3 * size * (size + 4) * UNIT + (first + second) * 2.0**bits + first * second
+    return 3 * size * (size + 4) * UNIT_ROUNDOFF + (first + second) * 2.0**bits + first * second
 
 
 def _units(number: DoubleWord, axis: int, bits: int) -> FloatArray:

@@ -10,7 +10,15 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reference.data.cells import Cells
-from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Table
+from reference.data.columns import (
+    MAX_DENSE_CELLS,
+    Column,
+    Floats,
+    Levels,
+    Numbers,
+    Rationals,
+    Table,
+)
 from reference.data.frames import time_units
 from reference.data.inputs import ColumnLike, TableLike, as_numbers, as_table, as_weights
 from reference.data.pairing import is_shuffled, require_order
@@ -19,8 +27,6 @@ from reference.exact.integers import PRECISION, FloatArray
 
 Seed: TypeAlias = int | np.random.RandomState | None
 
-MAX_SPARSE_CELLS = 250_000_000
-"""A sparse matrix is made dense, and so many cells take 2 GB."""
 
 _NOT_A_TIME = -(2.0**63)
 
@@ -109,10 +115,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return matrix
 
 
+def dtypes_of(given: object) -> set[object]:
+    """The types of a frame's columns, or an array's one type. Anything else has only None."""
+    return {*getattr(given, "dtypes", [getattr(given, "dtype", None)])}
+
+
 def is_held_exactly(given: object, floats: FloatArray) -> bool:
     """Whether the types of an array or a pandas frame show that its floats say all there is."""
-    types = {*getattr(given, "dtypes", [getattr(given, "dtype", None)])}
-    others = {getattr(dtype, "kind", None) for dtype in types - {np.dtype(np.float64)}}
+    others = {getattr(dtype, "kind", None) for dtype in dtypes_of(given) - {np.dtype(np.float64)}}
     return not others or (others <= {*"biu"} and abs(floats).max() < 2 ** (PRECISION - 1))
 
 
@@ -169,9 +179,9 @@ def _dense(matrix: Cells | csr_matrix) -> Cells:
     if isinstance(matrix, np.ndarray):
         return matrix
     n_rows, n_columns = matrix.shape
-    if n_rows * n_columns > MAX_SPARSE_CELLS:
+    if n_rows * n_columns > MAX_DENSE_CELLS:
         raise InputError(
             f"a sparse matrix of {n_rows:,} × {n_columns:,} is past the limit of "
-            f"{MAX_SPARSE_CELLS:,} cells; if there is memory for it, pass its toarray()"
+            f"{MAX_DENSE_CELLS:,} cells; if there is memory for it, pass its toarray()"
         )
     return np.asarray(matrix.toarray())

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
-from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from scipy.sparse import csr_matrix
 from sklearn import linear_model
 from sklearn.utils import Tags
 
-from reference.data.columns import Floats, Levels, Numbers, Source, Table
+from reference.data.columns import Floats, Levels, Numbers, Source, Table, default_names
 from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
@@ -32,6 +31,7 @@ from reference.linear.targets import (
 from reference.sklearn.base import (
     Estimator,
     Seed,
+    dtypes_of,
     exactly,
     floats_of,
     is_held_exactly,
@@ -94,9 +94,9 @@ class _LeastSquares(Estimator):
     def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table | Chunked:
         """X exactly. A large sparse matrix is made dense in chunks, unless its fit keeps it."""
         n_rows, width = floats.shape
-        is_single = {*getattr(X, "dtypes", [getattr(X, "dtype", None)])} == {np.dtype(np.float32)}
+        is_single = dtypes_of(X) == {np.dtype(np.float32)}
         source: Source = "float32" if is_single else "float64"
-        names = tuple(named := self._column_names() or ()) or _numbered(width)
+        names = tuple(named := self._column_names() or ()) or default_names(width)
 
         def take(rows: slice) -> Table:
             part = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
@@ -274,11 +274,6 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
     def _coefficients(self) -> tuple[FloatArray, float | FloatArray]:
         coef, intercept = super()._coefficients()
         return coef.ravel() if len(self.models_) == 1 else coef, intercept
-
-
-@lru_cache(1)
-def _numbered(width: int) -> tuple[str, ...]:
-    return tuple(f"x{j}" for j in range(width))
 
 
 def _tiny_columns(table: Table | Chunked, weights: Numbers | None) -> set[int]:

@@ -4,13 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from reference.data.columns import Column, Feature, Floats, Rows, Schema, Table
+from reference.data.columns import (
+    MAX_DENSE_CELLS,
+    Column,
+    Feature,
+    Floats,
+    Rows,
+    Schema,
+    Table,
+    default_names,
+)
 from reference.errors import InputError, LimitError
 from reference.exact.integers import PRECISION, FloatArray, IndexArray
 from reference.exact.lazy import cached_property
-
-MAX_DENSE_CELLS = 250_000_000
-"""Where a sparse matrix must be made dense, so many cells take 2 GB."""
 
 
 class SparseTable(Table):
@@ -28,7 +34,7 @@ class SparseTable(Table):
         largest = np.inf if matrix.dtype.kind == "f" else 2**PRECISION
         if (abs(cells.data) >= largest).any():
             raise InputError("a sparse X may hold no infinity, and no integer that floats skip")
-        names = tuple(f"x{index}" for index in range(width))
+        names = default_names(width)
         vars(self).update(cells=cells, names=names, n_rows=n_rows, named=False, matrix=None)
 
     @cached_property

@@ -11,8 +11,8 @@ from flint import arb, fmpq
 
 from reference.data.columns import Floats
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
-from reference.exact.double_word import UNIT, DoubleWord
-from reference.exact.integers import FloatArray, IndexArray
+from reference.exact.double_word import DoubleWord
+from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray
 from reference.exact.rounding import TO_FLOAT
 from reference.linear.model_formula.arithmetic import Quotients, finite, refuse
 
@@ -88,7 +88,9 @@ def _series(t: DoubleWord, coefficients: list[float]) -> DoubleWord:
     left out, and 1.1uh² and the radius to the difference between t and h.
     """
     square = t.high * t.high
-    radius = np.where(abs(t.high) + t.radius <= 1 / _STEPS, 4 * UNIT * square + t.radius, np.nan)
+    radius = np.where(
+        abs(t.high) + t.radius <= 1 / _STEPS, 4 * UNIT_ROUNDOFF * square + t.radius, np.nan
+    )
     return t + DoubleWord(square * np.polyval(coefficients, t.high), np.zeros(1), radius)
 
 
