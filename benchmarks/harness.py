@@ -1,6 +1,7 @@
 """Timing, memory and the table that every benchmark prints."""
 
 import resource
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -14,6 +15,14 @@ def processor_time() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
+def forget() -> None:
+    """Empty the library's caches, such as that of parsed formulas, so that no repeat gains."""
+    for name, module in [*sys.modules.items()]:
+        for value in vars(module).values() if name.startswith("reference.") else ():
+            if hasattr(value, "cache_clear"):
+                value.cache_clear()
+
+
 def seconds(*works: Work, budget: float = 4.0, rounds: int = 3) -> list[float]:
     """The least processor time of each piece of work. They take turns, to meet the same noise."""
     best = [float("inf")] * len(works)
@@ -21,6 +30,7 @@ def seconds(*works: Work, budget: float = 4.0, rounds: int = 3) -> list[float]:
     while rounds > 0 or time.perf_counter() < deadline:
         rounds -= 1
         for index, work in enumerate(works):
+            forget()
             start = processor_time()
             work()
             best[index] = min(best[index], processor_time() - start)
