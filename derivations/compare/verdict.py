@@ -12,6 +12,7 @@ from derivations.paths import Symbolic
 from derivations.paths.examples import shown
 from derivations.paths.path import current
 from derivations.proof.evaluate import Value, nearest_float
+from reference.exact.rational import fraction
 
 _LONGEST_FRACTION = 15
 """Characters. A longer value is shown as a float."""
@@ -74,8 +75,7 @@ def as_fraction(value: int | Fraction | Symbolic) -> Fraction:
     """A constant. One with logarithms or roots is given to some hundreds of bits."""
     if not isinstance(value, Symbolic) or value.is_rational:
         return value.constant() if isinstance(value, Symbolic) else Fraction(value)
-    significand, exponent = cast("arb", current().enclosure(value.ratio)).mid().man_exp()
-    return int(significand) * Fraction(2) ** int(exponent)
+    return fraction(cast("arb", current().enclosure(value.ratio)).mid().fmpq())
 
 
 def _table(arguments: Mapping[str, Any]) -> list[str]:

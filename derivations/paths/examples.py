@@ -1,6 +1,6 @@
 """Small inputs on which a claim fails. Each has been replayed, so none is the solver's word."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Context
 from fractions import Fraction
 from random import Random
@@ -28,16 +28,10 @@ def roundings(point: Point) -> Iterator[Point]:
     yield point
 
 
-def simplest(points: Iterable[Point], fails: Callable[[Point], object]) -> Point | None:
-    """The first point that fails, with each value made as simple as it can be while it does."""
-    point = next(filter(fails, points), None)
-    if point is None:
-        return None
-    for at in [*range(len(point))] * 2:
-        options = [*_SIMPLEST, *(_rounded(point[at], digits) for digits in (1, 2, 3)), point[at]]
-        simpler = ([*point[:at], v, *point[at + 1 :]] for v in options[: options.index(point[at])])
-        point = next(filter(fails, simpler), point)
-    return point
+def simpler_than(value: Fraction) -> list[Fraction]:
+    """What to try in the place of a value, the simplest first."""
+    options = [*_SIMPLEST, *(_rounded(value, digits) for digits in (1, 2, 3)), value]
+    return options[: options.index(value)]
 
 
 def shown(value: Any) -> str:

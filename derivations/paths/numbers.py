@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Rational, Real
@@ -10,9 +11,9 @@ from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq, fmpq_mpoly
 
-from derivations.paths.path import BITS, RING, assume, current, escape
-
-_ONE = RING.constant(1)
+from derivations.paths.path import REMEMBERED, RING, Ratio, assume, current, escape, ratio
+from derivations.proof.evaluate import BITS
+from reference.exact.rational import fraction
 
 _MOST_PRODUCTS, _HIGHEST_DEGREE = 2_000_000, 100
 """An iteration such as gradient descent would otherwise fill the memory."""
@@ -49,7 +50,7 @@ def lifted(value: object) -> "Symbolic | None":
 
 @lru_cache(maxsize=1024)
 def _rational(above: int, below: int = 1) -> "Symbolic":
-    return Symbolic(RING.constant(fmpq(above, below)))
+    return Symbolic(ratio(RING.constant(fmpq(above, below))))
 
 
 def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
@@ -58,30 +59,28 @@ def _times(a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
     return a * b
 
 
-def _lowest_terms(above: fmpq_mpoly, below: fmpq_mpoly) -> "Symbolic":
+def _lowest_terms(above: fmpq_mpoly, below: fmpq_mpoly) -> tuple[fmpq_mpoly, fmpq_mpoly]:
     common = above.gcd(below) * below.leading_coefficient()
-    return Symbolic(above / common, below / common)
+    return above / common, below / common
 
 
-def _add(a: "Symbolic", b: "Symbolic") -> "Symbolic":
-    if a.below.is_one() and b.below.is_one():
-        return Symbolic(a.above + b.above)
-    common = a.below.gcd(b.below)
-    for_a, for_b = b.below / common, a.below / common
-    return _lowest_terms(_times(a.above, for_a) + _times(b.above, for_b), _times(a.below, for_a))
+@lru_cache(REMEMBERED)
+def _sum(a: Ratio, b: Ratio, sign: int) -> Ratio:
+    for_b, for_a = _lowest_terms(a.below, b.below)
+    above = _times(a.above, for_a) + sign * _times(b.above, for_b)
+    return ratio(*_lowest_terms(above, _times(a.below, for_a)))
 
 
-def _multiply(a: "Symbolic", b: "Symbolic") -> "Symbolic":
-    if a.below.is_one() and b.below.is_one():
-        return Symbolic(_times(a.above, b.above))
-    first, second = _lowest_terms(a.above, b.below), _lowest_terms(b.above, a.below)
-    return Symbolic(_times(first.above, second.above), _times(first.below, second.below))
+@lru_cache(REMEMBERED)
+def _product(a: Ratio, b: Ratio, divides: bool = False) -> Ratio:
+    above, below = (b.below, b.above) if divides else (b.above, b.below)
+    return ratio(*map(_times, _lowest_terms(a.above, below), _lowest_terms(above, a.below)))
 
 
 def _divide(a: "Symbolic", b: "Symbolic") -> "Symbolic":
     if not b:  # This comparison makes a zero divisor a path of its own.
         raise ZeroDivisionError("division by zero")
-    return _multiply(a, _lowest_terms(b.below, b.above))
+    return Symbolic(_product(a.ratio, b.ratio, divides=True))
 
 
 def _power(base: "Symbolic", power: "Symbolic") -> "Symbolic":
@@ -90,8 +89,8 @@ def _power(base: "Symbolic", power: "Symbolic") -> "Symbolic":
     if abs(exponent) > _HIGHEST_DEGREE:
         escape("its polynomials grow too large")
     factor = base.sqrt() if exponent.denominator == 2 else base
-    result = math.prod([factor] * abs(exponent.numerator), start=Symbolic(_ONE))
-    return result if exponent >= 0 else _divide(Symbolic(_ONE), result)
+    result = math.prod([factor] * abs(exponent.numerator), start=_rational(1))
+    return result if exponent >= 0 else _divide(_rational(1), result)
 
 
 def _operator(exact: _Method, on_floats: _Method) -> tuple[_Method, _Method]:
@@ -117,10 +116,10 @@ def _comparison(on_floats: _Method) -> _Method:
     wanted = frozenset(sign for sign in (-1, 0, 1) if on_floats(sign, 0))
 
     def decide(a: "Symbolic", b: "Symbolic") -> bool:
-        difference = _add(a, -b)
-        if difference.is_rational:
+        difference = _sum(a.ratio, b.ratio, -1)
+        if not difference.variables:
             return bool(on_floats(difference.above.leading_coefficient(), 0))
-        return current().decide(a.ratio, b.ratio, difference.ratio, wanted)
+        return current().decide(a.ratio, b.ratio, difference, wanted)
 
     return _operator(decide, on_floats)[0]
 
@@ -134,22 +133,20 @@ def _on_constants(operation: _Method, what: str) -> _Method:
     return apply
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Symbolic:
-    """The number above/below. The two share no factor, and `below` has the leading coefficient 1.
+    """A ratio whose parts share no factor, and whose denominator has the leading coefficient 1.
 
     It mixes with ints, fractions and floats. A comparison gives a plain truth value, which the
     current path decides. All symbols have one hash, so sets and dicts tell them apart by `==`.
     A set or dict must therefore not hold both symbols and plain numbers other than 0.
     """
 
-    __slots__ = ("above", "below")
+    ratio: Ratio
 
-    def __init__(self, above: fmpq_mpoly, below: fmpq_mpoly = _ONE) -> None:
-        self.above, self.below = above, below
-
-    __add__, __radd__ = _operator(_add, operator.add)
-    __sub__, __rsub__ = _operator(lambda a, b: _add(a, -b), operator.sub)
-    __mul__, __rmul__ = _operator(_multiply, operator.mul)
+    __add__, __radd__ = _operator(lambda a, b: Symbolic(_sum(a.ratio, b.ratio, 1)), operator.add)
+    __sub__, __rsub__ = _operator(lambda a, b: Symbolic(_sum(a.ratio, b.ratio, -1)), operator.sub)
+    __mul__, __rmul__ = _operator(lambda a, b: Symbolic(_product(a.ratio, b.ratio)), operator.mul)
     __truediv__, __rtruediv__ = _operator(_divide, operator.truediv)
     __pow__, __rpow__ = _operator(_power, operator.pow)
     __lt__, __le__, __eq__ = map(_comparison, (operator.lt, operator.le, operator.eq))
@@ -161,7 +158,7 @@ class Symbolic:
     )
 
     def __neg__(self) -> "Symbolic":
-        return Symbolic(-self.above, self.below)
+        return Symbolic(_sum(_rational(0).ratio, self.ratio, -1))
 
     def __pos__(self) -> "Symbolic":
         return self
@@ -187,7 +184,7 @@ class Symbolic:
         return value
 
     def __repr__(self) -> str:
-        return str(self.above) if self.below.is_one() else f"({self.above})/({self.below})"
+        return self.ratio.text
 
     def __format__(self, spec: str) -> str:
         return format(float(self), spec) if spec and self.is_rational else repr(self)
@@ -196,20 +193,15 @@ class Symbolic:
         return self
 
     @property
-    def ratio(self) -> tuple[fmpq_mpoly, fmpq_mpoly]:
-        return self.above, self.below
-
-    @property
     def is_rational(self) -> bool:
         """Whether this is a rational constant."""
-        return self.above.is_constant() and self.below.is_one()
+        return not self.ratio.variables
 
     def constant(self, otherwise: str = "it needs the value of a symbol") -> Fraction:
         """The value of a rational constant. For any other number, the proof is given up."""
         if not self.is_rational:
             escape(otherwise)
-        value = self.above.leading_coefficient()
-        return Fraction(int(value.p), int(value.q))
+        return fraction(self.ratio.above.leading_coefficient())
 
     def sqrt(self) -> "Symbolic":
         if self < 0:
@@ -219,36 +211,39 @@ class Symbolic:
         roots = (
             base ** (n // 2) * (_atom("sqrt", base) if n % 2 else 1) for base, n in self._factors()
         )
-        return math.prod(roots, start=Symbolic(_ONE))
+        return math.prod(roots, start=_rational(1))
 
     def log(self) -> "Symbolic":
         """The sum of the logarithms of the factors, so that the laws of logarithms hold."""
         if self <= 0:
             raise ValueError("the logarithm of a number that is not positive")
-        total = _rational(0)
+        total, meanings = _rational(0), {atom: key for key, atom in current().atoms.items()}
         for base, power in self._factors():
-            kind, argument = current().meanings.get(repr(base), ("", base.ratio))
-            if kind == "sqrt":
-                total += power * Symbolic(*argument).log() / 2
-            else:
-                total += power * (Symbolic(*argument) if kind == "exp" else _atom("log", base))
+            match meanings.get(base.ratio):
+                case "sqrt", argument:
+                    total += power * Symbolic(argument).log() / 2
+                case "exp", argument:
+                    total += power * Symbolic(argument)
+                case _:
+                    total += power * _atom("log", base)
         return total
 
     def exp(self) -> "Symbolic":
-        return Symbolic(_ONE) if self.above.is_zero() else _atom("exp", self)
+        return _atom("exp", self) if self.ratio.above else _rational(1)
 
     def _factors(self) -> Iterator[tuple["Symbolic", int]]:
         """A positive number as powers of primes and of positive irreducible polynomials."""
-        for part, side in zip(self.ratio, (1, -1), strict=True):
-            content, factors = current().reduced(part).factor()
+        reduced = current().reduced(self.ratio)
+        for part, side in (reduced.above, 1), (reduced.below, -1):
+            content, factors = part.factor()
             for whole, sign in ((content.p, side), (content.q, -side)):
                 primes = abs(whole).factor_smooth()
                 yield from ((_rational(int(p)), sign * int(n)) for p, n in primes)
-            yield from ((abs(Symbolic(factor)), side * int(n)) for factor, n in factors)
+            yield from ((abs(Symbolic(ratio(factor))), side * int(n)) for factor, n in factors)
 
 
 def pi() -> Symbolic:
-    return _atom("pi", Symbolic(_ONE))
+    return _atom("pi", _rational(1))
 
 
 def any_sign() -> int:
@@ -259,19 +254,16 @@ def any_sign() -> int:
 
 def _atom(kind: str, argument: Symbolic) -> Symbolic:
     """The variable for a function's value. Little else is known of it, which is safe."""
-    path, key = current(), f"{kind} {argument}"
+    path, key = current(), (kind, argument.ratio)
     if key in path.atoms:
-        return Symbolic(RING.gen(path.atoms[key]))
+        return Symbolic(path.atoms[key])
     if (place := RING.nvars() - 1 - path.n_inputs - len(path.atoms)) < 0:
         escape("it takes too many logarithms, roots and exponentials")
-    atom, path.atoms[key] = Symbolic(RING.gen(place)), place
-    path.meanings[repr(atom)] = kind, argument.ratio
-    if kind == "sign":
-        return atom
-    if (value := path.enclosure(argument.ratio)) is not None:
+    atom = Symbolic(path.atoms.setdefault(key, ratio(RING.gen(place))))
+    if kind != "sign" and (value := path.enclosure(argument.ratio)) is not None:
         with ctx.workprec(BITS):
             path.constants[place] = arb.pi() if kind == "pi" else getattr(value, kind)()
-        path.zeros += [(atom * atom - argument).above] if kind == "sqrt" else []
-    elif kind != "log":
+        path.zeros += [(atom * atom - argument).ratio] if kind == "sqrt" else []
+    elif kind in ("exp", "sqrt"):
         assume(atom > 0 and (kind == "exp" or atom * atom == argument))
     return atom

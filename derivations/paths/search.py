@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from math import prod
 from typing import Any, Literal, TypeAlias
 
-from derivations.paths.examples import Point, roundings, shown, simplest, small_points
+from derivations.paths.examples import Point, roundings, shown, simpler_than, small_points
 from derivations.paths.numbers import Symbolic
-from derivations.paths.path import RING, Path, following
+from derivations.paths.path import RING, Path, following, ratio
+from derivations.proof.claims import cause
 from derivations.proof.errors import Failure, Inapplicable, require
 
 Shapes: TypeAlias = Mapping[str, tuple[int, ...]]
@@ -69,27 +71,21 @@ def explore(
     """
     places = range(RING.nvars() - n_inputs(shapes), RING.nvars())
     require(places.start >= 0, f"a claim may have {RING.nvars()} inputs at most")
-
-    def refuted(points: Iterable[Point]) -> Exploration | None:
-        return refute(replay or claim, shapes, points)
-
+    refuted = partial(refute, replay or claim, shapes)
+    draws = small_points(len(places), _DRAWS)
     if find_spec("z3") is None:
-        return refuted(small_points(len(places), _DRAWS)) or Exploration("undecided", 0, NO_SOLVER)
+        return refuted(draws) or Exploration("undecided", 0, NO_SOLVER)
     from derivations.paths.solver import PathTree
 
-    tree, draws, doubts = PathTree(), small_points(len(places), _DRAWS), list[str]()
-    n_paths, is_met = 0, False
-    for n_runs in range(1, most_paths + 1):
+    symbols = [Symbolic(ratio(RING.gen(at))) for at in places]
+    tree, doubts, n_paths, is_met = PathTree(), list[str](), 0, False
+    for _ in range(most_paths):
         path = Path(tree.answer, len(places))
-        failure = _run(claim, arguments(shapes, (Symbolic(RING.gen(at)) for at in places)), path)
+        failure = _run(claim, arguments(shapes, iter(symbols)), path)
         if not tree.is_repeatable or (path.escape and tree.example(places) != "none"):
             doubts.append(path.escape or "it does not do the same each time that it is run")
             break
-        path.is_excluded |= path.escape is not None  # No input takes this path.
-        if failure is None and not path.is_excluded:
-            n_paths += 1
-            is_met = is_met or tree.example(places) != "none"
-        elif not path.is_excluded:
+        if failure is not None:
             if found := refuted(draws):
                 return found
             point = tree.example(places)
@@ -97,9 +93,13 @@ def explore(
                 return found
             if point != "none":
                 doubts.append(f"a failure could be neither shown nor ruled out ({failure})")
+        elif not (path.is_excluded or path.escape):  # No input takes a path that escaped here.
+            n_paths += 1
+            is_met = is_met or tree.example(places) != "none"
         if len(doubts) == _MOST_DOUBTS or not tree.next_path():
             break
-        doubts += [f"it has more than {most_paths:,} paths"] * (n_runs == most_paths)
+    else:
+        doubts.append(f"it has more than {most_paths:,} paths")
     if not doubts and is_met:
         return Exploration("holds", n_paths)
     reason = doubts[0] if doubts else "no input meets its assumptions"
@@ -124,11 +124,13 @@ def refute(
     """The failure of a claim at the first of these points where it fails, made simple."""
 
     def failure(point: Point) -> str | None:
-        reason = _run(claim, arguments(shapes, iter(point)), path := Path())
-        return None if path.escape or path.is_excluded else reason
+        return _run(claim, arguments(shapes, iter(point)), Path())
 
-    if (point := simplest(points, failure)) is None:
+    if (point := next(filter(failure, points), None)) is None:
         return None
+    for at in [*range(len(point))] * 2:
+        simpler = ([*point[:at], value, *point[at + 1 :]] for value in simpler_than(point[at]))
+        point = next(filter(failure, simpler), point)
     return Exploration("fails", 0, failure(point) or "", arguments(shapes, iter(point)))
 
 
@@ -146,11 +148,11 @@ def arguments(shapes: Shapes, values: Iterator[object]) -> dict[str, Any]:
 
 
 def _run(claim: Callable[..., object], given: dict[str, Any], path: Path) -> str | None:
-    """How the claim fails on one path, if it does."""
+    """How the claim fails on one path, if it does. An abandoned run does not fail."""
     with following(path):
         try:
             returned = claim(**given)
             require(returned is None or bool(returned), "the claim is false")
         except Exception as error:
-            return str(error) if isinstance(error, Failure) else f"{type(error).__name__}: {error}"
+            return None if path.escape or path.is_excluded else cause(error)
     return None

@@ -7,21 +7,19 @@ time, so a busy machine gives the same verdict.
 """
 
 from bisect import bisect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
+from functools import cache, lru_cache, reduce
 from math import prod
-from operator import attrgetter, mul
+from operator import mul
 from typing import Literal, TypeAlias
 
 import z3
-from flint import fmpq_mpoly
 
-from derivations.paths.path import ANY_SIGN, RING, Question, Ratio, Signs, escape, variables_in
+from derivations.paths.path import ANY_SIGN, REMEMBERED, RING, Fact, Ratio, Signs, escape, ratio
 
 _Term: TypeAlias = z3.ExprRef
-
-_EACH_SIGN = [frozenset({sign}) for sign in (-1, 0, 1)]
 
 _STEPS = 2_000_000
 """z3's `rlimit` for one question, which is about a second's work."""
@@ -35,13 +33,13 @@ _DIGITS = 30
 
 @dataclass(frozen=True)
 class _Decision:
-    """The signs that a path took, and those `left` for a later path. `zero` is then 0."""
+    """What a path took for a question, and the signs `left` for a later path."""
 
-    question: Question
-    taken: Signs
+    question: Fact
+    taken: Fact
     left: Signs
     is_fork: bool
-    zero: fmpq_mpoly | None = None
+    zeros: list[Ratio]
 
 
 class PathTree:
@@ -49,34 +47,25 @@ class PathTree:
 
     def __init__(self) -> None:
         self._context = z3.Context()  # so that no earlier work changes z3's search
-        self._linear = z3.SimpleSolver(ctx=self._context)
-        self._linear.set(rlimit=_STEPS)
-        self._terms: dict[object, _Term] = {}
-        self._known: dict[str, tuple[dict[Signs, _Term], frozenset[int]]] = {}
-        self._nonlinear: dict[str, dict[Signs, _Term]] = {}
-        self._answers: dict[frozenset[int], tuple[bool, list[_Term]]] = {}
-        self._never = z3.BoolVal(False, self._context)
+        self._are_consistent = _linear_solver(self._context)
         self._trail: list[_Decision] = []
-        self._premises: list[tuple[_Term, frozenset[int]]] = []
         self._position = 0
 
-    def answer(self, question: Question) -> tuple[Signs, fmpq_mpoly | None]:
-        """The signs of a difference on the current path, and a polynomial that they make zero."""
+    def answer(self, question: Fact) -> tuple[Signs, list[Ratio]]:
+        """The signs of a difference on the current path, and polynomials that they make zero."""
         if self._position == len(self._trail):
             if self._position == _MOST_DECISIONS:
                 escape(f"it makes more than {_MOST_DECISIONS:,} comparisons on one path")
-            facts, variables = self._facts(question)
-            related = self._related(variables)
-            possible = frozenset(
-                s for s in ANY_SIGN if self._allows(facts[frozenset({s})], related)
-            )
-            taken = possible & question.wanted or possible or ANY_SIGN - question.wanted
-            self._take(_Decision(question, taken, possible - taken, bool(possible - taken)))
+            related = self._related(question)
+            each = {sign: question._replace(signs=frozenset({sign})) for sign in ANY_SIGN}
+            possible = frozenset(s for s in each if self._are_consistent(*related, each[s]))
+            taken = possible & question.signs or possible or ANY_SIGN - question.signs
+            self._take(question, taken, possible - taken, is_fork=bool(possible - taken))
         decision = self._trail[self._position]
         if decision.question != question:
             escape("it does not do the same each time that it is run")
         self._position += 1
-        return decision.taken, decision.zero
+        return decision.taken.signs, decision.zeros
 
     @property
     def is_repeatable(self) -> bool:
@@ -87,9 +76,8 @@ class PathTree:
         """Turn the last decision that has another outcome. False if there is none."""
         self._position = 0
         while self._trail:
-            last, _ = self._trail.pop(), self._premises.pop()
-            if last.left:
-                self._take(replace(last, taken=last.left, left=frozenset(), zero=None))
+            if (last := self._trail.pop()).left:
+                self._take(last.question, last.left, frozenset(), is_fork=True)
                 return True
         return False
 
@@ -105,8 +93,8 @@ class PathTree:
             self._trail[start:] = [replace(step, left=frozenset()) for step in self._trail[start:]]
         if verdict != z3.sat:
             return "none" if verdict == z3.unsat else "unknown"
-        model = solver.model()
-        values = (model.eval(self._real(RING.gen(at)), model_completion=True) for at in places)
+        inputs = (z3.Real(RING.names()[at], self._context) for at in places)
+        values = (solver.model().eval(each, model_completion=True) for each in inputs)
         return [
             (v.approx(_DIGITS) if z3.is_algebraic_value(v) else v).as_fraction() for v in values
         ]
@@ -115,81 +103,83 @@ class PathTree:
         """Whether real inputs make the first so many decisions."""
         solver = z3.Tactic("qfnra-nlsat", self._context).solver()
         solver.set(rlimit=_STEPS)
-        for step in filter(attrgetter("is_fork"), self._trail[:length]):
-            if (key := str(step.question.difference)) not in self._nonlinear:
-                self._nonlinear[key] = self._by_factors(step.question.difference, linear=False)
-            solver.add(self._nonlinear[key][step.taken])
+        forks = (step.taken for step in self._trail[:length] if step.is_fork)
+        facts = [_by_factors(fact.difference, linear=False)[fact.signs] for fact in forks]
+        solver.add([fact.translate(self._context) for fact in facts])
         return solver.check(), solver
 
-    def _take(self, decision: _Decision) -> None:
-        facts, variables = self._facts(decision.question)
-        self._premises.append((facts[decision.taken], variables))
-        if decision.taken == {0}:
-            factors = [factor for factor, _ in decision.question.difference[0].factor()[1]]
-            if len(factors) > 1:
-                related = self._related(variables)
-                factors = [
-                    f for f in factors if self._allows(self._polynomial(f, True) == 0, related)
-                ]
-            decision = replace(decision, zero=reduce(mul, factors) if factors else None)
-        self._trail.append(decision)
+    def _take(self, question: Fact, signs: Signs, left: Signs, is_fork: bool) -> None:
+        """If the difference is zero, so is the product of those of its factors that can be."""
+        taken = question._replace(signs=signs)
+        factors = [f for f, _ in taken.difference.above.factor()[1]] if signs == {0} else []
+        if len(factors) > 1:
+            related, zero = [*self._related(taken), taken], ratio(RING.constant(0))
+            vanishing = (Fact(ratio(f), zero, ratio(f), signs) for f in factors)
+            factors = [f.left.above for f in vanishing if self._are_consistent(*related, f)]
+        zeros = [ratio(reduce(mul, factors))] if factors else []
+        self._trail.append(_Decision(question, taken, left, is_fork, zeros))
 
-    def _related(self, variables: frozenset[int]) -> list[_Term]:
-        """The premises that some chain of shared variables links to these. No others matter."""
+    def _related(self, question: Fact) -> list[Fact]:
+        """The facts that some chain of shared variables links to a question. No others matter."""
+        variables = _variables(question)
         while True:
-            linked = [(fact, own) for fact, own in self._premises if own & variables]
-            wider = variables.union(*(own for _, own in linked))
+            linked = [step.taken for step in self._trail if _variables(step.taken) & variables]
+            wider = variables.union(*map(_variables, linked))
             if wider == variables:
-                return [fact for fact, _ in linked]
+                return linked
             variables = wider
 
-    def _allows(self, fact: _Term, premises: list[_Term]) -> bool:
+
+def _linear_solver(context: z3.Context) -> Callable[..., bool]:
+    """A test of whether some facts can hold together, when they are read as linear."""
+    solver = z3.SimpleSolver(ctx=context)
+    solver.set(rlimit=_STEPS)
+    term = cache(lambda fact: _linear_reading(fact).translate(context))
+
+    @cache
+    def are_consistent(*facts: Fact) -> bool:
         """An answer of "unknown" keeps the branch. This is `check`, without its slow casts."""
-        facts = [*premises, fact]
-        if (key := frozenset(map(id, facts))) not in self._answers:
-            assumed = (z3.Ast * len(facts))(*(each.ast for each in facts))
-            solver = self._context.ref(), self._linear.solver
-            answer = z3.Z3_solver_check_assumptions(*solver, len(facts), assumed)
-            self._answers[key] = answer != z3.Z3_L_FALSE, facts  # kept, so that no id is reused
-        return self._answers[key][0]
+        assumed = (z3.Ast * len(facts))(*(term(fact).ast for fact in facts))
+        answer = z3.Z3_solver_check_assumptions(context.ref(), solver.solver, len(facts), assumed)
+        return bool(answer != z3.Z3_L_FALSE)
 
-    def _facts(self, question: Question) -> tuple[dict[Signs, _Term], frozenset[int]]:
-        """Two linear readings. The sides make order transitive, and the factors show squares."""
-        parts = (*question.left, *question.right, *question.difference)
-        if (key := str(parts)) not in self._known:
-            by_sides = _by_order(self._ratio(question.left), self._ratio(question.right))
-            by_factors = self._by_factors(question.difference, linear=True)
-            facts = {signs: by_sides[signs] & by_factors[signs] for signs in by_sides}
-            self._known[key] = facts, variables_in(*parts)
-        return self._known[key]
+    return are_consistent
 
-    def _by_factors(self, ratio: Ratio, linear: bool) -> dict[Signs, _Term]:
-        (top, above), (bottom, below) = (part.factor() for part in ratio)
-        if not below and len(above) == 1 and above[0][1] == 1:
-            sides = self._polynomial(above[0][0], linear), z3.RealVal(0, self._context)
-            return _by_order(*sides[:: 1 if top * bottom > 0 else -1])
-        is_zero = z3.Or([self._polynomial(f, linear) == 0 for f, _ in above] + [self._never])
-        negatives = [self._polynomial(f, linear) < 0 for f, power in above + below if power % 2]
-        is_negative = reduce(z3.Xor, negatives, z3.BoolVal(top * bottom < 0, self._context))
-        return _by_sign(~is_zero & is_negative, is_zero, ~is_zero & ~is_negative)
 
-    def _ratio(self, ratio: Ratio) -> _Term:
-        return self._polynomial(ratio[0], True, "" if ratio[1].is_one() else f"/({ratio[1]})")
+def _variables(fact: Fact) -> frozenset[int]:
+    return fact.left.variables | fact.right.variables | fact.difference.variables
 
-    def _polynomial(self, polynomial: fmpq_mpoly, linear: bool, over: str = "") -> _Term:
-        key = (str(polynomial), linear, over)
-        if key not in self._terms:
-            terms = [z3.RealVal(0, self._context)]
-            for powers, coefficient in polynomial.terms():
-                names = [f"v{at}" for at, power in enumerate(powers) for _ in range(power)]
-                names = ["*".join(names) + over] if linear and (names or over) else names
-                number = z3.RealVal(str(coefficient), self._context)
-                terms.append(prod(map(self._real, names), start=number))
-            self._terms[key] = z3.Sum(terms)
-        return self._terms[key]
 
-    def _real(self, name: object) -> _Term:
-        return z3.Real(str(name), self._context)
+@lru_cache(REMEMBERED)
+def _linear_reading(fact: Fact) -> _Term:
+    """The sides make order transitive, and the factors show squares."""
+    by_sides = _by_order(_as_term(fact.left, linear=True), _as_term(fact.right, linear=True))
+    return by_sides[fact.signs] & _by_factors(fact.difference, linear=True)[fact.signs]
+
+
+@lru_cache(REMEMBERED)
+def _by_factors(number: Ratio, linear: bool) -> dict[Signs, _Term]:
+    (top, above), (bottom, below) = number.above.factor(), number.below.factor()
+    factors = [(_as_term(ratio(factor), linear), power) for factor, power in above + below]
+    if not below and [power for _, power in factors] == [1]:
+        sides = factors[0][0], z3.RealVal(0)
+        return _by_order(*sides[:: 1 if top * bottom > 0 else -1])
+    is_zero = z3.Or([factor == 0 for factor, _ in factors[: len(above)]] + [False])
+    negatives = [factor < 0 for factor, power in factors if power % 2]
+    is_negative = reduce(z3.Xor, negatives, z3.BoolVal(top * bottom < 0))
+    return _by_sign(~is_zero & is_negative, is_zero, ~is_zero & ~is_negative)
+
+
+@lru_cache(REMEMBERED)
+def _as_term(number: Ratio, linear: bool) -> _Term:
+    """If `linear`, each monomial over the denominator is one variable. If not, there is none."""
+    over = "" if number.below.is_one() else f"/({number.below})"
+    terms = [z3.RealVal(0)]
+    for powers, coefficient in number.above.terms():
+        names = [f"v{at}" for at in sorted(number.variables) for _ in range(powers[at])]
+        names = ["*".join(names) + over] if linear and (names or over) else names
+        terms.append(prod(map(z3.Real, names), start=z3.RealVal(str(coefficient))))
+    return z3.Sum(terms)
 
 
 def _by_order(left: _Term, right: _Term) -> dict[Signs, _Term]:
@@ -198,5 +188,5 @@ def _by_order(left: _Term, right: _Term) -> dict[Signs, _Term]:
 
 def _by_sign(*facts: _Term) -> dict[Signs, _Term]:
     """The fact for each set of one or two signs, from those for −1, 0 and 1."""
-    single = dict(zip(_EACH_SIGN, facts, strict=True))
+    single = {frozenset({sign}): fact for sign, fact in enumerate(facts, start=-1)}
     return single | {ANY_SIGN - signs: ~fact for signs, fact in single.items()}
