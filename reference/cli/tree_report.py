@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 
 from reference.data.columns import Column, Table
 from reference.display.text import aligned, shown
-from reference.exact.rational import nearest
+from reference.exact.logarithms import to_float
+from reference.exact.rational import nearest, rational
 from reference.tree import ClassificationTree, Confusion, CrossValidation, Node, Tree, ValidatedStep
 
 _MOST_CLASSES = 30
@@ -99,7 +101,9 @@ class TreeReport:
             "value": node.value,
             "probabilities": node.probabilities,
             "counts": [nearest(*count.as_integer_ratio()) for count in node.counts],
-            "error": self.tree.arrays.error[node.index].item(),
+            "error": to_float(rational(node.error))
+            if isinstance(node.error, Fraction)
+            else float(node.error),
             "feature": feature,
             "thresholds": node.thresholds,
             "levels": node.levels,

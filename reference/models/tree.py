@@ -1,17 +1,14 @@
-"""A tree in a model file: flat lists, so that its depth is no nesting and its size no burden."""
+"""A tree in a model file: its settings, its classes, and the nodes of version 1."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, TypeAlias
 
 import msgspec
 from flint import fmpq
 
-from reference.errors import InputError
 from reference.exact.rational import fraction
+from reference.models.tree_nodes import StoredNodes, StoredSplits, restore_nodes, store_nodes
 from reference.models.values import (
-    MAX_NUMBER,
     Count,
     Integer,
     Positive,
@@ -30,20 +27,10 @@ from reference.models.values import (
 )
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
-from reference.tree.conditions import Key
 from reference.tree.criteria import CriterionName
-from reference.tree.flat import FlatNodes, FlatSplits, assemble, flatten
 from reference.tree.problem import InputOptions
 from reference.tree.settings import Missing, Reason, TreeSettings
 
-_SHORT = 600
-"""Digits that Python's own conversion always takes. It is quicker than FLINT's for so few."""
-
-_Integers: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A[-0-9 ]*\Z")]
-"""Integers with a space between them. One string reads far faster than one for each."""
-_Keys: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A[-+0-9./e ]*\Z")]
-"""The same for ratios, and for floats, which are told by a point or an exponent."""
-_StoredNodes: TypeAlias = FlatNodes[_Integers, _Keys]
 _FloatText: TypeAlias = Annotated[
     str, msgspec.Meta(pattern=r"\A(-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?|inf)\Z")
 ]
@@ -100,38 +87,37 @@ class StoredTree(Record, tag="tree"):
     classes: StoredClasses | None
     weight_unit: Positive
     target_unit: Positive
-    nodes: _StoredNodes | list[NodeOfVersion1]
+    nodes: StoredNodes | list[NodeOfVersion1]
     missing: tuple[str, ...] = ()
     units: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 def store_tree(tree: Tree) -> StoredTree:
-    flat, (weight_unit, target_unit, classes) = flatten(tree)
+    sums = tree.grown.sums
     return StoredTree(
         store_features(tree.schema),
         tree.schema.named,
         _store_settings(tree.settings, tree.inputs),
-        None if classes is None else _store_classes(classes),
-        integer_text(weight_unit),
-        integer_text(target_unit),
-        flat.converted(_joined, lambda keys: " ".join(map(str, keys))),
+        None if sums.classes is None else _store_classes(sums.classes),
+        integer_text(sums.weight_unit),
+        integer_text(sums.target_unit),
+        store_nodes(tree),
     )
 
 
 def restore_tree(stored: StoredTree) -> RegressionTree | ClassificationTree:
     nodes = _migrated(stored.nodes) if isinstance(stored.nodes, list) else stored.nodes
-    try:
-        flat = nodes.converted(_integers, lambda keys: [*map(_key, _words(keys))])
-    except (ValueError, TypeError, ZeroDivisionError):
-        raise InputError("a list holds something that is no number, or too long a one") from None
     classes = None if stored.classes is None else _classes(stored.classes)
     units = integer(stored.weight_unit), integer(stored.target_unit), classes
-    schema, settings = restore_schema(stored.features, stored.named), stored.settings
-    inputs = InputOptions(settings.drop_missing, settings.decimals)
-    return assemble(flat, units, schema, _settings(settings), inputs)
+    schema, settings = restore_schema(stored.features, stored.named), _settings(stored.settings)
+    require((classes is not None) == settings.rule.classifies, "the criterion is wrong")
+    grown = restore_nodes(nodes, units, schema, settings)
+    inputs = InputOptions(stored.settings.drop_missing, stored.settings.decimals)
+    kind = ClassificationTree if classes else RegressionTree
+    return kind(schema, settings, grown, inputs, frozenset(nodes.complete_features))
 
 
-def _migrated(nodes: list[NodeOfVersion1]) -> _StoredNodes:
+def _migrated(nodes: list[NodeOfVersion1]) -> StoredNodes:
     """The same nodes in today's form. An inner node's sums follow from its leaves'."""
 
     def columns(rows: list[list[str]]) -> tuple[str, ...]:
@@ -140,10 +126,10 @@ def _migrated(nodes: list[NodeOfVersion1]) -> _StoredNodes:
 
     owners = [index for index, node in enumerate(nodes) for _ in node.splits]
     splits = [split for node in nodes for split in node.splits]
-    return FlatNodes(
+    return StoredNodes(
         [node.leaf for node in nodes],
         [node.heaviest for node in nodes],
-        FlatSplits(
+        StoredSplits(
             owners,
             [split.feature for split in splits],
             [len(split.branches) for split in splits],
@@ -155,28 +141,6 @@ def _migrated(nodes: list[NodeOfVersion1]) -> _StoredNodes:
         columns([node.sums for node in nodes if node.leaf]),
         columns([[str(index), *n.diverted] for index, n in enumerate(nodes) if n.diverted]),
     )
-
-
-def _joined(integers: Sequence[int]) -> str:
-    is_short = max(map(abs, integers), default=0) < 10**_SHORT
-    return " ".join(map(str if is_short else integer_text, integers))
-
-
-def _words(text: str) -> list[str]:
-    words = text.split()
-    require(max(map(len, words), default=0) <= MAX_NUMBER, "a number is too long")
-    return words
-
-
-def _integers(text: str) -> list[int]:
-    return [int(word) if len(word) < _SHORT else integer(word) for word in _words(text)]
-
-
-def _key(word: str) -> Key:
-    if "." not in word and "e" not in word:
-        return ratio(word)
-    require(math.isfinite(near := float(word)), "a key is not finite")
-    return near
 
 
 def _store_settings(s: TreeSettings, inputs: InputOptions) -> StoredSettings:

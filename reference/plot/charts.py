@@ -15,13 +15,12 @@ from reference.display.text import counted, name, wrapped
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
 from reference.linear import Descent, Epoch
-from reference.plot.colours import GREY, PALETTE
+from reference.plot.colours import BLUE, GREY, ORANGE, RED
 from reference.plot.figures import Picture, literal
 from reference.tree import CrossValidation, Tree
 
 T = TypeVar("T", bound=Tree)
 
-_BLUE, _ORANGE, _RED = PALETTE[0], PALETTE[1], PALETTE[5]
 _SIZE = 7.0, 4.5
 _FONT, _COLUMNS = 10, 70
 
@@ -69,18 +68,18 @@ def draw_pruning(pruning: CrossValidation[T] | Tree, chosen: Tree | None = None)
     if len(table) > _MAX_STEPS:  # evenly along the logarithmic axis; the root is the last step
         kept = np.unique(len(table) - np.geomspace(1, len(table), _MAX_STEPS).round().astype(int))
         _note(figure, f"The lines join {len(kept):,} of the {len(table):,} trees on the path.")
-    _line(axes, leaves[kept], risks[kept, 0], _ORANGE, "training rows")
+    _line(axes, leaves[kept], risks[kept, 0], ORANGE, "training rows")
     if isinstance(pruning, CrossValidation):
         _, held_out, error = risks[kept].T
-        _line(axes, leaves[kept], held_out, _BLUE, "cross-validated, ± one standard error")
-        axes.fill_between(leaves[kept], held_out - error, held_out + error, fc=_BLUE, alpha=0.18)
+        _line(axes, leaves[kept], held_out, BLUE, "cross-validated, ± one standard error")
+        axes.fill_between(leaves[kept], held_out - error, held_out + error, fc=BLUE, alpha=0.18)
         _, least, margin = risks[::-1][risks[::-1, 1].argmin()]
         axes.axhline(least + margin, color=GREY, ls=":", label="least + one standard error")
     if chosen is not None:
         label = f"chosen: {counted(chosen.n_leaves, 'leaf', 'leaves')}"
-        axes.axvline(chosen.n_leaves, color=_RED, ls="--", lw=1, label=label)
+        axes.axvline(chosen.n_leaves, color=RED, ls="--", lw=1, label=label)
         at = leaves == chosen.n_leaves
-        axes.plot(leaves[at], risks[at, :2][:, -1], "o", ms=11, mfc="none", mec=_RED, mew=1.5)
+        axes.plot(leaves[at], risks[at, :2][:, -1], "o", ms=11, mfc="none", mec=RED, mew=1.5)
     _counting_axis(axes, "leaves", 1, leaves.max())
     axes.set_ylabel(tree.risk_name + unit)
     axes.set_ylim(bottom=0)
@@ -110,7 +109,7 @@ def draw_residuals(fitted: ArrayLike, residuals: ArrayLike, target: str | None =
     figure = Picture(_SIZE, layout="constrained")
     axes = figure.subplots()
     note = draw_points(axes, x, y, f"fitted {name(target) if target else 'value'}", "residual")
-    axes.axhline(0, color=_RED, lw=1)
+    axes.axhline(0, color=RED, lw=1)
     axes.set_title(note, fontsize=_FONT)
     return figure
 
@@ -121,9 +120,9 @@ def draw_points(axes: Axes, x: FloatArray, y: FloatArray, x_label: str, y_label:
     (x, x_unit), (y, y_unit) = _in_range(x[finite]), _in_range(y[finite])
     note = counted(len(x), "row")
     if len(x) <= _MAX_POINTS:
-        axes.scatter(x, y, s=16, color=_BLUE, alpha=0.8 if len(x) < 500 else 0.35, linewidths=0)
+        axes.scatter(x, y, s=16, color=BLUE, alpha=0.8 if len(x) < 500 else 0.35, linewidths=0)
     else:
-        shades = LinearSegmentedColormap.from_list("density", ["#a6cee8", _BLUE, "#00182b"])
+        shades = LinearSegmentedColormap.from_list("density", ["#a6cee8", BLUE, "#00182b"])
         cells = axes.hexbin(x, y, gridsize=70, mincnt=1, cmap=shades, norm=LogNorm(1), lw=0.2)
         axes.figure.colorbar(cells, ax=axes, label="rows in the cell")
         note += ", counted by cell"
@@ -160,13 +159,13 @@ def draw_descent(descent: Descent | Sequence[Epoch], least: float | None = None)
     error = "squared error" + ("" if least is None else f"\nabove the least, {least:.6g}")
     for axes, values, label in zip(panels, series, (error, "gradient's norm", "step"), strict=True):
         low, drawn = values <= 1 / _FAR, (values > 1 / _FAR) & (values < _FAR)
-        _line(axes, epochs, np.where(drawn, values, np.nan), _BLUE)
+        _line(axes, epochs, np.where(drawn, values, np.nan), BLUE)
         if drawn.any() and values[drawn].max() > _LOG_RANGE * values[drawn].min():
             axes.set_yscale("log")
         for off, edge, mark in [(low, 0, "v"), (~low & ~drawn, 1, "^")]:
             if off.any():
                 at = epochs[off], np.full(off.sum(), edge)
-                axes.plot(*at, mark, c=_RED, clip_on=False, transform=axes.get_xaxis_transform())
+                axes.plot(*at, mark, c=RED, clip_on=False, transform=axes.get_xaxis_transform())
                 _note(figure, f"Triangles mark values outside {1 / _FAR:g} to {_FAR:g}.")
         axes.set_ylabel(label)
     _counting_axis(panels[-1], "epoch", 0, epochs.max())

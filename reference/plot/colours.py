@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
-from reference.display.text import name
-from reference.tree import Tree
+from reference.data.columns import Label
+from reference.display.text import mean, name
+from reference.tree import Node, Tree
 from reference.tree.outline import Entry
 
 PALETTE = (
@@ -14,6 +14,7 @@ PALETTE = (
 )
 """The first seven are Okabe and Ito's, which colour-blind readers can tell apart."""
 
+BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[5]
 GREY = "#999999"
 INK = "#222222"
 
@@ -32,17 +33,17 @@ class Colours:
 
 def colours(tree: Tree, entries: Sequence[Entry]) -> Colours:
     """The predicted class's colour, deeper where it is purer; or deeper for a greater mean."""
-    return (_by_class if tree.classes else _by_mean)(tree, entries)
+    nodes = [entry.node for entry in entries]
+    return _by_class(tree.classes, nodes) if tree.classes else _by_mean(nodes)
 
 
-def _by_class(tree: Tree, entries: Sequence[Entry]) -> Colours:
-    nodes = [tree.nodes[entry.index] for entry in entries]
-    codes = [tree.classes.index(node.value) for node in nodes]
+def _by_class(labels: Sequence[Label], nodes: Sequence[Node]) -> Colours:
+    codes = [labels.index(node.value) for node in nodes]
     # If colours run short, they go to the classes that are predicted, and then the commonest.
     predicted, shares = set(codes), nodes[0].probabilities
     ranked = sorted(range(len(shares)), key=lambda code: (code not in predicted, -shares[code]))
     own = dict(zip(sorted(ranked[: len(PALETTE)]), PALETTE, strict=False))
-    key = [(colour, name(tree.classes[code])) for code, colour in own.items()]
+    key = [(colour, name(labels[code])) for code, colour in own.items()]
     if others := len(shares) - len(own):
         key.append((GREY, f"{others:,} more"))
     classes = [own.get(code, GREY) for code in range(len(shares))]
@@ -53,16 +54,15 @@ def _by_class(tree: Tree, entries: Sequence[Entry]) -> Colours:
     return Colours(fills, classes, key)
 
 
-def _by_mean(tree: Tree, entries: Sequence[Entry]) -> Colours:
-    means: dict[int, Fraction] = {e.index: tree.nodes[e.index].exact_value for e in entries}
-    low, high = (end(entries, key=lambda entry: means[entry.index]) for end in (min, max))
-    least, spread = means[low.index], means[high.index] - means[low.index]
+def _by_mean(nodes: Sequence[Node]) -> Colours:
+    low, high = (end(nodes, key=lambda node: node.exact_value) for end in (min, max))
+    spread = high.exact_value - low.exact_value
     fills = {
-        index: _tint(PALETTE[0], float((mean - least) / (spread or 1)))
-        for index, mean in means.items()
+        node.index: _tint(BLUE, float((node.exact_value - low.exact_value) / (spread or 1)))
+        for node in nodes
     }
     ends = [(low, "lowest"), (high, "highest")] if spread else []
-    return Colours(fills, (), [(fills[e.index], f"{word}: {e.prediction}") for e, word in ends])
+    return Colours(fills, (), [(fills[n.index], f"{word}: {mean(n.value)}") for n, word in ends])
 
 
 def _tint(colour: str, depth: float) -> str:

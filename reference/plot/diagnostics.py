@@ -11,10 +11,9 @@ from reference.display.text import name
 from reference.exact.integers import FloatArray
 from reference.linear import Influence
 from reference.plot.charts import draw_points
-from reference.plot.colours import GREY, PALETTE
+from reference.plot.colours import GREY, RED
 from reference.plot.figures import Picture
 
-_RED = PALETTE[5]
 _SIZE, _FONT = (10.0, 8.0), 10
 _LABELLED = 3
 """So many of the most extreme rows get their numbers in each plot."""
@@ -90,7 +89,7 @@ def _normal_quantiles(values: FloatArray) -> FloatArray:
 def _trend(axes: Axes, x: FloatArray, y: FloatArray) -> None:
     if (bins := min(int(np.sqrt(len(x))) // 2, _MAX_BINS)) > 1:
         groups = np.array_split(np.argsort(x), bins)
-        axes.plot(*([np.median(v[rows]) for rows in groups] for v in (x, y)), color=_RED, lw=1)
+        axes.plot(*([np.median(v[rows]) for rows in groups] for v in (x, y)), color=RED, lw=1)
 
 
 def _quartile_line(axes: Axes, values: FloatArray) -> None:

@@ -32,9 +32,7 @@ def to_dot(
     str
         A graph in DOT, whose nodes are named by their indices in `tree.nodes`.
     """
-    entries = outline(
-        tree.nodes, whole("max_leaves", max_leaves, 1), whole("max_depth", max_depth, 0)
-    )
+    entries = outline(tree, whole("max_leaves", max_leaves, 1), whole("max_depth", max_depth, 0))
     fills = colours(tree, entries).fills
     caption = _label(name(target) if target else "", left_out(entries), columns=3 * _COLUMNS)
     lines = [
@@ -43,15 +41,15 @@ def to_dot(
         'edge [color="#666666", arrowsize=0.6, tailport=e, headport=w];',
     ]
     for entry in entries:
-        node = tree.nodes[entry.index]
+        node = entry.node
         share = (
             f" ({node.probabilities[tree.classes.index(node.value)]:.1%})" if tree.classes else ""
         )
         style = "dashed" if entry.hidden else "rounded" if entry.children else "bold"
         label = _label(entry.rule, f"→\xa0{entry.prediction}{share}", entry.size)
-        look = f'style="filled,{style}", fillcolor="{fills[entry.index]}"'
-        lines.append(f"{entry.index} [label={label}, {look}];")
-        lines += [f"{entry.index} -> {child};" for child in entry.children]
+        look = f'style="filled,{style}", fillcolor="{fills[node.index]}"'
+        lines.append(f"{node.index} [label={label}, {look}];")
+        lines += [f"{node.index} -> {child};" for child in entry.children]
     return "digraph tree {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
 
 

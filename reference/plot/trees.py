@@ -63,12 +63,12 @@ def draw_tree(
     matplotlib.figure.Figure
     """
     limits = whole("max_leaves", max_leaves, 1, MAX_LEAVES), whole("max_depth", max_depth, 0)
-    entries = outline(tree.nodes, *limits)
+    entries = outline(tree, *limits)
     painted = colours(tree, entries)
-    boxes = {entry.index: _box(entry, bool(tree.classes)) for entry in entries}
-    widths = [0.0] * (1 + max(entry.depth for entry in entries))
+    boxes = {entry.node.index: _box(entry, bool(tree.classes)) for entry in entries}
+    widths = [0.0] * (1 + max(entry.node.depth for entry in entries))
     for entry in entries:
-        widths[entry.depth] = max(widths[entry.depth], boxes[entry.index].width)
+        widths[entry.node.depth] = max(widths[entry.node.depth], boxes[entry.node.index].width)
     lefts = list(accumulate((width + _COLUMN_SPACE for width in widths), initial=0.0))
     middles, height = _middles(entries, boxes)
 
@@ -77,13 +77,16 @@ def draw_tree(
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     for entry in entries:
-        left, width, middle = lefts[entry.depth], widths[entry.depth], middles[entry.index]
-        fork, end = left + width + _COLUMN_SPACE / 2, lefts[entry.depth + 1]
+        left, width, middle = (
+            lefts[entry.node.depth],
+            widths[entry.node.depth],
+            middles[entry.node.index],
+        )
+        fork, end = left + width + _COLUMN_SPACE / 2, lefts[entry.node.depth + 1]
         for child in entry.children:
             path = [left + width, fork, fork, end], [middle] * 2 + [middles[child]] * 2
             axes.plot(*path, color=GREY, linewidth=1, zorder=0)
-        shares = tree.nodes[entry.index].probabilities
-        _draw_box(axes, entry, boxes[entry.index], (left, middle, width), painted, shares)
+        _draw_box(axes, entry, boxes[entry.node.index], (left, middle, width), painted)
 
     leaves = counted(tree.n_leaves, "leaf", "leaves")
     title = f"{name(target)}: " if target else ""
@@ -129,11 +132,14 @@ def _middles(entries: Sequence[Entry], boxes: dict[int, _Box]) -> tuple[dict[int
             ]
         for child in entry.children:
             offsets[child] -= shift / 2
-        half = boxes[entry.index].height / 2
-        edges[entry.index] = [(-half, half), *((a - shift / 2, b - shift / 2) for a, b in stacked)]
+        half = boxes[entry.node.index].height / 2
+        edges[entry.node.index] = [
+            (-half, half),
+            *((a - shift / 2, b - shift / 2) for a, b in stacked),
+        ]
     middles = {0: -min(upper for upper, _ in edges[0])}
     for entry in entries:
-        middles |= {child: middles[entry.index] + offsets[child] for child in entry.children}
+        middles |= {child: middles[entry.node.index] + offsets[child] for child in entry.children}
     return middles, middles[0] + max(lower for _, lower in edges[0])
 
 
@@ -143,14 +149,13 @@ def _draw_box(
     box: _Box,
     place: tuple[float, float, float],
     painted: Colours,
-    shares: Sequence[float],
 ) -> None:
     left, middle, width = place
     top, split = middle - box.height / 2, len(box.rule) * _LINE + _PAD
-    fill = painted.fills[entry.index]
+    fill = painted.fills[entry.node.index]
     axes.add_artist(Rectangle((left, top + split), width, box.height - split, fc=fill, lw=0))
-    start = left
-    for colour, run in groupby(zip(painted.classes, shares, strict=True), lambda pair: pair[0]):
+    start, bar = left, zip(painted.classes, entry.node.probabilities, strict=True)
+    for colour, run in groupby(bar, lambda pair: pair[0]):
         if length := width * sum(share for _, share in run):
             axes.add_artist(Rectangle((start, top + box.height), length, -_BAR, fc=colour, lw=0))
             start += length

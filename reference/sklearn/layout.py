@@ -11,6 +11,7 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import to_float
 from reference.tree import Tree
+from reference.tree.reading import impurities
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,16 @@ class SklearnLayout:
     """Whether every training value was a float32."""
 
     @cached_property
+    def number(self) -> IndexArray:
+        """For each of our nodes, its index among scikit-learn's."""
+        structure = self.model.grown.structure
+        return structure.stretches(np.arange(len(structure)))[1]
+
+    @cached_property
     def tree(self) -> SklearnTree:
         """scikit-learn's own class, filled as when it is unpickled."""
-        ours, structure = self.model.arrays, self.model.grown.structure
-        inner, number, sums = ~structure.is_leaf, ours.depth_first, ours.grown.sums
+        structure, sums, number = self.model.grown.structure, self.model.grown.sums, self.number
+        inner, splits = ~structure.is_leaf, structure.splits  # one for each inner node
         # What else a node and the constructor take varies by version, so copy it from a lone leaf.
         width = len(self.model.schema.features)
         lone = DecisionTreeRegressor().fit(np.zeros((1, width)), [0]).tree_
@@ -36,11 +43,15 @@ class SklearnLayout:
         nodes[~inner] = blank["nodes"]
         nodes["left_child"][inner] = number[structure.first_child[inner]]
         nodes["right_child"][inner] = number[structure.first_child[inner] + 1]
-        nodes["feature"][inner] = ours.feature[inner]
-        thresholds = ours.threshold[inner]
+        nodes["feature"][inner] = splits.feature
+        thresholds = splits.key[splits.entries.starts]
         nodes["threshold"][inner] = thresholds if self.single_precision else for_float32(thresholds)
-        nodes["missing_go_to_left"][inner] = ours.missing_branch[inner] == 0
-        nodes["impurity"] = ours.impurity / self.impurity_scale
+        side = np.where(splits.missing_branch < 0, structure.heaviest[inner], splits.missing_branch)
+        nodes["missing_go_to_left"][inner] = side == 0
+        nodes["impurity"] = [
+            to_float(own) / self.impurity_scale
+            for own in impurities(self.model.grown.sums, self.model.settings.rule)
+        ]
         nodes["n_node_samples"], nodes["weighted_n_node_samples"] = (
             sums.n_rows,
             [*map(to_float, sums.weights)],
@@ -54,7 +65,7 @@ class SklearnLayout:
 
     def paths(self, leaves: IndexArray) -> csr_matrix:
         """Rows × nodes, with 1 at each row's leaf and its ancestors."""
-        ours, number = self.model.grown.structure, self.model.arrays.depth_first
+        ours, number = self.model.grown.structure, self.number
         ends = np.cumsum(ours.depth[leaves] + 1)
         passed = np.empty(ends[-1], dtype=np.intp)
         node, at = leaves, ends - 1

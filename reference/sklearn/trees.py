@@ -134,7 +134,7 @@ class _DecisionTree(Estimator, Generic[T]):
         array of int
         """
         leaves = self._leaves(X)
-        return self.model_.arrays.depth_first.take(leaves)
+        return self._layout.number.take(leaves)
 
     def decision_path(self, X: TableLike, check_input: bool = True) -> csr_matrix:
         """A sparse matrix of rows × nodes, with 1 where the row passes through the node.

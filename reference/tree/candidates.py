@@ -1,7 +1,7 @@
 """Listing the splits among which a fit chooses. `reference.plain` does the work."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fractions import Fraction
 
 from flint import fmpq
@@ -11,8 +11,8 @@ from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike
 from reference.exact.logarithms import LogSum
 from reference.exact.rational import fraction, rational
 from reference.plain.options import criteria, splits, tree_problem
-from reference.tree.classes import Costs, Priors
-from reference.tree.conditions import Condition, conditions
+from reference.tree.classes import Classes, Costs, Priors
+from reference.tree.conditions import Condition, Split
 from reference.tree.problem import TreeProblem, make_problem
 from reference.tree.settings import Missing, TreeSettings
 
@@ -98,8 +98,10 @@ def candidate_splits(
     weight = criteria.sums_of(problem, problem.rows).weight
 
     def described(split: splits.FullSplit, gain: Fraction | LogSum) -> CandidateSplit:
-        keys = [*map(rational, split.keys)]
-        asked = conditions(features[split.feature], keys, split.branches, split.missing)
+        keys, side = [*map(rational, split.keys)], -1 if split.missing is None else split.missing
+        asked = Split(
+            split.feature, features[split.feature], keys, split.branches, side
+        ).conditions()
         return CandidateSplit(split.feature, tuple(asked.values()), gain / weight)
 
     found = splits.candidates(problem, problem.rows, range(len(features)))
@@ -119,21 +121,22 @@ def _fractions(column: Column) -> list[Fraction | None]:
 
 
 def plain_problem(problem: TreeProblem) -> tree_problem.FullProblem:
-    """A checked problem in the records of `reference.plain`."""
-    data, classes = problem.data, problem.classes
-    given = {field.name: getattr(problem.settings, field.name) for field in fields(TreeSettings)}
-    if isinstance(given["allowed"], fmpq):
-        given["allowed"] = fraction(given["allowed"])
+    """A checked problem for `reference.plain`, with the settings that bear on a split."""
+    data, classes, given = problem.data, problem.classes or Classes((), ()), problem.settings
+    settings = tree_problem.FullSettings(
+        given.criterion,
+        min_samples_leaf=given.min_samples_leaf,
+        branches=given.branches,
+        missing=given.missing,
+    )
     features = tuple(
         tree_problem.Feature(feature.kind, feature.levels, isinstance(column, Floats))
         for feature, column in zip(data.table.schema.features, data.table.columns, strict=True)
     )
     columns = map(_fractions, (data.weights, data.target, *data.table.columns))
     rows = tuple(tree_problem.Row(tuple(x), y, w) for w, y, *x in zip(*columns, strict=True))
-    if classes is None:
-        return tree_problem.FullProblem(features, rows, tree_problem.FullSettings(**given))
     factors = tuple(map(fraction, classes.factors))
     costs = tuple(tuple(map(fraction, row)) for row in classes.costs or ())
     return tree_problem.FullProblem(
-        features, rows, tree_problem.FullSettings(**given), classes.labels, factors, costs or None
+        features, rows, settings, classes.labels, factors, costs or None
     )

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Context, Decimal
 from fractions import Fraction
-from typing import TypeAlias
+from itertools import zip_longest
+from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
 
@@ -20,7 +21,8 @@ Key: TypeAlias = float | fmpq
 _LONGEST_LIST = 100
 """In characters. A brief condition counts the levels that come after so many."""
 
-_BRIEF_SIGNS = {" <= ": " ≤\xa0", " >= ": " ≥\xa0", " < ": " <\xa0", " > ": " >\xa0"}
+_SIGNS = " < ", " <= ", " > ", " >= "
+_BRIEF_SIGNS = " <\xa0", " ≤\xa0", " >\xa0", " ≥\xa0"
 """In pictures, a space that does not break keeps each sign by what follows it."""
 
 
@@ -78,14 +80,7 @@ class Condition:
         """
         show = text.name if brief else text.shown
         others = self.if_missing or ()
-        if brief:  # of each chain of surrogates, only the first
-            stand_ins = [
-                replace(one, if_missing=() if one.levels == () else None).text(brief)
-                + " …" * (one.if_missing is not None)
-                for one in others
-            ]
-        else:
-            stand_ins = [*map(str, others)]
+        stand_ins = [one._as_first_of_chain() if brief else str(one) for one in others]
         missing = "missing"
         if self.like_missing:
             missing += f" or in {_listed(self.like_missing, show, brief)}"
@@ -104,49 +99,66 @@ class Condition:
             return f"{asked} (or {missing})"
         return f"{asked} (if {missing}: {' and '.join(stand_ins)})"
 
-    def _interval(self, name: str, brief: bool) -> str:
-        def sign(plain: str) -> str:
-            return _BRIEF_SIGNS[plain] if brief else plain
+    def _as_first_of_chain(self) -> str:
+        """A surrogate in brief, with "…" for those that it falls back on."""
+        alone = replace(self, if_missing=() if self.levels == () else None)
+        return alone.text(brief=True) + " …" * (self.if_missing is not None)
 
+    def _interval(self, name: str, brief: bool) -> str:
+        less, at_most, more, at_least = _BRIEF_SIGNS if brief else _SIGNS
         low, high = (
             None if near is None else _written(near if exact is None else exact, brief)
             for near, exact in zip((self.above, self.at_most), self.exact_bounds, strict=True)
         )
         if high is not None:
-            start = "" if low is None else low[0] + sign(" <= " if low[1] else " < ")
-            return start + name + sign(" < " if high[1] else " <= ") + high[0]
+            start = "" if low is None else low[0] + (at_most if low[1] else less)
+            return start + name + (less if high[1] else at_most) + high[0]
         if low is not None:
-            return name + sign(" >= " if low[1] else " > ") + low[0]
+            return name + (at_least if low[1] else more) + low[0]
         return f"{name} is not missing"
 
 
-def conditions(
-    feature: Feature, keys: Sequence[Key], branches: Sequence[int], side: int | None = None
-) -> dict[int, Condition]:
-    """By branch, in rising order, what a split asks. Missing values take the branch `side`.
+class Split(NamedTuple):
+    """One of a node's splits or surrogates, on the column whose index is `feature`.
 
     The level whose code is `keys[i]` takes `branches[i]`, or else the keys are rising thresholds.
     """
-    name = feature.name
-    if feature.kind == "quantitative":
-        near, exact = [None, *map(_near, keys), None], [None, *keys, None]
-        found = {
-            branch: Condition(name, near[at], near[at + 1], None, None, (exact[at], exact[at + 1]))
-            for at, branch in enumerate(branches)
-        }
-    else:
-        groups: dict[int, list[Label]] = {branch: [] for branch in branches}
-        places = [math.floor(_near(key)) for key in keys]
-        ends = [0, *(place + 1 for place in places), len(feature.levels)]
-        for at, branch in enumerate(branches):
-            if feature.kind == "nominal":
-                groups[branch].append(feature.levels[places[at]])
-            else:
-                groups[branch] += feature.levels[ends[at] : ends[at + 1]]
-        found = {branch: Condition(name, levels=tuple(group)) for branch, group in groups.items()}
-    if side is not None:
-        found[side] = replace(found.get(side, Condition(name, levels=())), if_missing=())
-    return dict(sorted(found.items()))
+
+    feature: int
+    column: Feature
+    keys: Sequence[Key]
+    branches: Sequence[int]
+    missing_branch: int
+    """Negative if it has no branch of its own for missing values."""
+    had_missing: bool = False
+    """Whether surrogates or the heaviest branch placed any training row of its node."""
+
+    def conditions(self) -> dict[int, Condition]:
+        """By branch, in rising order, what it asks."""
+        name, levels, near = self.column.name, self.column.levels, [*map(_near, self.keys)]
+        if self.column.kind == "quantitative":
+            bounds, exact = [None, *near, None], (None, *self.keys, None)
+            found = {
+                branch: Condition(
+                    name, bounds[at], bounds[at + 1], None, None, (exact[at], exact[at + 1])
+                )
+                for at, branch in enumerate(self.branches)
+            }
+        else:
+            ends = [math.floor(key) + 1 for key in near]
+            starts = [end - 1 for end in ends] if self.column.kind == "nominal" else [0, *ends]
+            groups: dict[int, list[Label]] = {branch: [] for branch in self.branches}
+            for branch, start, end in zip_longest(self.branches, starts, ends):
+                groups[branch] += levels[start:end]
+            found = {branch: Condition(name, levels=tuple(own)) for branch, own in groups.items()}
+        if (side := self.missing_branch) >= 0:
+            found[side] = replace(found.get(side, Condition(name, levels=())), if_missing=())
+        return dict(sorted(found.items()))
+
+
+def exact_key(key: Key) -> Fraction:
+    """The number that a key stands for, in whichever form it is kept."""
+    return Fraction(key) if isinstance(key, float) else fraction(key)
 
 
 def _listed(levels: Sequence[Label], show: Callable[[object], str], brief: bool) -> str:

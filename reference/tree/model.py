@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from typing import Literal, Self, TypeAlias, TypeVar, overload
+from typing import Literal, Self, TypeAlias, overload
 
 import numpy as np
 
@@ -20,13 +20,13 @@ from reference.exact.logarithms import LogSum, rounded_ratio, to_float
 from reference.exact.rational import Number
 from reference.exact.running import RunningSum, total
 from reference.tree import reading
-from reference.tree.arrays import NodeArrays
+from reference.tree.conditions import Split
 from reference.tree.confusion import Confusion, tallied
 from reference.tree.engine.evaluation import Evaluation, changes, evaluate
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.split_table import FeatureValues
 from reference.tree.engine.weakest_links import risk_path, weakest_links
-from reference.tree.nodes import Node, RegressionNode
+from reference.tree.nodes import Node, RegressionNode, splits_by_node
 from reference.tree.outline import as_html
 from reference.tree.problem import InputOptions, LabelledRows, observe
 from reference.tree.pruning import Path, PruningStep, checked_bound
@@ -34,7 +34,6 @@ from reference.tree.settings import TreeSettings
 from reference.tree.sparse import SparseTable, if_sparse
 from reference.tree.sql import expression
 
-N = TypeVar("N", bound=Node)
 Measure: TypeAlias = Literal["risk", "impurity"]
 
 _RISK_NAMES = {
@@ -76,12 +75,13 @@ class Tree:
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """The root first, then level by level from left to right."""
-        return self._nodes(Node)
+        kind = Node if self.classes else RegressionNode
+        return tuple(kind(index, self) for index in range(len(self.grown.structure)))
 
     @cached_property
-    def arrays(self) -> NodeArrays:
-        """The same nodes in arrays, with an entry for each."""
-        return NodeArrays(self.grown, self.schema, self.settings.rule, self.complete_features)
+    def splits(self) -> list[Sequence[Split]]:
+        """Each node's split and then its surrogates. They are no part of the public interface."""
+        return splits_by_node(self.grown, self.schema)
 
     @cached_property
     def risk_path(self) -> Path:
@@ -188,7 +188,7 @@ class Tree:
         list of Rule
             One for each leaf, from left to right.
         """
-        return reading.rules(self.arrays)
+        return reading.rules(self)
 
     def to_sql(self) -> str:
         """One standard SQL expression that equals `predict`, where NULL is a missing value.
@@ -198,7 +198,7 @@ class Tree:
         str
             To stand in `SELECT … FROM t`, for a table t whose columns have the features' names.
         """
-        return expression(self.arrays, self.inputs.decimals)
+        return expression(self.nodes, self.splits, self.schema, self.inputs.decimals)
 
     def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
         """By feature, the gains of its splits, each times its node's share of the weight.
@@ -317,14 +317,14 @@ class Tree:
         return type(self), tuple(getattr(self, own.name) for own in fields(self))
 
     def __str__(self) -> str:
-        return "\n".join(reading.lines(self.arrays))
+        return "\n".join(reading.lines(self))
 
     def __repr__(self) -> str:
         size = f"{self.n_leaves} {'leaf' if self.n_leaves == 1 else 'leaves'}, depth {self.depth}"
         return f"<{type(self).__name__} by {self.settings.rule.stored_name}: {size}>"
 
     def _repr_html_(self) -> str:
-        return as_html(repr(self).strip("<>"), self.nodes)
+        return as_html(repr(self).strip("<>"), self)
 
     @cached_property
     def _impurity_path(self) -> Path:
@@ -333,11 +333,6 @@ class Tree:
         ]
         risks = [self.settings.rule.impurity(own) * (own[0] / sums[0][0]) for own in sums]
         return weakest_links(self.grown.structure, np.array(risks))
-
-    def _nodes(self, kind: type[N]) -> tuple[N, ...]:
-        return tuple(
-            kind(index, self.grown, self.arrays) for index in range(len(self.grown.structure))
-        )
 
     def _observed(self, X: object, y: object, weights: object = None) -> LabelledRows:
         X, y, weights = paired(X, y=y, weights=weights)
@@ -369,10 +364,7 @@ class Tree:
 class RegressionTree(Tree):
     """A tree whose leaves hold means or medians."""
 
-    @cached_property
-    def nodes(self) -> tuple[RegressionNode, ...]:
-        """The root first, then level by level from left to right."""
-        return self._nodes(RegressionNode)
+    nodes: tuple[RegressionNode, ...]
 
     def predict(self, X: TableLike) -> FloatArray:
         """The mean or median of each row's leaf, rounded once.

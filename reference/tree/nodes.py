@@ -1,20 +1,24 @@
-"""A node, as users read it."""
+"""The nodes of a tree, as users read them. Text, rules, SQL and pictures are made from these."""
 
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Label
+from reference.data.columns import Label, Schema
 from reference.exact.logarithms import LogSum, to_public
-from reference.exact.rational import fraction, rounded
-from reference.tree.arrays import NodeArrays
-from reference.tree.conditions import Condition
+from reference.exact.rational import fraction, nearest
+from reference.tree.conditions import Condition, Key, Split, exact_key
 from reference.tree.engine.grown import Grown
-from reference.tree.engine.structure import REASONS
+from reference.tree.engine.structure import REASONS, Structure
 from reference.tree.settings import Reason
+
+if TYPE_CHECKING:
+    from reference.tree.model import Tree
 
 
 @dataclass(frozen=True)
@@ -30,73 +34,87 @@ class Surrogate:
     """The share that it gets right of what the heaviest branch alone would get wrong."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Node:
     """One node of a fitted tree. At a leaf, whatever describes a split is None or empty."""
 
     index: int
-    _grown: Grown = field(repr=False)
-    _arrays: NodeArrays = field(repr=False)
+    _tree: "Tree"
 
     @property
     def parent(self) -> int | None:
-        return int(self._grown.structure.parent[self.index]) if self.index else None
+        return int(self._tree.grown.structure.parent[self.index]) if self.index else None
 
     @property
     def children(self) -> tuple[int, ...]:
-        return tuple(self._grown.structure.children(self.index))
+        return tuple(self._tree.grown.structure.children(self.index))
 
     @property
     def depth(self) -> int:
-        return int(self._grown.structure.depth[self.index])
+        return int(self._tree.grown.structure.depth[self.index])
 
     @property
     def is_leaf(self) -> bool:
-        return not self.children
+        return bool(self._tree.grown.structure.is_leaf[self.index])
 
     @property
     def reason(self) -> Reason | None:
         """Why this is a leaf."""
-        return REASONS[self._grown.structure.reason[self.index]] if self.is_leaf else None
+        return REASONS[self._tree.grown.structure.reason[self.index]] if self.is_leaf else None
 
     @property
     def feature(self) -> int | None:
         """The index of the column that it splits on."""
-        return int(self._arrays.feature[self.index]) if self.children else None
+        return self._splits[0].feature if self._splits else None
 
     @property
     def threshold(self) -> float | None:
         """The threshold of a two-way split of a quantity: a row goes left when x ≤ threshold."""
-        return self.thresholds[0] if len(self.thresholds) == 1 else None
+        return own[0] if len(own := self.thresholds) == 1 else None
 
     @property
     def thresholds(self) -> tuple[float, ...]:
         """The thresholds of any split of a quantity, in rising order."""
-        return tuple(map(rounded, self._thresholds))
+        return tuple(nearest(*exact.as_integer_ratio()) for exact in self.exact_thresholds)
 
     @property
     def exact_thresholds(self) -> tuple[Fraction, ...]:
-        return tuple(map(fraction, self._thresholds))
+        is_quantity = self._splits and self._splits[0].column.kind == "quantitative"
+        return tuple(map(exact_key, self._splits[0].keys)) if is_quantity else ()
 
     @property
     def levels(self) -> tuple[tuple[Label, ...], ...]:
         """The levels that take each branch, if the feature is ordinal or nominal."""
-        if (
-            self.feature is None
-            or self._arrays.schema.features[self.feature].kind == "quantitative"
-        ):
-            return ()
-        return tuple(condition.levels or () for condition in self.conditions)
+        has_levels = self._splits and self._splits[0].column.kind != "quantitative"
+        return tuple(own.levels or () for own in self.conditions) if has_levels else ()
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
         """What each branch asks. If training rows lacked the feature here, also where those go."""
-        return tuple(self._arrays.conditions(self.index))
+        if not (splits := self._splits):
+            return ()
+        asked = splits[0].conditions()
+        if not splits[0].had_missing:
+            return tuple(asked.values())
+        rests: dict[int | None, tuple[Condition, ...]] = {self.missing_branch: ()}
+        for surrogate in reversed(splits[1:]):  # each falls back on the next
+            stand_in, column = surrogate.conditions(), surrogate.column
+            seen = {level for own in stand_in.values() for level in own.levels or ()}
+            unseen = tuple(level for level in column.levels if level not in seen)
+            if surrogate.feature in self._tree.complete_features and not unseen:
+                rests = {}  # no training row got past it
+            for branch in asked:
+                if branch in rests:
+                    own = stand_in.get(branch, Condition(column.name, levels=()))
+                    rests[branch] = (replace(own, if_missing=rests[branch], like_missing=unseen),)
+                elif branch in stand_in:
+                    rests[branch] = (stand_in[branch],)
+        return tuple(replace(own, if_missing=rests.get(branch)) for branch, own in asked.items())
 
     @property
     def heaviest(self) -> int | None:
         """The branch with the most training weight. It takes a level that the split never saw."""
-        return int(self._grown.structure.heaviest[self.index]) if self.children else None
+        return None if self.is_leaf else int(self._tree.grown.structure.heaviest[self.index])
 
     @property
     def missing_branch(self) -> int | None:
@@ -104,67 +122,67 @@ class Node:
 
         It is the side that `missing="best_side"` chose, or else the heaviest.
         """
-        return int(self._arrays.missing_branch[self.index]) if self.children else None
+        has_side = self._splits and self._splits[0].missing_branch >= 0
+        return self._splits[0].missing_branch if has_side else self.heaviest
 
     @property
     def surrogates(self) -> tuple[Surrogate, ...]:
         """The splits that stand in where the feature is missing, from the best down."""
-        structure, found = self._grown.structure, []
-        first, end = structure.first_split[self.index : self.index + 2]
-        for index in range(first + 1, end):
-            feature, asked = structure.splits.feature[index], self._arrays.split_conditions(index)
-            shares = map(fraction, agreements(self._grown, index))
-            found.append(Surrogate(int(feature), tuple(asked.values()), tuple(asked), *shares))
+        found = []
+        for split, shares in zip(
+            self._splits[1:], agreements(self._tree.grown, self.index), strict=True
+        ):
+            branches, conditions = zip(*split.conditions().items(), strict=True)
+            found.append(Surrogate(split.feature, conditions, branches, *map(fraction, shares)))
         return tuple(found)
 
     @property
     def n_rows(self) -> int:
-        return int(self._grown.sums.n_rows[self.index])
+        return int(self._tree.grown.sums.n_rows[self.index])
 
     @property
     def weight(self) -> Fraction:
         """The weight of its training rows, under the priors."""
-        return fraction(self._grown.sums.weights[self.index])
+        return fraction(self._tree.grown.sums.weights[self.index])
 
     @property
     def counts(self) -> tuple[Fraction, ...]:
         """Each class's training rows, or their weight, before any priors. Empty in regression."""
-        sums = self._grown.sums
-        own, labels = (
-            sums.counts.of(self.index) if sums.counts else {},
-            sums.classes.labels if sums.classes else (),
-        )
+        sums = self._tree.grown.sums
+        if not (sums.classes and sums.counts):
+            return ()
+        own, labels = sums.counts.of(self.index), sums.classes.labels
         return tuple(Fraction(own.get(k, 0), sums.weight_unit) for k in range(len(labels)))
 
     @property
     def value(self) -> Any:
         """What it predicts: a float, or a class's label."""
-        return self._grown.sums.predictions.item(self.index)
+        return self._tree.grown.sums.predictions.item(self.index)
 
     @property
     def exact_value(self) -> Any:
         """The mean or median as a `Fraction`, or the label."""
-        sums = self._grown.sums
+        sums = self._tree.grown.sums
         return self.value if sums.classes else fraction(sums.values[self.index])
 
     @property
     def probabilities(self) -> tuple[float, ...]:
         """Each class's share under the priors. Empty in regression."""
-        sums = self._grown.sums
+        sums = self._tree.grown.sums
         return tuple(sums.probabilities(np.array([self.index]))[0].tolist()) if sums.classes else ()
 
     @property
     def error(self) -> Fraction | LogSum:
         """The loss of its training rows for each unit of their weight, such as their variance."""
-        return to_public(self._grown.sums.losses[self.index]) / self.weight
+        return to_public(self._tree.grown.sums.losses[self.index]) / self.weight
 
     @property
     def impurity(self) -> Fraction | LogSum:
         """i(t): the error in regression, the entropy in bits, or else the Gini index."""
-        if not self._arrays.criterion.classifies:
+        if not self._tree.settings.rule.classifies:
             return self.error
         return to_public(
-            self._arrays.criterion.impurity(*self._grown.sums.splitting_sums([self.index]))
+            self._tree.settings.rule.impurity(*self._tree.grown.sums.splitting_sums([self.index]))
         )
 
     @property
@@ -172,8 +190,8 @@ class Node:
         """Δi over the rows that the split itself places, times their share of the weight."""
         if self.is_leaf:
             return None
-        weight = self._grown.sums.splitting_weight(self.index)
-        return to_public(self._grown.gain(self._arrays.criterion, self.index) / weight)
+        weight = self._tree.grown.sums.splitting_weight(self.index)
+        return to_public(self._tree.grown.gain(self._tree.settings.rule, self.index) / weight)
 
     def __eq__(self, other: object) -> bool:
         return self._content == other._content if isinstance(other, Node) else NotImplemented
@@ -186,33 +204,17 @@ class Node:
         return f"<Node {self.index}: {self.n_rows} rows, value {self.value!r}, {what}>"
 
     @property
+    def _splits(self) -> Sequence[Split]:
+        return self._tree.splits[self.index]
+
+    @property
     def _content(self) -> tuple[object, ...]:
-        sums = self.n_rows, self.weight, self.exact_value, self.probabilities, self.error
-        return self.index, self.children, self.reason, self._splits, self.heaviest, sums
-
-    @property
-    def _splits(self) -> list[tuple[int, tuple[fmpq, ...], tuple[int, ...], int]]:
-        """Of its split and then each surrogate: the feature, keys, branches and missing branch."""
-        structure = self._grown.structure
-        splits, entries = structure.splits, structure.splits.entries
-        return [
-            (
-                int(splits.feature[index]),
-                splits.keys(index),
-                tuple(splits.branch[entries.starts[index] : entries.ends[index]].tolist()),
-                int(splits.missing_branch[index]),
-            )
-            for index in range(*structure.first_split[self.index : self.index + 2])
+        splits = [
+            (split.feature, [*map(exact_key, split.keys)], split.branches, split.missing_branch)
+            for split in self._splits
         ]
-
-    @property
-    def _thresholds(self) -> tuple[fmpq, ...]:
-        if (
-            self.feature is None
-            or self._arrays.schema.features[self.feature].kind != "quantitative"
-        ):
-            return ()
-        return self._grown.structure.splits.keys(self._grown.structure.first_split[self.index])
+        sums = self.n_rows, self.weight, self.exact_value, self.probabilities, self.error
+        return self.index, self.children, self.reason, splits, self.heaviest, sums
 
 
 class RegressionNode(Node):
@@ -222,9 +224,44 @@ class RegressionNode(Node):
     exact_value: Fraction
 
 
-def agreements(grown: Grown, index: int) -> tuple[fmpq, fmpq]:
-    """The plain and adjusted agreement of a surrogate, given its index in the table of splits."""
-    splits = grown.structure.splits
-    sent = np.asarray(grown.direct.raw_weights[grown.structure.children(splits.node[index])])
-    agreed, whole, majority = int(splits.agreement[index]), int(sent.sum()), int(sent.max())
-    return fmpq(agreed, whole), fmpq(agreed - majority, whole - majority)
+def splits_by_node(grown: Grown, schema: Schema) -> list[Sequence[Split]]:
+    """The table of splits as records. The last entry of a split by thresholds has no key."""
+    structure, table, splits = grown.structure, grown.structure.splits, []
+    keys, branches = tuple(listed_keys(structure)), tuple(table.branch.tolist())
+    had_missing = np.isin(table.node, structure.parent[grown.diverted.n_rows > 0])
+    columns = table.feature, table.entries.starts, table.entries.ends, table.missing_branch
+    for feature, start, end, *rest in zip(
+        *(c.tolist() for c in (*columns, had_missing)), strict=True
+    ):
+        column = schema.features[feature]
+        own = keys[start : end if column.kind == "nominal" else end - 1]
+        splits.append(Split(feature, column, own, branches[start:end], *rest))
+    return [splits[first:end] or () for first, end in pairwise(structure.first_split.tolist())]
+
+
+def listed_keys(structure: Structure) -> list[Key]:
+    """Each entry's key in the table of splits, exactly."""
+    pairs = zip(structure.splits.key.tolist(), structure.splits.exact_key.tolist(), strict=True)
+    return [near if exact is None else exact for near, exact in pairs]
+
+
+def agreements(grown: Grown, node: int) -> Iterator[tuple[fmpq, fmpq]]:
+    """The plain and the adjusted agreement of each of a node's surrogates."""
+    structure = grown.structure
+    first, end = structure.first_split[node : node + 2]
+    for agreed in structure.splits.agreement[first + 1 : end].tolist():
+        sent = grown.direct.raw_weights[structure.children(node)].tolist()
+        yield fmpq(agreed, sum(sent)), fmpq(agreed - max(sent), sum(sent) - max(sent))
+
+
+def depth_first(
+    tree: "Tree", opened: Container[int] | None = None
+) -> Iterator[tuple[Node, Condition | None]]:
+    """Each node with the condition that leads to it, and then its subtrees if it is `opened`."""
+    first_child = tree.grown.structure.first_child.tolist()
+    stack: list[tuple[int, Condition | None]] = [(0, None)]
+    while stack:
+        index, condition = stack.pop()
+        yield (node := tree.nodes[index]), condition
+        if tree.splits[index] and (opened is None or index in opened):
+            stack += reversed([*enumerate(node.conditions, first_child[index])])

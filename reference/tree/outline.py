@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
+from typing import TYPE_CHECKING
 
 from reference.display import html
 from reference.display.text import counted, mean, name
 from reference.exact.logarithms import LogSum
-from reference.tree.nodes import Node
+from reference.tree.nodes import Node, RegressionNode, depth_first
+
+if TYPE_CHECKING:
+    from reference.tree.model import Tree
 
 _DEEPEST_IN_HTML = 16
 """Deeper rules would be indented out of sight."""
@@ -18,43 +22,46 @@ _DEEPEST_IN_HTML = 16
 class Entry:
     """A node that is shown. `rule` leads to it from its parent."""
 
-    index: int
-    depth: int
-    children: Sequence[int]
-    """Those that are shown."""
+    node: Node
     rule: str
-    prediction: str
-    n_rows: int
     hidden: int
     """The leaves below it, if the outline stops here and the tree does not."""
 
     @property
+    def children(self) -> Sequence[int]:
+        """Those that are shown."""
+        return () if self.hidden else self.node.children
+
+    @property
+    def prediction(self) -> str:
+        return (mean if isinstance(self.node, RegressionNode) else name)(self.node.value)
+
+    @property
     def size(self) -> str:
-        rows = counted(self.n_rows, "row")
+        rows = counted(self.node.n_rows, "row")
         return f"{rows} in {self.hidden:,} leaves" if self.hidden else rows
 
 
-def outline(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> list[Entry]:
+def outline(tree: "Tree", max_leaves: int, max_depth: int) -> list[Entry]:
     """Each shown node before its children. The nodes with the most error are opened first."""
-    opened, structure = _opened(nodes, max_leaves, max_depth), nodes[0]._grown.structure
-    n_leaves = structure.summed_upward(structure.is_leaf.astype(int))
-    entries, stack = [], [(0, "all rows")]
-    while stack:
-        index, asked = stack.pop()
-        node = nodes[index]
-        children = node.children if index in opened else ()
-        hidden = int(n_leaves[index]) if node.children and not children else 0
-        predicted = node.value
-        value = (
-            mean(predicted)
-            if isinstance(predicted, float) and not node.probabilities
-            else name(predicted)
+    waiting: list[tuple[Fraction | LogSum, int]] = [(Fraction(0), 0)]
+    nodes, opened, ends = tree.nodes, set(), 1
+    while waiting:
+        node = nodes[heappop(waiting)[1]]
+        if node.children and node.depth < max_depth and ends + len(node.children) <= max_leaves + 1:
+            opened.add(node.index)
+            ends += len(node.children) - 1
+            for child in node.children:
+                heappush(waiting, (-nodes[child].weight * nodes[child].error, child))
+    n_leaves = tree.grown.structure.summed_upward(tree.grown.structure.is_leaf.astype(int))
+    return [
+        Entry(
+            node,
+            asked.text(brief=True) if asked else "all rows",
+            0 if node.is_leaf or node.index in opened else int(n_leaves[node.index]),
         )
-        entries.append(Entry(index, node.depth, children, asked, value, node.n_rows, hidden))
-        if children:
-            rules = [condition.text(brief=True) for condition in node.conditions]
-            stack += reversed([*zip(children, rules, strict=True)])
-    return entries
+        for node, asked in depth_first(tree, opened)
+    ]
 
 
 def left_out(entries: Sequence[Entry]) -> str:
@@ -69,25 +76,9 @@ def left_out(entries: Sequence[Entry]) -> str:
     )
 
 
-def as_html(title: str, nodes: Sequence[Node]) -> str:
+def as_html(title: str, tree: "Tree") -> str:
     """A row for each node, indented under its parent. The leaves are bold."""
-    entries = outline(nodes, html.MAX_ROWS // 2, _DEEPEST_IN_HTML)
-    rows = [
-        ([e.rule, e.prediction, e.size], not (e.children or e.hidden), e.depth) for e in entries
-    ]
+    entries = outline(tree, html.MAX_ROWS // 2, _DEEPEST_IN_HTML)
+    rows = [([e.rule, e.prediction, e.size], e.node.is_leaf, e.node.depth) for e in entries]
     body = html.indented(["Rule", "Prediction", "Size"], rows)
     return html.page(html.paragraph(title), body, html.paragraph(left_out(entries)))
-
-
-def _opened(nodes: Sequence[Node], max_leaves: int, max_depth: int) -> set[int]:
-    waiting: list[tuple[Fraction | LogSum, int]] = [(Fraction(0), 0)]
-    opened, ends = set(), 1
-    while waiting:
-        _, index = heappop(waiting)
-        children = nodes[index].children
-        if children and nodes[index].depth < max_depth and ends + len(children) - 1 <= max_leaves:
-            opened.add(index)
-            ends += len(children) - 1
-            for child in children:
-                heappush(waiting, (-nodes[child].weight * nodes[child].error, child))
-    return opened

@@ -2,23 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from heapq import nlargest
 from itertools import repeat
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from flint import fmpq
 
 from reference.data.columns import Label
 from reference.display.text import counted, mean, shown
 from reference.exact.logarithms import Exact, to_float
 from reference.exact.rational import nearest
 from reference.exact.running import total
-from reference.tree.arrays import NodeArrays
 from reference.tree.conditions import Condition
 from reference.tree.criteria import Criterion
 from reference.tree.engine.grown import Grown
-from reference.tree.engine.structure import INNER, REASONS
-from reference.tree.nodes import agreements
+from reference.tree.engine.node_sums import NodeSums
+from reference.tree.nodes import agreements, depth_first
+
+if TYPE_CHECKING:
+    from reference.tree.model import Tree
 
 _DEEPEST_INDENT = 40
 """Deeper nodes state their depth instead, so that the text grows only with the nodes."""
@@ -48,72 +50,74 @@ class Rule:
         return f"{when} {value} (support {self.support:.3g}, error {self.error:.3g})"
 
 
-def rules(arrays: NodeArrays) -> list[Rule]:
+def rules(tree: "Tree") -> list[Rule]:
     """A rule for each leaf, from left to right."""
-    sums, first_child = arrays.grown.sums, arrays.grown.structure.first_child.tolist()
+    sums, depths = tree.grown.sums, tree.grown.structure.depth.tolist()
     reached: dict[int, tuple[Condition, ...]] = {}
-    stack: list[tuple[int, dict[str, Condition]]] = [(0, {})]
-    while stack:
-        node, path = stack.pop()
-        if not (asked := arrays.conditions(node)):
-            reached[node] = tuple(path.values())
-            continue
-        name = asked[0].name
-        earlier = path.get(name)
-        for branch in reversed(range(len(asked))):
-            merged = asked[branch] if earlier is None else earlier & asked[branch]
-            stack.append((first_child[node] + branch, {**path, name: merged}))
-
-    leaves = np.array([*reached])
-    supports = np.array([*map(to_float, sums.weights[leaves] / sums.weights[0])])
-    columns = sums.predictions[leaves], sums.n_rows[leaves], supports, arrays.errors(leaves)
-    lists = (column.tolist() for column in columns)
-    return [*map(Rule, reached, reached.values(), *lists, repeat(sums.classes is not None))]
-
-
-def lines(arrays: NodeArrays) -> Iterator[str]:
-    """A line for each node, indented under its parent. A leaf's line ends in its reason."""
-    sums, structure = arrays.grown.sums, arrays.grown.structure
-    reasons, first_child, depths = (
-        a.tolist() for a in (structure.reason, structure.first_child, structure.depth)
+    paths: list[dict[str, Condition]] = [{}]  # at each depth on the way, a condition by feature
+    for node, asked in depth_first(tree):
+        if asked:
+            above = paths[(depth := depths[node.index]) - 1]
+            merged = above[asked.name] & asked if asked.name in above else asked
+            paths[depth:] = [{**above, asked.name: merged}]
+        if not tree.splits[node.index]:
+            reached[node.index] = tuple(paths[-1].values())
+    leaves = sums.take(np.array([*reached]))
+    supports = map(to_float, leaves.weights / leaves.weights.sum())
+    columns = (
+        sums.predictions[[*reached]].tolist(),
+        leaves.n_rows.tolist(),
+        supports,
+        errors(leaves),
     )
-    values, n_rows, errors = sums.predictions.tolist(), sums.n_rows.tolist(), arrays.error.tolist()
+    return [*map(Rule, reached, reached.values(), *columns, repeat(bool(tree.classes)))]
+
+
+def errors(sums: NodeSums) -> list[float]:
+    """Each node's `error`, rounded."""
+    return [to_float(error) if error else 0.0 for error in sums.losses / sums.weights]
+
+
+def impurities(sums: NodeSums, criterion: Criterion) -> list[Exact]:
+    """Each node's `impurity`."""
+    if not criterion.classifies:
+        return [*sums.losses / sums.weights]
+    return [criterion.impurity(*sums.splitting_sums([node])) for node in range(len(sums.n_rows))]
+
+
+def lines(tree: "Tree") -> Iterator[str]:
+    """A line for each node, indented under its parent. A leaf's line ends in its reason."""
+    sums, error = tree.grown.sums, errors(tree.grown.sums)
     weighted = not np.array_equal(sums.raw_weights, sums.n_rows.astype(object) * sums.weight_unit)
-    stack: list[tuple[int, object]] = [(0, "root")]
-    while stack:
-        node, condition = stack.pop()
-        indent = "|   " * min(depths[node], _DEEPEST_INDENT)
-        indent += f"(depth {depths[node]}) " if depths[node] > _DEEPEST_INDENT else ""
-        value = shown(values[node]) if sums.classes else mean(values[node])
-        line = f"{condition}: {value} ({counted(n_rows[node], 'row')}, error {errors[node]:.3g})"
+    for node, asked in depth_first(tree):
+        indent = "|   " * min(node.depth, _DEEPEST_INDENT)
+        indent += f"(depth {node.depth}) " if node.depth > _DEEPEST_INDENT else ""
+        value, size = shown(node.value) if sums.classes else mean(node.value), node.n_rows
+        line = f"{asked or 'root'}: {value} ({counted(size, 'row')}, error {error[node.index]:.3g})"
         if sums.classes and sums.counts:
-            counts = {k: nearest(w, sums.weight_unit) for k, w in sums.counts.of(node).items()}
-            line += " weights" * weighted + f" {_counts(sums.classes.labels, counts)}"
-        if reasons[node] != INNER:
-            line += f" [leaf: {REASONS[reasons[node]]}]"
-        yield indent + line
-        stack += reversed([*enumerate(arrays.conditions(node), start=first_child[node])])
+            counts = sums.counts.of(node.index)
+            line += " weights" * weighted + _counts(sums.classes.labels, counts, sums.weight_unit)
+        yield indent + line + (f" [leaf: {node.reason}]" if node.reason else "")
 
 
-def _counts(labels: Sequence[Label], counts: dict[int, float]) -> str:
+def _counts(labels: Sequence[Label], weights: dict[int, int], unit: int) -> str:
     """The classes that a node has, in their sorted order, each with its rows or their weight."""
-    present = [index for index, count in counts.items() if count]
-    kept = sorted(sorted(present, key=lambda index: -counts[index])[:_MOST_COUNTS])
+    counts = {index: count for index, own in weights.items() if (count := nearest(own, unit))}
+    kept = sorted(nlargest(_MOST_COUNTS, counts, key=counts.__getitem__))
     parts = [f"{shown(labels[index])}: {mean(counts[index])}" for index in kept]
-    more = f" and {len(present) - len(kept):,} more" if len(kept) < len(present) else ""
-    return f"{{{', '.join(parts)}{more}}}"
+    more = f" and {len(counts) - len(kept):,} more" if len(kept) < len(counts) else ""
+    return f" {{{', '.join(parts)}{more}}}"
 
 
 def importances(
     grown: Grown, criterion: Criterion, n_features: int, surrogates: bool
 ) -> list[Exact]:
     """For each feature, ΣW·Δi over its splits; a surrogate earns its adjusted agreement of that."""
-    structure, splits = grown.structure, grown.structure.splits
-    earned: list[list[Exact]] = [[fmpq(0)] for _ in range(n_features)]
+    structure = grown.structure
+    earned: list[list[Exact]] = [[] for _ in range(n_features)]
     for node in (~structure.is_leaf).nonzero()[0].tolist():
-        gain = grown.gain(criterion, node)
-        first, end = structure.first_split[node : node + 2]
-        earned[splits.feature[first]].append(gain)
-        for index in range(first + 1, end) if surrogates else ():
-            earned[splits.feature[index]].append(gain * agreements(grown, index)[1])
+        gain, first = grown.gain(criterion, node), structure.first_split[node]
+        earned[structure.splits.feature[first]].append(gain)
+        for index, (_, adjusted) in enumerate(agreements(grown, node) if surrogates else (), 1):
+            earned[structure.splits.feature[first + index]].append(gain * adjusted)
     return [total(terms) for terms in earned]

@@ -1,76 +1,65 @@
 """A tree as one standard SQL expression."""
 
 import math
+from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
 from fractions import Fraction
 
-import numpy as np
-
-from reference.data.columns import Label
+from reference.data.columns import Label, Schema
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
-from reference.exact.rational import fraction, rounded
-from reference.tree.arrays import NodeArrays
-from reference.tree.conditions import Condition, Key
+from reference.exact.rational import nearest
+from reference.tree.conditions import Condition, Key, Split, exact_key
+from reference.tree.nodes import Node
 
 _TINY = 2.0**-900
 """SQLite misreads the decimals of floats near the smallest, so those are written as products."""
 
 
-def expression(arrays: NodeArrays, decimals: bool) -> str:
+def expression(
+    nodes: Sequence[Node], splits: Sequence[Sequence[Split]], schema: Schema, decimals: bool
+) -> str:
     """What the tree predicts, where NULL is a missing value.
 
     Parsers allow few nested CASEs, but any number of WHENs. So the branch that needs the deepest
     nesting goes last, and continues its parent's CASE. Then a tree of n leaves nests at most
     log₂ n deep (its Strahler number), however deep it is itself.
     """
-    structure, values = arrays.grown.structure, arrays.grown.sums.predictions.tolist()
-    names = [feature.name.lower() for feature in arrays.schema.features]
-    for feature in {*structure.splits.feature.tolist()}:
+    names = [feature.name.lower() for feature in schema.features]
+    for feature in {split.feature for own in splits for split in own}:
         if names.count(names[feature]) > 1:
             raise InputError(
                 f"SQL cannot tell apart the columns named {names[feature]!r} in any case"
             )
-    nesting = [0] * len(structure)
-    for node in np.flatnonzero(~structure.is_leaf)[::-1].tolist():
-        *_, second, deepest = sorted(nesting[child] for child in structure.children(node))
-        nesting[node] = max(deepest, second + 1)
+    nesting = [0] * len(nodes)
+    for node in (node for node in reversed(nodes) if not node.is_leaf):
+        *_, second, deepest = sorted(nesting[child] for child in node.children)
+        nesting[node.index] = max(deepest, second + 1)
 
-    def case(node: int, indent: str) -> str:
-        lines = []
-        while children := structure.children(node):
+    def case(node: Node, indent: str) -> str:
+        if node.is_leaf:
+            return _literal(node.value)
+        lines = ["CASE"]
+        while children := node.children:
             *others, last = sorted(children, key=nesting.__getitem__)
             for child in others:
-                test = _takes_branch(arrays, node, child - children[0], decimals)
-                lines.append(f"{indent}  WHEN {test} THEN {case(child, indent + '  ')}")
-            node = last
-        value = _literal(values[node])
-        return (
-            "\n".join(["CASE", *lines, f"{indent}  ELSE {value}", f"{indent}END"])
-            if lines
-            else value
-        )
+                test = _takes_branch(node, splits[node.index], child - children[0], decimals)
+                lines.append(f"  WHEN {test} THEN {case(nodes[child], indent + '  ')}")
+            node = nodes[last]
+        return f"\n{indent}".join([*lines, f"  ELSE {_literal(node.value)}", "END"])
 
-    return case(0, "")
+    return case(nodes[0], "")
 
 
-def _takes_branch(arrays: NodeArrays, node: int, branch: int, decimals: bool) -> str:
+def _takes_branch(node: Node, splits: Sequence[Split], branch: int, decimals: bool) -> str:
     """A test that is true just of the rows that take this branch of a node."""
-    structure = arrays.grown.structure
-    asked, *surrogates = map(
-        arrays.split_conditions, range(*structure.first_split[node : node + 2])
-    )
+    asked, *surrogates = (split.conditions() for split in splits)
     name, test = _quoted(asked[branch].name, '"'), _test(asked[branch], decimals)
-    is_nominal = arrays.schema.features[arrays.feature[node]].kind == "nominal"
-    if is_nominal and branch == structure.heaviest[node]:  # it takes the unseen levels too
-        others = [x for b, one in asked.items() if b != branch for x in one.levels or ()]
-        test = (
-            f"{name} NOT IN ({', '.join(map(_literal, others))})"
-            if others
-            else f"{name} IS NOT NULL"
-        )
-    default = arrays.missing_branch[node]
+    if splits[0].column.kind == "nominal" and branch == node.heaviest:  # unseen levels too
+        others = [_literal(x) for b, one in asked.items() if b != branch for x in one.levels or ()]
+        test = f"{name} NOT IN ({', '.join(others)})" if others else f"{name} IS NOT NULL"
+    default = node.missing_branch
     if whens := [
         f"WHEN {_test(one, decimals)} THEN {b}" for split in surrogates for b, one in split.items()
     ]:
@@ -92,7 +81,8 @@ def _test(condition: Condition, decimals: bool) -> str:
 
 def _threshold(key: Key, decimals: bool) -> str:
     """The greatest float that `predict` sends left or, where floats skip integers, the integer."""
-    exact, near = (Fraction(key), key) if isinstance(key, float) else (fraction(key), rounded(key))
+    exact = exact_key(key)
+    near = nearest(*exact.as_integer_ratio())
     if 2 ** (PRECISION - 1) <= abs(exact) < 2**63:
         return str(math.floor(exact))
     if decimals and math.isfinite(near) and Fraction(repr(near)) > exact:

@@ -9,14 +9,14 @@ from tests.display.samples import long_named_tree
 
 @pytest.mark.parametrize("max_leaves", [1, 2, 7, 30, 99])
 def test_every_leaf_and_row_is_shown_or_counted(max_leaves):
-    ends = [e for e in outline(long_named_tree().nodes, max_leaves, 99) if not e.children]
+    ends = [e for e in outline(long_named_tree(), max_leaves, 99) if not e.children]
     assert len(ends) == min(max_leaves, 30)
-    assert sum(end.hidden or 1 for end in ends) == sum(end.n_rows for end in ends) == 30
+    assert sum(end.hidden or 1 for end in ends) == sum(end.node.n_rows for end in ends) == 30
 
 
 def test_the_node_with_the_most_error_is_opened_first():
     tree = fit_regression_tree([[x] for x in range(6)], [0, 0, 0, 1, 1000, 1100])
-    ends = [entry for entry in outline(tree.nodes, 3, 9) if not entry.children]
+    ends = [entry for entry in outline(tree, 3, 9) if not entry.children]
     assert [end.prediction for end in ends] == ["0.25", "1000", "1100"]
 
 

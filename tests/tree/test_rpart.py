@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reference.exact.rational import fraction, rational
+from reference.exact.rational import rational
 from reference.plain.options import criteria
 from reference.plain.options.splits import FullSplit, best_split
 from reference.tree import Tree, cross_validate
 from reference.tree.candidates import plain_problem
+from reference.tree.conditions import exact_key
 from reference.tree.engine.growth import grow
 from reference.tree.engine.split_table import NO_SPLITS
 from reference.tree.engine.structure import Structure
@@ -235,8 +236,8 @@ def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
 def surrogates_of(problem, inside):
     settings = replace(problem.settings, max_depth=1)
     stump = replace(problem, data=problem.data.take(inside), settings=settings)
-    found = fit_problem(Tree, stump).nodes[0]._splits[1:]
-    return [FullSplit(f, [*map(fraction, keys)], branches) for f, keys, branches, _ in found]
+    found = fit_problem(Tree, stump).splits[0][1:]
+    return [FullSplit(one.feature, [*map(exact_key, one.keys)], one.branches) for one in found]
 
 
 def nearly_perfect(surrogate, primary, rows):
