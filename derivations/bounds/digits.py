@@ -35,7 +35,7 @@ from derivations.bounds.tracing import (
     unrounded,
 )
 from derivations.proof.errors import require
-from reference.exact import digit_products, digits
+from reference.exact import digits
 from reference.linear.engine import blocks, fixed_point
 
 page = BoundsPage("digits", __doc__)
@@ -66,7 +66,7 @@ def prove_without_rounding(goal: Term, *given: Term) -> None:
 
 def most_digits() -> int:
     """In one row of a sweep."""
-    return isqrt(blocks._MAX_PRODUCTS)
+    return isqrt(blocks.MAX_SUMS)
 
 
 def block_rows() -> int:
@@ -76,12 +76,12 @@ def block_rows() -> int:
 page.section("Cutting numbers into digits")
 
 
-@page.bound("proved", digits.split_integers, digits.integer_grid)
+@page.bound("proved", digits.split_integers, digits.places_for)
 def split_integers() -> str:
     """An integer equals its digits, none of which is past the largest, and no int64 overflows."""
     (value,), cases = integers("value", 1), {}
     for bits in range(digits.BASE_BITS * digits.MAX_PLACES + 1):
-        places = digits.integer_grid(1, 2**bits - 1).places
+        places = digits.places_for(2**bits - 1)
         cases[places, object] = between(1 - 2**bits, value, 2**bits - 1)
         if bits <= 64:
             cases[places, np.int64] = z3.And(
@@ -105,8 +105,7 @@ def split_floats() -> str:
     for places in range(1, digits.MAX_PLACES + 2):
         (number,) = floats(value)
         with tracing(digits) as path:
-            grid = digits.Grid(np.zeros(1, dtype=np.int64), places)
-            fits = digits.split_floats(number, grid, out := empty((places,)))
+            fits = digits.split_floats(number, np.zeros(1, dtype=np.intp), out := empty((places,)))
         goal = z3.And(value_of(out) == value * digits.BASE ** (places - 1), are_digits(out))
         for rest in marked(ROUND, goal):
             is_rest = z3.is_sub(rest) and rest.arg(1).eq(NEAREST(rest.arg(0)))
@@ -148,27 +147,10 @@ def block() -> str:
     return f"exact arithmetic; {margin(EXACT_INTEGERS, block_rows() * digits.LARGEST_DIGIT**2)}"
 
 
-@page.bound("proved", digit_products.add_square)
-def karatsuba() -> str:
-    """Where the diagonal of (a + b)(a + b)ᵀ comes out below the limit, the whole product is exact.
-    A sum of squares that reaches 2⁵³ cannot be rounded below it. And if twice a partial sum of
-    products xy is within the sums of x² and y², it stays so when another such sum is added."""
-    x, y, products, squares, more_products, more_squares = z3.Reals("x y p s q t")
-    prove(within(2 * x * y, x * x + y * y))
-    prove(
-        within(2 * (products + more_products), squares + more_squares),
-        within(2 * products, squares),
-        within(2 * more_products, more_squares),
-    )
-    return f"z3, by hand; {margin(EXACT_INTEGERS, digit_products.EXACT_LIMIT)}"
-
-
 @page.bound("proved")
 def sweep() -> str:
-    """A sweep's sums stay within int64, though a block can add two products to one entry. Its
-    totals by level stay within 2⁵³. And once the sums are carried, all that meet in one place
+    """A sweep's sums stay within int64. And once the sums are carried, all that meet in one place
     stay within what `join` takes."""
-    margin(EXACT_INTEGERS, blocks.SWEEP_ROWS * digits.LARGEST_DIGIT)
     (total,) = integers("total", 1)
     sums: StandIn = Traced(total, np.int64)
     high, low = map(term, digits.carry(sums))
@@ -178,7 +160,7 @@ def sweep() -> str:
         within(total, LARGEST_INT64),
         integers=True,
     )
-    largest = 2 * blocks.SWEEP_ROWS * digits.LARGEST_DIGIT**2
+    largest = blocks.SWEEP_ROWS * digits.LARGEST_DIGIT**2
     return f"exact arithmetic, and z3 on the traced carry; {margin(LARGEST_INT64, largest)}"
 
 

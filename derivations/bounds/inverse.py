@@ -1,7 +1,6 @@
-"""The inverse in floats.
+"""What floats show of an inverse.
 
-R is what LAPACK gives for the inverse of A, and nothing about it is trusted. A has side p and a
-diagonal between ½ and 2. A norm is the largest sum of absolute values in a row.
+A has side p and a diagonal between ½ and 2. T is its preconditioner, and H = TᵀAT.
 """
 
 from fractions import Fraction
@@ -16,37 +15,25 @@ from derivations.bounds.provers import (
     at_least,
     between,
     prove,
-    sides,
     sum_error,
+    within,
 )
 from derivations.bounds.tracing import (
-    StandIn,
     Traced,
     exactly,
-    numpy,
     same,
     stand_in,
     term,
     tracing,
 )
 from derivations.proof.errors import require
-from reference.exact import definite
+from reference.exact import definite, refinement
 from reference.linear.engine import near_rank, pivots
 
 page = BoundsPage("inverse", __doc__)
 
 _LONGEST = 2_000
 """The bits of the longest diagonal entry that is tried."""
-
-
-class _Matrix(str):
-    """A matrix that is known only by how it was made."""
-
-    def __matmul__(self, other: str) -> "_Matrix":
-        return _Matrix(f"{self}{other}")
-
-    def __sub__(self, other: str) -> "_Matrix":
-        return _Matrix(f"{self} − {other}")
 
 
 @page.bound("enumerated", definite.scales)
@@ -60,40 +47,22 @@ def diagonal() -> str:
     )
 
 
-@page.bound("proved", definite.float_inverse)
+@page.bound("proved", definite.Definite.rough_inverse)
 def norms() -> str:
-    """Let α bound ‖I − RA‖ by its value in floats, the product's p roundings, and the rounding of
-    A. Where an inverse is accepted, α < 1. And since ‖A⁻¹‖ ≤ ‖R‖ + α‖A⁻¹‖, its `norm` is at least
-    ‖A⁻¹‖, and its `error` at least α‖A⁻¹‖. Refinement encloses a solution by that norm."""
-    size, of_r, of_a, of_rest, of_inverse = z3.Reals("p norm_R norm_A norm_rest norm_inverse")
-    in_floats = {"R": of_r, "A": of_a, "I − RA": of_rest}
-    linalg = stand_in(inv=lambda _: _Matrix("R"))
-    scaled: StandIn = _Matrix("A")
-    with tracing(
-        definite,
-        np=numpy(linalg=linalg, eye=lambda _: _Matrix("I")),
-        len=lambda _: Traced(size),
-        _norm=lambda matrix: Traced(in_floats[matrix]),
-    ) as path:
-        inverse = definite.float_inverse(scaled)
-    assert inverse is not None
-    defect, limit = sides(*path)
-    rounding_of_a = U * of_a + size / 2**definite._GUARD_BITS
-    alpha = (of_rest + of_r * (sum_error(size) * of_a + rounding_of_a)) * NEARLY_ONE**3
+    """A⁻¹ = TH⁻¹Tᵀ, so with δ ≥ ‖I − H‖ each vᵀA⁻¹v is vᵀTTᵀv over some number within δ of 1. That
+    gives the diagonal, and bounds ‖A⁻¹‖ by ‖TTᵀ‖. In floats, those are off by a share of p²u at
+    most, and the diagonal by (p + 2)u, which is below δ/4."""
+    skew, divisor, off = z3.Reals("delta divisor off")
     prove(
         z3.And(
-            alpha < 1,
-            of_inverse <= at_least(inverse.norm),
-            alpha * of_inverse <= at_least(inverse.error),
+            within((1 + off) / divisor - 1, refinement.SAFETY * skew),
+            NEARLY_ONE / divisor <= refinement.SAFETY,
         ),
-        at_least(defect) <= limit,
-        between(1, size, 2**31),
-        of_a >= Fraction(1, 2),
-        of_r >= 0,
-        of_rest >= 0,
-        between(0, of_inverse, of_r * NEARLY_ONE + alpha * of_inverse),
+        between(0, skew, refinement.MAX_SKEW),
+        within(divisor - 1, skew * NEARLY_ONE**4),
+        within(off, skew / 4),
     )
-    return "z3, traced with each matrix as its norm"
+    return "z3, by hand"
 
 
 @page.bound("proved", near_rank.NearRank._is_far_from_dependent)

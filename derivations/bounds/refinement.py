@@ -18,11 +18,10 @@ from derivations.bounds.provers import (
     between,
     margin,
     prove,
-    sides,
     sum_error,
     within,
 )
-from derivations.bounds.tracing import StandIn, Traced, cells, term, tracing
+from derivations.bounds.tracing import StandIn, Traced, cells, tracing
 from reference.exact import digit_products, digits, refinement
 from reference.linear.engine import row_solution
 from reference.linear.terms import MAX_TERMS
@@ -36,9 +35,8 @@ m, k, skew, kappa = z3.Reals("m k skew kappa")
 def accepted(growth: z3.ArithRef) -> list[z3.BoolRef]:
     """What is known once a preconditioner has passed its test."""
     given: list[StandIn] = [*map(Traced, (skew, growth, m, k))]
-    total, limit = sides(term(refinement.is_close(*given)))
     return [
-        at_least(total) <= limit,
+        at_least(refinement.true_skew(*given)) <= refinement.MAX_SKEW,
         between(1, m, 2**21),
         between(1, k, 2**21),
         skew >= 0,
@@ -46,7 +44,7 @@ def accepted(growth: z3.ArithRef) -> list[z3.BoolRef]:
     ]
 
 
-@page.bound("proved", refinement.is_close)
+@page.bound("proved", refinement.true_skew)
 def by_cholesky() -> str:
     """Each entry of F is off by 4u, and Tᵀ(FᵀF)T takes m + 2k more roundings of terms that add up
     to κ². Where the test passes, ‖I − H‖ is within its limit."""
@@ -55,7 +53,7 @@ def by_cholesky() -> str:
     return "z3, traced; the inequalities for matrices are by hand"
 
 
-@page.bound("proved", refinement.is_close)
+@page.bound("proved", refinement.true_skew)
 def by_qr() -> str:
     """Q = FT in floats is off by e = (k + 4)uκ, which moves QᵀQ by 2e‖Q‖₂ + e². That product's own
     m roundings are of terms that add up to ‖Q‖². Here ‖Q‖₂ < 6/5 and ‖Q‖² < 3k/2."""
@@ -65,7 +63,7 @@ def by_qr() -> str:
     return "z3, traced; the inequalities for matrices are by hand"
 
 
-@page.bound("proved", refinement.System.refined)
+@page.bound("proved", refinement.Preconditioner.refined)
 def error() -> str:
     """Let t = Tᵀg for the exact residual g = Ge. Then ‖Fe‖² = tᵀH⁻¹t and T⁻¹e = H⁻¹t. In floats, t
     is off by (k + 2)u‖T‖‖g‖, and ‖g‖ ≤ ‖F‖‖Fe‖. Both norms stay within the bound, with room for
@@ -83,7 +81,7 @@ def error() -> str:
     return "z3; the inequalities for matrices are by hand"
 
 
-@page.bound("proved", refinement.System.refined)
+@page.bound("proved", refinement.Preconditioner.refined)
 def underflow() -> str:
     """A residual of rationals may be tiny. Each of the k squares in its norm loses at most 2⁻¹⁰⁷⁴,
     and each entry as much, times ‖T‖ < 2⁵³. Both are below u of the least error that is trusted."""

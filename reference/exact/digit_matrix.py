@@ -13,17 +13,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from flint import arb, fmpq
 
-from reference.exact.definite import MAX_DEFECT, Definite, float_inverse
+from reference.exact.definite import Definite
 from reference.exact.digit_products import long_product
 from reference.exact.digits import BASE, BASE_BITS, Digits, carried, split_integers
 from reference.exact.double_word import GROWTH, DoubleWord
 from reference.exact.integers import FloatArray, IndexArray, Integers, magnitude
 from reference.exact.lazy import cached_property
 from reference.exact.reals import Real
+from reference.exact.refinement import by_cholesky
 from reference.formulas.inference import covariance_of, wald_form
 
 GOAL_BITS = 116
 """About a hundred are left after the cuts of a sandwich, which decide nearly every rounding."""
+
+MAX_DEFECT = 2.0**-8
+"""Of ‖I − AR‖. Each step of refinement gains at least so many bits."""
 
 CUT = 1.0
 """What an entry loses with its last digits, in units of the last place that it keeps."""
@@ -125,9 +129,10 @@ class DigitMatrix:
         For R from floats, let E = I − AR. If ‖E‖ < 1, then A is regular, and A⁻¹ = R + A⁻¹E
         gives ‖A⁻¹‖ ≤ ‖R‖/(1 − ‖E‖). Any X is then within ‖A⁻¹‖‖B − AX‖ of the solution.
         """
-        if (inverse := float_inverse(self.floats)) is None:
-            raise ZeroDivisionError
-        found = self._near(rough := inverse.entries)
+        with np.errstate(all="ignore"):
+            if (inverse := by_cholesky(self.floats)) is None:
+                raise ZeroDivisionError
+        found = self._near(rough := inverse.T @ inverse.T.T)
         rest, before = self._near(np.eye(len(rough))) - self @ found, math.inf
         if not rest.norm < MAX_DEFECT:
             raise ZeroDivisionError

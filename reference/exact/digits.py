@@ -5,15 +5,11 @@ A digit is an integer of at most 2²¹ in size, so a product of two is at most 2
 in whatever order and on however many threads the BLAS adds it up.
 """
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from flint import fmpq
-from numpy.typing import NDArray
 
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, Mask
-from reference.exact.lazy import cached_property
 
 Digits: TypeAlias = FloatArray
 """Indexed by place, column and row. The most significant place comes first."""
@@ -37,32 +33,10 @@ _COVERED = 7 / 8
 _LARGEST_SHIFT = np.finfo(np.float64).maxexp - 1
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    """A fixed-point format: column j, times 2**shifts[j], has its point after the first digit."""
+def float_grid(sample: FloatArray) -> tuple[IndexArray, int]:
+    """Shifts and a few places that hold most rows like the sample's, indexed by column and row.
 
-    shifts: NDArray[np.int64]
-    places: int
-
-    @cached_property
-    def scales(self) -> FloatArray:
-        """2**shifts, as a column."""
-        return np.ldexp(1.0, self.shifts)[:, None]
-
-    @cached_property
-    def shrinks(self) -> bool:
-        """Whether scaling can underflow."""
-        return bool(self.shifts.min() < 0)
-
-    def units(self) -> list[fmpq]:
-        """What a 1 in the last place is worth, in each column."""
-        exponents = -self.shifts - BASE_BITS * (self.places - 1)
-        return [fmpq(2) ** exponent for exponent in exponents.tolist()]
-
-
-def float_grid(sample: FloatArray, spare: int = 0) -> Grid:
-    """A short grid that holds most rows like the sample's, which is indexed by column and row.
-
+    Column j, times 2**shifts[j], has its point after the first digit.
     The choice bears on speed alone: `split_floats` reports every row that the grid cannot hold.
     """
     significands, exponents = np.frexp(sample)
@@ -76,35 +50,31 @@ def float_grid(sample: FloatArray, spare: int = 0) -> Grid:
     after_point = np.where(present, -last_bit - shifts[:, None], 0).max(axis=0, initial=0)
     needed = np.sort(1 - (-after_point // BASE_BITS))
     needed = needed[needed <= MAX_PLACES]
-    return Grid(shifts, int(needed[int(len(needed) * _COVERED)]) + spare if len(needed) else 1)
+    return shifts, int(needed[int(len(needed) * _COVERED)]) if len(needed) else 1
 
 
-def integer_grid(columns: int, magnitude: int) -> Grid:
-    """The grid that holds every integer up to a magnitude."""
-    places = magnitude.bit_length() // BASE_BITS + 1
-    return Grid(np.full(columns, -BASE_BITS * (places - 1)), places)
+def places_for(magnitude: int) -> int:
+    """So many places hold every integer up to a magnitude."""
+    return magnitude.bit_length() // BASE_BITS + 1
 
 
-def split_floats(values: FloatArray, grid: Grid, out: Digits) -> Mask:
+def split_floats(values: FloatArray, shifts: IndexArray, out: Digits) -> Mask:
     """Write the digits of `values`, which are used up, and say which rows they equal exactly.
 
     Scaling by a power of two and taking off the nearest integer are exact, short of overflow and
     underflow. Overflow makes the first digit too large. Underflow leaves a rest far below the
     last place, unless it reaches zero, which is looked for.
     """
-    present = values != 0 if grid.shrinks else None
+    present = values != 0 if shifts.min() < 0 else None
     with np.errstate(all="ignore"):
-        values *= grid.scales
-        fits = np.ones(values.shape[1], dtype=bool)
-        if present is not None:
-            fits &= _is_still_present(values, present)
-        fits &= _is_in_range(values)
+        values *= np.ldexp(1.0, shifts)[:, None]
+        fits = np.ones(values.shape[1], dtype=bool) & _is_in_range(values)
+        fits &= present is None or _is_still_present(values, present)
         for digit in out[:-1]:
             values -= np.rint(values, out=digit)
             values *= BASE
         np.rint(values, out=out[-1])
-        fits &= _is_whole(values, out[-1])
-    return fits
+    return fits & _is_whole(values, out[-1])
 
 
 def all_places(lines: FloatArray, shifts: IndexArray) -> list[FloatArray]:
@@ -140,7 +110,7 @@ def _is_whole(rest: FloatArray, digit: FloatArray) -> Mask:
 
 
 def split_integers(values: Integers, out: Digits) -> None:
-    """Write the digits of integers that `integer_grid` has made room for."""
+    """Write the digits of integers that `places_for` has made room for."""
     while values.dtype == object and len(out) > 2:  # Python's integers are slow: two at a time.
         last = (values & (BASE**2 - 1)).astype(np.int64)
         split_integers(last, three := np.empty((3, *values.shape)))

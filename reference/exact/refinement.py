@@ -1,6 +1,6 @@
-"""Solving Gz = b to any precision without forming G, from floats and exact products by it.
+"""Solving Gz = b to any precision, from floats and from exact products by G.
 
-G is FᵀF for a matrix F that is known in floats. A preconditioner T for which FT is all but
+G is FᵀF, and either G or F is known in floats. A preconditioner T for which FT is all but
 orthonormal proves that G is regular. It also turns each exact residual into a step and a bound.
 """
 
@@ -11,9 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.linalg import LinAlgError, cholesky, inv, norm, qr
 
-from reference.exact.definite import SAFETY
-from reference.exact.integers import PRECISION, UNIT_ROUNDOFF, FloatArray, IndexArray, Integers
-from reference.exact.matrices import as_array, as_mat
+from reference.exact.integers import PRECISION, UNIT_ROUNDOFF, FloatArray, Integers
+from reference.exact.lazy import cached_property
+
+SAFETY = 2
+"""Covers 1/(1 − MAX_SKEW), terms of second order, underflow, and the rounding of the bounds."""
 
 MAX_SKEW = 1 / 4
 """Of ‖I − H‖, where H = TᵀGT. Norms of matrices are Frobenius's here."""
@@ -25,65 +27,33 @@ LEAST_ERROR = 2.0**-450
 """Far above what that norm can lose to underflow, when the residual is not zero."""
 
 
-def preconditioner(F: FloatArray) -> FloatArray | None:
-    """A T with ‖I − H‖ ≤ `MAX_SKEW`, if each entry of F is off by at most 4u of itself.
-
-    Cholesky's method serves up to a condition number of about 10⁵, and QR up to about 10¹¹.
-    """
-    gram, identity = F.T @ F, np.eye(F.shape[1])
-    with suppress(LinAlgError):
-        T = np.asarray(inv(cholesky(gram).T), dtype=np.float64)
-        condition = np.sqrt(gram.trace()) * norm(T)
-        if is_close(float(norm(identity - T.T @ gram @ T)), condition**2, *F.shape):
-            return T
-    with suppress(LinAlgError):
-        Q = F @ (T := np.asarray(inv(qr(F, mode="r")), dtype=np.float64))
-        growth = np.sqrt(gram.trace()) * norm(T) + len(T)
-        if is_close(float(norm(identity - Q.T @ Q)), growth, *F.shape):
-            return T
-    return None
-
-
-def is_close(skew: float, growth: float, rows: int, columns: int) -> bool:
-    """Whether the true ‖I − H‖ is small, given its value in floats.
-
-    With κ = ‖F‖‖T‖, the roundings in Tᵀ(FᵀF)T come to (rows + 2·columns + 8)·u·κ². Those in FT
-    come to only (columns + 4)·u·κ, and its square adds rows·u for each column.
-    """
-    return skew + SAFETY * (rows + 2 * columns + 8) * UNIT_ROUNDOFF * growth <= MAX_SKEW
-
-
 @dataclass(frozen=True, eq=False)
-class System:
-    """Equations Gz = b, with a column of b for each target, and results c − Oz that are wanted."""
+class Preconditioner:
+    """T, and a `skew` of at least ‖I − H‖. So G⁻¹ = TH⁻¹Tᵀ is close to TTᵀ."""
 
-    F: FloatArray
-    start: Integers
-    """b above c. Entries are Python's integers or FLINT's rationals."""
-    times: Callable[[Integers], Integers]
-    """Gz above Oz, exactly, for a z of at most 53 bits."""
+    T: FloatArray
+    skew: float
 
-    def constrained(self, unknowns: IndexArray, P: Integers) -> "System":
-        """The system with further rows P of F, which bear on only some unknowns, and leave b.
+    @cached_property
+    def lengths(self) -> FloatArray:
+        """Of T's rows. Their squares are G⁻¹'s diagonal, but for a share of `SAFETY`·skew."""
+        return np.asarray(norm(self.T, axis=1))
 
-        If G is singular, this picks the solution for which Pz = 0.
+    @cached_property
+    def norm(self) -> float:
+        """At least the largest eigenvalue of G⁻¹."""
+        return SAFETY * float(abs(self.T @ self.T.T).sum(axis=1).max(initial=0))
+
+    def refined(
+        self, start: Integers, times: Callable[[Integers], Integers], bits: int
+    ) -> tuple[Integers, FloatArray, int]:
+        """The results c − Oz for each column of b, by iterative refinement.
+
+        `start` has b above c, as Python's integers or FLINT's rationals. `times` gives Gz above Oz,
+        exactly, for a z of at most 53 bits. This returns the results times 2**shift, each column's
+        bound on ‖Fe‖ on that scale, and the shift. The bound is about so many `bits` below ‖Fz‖.
         """
-        rows, exact = np.zeros((len(P), self.F.shape[1])), as_mat(P, None)
-        rows[:, unknowns] = P.astype(np.float64)
-
-        def times(step: Integers) -> Integers:
-            sums = self.times(step)
-            sums[unknowns] += as_array(exact.T @ (exact @ as_mat(step[unknowns], None)))
-            return sums
-
-        return System(np.vstack([self.F, rows]), self.start, times)
-
-    def refined(self, T: FloatArray, bits: int) -> tuple[Integers, FloatArray, int]:
-        """The results times 2**shift, each target's bound on ‖Fe‖ on that scale, and the shift.
-
-        The bound ends about so many `bits` below the solution's own ‖Fz‖.
-        """
-        state, shift, goal = self.start, 0, None
+        T, state, shift, goal = self.T, start, 0, None
         while True:
             image = T.T @ (residual := state[: len(T)]).astype(np.float64)
             error = ERROR_FACTOR * norm(image, axis=0)
@@ -94,6 +64,41 @@ class System:
                 return state[len(T) :], error, shift
             step = T @ image
             more = PRECISION - 1 - int(np.frexp(abs(step).max())[1])
-            change = self.times(np.ldexp(step, more).astype(np.int64))
+            change = times(np.ldexp(step, more).astype(np.int64))
             state = state * 2**more - change if more >= 0 else state - change * 2**-more
             shift += max(more, 0)
+
+
+def by_cholesky(gram: FloatArray, rows: int = 1) -> Preconditioner | None:
+    """From G in floats, added up over so many rows. It serves F to a condition of about 10⁵."""
+    with suppress(LinAlgError):
+        T = np.asarray(inv(cholesky(gram).T), dtype=np.float64)
+        return _accepted(T, T.T @ gram @ T, gram.trace() * norm(T) ** 2, rows)
+    return None
+
+
+def by_qr(F: FloatArray) -> Preconditioner | None:
+    """This is slower, and serves up to about 10¹¹."""
+    with suppress(LinAlgError):
+        Q = F @ (T := np.asarray(inv(qr(F, mode="r")), dtype=np.float64))
+        return _accepted(T, Q.T @ Q, float(norm(F) * norm(T)) + len(T), len(F))
+    return None
+
+
+def preconditioner(F: FloatArray) -> Preconditioner | None:
+    """One for any matrix from which each entry of F is off by at most 4u of itself."""
+    return by_cholesky(F.T @ F, len(F)) or by_qr(F)
+
+
+def _accepted(T: FloatArray, H: FloatArray, growth: float, rows: int) -> Preconditioner | None:
+    skew = true_skew(float(norm(np.eye(len(H)) - H)), growth, rows, len(H))
+    return Preconditioner(T, skew) if skew <= MAX_SKEW else None
+
+
+def true_skew(skew: float, growth: float, rows: int, columns: int) -> float:
+    """A bound on ‖I − H‖, given its value in floats.
+
+    With κ = ‖F‖‖T‖, the roundings in Tᵀ(FᵀF)T come to (rows + 2·columns + 8)·u·κ². Those in FT
+    come to only (columns + 4)·u·κ, and its square adds rows·u for each column.
+    """
+    return skew + SAFETY * (rows + 2 * columns + 8) * UNIT_ROUNDOFF * growth

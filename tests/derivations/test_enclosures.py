@@ -3,14 +3,14 @@
 import pytest
 
 from derivations.proof.claims import decide
-from reference.exact import definite, double_word
+from reference.exact import double_word, refinement
 from reference.linear.engine import fixed_point
 
 FAULTS = {
     "a double word's radius shrinks": (double_word, "GROWTH", 0.9),
     "a double word's radius swells": (double_word, "GROWTH", 99.0),
     "a product in fixed point loses nothing": (fixed_point, "_skipped", lambda places: -3),
-    "a refined ball has no radius": (definite, "SAFETY", 1e-9),
+    "a refined ball has no radius": (refinement, "ERROR_FACTOR", 1e-9),
 }
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from reference.exact import digits
 from reference.exact.digits import BASE, LARGEST_DIGIT
-from reference.exact.rational import fraction
 from tests.linear.problems import EXTREME, ORDINARY, column
 
 
@@ -23,10 +22,10 @@ def test_floats_that_fit_equal_their_digits(effort):
     fitted = 0
     for seed in range(300 * effort):
         cells = column(np.random.default_rng(seed), 16, ORDINARY + EXTREME)[None]
-        grid = digits.float_grid(cells[:, :8])
-        out = np.empty((grid.places, 1, 16))
-        fits = digits.split_floats(cells.copy(), grid, out)
-        found = value(out[:, 0, fits]) * fraction(grid.units()[0])
+        shifts, places = digits.float_grid(cells[:, :8])
+        out = np.empty((places, 1, 16))
+        fits = digits.split_floats(cells.copy(), shifts, out)
+        found = value(out[:, 0, fits]) * Fraction(2) ** -int(shifts[0]) / BASE ** (places - 1)
         assert found.tolist() == [*map(Fraction, cells[0, fits])], seed
         fitted += fits.sum()
     assert fitted > 300 * effort * 8
@@ -35,7 +34,7 @@ def test_floats_that_fit_equal_their_digits(effort):
 def test_integers_on_both_sides_of_every_carry():
     for bits in range(64):
         cells = np.array([[sign * (2**bits - less) for sign in (1, -1) for less in (1, 2)]])
-        out = np.empty((digits.integer_grid(1, max(2**bits - 1, 1)).places, *cells.shape))
+        out = np.empty((digits.places_for(max(2**bits - 1, 1)), *cells.shape))
         digits.split_integers(cells, out)
         assert (value(out) == cells).all()
         assert (digits.join(out.astype(np.int64)) == cells).all()

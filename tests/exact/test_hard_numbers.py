@@ -9,29 +9,9 @@ from flint import arb, fmpq_mat
 
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.digit_products import MANY_COLUMNS, add_square
-from reference.exact.digits import LARGEST_DIGIT
 from reference.exact.integers import nearest_each
 from reference.exact.matrices import Mat
 from tests.linear.brute import nearest
-
-
-@pytest.mark.parametrize(
-    ("n_rows", "least", "in_use"), [(40, -LARGEST_DIGIT, 0.005), (600, LARGEST_DIGIT - 9, 1)]
-)
-def test_products_of_places_are_exact(n_rows, least, in_use):
-    """Karatsuba's identity is used for small digits, and avoided for the largest."""
-    generator, width = np.random.default_rng(0), MANY_COLUMNS
-    whole = generator.integers(least, LARGEST_DIGIT, (3 * width + 2, n_rows))
-    whole[-1 - width : -1] *= generator.random((width, n_rows)) < in_use
-    found = np.zeros((len(whole),) * 2, dtype=np.int64)
-    add_square(found, whole.astype(float), slice(1, 1 + 3 * width), places=3)
-    wrong = found - whole @ whole.T
-    by_place = wrong[1:-1, 1:-1].reshape(3, width, 3, width)
-    for total in range(5):
-        assert not sum(by_place[a, :, total - a] for a in range(3) if 0 <= total - a < 3).any()
-    assert not wrong[[0, -1]].any()
-    assert not wrong[:, [0, -1]].any()
 
 
 @pytest.mark.parametrize("step", [3, 30])

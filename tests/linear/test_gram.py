@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from reference.exact import digit_products, digits
+from reference.exact import digits
 from reference.linear.design import observe
 from reference.linear.engine import blocks, gram
 from tests.linear.problems import EXTREME, ORDINARY, column, noisy, regression
@@ -110,23 +110,15 @@ def test_each_guard_of_the_grid_is_needed(monkeypatch, typical, stray, guard):
         check_stray(typical, stray)
 
 
-def check_many_columns():
-    """Sums of two places that are too large for Karatsuba's identity, and a sparse last place."""
-    check_largest_digits()
+def test_a_last_place_that_few_rows_use(monkeypatch):
+    monkeypatch.setattr(gram, "MANY_COLUMNS", 1)
     X, y = noisy(3000, 3)
+    X[::97] /= 2**22
     check(X, y)
     check(X[:300], y[:300], degree=2)
 
 
-def test_karatsubas_identity(monkeypatch):
-    monkeypatch.setattr(digit_products, "MANY_COLUMNS", 1)
-    check_many_columns()
-    monkeypatch.setattr(digit_products, "EXACT_LIMIT", 2.0**60)
-    with pytest.raises(AssertionError):
-        check_many_columns()
-
-
-def test_weighted_columns_in_several_groups():
+def test_many_weighted_columns():
     X, y = noisy(2100, 14)
     check(X, y, np.abs(y))
 
@@ -146,7 +138,7 @@ def test_a_stray_value_costs_the_other_rows_nothing():
     pending = np.ones(5000, dtype=bool)
     sweep = next(blocks.sweeps(observe(X, y), pending))
     list(sweep.blocks(pending))
-    assert max(panel.places for panel in sweep.panels) == 3
+    assert sweep.plain.places.max() + 1 == 3
     assert pending[::1000].all()
     assert pending.sum() < 50
 

@@ -16,8 +16,8 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from reference.data.columns import Floats, Numbers, Rationals
+from reference.exact import digit_products
 from reference.exact.digit_matrix import triangle
-from reference.exact.digit_products import add_square
 from reference.exact.digits import BASE, BASE_BITS, BLOCK_ROWS, DIGIT_BITS, Digits, join
 from reference.exact.integers import PRECISION, IndexArray, Integers, magnitude
 
@@ -149,8 +149,7 @@ class Fixed:
         sums = np.zeros((2 * places - 1, width, width), dtype=np.int64)
         for start in range(0, rows, BLOCK_ROWS):
             block = digits[:, :, start : start + BLOCK_ROWS].reshape(places * width, -1)
-            products = np.zeros((len(block), len(block)), dtype=np.int64)
-            add_square(products, block, slice(0, len(block)), places)
+            products = digit_products.product(block, block)
             for place, product in enumerate(products.reshape(places, width, places, width)):
                 sums[place : place + places] += product.swapaxes(0, 1)
             _carry_integers(sums)

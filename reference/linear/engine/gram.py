@@ -1,29 +1,22 @@
-"""The exact Gram matrix ZᵀWZ of Z = [1, terms, y], which is all that a fit needs of its rows."""
+"""The exact Gram matrix ZᵀWZ of Z = [1, terms, y], which is all that a fit needs of its rows.
 
-from collections.abc import Iterator, Sequence
+The indicators of a column with many levels are never written out. Their products with another
+column are that column's totals for each level.
+"""
+
+from collections.abc import Iterator
 from functools import reduce
-from itertools import compress
 
 import numpy as np
 from flint import fmpq
 
 from reference.data.cells import objects
-from reference.data.columns import Rows
 from reference.exact import digits
-from reference.exact.digit_products import add_square, product
-from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
-from reference.exact.matrices import Mat, integer_matrix
+from reference.exact.digit_products import product
+from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.matrices import Mat, as_array, integer_matrix
 from reference.formulas.least_squares import cross_products
-from reference.linear.design import Observations
-from reference.linear.engine.blocks import (
-    Sweep,
-    by_panel,
-    integer_blocks,
-    level_codes,
-    lines,
-    spans_of,
-    sweeps,
-)
+from reference.linear.engine.blocks import Sweep, level_codes, sweeps
 from reference.linear.engine.gram_matrix import (
     Gram,
     besides,
@@ -31,6 +24,7 @@ from reference.linear.engine.gram_matrix import (
     lowest_terms,
     many_levels,
 )
+from reference.linear.observations import Observations
 
 _LINES_AT_ONCE = 64
 """So many lines of products stay in the processor's cache while they are joined."""
@@ -38,118 +32,96 @@ _LINES_AT_ONCE = 64
 _BUFFER_CELLS = 1_024
 """To broadcast over lines that are shorter than its buffer, NumPy copies them. A block's aren't."""
 
+MANY_COLUMNS = 64
+"""From here on, it pays to multiply their last place only in the few rows that use it."""
+
+_INTEGER_ROWS = 512
+"""In a block of integers, or as many as there are levels, so that the work for those is linear."""
+
 
 def gram_of(data: Observations) -> Gram:
     """ZᵀWZ, with no rounding."""
     levels, width = many_levels(data.design), data.design.width
     if not len(data):
         return Gram(np.zeros((width - len(levels), width), dtype=object), 1, levels)
-    with np.errstate():  # It restores the size of the buffer.
+    with np.errstate(all="ignore"):  # in rows that do not fit. It also restores the buffer's size.
         np.setbufsize(_BUFFER_CELLS)
         return reduce(Gram.__add__, _parts(data, levels))
 
 
 def _parts(data: Observations, levels: range) -> Iterator[Gram]:
-    """Matrices that add up to ZᵀWZ.
-
-    The indicators `levels` are never written out. Their products with another column are that
-    column's totals for each level.
-    """
-    pending = np.ones(len(data), dtype=bool)
+    """Matrices that add up to ZᵀWZ: one for each sweep, and for each block of the other rows."""
+    pending, codes = np.ones(len(data), dtype=bool), level_codes(data, levels)
     others = besides(levels, data.design.width)
-    upper = np.tri(len(others), dtype=bool).T
-    codes = level_codes(data, levels)
+    # Of each column's products with the others, those that do not follow by symmetry.
+    wanted = np.less_equal.outer(range(data.design.width), others)
+    wanted[levels] = True
+
+    def in_units(sums: Integers, units: Integers, weight_unit: fmpq) -> Gram:
+        common = common_denominator(int(unit.q) for unit in units)
+        factors = np.full(len(wanted), common, dtype=object)
+        factors[others] = [int(unit * common) for unit in units]
+        rows, columns = np.nonzero(wanted)
+        sums = sums * factors[rows] * (factors[others] * int(weight_unit.p))[columns]
+        matrix = np.empty(wanted.shape, dtype=object)
+        matrix[wanted], denominator = lowest_terms(sums, common**2 * int(weight_unit.q))
+        matrix[others] = np.where(wanted[others], matrix[others], matrix[others].T)
+        return Gram(matrix.T, denominator, levels)
+
     for sweep in sweeps(data, pending, levels):
-        order = [j for panel in sweep.panels for j in panel.columns]
-        products, totals = _digit_sums(sweep, pending, codes, len(levels))
-        sums, units = _joined(sweep, products, order, upper), [sweep.units[j] for j in order]
-        by_level = np.empty((len(order), 0), dtype=object)
+        sums = _joined(sweep, _digit_sums(sweep, pending, codes, len(levels)), levels, wanted)
+        yield in_units(sums, sweep.units[others], sweep.weight_unit)
+    left, step = np.flatnonzero(pending), max(_INTEGER_ROWS, len(levels))
+    for rows in (left[start : start + step] for start in range(0, len(left), step)):
+        part = data.take(rows)
+        columns = [part.column(j).exact() for j in others]
+        weights = columns[0] if part.weights is None else part.weights.exact()
+        Z = np.array([column.numerators for column in columns], dtype=object)
+        plain, weighted = Mat(integer_matrix(Z.T)), (Z * weights.numerators).T
+        right = plain if part.weights is None else Mat(integer_matrix(weighted))
+        sums = np.zeros(wanted.shape, dtype=object)
+        sums[others] = as_array(cross_products(plain, right))
         if levels:
-            by_level = np.vstack([*map(digits.join, by_panel(totals, sweep.weighted_panels))])
-        yield _in_units(sums, by_level, order, units, sweep.weight_unit, levels)
-    for rows, Z, units in integer_blocks(data, pending, levels):
-        weighted, weight_unit = Z, fmpq(1)
-        if data.weights is not None:
-            weights = data.weights.take(rows).exact()
-            weighted, weight_unit = Z * weights.numerators[:, None], fmpq(1, weights.denominator)
-        plain = Mat(integer_matrix(Z))
-        square = cross_products(plain, plain if weighted is Z else Mat(integer_matrix(weighted)))
-        sums = objects([*map(int, compress(square.flint.entries(), upper.flat))])
-        totals = np.zeros((len(levels), len(others)), dtype=object)
-        if levels:
-            np.add.at(totals, codes[rows], weighted)
-        yield _in_units(sums, totals.T, others, units, weight_unit, levels)
+            np.add.at(sums, levels.start + codes[rows], weighted)
+        units = np.array([fmpq(1, column.denominator) for column in columns])
+        yield in_units(objects([*map(int, sums[wanted])]), units, fmpq(1, weights.denominator))
 
 
-def _digit_sums(
-    sweep: Sweep, pending: Mask, codes: IndexArray, n_levels: int
-) -> tuple[Integers, Integers]:
-    """Over the rows, the sums of each digit times each weighted digit, and those by level.
-
-    With weights, a panel meets only itself and those before it, and the other sums stay zero.
-    """
-    size = sum(panel.size for panel in sweep.weighted_panels)
-    products, totals = np.zeros((sweep.size, size), dtype=np.int64), np.zeros((size, n_levels))
-    spans, weighted_spans = spans_of(sweep.panels), spans_of(sweep.weighted_panels)
-    widest = max(range(len(spans)), key=lambda k: len(sweep.panels[k].columns))
-
-    def add_totals(own: FloatArray, weighted: FloatArray, rows: Rows) -> None:
-        for total, line in zip(own, weighted, strict=True) if n_levels else ():
-            np.add.at(total, codes[rows], line)  # a sweep's digits add up to far less than 2⁵³
-
-    for block in sweep.blocks(pending):
-        if block.weights is None:
-            add_square(products, block.digits, spans[widest], sweep.panels[widest].places)
-            add_totals(totals, block.digits, block.rows)
-            continue
-        factors = by_panel(block.digits, sweep.panels)
-        for factor, span, own in zip(factors, spans, weighted_spans, strict=True):
-            weighted = np.empty((len(factor) + len(block.weights), *factor.shape[1:]))
-            digits.multiply(factor, block.weights, weighted)
-            weighted = weighted.reshape(-1, len(block.fits))
-            products[: span.stop, own] += product(block.digits[: span.stop], weighted)
-            add_totals(totals[own], weighted, block.rows)
-    return products, totals.astype(np.int64)
+def _digit_sums(sweep: Sweep, pending: Mask, codes: IndexArray, n_levels: int) -> Integers:
+    """Over the rows, the sums of each digit, and then each level, times each weighted digit."""
+    size, across = len(sweep.plain.places), len(sweep.weighted.places)
+    sums = np.zeros((size + n_levels, across), dtype=np.int64)
+    last = len([*sweep.plain.groups][-1].units)
+    for rows, plain, weighted in sweep.blocks(pending):
+        if (
+            last >= MANY_COLUMNS
+            and plain is weighted
+            and (used := plain[-last:].any(axis=0)).mean() < 1 / 2
+        ):
+            some, cut = plain.compress(used, axis=1), size - last
+            sums[:cut, :cut] += product(plain[:cut], plain[:cut])
+            sums[cut:size] += (edge := product(some[cut:], some))
+            sums[:cut, cut:] += edge[:, :cut].T
+        else:
+            sums[:size] += product(plain, weighted)
+        for totals, line in zip(sums[size:].T, weighted, strict=True) if n_levels else ():
+            np.add.at(totals, codes[rows], line.astype(np.int64))
+    return sums
 
 
-def _joined(sweep: Sweep, products: Integers, order: list[int], upper: Mask) -> Integers:
-    """The upper triangle of the columns' products, in the given order, from their digits'."""
-    left, rows = lines(sweep.panels)
-    right, columns = lines(sweep.weighted_panels) if sweep.weight_places else (left, rows)
-    position = np.zeros(len(sweep.units), dtype=np.intp)
-    position[order] = range(len(order))
-    places = np.zeros((left.max() + right.max() + 2, *upper.shape), dtype=np.int64)
-    area = upper.size
-    down, across = left * area + position[rows] * len(upper), right * area + position[columns]
+def _joined(sweep: Sweep, sums: Integers, levels: range, wanted: Mask) -> Integers:
+    """The wanted products of the columns, from those of their digits."""
+    left, right, area = sweep.plain, sweep.weighted, wanted.size
+    places = np.zeros((left.places.max() + right.places.max() + 2, area), dtype=np.int64)
+    stored = right.columns - len(levels) * (right.columns >= levels.stop)
+    down = np.r_[
+        left.places * area + left.columns * wanted.shape[1],
+        np.array(levels, dtype=np.intp) * wanted.shape[1],
+    ]
     for start in range(0, len(down), _LINES_AT_ONCE):
         some = slice(start, start + _LINES_AT_ONCE)
-        cells, (high, low) = np.add.outer(down[some], across).ravel(), digits.carry(products[some])
+        cells = np.add.outer(down[some], right.places * area + stored).ravel()
+        high, low = digits.carry(sums[some])
         np.add.at(places.ravel(), cells, low.ravel())
-        np.add.at(places.ravel()[area:], cells, high.ravel())
-    return digits.join(places.reshape(len(places), area).compress(upper.ravel(), axis=1)[::-1])
-
-
-def _in_units(
-    sums: Integers,
-    totals: Integers,
-    order: Sequence[int],
-    units: Sequence[fmpq],
-    weight_unit: fmpq,
-    levels: range,
-) -> Gram:
-    """The matrix of an upper triangle and the levels' totals, whose columns have some order."""
-    denominators = [int(unit.q) for unit in units]
-    common = common_denominator(denominators)
-    factors = objects([int(unit.p) for unit in units]) * (common // objects(denominators))
-    weighted = factors * int(weight_unit.p)
-    rows, columns = np.nonzero(np.tri(len(units), dtype=bool).T)
-    numerators = np.append(
-        sums * factors[rows] * weighted[columns], totals * (weighted * common)[:, None]
-    )
-    numerators, denominator = lowest_terms(numerators, common**2 * int(weight_unit.q))
-    in_z, stored = np.array(order), np.argsort(np.argsort(order))
-    matrix = np.empty((len(order), len(order) + len(levels)), dtype=object)
-    matrix[stored[rows], in_z[columns]] = numerators[: len(sums)]
-    matrix[stored[columns], in_z[rows]] = numerators[: len(sums)]
-    matrix[stored, levels.start : levels.stop] = numerators[len(sums) :].reshape(totals.shape)
-    return Gram(matrix, denominator, levels)
+        np.add.at(places[1:].ravel(), cells, high.ravel())
+    return digits.join(places.compress(wanted.ravel(), axis=1)[::-1])

@@ -18,8 +18,6 @@ FEW_LEVELS = 16
 
 NO_LEVELS = range(0)
 
-_CELLS_AT_ONCE = 4_096
-
 
 def many_levels(design: Design) -> range:
     """The indicators of the column that has the most levels, if it has many."""
@@ -117,11 +115,8 @@ class Gram:
 
 def lowest_terms(numerators: Integers, denominator: int) -> tuple[Integers, int]:
     """A copy of some fractions, without the factors that all share with their denominator."""
-    common = denominator
-    for start in range(0, numerators.size, _CELLS_AT_ONCE):
-        if (common := math.gcd(common, *numerators.flat[start : start + _CELLS_AT_ONCE])) == 1:
-            return numerators.copy(), denominator
-    return numerators // common, denominator // common
+    common = math.gcd(denominator, *numerators.ravel().tolist())
+    return numerators.copy() if common == 1 else numerators // common, denominator // common
 
 
 def common_denominator(denominators: Iterable[int]) -> int:

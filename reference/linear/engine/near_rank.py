@@ -196,7 +196,7 @@ class NearRank:
         equations, positions = self._equations(basis), range(len(basis))
         diagonal: list[Real]
         if bits == FIRST_BITS and equations.is_well_conditioned:
-            diagonal = [equations.corner.rough_inverse(k, k) for k in positions]
+            diagonal = [equations.corner.rough_inverse(k) for k in positions]
         else:
             diagonal = [equations.inverse(bits)[k, k] for k in positions]
         for j, own, length in zip(columns, coef.T, lengths, strict=True):

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from flint import fmpq
 
-from reference.exact.definite import SAFETY, scaled_floats, scales
+from reference.exact.definite import scaled_floats, scales
 from reference.exact.integers import UNIT_ROUNDOFF
 from reference.exact.rational import rounded
+from reference.exact.refinement import SAFETY
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.rank import Support

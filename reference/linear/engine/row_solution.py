@@ -6,25 +6,24 @@ are exact dependences among a few columns.
 """
 
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
 from flint import arb, fmpq
-from numpy.linalg import LinAlgError, norm
+from numpy.linalg import LinAlgError
 
 from reference.exact.double_word import TINY, DoubleWord, normalised, products
 from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers, Mask
 from reference.exact.matrices import Mat, as_mat
 from reference.exact.rational import rational
 from reference.exact.reals import MAX_BITS, UNDERFLOW_BITS, Precision, Real, lift
-from reference.exact.refinement import preconditioner
+from reference.exact.refinement import Preconditioner, preconditioner
 from reference.linear.engine.dependent_rows import DependentRows, column_errors, unit_columns
 from reference.linear.engine.prediction import settled_words
 from reference.linear.engine.row_systems import (
     OutOfRange,
-    Scaled,
+    System,
     by_columns,
     by_rows,
     dependent_columns,
@@ -85,19 +84,19 @@ class RowSolution:
         self._null: tuple[FloatArray, FloatArray] | None = None
         self._constraints: list[tuple[IndexArray, Integers]] = []
         with np.errstate(all="ignore"):
-            mix, Y, scaled = self._with_mix()
-            T = preconditioner(scaled.system.F)
+            mix, Y, system = self._with_mix()
+            T = preconditioner(system.F)
             if T is None and self._rows is None and not ridge:
-                self._constrain(scaled)
-                mix, Y, scaled = self._with_mix()
-                T = preconditioner(scaled.system.F)
+                self._constrain(system)
+                mix, Y, system = self._with_mix()
+                T = preconditioner(system.F)
             if not last_resort:
-                self._require_clear(scaled.system.F, T)
+                self._require_clear(system.F, T)
             self._preconditioner, self.rank = T, len(self._basis)
             self.max_bits = MAX_BITS if self.rank <= _FEW_UNKNOWNS else UNDERFLOW_BITS
             self.shared = [] if ridge else np.setdiff1d(used, self._basis, True).tolist()
             """The columns that depend on earlier ones and are not constant."""
-            self.words = self._words(Y, scaled)
+            self.words = self._words(Y, system)
             """β, with a row for each column of Z and then one of zeros, and a column a target."""
             self.rounded = self.words.rounded() + 0.0
             if mix is not None:  # That mix, less its own fit, is zero on every fitted row.
@@ -145,7 +144,7 @@ class RowSolution:
             allowed = abs(X) @ slack[1:] + self._typical @ slack
             return np.asarray(abs(X @ null[1:] + null[0]) > allowed)
 
-    def _with_mix(self) -> tuple[FloatArray | None, FloatArray, Scaled]:
+    def _with_mix(self) -> tuple[FloatArray | None, FloatArray, System]:
         """If some columns are dependent, a mix of them is a further target."""
         Z = self.Z
         if self.ridge or len(self._basis) == Z.shape[1] - (not self.intercept):
@@ -155,34 +154,34 @@ class RowSolution:
         mix[[0, *self._basis] if self._rows is None else 0] = 0
         return mix, (Y := np.column_stack([self.Y, Z @ mix])), self._scaled(Y)
 
-    def _constrain(self, scaled: Scaled) -> None:
+    def _constrain(self, system: System) -> None:
         """Look for exact dependences. If the system is then regular, there are no others."""
         with suppress(LinAlgError):
-            if found := dependent_columns(self.Z[:, self._distinct], scaled, self.intercept):
+            if found := dependent_columns(self.Z[:, self._distinct], system, self.intercept):
                 self._basis, self._constraints = np.delete(self._basis, found[0]), [found[1:]]
                 return
         raise Dependent
 
-    def _scaled(self, Y: FloatArray) -> Scaled:
+    def _scaled(self, Y: FloatArray) -> System:
         if self._rows is not None:
             slopes = self._used[self.intercept :]
             X = self.Z[:, 1:] if len(slopes) == self.Z.shape[1] - 1 else self.Z[:, slopes]
             return by_rows(X, Y, self.w, self._rows, self.intercept, self.ridge, self._dependent)
         penalties = [self.ridge if j else Fraction() for j in self._distinct]
         X = self.Z if len(self._distinct) == self.Z.shape[1] else self.Z[:, self._distinct]
-        scaled = by_columns(X, Y, self.weights, penalties, np.bincount(self._twins)[self._distinct])
+        system = by_columns(X, Y, self.weights, penalties, np.bincount(self._twins)[self._distinct])
         for constraint in self._constraints:
-            scaled = replace(scaled, system=scaled.system.constrained(*constraint))
-        return scaled
+            system = system.constrained(*constraint)
+        return system
 
-    def _words(self, Y: FloatArray, scaled: Scaled) -> DoubleWord:
+    def _words(self, Y: FloatArray, system: System) -> DoubleWord:
         if (T := self._preconditioner) is None:
             if self.Z.size > MAX_BALL_CELLS:
                 raise Dependent
             own = [settled_words(partial(self._coef, y[:, None]), self.max_bits) for y in Y.T]
             words = DoubleWord.stacked(own)
             return DoubleWord(*(np.pad(x.T, ((0, 1), (0, 0))) for x in vars(words).values()))
-        values, radii, exponents = scaled.refined(T, FIRST_GOAL)
+        values, radii, exponents = system.refined(T, FIRST_GOAL)
         high = values.astype(np.float64)
         low = (values - np.frompyfunc(int, 1, 1)(high)).astype(np.float64)
         found = normalised(high, low, radii + 2 * UNIT_ROUNDOFF * abs(low))
@@ -192,16 +191,16 @@ class RowSolution:
 
     def _coef(self, y: FloatArray, bits: Precision) -> list[Real]:
         with np.errstate(all="ignore"):
-            scaled, T = self._scaled(y), self._preconditioner
+            system, T = self._scaled(y), self._preconditioner
             if bits is not None and T is not None:
-                found = (part[:, 0].tolist() for part in scaled.refined(T, bits * 5 // 8))
+                found = (part[:, 0].tolist() for part in system.refined(T, bits * 5 // 8))
                 values = [(x + arb(0, r)) * arb((1, -e)) for x, r, e in zip(*found, strict=True)]
                 return [*self._spread(np.array(values), arb(0))[:-1]]
-        size, start = scaled.system.F.shape[1], scaled.system.start
-        both = scaled.system.times(np.eye(size, dtype=np.int64))
+        size, start = system.F.shape[1], system.start
+        both = system.times(np.eye(size, dtype=np.int64))
         z = as_mat(both[:size], bits).solve(as_mat(start[:size], bits))
         results = (as_mat(start[size:], bits) - as_mat(both[size:], bits) @ z).entries()
-        scales = [fmpq(2) ** -e for e in scaled.exponents[:, 0].tolist()]
+        scales = [fmpq(2) ** -e for e in system.exponents[:, 0].tolist()]
         return [*self._spread(np.array(results) * scales, lift(0, bits))[:-1]]
 
     def _spread(self, results: Integers, zero: float | Real) -> Integers:
@@ -213,7 +212,7 @@ class RowSolution:
             spread[self._used] = results[1 - self.intercept :]
         return spread
 
-    def _require_clear(self, F: FloatArray, T: FloatArray | None) -> None:
+    def _require_clear(self, F: FloatArray, T: Preconditioner | None) -> None:
         """Show the rank, and that rounding explains none of the first independent columns.
 
         For any v, vⱼ² ≤ (G⁻¹)ⱼⱼ·‖Xv‖². So if Gⱼⱼ(G⁻¹)ⱼⱼ is below `MAX_INFLATION`, the column's
@@ -236,7 +235,7 @@ class RowSolution:
             T = preconditioner(F := unit_columns(F).T if is_too_wide else unit_columns(F))
         if T is None:
             raise Dependent
-        inflation = np.einsum("ij,ij->j", F, F) * norm(T, axis=1) ** 2
+        inflation = np.einsum("ij,ij->j", F, F) * T.lengths**2
         if (is_low := inflation < MAX_INFLATION).all():
             return
         if is_too_wide:

@@ -3,7 +3,8 @@
 Each cell is a whole number times a power of two, so everything here is exact.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -17,7 +18,7 @@ from reference.exact.digits import Digits
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, magnitude
 from reference.exact.matrices import Mat, as_array, as_mat, integer_matrix
 from reference.exact.rational import rational
-from reference.exact.refinement import System
+from reference.exact.refinement import Preconditioner
 from reference.linear.engine.dependent_rows import DependentRows
 
 FEW_COLUMNS = 12
@@ -42,19 +43,37 @@ class OutOfRange(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Scaled:
-    """A system whose results are coefficients, each times 2 to its entry in `exponents`."""
+class System:
+    """Equations FᵀFz = b. `start` and `times` are as in `Preconditioner.refined`."""
 
-    system: System
+    F: FloatArray
+    start: Integers
+    times: Callable[[Integers], Integers]
     exponents: IndexArray
+    """The results are coefficients, each times 2 to its entry here."""
     lengths: FloatArray | None = None
     """Each result's error over ‖Fe‖ is at most this. If None, the results are the unknowns."""
 
-    def refined(self, T: FloatArray, bits: int) -> tuple[Integers, FloatArray, IndexArray]:
+    def refined(self, T: Preconditioner, bits: int) -> tuple[Integers, FloatArray, IndexArray]:
         """The results, their radii, and the power of two by which both are too large."""
-        values, errors, shift = self.system.refined(T, bits)
-        lengths = norm(T, axis=1) if self.lengths is None else self.lengths
+        values, errors, shift = T.refined(self.start, self.times, bits)
+        lengths = T.lengths if self.lengths is None else self.lengths
         return values, np.outer(lengths, errors), self.exponents + shift
+
+    def constrained(self, unknowns: IndexArray, P: Integers) -> "System":
+        """The system with further rows P of F, which bear on only some unknowns, and leave b.
+
+        If FᵀF is singular, this picks the solution for which Pz = 0.
+        """
+        rows, exact = np.zeros((len(P), self.F.shape[1])), as_mat(P, None)
+        rows[:, unknowns] = P.astype(np.float64)
+
+        def times(step: Integers) -> Integers:
+            sums = self.times(step)
+            sums[unknowns] += as_array(exact.T @ (exact @ as_mat(step[unknowns], None)))
+            return sums
+
+        return replace(self, F=np.vstack([self.F, rows]), times=times)
 
 
 def by_columns(
@@ -63,7 +82,7 @@ def by_columns(
     w: FloatArray | None,
     penalties: list[Fraction],
     copies: IndexArray,
-) -> Scaled:
+) -> System:
     """(XᵀWX + Λ)β = XᵀWY, where each column stands for so many equal `copies` of itself."""
     (cells, shifts), (targets, own) = _whole(X.T), _whole(Y.T)
     F, counts, weight_shift = X * np.ldexp(copies, shifts), copies.astype(object)[:, None], 0
@@ -94,7 +113,7 @@ def by_columns(
         return np.vstack([sums if added is None else sums + added * whole, -whole])
 
     right = counts * digits.join(moment(np.array(targets))).T
-    return Scaled(System(F, np.vstack([right, right * 0]), times), own - shifts[:, None])
+    return System(F, np.vstack([right, right * 0]), times, own - shifts[:, None])
 
 
 def by_rows(
@@ -105,7 +124,7 @@ def by_rows(
     intercept: bool,
     ridge: Fraction,
     dependent: DependentRows | None,
-) -> Scaled:
+) -> System:
     """(XXᵀ + λW⁻¹)a + β₀ = Y, for the slopes Xᵀa. Rows that are `twins` count as one.
 
     Where some of those are `dependent`, only the basis remains, with its fitted values for Y.
@@ -141,20 +160,20 @@ def by_rows(
         return stacked(sums + added * a.astype(object), digits.join(-places).T)
 
     start = stacked(means, np.zeros((X.shape[1], len(own)), dtype=object))
-    system = System(F[: len(F) - intercept].T, start, times)
     exponents = own - np.r_[0, np.full(X.shape[1], shift)][:, None]
-    return Scaled(system, exponents, np.r_[norm(F[-1]) * intercept, np.ones(X.shape[1])])
+    lengths = np.r_[norm(F[-1]) * intercept, np.ones(X.shape[1])]
+    return System(F[: len(F) - intercept].T, start, times, exponents, lengths)
 
 
 def dependent_columns(
-    X: FloatArray, scaled: Scaled, intercept: bool
+    X: FloatArray, system: System, intercept: bool
 ) -> tuple[IndexArray, IndexArray, Integers] | None:
     """The columns that are exact combinations of earlier ones, and constraints that share slopes.
 
     These are rows P over the columns that take part, as `System.constrained` takes them. Floats
     only suggest those columns, so there may be further dependences.
     """
-    R = np.asarray(qr(scaled.system.F, mode="r"))
+    R = np.asarray(qr(system.F, mode="r"))
     R /= (lengths := norm(R, axis=0))
     is_free = abs(R.diagonal()) < _SUSPECT_PIVOT
     order, rank = np.argsort(is_free, kind="stable"), (~is_free).sum()
@@ -169,7 +188,7 @@ def dependent_columns(
         return None
     null = as_array(Mat(vectors))[:, :count].T
     free = part[-1 - (null[:, ::-1] != 0).argmax(axis=1)]
-    scales = [fmpq(2) ** int(e) for e in shifts - scaled.exponents[part, 0]]
+    scales = [fmpq(2) ** int(e) for e in shifts - system.exponents[part, 0]]
     P = null * scales * (part >= intercept).astype(int).tolist()
     P /= abs(P).max(axis=1, keepdims=True)
     balance = inv(qr(P.astype(np.float64).T, mode="r")).T * lengths.mean()
@@ -189,7 +208,7 @@ def _whole(lines: FloatArray, alike: bool = False) -> tuple[list[FloatArray], In
 
 def _combined(cells: list[FloatArray], factors: Integers) -> Integers:
     """The lines of `cells` times some factors, added up, as sums for each place."""
-    places = digits.integer_grid(1, magnitude(factors)).places
+    places = digits.places_for(magnitude(factors))
     digits.split_integers(factors.T, short := np.empty((places, *factors.T.shape)))
     return long_product([digit.T for digit in cells], short)
 

@@ -174,7 +174,7 @@ class Covariance:
         """
         if self._dense and self._dense.approximate:
             rough, denominator = self._dense.rough_inverse, self.moments.gram.denominator
-            return {k: rough(k, k).upper() * denominator for k in self.covered}
+            return {k: rough(k).upper() * denominator for k in self.covered}
 
         def attempt(bits: Precision) -> dict[int, arb] | None:
             found = {k: arb(self.solution.inverse(bits)[k, k]) for k in self.covered}
