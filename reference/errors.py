@@ -7,6 +7,12 @@ class ColumnPlace(str):
     key: str | int
     """Its name or, if it has none, its index."""
 
+    @classmethod
+    def of(cls, key: str | int) -> "ColumnPlace":
+        place = cls(f"column {key!r}")
+        place.key = key
+        return place
+
 
 class InputError(ValueError):
     """Data or an option that cannot be used. The message names the row, column or option.

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from reference.data.columns import Column, Floats, Label, Levels, Numbers, Rationals, Source
 from reference.errors import InputError, LimitError
-from reference.exact.integers import PRECISION, IndexArray, narrowed
+from reference.exact.integers import PRECISION, IndexArray, magnitude, narrowed
 from reference.exact.rational import nearest
 
 Cells: TypeAlias = NDArray[Any]
+_Time: TypeAlias = date | time | timedelta | np.datetime64 | np.timedelta64
 
 MAX_DIGITS = 1_100
 """The most digits of a numerator or denominator. Any float64, written out, needs at most 1,075."""
@@ -75,15 +76,35 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
 
     Floats mixed with integers that floats hold make a column of floats, unless `by_cell`.
     """
-    column = _values(cells, place, decimals, by_cell)
-    types = set(map(type, cells.tolist())) if cells.dtype == object else {cells.dtype.type}
+    types = every_type = (
+        {*map(type, cells.tolist())} if cells.dtype == object else {cells.dtype.type}
+    )
     if len(types) > 1:  # a NaN that marks a missing value is no rounded number
         types = {type(cell) for cell in cells.tolist() if not is_missing(cell)}
-    if isinstance(column, Rationals) and types and types <= {bool, np.bool_}:
-        return replace(column, is_boolean=True)
+    if any(issubclass(kind, _Time) for kind in types):
+        raise InputError(f"{place} holds dates or durations; convert them to numbers")
     source: Source = next((name for kind, name in _SOURCES.items() if kind in types), "exact")
     source = "decimal" if decimals and source == "float64" else source
-    return column if column.source == source else replace(column, source=source)
+    is_boolean = bool(types) and types <= {bool, np.bool_}
+    if cells.dtype.kind in "biu" or (every_type <= {int, bool} and magnitude(cells) < _CELL_LIMIT):
+        integers = narrowed(cells + 0 if cells.dtype == object else cells)  # True + 0 is 1.
+        return Rationals(integers, 1, np.zeros(len(cells), dtype=bool), is_boolean=is_boolean)
+    if every_type == {float}:
+        cells = cells.astype(np.float64)
+    elif cells.dtype == object and not decimals and _are_floats(cells, types, by_cell):
+        cells = np.array([math.nan if is_missing(cell) else cell for cell in cells], np.float64)
+    if cells.dtype.kind == "f" and cells.itemsize <= 8:
+        for row in np.isinf(cells).nonzero()[0][:1]:
+            raise InputError(f"is {cells[row]}, which is not a finite number", place, row)
+        if decimals:
+            return replace(_shortest(cells, place), source=source)
+        return Floats(cells.astype(np.float64, copy=False), source)
+    listed = cells.tolist()
+    floats = np.array([isinstance(cell, float | np.floating) for cell in listed], dtype=bool)
+    if decimals:  # before any float32 is widened, which would lengthen its decimal
+        listed = [Decimal(str(x)) if f else x for x, f in zip(listed, floats, strict=True)]
+    marked = floats if by_cell and not decimals else None
+    return replace(_rationals(listed, place), floats=marked, source=source, is_boolean=is_boolean)
 
 
 def to_levels(cells: Cells, place: str, order: Sequence[Label] | None = None) -> Levels:
@@ -131,32 +152,6 @@ def objects(items: Sequence[object]) -> Cells:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def _values(cells: Cells, place: str, decimals: bool, by_cell: bool) -> Numbers:
-    if cells.dtype.kind in "biu":
-        return Rationals(narrowed(cells), 1, np.zeros(len(cells), dtype=bool))
-    if cells.dtype.kind == "f" and cells.itemsize <= 8:
-        for row in np.isinf(cells).nonzero()[0][:1]:
-            raise InputError(f"is {cells[row]}, which is not a finite number", place, row)
-        return _shortest(cells, place) if decimals else Floats(cells.astype(np.float64, copy=False))
-    listed = cells.tolist()
-    types = set(map(type, listed))
-    if cells.dtype.kind in "mM" or any(issubclass(kind, date | time | timedelta) for kind in types):
-        raise InputError(f"{place} holds dates or durations; convert them to numbers")
-    if types <= {int, bool} and max(map(abs, listed), default=0) < _CELL_LIMIT:
-        return Rationals(narrowed(cells + 0), 1, np.zeros(len(cells), dtype=bool))
-    if types == {float}:
-        return to_numbers(np.array(listed, dtype=np.float64), place, decimals)
-    floats = [isinstance(cell, float | np.floating) for cell in listed]
-    if decimals:  # before any float32 is widened, which would lengthen its decimal
-        listed = [Decimal(str(x)) if f else x for x, f in zip(listed, floats, strict=True)]
-    elif by_cell and not all(isinstance(cell, float) or is_missing(cell) for cell in listed):
-        return replace(_rationals(listed, place), floats=np.array(floats, dtype=bool))
-    elif _are_floats(listed, place):
-        filled = [math.nan if is_missing(cell) else cell for cell in listed]
-        return to_numbers(np.array(filled, dtype=np.float64), place)
-    return _rationals(listed, place)
-
-
 def _factorised(cells: list[object]) -> tuple[list[object], IndexArray]:
     """The distinct cells as they first appear, and each cell's index among them."""
     try:
@@ -190,13 +185,14 @@ def to_label(value: Fraction) -> Label:
     return close if math.isfinite(close) and Fraction(repr(close)) == value else value
 
 
-def _are_floats(cells: list[object], place: str) -> bool:
-    """Whether the cells are floats, perhaps mixed with integers that floats hold exactly."""
-    present = [cell for cell in cells if not is_missing(cell)]
-    others = [cell for cell in present if not isinstance(cell, float | np.float32 | np.float16)]
-    return len(others) < len(present) and all(
-        isinstance(cell, int | np.integer) and abs(ratio(cell, place)[0]) <= 2**PRECISION
-        for cell in others
+def _are_floats(cells: Cells, types: set[type], by_cell: bool) -> bool:
+    """Whether the cells are floats or, unless `by_cell`, floats and integers that floats hold."""
+    short = float if by_cell else (float, np.float32, np.float16)
+    others = {kind for kind in types if not issubclass(kind, short)}
+    return others < types and all(
+        not by_cell and isinstance(cell, int | np.integer) and abs(int(cell)) <= 2**PRECISION
+        for cell in cells
+        if type(cell) in others and not is_missing(cell)
     )
 
 

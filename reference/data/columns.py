@@ -1,9 +1,9 @@
 """The three forms that a column takes, and the table that holds them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -17,6 +17,7 @@ from reference.exact.integers import (
     nearest_each,
     over_power_of_two,
 )
+from reference.exact.lazy import cached_property
 
 Rows: TypeAlias = IndexArray | Mask | slice
 Label: TypeAlias = Hashable
@@ -46,9 +47,13 @@ class Rationals:
 
     def take(self, rows: Rows) -> "Rationals":
         floats = None if self.floats is None else self.floats[rows]
-        numerators, missing = self.numerators[rows], self.missing[rows]
         return Rationals(
-            numerators, self.denominator, missing, floats, self.source, self.is_boolean
+            self.numerators[rows],
+            self.denominator,
+            self.missing[rows],
+            floats,
+            self.source,
+            self.is_boolean,
         )
 
     def exact(self) -> "Rationals":
@@ -145,20 +150,49 @@ class Schema:
 
 
 @dataclass(frozen=True, eq=False)
+class _Views(Sequence[Floats]):
+    """A matrix's columns, listed on first use. To list thousands would cost more than their fit."""
+
+    matrix: FloatArray
+    source: Source
+
+    @cached_property
+    def _listed(self) -> list[Floats]:
+        return [Floats(column, self.source) for column in self.matrix.T]
+
+    def __len__(self) -> int:
+        return len(self.matrix.T)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._listed[index]
+
+    def __iter__(self) -> Iterator[Floats]:
+        return iter(self._listed)
+
+
+@dataclass(frozen=True, eq=False)
 class Table:
     """Columns of equal length. Every function that takes an `X` takes one of these too."""
 
-    columns: tuple[Column, ...]
+    columns: Sequence[Column]
     names: tuple[str, ...]
     n_rows: int
     named: bool = True
     matrix: FloatArray | None = None
     """The array of which every column is a view, if there is one. It is faster to read by rows."""
+    source: Source = "float64"
+    """That of the matrix's numbers."""
+
+    @staticmethod
+    def of_matrix(
+        matrix: FloatArray, names: tuple[str, ...], named: bool, source: Source = "float64"
+    ) -> "Table":
+        """The table of an array of float64 with no infinity."""
+        return Table(_Views(matrix, source), names, len(matrix), named, matrix, source)
 
     def take(self, rows: Rows) -> "Table":
-        matrix = None if self.matrix is None else self.matrix[rows]
-        if matrix is not None:
-            return Table(tuple(map(Floats, matrix.T)), self.names, len(matrix), self.named, matrix)
+        if self.matrix is not None:
+            return Table.of_matrix(self.matrix[rows], self.names, self.named, self.source)
         columns = tuple(column.take(rows) for column in self.columns)
         n_rows = len(np.broadcast_to(False, self.n_rows)[rows])
         return Table(columns, self.names, n_rows, self.named)
@@ -180,10 +214,7 @@ class Table:
 
     def place(self, index: int) -> str:
         """A column as an error message names it."""
-        key = self.names[index] if self.named else int(index)
-        place = ColumnPlace(f"column {key!r}")
-        place.key = key
-        return place
+        return ColumnPlace.of(self.names[index] if self.named else int(index))
 
 
 MAX_DENSE_CELLS = 250_000_000

@@ -1,7 +1,6 @@
 """Columns from pandas, Polars and Arrow."""
 
 import sys
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -41,25 +40,17 @@ def as_series(data: object) -> Series | None:
     return series if isinstance(series, nw.Series) else None
 
 
-def frame_columns(
-    frame: Frame, used: Callable[[tuple[str, ...]], Sequence[str]]
-) -> dict[str, Cells | Levels]:
-    """The columns by name. Those that are not used may hold anything."""
-    series = {str(name): frame.get_column(name) for name in frame.columns}
-    return {name: cells(series[name], f"column {name!r}") for name in used(tuple(series))}
-
-
 def single_column(data: object, place: str) -> Cells | Levels | None:
-    """The cells of a series, or of a frame's only column. None if the data is neither."""
-    if (frame := as_frame(data)) is not None:
+    """The cells of a series, or of a frame's only column, with all their digits. Else None."""
+    series = as_series(data)
+    if series is None and (frame := as_frame(data)) is not None:
         if len(frame.columns) != 1:
             raise InputError(f"{place} has {len(frame.columns)} columns; it must have one")
-        return cells(frame.get_column(frame.columns[0]), place)
-    return None if (series := as_series(data)) is None else cells(series, place)
+        series = frame.get_column(frame.columns[0])
+    return None if series is None else _cells(series, place)
 
 
-def cells(series: Series, place: str) -> Cells | Levels:
-    """The cells of a series with all their digits, or its levels if it is categorical."""
+def _cells(series: Series, place: str) -> Cells | Levels:
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum):
         return _categorical(series, place)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from itertools import starmap
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from reference.data.cells import Cells, is_missing, to_cells, to_levels, to_numbers
 from reference.data.columns import (
     Column,
+    Feature,
     Floats,
     Label,
     Levels,
@@ -17,12 +19,12 @@ from reference.data.columns import (
     Rationals,
     Schema,
     Table,
-    default_names,
 )
+from reference.data.deferred import cells_of
 from reference.data.levels import recoded
-from reference.data.pairing import in_memory, require_order, without_rows
+from reference.data.pairing import require_order, without_rows
 from reference.data.raw import RawColumn, raw_column, raw_table
-from reference.errors import InputError
+from reference.errors import ColumnPlace, InputError
 from reference.exact.integers import Mask
 from reference.exact.rational import Number
 
@@ -62,54 +64,35 @@ def as_table(
 
     If `only` some columns are wanted, by name, the others may hold anything.
     """
-    titles = column_names(X := in_memory(X), names) if only is not None else ()
-    wanted = [_find(name, titles, "the formula") for name in only or ()]
-    sources, own_names, n_rows, matrix, from_dask = raw_table(
-        X, tuple if only is None else lambda own: [own[index] for index in wanted]
-    )
-    if only is None:
-        given = own_names if names is None else _checked_names(names, len(sources))
-        titles = tuple(given or default_names(len(sources)))
-        wanted = list(range(len(titles)))
-    shell = Table((), titles, n_rows, named=any(x is not None for x in (own_names, names, only)))
-    if isinstance(nominal, str) or not isinstance(nominal, Iterable):
-        raise InputError(f"nominal must be a list of columns, such as [{nominal!r}]")
-    if not isinstance(ordinal, Mapping | None):
-        raise InputError("ordinal must map each column to its levels in order")
-    orders: dict[int, Sequence[Label] | None] = {
-        _find(key, titles, "nominal"): None for key in nominal
-    }
-    for key, order in (ordinal or {}).items():
-        if isinstance(order, Set) or not isinstance(order, Collection):
-            raise InputError(f"ordinal[{key!r}] must list its levels in order")
-        if orders.setdefault(_find(key, titles, "ordinal"), order) is not order:
-            raise InputError(f"column {key!r} is declared twice in nominal and ordinal")
-    if matrix is not None and not orders and not decimals and only is None:
-        return Table(tuple(map(Floats, matrix.T)), titles, n_rows, shell.named, matrix)
+    raw = raw_table(X, only if names is None else None)
+    titles = raw.names if names is None else _checked_names(names, len(raw.names))
+    named = raw.named or names is not None or only is not None
+    wanted = range(len(titles)) if only is None else [_find(n, titles, "the formula") for n in only]
+    orders = _declared_orders(nominal, ordinal, titles)
+    if raw.floats and not orders and not decimals and only is None:
+        return replace(raw.floats, names=titles, named=named)
 
-    def column(index: int, source: RawColumn) -> Column:
-        place = shell.place(index)
+    def column(index: int) -> Column:
+        source, place = raw.columns[index], ColumnPlace.of(titles[index] if named else index)
         if index in orders:
             return _levels(source, place, orders[index])
         if isinstance(source, Levels):
             return source
-        if isinstance(source, np.ndarray) and _is_text(source):
-            if own_names is None:
-                raise InputError(f"{place} holds text; if those are levels, pass nominal=[{index}]")
-            levels = to_levels(source, place)
-            if from_dask and all(_NUMERAL.fullmatch(str(level)) for level in levels.levels):
-                raise InputError(
-                    f"{place} holds numbers as text, which Dask makes of a column of Decimals or "
-                    "other objects. To keep them as numbers, build the frame under "
-                    "dask.config.set({'dataframe.convert-string': False}); if they are levels, "
-                    f"pass nominal=[{titles[index]!r}]"
-                )
-            return levels
-        return _numbers(source, place, decimals)
+        if not (isinstance(source, np.ndarray) and _is_text(source)):
+            return _numbers(source, place, decimals)
+        if not raw.named:
+            raise InputError(f"{place} holds text; if those are levels, pass nominal=[{index}]")
+        levels = to_levels(source, place)
+        if raw.from_dask and all(_NUMERAL.fullmatch(str(level)) for level in levels.levels):
+            raise InputError(
+                f"{place} holds numbers as text, which Dask makes of a column of Decimals or "
+                "other objects. To keep them as numbers, build the frame under "
+                "dask.config.set({'dataframe.convert-string': False}); if they are levels, "
+                f"pass nominal=[{titles[index]!r}]"
+            )
+        return levels
 
-    sources = sources if own_names is not None else [sources[index] for index in wanted]
-    columns = tuple(map(column, wanted, sources))
-    return Table(columns, tuple(titles[index] for index in wanted), n_rows, shell.named)
+    return Table(tuple(map(column, wanted)), tuple(titles[j] for j in wanted), raw.n_rows, named)
 
 
 def as_fitted(
@@ -128,56 +111,41 @@ def as_fitted(
     """
     require_order(X, "predictions")
     names = tuple(feature.name for feature in schema.features)
-
-    def used(own: tuple[str, ...]) -> Sequence[str]:
-        absent = {*names} - {*own}
-        if absent and schema.named:
-            name = min(absent, key=names.index)
-            raise InputError(f"X has no column {name!r}, which the model was fitted to")
-        return own if absent else names
-
-    sources, own_names, n_rows, matrix, _ = raw_table(X, used)
-    if by_name and own_names is None and sources:
-        numbered = {f"x{index}": source for index, source in enumerate(sources)}
-        if numbered.keys() >= {*names}:
-            sources, matrix = [numbered[name] for name in names], None
-        elif len(names) > 1:
-            raise InputError(
-                f"a formula finds its columns by name, so X must be a frame or a dict with {names}"
-            )
-    if not sources and not n_rows:
+    raw = raw_table(X, names if schema.named else None)
+    sources, absent = raw.columns, {*names}.difference(raw.names)
+    if absent and raw.named and schema.named:
+        name = min(absent, key=names.index)
+        raise InputError(f"X has no column {name!r}, which the model was fitted to")
+    if not absent and (raw.named or by_name) and raw.names != names:
+        found = dict(zip(raw.names, sources, strict=True))
+        sources = [found[name] for name in names]
+    elif not raw.names and not raw.n_rows:
         sources = [np.empty(0)] * len(names)
-    if len(sources) != len(names):
-        raise InputError(f"X has {len(sources)} columns, but the model was fitted to {len(names)}")
-    if matrix is not None and not decimals and not any(f.levels for f in schema.features):
-        return Table(tuple(map(Floats, matrix.T)), names, n_rows, schema.named, matrix)
-    shell = Table((), names, n_rows, schema.named)
-    columns = tuple(
-        _numbers(source, shell.place(index), decimals, by_cell)
-        if feature.kind == "quantitative"
-        else recoded(
-            _levels(source, shell.place(index)),
-            feature.levels,
-            feature.kind == "ordinal",
-            shell.place(index),
+    elif absent and by_name and len(names) > 1:
+        raise InputError(
+            f"a formula finds its columns by name, so X must be a frame or a dict with {names}"
         )
-        for index, (feature, source) in enumerate(zip(schema.features, sources, strict=True))
+    elif len(sources) != len(names):
+        raise InputError(f"X has {len(sources)} columns, but the model was fitted to {len(names)}")
+    elif raw.floats and not decimals and not any(f.levels for f in schema.features):
+        return replace(raw.floats, names=names, named=schema.named)
+
+    def column(index: int, feature: Feature) -> Column:
+        place = ColumnPlace.of(feature.name if schema.named else index)
+        if feature.kind == "quantitative":
+            return _numbers(sources[index], place, decimals, by_cell)
+        levels = _levels(sources[index], place)
+        return recoded(levels, feature.levels, feature.kind == "ordinal", place)
+
+    return Table(
+        tuple(starmap(column, enumerate(schema.features))), names, raw.n_rows, schema.named
     )
-    return Table(columns, names, n_rows, schema.named)
 
 
 def column_names(X: object, names: Sequence[str] | None = None) -> tuple[str, ...]:
     """What `as_table` would call the columns. No cell of a frame is read."""
-    own: list[str] = []
-
-    def none_used(found: tuple[str, ...]) -> Sequence[str]:
-        own.extend(found)
-        return ()
-
-    count = len(raw_table(without_rows(X), none_used).columns) or len(own)
-    if names is not None:
-        return _checked_names(names, count)
-    return tuple(own or default_names(count))
+    own = raw_table(without_rows(X), ()).names
+    return own if names is None else _checked_names(names, len(own))
 
 
 def per_row(X: object, option: str, values: object, names: Sequence[str] | None = None) -> Any:
@@ -188,7 +156,7 @@ def per_row(X: object, option: str, values: object, names: Sequence[str] | None 
         raise InputError(f"{option} names the column {values!r}, which the data does not have")
     if names is None and not isinstance(X, Sequence | np.ndarray):
         return X[values]  # type: ignore[index]
-    return raw_table(in_memory(X), tuple).columns[column_names(X, names).index(values)]
+    return raw_table(X).columns[column_names(X, names).index(values)]
 
 
 def as_numbers(values: object, place: str, n_rows: int, *, decimals: bool = False) -> Numbers:
@@ -205,8 +173,7 @@ def as_weights(weights: object, n_rows: int, *, decimals: bool = False) -> Numbe
     """One weight for each row of X, none missing or negative."""
     column = as_numbers(weights, "weights", n_rows, decimals=decimals)
     require_complete(column, "weights")
-    signed = column.values if isinstance(column, Floats) else column.numerators
-    for row in np.flatnonzero(signed < 0)[:1]:
+    for row in np.flatnonzero(cells_of(column) < 0)[:1]:
         raise InputError("is negative", "weights", row)
     return column
 
@@ -240,6 +207,25 @@ def _is_text(cells: Cells) -> bool:
         return False
     others = [cell for cell in cells.tolist() if not isinstance(cell, str)]
     return len(others) < len(cells) and all(map(is_missing, others))
+
+
+def _declared_orders(
+    nominal: Nominal, ordinal: Ordinal | None, names: tuple[str, ...]
+) -> dict[int, Sequence[Label] | None]:
+    """For each column that is declared to hold levels, their order if they have one."""
+    if isinstance(nominal, str) or not isinstance(nominal, Iterable):
+        raise InputError(f"nominal must be a list of columns, such as [{nominal!r}]")
+    if not isinstance(ordinal, Mapping | None):
+        raise InputError("ordinal must map each column to its levels in order")
+    orders: dict[int, Sequence[Label] | None] = {
+        _find(key, names, "nominal"): None for key in nominal
+    }
+    for key, order in (ordinal or {}).items():
+        if isinstance(order, Set) or not isinstance(order, Collection):
+            raise InputError(f"ordinal[{key!r}] must list its levels in order")
+        if orders.setdefault(_find(key, names, "ordinal"), order) is not order:
+            raise InputError(f"column {key!r} is declared twice in nominal and ordinal")
+    return orders
 
 
 def _checked_names(names: Sequence[str], count: int) -> tuple[str, ...]:

@@ -1,62 +1,61 @@
 """Taking the user's arrays, lists, dicts and frames apart into columns of unchecked cells."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from reference.data.cells import Cells, objects
-from reference.data.columns import Column, Floats, Levels, Rationals, Table
+from reference.data.columns import Column, Floats, Levels, Rationals, Table, default_names
 from reference.data.pairing import FromDask, in_memory, is_a, paired_columns, require_same_index
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
 
 RawColumn: TypeAlias = Cells | Column
-Uses: TypeAlias = Callable[[tuple[str, ...]], Sequence[str]]
-"""Given the names of a frame's columns, returns those to use."""
 
 _SMALL_FRAME = 2**20
 """Cells. A frame may have to copy them to make one array."""
 
 
+_UNREAD = np.empty(0)
+
+
 class RawTable(NamedTuple):
+    """A table whose cells are not yet checked."""
+
     columns: Sequence[RawColumn]
-    names: tuple[str, ...] | None
+    names: tuple[str, ...]
     n_rows: int
-    matrix: FloatArray | None = None
-    """X itself, if it is an array of float64 with no infinity."""
+    named: bool = True
+    floats: Table | None = None
+    """The whole of it, if it is one array of floats that needs no further check."""
     from_dask: bool = False
 
 
-def raw_table(X: object, used: Uses = tuple) -> RawTable:
-    """The columns of X. `used` chooses among them if they have names."""
+def raw_table(X: Any, wanted: Collection[str] | None = None) -> RawTable:
+    """The columns of X. If a frame's or a dict's column is not `wanted`, it is left empty."""
     if isinstance(X := in_memory(X), FromDask):
-        return raw_table(X.frame, used)._replace(from_dask=True)
+        return raw_table(X.frame, wanted)._replace(from_dask=True)
     if isinstance(X, Table):
-        if not X.named or (names := tuple(used(X.names))) == X.names:
-            return RawTable(X.columns, X.names if X.named else None, X.n_rows, X.matrix)
-        by_name = dict(zip(X.names, X.columns, strict=True))
-        return RawTable([by_name[name] for name in names], names, X.n_rows)
+        return RawTable(X.columns, X.names, X.n_rows, X.named, None if X.matrix is None else X)
     if isinstance(X, Mapping):
-        return _from_dict(X, used)
+        return _by_label(X, [*X], wanted)
     if is_a(X, "pandas", "DataFrame"):
-        return _from_pandas(X, used)
+        return _by_label(X, X.columns.tolist(), wanted)
     if not isinstance(X, np.ndarray | Sequence):
         from reference.data import frames  # narwhals is slow to import
 
         if (frame := frames.as_frame(X)) is not None:
-            columns = frames.frame_columns(frame, used)
-            return RawTable(list(columns.values()), tuple(columns), len(frame))
+            return _by_label(frame, frame.columns, wanted)
         if (series := frames.as_series(X)) is not None:
-            if series.name not in (None, ""):
-                return _from_dict({series.name: X}, used)
-            return RawTable([frames.cells(series, "X")], None, len(series))
+            named = series.name not in (None, "")
+            return raw_table({series.name if named else "x0": X})._replace(named=named)
     array = _stacked(X) if isinstance(X, Sequence) else _array(X)
     if array.ndim != 2:
         found = f"has {array.ndim} dimension(s)" if array.ndim else f"is a {type(X).__name__}"
         raise InputError(f"X must be dense rows of columns, such as [[1], [2]], but {found}")
-    return _from_array(array)
+    return _from_array(array, default_names(len(array.T)), named=False)
 
 
 def raw_column(values: object, place: str, n_rows: int | None = None) -> RawColumn:
@@ -82,21 +81,37 @@ def raw_column(values: object, place: str, n_rows: int | None = None) -> RawColu
     return column
 
 
-def _from_array(array: Cells, names: tuple[str, ...] | None = None) -> RawTable:
+def _from_array(array: Any, names: tuple[str, ...], named: bool) -> RawTable:
     finite_floats = array.dtype == np.float64 and not _has_infinity(array)
-    return RawTable(list(array.T), names, len(array), array if finite_floats else None)
+    floats = Table.of_matrix(array, names, named) if finite_floats else None
+    return RawTable(array.T, names, len(array), named, floats)
 
 
-def _from_pandas(frame: Any, used: Uses) -> RawTable:
-    """On a small frame, taking out each column costs more than a fit, so floats go all at once."""
-    own = tuple(map(str, labels := frame.columns.tolist()))
-    if len(by_name := dict(zip(own, labels, strict=True))) < len(own):
+def _by_label(X: Any, labels: Sequence[object], wanted: Collection[str] | None) -> RawTable:
+    """A dict or a frame, of which X[label] is a column."""
+    names = tuple(map(str, labels))
+    if len({*names}) < len(names):
         raise InputError(f"X repeats a column name among {labels}")
-    names = tuple(used(own))
-    if names == own and frame.size <= _SMALL_FRAME and {*frame.dtypes} == {np.dtype(float)}:
-        return _from_array(frame.to_numpy(), names)
-    columns = [raw_column(frame[by_name[name]], f"column {name!r}") for name in names]
-    return RawTable(columns, names, len(frame))
+    used = {*names} if wanted is None else {*names}.intersection(wanted)
+    if len(used) == len(names) and _is_small_float_frame(X):
+        return _from_array(X.to_numpy(), names, named=True)
+    if is_dict := isinstance(X, Mapping):
+        used = used or {*names}  # Only its columns say how many rows it has.
+    places = [f"column {name!r}" for name in names]
+    given = {places[j]: X[label] for j, label in enumerate(labels) if names[j] in used}
+    given = paired_columns(given) if is_dict else given
+    columns = {place: raw_column(values, place) for place, values in given.items()}
+    for (first, one), (place, other) in pairwise(columns.items()):
+        if len(one) != len(other):
+            raise InputError(f"{place} has {len(other)} rows, but {first} has {len(one)}")
+    n_rows = len(next(iter(columns.values()), X))
+    return RawTable([columns.get(place, _UNREAD) for place in places], names, n_rows)
+
+
+def _is_small_float_frame(X: Any) -> bool:
+    """To take out each column of such a frame costs more than a fit, so they go all at once."""
+    is_small = is_a(X, "pandas", "DataFrame") and X.size <= _SMALL_FRAME
+    return is_small and {*X.dtypes} == {np.dtype(float)}
 
 
 def _is_plain_series(values: Any) -> bool:
@@ -107,20 +122,6 @@ def _is_plain_series(values: Any) -> bool:
         if isinstance(dtype, np.dtype)
         else is_a(dtype, "pandas", "StringDtype")
     )
-
-
-def _from_dict(X: Mapping[object, object], used: Uses) -> RawTable:
-    by_name = {str(name): values for name, values in X.items()}
-    if len(by_name) < len(X):
-        raise InputError(f"X repeats a column name among {list(X)}")
-    names = tuple(used(tuple(by_name)))
-    given = paired_columns({f"column {name!r}": by_name[name] for name in names or by_name})
-    columns = [raw_column(values, place) for place, values in given.items()]
-    for place, column in zip(given, columns, strict=True):
-        if len(column) != len(columns[0]):
-            first = next(iter(given))
-            raise InputError(f"{place} has {len(column)} rows, but {first} has {len(columns[0])}")
-    return RawTable(columns[: len(names)], names, len(columns[0]) if columns else 0)
 
 
 def _has_infinity(array: FloatArray) -> bool:
