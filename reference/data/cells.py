@@ -18,7 +18,6 @@ from reference.exact.integers import PRECISION, IndexArray, magnitude, narrowed
 from reference.exact.rational import nearest
 
 Cells: TypeAlias = NDArray[Any]
-_Time: TypeAlias = date | time | timedelta | np.datetime64 | np.timedelta64
 
 MAX_DIGITS = 1_100
 """The most digits of a numerator or denominator. Any float64, written out, needs at most 1,075."""
@@ -81,7 +80,7 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
     )
     if len(types) > 1:  # a NaN that marks a missing value is no rounded number
         types = {type(cell) for cell in cells.tolist() if not is_missing(cell)}
-    if any(issubclass(kind, _Time) for kind in types):
+    if cells.dtype.kind in "mM" or any(issubclass(kind, date | time | timedelta) for kind in types):
         raise InputError(f"{place} holds dates or durations; convert them to numbers")
     source: Source = next((name for kind, name in _SOURCES.items() if kind in types), "exact")
     source = "decimal" if decimals and source == "float64" else source
@@ -91,7 +90,7 @@ def to_numbers(cells: Cells, place: str, decimals: bool = False, by_cell: bool =
         return Rationals(integers, 1, np.zeros(len(cells), dtype=bool), is_boolean=is_boolean)
     if every_type == {float}:
         cells = cells.astype(np.float64)
-    elif cells.dtype == object and not decimals and _are_floats(cells, types, by_cell):
+    elif cells.dtype == object and not decimals and _are_floats(cells, types, place, by_cell):
         cells = np.array([math.nan if is_missing(cell) else cell for cell in cells], np.float64)
     if cells.dtype.kind == "f" and cells.itemsize <= 8:
         for row in np.isinf(cells).nonzero()[0][:1]:
@@ -185,12 +184,14 @@ def to_label(value: Fraction) -> Label:
     return close if math.isfinite(close) and Fraction(repr(close)) == value else value
 
 
-def _are_floats(cells: Cells, types: set[type], by_cell: bool) -> bool:
+def _are_floats(cells: Cells, types: set[type], place: str, by_cell: bool) -> bool:
     """Whether the cells are floats or, unless `by_cell`, floats and integers that floats hold."""
     short = float if by_cell else (float, np.float32, np.float16)
     others = {kind for kind in types if not issubclass(kind, short)}
     return others < types and all(
-        not by_cell and isinstance(cell, int | np.integer) and abs(int(cell)) <= 2**PRECISION
+        not by_cell
+        and isinstance(cell, int | np.integer)
+        and abs(ratio(cell, place)[0]) <= 2**PRECISION
         for cell in cells
         if type(cell) in others and not is_missing(cell)
     )

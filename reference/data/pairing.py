@@ -158,7 +158,7 @@ def joined(*pieces: Dask) -> object:
     return (np.ma if any(map(np.ma.isMaskedArray, pieces)) else np).concatenate(pieces)
 
 
-def in_memory(data: Dask) -> object:
+def in_memory(data: Dask) -> Any:
     """A Dask collection, computed. Anything else as it is."""
     return from_dask(data.compute()) if hasattr(type(data), "__dask_graph__") else data
 

@@ -1,5 +1,6 @@
 """What the estimators share: scikit-learn checks the input, and loses none of its digits."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
@@ -129,7 +130,7 @@ def is_held_exactly(given: object, floats: FloatArray) -> bool:
 def exactly(given: object, converted: Cells) -> list[Numbers]:
     """The columns of a vector or matrix: as floats where those lose nothing, else as given."""
     floats = converted.astype(np.float64, copy=False).reshape(len(converted), -1).T
-    originals: tuple[Column, ...] = tuple(map(Floats, floats))
+    originals: Sequence[Column] = tuple(map(Floats, floats))
     try:
         if given is not converted or converted.dtype != np.float64:
             vector = converted.ndim == 1
