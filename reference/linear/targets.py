@@ -8,10 +8,9 @@ from operator import add
 
 import numpy as np
 
-from reference.data.columns import Floats, Numbers, Rows, Source, Table
+from reference.data.columns import Floats, Numbers, Table
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import FloatArray, Mask
-from reference.exact.lazy import cached_property
 from reference.linear.design import MAX_TERMS, Design, observe
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.kept_rows import MAX_CELLS as MAX_CELLS
@@ -26,26 +25,6 @@ CHUNK_CELLS = 2**22
 
 _PREDICTED_CELLS, _PREDICTED_ROWS = 2**15, 8
 """So many cells are predicted at a time, but no fewer rows, and for all targets at once."""
-
-
-class MatrixTable(Table):
-    """An array of finite floats. To list thousands of columns would cost more than their fit."""
-
-    matrix: FloatArray
-    source: Source
-
-    def __init__(
-        self, matrix: FloatArray, names: tuple[str, ...], named: bool, source: Source
-    ) -> None:
-        vars(self).update(matrix=matrix, names=names, named=named, source=source)
-        vars(self).update(n_rows=len(matrix))
-
-    def take(self, rows: Rows) -> "MatrixTable":
-        return MatrixTable(self.matrix[rows], self.names, self.named, self.source)
-
-    @cached_property
-    def columns(self) -> tuple[Floats, ...]:
-        return tuple(Floats(column, self.source) for column in self.matrix.T)
 
 
 @dataclass(frozen=True)
@@ -76,8 +55,7 @@ def fit_targets(
     else:
         data = complete_rows(table, targets[0], weights, None, False, None)
         used = targets if data.kept is None else [target.take(data.kept) for target in targets]
-        source = table.source if isinstance(table, MatrixTable) else "float64"
-        kept = kept_rows(data, used, intercept, exact_rank, Fraction(ridge), source)
+        kept = kept_rows(data, used, intercept, exact_rank, Fraction(ridge), table.source)
         sources = kept or _moments(data.table, used, data.weights)
     return [LinearFit(source, intercept, exact_rank, Fraction(ridge)) for source in sources]
 
@@ -93,7 +71,7 @@ def _chunk_moments(
 def _moments(table: Table, targets: Sequence[Numbers], weights: Numbers | None) -> list[Moments]:
     """Each target's sums, out of one Gram matrix that has the other targets as further columns."""
     width = len(table.names)
-    if isinstance(table, MatrixTable) and table.source != "float64":  # Others expect float64 there.
+    if table.source != "float64":  # Others expect float64 there.
         table = Table(table.columns, table.names, table.n_rows, table.named)
     if len(targets) == 1 or width + len(targets) > MAX_TERMS:
         return [moments_of(observe(table, target, weights)) for target in targets]
@@ -163,10 +141,9 @@ def with_zeros(table: Table | Chunked, indices: Collection[int]) -> Table | Chun
 
 def _with_zeros(table: Table, indices: Collection[int]) -> Table:
     if table.matrix is not None:
-        source = table.source if isinstance(table, MatrixTable) else "float64"
         matrix = table.matrix.copy()
         matrix[:, [*indices]] = 0
-        return MatrixTable(matrix, table.names, table.named, source)
+        return Table.of_matrix(matrix, table.names, table.named, table.source)
     zeros = Floats(np.zeros(table.n_rows))
     columns = (zeros if j in indices else column for j, column in enumerate(table.columns))
     return replace(table, columns=tuple(columns))

@@ -22,7 +22,6 @@ from reference.linear.targets import (
     CHUNK_CELLS,
     MAX_CELLS,
     Chunked,
-    MatrixTable,
     fit_positive,
     fit_targets,
     predict_targets,
@@ -100,7 +99,7 @@ class _LeastSquares(Estimator):
 
         def take(rows: slice) -> Table:
             part = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
-            return MatrixTable(part, names, bool(named), source)
+            return Table.of_matrix(part, names, bool(named), source)
 
         if not isinstance(floats, np.ndarray):
             is_whole = n_rows * width <= (MAX_CELLS if n_rows <= MAX_TERMS < width else CHUNK_CELLS)
