@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import product
@@ -77,7 +78,7 @@ def theorem(
         )
 
     def add(function: Theorem) -> Theorem:
-        page.at_two_lengths(claim(function, up_to), claim(function, longer))
+        page.add(replace(claim(function, up_to), longer=claim(function, longer)))
         return function
 
     return add

@@ -63,7 +63,7 @@ class BoundsPage(Page):
         def add(test: Callable[[], str]) -> Callable[[], str]:
             statement = " ".join((test.__doc__ or "").split())
             claim = Claim(test.__name__, statement, level, lambda _: _with_hypotheses(test))
-            self._add(replace(claim, functions=functions))
+            self.add(replace(claim, functions=functions))
             return test
 
         return add

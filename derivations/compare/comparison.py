@@ -23,7 +23,7 @@ from derivations.paths import Exploration
 from derivations.paths.numbers import lifted
 from derivations.paths.path import Path, escape, following
 from derivations.proof.domain import require_well_formed
-from derivations.proof.errors import Branching, Failure
+from derivations.proof.errors import Failure
 from derivations.proof.page import assumptions
 from derivations.proof.printing import text
 from derivations.proof.prover import factorise, prove_equal
@@ -85,13 +85,7 @@ def assert_equal(result: str, formula: Function | str) -> None:
 def _of_text(name: str, expression: str) -> Comparison:
     if not (result := RESULTS[name]).is_formula:
         raise InputError(f"{name} is an algorithm, so give a function and not an expression")
-    try:
-        with refusing_branches():
-            yours = expressions.evaluate(expression, result.tensors)
-    except (InputError, Branching) as refusal:
-        raise InputError(str(refusal)) from None
-    except Exception as error:
-        raise InputError(f"cannot evaluate the expression: {error}") from None
+    yours = expressions.evaluate(expression, result.tensors)
     if yours.lengths != (lengths := Tensor(result.value, result.axes).lengths):
         shapes = f"Yours has the shape {yours.lengths}, and the derived one {lengths}."
         return Comparison(name, "different", remark=shapes)

@@ -13,10 +13,10 @@ from sympy import Expr, Idx
 from derivations.compare.arrays import log
 from derivations.compare.linalg import determinant, solve
 from derivations.compare.results import FORMULAS, DerivedResult, axes_of, symbol_of
-from derivations.compare.tensors import length_of
 from derivations.paths import Symbolic, assume
 from derivations.paths.numbers import lifted, pi
 from derivations.proof import Formula
+from derivations.proof.notation import length_of
 
 Arguments: TypeAlias = Mapping[str, Any]
 """By name: numbers, or nested lists of them."""

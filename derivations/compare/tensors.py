@@ -1,25 +1,21 @@
 """Scalars, vectors and matrices of symbolic size, with a small part of NumPy's interface."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partialmethod
 from typing import NoReturn, Self
 
 from sympy import Dummy, Expr, Idx, Mul, Pow, Product, Rational, Sum, exp, log, nan, zoo
 
 from derivations.paths.numbers import meant_by
 from derivations.proof.errors import Unsupported
-from derivations.proof.notation import fresh
-from derivations.proof.tracing import Scalar, exact
-
-
-@cache
-def length_of(axis: Idx) -> Expr:
-    return axis.upper - axis.lower + 1
+from derivations.proof.notation import fresh, length_of
+from derivations.proof.tracing import Operand, Operation, exact
 
 
 @dataclass(frozen=True, eq=False)
-class Tensor(Scalar):
+class Tensor(Operand):
     """`expr` is the entry at the indices `axes`. A scalar has none.
 
     SymPy cancels w/w as soon as it is built. So each division, root and logarithm on the way is
@@ -48,9 +44,10 @@ class Tensor(Scalar):
     def size(self) -> "Tensor":
         return Tensor(Mul(*self.lengths))
 
-    @property
-    def T(self) -> Self:
+    def transpose(self) -> Self:
         return replace(self, axes=self.axes[::-1])
+
+    T = property(transpose)
 
     def at(self, axes: tuple[Idx, ...]) -> Expr:
         """The entry at other indices. As in NumPy's broadcasting, the last axes are matched."""
@@ -59,11 +56,14 @@ class Tensor(Scalar):
             raise Unsupported("it combines two arrays of different lengths")
         return self.expr.xreplace(dict(pairs))
 
-    def combined(self, operation: Callable[[Expr, Expr], Expr], other: object) -> "Tensor":
-        second = Tensor.of(other)
-        longer = max(self.axes, second.axes, key=len)
+    @classmethod
+    def combined(cls, operation: Operation, left: object, right: object) -> "Tensor":
+        first, second = cls.of(left), cls.of(right)
+        if operation is operator.matmul:
+            return first.dot(second)
+        longer = max(first.axes, second.axes, key=len)
         axes = tuple(map(fresh, longer))
-        operands = [self.at(axes), second.at(axes)]
+        operands = [first.at(axes), second.at(axes)]
         # On stand-ins, the operation shows its divisions and roots before anything can cancel.
         stand_ins = [part if isinstance(part, Rational) else Dummy() for part in operands]
         meaning = dict(zip(stand_ins, operands, strict=True))
@@ -71,36 +71,37 @@ class Tensor(Scalar):
         if not all(isinstance(power.exp, Rational) for power in powers):
             raise Unsupported("an exponent must be a number")
         risks = [Pow(p.base.xreplace(meaning), p.exp, evaluate=False) for p in powers]
-        return Tensor(operation(*operands), axes, self.domain | second.domain)._needing(*risks)
+        return Tensor(operation(*operands), axes, first.domain | second.domain)._needing(*risks)
 
-    def mapped(self, function: Callable[[Expr], Expr]) -> Self:
-        return replace(self, expr=function(self.expr))
-
-    def log(self, base: object = None) -> Scalar:
-        natural = self.mapped(log)._needing(log(self.expr, evaluate=False))
+    def log(self, base: object = None) -> "Tensor":
+        natural = replace(self, expr=log(self.expr))._needing(log(self.expr, evaluate=False))
         return natural if base is None else natural / Tensor.of(base).log()
+
+    def exp(self) -> "Tensor":
+        return replace(self, expr=exp(self.expr))
 
     def length(self) -> "Tensor":
         if not self.axes:
             raise TypeError("`len` needs a vector or a matrix")
         return self.shape[0]
 
-    def exp(self) -> "Tensor":
-        return self.mapped(exp)
+    def _reduced(self, kind: type[Sum | Product], axis: int | None = None) -> "Tensor":
+        axes = tuple(map(fresh, self.axes))
+        bound = axes if axis is None else (axes[axis],)
+        kept = tuple(index for index in axes if index not in bound)
+        return Tensor(kind(self.at(axes), *bound), kept, self.domain) if bound else self
 
-    def sum(self, axis: int | None = None) -> "Tensor":
-        return self._reduced(Sum, axis)
+    sum = partialmethod(_reduced, Sum)
+    prod = partialmethod(_reduced, Product)
+    copy = Operand.__pos__
 
-    def prod(self, axis: int | None = None) -> "Tensor":
-        return self._reduced(Product, axis)
-
-    def mean(self, axis: int | None = None) -> Scalar:
+    def mean(self, axis: int | None = None) -> "Tensor":
         return self.sum(axis) / (self.size if axis is None else self.shape[axis])
 
-    def var(self, *, ddof: int = 0) -> Scalar:
-        return Tensor.of((self - self.mean()) ** 2).sum() / (self.size - ddof)
+    def var(self, *, ddof: int = 0) -> "Tensor":
+        return ((self - self.mean()) ** 2).sum() / (self.size - ddof)
 
-    def __matmul__(self, other: "Tensor") -> "Tensor":
+    def dot(self, other: "Tensor") -> "Tensor":
         if not (self.axes and Tensor.of(other).axes):
             raise ValueError("`@` needs a vector or a matrix on each side")
         rows, columns = tuple(map(fresh, self.axes[:-1])), tuple(map(fresh, other.axes[1:]))
@@ -108,24 +109,10 @@ class Tensor(Scalar):
         entry = Sum(self.at((*rows, inner)) * other.at((inner, *columns)), inner)
         return Tensor(entry, rows + columns, self.domain | other.domain)
 
-    dot = __matmul__
-
-    def transpose(self) -> Self:
-        return self.T
-
-    def copy(self) -> Self:
-        return self
-
     def __iter__(self, *_: object) -> NoReturn:
         raise Unsupported("it loops over an array, picks entries, or needs a Python number")
 
     __getitem__ = __len__ = __array__ = __index__ = __int__ = __float__ = __iter__
-
-    def _reduced(self, kind: type[Sum | Product], axis: int | None) -> "Tensor":
-        axes = tuple(map(fresh, self.axes))
-        bound = axes if axis is None else (axes[axis],)
-        kept = tuple(index for index in axes if index not in bound)
-        return Tensor(kind(self.at(axes), *bound), kept, self.domain) if bound else self
 
     def _needing(self, *risks: Expr) -> "Tensor":
         if self.expr.has(zoo, nan):
@@ -134,11 +121,11 @@ class Tensor(Scalar):
         return replace(self, domain=self.domain | closed)
 
 
-def _method(name: str) -> Callable[..., Scalar]:
+def _method(name: str) -> Callable[..., Tensor]:
     return lambda value, *rest, **options: getattr(Tensor.of(value), name)(*rest, **options)
 
 
-FUNCTIONS: dict[str, Callable[..., Scalar]] = {
+FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     **{name: _method(name) for name in ("sum", "prod", "mean", "var", "dot", "log", "exp")},
     "log2": lambda value: Tensor.of(value).log(2),
     "sqrt": lambda value: Tensor.of(value) ** Rational(1, 2),

@@ -18,7 +18,6 @@ from derivations.compare.running import ASKS_FOR_A_TYPE, MODULES, Function, Voca
 from derivations.compare.tensors import FUNCTIONS, Tensor
 from derivations.paths import numbers
 from derivations.paths.path import escape
-from derivations.proof.tracing import Scalar
 
 
 def _not_on_symbols(question: Callable[..., object]) -> Callable[..., object]:
@@ -37,7 +36,7 @@ def _not_on_symbols(question: Callable[..., object]) -> Callable[..., object]:
 _TYPE_TESTS = {ask.__name__: _not_on_symbols(ask) for ask in (isinstance, type, hasattr)}
 
 
-def _sum(terms: Iterable[Scalar], start: int = 0) -> object:
+def _sum(terms: Iterable[Tensor], start: int = 0) -> object:
     return terms.sum(0) + start if isinstance(terms, Tensor) else sum(terms, start)
 
 

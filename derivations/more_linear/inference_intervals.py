@@ -6,13 +6,12 @@ are combinations of the coefficients.
 
 from functools import partial
 
-from sympy import Identity, MatrixSymbol, ZeroMatrix
+from sympy import Identity, MatrixExpr, MatrixSymbol, ZeroMatrix
 
 from derivations.checks import inference
 from derivations.least_squares import G, X, best, full_rank, h, loss, normal_equations, p
 from derivations.more_linear.inference import derived, error, noise, one, sigma
 from derivations.proof import (
-    Array,
     Equation,
     Formula,
     MatrixFormula,
@@ -134,10 +133,10 @@ wald = page.step(
 )
 
 
-def solve_by_k(matrix: Array, right_side: Array) -> Array:
+def solve_by_k(matrix: MatrixExpr, right_side: MatrixExpr) -> MatrixExpr:
     """The library is handed Kd/σ² only if it asks for the system which that solves."""
-    prove_equal(matrix.expr @ (answer := K @ gap / sigma**2), right_side.expr, inverse)
-    return Array(answer)
+    prove_equal(matrix @ (answer := K @ gap / sigma**2), right_side, inverse)
+    return answer
 
 
 page.tie(library.wald_form, gap, sigma**2 * middle, solve_by_k, equals=wald)

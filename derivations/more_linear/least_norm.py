@@ -10,7 +10,7 @@ from sympy import Identity, MatrixExpr, MatrixSymbol, ZeroMatrix
 
 from derivations.checks import linear
 from derivations.least_squares import X, Y, gradient_at, gram, h, n, p
-from derivations.proof import Array, Equation, Page, prove_equal, sizes, squared_norm
+from derivations.proof import Equation, Page, prove_equal, sizes, squared_norm
 from reference.formulas import least_squares as library
 from reference.linear import fit_linear
 
@@ -43,10 +43,10 @@ page.prove(
 )
 
 
-def solve_for_z(matrix: Array, right_side: Array) -> Array:
+def solve_for_z(matrix: MatrixExpr, right_side: MatrixExpr) -> MatrixExpr:
     """The library is handed z only if it asks for the system that z solves."""
-    prove_equal(matrix.expr @ z, right_side.expr, [Equation(A @ A.T @ z, c, z)])
-    return Array(z)
+    prove_equal(matrix @ z, right_side, [Equation(A @ A.T @ z, c, z)])
+    return z
 
 
 page.tie(library.least_norm, A, c, solve_for_z, equals=shortest)
@@ -83,10 +83,10 @@ page.prove(
 )
 
 
-def solve_for_delta(matrix: Array, right_side: Array) -> Array:
+def solve_for_delta(matrix: MatrixExpr, right_side: MatrixExpr) -> MatrixExpr:
     """The library is handed δ only if it asks for the system that δ solves."""
-    prove_equal(matrix.expr @ delta, right_side.expr, [shared])
-    return Array(delta)
+    prove_equal(matrix @ delta, right_side, [shared])
+    return delta
 
 
 page.tie(library.shared_slopes, C, gamma, Identity(d), solve_for_delta, equals=delta)
@@ -134,10 +134,10 @@ page.prove(
 )
 
 
-def solve_for_a(right_side: Array) -> Array:
+def solve_for_a(right_side: MatrixExpr) -> MatrixExpr:
     """The library is handed a only if it asks for the right side that a solves."""
-    prove_equal(N.T @ gram @ N @ a, right_side.expr, [reduced])
-    return Array(a)
+    prove_equal(N.T @ gram @ N @ a, right_side, [reduced])
+    return a
 
 
 page.tie(library.constrained_solution, N, moment, solve_for_a, equals=best)

@@ -17,11 +17,9 @@ from derivations.proof.notation import (
 )
 from derivations.proof.page import Page
 from derivations.proof.prover import expand, factorise, multiply_out, prove_equal, solution
-from derivations.proof.tracing import Array
 from derivations.proof.words import expectation
 
 __all__ = [
-    "Array",
     "Equation",
     "Formula",
     "Inequality",

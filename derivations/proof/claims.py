@@ -31,25 +31,17 @@ Outcome: TypeAlias = Literal["holds", "fails", "skipped"]
 
 
 @dataclass(frozen=True)
-class Section:
-    title: str
+class Passage:
+    """What stands between the claims. No machine checks it.
 
+    A remark draws a conclusion from the claims around it. A definition has an expression with the
+    name `label`, and so has a step, which SymPy worked out.
+    """
 
-@dataclass(frozen=True)
-class Remark:
-    """Prose that draws a conclusion from the claims around it. No machine checks it."""
-
+    kind: Literal["Section", "Remark", "Definition", "Step"]
     text: str
-
-
-@dataclass(frozen=True)
-class Step:
-    """A definition, or something that SymPy worked out from one. `label` is its name."""
-
-    kind: Literal["Definition", "Step"]
-    text: str
-    label: str
-    expr: Expr
+    label: str = ""
+    expr: Expr | None = None
 
 
 @dataclass(frozen=True)

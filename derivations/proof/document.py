@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from derivations.proof.claims import MEANINGS, Claim, Remark, Section, Step, full_name
+from derivations.proof.claims import MEANINGS, Claim, full_name
 from derivations.proof.page import Page
 from derivations.proof.printing import latex, latex_name
 
@@ -26,16 +26,15 @@ def markdown(pages: Sequence[Page]) -> str:
 def _page(page: Page) -> Iterator[str]:
     yield f"## {page.title}"
     yield _prose(page.introduction)
-    for entry in page.entries:
-        if isinstance(entry, Section):
-            yield f"### {_prose(entry.title)}"
-        elif isinstance(entry, Remark):
-            yield f"**Remark.** {_prose(entry.text)}"
-        elif isinstance(entry, Step):
-            yield f"**{entry.kind}.** {_prose(entry.text)}"
-            yield _display(f"{latex_name(entry.label)} = {latex(entry.expr)}")
-        else:
+    for entry in page.entries():
+        if isinstance(entry, Claim):
             yield from _claim(entry)
+        elif entry.kind == "Section":
+            yield f"### {_prose(entry.text)}"
+        else:
+            yield f"**{entry.kind}.** {_prose(entry.text)}"
+            if entry.expr is not None:
+                yield _display(f"{latex_name(entry.label)} = {latex(entry.expr)}")
 
 
 def _claim(claim: Claim) -> Iterator[str]:

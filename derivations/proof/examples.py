@@ -7,6 +7,8 @@ from itertools import product
 from random import Random
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
 from sympy import (
     Expr,
     Idx,
@@ -22,7 +24,8 @@ from sympy import (
 
 from derivations.proof.errors import Failure
 from derivations.proof.evaluate import BITS, Value, as_matrix, evaluate
-from derivations.proof.hypotheses import Equation, Hypothesis, Inequality, equations, inequalities
+from derivations.proof.hypotheses import Equation, Hypothesis, equations, parts_of
+from derivations.proof.notation import length_of
 from reference.exact.rational import fraction
 
 _SIZES = [range(1, 3), range(2, 4), range(2, 5)]
@@ -34,7 +37,7 @@ _ATTEMPTS = 500
 _ROUNDING = Fraction(1, 2 ** (BITS // 2))
 """What logarithms and roots may leave of a zero. It can veto a proof, and never make one."""
 
-_Shapes: TypeAlias = dict[Expr, tuple[Expr, ...]]
+_Values: TypeAlias = dict[Expr, Value]
 
 
 def cross_check(
@@ -53,85 +56,40 @@ def cross_check(
             raise Failure(f"the sides are negative at {example}")
 
 
-class _Draw:
-    """Random values for some symbols, families and matrices, each kept as a flat list."""
+def _example(
+    sides: Sequence[Expr], given: Sequence[Hypothesis], sizes: range, random: Random
+) -> tuple[_Values, list[list[Fraction]]]:
+    """Values that meet the hypotheses, and the entries of each side there."""
 
-    def __init__(self, shapes: _Shapes, sizes: range, random: Random) -> None:
-        self.cells: dict[Expr, list[Fraction]] = {}
-        self.shapes: dict[Expr, list[int]] = {}
-        for name in sorted(shapes, key=lambda name: (_rank(name), default_sort_key(name))):
-            known = self.values()
-            self.shapes[name] = [int(evaluate(size, known)[0]) for size in shapes[name]]
-            places = product(*map(range, self.shapes[name]))
-            self.cells[name] = [self._number(name, sizes, random) for _ in places]
-
-    def values(self) -> dict[Expr, Value]:
-        return {name: _nested(name, self.cells[name], self.shapes[name]) for name in self.cells}
-
-    def solve(self, unknown: Expr, given: Sequence[Equation]) -> None:
-        """Move the cells of `unknown` to meet linear equations, keeping those that stay free."""
-        cells = self.cells[unknown]
-
-        def residuals(moved: int | None = None) -> list[Fraction]:
-            self.cells[unknown] = [cell + (place == moved) for place, cell in enumerate(cells)]
-            return self._residuals(given)
-
-        at_start = residuals()
-        moves = [residuals(place) for place in range(len(cells))]
-        system = [[*(move[row] - r for move in moves), -r] for row, r in enumerate(at_start)]
-        echelon, rank = as_matrix(system).rref()
-        for row in echelon.tolist()[:rank]:
-            pivot = next(place for place, entry in enumerate(row) if entry)
-            if pivot < len(cells):
-                cells[pivot] += fraction(row[-1])
-        self.cells[unknown] = cells
-
-    def meets(self, given: Sequence[Hypothesis]) -> bool:
-        values = self.values()
-        declared = all(min(cells) > 0 for name, cells in self.cells.items() if name.is_positive)
-        return (
-            declared
-            and not any(self._residuals(equations(given)))
-            and all(_holds(fact, values) for fact in inequalities(given))
-        )
-
-    def _residuals(self, given: Sequence[Equation]) -> list[Fraction]:
-        values = self.values()
-        pairs = (
-            zip(evaluate(e.left, values), evaluate(e.right, values), strict=True) for e in given
-        )
-        return [left - right for entries in pairs for left, right in entries]
-
-    def _number(self, name: Expr, sizes: range, random: Random) -> Fraction:
+    def drawn(name: Expr, shape: Sequence[Expr]) -> Value:
+        if shape:
+            return [drawn(name, shape[1:]) for _ in _positions(shape[0], values)]
         if isinstance(name, Idx):
-            last = evaluate(name.upper - name.lower, self.values())[0]
-            return Fraction(random.randint(0, int(last)))
+            return random.choice(_positions(length_of(name), values))
         if name.is_integer:
             return Fraction(random.choice(sizes))
         sign = 1 if name.is_positive else random.choice([-1, 1])
         return Fraction(sign * random.randint(1, 12), random.randint(1, 16))
 
-
-def _example(
-    sides: Sequence[Expr], given: Sequence[Hypothesis], sizes: range, random: Random
-) -> tuple[dict[Expr, Value], list[list[Fraction]]]:
-    """Values that meet the hypotheses, and the entries of each side there."""
-    rules = equations(given)
-    assumed = [fact.nonnegative for fact in inequalities(given)]
-    shapes = _shapes([*sides, *assumed, *(side for e in rules for side in (e.left, e.right))])
+    rules, shapes = equations(given), _shapes([*sides, *parts_of(given)])
+    # Sizes are drawn first, since everything else is drawn to fit them.
+    names = sorted(shapes, key=lambda name: (not isinstance(name, Symbol), default_sort_key(name)))
+    values: _Values = {}
     for _ in range(_ATTEMPTS):
         with suppress(ArithmeticError):
-            draw = _Draw(shapes, sizes, random)
+            for name in names:
+                values[name] = drawn(name, shapes[name])
             for unknown in dict.fromkeys(rule.unknown for rule in rules):
-                draw.solve(unknown, [rule for rule in rules if rule.unknown == unknown])
-            if draw.meets(given):
-                return draw.values(), [evaluate(side, draw.values()) for side in sides]
+                values = _solved(unknown, [r for r in rules if r.unknown == unknown], values)
+            declared = all(np.all(np.array(values[n]) > 0) for n in names if n.is_positive)
+            if declared and all(_holds(hypothesis, values) for hypothesis in given):
+                return values, [evaluate(side, values) for side in sides]
     raise Failure("no example meets the hypotheses and keeps both sides finite")
 
 
-def _shapes(exprs: Sequence[Expr]) -> _Shapes:
+def _shapes(exprs: Sequence[Expr]) -> dict[Expr, tuple[Expr, ...]]:
     """Everything that needs a value, with the length of each of its axes."""
-    shapes: _Shapes = {}
+    shapes: dict[Expr, tuple[Expr, ...]] = {}
     for expr in exprs:
         if isinstance(expr, Indexed):
             shapes |= {expr.base: expr.shape} | _shapes(expr.indices)
@@ -145,22 +103,38 @@ def _shapes(exprs: Sequence[Expr]) -> _Shapes:
     return shapes
 
 
-def _rank(name: Expr) -> int:
-    """Sizes are drawn first, since everything else is drawn to fit them."""
-    return 0 if isinstance(name, Symbol) else 1
+def _solved(unknown: Expr, rules: Sequence[Equation], values: _Values) -> _Values:
+    """Move the cells of `unknown` to meet linear equations, keeping those that stay free."""
+    start = np.array(values[unknown], dtype=object)
+
+    def moved(amounts: object) -> _Values:
+        return values | {unknown: (start.ravel() + amounts).reshape(start.shape).tolist()}
+
+    at_start = _residuals(rules, values)
+    slopes = [
+        _residuals(rules, moved(unit)) - at_start for unit in np.eye(start.size, dtype=object)
+    ]
+    echelon, rank = as_matrix(np.transpose([*slopes, -at_start]).tolist()).rref()
+    amounts = {[*map(bool, row)].index(True): fraction(row[-1]) for row in echelon.tolist()[:rank]}
+    return moved([amounts.get(place, 0) for place in range(start.size)])
 
 
-def _nested(name: Expr, cells: Sequence[Fraction], shape: Sequence[int]) -> Value:
-    if not shape:
-        return int(cells[0]) if isinstance(name, Idx) else cells[0]
-    step = len(cells) // shape[0]
-    return [_nested(name, cells[at : at + step], shape[1:]) for at in range(0, len(cells), step)]
+def _residuals(rules: Sequence[Equation], values: _Values) -> NDArray[np.object_]:
+    left = [entry for rule in rules for entry in evaluate(rule.left, values)]
+    right = [entry for rule in rules for entry in evaluate(rule.right, values)]
+    return np.subtract(np.array(left), np.array(right), dtype=object)
 
 
-def _holds(fact: Inequality, values: dict[Expr, Value]) -> bool:
-    ranges = (range(int(evaluate(i.upper - i.lower + 1, values)[0])) for i in fact.for_every)
-    places = (dict[Expr, Value](zip(fact.for_every, at, strict=True)) for at in product(*ranges))
-    return all(min(evaluate(fact.nonnegative, values | place)) >= 0 for place in places)
+def _holds(hypothesis: Hypothesis, values: _Values) -> bool:
+    if isinstance(hypothesis, Equation):
+        return evaluate(hypothesis.left, values) == evaluate(hypothesis.right, values)
+    ranges = (_positions(length_of(index), values) for index in hypothesis.for_every)
+    places = (_Values(zip(hypothesis.for_every, at, strict=True)) for at in product(*ranges))
+    return all(min(evaluate(hypothesis.nonnegative, values | place)) >= 0 for place in places)
+
+
+def _positions(length: Expr, values: _Values) -> range:
+    return range(int(evaluate(length, values)[0]))
 
 
 def allowed_rounding(expr: Expr) -> Fraction:

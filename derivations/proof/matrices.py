@@ -16,7 +16,7 @@ from sympy import (
 )
 
 from derivations.proof.errors import Unsupported
-from derivations.proof.notation import fresh
+from derivations.proof.notation import fresh, length_of
 
 
 def written_out(
@@ -26,7 +26,7 @@ def written_out(
 
     `families` holds each symbol's entries, and `axes` an index for each length of an axis.
     """
-    by_length = {index.upper - index.lower + 1: index for index in axes}
+    by_length = {length_of(index): index for index in axes}
 
     def entry(part: Expr, row: list[Idx], column: list[Idx]) -> Expr:
         """An axis of length 1 has no index, so `row` and `column` hold one index or none."""

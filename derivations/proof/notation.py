@@ -1,6 +1,7 @@
 """The symbols that pages are written in, and the forms in which the library takes them."""
 
 from collections.abc import Callable
+from functools import cache
 
 from sympy import Add, Dummy, Expr, Idx, IndexedBase, MatrixExpr, Sum, Symbol
 
@@ -35,6 +36,12 @@ def indices(names: str, last: Expr, first: int = 1) -> list[Idx]:
 def fresh(index: Idx) -> Idx:
     """An index of the same range that occurs nowhere else, so that no sum can capture it."""
     return Idx(Dummy(index.name, integer=True), (index.lower, index.upper))
+
+
+@cache
+def length_of(index: Idx) -> Expr:
+    """The number of values in an index's range."""
+    return index.upper - index.lower + 1
 
 
 def summation(index: Idx) -> Callable[[Callable[[Idx], Expr]], Expr]:

@@ -2,15 +2,16 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias, TypeVar
+from itertools import pairwise
+from typing import TypeVar
 
 from sympy import Expr, Idx, MatrixExpr, Symbol
 
 from derivations.checks.datasets import Dataset, Task
-from derivations.proof.claims import Claim, Level, Remark, Section, Step, on_each
+from derivations.proof.claims import Claim, Level, Passage, on_each
 from derivations.proof.domain import must_not_vanish
 from derivations.proof.errors import require
 from derivations.proof.hypotheses import Equation, Hypothesis, parts_of
@@ -19,9 +20,8 @@ from derivations.proof.prover import prove_chain, prove_equal
 from derivations.proof.tracing import run_formula
 
 E = TypeVar("E", bound=Expr)
-Entry: TypeAlias = Section | Remark | Step | Claim
 
-_TIES = Section("The library's formulas, run on symbols")
+_TIES = Passage("Section", "The library's formulas, run on symbols")
 
 
 class Page:
@@ -35,38 +35,41 @@ class Page:
         self.introduction = lowered(introduction.strip())
         self.sample_runs: list[Callable[[], object]] = []
         self.headlines: list[tuple[str, str]] = []
-        self._text: list[Entry] = []
-        self._ties: list[Entry] = []
+        self._entries: list[Passage | Claim] = []
 
-    @property
-    def entries(self) -> list[Entry]:
-        """Everything in the order in which it was written, but with the ties at the end."""
-        entries = [*self._text, _TIES, *self._ties]
-        return [
-            entry
-            for entry, following in zip(entries, [*entries[1:], _TIES], strict=True)
-            if not (isinstance(entry, Section) and isinstance(following, Section))
-        ]
+    def entries(self, shown: Container[str] | None = None) -> list[Passage | Claim]:
+        """Everything in the order in which it was written, but with the ties at the end.
+
+        Only the claims that are `shown` are kept, if that is given, and no heading of nothing.
+        """
+        ordered = sorted([*self._entries, _TIES], key=lambda entry: entry.kind == "tie")
+        kept = [e for e in ordered if isinstance(e, Passage) or shown is None or e.name in shown]
+        pairs = pairwise([*kept, _TIES])
+        return [entry for entry, after in pairs if not entry.kind == after.kind == "Section"]
 
     @property
     def claims(self) -> list[Claim]:
-        return [entry for entry in self.entries if isinstance(entry, Claim)]
+        return [entry for entry in self.entries() if isinstance(entry, Claim)]
+
+    def add(self, claim: Claim) -> None:
+        """Add a claim under the page's name. Its longer form, if it has one, gets the same."""
+        self._entries.append(self._named(claim))
 
     def section(self, title: str) -> None:
-        self._text.append(Section(title))
+        self._entries.append(Passage("Section", title))
 
     def remark(self, words: str) -> None:
         """Say what follows from the claims above, apart from what they themselves prove."""
-        self._text.append(Remark(lowered(words)))
+        self._entries.append(Passage("Remark", lowered(words)))
 
     def define(self, words: str, label: str, expr: E) -> E:
         """State a definition, and return its expression."""
-        self._text.append(Step("Definition", lowered(words), label, expr))
+        self._entries.append(Passage("Definition", lowered(words), label, expr))
         return expr
 
     def step(self, words: str, label: str, expr: E) -> E:
         """Show an expression that SymPy worked out, and return it."""
-        self._text.append(Step("Step", lowered(words), label, expr))
+        self._entries.append(Passage("Step", lowered(words), label, expr))
         return expr
 
     def headline(self, words: str, line: str, *results: Expr) -> None:
@@ -114,7 +117,7 @@ class Page:
             given=assumptions(given, *sides),
             sign=sign and lowered(sign),
         )
-        self._add(claim)
+        self.add(claim)
 
     def tie(
         self,
@@ -139,7 +142,7 @@ class Page:
             given=assumptions(given, equals, *(a for a in arguments if isinstance(a, Expr))),
             functions=[function],
         )
-        self._add(claim)
+        self.add(claim)
 
     def claim(
         self,
@@ -152,14 +155,7 @@ class Page:
         """Claim what `test` shows by running through cases; it raises at the first that fails."""
         if level == "proved":
             raise ValueError(f"{name}: only the prover can give a claim the level 'proved'")
-        self._add(Claim(name, statement, level, lambda _: test(), functions=functions))
-
-    def at_two_lengths(self, usual: Claim, longer: Claim) -> None:
-        """Add a bounded claim, and the one at larger sizes that takes its place in a longer run."""
-        named = replace(
-            longer, name=f"{self.name}.{usual.name}", statement=lowered(longer.statement)
-        )
-        self._add(replace(usual, longer=named))
+        self.add(Claim(name, statement, level, lambda _: test(), functions=functions))
 
     def refute(
         self,
@@ -183,9 +179,7 @@ class Page:
         on: Sequence[Task],
     ) -> None:
         """Claim that fitting routines pass `test` on every table of the tasks `on`."""
-        self._add(
-            Claim(name, statement, "checked", partial(on_each, test, on), functions=functions)
-        )
+        self.add(Claim(name, statement, "checked", partial(on_each, test, on), functions=functions))
 
     def calls(self, run: Callable[[], object]) -> None:
         """Register a small run of public routines that reaches this page's formulas.
@@ -194,10 +188,13 @@ class Page:
         """
         self.sample_runs.append(run)
 
-    def _add(self, claim: Claim) -> None:
-        name = f"{self.name}.{claim.name}"
-        claim = replace(claim, name=name, statement=lowered(claim.statement))
-        (self._ties if claim.kind == "tie" else self._text).append(claim)
+    def _named(self, claim: Claim) -> Claim:
+        return replace(
+            claim,
+            name=f"{self.name}.{claim.name}",
+            statement=lowered(claim.statement),
+            longer=claim.longer and self._named(claim.longer),
+        )
 
 
 def assumptions(given: Sequence[Hypothesis], *sides: Expr) -> list[str]:

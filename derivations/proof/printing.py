@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from itertools import count
 
 from sympy import (
@@ -32,6 +32,7 @@ from sympy import (
     sqrt,
 )
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
 from derivations.proof.notation import is_scalar, kept_apart
@@ -150,121 +151,100 @@ def _is_subtracted(term: Expr) -> bool:
     return not isinstance(scalar, MatrixExpr) and scalar.could_extract_minus_sign()
 
 
-def _in_order(expr: Add) -> list[tuple[bool, Expr]]:
-    """Each term with its sign taken off, the subtracted ones last."""
-    terms = expr.args if isinstance(expr, MatAdd) or _is_grouped(expr) else expr.as_ordered_terms()
-    signed = [(True, -term) if _is_subtracted(term) else (False, term) for term in terms]
-    return sorted(signed, key=lambda pair: pair[0])
-
-
-def _joined(terms: list[tuple[bool, str]]) -> str:
-    line = "".join(f" - {term}" if subtracted else f" + {term}" for subtracted, term in terms)
-    return line[3:] if line.startswith(" + ") else "-" + line[3:]
-
-
-def _as_scalar(expr: MatMul, show: Callable[[Expr], str], norm: str) -> Expr | None:
-    """A 1×1 product as a scalar, if it is a multiple of I or the squared norm of a long vector."""
-    coefficient, factors = expr.as_coeff_matrices()
-    if factors == [Identity(1)]:
-        return coefficient
-    vector = root(factors)
-    if vector is None or not is_scalar(expr) or not vector.has(MatAdd):
-        return None
-    return coefficient * _Printed(norm % show(vector.args[0] if len(vector.args) == 1 else vector))
-
-
 class _Printed(Symbol):
     """A factor that is printed already."""
 
 
-class _Text(StrPrinter):
-    printmethod = None  # or entries would print themselves
+class _Layout(Printer):
+    """What text and LaTeX share: subtracted terms come last, and a long vᵀv is a norm."""
 
-    def _print_Symbol(self, expr: Symbol | MatrixSymbol) -> str:
-        return _subscripted(expr.name)
+    brackets: str
+    norm: str
 
-    _print_MatrixSymbol = _print_Symbol
+    def _print(self, expr: Expr, **options: object) -> str:
+        match expr:
+            case Add():
+                return self._sum(expr)
+            case MatMul() if (scalar := self._as_scalar(expr)) is not None:
+                return self._print(scalar)
+        return super()._print(expr, **options)
 
-    def _print_Add(self, expr: Add, order: str | None = None) -> str:
-        return _joined([(sign, self._part(term)) for sign, term in _in_order(expr)])
+    def _sum(self, expr: Add) -> str:
+        is_in_order = isinstance(expr, MatAdd) or _is_grouped(expr)
+        terms = expr.args if is_in_order else expr.as_ordered_terms()
+        added = " + ".join(self._part(term) for term in terms if not _is_subtracted(term))
+        subtracted = [self._part(-term) for term in terms if _is_subtracted(term)]
+        return " - ".join([added, *subtracted]) if added else "-" + " - ".join(subtracted)
 
-    _print_MatAdd = _print_Add
-
-    def _print_MatMul(self, expr: MatMul) -> str:
-        if (scalar := _as_scalar(expr, self._print, "‖%s‖²")) is not None:
-            return self._print(scalar)
+    def _as_scalar(self, expr: MatMul) -> Expr | None:
+        """A 1×1 product as a scalar, if it is a multiple of I or a long vector's squared norm."""
         coefficient, factors = expr.as_coeff_matrices()
-        word = "".join(map(self._part, factors))
-        if coefficient in (1, -1):
-            return word if coefficient == 1 else f"-{word}"
-        return f"{self._part(coefficient)}*{word}"
-
-    def _print_Transpose(self, T: Transpose) -> str:
-        return f"{self._part(T.arg)}ᵀ"
-
-    def _print_Sum(self, expr: Sum | Product) -> str:
-        sign = "Σ" if isinstance(expr, Sum) else "Π"
-        signs = " ".join(_subscripted(sign, [index]) for index, _, _ in reversed(expr.limits))
-        return f"{signs}[{self._print(expr.function)}]"
-
-    _print_Product = _print_Sum
-
-    def _print_Pow(self, expr: Pow, rational: bool = False) -> str:
-        if isinstance(expr.base, Sum) and expr.exp.is_positive:
-            return f"({self._print(expr.base)})**{self._print(expr.exp)}"
-        if isinstance(expr.base, Symbol) and expr.exp == -2:
-            return f"1/{self._print(expr.base)}**2"
-        return super()._print_Pow(expr, rational)
-
-    def _print_Indexed(self, expr: Indexed) -> str:
-        if any(isinstance(index, Add | Mul) for index in expr.indices):
-            return f"{lowered(expr.base.name)}[{', '.join(map(str, expr.indices))}]"
-        return _subscripted(expr.base.name, expr.indices)
-
-    def _print_KroneckerDelta(self, expr: KroneckerDelta) -> str:
-        if all(isinstance(side, Idx) for side in expr.args):
-            return _subscripted("δ", expr.args)
-        return f"δ({', '.join(map(self._print, expr.args))})"
-
-    def _print_Abs(self, expr: Abs) -> str:
-        return f"|{self._print(expr.args[0])}|"
-
-    def _print_Trace(self, expr: Trace) -> str:
-        return f"tr({self._print(expr.arg)})"
-
-    def _print_BlockMatrix(self, B: BlockMatrix) -> str:
-        separator = "; " if B.blockshape[1] == 1 else " "
-        return f"[{separator.join(map(self._print, B.blocks))}]"
-
-    def _print_ZeroMatrix(self, expr: ZeroMatrix) -> str:
-        return "0"
+        if factors == [Identity(1)]:
+            return coefficient
+        vector = root(factors)
+        if vector is None or not is_scalar(expr) or not vector.has(MatAdd):
+            return None
+        inside = self._print(vector.args[0] if len(vector.args) == 1 else vector)
+        return coefficient * _Printed(self.norm % inside)
 
     def _part(self, expr: Expr) -> str:
-        return f"({self._print(expr)})" if isinstance(expr, Add) else self._print(expr)
+        return self.brackets % self._print(expr) if expr.is_Add else self._print(expr)
 
 
-class _Latex(LatexPrinter):
-    def _print_Add(self, expr: Add, order: str | None = None) -> str:
-        def part(term: Expr) -> str:
-            return rf"\left({self._print(term)}\right)" if term.is_Add else self._print(term)
+class _Text(_Layout, StrPrinter):
+    brackets = "(%s)"
+    norm = "‖%s‖²"
 
-        return _joined([(sign, part(term)) for sign, term in _in_order(expr)])
+    def _print(self, expr: Expr, **options: object) -> str:
+        match expr:
+            case Symbol() | MatrixSymbol():
+                return _subscripted(expr.name)
+            case Indexed() if any(isinstance(index, Add | Mul) for index in expr.indices):
+                return f"{lowered(expr.base.name)}[{', '.join(map(str, expr.indices))}]"
+            case Indexed():
+                return _subscripted(expr.base.name, expr.indices)
+            case MatMul() if self._as_scalar(expr) is None:
+                coefficient, factors = expr.as_coeff_matrices()
+                scale = {"1": "", "-1": "-"}.get(str(coefficient), f"{self._part(coefficient)}*")
+                return scale + "".join(map(self._part, factors))
+            case Transpose():
+                return f"{self._part(expr.arg)}ᵀ"
+            case Sum() | Product():
+                sign = "Σ" if isinstance(expr, Sum) else "Π"
+                signs = (_subscripted(sign, [index]) for index, _, _ in reversed(expr.limits))
+                return f"{' '.join(signs)}[{self._print(expr.function)}]"
+            case Pow(base=Sum()) if expr.exp.is_positive:
+                return f"({self._print(expr.base)})**{self._print(expr.exp)}"
+            case Pow(base=Symbol()) if expr.exp == -2:
+                return f"1/{self._print(expr.base)}**2"
+            case KroneckerDelta(args=[Idx(), Idx()]):
+                return _subscripted("δ", expr.args)
+            case KroneckerDelta():
+                return f"δ({', '.join(map(self._print, expr.args))})"
+            case Abs():
+                return f"|{self._print(expr.args[0])}|"
+            case Trace():
+                return f"tr({self._print(expr.arg)})"
+            case BlockMatrix():
+                separator = "; " if expr.blockshape[1] == 1 else " "
+                return f"[{separator.join(map(self._print, expr.blocks))}]"
+            case ZeroMatrix():
+                return "0"
+        return super()._print(expr, **options)
 
-    _print_MatAdd = _print_Add
 
-    def _print_MatMul(self, expr: MatMul) -> str:
-        if (scalar := _as_scalar(expr, self._print, r"\left\Vert %s \right\Vert^{2}")) is not None:
-            return self._print(scalar)
-        return super()._print_MatMul(expr)
+class _Latex(_Layout, LatexPrinter):
+    brackets = r"\left(%s\right)"
+    norm = r"\left\Vert %s \right\Vert^{2}"
 
-    def _print_Symbol(self, expr: Symbol | MatrixSymbol | Idx, style: str = "plain") -> str:
-        return expr.name if isinstance(expr, _Printed) else latex_name(expr.name)
-
-    def _print_Indexed(self, expr: Indexed) -> str:
-        stem, _, below = expr.base.name.partition("_")
-        return f"{{{latex_name(stem)}}}_{{{below}{''.join(map(self._print, expr.indices))}}}"
-
-    _print_MatrixSymbol = _print_Idx = _print_Symbol
-
-    def _print_Identity(self, I: Identity) -> str:  # noqa: E741
-        return "I"
+    def _print(self, expr: Expr, **options: object) -> str:
+        match expr:
+            case Symbol() | MatrixSymbol() | Idx():
+                return expr.name if isinstance(expr, _Printed) else latex_name(expr.name)
+            case Indexed():
+                stem, _, below = expr.base.name.partition("_")
+                indices = "".join(map(self._print, expr.indices))
+                return f"{{{latex_name(stem)}}}_{{{below}{indices}}}"
+            case Identity():
+                return "I"
+        return super()._print(expr, **options)

@@ -3,19 +3,10 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import zip_longest
 
 from sympy import Expr
 
-from derivations.proof.claims import (
-    MEANINGS,
-    Claim,
-    Remark,
-    Section,
-    Step,
-    Verdict,
-    full_name,
-)
+from derivations.proof.claims import MEANINGS, Claim, Verdict, full_name
 from derivations.proof.page import Page
 from derivations.proof.printing import lowered, text
 
@@ -30,24 +21,18 @@ def heading(title: str, rule: str = "=") -> str:
 
 
 def whole_page(page: Page, verdicts: Mapping[str, Verdict]) -> Iterator[str]:
-    """A page's prose and steps, and those of its claims that have a verdict.
-
-    A heading is left out if nothing is left under it.
-    """
-    entries = [e for e in page.entries if not isinstance(e, Claim) or e.name in verdicts]
-    if all(isinstance(entry, Section) for entry in entries):
-        return
-    yield f"\n{heading(page.title)}\n\n{page.introduction}"
-    for entry, following in zip_longest(entries, entries[1:]):
-        if isinstance(entry, Section):
-            yield from [] if isinstance(following, Section | None) else [heading(entry.title, "-")]
-        elif isinstance(entry, Remark):
-            yield f"\n{_wrapped('remark', entry.text)}"
-        elif isinstance(entry, Step):
-            equation = f"{lowered(entry.label)} = {text(entry.expr)}"
-            yield f"\n{_wrapped(entry.kind.lower(), entry.text)}\n{_MARGIN}  {equation}"
-        else:
+    """A page's prose and steps, and those of its claims that have a verdict."""
+    if entries := page.entries(verdicts):
+        yield f"\n{heading(page.title)}\n\n{page.introduction}"
+    for entry in entries:
+        if isinstance(entry, Claim):
             yield in_full(verdicts[entry.name])
+        elif entry.kind == "Section":
+            yield heading(entry.text, "-")
+        else:
+            yield f"\n{_wrapped(entry.kind.lower(), entry.text)}"
+            if entry.expr is not None:
+                yield f"{_MARGIN}  {lowered(entry.label)} = {text(entry.expr)}"
 
 
 def in_full(verdict: Verdict) -> str:
@@ -82,11 +67,7 @@ def algorithms(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
     own = [v for v in verdicts.values() if v.claim.kind == "algorithm" and v.claim.label]
     held = [verdict.claim for verdict in own if verdict.outcome == "holds"]
     yield from [heading("The textbook code, run on symbols down every path", "-")] if held else []
-    for claim in held:
-        caption, margin = f"{claim.label:{_CAPTION}}", " " * _CAPTION
-        yield textwrap.fill(
-            claim.statement, _WIDTH, initial_indent=caption, subsequent_indent=margin
-        )
+    yield from (_wrapped(claim.label or "", claim.statement, _CAPTION) for claim in held)
 
 
 def data_checks(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
@@ -169,6 +150,6 @@ def _equations(claim: Claim) -> list[str]:
     return [one_line] if fits else [first, *(f"  {line}" for line in lines)]
 
 
-def _wrapped(mark: str, prose: str) -> str:
-    first = mark.ljust(len(_MARGIN))
-    return textwrap.fill(prose, _WIDTH, initial_indent=first, subsequent_indent=_MARGIN)
+def _wrapped(mark: str, prose: str, margin: int = len(_MARGIN)) -> str:
+    first, rest = mark.ljust(margin), " " * margin
+    return textwrap.fill(prose, _WIDTH, initial_indent=first, subsequent_indent=rest)

@@ -11,7 +11,6 @@ from sympy import (
     Expr,
     Indexed,
     Integer,
-    MatAdd,
     MatMul,
     MatrixExpr,
     Mul,
@@ -30,18 +29,17 @@ from derivations.proof.hypotheses import Inequality
 
 def positive(expr: Expr) -> bool:
     """Whether a scalar is built from positive parts. A sum or product is never empty."""
-    if isinstance(expr, MatrixExpr):
-        return False
-    if isinstance(expr, Rational | Symbol | Indexed):
-        return bool(expr.is_positive)
-    if isinstance(expr, Add | Mul):
-        return all(map(positive, expr.args))
-    if isinstance(expr, Sum | Product):
-        return positive(expr.function)
-    if isinstance(expr, Pow):
-        return positive(expr.base)
-    if isinstance(expr, log):
-        return isinstance(number := expr.args[0], Rational) and number.p > number.q
+    match expr:
+        case MatrixExpr():
+            return False
+        case Rational() | Symbol() | Indexed():
+            return bool(expr.is_positive)
+        case Add() | Mul():
+            return all(map(positive, expr.args))
+        case Sum(function=inner) | Product(function=inner) | Pow(base=inner):
+            return positive(inner)
+        case log(args=[Rational() as number]):
+            return number.p > number.q
     return expr == pi or isinstance(expr, exp)
 
 
@@ -52,16 +50,17 @@ def nonnegative(expr: Expr, given: Sequence[Inequality] = ()) -> bool:
     """
     if any(expr == fact.nonnegative for fact in given) or positive(expr) or _is_lemma(expr):
         return True
-    if isinstance(expr, MatMul):
-        coefficient, factors = expr.as_coeff_matrices()
-        return nonnegative(coefficient, given) and root(factors) is not None
-    if isinstance(expr, Add | MatAdd | Mul):
-        return all(nonnegative(part, given) for part in expr.args)
-    if isinstance(expr, Sum):
-        return nonnegative(expr.function, facts_inside(expr, given))
-    if isinstance(expr, Pow):
-        even = isinstance(expr.exp, Integer) and expr.exp.p % 2 == 0
-        return even or nonnegative(expr.base, given)
+    match expr:
+        case MatMul():
+            coefficient, factors = expr.as_coeff_matrices()
+            return nonnegative(coefficient, given) and root(factors) is not None
+        case Add() | Mul():
+            return all(nonnegative(part, given) for part in expr.args)
+        case Sum():
+            return nonnegative(expr.function, facts_inside(expr, given))
+        case Pow():
+            even = isinstance(expr.exp, Integer) and expr.exp.p % 2 == 0
+            return even or nonnegative(expr.base, given)
     return isinstance(expr, Abs)
 
 

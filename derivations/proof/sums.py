@@ -42,7 +42,7 @@ from sympy import (
 
 from derivations.proof.errors import Unsupported
 from derivations.proof.hypotheses import Equation
-from derivations.proof.notation import fresh
+from derivations.proof.notation import fresh, length_of
 from derivations.proof.signs import positive
 
 _ONE: Expr = Integer(1)
@@ -82,28 +82,33 @@ class SumForm:
         return _over_atoms(lambda ratio: factor(cancel(ratio)), self.expanded(expr))
 
     def _terms(self, expr: Expr) -> list[_Term]:
-        if isinstance(expr, MatrixExpr):
-            raise Unsupported(f"the matrix {expr} stands where a scalar should")
-        if isinstance(expr, Symbol) and expr in self._rules:
-            return self._terms(self._rules[expr])
-        if isinstance(expr, Rational | Symbol | Indexed | KroneckerDelta | Trace) or expr == pi:
-            return [_Term(expr)]
-        if isinstance(expr, Add):
-            return [term for part in expr.args for term in self._terms(part)]
-        if isinstance(expr, Mul):
-            return _multiplied(map(self._terms, expr.args))
-        if isinstance(expr, Sum):
-            return self._sum(expr)
-        if isinstance(expr, Pow) and isinstance(expr.exp, Rational):
-            return self._power(expr.base, expr.exp)
-        if isinstance(expr, Pow) and isinstance(expr.base, Rational) and positive(expr.base):
-            shift, rest = self.expanded(expr.exp).as_coeff_Add()
-            return [_Term(expr.base**shift * expr.base**rest)]
-        if isinstance(expr, log):
-            return self._logarithm(expr.args[0])
-        if isinstance(expr, Abs):
-            parts = Mul.make_args(self.factored(expr.args[0]))
-            return _multiplied(self._terms(f) if positive(f) else [_Term(Abs(f))] for f in parts)
+        match expr:
+            case MatrixExpr():
+                raise Unsupported(f"the matrix {expr} stands where a scalar should")
+            case Symbol() if expr in self._rules:
+                return self._terms(self._rules[expr])
+            case Rational() | Symbol() | Indexed() | KroneckerDelta() | Trace():
+                return [_Term(expr)]
+            case _ if expr == pi:
+                return [_Term(pi)]
+            case Add():
+                return [term for part in expr.args for term in self._terms(part)]
+            case Mul():
+                return _multiplied(map(self._terms, expr.args))
+            case Sum():
+                return self._sum(expr)
+            case Pow(exp=Rational() as exponent):
+                return self._power(expr.base, exponent)
+            case Pow(base=Rational() as base) if positive(base):
+                shift, rest = self.expanded(expr.exp).as_coeff_Add()
+                return [_Term(base**shift * base**rest)]
+            case log(args=[argument]):
+                return self._logarithm(argument)
+            case Abs(args=[argument]):
+                parts = Mul.make_args(self.factored(argument))
+                return _multiplied(
+                    self._terms(f) if positive(f) else [_Term(Abs(f))] for f in parts
+                )
         raise Unsupported(f"the normal form does not know {type(expr).__name__}: {expr}")
 
     def _sum(self, expr: Sum) -> list[_Term]:
@@ -127,18 +132,19 @@ class SumForm:
 
     def _logarithm(self, argument: Expr) -> list[_Term]:
         """The laws of logarithms, each applied only to parts that are visibly positive."""
-        if not positive(argument):
-            return [_Term(log(self.factored(argument)))]
-        if isinstance(argument, exp):
-            return self._terms(argument.args[0])
-        if isinstance(argument, Product):
-            return self._terms(Sum(log(argument.function), *argument.limits))
-        if isinstance(argument, Mul):
-            return [term for part in argument.args for term in self._logarithm(part)]
-        if isinstance(argument, Pow):
-            return _multiplied([self._terms(argument.exp), self._logarithm(argument.base)])
-        if isinstance(argument, Rational):
-            return [_Term(power * log(Integer(p))) for p, power in factorrat(argument).items()]
+        match argument:
+            case _ if not positive(argument):
+                return [_Term(log(self.factored(argument)))]
+            case exp(args=[exponent]):
+                return self._terms(exponent)
+            case Product():
+                return self._terms(Sum(log(argument.function), *argument.limits))
+            case Mul():
+                return [term for part in argument.args for term in self._logarithm(part)]
+            case Pow():
+                return _multiplied([self._terms(argument.exp), self._logarithm(argument.base)])
+            case Rational():
+                return [_Term(power * log(Integer(p))) for p, power in factorrat(argument).items()]
         reduced = self.factored(argument)
         if isinstance(reduced, Mul | Pow | Rational):
             return self._logarithm(reduced)
@@ -214,7 +220,7 @@ def _without_deltas(term: _Term) -> _Term:
 def _canonical(body: Expr, bound: frozenset[Idx]) -> Expr:
     """The sum of `body`, under the naming of its indices that sorts first."""
     if body == 1:
-        return Mul(*(index.upper - index.lower + 1 for index in bound))
+        return Mul(*map(length_of, bound))
     inside = {index.label for index in body.atoms(Idx)}
     first = max((depth + 1 for depth, label in enumerate(_LABELS) if label in inside), default=0)
     if first + len(bound) > len(_LABELS):

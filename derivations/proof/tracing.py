@@ -10,16 +10,18 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
 from numbers import Rational as Ratio
 from types import CodeType, FunctionType
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self, TypeAlias, TypeVar, cast
 
-from sympy import Abs, Expr, MatrixExpr, Rational
+from sympy import Expr, MatrixExpr, Rational
 
-from derivations.proof.errors import Branching, Failure, require
+from derivations.proof.errors import Branching, Failure
 from derivations.proof.notation import is_scalar
+
+Operation: TypeAlias = Callable[[Any, Any], Any]
+_Operand = TypeVar("_Operand", bound="Operand")
 
 _questions: ContextVar[list[str]] = ContextVar("questions")
 
@@ -49,103 +51,78 @@ def _refusal(what: str) -> Callable[..., NoReturn]:
     return refuse
 
 
-class Opaque:
-    """A value that cannot be compared, tested, looked up or converted to a Python number."""
-
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refusal("branches on a value")
-    __bool__ = __hash__ = _refusal("branches on a value")
-    __float__ = __int__ = __index__ = __round__ = _refusal("converts a value to a Python number")
-
-
 def exact(value: object) -> Expr:
     """A number or a wrapper as an expression. A float stands for its exact binary value."""
-    if isinstance(value, Scalar):
-        return value.expr
-    if isinstance(value, float):
-        value = Fraction(value)
-    if isinstance(value, Ratio):
-        return Rational(int(value.numerator), int(value.denominator))
-    if not isinstance(value, Expr):
-        raise TypeError(f"{value!r} is not a number")
-    return value
+    match value:
+        case Operand():
+            return value.expr
+        case Expr():
+            return value
+        case float():
+            return Rational(*value.as_integer_ratio())
+        case Ratio():
+            return Rational(int(value.numerator), int(value.denominator))
+    raise TypeError(f"{value!r} is not a number")
 
 
-def _operators(
-    operation: Callable[[Expr, Expr], Expr],
-) -> tuple[Callable[["Scalar", object], "Scalar"], Callable[["Scalar", object], "Scalar"]]:
+def _operators(operation: Operation) -> tuple[Callable[[_Operand, object], _Operand], ...]:
     """A method such as `__sub__`, and its reflection `__rsub__`."""
     return (
-        lambda self, other: self.combined(operation, other),
-        lambda self, other: self.combined(lambda mine, theirs: operation(theirs, mine), other),
+        lambda self, other: self.combined(operation, self, other),
+        lambda self, other: self.combined(operation, other, self),
     )
 
 
 @dataclass(frozen=True, eq=False)
-class Scalar(Opaque):
-    """A scalar expression, as a formula receives it."""
+class Operand:
+    """A scalar or a matrix, as a formula receives it.
+
+    It does arithmetic, but cannot be compared, tested, looked up or converted to a Python number.
+    """
 
     expr: Expr
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refusal("branches on a value")
+    __bool__ = __hash__ = _refusal("branches on a value")
+    __float__ = __int__ = __index__ = __round__ = _refusal("converts a value to a Python number")
 
     __add__, __radd__ = _operators(operator.add)
     __sub__, __rsub__ = _operators(operator.sub)
     __mul__, __rmul__ = _operators(operator.mul)
     __truediv__, __rtruediv__ = _operators(operator.truediv)
     __pow__, __rpow__ = _operators(operator.pow)
+    __matmul__, __rmatmul__ = _operators(operator.matmul)
 
     def __neg__(self) -> Self:
-        return self.mapped(operator.neg)
+        return replace(self, expr=-self.expr)
 
     def __pos__(self) -> Self:
         return self
 
     def __abs__(self) -> Self:
-        return self.mapped(Abs)
-
-    def mapped(self, function: Callable[[Expr], Expr]) -> Self:
-        return type(self)(function(self.expr))
-
-    def combined(self, operation: Callable[[Expr, Expr], Expr], other: object) -> "Scalar":
-        if isinstance(other, Array):
-            return NotImplemented  # type: ignore[no-any-return]
-        return Scalar(operation(self.expr, exact(other)))
-
-
-@dataclass(frozen=True, eq=False)
-class Array(Opaque):
-    """A matrix expression that keeps `*` and `@` apart, as NumPy does and SymPy does not.
-
-    `*` scales by a scalar or a 1×1 matrix, and `@` multiplies two matrices that are neither.
-    """
-
-    expr: MatrixExpr
+        return replace(self, expr=abs(self.expr))
 
     @property
-    def T(self) -> "Array":
-        return Array(self.expr.T)
+    def T(self) -> Self:
+        return replace(self, expr=cast("MatrixExpr", self.expr).T)
 
-    def __add__(self, other: "Array") -> "Array":
-        return Array(self.expr + other.expr)
-
-    def __sub__(self, other: "Array") -> "Array":
-        return Array(self.expr - other.expr)
-
-    def __neg__(self) -> "Array":
-        return Array(-self.expr)
-
-    def __matmul__(self, other: "Array") -> "Array":
-        require(not (is_scalar(self.expr) or is_scalar(other.expr)), "`@` was given a scalar")
-        return Array(self.expr @ other.expr)
-
-    def __mul__(self, other: "Array | Scalar | Expr | int") -> "Array":
-        if not isinstance(other, Array):
-            return Array(self.expr * exact(other))
-        require(is_scalar(self.expr) or is_scalar(other.expr), "`*` was given two matrices")
-        return Array(self.expr @ other.expr)
-
-    __rmul__ = __mul__
-
-    def __truediv__(self, other: Scalar | Expr | int) -> "Array":
-        return Array(self.expr / exact(other))
+    @classmethod
+    def combined(cls, operation: Operation, left: object, right: object) -> Self:
+        """NumPy works entry by entry but for `@`, and SymPy never does. Only where they agree is
+        an operation allowed, as when `*` scales by a scalar or a 1×1 matrix.
+        """
+        sides = exact(left), exact(right)
+        is_matrix = [isinstance(side, MatrixExpr) for side in sides]
+        is_large = [isinstance(side, MatrixExpr) and not is_scalar(side) for side in sides]
+        mistakes = {
+            operator.matmul: not all(is_large) and "`@` was given a scalar",
+            operator.mul: all(is_large) and "`*` was given two matrices",
+            operator.truediv: is_matrix[1] and "`/` was given a matrix to divide by",
+            operator.pow: any(is_matrix) and "`**` was given a matrix",
+        }
+        if mistake := mistakes.get(operation):
+            raise Failure(mistake)
+        return cls(operation(*sides))
 
 
 def run_formula(function: Callable[..., object], arguments: Sequence[object]) -> Expr:
@@ -154,17 +131,15 @@ def run_formula(function: Callable[..., object], arguments: Sequence[object]) ->
         raise Branching("the formula holds a branch or a comparison")
     with refusing_branches():
         result = function(*map(_for_formula, arguments))
-    if not isinstance(result, Scalar | Array):
+    if not isinstance(result, Operand):
         raise Failure(f"it returned {result!r}, which is no expression")
     return result.expr
 
 
 def _for_formula(value: object) -> object:
     """Wrap what a page hands to a formula, and what the page's functions will return to it."""
-    if isinstance(value, MatrixExpr):
-        return Array(value)
     if isinstance(value, Expr):
-        return Scalar(value)
+        return Operand(value)
     if isinstance(value, list | tuple):
         return [*map(_for_formula, value)]
     if callable(value):
@@ -173,8 +148,8 @@ def _for_formula(value: object) -> object:
 
 
 def _for_page(value: object) -> object:
-    """Unwrap the scalars that a formula hands to one of the page's functions."""
-    if isinstance(value, Scalar):
+    """Unwrap what a formula hands to one of the page's functions."""
+    if isinstance(value, Operand):
         return value.expr
     if callable(value):
         return lambda *arguments: _for_page(value(*map(_for_formula, arguments)))

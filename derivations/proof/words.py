@@ -134,21 +134,22 @@ def expectation(expr: MatrixExpr, noise: MatrixSymbol, variance: Expr) -> Matrix
 def _terms(expr: Expr) -> _Terms:
     if expr.has(BlockMatrix) and not (collapsed := block_collapse(expr)).has(BlockMatrix):
         return _terms(collapsed)
-    if isinstance(expr, MatrixSymbol):
-        return [(Integer(1), (expr,))]
-    if isinstance(expr, Identity):
-        return [(Integer(1), ())]
-    if isinstance(expr, ZeroMatrix):
-        return []
-    if isinstance(expr, Transpose):
-        return [(c, _transposed(word)) for c, word in _terms(expr.arg)]
-    if isinstance(expr, MatAdd):
-        return [term for part in expr.args for term in _terms(part)]
-    if isinstance(expr, MatMul):
-        coefficient, factors = expr.as_coeff_matrices()
-        return reduce(_product, map(_terms, factors), [(coefficient, ())])
-    if isinstance(expr, MatPow) and isinstance(expr.exp, Integer) and expr.exp.p > 0:
-        return reduce(_product, [_terms(expr.base)] * expr.exp.p)
+    match expr:
+        case MatrixSymbol():
+            return [(Integer(1), (expr,))]
+        case Identity():
+            return [(Integer(1), ())]
+        case ZeroMatrix():
+            return []
+        case Transpose():
+            return [(c, _transposed(word)) for c, word in _terms(expr.arg)]
+        case MatAdd():
+            return [term for part in expr.args for term in _terms(part)]
+        case MatMul():
+            coefficient, factors = expr.as_coeff_matrices()
+            return reduce(_product, map(_terms, factors), [(coefficient, ())])
+        case MatPow(exp=Integer(p=power)) if power > 0:
+            return reduce(_product, [_terms(expr.base)] * power)
     raise Unsupported(f"the normal form does not know {type(expr).__name__}: {expr}")
 
 

@@ -145,3 +145,18 @@ def test_a_heading_needs_something_under_it_and_a_label_something_to_add(page):
     text = "\n".join(report.whole_page(page, {second.name: decide(second, ())}))
     assert ("First" in text, "Second" in text, text.count("u·(u + 1)")) == (False, True, 1)
     assert [*report.whole_page(page, {})] == []
+
+
+@pytest.mark.parametrize(
+    ("formula", "sign"),
+    [
+        (lambda A, s: A * A, "`*`"),
+        (lambda A, s: A**2, "`**`"),
+        (lambda A, s: A @ A @ A / A, "`/`"),
+        (lambda A, s: s @ A @ A / s, "`@`"),
+    ],
+)
+def test_an_operator_must_mean_to_numpy_what_it_means_to_sympy(page, formula, sign):
+    A = MatrixSymbol("A", n, n)
+    page.tie(formula, A, s, equals=A @ A)
+    assert sign in verdict(page).failure

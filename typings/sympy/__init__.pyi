@@ -4,7 +4,7 @@
 wrong answer without an error, so a page that calls one does not type-check.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, Self, TypeAlias, TypeVar, overload, type_check_only
 
 _T = TypeVar("_T", bound=Expr)
@@ -214,10 +214,15 @@ class Transpose(MatrixExpr):
     @property
     def arg(self) -> MatrixExpr: ...
 
+@type_check_only
+class _Blocks:
+    def __iter__(self) -> Iterator[MatrixExpr]: ...
+    def tolist(self) -> list[list[MatrixExpr]]: ...
+
 class BlockMatrix(MatrixExpr):
     def __new__(cls, *args: Sequence[Sequence[MatrixExpr]], **kwargs: bool) -> Self: ...
     @property
-    def blocks(self) -> Iterable[MatrixExpr]: ...
+    def blocks(self) -> _Blocks: ...
     @property
     def blockshape(self) -> tuple[int, int]: ...
 

@@ -1,5 +1,3 @@
-from sympy import MatMul
 from sympy.printing.printer import Printer
 
-class LatexPrinter(Printer):
-    def _print_MatMul(self, expr: MatMul) -> str: ...
+class LatexPrinter(Printer): ...
