@@ -1,8 +1,8 @@
 """`python -m tools.mutate_engines`: do the derivations notice a changed operator in an engine?
 
 A mutant changes one operator in a function of the engines. It lives in a forked process, which runs
-the differential cases of its model, and then the topics' checks, until one fails. An engine has
-operators that only choose the quicker of two right routes, so some mutants must survive.
+the differential cases of its model, the topics' checks and the float bounds of `make verify`, until
+one fails. Some operators only choose the quicker of two right routes, so some mutants must survive.
 """
 
 import ast
@@ -25,8 +25,8 @@ from typing import Annotated, Literal, NamedTuple, NoReturn, TypeAlias
 import typer
 
 from derivations.checks.datasets import built_in
-from derivations.differential import arithmetic, linear, rows, sgd, trees
-from derivations.library.engines import CASES
+from derivations.differential import arithmetic, linear, new_rows, rows, sgd, terms, trees
+from derivations.library.engines import CASES, bound_claims
 from derivations.proof import book
 from derivations.proof.errors import Failure
 from reference.terminal import console
@@ -36,16 +36,16 @@ Fate: TypeAlias = Literal["caught", "hung or crashed", "survived"]
 Tests: TypeAlias = Iterable[Callable[[], object]]
 
 ENGINES = {
-    "reference.linear.engine": [arithmetic, rows, sgd, linear],
+    "reference.linear.engine": [arithmetic, rows, new_rows, sgd, terms, linear],
     "reference.tree.engine": [trees],
-    "reference.exact": [arithmetic, rows, linear, trees],
+    "reference.exact": [arithmetic, rows, terms, linear, trees],
 }
 """Each package, and the models that rest on it."""
 
 LEAST_CAUGHT = 0.8
 
 _MOST_SECONDS, _MOST_BYTES = 6, 2**32
-"""For one case or one check. The slowest takes about a second."""
+"""For one case or one check. The slowest takes about two seconds."""
 
 
 _NEIGHBOURS: dict[type[ast.AST], list[type[ast.AST]]] = {
@@ -181,6 +181,7 @@ def mutate_engines(
         for c in book.all_claims()
         if c.kind == "check" and not c.name.startswith(("engines.", "formulas."))
     ]
+    checks += bound_claims()
 
     def tests(own: Sequence[ModuleType]) -> Iterator[Callable[[], object]]:
         yield from (partial(m.MODEL.check, [case]) for m in own for case in range(CASES[m]))

@@ -5,18 +5,20 @@ measured here too. A case has no table: its `y` is one number between 0 and 1, o
 the midpoint of two floats or a hair from it.
 """
 
+import math
 import operator
 from decimal import Context
 from fractions import Fraction
 from random import Random
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from derivations.differential import enclosures
 from derivations.differential.cases import Case, Figures, Model
 from derivations.proof.evaluate import approximated, natural_log
+from reference.exact.balls import FIRST_PRECISION, working_precision
 from reference.exact.logarithms import ln, log2, rounded_ratio
-from reference.exact.rational import rational
+from reference.exact.rational import fraction, rational
 from reference.exact.rounding import TO_FLOAT, to_digits
 from reference.exact.student import Student
 from reference.exact.tails import rounded_tail
@@ -45,6 +47,14 @@ def figures(random: Random, case: Case) -> Figures:
         [f(log(a) * i, j * log(b)) for f in _ORDER],
         [f(a**i, b**j) for f in _ORDER],
     )
+    yield (
+        "logarithms beside floats, and how many differ",
+        [log(3) < 1.6, log(3) < 1.0, log(3) < math.inf, len({abs(log(half)), log(6) - log(3)})],
+        [True, False, True, 1],
+    )
+    yield "the hash of a rational logarithm", hash(log2(8) * p), hash(3 * value)
+    for tie in (0, 2**1024 - 2**970, 2**970 - 2**1024):  # From the last two, a float overflows.
+        yield "a ratio at a tie", rounded_ratio(log2(9) * (tie + 1) - log2(3) * 2, log2(9)), tie
     yield "a ratio of logarithms", rounded_ratio(log2(3) * 2 * p, log2(9)), value
     yield "a logarithm", float(abs(1 - ln(p) / 3)), 1 - natural_log(value) / 3
 
@@ -57,14 +67,17 @@ def figures(random: Random, case: Case) -> Figures:
         ends = Student(1, rounding).interval(p - fmpq(1, 3), fmpq(1, 9), level=half)
         yield "the end of an interval", ends and ends[1], end
 
-    above, below, f = (
-        random.choice([1, 1, 2, 5]),
-        random.randint(1, 40),
-        value * Fraction(9) ** random.randint(-3, 4),
-    )
+    above, below = random.choice([1, 1, 2, 5]), random.randint(1, 40)
+    f = value * Fraction(9) ** random.randint(-3, 4)
     point = below / (below + above * f), Fraction(below, 2), Fraction(above, 2)
     tail = approximated(lambda x, a, b: x.beta_lower(a, b, regularized=1), *point)
-    yield f"P(F > {f}) on {above} and {below}", Student(below).p_value(rational(f), above), tail
+    with working_precision(FIRST_PRECISION):
+        student, far = Student(below), arb(3) ** (2000 * random.choice([-1, 1]))
+        found = student.p_value(rational(f), above), student.p_value(arb(rational(f)), above)
+        yield f"P(F > {f}) on {above} and {below}, and from the first ball", found, (tail, tail)
+        t = student.quantile(level := fmpq(random.randint(1, 98), 99))
+        yield f"P(|T| > {t}) on {below}", student.p_value(t * t), fraction(1 - level)
+        yield "a far number in two digits", to_digits(2)(far), math.inf if far > 1 else 0.0
     yield from enclosures.of_double_words(random)
     yield from random.choice([enclosures.of_fixed_point] * 4 + [enclosures.of_refinement])(random)
 

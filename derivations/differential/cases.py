@@ -95,8 +95,10 @@ class Model:
                 raise Failure(f"seed {seed}: {cause(error)}\n{case}\nwith {moved}") from error
 
     def compare(self, random: Random, case: Case) -> None:
-        """Require every figure of one case to be the same."""
-        with warnings.catch_warnings(action="ignore", category=CollinearityWarning):
+        """Require every figure of one case to be the same, and NumPy to warn of nothing."""
+        with warnings.catch_warnings(action="error", category=RuntimeWarning):
+            warnings.simplefilter("ignore", CollinearityWarning)
+            warnings.filterwarnings("ignore", ".* in matmul")  # Some BLAS raise flags for nothing.
             for name, found, plain in self.figures(random, case):
                 if not same(found, plain):
                     raise Failure(f"{name}: the engine gives {found}, and plain gives {plain}")
@@ -124,5 +126,7 @@ def same(found: Any, plain: Any) -> bool:
         return len(found) == len(plain) and all(map(same, found, plain))
     if isinstance(found, float):
         rounded = math.nan if plain is None else nearest_float(plain)
+        if plain == 0:  # An exact zero has no sign.
+            return found == 0 and math.copysign(1, found) == math.copysign(1, rounded)
         return found == rounded or (math.isnan(found) and math.isnan(rounded))
     return bool(found == plain)

@@ -42,8 +42,11 @@ def figures(random: Random, case: Case, fit: LinearFit, plain: FullFit) -> Figur
     yield "s", summary.residual_sd, inference.root(inference.error_variance(plain))
     yield from _of_rows(case, fit, plain)
     yield from _of_columns(random, fit, plain)
+    for errors in random.sample([*ERRORS], 2):
+        yield from _of_kind(random, case, plain, errors)
 
-    errors = random.choice([*ERRORS])
+
+def _of_kind(random: Random, case: Case, plain: FullFit, errors: str) -> Figures:
     options = {"errors": errors, **ERRORS[errors](random, len(case.y))}
     effects = [[row[j] for row in case.X] for j in case.options.get("nominal", ())]
     if errors == "cluster" and effects and random.random() < 0.5:

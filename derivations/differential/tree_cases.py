@@ -59,6 +59,30 @@ def near_ties(random: Random, criterion: str) -> Case:
     return Case([[x] for x in range(8)], y + y[::-1], {"weights": w, "max_depth": 2})
 
 
+def near_targets(random: Random, criterion: str) -> Case:
+    """The same with equal or whole weights, where one target's last digit decides."""
+    if CRITERIA[criterion].classifies:
+        return ties(random, criterion)
+    size, unit = 2 ** random.randint(2, 52), random.choice([1, 1.0, 2.0**-52, 2**30])
+    y = [random.randrange(1, size) for _ in range(random.randint(2, 4))]
+    w = random.choice([[1] * len(y), [random.randint(1, 9) for _ in y]])
+    y, w = y + y[::-1], w + w[::-1]
+    y[random.randrange(len(y))] += 1
+    return Case([[x] for x in range(len(y))], [value * unit for value in y], {"weights": w})
+
+
+def ties(random: Random, criterion: str) -> Case:
+    """Few values and few targets, so that many splits tie. Missing values may go either way."""
+    X = [random.choices([0, 1, 2, None], k=2) for _ in range(random.randint(4, 9))]
+    y = random.choices([1, 2], k=len(X))
+    options = {
+        "weights": None,
+        "branches": 2,
+        "missing": random.choice(["best_side", "surrogates"]),
+    }
+    return Case(X, y, options)
+
+
 def many_levels(random: Random, criterion: str) -> Case:
     """One nominal feature, whose best subset often leaves a branch too few rows."""
     n_levels = random.randint(5, 7)
@@ -74,8 +98,10 @@ def many_values(random: Random, criterion: str) -> Case:
         random.randint(8, 12),
         random.randint(3, 4) if CRITERIA[criterion].multiway else 2,
     )
-    options = {"branches": branches, "max_depth": 1}
-    return Case([[x] for x in range(n_rows)], _target(random, n_rows, criterion), options)
+    options, y = {"branches": branches, "max_depth": 1}, _target(random, n_rows, criterion)
+    if criterion == "squared_error":  # Beside an outlier, floats cannot tell the others apart.
+        y = [*(random.uniform(5, 6) for _ in y[1:]), 1e25]
+    return Case([[x] for x in range(n_rows)], y, options)
 
 
 def rare_values(random: Random, criterion: str) -> Case:
@@ -123,6 +149,7 @@ def everyday(random: Random, criterion: str) -> Case:
 TABLES: list[Table] = [
     *(awkward, more_levels, many_levels, near_ties, more_rows),
     *(awkward, more_levels, many_values, rare_values, everyday, no_ties),
+    *(near_targets, ties),
 ]
 
 

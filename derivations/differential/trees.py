@@ -29,10 +29,14 @@ ROUTES = {
     "tree.engine.search.nominal.directions._TILE_CELLS": [256],
     "tree.engine.search.sorted_sample._MANY_ROWS": [0],
     "tree.engine.search.nominal.median_subsets._TILE_CELLS": [64],
+    "tree.engine.search.slack.GAIN_SLOPE": [4, 4, 2**32, 2**38, 2**42],
     "tree.engine.segments._MANY": [0],
     "tree.engine.structure._CHUNK_ROWS": [5],
 }
-"""Beside these, each case is grown by every route of `reference.tree.routes.FORCED`."""
+"""Beside these, each case is grown by every route of `reference.tree.routes.FORCED`.
+
+A far larger slack hands the exact comparisons, and the tests for ties, many cuts that do not tie.
+"""
 
 
 def grown(case: Case, routes: Routes) -> Tree:

@@ -6,11 +6,20 @@ from inspect import signature
 import numpy as np
 import pytest
 
-from derivations.differential import arithmetic, linear, rows, sgd, terms, tree_cases, trees
+from derivations.differential import (
+    arithmetic,
+    linear,
+    new_rows,
+    rows,
+    sgd,
+    terms,
+    tree_cases,
+    trees,
+)
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
-from reference.exact import tails
-from reference.linear.engine import fixed_point, rank, row_solution
+from reference.exact import double_word, tails
+from reference.linear.engine import fixed_point, rank, row_solution, span
 from reference.linear.model_formula import arithmetic as in_formulas
 from reference.linear.model_formula import learning
 from reference.linear.stochastic import steps
@@ -29,6 +38,10 @@ def test_least_squares(part, effort):
 
 def test_kept_rows(effort):
     rows.MODEL.check(range(FIRST, FIRST + 100 * effort))
+
+
+def test_new_rows(effort):
+    new_rows.MODEL.check(range(FIRST, FIRST + 100 * effort))
 
 
 def test_arithmetic(effort):
@@ -72,6 +85,7 @@ FAULTS = {
     "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
     "a carry is lost": ("least_squares", fixed_point, "_carry_integers", lambda s: s % 2**22),
     "a mix is no mix": ("kept_rows", row_solution, "_irregular", np.zeros),
+    "no row is outside": ("new_rows", span, "_LEAST_ERROR", 1.0),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
     "an offset's abs squares": (
         "learned_terms",
@@ -97,3 +111,9 @@ FAULTS = {
 def test_a_fault_is_caught(claims, monkeypatch, model, module, name, fault):
     monkeypatch.setattr(module, name, fault)
     assert "the engine gives" in decide(claims[f"engines.{model}"], ()).failure
+
+
+def test_a_bound_that_is_too_small_is_caught(claims, monkeypatch):
+    pytest.importorskip("z3")
+    monkeypatch.setattr(double_word, "LOST", 2.0**-110)
+    assert "bounds.double_word" in decide(claims["engines.float_bounds"], ()).failure

@@ -10,7 +10,7 @@ This builds the design matrix and finds the dependent columns. The core solves t
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 
 from reference.formulas import least_squares as formulas
@@ -55,16 +55,16 @@ class FullFit:
     def rank(self) -> int:
         return len(self.basis)
 
-    @property
+    @cached_property
     def fitted(self) -> list[Fraction]:
         return self.predict(self.rows)
 
-    @property
+    @cached_property
     def residuals(self) -> list[Fraction]:
         X, Y, coef = Matrix(self.rows), Matrix.column(self.target), Matrix.column(self.coef)
         return formulas.residuals(X, Y, coef).entries()
 
-    @property
+    @cached_property
     def rss(self) -> Fraction:
         """The residual sum of squares, Σwᵢrᵢ²."""
         return dot(self.weights, [r * r for r in self.residuals])
