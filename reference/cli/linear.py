@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from reference import models
-from reference.cli.linear_report import LinearReport, reports
+from reference.cli.linear_report import LinearReport
 from reference.data.files import Dataset, Reading, open_table
 from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
@@ -20,13 +20,13 @@ from reference.linear.model_formula.parsing import ModelFormula, named_columns, 
 from reference.linear.statistics.covariance import MAX_LAGS, checked_errors
 from reference.terminal import console
 from reference.terminal.options import File, Json, Save, Weights, check_outputs, exact_number
-from reference.terminal.reading import described, reads_table, switch
+from reference.terminal.reading import described, gathering, reads_table, switch
 
 _ERRORS_HELP = "The standard errors: classical, HC0 to HC3, cluster or HAC.  [default: classical]"
 
 
 @reads_table
-@reports
+@gathering("report", LinearReport)
 def linear(
     file: File,
     target: Annotated[str | None, described("COLUMN", "The column to predict.")] = None,
@@ -78,10 +78,9 @@ def linear(
       exactfit linear cars.csv --target mpg --columns weight,power --degree 2
       exactfit linear pay.csv --formula "log(wage) ~ educ * female" --errors HC1
     """
+    drawn = {"--plot": report.plot, "--diagnostics": report.diagnostics}
     check_outputs(
-        {"--save": save, **report.outputs},
-        [file, report.compare],
-        [report.plot, report.diagnostics],
+        {"--save": save, "--influence": report.influence, **drawn}, [file, report.compare]
     )
     if (target is None) == (formula is None):
         raise InputError("give either --target COLUMN or --formula TEXT")
@@ -123,19 +122,19 @@ def linear(
 
         fit = with_errors(sums.fit(), asked, again)
         name = model.parsed.target.text if model.parsed else str(chunk.target)
-        results = report.results(fit, table, json)
+        results = report.figures(fit, table) if json else report.text(fit, table)
         report.write_rows(fit, table, name)
     console.remark("\n".join(table.remarks))
     if left_out := table.n_rows - fit.n_rows:
         console.remark(f"Rows left out for a missing value or a weight of zero: {left_out:,}.")
     if save:
         models.save(fit, save, missing=reading.missing, units=table.units)
-    if json:
-        console.show_json({"target": name, "formula": formula, **results.figures()})
-        for note in results.summary.notes:
+    if isinstance(results, dict):
+        console.show_json({"target": name, "formula": formula, **results})
+        for note in results["notes"]:
             console.remark(note)
     else:
-        console.show(results.text())
+        console.show(results)
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import typer
@@ -13,7 +13,6 @@ from reference import models
 from reference import plot as pictures
 from reference.data.columns import Rationals
 from reference.data.files import Dataset, TableFile
-from reference.data.options import choice
 from reference.data.writing import replacing
 from reference.display.text import aligned, visible
 from reference.errors import InputError
@@ -24,47 +23,9 @@ from reference.linear.statistics.hypotheses import ANOVA_KINDS, Tests
 from reference.linear.statistics.report import COUNT_NESTED, EXACT_RANK
 from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, Shown, written
 from reference.terminal.options import exact_number
-from reference.terminal.reading import Words, described, gathering, switch
+from reference.terminal.reading import Words, described, one_of, switch
 
 _BY_ROW = [field.name for field in fields(Influence) if field.name != "rank"]
-
-
-@dataclass(frozen=True)
-class Results:
-    """Everything that is printed. Each test comes with its hypothesis in words."""
-
-    summary: Summary
-    tests: list[tuple[str, FTest]]
-    anova: AnovaTable | None
-    vif: dict[str, float] | None
-
-    def text(self) -> str:
-        parts = [self.summary.text()]
-        parts += [f"Test of {visible(words)}\n{test}" for words, test in self.tests]
-        parts += [str(self.anova)] if self.anova else []
-        if self.vif is not None:
-            rows = ([visible(t), *written(self.summary.digits, x)] for t, x in self.vif.items())
-            parts.append("\n".join(aligned([["", "Variance inflation"], *rows], left=1)))
-        return "\n\n".join(parts)
-
-    def figures(self) -> dict[str, object]:
-        """The same as data, for JSON."""
-        summary = self.summary
-        figures = {
-            "terms": summary.terms,
-            "coefficients": summary.coefficients,
-            "standard_errors": summary.standard_errors,
-            "t_values": summary.t_values,
-            "p_values": summary.p_values,
-            "intervals": [(row.lower, row.upper) for row in summary.rows],
-            "estimable": [row.estimable for row in summary.rows],
-            **_data(summary, "rows"),
-        }
-        if self.tests:
-            figures["tests"] = [{"hypothesis": words, **_data(test)} for words, test in self.tests]
-        if self.anova:
-            figures["anova_by_term"] = _data(self.anova)
-        return figures if self.vif is None else {**figures, "vif": self.vif}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +56,8 @@ class LinearReport:
         Path | None, described("MODEL", "Test against a smaller saved fit to the same rows.")
     ] = None
     anova: Annotated[
-        str | None, described("sequential|II", "Print an analysis of variance by term.")
+        Literal["sequential", "II"] | None,
+        one_of(ANOVA_KINDS, "Print an analysis of variance by term."),
     ] = None
     vif: Annotated[bool, switch("--vif", "Print each term's variance inflation factor.")] = False
     influence: Annotated[
@@ -109,53 +71,63 @@ class LinearReport:
     def __post_init__(self) -> None:
         if not 0 < exact_number("--level", self.level) < 1:
             raise InputError(f"--level must lie between 0 and 1, as 0.95 does, but is {self.level}")
-        if self.anova is not None:
-            choice("--anova", self.anova, ANOVA_KINDS)
         self._equations()
 
-    @property
-    def outputs(self) -> dict[str, Path | None]:
-        return {
-            "--influence": self.influence,
-            "--plot": self.plot,
-            "--diagnostics": self.diagnostics,
-        }
+    def text(self, fit: LinearFit, table: TableFile) -> str:
+        digits = self.digits or SHOWN_DIGITS
+        tests = [f"Test of {visible(words)}\n{x}" for words, x in self._tests(fit, table, digits)]
+        parts = [self._summary(fit, digits).text(), *tests]
+        if self.anova:
+            parts.append(str(fit.anova(self.anova, digits=digits)))
+        if self.vif:
+            rows = ([visible(t), *written(digits, x)] for t, x in fit.vif(digits=digits).items())
+            parts.append("\n".join(aligned([["", "Variance inflation"], *rows], left=1)))
+        return "\n\n".join(parts)
 
-    def results(self, fit: LinearFit, table: TableFile, as_json: bool) -> Results:
-        digits = self.digits or (None if as_json else SHOWN_DIGITS)
-        tests = [
-            (
-                _in_words(names),
-                fit.test(names, level=exact_number("--level", self.level), digits=digits),
-            )
-            for names in map(_term_names, self.test or ())
-        ]
-        if self.equation:
-            matrix, values = self._equations()
-            test = fit.test(matrix=matrix, values=values, digits=digits)
-            tests.append((" and ".join(self.equation), test))
-        if self.compare:
-            if not isinstance(smaller := models.load(self.compare), LinearFit):
-                raise InputError(f"--compare needs a linear fit, and {self.compare} holds a tree")
-            larger = Tests(fit._inferring("tests"), Shown.of(digits))
-            test = larger.against(smaller._inferring("tests").solution, table.for_model)
-            tests.append((f"the smaller fit in {self.compare}", test))
-        anova = (
-            fit.anova(choice("--anova", self.anova, ANOVA_KINDS), digits=digits)
-            if self.anova
-            else None
-        )
+    def figures(self, fit: LinearFit, table: TableFile) -> dict[str, Any]:
+        """The same as data, for JSON."""
+        tests = [{"hypothesis": w, **_data(x)} for w, x in self._tests(fit, table, self.digits)]
+        summary = self._summary(fit, self.digits)
+        figures = {
+            "terms": summary.terms,
+            "coefficients": summary.coefficients,
+            "standard_errors": summary.standard_errors,
+            "t_values": summary.t_values,
+            "p_values": summary.p_values,
+            "intervals": [(row.lower, row.upper) for row in summary.rows],
+            "estimable": [row.estimable for row in summary.rows],
+            **_data(summary, "rows"),
+        }
+        if tests:
+            figures["tests"] = tests
+        if self.anova:
+            figures["anova_by_term"] = _data(fit.anova(self.anova, digits=self.digits))
+        return {**figures, "vif": fit.vif(digits=self.digits)} if self.vif else figures
+
+    def _summary(self, fit: LinearFit, digits: int | None) -> Summary:
+        """Its notes name the command's options, in place of the library's."""
         summary = fit.summary(exact_number("--level", self.level), digits=digits)
         notes = tuple(
             note.replace(EXACT_RANK, "--exact-rank").replace(COUNT_NESTED, "--nested-levels count")
             for note in summary.notes
         )
-        return Results(
-            replace(summary, notes=notes),
-            tests,
-            anova,
-            fit.vif(digits=digits) if self.vif else None,
-        )
+        return replace(summary, notes=notes)
+
+    def _tests(
+        self, fit: LinearFit, table: TableFile, digits: int | None
+    ) -> Iterator[tuple[str, FTest]]:
+        """Each test, after its hypothesis in words."""
+        for names in map(_term_names, self.test or ()):
+            level = exact_number("--level", self.level)
+            yield _in_words(names), fit.test(names, level=level, digits=digits)
+        if self.equation:
+            matrix, values = self._equations()
+            yield " and ".join(self.equation), fit.test(matrix=matrix, values=values, digits=digits)
+        if self.compare:
+            smaller = linear_fit(self.compare, "--compare needs a linear fit")
+            larger = Tests(fit._inferring("tests"), Shown.of(digits))
+            test = larger.against(smaller._inferring("tests").solution, table.for_model)
+            yield f"the smaller fit in {self.compare}", test
 
     def write_rows(self, fit: LinearFit, table: TableFile, target: str) -> None:
         """Each output goes through the file again. A picture keeps a few floats for each row."""
@@ -182,7 +154,11 @@ class LinearReport:
         return matrix, [_signed(right or "0") for _, right in sides]
 
 
-reports = gathering("report", LinearReport)
+def linear_fit(path: Path, demand: str) -> LinearFit:
+    """The fit in a model file. `demand` says why a tree will not do."""
+    if not isinstance(fit := models.load(path), LinearFit):
+        raise InputError(f"{demand}, and {path} holds a tree")
+    return fit
 
 
 def _term_names(text: str) -> list[str]:

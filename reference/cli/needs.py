@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reference.data.columns import Column, Feature, Floats, Levels, Schema, Table
+from reference.data.columns import Floats, Schema, Table
 from reference.tree import Tree
 
 if TYPE_CHECKING:
@@ -22,14 +22,6 @@ def needed(model: "LinearFit | Tree") -> Schema:
 
 def widened(X: Table, schema: Schema) -> Table:
     """All of a model's features. Those that were not read are missing in every row."""
-    read = dict(zip(X.names, X.columns, strict=True))
-
-    def column(feature: Feature) -> Column:
-        if feature.name in read:
-            return read[feature.name]
-        if feature.kind == "quantitative":
-            return Floats(np.full(X.n_rows, np.nan))
-        return Levels(np.full(X.n_rows, -1, dtype=np.intp), feature.levels)
-
-    features = schema.features
-    return Table(tuple(map(column, features)), tuple(f.name for f in features), X.n_rows)
+    read, absent = dict(zip(X.names, X.columns, strict=True)), Floats(np.full(X.n_rows, np.nan))
+    names = tuple(feature.name for feature in schema.features)
+    return Table(tuple(read.get(name, absent) for name in names), names, X.n_rows)

@@ -1,15 +1,14 @@
 """`exactfit predict`."""
 
 import csv
-import io
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from codecs import getwriter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -17,7 +16,9 @@ import numpy as np
 import typer
 
 from reference.cli.needs import needed
-from reference.cli.predicted import BLANK, Answers, Predictor
+from reference.cli.predicted import BLANK, Answer, added_columns, predicted, without_new_levels
+from reference.data.cells import Cells
+from reference.data.columns import Table
 from reference.data.files import Reading, TableFile, open_table
 from reference.data.files.doubts import FileError
 from reference.data.files.notation import readings
@@ -35,7 +36,7 @@ _FORMULA = re.compile(r"\s*(?:[=@].|[-+](?!(?:[0-9.]+(?:e[-+]?[0-9]+)?|inf)?\Z))
 
 
 @reads_table
-@gathering("answers", Answers)
+@gathering("answer", added_columns)
 def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file written by --save.")],
     file: File,
@@ -50,7 +51,10 @@ def predict(
         bool, switch("--verbatim", "Put no ' before text such as =1+1, which spreadsheets run.")
     ] = False,
     *,
-    answers: Answers,
+    answer: Answer,
+    weights: Annotated[
+        str | None, described("COLUMN", "The new rows' weights, for prediction intervals.")
+    ] = None,
     reading: Reading,
 ) -> None:
     """Print rows as CSV, with a saved model's prediction last.
@@ -63,10 +67,11 @@ def predict(
     if leave_blank and drop_missing:
         raise InputError("--leave-blank keeps the rows that --drop-missing leaves out; choose one")
     fitted, missing, units = load_saved(model)
-    added, schema = answers.headings(fitted), needed(fitted)
+    added = answer(fitted, Table((), (), 0), None if weights is None else [])  # checks the options
+    schema, n_predicted = needed(fitted), 0
     # The reader would refuse a new ordinal level, which may have to be left blank.
     unordered = (replace(f, kind="nominal") if f.kind == "ordinal" else f for f in schema.features)
-    predictor, n_predicted = Predictor(fitted, answers, leave_blank), 0
+    remarks: dict[object, str] = {}
     with (
         _offering_blanks(),
         replacing(output) if output else _standard_output() as stream,
@@ -76,31 +81,35 @@ def predict(
             replace(reading, missing=[*missing, *reading.missing]),
             schema=replace(schema, features=tuple(unordered)),
             units=units,
-            weights=answers.weights,
+            weights=weights,
             fitting="linear" if isinstance(fitted, LinearFit) else None,
             drop_missing=drop_missing or leave_blank,
             progress=report,
         ) as table,
     ):
         layout, (delimiter, mark) = table.layout, _dialect(table)
-        write = partial(_write, stream, delimiter, verbatim)
+        writer = csv.writer(getwriter("utf-8")(stream), delimiter=delimiter, lineterminator="\n")
+        safe = str if verbatim else as_text
         shown = [c for c, name in enumerate(layout.names) if name or c == layout.row_names]
         for column in table.nested:
             shown.remove(column)
             console.remark(f"Left out {quoted(layout.names[column])}, which CSV cannot hold.")
         names = [layout.names[column] for column in shown]
-        write([[*names, *(_unused(name, names) for name in added)]])
+        writer.writerow(map(safe, [*names, *(_unused(name, names) for name in added)]))
         for chunk, block in table.chunks_with_text():
-            with table.explaining():
-                lines, found = predictor.cells(chunk, mark)
-            predicted = np.searchsorted(block.lines, lines)
             results = np.full((len(added), len(block.lines)), "", dtype=object)
-            results[:, predicted] = found
-            kept = slice(None) if leave_blank else predicted
-            cells = [[*map(str.strip, block.cells(column, kept))] for column in shown]
-            write(zip(*cells, *results[:, kept].tolist(), strict=True))
-            n_predicted += len(predicted)
-    console.remark("\n".join([*table.remarks, *predictor.remarks.values()]))
+            is_predicted = np.zeros(len(block.lines), dtype=bool)
+            with table.explaining():
+                usable = without_new_levels(chunk, fitted, leave_blank, remarks)
+                for lines, columns in predicted(usable, fitted, answer, leave_blank, remarks):
+                    rows = np.searchsorted(block.lines, lines)
+                    results[:, rows] = [_cells(column, mark) for column in columns.values()]
+                    is_predicted[rows] = True
+            kept = slice(None) if leave_blank else np.flatnonzero(is_predicted)
+            cells = [map(str.strip, block.cells(column, kept)) for column in shown]
+            writer.writerows(map(safe, row) for row in zip(*cells, *results[:, kept], strict=True))
+            n_predicted += int(is_predicted.sum())
+    console.remark("\n".join([*table.remarks, *remarks.values()]))
     if n_left := table.n_rows - n_predicted:
         how = "blank" if leave_blank else "out for a missing value"
         console.remark(f"Rows left {how}: {n_left:,}.")
@@ -143,11 +152,9 @@ def _unused(name: str, taken: Sequence[str]) -> str:
     return name
 
 
-def _write(stream: BinaryIO, delimiter: str, verbatim: bool, rows: Iterable[Sequence[str]]) -> None:
-    text = io.StringIO()
-    safe = rows if verbatim else (map(as_text, row) for row in rows)
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(safe)
-    stream.write(text.getvalue().encode())
+def _cells(column: Cells, mark: str) -> list[str]:
+    """The values as text, with `mark` for a decimal point."""
+    return [str(x).replace(".", mark) if isinstance(x, float) else str(x) for x in column.tolist()]
 
 
 @contextmanager

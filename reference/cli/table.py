@@ -5,13 +5,12 @@ from typing import Annotated
 
 import typer
 
-from reference import models
-from reference.data.options import choice
+from reference.cli.linear_report import linear_fit
 from reference.errors import InputError
-from reference.linear import LinearFit, RegressionTable, regression_table
+from reference.linear import RegressionTable, regression_table
 from reference.linear.statistics.tables import MAX_SHOWN_DIGITS
 from reference.terminal import console
-from reference.terminal.reading import Words, described, switch
+from reference.terminal.reading import Words, described, one_of, switch
 
 _WRITERS = {
     "text": repr,
@@ -24,7 +23,7 @@ _WRITERS = {
 def table(
     files: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Saved linear fits.")],
     format: Annotated[
-        str, described("KIND", "text, markdown, latex or html.  [default: text]")
+        str, one_of([*_WRITERS], "text, markdown, latex or html.  [default: text]", "KIND")
     ] = "text",
     name: Annotated[
         Words, described("TEXT", "A column's heading. Give one for each model, in order.")
@@ -43,12 +42,9 @@ def table(
     Example:
       exactfit table small.json large.json --format latex > table.tex
     """
-    write, fits = _WRITERS[choice("--format", format, tuple(_WRITERS))], []
     if name and not len(name) == len({*name}) == len(files):
         raise InputError("give --name once for each model, with a different text each time")
-    for path in files:
-        if not isinstance(fit := models.load(path), LinearFit):
-            raise InputError(f"a regression table needs linear fits, and {path} holds a tree")
-        fits.append(fit)
+    fits = [linear_fit(path, "a regression table needs linear fits") for path in files]
     named = dict(zip(name, fits, strict=True)) if name else fits
-    console.show(write(regression_table(named, digits=digits, stars=stars, max_levels=max_levels)))
+    found = regression_table(named, digits=digits, stars=stars, max_levels=max_levels)
+    console.show(_WRITERS[format](found))

@@ -1,44 +1,42 @@
 """`exactfit tree`: the way from a file to a pruned tree."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Unpack
 
-import numpy as np
 import typer
 
 from reference import plot as pictures
 from reference.cli.needs import needed, widened
-from reference.cli.tree_growing import Growing
+from reference.cli.tree_growing import grow
 from reference.cli.tree_pruning import Pruning
-from reference.cli.tree_report import TreeReport
-from reference.data.columns import Column, Feature, Levels
+from reference.cli.tree_report import figures, lines
+from reference.data.columns import Feature
 from reference.data.files import Dataset, Reading, open_table
 from reference.data.files.doubts import FileError
 from reference.data.files.selection import TableRequest
-from reference.data.options import choice
 from reference.data.writing import write_atomically
-from reference.display.text import shown
 from reference.errors import InputError
 from reference.terminal import console
 from reference.terminal.options import File, Json, Save, Target, Weights, check_outputs
-from reference.terminal.reading import described, gathering, reads_table
+from reference.terminal.reading import described, gathering, one_of, reads_table
 from reference.tree import Tree
 from reference.tree.problem import InputOptions
 
 
 @reads_table
 @gathering("pruning", Pruning)
-@gathering("growing", Growing)
+@gathering("growing", grow)
 def tree(
     file: File,
     target: Target,
     weights: Weights = None,
     task: Annotated[
         str | None,
-        described(
-            "classification|regression",
+        one_of(
+            ("classification", "regression"),
             "The kind of tree. By default, classification if the target is text.",
         ),
     ] = None,
@@ -60,7 +58,7 @@ def tree(
     ] = None,
     sql: Annotated[Path | None, described("FILE", "Write the tree as one SQL expression.")] = None,
     *,
-    growing: Growing,
+    growing: Callable[[Dataset, str | None, int], Tree],
     pruning: Pruning,
     reading: Reading,
 ) -> None:
@@ -71,17 +69,19 @@ def tree(
       exactfit tree flowers.csv --target species --rules --save model.json
     """
     outputs = {"--save": save, "--plot": plot, "--plot-pruning": plot_pruning, "--dot": dot}
-    check_outputs(
-        outputs | {"--sql": sql}, [file, pruning.validation], pictures=[plot, plot_pruning]
+    check_outputs(outputs | {"--sql": sql}, [file, pruning.validation])
+    if pruning.fold_column is not None and pruning.fold_column in (target, weights):
+        raise InputError("--fold-column must not be the target or the weights")
+    data = _read(
+        file,
+        replace(reading, nominal=[*reading.nominal, *[target] * (task == "classification")]),
+        target=target,
+        weights=weights,
+        groups=pruning.fold_column,
+        numeric=[target] if task == "regression" else [],
+        drop_missing=drop_missing,
     )
-
-    data = _training_rows(file, reading, target, weights, task, pruning.fold_column, drop_missing)
-    if task is None and growing.criterion is None and _has_two_values(data.y):
-        console.remark(
-            f"The target {shown(data.target)} has only two values, and is taken as a number. "
-            "If they are classes, pass --task classification."
-        )
-    whole = growing.grow(data, pruning.seed)
+    whole = growing(data, task, pruning.seed)
     read = partial(_validation_rows, reading, data, whole, drop_missing)
     chosen = pruning.choose(whole, data, read)
 
@@ -94,50 +94,14 @@ def tree(
         models.save(chosen.tree, save, missing=reading.missing, units=data.units)
     if plot:
         pictures.save(pictures.draw_tree(chosen.tree, data.target), plot)
-    if plot_pruning and chosen.validated:
-        pictures.save(pictures.draw_pruning(chosen.validated), plot_pruning)
-    elif plot_pruning:
-        pictures.save(pictures.draw_pruning(whole, chosen=chosen.tree), plot_pruning)
+    if plot_pruning:
+        pictures.save(pictures.draw_pruning(chosen.validated or whole, chosen.tree), plot_pruning)
     if dot:
         write_atomically(dot, pictures.to_dot(chosen.tree, data.target))
-    report = TreeReport(str(data.target), whole, chosen)
     if json:
-        console.show_json(report.data())
+        console.show_json(figures(str(data.target), whole, chosen))
     else:
-        console.show(report.text(rules=rules, path=path))
-
-
-def _has_two_values(target: Column | None) -> bool:
-    if target is None or isinstance(target, Levels):
-        return False
-    return len(np.unique(target.exact().numerators)) == 2
-
-
-def _training_rows(
-    file: Path,
-    reading: Reading,
-    target: str,
-    weights: str | None,
-    task: str | None,
-    fold_column: str | None,
-    drop_missing: bool,
-) -> Dataset:
-    """The rows to fit. Their `groups` are their folds, if a column gives them."""
-    if task is not None:
-        choice("--task", task, ("classification", "regression"))
-    if fold_column is not None and fold_column in (target, weights):
-        raise InputError("--fold-column must not be the target or the weights")
-    if task == "classification":
-        reading = replace(reading, nominal=[*reading.nominal, target])
-    return _read(
-        file,
-        reading,
-        target=target,
-        weights=weights,
-        groups=fold_column,
-        numeric=[target] if task == "regression" else [],
-        drop_missing=drop_missing,
-    )
+        console.show("\n".join(lines(str(data.target), whole, chosen, rules=rules, path=path)))
 
 
 def _validation_rows(

@@ -10,12 +10,11 @@ import typer
 from reference.cli.tree_report import Choice
 from reference.data.columns import Column
 from reference.data.files import Dataset
-from reference.data.options import choice
 from reference.display.text import counted
 from reference.errors import InputError
 from reference.terminal import console
 from reference.terminal.options import given
-from reference.terminal.reading import described
+from reference.terminal.reading import described, one_of
 from reference.tree import Tree, cross_validate
 from reference.tree.settings import MAX_SEED
 
@@ -26,8 +25,8 @@ class Pruning:
 
     prune: Annotated[
         str | None,
-        described(
-            "one-se|min|none",
+        one_of(
+            ("one-se", "min", "none"),
             "Keep the smallest tree within one standard error of the least cross-validated "
             "error (the default), the smallest at that least, or the whole tree.",
         ),
@@ -59,10 +58,9 @@ class Pruning:
     ] = None
 
     def __post_init__(self) -> None:
-        if len(ways := given(self, ["prune", "alpha", "n_leaves", "max_risk", "validation"])) > 1:
+        demands = {"alpha": self.alpha, "n_leaves": self.n_leaves, "max_risk": self.max_risk}
+        if len(ways := given(prune=self.prune, **demands, validation=self.validation)) > 1:
             raise InputError(f"{ways[0]} and {ways[1]} are two ways to prune; choose one")
-        if self.prune is not None:
-            choice("--prune", self.prune, ("one-se", "min", "none"))
 
     def choose(self, whole: Tree, data: Dataset, read: Callable[[Path], Dataset]) -> Choice:
         """Prune the tree that was grown on `data`. `read` gives the rows of another file."""

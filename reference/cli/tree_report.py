@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
 from reference.data.columns import Column, Table
 from reference.display.text import aligned, shown
-from reference.exact.logarithms import to_float
-from reference.exact.rational import nearest, rational
-from reference.tree import ClassificationTree, Confusion, CrossValidation, Node, Tree, ValidatedStep
+from reference.exact.rational import nearest
+from reference.tree import ClassificationTree, Confusion, CrossValidation, Tree
+from reference.tree.reading import errors
 
 _MOST_CLASSES = 30
 """Of a printed confusion matrix."""
@@ -27,132 +26,96 @@ class Choice:
     """The rows of --validation."""
 
 
-@dataclass(frozen=True)
-class TreeReport:
+def lines(target: str, whole: Tree, chosen: Choice, *, rules: bool, path: bool) -> Iterator[str]:
     """The chosen tree beside the whole one that it was cut from."""
+    tree, task = chosen.tree, "classification" if whole.classes else "regression"
+    criterion = tree.settings.rule.stored_name.replace("poisson", "Poisson deviance")
+    yield f"A {task} tree for {shown(target)}, split by {criterion.replace('_', ' ')}."
+    yield f"{chosen.how}: {tree.n_leaves:,} of {whole.n_leaves:,} leaves, depth {tree.depth}."
+    if tree.n_leaves == 1 < whole.n_leaves:
+        yield f"Only the root is left, because {chosen.why_root}."
+        yield "To see the whole tree, pass --prune none."
+    yield "\n" + ("\n".join(map(str, tree.rules())) if rules else str(tree))
+    yield f"\nTraining error: {tree.risk():.6g} ({tree.risk_name})"
+    if found := chosen.validated:
+        step = found.table[found.chosen]
+        yield f"Cross-validated error: {step.cv_risk:.6g} (standard error {step.cv_se:.3g})"
+    if chosen.validation:
+        yield f"Validation error: {tree.risk(*chosen.validation):.6g}"
+    if len(tree.classes) > _MOST_CLASSES:
+        yield f"\nWith more than {_MOST_CLASSES} classes, only --json has the confusion matrix."
+    elif isinstance(tree, ClassificationTree):
+        yield "\nConfusion matrix of the {} rows\n{}".format(*_confusion(tree, chosen))
+    ranked = sorted(tree.importance().items(), key=lambda item: -item[1])
+    if shares := [f"  {share:6.1%}  {shown(name)}" for name, share in ranked if share]:
+        yield from ["\nImportance", *shares]
+    if path:
+        yield from ["", *_path(_steps(whole, chosen), tree.n_leaves)]
 
-    target: str
-    whole: Tree
-    chosen: Choice
 
-    @property
-    def tree(self) -> Tree:
-        return self.chosen.tree
+def figures(target: str, whole: Tree, chosen: Choice) -> dict[str, object]:
+    """The same for JSON."""
+    tree, names = chosen.tree, [feature.name for feature in whole.schema.features]
+    step = chosen.validated.table[chosen.validated.chosen] if chosen.validated else None
+    confusion = None
+    if isinstance(tree, ClassificationTree):
+        rows, matrix = _confusion(tree, chosen)
+        confusion = {"rows": rows, "classes": matrix.classes, "counts": matrix.counts.tolist()}
+    return {
+        "target": target,
+        "task": "classification" if tree.classes else "regression",
+        "criterion": tree.settings.rule.stored_name,
+        "classes": tree.classes,
+        "features": names,
+        "n_rows": tree.nodes[0].n_rows,
+        "n_leaves": tree.n_leaves,
+        "depth": tree.depth,
+        "error": tree.error(),
+        "risk": tree.risk(),
+        "cv_risk": step and step.cv_risk,
+        "cv_se": step and step.cv_se,
+        "validation_risk": chosen.validation and tree.risk(*chosen.validation),
+        "confusion": confusion,
+        "importance": tree.importance(),
+        "nodes": [
+            {
+                "n_rows": node.n_rows,
+                "value": node.value,
+                "probabilities": node.probabilities,
+                "counts": [nearest(*count.as_integer_ratio()) for count in node.counts],
+                "error": error,
+                "feature": None if node.feature is None else names[node.feature],
+                "thresholds": node.thresholds,
+                "levels": node.levels,
+                "missing_branch": node.missing_branch,
+                "children": node.children,
+                "reason": node.reason,
+            }
+            for node, error in zip(tree.nodes, errors(tree.grown.sums), strict=True)
+        ],
+        "rules": [*map(str, tree.rules())],
+        "pruning_path": _steps(whole, chosen),
+    }
 
-    @property
-    def task(self) -> str:
-        return "classification" if self.tree.classes else "regression"
 
-    def text(self, *, rules: bool, path: bool) -> str:
-        tree = self.tree
-        criterion = tree.settings.rule.stored_name.replace("_", " ").replace(
-            "poisson", "Poisson deviance"
-        )
-        size = f"{tree.n_leaves:,} of {self.whole.n_leaves:,} leaves"
-        heading = [
-            f"A {self.task} tree for {shown(self.target)}, split by {criterion}.",
-            f"{self.chosen.how}: {size}, depth {tree.depth}.",
-        ]
-        if tree.n_leaves == 1 < self.whole.n_leaves:
-            heading.append(f"Only the root is left, because {self.chosen.why_root}.")
-            heading.append("To see the whole tree, pass --prune none.")
-        sections = [
-            heading,
-            [*map(str, tree.rules())] if rules else [str(tree)],
-            [*self._errors()],
-            self._confusion_lines(),
-            self._importances(),
-            self._path() if path else [],
-        ]
-        return "\n\n".join("\n".join(lines) for lines in sections if lines)
+def _confusion(tree: ClassificationTree, chosen: Choice) -> tuple[str, Confusion]:
+    """Which rows it counts, and the matrix. They are held-out rows where there are some."""
+    if chosen.validated and chosen.validated.confusion:
+        return "held-out", chosen.validated.confusion
+    rows = chosen.validation
+    return "validation" if rows else "training", tree.confusion(*rows or ())
 
-    def data(self) -> dict[str, object]:
-        tree, step, found = self.tree, self._validated_step(), self._confusion()
-        return {
-            "target": self.target,
-            "task": self.task,
-            "criterion": tree.settings.rule.stored_name,
-            "classes": tree.classes,
-            "features": [feature.name for feature in tree.schema.features],
-            "n_rows": tree.nodes[0].n_rows,
-            "n_leaves": tree.n_leaves,
-            "depth": tree.depth,
-            "error": tree.error(),
-            "risk": tree.risk(),
-            "cv_risk": step and step.cv_risk,
-            "cv_se": step and step.cv_se,
-            "validation_risk": self.chosen.validation and tree.risk(*self.chosen.validation),
-            "confusion": found
-            and {"rows": found[0], "classes": found[1].classes, "counts": found[1].counts.tolist()},
-            "importance": tree.importance(),
-            "nodes": [*map(self._node, tree.nodes)],
-            "rules": [*map(str, tree.rules())],
-            "pruning_path": self._steps(),
-        }
 
-    def _validated_step(self) -> ValidatedStep | None:
-        found = self.chosen.validated
-        return found.table[found.chosen] if found else None
+def _steps(whole: Tree, chosen: Choice) -> list[dict[str, float]]:
+    steps = chosen.validated.table if chosen.validated else whole.pruning_path()
+    return [step._asdict() for step in steps]
 
-    def _node(self, node: Node) -> dict[str, object]:
-        feature = None if node.feature is None else self.tree.schema.features[node.feature].name
-        return {
-            "n_rows": node.n_rows,
-            "value": node.value,
-            "probabilities": node.probabilities,
-            "counts": [nearest(*count.as_integer_ratio()) for count in node.counts],
-            "error": to_float(rational(node.error))
-            if isinstance(node.error, Fraction)
-            else float(node.error),
-            "feature": feature,
-            "thresholds": node.thresholds,
-            "levels": node.levels,
-            "missing_branch": node.missing_branch,
-            "children": node.children,
-            "reason": node.reason,
-        }
 
-    def _errors(self) -> Iterator[str]:
-        yield f"Training error: {self.tree.risk():.6g} ({self.tree.risk_name})"
-        if step := self._validated_step():
-            yield f"Cross-validated error: {step.cv_risk:.6g} (standard error {step.cv_se:.3g})"
-        if rows := self.chosen.validation:
-            yield f"Validation error: {self.tree.risk(*rows):.6g}"
-
-    def _confusion(self) -> tuple[str, Confusion] | None:
-        """Which rows it counts, and the matrix. They are held-out rows where there are some."""
-        if not isinstance(self.tree, ClassificationTree):
-            return None
-        if self.chosen.validated and self.chosen.validated.confusion:
-            return "held-out", self.chosen.validated.confusion
-        rows = self.chosen.validation
-        return "validation" if rows else "training", self.tree.confusion(*rows or ())
-
-    def _confusion_lines(self) -> list[str]:
-        if len(self.tree.classes) > _MOST_CLASSES:
-            return [
-                f"With more than {_MOST_CLASSES} classes, only --json has the confusion matrix."
-            ]
-        found = self._confusion()
-        return [f"Confusion matrix of the {found[0]} rows", str(found[1])] if found else []
-
-    def _importances(self) -> list[str]:
-        ranked = sorted(self.tree.importance().items(), key=lambda item: -item[1])
-        lines = [f"  {share:6.1%}  {shown(name)}" for name, share in ranked if share]
-        return ["Importance", *lines] if lines else []
-
-    def _steps(self) -> list[dict[str, float]]:
-        if self.chosen.validated:
-            return [step._asdict() for step in self.chosen.validated.table]
-        path = self.whole.pruning_path()
-        return [{"alpha": s.alpha, "n_leaves": s.n_leaves, "risk": s.risk} for s in path]
-
-    def _path(self) -> list[str]:
-        """Each α is in full, so that --alpha with it gives that step."""
-        steps = self._steps()
-        cells = [
-            [shown(x) if key in ("alpha", "n_leaves") else f"{x:.6g}" for key, x in step.items()]
-            for step in steps
-        ]
-        marks = ["", *("  chosen" * (step["n_leaves"] == self.tree.n_leaves) for step in steps)]
-        return [*map(str.__add__, aligned([[*steps[0]], *cells]), marks)]
+def _path(steps: list[dict[str, float]], n_leaves: int) -> Iterator[str]:
+    """Each α is in full, so that --alpha with it gives that step."""
+    cells = [
+        [shown(x) if key in ("alpha", "n_leaves") else f"{x:.6g}" for key, x in step.items()]
+        for step in steps
+    ]
+    marks = ["", *("  chosen" * (step["n_leaves"] == n_leaves) for step in steps)]
+    return map(str.__add__, aligned([[*steps[0]], *cells]), marks)

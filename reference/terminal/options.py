@@ -31,6 +31,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Save = Annotated[Path | None, described("MODEL", "Write a model file for exactfit predict.")]
 
 _WRITES = {"--output": ".csv", "--save": ".json", "--dot": ".dot", "--influence": ".csv"}
+_DRAWS = "--plot", "--plot-pruning", "--diagnostics"
 _FORMATS = frozenset(
     {".csv", ".tsv", ".json", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather"}
     | {".png", ".jpg", ".jpeg", ".svg", ".pdf", ".gz", ".zip"}
@@ -55,39 +56,37 @@ def exact_number(option: str, text: str) -> Fraction:
         ) from None
 
 
-def given(options: object, fields: Iterable[str]) -> list[str]:
-    """Those of some fields that the user has set, spelled as options."""
-    return [f"--{name}".replace("_", "-") for name in fields if getattr(options, name) is not None]
+def given(**options: object) -> list[str]:
+    """Those of some options that the user has set, spelled as on the command line."""
+    return [f"--{name}".replace("_", "-") for name, value in options.items() if value is not None]
 
 
 def check_outputs(
     outputs: Mapping[str, Path | None],
     inputs: Iterable[Path | None],
-    pictures: Iterable[Path | None] = (),
 ) -> None:
     """Refuse, before the work and not after it, a path that is unusable or would lose a file."""
-    inputs = [*inputs]
+    paths = {option: path for option, path in outputs.items() if path}
     taken = {_identity(path): "an input" for path in inputs if path}
-    existing = [path for path in outputs.values() if path and path.is_file()]
-    if existing and Path("-") in inputs:
+    if _identity(Path("-")) in taken and (
+        existing := [path for path in paths.values() if path.is_file()]
+    ):
         taken |= {_identity(path): "the file on standard input" for path in _piped_in(existing)}
-    for option, path in outputs.items():
-        if path is None:
-            continue
+    for option, path in paths.items():
         if path.is_dir() or str(path) == "-":
             raise InputError(f"{option} needs the name of a file, not {path}")
         if not path.parent.is_dir():
             raise InputError(f"{option} {path}: there is no folder {path.parent}")
         if (other := taken.setdefault(_identity(path), option)) != option:
             raise InputError(f"{option} {path} would replace {other}")
-    for option, own in _WRITES.items():
-        if (path := outputs.get(option)) and path.suffix.lower() in _FORMATS - {own}:
+    for option, path in paths.items():
+        if (own := _WRITES.get(option)) and path.suffix.lower() in _FORMATS - {own}:
             raise InputError(
                 f"{option} writes {own[1:].upper()}, not {path.suffix}; "
                 f"name the file {path.with_suffix(own)}"
             )
-    for path in filter(None, pictures):
-        plot.require_format(path)
+        if option in _DRAWS:
+            plot.require_format(path)
 
 
 def _piped_in(files: Iterable[Path]) -> Iterator[Path]:

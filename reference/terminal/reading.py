@@ -3,12 +3,12 @@
 import csv
 import functools
 import inspect
-from collections.abc import Callable, Iterable
-from typing import Annotated
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, get_args
 
 import typer
 
-from reference.data.files.options import Reading, quoted
+from reference.data.files.options import Mark, Reading, quoted
 from reference.data.options import choice
 from reference.errors import InputError
 
@@ -26,6 +26,21 @@ def switch(name: str, help: str) -> object:
     return typer.Option(name, help=help)
 
 
+def one_of(words: Sequence[str], help: str, metavar: str = "") -> object:
+    """An option whose value is one of some words."""
+
+    def checked(option: typer.CallbackParam, word: str | None) -> str | None:
+        return None if word is None else choice(option.opts[0], word, words)
+
+    return typer.Option(
+        metavar=metavar or "|".join(words),
+        help=help,
+        show_default=False,
+        parser=str,
+        callback=checked,
+    )
+
+
 def listed(values: Iterable[str] | None) -> list[str]:
     """The items of an option that may be repeated, or given a list as in a line of CSV.
 
@@ -40,17 +55,22 @@ def listed(values: Iterable[str] | None) -> list[str]:
 
 
 def gathering(name: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
-    """Share options: a command gets those of `gather`, and its result as the parameter `name`."""
-    shared = inspect.signature(gather, eval_str=True).parameters
+    """Share options: a command gets the keyword-only parameters of `gather` as options.
+
+    Its own parameter `name` is the result of `gather` or, if that takes further arguments, a
+    function of just those.
+    """
+    taken = inspect.signature(gather, eval_str=True).parameters
+    shared = {key: p for key, p in taken.items() if p.kind is p.KEYWORD_ONLY}
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def wrapped(**options: object) -> None:
-            gathered = gather(**{key: options.pop(key) for key in shared})
-            command(**options, **{name: gathered})
+            bound = functools.partial(gather, **{key: options.pop(key) for key in shared})
+            command(**options, **{name: bound() if len(shared) == len(taken) else bound})
 
         own = inspect.signature(command, eval_str=True).parameters
-        parameters = [*(p for p in own.values() if p.name != name), *shared.values()]
+        parameters = [p for key in own for p in (shared.values() if key == name else [own[key]])]
         wrapped.__dict__["__signature__"] = inspect.Signature(parameters)
         wrapped.__annotations__ = {p.name: p.annotation for p in parameters}
         return wrapped
@@ -89,7 +109,7 @@ def _reading(
     ] = False,
     names: Annotated[Words, described("A,B", "Name the columns of a file with no header.")] = None,
     decimal: Annotated[
-        str | None, described("point|comma", "The decimal mark. The other one groups digits.")
+        Mark | None, one_of(get_args(Mark), "The decimal mark. The other one groups digits.")
     ] = None,
     delimiter: Annotated[
         str | None, described("CHAR", "The character between cells, or the word tab or space.")
@@ -108,7 +128,7 @@ def _reading(
     return Reading(
         encoding=encoding,
         delimiter=delimiter,
-        decimal=None if decimal is None else choice("--decimal", decimal, ("point", "comma")),
+        decimal=decimal,
         sheet=sheet,
         skip=listed(skip),
         names=listed(names),
