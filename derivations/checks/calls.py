@@ -1,21 +1,19 @@
 """Which functions of reference/formulas there are, and which of them the fitting code runs."""
 
+import cProfile
 import inspect
 import pkgutil
-import sys
-import warnings
-from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from importlib import import_module
 from random import Random
-from types import CodeType, FrameType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 
 import reference.formulas
 from derivations.checks.datasets import seeded
 from derivations.differential.statistics import ERRORS
-from reference.linear import CollinearityWarning, fit_linear, fit_sgd
+from reference.linear import fit_linear, fit_sgd
 from reference.linear.stochastic.steps import FEW_TERMS
 from reference.tree import cross_validate, fit_classification_tree, fit_regression_tree
 
@@ -36,28 +34,11 @@ def formulas() -> list[FunctionType]:
     ]
 
 
-def calls_made_by(work: Callable[[], object]) -> Counter[CodeType]:
-    """How often each Python function is called."""
-    calls = Counter[CodeType]()
-
-    def note(frame: FrameType, event: str, argument: object) -> None:
-        if event == "call":
-            calls[frame.f_code] += 1
-
-    before = sys.getprofile()
-    sys.setprofile(note)
-    try:
-        work()
-    finally:
-        sys.setprofile(before)
-    return calls
-
-
-def _with_dependent_columns(y: list[int]) -> list[object]:
-    """Fits from the sums, with fewer dependent columns than others, and with more."""
-    tables = ([[Fraction(x * k, 7) for k in range(1, end)] for x in y] for end in (3, 4))
-    with warnings.catch_warnings(action="ignore", category=CollinearityWarning):
-        return [fit_linear(X, y) for X in tables]
+def called_by(work: Callable[[], object]) -> set[object]:
+    """The code of each function that is called."""
+    profile = cProfile.Profile()
+    profile.runcall(work)
+    return {entry.code for entry in profile.getstats()}
 
 
 def fit_everything() -> list[object]:
@@ -73,7 +54,10 @@ def fit_everything() -> list[object]:
     ]
     return [
         (fit.summary(), fit.ml_variance, fit.covariance(), fit.anova(), fit.test(matrix=[[1, 2]])),
-        [fit_linear(X, y, degree=2, ridge=1), *_with_dependent_columns(y)],
+        fit_linear(X, y, degree=2, ridge=1),
+        [fit_linear([[Fraction(x * k, 7) for k in range(1, end)] for x in y], y) for end in (3, 4)],
+        fit_linear([[x, x / 3] for x in y], y),
+        fit_linear([[k % 20, k * k] for k in range(30)], range(30), nominal=[0]),
         (fit.influence(X, y, weights=y), fit.vif(), fit.intervals(X, "prediction", weights=y)),
         [fit_linear(X, y, errors=kind, **ERRORS[kind](Random(0), 5)).summary() for kind in ERRORS],
         (fit_sgd(X, y).trace, fit_sgd(X, y, steps=3, step=Fraction(1, 99)).iterates),

@@ -4,7 +4,7 @@ from fractions import Fraction
 from itertools import pairwise
 from random import Random
 
-from derivations.checks.datasets import Dataset, fractions
+from derivations.checks.datasets import Dataset
 from derivations.checks.linear import Regression
 from derivations.proof.errors import require, require_equal
 from derivations.proof.evaluate import Formula
@@ -17,8 +17,8 @@ _ROWS, _STEPS = 5, 8
 
 def iterates_are_derived(move: Formula, data: Dataset) -> str:
     """`move` takes X, y, β, the number of terms, α, a row and a term."""
-    problem, random = Regression.of(data, _ROWS), Random(0)
-    X, y = [[*map(fraction, row)] for row in problem.X().tolist()], fractions(problem.data.y)
+    problem, random = Regression(data, _ROWS), Random(0)
+    X, y = [[*map(fraction, row)] for row in problem.X.tolist()], problem.y
     p, step = len(X[0]), Fraction(1, 2) / max(sum(value**2 for value in row) for row in X)
     start = [Fraction(random.randint(-9, 9), 7) for _ in range(p)]
     iterates = fit_sgd(problem.data.X, y, steps=_STEPS, step=step, start=start).iterates

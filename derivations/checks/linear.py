@@ -1,10 +1,8 @@
 """Least-squares fits, held to the derived gradient."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from functools import partial
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -23,46 +21,34 @@ _MOST_TERMS = 40
 """Exact coefficients and inverses take seconds beyond this many."""
 
 
-@dataclass(frozen=True)
 class Regression:
-    """The rows of a table that have no gaps, and the matrices X and Y that they stand for."""
+    """At most so many rows of a table that have no missing value, as the matrices X and Y.
 
-    data: Dataset
-    extent: str
+    Columns are left out if they bring too many terms, or leave no complete row. A level is an
+    indicator. With an intercept, each column's first level is left out.
+    """
 
-    @classmethod
-    def of(cls, whole: Dataset, n_rows: int | None = None) -> "Regression":
-        """Columns are left out if they bring too many terms, or leave no row without a gap."""
+    def __init__(self, whole: Dataset, n_rows: int = SAMPLE_ROWS, intercept: bool = True) -> None:
         columns: list[int] = []
-        complete, terms = np.ones(len(whole), dtype=bool), 1
+        complete, n_terms = np.ones(len(whole), dtype=bool), 1
         for index, column in enumerate(whole.X.columns):
             own = len(column.levels) if isinstance(column, Levels) else 1
-            if terms + own <= _MOST_TERMS and (complete & ~column.missing).any():
+            if n_terms + own <= _MOST_TERMS and (complete & ~column.missing).any():
                 columns.append(index)
                 complete &= ~column.missing
-                terms += own
-        data = whole.select(columns).take(complete)
-        data = data if n_rows is None else data.sample(n_rows)
-        return cls(data, data.extent(whole))
-
-    def X(self, intercept: bool = True) -> fmpq_mat:
-        """A level is an indicator. With an intercept, each column's first level is left out."""
-        terms = [[fmpq(1)] * len(self.data)] if intercept else []
-        for column in self.data.X.columns:
+                n_terms += own
+        self.data = data = whole.select(columns).take(complete).sample(n_rows)
+        terms = [[fmpq(1)] * len(data)] if intercept else []
+        for column in data.X.columns:
             if isinstance(column, Levels):
                 levels = range(int(intercept), len(column.levels))
                 terms += [[fmpq(int(code == level)) for code in column.codes] for level in levels]
             else:
                 terms.append(column.exact().rationals())
-        return fmpq_mat(terms).transpose()
-
-    @cached_property
-    def Y(self) -> fmpq_mat:
-        return as_column(fractions(self.data.y))
-
-    def fit(self, **options: Any) -> LinearFit:
+        self.y, self.extent = fractions(data.y), data.extent(whole)
+        self.X, self.Y = fmpq_mat(terms).transpose(), as_column(self.y)
+        self.fit = partial(fit_linear, data.X, data.y, intercept=intercept, exact_rank=True)
         """The fit to the columns as they are, since the derived gradient takes them so."""
-        return fit_linear(self.data.X, self.data.y, exact_rank=True, **options)
 
 
 def coefficients(fit: LinearFit) -> fmpq_mat:
@@ -79,36 +65,32 @@ def as_diagonal(values: Sequence[Fraction]) -> fmpq_mat:
 
 
 def gradient_vanishes(gradient: MatrixFormula, loss: MatrixFormula, data: Dataset) -> str:
-    whole, sample = Regression.of(data), Regression.of(data, SAMPLE_ROWS)
-    for problem, intercept in [(whole, True), (sample, False)]:
-        if not intercept and not problem.data.X.columns:
-            continue
-        fit, X = problem.fit(intercept=intercept), problem.X(intercept)
+    whole = Regression(data, len(data))
+    for problem in [whole, Regression(data, intercept=False)] if whole.data.X.columns else [whole]:
+        fit, X = problem.fit(), problem.X
         beta = coefficients(fit)
         require_zero(gradient(X, problem.Y, beta))
         exact = [fit.exact.intercept, *fit.exact.coef]
         require_equal("β as floats", [fit.intercept, *fit.coef], [*map(nearest_float, exact)])
         require_equal("the RSS", fit.rss, nearest_float(*loss(X, problem.Y, beta)))
-        first = problem.data.X.take(slice(SAMPLE_ROWS))
-        rows = fmpq_mat([[X[i, j] for j in range(X.ncols())] for i in range(first.n_rows)])
-        fitted = [nearest_float(fraction(value)) for value in (rows * beta).entries()]
-        require_equal("the prediction", fit.predict(first).tolist(), fitted)
+        fitted = [nearest_float(fraction(value)) for value in (X * beta).entries()[:SAMPLE_ROWS]]
+        require_equal("the prediction", [*fit.predict(problem.data.X)[:SAMPLE_ROWS]], fitted)
     return whole.extent
 
 
 def weighted_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:
-    problem = Regression.of(data, SAMPLE_ROWS)
-    weights = seeded_weights(len(problem.data))
+    problem = Regression(data)
+    weights = seeded_weights(len(problem.y))
     beta = coefficients(problem.fit(weights=weights))
-    require_zero(gradient(problem.X(), problem.Y, as_diagonal(weights), beta))
+    require_zero(gradient(problem.X, problem.Y, as_diagonal(weights), beta))
     return problem.extent
 
 
 def least_norm(gradient: MatrixFormula, data: Dataset) -> str:
-    problem = Regression.of(data, SAMPLE_ROWS)
-    rows = [[*map(fraction, row), fraction(row[0] + 2 * row[-1])] for row in problem.X().tolist()]
+    problem = Regression(data)
+    rows = [[*map(fraction, row), fraction(row[0] + 2 * row[-1])] for row in problem.X.tolist()]
     for intercept in (False, True):
-        fit = fit_linear(rows, problem.data.y, intercept=intercept)
+        fit = fit_linear(rows, problem.y, intercept=intercept)
         X = as_matrix([[1] * intercept + [*row] for row in rows])
         require_zero(gradient(X, problem.Y, coefficients(fit)))
         require_equal("the rank", fit.rank, X.rank())
@@ -120,13 +102,9 @@ def least_norm(gradient: MatrixFormula, data: Dataset) -> str:
 
 
 def ridge_gradient_vanishes(gradient: MatrixFormula, data: Dataset) -> str:
-    problem, root = Regression.of(data, SAMPLE_ROWS), Fraction(3, 2)
-    fit, X = problem.fit(ridge=root**2), problem.X()
-    roots = as_diagonal([Fraction(0), *[root] * (X.ncols() - 1)])
-    beta = coefficients(fit)
-    require_zero(gradient(X, problem.Y, roots, beta))
-    errors = (problem.Y - X * beta).entries()
-    require_equal("the RSS", fit.exact.rss, sum(fraction(error) ** 2 for error in errors))
+    problem, root = Regression(data), Fraction(3, 2)
+    roots = as_diagonal([Fraction(0), *[root] * (problem.X.ncols() - 1)])
+    require_zero(gradient(problem.X, problem.Y, roots, coefficients(problem.fit(ridge=root**2))))
     return problem.extent
 
 

@@ -39,7 +39,7 @@ def covariances_are_derived(
     def require_sandwich(omega: Callable[[int, int], Fraction | int], **options: Any) -> None:
         middle = as_matrix([[omega(i, j) for j in range(n)] for i in range(n)])
         derived = covariance(own.G, own.X.transpose() * own.W * middle * own.W * own.X)
-        found = [*own.refit(**options).covariance().flat]
+        found = [*own.fit(weights=own.weights, **options).covariance().flat]
         require_equal(f"the {options['errors']} covariance", found, [*map(nearest_float, derived)])
 
     for kind, variance in variances.items():
@@ -55,4 +55,4 @@ def covariances_are_derived(
         errors="HAC",
         lags=_LAGS,
     )
-    return own.problem.extent
+    return own.extent

@@ -1,6 +1,5 @@
 """A fitted tree, held at each node to the derived impurity and gain, and to every other split."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -17,6 +16,7 @@ from derivations.proof.errors import Inapplicable, require, require_equal
 from derivations.proof.evaluate import Formula, nearest_float
 from derivations.proof.page import Page
 from reference.data.columns import Levels
+from reference.exact.integers import IndexArray
 from reference.plain.options.splits import best_split
 from reference.plain.options.tree_problem import FullSettings, make_problem
 from reference.tree import Node, Tree, fit_classification_tree, fit_regression_tree
@@ -52,13 +52,12 @@ def small(data: Dataset, n_rows: int) -> Dataset:
     return sample.select([index for index, size in enumerate(sizes) if size <= 8][:5])
 
 
-def rows_by_node(tree: Tree, data: Dataset) -> dict[int, list[int]]:
+def rows_by_node(tree: Tree, data: Dataset) -> list[IndexArray]:
     """The training rows of each node, found from the leaf that each row reaches."""
-    rows = defaultdict(list)
-    for row, leaf in enumerate(tree.apply(data.X).tolist()):
-        rows[leaf].append(row)
+    leaves = tree.apply(data.X)
+    rows = np.split(leaves.argsort(), np.bincount(leaves, minlength=len(tree.nodes)).cumsum()[:-1])
     for node in reversed(tree.nodes):
-        rows[node.index] += [row for child in node.children for row in rows[child]]
+        rows[node.index] = np.concatenate([rows[index] for index in (node.index, *node.children)])
     return rows
 
 
@@ -108,62 +107,52 @@ class NodeChecks:
         """Check as many nodes as the budget allows, and say which."""
         rows, budget, sizes = rows_by_node(self.tree, self.data), _BUDGET, list[int]()
         n_sums = len(self.data.X.columns) * (3 + len(self.tree.classes or ()))
-        nominal = [c for c in self.data.X.columns if isinstance(c, Levels) and not c.ordered]
-        for node in self.tree.nodes:
-            own = rows[node.index]
-            n_subsets = sum(4 << len(np.unique(column.codes[own])) for column in nominal)
+        for node, own in zip(self.tree.nodes, rows, strict=True):
+            n_subsets = sum(4 << len(np.unique(c.codes[own])) for c in self._nominal.values())
             if (cost := (len(own) + n_subsets) * n_sums) <= budget / 4:
-                self._check(node, rows)
+                self._check(node, own, [rows[child] for child in node.children])
                 budget, sizes = budget - cost, [*sizes, len(own)]
-        if len(sizes) == len(self.tree.nodes):
+        if len(sizes) == len(rows):
             return f"all {len(sizes):,} nodes"
         if not sizes:
             raise Inapplicable("no node is small enough to enumerate")
-        return f"{len(sizes):,} of {len(self.tree.nodes):,} nodes, of up to {max(sizes):,} rows"
+        return f"{len(sizes):,} of {len(rows):,} nodes, of up to {max(sizes):,} rows"
 
-    def _check(self, node: Node, rows: dict[int, list[int]]) -> None:
-        at, own = f"of node {node.index}", rows[node.index]
-        sums = self._sums(own)
+    @property
+    def _nominal(self) -> dict[int, Levels]:
+        columns = enumerate(self.data.X.columns)
+        return {j: c for j, c in columns if isinstance(c, Levels) and not c.ordered}
+
+    def _check(self, node: Node, rows: IndexArray, children: list[IndexArray]) -> None:
+        at, sums = f"of node {node.index}", self._sums(rows)
         require_equal(f"the impurity {at}", node.impurity, self.rule.impurity(sums))
         if self.rule.mean:
             require_equal(f"the mean {at}", node.value, nearest_float(self.rule.mean(*sums[:2])))
         else:
             require_equal(f"the label {at}", node.value, self.tree.classes[self.label(sums[1:])])
-        best = self._best_gain(own) if node.impurity else None
+        best = self._best_gain(rows) if node.impurity else None
         if node.feature is None:
             require(best is None, f"node {node.index} is an impure leaf that has a split")
             return
         # The gain is Δi over the rows that have the feature, times their share of the weight.
-        column = self.data.X.columns[node.feature]
-        having = (np.array(rows[child])[~column.missing[rows[child]]] for child in node.children)
-        children = [self._sums(part.tolist()) for part in having]
-        gain = self.rule.gain(children) * added(children)[0]
+        missing = self.data.X.columns[node.feature].missing
+        parts = [self._sums(child[~missing[child]]) for child in children]
+        gain = self.rule.gain(parts) * added(parts)[0]
         require_equal(f"the gain {at}", node.gain, gain / sums[0])
         require(gain == best, f"the split {at} gains {gain}, and the best candidate {best}")
 
-    def _sums(self, rows: list[int]) -> Sums:
-        pairs = zip(
-            (self.weights[row] for row in rows),
-            fractions(self.data.y.take(np.array(rows))),
-            strict=True,
-        )
+    def _sums(self, rows: IndexArray) -> Sums:
+        pairs = zip((self.weights[i] for i in rows), fractions(self.data.y.take(rows)), strict=True)
         if self.rule.mean:
             return added((w, w * y, w * y * y) for w, y in pairs)
         return added((w, *(w * (y == k) for k in range(len(self.tree.classes)))) for w, y in pairs)
 
-    def _best_gain(self, rows: list[int]) -> object:
+    def _best_gain(self, rows: IndexArray) -> object:
         """W·Δi of the split that the plain search finds among these rows, or None."""
-        part = self.data.take(np.array(rows))
-        columns = [
-            np.where(c.missing, np.array(None), np.array(fractions(c))) for c in part.X.columns
-        ]
+        part, weights = self.data.take(rows), [self.weights[row] for row in rows]
+        columns = [np.where(c.missing, np.array(None), fractions(c)) for c in part.X.columns]
         X = [[column[row] for column in columns] for row in range(len(rows))]
-        nominal = [
-            j for j, c in enumerate(part.X.columns) if isinstance(c, Levels) and not c.ordered
-        ]
         settings = FullSettings(self.rule.criterion, branches=self.tree.settings.branches)
-        problem = make_problem(
-            X, fractions(part.y), settings, [self.weights[row] for row in rows], nominal=nominal
-        )
+        problem = make_problem(X, fractions(part.y), settings, weights, nominal=self._nominal)
         best = best_split(problem, problem.rows, range(len(columns)))
         return best and best.gain

@@ -28,8 +28,7 @@ page.claim(
 
 
 def all_are_called() -> None:
-    runs = [run for each in book.whole_book() for run in each.sample_runs]
-    called = calls.calls_made_by(lambda: [run() for run in [calls.fit_everything, *runs]])
+    called = calls.called_by(calls.fit_everything)
     unused = [full_name(f) for f in calls.formulas() if f.__code__ not in called]
     require(not unused, f"the fitting code never calls {', '.join(unused)}")
 

@@ -50,7 +50,6 @@ def solve_for_z(matrix: MatrixExpr, right_side: MatrixExpr) -> MatrixExpr:
 
 
 page.tie(library.least_norm, A, c, solve_for_z, equals=shortest)
-page.calls(lambda: fit_linear([[1, 2, 4, 8, 9], [3, 1, 2, 5, 1]], [1, 2]).coef)
 
 page.section("When few columns are dependent")
 
@@ -90,7 +89,6 @@ def solve_for_delta(matrix: MatrixExpr, right_side: MatrixExpr) -> MatrixExpr:
 
 
 page.tie(library.shared_slopes, C, gamma, Identity(d), solve_for_delta, equals=delta)
-page.calls(lambda: fit_linear([[1, 1], [2, 2], [4, 4]], [1, 2, 3]).coef)
 
 page.section("Constraints in place of the least norm")
 
@@ -141,7 +139,6 @@ def solve_for_a(right_side: MatrixExpr) -> MatrixExpr:
 
 
 page.tie(library.constrained_solution, N, moment, solve_for_a, equals=best)
-page.calls(lambda: fit_linear([[1, 1 / 3], [2, 2 / 3], [5, 5 / 3], [7, 7 / 3]], [1, 2, 3, 5]).coef)
 page.check(
     "fit",
     "With a dependent column added, the gradient still vanishes, and the slopes are a mix of the "

@@ -10,7 +10,6 @@ from sympy import MatrixSymbol
 from derivations.least_squares import X, Y, beta, gram, moment, n, p
 from derivations.proof import Equation, Page, sizes, squared_norm
 from reference.formulas import least_squares as library
-from reference.linear import fit_linear
 
 page = Page("least_squares_within", __doc__)
 
@@ -53,4 +52,3 @@ page.prove(
     given=means,
 )
 page.tie(library.eliminated, gram, H.T @ X, M, equals=X_within.T @ X_within, given=means)
-page.calls(lambda: fit_linear([[k % 20, k * k] for k in range(30)], range(30), nominal=[0]).coef)

@@ -33,7 +33,6 @@ class Page:
         self.name = name
         self.title = title.strip().removesuffix(".")
         self.introduction = lowered(introduction.strip())
-        self.sample_runs: list[Callable[[], object]] = []
         self.headlines: list[tuple[str, str]] = []
         self._entries: list[Passage | Claim] = []
 
@@ -180,13 +179,6 @@ class Page:
     ) -> None:
         """Claim that fitting routines pass `test` on every table of the tasks `on`."""
         self.add(Claim(name, statement, "checked", partial(on_each, test, on), functions=functions))
-
-    def calls(self, run: Callable[[], object]) -> None:
-        """Register a small run of public routines that reaches this page's formulas.
-
-        The topic `formulas` watches these runs, to see that the fitting code calls each formula.
-        """
-        self.sample_runs.append(run)
 
     def _named(self, claim: Claim) -> Claim:
         return replace(
