@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from fractions import Fraction
+from functools import partial
 from types import ModuleType, SimpleNamespace
 from typing import Any, Self, TypeAlias
 from unittest.mock import patch
 
 import numpy as np
 import z3
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from derivations.proof.errors import require
 
@@ -58,80 +60,25 @@ def _is_whole(number: Term) -> bool:
     )
 
 
-Method: TypeAlias = Callable[["Traced", object], "Traced"]
-
-
-def _arithmetic(operation: Callable[[Term, Term], Term]) -> tuple[Method, Method, Method]:
-    """A method such as `__sub__`, with `__rsub__` and `__isub__`."""
-
-    def apply(left: object, right: object) -> "Traced":
-        result = operation(term(left), term(right))
-        types = {side.dtype for side in (left, right) if isinstance(side, Traced)}
-        if object in types:
-            return Traced(result, object)
-        is_float = np.float64 in types or float in (type(left), type(right))
-        if not is_float and operation is not operator.truediv:
-            return Traced(INT64(result), np.int64)
-        factors = {operator.mul: (left, right), operator.truediv: (right,)}.get(operation, ())
-        return Traced(result if any(map(_is_power_of_two, factors)) else ROUND(result))
-
-    return apply, lambda self, other: apply(other, self), lambda a, b: a.become(apply(a, b))
-
-
-def _logic(operation: Callable[[Term, Term], Term]) -> Method:
-    return lambda self, other: Traced(operation(self.term, term(other)), bool)
-
-
-class Traced:
+class Traced(NDArrayOperatorsMixin):
     """A float64, an int64, a truth value or, with the type `object`, an exact number.
 
     Scaling a float by a power of two is taken as exact, and so is turning an int64 into a float.
     Where the code branches on a value, `tracing` picks the branch and records its condition.
     """
 
-    __array_ufunc__ = None
     shape = (1, 1)
 
     def __init__(self, value: object, dtype: type = np.float64) -> None:
         self.term, self.dtype = term(value), dtype
 
-    __add__, __radd__, __iadd__ = _arithmetic(operator.add)
-    __sub__, __rsub__, __isub__ = _arithmetic(operator.sub)
-    __mul__, __rmul__, __imul__ = _arithmetic(operator.mul)
-    __truediv__, __rtruediv__, __itruediv__ = _arithmetic(operator.truediv)
-    __lt__, __le__, __gt__, __ge__ = map(
-        _logic, (operator.lt, operator.le, operator.gt, operator.ge)
-    )
-    __eq__, __ne__ = map(_logic, (operator.eq, operator.ne))  # type: ignore[assignment]
-
-    def __abs__(self) -> "Traced":
-        return Traced(z3.Abs(self.term), self.dtype)
-
-    def __pow__(self, exponent: float) -> "Traced":
-        require(exponent in (0.5, 2), f"a power of {exponent} cannot be traced")
-        return self * self if exponent == 2 else Traced(ROUND(ROOT(self.term)))
-
-    def __floordiv__(self, other: object) -> "Traced":
-        above, below = self.term, term(other)
-        if above.decl().eq(FLOOR) and z3.is_div(above.arg(0)) and isinstance(other, int):
-            # ⌊⌊x/a⌋/b⌋ = ⌊x/ab⌋ for a whole b > 0, which z3 is slow to find out.
-            above, below = above.arg(0).arg(0), z3.simplify(above.arg(0).arg(1) * other)
-        return Traced(FLOOR(above / below), self.dtype)
-
-    def __rfloordiv__(self, other: int) -> "Traced":
-        return Traced(other, self.dtype) // self
-
-    def __lshift__(self, bits: int) -> "Traced":
-        return self * (1 << bits)
-
-    def __rshift__(self, bits: int) -> "Traced":
-        return self // (1 << bits)
-
-    def __and__(self, other: "Traced | int") -> "Traced":
-        if self.dtype is bool:
-            return self if other is True else Traced(z3.And(self.term, term(other)), bool)
-        require(_is_power_of_two(other + 1), "only a mask of the last bits can be traced")
-        return Traced(self.term - (other + 1) * (self // (other + 1)).term, self.dtype)
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *inputs: object, out: tuple["Traced", ...] = ()
+    ) -> "Traced":
+        """Each operator comes here as NumPy's function, and one such as += with `out`."""
+        require(method == "__call__" and ufunc in _UFUNCS, f"{ufunc.__name__} cannot be traced")
+        result = _UFUNCS[ufunc](*inputs)
+        return out[0].become(result) if out else result
 
     def __bool__(self) -> bool:
         path, outcome = _path.get()
@@ -158,6 +105,72 @@ class Traced:
         return self
 
     __getitem__ = take = all = min = max = _same_cell
+
+
+def _arithmetic(operation: Callable[[Term, Term], Term], left: object, right: object) -> Traced:
+    result = operation(term(left), term(right))
+    types = {side.dtype for side in (left, right) if isinstance(side, Traced)}
+    if object in types:
+        return Traced(result, object)
+    is_float = np.float64 in types or float in (type(left), type(right))
+    if not is_float and operation is not operator.truediv:
+        return Traced(INT64(result), np.int64)
+    factors = {operator.mul: (left, right), operator.truediv: (right,)}.get(operation, ())
+    return Traced(result if any(map(_is_power_of_two, factors)) else ROUND(result))
+
+
+def _comparison(operation: Callable[[Term, Term], Term], left: object, right: object) -> Traced:
+    return Traced(operation(term(left), term(right)), bool)
+
+
+def _power(base: Traced, exponent: float) -> StandIn:
+    require(exponent in (0.5, 2), f"a power of {exponent} cannot be traced")
+    return base * base if exponent == 2 else Traced(ROUND(ROOT(base.term)))
+
+
+def _floor_divide(left: StandIn, right: StandIn) -> Traced:
+    above, below = term(left), term(right)
+    if above.decl().eq(FLOOR) and z3.is_div(above.arg(0)) and isinstance(right, int):
+        # ⌊⌊x/a⌋/b⌋ = ⌊x/ab⌋ for a whole b > 0, which z3 is slow to find out.
+        above, below = above.arg(0).arg(0), z3.simplify(above.arg(0).arg(1) * right)
+    return Traced(FLOOR(above / below), (left if isinstance(left, Traced) else right).dtype)
+
+
+def _bitwise_and(left: Traced, right: StandIn) -> Traced:
+    if left.dtype is bool:
+        return left if right is True else Traced(z3.And(left.term, term(right)), bool)
+    require(_is_power_of_two(right + 1), "only a mask of the last bits can be traced")
+    return Traced(left.term - (right + 1) * term(left // (right + 1)), left.dtype)
+
+
+def _maximum(left: Traced, right: object) -> Traced:
+    is_test = isinstance(right, Traced) and right.dtype is bool
+    other = z3.If(term(right), term(1), term(0)) if is_test else term(right)
+    return Traced(z3.If(left.term >= other, left.term, other), left.dtype)
+
+
+_UFUNCS: dict[np.ufunc, Callable[..., Traced]] = {
+    np.add: partial(_arithmetic, operator.add),
+    np.subtract: partial(_arithmetic, operator.sub),
+    np.multiply: partial(_arithmetic, operator.mul),
+    np.divide: partial(_arithmetic, operator.truediv),
+    np.less: partial(_comparison, operator.lt),
+    np.less_equal: partial(_comparison, operator.le),
+    np.greater: partial(_comparison, operator.gt),
+    np.greater_equal: partial(_comparison, operator.ge),
+    np.equal: partial(_comparison, operator.eq),
+    np.not_equal: partial(_comparison, operator.ne),
+    np.power: _power,
+    np.floor_divide: _floor_divide,
+    np.left_shift: lambda value, bits: value * (1 << bits),
+    np.right_shift: lambda value, bits: value // (1 << bits),
+    np.bitwise_and: _bitwise_and,
+    np.maximum: _maximum,
+    np.absolute: lambda value: Traced(z3.Abs(value.term), value.dtype),
+    np.ceil: Traced.ceil,
+    np.rint: lambda value: Traced(NEAREST(value.term)),
+}
+"""What each of NumPy's operations makes of a cell."""
 
 
 def cells(values: list[Traced]) -> StandIn:
@@ -193,19 +206,6 @@ def empty(shape: tuple[int, ...]) -> StandIn:
     return cells([empty(()) for _ in range(shape[0])])
 
 
-def _with_out(function: Callable[..., Traced]) -> Callable[..., Traced]:
-    def call(*values: object, out: Traced | None = None) -> Traced:
-        return function(*values) if out is None else out.become(function(*values))
-
-    return call
-
-
-def _maximum(left: Traced, right: object) -> Traced:
-    is_test = isinstance(right, Traced) and right.dtype is bool
-    other = z3.If(term(right), term(1), term(0)) if is_test else term(right)
-    return Traced(z3.If(left.term >= other, left.term, other), left.dtype)
-
-
 def _ldexp(value: Traced | float, exponent: int) -> Traced:
     return Traced(term(value) * Fraction(2) ** int(np.ravel(exponent)[0]))
 
@@ -213,19 +213,16 @@ def _ldexp(value: Traced | float, exponent: int) -> Traced:
 def numpy(**more: object) -> SimpleNamespace:
     """The part of NumPy that can be traced. Any other function fails the claim that meets it."""
     functions = {
-        "abs": abs,
+        **{ufunc.__name__: ufunc for ufunc in _UFUNCS},
+        "abs": np.absolute,
         "asarray": lambda value, dtype=None: value,
-        "ceil": Traced.ceil,
         "empty": empty,
         "errstate": lambda **_: nullcontext(),
         "float64": np.float64,
         "int64": np.int64,
         "ldexp": _ldexp,
-        "maximum": _maximum,
-        "multiply": _with_out(operator.mul),
         "nan": np.nan,
         "ones": lambda *_, dtype: Traced(z3.BoolVal(True), dtype),
-        "rint": _with_out(lambda value: Traced(NEAREST(value.term))),
         "zeros_like": lambda value: Traced(0, value.dtype),
     }
     return SimpleNamespace(**functions | more)

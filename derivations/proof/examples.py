@@ -122,7 +122,7 @@ def _solved(unknown: Expr, rules: Sequence[Equation], values: _Values) -> _Value
 def _residuals(rules: Sequence[Equation], values: _Values) -> NDArray[np.object_]:
     left = [entry for rule in rules for entry in evaluate(rule.left, values)]
     right = [entry for rule in rules for entry in evaluate(rule.right, values)]
-    return np.subtract(np.array(left), np.array(right), dtype=object)
+    return np.array([a - b for a, b in zip(left, right, strict=True)])
 
 
 def _holds(hypothesis: Hypothesis, values: _Values) -> bool:
