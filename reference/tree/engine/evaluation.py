@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from flint import fmpq
 
-from reference.data.columns import Label, Levels, Rationals
+from reference.data.columns import Label, Levels
 from reference.data.levels import recoded
 from reference.errors import InputError, LimitError
-from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.integers import IndexArray, Integers, Mask, narrowed
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import Exact, LogSum, ln
 from reference.exact.rational import rational
@@ -20,9 +21,9 @@ from reference.formulas.deviance import poisson_deviance
 from reference.formulas.pruning import tree_risk, value_cost, value_cost_squares
 from reference.tree.classes import Classes
 from reference.tree.criteria import Criterion, Quantity
+from reference.tree.engine.class_weights import ClassWeights
 from reference.tree.engine.grown import Grown
-from reference.tree.engine.node_sums import Exacts, NodeSums, sum_by_node
-from reference.tree.engine.segments import Segments
+from reference.tree.engine.node_sums import Exacts, NodeSums, over, sum_by_node
 from reference.tree.engine.split_table import FeatureValues
 from reference.tree.engine.structure import Structure
 from reference.tree.problem import LabelledRows
@@ -56,8 +57,7 @@ class Evaluation:
         def leaves(term: Indexed[Quantity]) -> Quantity:
             return total([term(leaf) for leaf in range(len(losses))])
 
-        risk: Exact = tree_risk(losses.__getitem__, weight, leaves)
-        return risk
+        return cast("Exact", tree_risk(losses.__getitem__, weight, leaves))
 
     def outcomes(self, leaves: Mask) -> tuple[IndexArray, IndexArray, Integers]:
         """For each class in each of these nodes: that class, the node's label, and its weight."""
@@ -95,41 +95,26 @@ class _RowByRow(Evaluation):
     """The same under a loss that must be worked out for each target in each node."""
 
     row_loss: Callable[[fmpq, fmpq], Exact]
-    leaves: IndexArray
-    target: Rationals
-    weights: Rationals
+    targets: Exacts
+    """The different targets."""
+    tally: ClassWeights
+    """The weight of each of them in each node."""
 
     def losses(self) -> Exacts:
-        return self._by_node(self._terms[2])
+        return self._by_node(self._row_losses)
 
     def loss_moments(self) -> tuple[Exacts, Exacts]:
-        losses = np.array([*map(factor, self._terms[2])])
+        losses = np.array([*map(factor, self._row_losses)])
         return self._by_node(losses), self._by_node(losses * losses)
 
     def _by_node(self, losses: Exacts) -> Exacts:
-        nodes, weights, _ = self._terms
-        runs, products = Segments.of_equal(nodes), losses * weights
-        summed = np.full(len(self.grown.structure), fmpq(0))
-        ends = zip(runs.starts.tolist(), runs.ends.tolist(), strict=True)
-        summed[nodes[runs.starts]] = [total(products[start:end]) for start, end in ends]
-        return summed
+        terms = np.split(losses * self.tally.weight, self.tally.first[1:-1])
+        return np.array([*map(total, terms)]) * fmpq(1, self.sums.weight_unit)
 
     @cached_property
-    def _terms(self) -> tuple[IndexArray, Exacts, Exacts]:
-        """For each different target in each node, sorted by node: the node, a weight, a loss."""
-        targets, code = np.unique(self.target.numerators, return_inverse=True)
-        node, row, keys, rows = self.leaves, np.arange(len(code)), [], []
-        while len(row):
-            keys.append(node * len(targets) + code[row])
-            rows.append(row)
-            node, row = self.grown.structure.parent[node[node > 0]], row[node > 0]
-        distinct, place = np.unique(np.concatenate(keys), return_inverse=True)
-        weights = np.zeros(len(distinct), dtype=object)
-        np.add.at(weights, place, self.weights.numerators.astype(object)[np.concatenate(rows)])
-        nodes, codes = np.divmod(distinct, len(targets))
-        y = np.array([fmpq(value, self.target.denominator) for value in targets.tolist()])
-        losses = np.array([*map(self.row_loss, y[codes], self.grown.sums.values[nodes])])
-        return nodes, weights * fmpq(1, self.weights.denominator), losses
+    def _row_losses(self) -> Exacts:
+        y, values = self.targets[self.tally.label], self.grown.sums.values[self.tally.node]
+        return np.array([*map(self.row_loss, y, values)])
 
 
 def factor(value: Exact) -> fmpq:
@@ -162,9 +147,17 @@ def evaluate(
     sums = sums.summed_upward(grown.structure)
     if criterion.name not in _ROW_LOSSES or isinstance(data.target, Levels):
         return Evaluation(grown, sums)
-    y = data.target.exact()
-    criterion.check_targets(y.numerators)
-    return _RowByRow(grown, sums, _ROW_LOSSES[criterion.name], leaves, y, data.weights)
+    targets, code = np.unique(data.target.exact().numerators, return_inverse=True)
+    criterion.check_targets(targets)
+    weights = narrowed(data.weights.numerators, len(data))
+    tally = ClassWeights.added(leaves, code, weights, len(grown.structure))
+    return _RowByRow(
+        grown,
+        sums,
+        _ROW_LOSSES[criterion.name],
+        over(targets, sums.target_unit),
+        tally.summed_upward(grown.structure),
+    )
 
 
 def changes(structure: Structure, losses: Exacts) -> Exacts:

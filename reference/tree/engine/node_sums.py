@@ -1,7 +1,8 @@
 """The exact sums of the rows in each node, and what a node predicts and costs by them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -96,9 +97,9 @@ class NodeSums:
     def weights(self) -> Exacts:
         """Each node's weight under the priors."""
         if self.classes is None:
-            return _over(self.raw_weights, self.weight_unit)
+            return over(self.raw_weights, self.weight_unit)
         counts, unit = self.weighed
-        return _over(counts.by_node(counts.weight), unit)
+        return over(counts.by_node(counts.weight), unit)
 
     def splitting_sums(self, nodes: Sequence[int]) -> list[Sums]:
         """For each node, the sums that the criteria take, less the classes that all nodes lack."""
@@ -120,9 +121,9 @@ class NodeSums:
     def values(self) -> Cells:
         """Each node's exact mean or median, or the index of its first label of least cost."""
         if self.medians is not None:
-            return _over(self.medians[:, 0], 2 * self.target_unit)
+            return over(self.medians[:, 0], 2 * self.target_unit)
         if self.classes is None:
-            return mean(_over(self.table[:, 2], self.weight_unit * self.target_unit), self.weights)
+            return mean(over(self.table[:, 2], self.weight_unit * self.target_unit), self.weights)
         if self.classes.costs is not None:
             labels = (np.full(len(self.table), k) for k in range(len(self.classes.labels)))
             return np.asarray(np.argmin([*map(self.label_costs, labels)], axis=0))
@@ -134,20 +135,19 @@ class NodeSums:
     def losses(self) -> Exacts:
         """Each node's squared error, absolute error or deviance, or the cost of its label."""
         if self.medians is not None:
-            return _over(self.medians[:, 1], self.weight_unit * self.target_unit)
+            return over(self.medians[:, 1], self.weight_unit * self.target_unit)
         if self.targets is not None:
-            sums = zip(_over(self.table[:, 2], 1), _over(self.table[:, 1], 1), strict=True)
+            # A deviance grows in step with the units of w and of y, so it takes any.
+            weights, totals = over(self.table[:, 1:3], 1).T
             logarithms = map(self.targets.logarithms, range(len(self.table)))
-            deviances = objects(
-                [_deviance(part, *pair) for part, pair in zip(logarithms, sums, strict=True)]
-            )
+            deviances = objects([*map(node_deviance, logarithms, totals, weights, repeat(ln))])
             return np.asarray(deviances / fmpq(self.weight_unit * self.target_unit))
         if self.classes is not None:
             return self.label_costs(self.values)
         losses, several = np.full(len(self.table), fmpq(0)), self.n_rows > 1
         weights, totals, squares = self.table[several, 1:4].T
         unit = fmpq(1, self.weight_unit * self.target_unit**2)
-        losses[several] = squared_error(squares, totals, _over(weights, 1)) * unit
+        losses[several] = squared_error(squares, totals, over(weights, 1)) * unit
         return losses
 
     @cached_property
@@ -212,11 +212,6 @@ def sum_by_node(
     )
 
 
-def _deviance(logarithms: Quantity, total: fmpq, weight: fmpq) -> Quantity:
-    """A node's deviance grows in step with the units of w and of y, so it takes any."""
-    log: Callable[[Quantity], Quantity] = ln
-    return node_deviance(logarithms, total, weight, log)
-
-
-def _over(numerators: Integers, denominator: int) -> Exacts:
+def over(numerators: Integers, denominator: int) -> Exacts:
+    """Each integer over the denominator, as a rational."""
     return np.asarray(np.frompyfunc(fmpq, 2, 1)(numerators.astype(object), denominator))
