@@ -78,14 +78,6 @@ class Criterion(ABC):
         """Targets that are not negative, and have the same gains."""
         return y - lowest
 
-    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
-        """With whole weights and targets, gains that differ do so by 1/this of the node's scale.
-
-        In a node of weight N a gain's denominator divides 4·W_l·W_r·W ≤ N³, so two that differ are
-        at least N⁻⁶ apart. The node's scale is N·R², where R is the `spread` of the targets.
-        """
-        return weight**7 * spread**2
-
     def impurity(self, sums: Sums) -> Quantity:
         """i(t) of a node of classes. In regression it takes more than these sums."""
         raise NotImplementedError
@@ -118,10 +110,6 @@ class AbsoluteError(Criterion):
     def score(self, sums: Sums) -> Quantity:
         raise TypeError("the absolute error depends on a node's targets, and not just their sums")
 
-    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
-        """A gain is an integer, and the node's scale is N·R."""
-        return weight * spread
-
 
 class Poisson(Criterion):
     """The deviance of counts: a node predicts its mean, which must be positive."""
@@ -146,9 +134,6 @@ class Poisson(Criterion):
 
     def shifted(self, y: Quantity, lowest: Quantity) -> Quantity:
         return y  # the deviance allows a scale, but no shift
-
-    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
-        return np.inf
 
 
 class ByClass(Criterion):
@@ -225,9 +210,6 @@ class Entropy(ByClass):
 
     def class_term(self, count: Quantity) -> Quantity:
         return impurity.entropy_term(count, self.log)
-
-    def fineness(self, weight: Quantity, spread: Quantity) -> Quantity:
-        return np.inf
 
     def impurity(self, sums: Sums) -> Quantity:
         weight, *counts = sums

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Literal, NamedTuple, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from reference.plain import cart
 from reference.plain.cart import Node, Position
@@ -43,6 +43,9 @@ Reason: TypeAlias = Literal[
 
 Values: TypeAlias = Sequence[Fraction | float | None]
 """A row's features, with each level replaced by its index and each missing value by None."""
+
+Bits: TypeAlias = Any
+"""A number below 2³² or, in the engine, an array of those in 64 bits each."""
 
 
 @dataclass(frozen=True)
@@ -130,15 +133,15 @@ def search(problem: FullProblem, rows: Sequence[Row], position: Position) -> Ful
     return None
 
 
-def draw(state: int, index: int) -> int:
+def draw(state: Bits, index: Bits) -> Bits:
     """One of a stream of pseudo-random 32-bit numbers, all different, that `state` decides."""
-    return mix((state + 0x9E3779B9 * (index + 1)) % 2**32)
+    return mix((state + 0x9E3779B9 * (index + 1)) & 0xFFFFFFFF)
 
 
-def mix(bits: int) -> int:
+def mix(bits: Bits) -> Bits:
     """Scramble 32 bits, one to one. The constants are those of MurmurHash3's finaliser."""
-    bits = (bits ^ (bits >> 16)) * 0x85EBCA6B % 2**32
-    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35 % 2**32
+    bits = (bits ^ (bits >> 16)) * 0x85EBCA6B & 0xFFFFFFFF
+    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35 & 0xFFFFFFFF
     return bits ^ (bits >> 16)
 
 

@@ -13,7 +13,7 @@ from reference.plain.options.cart import why_no_split
 from reference.tree.criteria import VARIANCE
 from reference.tree.engine.grown import Grown, sums_of_nodes, with_sums
 from reference.tree.engine.search.choice import best_splits
-from reference.tree.engine.search.draws import States, best_drawn_splits, child_states, root_state
+from reference.tree.engine.search.draws import child_states, drawn_splits, root_states
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.ordered.counting import varies
 from reference.tree.engine.search.sorted_sample import SortedSample
@@ -45,17 +45,10 @@ def grow_forest(
     """A tree on each set of rows that is `kept`. Together they pay only once for each layer."""
     sample = SortedSample(problem, kept)
     problem, roots = sample.problem, sample.roots
-    forest, leaf, (rows, node) = _forest(sample, progress)
+    forest, tree_of, leaf, (rows, node) = _forest(sample, progress)
     del sample
-    if len(roots) == 1:
-        yield with_sums(problem, forest, slice(None), leaf, rows, node)
-        return
-    trees = [np.arange(len(roots))]  # for each layer, each node's tree
-    while len(trees[-1]):
-        start = sum(map(len, trees[:-1]))
-        trees.append(trees[-1].repeat(forest.n_children[start : start + len(trees[-1])]))
     for tree, (start, end) in enumerate(zip(roots.starts, roots.ends, strict=True)):
-        is_own, diverted = np.concatenate(trees) == tree, (start <= rows) & (rows < end)
+        is_own, diverted = tree_of == tree, tree_of[node] == tree
         number = is_own.cumsum() - 1
         yield with_sums(
             problem,
@@ -69,20 +62,19 @@ def grow_forest(
 
 def _forest(
     sample: SortedSample, progress: Progress | None
-) -> tuple[Structure, IndexArray, IndexArray]:
-    """All trees' nodes, layer by layer; each row's leaf; and diverted rows above their nodes."""
+) -> tuple[Structure, IndexArray, IndexArray, IndexArray]:
+    """All nodes by layers; each one's tree; each row's leaf; diverted rows above their nodes."""
     layer = _first_layer(sample)
     children, rows, branch = layer.nodes, layer.rows, np.zeros(sample.n_rows, dtype=np.int8)
     ids = np.arange(len(children))  # the children, numbered from left to right within their depth
-    states, node_of = root_state(sample.settings.seed).repeat(len(ids)), children.owner.copy()
-    reasons: list[IndexArray] = []
-    widths, tables, diverted, n_above = [], [], [np.zeros((2, 0), dtype=np.intp)], 0
+    states, node_of = root_states(sample.settings.seed, len(ids)), children.owner.copy()
+    layers: list[tuple[IndexArray, IndexArray, IndexArray]] = []
+    tree, tables, diverted, n_above = ids, [], [np.zeros((2, 0), dtype=np.intp)], 0
     while len(ids):
-        found = _reasons(sample, children, rows, len(reasons))
+        found = _reasons(sample, children, rows, len(layers))
         reason, width = np.empty(len(ids), np.intp), np.zeros(len(ids), np.intp)
         reason[ids], is_open = found, found == INNER
-        reasons.append(reason)
-        widths.append(width)
+        layers.append((tree, reason, width))
         if not len(ids := ids[is_open]):
             break
         if n_above or len(ids) < len(reason):
@@ -92,9 +84,11 @@ def _forest(
         if progress:
             progress(1 - len(layer.rows) / sample.n_rows)
 
-        if sample.settings.max_features:
-            states = states[is_open]
-        splits, width[ids], branch, lacking = _divide(layer, states)
+        if (sample.settings.max_features or np.inf) < sample.n_features:
+            splits, width[ids], branch, lacking = _divide(layer, drawn_splits(layer, states[ids]))
+            states = child_states(states, width)
+        else:
+            splits, width[ids], branch, lacking = _divide(layer, best_splits(layer))
         if len(unsplit := (width[ids] == 0).nonzero()[0]):
             reason[ids[unsplit]] = _unsplit_reasons(layer.take(unsplit))
         tables.append(replace(splits, node=ids[splits.node] + n_above))
@@ -105,16 +99,10 @@ def _forest(
         moved = branch.argsort(kind="stable")[np.count_nonzero(branch < 0) :]
         rows, child, branch = layer.rows.take(moved), child.take(moved), branch.take(moved)
         node_of[rows], children = child + n_above, Segments.of_equal(child)
-        ids = child.take(children.starts)
-        if sample.settings.max_features:
-            parents = states.take(layer.nodes.owner.take(moved.take(children.starts)))
-            states = child_states(parents, branch.take(children.starts).astype(np.intp))
-    n_children, splits = np.concatenate(widths), SplitTable.joined(tables).by_node()
-    return (
-        Structure(n_children, n_children * 0, np.concatenate(reasons), splits),
-        node_of,
-        np.hstack(diverted),
-    )
+        ids, tree = child.take(children.starts), tree.repeat(width)
+    tree, reason, width = map(np.concatenate, zip(*layers, strict=True))
+    forest = Structure(width, width * 0, reason, SplitTable.joined(tables).by_node())
+    return forest, tree, node_of, np.hstack(diverted)
 
 
 def _first_layer(sample: SortedSample) -> Layer:
@@ -134,18 +122,14 @@ def _first_layer(sample: SortedSample) -> Layer:
 
 
 def _divide(
-    layer: Layer, states: States
+    layer: Layer, splits: SplitTable
 ) -> tuple[SplitTable, IndexArray, NDArray[np.int8], IndexArray]:
-    """A layer's splits, and how they divide it.
+    """A layer's splits with their surrogates, and how they divide it.
 
     After the splits come each node's number of branches; each row's branch, which is negative if
     its node has none; and which of the rows lack their split's feature.
     """
     sample, nodes, rows = layer.sample, layer.nodes, layer.rows
-    count = sample.settings.max_features or sample.n_features
-    splits = (
-        best_drawn_splits(layer, states, count) if count < sample.n_features else best_splits(layer)
-    )
     widths = np.zeros(len(nodes), dtype=np.intp)
     widths[splits.node] = (
         2 if sample.settings.branches == 2 else splits.entries.max(splits.branch) + 1

@@ -14,9 +14,6 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 Reals: TypeAlias = FloatArray | Integers
 """Floats, int64, or exact numbers in an array of objects."""
 
-_MANY, _SHORT = 500, 4
-"""NumPy's `reduceat` is slow on so many stretches, if they are shorter than this."""
-
 
 class Segments:
     """A division of an array's last axis into consecutive stretches, none of them empty.
@@ -49,10 +46,14 @@ class Segments:
         return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @cached_property
+    def firsts(self) -> IndexArray:
+        """For each element, the first of its segment."""
+        return self.spread(self.starts)
+
+    @cached_property
     def offset(self) -> IndexArray:
         """Each element's place in its segment."""
-        starts = self.spread(self.starts)
-        return np.arange(len(starts)) - starts
+        return np.arange(len(self.firsts)) - self.firsts
 
     def spread(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         """Each segment's value, for each of its elements."""
@@ -61,16 +62,9 @@ class Segments:
     def rotated(self, steps: IndexArray) -> IndexArray:
         """The indices that move the last `steps` elements of each segment to its front."""
         offset = self.offset - self.spread(steps)
-        return self.spread(self.starts) + offset + self.spread(self.sizes) * (offset < 0)
+        return self.firsts + offset + self.spread(self.sizes) * (offset < 0)
 
     def sum(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
-        if (
-            len(self.sizes) > _MANY
-            and values.dtype == np.int64
-            and values.shape[-1] < _SHORT * len(self)
-        ):
-            # An overflow in the cumulative sum wraps round, and cancels in the difference.
-            return np.diff(values.cumsum(axis=-1).take(self.ends - 1, axis=-1), prepend=0)
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def min(self, values: NDArray[Scalar]) -> NDArray[Scalar]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.logarithms import Exact
-from reference.tree.engine.search.exact_gains import CutRows, exact_gains, gains_of
+from reference.tree.engine.search.exact_gains import exact_gains, gains_of, spans_of
 from reference.tree.engine.search.grouping_table import branch_sums
 from reference.tree.engine.search.groupings import leading_groupings
 from reference.tree.engine.search.layer import Layer
@@ -25,11 +26,14 @@ def best_splits(layer: Layer) -> SplitTable:
 
 
 def _two_way(layer: Layer, best: FloatArray) -> SplitTable:
-    cuts, levels = leading_cuts(layer, layer.sample.one_cut, best), leading_groupings(layer, best)
-    cuts, cut_rows = Cuts.joined([cuts, levels.cuts()]) if levels else cuts, CutRows(layer, levels)
-    cuts = without_ties(cut_rows, _in_order_of_ties(cuts, best - layer.slack))
+    cuts, levels = leading_cuts(layer, best), leading_groupings(layer, best)
+    cuts, spans = (
+        Cuts.joined([cuts, levels.cuts()]) if levels else cuts,
+        partial(spans_of, layer, levels),
+    )
+    cuts = without_ties(layer, _in_order_of_ties(cuts, best - layer.slack), spans)
     if cuts.has_ties():
-        cuts = cuts.take(_winners(cuts.node, lambda some: exact_gains(cut_rows, cuts.take(some))))
+        cuts = cuts.take(_winners(cuts.node, lambda at: exact_gains(layer, spans(cuts.take(at)))))
     if levels is None:
         return _threshold_splits(layer, cuts)
     is_subset = cuts.subset != NO_SUBSET

@@ -7,32 +7,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.exact.integers import IndexArray
+from reference.plain.options.cart import draw, mix
 from reference.tree.engine.search.choice import best_splits
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.ordered.counting import varies
+from reference.tree.engine.segments import Segments
 from reference.tree.engine.split_table import SplitTable
 
-States: TypeAlias = NDArray[np.uint32]
-"""For each node, the 32 bits that its draws come from. Arithmetic on them wraps round."""
-
-_FOR_CHILDREN, _FOR_FEATURES = np.array([0]), np.array([1])
+States: TypeAlias = NDArray[np.uint64]
+"""For each node, the 32 bits that its draws come from."""
 
 
-def root_state(seed: int) -> States:
-    return _mix(np.array([seed], dtype=np.uint32))
+def root_states(seed: int, n_trees: int) -> States:
+    return mix(np.full(n_trees, seed, dtype=np.uint64))
 
 
-def child_states(parents: States, branches: IndexArray) -> States:
-    return _draw(_draw(parents, _FOR_CHILDREN), branches)
+def child_states(states: States, n_children: IndexArray) -> States:
+    """The states of the next layer, from left to right."""
+    children = Segments(n_children)
+    return draw(children.spread(draw(states, 0)), children.offset.astype(np.uint64))
 
 
-def best_drawn_splits(layer: Layer, states: States, count: int) -> SplitTable:
-    """Each node's best split on the first `count` features drawn, or else on the next that has one.
+def drawn_splits(layer: Layer, states: States) -> SplitTable:
+    """Each node's best split on the first few features drawn, or else on the next that has one.
 
     Usually that is the first one that varies in the node. If not, it is found by bisection.
     """
-    n_features = layer.sample.n_features
-    keys = _draw(_draw(states, _FOR_FEATURES)[:, None], np.arange(n_features))  # all differ
+    n_features, count = layer.sample.n_features, layer.sample.settings.max_features or 1
+    keys = draw(draw(states, 1)[:, None], np.arange(n_features, dtype=np.uint64))  # all differ
     is_drawn = keys <= np.partition(keys, count - 1)[:, count - 1, None]
     if len(first := best_splits(replace(layer, drawn=is_drawn.T))) == len(states):
         return first
@@ -50,13 +52,3 @@ def best_drawn_splits(layer: Layer, states: States, count: int) -> SplitTable:
         limit = np.where(successful < n_features, (n_failed + successful + 1) // 2, n_features)
     every = SplitTable.joined(found[::-1])
     return every.take(np.unique(every.node, return_index=True)[1])  # each node's last find
-
-
-def _draw(states: States, index: IndexArray) -> States:
-    return _mix(states + np.uint32(0x9E3779B9) * (index + 1).astype(np.uint32))
-
-
-def _mix(bits: States) -> States:
-    bits = (bits ^ (bits >> 16)) * np.uint32(0x85EBCA6B)
-    bits = (bits ^ (bits >> 13)) * np.uint32(0xC2B2AE35)
-    return np.asarray(bits ^ (bits >> 16))

@@ -113,5 +113,5 @@ class GroupingSearch:
 def branch_sums(parts: Integers, branches: Sequence[int] | Integers) -> Integers:
     """Each branch's sums, from each part's."""
     children = np.zeros_like(parts[: np.max(branches) + 1])
-    np.add.at(children, np.asarray(branches), parts)
+    np.add.at(children, np.asarray(branches, dtype=np.intp), parts)
     return children

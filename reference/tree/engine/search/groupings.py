@@ -1,6 +1,6 @@
 """Splits that are not one cut: subsets of nominal levels, and more than two branches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -176,7 +176,7 @@ def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> It
         yield np.searchsorted(cuts, place, side="right")
 
 
-def _offer(search: GroupingSearch, group: int, branches: list[int] | None) -> None:
+def _offer(search: GroupingSearch, group: int, branches: Sequence[int]) -> None:
     if branches:
         search.offer(group, search.gain(group, branches), np.array(branches))
 

@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reference.data.cells import Cells
-from reference.data.columns import Column, Floats, Levels
+from reference.data.columns import Column, Floats, Levels, Rationals
 from reference.exact.integers import (
     PRECISION,
     IndexArray,
@@ -31,9 +32,6 @@ from reference.tree.sparse import SparseTable
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""
 
-_MANY_ROWS = 2_000
-"""From here it pays to look whether a column has only small whole numbers."""
-
 _SMALL = 2**40
 """Seven powers of a weight below this, and two of a target, are far from overflowing a float."""
 
@@ -46,27 +44,25 @@ class SortedSample:
 
     def __init__(self, problem: TreeProblem, kept: Mask | None = None) -> None:
         """`kept` is trees × rows, for several trees. Each then has its own copy of its rows."""
-        settings, table = problem.settings, problem.data.table
+        settings, table, rule = problem.settings, problem.data.table, problem.settings.rule
         self.settings, self.routes = settings, problem.routes
         self.n_features = len(table.names)
-        needs_order = settings.min_weight_share or settings.rule is ABSOLUTE_ERROR
+        needs_order = settings.min_weight_share or rule is ABSOLUTE_ERROR
         self._may_count = settings.branches == 2 and not (needs_order or settings.surrogates)
         self.is_sparse = (
             isinstance(table, SparseTable) and self._may_count and not table.has_missing()
         )
         """Whether all features are counted from a sparse matrix. Then none has order or ranks."""
         columns = () if self.is_sparse else table.columns
-        shape = len(columns), table.n_rows
-        self.order: IndexArray = np.empty(shape, dtype=np.intp)
+        self.order: IndexArray = np.empty((len(columns), table.n_rows), dtype=np.intp)
         """For each feature, the rows in its order. Layers regroup them by node, in place."""
-        self.ranks: NDArray[np.int32] = np.empty(shape, dtype=np.int32)
+        self.ranks = np.empty_like(self.order, dtype=np.int32)
         """For each feature and row, the place of its value among the different ones."""
-        highest = np.zeros(self.n_features, dtype=np.intp)
         for feature, column in enumerate(columns):
             self.order[feature], self.ranks[feature] = ranked(column)
-        highest[: shape[0]] = self.ranks.max(axis=1)
+        highest = self.ranks.max(axis=1) if columns else np.zeros(self.n_features)
         self.complete: Mask = highest != NO_RANK
-        self.n_values: IndexArray = highest + 1
+        self.n_values: IndexArray = highest.astype(np.intp) + 1
         """How many different values each complete feature has."""
         self.untied: Mask = self.n_values == table.n_rows
         """Which features have a different value in every row of a tree."""
@@ -75,37 +71,32 @@ class SortedSample:
             rows, copy = kept.nonzero()[1], kept.cumsum().reshape(kept.shape) - 1
             own = (self.order[mask.take(self.order)].reshape(-1, mask.sum()) for mask in kept)
             self.order = np.hstack([*map(np.take, copy, own)])
-            self.ranks, problem = (
-                self.ranks.take(rows, axis=1),
-                replace(problem, data=problem.data.take(rows)),
-            )
+            self.ranks = self.ranks.take(rows, axis=1)
+            problem = replace(problem, data=problem.data.take(rows))
         self.problem, self.n_rows = problem, len(problem.data)
         self.values = FeatureValues(problem.data.table)
-        self.row_weights: Integers = narrowed(problem.data.weights.numerators, self.n_rows)
         self.n_classes = len(problem.classes.labels) if problem.classes else 1
-        self.one_cut: Mask = ~self.values.nominal & (self.settings.branches == 2)
+
+        self.row_weights: Integers = narrowed(problem.data.weights.numerators, self.n_rows)
+        self.weights = self._impurity_weights()
+        self.equal_weights = bool((self.weights == 1).all())
+        self.least_rows = min(settings.min_samples_leaf, self.n_rows)
+        """Of a leaf. It is capped at the number of rows, so that it fits in an int64."""
+        share = Fraction(repr(settings.min_weight_share))
+        self.least_weight = math.ceil(share * int(self.row_weights.sum()))
+        """Of a leaf, in the unit of `row_weights`. The share means its shortest decimal."""
+
+        self.one_cut: Mask = ~self.values.nominal & (settings.branches == 2)
         """Which features are split by a single threshold."""
+        self.is_centred = rule in (VARIANCE, GINI) and self.equal_weights
+        """Whether a node's sums are centred: for a sum of squares over W, that keeps the gains."""
+        is_many = self.n_classes > self.routes.few_classes * (3 if self.is_centred else 1)
+        self.by_sums = not (rule is ABSOLUTE_ERROR or (rule in (GINI, ENTROPY) and is_many))
+        """Whether a cut is scored from an array for each sum, and not by medians or the sweep."""
+        self.by_rows: Mask = (self.complete | settings.best_side) & (self.by_sums and not share)
+        """Which features can be scored row by row, with no need to find their runs."""
         self.known_gains: dict[tuple[tuple[int, ...], ...], Exact] = {}
         """The exact gains met so far, by their children's sums."""
-
-    @cached_property
-    def by_sums(self) -> bool:
-        """Whether a cut is scored from an array for each sum, and not by medians or the sweep."""
-        rule = self.settings.rule
-        if rule in (GINI, ENTROPY):
-            return self.n_classes <= self.routes.few_classes * (3 if self.is_centred else 1)
-        return rule is not ABSOLUTE_ERROR
-
-    @cached_property
-    def is_centred(self) -> bool:
-        """Whether a node's sums are centred: for a sum of squares over W, that keeps the gains."""
-        return self.settings.rule in (VARIANCE, GINI) and self.equal_weights
-
-    @cached_property
-    def by_rows(self) -> Mask:
-        """Which features can be scored row by row, with no need to find their runs."""
-        possible = self.by_sums and not self.least_weight
-        return (self.complete | self.settings.best_side) & possible
 
     def counted(self) -> list[ValueBins]:
         """The features that are quicker to count than to keep in order.
@@ -119,10 +110,8 @@ class SortedSample:
             return []
         countable = self.one_cut & self.complete
         rare = countable & (self.n_values <= 1 + routes.rare_share * self.n_rows)
-        for feature in rare.nonzero()[0].tolist():
-            rare[feature] = (
-                np.bincount(self.ranks[feature]).max() >= (1 - routes.rare_share) * self.n_rows
-            )
+        commonest = [np.bincount(self.ranks[feature]).max() for feature in np.flatnonzero(rare)]
+        rare[rare] = np.array(commonest) >= (1 - routes.rare_share) * self.n_rows
         few = countable & ~rare & (self.n_values <= routes.counted_values)
         return [
             bins_of_ranks(kind.nonzero()[0], self.ranks, kind is rare, routes.block_cells)
@@ -130,32 +119,12 @@ class SortedSample:
             if kind.sum() * self.n_rows >= routes.counted_cells
         ]
 
-    @cached_property
-    def weights(self) -> Integers:
-        """Each row's weight in the impurity, in some common unit. Their sums cannot overflow."""
-        weights = self.row_weights
-        if self.problem.classes is not None:
-            whole = common_multiples(self.problem.classes.splitting_factors)
-            if (whole != whole[0]).any():
-                weights = weights * whole[self.y]
-        if (weights == weights[0]).all():
-            return np.ones(self.n_rows, dtype=np.int64)
+    def _impurity_weights(self) -> Integers:
+        """Each row's weight in the impurity, with no common factor. Their sums cannot overflow."""
+        weights, classes = self.row_weights, self.problem.classes
+        if classes and len({*classes.splitting_factors}) > 1:
+            weights = weights * common_multiples(classes.splitting_factors)[self.y]
         return narrowed(weights // np.gcd.reduce(weights), self.n_rows)
-
-    @cached_property
-    def least_rows(self) -> int:
-        """Of a leaf. It is capped at the number of rows, so that it fits in an int64."""
-        return min(self.settings.min_samples_leaf, self.n_rows)
-
-    @cached_property
-    def least_weight(self) -> int:
-        """Of a leaf, in the unit of `row_weights`. The share means its shortest decimal."""
-        share = Fraction(repr(self.settings.min_weight_share))
-        return math.ceil(share * int(self.row_weights.sum())) if share else 0
-
-    @cached_property
-    def equal_weights(self) -> bool:
-        return bool((self.weights == self.weights[0]).all())
 
     @cached_property
     def small_and_whole(self) -> bool:
@@ -180,9 +149,7 @@ class SortedSample:
 
     @cached_property
     def _whole_targets(self) -> Integers:
-        target = self.problem.data.target
-        assert not isinstance(target, Levels)
-        return target.exact().numerators
+        return cast("Floats | Rationals", self.problem.data.target).exact().numerators
 
     @cached_property
     def _exact_products(self) -> Integers:
@@ -205,10 +172,8 @@ class SortedSample:
         if self.untied.any():
             return np.ones(self.n_rows, dtype=bool)
         keys = np.vstack([ranked(self.problem.data.target)[1], self.ranks, self.roots.owner])
-        order = np.lexsort(keys)
-        first = np.zeros(self.n_rows, dtype=bool)
-        first[order[Segments.of_equal(*keys[:, order]).starts]] = True
-        return first
+        first = np.unique(keys, axis=1, return_index=True)[1]
+        return np.bincount(first, minlength=self.n_rows) > 0
 
 
 def subtractable(integers: Integers) -> Reals:
@@ -228,18 +193,9 @@ def ranked(column: Column) -> tuple[IndexArray, NDArray[np.int32]]:
         present = np.flatnonzero(~missing)
         order = np.concatenate([present[np.argsort(keys[present])], np.flatnonzero(missing)])
     else:
-        keys = _short_if_whole(keys)
-        order = keys.argsort(kind="stable" if keys.itemsize == 2 else None)
+        order = keys.argsort()
     in_order = keys.take(order)
     ranks = np.zeros(len(keys), dtype=np.int32)
     ranks[order[1:]] = (in_order[1:] != in_order[:-1]).cumsum(dtype=np.int32)
     ranks[missing] = NO_RANK
     return order, ranks
-
-
-def _short_if_whole(keys: Reals) -> Reals:
-    """Codes, counts or indicators as int16, which NumPy sorts several times faster, by radix."""
-    if len(keys) < _MANY_ROWS or keys.dtype == object or (keys[:8] % 1).any():
-        return keys
-    short = keys.clip(-(2**15), 2**15 - 1).astype(np.int16)
-    return short if (short == keys).all() else keys

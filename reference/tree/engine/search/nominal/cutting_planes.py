@@ -103,11 +103,11 @@ class SubsetSearch:
         self.total: list[int] = [*map(sum, zip(*self.points, strict=True))]
         self.polytope = _Polytope.box(self.total)
 
-    def best(self) -> list[int] | None:
-        """Each level's branch in the best allowed split, if there is one. Of equals, the first."""
+    def best(self) -> list[bool]:
+        """Which levels go right in the first best allowed split. It is empty if there is none."""
         total = self.total
-        if self.knapsack.best(self.knapsack.counts) is None:
-            return None
+        if not self.knapsack.best(self.knapsack.counts):
+            return []
         # Only sums in proportion to the total gain nothing. These cuts find any that are not.
         for k, sign in product(range(1, len(total)), (-1, 1)):
             normal = [sign * (total[k] * (j == 0) - total[0] * (j == k)) for j in range(len(total))]
@@ -150,9 +150,8 @@ class SubsetSearch:
             self.allowed[x] = self._gain(_point(x))
         return self.polytope.cut(normal, sum(map(mul, sums, normal)))
 
-    def _farthest(self, direction: Sequence[int], first: bool = False) -> list[int]:
-        mask = self.knapsack.best([sum(map(mul, p, direction)) for p in self.points], first)
-        return [*map(int, f"{mask:0{len(self.points)}b}")]
+    def _farthest(self, direction: Sequence[int], first: bool = False) -> list[bool]:
+        return self.knapsack.best([sum(map(mul, p, direction)) for p in self.points], first)
 
     def _gain(self, x: Point) -> Exact:
         rest = tuple(whole - part for whole, part in zip(self.total, x, strict=True))

@@ -1,7 +1,6 @@
 """The most valuable set of levels that one branch of an allowed split can hold.
 
-This is a knapsack problem with a lower and an upper limit on the rows. A set of levels is a mask
-whose highest bit is the first level, so masks compare in the dictionary order that breaks ties.
+This is a knapsack problem with a lower and an upper limit on the rows.
 """
 
 from collections.abc import Sequence
@@ -12,8 +11,11 @@ from flint import fmpq
 
 
 class _Set(NamedTuple):
+    """Levels on the right. Sets sort by value, and of equals the one that wins a tie comes last."""
+
     value: int
-    mask: int
+    left: int
+    """A bit for each level that is not in the set. The first level's is the highest."""
     rows: int
     marked: int
     regret: int
@@ -26,16 +28,18 @@ class Knapsack:
 
     Each side needs `least_rows` rows, and one of the levels that are `marked`.
 
-    >>> f"{Knapsack([3, 1, 2, 2], [True] * 4, least_rows=3).best([0, 5, -1, -4]):04b}"
-    '0110'
+    >>> Knapsack([3, 1, 2, 2], [True] * 4, least_rows=3).best([0, 5, -1, -4])
+    [False, True, True, False]
     """
 
     counts: Sequence[int]
     marked: Sequence[bool]
     least_rows: int
 
-    def best(self, values: Sequence[int], first: bool = False) -> int | None:
-        """The allowed right side of greatest value, if any. `first` asks for the first of equals.
+    def best(self, values: Sequence[int], first: bool = False) -> list[bool]:
+        """Which levels make the allowed right side of greatest value. It is empty if there is none.
+
+        `first` asks for the first of equals in dictionary order.
 
         Put a price on a row, and take each level that is worth more than its rows cost. That set
         is nearly allowed, and bounds the value of all that are (Lagrangian relaxation). Flipping
@@ -45,14 +49,14 @@ class Knapsack:
         counts, size, least = self.counts, len(self.counts), self.least_rows
         most, all_marked = sum(counts) - least, sum(self.marked)
         if least > min(most, sum(counts[1:])):
-            return None
-        taken, price = self._greedy(values)
+            return []
+        taken, price, relaxed = self.relaxed(values)
         p, q = int(price.p), int(price.q)  # margins and the bound are in units of 1/q
         margins = [value * q - p * count for value, count in zip(values, counts, strict=True)]
-        bound = int(self._bound(values, taken, price) * q)
+        bound = int(relaxed * q)
         start = _Set(
             sum(values[level] for level in taken) * q,
-            int("".join("01"[level in taken] for level in range(size)), 2),
+            int("".join("10"[level in taken] for level in range(size)), 2),
             sum(counts[level] for level in taken),
             sum(self.marked[level] for level in taken),
             regret=0,
@@ -83,47 +87,34 @@ class Knapsack:
             open_rows[was_taken] -= rows
             open_marked[was_taken] -= marked
             flipped = [
-                _Set(v + sign * value, mask ^ bit, r + sign * rows, m + sign * marked, lost + loss)
-                for v, mask, r, m, lost in sets
+                _Set(v + sign * value, left ^ bit, r + sign * rows, m + sign * marked, lost + loss)
+                for v, left, r, m, lost in sets
             ]
             candidates = [*filter(is_allowed, flipped), *filter(None, [best])]
-            best = max(candidates, key=_rank, default=None)
+            best = max(candidates, default=None)
             sets = [
                 one
                 for one in sets + flipped
                 if best is None or one.regret < bound - best.value + first
             ]
-            sets = list({lacks(one): one for one in sorted(sets, key=_rank)}.values())
-        return None if best is None else best.mask
+            sets = list({lacks(one): one for one in sorted(sets)}.values())
+        return [] if best is None else [bit == "0" for bit in f"{best.left:b}"]
 
-    def bound(self, values: Sequence[int]) -> int:
-        """No allowed right side is worth more than this. It takes only a sort."""
-        return int(self._bound(values, *self._greedy(values)).floor())
+    def relaxed(self, values: Sequence[int]) -> tuple[set[int], fmpq, fmpq]:
+        """The levels of greatest value for each row until the rows are enough, a price, a bound.
 
-    def _bound(self, values: Sequence[int], taken: set[int], price: fmpq) -> fmpq:
-        """The value of the taken levels, with their rows brought to a limit at this price."""
-        rows = sum(self.counts[level] for level in taken)
-        limits = self.least_rows, sum(self.counts) - self.least_rows
-        return sum(values[level] for level in taken) + max(price * (n - rows) for n in limits)
-
-    def _greedy(self, values: Sequence[int]) -> tuple[set[int], fmpq]:
-        """The levels of greatest value for each row, until the rows are enough, and that value.
-
-        It is the price that gives the tightest bound.
+        The price is the last one's value for each row. The bound is their value, with their rows
+        brought to a limit at that price. No allowed right side is worth more.
         """
         counts, levels = self.counts, range(1, len(self.counts))
-        taken = {level for level in levels if values[level] > 0}
+        taken, price = {level for level in levels if values[level] > 0}, fmpq(0)
         wanted = sum(counts[level] for level in taken)
-        room = min(max(wanted, self.least_rows), sum(counts) - self.least_rows)
-        if room == wanted:
-            return taken, fmpq(0)
-        prices, taken = [*map(fmpq, values, counts)], set()
-        for level in sorted(levels, key=prices.__getitem__, reverse=True):
-            taken.add(level)
-            if (room := room - counts[level]) <= 0:
-                break
-        return taken, prices[level]
-
-
-def _rank(one: _Set) -> tuple[int, int]:
-    return one.value, -one.mask
+        room = min(max(wanted, self.least_rows), sum(counts) - self.least_rows) - wanted
+        if room:
+            prices, taken, room = [*map(fmpq, values, counts)], set(), room + wanted
+            for level in sorted(levels, key=prices.__getitem__, reverse=True):
+                taken.add(level)
+                price = prices[level]
+                if (room := room - counts[level]) <= 0:
+                    break
+        return taken, price, sum(values[level] for level in taken) + price * room

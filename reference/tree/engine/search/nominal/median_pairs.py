@@ -54,7 +54,7 @@ def best_subset(rows: Weighted, sizes: IndexArray, least_rows: int) -> Mask | No
     [False, True, False]
     """
     knapsack = Knapsack(sizes.tolist(), [True] * len(sizes), least_rows)
-    if knapsack.best(knapsack.counts) is None:
+    if not knapsack.best(knapsack.counts):
         return None
     _, example, place = np.unique(rows.ranks, return_index=True, return_inverse=True)
     targets = rows.values[example]
@@ -70,9 +70,8 @@ def best_subset(rows: Weighted, sizes: IndexArray, least_rows: int) -> Mask | No
         if not least_rows <= sizes @ goes_right <= len(rows.ranks) - least_rows:
             savings = (on_left - on_right).tolist()
             if not exactly:
-                return _Split(int(on_left.sum()) - knapsack.bound(savings), b"")
-            mask = knapsack.best(savings, first=True)
-            goes_right = np.array([digit == "1" for digit in f"{mask:0{len(sizes)}b}"])
+                return _Split(int(on_left.sum()) - int(knapsack.relaxed(savings)[2].floor()), b"")
+            goes_right = np.array(knapsack.best(savings, first=True))
         return _Split(int(np.where(goes_right, on_right, on_left).sum()), goes_right.tobytes())
 
     def bounded(left: _Range, right: _Range, exactly: bool = False) -> _Pair:

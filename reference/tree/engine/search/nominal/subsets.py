@@ -21,8 +21,7 @@ from reference.exact.integers import (
     nearest_each,
     ranges,
 )
-from reference.exact.logarithms import Exact
-from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, Criterion
+from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, Criterion, Quantity
 from reference.tree.engine.search.grouping_table import GroupingSearch, branch_sums
 from reference.tree.engine.search.nominal import directions, hyperplanes
 from reference.tree.engine.search.nominal.cutting_planes import (
@@ -160,8 +159,8 @@ def can_solve(runs: Runs, pending: Unsolved) -> bool:
     return bool(n_classes <= MAX_COORDINATES - is_slow)
 
 
-def best_allowed(runs: Runs, pending: Unsolved) -> list[int] | None:
-    """Each level's branch in the best allowed subset, if there is one."""
+def best_allowed(runs: Runs, pending: Unsolved) -> list[bool]:
+    """Which levels go right in the best allowed split. It is empty if there is none."""
     rule, span = runs.layer.sample.settings.rule, runs.span(pending.group)
     if rule.classifies:
         points = class_weights(runs, pending.group)[1]
@@ -172,9 +171,8 @@ def best_allowed(runs: Runs, pending: Unsolved) -> list[int] | None:
     else:
         points, axes = _between_extremes(runs.exact[span])
 
-    def gain(*children: Point) -> Exact:
-        value: Exact = rule.gain(np.dot(np.array(children), np.array(axes, dtype=object)).tolist())
-        return value
+    def gain(*children: Point) -> Quantity:
+        return rule.gain(np.dot(np.array(children), np.array(axes, dtype=object)).tolist())
 
     counts = runs.sizes[span].tolist()
     marked = [rule.admits(total) for total in runs.exact[span, -1]]

@@ -46,16 +46,12 @@ def counted_runs(layer: Layer, bins: ValueBins) -> CountedRuns:
 
     totals = np.array([nodes.sizes, *map(nodes.sum, layer.terms)])
     common = np.vstack([bins.commonest[index], totals.take(node, axis=1) - groups.sum(table[2:])])
-    rarer_below = groups.sum((table[1] < groups.spread(common[0])).astype(np.intp))
     has_common = common[1] > 0
-    places = (groups.starts + rarer_below)[has_common]
-    source = np.arange(table.shape[1] + len(places))  # of each column, with the common ones put in
-    places += np.arange(len(places))
-    source -= np.bincount(places, minlength=len(source)).cumsum()
-    source[places] = table.shape[1] + has_common.nonzero()[0]
-    value, sizes, *_ = full = np.hstack([table[1:], common]).take(source, axis=1)
+    runs = np.hstack([table[1:], common.compress(has_common, axis=1)])
+    keys = np.append(groups.owner, has_common.nonzero()) * len(bins.owner) + runs[0]
+    runs = runs.take(keys.argsort(kind="stable"), axis=1)  # it merges the two sorted parts
     groups = Segments(groups.sizes + has_common)
-    return CountedRuns(groups, bins.features[index], node, sizes, full[2:], bins.example[value])
+    return CountedRuns(groups, bins.features[index], node, runs[1], runs[2:], bins.example[runs[0]])
 
 
 def varies(layer: Layer) -> Mask:

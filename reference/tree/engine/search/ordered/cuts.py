@@ -54,9 +54,9 @@ class Cuts(NamedTuple):
         return Cuts._make([array[which] for array in self])
 
 
-def leading_cuts(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
+def leading_cuts(layer: Layer, best: FloatArray) -> Cuts:
     """The cuts within the slack of the best so far at their node, raising `best` as they come."""
-    sample = layer.sample
+    sample, wanted = layer.sample, layer.sample.one_cut
     found, others = list(_in_order(layer, wanted & layer.ordered, best)), ~layer.ordered
     for bins in layer.bins:
         found += _between_runs(layer, counted_runs(layer, bins), best)
@@ -100,8 +100,7 @@ def _among_ordered(layer: Layer, wanted: Mask, best: FloatArray) -> Cuts:
             _bar_equal_values(mine, layer.ranks(block))
         if layer.drawn is not None:
             np.copyto(mine, -np.inf, where=layer.nodes.spread(~layer.drawn[block]))
-    which, at = _leading_rows(layer, gains, best)
-    return _row_cuts(layer, features[which], at, layer.order, features[which], gains[which, at])
+    return _between_rows(layer, layer.order, features, gains, best)
 
 
 def _among_drawn(layer: Layer, drawn: Mask, best: FloatArray) -> Cuts:
@@ -119,18 +118,18 @@ def _among_drawn(layer: Layer, drawn: Mask, best: FloatArray) -> Cuts:
         order[block], keys = layer.sorted_by(features.T[block])
         gains[block] = np.where(layer.nodes.spread(is_used.T[block]), scorer(order[block]), -np.inf)
         _bar_equal_values(gains[block], keys)
-    which, at = _leading_rows(layer, gains, best)
-    return _row_cuts(
-        layer, features[layer.nodes.owner[at], which], at, order, which, gains[which, at]
-    )
+    cuts = _between_rows(layer, order, np.arange(len(order)), gains, best)
+    return cuts._replace(feature=features[cuts.node, cuts.feature])
 
 
 def _bar_equal_values(gains: FloatArray, keys: NDArray[np.integer]) -> None:
     np.copyto(gains[:, :-1], -np.inf, where=keys[:, :-1] == keys[:, 1:])
 
 
-def _leading_rows(layer: Layer, gains: FloatArray, best: FloatArray) -> tuple[IndexArray, ...]:
-    """Where in orders × rows the gains are within the slack of `best`, which they raise."""
+def _between_rows(
+    layer: Layer, order: IndexArray, features: IndexArray, gains: FloatArray, best: FloatArray
+) -> Cuts:
+    """The leading cuts, from the gain after each row in the orders of these features."""
     nodes, top = layer.nodes, np.maximum.reduce(gains)
     if layer.sample.least_rows > 1:
         top[_barred(layer, nodes.offset + 1, nodes.spread(nodes.sizes))] = -np.inf
@@ -141,24 +140,11 @@ def _leading_rows(layer: Layer, gains: FloatArray, best: FloatArray) -> tuple[In
     at, which = (gains.take(close, axis=1) >= floor.take(close)).T.nonzero()
     kept = nodes.sizes.take(nodes.owner.take(at := close.take(at))) > 2  # two rows part in one way
     kept[:1], kept[1:] = True, kept[1:] | (at[1:] != at[:-1])
-    return which[kept], at[kept]
-
-
-def _row_cuts(
-    layer: Layer,
-    feature: IndexArray,
-    at: IndexArray,
-    order: IndexArray,
-    which: IndexArray,
-    gain: FloatArray,
-) -> Cuts:
-    """The cuts after the places `at`, in these rows of `order`."""
-    nodes, node = layer.nodes, layer.nodes.owner.take(at)
-    sizes, rows = (
-        (at + 1 - nodes.starts[node], nodes.sizes[node]),
-        (order[which, at], order[which, at + 1]),
-    )
-    return Cuts.of_thresholds(node, feature, *sizes, *rows, gain=gain)
+    which, at = which[kept], at[kept]
+    node, feature = nodes.owner.take(at), features.take(which)
+    sizes = at + 1 - nodes.starts[node], nodes.sizes[node]
+    rows = order[feature, at], order[feature, at + 1]
+    return Cuts.of_thresholds(node, feature, *sizes, *rows, gain=gains[which, at])
 
 
 def _between_runs(layer: Layer, runs: Runs | CountedRuns, best: FloatArray) -> Iterator[Cuts]:

@@ -9,7 +9,7 @@ from reference.formulas.impurity import reduced_weight
 from reference.tree.criteria import ByClass
 from reference.tree.engine.medians import absolute_gains
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.search.ordered.class_sweep import ClassSweep, Term
+from reference.tree.engine.search.ordered.class_sweep import swept_gains
 from reference.tree.engine.search.ordered.counting import CountedRuns
 from reference.tree.engine.search.ordered.spans import Spans, keeps_median
 from reference.tree.engine.search.runs import Runs
@@ -19,24 +19,23 @@ from reference.tree.engine.segments import Segments
 
 def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
     """Scores the cut after each run."""
-    sample, rule, groups = layer.sample, layer.sample.settings.rule, runs.groups
-    if isinstance(runs, CountedRuns) or sample.by_sums:
+    rule, groups = layer.sample.settings.rule, runs.groups
+    if isinstance(runs, CountedRuns) or layer.sample.by_sums:
         totals = groups.sum(runs.rough)
         scorer = _prefix_scorer(layer, groups, list(totals))
         return scorer(list(groups.running(runs.rough.copy(), totals)))
     spans = Segments(groups.sum(runs.sizes))
-    if not isinstance(rule, ByClass):
-        start, stop = groups.spread(spans.starts), groups.spread(spans.ends)
-        return _by_medians(layer, Spans(runs.rows, spans, start, runs.runs.ends, stop))
-    unit = term_unit(rule)
-
-    def in_units(term: Callable[[FloatArray], FloatArray]) -> Term:
-        return lambda counts: (term(_float(counts)) * (1 / unit)).astype(np.int64)
-
-    classes, weights = sample.y.take(runs.rows), layer.weights_by_row.take(runs.rows)
-    sweep = ClassSweep(classes, weights, spans, runs.runs.ends - 1)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(sweep.gains(rule, in_units, lambda terms: terms * unit, _float))
+    start, stop = groups.spread(spans.starts), groups.spread(spans.ends)
+    cuts = Spans(runs.rows, spans, start, runs.runs.ends, stop)
+    if isinstance(rule, ByClass):
+        with np.errstate(invalid="ignore"):
+            rows = layer.sample.y, layer.weights_by_row
+            return np.asarray(swept_gains(rule, *rows, cuts, _float, term_unit(rule)))
+    gains = np.zeros(len(cuts.cut))
+    if len(useful := np.flatnonzero(~keeps_median(layer, cuts))):
+        cuts = cuts.take(useful)
+        gains[useful] = absolute_gains(layer.rough_targets.take(cuts.rows), *cuts[2:])
+    return gains
 
 
 def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
@@ -51,14 +50,6 @@ def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
     return lambda order: scorer(
         shared + [nodes.running(terms[k].take(order), totals[k]) for k in own]
     )
-
-
-def _by_medians(layer: Layer, cuts: Spans) -> FloatArray:
-    gains = np.zeros(len(cuts.cut))
-    if len(useful := np.flatnonzero(~keeps_median(layer, cuts))):
-        cuts = cuts.take(useful)
-        gains[useful] = absolute_gains(layer.rough_targets.take(cuts.rows), *cuts[2:])
-    return gains
 
 
 def _prefix_scorer(

@@ -20,10 +20,13 @@ class Spans(NamedTuple):
     stop: IndexArray
 
     def sides(self, terms: Integers) -> tuple[Integers, Integers]:
-        """For each cut, the sum of a term of the `rows` on its left and on its right."""
+        """For each cut, the sum of a term of the `rows` on its left and on its right.
+
+        The terms are overwritten.
+        """
         upto = self.spans.running(terms)
-        left = upto.take(self.cut - 1)
-        return left, upto.take(self.stop - 1) - left
+        left = upto.take(self.cut - 1, axis=-1)
+        return left, upto.take(self.stop - 1, axis=-1) - left
 
     def take(self, which: IndexArray) -> "Spans":
         """Just these cuts, and the spans that they are in."""
