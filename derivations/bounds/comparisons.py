@@ -5,7 +5,6 @@ claims are about the converse: when floats that are equal or close may be taken 
 """
 
 from fractions import Fraction
-from math import log2
 from operator import truediv
 
 import numpy as np
@@ -63,15 +62,6 @@ def separation() -> str:
     prove(scores * left * right == left_sum**2 * right + right_sum**2 * left, left > 0, right > 0)
     prove(4 * below <= whole * whole * whole, left > 0, right > 0, left + right <= whole)
     return f"z3, by hand but for the gain; {margin(ties.SEPARATION_MARGIN, 2 * NEARLY_ONE**2)}"
-
-
-@page.bound("proved", ties._same_logarithms)
-def packed_exponents() -> str:
-    """A prime's exponent in an entropy's gain is at most 2N·log₂ N in size. So the difference of
-    two stays within its field, and the fields within a word."""
-    margin(63, ties._PER_WORD * ties.EXPONENT_BITS)
-    largest = 2 * 2 * ties.SMALL_WEIGHT * (int(log2(ties.SMALL_WEIGHT)) + 1)
-    return f"exact arithmetic; {margin(2**ties.EXPONENT_BITS - 1, largest)}"
 
 
 @page.bound("proved", directions.error)

@@ -17,7 +17,7 @@ from derivations.differential.cases import Case
 from derivations.differential.tree_cases import NAMES
 from derivations.differential.trees import grown
 from derivations.proof.errors import require
-from reference.exact.integers import FloatArray, Mask
+from reference.exact.integers import FloatArray
 from reference.plain.options import splits
 from reference.plain.options.tree_problem import Exact, FullSettings, make_problem
 from reference.tree.criteria import CRITERIA
@@ -54,10 +54,10 @@ def largest_error(criterion: str, weighted: bool) -> float:
             for split, gain in splits.candidates(problem, problem.rows, range(2))
         }
 
-    def measure(one: layer.Layer, wanted: Mask) -> None:
+    def measure(one: layer.Layer) -> None:
         keeps_all = replace(one)
         vars(keeps_all)["slack"] = np.full(len(one.nodes), 1e300)
-        cuts = leading_cuts(keeps_all, wanted, np.zeros(len(one.nodes)))
+        cuts = leading_cuts(keeps_all, np.zeros(len(one.nodes)))
         for at in np.flatnonzero(
             np.isin(cuts.node, np.flatnonzero(one.nodes.sizes <= MOST_ROWS)[-NODES:])
         ):
@@ -68,12 +68,12 @@ def largest_error(criterion: str, weighted: bool) -> float:
             )
             shares.append(abs(float(true - Fraction(cuts.gain[at]))) / (one.slack[node] / 2))
 
-    def measuring(one: layer.Layer, wanted: Mask, best: FloatArray) -> Cuts:
+    def measuring(one: layer.Layer, best: FloatArray) -> Cuts:
         """Only a copy of the layer has fewer bits, so that the tree still grows small nodes."""
         for total in (slack.TOTAL, 2.0**14):
             with patch.object(slack, "TOTAL", total), patch.object(layer, "TOTAL", total):
-                measure(replace(one), wanted)
-        return leading_cuts(one, wanted, best)
+                measure(replace(one))
+        return leading_cuts(one, best)
 
     case = Case(X, y, {"criterion": criterion, "weights": w, "max_depth": 9})
     for routes in FORCED.values():

@@ -81,7 +81,7 @@ def test_the_knapsack_equals_enumeration(effort):
         ]
         best = max(allowed, key=lambda side: np.dot(side, values), default=None)
         found = knapsack.Knapsack(counts, marked, least).best(values, first=True)
-        assert found == (best and int("".join(map(str, best)), 2)), seed
+        assert found == list(best or ()), seed
 
 
 def noise(levels, classes, rows):

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from flint import fmpq
 
 from derivations.differential.columns import EXTREME_WEIGHTS, NUMBERS, WEIGHTS
 from reference import candidate_splits, fit_regression_tree
@@ -40,6 +41,10 @@ def first_wrong(seeds):
     return None
 
 
+def too_low(relaxed):
+    return lambda self, values: (*relaxed(self, values)[:2], fmpq(min(0, *values)))
+
+
 def test_equals_enumeration(effort):
     assert first_wrong(range(80 * effort)) is None
 
@@ -48,7 +53,7 @@ def test_equals_enumeration(effort):
     ("owner", "name", "fault"),
     [
         (median_pairs, "product", lambda left, right: [(left[0], right[0])]),
-        (knapsack.Knapsack, "bound", lambda self, values: min(0, *values)),
+        (knapsack.Knapsack, "relaxed", too_low(knapsack.Knapsack.relaxed)),
     ],
 )
 def test_a_bound_that_is_too_high_is_caught(monkeypatch, owner, name, fault):

@@ -18,7 +18,6 @@ always compares products of those. So `factor` rounds each one to a float before
 (2, 2)
 """
 
-import random
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -96,20 +95,20 @@ def factor(value: Exact) -> Fraction:
     return Fraction(float(value)) if isinstance(value, LogSum) else value
 
 
-def seeded_folds(problem: FullProblem, n_folds: int = 10, seed: int = 0) -> list[int]:
+def dealt_folds(problem: FullProblem, n_folds: int, shuffled: Sequence[int]) -> list[int]:
     """Each row's fold. The rows are sorted first, so that their order changes nothing.
 
     They sort by the last feature, then by the one before, and so on, then by y and by weight.
-    Missing values come last. A port may deal its folds in any way, unless it is to match a seed.
+    Missing values come last. Then they take the `shuffled` places in turn. A port may shuffle in
+    any way, unless it is to match a seed: that is NumPy's `RandomState(seed).permutation(n)`.
     """
 
     def key(index: int) -> list[tuple[bool, Fraction]]:
         row = problem.rows[index]
         return [(cell is None, cell or ZERO) for cell in [*reversed(row.x), row.y, row.weight]]
 
-    order = sorted(range(len(problem.rows)), key=key)
-    place = dict(zip(order, _shuffled(len(order), seed), strict=True))
-    return [place[index] % n_folds for index in range(len(order))]
+    place = dict(zip(sorted(range(len(shuffled)), key=key), shuffled, strict=True))
+    return [place[index] % n_folds for index in range(len(shuffled))]
 
 
 def _validated(problem: FullProblem, step: Step, losses: list[tuple[Row, Exact]]) -> HeldOutStep:
@@ -119,19 +118,3 @@ def _validated(problem: FullProblem, step: Step, losses: list[tuple[Row, Exact]]
     squares = sum((row.weight * factor(loss) ** 2 for row, loss in losses), ZERO)
     variance = variance_of_mean(squares, total, problem.weight, Fraction(len(losses)))
     return HeldOutStep(step, risk, variance)
-
-
-def _shuffled(count: int, seed: int) -> list[int]:
-    """NumPy's `RandomState(seed).permutation(count)`: Fisher–Yates, by the Mersenne Twister."""
-    state = [seed]
-    for index in range(1, 624):  # the generator's standard way to fill its state from a seed
-        state.append((1812433253 * (state[-1] ^ (state[-1] >> 30)) + index) % 2**32)
-    generator = random.Random()
-    generator.setstate((3, (*state, len(state)), None))
-    items = list(range(count))
-    for last in reversed(range(1, count)):
-        other = count
-        while other > last:
-            other = generator.getrandbits(32) % 2 ** last.bit_length()
-        items[last], items[other] = items[other], items[last]
-    return items

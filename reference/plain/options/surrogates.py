@@ -7,11 +7,15 @@ every row down the primary's heaviest branch. Priors and costs play no part here
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from heapq import nlargest
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from operator import attrgetter
+from typing import NamedTuple
 
 from reference.plain.options.splits import FullSplit, threshold
-from reference.plain.options.tree_problem import FullProblem, Row, weight_of
+from reference.plain.options.tree_problem import FullProblem
+from reference.plain.splits import group_by, sums_of
+from reference.plain.tree_problem import ZERO, Row
 
 MAX_SURROGATES = 5
 """How many surrogates a node keeps, as in rpart."""
@@ -21,9 +25,6 @@ SURROGATE_SIDE = 2
 
 Copies of a row count once, so that a weight of two still equals a repeated row.
 """
-
-_Sent: TypeAlias = list[tuple[Row, int]]
-"""Rows, each with the branch that the primary split sends it down."""
 
 
 class SurrogateSplit(NamedTuple):
@@ -51,55 +52,49 @@ def find_surrogates(
 
     Of equal agreements, the lowest threshold wins within a feature, and then the lowest feature.
     """
-    answers = ((row, primary.branch(row.x[primary.feature])) for row in rows)
-    sent = [(row, branch) for row, branch in answers if branch is not None]
-    ranking = _heaviest_first(sent, range(primary.n_branches))
-    whole = weight_of([row for row, _ in sent])
-    majority = _weight_sent(sent, ranking[0])
 
-    def agreed(split: FullSplit) -> Fraction:
-        return weight_of([row for row, to in sent if split.branch(row.x[split.feature]) == to])
+    def sent(group: Sequence[Row]) -> Sequence[Fraction]:
+        """The weight of these rows that the primary sends down each branch."""
+        answers = [row._replace(y=primary.branch(row.x[primary.feature])) for row in group]
+        return sums_of(answers, range(primary.n_branches)).counts
 
-    found = []
-    for feature in range(len(problem.features)):
-        if feature == primary.feature:
-            continue
-        # Each group of rows goes where the primary sent most of its weight.
-        splits = [
-            FullSplit(feature, keys, tuple(_heaviest_first(group, ranking)[0] for group in groups))
-            for keys, groups in _groupings(problem, rows, sent, feature)
-        ]
-        best = max(splits, key=agreed, default=None)
-        if best is not None and (weight := agreed(best)) > majority:
-            found.append(
-                SurrogateSplit(best, weight / whole, (weight - majority) / (whole - majority))
-            )
-    return sorted(found, key=lambda surrogate: -surrogate.agreement)[:MAX_SURROGATES]
+    totals = sent(rows)
+    whole, majority = sum(totals), max(totals)
+    ranking = sorted(range(len(totals)), key=lambda branch: -totals[branch])
+
+    def surrogate(
+        feature: int, keys: tuple[Fraction, ...], groups: list[list[Row]]
+    ) -> SurrogateSplit:
+        """Each group goes where most of its weight went. Of equals, the heavier branch wins."""
+        weights = [sent(group) for group in groups]
+        split = FullSplit(
+            feature, keys, tuple(max(ranking, key=own.__getitem__) for own in weights)
+        )
+        agreed = sum(map(max, weights), ZERO)
+        return SurrogateSplit(split, agreed / whole, (agreed - majority) / (whole - majority))
+
+    found: list[SurrogateSplit] = []
+    for feature in sorted({*range(len(problem.features))} - {primary.feature}):
+        tried = (surrogate(feature, *way) for way in _groupings(problem, rows, primary, feature))
+        found += nlargest(
+            1, (one for one in tried if one.adjusted > 0), key=attrgetter("agreement")
+        )
+    return nlargest(MAX_SURROGATES, found, key=attrgetter("agreement"))
 
 
 def _groupings(
-    problem: FullProblem, rows: Sequence[Row], sent: _Sent, feature: int
-) -> Iterator[tuple[tuple[Fraction, ...], list[_Sent]]]:
+    problem: FullProblem, rows: Sequence[Row], primary: FullSplit, feature: int
+) -> Iterator[tuple[tuple[Fraction, ...], list[list[Row]]]]:
     """A split's keys and its groups of rows: one for each level, or two for each threshold."""
-    known = [(row, to) for row, to in sent if row.x[feature] is not None]
+    known = [
+        row for row in rows if row.x[feature] is not None and row.x[primary.feature] is not None
+    ]
     if problem.features[feature].kind == "nominal":
-        levels = tuple(sorted({row.x[feature] for row, _ in known}))
-        yield levels, [[(row, to) for row, to in known if row.x[feature] == x] for x in levels]
+        levels = group_by(known, lambda row: row.x[feature])
+        yield tuple(levels), list(levels.values())
         return
     for lower, upper in pairwise(sorted({row.x[feature] for row in rows} - {None})):
-        left = [(row, to) for row, to in known if row.x[feature] <= lower]
-        right = [(row, to) for row, to in known if row.x[feature] > lower]
-        if (
-            min(len({(row.x, row.y) for row, _ in side}) for side in (left, right))
-            >= SURROGATE_SIDE
-        ):
+        left = [row for row in known if row.x[feature] <= lower]
+        right = [row for row in known if row.x[feature] > lower]
+        if all(len({(row.x, row.y) for row in side}) >= SURROGATE_SIDE for side in (left, right)):
             yield (threshold(problem.features[feature], lower, upper),), [left, right]
-
-
-def _heaviest_first(sent: _Sent, branches: Sequence[int]) -> list[int]:
-    """The branches by the weight sent down them. Equal ones stay in the order given."""
-    return sorted(branches, key=lambda branch: -_weight_sent(sent, branch))
-
-
-def _weight_sent(sent: _Sent, branch: int) -> Fraction:
-    return weight_of([row for row, to in sent if to == branch])
