@@ -17,7 +17,7 @@ from reference.plain import cart
 from reference.plain.cart import Node, Position
 from reference.plain.options.criteria import ZERO, best_value, class_weights, error, sums_of
 from reference.plain.options.splits import FullCandidate, FullSplit, best_split
-from reference.plain.options.surrogates import SurrogateSplit, find_surrogates, wants_surrogates
+from reference.plain.options.surrogates import SurrogateSplit, find_surrogates
 from reference.plain.options.tree_problem import (
     Exact,
     Feature,
@@ -76,19 +76,16 @@ class FullTree(NamedTuple):
 
 def grow(problem: FullProblem) -> FullTree:
     """Split the root, then its children, and so on until every node has a reason to stop."""
-    make = partial(make_node, problem, wants_surrogates(problem))
-    return FullTree(problem, cart.grow_nodes(problem.rows, make))
+    return FullTree(problem, cart.grow_nodes(problem.rows, partial(make_node, problem)))
 
 
-def make_node(
-    problem: FullProblem, with_surrogates: bool, rows: Sequence[Row], position: Position
-) -> FullNode:
+def make_node(problem: FullProblem, rows: Sequence[Row], position: Position) -> FullNode:
     """A leaf, or a node with the best split, its surrogates and its first heaviest branch."""
     value, reason = best_value(problem, rows), reason_to_stop(problem, rows, len(position))
     best = None if reason else search(problem, rows, position)
     if best is None:
         return FullNode(rows, value, reason or why_no_split(problem.settings.criterion))
-    surrogates = find_surrogates(problem, rows, best.split) if with_surrogates else []
+    surrogates = find_surrogates(problem, rows, best.split) if problem.settings.surrogates else []
     node = FullNode(rows, value, split=best.split, gain=best.gain, surrogates=surrogates)
     placed = replace(node, rows=[row for row in rows if node.branch(row.x) is not None])
     weights = [weight_of(group) for group in cart.divide(placed)]

@@ -31,7 +31,6 @@ from reference.plain.cart import route
 from reference.plain.options.cart import FullTree, grow
 from reference.plain.options.criteria import ZERO, row_loss
 from reference.plain.options.pruning import Step, at_alpha, pruning_path, subtree
-from reference.plain.options.surrogates import wants_surrogates
 from reference.plain.options.tree_problem import Exact, FullProblem, Row
 
 
@@ -51,7 +50,6 @@ def cross_validate(
     Every fold's tree keeps the whole problem's prior factors, and has surrogates if that does.
     """
     problem = tree.problem
-    settings = replace(problem.settings, surrogates=wants_surrogates(problem))
     path = pruning_path(tree)
     first = path.index(at_alpha(path, min_alpha))
     path = [path[first]._replace(alpha=Fraction(min_alpha)), *path[first + 1 :]]
@@ -60,7 +58,7 @@ def cross_validate(
     for fold in set(folds):
         held_out = [row for row, own in zip(problem.rows, folds, strict=True) if own == fold]
         others = tuple(row for row, own in zip(problem.rows, folds, strict=True) if own != fold)
-        fold_tree = grow(replace(problem, rows=others, settings=settings))
+        fold_tree = grow(replace(problem, rows=others))
         for step_losses, pruned in zip(losses, matching_subtrees(fold_tree, path), strict=True):
             for row in held_out:
                 leaf = pruned.nodes[route(pruned.nodes, row.x)[-1]]

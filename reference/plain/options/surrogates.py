@@ -37,14 +37,6 @@ class SurrogateSplit(NamedTuple):
     """The share that it gets right of what the heaviest branch alone would get wrong."""
 
 
-def wants_surrogates(problem: FullProblem) -> bool:
-    """Whether to find surrogates: as the settings say, or else if a training value is missing."""
-    settings = problem.settings
-    if settings.surrogates is not None:
-        return settings.surrogates
-    return settings.missing == "surrogates" and any(None in row.x for row in problem.rows)
-
-
 def find_surrogates(
     problem: FullProblem, rows: Sequence[Row], primary: FullSplit
 ) -> list[SurrogateSplit]:

@@ -5,7 +5,7 @@ A level or a class is replaced by its index here, and a missing value by None.
 
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, partial
@@ -36,7 +36,7 @@ class FullSettings(Settings):
     branches: int = 2
     """The most branches that a split may have. Twoing allows only two."""
     surrogates: bool | None = None
-    """Whether to find surrogate splits. None finds them if a training row has a missing value."""
+    """Whether to find surrogate splits. For None, `make_problem` asks if a value is missing."""
     min_weight_share: float = 0.0
     """The least share of all the training weight that a split may send down a branch."""
     missing: Literal["surrogates", "best_side"] = "surrogates"
@@ -137,6 +137,9 @@ def make_problem(
         for cells, target, weight in zip(X, y, weights or [1] * len(y), strict=True)
         if not (drop_missing and (is_missing(target) or is_missing(weight))) and weight > 0
     ]
+    if settings.surrogates is None:
+        has_missing = any(None in x for x, _, _ in kept)
+        settings = replace(settings, surrogates=has_missing and settings.missing == "surrogates")
     if settings.criterion not in FOR_CLASSES:
         rows = tuple(Row(x, number(target, decimals), weight) for x, target, weight in kept)
         return FullProblem(tuple(features), rows, settings, decimals=decimals)

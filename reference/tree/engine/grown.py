@@ -60,10 +60,8 @@ def with_sums(
     """The tree whose `own` rows reach these leaves, where `rows` were diverted into `node`."""
     data, rule = _targets(problem, own), problem.settings.rule
     sums = sum_by_node(data, problem.classes, leaf, len(structure)).summed_upward(structure)
-    inner, weights = ~structure.is_leaf, sums.raw_weights[1:]
-    siblings = Segments(structure.n_children[inner])
-    heaviest = siblings.first(weights == siblings.spread(siblings.max(weights)))
-    structure.heaviest[inner] = heaviest - siblings.starts
+    siblings = Segments(structure.n_children[~structure.is_leaf])
+    structure.heaviest[~structure.is_leaf] = siblings.argmax(sums.raw_weights[1:]) - siblings.starts
     if rule in (ABSOLUTE_ERROR, POISSON):
         order, start, stop = structure.stretches(leaf)
         sums = _with_targets(sums, rule, in_order := data.take(order), start, stop)

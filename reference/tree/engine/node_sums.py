@@ -114,8 +114,7 @@ class NodeSums:
 
     def splitting_weight(self, node: int) -> fmpq:
         """A node's weight in the impurity: under the priors and the costs."""
-        weight: fmpq = self.splitting_sums([node])[0][0]
-        return weight
+        return fmpq(self.splitting_sums([node])[0][0])
 
     @cached_property
     def values(self) -> Cells:
@@ -128,8 +127,7 @@ class NodeSums:
             labels = (np.full(len(self.table), k) for k in range(len(self.classes.labels)))
             return np.asarray(np.argmin([*map(self.label_costs, labels)], axis=0))
         counts = self.weighed[0]
-        nodes = Segments(np.diff(counts.first))
-        return counts.label[nodes.first(counts.weight == nodes.spread(nodes.max(counts.weight)))]
+        return counts.label[Segments(np.diff(counts.first)).argmax(counts.weight)]
 
     @cached_property
     def losses(self) -> Exacts:

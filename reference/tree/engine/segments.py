@@ -25,7 +25,7 @@ class Segments:
 
     def __init__(self, sizes: IndexArray) -> None:
         self.sizes = sizes
-        self.ends: IndexArray = sizes.cumsum()
+        self.ends: IndexArray = np.add.accumulate(sizes)
         self.starts: IndexArray = self.ends - sizes
 
     @staticmethod
@@ -73,9 +73,9 @@ class Segments:
     def max(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
         return np.maximum.reduceat(values, self.starts, axis=-1)
 
-    def first(self, mask: Mask) -> IndexArray:
-        """The index of each segment's first true element. Every segment has one."""
-        found = mask.nonzero()[0]
+    def argmax(self, values: Reals | Mask) -> IndexArray:
+        """The index of each segment's first greatest element."""
+        found = (values == self.spread(self.max(values))).nonzero()[0]
         return found.take(found.searchsorted(self.starts))
 
     def argsort(self, values: Reals) -> IndexArray:

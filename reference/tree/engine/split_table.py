@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import cast
 
 import numpy as np
 from flint import fmpq
@@ -42,12 +43,14 @@ class FeatureValues:
     def at(self, rows: IndexArray, features: IndexArray) -> FloatArray:
         return self.take(rows * self.width + features)
 
-    def exact(self, row: int, feature: int) -> fmpq | None:
-        """One cell of a `rounded` feature, or None if it was given as a float."""
-        column = self.columns[feature]
-        assert isinstance(column, Rationals)
+    def exceeds(self, row: int, feature: int, key: float, exact_key: fmpq | None) -> bool:
+        """Whether a cell that rounds like a key is above it. One given as a float is not."""
+        column = cast("Rationals", self.columns[feature])
         is_float = column.floats is not None and column.floats[row]
-        return None if is_float else fmpq(int(column.numerators[row]), column.denominator)
+        if is_float or (exact_key is None and np.isinf(key)):
+            return False
+        cell = fmpq(int(column.numerators[row]), column.denominator)
+        return cell > (rational(float(key)) if exact_key is None else exact_key)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +98,10 @@ class SplitTable:
         at, of_cut = entries.offset.nonzero()[0] - 1, feature.repeat(size - 1)
         key[at] = _midpoints(values.at(lower, of_cut), values.at(upper, of_cut))
         for index in {*of_cut[values.rounded[of_cut]].tolist()} if values.has_rounded else ():
-            column, mine = values.columns[index], np.flatnonzero(of_cut == index)
-            if isinstance(column, Rationals):
-                twice = (
-                    column.numerators[lower[mine]].astype(object) + column.numerators[upper[mine]]
-                )
-                key[at[mine]] = nearest_each(twice, 2 * column.denominator)
-                exact[at[mine]] = objects([fmpq(n, 2 * column.denominator) for n in twice])
+            column, mine = cast("Rationals", values.columns[index]), np.flatnonzero(of_cut == index)
+            twice = column.numerators[lower[mine]].astype(object) + column.numerators[upper[mine]]
+            key[at[mine]] = nearest_each(twice, 2 * column.denominator)
+            exact[at[mine]] = objects([fmpq(n, 2 * column.denominator) for n in twice])
         return SplitTable(
             node, feature, entries.sizes, zeros, key, exact, entries.offset, zeros + MISSING
         )
@@ -146,24 +146,27 @@ class SplitTable:
         """Sorted by node, with each node's splits kept in their order."""
         return self.take(np.argsort(self.node, kind="stable"))
 
-    def keys(self, index: int) -> tuple[fmpq, ...]:
-        """The thresholds or level codes of one split, exactly."""
-        entries = range(self.entries.starts[index], self.entries.ends[index])
-        return tuple(self._exact(entry) for entry in entries if self._is_key(entry))
-
     def ask(self, which: IndexArray, values: FeatureValues, rows: IndexArray) -> IndexArray:
         """For each row, its branch under its own split, or MISSING, or UNSEEN."""
         feature = self.feature.take(which)
         x = values.at(rows, feature)
-        if self.all_pairs:
+
+        def exceeds(entry: IndexArray) -> Mask:
+            """Rounding keeps order, so only a number that rounds like its key is in doubt."""
+            above = x > (key := self.key.take(entry))
+            if values.has_rounded:
+                for i in np.flatnonzero((x == key) & values.rounded.take(feature)):
+                    above[i] = values.exceeds(rows[i], feature[i], key[i], self.exact_key[entry[i]])
+            return above
+
+        if self._all_pairs:
             entry = which + which
-            entry += self._exceeds(x, entry, values, rows, feature)
-        else:  # a binary search for the first key that x does not exceed, which the last entry ends
+            entry += exceeds(entry)
+        else:  # a binary search for the first key that x does not exceed, or else the last
             entry, last = self.entries.starts.take(which), self.entries.ends.take(which) - 1
             for bit in reversed(range(int(self.size.take(which).max(initial=1) - 1).bit_length())):
                 probe = entry + (1 << bit) - 1
-                above = self._exceeds(x, np.minimum(probe, last), values, rows, feature)
-                entry += (above & (probe < last)).astype(np.intp) << bit
+                entry += (exceeds(np.minimum(probe, last)) & (probe < last)).astype(np.intp) << bit
         answer = self.branch.take(entry)
         if values.has_nominal:
             answer[values.nominal.take(feature) & (self.key.take(entry) != x)] = UNSEEN
@@ -173,34 +176,8 @@ class SplitTable:
         return answer
 
     @cached_property
-    def all_pairs(self) -> bool:
+    def _all_pairs(self) -> bool:
         return not np.count_nonzero(self.size != 2)
-
-    def _is_key(self, entry: int) -> bool:
-        return bool(np.isfinite(self.key[entry])) or self.exact_key[entry] is not None
-
-    def _exact(self, entry: int) -> fmpq:
-        exact: fmpq | None = self.exact_key[entry]
-        return rational(float(self.key[entry])) if exact is None else exact
-
-    def _exceeds(
-        self,
-        x: FloatArray,
-        entry: IndexArray,
-        values: FeatureValues,
-        rows: IndexArray,
-        feature: IndexArray,
-    ) -> Mask:
-        """Rounding keeps order, so only an exact number that rounds like its key is in doubt."""
-        key = self.key.take(entry)
-        above = x > key
-        if values.has_rounded:
-            for i in np.flatnonzero((x == key) & values.rounded.take(feature)):
-                if (exact := values.exact(rows[i], feature[i])) is not None and self._is_key(
-                    entry[i]
-                ):
-                    above[i] = exact > self._exact(entry[i])
-        return above
 
 
 _NONE = np.zeros(0, dtype=np.intp)

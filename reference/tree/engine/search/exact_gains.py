@@ -54,7 +54,11 @@ def exact_gains(layer: Layer, cuts: Spans) -> Sequence[Exact]:
     """The gain of each cut."""
     sample, rule = layer.sample, layer.sample.settings.rule
     if rule is ABSOLUTE_ERROR:
-        return [*map(fmpq, absolute_gains(layer.exact_targets.take(cuts.rows), *cuts[2:]).tolist())]
+        return [
+            *map(
+                fmpq, absolute_gains(layer.sample.exact_targets.take(cuts.rows), *cuts[2:]).tolist()
+            )
+        ]
     if rule is GINI and not sample.by_sums:
         room = int(sample.weights.max()) * sample.n_rows**2  # for the squares
         weights = narrowed(sample.weights, room)

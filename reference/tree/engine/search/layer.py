@@ -95,20 +95,15 @@ class Layer:
         nodes, ranks = self.nodes, self.rough_targets.ranks.take(self.rows)
         weights, by_rank = self.sample.weights.take(self.rows), np.lexsort((ranks, nodes.owner))
         upto = nodes.running(weights.take(by_rank))
-        middle = by_rank[nodes.first(upto >= nodes.spread(nodes.sum(weights)) - upto)]
+        middle = by_rank[nodes.argmax(upto >= nodes.spread(nodes.sum(weights)) - upto)]
         median = nodes.spread(ranks[middle])
         return [
             self.by_row(np.where(side, weights, -weights))
             for side in (ranks > median, ranks < median)
         ]
 
-    @property
-    def exact_targets(self) -> Weighted:
-        """By row, what the absolute error needs for its exact gains."""
-        return self.sample.exact_targets._replace(ranks=self.rough_targets.ranks)
-
     def by_row(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
-        """FeatureValues in the order of `rows`, rearranged to be looked up by row."""
+        """Values in the order of `rows`, rearranged to be looked up by row."""
         table = np.empty(self.sample.n_rows, dtype=values.dtype)
         table[self.rows] = values
         return table

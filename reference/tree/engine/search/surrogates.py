@@ -53,13 +53,13 @@ def _by_cut(runs: Runs, sums: Integers, counted: IndexArray) -> SplitTable:
     left, right = sides(sums)
     allowed = np.minimum(*sides(runs.sums(counted))) >= SURROGATE_SIDE
     agreement = (left.max(axis=0) + right.max(axis=0)) * allowed
-    best = groups.max(agreement)
-    have = np.flatnonzero(best > 0)
-    cut = groups.first(agreement == groups.spread(best))[have]
+    best = groups.argmax(agreement)
+    have = np.flatnonzero(agreement[best] > 0)
+    cut = best[have]
     values, node, feature = runs.layer.sample.values, runs.node[have], runs.feature[have]
     return replace(
         SplitTable.between(values, node, feature, runs.row(cut), runs.row(cut + 1)),
-        agreement=best[have],
+        agreement=agreement[cut],
         branch=np.column_stack([left[:, cut].argmax(axis=0), right[:, cut].argmax(axis=0)]).ravel(),
     )
 

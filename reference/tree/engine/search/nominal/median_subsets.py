@@ -26,7 +26,9 @@ def by_medians(search: GroupingSearch) -> None:
         sizes, least = runs.sizes[span := runs.span(group)], layer.sample.least_rows
         rows = runs.rows[runs.runs.starts[span.start] : runs.runs.ends[span.stop - 1]]
         if len(sizes) > layer.sample.routes.median_levels:
-            if (right := best_subset(layer.exact_targets.take(rows), sizes, least)) is not None:
+            if (
+                right := best_subset(layer.sample.exact_targets.take(rows), sizes, least)
+            ) is not None:
                 side = right.repeat(sizes)  # to be scored in floats, each branch becomes one level
                 rough = layer.rough_targets.take(rows[np.argsort(side)])
                 search.offer(group, _gains(rough, np.bincount(side), partitions(2, 2, True)), right)
@@ -36,7 +38,9 @@ def by_medians(search: GroupingSearch) -> None:
         gains = _gains(layer.rough_targets.take(rows), sizes, subsets)
         search.raise_best(group, gains.max(initial=0))
         if len(close := np.flatnonzero(gains >= search.floor(group))) > 1:
-            close = close[[_gains(layer.exact_targets.take(rows), sizes, subsets[close]).argmax()]]
+            close = close[
+                [_gains(layer.sample.exact_targets.take(rows), sizes, subsets[close]).argmax()]
+            ]
         search.offer(group, gains[close], subsets[close])
 
 

@@ -36,7 +36,7 @@ def bins_of_ranks(
     """From the ranks of every feature's values."""
     counts = [np.bincount(ranks[feature]) for feature in features]
     bins, sizes = Segments(np.array([*map(len, counts)])), np.concatenate(counts)
-    commonest = bins.first(sizes == bins.spread(bins.max(sizes)))
+    commonest = bins.argmax(sizes)
     cells = ranks[features].astype(np.min_scalar_type(len(sizes)))
     cells += bins.starts.astype(cells.dtype)[:, None]
     example, rows = np.zeros(len(sizes), dtype=np.intp), np.arange(ranks.shape[1])
