@@ -8,6 +8,8 @@ from itertools import product
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from derivations.differential.cases import Case, Figures, Model
 from derivations.differential.tree_cases import NAMES, OPTIONS, TABLES, Table
 from derivations.proof.evaluate import nearest_float
@@ -27,10 +29,8 @@ ROUTES = {
     "tree.engine.search.nominal.hyperplanes.TILE_CELLS": [16],
     "tree.engine.search.layer._PACKED_BITS": [0],
     "tree.engine.search.nominal.directions._TILE_CELLS": [256],
-    "tree.engine.search.sorted_sample._MANY_ROWS": [0],
     "tree.engine.search.nominal.median_subsets._TILE_CELLS": [64],
     "tree.engine.search.slack.GAIN_SLOPE": [4, 4, 2**32, 2**38, 2**42],
-    "tree.engine.segments._MANY": [0],
     "tree.engine.structure._CHUNK_ROWS": [5],
 }
 """Beside these, each case is grown by every route of `reference.tree.routes.FORCED`.
@@ -137,7 +137,8 @@ def _of_pruning(random: Random, case: Case, tree: Tree, plain: cart.FullTree) ->
 
 def _of_validation(random: Random, case: Case, tree: Tree, plain: cart.FullTree) -> Figures:
     seed, least = random.randrange(99), Fraction(random.choice([0, 0, 1]), 20)
-    folds, rows = cross_validation.seeded_folds(plain.problem, 3, seed), plain.problem.rows
+    shuffled = np.random.RandomState(seed).permutation(len(rows := plain.problem.rows))
+    folds = cross_validation.dealt_folds(plain.problem, 3, shuffled.tolist())
     positive = {fold for row, fold in zip(rows, folds, strict=True) if row.y}
     if case.options["criterion"] == "poisson" and (len(positive) == 1 or max(case.y) > 1e290):
         return  # A fold's tree would have no positive count, or a loss past the floats.
