@@ -1,6 +1,5 @@
 """What the estimators share: scikit-learn checks the input, and loses none of its digits."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
@@ -19,6 +18,7 @@ from reference.data.columns import (
     Numbers,
     Rationals,
     Table,
+    default_names,
 )
 from reference.data.frames import time_units
 from reference.data.inputs import ColumnLike, TableLike, as_numbers, as_table, as_weights
@@ -85,18 +85,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return {"dtype": np.float64, "accept_sparse": "csr", "ensure_all_finite": finite}
 
     def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
-        matrix = self._with_times_checked(X, _dense(floats))
-        table = as_table(matrix, names=self._column_names())
-        if is_held_exactly(X, matrix):
-            return table
-        columns = exactly(X, matrix)
+        """X exactly. `floats` is what scikit-learn made of it."""
+        matrix, given = _dense(floats), tuple(getattr(self, "feature_names_in_", ()))
+        is_named = len(set(given)) == self.n_features_in_
+        names = given if is_named else default_names(self.n_features_in_)
+        is_single = _dtypes(X) == {np.dtype(np.float32)}
+        if not self._time_units and (is_single or _is_held_exactly(X, matrix)):
+            return Table.of_matrix(matrix, names, is_named, "float32" if is_single else "float64")
+        columns = exactly(X, matrix := self._with_times_checked(X, matrix))
         if all(isinstance(c, Floats) and c.source == "float64" for c in columns):
-            return table
-        return Table(tuple(columns), table.names, table.n_rows, table.named)
-
-    def _column_names(self) -> list[str] | None:
-        names = list(getattr(self, "feature_names_in_", ()))
-        return names if len(set(names)) == self.n_features_in_ else None
+            return Table.of_matrix(matrix, names, is_named)
+        return Table(tuple(columns), names, len(matrix), is_named)
 
     def _with_times_checked(self, X: object, matrix: FloatArray) -> FloatArray:
         """scikit-learn turns a date into a count of its own unit, and NaT into −2⁶³."""
@@ -116,33 +115,32 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return matrix
 
 
-def dtypes_of(given: object) -> set[object]:
+def _dtypes(given: object) -> set[object]:
     """The types of a frame's columns, or an array's one type. Anything else has only None."""
     return {*getattr(given, "dtypes", [getattr(given, "dtype", None)])}
 
 
-def is_held_exactly(given: object, floats: FloatArray) -> bool:
+def _is_held_exactly(given: object, floats: FloatArray) -> bool:
     """Whether the types of an array or a pandas frame show that its floats say all there is."""
-    others = {getattr(dtype, "kind", None) for dtype in dtypes_of(given) - {np.dtype(np.float64)}}
+    others = {getattr(dtype, "kind", None) for dtype in _dtypes(given) - {np.dtype(np.float64)}}
     return not others or (others <= {*"biu"} and abs(floats).max() < 2 ** (PRECISION - 1))
 
 
 def exactly(given: object, converted: Cells) -> list[Numbers]:
     """The columns of a vector or matrix: as floats where those lose nothing, else as given."""
     floats = converted.astype(np.float64, copy=False).reshape(len(converted), -1).T
-    originals: Sequence[Column] = tuple(map(Floats, floats))
+    if given is converted and converted.dtype == np.float64:
+        return [*map(Floats, floats)]
     try:
-        if given is not converted or converted.dtype != np.float64:
-            vector = converted.ndim == 1
-            originals = (
-                (as_numbers(given, "y", len(floats.T)),) if vector else as_table(given).columns
-            )
-    except (
-        InputError
-    ):  # such as a sparse matrix, or numerals as text, which only scikit-learn reads
-        if getattr(given, "dtype", None) == np.float32:
-            originals = tuple(Floats(values, "float32") for values in floats)
-    return [_as_given(*pair) for pair in zip(originals, floats, strict=True)]
+        read = (
+            [as_numbers(given, "y", len(converted))]
+            if converted.ndim == 1
+            else as_table(given).columns
+        )
+    except InputError:  # such as a sparse matrix or numerals as text, which scikit-learn reads
+        is_single = getattr(given, "dtype", None) == np.float32
+        return [Floats(values, "float32" if is_single else "float64") for values in floats]
+    return [_as_given(*pair) for pair in zip(read, floats, strict=True)]
 
 
 def floats_of(table: Table) -> FloatArray:

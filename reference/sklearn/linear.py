@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix
 from sklearn import linear_model
 from sklearn.utils import Tags
 
-from reference.data.columns import Floats, Levels, Numbers, Source, Table, default_names
+from reference.data.columns import Floats, Levels, Numbers, Table
 from reference.data.inputs import ColumnLike, TableLike
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
@@ -30,10 +30,8 @@ from reference.linear.targets import (
 from reference.sklearn.base import (
     Estimator,
     Seed,
-    dtypes_of,
     exactly,
     floats_of,
-    is_held_exactly,
     row_weights,
     unsupported,
 )
@@ -93,19 +91,19 @@ class _LeastSquares(Estimator):
     def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table | Chunked:
         """X exactly. A large sparse matrix is made dense in chunks, unless its fit keeps it."""
         n_rows, width = floats.shape
-        is_single = dtypes_of(X) == {np.dtype(np.float32)}
-        source: Source = "float32" if is_single else "float64"
-        names = tuple(named := self._column_names() or ()) or default_names(width)
+        most = MAX_CELLS if n_rows <= MAX_TERMS < width else CHUNK_CELLS
+        if isinstance(floats, np.ndarray) or n_rows * width <= most:
+            return self._table(X, floats)
+        names = self._table(X, floats[:1]).names
+        return Chunked(lambda rows: self._table(X, floats[rows]), n_rows, names)
 
-        def take(rows: slice) -> Table:
-            part = floats[rows] if isinstance(floats, np.ndarray) else floats[rows].toarray()
-            return Table.of_matrix(part, names, bool(named), source)
-
-        if not isinstance(floats, np.ndarray):
-            is_whole = n_rows * width <= (MAX_CELLS if n_rows <= MAX_TERMS < width else CHUNK_CELLS)
-            return take(slice(None)) if is_whole else Chunked(take, n_rows, names)
-        is_plain = not self._time_units and (is_single or is_held_exactly(X, floats))
-        return take(slice(None)) if is_plain else self._table(X, floats)
+    def _given(
+        self, X: object, y: object, sample_weight: object
+    ) -> tuple[Table | Chunked, list[Numbers], Numbers | None]:
+        """The checked table, each column of y, and the weights."""
+        floats, target = self._checked(X, y, reset=True)
+        self._is_vector = target.ndim == 1
+        return self._rows(X, floats), exactly(y, target), row_weights(sample_weight, len(target))
 
     def _fit_each(
         self,
@@ -194,12 +192,11 @@ class LinearRegression(_LeastSquares, linear_model.LinearRegression):  # type: i
         self
         """
         self._validate_params()
-        floats, given = self._checked(X, y, reset=True)
-        table = self._rows(X, floats)
-        targets, weights = exactly(y, given), row_weights(sample_weight, table.n_rows)
+        table, targets, weights = self._given(X, y, sample_weight)
         if not self.positive and getattr(self, "tol", 0) > _USUAL_TOL:
-            self._require_no_cut(self._table(X, floats), weights)
-        self._is_vector = given.ndim == 1
+            self._require_no_cut(
+                table if isinstance(table, Table) else table.take(slice(None)), weights
+            )
         self._fit_each(table, targets, weights, [0] * len(targets))
         self.rank_ = self.models_[0].rank - bool(self.fit_intercept)
         return self
@@ -259,14 +256,11 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
         self._validate_params()
         if self.positive:
             raise unsupported("positive", True, "only LinearRegression can keep slopes positive")
-        floats, given = self._checked(X, y, reset=True)
-        table = self._rows(X, floats)
-        targets, ridges = exactly(y, given), np.ravel(self.alpha).tolist()
-        if len(ridges) not in (1, len(targets)):
+        table, targets, weights = self._given(X, y, sample_weight)
+        if len(ridges := np.ravel(self.alpha).tolist()) not in (1, len(targets)):
             raise InputError(f"alpha has {len(ridges)} entries, but y has {len(targets)} columns")
-        self._is_vector, self.solver_ = given.ndim == 1, "exact"
+        self.solver_ = "exact"
         self.n_iter_ = np.ones(len(targets), dtype=np.intp)
-        weights = row_weights(sample_weight, table.n_rows)
         self._fit_each(table, targets, weights, ridges * (len(targets) // len(ridges)))
         return self
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Generic, Literal, Self, TypeAlias, TypeGuard, TypeVar
+from typing import Generic, Literal, Self, TypeAlias, TypeGuard, TypeVar, cast
 
 import numpy as np
 from flint import fmpq
@@ -33,6 +33,9 @@ from reference.tree.variants import best_first, heaviest_by_rows
 
 T = TypeVar("T", bound=Tree)
 Categorical: TypeAlias = Sequence[int] | Sequence[str] | Cells | Literal["from_dtype"] | None
+
+_OUR_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+"""What splits as these criteria of scikit-learn's do."""
 
 
 class _DecisionTree(Estimator, Generic[T]):
@@ -76,7 +79,7 @@ class _DecisionTree(Estimator, Generic[T]):
         self.is_categorical_ = (
             np.array([isinstance(c, Levels) for c in table.columns]) if nominal else None
         )
-        self._require_best_splits()
+        self._require_supported()
         tree = self._fit_whole(table, y, target, row_weights(sample_weight, table.n_rows))
         scale = self._impurity_scale
         if self.max_leaf_nodes or self.min_impurity_decrease:
@@ -106,18 +109,15 @@ class _DecisionTree(Estimator, Generic[T]):
     @property
     def feature_importances_(self) -> FloatArray:
         """Each feature's share of the decrease in impurity."""
-        check_is_fitted(self)
-        return np.array(list(self.model_.importance().values()))
+        return np.array(list(self._model.importance().values()))
 
     def get_depth(self) -> int:
         """The depth of the deepest leaf. The root has depth 0."""
-        check_is_fitted(self)
-        return self.model_.depth
+        return self._model.depth
 
     def get_n_leaves(self) -> int:
         """The number of leaves."""
-        check_is_fitted(self)
-        return self.model_.n_leaves
+        return self._model.n_leaves
 
     def apply(self, X: TableLike, check_input: bool = True) -> IndexArray:
         """Each row's leaf, as an index into `tree_`.
@@ -133,7 +133,7 @@ class _DecisionTree(Estimator, Generic[T]):
         -------
         array of int
         """
-        leaves = self._leaves(X)
+        leaves = self._model.apply(self._rows(X))
         return self._layout.number.take(leaves)
 
     def decision_path(self, X: TableLike, check_input: bool = True) -> csr_matrix:
@@ -150,7 +150,7 @@ class _DecisionTree(Estimator, Generic[T]):
         -------
         csr_matrix
         """
-        leaves = self._leaves(X)
+        leaves = self._model.apply(self._rows(X))
         return self._layout.paths(leaves)
 
     def cost_complexity_pruning_path(
@@ -205,23 +205,33 @@ class _DecisionTree(Estimator, Generic[T]):
             raise InputError("categorical_features must list columns, or have a flag for each")
         return [*(np.flatnonzero(listed) if listed.dtype == bool else listed).tolist()]
 
-    def _leaves(self, X: TableLike) -> IndexArray:
+    @property
+    def _model(self) -> T:
+        """`model_`, or scikit-learn's error if there is none yet."""
         check_is_fitted(self)
+        return self.model_
+
+    def _rows(self, X: TableLike) -> TableLike:
+        """New rows, checked by scikit-learn unless they plainly need no check."""
         if self.is_categorical_ is not None:
-            return self.model_.apply(validate_data(self, X, reset=False, skip_check_array=True))
-        return self.model_.apply(X if self._is_plain(X) else self._to_predict(X))
-
-    def _is_plain(self, X: object) -> bool:
-        """Whether X can be predicted from with no further checks."""
+            return cast("TableLike", validate_data(self, X, reset=False, skip_check_array=True))
         needs_frame = self._time_units or hasattr(self, "feature_names_in_")
-        return not needs_frame and _is_plain_matrix(X) and X.shape[1] == self.n_features_in_
+        is_plain = not needs_frame and _is_plain_matrix(X) and X.shape[1] == self.n_features_in_
+        return X if is_plain else self._to_predict(X)
 
-    def _require_best_splits(self) -> None:
+    def _require_supported(self) -> None:
         why = "every split is the best of all"
         if self.splitter != "best":
             raise unsupported("splitter", self.splitter, why)
         if self.monotonic_cst is not None and np.any(self.monotonic_cst):
             raise unsupported("monotonic_cst", self.monotonic_cst, why)
+        if not isinstance(self.criterion, str):
+            names = (
+                "'squared_error', 'absolute_error' or 'poisson'"
+                if is_regressor(self)
+                else "'gini' or 'entropy'"
+            )
+            raise unsupported("criterion", self.criterion, f"use {names}")
 
     @property
     def _impurity_scale(self) -> int:
@@ -236,9 +246,7 @@ class _DecisionTree(Estimator, Generic[T]):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(MAX_SEED, dtype=np.uint32))
 
-    def _grown(
-        self, kind: type[T], table: Table, y: ColumnLike, criterion: str, weights: Numbers | None
-    ) -> T:
+    def _grown(self, kind: type[T], table: Table, y: ColumnLike, weights: Numbers | None) -> T:
         """A float limit is a share of the rows, worked out in floats as scikit-learn does."""
         split, leaf = (
             int(limit) if isinstance(limit, Integral) else math.ceil(limit * table.n_rows)
@@ -246,7 +254,7 @@ class _DecisionTree(Estimator, Generic[T]):
         )
         depths = self.max_depth, self.max_leaf_nodes and self.max_leaf_nodes - 1
         settings = TreeSettings(
-            criterion,
+            _OUR_CRITERIA.get(self.criterion, self.criterion),
             max_depth=min(filter(None, depths), default=None),
             min_samples_split=max(2, split),
             min_samples_leaf=leaf,
@@ -333,7 +341,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         -------
         array of labels
         """
-        leaves = self._leaves(X)
+        leaves = self._model.apply(self._rows(X))
         return self.classes_.take(self.model_.grown.sums.values.take(leaves))
 
     def predict_proba(self, X: TableLike, check_input: bool = True) -> FloatArray:
@@ -350,14 +358,11 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         -------
         array of float
         """
-        leaves = self._leaves(X)
-        return self.model_.grown.sums.probabilities(leaves)
+        return self._model.predict_proba(self._rows(X))
 
     def _fit_whole(
         self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None
     ) -> ClassificationTree:
-        if not isinstance(self.criterion, str):
-            raise unsupported("criterion", self.criterion, "use 'gini' or 'entropy'")
         if target.dtype.kind not in "biu" or 2 * len(np.unique(target)) > len(target):
             check_classification_targets(target)  # slow, and silent on a few whole numbers
         self.classes_, codes = np.unique(target, return_inverse=True)
@@ -365,8 +370,7 @@ class DecisionTreeClassifier(_DecisionTree[ClassificationTree], theirs.DecisionT
         if self.class_weight is not None:
             weights = _scaled(weights, self._class_factors(target, codes), codes)
         labels = Levels(codes, tuple(self.classes_.tolist()))
-        criterion = "gini" if self.criterion == "gini" else "entropy"
-        return self._grown(ClassificationTree, table, labels, criterion, weights)
+        return self._grown(ClassificationTree, table, labels, weights)
 
     def _class_factors(self, target: Cells, codes: IndexArray) -> list[fmpq]:
         if self.class_weight == "balanced":  # in rationals, so that the classes tie at the root
@@ -445,17 +449,12 @@ class DecisionTreeRegressor(_DecisionTree[RegressionTree], theirs.DecisionTreeRe
         -------
         array of float
         """
-        leaves = self._leaves(X)
-        return self.model_.grown.sums.predictions.take(leaves)
+        return self._model.predict(self._rows(X))
 
     def _fit_whole(
         self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None
     ) -> RegressionTree:
-        if not isinstance(self.criterion, str):
-            why = "use 'squared_error', 'absolute_error' or 'poisson'"
-            raise unsupported("criterion", self.criterion, why)
-        criterion = self.criterion.replace("friedman_mse", "squared_error")  # they split alike
-        return self._grown(RegressionTree, table, exactly(y, target)[0], criterion, weights)
+        return self._grown(RegressionTree, table, exactly(y, target)[0], weights)
 
 
 def _is_plain_matrix(X: object) -> TypeGuard[FloatArray]:
