@@ -190,6 +190,9 @@ class Table:
         """The table of an array of float64 with no infinity."""
         return Table(_Views(matrix, source), names, len(matrix), named, matrix, source)
 
+    def column(self, name: str) -> Column:
+        return self.columns[self.names.index(name)]
+
     def take(self, rows: Rows) -> "Table":
         if self.matrix is not None:
             return Table.of_matrix(self.matrix[rows], self.names, self.named, self.source)

@@ -13,11 +13,9 @@ from flint import fmpq, fmpq_mat
 
 from reference.data.cells import objects
 from reference.data.columns import Numbers
-from reference.errors import InputError
 from reference.exact.integers import IndexArray
 from reference.exact.rational import nearest, rational
 from reference.linear.model_formula.arithmetic import Quotients, finite, polynomials
-from reference.linear.model_formula.evaluation import UNLEARNED
 from reference.linear.model_formula.factors import Basis
 from reference.plain.options import bases as plain
 
@@ -26,8 +24,6 @@ class Pieces:
     """A basis that has learned its numbers, as a polynomial for each column and interval."""
 
     def __init__(self, basis: Basis) -> None:
-        if not basis.learned:
-            raise InputError(f"the formula's {basis.name} {UNLEARNED}")
         self.basis = basis
         self.breaks = [] if basis.name == "poly" else sorted({*basis.learned})
         ends = self.breaks or [Fraction(0), Fraction(1)]
@@ -49,10 +45,8 @@ class Pieces:
 
     def _intervals(self, x: Numbers) -> IndexArray:
         """How many breaks each value has reached. Rounding keeps the order, but may make ties."""
-        rounded, breaks = (
-            Quotients(x).rounded(),
-            [nearest(*b.as_integer_ratio()) for b in self.breaks],
-        )
+        rounded = Quotients(x).rounded()
+        breaks = [nearest(*b.as_integer_ratio()) for b in self.breaks]
         intervals = np.searchsorted(breaks, rounded)
         exact = x.take(ties := np.flatnonzero(np.isin(rounded, breaks))).exact()
         least = objects([math.ceil(b * exact.denominator) for b in self.breaks])

@@ -2,11 +2,10 @@
 
 import itertools
 import math
-import operator
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import NamedTuple, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -16,16 +15,12 @@ from reference.errors import InputError, LimitError
 from reference.linear.model_formula import arithmetic, evaluation
 from reference.linear.model_formula.bases import Pieces
 from reference.linear.model_formula.evaluation import values_of
-from reference.linear.model_formula.factors import Factor, Operation, columns_of, parts_of
+from reference.linear.model_formula.factors import SPLINES, Factor, Operation, columns_of, parts_of
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.terms import INTERCEPT, MAX_LEVELS, MAX_TERMS, Design, Effect, Origin
 
-
-class _Cell(NamedTuple):
-    """A column of Z: a term of the formula, and the position of a level or power in each factor."""
-
-    term: tuple[Factor, ...]
-    positions: tuple[int, ...]
+_Cell: TypeAlias = dict[Factor, int]
+"""A column of Z: the factors of a term, and for each the position of a level or of a column."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,7 @@ class FormulaDesign(Design):
     formula: ModelFormula = field(kw_only=True)
 
     def __post_init__(self) -> None:
-        count = sum(math.prod(map(self._size, term)) for term in self.formula.terms)
+        count = sum(math.prod(self._shape(term)) for term in self.formula.terms)
         if count > MAX_LEVELS + MAX_TERMS:  # refused before so many columns are listed
             raise LimitError(f"the formula has {count:,} columns, past the limit of {MAX_TERMS:,}")
         super().__post_init__()
@@ -48,9 +43,9 @@ class FormulaDesign(Design):
     def variables(self) -> tuple[Feature, ...]:
         variables = []
         for term in self.formula.terms:
-            name, cells = _term_name(term), list(self._cells_of(term))
-            if all(map(self._has_levels, term)):
-                variables.append(Feature(name, "nominal", tuple(map(self._labels, cells))))
+            cells = self._cells_of(term)
+            if self._levels.keys() >= {*term}:
+                variables.append(Feature(_term_name(term), "nominal", (*map(self._labels, cells),)))
             else:
                 variables += [Feature(self._name(cell)) for cell in cells]
         return tuple(variables)
@@ -65,16 +60,17 @@ class FormulaDesign(Design):
 
     def origins(self, variable: int) -> list[Origin]:
         origins: dict[Hashable, Origin] = {}
-        for factor, k in zip(*self._cells[self.spans[variable].start - 1], strict=True):
-            expression, power = factor.expression, k + 1 if factor.kind == "powers" else 1
-            if self._has_levels(factor):
+        for factor, k in self._cells[self.spans[variable].start - 1].items():
+            if factor in self._levels:
                 continue
+            expression = factor.basis.operands[0] if factor.basis else factor.expression
+            power = k + 1 if factor.kind == "powers" else 1
             if evaluation.is_rounded(expression):
                 origins[expression] = Origin(expression, power)
-            if factor.basis and factor.basis.name != "poly":
+            if factor.basis and factor.basis.name in SPLINES:
                 origins[factor, k] = Origin((factor, k))
             for name in columns_of(expression):
-                origins[name] = Origin(name, power, expression == name and not factor.basis)
+                origins[name] = Origin(name, power, factor.expression == name)
         return [*origins.values()]
 
     def offset(self, table: Table) -> Numbers | None:
@@ -83,32 +79,29 @@ class FormulaDesign(Design):
         return reduce(partial(arithmetic.total, sign=1), parts) if parts else None
 
     def built(self, table: Table) -> Table:
-        given = dict(zip(table.names, table.columns, strict=True))
-        codes, powers = {}, {}
+        codes, numbers = {}, {}
         for factor in self.formula.factors:
             if factor.is_condition:
                 codes[factor] = values_of(factor, table).rounded().astype(np.intp)
-            elif self._has_levels(factor) and isinstance(column := given[factor.name], Levels):
+            elif factor in self._levels and isinstance(column := table.column(factor.name), Levels):
                 codes[factor] = column.codes
             elif factor.basis:
-                powers[factor] = self._pieces[factor].columns(values_of(factor, table))
+                x = values_of(factor, table)
+                numbers[factor] = self._pieces[factor].columns(x)
             else:
                 base = values_of(factor, table)
-                powers[factor] = [arithmetic.power(base, k + 1) for k in range(factor.size)]
+                numbers[factor] = [arithmetic.power(base, k + 1) for k in range(factor.size)]
         columns: list[Column] = []
         for term in self.formula.terms:
-            if all(factor in codes for factor in term):
-                joint = np.zeros(table.n_rows, dtype=np.intp)
-                for factor in reversed(term):
-                    joint = joint * self._size(factor) + codes[factor]
+            if codes.keys() >= {*term}:
+                joint = np.ravel_multi_index([codes[f] for f in term], self._shape(term), order="F")
                 columns.append(Levels(joint, self.variables[len(columns)].levels))
                 continue
             for cell in self._cells_of(term):
-                chosen = list(zip(term, cell.positions, strict=True))
-                masks = [codes[factor] == k for factor, k in chosen if factor in codes]
-                numbers = [powers[factor][k] for factor, k in chosen if factor in powers]
+                masks = [codes[factor] == k for factor, k in cell.items() if factor in codes]
+                parts = [numbers[factor][k] for factor, k in cell.items() if factor in numbers]
                 rows = reduce(np.logical_and, masks) if masks else None
-                columns.append(arithmetic.product(numbers, rows))
+                columns.append(arithmetic.product(parts, rows))
         return Table(tuple(columns), tuple(f.name for f in self.variables), table.n_rows)
 
     def effects(self, intercept: bool) -> tuple[Effect, ...]:
@@ -118,26 +111,27 @@ class FormulaDesign(Design):
         term. With no intercept, the first factor that has levels keeps them all.
         """
         self._require_baselines()
-        effects, start, may_drop = [], 1, intercept
+        effects: list[Effect] = []
+        may_drop, places = intercept, itertools.count(1)
         for index, term in enumerate(self.formula.terms):
-            allowed = []
+            allowed = {}
             highest = self._highest_powers(has_constant=intercept and len(term) == 1)
             for factor in term:
                 rest, earlier = {*term} - {factor}, self.formula.terms[:index]
-                if self._has_levels(factor):
+                if factor in self._levels:
                     drops = may_drop and (not rest or any(map(rest.issubset, earlier)))
-                    allowed.append(range(drops, self._size(factor)))
+                    allowed[factor] = range(drops, len(self._levels[factor]))
                     may_drop = True
                 else:
                     most = highest.get(str(factor.expression)) if factor.kind == "powers" else None
-                    allowed.append(range(most or factor.size))
-            cells = list(enumerate(self._cells_of(term), start))
+                    allowed[factor] = range(most or factor.size)
             columns = tuple(
-                j for j, cell in cells if all(map(operator.contains, allowed, cell.positions))
+                j
+                for cell, j in zip(self._cells_of(term), places, strict=False)
+                if all(k in allowed[factor] for factor, k in cell.items())
             )
             variables = frozenset(factor.name for factor in term)
             effects.append(Effect(_term_name(term), columns, variables, _aliases(term)))
-            start += len(cells)
         return tuple(effects)
 
     def name(self, column: int) -> str:
@@ -153,11 +147,15 @@ class FormulaDesign(Design):
         return self.formula.degrees[column]
 
     def _keys(self) -> list[Hashable]:
-        return [(cell.term, self._labels(cell)) for cell in self._cells]
+        return [((*cell,), self._labels(cell)) for cell in self._cells]
 
     @cached_property
-    def _features(self) -> Mapping[str, Feature]:
-        return {feature.name: feature for feature in self.schema.features}
+    def _levels(self) -> Mapping[Factor, tuple[Label, ...]]:
+        """Those of each factor that has levels."""
+        nominal = {f.name: f.levels for f in self.schema.features if f.kind != "quantitative"}
+        factors = self.formula.factors
+        columns = {f: nominal[f.name] for f in factors if f.is_column and f.name in nominal}
+        return columns | {f: (False, True) for f in factors if f.is_condition}
 
     @cached_property
     def _pieces(self) -> Mapping[Factor, Pieces]:
@@ -167,43 +165,32 @@ class FormulaDesign(Design):
     def _cells(self) -> list[_Cell]:
         return [cell for term in self.formula.terms for cell in self._cells_of(term)]
 
-    def _cells_of(self, term: tuple[Factor, ...]) -> Iterator[_Cell]:
+    def _cells_of(self, term: tuple[Factor, ...]) -> list[_Cell]:
         """As in R, the first factor varies fastest."""
-        backwards = itertools.product(*(range(self._size(factor)) for factor in reversed(term)))
-        return (_Cell(term, positions[::-1]) for positions in backwards)
+        backwards = itertools.product(*map(range, self._shape(term)[::-1]))
+        return [dict(zip(term, positions[::-1], strict=True)) for positions in backwards]
 
-    def _has_levels(self, factor: Factor) -> bool:
-        is_nominal = factor.is_column and self._features[factor.name].kind != "quantitative"
-        return is_nominal or factor.is_condition
-
-    def _levels(self, factor: Factor) -> tuple[Label, ...]:
-        return (False, True) if factor.is_condition else self._features[factor.name].levels
-
-    def _size(self, factor: Factor) -> int:
-        return len(self._levels(factor)) if self._has_levels(factor) else factor.size
+    def _shape(self, term: tuple[Factor, ...]) -> tuple[int, ...]:
+        """The number of levels or of columns that each factor has."""
+        return tuple(len(self._levels[f]) if f in self._levels else f.size for f in term)
 
     def _labels(self, cell: _Cell) -> tuple[Label, ...]:
         """The level or the power of each factor."""
-        return tuple(
-            self._levels(factor)[k] if self._has_levels(factor) else k + 1
-            for factor, k in zip(*cell, strict=True)
-        )
+        return tuple(self._levels[f][k] if f in self._levels else k + 1 for f, k in cell.items())
 
     def _name(self, cell: _Cell) -> str:
         return ":".join(
-            f"{factor.name}[{label}]" if self._has_levels(factor) else factor.column_name(label)
-            for factor, label in zip(cell.term, self._labels(cell), strict=True)
+            f"{factor.name}[{label}]" if factor in self._levels else factor.column_name(label)
+            for factor, label in zip(cell, self._labels(cell), strict=True)
         )
 
     def _require_baselines(self) -> None:
-        for factor in self.formula.factors:
-            if factor.baseline:
-                levels = self._features[factor.name].levels
-                if levels and levels[0] not in factor.baseline:
-                    raise InputError(
-                        f"no row has the baseline of the formula's {factor.text}; its levels "
-                        f"begin {list(levels[:10])}"
-                    )
+        for factor, levels in self._levels.items():
+            if factor.baseline and levels and levels[0] not in factor.baseline:
+                raise InputError(
+                    f"no row has the baseline of the formula's {factor.text}; its levels "
+                    f"begin {list(levels[:10])}"
+                )
 
 
 def with_declared_levels(formula: ModelFormula, table: Table) -> Table:

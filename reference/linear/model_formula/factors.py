@@ -1,20 +1,27 @@
 """What a formula's terms are made of: factors, and the expressions inside them."""
 
+import operator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 from reference.data.columns import Label
 
 FUNCTIONS = ("log", "log10", "log2", "log1p", "exp", "sqrt")
 """Those whose value is rounded to a float."""
 
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 CONDITIONS = (*COMPARISONS, "is", "&", "|")
 """Operations whose value is False or True. "is" compares a column of levels with one level."""
 
-STANDARDISING = ("center", "scale")
-"""Once they have learned from the rows, these have two more operands: the mean and the divisor."""
+SPLINES = ("bs", "ns")
 
 
 @dataclass(frozen=True)
@@ -31,11 +38,10 @@ Expression: TypeAlias = str | Fraction | Operation
 
 
 @dataclass(frozen=True)
-class Basis:
-    """Orthogonal polynomials, B-splines or natural splines, as they were asked for."""
+class Basis(Operation):
+    """An operation that learns numbers from the training rows: center, scale, poly, bs or ns."""
 
-    name: Literal["poly", "bs", "ns"]
-    degree: int
+    degree: int = 1
     n_knots: int = 0
     """Those between the boundaries."""
     intercept: bool = False
@@ -43,7 +49,7 @@ class Basis:
     lower: Fraction | None = None
     upper: Fraction | None = None
     learned: tuple[Fraction, ...] = ()
-    """The centres and then the scales of the polynomials, or all the knots of the splines."""
+    """The mean and the divisor; the centres and then the scales of poly; or all the knots."""
 
     @property
     def size(self) -> int:
@@ -63,7 +69,11 @@ class Factor:
     """The number of its columns, if it is numeric."""
     baseline: tuple[Label, ...] = ()
     """The level that C(...) puts first, in each spelling that the data may have for it."""
-    basis: Basis | None = None
+
+    @property
+    def basis(self) -> Basis | None:
+        """Its expression, if that gives the columns of poly, bs or ns."""
+        return cast(Basis, self.expression) if self.kind == "basis" else None
 
     @property
     def is_column(self) -> bool:
@@ -73,8 +83,7 @@ class Factor:
     @property
     def is_condition(self) -> bool:
         """Whether it has the two levels False and True, as I(x > 140) has."""
-        is_true_or_false = getattr(self.expression, "name", None) in CONDITIONS
-        return is_true_or_false and self.kind == "plain"
+        return self.kind == "plain" and getattr(self.expression, "name", None) in CONDITIONS
 
     @property
     def name(self) -> str:

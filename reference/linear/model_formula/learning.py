@@ -20,7 +20,7 @@ from reference.linear.engine.gram import gram_of
 from reference.linear.model_formula.arithmetic import Quotients, constant
 from reference.linear.model_formula.evaluation import values_of
 from reference.linear.model_formula.factors import (
-    STANDARDISING,
+    SPLINES,
     Basis,
     Expression,
     Factor,
@@ -33,34 +33,29 @@ from reference.linear.observations import Observations
 from reference.linear.terms import Design
 from reference.plain.options import bases as plain
 
-_Teacher: TypeAlias = Callable[[str | Basis, Factor], Sequence[Fraction]]
-"""Gives the numbers that "center", "scale" or a basis needs, for an argument."""
+_Teacher: TypeAlias = Callable[[Basis, str], Sequence[Fraction]]
+"""Gives the numbers that a basis needs. The text is that of its factor, for messages."""
 
 
 def columns_to_learn(formula: ModelFormula) -> list[str]:
     """The columns that must be seen whole before the fit. Most formulas have none."""
-    factors = (formula.target, *formula.factors, *formula.offsets)
-    parts = [part for factor in factors for part in parts_of(factor.expression)]
-    learners = [
-        part for part in parts if isinstance(part, Operation) and part.name in STANDARDISING
-    ]
-    arguments = [*learners, *(factor.expression for factor in factors if factor.basis)]
-    return [*dict.fromkeys(name for argument in arguments for name in columns_of(argument))]
+    parts = (part for factor in formula.all_factors for part in parts_of(factor.expression))
+    return [*dict.fromkeys(name for p in parts if isinstance(p, Basis) for name in columns_of(p))]
 
 
 def learned(formula: ModelFormula, table: Table) -> ModelFormula:
     """The formula with what it learns from a table that has those columns."""
 
-    def teach(learner: str | Basis, argument: Factor) -> Sequence[Fraction]:
-        used = [table.columns[table.names.index(name)] for name in columns_of(argument.expression)]
-        kept = ~np.any([np.zeros(table.n_rows, dtype=bool), *(c.missing for c in used)], axis=0)
-        values = values_of(argument, table, np.flatnonzero(kept))
+    def teach(basis: Basis, text: str) -> Sequence[Fraction]:
+        missing = [table.column(name).missing for name in columns_of(basis)]
+        kept = ~np.any([np.zeros(table.n_rows, dtype=bool), *missing], axis=0)
+        values = values_of(Factor(text, basis.operands[0]), table, np.flatnonzero(kept))
         try:
-            return _numbers(learner, values)
+            return _knots(basis, values) if basis.name in SPLINES else _from_sums(basis, values)
         except (ZeroDivisionError, IndexError):
             return ()
         except OverflowError:
-            raise InputError(f"the formula's {argument.text} is too large for floats") from None
+            raise InputError(f"the formula's {text} is too large for floats") from None
 
     return _taught(formula, teach)
 
@@ -68,32 +63,23 @@ def learned(formula: ModelFormula, table: Table) -> ModelFormula:
 def restored(formula: ModelFormula, numbers: Iterable[Sequence[Fraction]]) -> ModelFormula:
     """The formula with what it had learned, given as its `learned`."""
     remaining = iter(numbers)
-    return _taught(formula, lambda learner, argument: next(remaining, ()))
+    return _taught(formula, lambda basis, text: next(remaining, ()))
 
 
 def _taught(formula: ModelFormula, teach: _Teacher) -> ModelFormula:
     record = []
 
-    def ask(learner: str | Basis, argument: Factor) -> tuple[Fraction, ...]:
-        record.append(numbers := tuple(teach(learner, argument)))
-        if problem := _problem(learner, numbers):
-            raise InputError(f"the formula's {argument.text} {problem}")
-        return numbers
+    def taught(part: Expression, text: str) -> Expression:
+        if isinstance(part, Operation):
+            part = replace(part, operands=tuple(taught(x, text) for x in part.operands))
+        if isinstance(part, Basis):
+            record.append(numbers := tuple(teach(part, text)))
+            if problem := _problem(part, numbers):
+                raise InputError(f"the formula's {text} {problem}")
+            part = replace(part, learned=numbers)
+        return part
 
-    def expression(part: Expression, text: str) -> Expression:
-        if not isinstance(part, Operation):
-            return part
-        operands = tuple(expression(operand, text) for operand in part.operands)
-        if part.name in STANDARDISING:
-            operands += ask(part.name, Factor(text, operands[0]))
-        return replace(part, operands=operands)
-
-    def factor(old: Factor) -> Factor:
-        new = replace(old, expression=expression(old.expression, old.text))
-        basis = old.basis and replace(old.basis, learned=ask(old.basis, new))
-        return replace(new, basis=basis)
-
-    new = {old: factor(old) for old in (formula.target, *formula.factors, *formula.offsets)}
+    new = {f: replace(f, expression=taught(f.expression, f.text)) for f in formula.all_factors}
     return replace(
         formula,
         target=new[formula.target],
@@ -103,23 +89,17 @@ def _taught(formula: ModelFormula, teach: _Teacher) -> ModelFormula:
     )
 
 
-def _numbers(learner: str | Basis, values: Numbers) -> Sequence[Fraction]:
-    if isinstance(learner, Basis) and learner.name != "poly":
-        return _knots(learner, values)
-    degree, table = (
-        learner.degree if isinstance(learner, Basis) else 1,
-        Table((values,), ("x",), len(values)),
-    )
-    gram = gram_of(
-        Observations(Design(table.schema, degree), table, constant(Fraction(), len(values)))
-    )
-    sums = [
-        Fraction(gram.sums[k // 2, k - k // 2], gram.denominator) for k in range(2 * degree + 1)
-    ]
-    if isinstance(learner, Basis):
+def _from_sums(basis: Basis, values: Numbers) -> Sequence[Fraction]:
+    """What center, scale and poly learn follows from n, Σx, Σx² and so on."""
+    table, zeros = Table((values,), ("x",), len(values)), constant(Fraction(), len(values))
+    gram = gram_of(Observations(Design(table.schema, basis.degree), table, zeros))
+    powers = range(2 * basis.degree + 1)
+    sums = [Fraction(gram.sums[k // 2, k - k // 2], gram.denominator) for k in powers]
+    if basis.name == "poly":
         centres, scales = plain.recurrence(sums)
         return *centres, *scales
-    return sums[1] / sums[0], plain.standard_deviation(sums) if learner == "scale" else Fraction(1)
+    divisor = plain.standard_deviation(sums) if basis.name == "scale" else Fraction(1)
+    return sums[1] / sums[0], divisor
 
 
 def _knots(basis: Basis, values: Numbers) -> Sequence[Fraction]:
@@ -138,15 +118,13 @@ def _knots(basis: Basis, values: Numbers) -> Sequence[Fraction]:
     return lower, *plain.moved_inside(knots, lower, upper), upper
 
 
-def _problem(learner: str | Basis, numbers: Sequence[Fraction]) -> str | None:
+def _problem(basis: Basis, numbers: Sequence[Fraction]) -> str | None:
     """Why the numbers cannot serve, whether they were just learned or come from a file."""
-    if isinstance(learner, str) or learner.name == "poly":
-        n_centres, n_scales = (
-            (1, 1) if isinstance(learner, str) else (learner.size, learner.size + 1)
-        )
-        is_usable = len(numbers) == n_centres + n_scales and min(numbers[n_centres:]) > 0
+    if basis.name not in SPLINES:
+        count = 2 * basis.degree + (basis.name == "poly")
+        is_usable = len(numbers) == count and min(numbers[basis.degree :]) > 0
         return None if is_usable else "needs more different values"
-    if len(numbers) != learner.n_knots + 2 or numbers[0] >= numbers[-1]:
+    if len(numbers) != basis.n_knots + 2 or numbers[0] >= numbers[-1]:
         return "needs different values between its boundaries"
     if [*numbers] != sorted(numbers) or numbers[0] == numbers[1] or numbers[-2] == numbers[-1]:
         return "has a knot that is not between its boundaries; lower df, or give other knots"

@@ -54,6 +54,10 @@ class ModelFormula(ForAllRows):
         return tuple(dict.fromkeys(factor for term in self.terms for factor in term))
 
     @property
+    def all_factors(self) -> tuple[Factor, ...]:
+        return self.target, *self.factors, *self.offsets
+
+    @property
     def degrees(self) -> dict[str, int]:
         """The highest degree of each column that has a polynomial of its own."""
         powers = (factor for factor in self.factors if factor.kind == "powers" and factor.size > 1)
@@ -102,8 +106,7 @@ def _parse(text: str, columns: tuple[str, ...], skip: frozenset[str]) -> ModelFo
             'a formula is one target, "~" and the terms, as in "y ~ a + b"; '
             "arithmetic on the target goes inside I(...)"
         )
-    target, _, *right = pieces
-    assert isinstance(target, Factor)
+    target, right = pieces[0], pieces[2:]
     skip |= {*columns_of(target.expression)}
     others = [Factor(f"`{name}`", name) for name in columns if name not in skip]
     groups = [others if piece == "." else [piece] for piece in right]
@@ -133,7 +136,7 @@ def checked(formula: ModelFormula) -> ModelFormula:
     if not formula.terms and not formula.intercept:
         raise InputError("the formula has no terms and no intercept")
     as_levels = {f.expression: f for f in formula.factors if f.kind == "levels"}
-    for factor in (formula.target, *formula.factors, *formula.offsets):
+    for factor in formula.all_factors:
         for name in columns_of(factor.expression):
             if as_levels.get(name, factor) != factor:
                 raise InputError(
@@ -147,13 +150,12 @@ def _pieces(text: str) -> Iterator[str | Factor]:
     """The factors of a formula, and the operators, dots and numbers between them."""
     if len(text) > MAX_FORMULA_LENGTH:
         raise LimitError(f"the formula is past the limit of {MAX_FORMULA_LENGTH:,} characters")
-    tokens = list(TOKEN.finditer(text))
-    index = 0
-    while index < len(tokens):
-        token = tokens[index]
+    tokens = TOKEN.finditer(text)
+    for token in tokens:
         if token["name"] and token[0] != ".":
-            index = _end_of_call(tokens, index)
-            yield parse_factor(text[token.start() : tokens[index].end()])
+            is_called = text[token.end() :].lstrip().startswith("(")
+            last = _closing_bracket(token[0], tokens) if is_called else token
+            yield parse_factor(text[token.start() : last.end()])
         elif token["number"] or token[0] in (".", "~", *_OPERATORS):
             yield token[0]
         else:
@@ -161,19 +163,16 @@ def _pieces(text: str) -> Iterator[str | Factor]:
                 f"{token[0]} is not supported between a formula's terms. Arithmetic goes inside "
                 "I(...), as does a comparison, and a name with spaces or signs in `backquotes`"
             )
-        index += 1
 
 
-def _end_of_call(tokens: list[re.Match[str]], start: int) -> int:
-    """The bracket that closes the call of the name at `start`, or `start` if it is not called."""
+def _closing_bracket(function: str, tokens: Iterator[re.Match[str]]) -> re.Match[str]:
+    """Take a call's tokens, from its opening bracket to its closing one."""
     depth = 0
-    for index in range(start + 1, len(tokens)):
-        depth += (tokens[index][0] == "(") - (tokens[index][0] == ")")
-        if depth <= 0:
-            return index if index > start + 1 else start
-    if depth:
-        raise InputError(f"the formula does not close the bracket after {tokens[start][0]}")
-    return start
+    for token in tokens:
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not depth:
+            return token
+    raise InputError(f"the formula does not close the bracket after {function}")
 
 
 def _expanded(words: list[str], others: list[str]) -> list[list[str]]:

@@ -130,8 +130,8 @@ class _Reader:
             return Factor(self.text, x, "offset")
         if self._flag(given.get("raw"), False):
             return Factor(self.text, x, "powers", self._whole(given.get("degree"), 1, MAX_DEGREE))
-        basis = self._basis(name, given)
-        return Factor(self.text, x, "basis", basis.size, basis=basis)
+        basis = self._basis(name, x, given)
+        return Factor(self.text, basis, "basis", basis.size)
 
     def _levels(self, given: Mapping[str, ast.expr]) -> Factor:
         inner = self.factor(given["x"])  # which may be C(...) too, as in relevel(factor(x), "b")
@@ -158,9 +158,11 @@ class _Reader:
         label = to_label(self._number(node, "the baseline must be a number or a level in quotes"))
         return label, self._word(node) or str(label)  # A file's levels 1.1 and 1.10 are text.
 
-    def _basis(self, name: str, given: Mapping[str, ast.expr]) -> Basis:
+    def _basis(self, name: str, x: Expression, given: Mapping[str, ast.expr]) -> Basis:
         if name == "poly":
-            return Basis("poly", self._whole(given.get("degree"), 1, MAX_ORTHOGONAL_DEGREE))
+            return Basis(
+                name, (x,), degree=self._whole(given.get("degree"), 1, MAX_ORTHOGONAL_DEGREE)
+            )
         degree = self._whole(given["degree"], 1, MAX_SPLINE_DEGREE) if "degree" in given else 3
         knots, intercept = self._list(given.get("knots")), self._flag(given.get("intercept"), False)
         ends = self._list(given.get("Boundary.knots")) or [
@@ -169,7 +171,7 @@ class _Reader:
         ]
         if len(ends) != 2:
             raise self._refusal("Boundary.knots takes two numbers, as in c(0, 100)")
-        basis = Basis("bs" if name == "bs" else "ns", degree, len(knots), intercept, knots, *ends)
+        basis = Basis(name, (x,), "", degree, len(knots), intercept, knots, *ends)
         if "df" not in given or knots:
             return basis
         df = self._whole(given["df"], basis.size, MAX_BASIS_SIZE, "df")
@@ -233,7 +235,8 @@ class _Reader:
         if not self._flag(given.get("center"), True):
             raise self._refusal("center=FALSE is not supported")
         argument = self._expression(given["x"])
-        return argument if name == "I" else Operation(name, (argument,))
+        kind = Basis if name in ("center", "scale") else Operation
+        return argument if name == "I" else kind(name, (argument,))
 
     def _call(self, node: ast.expr) -> tuple[str, dict[str, ast.expr]]:
         """The function that is called, if any, and its arguments by their parameters' names."""

@@ -172,7 +172,7 @@ def _between_knots(design: Design) -> dict[object, list[float]]:
     """For each column that has a spline, as many numbers in each of its pieces."""
     factors = design.formula.factors if isinstance(design, FormulaDesign) else ()
     return {
-        f.expression: np.linspace(knots[:-1], knots[1:], _TRIALS).ravel().tolist()
+        f.basis.operands[0]: np.linspace(knots[:-1], knots[1:], _TRIALS).ravel().tolist()
         for f in factors
         if f.basis and f.basis.name != "poly" and (knots := [*map(float, f.basis.learned)])
     }
