@@ -36,7 +36,7 @@ from derivations.bounds.tracing import (
 )
 from derivations.proof.errors import require
 from reference.exact import digits
-from reference.linear.engine import blocks, fixed_point
+from reference.linear.engine import blocks
 
 page = BoundsPage("digits", __doc__)
 
@@ -70,7 +70,7 @@ def most_digits() -> int:
 
 
 def block_rows() -> int:
-    return max(int(module.BLOCK_ROWS) for module in (digits, blocks, fixed_point))
+    return max(int(module.BLOCK_ROWS) for module in (digits, blocks))
 
 
 page.section("Cutting numbers into digits")

@@ -1,49 +1,30 @@
-"""The enclosures behind robust standard errors.
+"""Matrices of digits: robust standard errors, and the covariance of many terms.
 
-A number is a fraction below 1, held to P places of base B. Its error is counted in ulps of B⁻ᴾ.
+A number is held to P places of base B after the point. An ulp is B⁻ᴾ.
 """
 
 from fractions import Fraction
+from itertools import product
+from operator import matmul, mul
 
 import numpy as np
 import z3
-from flint import fmpq
 
-from derivations.bounds.digits import (
-    are_digits,
-    block_rows,
-    integers,
-    prove_without_rounding,
-    value_of,
-)
+from derivations.bounds.digits import are_digits, integers, prove_without_rounding, value_of
 from derivations.bounds.provers import (
     EXACT_INTEGERS,
     LARGEST_INT64,
-    NEARLY_ONE,
     BoundsPage,
     margin,
     prove,
-    sides,
     within,
 )
-from derivations.bounds.tracing import (
-    FLOOR,
-    ROOT,
-    StandIn,
-    Term,
-    Traced,
-    cells,
-    exactly,
-    numpy,
-    same,
-    stand_in,
-    term,
-    tracing,
-)
+from derivations.bounds.tracing import StandIn, Term, cells, exactly, floats, term, tracing
+from reference.exact import digit_matrix
+from reference.exact.digit_matrix import DigitMatrix
 from reference.exact.digits import BASE, LARGEST_DIGIT
-from reference.linear import terms
-from reference.linear.engine import fixed_point, robust, scores
-from reference.linear.engine.fixed_point import Fixed
+from reference.linear.engine import scores
+from reference.linear.statistics.covariance import MAX_LAGS
 
 page = BoundsPage("fixed_point", __doc__)
 
@@ -52,137 +33,101 @@ PLACES = (1, 2, 5, 6, 13)
 TAIL = Fraction(LARGEST_DIGIT, BASE - 1)
 """In ulps, the sum of the largest digit in every place past the last."""
 
-
-def skipped(places: int) -> Fraction:
-    """In ulps, the most that the skipped pairs of digits add up to: fewer than P to each place."""
-    return (places - 1) * TAIL * Fraction(LARGEST_DIGIT, BASE)
+LARGEST_SUM = EXACT_INTEGERS - EXACT_INTEGERS // LARGEST_DIGIT
+"""What a place may hold before anything is carried to it."""
 
 
-def unknown(places: int, error: Term, columns: int = 1) -> Fixed:
-    """Columns whose error is a symbol. No bound depends on their digits."""
-    ones = np.full(columns, fmpq(1))
-    return Fixed(np.zeros((places, columns, 1)), ones, places, *exactly(error))
-
-
-@page.bound("bounded", fixed_point.carried)
+@page.bound("bounded", digit_matrix.carried_floats)
 def carried() -> str:
     """Carrying rounds nothing and keeps the value, and leaves digits after the first place."""
     sums = integers("sum", 4)
-    limits = [within(total, EXACT_INTEGERS - EXACT_INTEGERS // LARGEST_DIGIT) for total in sums]
-    for carry, dtype in (
-        (fixed_point.carried, np.float64),
-        (fixed_point._carry_integers, np.int64),
-    ):
-        with tracing(fixed_point):
-            out = carry(cells([Traced(total, dtype) for total in sums]))
-        goal = z3.And(value_of(out) == value_of(sums), are_digits(out[1:]))
-        if dtype is np.int64:
-            prove(goal, *limits, integers=True)
-        else:
-            prove_without_rounding(goal, *limits)
-    return f"z3, traced: {len(sums)} places, in floats and in int64"
+    with tracing(digit_matrix):
+        out = digit_matrix.carried_floats(cells(floats(*sums)))
+    goal = z3.And(value_of(out) == value_of(sums), are_digits(out[1:]))
+    prove_without_rounding(goal, *(within(total, LARGEST_SUM) for total in sums))
+    return f"z3, traced: {len(sums)} places"
 
 
-@page.bound("proved", Fixed.gram)
+@page.bound("proved", DigitMatrix.__matmul__)
 def no_overflow() -> str:
-    """At most P products of digits meet in one place: for each cell of a product, in floats; for
-    each term of a combination, and each row of a Gram matrix's block, in int64. Half the limit of
-    a float is left for carries. A block's sums of digits carry out no more than a digit."""
-    in_place = (fixed_point.MAX_PLACES + 1) * LARGEST_DIGIT**2  # sums of scores have one more
-    margin(EXACT_INTEGERS // 2, in_place)
+    """The products of digits that meet in one place leave a float room for carries, and what they
+    carry out ends in a digit. So do a block's sums of scores, whose products add up in int64."""
+    margin(LARGEST_DIGIT * BASE**digit_matrix.CARRIES, EXACT_INTEGERS)
     margin(LARGEST_DIGIT, scores.BLOCK_ROWS)
-    columns = terms.MAX_TERMS + robust.MAX_LEVELS_WITH_ERRORS + 2  # with the intercept and y
-    largest = in_place * max(columns, block_rows()) * NEARLY_ONE
-    return f"exact arithmetic; {margin(LARGEST_INT64, largest)}"
+    margin(LARGEST_INT64, (scores.BLOCK_ROWS + MAX_LAGS) * LARGEST_DIGIT**2)
+    most = max(digit_matrix.MAX_PLACES, digit_matrix.EXACT_PRODUCTS)
+    return f"exact arithmetic; {margin(LARGEST_SUM, most * LARGEST_DIGIT**2)}"
 
 
-@page.bound("proved")
+@page.bound("proved", scores.in_digits)
 def cut_off() -> str:
     """Cutting off a number loses at most the ulp that is allowed: a floor loses less than one, and
     a float loses its later digits and what underflows."""
-    underflow = Fraction(BASE**fixed_point._MAX_FLOAT_PLACES, 2**1075)
-    return f"exact arithmetic; {margin(fixed_point.CUT_ERROR, max(Fraction(1), TAIL + underflow))}"
+    underflow = Fraction(BASE**scores.MAX_FLOAT_PLACES, 2**1075)
+    return f"exact arithmetic; {margin(1, TAIL + underflow)}"
 
 
-@page.bound("proved", fixed_point._skipped)
+@page.bound("proved", digit_matrix.skipped)
 def skipped_pairs() -> str:
     """The pairs of digits that a product skips are worth no more than is allowed for them."""
-    every = range(1, fixed_point.MAX_PLACES + 1)
-    ratios = (skipped(places) / fixed_point._skipped(places) for places in every)
+    every = range(1, digit_matrix.MAX_PLACES + 1)
+    ratios = (skipped(pairs) / Fraction(str(digit_matrix.skipped(pairs))) for pairs in every)
     return f"exact arithmetic, for every P; {margin(1, max(ratios))}"
 
 
-@page.bound("bounded", Fixed.__mul__)
-def product() -> str:
-    """A product is within its error of the true one."""
-    x, y, held_x, held_y, x_error, y_error, dropped = z3.Reals("x y held_x held_y ex ey dropped")
-    for places in PLACES:
-        error = term((unknown(places, x_error) * unknown(places, y_error)).error)
-        ulp = Fraction(1, BASE**places)
+def skipped(pairs: int) -> Fraction:
+    """In ulps, the most that so many pairs of digits in each place past P + 1 add up to."""
+    return pairs * TAIL * Fraction(LARGEST_DIGIT, BASE)
+
+
+@page.bound("bounded", DigitMatrix.__mul__, DigitMatrix.__matmul__, DigitMatrix.cut)
+def products() -> str:
+    """A product is within its error of the true one, cell by cell or as matrices. Its error covers
+    each term's, what each term skips, and the digits that are cut off the sum."""
+    x, y, held_x, held_y, x_error, y_error = z3.Reals("x y held_x held_y x_error y_error")
+    for places, (times, terms) in product(PLACES, [(mul, 1), (matmul, 3)]):
+        digits, ulp = np.full((places, 3, 3), float(LARGEST_DIGIT)), Fraction(1, BASE**places)
+        factors = (DigitMatrix(digits, 0, places, error) for error in exactly(x_error, y_error))
+        with tracing(digit_matrix, np=np, fmpq=Fraction):
+            error = term(times(*factors).error)
         prove(
-            within(held_x * held_y - dropped - x * y, error * ulp),
-            within(held_x, 1),
-            within(y, 1),
-            within(held_x - x, x_error * ulp),
-            within(held_y - y, y_error * ulp),
-            within(dropped, (skipped(places) + TAIL) * ulp),
+            within(
+                terms * (held_x * held_y - x * y),
+                error - (terms * skipped(places - 1) + TAIL) * ulp,
+            ),
+            *(within(held, TAIL) for held in (held_x, held_y)),
+            within(held_x - x, x_error),
+            within(held_y - y, y_error),
         )
     return f"z3, with the shipped error: {', '.join(map(str, PLACES))} places"
 
 
-@page.bound("bounded", Fixed.combined)
-def combination() -> str:
-    """A term c·x errs by at most |c| times the error of x, plus the error of c, which is its radius
-    and an ulp. A combination's error covers that for all its terms, and what they skip."""
-    c, x, held_c, held_x, c_error, error = z3.Reals("c x held_c held_x c_error error")
-    prove(
-        within(held_c * held_x - c * x, z3.Abs(c) * error + c_error),
-        within(held_x, 1),
-        within(held_x - x, error),
-        within(held_c - c, c_error),
-    )
-    for places, columns in zip(PLACES, (1, 40, 7, 2, 3), strict=True):
-        matrix = np.array([[fmpq((-1) ** j, 3 + j) for j in range(columns)]])
-        radii = abs(matrix) * 1000 / BASE**places
-        result = unknown(places, error, columns).combined(matrix, radii)
-        size, doubt = (
-            Fraction(str(part.sum() / result.scales[0])) for part in (abs(matrix) + radii, radii)
-        )
-        needed = size * error + doubt * BASE**places + columns * (1 + skipped(places)) + TAIL
-        prove(needed <= term(result.error), error >= 0)
-    return f"z3, with the shipped error: {len(PLACES)} matrices of up to 40 columns"
+class Entry:
+    """One true entry of a matrix. By the claims before, `size` is at least its absolute value."""
+
+    places = 1
+
+    def __init__(self, value: Term) -> None:
+        self.value, (self.floats, self.size) = value, exactly(value, z3.Abs(value))
+
+    def __mul__(self, other: "Entry") -> "Entry":
+        return Entry(self.value * other.value)
+
+    def __sub__(self, other: "Entry") -> "Entry":
+        return Entry(self.value - other.value)
 
 
-@page.bound("bounded", scores.Scorer._correction)
+@page.bound("proved", DigitMatrix.reciprocal_root)
 def leverage_correction() -> str:
-    """Let the gap g = 1 − h be known to within ε, and be at least g₀. Then 1/g and 1/√g are known
-    to within ε/g₀², and rounding them down adds two ulps. Their error covers both."""
-    held, gap, doubt, h, least, root, true = z3.Reals("held gap doubt h least root true")
-    traced_held, traced_doubt = exactly(held, doubt)
-    one, digits = BASE ** (places := 2), np.zeros((1, 1))
-    scales = [stand_in(p=1, q=1)]
-    leverage = stand_in(places=places, scales=scales, errors=lambda: [traced_doubt], digits=digits)
-    stand_ins: StandIn = {
-        "np": numpy(frompyfunc=lambda *_: lambda x: Traced(FLOOR(ROOT(x.term)), object)),
-        "int": same,
-        "join": lambda _: traced_held,
-        "Fixed": stand_in(from_ulps=lambda ulps, _, error: (term(ulps), term(error))),
-    }
-    for kind, power in (("HC3", same), ("HC2", lambda x: x * x)):
-        with tracing(scores, tests_hold=False, **stand_ins) as path:
-            found: StandIn = scores.Scorer._correction(stand_in(kind=kind), leverage, stand_in())
-        gaps, doubts = sides(path[0].arg(0))[0].children()  # the code tests their difference
-        prove(within(gaps - one * (1 - h), doubts), within(held / one - h, doubt))
-        prove(
-            within(1 / root - 1 / true, doubt / (least * least)),
-            within(power(root) - power(true), doubt),
-            *(z3.And(x > 0, power(x) >= least) for x in (root, true)),
-            least > 0,
-            true <= 1,
-        )
-        ulps, error = (z3.substitute(x, (gaps, gap * one), (doubts, doubt * one)) for x in found)
-        prove(within(ulps - one / root, 2), root > 0, power(root) == gap)
-        prove(
-            error >= one * doubt / (least * least) + 2, least == gap - doubt, least > 0, doubt > 0
-        )
-    return f"z3, traced: {places} places"
+    """Whatever x Newton's steps give for 1/g or 1/√g, where g = 1 − h, its error covers the truth.
+    And the tests that it passes show that g is positive."""
+    g, x, truth = z3.Reals("g x truth")
+    for degree in scores.NEED_LEVERAGE.values():
+        complement: StandIn = Entry(g)
+        complement.floats, guesses = np.ones(1), map(Entry, (term(1), term(1), x))
+        complement.guess = lambda *_, guesses=guesses: next(guesses)
+        with tracing(digit_matrix, np=np, replace=lambda _, error: error) as tests:
+            error = DigitMatrix.reciprocal_root(complement, degree)
+        prove(g > 0, *tests)
+        prove(within(x - truth, error), truth > 0, g * truth**degree == 1, *tests)
+    return "z3, traced"

@@ -95,7 +95,9 @@ def digit_matrices() -> str:
             for X in generator.integers(2**50, size=(3, 4 * size, size)) >> np.arange(size)
         )
         scales, bread = np.array(Definite(A).scales), Mat.of(A, None).inverse()
-        inverse = Balanced(DigitMatrix.symmetric(A, scales, places).solve(), scales, fmpq(3))
+        inverse = Balanced(
+            DigitMatrix.of(A, np.add.outer(scales, scales), places).solve(), scales, fmpq(3)
+        )
         sandwich, V = (
             inverse.around(Definite(M), 7),
             covariance_of(bread * 3, Mat.of(M, None) * fmpq(1, 7)),
@@ -105,7 +107,7 @@ def digit_matrices() -> str:
             shares += [ball_share(found[k], truth[k]) for k in entries]
             shares.append(share(found.words(1)[0], truth.entries()[:size]))
         form = wald_form(Mat.of(d[:, :1], None), V, Mat.solve)[0, 0]
-        with suppress(ZeroDivisionError):  # One place may not show that V is regular.
+        with suppress(np.linalg.LinAlgError):  # One place may not show that V is regular.
             shares.append(ball_share(sandwich.inverse_form(range(size), [*d[:, 0]]), form))
     return margin(1, max(shares))
 

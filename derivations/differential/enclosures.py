@@ -17,11 +17,12 @@ from derivations.differential.cases import Figures
 from reference.data.inputs import as_numbers
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.digits import BASE
+from reference.exact.digit_matrix import DigitMatrix, unit
+from reference.exact.digits import join
 from reference.exact.double_word import DoubleWord, products
 from reference.exact.matrices import Mat
 from reference.exact.rational import rational
-from reference.linear.engine.fixed_point import Fixed
+from reference.linear.engine.scores import in_digits
 
 _exact: Any = np.frompyfunc(rational, 1, 1)
 
@@ -53,31 +54,25 @@ def of_double_words(random: Random) -> Figures:
 
 
 def of_fixed_point(random: Random) -> Figures:
-    places, codes = random.choice([2, 5]), np.arange(6) % 4
+    """Columns of floats, and of short and long fractions. The matrix lies at its radius's end."""
+    places = random.choice([2, 5])
     columns: list[list[Any]] = [
-        [random.gauss() * 1e9 for _ in codes],
-        [Fraction(random.randint(-99, 99), 7) for _ in codes],
-        [Fraction(random.randint(-(3**90), 3**90), 11) for _ in codes],
+        [random.gauss() * 1e9 for _ in range(6)],
+        [Fraction(random.randint(-99, 99), 7) for _ in range(6)],
+        [Fraction(random.randint(-(3**90), 3**90), 11) for _ in range(6)],
     ]
-    exact, ulp = _exact(np.array(columns, dtype=object)), fmpq(BASE) ** -places
-    fixed = Fixed.of([as_numbers(column, "x", len(codes)) for column in columns], places)
-    matrix = np.array([[fmpq(random.randint(1, 99), 13) / abs(x).max() for x in exact]])
-    radii, ulps = (
-        matrix * 500 * ulp,
-        np.array([int((x / ulp).floor()) + 300 for x in exact[1]], object),
-    )
+    X, units = in_digits([as_numbers(column, "x", 6) for column in columns], places)
+    exact, ulp = _exact(np.array(columns, dtype=object)) / units[:, None], unit(places)
+    roots = np.array([[fmpq(random.randint(7, 13), 13) for _ in range(3)]])
+    matrix = DigitMatrix.near(roots**2 + 500 * ulp, places, 500 * ulp)
     for name, found, truth in [
-        ("a square", fixed * fixed, exact * exact),
-        ("a combination", fixed.combined(matrix + radii, radii), matrix @ exact),
-        (
-            "a table",
-            Fixed.looked_up(exact, codes, places).beside(fixed),
-            np.vstack([exact[:, codes], exact]),
-        ),
-        ("a column of ulps", Fixed.from_ulps(ulps, places, 301), exact[1:2]),
+        ("a square", X * X - X, exact * exact - exact),
+        ("a combination", matrix @ X, roots**2 @ exact),
+        ("a reciprocal", matrix.reciprocal_root(1), roots**-2),
+        ("a root", matrix.reciprocal_root(2), 1 / roots),
     ]:
-        error, most = abs(found.values(found.digits) - truth), abs(truth).max(axis=1) * 2**16 * ulp
-        yield _measured(f"{name} in fixed point", error.max(axis=1), found.errors(), most)
+        error = abs(join(found.digits.astype(np.int64)) * found.last_unit - truth)
+        yield _measured(f"{name} in fixed point", error, found.error, 2**16 * ulp)
 
 
 def of_refinement(random: Random) -> Figures:

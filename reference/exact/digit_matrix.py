@@ -1,92 +1,110 @@
-"""Large matrices to a hundred bits and more, with a bound on their error, at the BLAS's speed.
+"""Matrices to any fixed number of bits, with a bound on their error, at the BLAS's speed.
 
-Balls cost a long multiplication for each of a product's p³ terms. Here the entries stay as the
-digits of `exact.digits`, whose sums and products are exact, and one number bounds the whole error.
-A norm is the root of the sum of all squared entries. It is no less than that of any entry or block,
-and ‖AB‖ ≤ ‖A‖‖B‖.
+Balls cost a long multiplication for each term of a product. Here the entries stay as the digits of
+`exact.digits`, on which float arithmetic is exact. The only error is that digits past the last
+place P are cut off. A 1 in that place, which is B⁻ᴾ for the base B, is called an ulp.
+
+>>> third = DigitMatrix.near(np.array([[fmpq(1, 3)]]), places=3)
+>>> (third @ third).solve().ball(0, 0).contains(9)
+True
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
+from operator import add, mul
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from flint import arb, fmpq
+from numpy.typing import NDArray
 
 from reference.exact.definite import Definite
-from reference.exact.digit_products import long_product
-from reference.exact.digits import BASE, BASE_BITS, Digits, carried, split_integers
-from reference.exact.double_word import GROWTH, DoubleWord
+from reference.exact.digits import BASE, BASE_BITS, BLOCK_ROWS, Digits, split_integers
+from reference.exact.double_word import TINY, DoubleWord
 from reference.exact.integers import FloatArray, IndexArray, Integers, magnitude
 from reference.exact.lazy import cached_property
 from reference.exact.reals import Real
-from reference.exact.refinement import by_cholesky
 from reference.formulas.inference import covariance_of, wald_form
+
+Fractions: TypeAlias = NDArray[np.object_]
+"""An array of `fmpq`s."""
+
+Lines: TypeAlias = slice | Sequence[int] | IndexArray
+
+EXACT_PRODUCTS = BLOCK_ROWS - 1
+"""So many products of digits add exactly in a float, with room for what is carried to them."""
+
+MAX_PLACES = 800
+"""No entry keeps more digits. So no more products meet in one place of a long multiplication."""
 
 GOAL_BITS = 116
 """About a hundred are left after the cuts of a sandwich, which decide nearly every rounding."""
 
-MAX_DEFECT = 2.0**-8
-"""Of ‖I − AR‖. Each step of refinement gains at least so many bits."""
+CARRIES = 2
+"""The places that a product needs before its first sum, for what is carried out of that."""
 
-CUT = 1.0
-"""What an entry loses with its last digits, in units of the last place that it keeps."""
-
-_STEP_BITS = 62
-"""A step of refinement is a matrix of floats, held in int64."""
+_STEP_DIGITS = 3
+"""A step of refinement is a matrix of floats, which have about so many digits."""
 
 
 @dataclass(frozen=True, eq=False)
 class DigitMatrix:
-    """The true matrix is within `error`, in norm, of the one whose digits are held.
+    """Each true entry is within `error` of the one whose digits are held.
 
-    `digits` is indexed by place, row and column. Its last place is the `last`-th after the point,
-    and no result keeps more than `places` of those.
+    `digits` is indexed by place, row and column. The first `top` places stand before the point, and
+    no result keeps more than `places` after it. Places of zeros at either end may be left out.
     """
 
     digits: Digits
-    last: int
+    top: int
     places: int
-    error: float
+    error: fmpq
 
     @staticmethod
-    def of(entries: Integers, shifts: IndexArray, places: int) -> "DigitMatrix":
-        """Integers, each over 2 to its shift. They may have any shape."""
-        up = BASE_BITS * places - shifts
-        whole = (entries << up.clip(0).astype(object)) >> (-up).clip(0).astype(object)
-        digits = np.empty((magnitude(whole).bit_length() // BASE_BITS + 1, *whole.shape))
-        split_integers(whole, digits)
-        return DigitMatrix(digits, places, places, _cut_error(whole.size, places))
+    def of(entries: Integers, shifts: IndexArray | int, places: int) -> "DigitMatrix":
+        """Integers, each over 2 to its shift."""
+        up = np.asarray(BASE_BITS * places - shifts)
+        ulps = (entries << up.clip(0).astype(object)) >> (-up).clip(0).astype(object)
+        digits = np.empty((magnitude(ulps).bit_length() // BASE_BITS + 1, *ulps.shape))
+        split_integers(ulps, digits)
+        return DigitMatrix(digits, len(digits) - places, places, unit(places)).cut()
 
     @staticmethod
-    def symmetric(entries: Integers, scales: IndexArray, places: int) -> "DigitMatrix":
-        """The same for a symmetric matrix, where entry i, j has the shift sᵢ + sⱼ."""
-        (i, j), mirror = triangle(len(scales))
-        half = DigitMatrix.of(entries[i, j], scales[i] + scales[j], places)
-        return DigitMatrix(
-            half.digits.take(mirror, axis=1), places, places, _cut_error(mirror.size, places)
-        )
+    def near(entries: Fractions, places: int, radius: fmpq | int = 0) -> "DigitMatrix":
+        """Numbers that lie within a radius of these rationals."""
+        ulps = np.frompyfunc(lambda x: int(x.floor()), 1, 1)(entries / unit(places))
+        held = DigitMatrix.of(ulps, BASE_BITS * places, places)
+        return replace(held, error=held.error + radius)
 
-    def _from_sums(self, sums: Integers, last: int, error: float) -> "DigitMatrix":
-        """Sums of digits as digits again, less the leading zeros and the places past the limit."""
-        digits = carried(sums)
-        if last > self.places:
-            digits, last = digits[: self.places - last], self.places
-            error += _cut_error(sums[0].size, last)
-        used = np.flatnonzero(digits.any(axis=(1, 2)))
-        digits = digits[used[0] :] if len(used) else np.zeros_like(sums[:1], dtype=float)
-        return DigitMatrix(digits, last, self.places, error * GROWTH)
-
-    def _near(self, values: FloatArray) -> "DigitMatrix":
+    def guess(self, values: FloatArray, count: int = _STEP_DIGITS) -> "DigitMatrix":
         """A matrix of few digits that is close to some floats, and counts as exact."""
-        last = min((_STEP_BITS - math.frexp(abs(values).max())[1]) // BASE_BITS, self.places)
-        whole = np.rint(np.ldexp(values, BASE_BITS * last)).astype(np.int64)
-        return self._from_sums(whole[None], last, 0.0)
+        top = math.frexp(abs(values).max())[1] // BASE_BITS + 1
+        digits = split_fractions(np.ldexp(values, -BASE_BITS * top), count)
+        return DigitMatrix(digits, top, self.places, fmpq(0))
+
+    def cut(self) -> "DigitMatrix":
+        """Less the leading zeros, and the places past the limit.
+
+        Whatever follows a digit is worth hardly more than half a 1 in its place.
+        """
+        zeros = next((k for k, digit in enumerate(self.digits[:-1]) if digit.any()), -1)
+        digits = self.digits[zeros:]
+        top = self.top - len(self.digits) + len(digits)
+        kept = min(max(top + self.places, 1), MAX_PLACES)
+        lost = unit(kept - top) if kept < len(digits) else 0
+        return DigitMatrix(digits[:kept], top, self.places, self.error + lost)
 
     @property
     def units(self) -> FloatArray:
         """What a 1 is worth in each place."""
-        return np.ldexp(1.0, BASE_BITS * (np.arange(len(self.digits))[::-1] - self.last))
+        return np.ldexp(1.0, BASE_BITS * (self.top - 1 - np.arange(len(self.digits))))
+
+    @property
+    def last_unit(self) -> fmpq:
+        """What a 1 is worth in the last place that is held."""
+        return unit(len(self.digits) - self.top)
 
     @cached_property
     def floats(self) -> FloatArray:
@@ -94,55 +112,110 @@ class DigitMatrix:
         return np.tensordot(self.units, self.digits, 1)
 
     @cached_property
-    def norm(self) -> float:
-        """At least the norm of the true matrix, and of the one that is held."""
-        return (float(np.linalg.norm(self.floats)) + self.error) * GROWTH
+    def size(self) -> fmpq:
+        """No entry is larger, in the true matrix or in the one that is held."""
+        return (magnitude(self.digits[0]) + 1) * unit(1 - self.top) + self.error
 
     @property
     def T(self) -> "DigitMatrix":
         return replace(self, digits=self.digits.swapaxes(1, 2))
 
-    def __getitem__(self, index: tuple[int, int]) -> arb:
+    def __getitem__(self, index: Lines | tuple[Lines, Lines]) -> "DigitMatrix":
+        every: Any = np.index_exp[:] + np.index_exp[index]
+        return replace(self, digits=self.digits[every])
+
+    def ball(self, row: int, column: int) -> arb:
         whole = 0
-        for digit in self.digits[:, index[0], index[1]].tolist():
+        for digit in self.digits[:, row, column].tolist():
             whole = whole * BASE + int(digit)
-        return arb((whole, -BASE_BITS * self.last), self.error)
+        return arb((whole, BASE_BITS * (self.top - len(self.digits))), self.error)
 
     def __sub__(self, other: "DigitMatrix") -> "DigitMatrix":
         return self + replace(other, digits=-other.digits)
 
     def __add__(self, other: "DigitMatrix") -> "DigitMatrix":
-        last, top = max(self.last, other.last), max(len(x.digits) - x.last for x in (self, other))
-        sums = np.zeros((top + last, *self.digits.shape[1:]))
+        top = max(self.top, other.top) + 1
+        count = max(top - x.top + len(x.digits) for x in (self, other))
+        sums = np.zeros((count, *np.broadcast_shapes(self.digits[0].shape, other.digits[0].shape)))
         for x in (self, other):
-            sums[top + x.last - len(x.digits) : top + x.last] += x.digits
-        return self._from_sums(sums.astype(np.int64), last, self.error + other.error)
+            sums[top - x.top :][: len(x.digits)] += x.digits
+        return DigitMatrix(carried_floats(sums), top, self.places, self.error + other.error).cut()
+
+    def __mul__(self, other: "DigitMatrix") -> "DigitMatrix":
+        """The product, cell by cell. `other` may have one row, which multiplies every row."""
+        return self._product(other, partial(np.einsum, "pij,pij->ij"), self.digits.shape[1:], 1)
 
     def __matmul__(self, other: "DigitMatrix") -> "DigitMatrix":
-        sums = long_product([*other.T.digits], self.digits)
-        error = self.error * other.norm + self.norm * other.error
-        return self._from_sums(sums, self.last + other.last, error)
+        """The sum of several products, if one would add up too many digits in a place."""
+        (_, height, inner), width = self.digits.shape, other.digits.shape[2]
+        terms = min(inner, EXACT_PRODUCTS // min(len(self.digits), len(other.digits)))
+        parts = (
+            self[:, k : k + terms]._product(other[k : k + terms], _matmul, (height, width), terms)
+            for k in range(0, inner, terms)
+        )
+        return reduce(add, parts)
+
+    def _product(
+        self, other: "DigitMatrix", times: Callable[..., object], shape: Sequence[int], terms: int
+    ) -> "DigitMatrix":
+        """Long multiplication, where an entry of the result adds up so many terms.
+
+        `times` takes some places of each factor in pairs, and adds up their products. The pairs
+        that fall past place P + 1 are skipped.
+        """
+        left, right, top = self.digits, other.digits, self.top + other.top + CARRIES - 1
+        count = min(len(left) + len(right) - 1, max(top + self.places + 1 - CARRIES, 1))
+        sums = np.zeros((CARRIES + count, *shape))
+        for place in range(count):
+            first, last = max(0, place + 1 - len(right)), min(place, len(left) - 1)
+            partners = right[place - last : place - first + 1]
+            times(left[first : last + 1][::-1], partners, out=sums[CARRIES + place])
+        lost = skipped(min(len(left), len(right))) * unit(self.places)
+        error = terms * (self.error * other.size + self.size * other.error + lost)
+        return DigitMatrix(carried_floats(sums), top, self.places, error).cut()
 
     def solve(self, right: "DigitMatrix | None" = None) -> "DigitMatrix":
-        """A⁻¹B, or else A⁻¹, by refinement. This raises if A may be singular.
+        """A⁻¹B, or else A⁻¹, by refinement. This raises `LinAlgError` if A may be singular.
 
-        For R from floats, let E = I − AR. If ‖E‖ < 1, then A is regular, and A⁻¹ = R + A⁻¹E
-        gives ‖A⁻¹‖ ≤ ‖R‖/(1 − ‖E‖). Any X is then within ‖A⁻¹‖‖B − AX‖ of the solution.
+        Let a norm be the largest sum of sizes in a row. For R from floats, let E = I − AR. If
+        ‖E‖ ≤ ½, then A is regular, and A⁻¹ = R + A⁻¹E gives ‖A⁻¹‖ ≤ 2‖R‖. Any X is then off by
+        at most that times the largest entry of B − AX.
         """
-        with np.errstate(all="ignore"):
-            if (inverse := by_cholesky(self.floats)) is None:
-                raise ZeroDivisionError
-        found = self._near(rough := inverse.T @ inverse.T.T)
-        rest, before = self._near(np.eye(len(rough))) - self @ found, math.inf
-        if not rest.norm < MAX_DEFECT:
-            raise ZeroDivisionError
-        bound = found.norm / (1 - rest.norm)
+        side = len(rough := np.linalg.inv(self.floats).astype(np.float64))
+        if not abs(rough).max() < 1 / TINY:
+            raise np.linalg.LinAlgError
+        found = self.guess(rough)
+        rest, bound = self.guess(np.eye(side)) - self @ found, 2 * side * found.size
+        if not 2 * side * rest.size <= 1:
+            raise np.linalg.LinAlgError
         if right:
-            found, rest = self._near(0 * right.floats), right
-        while 2 * rest.error < rest.norm < before * MAX_DEFECT:
-            step, before = self._near(rough @ rest.floats), rest.norm
+            found, rest = self.guess(0 * right.floats), right
+        before = 4 * rest.size
+        while 4 * rest.error < rest.size < before / 2:
+            step, before = self.guess(rough @ rest.floats), rest.size
             found, rest = found + step, rest - self @ step
-        return replace(found, error=bound * rest.norm * GROWTH)
+        return replace(found, error=found.error + bound * rest.size)
+
+    def reciprocal_root(self, degree: int) -> "DigitMatrix":
+        """1/g or 1/√g for each entry g. This raises `ZeroDivisionError` if one may not be positive.
+
+        Newton's steps from floats give some x > 0. If |1 − g·xᵈ| ≤ ρ ≤ ½ for the degree d, then
+        x is within ρ of the result as a share of that, and so within 2ρx.
+        """
+        if not self.floats.min() > TINY:
+            raise ZeroDivisionError
+        one, share = (self.guess(np.array([[x]])) for x in (1, 1 / degree))
+        found = self.guess(self.floats ** (-1 / degree), self.places)
+
+        def defect(x: DigitMatrix) -> DigitMatrix:
+            return one - reduce(mul, [x] * degree, self)
+
+        # A float fills about 2½ places, and each step doubles the places that are right.
+        for _ in range(math.ceil(math.log2(self.places / 2.5))):
+            found = replace(found + found * defect(found) * share, error=fmpq(0))
+        if not (2 * (rest := defect(found)).size <= 1 and found.floats.min() > 0):
+            raise ZeroDivisionError
+        return replace(found, error=2 * rest.size * found.size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,55 +230,89 @@ class Balanced:
     def inverse_of(matrix: Definite, denominator: int) -> "Balanced":
         """The inverse of integers over a denominator. A sandwich may cancel its norm thrice."""
         if matrix.approximate is None:
-            raise ZeroDivisionError
-        places = math.ceil((GOAL_BITS + 3 * math.log2(matrix.approximate.norm)) / BASE_BITS)
+            raise np.linalg.LinAlgError
+        lost = 3 * math.log2(matrix.approximate.norm * len(matrix.scales))
         scales = np.array(matrix.scales) + 1  # Entries below ½ need no digit before the point.
-        core = DigitMatrix.symmetric(matrix.entries, scales, places)
+        places = math.ceil((GOAL_BITS + lost) / BASE_BITS)
+        core = DigitMatrix.of(matrix.entries, np.add.outer(scales, scales), places)
         return Balanced(core.solve(), scales, fmpq(denominator))
 
     def around(self, meat: Definite, denominator: int) -> "Balanced":
         """The sandwich that has this matrix as its bread."""
         top = int((meat.scales - self.scales).max()) + 1
-        middle = DigitMatrix.symmetric(meat.entries, self.scales + top, self.core.places)
+        shifts = np.add.outer(self.scales, self.scales) + 2 * top
+        middle = DigitMatrix.of(meat.entries, shifts, self.core.places)
         core = covariance_of(self.core, middle)  # type: ignore[type-var]
         return replace(self, core=core, factor=self.factor**2 * fmpq(4) ** top / denominator)
 
     def __getitem__(self, index: tuple[int, int]) -> arb:
         shift = self.scales.item(index[0]) + self.scales.item(index[1])
-        return self.core[index] * arb((1, -shift)) * self.factor
+        return self.core.ball(*index) * arb((1, -shift)) * self.factor
 
     def words(self, times: Real | int) -> DoubleWord:
         """All the entries, each times a number, in double words."""
         core, top = self.core, self.factor.p.bit_length() - self.factor.q.bit_length()
-        error = replace(DoubleWord.exact(0), radius=np.array(core.error))
-        total = sum(map(DoubleWord.exact, (core.digits.T * core.units).T[::-1]), error)
+        places = map(DoubleWord.exact, (core.digits.T * core.units).T[::-1])
+        total = sum(places, DoubleWord.of([arb(0, core.error)]))
         powers = np.ldexp(1.0, top - np.add.outer(self.scales, self.scales))
         return total.scaled(powers) * DoubleWord.of([self.factor / fmpq(2) ** top * times])
 
     def inverse_form(self, indices: Sequence[int], vector: Sequence[Real]) -> arb:
         """dᵀV⁻¹d, where V has these rows and columns. This raises if V may be singular."""
-        pairs = zip(vector, self.scales[[*indices]].tolist(), strict=True)
-        balls, bits = [arb((1, scale)) * x for x, scale in pairs], BASE_BITS * self.core.places
-        if not (size := sum((x.abs_upper() for x in balls), arb(0)).upper()).is_finite():
-            return arb.nan()
-        balls = [x / size if size > 0 else x for x in balls]
-        whole = np.array([[int((x.mid().fmpq() * 2**bits).floor())] for x in balls], dtype=object)
-        d = DigitMatrix.of(whole, np.array([bits]), self.core.places)
-        d = replace(d, error=(d.error + math.hypot(*(float(x.rad()) for x in balls))) * GROWTH)
-        V = replace(self.core, digits=self.core.digits[:, indices][:, :, indices])
-        form = wald_form(d, V, DigitMatrix.solve)  # type: ignore[type-var]
-        return form[0, 0] * size**2 / self.factor
+        powers = np.array([[fmpq(2) ** scale] for scale in self.scales[[*indices]].tolist()])
+        middles, radii = middles_and_radii(np.array([vector]).T * powers)
+        d, size = scaled(middles, radii, self.core.places)
+        form = wald_form(d, self.core[indices][:, indices], DigitMatrix.solve)  # type: ignore[type-var]
+        return form.ball(0, 0) * size**2 / self.factor
 
 
-def triangle(size: int) -> tuple[tuple[IndexArray, IndexArray], IndexArray]:
-    """The rows and columns of a lower triangle, and each entry's place among those, by symmetry.
+def unit(place: int) -> fmpq:
+    """What a 1 is worth in a place, counted from the point."""
+    return fmpq(BASE) ** -place
 
-    Python's numbers are so slow that it pays to work on half of a symmetric matrix.
+
+def skipped(pairs: int) -> fmpq:
+    """The ulps that a product loses by skipping so many pairs of digits in each place past P + 1.
+
+    A pair is at most ¼ ulp in the first of those places, and B times smaller in each later one.
     """
-    lower, mirror = np.tril_indices(size), np.empty((size, size), dtype=np.intp)
-    mirror[lower] = mirror.T[lower] = np.arange(len(lower[0]))
-    return lower, mirror
+    return fmpq(pairs, 3)
 
 
-def _cut_error(n_entries: int, places: int) -> float:
-    return CUT * math.sqrt(n_entries) * 2.0 ** (-BASE_BITS * places)
+def scaled(entries: Fractions, radii: Fractions, places: int) -> tuple[DigitMatrix, fmpq]:
+    """Numbers within their radii of some entries, over a scale that fills the first place."""
+    scale = 3 * abs(entries).max() or fmpq(1)
+    return DigitMatrix.near(entries / scale, places, radii.max() / scale), scale
+
+
+def middles_and_radii(values: NDArray[np.object_]) -> tuple[Fractions, Fractions]:
+    """Those of some finite balls, or of rationals."""
+
+    def of(x: Real) -> tuple[fmpq, fmpq]:
+        return (x, fmpq(0)) if isinstance(x, fmpq) else (x.mid().fmpq(), x.rad().fmpq())
+
+    return cast(tuple[Fractions, Fractions], np.frompyfunc(of, 1, 2)(values))
+
+
+def split_fractions(fractions: FloatArray, count: int) -> Digits:
+    """The first digits of floats that are at most ½. The floats are used up."""
+    digits = np.empty((count, *fractions.shape))
+    for digit in digits:
+        fractions *= BASE
+        fractions -= np.rint(fractions, out=digit)
+    return digits
+
+
+def carried_floats(sums: Digits) -> Digits:
+    """Sums of digits as digits again, in place. The first place takes what is carried out."""
+    carry = np.empty(sums.shape[1:])
+    for place in range(len(sums) - 1, 0, -1):
+        np.rint(np.multiply(sums[place], 1 / BASE, out=carry), out=carry)
+        sums[place - 1] += carry
+        carry *= BASE
+        sums[place] -= carry
+    return sums
+
+
+def _matmul(left: Digits, right: Digits, out: FloatArray) -> None:
+    np.matmul(np.hstack([*left]), right.reshape(-1, right.shape[2]), out=out)

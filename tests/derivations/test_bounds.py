@@ -19,11 +19,11 @@ from derivations.proof import book
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
 from reference.exact import definite, digit_matrix, digit_products, digits, double_word, refinement
+from reference.exact.digit_matrix import DigitMatrix
 from reference.exact.double_word import DoubleWord
 from reference.formulas import deviance, impurity
 from reference.linear.engine import (
     blocks,
-    fixed_point,
     near_rank,
     pivots,
     row_blocks,
@@ -84,11 +84,6 @@ def slack_without_rows(rule, n_rows, *sizes):
     return slack.gain_error(rule, n_rows * 0, *sizes)
 
 
-def error_less_two(*arguments, correction=scores.Scorer._correction):
-    factors, error = correction(*arguments)
-    return factors, error - 2
-
-
 def always_clear(self, equations):
     return equations.corner.approximate.norm * self._largest_error < 1
 
@@ -122,18 +117,11 @@ FAULTS = [
     changed("measured.forms", double_word, "_contracted", " + product(b, y + z)", ""),
     changed("measured.forms", double_word, "two_product", " + a_rest * b_rest", ""),
     changed("measured.forms", row_blocks, "words_of", "words.high, low,", "words.high, 0 * low,"),
-    ("measured.digit_matrices", digit_matrix, "CUT", 0.1),
     changed(
-        "measured.digit_matrices", digit_matrix.DigitMatrix, "solve", "bound * rest", "0.1 * rest"
+        "measured.digit_matrices", DigitMatrix, "solve", "bound * rest.size", "rest.size / 999"
     ),
-    changed(
-        "measured.digit_matrices",
-        digit_matrix.DigitMatrix,
-        "__matmul__",
-        "self.error * other.norm + self.norm * other.error",
-        "0",
-    ),
-    changed("measured.score_sums", scores, "total", "sums.errors + part.errors", "part.errors"),
+    changed("measured.digit_matrices", DigitMatrix, "_product", "terms * (", "fmpq(0) * ("),
+    changed("measured.score_sums", scores.ScoreSums, "__add__", "self.errors + later", "later"),
     ("refinement.by_cholesky", refinement, "SAFETY", 0.9),
     ("refinement.by_qr", refinement, "SAFETY", 1),
     ("refinement.error", refinement, "ERROR_FACTOR", 1.3),
@@ -146,14 +134,18 @@ FAULTS = [
     ("inverse.squared_residual", pivots, "SAFETY", 0.4),
     ("inverse.diagonal", definite, "scales", lambda squares: [0] * len(squares)),
     ("inverse.far_from_dependent", near_rank.NearRank, "_is_far_from_dependent", always_clear),
-    ("fixed_point.carried", fixed_point, "BASE", 2**21),
-    ("fixed_point.no_overflow", fixed_point, "MAX_PLACES", 1_000),
-    ("fixed_point.cut_off", fixed_point, "CUT_ERROR", 0),
-    ("fixed_point.cut_off", fixed_point, "_MAX_FLOAT_PLACES", 49),
-    ("fixed_point.skipped_pairs", fixed_point, "_skipped", lambda places: places // 5 + 1),
-    ("fixed_point.product", fixed_point, "_skipped", lambda places: 0),
-    ("fixed_point.combination", fixed_point, "CUT_ERROR", 0),
-    ("fixed_point.leverage_correction", scores.Scorer, "_correction", error_less_two),
+    ("fixed_point.carried", digit_matrix, "BASE", 2**21),
+    ("fixed_point.no_overflow", digit_matrix, "EXACT_PRODUCTS", 2_048),
+    ("fixed_point.no_overflow", digit_matrix, "CARRIES", 1),
+    ("fixed_point.cut_off", scores, "MAX_FLOAT_PLACES", 49),
+    ("fixed_point.skipped_pairs", digit_matrix, "skipped", lambda pairs: pairs // 5 + 1),
+    ("fixed_point.products", digit_matrix, "skipped", lambda pairs: 0),
+    changed("fixed_point.products", DigitMatrix, "_product", " + self.size * other.error", ""),
+    changed("fixed_point.products", DigitMatrix, "_product", "terms * (", "("),
+    changed("fixed_point.products", DigitMatrix, "cut", "self.error + lost", "self.error"),
+    changed(
+        "fixed_point.leverage_correction", DigitMatrix, "reciprocal_root", "error=2 *", "error="
+    ),
     ("scores.quadratic_slopes", impurity, "gini_term", doubled(impurity.gini_term)),
     ("scores.twoing_slopes", impurity, "reduced_weight", doubled(impurity.reduced_weight)),
     ("scores.entropy_slope", impurity, "entropy_term", doubled(impurity.entropy_term)),
@@ -183,7 +175,6 @@ FAULTS = [
     ("slack.from_the_sweep", slack, "LOGARITHMS_UNIT", 2.0**30),
     ("comparisons.ratio_keys", hyperplanes, "PRECISION", 54),
     ("comparisons.separation", ties, "SEPARATION_MARGIN", 2),
-    ("comparisons.packed_exponents", ties, "EXPONENT_BITS", 10),
     ("gains.cuts", layer, "gain_error", lambda rule, n_rows, *_: n_rows * 1e-9),
     ("comparisons.prefix_gains", directions, "ROUNDINGS", 32),
     ("comparisons.prefix_gains", directions, "LEAST_SHARE", 2.0**-37),

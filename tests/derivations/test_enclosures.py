@@ -3,13 +3,12 @@
 import pytest
 
 from derivations.proof.claims import decide
-from reference.exact import double_word, refinement
-from reference.linear.engine import fixed_point
+from reference.exact import digit_matrix, double_word, refinement
 
 FAULTS = {
     "a double word's radius shrinks": (double_word, "GROWTH", 0.9),
     "a double word's radius swells": (double_word, "GROWTH", 99.0),
-    "a product in fixed point loses nothing": (fixed_point, "_skipped", lambda places: -3),
+    "a product in fixed point loses nothing": (digit_matrix, "skipped", lambda pairs: -3),
     "a refined ball has no radius": (refinement, "ERROR_FACTOR", 1e-9),
 }
 

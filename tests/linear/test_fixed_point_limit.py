@@ -7,18 +7,17 @@ import numpy as np
 from flint import fmpq
 
 from reference import fit_linear
-from reference.exact.digits import BASE, BLOCK_ROWS, LARGEST_DIGIT
-from reference.linear.engine import fixed_point, robust
+from reference.exact.digit_matrix import MAX_PLACES, DigitMatrix
+from reference.exact.digits import BASE, LARGEST_DIGIT, join
+from reference.linear.engine import robust
 
 
 def test_the_largest_digits_add_exactly_at_the_most_places():
-    places = fixed_point.MAX_PLACES + 1
-    digits = np.full((places, 1, BLOCK_ROWS), float(LARGEST_DIGIT))
-    value = LARGEST_DIGIT * (1 - fmpq(BASE) ** -places) / (BASE - 1)
-    assert (
-        fixed_point.Fixed(digits, np.array([fmpq(1)]), places).gram(digits).item()
-        == BLOCK_ROWS * value**2
-    )
+    half = MAX_PLACES // 2 - 2
+    digits = np.full((half, 1, 11), LARGEST_DIGIT - 1.0)
+    row = DigitMatrix(digits, 0, MAX_PLACES, fmpq(0))
+    value, square = (LARGEST_DIGIT - 1) * (1 - fmpq(BASE) ** -half) / (BASE - 1), row @ row.T
+    assert join(square.digits.astype(np.int64)).item() * square.last_unit == 11 * value**2
 
 
 def test_columns_too_close_for_the_most_places_are_worked_exactly(monkeypatch):

@@ -13,10 +13,10 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Floats, Label, Levels
+from reference.exact.digit_matrix import Fractions
 from reference.exact.integers import Mask
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
-from reference.linear.engine.fixed_point import Fractions
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.solution import Solution
 

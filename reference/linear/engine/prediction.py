@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,8 @@ from reference.data.deferred import words_of
 from reference.exact.double_word import DoubleWord, column_products, products
 from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
-from reference.exact.reals import MAX_BITS, Precision, Real, settle, to_float
+from reference.exact.matrices import Mat, as_array
+from reference.exact.reals import MAX_BITS, Precision, Real, lift, settle, to_float
 from reference.linear.design import Design, Observations
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.gram_matrix import besides
@@ -32,6 +34,8 @@ class LinearForm:
     coef: Callable[[Precision], Sequence[Real]]
     """β, with a coefficient for each of those columns of Z, to any precision."""
     max_bits: int = MAX_BITS
+    known: DoubleWord | None = None
+    """`words`, if they are at hand."""
     scale: int = 1
     """A power of two, by which the double words are too large."""
 
@@ -53,7 +57,7 @@ class LinearForm:
 
     @cached_property
     def _magnified(self) -> "LinearForm":
-        return replace(self, scale=_MAGNIFIER)
+        return replace(self, known=None, scale=_MAGNIFIER)
 
     def in_words(self, rows: Observations, X: WordBlock, residual: bool = False) -> DoubleWord:
         values = products(X.per_unit(self.words[X.columns, None]), X.entries)[0]
@@ -79,9 +83,12 @@ class LinearForm:
         """A coefficient for every column of Z."""
         places = np.full(self.design.width, -1)
         places[self.columns] = range(len(self.columns))
-        return settled_words(
-            lambda bits: [*(x * self.scale for x in self.coef(bits)), 0], self.max_bits
-        )[places]
+        return (
+            self.known
+            or settled_words(
+                lambda bits: [*(x * self.scale for x in self.coef(bits)), 0], self.max_bits
+            )[places]
+        )
 
 
 class QuadraticForm:
@@ -120,7 +127,8 @@ class QuadraticForm:
         size = len(pairs) - len(levels)
         places = np.arange(size).reshape(len(others), -1)
         self._corner, self._border = (words[part] for part in np.hsplit(places, [len(others)]))
-        self._diagonal = words[size:]
+        self._diagonal, self._columns, self._entry = words[size:], columns, entry
+        self._part = lru_cache(maxsize=4)(self._block)
 
     def in_words(self, X: WordBlock) -> DoubleWord:
         mapped = products(X.per_unit(X.per_unit(self._corner).T), X.entries)
@@ -129,6 +137,15 @@ class QuadraticForm:
         codes = self._levels.searchsorted(X.levels)
         mapped += X.per_unit(self._border)[:, codes].scaled(2)
         return column_products(mapped, X.entries) + self._diagonal[codes]
+
+    def in_balls(self, rows: Observations, bits: Precision) -> list[Real]:
+        X = RowBlock.of(rows, self._columns, bits)
+        terms = as_array(X.entries @ self._part(X.indices, bits)) * as_array(X.entries)
+        return [sum(row, lift(0, bits)) for row in terms]
+
+    def _block(self, indices: tuple[int, ...], bits: Precision) -> Mat:
+        entries = [self._entry(i, j, bits) for i in indices for j in indices]
+        return Mat.filled((len(indices),) * 2, entries, bits)
 
 
 def settled_words(values: Callable[[Precision], Sequence[Real | int]], max_bits: int) -> DoubleWord:

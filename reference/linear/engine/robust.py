@@ -5,31 +5,28 @@ error, and again to more bits if that leaves a variance or covariance open.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import chain, compress, starmap
-from operator import add
+from functools import partial, reduce
 from typing import TypeAlias
 
 import numpy as np
 from flint import arb, fmpq
 
 from reference.errors import InputError
+from reference.exact.digit_matrix import MAX_PLACES, Fractions, middles_and_radii, unit
 from reference.exact.digits import BASE_BITS
 from reference.exact.double_word import GROWTH, TINY
 from reference.exact.matrices import Mat
-from reference.exact.reals import Precision, Real, exactly, lift, to_float
+from reference.exact.reals import Precision, lift, settle, to_float
 from reference.formulas.sandwich import cluster_factor, hc1_factor
 from reference.linear.design import Observations
-from reference.linear.engine.fixed_point import MAX_PLACES, Fractions
 from reference.linear.engine.levels import (
     LevelMeans,
     alone_in_level,
     count_nested,
     nested_variables,
 )
-from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.scores import (
     NEED_LEVERAGE,
     Scorer,
@@ -102,10 +99,9 @@ def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> Lin
         sandwich = _finished(fit, replace(draft, n_nested=nested), scored, sums)
         robust = replace(classical, sandwich=sandwich)
         vars(robust)["_solution"] = solution  # so that nothing is solved twice
-        vars(robust._covariance).update(_dense=fit._dense)
         # A singular meat is never sharp throughout, so that earns only one more pass.
         if not sandwich.error or solution.settle(
-            partial(_is_sharp, robust._covariance, not passes)
+            partial(_is_sharp, fit, robust._covariance, not passes)
         ):
             return robust
     raise AssertionError("the exact pass has no error")
@@ -161,40 +157,28 @@ def _lost_bits(fit: Covariance, kind: Errors, bits: Precision) -> float | None:
 
 
 def _row_map(fit: Covariance, kind: Errors, places: int | None) -> tuple[Fractions, Fractions]:
-    """A scorer's `matrix` and `radii`."""
-    solution, covered = fit.solution, tuple(fit.covered)
+    """A scorer's `matrix` and `radii`. The radii lie past the last place of their row's largest."""
 
-    def attempt(bits: Precision) -> list[list[Real]] | None:
-        if bits is not None and (places is None or bits < BASE_BITS * places):
-            return None
-        rows = [[*(-fit.coef(bits)[k, 0] for k in covered), lift(1, bits)]]
+    def attempt(bits: Precision) -> tuple[Fractions, Fractions] | None:
+        rows = [[*(-fit.coef(bits)[k, 0] for k in fit.covered), lift(1, bits)]]
         if kind in NEED_LEVERAGE:
-            inverse = fit.part_of_inverse(covered, covered, bits)
-            rows += [[*row, lift(0, bits)] for row in inverse.flint.tolist()]
-        return rows if all(_is_tight(row, places or 0) for row in rows) else None
+            inverse = fit.solution.inverse(bits)
+            rows += [[*(inverse[i, j] for j in fit.covered), lift(0, bits)] for i in fit.covered]
+        if not all(arb(entry).is_finite() for row in rows for entry in row):
+            return None
+        middles, radii = middles_and_radii(np.array(rows))
+        is_tight = radii.max(axis=1) <= abs(middles).max(axis=1) * unit(places or 0)
+        return (middles, radii) if is_tight.all() else None
 
-    entries = np.array(solution.settle(attempt), dtype=object)
-    middles, radii = np.frompyfunc(_middle_and_radius, 1, 2)(entries)
-    return middles, radii
-
-
-def _is_tight(row: list[Real], places: int) -> bool:
-    """Whether the balls' radii lie past the last place of the largest."""
-    if not (balls := [entry for entry in row if isinstance(entry, arb)]):
-        return True
-    limit = max(ball.abs_lower() for ball in balls) * arb(2) ** -(BASE_BITS * places)
-    return all(ball.is_finite() and ball.rad() <= limit for ball in balls)
-
-
-def _middle_and_radius(value: Real) -> tuple[fmpq, fmpq]:
-    return (value, fmpq(0)) if isinstance(value, fmpq) else (value.mid().fmpq(), value.rad().fmpq())
+    return settle(attempt, fit.solution.max_bits if places else 0)
 
 
 def _has_leverage_one(fit: Covariance, row: Observations) -> bool:
     if alone_in_level(row, fit.solution)[0]:
         return True
+    x = Mat.column([row.column(j).exact().rationals()[0] for j in fit.columns], None)
     weight = 1 if row.weights is None else row.weights.exact().rationals()[0]
-    return weight * exactly(fit.unscaled(RowBlock.of(row, fit.columns, None), None)[0]) == 1
+    return (x.T @ fit.solution.solve(x, None))[0, 0] * weight == 1
 
 
 def _finished(fit: Covariance, draft: Sandwich, scored: list[int], sums: ScoreSums) -> Sandwich:
@@ -225,43 +209,38 @@ def _finished(fit: Covariance, draft: Sandwich, scored: list[int], sums: ScoreSu
     )
 
 
-def _is_sharp(robust: Covariance, throughout: bool, bits: Precision) -> bool | None:
+def _is_sharp(
+    draft: Covariance, robust: Covariance, throughout: bool, bits: Precision
+) -> bool | None:
     """Whether the kept meat decides the whole covariance and its roots, with bits to spare.
 
-    A covariance is the product of two vectors. If their lengths are s and t, and they are off by d
-    and e, then it is off by at most s·e + d·(t + e). `throughout` also asks for `SURE_BITS` of the
-    standard error of every combination.
+    A covariance is the product of two vectors, whose lengths s and t are standard errors. If each
+    is off by at most a share ρ of its length, then the product is off by at most (2ρ + ρ²)·s·t.
+    `throughout` also asks for `SURE_BITS` of the standard error of every combination.
     """
     if bits is None or not robust.sandwich:
         return False
-    covered, whole, error = [*robust.covered], robust.whole(bits), robust.sandwich.error
-    s = [arb(whole[k, k]).abs_upper().sqrt() for k in range(len(covered))]
-    d = [error * entry.sqrt() for entry in robust.inverse_diagonal.values()]
+    whole, error = robust.whole(bits), robust.sandwich.error
+    lengths = [arb(whole[k, k]).sqrt() for k in robust.covered.values()]
+    pairs = zip(draft.inverse_diagonal.values(), lengths, strict=True)
+    share = reduce(arb.max, (error * entry.sqrt() / length for entry, length in pairs))
+    slack = [(length * (share * (2 + share)).sqrt()).upper() for length in lengths]
 
     def entry(i: int, j: int) -> arb:
-        return whole[i, j] + arb(0, s[i] * d[j] + d[i] * (s[j] + d[j]))
+        return whole[i, j] + arb(0, slack[i] * slack[j])
 
-    is_open = np.ones((len(s), len(s)), dtype=bool)
+    for variance in map(entry, range(len(slack)), range(len(slack))):
+        if variance.rel_accuracy_bits() < SURE_BITS or to_float(variance.sqrt()) is None:
+            return None
+    is_open = np.tri(len(slack), dtype=bool)
     if words := robust.words():
         with np.errstate(all="ignore"):
-            a, b = (np.array([float(x.upper()) for x in xs]) + TINY for xs in (s, d))
-            radius = words.radius + (np.outer(a, b) + np.outer(b, a + b)) * GROWTH
-            is_open = np.isnan(replace(words, radius=radius).rounded())
-    variances = [entry(k, k) for k in range(len(s))]
-    others: Iterable[Real]
-    if isinstance(whole, Mat):  # All are open, and one product of balls widens them all.
-        left = Mat.filled((2, len(s)), [arb(0, x) for x in s + d], bits).T
-        widened = whole + left @ Mat.filled((2, len(s)), [*d, *map(add, s, d)], bits)
-        others = compress(widened.flint.entries(), np.tril(is_open).ravel().tolist())
-    else:
-        others = starmap(entry, np.argwhere(np.tril(is_open)).tolist())
-    if any(variance.rel_accuracy_bits() < SURE_BITS for variance in variances) or None in map(
-        to_float, chain(others, map(arb.sqrt, variances))
-    ):
+            sizes = np.array([*map(float, slack)]) + TINY
+            radius = words.radius + np.outer(sizes, sizes) * GROWTH
+            is_open &= np.isnan(replace(words, radius=radius).rounded())
+    if any(to_float(entry(i, j)) is None for i, j in np.argwhere(is_open).tolist()):
         return None
     if not throughout or robust.error_throughout * 2**SURE_BITS < 1:
         return True
-    return (
-        robust.relative_error(*robust.of(robust.picks(covered, bits), bits)) * 2**SURE_BITS < 1
-        or None
-    )
+    every = robust.picks([*robust.covered], bits)
+    return robust.relative_error(*robust.of(every, bits)) * 2**SURE_BITS < 1 or None

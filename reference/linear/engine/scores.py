@@ -13,39 +13,54 @@ vector no longer than ε√(nm). The blocks' bounds add.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, compress
+from functools import reduce
+from itertools import compress
+from operator import add
 from typing import Any, TypeVar
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.data.columns import Label
+from reference.data.columns import Floats, Label, Numbers, Rationals
 from reference.errors import InputError
-from reference.exact.digits import BASE, join
-from reference.exact.integers import IndexArray
+from reference.exact import digits
+from reference.exact.digit_matrix import (
+    DigitMatrix,
+    Fractions,
+    carried_floats,
+    scaled,
+    split_fractions,
+    unit,
+)
+from reference.exact.digit_products import product
+from reference.exact.integers import PRECISION, IndexArray, magnitude
+from reference.exact.matrices import as_array, as_mat
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.sandwich import bartlett_weight, leverage_corrected
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
-from reference.linear.engine.fixed_point import Fixed, Fractions
 from reference.linear.engine.levels import Home, LevelMeans, homes_of
 
 T = TypeVar("T", bound=np.generic)
 
-NEED_LEVERAGE = ("HC2", "HC3")
+NEED_LEVERAGE = {"HC2": 2, "HC3": 1}
+"""For each kind that divides a score by a root of 1 − h, the degree of that root."""
 
 BLOCK_ROWS, _BLOCK_CELLS = 8_192, 1_000_000
 """About the most in a block. Each block's sums become rationals, so small blocks are slow."""
+
+MAX_FLOAT_PLACES = 45
+"""Scaling a float down can lose 2⁻¹⁰⁷⁵ to underflow. Up to here, that is far below an ulp."""
 
 
 class TooFewPlaces(Exception):
     """A leverage is within its error of 1. The argument is that row, as `Observations`."""
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class ScoreSums:
     """What is kept of some consecutive rows. `+` joins it to that of the rows that follow."""
 
@@ -57,42 +72,41 @@ class ScoreSums:
     """The sums of the clusters that may have more rows elsewhere. They are not in `meat` yet."""
     n_closed: int = 0
     """The clusters that are in `meat`."""
-    homes: set[Home] = field(default_factory=set)
+    homes: frozenset[Home] = frozenset()
     """Enough to tell which variables are nested in the clusters."""
     lags: int = 0
     edges: tuple[Fractions, Fractions] | None = None
     """The scores of the first and the last `lags` rows, by column and row."""
 
     def __add__(self, later: "ScoreSums") -> "ScoreSums":
-        return total([self, later])
+        meat, edges = self.meat + later.meat, self.edges or later.edges
+        if self.edges and later.edges:
+            meat += _across(self.edges[1], later.edges[0], self.lags)
+            head, tail = map(np.hstack, zip(self.edges, later.edges, strict=True))
+            edges = head[:, : self.lags], tail[:, -self.lags :]
+        joined = {
+            label: sums + self.clusters.get(label, 0) for label, sums in later.clusters.items()
+        }
+        return ScoreSums(
+            self.n_rows + later.n_rows,
+            meat,
+            self.errors + later.errors,
+            self.clusters | joined,
+            self.n_closed + later.n_closed,
+            self.homes | later.homes,
+            self.lags or later.lags,
+            edges,
+        )
 
     def whole_meat(self) -> Fractions:
         """The meat, if these are all the rows."""
-        if not self.clusters:
-            return self.meat
-        sums = np.array([*self.clusters.values()])
-        meat: Fractions = self.meat + _product(sums.T, sums)
-        return meat
+        sums = np.reshape([*self.clusters.values()], (len(self.clusters), len(self.meat)))
+        return self.meat + _product(sums.T, sums) if self.clusters else self.meat
 
 
 def total(parts: Iterable[ScoreSums]) -> ScoreSums:
     """The sums of one or more stretches of rows, which come in their order."""
-    first = next(parts := iter(parts))
-    sums = replace(first, clusters=dict(first.clusters), homes=set(first.homes))
-    for part in parts:
-        sums.n_rows, sums.n_closed = sums.n_rows + part.n_rows, sums.n_closed + part.n_closed
-        sums.meat, sums.errors = sums.meat + part.meat, sums.errors + part.errors
-        sums.homes |= part.homes
-        for label, scores in part.clusters.items():
-            sums.clusters[label] = sums.clusters.get(label, 0) + scores
-        if sums.edges and part.edges:
-            (head, tail), (next_head, next_tail), lags = sums.edges, part.edges, sums.lags
-            sums.meat = sums.meat + _across(tail, next_head, lags)
-            head, tail = np.hstack([head, next_head]), np.hstack([tail, next_tail])
-            sums.edges = head[:, :lags], tail[:, -lags:]
-        elif part.edges:
-            sums.edges, sums.lags = part.edges, part.lags
-    return sums
+    return reduce(add, parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,20 +131,21 @@ class Scorer:
     def __call__(self, data: Observations, alone: bool = False) -> ScoreSums:
         """If the rows are `alone`, no cluster has more of them elsewhere."""
         zeros = np.full((len(self.scored),) * 2, fmpq(0))
-        nothing = ScoreSums(0, zeros, zeros.diagonal(), homes=set(homes_of(data, self.only_homes)))
+        homes = frozenset(homes_of(data, self.only_homes))
         blocks = () if self.only_homes else _blocks(data, len(self.columns))
-        return total(chain([nothing], (self._block(block, alone) for block in blocks)))
+        nothing = ScoreSums(0, zeros, zeros.diagonal(), homes=homes)
+        return sum((self._block(block, alone) for block in blocks), nothing)
 
     def _block(self, data: Observations, alone: bool) -> ScoreSums:
         """The scores are rationals or digits. Either way, the rows lie along the last axis."""
-        held = self._exact(data) if self.places is None else self._scores(data, self.places)
-        scores: NDArray[Any] = held.digits
+        columns = [*map(data.column, self.columns), data.target]
+        with np.errstate(under="ignore"):
+            held = self._in_digits(data, columns) if self.places else self._exact(data, columns)
+        scores: NDArray[Any] = held.cells
 
         def sums(meat: Fractions, together: int = 1) -> ScoreSums:
             """A row of S adds up to `together` scores."""
-            return ScoreSums(
-                len(data), meat, held.errors() * (math.isqrt(len(data) * together) + 1)
-            )
+            return ScoreSums(len(data), meat, held.errors * (math.isqrt(len(data) * together) + 1))
 
         if self.kind == "cluster":
             labels, starts = _runs(data)
@@ -150,79 +165,63 @@ class Scorer:
         edges = held.values(scores[..., :lags]), held.values(scores[..., -lags:])
         return replace(sums(meat, min(lags + 1, len(data))), lags=lags, edges=edges)
 
-    def _scores(self, data: Observations, places: int) -> Fixed:
-        rows = Fixed.of([*map(data.column, self.columns), data.target], places)
-        if self.levels:
-            identity = np.eye(len(rows.scales), dtype=object)
-            means = Fixed.looked_up(
-                self.levels.means, level_codes(data, data.design.widest), places
-            )
-            rows = rows.beside(means).combined(np.hstack([identity, -identity]))
-        X, combined = rows.columns(slice(-1)), rows.combined(self.matrix, self.radii)
-        weights = None if data.weights is None else Fixed.of([data.weights], places)
-        factor = combined.columns(slice(1))
-        if weights:
-            factor = factor * weights
-        if self.kind in NEED_LEVERAGE:
-            terms = X * combined.columns(slice(1, None))
-            if self.levels:
-                terms = terms.beside(
-                    Fixed.looked_up(
-                        self.levels.reciprocals, level_codes(data, data.design.widest), places
-                    )
-                )
-            leverage = terms.combined(np.ones((1, len(terms.scales)), dtype=object))
-            factor = factor * self._correction(leverage * weights if weights else leverage, data)
-        return (
-            X.columns(self.scored if len(self.scored) < len(self.columns) else slice(None)) * factor
-        )
-
-    def _correction(self, leverage: Fixed, data: Observations) -> Fixed:
-        """1/√(1 − h) or 1/(1 − h).
-
-        Let g = 1 − h be known to within ε, and to be at least g₀ > 0. Since g ≤ 1, either function
-        then moves by at most ε/g₀². Rounding the quotient and its root down adds two ulps.
-        """
-        one, (scale,), (error,) = BASE**leverage.places, leverage.scales, leverage.errors()
-        ulps = join(leverage.digits[:, 0].astype(np.int64))
-        complements, doubt = (
-            one - ulps * int(scale.p) // int(scale.q),
-            int((error * one).ceil()) + 1,
-        )
-        if (least := complements.min() - doubt) <= 0:
-            raise TooFewPlaces(data.take(complements.argmin(keepdims=True)))
-        if self.kind == "HC3":
-            factors = one**2 // complements
-        else:
-            factors = np.frompyfunc(math.isqrt, 1, 1)(one**3 // complements)
-        return Fixed.from_ulps(factors, leverage.places, doubt * one**2 // least**2 + 3)
-
-    def _exact(self, data: Observations) -> "_Exact":
-        cells, codes = (
-            [*map(data.column, self.columns), data.target],
-            level_codes(data, data.design.widest),
-        )
-        rows = np.array([column.exact().rationals() for column in cells])
+    def _exact(self, data: Observations, columns: list[Numbers]) -> "_Exact":
+        rows = np.array([column.exact().rationals() for column in columns])
+        codes, no_errors = level_codes(data, data.design.widest), np.full(len(self.scored), fmpq(0))
         if self.levels:
             rows -= self.levels.means[:, codes]
         X, combined = rows[:-1], _product(self.matrix, rows)
         weights = 1 if data.weights is None else np.array(data.weights.exact().rationals())
         if self.kind not in NEED_LEVERAGE:
-            return _Exact(X[self.scored] * (weights * combined[0]))
+            return _Exact(X[self.scored] * (weights * combined[0]), no_errors)
         own = self.levels.reciprocals[0, codes] if self.levels else 0
         leverage = weights * (own + (X * combined[1:]).sum(axis=0, initial=fmpq(0)))
         if (leverage == 1).any():
             raise leverage_of_one(self.kind)
         if self.kind == "HC2":
-            return _Exact(X * weights, leverage_corrected(combined[0] ** 2, leverage))
-        return _Exact(X * (weights * deleted_residual(combined[0], leverage)))
+            return _Exact(X * weights, no_errors, leverage_corrected(combined[0] ** 2, leverage))
+        return _Exact(X * (weights * deleted_residual(combined[0], leverage)), no_errors)
+
+    def _in_digits(self, data: Observations, columns: list[Numbers]) -> "_Digits":
+        """The same steps. Each column is held in a unit of its own, which fills its first place."""
+        assert self.places is not None
+        rows, units = in_digits(columns, places := self.places)
+        weights, (weight_unit,) = in_digits([data.weights], places) if data.weights else (None, [1])
+
+        def weighted(row: DigitMatrix) -> DigitMatrix:
+            return row * weights if weights else row
+
+        if self.levels:
+            present, codes = np.unique(level_codes(data, data.design.widest), return_inverse=True)
+            means = self.levels.means[:, present] / units[:, None]
+            rows -= DigitMatrix.near(means, places)[:, codes]
+        matrix, radii = self.matrix * units, self.radii * units
+        coef, residual_unit = scaled(matrix[:1], radii[:1], places)
+        X, factor = rows[:-1], weighted(coef @ rows)
+        if self.kind in NEED_LEVERAGE:
+            left = units[:-1, None] * weight_unit
+            inverse = DigitMatrix.near(matrix[1:, :-1] * left, places, (radii[1:] * left).max())
+            ones = DigitMatrix(np.ones((1, 1, len(left))), 1, places, fmpq(0))
+            form = ones @ (X * (inverse @ X))
+            if self.levels:
+                own = self.levels.reciprocals[:, present] * weight_unit
+                form += DigitMatrix.near(own, places)[:, codes]
+            complement = ones[:, :1] - weighted(form)
+            try:
+                factor *= complement.reciprocal_root(NEED_LEVERAGE[self.kind])
+            except ZeroDivisionError:
+                raise TooFewPlaces(data.take(complement.floats.argmin(axis=1))) from None
+        scores = (X if len(self.scored) == len(self.columns) else X[self.scored]) * factor
+        units = units[self.scored] * (residual_unit * weight_unit)
+        return _Digits(scores.digits, units * scores.error, units * scores.last_unit)
 
 
 @dataclass(frozen=True, eq=False)
 class _Exact:
-    """Scores as rationals, which stand in for the digits of a `Fixed`."""
+    """Scores as rationals, by column and row."""
 
-    digits: Fractions
+    cells: Fractions
+    errors: Fractions
     factors: Fractions | int = 1
     """Each one's square is multiplied by this, whose root may be irrational."""
 
@@ -231,8 +230,62 @@ class _Exact:
     def gram(self, scores: Fractions) -> Fractions:
         return _product(scores * self.factors, scores.T)
 
-    def errors(self) -> Fractions:
-        return np.full(len(self.digits), fmpq(0))
+
+@dataclass(frozen=True, eq=False)
+class _Digits:
+    """Scores as digits, by place, column and row."""
+
+    cells: digits.Digits
+    errors: Fractions
+    """For each column, how far a score can be from the truth."""
+    units: Fractions
+    """What a 1 in the last place is worth, in each column."""
+
+    def values(self, sums: digits.Digits) -> Fractions:
+        """The numbers that some of the digits, or sums of them, stand for, by column and row."""
+        return np.asarray(digits.join(sums.astype(np.int64)) * self.units[:, None])
+
+    def gram(self, sums: digits.Digits) -> Fractions:
+        """For such numbers, the exact sums over the rows of the products of every two columns."""
+        if sums is not self.cells:  # They become digits, with a first place for what is carried.
+            sums = carried_floats(np.concatenate([np.zeros_like(sums[:1]), sums]))
+        places, width, n_rows = sums.shape
+        lines = sums.reshape(places * width, n_rows)
+        blocks = np.hsplit(lines, range(digits.BLOCK_ROWS, n_rows, digits.BLOCK_ROWS))
+        products = reduce(add, map(product, blocks, blocks)).reshape(places, width, places, width)
+        i, j = np.tril_indices(width)
+        joined = np.zeros((2 * places, len(i)), dtype=np.int64)
+        for place in range(places):
+            high, low = digits.carry(products[place, i, :, j].T)
+            joined[place : place + places] += high
+            joined[place + 1 : place + places + 1] += low
+        gram = np.empty((width, width), dtype=object)
+        gram[i, j] = gram[j, i] = digits.join(joined) * (self.units[i] * self.units[j])
+        return gram
+
+
+def in_digits(columns: Sequence[Numbers], places: int) -> tuple[DigitMatrix, Fractions]:
+    """Exact columns as the rows of a matrix, each over a unit that brings it to at most ½."""
+    cells, units = np.zeros((len(columns), len(columns[0]))), np.full(len(columns), fmpq(1))
+    long = []
+    for j, column in enumerate(columns):
+        if isinstance(column, Floats) and places <= MAX_FLOAT_PLACES:
+            cells[j] = column.values
+        elif isinstance(column, Rationals) and magnitude(column.numerators) <= 2**PRECISION:
+            cells[j], units[j] = column.numerators, fmpq(1, column.denominator)
+        else:
+            long.append(j)
+    exponents = np.frexp(np.maximum(cells.max(axis=1), -cells.min(axis=1)))[1] + 1
+    held = split_fractions(np.ldexp(cells, -exponents[:, None], out=cells), places)
+    units *= [fmpq(2) ** exponent for exponent in exponents.tolist()]
+    for j in long:
+        exact = columns[j].exact()
+        bits = magnitude(exact.numerators).bit_length() + 1
+        own = DigitMatrix.of(exact.numerators.astype(object), bits, places).digits
+        held[-len(own) :, j], units[j] = own, fmpq(2**bits, exact.denominator)
+    while len(held) > 1 and not held[-1].any():
+        held = held[:-1]
+    return DigitMatrix(held, 0, places, unit(places)), units
 
 
 def leverage_of_one(kind: str) -> InputError:
@@ -278,7 +331,4 @@ def _across(before: Fractions, after: Fractions, lags: int) -> Fractions:
 
 
 def _product(left: Fractions, right: Fractions) -> Fractions:
-    first, second = (
-        fmpq_mat(len(side), side.shape[1], side.ravel().tolist()) for side in (left, right)
-    )
-    return np.array((first * second).entries(), dtype=object).reshape(len(left), right.shape[1])
+    return as_array(as_mat(left, None) @ as_mat(right, None))

@@ -8,8 +8,7 @@ where rounded dependences constrain the slopes, the matrix that takes its place.
 from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from operator import mul
+from functools import cache
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -19,17 +18,16 @@ from reference.data.options import amount, choice, whole
 from reference.errors import InputError
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.digit_matrix import Balanced, triangle
+from reference.exact.digit_matrix import Balanced
 from reference.exact.double_word import DoubleWord
 from reference.exact.integers import Integers
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import Mat
+from reference.exact.matrices import Mat, as_array, as_mat
 from reference.exact.products import KEPT_BITS
 from reference.exact.reals import FIRST_BITS, Precision, Real, lift, sign
 from reference.formulas import inference as formulas
 from reference.linear.engine.equations import Inverse
 from reference.linear.engine.moments import Moments
-from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.engine.solution import Solution, never_negative
 
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
@@ -146,7 +144,6 @@ class Covariance:
         self.description = sandwich.description() if sandwich else "classical"
         self.coef, self.constant = cache(self._coef), cache(self._constant)
         self.meat, self.whole = cache(self._lift), cache(self._all)
-        self.part_of_inverse = lru_cache(maxsize=4)(self._inverse)
 
     @cached_property
     def perfect(self) -> bool:
@@ -193,7 +190,7 @@ class Covariance:
     @cached_property
     def _inverse_in_digits(self) -> Balanced | None:
         if len(self.columns) >= MANY_TERMS and self._dense:
-            with suppress(ZeroDivisionError):
+            with suppress(np.linalg.LinAlgError):
                 return Balanced.inverse_of(self._dense, self.moments.gram.denominator)
         return None
 
@@ -201,10 +198,9 @@ class Covariance:
     def _whole_meat(self) -> tuple[Definite, int]:
         """The meat's numerators, and their denominator."""
         assert self.sandwich is not None
-        _, mirror = triangle(len(meat := self.sandwich.meat))
-        lower = [entry for k, row in enumerate(meat) for entry in row[: k + 1]]
-        whole, denominator = fmpq_mat(1, len(lower), lower).numer_denom()
-        return Definite(np.fromiter(map(int, whole.entries()), object)[mirror]), int(denominator)
+        whole, denominator = fmpq_mat(self.sandwich.meat).numer_denom()
+        numerators = np.fromiter(map(int, whole.entries()), object)
+        return Definite(numerators.reshape(whole.nrows(), -1)), int(denominator)
 
     def inverse(self, bits: Precision) -> Balanced | Inverse | Integers:
         """A⁻¹, entry by entry. Where most columns are levels, it is faster to eliminate them."""
@@ -270,22 +266,9 @@ class Covariance:
         df = lift(self.residual_df, bits)
         return formulas.covariance(self.rss(bits), df, self.inverse(bits)[i, j])
 
-    def unscaled(self, rows: RowBlock, bits: Precision) -> list[Real]:
-        """xᵀA⁻¹x, for each row x."""
-        inverse = self.part_of_inverse(rows.indices, rows.indices, bits)
-        return _row_products(rows.entries @ inverse, rows.entries)
-
-    def variances(self, rows: RowBlock, bits: Precision) -> list[Real]:
-        """The variance of the fitted mean xᵀb, for each row x."""
-        if not self.sandwich:
-            variance = self.error_variance(bits)
-            return [variance * form for form in self.unscaled(rows, bits)]
-        bread = rows.entries @ self.part_of_inverse(rows.indices, self.scored, bits)
-        return _row_products(bread @ self.meat(bits), bread)
-
     def of(self, R: Mat, bits: Precision) -> tuple[Mat, Mat]:
         """RVRᵀ, the covariance of Rb by the meat that was kept, and RA⁻¹Rᵀ."""
-        bread = self._solved(R.T, bits).T
+        bread = self.solution.solve(R.T, bits).T
         unscaled = bread @ R.T
         if not self.sandwich:
             return unscaled * self.error_variance(bits), unscaled
@@ -306,7 +289,7 @@ class Covariance:
         if self.sandwich and len(picks) >= MANY_TERMS and bits == FIRST_BITS:
             whole, error = self.whole(bits), arb(0) if is_exact else self.error_throughout
             if isinstance(whole, Balanced) and error * 2**SURE_BITS < 1:
-                with suppress(ZeroDivisionError):
+                with suppress(np.linalg.LinAlgError):
                     return never_negative(whole.inverse_form(picks, discrepancy.entries())), error
         kept, unscaled = self.of(R, bits)
         form = never_negative(formulas.wald_form(discrepancy, kept, Mat.solve)[0, 0])
@@ -341,13 +324,6 @@ class Covariance:
         )
         return (arb(trace) * inverse.norm).sqrt() * self.sandwich.error
 
-    def _solved(self, right: Mat, bits: Precision) -> Mat:
-        """A⁻¹ times a matrix. For many columns, one inverse serves every later need too."""
-        if self.absorbed or 2 * right.shape[1] < len(self.columns):
-            return self.solution.solve(right, bits)
-        every = tuple(self.covered)
-        return self.part_of_inverse(every, every, bits) @ right
-
     def _coef(self, bits: Precision) -> Mat:
         """b, as a column."""
         if len(self.columns) == len(self.solution.columns):
@@ -361,12 +337,6 @@ class Covariance:
             return Mat.column([1] + [0] * (len(self.columns) - 1), bits)
         return self.solution.solve(self.sums(self.columns, [0], bits), bits)
 
-    def _inverse(self, rows: Sequence[int], columns: Sequence[int], bits: Precision) -> Mat:
-        inverse = self.solution.inverse(bits)
-        return Mat.filled(
-            (len(rows), len(columns)), [inverse[i, j] for i in rows for j in columns], bits
-        )
-
     def _lift(self, bits: Precision) -> Mat:
         assert self.sandwich is not None
         places = [self.covered[k] for k in self.scored]
@@ -378,14 +348,6 @@ class Covariance:
         is_dense = not self.absorbed and 2 * len(self.scored) >= len(self.columns)
         if bits == FIRST_BITS and is_dense and self._inverse_in_digits:
             return self._inverse_in_digits.around(*self._whole_meat)
-        solved, size = self._solved(self.picks(self.scored, bits).T, bits), len(self.scored)
-        bread = [solved[k, j] for k in self.covered for j in range(size)]
-        return formulas.covariance_of(
-            Mat.filled((len(self.covered), size), bread, bits), self.meat(bits)
-        )
-
-
-def _row_products(left: Mat, right: Mat) -> list[Real]:
-    """The diagonal of left·rightᵀ."""
-    pairs = zip(left.flint.tolist(), right.flint.tolist(), strict=True)
-    return [sum(map(mul, u, v), fmpq(0)) for u, v in pairs]
+        solved = as_array(self.solution.solve(self.picks(self.scored, bits).T, bits))
+        bread = solved.reshape(len(self.columns), len(self.scored))[[*self.covered]]
+        return formulas.covariance_of(as_mat(bread, bits), self.meat(bits))

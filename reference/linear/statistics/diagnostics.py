@@ -22,7 +22,7 @@ from reference.formulas.inference import interval_end, mean_square, prediction_v
 from reference.linear.design import Observations
 from reference.linear.engine.levels import alone_in_level
 from reference.linear.engine.prediction import LinearForm, QuadraticForm, settled_words
-from reference.linear.engine.row_blocks import Figures, RowBlock, WordBlock, by_row
+from reference.linear.engine.row_blocks import Figures, WordBlock, by_row
 from reference.linear.statistics.covariance import Covariance
 
 
@@ -100,7 +100,7 @@ def interval_ends(
 
     def in_balls(rows: Observations, bits: Precision) -> Iterator[Figures]:
         variances, own = (
-            fit.variances(RowBlock.of(rows, fit.columns, bits), bits),
+            form.in_balls(rows, bits),
             fit.error_variance(bits),
         )
         for centre, variance, w in zip(
@@ -138,7 +138,7 @@ def influence_figures(fit: Covariance, mean: LinearForm, data: Observations) -> 
         return [h, *(root.scaled(np.copysign(1, e.high)) for root in roots), distance]
 
     def in_balls(rows: Observations, bits: Precision) -> Iterator[Figures]:
-        forms = fit.unscaled(RowBlock.of(rows, fit.columns, bits), bits)
+        forms = form.in_balls(rows, bits)
         residuals = mean.in_balls(rows, bits, residual=True)
         for e, own, w in zip(residuals, forms, _weights(rows, bits), strict=True):
             yield _influence(fit, w, e, w * own, bits)
