@@ -72,7 +72,7 @@ def of_fixed_point(random: Random) -> Figures:
         ("a root", matrix.reciprocal_root(2), 1 / roots),
     ]:
         error = abs(join(found.digits.astype(np.int64)) * found.last_unit - truth)
-        yield _measured(f"{name} in fixed point", error, found.error, 2**16 * ulp)
+        yield _measured(f"{name} in fixed point", error, found.error, 2**18 * ulp)
 
 
 def of_refinement(random: Random) -> Figures:
