@@ -205,7 +205,7 @@ class DigitMatrix:
         if not self.floats.min() > TINY:
             raise ZeroDivisionError
         one, share = (self.guess(np.array([[x]])) for x in (1, 1 / degree))
-        found = self.guess(self.floats ** (-1 / degree), self.places)
+        found = self.guess(self.floats ** (-1 / degree), self.places + 1)
 
         def defect(x: DigitMatrix) -> DigitMatrix:
             return one - reduce(mul, [x] * degree, self)
