@@ -23,7 +23,7 @@ from reference.plain.options.tree_problem import Exact, FullSettings, make_probl
 from reference.tree.criteria import CRITERIA
 from reference.tree.engine.search import choice, layer, slack
 from reference.tree.engine.search.ordered.cuts import Cuts, leading_cuts
-from reference.tree.routes import FORCED
+from reference.tree.routes import FORCED_CUTS
 
 page = BoundsPage("gains", __doc__)
 
@@ -76,7 +76,7 @@ def largest_error(criterion: str, weighted: bool) -> float:
         return leading_cuts(one, best)
 
     case = Case(X, y, {"criterion": criterion, "weights": w, "max_depth": 9})
-    for routes in FORCED.values():
+    for routes in FORCED_CUTS.values():
         with patch.object(choice, "leading_cuts", measuring):
             grown(case, routes)
     return max(shares)

@@ -74,18 +74,9 @@ class Criterion(ABC):
         """Refuse targets on which the criterion is not defined."""
         return
 
-    def shifted(self, y: Quantity, lowest: Quantity) -> Quantity:
-        """Targets that are not negative, and have the same gains."""
-        return y - lowest
-
     def impurity(self, sums: Sums) -> Quantity:
         """i(t) of a node of classes. In regression it takes more than these sums."""
         raise NotImplementedError
-
-    @property
-    def additive(self) -> "Criterion":
-        """A criterion whose scores add over children, and which ranks two-class splits alike."""
-        return self
 
     def __reduce__(self) -> str:
         return self.stored_name.upper()  # pickles and copies refer to the one object
@@ -131,9 +122,6 @@ class Poisson(Criterion):
     def check_targets(self, y: Quantity) -> None:
         if y.min() < 0:
             raise InputError("Some values of y are negative, so they have no Poisson deviance")
-
-    def shifted(self, y: Quantity, lowest: Quantity) -> Quantity:
-        return y  # the deviance allows a scale, but no shift
 
 
 class ByClass(Criterion):
@@ -189,10 +177,6 @@ class Twoing(Gini):
         return impurity.weighted_twoing(
             left.__getitem__, left_weight, right.__getitem__, right_weight, over(len(left))
         )
-
-    @property
-    def additive(self) -> Criterion:
-        return GINI
 
 
 class Entropy(ByClass):

@@ -45,7 +45,7 @@ class Routes:
     """Under the absolute error, the most levels whose subsets are all tried."""
 
 
-FORCED = {
+FORCED_CUTS = {
     "default": Routes(),
     "runs and the class sweep": Routes(block_cells=10, long_run=0, run_cells=0, few_classes=0),
     "rows": Routes(long_run=2**20),
@@ -53,6 +53,8 @@ FORCED = {
     "counting": Routes(block_cells=5, counted_values=6, counted_cells=1, rare_share=0),
     "rare values": Routes(counted_values=2, counted_cells=1, rare_share=0.7),
     "sorting the drawn features": Routes(drawn_share=1),
+}
+FORCED = FORCED_CUTS | {
     "searches among levels": Routes(
         few_groupings=0, some_groupings=0, many_stops=1, median_levels=0
     ),

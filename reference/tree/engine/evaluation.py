@@ -109,7 +109,7 @@ class _RowByRow(Evaluation):
 
     def _by_node(self, losses: Exacts) -> Exacts:
         terms = np.split(losses * self.tally.weight, self.tally.first[1:-1])
-        return np.array([*map(total, terms)]) * fmpq(1, self.sums.weight_unit)
+        return np.array([total(own) / self.sums.weight_unit for own in terms])
 
     @cached_property
     def _row_losses(self) -> Exacts:

@@ -138,7 +138,7 @@ class NodeSums:
             # A deviance grows in step with the units of w and of y, so it takes any.
             weights, totals = over(self.table[:, 1:3], 1).T
             logarithms = map(self.targets.logarithms, range(len(self.table)))
-            deviances = objects([*map(node_deviance, logarithms, totals, weights, repeat(ln))])
+            deviances = objects([*map(node_deviance, logarithms, totals, weights, repeat(ln))])  # type: ignore[arg-type]
             return np.asarray(deviances / fmpq(self.weight_unit * self.target_unit))
         if self.classes is not None:
             return self.label_costs(self.values)

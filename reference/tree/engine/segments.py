@@ -76,7 +76,7 @@ class Segments:
     def argmax(self, values: Reals | Mask) -> IndexArray:
         """The index of each segment's first greatest element."""
         found = (values == self.spread(self.max(values))).nonzero()[0]
-        return found.take(found.searchsorted(self.starts))
+        return np.asarray(found.take(found.searchsorted(self.starts)))
 
     def argsort(self, values: Reals) -> IndexArray:
         """The order that sorts each segment."""

@@ -77,6 +77,6 @@ def _blocks(structure: Structure, savings: Exacts) -> list[_Block]:
     return below.get(structure.parent[0], [])
 
 
-def _block(head: int, saving: Quantity, extra_leaves: int) -> _Block:
+def _block(head: int, saving: Quantity, extra_leaves: Quantity) -> _Block:
     alpha = saving if extra_leaves == 1 else critical_alpha(saving, extra_leaves)
     return _Block(to_float(alpha), alpha, head, saving, extra_leaves)

@@ -19,13 +19,13 @@ States: TypeAlias = NDArray[np.uint64]
 
 
 def root_states(seed: int, n_trees: int) -> States:
-    return mix(np.full(n_trees, seed, dtype=np.uint64))
+    return np.full(n_trees, mix(seed), dtype=np.uint64)
 
 
 def child_states(states: States, n_children: IndexArray) -> States:
     """The states of the next layer, from left to right."""
     children = Segments(n_children)
-    return draw(children.spread(draw(states, 0)), children.offset.astype(np.uint64))
+    return np.asarray(draw(children.spread(draw(states, 0)), children.offset.astype(np.uint64)))
 
 
 def drawn_splits(layer: Layer, states: States) -> SplitTable:

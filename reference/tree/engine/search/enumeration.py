@@ -1,6 +1,6 @@
 """Every partition of a few parts into branches, listed once and scored for many nodes at once."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import combinations
 from math import comb, factorial
@@ -49,6 +49,16 @@ def partitions(parts: int, width: int, nominal: bool) -> NDArray[np.int8]:
         row, branch = np.nonzero(np.arange(width) <= table.max(axis=1)[:, None] + 1)
         table = np.column_stack([table[row], branch.astype(np.int8)])
     return table.compress(table.max(axis=1) == width - 1, axis=0)
+
+
+def numbered(keys: Iterable[Hashable]) -> IndexArray:
+    """The partition into parts of equal keys, which are numbered as they first appear.
+
+    >>> numbered("banana")
+    array([0, 1, 2, 1, 2, 1])
+    """
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def scored_partitions(

@@ -7,9 +7,14 @@ import numpy as np
 
 from reference.errors import InputError, LimitError
 from reference.exact.integers import FloatArray, IndexArray, Integers, narrowed
-from reference.tree.criteria import ABSOLUTE_ERROR
-from reference.tree.engine.search.enumeration import MAX_GROUPINGS, most_parts, scored_partitions
-from reference.tree.engine.search.grouping_table import GroupingSearch, GroupingTable, branch_sums
+from reference.tree.criteria import ABSOLUTE_ERROR, TWOING
+from reference.tree.engine.search.enumeration import (
+    MAX_GROUPINGS,
+    most_parts,
+    numbered,
+    scored_partitions,
+)
+from reference.tree.engine.search.grouping_table import GroupingSearch, GroupingTable
 from reference.tree.engine.search.intervals import best_intervals
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.nominal import subsets
@@ -18,9 +23,6 @@ from reference.tree.engine.search.nominal.hyperplanes import ratio_keys
 from reference.tree.engine.search.nominal.median_subsets import by_medians
 from reference.tree.engine.search.nominal.subsets import Unsolved
 from reference.tree.engine.search.runs import Runs, runs_of
-
-MAX_MULTIWAY_VALUES = 10_000
-"""Different values of one feature in a node. More than two intervals take quadratic time."""
 
 
 def leading_groupings(layer: Layer, best: FloatArray) -> GroupingTable | None:
@@ -52,7 +54,7 @@ def _group_by_group(search: GroupingSearch) -> Iterator[Unsolved]:
         for group in np.flatnonzero(~few & (is_nominal == nominal)).tolist():
             if not nominal:
                 places = np.arange(runs.groups.sizes[group])
-                for optimum in islice(_intervals(runs, group, places, sample.least_rows), 1):
+                for optimum in islice(best_intervals(runs, group, places, sample.least_rows), 1):
                     _offer(search, group, optimum.tolist())
             elif branches == 2:
                 yield from subsets.by_hyperplanes(search, group)
@@ -85,7 +87,7 @@ def _solve(search: GroupingSearch, unsolved: list[Unsolved]) -> None:
 
 def _refusal(runs: Runs, group: int) -> InputError:
     settings = runs.layer.sample.settings
-    start = f"{_place(runs, group)} has {runs.groups.sizes[group]:,} levels in one node. With"
+    start = f"{runs.name(group)} has {runs.groups.sizes[group]:,} levels in one node. With"
     remedies = ["merge some levels", "declare them ordinal"]
     if settings.min_samples_leaf > 1:
         remedies.append("lower min_samples_leaf")
@@ -97,7 +99,7 @@ def _refusal(runs: Runs, group: int) -> InputError:
             f"which the limit is {limit} levels; {', '.join(remedies)}, or use branches=2"
         )
     n_classes = len(subsets.class_weights(runs, group)[0])
-    twoing = settings.rule.additive is settings.rule and n_classes <= subsets.TWOING_CLASSES
+    twoing = settings.rule is not TWOING and n_classes <= subsets.TWOING_CLASSES
     last = 'use criterion="twoing"' if twoing else "merge some classes"
     stated = f" of {subsets.MAX_ENTROPY_LEVELS:,} levels under entropy" * (
         n_classes == MAX_COORDINATES
@@ -146,34 +148,11 @@ def _by_intervals_of_means(search: GroupingSearch, group: int) -> Iterator[Unsol
     if not place.any():  # all splits tie, and the first that is allowed has two branches
         _offer(search, group, subsets.best_allowed(runs, Unsolved(0, group)))
         return
-    optima = list(_intervals(runs, group, place, 1))
+    optima = list(best_intervals(runs, group, place, 1))
     if allowed := [b for b in optima if np.bincount(b, runs.sizes[span]).min() >= least_rows]:
-        _offer(search, group, min(map(_in_order_of_appearance, allowed)))
+        _offer(search, group, min(numbered(one.tolist()).tolist() for one in allowed))
     else:
         yield Unsolved(search.gain(group, optima[0].tolist()).item(), group)
-
-
-def _intervals(runs: Runs, group: int, place: IndexArray, least_rows: int) -> Iterator[IndexArray]:
-    """Each run's branch in every best split into intervals of `place`."""
-    span, branches = runs.span(group), runs.layer.sample.settings.branches
-    size = int(place.max()) + 1
-    if branches > 2 and size > MAX_MULTIWAY_VALUES:
-        raise LimitError(
-            f"{_place(runs, group)} has {size:,} different values, and for branches={branches} "
-            f"the limit is {MAX_MULTIWAY_VALUES:,}; round them, or use branches=2"
-        )
-
-    for cuts in best_intervals(
-        runs.layer.sample.settings.rule.additive,
-        branch_sums(runs.rough[:, span].T, place).T,
-        branch_sums(runs.exact[span], place),
-        branch_sums(runs.sizes[span], place),
-        most=branches,
-        least_rows=least_rows,
-        slack=runs.layer.slack[runs.node[group]],
-        many_stops=runs.layer.sample.routes.many_stops,
-    ):
-        yield np.searchsorted(cuts, place, side="right")
 
 
 def _offer(search: GroupingSearch, group: int, branches: Sequence[int]) -> None:
@@ -181,15 +160,6 @@ def _offer(search: GroupingSearch, group: int, branches: Sequence[int]) -> None:
         search.offer(group, search.gain(group, branches), np.array(branches))
 
 
-def _in_order_of_appearance(branches: IndexArray) -> list[int]:
-    names: dict[int, int] = {}
-    return [names.setdefault(branch, len(names)) for branch in branches.tolist()]
-
-
 def _has_means(runs: Runs) -> bool:
     classes = runs.layer.sample.problem.classes
     return classes is None or len(classes.labels) == 2
-
-
-def _place(runs: Runs, group: int) -> str:
-    return runs.layer.sample.problem.data.table.place(runs.feature.item(group))

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from operator import sub
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
+from reference.errors import LimitError
 from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers, Mask
 from reference.exact.logarithms import Exact, to_float
-from reference.tree.criteria import VARIANCE, Criterion
+from reference.tree.criteria import VARIANCE, Quantity
+from reference.tree.engine.search.grouping_table import branch_sums
+from reference.tree.engine.search.runs import Runs
 from reference.tree.engine.search.slack import TOTAL
 from reference.tree.engine.segments import upto
+
+MAX_VALUES = 10_000
+"""Different values of one feature in a node. More than two intervals take quadratic time."""
 
 _TILE_CELLS = 32_768
 """How many intervals are scored at once."""
@@ -25,25 +30,25 @@ REST_ERROR = 8 * UNIT_ROUNDOFF
 
 
 def best_intervals(
-    criterion: Criterion,
-    rough: Integers,
-    exact: NDArray[np.object_],
-    counts: IndexArray,
-    *,
-    most: int,
-    least_rows: int,
-    slack: float,
-    many_stops: int,
-) -> Iterator[tuple[int, ...]]:
-    """Every optimal choice of cuts with the fewest intervals, lowest cuts first.
+    runs: Runs, group: int, place: IndexArray, least_rows: int
+) -> Iterator[IndexArray]:
+    """Each run's branch in every best split with the fewest intervals, lowest cuts first.
 
-    There are from two to `most` intervals. `rough` is sums × parts and `exact` is parts × sums.
-    Scores add over intervals, so the best way to cut the parts from i on into w intervals is a
-    first interval [i, j) and the best way to cut those from j on into w − 1. Floats fill that
-    table; rationals then follow only the steps that come within the slack of the best.
+    The runs that have the same `place` are one part. Scores add over intervals, so the best way to
+    cut the parts from i on into w intervals is a first interval [i, j) and the best way to cut
+    those from j on into w − 1. Floats fill that table; rationals then follow only the steps that
+    come within the slack of the best.
     """
-    end = len(counts)
-    rough_to, exact_to, rows_to = upto(rough.T).T, upto(exact), upto(counts)
+    sample, span, slack = runs.layer.sample, runs.span(group), runs.layer.slack[runs.node[group]]
+    most, end = sample.settings.branches, int(place.max()) + 1
+    if end > MAX_VALUES:
+        raise LimitError(
+            f"{runs.name(group)} has {end:,} different values, and for branches={most} "
+            f"the limit is {MAX_VALUES:,}; round them, or use branches=2"
+        )
+    criterion, exact = sample.settings.rule, branch_sums(runs.exact[span], place)
+    rough_to = upto(branch_sums(runs.rough[:, span].T, place)).T
+    exact_to, rows_to = upto(exact), upto(branch_sums(runs.sizes[span], place))
 
     def scores(starts: slice, stops: slice) -> FloatArray:
         sums = [(to[None, stops] - to[starts, None]).clip(min=0) for to in rough_to]
@@ -54,26 +59,21 @@ def best_intervals(
     tail = np.full((most, end + 1), -np.inf)  # tail[w, i]: the parts from i on, in w intervals
     tail[1] = scores(slice(None), slice(end, None))[:, 0]
     height = max(1, _TILE_CELLS // end)
-    for stop in range(end, 0, -height) if most > 2 else ():
+    for stop in range(end, 0, -height):
         starts, stops = slice(max(0, stop - height), stop), slice(max(0, stop - height), None)
         tile = scores(starts, stops)
         for width in range(2, most):
             tail[width, starts] = (tile + tail[width - 1, stops]).max(axis=1)
 
-    @cache
-    def exact_upto(stop: int) -> list[fmpq]:
-        return [*map(fmpq, exact_to[stop])]
-
-    def exact_score(start: int, stop: int) -> Exact:
-        value: Exact = criterion.score([*map(sub, exact_upto(stop), exact_upto(start))])
-        return value
+    def exact_score(start: int, stop: int) -> Quantity:
+        return criterion.score([*map(fmpq, exact_to[stop] - exact_to[start])])
 
     def totals(width: int, start: int) -> FloatArray:
         return np.asarray(scores(slice(start, start + 1), slice(None))[0] + tail[width - 1])
 
     stretches: dict[tuple[int, int], _Stretch] = {}
 
-    def beyond(width: int, last: int, stop: int) -> Exact:
+    def beyond(width: int, last: int, stop: int) -> Quantity:
         """How much more the parts from `stop` on can score than with a next cut at `last`."""
         return solve(width - 1, stop)[0] - exact_score(stop, last) - solve(width - 1, last)[0]
 
@@ -85,7 +85,7 @@ def best_intervals(
         rough_totals = totals(width, start)
         close = np.flatnonzero(rough_totals >= rough_totals.max() - slack)
         last = None
-        while criterion is VARIANCE and len(close) > many_stops and close[-1] != last:
+        while criterion is VARIANCE and len(close) > sample.routes.many_stops and close[-1] != last:
             key = width, (last := int(close[-1]))
             if key not in stretches or start < stretches[key].first:
                 stretches[key] = _Stretch(exact, start, last, partial(beyond, *key))
@@ -106,7 +106,8 @@ def best_intervals(
             chosen = width
             if _all_alike(exact, next(paths(width, 0))):
                 break  # more intervals could only tie, and in a great many ways
-    return iter(()) if chosen is None else paths(chosen, 0)
+    for cuts in paths(chosen, 0) if chosen else ():
+        yield np.searchsorted(cuts, place, side="right")
 
 
 class _Stretch:

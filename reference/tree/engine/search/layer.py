@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, ranges
 from reference.exact.lazy import cached_property
-from reference.tree.criteria import GINI
+from reference.tree.criteria import GINI, POISSON
 from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.ordered.value_bins import ValueBins
 from reference.tree.engine.search.slack import TOTAL, gain_error, sweep_error
@@ -63,9 +63,7 @@ class Layer:
             y = sample.y.take(self.rows)
             return [weights, *(weights * (y == k) for k in range(sample.n_classes))]
         products = (weights * self._unit_targets).astype(np.int64)
-        if not sample.settings.rule.admits(
-            0
-        ):  # then a sum must be zero just where the exact one is
+        if sample.settings.rule is POISSON:  # a sum must be zero just where the exact one is
             products = np.maximum(products, sample.y.take(self.rows) > 0)
         return [weights, products]
 
@@ -176,7 +174,8 @@ class Layer:
     def _unit_targets(self) -> FloatArray:
         """The targets within [0, 1]."""
         nodes, y = self.nodes, self.sample.y.take(self.rows)
-        y = self.sample.settings.rule.shifted(y, nodes.spread(nodes.min(y)))
+        if self.sample.settings.rule is not POISSON:  # the deviance allows a scale, but no shift
+            y = y - nodes.spread(nodes.min(y))
         return _ratios(y, nodes.spread(nodes.max(y)))
 
 

@@ -45,6 +45,10 @@ class Runs:
         """Where a group's runs stand among all."""
         return slice(self.groups.starts[group], self.groups.ends[group])
 
+    def name(self, group: int) -> str:
+        """What a message calls a group's feature."""
+        return self.layer.sample.problem.data.table.place(self.feature.item(group))
+
     def take(self, kept: Mask) -> "Runs":
         """Just these groups."""
         runs = ranges(self.groups.starts[kept], sizes := self.groups.sizes[kept])

@@ -16,6 +16,7 @@ import numpy as np
 
 from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers, nearest_each
 from reference.formulas.impurity import reduced_weight, variance_score
+from reference.tree.engine.search.enumeration import numbered
 
 MAX_LEVELS, LEAST_SHARE = 2**16, 2.0**-28
 """`error` holds for so many levels, if each has this share of the weight."""
@@ -98,6 +99,4 @@ def _parts(means: FloatArray, weights: FloatArray, least: FloatArray, drift: flo
         means[box] > in_order[box, end + 1, None] + drift,
     )
     alone = np.where((low | high).all(axis=0), -1, each)
-    names: dict[tuple[int, bytes], int] = {}
-    sides = zip(alone.tolist(), map(bytes, np.packbits(low, axis=0).T), strict=True)
-    return np.array([names.setdefault(side, len(names)) for side in sides])
+    return numbered(zip(alone.tolist(), map(bytes, np.packbits(low, axis=0).T), strict=True))

@@ -21,7 +21,8 @@ from reference.exact.integers import (
     nearest_each,
     ranges,
 )
-from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, Criterion, Quantity
+from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, TWOING, Criterion, Quantity
+from reference.tree.engine.search.enumeration import numbered
 from reference.tree.engine.search.grouping_table import GroupingSearch, branch_sums
 from reference.tree.engine.search.nominal import directions, hyperplanes
 from reference.tree.engine.search.nominal.cutting_planes import (
@@ -106,14 +107,13 @@ def by_hyperplanes(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
     rule, span = runs.layer.sample.settings.rule, runs.span(group)
     present, weights = class_weights(runs, group)
     # Levels with the same class shares stay together, as one part.
-    shapes: dict[tuple[int, ...], int] = {}
     reduced = weights // np.gcd.reduce(weights, axis=1, keepdims=True)
-    part = np.array([shapes.setdefault(tuple(shape), len(shapes)) for shape in reduced.tolist()])
-    routes, vectors = runs.layer.sample.routes, np.array([*shapes], dtype=object)
+    part, routes = numbered(map(tuple, reduced.tolist())), runs.layer.sample.routes
+    vectors = reduced[np.unique(part, return_index=True)[1]]
     if (
         rule is GINI
         and 3 <= len(present) <= MAX_COORDINATES
-        and len(shapes) > routes.few_parts
+        and len(vectors) > routes.few_parts
         and hyperplanes.n_subsets(*vectors.shape) > 4 * routes.some_groupings
     ):
         share = runs.rough[0, span].sum() * (1 + 2**-20)  # no less than the levels' true weight
@@ -122,7 +122,7 @@ def by_hyperplanes(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
         vectors = branch_sums(weights, part)
         if len(vectors) == 1:  # no split is as good as the node's best
             return
-    if len(shapes) == 1:  # all splits tie, and the first will do
+    if len(vectors) == 1:  # all splits tie, and the first will do
         part[-1] = 1
     counts = branch_sums(runs.sizes[span], part)
     rough = branch_sums(runs.rough[[0, *present], span].T, part).T
@@ -166,7 +166,7 @@ def best_allowed(runs: Runs, pending: Unsolved) -> list[bool]:
         points = class_weights(runs, pending.group)[1]
         if pending.superclass:
             superclass = np.array(pending.superclass)
-            rule, points = rule.additive, points @ np.column_stack([superclass, ~superclass])
+            rule, points = GINI, points @ np.column_stack([superclass, ~superclass])
         axes = [(1, *row) for row in np.eye(points.shape[1], dtype=int).tolist()]
     else:
         points, axes = _between_extremes(runs.exact[span])
@@ -188,7 +188,7 @@ def _candidates(
     limit = min(MAX_SUBSETS, 2**n_levels)  # it is no use listing more subsets than there are
     if size == 1:
         return iter([(Turns.prefixes(np.array([[0, 1]])), np.eye(1, n_classes, dtype=bool))])
-    if rule.additive is not rule:
+    if rule is TWOING:
         if n_classes > TWOING_CLASSES and size << (n_classes - 1) > limit:
             return None
         return _by_superclasses(narrowed(vectors, n_classes))
@@ -240,7 +240,7 @@ def bounds(runs: Runs) -> FloatArray:
     The runs' scores are rounded up to integers, so that adding any number of them loses nothing.
     """
     rule, groups = runs.layer.sample.settings.rule, runs.groups
-    if rule.additive is not rule or rule is ABSOLUTE_ERROR:
+    if rule in (TWOING, ABSOLUTE_ERROR):  # these have no scores that add over branches
         return np.full(len(groups), np.inf)
     scores = np.ceil(rule.score([*runs.rough.astype(np.float64)]) / SCORE_UNIT).astype(np.int64)
     parent = rule.score([*groups.sum(runs.rough).astype(np.float64)])

@@ -24,9 +24,12 @@ SMALL_WEIGHT = 36
 """The heaviest node whose entropies are compared by their prime factors."""
 
 _PRIMES = np.array([n for n in range(SMALL_WEIGHT + 1) if fmpz(n).is_prime()])
-_EXPONENTS = sum(
-    np.arange(SMALL_WEIGHT + 1) % _PRIMES[:, None] ** power == 0
-    for power in range(1, SMALL_WEIGHT.bit_length())
+_EXPONENTS = np.sum(
+    [
+        np.arange(SMALL_WEIGHT + 1) % _PRIMES[:, None] ** power == 0
+        for power in range(1, SMALL_WEIGHT.bit_length())
+    ],
+    axis=0,
 )
 """Primes × integers: how often the prime divides the integer."""
 
