@@ -5,9 +5,10 @@ import os
 import shlex
 import signal
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,7 +20,7 @@ from reference.terminal.options import check_outputs
 from reference.terminal.reading import Words, described, gathering, listed, reads_table
 
 if TYPE_CHECKING:
-    from reference.oracle import Report
+    from reference.oracle.protocol import Subject
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the report as JSON.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="Draw other numbers for the same cases.")]
@@ -62,21 +63,44 @@ class Outcome:
     as_json: AsJson = False
     junit: Annotated[Path | None, described("FILE", "Also write the report as JUnit XML.")] = None
 
-    def flags(self) -> list[str]:
-        required = [word for name in listed(self.require) for word in ("--require", name)]
-        return ["--strict"] * self.strict + ["--allow-unstable"] * self.allow_unstable + required
-
     def check_paths(self, *inputs: str) -> None:
         """Refuse an output that would replace an input. A list of known failures may be updated."""
         listing = {"--write-known-failures": self.write_known_failures}
         check_outputs({"--junit": self.junit} | listing, map(Path, inputs))
         check_outputs({"--junit": self.junit}, [self.known_failures])
 
-    def deliver(self, report: "Report") -> None:
+    def run(
+        self,
+        subject: "Subject | list[str]",
+        declared: Declared,
+        replay: Callable[[str, list[str]], list[str]],
+        **options: Any,
+    ) -> None:
+        """Check a subject, deliver the report, and exit.
+
+        `replay` gives the words that run one case again, from its id and the shared flags.
+        """
+        from reference import oracle
         from reference.data.writing import write_atomically
         from reference.oracle.report import as_json, as_junit, as_text
         from reference.oracle.stored import write_known
 
+        flags = [*declared.options(), *["--strict"] * self.strict]
+        flags += ["--allow-unstable"] * self.allow_unstable
+        flags += [word for name in listed(self.require) for word in ("--require", name)]
+        with console.progress("Judging") as progress:
+            report = oracle.check(
+                subject,
+                require=listed(self.require),
+                conventions=declared,
+                strict=self.strict,
+                allow_unstable=self.allow_unstable,
+                known_failures=self.known_failures,
+                min_judged=self.min_judged,
+                progress=progress,
+                replay=lambda case: shlex.join(["exactfit", *replay(case.id, flags)]),
+                **options,
+            )
         try:
             console.show_json(as_json(report)) if self.as_json else console.show(as_text(report))
         finally:  # The files are wanted even if nobody reads the output to its end.
@@ -122,40 +146,28 @@ def check(
       exactfit check --tier ordinary -- python adapter.py
       exactfit check --fuzz 20 --require coef -- python adapter.py
     """
-    from reference import oracle
-    from reference.oracle.run import TIMEOUT
+    from reference.oracle.timeouts import TIMEOUT
 
     outcome.check_paths(*filter(os.path.isfile, command))
-    options = [*conventions.options(), *outcome.flags()]
-    options += [] if timeout is None else ["--timeout", f"{timeout:g}"]
+    waiting = [] if timeout is None else ["--timeout", f"{timeout:g}"]
     for number in signal.Signals:  # Unwind, so that the subject is stopped too.
         if (
             number.name in ("SIGINT", "SIGTERM", "SIGHUP")
             and signal.getsignal(number) != signal.SIG_IGN
         ):
             signal.signal(number, lambda received, _: sys.exit(128 + received))
-    with console.progress("Judging") as progress:
-        report = oracle.check(
-            command,
-            tiers=selection.tiers,
-            models=listed(selection.model),
-            ids=listed(selection.case),
-            seed=seed,
-            fuzz=fuzz,
-            require=listed(outcome.require),
-            conventions=conventions,
-            strict=outcome.strict,
-            allow_unstable=outcome.allow_unstable,
-            known_failures=outcome.known_failures,
-            min_judged=outcome.min_judged,
-            timeout=TIMEOUT if timeout is None else timeout,
-            shrink=shrink,
-            progress=progress,
-            replay=lambda case: shlex.join(
-                ["exactfit", "check", "--case", case.id, *options, "--", *command]
-            ),
-        )
-    outcome.deliver(report)
+    outcome.run(
+        command,
+        conventions,
+        lambda case, flags: ["check", "--case", case, *flags, *waiting, "--", *command],
+        tiers=selection.tiers,
+        models=listed(selection.model),
+        ids=listed(selection.case),
+        seed=seed,
+        fuzz=fuzz,
+        timeout=TIMEOUT if timeout is None else timeout,
+        shrink=shrink,
+    )
 
 
 @declares
@@ -207,31 +219,26 @@ def judge(
     Example:
       exactfit judge answers.jsonl --junit report.xml
     """
-    from reference.oracle.checking import check_answers
-    from reference.oracle.results import Policy
-    from reference.oracle.stored import read_answers, read_known
+    from reference.oracle.cases import find_case
+    from reference.oracle.protocol import BadReply
+    from reference.oracle.stored import cases_to_judge, read_answers
 
     outcome.check_paths(answers)
-    known = read_known(outcome.known_failures) if outcome.known_failures else {}
-    words = ["exactfit", "judge", answers, *conventions.options(), *outcome.flags(), "--case"]
     with sys.stdin.buffer if answers == "-" else open(answers, "rb") as stream:
         replies = read_answers(stream, answers)
-    with console.progress("Judging") as progress:
-        report = check_answers(
-            replies,
-            (selection.tiers, listed(selection.model), listed(selection.case)),
-            conventions,
-            Policy(
-                outcome.strict,
-                outcome.allow_unstable,
-                known,
-                outcome.min_judged,
-                listed(outcome.require),
-            ),
-            replay=lambda case: shlex.join([*words, case.id]),
-            progress=progress,
-        )
-    outcome.deliver(report)
+    tiers, models = selection.tiers, listed(selection.model)
+    chosen = cases_to_judge(replies, tiers, models, listed(selection.case))
+    advice = 'reply "unsupported" to what is not implemented, or pass --model'
+    missing = BadReply("no answer", f"the file has no reply to this case; {advice}")
+    outcome.run(
+        lambda request: replies.get(find_case(request["id"]), missing),
+        conventions,
+        lambda case, flags: ["judge", answers, *flags, "--case", case],
+        ids=[case.id for case in chosen],
+        tiers=tiers or [case.tier for case in replies] or ["ordinary"],  # if no case is chosen
+        models=models,
+        shrink=False,
+    )
 
 
 @reads_table

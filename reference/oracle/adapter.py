@@ -3,10 +3,14 @@
 import json
 import sys
 import warnings
+from functools import partial
+from typing import Any
 
 import msgspec
 import numpy as np
 
+from reference.data.inputs import ColumnLike
+from reference.exact.integers import FloatArray
 from reference.oracle.linear_adapter import least_squares, sgd
 from reference.oracle.protocol import LINEAR_MODELS, MODELS, Message
 from reference.tree import (
@@ -29,15 +33,18 @@ def answer(request: Message) -> Message:
     return dict(msgspec.json.decode(msgspec.json.encode(reply, enc_hook=lambda a: a.tolist())))
 
 
-def _tree(request: Message) -> Message:
+def fitted_tree(model: str, X: FloatArray, y: ColumnLike, **params: Any) -> Tree:
     """The names in `params` are those of the fitting functions."""
-    model, params = request["model"], {**request["params"], "weights": request["weights"]}
-    params["missing"] = "best_side" if model.startswith("best_side") else "surrogates"
-    X, new = (np.array(request[key], dtype=float) for key in ("X", "predict"))
     fit = fit_classification_tree if "classification" in model else fit_regression_tree
+    return fit(X, y, missing="best_side" if "best_side" in model else "surrogates", **params)
+
+
+def _tree(request: Message) -> Message:
+    model, params = request["model"], {**request["params"], "weights": request["weights"]}
+    X, new = (np.array(request[key], dtype=float) for key in ("X", "predict"))
     alpha = params.pop("alpha", None)
-    tree = fit(X, request["y"], **params)
-    reply: Message = {"nodes": protocol_nodes(tree, bool(np.isnan(X).any()))}
+    tree = fitted_tree(model, X, request["y"], **params)
+    reply: Message = {"nodes": protocol_nodes(tree, X)}
     if alpha is not None:
         tree = tree.prune(alpha=alpha)
     reply["predictions"] = tree.predict(new)
@@ -50,9 +57,9 @@ def _tree(request: Message) -> Message:
     return reply | ({"importances": [*tree.importance().values()]} if alpha is None else {})
 
 
-def protocol_nodes(tree: Tree, missing: bool) -> list[Message]:
-    """A tree in the protocol's form, with its rules for missing values if they are wanted."""
-    return [_node(node, missing) for node in tree.nodes]
+def protocol_nodes(tree: Tree, X: FloatArray) -> list[Message]:
+    """A tree in the protocol's form, with its rules for missing values if X has any."""
+    return [*map(partial(_node, missing=bool(np.isnan(X).any())), tree.nodes)]
 
 
 def _node(node: Node, missing: bool) -> Message:

@@ -17,7 +17,9 @@ from reference.oracle.report import as_text, unknown_fields
 from reference.oracle.results import Report
 from reference.oracle.user_data import linear_model, linear_terms, make_request
 from reference.oracle.verdicts import Judgement
-from reference.plain.options.tree_problem import FOR_CLASSES, Criterion
+from reference.plain.options.tree_problem import Criterion
+
+__tracebackhide__ = True  # pytest then shows a failure at the caller's own line
 
 _FITTED_CRITERIA = {"log_loss": "entropy", "friedman_mse": "squared_error"}  # the same best splits
 _UNJUDGED = {
@@ -40,7 +42,6 @@ def assert_passes(report: Report) -> None:
     report : Report
         What `check` returned.
     """
-    __tracebackhide__ = True
     if not report.passed:
         raise AssertionError(as_text(report))
 
@@ -101,11 +102,15 @@ def assert_linear(
     >>> assert_linear([[0], [1], [2]], [1, 3, 5], [2.0], 1.0).verdict
     'exact'
     """
-    __tracebackhide__ = True
     for name in figures:
         choice("a figure's name", name, FIGURES)
-    params: Message = {"intercept": intercept is not None, "ridge": ridge}
-    params |= {"errors": errors, "clusters": clusters, "lags": lags}
+    params = {
+        "intercept": intercept is not None,
+        "ridge": ridge,
+        "errors": errors,
+        "clusters": clusters,
+        "lags": lags,
+    }
     X, y = linear_terms(X, y, intercept is not None)
     request = make_request(linear_model(params), X, y, weights, params)
     if conventions is None:
@@ -164,10 +169,13 @@ def assert_tree(
     >>> assert_tree([[0], [1], [2]], [0, 0, 9], [root, {"value": 0}, {"value": 9}]).verdict
     'exact'
     """
-    __tracebackhide__ = True
-    params = {"criterion": criterion, "max_depth": max_depth}
-    params |= {"min_samples_split": min_samples_split, "min_samples_leaf": min_samples_leaf}
-    request = make_request(tree_model(criterion in FOR_CLASSES), X, y, weights, params, nominal)
+    params = {
+        "criterion": criterion,
+        "max_depth": max_depth,
+        "min_samples_split": min_samples_split,
+        "min_samples_leaf": min_samples_leaf,
+    }
+    request = make_request(tree_model(criterion), X, y, weights, params, nominal)
     reply = {"nodes": nodes, "predictions": predictions}
     if conventions is None and not request.classifies:
         conventions = declared(precision=_precision(predictions))
@@ -212,7 +220,6 @@ def assert_estimator(
     Judgement
         The verdict, if it is a pass. Otherwise an AssertionError explains it.
     """
-    __tracebackhide__ = True
     settings = vars(estimator)
     for name, usual in _UNJUDGED.items():
         if (value := settings.get(name, usual)) is not usual and (usual is None or value != usual):
@@ -228,8 +235,11 @@ def assert_estimator(
         if "Ridge" in type(estimator).__name__:  # Elsewhere `alpha` is another kind of penalty.
             params["ridge"] = settings.get("alpha_", settings.get("alpha"))
         request = make_request(linear_model(params), X, y, weights, params)
-        reply: Message = {"coef": np.ravel(estimator.coef_), "predictions": predictions.ravel()}
-        reply["intercept"] = np.ravel(getattr(estimator, "intercept_", 0.0))[0]
+        reply: Message = {
+            "coef": np.ravel(estimator.coef_),
+            "intercept": np.ravel(getattr(estimator, "intercept_", 0.0))[0],
+            "predictions": predictions.ravel(),
+        }
         return _asserted(request, reply, conventions, allow_unstable)
     criterion = settings.get("criterion", "squared_error" if classes is None else "gini")
     params = settings | {"criterion": _FITTED_CRITERIA.get(criterion, criterion)}
@@ -242,16 +252,18 @@ def assert_estimator(
             np.array([codes.get(c, -1) for c in np.ravel(v).tolist()])
             for v in (np.asarray(y), predictions)
         )
-    request = make_request(tree_model(params["criterion"] in FOR_CLASSES), X, y, weights, params)
+    request = make_request(tree_model(params["criterion"]), X, y, weights, params)
     # Neither of these leaves a leaf where one split would gain more, for each unit of weight.
     if least := max(settings.get("ccp_alpha", 0), settings.get("min_impurity_decrease", 0)):
         least *= 2 if request.params.criterion == "poisson" else 1  # Theirs is half the deviance.
         conventions = declared(
             conventions, min_gain=least * sum(request.weights or [len(request.y)])
         )
-    tree = sklearn_nodes(getattr(estimator, "tree_", None), classes is not None)
-    reply = {"nodes": tree, "predictions": predictions}
-    reply["importances"] = getattr(estimator, "feature_importances_", None)
+    reply = {
+        "nodes": sklearn_nodes(getattr(estimator, "tree_", None), classes is not None),
+        "predictions": predictions,
+        "importances": getattr(estimator, "feature_importances_", None),
+    }
     if classes is not None and hasattr(estimator, "predict_proba"):
         reply["probabilities"] = np.asarray(estimator.predict_proba(X))
     return _asserted(request, reply, conventions, allow_unstable)
@@ -283,7 +295,6 @@ def _precision(numbers: object) -> Precision:
 def _asserted(
     request: Request, reply: object, conventions: Conventions | str | None, allow_unstable: bool
 ) -> Judgement:
-    __tracebackhide__ = True
     judgement = judge_with_hint(request, reply, declared(conventions))
     if not judgement.passes(allow_unstable):
         lines = [judgement.explanation, *unknown_fields(judgement.ignored)]

@@ -149,7 +149,7 @@ def _readings(
         yield "--no-intercept", request.having(intercept=False), conventions
     if not visits:
         return
-    leaves = [visit for visit in visits if visit.is_leaf]
+    leaves = [visit for visit in visits if not visit.count]
     if "criterion" not in stated and {leaf.node.value for leaf in leaves} <= {*request.y}:
         others = {"gini", "entropy"} - {request.params.criterion}
         for name in sorted(others if len({*request.y}) <= MAX_CLASSES else (), reverse=True):

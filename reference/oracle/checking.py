@@ -2,18 +2,27 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
+from reference.data.options import choice, whole
 from reference.errors import InputError
-from reference.oracle.cases import TIERS, Case, select
+from reference.oracle.cases import Case, select
 from reference.oracle.conventions import Conventions, declared
 from reference.oracle.fuzzing import Fuzzer
+from reference.oracle.groups import grouped, shrunk
+from reference.oracle.judges import hints, judge
 from reference.oracle.process import running
-from reference.oracle.protocol import BadReply, Message
-from reference.oracle.results import Policy, Report
-from reference.oracle.run import TIMEOUT, Progress, Subject, run
+from reference.oracle.protocol import JUDGED_FIELDS, BadReply, Message, Subject
+from reference.oracle.results import CaseResult, Group, Report, status
 from reference.oracle.stored import Location, read_known
+from reference.oracle.timeouts import TIMEOUT, TimeoutBudget, slow_or_hung
+from reference.oracle.verdicts import BARE_ROOT, LACKING
+
+_CASES_A_SECOND = 50  # how a second of drawing counts in the progress, beside the fixed cases
 
 
 def check(
@@ -32,7 +41,7 @@ def check(
     min_judged: int = 1,
     timeout: float = TIMEOUT,
     shrink: bool = True,
-    progress: Progress = lambda done, total: None,
+    progress: Callable[[float, float], None] = lambda done, total: None,
     replay: Callable[[Case], str] = lambda case: f"check(subject, ids=[{case.id!r}])",
 ) -> Report:
     """Run the cases through a function from request to reply, or through a command's words.
@@ -85,63 +94,49 @@ def check(
         raise InputError(f"fuzz must be a number of seconds, not {fuzz}")
     chosen = select(tiers, models, seed, ids)
     known = read_known(known_failures) if known_failures else {}
-    policy = Policy(strict, allow_unstable, known, min_judged, require)
-    conventions = declared(conventions)
+    required = [choice("a required figure", name, JUDGED_FIELDS) for name in require]
+    whole("min_judged", min_judged, 1)
+    conventions, budget = declared(conventions), TimeoutBudget(timeout)
+    results: list[CaseResult] = []
+    causes: dict[Case, list[str]] = defaultdict(list)
+
+    def run(case: Case) -> float:
+        """Add the case's result, and return the seconds that its reply took."""
+        request, refusal, start = case.request(), budget.refusal(case.model), time.monotonic()
+        reply, waited = refusal or ask(request.message()), time.monotonic() - start
+        judgement = judge(request, reply, conventions, required)
+        if judgement.kind == BARE_ROOT:  # Else a subject that never splits could pass.
+            judgement = replace(judgement, verdict="unsupported")
+        if not (case.size or refusal):
+            budget.note(case.model, reply, waited)
+            causes[case] = hints(request, reply, judgement, conventions)
+        elif judgement.kind == "time-out":
+            judgement = slow_or_hung(judgement, ask, request, timeout)
+        outcome = status(case, judgement, known, strict, allow_unstable)
+        results.append(CaseResult(case, judgement, outcome))
+        return waited
+
+    def example(members: tuple[CaseResult, ...], deadline: float) -> Group:
+        """One example is shrunk of each group that fails the run."""
+        case, judgement = members[0].case, members[0].judgement
+        group = Group(members, case.request(), judgement, False, replay(case))
+        wanted = shrink and (group.status == "failed" or len(chosen) == 1)
+        if not wanted or judgement.unanswered or judgement.kind == LACKING:
+            return group
+        return shrunk(group, causes[case], ask, conventions, deadline)
+
     with _opened(subject, timeout) as ask:
-        return run(
-            ask,
-            chosen,
-            conventions,
-            policy,
-            replay=replay,
-            timeout=timeout,
-            shrinking=shrink,
-            progress=progress,
-            fuzz=fuzz,
-            fuzzer=lambda answered: Fuzzer(answered, tiers, seed),
-        )
-
-
-def check_answers(
-    answers: Mapping[Case, Message],
-    selection: tuple[Collection[str], Collection[str], Collection[str]],
-    conventions: Conventions,
-    policy: Policy,
-    *,
-    replay: Callable[[Case], str],
-    progress: Progress,
-) -> Report:
-    """Judge stored replies to the selected tiers, models and ids.
-
-    The tiers and seeds are by default those that the answers touch. A case of theirs with no
-    answer is an error, so that an adapter which stopped half way cannot pass.
-
-    Answers to an older export are judged on the cases that it had. An export starts with its
-    newest cases, so a file that was cut short does not look older than it is. Drawn cases are the
-    newest, and those that the file answers are judged.
-    """
-    tiers, models, ids = selection
-    touched = sorted(
-        {(case.seed, TIERS.index(case.tier)) for case in answers if not case.size}
-    ) or [(0, 0)]
-    found = (select(tiers or [TIERS[tier]], models, seed, ids) for seed, tier in touched)
-    chosen = [*dict.fromkeys(case for cases in found for case in cases)]
-    wanted = (case for case in answers if case.size and case.model in (models or [case.model]))
-    chosen += [case for case in wanted if case.tier in (tiers or TIERS) and not ids]
-    version = max((case.version for case in answers), default=0)
-    if not ids and (older := [case for case in chosen if case.version <= version]):
-        chosen = older
-    replies = {case.id: reply for case, reply in answers.items()}
-
-    def look_up(request: Message) -> Message:
-        if request["id"] not in replies:
-            advice = 'reply "unsupported" to what is not implemented, or pass --model'
-            raise BadReply("no answer", f"the file has no reply to this case; {advice}")
-        return replies[request["id"]]
-
-    return run(
-        look_up, chosen, conventions, policy, replay=replay, shrinking=False, progress=progress
-    )
+        total = len(chosen) + fuzz * _CASES_A_SECOND
+        for done, case in enumerate(chosen):
+            progress(done, total)
+            run(case)
+        fuzzer = Fuzzer((r.case.model for r in results if r.judgement.judged), tiers, seed)
+        start = time.monotonic()
+        while (now := time.monotonic()) < start + fuzz and (drawn := fuzzer.next_case()):
+            progress(len(chosen) + (now - start) * _CASES_A_SECOND, total)
+            waited = run(drawn)
+            fuzzer.note(results[-1], waited, time.monotonic() - now)
+        return Report(*grouped(results, causes, example), min_judged)
 
 
 def _opened(subject: Subject | Sequence[str], timeout: float) -> AbstractContextManager[Subject]:
@@ -150,7 +145,7 @@ def _opened(subject: Subject | Sequence[str], timeout: float) -> AbstractContext
         try:
             return subject(request)
         except Exception as error:
-            raise BadReply("crash", f"the subject raised {error!r}") from error
+            return BadReply("crash", f"the subject raised {error!r}")
 
     if callable(subject):
         return nullcontext(call)

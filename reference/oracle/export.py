@@ -20,7 +20,7 @@ from reference.oracle.judges.linear.solution import LinearProblem, solve
 from reference.oracle.judges.tree import agreement, importances, leaves, pruning, without_missing
 from reference.oracle.judges.tree.regions import Training, measured
 from reference.oracle.judges.tree.routing import walk
-from reference.oracle.judges.tree.search import best_splits
+from reference.oracle.judges.tree.search import TooManySplits, best_splits
 from reference.oracle.judges.vectors import design, identity, norm
 from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request, SubmittedNode
 
@@ -52,18 +52,21 @@ def _linear(request: Request, expected: Message, conventions: Conventions) -> Me
             _tight(b.stable, spread) if i in known else None for i, b in enumerate(rows)
         ],
     }
-    usual = right_definitions(request, Reply(), solution, conventions)[0]
     disputed = solution.spans_constant and not request.params.intercept
     judge = figures.FigureJudge(request, Reply(), solution, conventions)
     protocol = right_definitions(request, Reply(), solution, Conventions())[0]
-    for name in figures.wanted(request, solution) if usual == protocol else ():  # as `expected` is
+    for name in (
+        figures.wanted(request, solution) if judge.usual == protocol else ()
+    ):  # as `expected` is
         if expected.get(name) is None or name in conventions.ignore:
             continue
         values = np.array(expected[name], dtype=float)
         # Where two definitions are right, no one bound serves.
         if name not in ("aic", "bic") and not (name in figures.OF_TSS and disputed):
             size = arb(float(np.abs(values).max()))
-            ranges = zip(values.ravel().tolist(), judge.ranges(name, usual, "stable"), strict=True)
+            ranges = zip(
+                values.ravel().tolist(), judge.ranges(name, judge.usual, "stable"), strict=True
+            )
             found = [_tight(max(high - value, value - low), size) for value, (low, high) in ranges]
             bounds[name] = np.reshape(np.array(found, dtype=object), values.shape).tolist()
     return bounds
@@ -85,11 +88,13 @@ def _tree(request: Request, expected: Message, conventions: Conventions) -> Mess
     if request.model == "missing_regression_tree":
         request = without_missing(request) or request
     training = Training(request, conventions)
-    slack = agreement.SLACKS["rounding"]
-    needs_nodes = agreement.undecidable(training) or request.model.startswith("pruned")
-    reachable = None if needs_nodes else agreement.reachable(training, slack)
-    if reachable is None:
-        return {"any_of": None, "predictions": None}
+    unlisted: Message = {"any_of": None, "predictions": None}
+    if agreement.undecidable(training) or request.model.startswith("pruned"):
+        return unlisted
+    try:
+        reachable = agreement.reachable(training, agreement.SLACKS["rounding"])
+    except TooManySplits:
+        return unlisted
     bounds: Message = {"any_of": [*map(agreement.possible, reachable)]}
     if request.classifies:
         bounds["predictions"] = [0.0] * len(reachable)
@@ -117,7 +122,7 @@ def _importances(training: Training, expected: Message) -> list[float | None] | 
     nodes, declared = msgspec.convert(expected["nodes"], list[SubmittedNode]), training.conventions
     if replace(declared, threshold="any", zero_gain="either", left="either") != Conventions():
         return None  # The subject may grow another tree.
-    splits = [visit for visit in walk(nodes, training) if not visit.is_leaf]
+    splits = [visit for visit in walk(nodes, training) if visit.count]
     rivals = (best_splits(visit.region, visit.region.gain_bounds.stable)[1] for visit in splits)
     if not splits or any(len(own) > 1 for own in rivals) or not all(visit.gain for visit in splits):
         return None

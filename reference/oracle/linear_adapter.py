@@ -19,8 +19,12 @@ def least_squares(request: Message) -> Message:
         fit = reduce(add, (_accumulated(request, stream) for stream in streams)).fit()
     else:
         fit = fit_linear(request["X"], request["y"], request["weights"], exact_rank=True, **params)
-    reply = {"coef": fit.coef, "intercept": fit.intercept}
-    reply |= {"predictions": fit.predict(predict), "rss": fit.rss}
+    reply = {
+        "coef": fit.coef,
+        "intercept": fit.intercept,
+        "predictions": fit.predict(predict),
+        "rss": fit.rss,
+    }
     if request["model"] == "ridge":
         return reply | {"r_squared": fit.r_squared}
     return reply | _statistics(fit, predict, classical="errors" not in params)
@@ -37,8 +41,10 @@ def _accumulated(request: Message, stream: list[list[int]]) -> Accumulator:
 def _statistics(fit: LinearFit, predict: list[list[float]], classical: bool) -> Message:
     summary = fit.summary()
     figures = {name: getattr(summary, name) for name in FIGURES if hasattr(summary, name)}
-    figures |= {"covariance": fit.covariance()}
-    figures |= {"intervals": [(row.lower, row.upper) for row in summary.rows]}
+    figures |= {
+        "covariance": fit.covariance(),
+        "intervals": [(row.lower, row.upper) for row in summary.rows],
+    }
     found = {"confidence_intervals": fit.intervals(predict)}
     if classical:
         found["prediction_intervals"] = fit.intervals(

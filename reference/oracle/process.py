@@ -6,13 +6,13 @@ import os
 import shlex
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 import msgspec
 
 from reference.errors import InputError
-from reference.oracle.protocol import ONE_LINE, BadReply, Message, excerpt, parse
+from reference.oracle.protocol import ONE_LINE, BadReply, Message, Subject, excerpt, parse
 
 GRACE = 1.0
 """Seconds for a subject to end once its input is closed, or to reply after a stray line."""
@@ -63,29 +63,32 @@ class _Child(asyncio.SubprocessProtocol):
         await self.exited.wait()
         self.process.close()
 
-    async def reply(self, request_id: str, seconds: float) -> Message | BadReply:
-        """The reply to the request that was just sent, or the stray line that came before it.
+    async def reply(self, request: Message, seconds: float) -> Message | BadReply:
+        """The reply to a request, or the stray line that came before it, or why there is none.
 
-        A fault is raised if it leaves the command out of step, so that it must be started again.
+        The command is stopped if it is left out of step, so that it must be started again.
         """
-        strays: list[BadReply] = []
+        self.complaint = b""
+        self.input.write(msgspec.json.encode(request) + b"\n")
+        stray = None
         try:
             async with asyncio.timeout(seconds) as clock:
                 for _ in range(MAX_STRAY_LINES):
                     if not (line := await self.output.readuntil()).strip():
                         continue
-                    if isinstance(found := _reply_in(line, request_id), BadReply):
-                        soon = asyncio.get_running_loop().time() + GRACE
-                        clock.reschedule(min(soon, clock.when() or soon))
-                        strays.append(found)
-                    else:
-                        return strays[0] if strays else found
-            flood = str(strays[0]) if strays else "it is blank"
+                    if not isinstance(found := _reply_in(line, request["id"]), BadReply):
+                        return stray or found
+                    stray, soon = stray or found, asyncio.get_running_loop().time() + GRACE
+                    clock.reschedule(min(soon, clock.when() or soon))
+            fault = BadReply("flood", f"the subject floods its output; {stray or 'it is blank'}")
         except asyncio.LimitOverrunError:
-            flood = f"a line is past {MAX_LINE // 2**20} MiB"
+            fault = BadReply(
+                "flood", f"the subject floods its output; a line is past {MAX_LINE >> 20} MiB"
+            )
         except (TimeoutError, asyncio.IncompleteReadError) as error:
-            raise strays[0] if strays else await self._silence(error, seconds) from None
-        raise BadReply("flood", f"the subject floods its output; {flood}")
+            fault = stray or await self._silence(error, seconds)
+        await self.stop()
+        return fault
 
     async def _silence(self, error: Exception, seconds: float) -> BadReply:
         """Why no line came."""
@@ -110,7 +113,7 @@ class _Child(asyncio.SubprocessProtocol):
 
 
 @contextlib.contextmanager
-def running(command: Sequence[str], timeout: float) -> Iterator[Callable[[Message], Message]]:
+def running(command: Sequence[str], timeout: float) -> Iterator[Subject]:
     """The command as a subject, which is started again after a fault.
 
     However the block ends, no process of it is left. The event loop has a thread of its own,
@@ -121,30 +124,19 @@ def running(command: Sequence[str], timeout: float) -> Iterator[Callable[[Messag
     loop = asyncio.new_event_loop()
     children: list[_Child] = []
 
-    async def ask(request: Message) -> Message:
-        try:
-            if not children:
-                children.append(
-                    (await loop.subprocess_exec(_Child, *command, start_new_session=True))[1]
-                )
-        except OSError as error:
-            raise InputError(f"cannot run {shlex.join(command)}: {error.strerror}") from None
-        children[0].complaint = b""
-        children[0].input.write(msgspec.json.encode(request) + b"\n")
-        try:
-            found = await children[0].reply(request["id"], timeout)
-        except BadReply:
-            await children[0].stop()
-            children.clear()
-            raise
-        if isinstance(found, BadReply):
-            raise found
-        return found
+    async def ask(request: Message) -> Message | BadReply:
+        if not children or children[-1].process.is_closing():
+            try:
+                _, child = await loop.subprocess_exec(_Child, *command, start_new_session=True)
+            except OSError as error:
+                raise InputError(f"cannot run {shlex.join(command)}: {error.strerror}") from None
+            children[:] = [child]
+        return await children[-1].reply(request, timeout)
 
     async def close(grace: float) -> None:
         for task in asyncio.all_tasks() - {asyncio.current_task()}:  # one that was interrupted
             task.cancel()
-        await asyncio.gather(*(child.stop(grace) for child in children))
+        await asyncio.gather(*(c.stop(grace) for c in children if not c.process.is_closing()))
 
     (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
     grace = 0.0

@@ -3,15 +3,15 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from itertools import accumulate
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, cast, get_args
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reference.plain.options.tree_problem import Criterion
+from reference.plain.options.tree_problem import FOR_CLASSES, Criterion
 
 T = TypeVar("T")
 Model: TypeAlias = Literal[
@@ -42,6 +42,8 @@ Model: TypeAlias = Literal[
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 Message: TypeAlias = dict[str, Any]
 """A request or a reply as JSON gives it."""
+Subject: TypeAlias = Callable[[Message], object]
+"""From a request to its reply, or to a `BadReply` that says why there is none."""
 
 MODELS: tuple[Model, ...] = get_args(Model)
 
@@ -117,6 +119,10 @@ class Request(Struct, frozen=True):
     @property
     def classifies(self) -> bool:
         return "classification" in self.model
+
+    @property
+    def cells(self) -> int:
+        return len(self.X) * len(self.X[0])
 
     def having(self, model: Model | None = None, /, **params: object) -> "Request":
         """The same rows with other parameters, and perhaps under another model."""
@@ -220,13 +226,9 @@ def parameters(model: Model) -> tuple[str, ...]:
     return (*growth, *more.get(model.partition("_")[0], ()))
 
 
-def tree_model(classifies: bool, prefix: str = "", suffix: str = "tree") -> Model:
-    """The name of a model of classes or of a quantity.
-
-    >>> tree_model(False, "pruned_")
-    'pruned_regression_tree'
-    """
-    return cast("Model", f"{prefix}{'classification' if classifies else 'regression'}_{suffix}")
+def tree_model(criterion: str) -> Model:
+    """The basic model of a tree that is grown by this criterion."""
+    return "classification_tree" if criterion in FOR_CLASSES else "regression_tree"
 
 
 def parse(text: bytes) -> Message:
@@ -238,19 +240,18 @@ def parse(text: bytes) -> Message:
     try:
         decoded = text.decode(json.detect_encoding(text))
         brackets = _NOT_BRACKETS.sub("", decoded)
+        depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
         if len(brackets) > 2 * MAX_PARTS:
             problem = f"is past the limit of {MAX_PARTS:,} objects and arrays"
-            raise BadReply("malformed", f"{excerpt(text)} {problem}")
-        depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
-        if any(depth > MAX_NESTING for depth in depths):
+        elif any(depth > MAX_NESTING for depth in depths):
             problem = f"is nested past the limit of {MAX_NESTING}"
-            raise BadReply("malformed", f"{excerpt(text)} {problem}")
-        message = json.loads(decoded)
+        elif isinstance(message := json.loads(decoded), dict):
+            return message
+        else:
+            problem = "is not a JSON object"
     except ValueError as error:
-        raise BadReply("malformed", f"{excerpt(text)} is not JSON ({error})") from None
-    if not isinstance(message, dict):
-        raise BadReply("malformed", f"{excerpt(text)} is not a JSON object")
-    return message
+        problem = f"is not JSON ({error})"
+    raise BadReply("malformed", f"{excerpt(text)} {problem}")
 
 
 def as_reply(message: object) -> Reply:
@@ -263,10 +264,7 @@ def as_reply(message: object) -> Reply:
     except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
         hint = "; NaN and infinity often arrive as null" if "got `null`" in str(error) else ""
         raise BadReply("malformed", f"the reply is malformed: {error}{hint}") from None
-    fields = {k: v for k, v in msgspec.to_builtins(reply).items() if k not in FIGURES}
-    for place, number in _floats(fields, "$"):
-        if not math.isfinite(number):
-            raise BadReply("not finite", f"the reply has {json.dumps(number)} at `{place}`")
+    _check_finite({k: v for k, v in msgspec.to_builtins(reply).items() if k not in FIGURES}, "$")
     return reply
 
 
@@ -288,12 +286,12 @@ def _plain(value: object) -> object:
     return value.tolist()
 
 
-def _floats(value: object, place: str) -> Iterator[tuple[str, float]]:
-    if isinstance(value, float):
-        yield place, value
-    elif isinstance(value, list):
+def _check_finite(value: object, place: str) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise BadReply("not finite", f"the reply has {json.dumps(value)} at `{place}`")
+    if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _floats(item, f"{place}[{index}]")
+            _check_finite(item, f"{place}[{index}]")
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _floats(item, f"{place}.{key}")
+            _check_finite(item, f"{place}.{key}")

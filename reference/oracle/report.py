@@ -9,6 +9,8 @@ from difflib import get_close_matches
 from itertools import product
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+import numpy as np
+
 from reference.display.text import aligned
 from reference.oracle.cases import TIERS
 from reference.oracle.protocol import FORMAT, JUDGED_FIELDS, MODELS, Message, Request, SubmittedNode
@@ -45,9 +47,14 @@ def as_json(report: Report) -> Message:
         | {"request": group.request.message(), "replay": group.replay}
         for group in report.groups
     ]
-    summary = {"format": FORMAT, "passed": report.passed, "counts": report.counts}
-    summary |= {"judged": report.judged}
-    return summary | {"results": results, "groups": groups}
+    return {
+        "format": FORMAT,
+        "passed": report.passed,
+        "counts": report.counts,
+        "judged": report.judged,
+        "results": results,
+        "groups": groups,
+    }
 
 
 def as_junit(report: Report) -> bytes:
@@ -103,16 +110,13 @@ def wrapped(message: str) -> str:
 
 def _detailed(group: Group) -> str:
     lines, request = [_title(group), wrapped(group.judgement.explanation)], group.request
+    message, lead = request.message(), f"Input{', shrunk' * group.shrunk}"
     if max(len(request.X), len(request.X[0])) > ROWS_SHOWN:
-        params = {k: v for k, v in request.message()["params"].items() if len(str(v)) < 60}
+        params = {k: v for k, v in message["params"].items() if len(str(v)) < 60}
         shape = f"{len(request.X)} × {len(request.X[0])}{', weighted' * bool(request.weights)}"
-        lines.append(
-            wrapped(f"Input{', shrunk' * group.shrunk}: {shape}, with {json.dumps(params)}")
-        )
+        lines.append(wrapped(f"{lead}: {shape}, with {json.dumps(params)}"))
     else:
-        message, cells = request.message(), _cells(request)
-        lines.append(f"  Input{', shrunk' * group.shrunk}, with {json.dumps(message['params'])}:")
-        lines += (f"    {line}" for line in aligned(cells, left=len(cells[0])))
+        lines += [f"  {lead}, with {json.dumps(message['params'])}:", *_rows(request)]
         if len(request.predict) <= ROWS_SHOWN:
             lines.append(f"  Request: {json.dumps(message)}")
     if group.judgement.verdict == "unstable" and group.status == "failed":
@@ -120,11 +124,11 @@ def _detailed(group: Group) -> str:
     return "\n".join([*lines, f"  Replay: {group.replay}"])
 
 
-def _cells(request: Request) -> list[list[str]]:
-    columns = {f"x{j}": list(column) for j, column in enumerate(zip(*request.X, strict=True))}
-    columns |= {"y": request.y} | ({"weight": request.weights} if request.weights else {})
-    rows = zip(*columns.values(), strict=True)
-    return [[*columns], *([repr(value).removesuffix(".0") for value in row] for row in rows)]
+def _rows(request: Request) -> list[str]:
+    names = [*(f"x{j}" for j in range(len(request.X[0]))), "y", *["weight"] * bool(request.weights)]
+    rows = np.column_stack([request.X, request.y, *filter(None, [request.weights])]).tolist()
+    cells = [names, *([repr(value).removesuffix(".0") for value in row] for row in rows)]
+    return [f"    {line}" for line in aligned(cells, left=len(names))]
 
 
 def _table(report: Report) -> list[str]:
@@ -140,10 +144,7 @@ def _table(report: Report) -> list[str]:
     lines = aligned(rows, left=len(rows[0])) if tried else []
     # JSON turns NaN into null, which is not judged, so a count shows a figure that went missing.
     judgements = [result.judgement for result in report.results]
-    own = _tally(name for found in judgements for name in found.fields)
-    figures = _tally(name for found in judgements for name in found.figures)
     ignored = [name for found in judgements for name in found.ignored]
-    criteria = _by_criterion([r for r in report.results if r.case.model in tried])
     drawn = [result for result in report.results if result.case.size]
     largest = {
         r.case.dimension: r.case.size
@@ -157,9 +158,9 @@ def _table(report: Report) -> list[str]:
         "Too slow to answer": [
             r.case.id for r in drawn if r.judgement.kind == "time-out" and not r.judgement.faulty
         ],
-        "Judged by criterion": criteria,
-        "Judged": own,
-        "Also judged": figures,
+        "Judged by criterion": _by_criterion([r for r in report.results if r.case.model in tried]),
+        "Judged": _tally(name for found in judgements for name in found.fields),
+        "Also judged": _tally(name for found in judgements for name in found.figures),
         "Given but not judged": _tally(name for name in ignored if name in JUDGED_FIELDS),
         "Unsupported": others,
     }

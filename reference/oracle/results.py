@@ -1,59 +1,44 @@
 """What a run found, and which of it fails the run."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from reference.data.options import choice, whole
 from reference.oracle.cases import Case
-from reference.oracle.protocol import JUDGED_FIELDS, Request
+from reference.oracle.protocol import Request
 from reference.oracle.verdicts import LACKING, VERDICTS, Judgement, Verdict
 
 Status: TypeAlias = Literal["passed", "skipped", "tolerated", "known", "failed", "stale"]
 """A fault is `tolerated` by its tier or `known` from a list. A `stale` entry has no fault now."""
 
 
-@dataclass(frozen=True)
-class Policy:
-    """Which faults fail a run."""
-
-    strict: bool = False
-    allow_unstable: bool = False
-    known: Mapping[str, Verdict] = field(default_factory=dict)
-    """The known failures, by a case's id or by its `every_seed`."""
-    min_judged: int = 1
-    """A run fails if it judges fewer cases than this."""
-
-    required: Collection[str] = ()
-    """The fields that a reply must have wherever its case has them."""
-
-    def __post_init__(self) -> None:
-        for name in self.required:
-            choice("a required figure", name, JUDGED_FIELDS)
-        whole("min_judged", self.min_judged, 1)
-
-    def status(self, case: Case, judgement: Judgement) -> Status:
-        verdict = judgement.verdict
-        if not (judgement.faulty or (self.strict and judgement.suspect)):
-            # An entry for every seed is never stale, since the fault may show on other seeds.
-            if case.id in self.known and self.known[case.id] != verdict:
-                return "stale"
-            return "passed" if judgement.judged else "skipped"
-        if any(covers(self.known.get(name), verdict) for name in (case.id, case.every_seed)):
-            return "known"
-        if verdict == "unstable" and self.allow_unstable:
-            return "tolerated"
-        if self.strict or case.tier == "ordinary":
-            return "failed"
-        # Awkward numbers excuse an error. Many levels, or sparse labels, do not.
-        fatal = case.tier == "hard" and (
-            verdict == "wrong"
-            or (verdict == "error" and case.dimension in ("levels", "labels"))
-            or judgement.unanswered
-            or judgement.kind == LACKING
-        )
-        return "failed" if fatal else "tolerated"
+def status(
+    case: Case,
+    judgement: Judgement,
+    known: Mapping[str, Verdict],
+    strict: bool,
+    allow_unstable: bool,
+) -> Status:
+    """Whether a case fails the run. `known` failures are listed by id, or by `every_seed`."""
+    verdict = judgement.verdict
+    if not (judgement.faulty or (strict and judgement.suspect)):
+        # An entry for every seed is never stale, since the fault may show on other seeds.
+        if known.get(case.id, verdict) != verdict:
+            return "stale"
+        return "passed" if judgement.judged else "skipped"
+    if any(covers(known.get(name), verdict) for name in (case.id, case.every_seed)):
+        return "known"
+    if verdict == "unstable" and allow_unstable:
+        return "tolerated"
+    # Awkward numbers excuse an error. Many levels, or sparse labels, do not.
+    fatal = case.tier == "hard" and (
+        verdict == "wrong"
+        or (verdict == "error" and case.dimension in ("levels", "labels"))
+        or judgement.unanswered
+        or judgement.kind == LACKING
+    )
+    return "failed" if strict or case.tier == "ordinary" or fatal else "tolerated"
 
 
 def covers(listed: Verdict | None, verdict: Verdict) -> bool:

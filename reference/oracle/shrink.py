@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import TypeVar
 
 import msgspec
@@ -18,29 +19,17 @@ T = TypeVar("T")
 
 def shrink(request: Request, fails: Callable[[Request], bool], more: Callable[[], bool]) -> Request:
     """A request that no move makes smaller while it `fails`, or the smallest before `more` ends."""
-    tried: set[bytes] = set()
-    moves = [_fewer_options, _fewer_columns, _fewer_rows, _fewer_queries, _shorter]
 
-    def smaller(move: Callable[[Request], Iterator[Request]]) -> Request | None:
-        for candidate in move(request):
-            if not more():
-                break
-            if (
-                _size(candidate) < _size(request)
-                and (key := msgspec.json.encode(candidate)) not in tried
-            ):
-                tried.add(key)
-                if fails(candidate):
-                    return candidate
-        return None
+    def better(candidate: Request) -> bool:
+        return _size(candidate) < _size(request) and fails(candidate)
 
-    while True:
+    before = None
+    while request is not before:
         before = request
-        for move in moves:
-            while found := smaller(move):
+        for move in (_fewer_options, _fewer_columns, _fewer_rows, _fewer_queries, _shorter):
+            while found := next(filter(better, takewhile(lambda _: more(), move(request))), None):
                 request = found
-        if request is before:
-            return request
+    return request
 
 
 def _size(request: Request) -> tuple[int, int, int]:

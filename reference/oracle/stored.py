@@ -3,13 +3,14 @@
 import io
 import json
 import os
+from collections.abc import Collection
 from typing import IO, Literal, TypeAlias
 
 import msgspec
 
 from reference.data.writing import write_atomically
 from reference.errors import InputError
-from reference.oracle.cases import Case, find_case
+from reference.oracle.cases import TIERS, Case, find_case, select
 from reference.oracle.protocol import FORMAT, ONE_LINE, BadReply, Message, parse
 from reference.oracle.results import Report, covers
 from reference.oracle.verdicts import Verdict
@@ -78,6 +79,32 @@ def read_answers(stream: IO[bytes], name: str) -> dict[Case, Message]:
             raise InputError(f"{name}, line {number}: {error}{hint}") from None
         answers[case] = message
     return answers
+
+
+def cases_to_judge(
+    answered: Collection[Case],
+    tiers: Collection[str],
+    models: Collection[str],
+    ids: Collection[str],
+) -> list[Case]:
+    """The selected cases that a file of answers must have.
+
+    The tiers and seeds are by default those that the answers touch. A case of theirs with no
+    answer is an error, so that an adapter which stopped half way cannot pass.
+
+    Answers to an older export are judged on the cases that it had. An export starts with its
+    newest cases, so a file that was cut short does not look older than it is. Drawn cases are the
+    newest, and those that the file answers are judged.
+    """
+    touched = sorted({(c.seed, TIERS.index(c.tier)) for c in answered if not c.size}) or [(0, 0)]
+    found = (select(tiers or [TIERS[tier]], models, seed, ids) for seed, tier in touched)
+    chosen = [*dict.fromkeys(case for cases in found for case in cases)]
+    if ids:
+        return chosen
+    drawn = (case for case in answered if case.size and case.tier in (tiers or TIERS))
+    chosen += [case for case in drawn if case.model in (models or [case.model])]
+    version = max((case.version for case in answered), default=0)
+    return [case for case in chosen if case.version <= version] or chosen
 
 
 def _content(stream: IO[bytes], name: Location) -> bytes:

@@ -1,8 +1,8 @@
 """What a judge says of a reply."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from flint import arb
 
@@ -104,8 +104,7 @@ BARE_ROOT = "bare root"
 """The kind of a right tree that was pruned to its root, and so shows nothing of the search."""
 
 
-@dataclass(frozen=True)
-class Bounds:
+class Bounds(NamedTuple):
     """What a stable algorithm may lose, and what a known unstable formula may.
 
     They are FLINT's numbers, which neither overflow nor underflow.
@@ -114,17 +113,24 @@ class Bounds:
     stable: arb
     unstable: arb
 
-    def verdict(self, loss: arb) -> Verdict:
-        """The verdict on an answer that is not exact."""
-        if not loss > self.stable:
-            return "rounding"
-        return "wrong" if loss > self.unstable else "unstable"
-
-    def explain(self, loss: arb) -> str:
-        return (
-            f"off by {short(loss)}, where a stable algorithm may lose {short(self.stable)}"
+    def judge(self, kind: str, claim: str, loss: arb) -> Judgement:
+        """The verdict on an answer that is not exact. The message goes on from the `claim`."""
+        beyond: Verdict = "wrong" if loss > self.unstable else "unstable"
+        message = (
+            f"{claim} off by {short(loss)}, where a stable algorithm may lose {short(self.stable)}"
             f" and an unstable formula {short(max(self.stable, self.unstable))}"
         )
+        return Judgement(beyond if loss > self.stable else "rounding", kind, message)
+
+
+def because(
+    found: Judgement, reason: str, verdict: Verdict | None = None, kind: str = ""
+) -> Judgement:
+    """The judgement with one more reason, which may change its verdict or its kind."""
+    message = f"{found.message}; {reason}"
+    return replace(
+        found, verdict=verdict or found.verdict, kind=kind or found.kind, message=message
+    )
 
 
 def worst(judgements: Iterable[Judgement]) -> Judgement:

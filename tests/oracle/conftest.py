@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from reference.cli.commands import application
+from reference.oracle import groups
 from reference.terminal import console
 
 
@@ -45,6 +46,13 @@ class Unruly:
 @pytest.fixture
 def unruly(tmp_path_factory):
     return Unruly(tmp_path_factory.mktemp("pids"))
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """Shrinking has all the time that it wants, so that a busy machine changes nothing."""
+    monkeypatch.setattr(groups, "SHRINK_SECONDS", 600)
+    monkeypatch.setattr(groups, "SHRINK_SECONDS_IN_ALL", 600)
 
 
 @pytest.fixture

@@ -10,8 +10,6 @@ from reference.oracle.cases import find_case, select
 from reference.oracle.export import exported
 from reference.oracle.protocol import LINEAR_MODELS, BadReply
 from reference.oracle.report import as_junit, as_text
-from reference.oracle.results import Policy
-from reference.oracle.run import run
 from tests.oracle.subjects import SOUND, SOUND_IN_FLOAT32
 
 OFFSET = ["linear/line-timestamps", "linear/line-offset-million", "linear/line-far-offset"]
@@ -95,11 +93,10 @@ def test_a_hang_and_the_cases_that_it_cost_fail_every_tier_but_the_extreme(tier,
 
     def subject(request):
         if request["id"] == cases[0].id:
-            raise BadReply("time-out", "the subject timed out")
+            return BadReply("time-out", "the subject timed out")
         return SOUND["svd"](request)
 
-    first = [find_case("linear/line/0")]
-    report = run(subject, first + cases, Conventions(), Policy(), replay=str, timeout=1e-9)
+    report = check(subject, ids=["linear/line/0", *(case.id for case in cases)], timeout=1e-9)
     assert report.passed == passed
     kinds = {result.judgement.kind for result in report.having("tolerated" if passed else "failed")}
     assert kinds == {"time-out", "not run"}

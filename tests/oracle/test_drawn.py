@@ -10,14 +10,23 @@ from types import SimpleNamespace
 import pytest
 
 from reference import InputError
-from reference.oracle import Conventions, assert_passes, check, drawn_cases, run
+from reference.oracle import (
+    Conventions,
+    assert_passes,
+    check,
+    checking,
+    drawn_cases,
+    groups,
+    timeouts,
+)
 from reference.oracle.adapter import answer
-from reference.oracle.cases import DIMENSIONS, drawn_case, find_case, select
+from reference.oracle.cases import DIMENSIONS, drawn_case, find_case
 from reference.oracle.fuzzing import Fuzzer
 from reference.oracle.judges import judge
 from reference.oracle.protocol import BadReply, Params, Request
 from reference.oracle.report import as_text
-from reference.oracle.results import CaseResult, Policy
+from reference.oracle.results import CaseResult
+from reference.oracle.timeouts import TIMEOUT
 from reference.oracle.verdicts import EXACT, Judgement
 from tests.oracle.lurking import FAULTS, lurking
 from tests.oracle.subjects import SOUND, predictions_only, reply_of, whole
@@ -83,10 +92,9 @@ def test_an_id_outside_the_dimensions_is_refused(name):
         ("no weights in a ridge through the origin", "rows-1103.1", "weights are ignored."),
     ],
 )
+@pytest.mark.usefixtures("unhurried")
 def test_a_size_is_blamed_if_it_is_the_cause(monkeypatch, fault, case, words):
-    monkeypatch.setattr(run, "SHRINK_SECONDS", 600)  # so that a busy machine changes nothing
-    monkeypatch.setattr(run, "SHRINK_SECONDS_IN_ALL", 600)
-    monkeypatch.setattr(run, "SHRINK_TRIES", 150)
+    monkeypatch.setattr(groups, "SHRINK_TRIES", 150)
     (group,) = check(lurking(fault), ids=[f"{FAULTS[fault][0]}/{case}/0"]).groups
     assert group.judgement.explanation.endswith(words)
 
@@ -127,22 +135,22 @@ def timed(monkeypatch, seconds, name, strict=False):
     waits = []
 
     def subject(request):
-        waits.append(min(seconds(request), run.TIMEOUT))
-        if waits[-1] == run.TIMEOUT:
-            raise BadReply("time-out", "the subject timed out")
+        waits.append(min(seconds(request), TIMEOUT))
+        if waits[-1] == TIMEOUT:
+            return BadReply("time-out", "the subject timed out")
         return answer(request) if request["id"] == "linear/line/0" else {}
 
-    monkeypatch.setattr(run, "time", SimpleNamespace(monotonic=lambda: sum(waits)))
-    cases = select(ids=["linear/line/0", name])
-    report = run.run(subject, cases, Conventions(), Policy(strict), replay=str)
-    assert sum(waits) < 4 * run.TIMEOUT
+    for module in (checking, timeouts):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: sum(waits)))
+    report = check(subject, ids=["linear/line/0", name], strict=strict)
+    assert sum(waits) < 4 * TIMEOUT
     return report
 
 
 @pytest.mark.parametrize(("power", "rows"), [(1, 1000), (2, 1000), (2, 100), (4, 600)])
 def test_a_slow_subject_is_listed_and_fails_only_a_strict_run(monkeypatch, power, rows):
     def seconds(request):
-        return run.TIMEOUT * (len(request["y"]) / rows) ** power
+        return TIMEOUT * (len(request["y"]) / rows) ** power
 
     name = "linear/rows-1103.0/0"
     assert f"Too slow to answer: {name}" in as_text(lenient := timed(monkeypatch, seconds, name))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import sklearn
 
-from reference.oracle import assert_passes, check, run
+from reference.oracle import assert_passes, check
 from reference.oracle.protocol import FIGURES
 from tests.oracle.statisticians import statistician
 from tests.oracle.subjects import FAULTY, SOUND, reply_of
@@ -33,9 +33,8 @@ def figures(report):
     return {name for result in report.results for name in result.judgement.figures}
 
 
-def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "SHRINK_SECONDS_IN_ALL", SLOW)
-    monkeypatch.setattr(run, "SHRINK_SECONDS", SLOW)
+@pytest.mark.usefixtures("unhurried")
+def test_the_first_adapter_fails_until_its_planted_fault_is_removed(tmp_path):
     first, mended = EXAMPLES / "first_adapter.py", tmp_path / "mended.py"
     mended.write_text(first.read_text().replace(" + 1e-9", ""))
     report = check([sys.executable, first], tiers=["ordinary"], timeout=SLOW)
@@ -164,11 +163,10 @@ def test_lightgbm_passes_under_its_preset_but_for_its_fault():
     }
 
 
-def test_the_faults_of_ml_cart_are_found_and_shrunk(monkeypatch):
+@pytest.mark.usefixtures("unhurried")
+def test_the_faults_of_ml_cart_are_found_and_shrunk():
     probe = 'require("ml-cart"); require("ml-regression-multivariate-linear")'
     require("node with the packages of examples/package.json", "node", "-e", probe)
-    monkeypatch.setattr(run, "SHRINK_SECONDS", SLOW)
-    monkeypatch.setattr(run, "SHRINK_SECONDS_IN_ALL", SLOW)
     report = check(["node", EXAMPLES / "mljs_adapter.js"], tiers=["ordinary"], timeout=SLOW)
     found = {(g.request.model, g.judgement.verdict, g.judgement.kind): g for g in report.groups}
     assert ("linear", "unstable", "coefficients") in found

@@ -11,8 +11,7 @@ from reference.oracle import check
 from reference.oracle.cases import select
 from reference.oracle.process import running
 from reference.oracle.protocol import BadReply
-from reference.oracle.run import TimeoutBudget
-from reference.oracle.verdicts import Judgement
+from reference.oracle.timeouts import TimeoutBudget
 from tests.oracle.conftest import alive
 
 LINES = ["linear/line/0", "linear/line-long/0", "linear/line-negative/0"]
@@ -82,8 +81,8 @@ def test_the_look_for_survivors_sees_a_live_process():
 
 
 def test_a_request_larger_than_the_pipe_does_not_block(unruly):
-    with running(unruly("never reads"), 0.3) as ask, pytest.raises(BadReply, match="timed out"):
-        ask({"id": "large", "X": [[0.5]] * 200_000})
+    with running(unruly("never reads"), 0.3) as ask:
+        assert "timed out" in str(ask({"id": "large", "X": [[0.5]] * 200_000}))
 
 
 def test_a_command_can_be_checked_from_a_running_event_loop(unruly):
@@ -94,17 +93,17 @@ def test_a_command_can_be_checked_from_a_running_event_loop(unruly):
 
 
 def test_a_model_that_hangs_does_not_end_the_others():
-    budget, late = TimeoutBudget(10), Judgement("error", "time-out", "the subject timed out")
+    budget, late = TimeoutBudget(10), BadReply("time-out", "the subject timed out")
     budget.note("linear", None, 0.1)
     budget.note("linear", late, 10)
     assert budget.refusal("linear") is None
     budget.note("linear", late, 10)
-    assert budget.refusal("linear").message == "not run, because earlier the subject timed out"
+    assert str(budget.refusal("linear")) == "not run, because earlier the subject timed out"
     assert budget.refusal("sgd") is None
 
 
 def test_hangs_now_and_then_end_the_run_after_six():
-    budget, late = TimeoutBudget(10), Judgement("error", "time-out", "the subject timed out")
+    budget, late = TimeoutBudget(10), BadReply("time-out", "the subject timed out")
     for _ in range(6):
         assert budget.refusal("linear") is None
         budget.note("linear", None, 0.1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from reference.oracle import Conventions, check, run
+from reference.oracle import Conventions, check
 from reference.oracle.judges import judge
 from tests.oracle.subjects import FAULTY, SOUND, reply_of, whole
 
@@ -23,9 +23,8 @@ from tests.oracle.subjects import FAULTY, SOUND, reply_of, whole
         ("path: divides by the leaves", "regression_pruning_path/full/0", "plain", 2),
     ],
 )
-def test_a_fault_shrinks_to_a_few_rows_of_short_numbers(monkeypatch, name, case, sound, most):
-    monkeypatch.setattr(run, "SHRINK_SECONDS", 600)  # so that a busy machine changes nothing
-    monkeypatch.setattr(run, "SHRINK_SECONDS_IN_ALL", 600)
+@pytest.mark.usefixtures("unhurried")
+def test_a_fault_shrinks_to_a_few_rows_of_short_numbers(name, case, sound, most):
     (group,) = check(FAULTY[name], ids=[case]).groups
     small = group.request
     assert len(small.X) <= most

@@ -10,7 +10,7 @@ import statsmodels.api as sm
 from msgspec.structs import replace
 
 from reference import InputError
-from reference.oracle import Conventions, assert_linear, check, run
+from reference.oracle import Conventions, assert_linear, check
 from reference.oracle.cases import find_case
 from reference.oracle.judges import judge, judge_with_hint
 from reference.oracle.protocol import FIGURES, Params, Request
@@ -114,9 +114,8 @@ def test_a_mistake_in_the_fit_is_named(fault, name, words):
     assert words in judged(solvers.FAULTY[fault], f"linear/{name}").hint
 
 
-def test_a_hint_must_explain_the_shrunk_input_too(monkeypatch):
-    monkeypatch.setattr(run, "SHRINK_SECONDS", 600)
-    monkeypatch.setattr(run, "SHRINK_SECONDS_IN_ALL", 600)
+@pytest.mark.usefixtures("unhurried")
+def test_a_hint_must_explain_the_shrunk_input_too():
     ignores, squares = solvers.FAULTY["ignores weights"], solvers.FAULTY["squares weights"]
 
     def fickle(request):
@@ -160,6 +159,20 @@ def test_an_audit_says_why_errors_differ_from_statas(exactfit, rows):
     clustered = model.fit(cov_type="cluster", cov_kwds={"groups": firm})
     status, output = audit(clustered, "--errors", "cluster", "--clusters", "firm")
     assert (status, output.splitlines()[-1]) == (0, "Also judged: standard_errors")
+
+
+@pytest.mark.parametrize("rows", [30, 100])  # The larger is past the plain definition's reach.
+def test_there_may_be_more_lags_than_rows(rows):
+    """Shrinking leads there."""
+    x, y = np.random.default_rng(0).normal(size=(2, rows))
+    design = sm.add_constant(x)
+    fit = sm.OLS(y, design).fit()
+    scores = design * fit.resid[:, None] @ fit.normalized_cov_params
+    bartlett = 1 - abs(np.subtract.outer(range(rows), range(rows))) / 151
+    options = {"errors": "HAC", "covariance": scores.T @ bartlett @ scores}
+    assert_linear(x[:, None], y, fit.params[1:], fit.params[0], lags=150, **options)
+    with pytest.raises(AssertionError, match="the lags are one too many"):
+        assert_linear(x[:, None], y, fit.params[1:], fit.params[0], lags=149, **options)
 
 
 def test_an_assertion_takes_figures_by_name():

@@ -183,6 +183,14 @@ def test_rounded_thresholds_do_not_hide_behind_float32():
     assert as_text(report).count("the thresholds are rounded to six digits") == 2
 
 
+def test_wrong_predictions_beside_missing_values_get_their_hints():
+    """Each variant must place the rows that lack the feature, rounded thresholds too."""
+    rows = [[0.0], [1.0], [np.nan]]
+    request = problem([0, 9, 9], [0, 1, np.nan], "best_side_regression_tree", rows)
+    found = judge(request, reply := {"predictions": [0, 9, 0]}, Conventions())
+    assert (found.verdict, hints(request, reply, found, Conventions())) == ("wrong", [])
+
+
 def test_an_estimators_probabilities_and_importances_are_judged():
     class Smoothed(DecisionTreeClassifier):
         def predict_proba(self, X):

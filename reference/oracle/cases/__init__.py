@@ -74,7 +74,7 @@ class Case:
             )
         else:
             request = _CATALOGUE[self.id.rpartition("/")[0]][-1](SeededDraws(self.id))
-        request = msgspec.structs.replace(request, id=self.id)
+        request = msgspec.structs.replace(request, id=self.id, model=self.model)
         return msgspec.convert(msgspec.to_builtins(request), Request)  # integers become floats
 
 

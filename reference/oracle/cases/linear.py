@@ -17,11 +17,7 @@ from reference.oracle.cases.draws import Matrix, SeededDraws, Vector, dot, rows,
 from reference.oracle.protocol import Coefficients, Model, Params, Request
 
 Recipe: TypeAlias = Callable[[SeededDraws], Request]
-
-
-def variant(model: Model, recipe: Recipe, **params: object) -> Recipe:
-    """The same data under another model's name, with further parameters."""
-    return lambda draws: recipe(draws).having(model, **params)
+"""Draws a problem. Its place in a table below gives it its model and its id."""
 
 
 def with_target(
@@ -174,7 +170,7 @@ def _descent(
         step=pace / max(intercept + dot(row, row) for row in request.X),
         rows=tuple(map(int, order)),
     )
-    return replace(request, model="sgd", params=params)
+    return replace(request, params=params)
 
 
 ORDINARY: dict[Model, dict[str, Recipe]] = {

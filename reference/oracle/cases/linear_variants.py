@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import count, islice
+from typing import get_args
 
 from msgspec.structs import replace
 
 from reference.oracle.cases import linear
 from reference.oracle.cases.draws import SeededDraws, rows
 from reference.oracle.cases.linear import Recipe, fractional, independent, with_target
-from reference.oracle.protocol import Errors, Model, Request
+from reference.oracle.protocol import Errors, Message, Model, Request
 
 _LINE = partial(independent, n=12, scales=[2])
 _PLANE = partial(independent, n=20, scales=[1, 3])
@@ -27,42 +28,29 @@ def _spanning(draws: SeededDraws) -> Request:
 
 
 def _ridge(base: Recipe, penalty: float) -> Recipe:
-    return linear.variant("ridge", base, ridge=penalty)
+    return lambda draws: base(draws).having(ridge=penalty)
 
 
-def _robust(base: Recipe, errors: Errors, lags: int | None = None) -> Recipe:
+def _robust(base: Recipe, errors: Errors, draws: SeededDraws) -> Request:
     """Clusters are of unequal sizes, and their rows are not together."""
-
-    def recipe(draws: SeededDraws) -> Request:
-        request = base(draws)
-        clusters = tuple(min(int(code), 4) for code in draws.codes(len(request.y), 6))
-        labels = clusters if errors == "cluster" else None
-        return request.having("robust_linear", errors=errors, clusters=labels, lags=lags)
-
-    return recipe
+    request = base(draws)
+    clusters = tuple(min(int(code), 4) for code in draws.codes(len(request.y), 6))
+    options: dict[Errors, Message] = {"cluster": {"clusters": clusters}, "HAC": {"lags": 3}}
+    return request.having(errors=errors, **options.get(errors, {}))
 
 
-_SANDWICHES: dict[Errors, int | None] = dict.fromkeys(("HC0", "HC1", "HC2", "HC3", "cluster"))
-_SANDWICHES["HAC"] = 3
-
-
-def _streaming(base: Recipe, *sizes: Sequence[int]) -> Recipe:
+def _streaming(base: Recipe, sizes: Sequence[Sequence[int]], draws: SeededDraws) -> Request:
     """`sizes` has each stream's batch sizes. The rows are sorted, so the batches' means differ."""
-
-    def recipe(draws: SeededDraws) -> Request:
-        request, indices = base(draws), count()
-        order = sorted(range(len(request.y)), key=request.X.__getitem__)
-        streams = tuple(tuple(tuple(islice(indices, size)) for size in own) for own in sizes)
-        return replace(
-            request,
-            model="streaming_linear",
-            X=[request.X[row] for row in order],
-            y=[request.y[row] for row in order],
-            weights=request.weights and [request.weights[row] for row in order],
-            params=replace(request.params, streams=streams),
-        )
-
-    return recipe
+    request, indices = base(draws), count()
+    order = sorted(range(len(request.y)), key=request.X.__getitem__)
+    streams = tuple(tuple(tuple(islice(indices, size)) for size in own) for own in sizes)
+    return replace(
+        request,
+        X=[request.X[row] for row in order],
+        y=[request.y[row] for row in order],
+        weights=request.weights and [request.weights[row] for row in order],
+        params=replace(request.params, streams=streams),
+    )
 
 
 ORDINARY: dict[Model, dict[str, Recipe]] = {
@@ -86,8 +74,8 @@ ORDINARY: dict[Model, dict[str, Recipe]] = {
         "more-columns-than-rows": _ridge(partial(linear.wide, n=3, p=5), 0.3),
     },
     "robust_linear": {
-        f"{errors}{suffix}": _robust(base, errors, lags)
-        for errors, lags in _SANDWICHES.items()
+        f"{errors}{suffix}": partial(_robust, base, errors)
+        for errors in get_args(Errors)[1:]
         for suffix, base in (
             ("", _PLANE),
             ("-weights", _WEIGHTED),
@@ -95,13 +83,13 @@ ORDINARY: dict[Model, dict[str, Recipe]] = {
         )
     },
     "streaming_linear": {
-        "line-row-by-row": _streaming(_LINE, [1] * 12),
-        "line-merged": _streaming(_LINE, [4], [8]),
-        "line-no-intercept": _streaming(partial(_LINE, intercept=False), [2, 3], [7]),
-        "batches": _streaming(_PLANE, [1, 6, 2, 11]),
-        "merged": _streaming(_PLANE, [3, 4], [1], [5, 7]),
-        "weights-batches": _streaming(_WEIGHTED, [7, 2, 11]),
-        "weights-merged": _streaming(_WEIGHTED, [3, 4], [1], [5, 7]),
+        "line-row-by-row": partial(_streaming, _LINE, [[1] * 12]),
+        "line-merged": partial(_streaming, _LINE, [[4], [8]]),
+        "line-no-intercept": partial(_streaming, partial(_LINE, intercept=False), [[2, 3], [7]]),
+        "batches": partial(_streaming, _PLANE, [[1, 6, 2, 11]]),
+        "merged": partial(_streaming, _PLANE, [[3, 4], [1], [5, 7]]),
+        "weights-batches": partial(_streaming, _WEIGHTED, [[7, 2, 11]]),
+        "weights-merged": partial(_streaming, _WEIGHTED, [[3, 4], [1], [5, 7]]),
     },
 }
 
@@ -117,12 +105,12 @@ HARD: dict[Model, dict[str, Recipe]] = {
         "no-penalty": _ridge(_PLANE, 0),
     },
     "robust_linear": {
-        "HC1-far-offset": _robust(_FAR_OFFSET, "HC1"),
-        "HC3-few-rows": _robust(partial(independent, n=5, scales=[1, 2]), "HC3"),
+        "HC1-far-offset": partial(_robust, _FAR_OFFSET, "HC1"),
+        "HC3-few-rows": partial(_robust, partial(independent, n=5, scales=[1, 2]), "HC3"),
     },
     "streaming_linear": {
-        "line-timestamps": _streaming(_TIMESTAMPS, [1] * 12),
-        "line-timestamps-merged": _streaming(_TIMESTAMPS, [2, 3], [7]),
-        "line-empty-streams": _streaming(_LINE, [], [], [5], [], [0, 7]),
+        "line-timestamps": partial(_streaming, _TIMESTAMPS, [[1] * 12]),
+        "line-timestamps-merged": partial(_streaming, _TIMESTAMPS, [[2, 3], [7]]),
+        "line-empty-streams": partial(_streaming, _LINE, [[], [], [5], [], [0, 7]]),
     },
 }

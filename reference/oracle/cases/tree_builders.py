@@ -3,14 +3,12 @@
 import math
 import sys
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise, product
 from typing import Any, Literal, TypeAlias
 
 from msgspec.structs import replace
 
 from reference.oracle.cases.draws import Matrix, SeededDraws, Vector, dot, ranks, rows, scaled
-from reference.oracle.cases.linear import Recipe, variant
 from reference.oracle.protocol import Params, Request, tree_model
 
 Weighting: TypeAlias = Literal["fractional", "inexact", "whole", "small", "equal"]
@@ -36,8 +34,7 @@ def tree_request(
     predict = X[:60] + rows(outside)
     for choices in (columns, middles):
         predict += rows([[c[int(k)] for k in draws.integers(12, 0, len(c) - 1)] for c in choices])
-    model = tree_model(chosen.criterion != "squared_error")
-    return Request("", model, X, y, weights, chosen, predict)
+    return Request("", tree_model(chosen.criterion), X, y, weights, chosen, predict)
 
 
 def _middle(lower: float, upper: float) -> float:
@@ -127,27 +124,19 @@ def nominal(
     draws: SeededDraws,
     levels: int,
     p: int = 1,
-    weighting: Weighting | None = None,
     **options: Any,
 ) -> Request:
     """The first feature is nominal. Only training rows are predicted: new levels have no rule."""
-    request = grown(
-        draws, 40, p, levels=levels, unit=1, nominal=(0,), weighting=weighting, **options
-    )
+    request = grown(draws, 40, p, levels=levels, unit=1, nominal=(0,), **options)
     codes = draws.shuffled(range(levels))
     X = [[float(codes[int(row[0]) + levels // 3]), *row[1:]] for row in request.X]
-    return replace(request, model=tree_model(request.classifies, "nominal_"), X=X, predict=X)
+    return replace(request, X=X, predict=X)
 
 
 def middle_level(draws: SeededDraws) -> Request:
     """No prefix of the levels in order of their means leaves two rows on each side."""
     request = given(draws, [0, 1, 1, 1, 2], [0, 0, 1, 1, 1], min_samples_leaf=2, nominal=(0,))
-    return replace(request, model="nominal_regression_tree", predict=request.X)
-
-
-def path(recipe: Callable[..., Request], **options: object) -> Recipe:
-    model = tree_model("classes" in options, suffix="pruning_path")
-    return variant(model, partial(recipe, **options))
+    return replace(request, predict=request.X)
 
 
 def with_missing(draws: SeededDraws) -> Request:

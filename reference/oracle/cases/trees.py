@@ -169,19 +169,19 @@ ORDINARY: dict[Model, dict[str, Recipe]] = {
         ),
     },
     "regression_pruning_path": {
-        "one-feature": build.path(build.grown, n=12, p=1),
-        "full": build.path(build.grown, n=30, p=2),
-        "weights": build.path(build.grown, n=24, p=2, weighting="fractional", max_depth=4),
-        "tied-alphas": build.path(
+        "one-feature": partial(build.grown, n=12, p=1),
+        "full": partial(build.grown, n=30, p=2),
+        "weights": partial(build.grown, n=24, p=2, weighting="fractional", max_depth=4),
+        "tied-alphas": partial(
             build.given,
             x=[0, 0, 1, 1, *range(2, 10)],
             y=[1, 3, 1, 3, 10, 11, 14, 15, 30, 31, 34, 35],
         ),
     },
     "classification_pruning_path": {
-        "full": build.path(build.grown, n=40, p=2, classes=3, criterion="gini"),
-        "depth-3": build.path(build.grown, n=40, p=2, classes=2, criterion="gini", max_depth=3),
-        "weights": build.path(
+        "full": partial(build.grown, n=40, p=2, classes=3, criterion="gini"),
+        "depth-3": partial(build.grown, n=40, p=2, classes=2, criterion="gini", max_depth=3),
+        "weights": partial(
             build.grown, n=30, p=1, classes=3, criterion="gini", weighting="fractional"
         ),
     },
@@ -213,8 +213,8 @@ HARD: dict[Model, dict[str, Recipe]] = {
         "min-leaf": partial(build.nominal, levels=8, min_samples_leaf=7),
     },
     "regression_pruning_path": {
-        "far-offset": build.path(build.grown, n=12, p=1, target=partial(build.whole, offset=1e6)),
-        "tied-decimals": build.path(build.steps, y=[0.1, 0.7, 10.1, 10.7, 30.1, 30.7, 70.1, 70.7]),
+        "far-offset": partial(build.grown, n=12, p=1, target=partial(build.whole, offset=1e6)),
+        "tied-decimals": partial(build.steps, y=[0.1, 0.7, 10.1, 10.7, 30.1, 30.7, 70.1, 70.7]),
     },
     "missing_regression_tree": {"gaps": build.with_missing},
 }

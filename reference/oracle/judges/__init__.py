@@ -33,6 +33,8 @@ def judge(
     request: Request, message: object, conventions: Conventions, required: Collection[str] = ()
 ) -> Judgement:
     """The verdict on whatever a subject sent, which must have any `required` field that applies."""
+    if isinstance(message, BadReply):
+        return Judgement("error", message.kind, str(message))
     try:
         reply = msgspec.structs.replace(as_reply(message), **dict.fromkeys(conventions.ignore))
         if reply.error:

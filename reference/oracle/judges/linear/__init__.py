@@ -15,7 +15,7 @@ def fields(request: Request) -> list[str]:
     names = figures.wanted(request, solution)
     if request.model == "ridge":  # even with no penalty
         names = ["rss", "r_squared"]
-    elif len(solution.problem.y) == solution.rank or not solution.rss > 0:  # a perfect fit
+    elif not (solution.residual_df and solution.rss):  # a perfect fit
         names = ["rss"]
     elif solution.rank == solution.spans_constant:  # a constant alone
         names = [name for name in names if name not in ("f", "f_p_value")]

@@ -4,8 +4,9 @@ The notation is that of `solution` and `frames`.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from flint import arb, fmpq
@@ -34,8 +35,8 @@ MILD = 1e5
 VAGUE = 1e-3
 """An answer with this relative error is never called rounding, however wide the bound."""
 
-KNOWN_CUTOFFS = {"centred": 1e-6, "scaled": 1e-7}
-"""The default rank cut-offs of scikit-learn and of R, by the frame in which each one acts."""
+KNOWN_CUTOFFS = {"given": 0.0, "scaled": 1e-7, "centred": 1e-6}
+"""The default rank cut-offs of R and of scikit-learn, by the frame in which each one acts."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ class Accuracy:
     @cached_property
     def fitted(self) -> Bounds:
         """On ‖Aβ̃ − Aβ‖."""
-        return self._widest(lambda frame: [self._bound(frame, arb(1), frame.largest)])[0]
+        return self._widest(
+            *(self._bound(frame, arb(1), frame.largest) for frame in self.solution.frames.values())
+        )
 
     @cached_property
     def raw_sums(self) -> arb:
@@ -74,32 +77,24 @@ class Accuracy:
     def magnitude(self) -> arb:
         """‖b‖ + σ‖γ̃‖ with scaled columns: the size of the terms that cancel in the residuals."""
         frame = self.solution.frames["scaled"]
-        return self.target + frame.largest * self._sizes[id(frame)][1]
+        return self.target + frame.largest * max(self._sizes[frame])
 
     @cached_property
     def inverse(self) -> Bounds:
         """On the relative error of √(cᵀ(AᵀA)⁻¹c), for any c."""
-
-        def bound(frame: Frame) -> list[Bounds]:
-            stable = self.unit * frame.condition + DEFLATION * self.roundoff
-            return [Bounds(stable, stable * (1 + frame.condition))]
-
-        return self._widest(bound)[0]
+        kappas = [frame.condition for frame in self.solution.frames.values()]
+        stable = [self.unit * kappa + DEFLATION * self.roundoff for kappa in kappas]
+        return self._widest(*(Bounds(s, s * (1 + k)) for s, k in zip(stable, kappas, strict=True)))
 
     def combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[Bounds]:
         """On |c·β̃ − c·β|, for each row c that the data determine."""
+        deviations = [arb(abs(form)).sqrt() for form in self.solution.leverages(rows)]
 
-        leverages = quadratic_forms(rows, self.solution.frames["given"].inverse)
+        def bounds(frame: Frame) -> Iterator[Bounds]:
+            lengths = (arb(form).sqrt().mid() for form in quadratic_forms(rows, frame.metric))
+            return map(partial(self._bound, frame), deviations, lengths)
 
-        def bounds(frame: Frame) -> list[Bounds]:
-            pairs = zip(
-                leverages,
-                quadratic_forms(rows, frame.metric),
-                strict=True,
-            )
-            return [self._bound(frame, arb(abs(h)).sqrt(), arb(d).sqrt().mid()) for h, d in pairs]
-
-        return self._widest(bounds)
+        return [*map(self._widest, *map(bounds, self.solution.frames.values()))]
 
     @property
     def well_determined(self) -> bool:
@@ -109,11 +104,10 @@ class Accuracy:
         return solution.full_rank and 10 * error < arb(solution.tss - solution.loss).sqrt()
 
     @property
-    def known_cutoffs(self) -> dict[str, float]:
-        """Those of scikit-learn, R and NumPy."""
+    def known_cutoffs(self) -> list[float]:
+        """Those of scikit-learn, R and NumPy, in each frame."""
         size = max(len(self.found), len(self.solution.problem.y))
-        default = 2 * float(self.roundoff) * size
-        return {name: max(default, KNOWN_CUTOFFS.get(name, 0)) for name in self.solution.frames}
+        return [max(2 * float(self.roundoff) * size, cutoff) for cutoff in KNOWN_CUTOFFS.values()]
 
     def beyond_any_cutoff(self, rows: Sequence[Sequence[fmpq]], errors: Sequence[fmpq]) -> bool:
         """Whether some prediction c·β̃ is further off than dropping directions can make it.
@@ -121,13 +115,11 @@ class Accuracy:
         That loses no more than β̃ = 0 does, so ‖A(β̃ − β)‖ ≤ ‖b‖, and the square of a prediction's
         error is at most cᵀ(AᵀA)⁻¹c·‖b‖². Twice that error is allowed, for rounding.
         """
-        pairs = zip(
-            errors, quadratic_forms(rows, self.solution.frames["given"].inverse), strict=True
-        )
+        pairs = zip(errors, self.solution.leverages(rows), strict=True)
         return any(error * error > 4 * form * self.solution.squares for error, form in pairs)
 
-    def truncated(self, cutoffs: dict[str, float], by_coefficients: bool) -> bool:
-        """Whether a rank cut-off τ in one of these frames explains the answer.
+    def truncated(self, cutoffs: Iterable[float], by_coefficients: bool) -> bool:
+        """Whether a rank cut-off τ in one of the frames explains the answer.
 
         It acts only if κτ ≥ 1, and leaves a gradient of at most √p·τσ‖b‖. The answer then has no
         part along the weakest direction, or has a zero for a column that this direction uses.
@@ -147,42 +139,36 @@ class Accuracy:
             zeros = np.array([value == 0 for value in self.found])
             return bool(abs(along) < 0.1 or (abs(weakest[zeros]) > 0.01).any())
 
-        return any(explains(solution.frames[name], cutoff) for name, cutoff in cutoffs.items())
+        return any(map(explains, solution.frames.values(), cutoffs))
 
     def _bound(self, frame: Frame, deviation: arb, length: arb) -> Bounds:
         """On c·(β̃ − β) in this frame, where deviation² = cᵀ(AᵀA)⁺c and length = ‖Tᵀc‖."""
-        sigma, kappa, (exact, either) = frame.largest, frame.condition, self._sizes[id(frame)]
+        sigma, kappa, sizes = frame.largest, frame.condition, self._sizes[frame]
 
         def linear(size: arb) -> arb:
             moved = deviation * (self.target + sigma * size) + length * kappa * self.target / sigma
             return self.unit * moved + DEFLATION * self.roundoff * length * size
 
         residual = self.unit * deviation * kappa * arb(self.solution.loss).sqrt()
-        stable = linear(exact if self.solution.full_rank else either) + residual
-        return Bounds(stable.mid(), (stable + kappa * linear(either)).mid())
+        stable = linear(sizes[0] if self.solution.full_rank else max(sizes)) + residual
+        return Bounds(stable.mid(), (stable + kappa * linear(max(sizes))).mid())
 
     @cached_property
-    def _sizes(self) -> dict[int, tuple[arb, arb]]:
-        """For each frame, ‖γ‖ and the larger of that and ‖γ̃‖."""
-        sizes = {}
-        for frame in self.solution.frames.values():
-            exact, found = (norm(frame.coordinates(c)) for c in (self.solution.coef, self.found))
-            sizes[id(frame)] = exact, max(exact, found)
-        return sizes
+    def _sizes(self) -> dict[Frame, list[arb]]:
+        """For each frame, ‖γ‖ and ‖γ̃‖."""
+        both = (self.solution.coef, self.found)
+        return {
+            f: [norm(f.coordinates(coef)) for coef in both] for f in self.solution.frames.values()
+        }
 
-    def _widest(self, bounds: Callable[[Frame], list[Bounds]]) -> list[Bounds]:
+    def _widest(self, given: Bounds, scaled: Bounds, centred: Bounds) -> Bounds:
         """The bounds over all frames.
 
         A stable solver scales or centres its columns, unless they are mild as given. What it loses
         by doing neither is unstable. The normal equations' error does not depend on the scales.
         """
-        frames = self.solution.frames
-        mild = frames["given"].condition < MILD
-        found = (bounds(frames[name]) for name in ("scaled", "centred", "given"))
-        return [
-            Bounds(
-                max(scaled.stable, centred.stable, given.stable * mild),
-                max(scaled.unstable, centred.stable, given.unstable if mild else given.stable),
-            )
-            for scaled, centred, given in zip(*found, strict=True)
-        ]
+        mild = self.solution.frames["given"].condition < MILD
+        return Bounds(
+            max(scaled.stable, centred.stable, given.stable * mild),
+            max(scaled.unstable, centred.stable, given.unstable if mild else given.stable),
+        )

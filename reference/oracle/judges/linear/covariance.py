@@ -35,7 +35,7 @@ class ErrorModel:
 
     def defined(self, solution: ExactSolution) -> bool:
         """Whether every coefficient has a variance."""
-        if not solution.full_rank or len(solution.problem.y) == solution.rank:
+        if not (solution.full_rank and solution.residual_df):
             return False
         if self.kind in ("HC2", "HC3"):
             return solution.least_freedom > _LEAST_FREEDOM
@@ -46,8 +46,8 @@ def covariance(solution: ExactSolution, errors: ErrorModel) -> fmpq_mat:
     """The matrix, for an error model that is `defined`. A large sandwich is rounded to floats."""
     if errors.kind != "classical":
         return _sandwich(solution.problem, errors)
-    df, inverse = fmpq(len(solution.problem.y) - solution.rank), solution.frames["given"].inverse
-    return inverse * inference.covariance(solution.rss, df, fmpq(1))
+    noise = inference.covariance(solution.rss, fmpq(solution.residual_df), fmpq(1))
+    return solution.frames["given"].inverse * noise
 
 
 def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
@@ -57,9 +57,9 @@ def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
     """
     count = len(solution.problem.y)
     if errors.kind == "classical":
-        return arb(count - solution.rank).rsqrt()
+        return arb(solution.residual_df).rsqrt()
     together = max(Counter(errors.clusters).values(), default=min(count, errors.lags + 1))
-    correction = arb(2 * count / (count - solution.rank)).sqrt()  # at least HC1's and a cluster's
+    correction = arb(2 * count / solution.residual_df).sqrt()  # at least HC1's and a cluster's
     if errors.kind in ("HC2", "HC3"):
         correction = arb(1 / solution.least_freedom)
     return 5 * arb(together).sqrt() * correction**2
@@ -72,11 +72,18 @@ def is_plain(problem: LinearProblem) -> bool:
 
 @lru_cache(maxsize=8)
 def _sandwich(problem: LinearProblem, errors: ErrorModel) -> fmpq_mat:
-    X, y, w, intercept = problem.X, problem.y, problem.weights, problem.intercept
     if is_plain(problem):
-        fit = least_squares(X, y, w, intercept, exact_rank=True)
+        fit = least_squares(
+            problem.X, problem.y, problem.weights, problem.intercept, exact_rank=True
+        )
         matrix = sandwich.covariance(fit, errors.kind, errors.clusters, errors.lags).matrix
         return fmpq_mat([[*map(rational, row)] for row in matrix.rows])
-    lags = errors.lags if errors.kind == "HAC" else None
-    fast = problem.fit(errors=errors.kind, clusters=errors.clusters or None, lags=lags)
-    return fmpq_mat([[*map(rational, row)] for row in fast.covariance().tolist()])
+    # The library takes fewer lags than rows. As the scores add up to zero, more only shrink M.
+    lags = min(errors.lags, len(problem.y) - 1)
+    fast = problem.fit(
+        errors=errors.kind,
+        clusters=errors.clusters or None,
+        lags=lags if errors.kind == "HAC" else None,
+    )
+    rows = [[*map(rational, row)] for row in fast.covariance().tolist()]
+    return fmpq_mat(rows) * fmpq(lags + 1, errors.lags + 1)

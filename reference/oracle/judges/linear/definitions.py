@@ -43,9 +43,8 @@ def right_definitions(
     """
     errors, problem, rank = ErrorModel.of(request), solution.problem, solution.rank
     rows, groups = fmpq(len(problem.y)), fmpq(len({*errors.clusters}))
-    n = rows if conventions.count == "weighted-rows" else fmpq(len(request.y))
-    if conventions.count == "weights":
-        n = sum(map(rational, problem.weights), fmpq())
+    counts = {"weighted-rows": rows, "all-rows": fmpq(len(request.y)), "weights": solution.weight}
+    n = counts[conventions.count]
     p = rank - (_nested(solution, errors) if conventions.nested_levels == "free" else 0)
     own = _FACTORS.get(errors.kind, "1")
     factor = small_sample_factors(n, p, groups)[

@@ -17,7 +17,7 @@ from reference.oracle.judges.linear.solution import ExactSolution
 from reference.oracle.judges.linear.statistics import Allowance, Range, Statistics
 from reference.oracle.judges.vectors import FEW_TERMS, PRINTING, design, submitted
 from reference.oracle.protocol import FIGURES, BadReply, Reply, Request
-from reference.oracle.verdicts import EXACT, Judgement, short, worst
+from reference.oracle.verdicts import EXACT, Judgement, because, short, worst
 
 _BITS = 192  # enough to round a figure whose terms cancel by half a float's digits
 OF_TERMS = ("standard_errors", "covariance", "t_values", "p_values", "intervals")
@@ -45,17 +45,14 @@ def judge(
 ) -> Judgement:
     """The worst verdict on any figure of the reply."""
     names = tuple(name for name in wanted(request, solution) if getattr(reply, name) is not None)
-    right = right_definitions(request, reply, solution, conventions)
     judged = FigureJudge(request, reply, solution, conventions)
 
     def best(name: str) -> Judgement:
-        found = judged(name, right[0])
-        others = (judged(name, other) for other in right[1:] if found.faulty)
+        found = judged(name, judged.usual)
+        others = (judged(name, other) for other in judged.also_right if found.faulty)
         found = min([found, *others], key=lambda judgement: judgement.severity)
-        if found.verdict == "wrong" and (ratio := judged.ratio(name, right[0], fewest=2)):
-            return replace(
-                found, message=f"{found.message}; all are {ratio:.10g} times the expected"
-            )
+        if found.verdict == "wrong" and (ratio := judged.ratio(name, judged.usual, fewest=2)):
+            return because(found, f"all are {ratio:.10g} times the expected")
         return found
 
     return replace(worst(map(best, names)), figures=names)
@@ -69,34 +66,32 @@ class FigureJudge:
     ) -> None:
         found = solution.coef if reply.coef is None else submitted(request, reply)
         accuracy = Accuracy(solution, conventions.roundoff, found)
-        self._reply, self._printing = reply, PRINTING * conventions.roundoff
-        self._digits = conventions.digits
-        self._coarse = conventions.precision == "float32"
+        self.usual, *self.also_right = right_definitions(request, reply, solution, conventions)
+        self._reply, self._conventions = reply, conventions
         self._terms, self._rows = len(found), len(request.predict)
         queries = design(request.predict, request.params.intercept)
         self._statistics = cache(partial(Statistics, accuracy, queries))
 
+    @working_precision(_BITS)
     def ranges(
         self, name: str, definitions: Definitions, allowance: Allowance, *entries: int
     ) -> list[Range]:
         """For each number of a figure, the values that it may have in a reply."""
-        with working_precision(_BITS):
-            found: list[Range] = getattr(self._statistics(definitions, allowance), name)(*entries)
-            if allowance == "none":
-                return found
-            if digits := setting(self._digits, name):
-                ends = (abs(end) for own in found if own.finite for end in own)
-                size = 1 if "p_value" in name else max(ends, default=0) * ("intervals" in name)
-                found = [
-                    own.widened(share := arb(10) ** -int(digits), share * size) for own in found
-                ]
-            return [own.widened(self._printing) for own in found]
+        statistics = self._statistics(definitions, allowance)
+        found = statistics.covariance(entries) if entries else statistics.figure(name)
+        if allowance == "none":
+            return found
+        if digits := setting(self._conventions.digits, name):
+            ends = (abs(end) for own in found if own.finite for end in own)
+            size = 1 if "p_value" in name else max(ends, default=0) * ("intervals" in name)
+            found = [own.widened(share := arb(10) ** -int(digits), share * size) for own in found]
+        return [own.widened(PRINTING * self._conventions.roundoff) for own in found]
 
+    @working_precision(_BITS)
     def __call__(self, name: str, definitions: Definitions) -> Judgement:
         given, chosen = self._given(name), []
         if name == "covariance" and self._terms > FEW_TERMS:
-            with working_precision(_BITS):
-                chosen = [self._statistics(definitions, "stable").most_doubtful(given)]
+            chosen = [self._statistics(definitions, "stable").most_doubtful(given)]
         ranges = cache(lambda allowance: self.ranges(name, definitions, allowance, *chosen))
 
         def on_entry(index: int, entry: int) -> Judgement:
@@ -109,12 +104,16 @@ class FigureJudge:
             message = f"expected {place} = {float(exact)!r}, got {got!r}"
             if math.isfinite(got):
                 allowed = stable.high - exact if got > exact else exact - stable.low
-                message += f": off by {short(abs(exact - got))}, where a stable algorithm may lose"
-                message += f" {short(allowed)}"
+                message += (
+                    f": off by {short(abs(exact - got))}, where a stable algorithm may lose"
+                    f" {short(allowed)}"
+                )
             loosest = self._statistics(definitions, "unstable")
             cancelled = math.isnan(got) and loosest.may_cancel(name in _OF_ROWS)
             if cancelled or _within(got, ranges("unstable")[index]):
-                if self._coarse and name in _OF_ROWS:  # where the terms of xᵀVx cancel
+                if (
+                    self._conventions.precision == "float32" and name in _OF_ROWS
+                ):  # where the terms of xᵀVx cancel
                     return Judgement("inconclusive", name, f"{message}; float32 is too coarse here")
                 reason = "a formula whose terms cancel may lose this much"
                 return Judgement("unstable", name, f"{message}; {reason}")

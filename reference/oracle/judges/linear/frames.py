@@ -4,8 +4,6 @@ A frame is a change of columns from A to AT. The fit is the same in each, with t
 γ = T⁻¹β, but a float solver's error depends on the frame that it works in.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
@@ -17,17 +15,21 @@ from reference.oracle.judges.vectors import FEW_TERMS, identity, product
 _CLEAR, _AMPLE_BITS = 1e-8, 128
 
 
-@dataclass(frozen=True)
 class Frame:
-    change: fmpq_mat  # T
-    back: fmpq_mat  # T⁻¹
-    gram: fmpq_mat  # (AT)ᵀAT
-    rank: int
+    """The columns AT, from T, T⁻¹ and (AT)ᵀAT."""
+
+    def __init__(self, change: fmpq_mat, back: fmpq_mat, gram: fmpq_mat, rank: int) -> None:
+        self.change, self.back, self.gram, self.rank = change, back, gram, rank
+        self.metric = change * change.transpose()
+        """TTᵀ, whose quadratic form in c is ‖Tᵀc‖²."""
+        greatest, _, self._least_share = _dominant(gram)
+        self.largest = greatest.sqrt()
+        """σ, the largest singular value of AT."""
 
     @cached_property
     def inverse(self) -> fmpq_mat:
         """The Gram matrix's pseudoinverse, to far more digits than a float has."""
-        if (size := self.gram.nrows()) > FEW_TERMS and self._spectrum[2] > _CLEAR:
+        if (size := self.gram.nrows()) > FEW_TERMS and self._least_share > _CLEAR:
             with working_precision(_AMPLE_BITS):  # So mild a matrix needs no bound on the error.
                 found = arb_mat(self.gram).solve(arb_mat(identity(size)), algorithm="approx")
             return _midpoints(found)
@@ -39,30 +41,16 @@ class Frame:
         return span.transpose() * _inverse(span * self.gram * span.transpose()) * span
 
     @cached_property
-    def largest(self) -> arb:
-        """σ, the largest singular value of AT."""
-        return self._spectrum[0].sqrt()
-
-    @cached_property
     def condition(self) -> arb:
         """κ: σ over the least singular value that is not exactly zero."""
-        if (ratio := self._spectrum[2]) > _CLEAR:
-            return arb(ratio).rsqrt().mid()
+        if self._least_share > _CLEAR:
+            return arb(self._least_share).rsqrt().mid()
         return (self.largest * _dominant(self.inverse)[0].sqrt()).mid()
 
     @property
     def weakest(self) -> FloatArray:
         """The direction of that least singular value, which a rank cut-off drops first."""
         return _dominant(self.inverse)[1]
-
-    @cached_property
-    def _spectrum(self) -> tuple[arb, FloatArray, float]:
-        return _dominant(self.gram)
-
-    @cached_property
-    def metric(self) -> fmpq_mat:
-        """TTᵀ, whose quadratic form in c is ‖Tᵀc‖²."""
-        return self.change * self.change.transpose()
 
     def coordinates(self, coef: list[fmpq]) -> list[fmpq]:
         """γ = T⁻¹β."""

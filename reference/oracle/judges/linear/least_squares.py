@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 from flint import arb, fmpq
@@ -24,7 +25,7 @@ from reference.oracle.judges.vectors import (
     term,
 )
 from reference.oracle.protocol import BadReply, Reply, Request, sized
-from reference.oracle.verdicts import EXACT, Bounds, Judgement, Verdict, short, worst
+from reference.oracle.verdicts import EXACT, Bounds, Judgement, because, short, worst
 
 CUT_OFF = "rank cut-off"
 """The kind of a judgement on a fit that dropped a direction which the data determine."""
@@ -86,45 +87,42 @@ def _fit(
     """The fitted values are judged at any rank, and each coefficient at full rank."""
     exact, accuracy = solution.coef, Accuracy(solution, conventions.roundoff, found)
     delta = difference(found, exact)
-    excess = solution.squared_length(delta)
-    error = arb(excess).sqrt()
+    error = arb(solution.squared_length(delta)).sqrt()
     correct, index = fewest_digits(found, exact)
     if not solution.full_rank:
         correct = digits(error, accuracy.target)
-    if excess == 0 or [*map(rounded, found)] == [*map(rounded, exact)]:
+    if error == 0 or [*map(rounded, found)] == [*map(rounded, exact)]:
         return replace(EXACT, digits=correct)
-    verdict, fitted = accuracy.fitted.verdict(error), accuracy.fitted.explain(error)
+
+    def stated(j: int) -> str:
+        return (
+            f"expected {term(request, j)} = {rounded(exact[j])!r}, got {rounded(found[j])!r}"
+            f" ({digits(arb(abs(delta[j])), arb(abs(exact[j]))):g} correct digits)"
+        )
+
     vague = error > VAGUE * arb(solution.tss).sqrt() + 10 * accuracy.unit * accuracy.target
     if solution.full_rank:
-
-        def on_term(j: int, bounds: Bounds) -> Judgement:
-            loss = arb(abs(delta[j]))
-            return Judgement(bounds.verdict(loss), message=f"{stated(j)}: {bounds.explain(loss)}")
-
-        def stated(j: int) -> str:
-            return (
-                f"expected {term(request, j)} = {rounded(exact[j])!r}, got {rounded(found[j])!r}"
-                f" ({digits(arb(abs(delta[j])), arb(abs(exact[j]))):g} correct digits)"
-            )
-
         each, scaled = accuracy.combinations(identity(len(exact))), solution.frames["scaled"]
-        terms = (on_term(j, each[j]) for j in (index, *range(len(exact))))
-        whole = Judgement(verdict, message=f"{stated(index)}. The fitted values are {fitted}")
-        first = worst([worst(terms), whole])
-        message = f"{first.message}; with scaled columns the condition number is"
-        message += f" {short(scaled.condition)}"
-        judgement = Judgement(first.verdict, "coefficients", message, correct)
+        terms = (
+            each[j].judge("coefficients", f"{stated(j)}:", arb(abs(delta[j])))
+            for j in (index, *range(len(exact)))
+        )
+        whole = accuracy.fitted.judge(
+            "coefficients", f"{stated(index)}. The fitted values are", error
+        )
+        condition = f"with scaled columns the condition number is {short(scaled.condition)}"
+        judgement = because(worst([*terms, whole]), condition)
         size = norm(scaled.coordinates(exact)) + accuracy.target
         vague = vague or norm(scaled.coordinates(delta)) > VAGUE * size
     else:
-        message = (
+        claim = (
             f"the columns are dependent; one right answer is {_listed(exact)}, and got"
             f" {_listed(found)}. The fitted values have {correct:g} correct digits: in norm they"
-            f" are {fitted}"
+            " are"
         )
-        judgement = Judgement(verdict, "fitted values", message, correct)
+        judgement = accuracy.fitted.judge("fitted values", claim, error)
     useless = error > _NO_BETTER * arb(solution.tss - solution.loss).sqrt()
-    return _in_context(judgement, vague, useless, accuracy, conventions)
+    return _in_context(replace(judgement, digits=correct), vague, useless, accuracy, conventions)
 
 
 def _predictions(
@@ -145,16 +143,15 @@ def _predictions(
     def on_row(i: int, bounds: Bounds) -> Judgement:
         if not solution.full_rank:  # Without a decision on the rank, β̃ can have any size.
             bounds = Bounds(bounds.stable, arb("inf"))
-        error = arb(abs(errors[i]))
-        message = (
-            f"for the row {request.predict[known[i]]} expected {rounded(exact[i])!r}, got"
-            f" {got[i]!r}: {bounds.explain(error)}"
+        claim = (
+            f"for the row {request.predict[known[i]]} expected {rounded(exact[i])!r},"
+            f" got {got[i]!r}:"
         )
-        return Judgement(bounds.verdict(error), "prediction", message, correct)
+        return replace(bounds.judge("prediction", claim, arb(abs(errors[i]))), digits=correct)
 
     judgement = worst(on_row(*pair) for pair in enumerate(accuracy.combinations(rows)))
     if judgement.faulty and accuracy.well_determined and accuracy.beyond_any_cutoff(rows, errors):
-        return _because(judgement, "wrong", "the fit is worse than predicting zero")
+        return because(judgement, "the fit is worse than predicting zero", "wrong")
     mean = solution.moment[0] / solution.gram[0][0] if solution.problem.intercept else fmpq()
     deviations = norm(value - mean for value in exact)
     targets = [*map(rational, solution.problem.y)]
@@ -180,26 +177,20 @@ def _in_context(
     if not (judgement.faulty or vague):
         return judgement
     by_coefficients = judgement.kind != "prediction"
-    declared = dict.fromkeys(accuracy.solution.frames, conventions.rank_cutoff)
-    if accuracy.truncated(declared, by_coefficients):
-        return _because(judgement, "inconclusive", "the declared rank cut-off applies", CUT_OFF)
+    if accuracy.truncated(repeat(conventions.rank_cutoff), by_coefficients):
+        return because(judgement, "the declared rank cut-off applies", "inconclusive", CUT_OFF)
     if not judgement.faulty and conventions.precision == "float32":
-        return _because(judgement, "inconclusive", "float32, as declared, is too coarse here")
+        return because(judgement, "float32, as declared, is too coarse here", "inconclusive")
     truncated = accuracy.truncated(accuracy.known_cutoffs, by_coefficients)
     if useless and accuracy.well_determined and not truncated:
         reason = "the fit is no better than the mean, although the data determine it well"
-        return _because(judgement, "wrong", reason)
+        return because(judgement, reason, "wrong")
     if truncated:
         reason = "a rank cut-off would explain it, and --rank-cutoff declares one"
-        return _because(judgement, "unstable", reason, CUT_OFF)
+        return because(judgement, reason, "unstable", CUT_OFF)
     if not judgement.faulty:
-        return _because(judgement, "unstable", "but fewer than three digits are right")
+        return because(judgement, "but fewer than three digits are right", "unstable")
     return judgement
-
-
-def _because(judgement: Judgement, verdict: Verdict, reason: str, kind: str = "") -> Judgement:
-    message = f"{judgement.message}; {reason}"
-    return replace(judgement, verdict=verdict, kind=kind or judgement.kind, message=message)
 
 
 def _listed(values: Sequence[fmpq]) -> str:

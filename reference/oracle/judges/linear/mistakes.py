@@ -4,19 +4,20 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain, compress
 from itertools import product as pairs
 
 import msgspec
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
+from reference.exact.integers import FloatArray
 from reference.exact.rational import rational, rounded
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear import least_squares
 from reference.oracle.judges.linear.covariance import ErrorModel
 from reference.oracle.judges.linear.definitions import (
     Definitions,
-    right_definitions,
     small_sample_factors,
 )
 from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge
@@ -37,8 +38,7 @@ def hints(
     solution = solve(LinearProblem.of(request))
     if judgement.kind in FIGURES:
         judged = FigureJudge(request, reply, solution, conventions)
-        right = right_definitions(request, reply, solution, conventions)[0]
-        given = getattr(reply, judgement.kind)
+        right, given = judged.usual, getattr(reply, judgement.kind)
         if judgement.kind in ("p_values", "f_p_value"):
             exact = [float(p.low) for p in judged.ranges(judgement.kind, right, "none")]
             hint = "a small p-value is taken as 1 − cdf, which loses its digits"
@@ -70,13 +70,12 @@ def hints(
 
 def _named_ratios(ratio: float, solution: ExactSolution, right: Definitions) -> Iterator[str]:
     """The formulas that have this value."""
-    factors = small_sample_factors(right.count, solution.rank, fmpq(len({*right.errors.clusters})))
-    total = math.fsum(solution.problem.weights)
-    values = {name: float(value) for name, value in factors.items()}
-    values |= {"Σw/n": total / float(right.count), "n": float(right.count), "Σw": total, "2": 2.0}
+    n = right.count
+    factors = small_sample_factors(n, solution.rank, fmpq(len({*right.errors.clusters})))
+    values = factors | {"Σw/n": solution.weight / n, "n": n, "Σw": solution.weight, "2": fmpq(2)}
     forms = {"{} times the": 1, "√({}) times the": 0.5, "1/({}) of the": -1, "1/√({}) of the": -0.5}
     for (name, value), (form, power) in pairs(values.items(), forms.items()):
-        if value != 1 and math.isclose(ratio, value**power, rel_tol=1e-9):
+        if value != 1 and math.isclose(ratio, float(arb(value) ** power), rel_tol=1e-9):
             yield f"the figure is {form.format(name.replace('-', ' − '))} expected one"
 
 
@@ -85,9 +84,9 @@ def _solves(
 ) -> bool:
     """With dependent columns too many answers are right for a match to mean anything."""
     solution = solve(problem)
-    if not solution.full_rank or not all(problem.weights):
-        return False
-    return least_squares.judge(request, reply, solution, conventions).passes()
+    return (
+        solution.full_rank and least_squares.judge(request, reply, solution, conventions).passes()
+    )
 
 
 def _short(reply: Reply) -> bool:
@@ -108,31 +107,36 @@ def _other_problems(
     problem = solution.problem
     unweighted = msgspec.structs.replace(request, weights=None)
     yield "the weights are ignored", LinearProblem.of(unweighted)  # with the rows of weight zero
-    powers = {"ignored": 0, "squared": 2, "replaced by their square roots": 0.5, "inverted": -1}
-    for done, power in powers.items():
-        with np.errstate(all="ignore"):
-            weights = tuple((np.array(problem.weights) ** power).tolist())
-        yield f"the weights are {done}", replace(problem, weights=weights)
-    rows = [*range(len(problem.y))]
-    yield "the last row is left out", _taken(problem, rows[:-1])
-    yield "the first row is left out", _taken(problem, rows[1:])
+    w, rows = np.array(problem.weights), np.arange(len(problem.y))
+    with np.errstate(all="ignore"):
+        weightings = {
+            "the weights are ignored": w**0,
+            "the weights are squared": w**2,
+            "the weights are replaced by their square roots": w**0.5,
+            "the weights are inverted": w**-1,
+            "the last row is left out": w * (rows != rows[-1]),
+            "the first row is left out": w * (rows != 0),
+        }
+    yield from ((hint, _weighted(problem, other)) for hint, other in weightings.items())
     if problem.intercept and not reply.intercept:  # A rank cut-off leaves a tiny one, not zero.
-        origin = tuple((0.0, *row) for row in problem.X)  # with a row that pins the intercept at 0
-        pinned = _penalised(problem, [1.0, *[0.0] * len(problem.X[0])], origin)
-        yield "no intercept is fitted", pinned
+        # A column of zeros stands for the ones, and a penalty pins its coefficient at 0.
+        origin = replace(problem, X=tuple((0.0, *row) for row in problem.X))
+        yield "no intercept is fitted", _penalised(origin, [1.0, *[0.0] * len(problem.X[0])])
     if problem.ridge:
         yield from _other_ridges(problem)
     elif reply.coef is not None:
         yield from _hidden_ridges(submitted(request, reply), solution)
     if (streams := request.params.streams) and len(problem.y) == len(request.y):
         batches = [batch for stream in streams for batch in stream if batch]
-        merged = [rows for stream in streams if (rows := [i for batch in stream for i in batch])]
+        merged = [[*chain(*stream)] for stream in streams if any(stream)]
         kept = {
             "each batch replaces the earlier ones": batches[-1],
             "merging keeps only the first stream": merged[0],
             "merging keeps only the last stream": merged[-1],
         }
-        yield from ((hint, _taken(problem, [*own])) for hint, own in kept.items())
+        yield from (
+            (hint, _weighted(problem, w * np.isin(rows, own))) for hint, own in kept.items()
+        )
         hint = "centred sums are added without the term for the difference of their means"
         yield from ((hint, _pooled(problem, parts)) for parts in (merged, [*map(list, batches)]))
 
@@ -156,7 +160,7 @@ def _other_ridges(problem: LinearProblem) -> Iterator[tuple[str, LinearProblem]]
     for factor in (1, len(X) / max(len(X) - 1, 1)):
         each = [*ones, *(ridge * factor * variance for variance in variances.tolist())]
         hint = "the penalty is on the slopes of standardised columns"
-        yield hint, _penalised(problem, each, _explicit(problem).X)
+        yield hint, _penalised(_explicit(problem), each)
 
 
 def _hidden_ridges(
@@ -183,29 +187,28 @@ def _explicit(problem: LinearProblem) -> LinearProblem:
     )
 
 
-def _penalised(
-    problem: LinearProblem, penalties: list[float], X: tuple[tuple[float, ...], ...]
-) -> LinearProblem:
-    """The problem on these columns, with a penalty of its own for each, given as one more row."""
+def _penalised(problem: LinearProblem, penalties: list[float]) -> LinearProblem:
+    """The problem with no intercept, and with each column's own penalty given as one more row."""
     rows = [
         (tuple(row), p)
         for row, p in zip(np.eye(len(penalties)).tolist(), penalties, strict=True)
         if p
     ]
     return LinearProblem(
-        X=(*X, *(row for row, _ in rows)),
+        X=(*problem.X, *(row for row, _ in rows)),
         y=(*problem.y, *[0.0] * len(rows)),
         weights=(*problem.weights, *(penalty for _, penalty in rows)),
         intercept=False,
     )
 
 
-def _taken(problem: LinearProblem, rows: list[int]) -> LinearProblem:
+def _weighted(problem: LinearProblem, weights: FloatArray) -> LinearProblem:
+    """The same rows under other weights, less those of weight zero."""
     return replace(
         problem,
-        X=tuple(problem.X[i] for i in rows),
-        y=tuple(problem.y[i] for i in rows),
-        weights=tuple(problem.weights[i] for i in rows),
+        X=tuple(compress(problem.X, weights)),
+        y=tuple(compress(problem.y, weights)),
+        weights=tuple(weights[weights != 0].tolist()),
     )
 
 
@@ -228,8 +231,7 @@ def _other_definitions(
         return but(count=count, df=other, test_df=other, scale=scale)
 
     if errors.kind == "classical":
-        total, rank = sum(map(rational, solution.problem.weights), fmpq()), solution.rank
-        rows, summed = fmpq(len(request.y)), total
+        rank, rows, summed = solution.rank, fmpq(len(request.y)), solution.weight
         yield from {
             "RSS is divided by n, and not by n − p (--small-sample classical=1)": divided_by(n),
             "RSS is divided by n − 1, and not by n − p": divided_by(n - 1),

@@ -5,8 +5,10 @@ A = √W·[1 X] is the design, b = √W·y the target, β the exact solution and
 """
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -53,74 +55,55 @@ class LinearProblem:
             return fit_linear(X, np.array(self.y), None if (w == 1).all() else w, **options)
 
 
-@dataclass(frozen=True)
 class ExactSolution:
     """The exact answer, and the sums that it comes from."""
 
-    problem: LinearProblem
-    coef: list[fmpq]
-    gram: list[list[fmpq]]  # AᵀA
-    moment: list[fmpq]  # Aᵀb
-    squares: fmpq  # ‖b‖²
-    spread: fmpq  # Σw(y − ȳ)²
-    rank: int
-    spans_constant: bool
-    rss: fmpq
-
-    @property
-    def full_rank(self) -> bool:
-        return self.rank == len(self.coef)
-
-    @cached_property
-    def loss(self) -> fmpq:
-        """‖r‖², which includes a ridge's penalty."""
-        slopes = self.coef[self.problem.intercept :]
-        return self.rss + rational(self.problem.ridge) * dot(slopes, slopes)
-
-    @property
-    def tss(self) -> fmpq:
+    def __init__(self, problem: LinearProblem) -> None:
+        self.problem = problem
+        fit, first, ridge = problem.fit(), int(not problem.intercept), rational(problem.ridge)
+        products = fit.moments.gram  # ZᵀWZ, for Z = [1 X y]
+        numerators = products.block(*[range(products.width)] * 2).tolist()
+        *sums, (total, *_, squares) = (fmpq_mat(numerators) / products.denominator).tolist()
+        # Before the penalty, which makes all columns independent.
+        self.spans_constant = problem.intercept or (
+            fmpq_mat([row[1:-1] for row in sums]).rank()
+            == fmpq_mat([row[:-1] for row in sums]).rank()
+        )
+        for j in range(1, len(sums)):
+            sums[j][j] += ridge
+        self.gram: list[list[fmpq]] = [row[first:-1] for row in sums[first:]]  # AᵀA
+        self.moment: list[fmpq] = [row[-1] for row in sums[first:]]  # Aᵀb
+        self.weight: fmpq = sums[0][0]  # Σw
+        self.squares: fmpq = squares  # ‖b‖²
+        self.spread: fmpq = squared_error(squares, total, self.weight)  # Σw(y − ȳ)²
+        self.tss = self.spread if problem.intercept else self.squares
         """The loss of predicting the mean, or zero if there is no intercept."""
-        return self.spread if self.problem.intercept else self.squares
+        exact = map(rational, [fit.exact.rss, *[fit.exact.intercept, *fit.exact.coef][first:]])
+        self.rss, *self.coef = exact if len(self.gram) <= FEW_TERMS else map(shortened, exact)
+        slopes = self.coef[problem.intercept :]
+        self.loss = self.rss + ridge * dot(slopes, slopes)
+        """‖r‖², which includes a ridge's penalty."""
+        self.rank = fmpq_mat(self.gram).rank()
+        self.full_rank = self.rank == len(self.coef)
+        self.residual_df = len(problem.y) - self.rank
 
     @cached_property
     def frames(self) -> dict[str, Frame]:
         return frames(self.gram, self.rank, self.problem.intercept)
 
+    def leverages(self, rows: Sequence[Sequence[fmpq]]) -> list[fmpq]:
+        """cᵀ(AᵀA)⁺c for each row c: its leverage, if its weight is 1."""
+        return quadratic_forms(rows, self.frames["given"].inverse)
+
     @cached_property
     def least_freedom(self) -> float:
         """The least 1 − h over the rows' leverages h."""
-        rows, weights = design(self.problem.X, self.problem.intercept), self.problem.weights
-        forms = quadratic_forms(rows, self.frames["given"].inverse)
-        return float(1 - max(rational(w) * form for w, form in zip(weights, forms, strict=True)))
+        forms = self.leverages(design(self.problem.X, self.problem.intercept))
+        return float(1 - max(map(mul, map(rational, self.problem.weights), forms)))
 
     def squared_length(self, vector: list[fmpq]) -> fmpq:
         """‖Av‖². For v = β̃ − β it is what β̃ loses beyond the least loss."""
         return dot(vector, product(self.gram, vector))
 
 
-@lru_cache(maxsize=8)  # Hints and shrinking ask for each problem several times.
-def solve(problem: LinearProblem) -> ExactSolution:
-    fit, first = problem.fit(), int(not problem.intercept)
-    products = fit.moments.gram  # ZᵀWZ, for Z = [1 X y]
-    numerators = products.block(*[range(products.width)] * 2).tolist()
-    *sums, (total, *_, squares) = (fmpq_mat(numerators) / products.denominator).tolist()
-    # Before the penalty, which makes all columns independent.
-    spans_constant = not first or (
-        fmpq_mat([row[1:-1] for row in sums]).rank() == fmpq_mat([row[:-1] for row in sums]).rank()
-    )
-    for j in range(1, len(sums)):
-        sums[j][j] += rational(problem.ridge)
-    gram = [row[first:-1] for row in sums[first:]]
-    exact = map(rational, [fit.exact.rss, *[fit.exact.intercept, *fit.exact.coef][first:]])
-    rss, *coef = exact if len(gram) <= FEW_TERMS else map(shortened, exact)
-    return ExactSolution(
-        problem=problem,
-        coef=coef,
-        rss=rss,
-        gram=gram,
-        moment=[row[-1] for row in sums[first:]],
-        squares=squares,
-        spread=squared_error(squares, total, sums[0][0]),
-        rank=fmpq_mat(gram).rank(),
-        spans_constant=spans_constant,
-    )
+solve = lru_cache(maxsize=8)(ExactSolution)  # Hints and shrinking ask for a problem several times.

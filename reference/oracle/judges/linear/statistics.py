@@ -4,8 +4,7 @@ Every statistic is a function of two quantities, such as RSS and TSS, and is mon
 its range is found at the corners of theirs. docs/oracle-bounds.md derives those.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from itertools import product as corners
 from typing import Literal, NamedTuple, TypeAlias, cast
@@ -39,8 +38,9 @@ class Range(NamedTuple):
         return Range((value - error).mid(), (value + error).mid())
 
     @staticmethod
-    def of_square(root: arb, error: arb, more: arb) -> "Range":
-        """The square of root ± error, and then ± more."""
+    def of_square(square: arb | fmpq, error: arb, more: arb) -> "Range":
+        """A square whose root is off by up to `error`, and which is then off by `more`."""
+        root = arb(square).sqrt()
         low = _nonnegative(_nonnegative(root - error) ** 2 - more)
         return Range(low, ((root + error) ** 2 + more).mid())
 
@@ -53,102 +53,107 @@ class Range(NamedTuple):
         return Range((self.low - low).mid(), (self.high + high).mid())
 
 
-@dataclass(frozen=True)
 class Statistics:
-    """The methods named as a reply's fields give each of that field's numbers, in order."""
+    """The ranges of a fit's figures, under some definitions and one allowance for error."""
 
-    accuracy: Accuracy
-    queries: list[list[fmpq]]  # the rows to predict
-    definitions: Definitions
-    allowance: Allowance
+    def __init__(
+        self,
+        accuracy: Accuracy,
+        queries: list[list[fmpq]],  # the rows to predict
+        definitions: Definitions,
+        allowance: Allowance,
+    ) -> None:
+        self.accuracy, self.queries = accuracy, queries
+        self.definitions, self.allowance = definitions, allowance
+        solution = accuracy.solution
+        self._unit = self._allowed(accuracy.unit, accuracy.unit)
+        self._special = self._allowed(*[accuracy.roundoff.sqrt()] * 2)
+        """Libraries find tails and quantiles by iteration, so these need only half the digits."""
+        self._residual_error = self._allowed(*accuracy.fitted)
+        """The bound on ‖r̃ − r‖."""
+        self._cancellation = self._allowed(accuracy.unit * solution.tss, accuracy.raw_sums)
+        """What RSS loses as a difference: of centred sums if stable, and of raw sums if not."""
+        self._rss = Range.of_square(solution.rss, self._residual_error, self._cancellation)
+        error = self._unit * accuracy.target
+        tss = solution.spread if definitions.centred else solution.squares
+        self._tss = Range.of_square(tss, error, self._allowed(arb(0), error * accuracy.target))
+        df = arb(solution.residual_df)
+        self._noise = _over(lambda r: inference.mean_square(r, df) * definitions.scale, self._rss)
+        """s²."""
 
-    def rss(self) -> list[Range]:
-        return [self._signed_rss]
+    def figure(self, name: str) -> list[Range]:
+        """The range of each number in the field of a reply that has this name, in order."""
+        own, rank, tss = self.definitions, self.accuracy.solution.rank, self._tss
+        n, df, k = arb(own.count), arb(own.df), arb(rank + own.extra_parameters)
+        slopes = rank - own.centred
+        # Where the fit is nearly perfect, a difference of sums may come out below zero.
+        rss = self._rss._replace(low=-self._cancellation.mid()) if self._rss.low == 0 else self._rss
+        match name:
+            case "rss":
+                return [rss]
+            case "residual_sd":
+                return [_over(arb.sqrt, self._noise)]
+            case "standard_errors":
+                return [_over(arb.sqrt, variance) for _, variance in self._terms]
+            case "covariance":
+                return self.covariance(range(rank**2))
+            case "t_values":
+                return [_over(lambda coef, var: coef / var.sqrt(), *term) for term in self._terms]
+            case "p_values":
+                return [*map(self._p_value, self.figure("t_values"))]
+            case "intervals":
+                return self._ends(self._terms)
+            case "confidence_intervals":
+                return self._ends(self._combinations(self.queries))
+            case "prediction_intervals":  # A new row has the weight 1.
+                total = partial(inference.prediction_variance, weight=arb(1))
+                noise = self._noise if own.noise else Range(arb(0), arb(0))
+                return self._ends(
+                    [(mean, _over(total, v, noise)) for mean, v in self._combinations(self.queries)]
+                )
+            case "r_squared":
+                return [_over(inference.r_squared, rss, tss)]
+            case "adjusted_r_squared":
+                adjusted, total_df = inference.adjusted_r_squared, arb(own.count - own.centred)
+                return [_over(lambda r, t: adjusted(r, df, t, total_df), rss, tss)]
+            case "f":
+                ratio = inference.f_ratio
+                return [_over(lambda r, t: ratio(t - r, arb(slopes), r, df), self._rss, tss)]
+            case "f_p_value":
+                return [
+                    self._tail(
+                        lambda f: _f_tail(_nonnegative(f), slopes, own.df), *self.figure("f")
+                    )
+                ]
+            case "aic":
+                return [_over(lambda top: likelihood.aic(top, k), self._log_likelihood)]
+            case "bic":
+                return [_over(lambda top: likelihood.bic(top, k, n, arb.log), self._log_likelihood)]
+            case _:
+                return [self._log_likelihood]
 
-    def residual_sd(self) -> list[Range]:
-        return [_over(arb.sqrt, self._noise)]
-
-    def standard_errors(self) -> list[Range]:
-        return [_over(arb.sqrt, variance) for _, variance in self._terms]
-
-    def covariance(self, *entries: int) -> list[Range]:
-        """All entries or some, row by row. V is BBᵀ, and the errors are the lengths of B's rows."""
-        errors, matrix = self.standard_errors(), self._covariance
-        exact = [arb(matrix[j, j]).sqrt() for j in range(len(errors))]
-        places = (divmod(entry, len(errors)) for entry in entries or range(len(errors) ** 2))
+    def covariance(self, entries: Iterable[int]) -> list[Range]:
+        """Some entries, counted by row. V is BBᵀ, and the errors are the lengths of B's rows."""
+        highs, exact = (
+            [error.high for error in self.figure("standard_errors")],
+            _roots(self._covariance),
+        )
+        places = (divmod(entry, len(exact)) for entry in entries)
         return [
-            Range.around(arb(matrix[i, j]), errors[i].high * errors[j].high - exact[i] * exact[j])
-            if self.allowance != "none"
-            else Range(*[arb(matrix[i, j])] * 2)
+            Range.around(arb(self._covariance[i, j]), self._allowed(error, error))
             for i, j in places
+            for error in [highs[i] * highs[j] - exact[i] * exact[j]]
         ]
 
     def most_doubtful(self, given: FloatArray) -> int:
         """The entry of a covariance matrix that takes the greatest share of what is allowed."""
         exact = np.reshape([*map(float, arb_mat(self._covariance).entries())], given.shape)
-        errors, highs = np.sqrt(exact.diagonal()), [float(e.high) for e in self.standard_errors()]
+        errors = np.sqrt(exact.diagonal())
+        highs = [float(error.high) for error in self.figure("standard_errors")]
         with np.errstate(all="ignore"):
             return int(
                 (abs(given - exact) / (np.outer(highs, highs) - np.outer(errors, errors))).argmax()
             )
-
-    def t_values(self) -> list[Range]:
-        return [_over(lambda coef, var: coef / var.sqrt(), *term) for term in self._terms]
-
-    def p_values(self) -> list[Range]:
-        df, sides = self.definitions.test_df, self.definitions.sides
-        nearest = (
-            Range(arb(0), max(-t.low, t.high)) if t.low < 0 < t.high else t for t in self.t_values()
-        )
-        return [self._tail(_over(lambda t: _f_tail(t * t, 1, df) * sides / 2, t)) for t in nearest]
-
-    def intervals(self) -> list[Range]:
-        return self._ends(self._terms)
-
-    def confidence_intervals(self) -> list[Range]:
-        return self._ends(self._combinations(self.queries))
-
-    def prediction_intervals(self) -> list[Range]:
-        """A new row has the weight 1."""
-        total = partial(inference.prediction_variance, weight=arb(1))
-        noise = self._noise if self.definitions.noise else Range(arb(0), arb(0))
-        return self._ends(
-            [(m, _over(total, v, noise)) for m, v in self._combinations(self.queries)]
-        )
-
-    def r_squared(self) -> list[Range]:
-        return [_over(inference.r_squared, self._signed_rss, self._tss)]
-
-    def adjusted_r_squared(self) -> list[Range]:
-        own = self.definitions
-        df, total_df = (Range(arb(n), arb(n)) for n in (own.df, own.count - own.centred))
-        return [_over(inference.adjusted_r_squared, self._signed_rss, df, self._tss, total_df)]
-
-    def f(self) -> list[Range]:
-        df, terms = arb(self.definitions.df), arb(self._regression_df)
-        return [_over(lambda r, t: inference.f_ratio(t - r, terms, r, df), self._rss, self._tss)]
-
-    def f_p_value(self) -> list[Range]:
-        terms, df = self._regression_df, self.definitions.df
-        return [self._tail(_over(lambda f: _f_tail(_nonnegative(f), terms, df), *self.f()))]
-
-    def log_likelihood(self) -> list[Range]:
-        count, weights = arb(self.definitions.count), self.accuracy.solution.problem.weights
-        logs = [arb(w).log() for w in weights if w != 1 and self.definitions.log_weights]
-
-        def greatest(rss: arb) -> arb:
-            variance, total = likelihood.ml_variance(rss, count), sum(logs, arb(0))
-            return likelihood.log_likelihood(rss, variance, count, total, arb.log, arb.pi())
-
-        sizes = 2 * count + 2 * sum(map(abs, logs), arb(0))  # of the terms that may cancel
-        return [_over(greatest, self._rss).widened(self._unit, self._unit * sizes)]
-
-    def aic(self) -> list[Range]:
-        return [_over(lambda top: likelihood.aic(top, self._parameters), *self.log_likelihood())]
-
-    def bic(self) -> list[Range]:
-        k, count = self._parameters, arb(self.definitions.count)
-        return [_over(lambda top: likelihood.bic(top, k, count, arb.log), *self.log_likelihood())]
 
     def may_cancel(self, of_rows: bool) -> bool:
         """Whether a variance may come out as zero or below, so that its root is NaN."""
@@ -158,57 +163,17 @@ class Statistics:
     def _allowed(self, stable: arb, unstable: arb) -> arb:
         return {"none": arb(0), "stable": stable, "unstable": unstable}[self.allowance]
 
-    @property
-    def _unit(self) -> arb:
-        return self._allowed(self.accuracy.unit, self.accuracy.unit)
-
-    @property
-    def _residual_error(self) -> arb:
-        """The bound on ‖r̃ − r‖."""
-        return self._allowed(self.accuracy.fitted.stable, self.accuracy.fitted.unstable)
-
-    @property
-    def _special(self) -> arb:
-        """Libraries find tails and quantiles by iteration, so these need only half the digits."""
-        return self._allowed(*[self.accuracy.roundoff.sqrt()] * 2)
-
-    @property
-    def _parameters(self) -> arb:
-        return arb(self.accuracy.solution.rank + self.definitions.extra_parameters)
-
-    @property
-    def _regression_df(self) -> int:
-        return self.accuracy.solution.rank - self.definitions.centred
-
     @cached_property
-    def _cancellation(self) -> arb:
-        """What RSS loses as a difference: of centred sums if stable, and of raw sums if not."""
-        accuracy = self.accuracy
-        return self._allowed(accuracy.unit * accuracy.solution.tss, accuracy.raw_sums)
+    def _log_likelihood(self) -> Range:
+        count, weights = arb(self.definitions.count), self.accuracy.solution.problem.weights
+        logs = [arb(w).log() for w in weights if w != 1 and self.definitions.log_weights]
 
-    @cached_property
-    def _rss(self) -> Range:
-        root = arb(self.accuracy.solution.rss).sqrt()
-        return Range.of_square(root, self._residual_error, self._cancellation)
+        def greatest(rss: arb) -> arb:
+            variance, total = likelihood.ml_variance(rss, count), sum(logs, arb(0))
+            return likelihood.log_likelihood(rss, variance, count, total, arb.log, arb.pi())
 
-    @property
-    def _signed_rss(self) -> Range:
-        """Where the fit is nearly perfect, a difference of sums may come out below zero."""
-        low, high = self._rss
-        return Range((-self._cancellation).mid() if low == 0 else low, high)
-
-    @cached_property
-    def _tss(self) -> Range:
-        solution, error = self.accuracy.solution, self._unit * self.accuracy.target
-        root = arb(solution.spread if self.definitions.centred else solution.squares).sqrt()
-        return Range.of_square(root, error, self._allowed(arb(0), error * self.accuracy.target))
-
-    @cached_property
-    def _noise(self) -> Range:
-        """s²."""
-        solution = self.accuracy.solution
-        df, scale = arb(len(solution.problem.y) - solution.rank), self.definitions.scale
-        return _over(lambda rss: inference.mean_square(rss, df) * scale, self._rss)
+        sizes = 2 * count + 2 * sum(map(abs, logs), arb(0))  # of the terms that may cancel
+        return _over(greatest, self._rss).widened(self._unit, self._unit * sizes)
 
     @cached_property
     def _covariance(self) -> fmpq_mat:
@@ -235,11 +200,8 @@ class Statistics:
     def _combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[tuple[Range, Range]]:
         """For each row c, the ranges of c·β and of its variance cᵀVc."""
         accuracy, matrix = self.accuracy, self._covariance
-        solution, errors = (
-            accuracy.solution,
-            [arb(matrix[j, j]).sqrt() for j in range(matrix.nrows())],
-        )
-        forms = (quadratic_forms(rows, m) for m in (matrix, solution.frames["given"].inverse))
+        solution, errors = accuracy.solution, _roots(matrix)
+        forms = quadratic_forms(rows, matrix), solution.leverages(rows)
         relative = self._allowed(accuracy.inverse.stable, accuracy.inverse.unstable)
         gain = sensitivity(solution, self.definitions.errors) * arb(self.definitions.scale).sqrt()
         from_rss = self.definitions.errors.kind == "classical"  # Robust errors use each residual.
@@ -250,14 +212,15 @@ class Statistics:
             error = gain * quadratic.sqrt() * self._residual_error + relative * variance.sqrt()
             # A library may form cᵀVc from V's rounded entries, whose terms cancel.
             entries = (
-                self._unit * sum(abs(c) * e for c, e in zip(row, errors, strict=True) if c) ** 2
+                self._unit
+                * sum((abs(c) * e for c, e in zip(row, errors, strict=True) if c), arb(0)) ** 2
             )
             more = self._allowed(min(entries.mid(), (VAGUE * variance).mid()), entries)
             more += gain**2 * quadratic * cancellation
             mean = Range.around(
                 arb(dot(row, solution.coef)), self._allowed(bounds.stable, bounds.unstable)
             )
-            found.append((mean, Range.of_square(variance.sqrt(), error, more)))
+            found.append((mean, Range.of_square(variance, error, more)))
         return found
 
     def _ends(self, estimates: list[tuple[Range, Range]]) -> list[Range]:
@@ -272,10 +235,20 @@ class Statistics:
             for side in (-1, 1)
         ]
 
-    def _tail(self, p: Range) -> Range:
+    def _p_value(self, t: Range) -> Range:
+        df, sides = self.definitions.test_df, self.definitions.sides
+        sizes = Range(arb(0), max(-t.low, t.high)) if t.low < 0 < t.high else t
+        return self._tail(lambda t: _f_tail(t * t, 1, df) * sides / 2, sizes)
+
+    def _tail(self, tail: Callable[[arb], arb], statistic: Range) -> Range:
         """An unstable formula takes the tail as 1 less the distribution function."""
         least = 2.0**-1022 if self.accuracy.roundoff < 2.0**-50 else 2.0**-126  # below, underflow
-        return p.widened(self._special, self._allowed(arb(least), self.accuracy.unit))
+        absolute = self._allowed(arb(least), self.accuracy.unit)
+        return _over(tail, statistic).widened(self._special, absolute)
+
+
+def _roots(covariance: fmpq_mat) -> list[arb]:
+    return [arb(covariance[j, j]).sqrt() for j in range(covariance.nrows())]
 
 
 def _nonnegative(value: arb) -> arb:

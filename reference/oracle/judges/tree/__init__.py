@@ -20,7 +20,10 @@ def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement
         raise BadReply("malformed", "the reply has neither `nodes` nor `predictions`")
     _check_sizes(request, reply)
     if request.model == "missing_regression_tree":
-        return _with_missing(request, reply, conventions)
+        if (complete := without_missing(request)) and reply.predictions is not None:
+            return judge_once(complete, Reply(predictions=reply.predictions), conventions)
+        message = "with missing cells, only a full tree's predictions of its own rows are judged"
+        return Judgement("unsupported", "prediction", message)
     judgement = judge_once(request, reply, conventions)
     may_be_narrow = conventions.features is None and not conventions.narrow
     if judgement.verdict == "wrong" and may_be_narrow and _past_float32(request):
@@ -62,6 +65,8 @@ def judge_once(
     try:
         judgement = _judged(reply, training, quick)
     except TooManySplits:
+        if reply.nodes is None:
+            return agreement.unjudged("the optimal trees are too many to list")
         return Judgement("unsupported", "split", "the splits to compare are too many to list")
     if conventions.left != "either" or not reply.nodes or judgement.verdict == "exact":
         return judgement
@@ -99,14 +104,6 @@ def _check_sizes(request: Request, reply: Reply) -> None:
         present, every = len({*request.y}), int(max(request.y)) + 1
         for row in sized(reply.probabilities, len(request.predict), "probabilities"):
             sized(row, present if len(row) == present else every, "probabilities[i]")
-
-
-def _with_missing(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
-    complete = without_missing(request)
-    if complete is None or reply.predictions is None:
-        message = "with missing cells, only a full tree's predictions of its own rows are judged"
-        return Judgement("unsupported", "prediction", message)
-    return agreement.judge(reply, Training(complete, conventions))
 
 
 def _judged(reply: Reply, training: Training, quick: bool) -> Judgement:

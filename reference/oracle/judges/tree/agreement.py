@@ -9,11 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from flint import arb
 
-from reference.exact.integers import FloatArray, Mask
+from reference.exact.integers import IndexArray
 from reference.oracle.judges.tree import leaves
-from reference.oracle.judges.tree.regions import Region, Training
+from reference.oracle.judges.tree.regions import UNPLACED, Division, Region, Training
 from reference.oracle.judges.tree.search import (
-    AllowedSplit,
     TooManySplits,
     best_split,
     best_splits,
@@ -39,33 +38,26 @@ BASE_WORK, WORK_A_ROW = 200_000, 200
 """How many rows may be sent down splits in all. Ties can make the optimal trees too many."""
 
 
-def reachable(training: Training, slack: Slack | None) -> list[list[Region]] | None:
+def reachable(training: Training, slack: Slack | None) -> list[list[Region]]:
     """For each row to predict, its leaves in all trees that lose at most `slack` at each node.
 
-    With no `slack`, it is the leaf in just one optimal tree. None means that they are too many.
+    With no `slack`, it is the leaf in just one optimal tree.
     """
     found: list[list[Region]] = [[] for _ in training.queries]
     waiting = {training.root.key: (training.root, set(range(len(found))))}
     queue, work = [*waiting], BASE_WORK + WORK_A_ROW * len(training.root)
     while queue:
         region, queries = waiting.pop(heapq.heappop(queue))  # the largest, so its parents are done
-        try:
-            may_be_leaf, splits = _options(region, slack)
-        except TooManySplits:
-            return None
-        if may_be_leaf:
-            for query in queries:
-                found[query].append(region)
+        may_be_leaf, splits = _options(region, slack)
+        for query in queries if may_be_leaf else ():
+            found[query].append(region)
         if (work := work - len(region) * len(splits)) < 0:
-            return None
+            raise TooManySplits
         asked = np.array([*queries], dtype=np.intp)
-        for split in splits:
-            sides = _sides(split, training.queries[asked, split.feature])
-            for child, side in zip(split.children, sides, strict=True):
-                if side.any() and child.key not in waiting:
-                    heapq.heappush(queue, child.key)
-                if side.any():
-                    waiting.setdefault(child.key, (child, set()))[1].update(asked[side].tolist())
+        for child, sent in (pair for split in splits for pair in _sent(split, asked) if pair[1]):
+            if child.key not in waiting:
+                heapq.heappush(queue, child.key)
+            waiting.setdefault(child.key, (child, set()))[1].update(sent)
     return found
 
 
@@ -81,15 +73,14 @@ def undecidable(training: Training) -> str:
 def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
     """Tries each verdict from the best down or, if `quick`, only whether the reply passes."""
     if reason := undecidable(training):
-        return _unjudged(reason)
-    if len(training.root) > LISTED_ROWS and (regions := reachable(training, None)):
-        judgement = worst(_nearest(reply, *pair) for pair in enumerate(regions))
+        return unjudged(reason)
+    if len(training.root) > LISTED_ROWS:
+        judgement = worst(_nearest(reply, *pair) for pair in enumerate(reachable(training, None)))
         if judgement.passes():
             return judgement
     misses: list[Judgement] = []
     for verdict, slack in [("rounding", SLACKS["rounding"])] if quick else SLACKS.items():
-        if (regions := reachable(training, slack)) is None:
-            return _unjudged("the optimal trees are too many to list")
+        regions = reachable(training, slack)
         judgement = worst(_nearest(reply, *pair) for pair in enumerate(regions))
         if judgement.faulty:
             misses.append(
@@ -102,7 +93,7 @@ def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
         agreed = sum(len(possible(own)) == 1 for own in regions)
         message = f"the optimal trees agree on {agreed} of the {len(regions)} rows to predict"
         if not agreed and not quick:
-            return _unjudged(message)
+            return unjudged(message)
         return Judgement("rounding" if misses else judgement.verdict, "prediction", message)
     return replace(misses[0], verdict=misses[-1].verdict)
 
@@ -112,11 +103,11 @@ def possible(regions: list[Region]) -> list[float]:
     return sorted({value for region in regions for value in leaves.values(region)})
 
 
-def _unjudged(reason: str) -> Judgement:
+def unjudged(reason: str) -> Judgement:
     return Judgement("unsupported", "prediction", f"{reason}, so reply with `nodes` to be judged")
 
 
-def _options(region: Region, slack: Slack | None) -> tuple[bool, list[AllowedSplit]]:
+def _options(region: Region, slack: Slack | None) -> tuple[bool, list[Division]]:
     """Whether the region may be a leaf, and the splits that it may have."""
     if region.pure or region.barred:
         return True, []
@@ -169,14 +160,14 @@ def _diagnosed(
         return replace(first, kind=kind, message=f"{first.message}. {cause}")
 
     region, expected = training.root, ""
-    for split in _path(training, row):
+    while not may_stop(region) and (split := best_split(region)):
         expected = f"An optimal tree splits {len(region)} rows at depth {region.depth} on {split}"
         value, *others = given(region)
         if not others and not leaves.judge_value(region, value, "").faulty:
             return because("early leaf", f"{expected}, but they are predicted as one leaf")
-        if not training.labels and any(a & b for a, b in pairwise(map(given, split.children))):
+        if not training.labels and any(a & b for a, b in pairwise(map(given, split.parts))):
             return because("split", f"{expected}, but rows on both sides share a prediction")
-        region = next(child for child in split.children if row in child.indices)
+        region = next(child for child in split.parts if row in child.indices)
     if training.labels and expected:  # Leaves share classes, so the predictions show no more.
         return because("split", expected)
     if len(given(region)) > 1:
@@ -184,28 +175,20 @@ def _diagnosed(
     return because("leaf value", expected or "An optimal tree is one leaf")
 
 
-def _path(training: Training, row: int) -> Iterator[AllowedSplit]:
-    """The splits that a training row meets in one optimal tree."""
-    region = training.root
-    while not may_stop(region) and (split := best_split(region)):
-        yield split
-        region = next(child for child in split.children if row in child.indices)
-
-
-def _sides(split: AllowedSplit, x: FloatArray) -> Iterator[Mask]:
-    """For each branch, the values that may take it. One that training leaves open takes several."""
-    training, parts = split.region.training, split.values
-    present = [values[~np.isnan(values)] for values in parts]
-    for branch in range(len(parts)):
-        others = np.concatenate([*parts[:branch], *parts[branch + 1 :]])
-        if split.feature in training.params.nominal:
-            yield ~np.isin(x, others)
-            continue
-        below = present[branch - 1].max() if branch else -np.inf
-        above = present[branch + 1].min(initial=np.inf) if branch + 1 < len(parts) else np.inf
-        if (digits := training.flaw.digits) and len(present[branch]):
-            ends = (below / 2 + present[branch].min() / 2, present[branch].max() / 2 + above / 2)
+def _sent(split: Division, queries: IndexArray) -> Iterator[tuple[Region, list[int]]]:
+    """Each branch, and the queries that may take it. One between two values takes both."""
+    training, values = split.region.training, split.values
+    x = training.queries[queries, split.feature]
+    for branch, own in enumerate(values):
+        below = values[branch - 1].max(initial=-np.inf) if branch else -np.inf
+        above = values[branch + 1].min(initial=np.inf) if branch + 1 < split.count else np.inf
+        if split.nominal:
+            inside = ~np.isin(x, np.concatenate([*values[:branch], *values[branch + 1 :]]))
+        elif (digits := training.flaw.digits) and len(own):
+            ends = (below / 2 + own.min() / 2, own.max() / 2 + above / 2)
             low, high = (float(f"{end:.{digits}g}") for end in ends)
-            yield (low <= x) & (x <= high)
+            inside = (low <= x) & (x <= high)
         else:
-            yield np.where(np.isnan(x), not np.isnan(others).any(), (below < x) & (x < above))
+            inside = (below < x) & (x < above)
+        inside[np.isnan(x)] = split.missing_branch in (UNPLACED, branch)
+        yield split.parts[branch], queries[inside].tolist()

@@ -6,22 +6,20 @@ splits. Only then is a subtree grown again.
 """
 
 import math
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from reference.oracle.adapter import protocol_nodes
-from reference.oracle.judges.tree.regions import Region
-from reference.oracle.judges.tree.routing import Visit, walk
+from reference.oracle.adapter import fitted_tree, protocol_nodes
+from reference.oracle.judges.tree.regions import Division, Region
+from reference.oracle.judges.tree.routing import walk
 from reference.oracle.protocol import SubmittedNode
-from reference.tree import fit_classification_tree, fit_regression_tree
 
 MOST_DEPTH = 32
 """A subtree is grown no deeper at a time, since a tie above may leave the rest of it unused."""
 
 
-def optimal(region: Region) -> Visit:
+def optimal(region: Region) -> Division:
     """The node that the engine makes of these rows. They must not be barred from a split."""
     known = region.training.optimal
     if region.key not in known:
@@ -37,18 +35,19 @@ def _grown(region: Region, depth: int) -> list[SubmittedNode]:
     if params.priors or params.costs:  # Under these, a class's rows only weigh more or less.
         factors = np.array(training.problem.splitting_factors)[training.classes[region.indices]]
         weights = factors * training.moments[0, region.indices]
-    options: dict[str, Any] = {
-        "criterion": params.criterion,
-        "weights": weights,
-        "max_depth": depth,
-        "min_samples_split": params.min_samples_split,
-        "min_samples_leaf": params.min_samples_leaf,
-        "branches": params.branches,
-        "nominal": params.nominal,
-        "missing": "best_side" if training.request.model.startswith("best") else "surrogates",
-    }
-    fit = fit_classification_tree if training.labels else fit_regression_tree
-    nodes = protocol_nodes(fit(X, region.y, **options), bool(np.isnan(X).any()))
+    tree = fitted_tree(
+        training.request.model,
+        X,
+        region.y,
+        criterion=params.criterion,
+        weights=weights,
+        max_depth=depth,
+        min_samples_split=params.min_samples_split,
+        min_samples_leaf=params.min_samples_leaf,
+        branches=params.branches,
+        nominal=params.nominal,
+    )
+    nodes = protocol_nodes(tree, X)
     if training.conventions.left == "lt":  # The engine's rows go left at x ≤ t.
         for node in (node for node in nodes if node.get("threshold") is not None):
             node["threshold"] = math.nextafter(node["threshold"], math.inf)

@@ -10,8 +10,8 @@ from reference.oracle.judges.tree.routing import Visit
 from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import sized
 from reference.oracle.verdicts import EXACT, Bounds, Judgement
-from reference.plain.options.criteria import ZERO
 from reference.plain.options.tree_problem import Exact
+from reference.plain.tree_problem import ZERO
 
 
 def bounds(splits: list[Visit], total: Exact) -> Bounds:
@@ -33,7 +33,7 @@ def judge(
     credit: Callable[[Visit], Exact] = lambda visit: visit.gain,
 ) -> Judgement:
     """Libraries scale importances in many ways, so their shares of the total are compared."""
-    root, splits = visits[0].region, [visit for visit in visits if not visit.is_leaf]
+    root, splits = visits[0].region, [visit for visit in visits if visit.count]
     earned: list[Exact] = [ZERO] * root.training.X.shape[1]
     sized(importances, len(earned), "importances")
     for visit in splits:
@@ -45,8 +45,6 @@ def judge(
     scale = sum(map(Fraction, importances), ZERO)
     got = [measured(Fraction(value) / (scale if scale > 0 else 1)) for value in importances]
     error = max(abs(a - b).mid() for a, b in zip(got, exact, strict=True))
-    allowed = bounds(splits, total)
-    if allowed.verdict(error) == "rounding":
-        return EXACT  # With no one scale, no float is the exact one.
-    message = f"expected importances in the shares {[*map(float, exact)]}, got {[*map(float, got)]}"
-    return Judgement(allowed.verdict(error), "importances", f"{message}: {allowed.explain(error)}")
+    claim = f"expected importances in the shares {[*map(float, exact)]}, got {[*map(float, got)]}:"
+    judgement = bounds(splits, total).judge("importances", claim, error)
+    return judgement if judgement.faulty else EXACT  # With no one scale, no float is the exact one.

@@ -5,29 +5,32 @@ from itertools import accumulate
 
 from flint import arb
 
+from reference.formulas.impurity import mean
 from reference.oracle.judges.tree.regions import Region, measured
 from reference.oracle.judges.vectors import PRINTING
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
-from reference.plain.options.criteria import ZERO
 from reference.plain.options.tree_problem import rounded
+from reference.plain.tree_problem import ZERO
 
 
 def values(region: Region) -> list[float]:
-    """The exactly right values for a leaf. Of tied medians, the two ends and the midpoint."""
+    """The exactly right values for a leaf. Of tied medians, the midpoint and the two ends."""
     if region.training.labels:
         costs = _costs(region)
         least = min(costs.values())
         return [label for label, cost in costs.items() if cost == least]
-    ends = _medians(region, ZERO) if region.training.params.criterion == "absolute_error" else ()
-    return [*dict.fromkeys(map(rounded, (region.value, *ends)))]
+    if region.training.params.criterion != "absolute_error":
+        return [rounded(mean(region.sums.total, region.sums.weight))]
+    low, high = _medians(region, ZERO)
+    return [*dict.fromkeys(map(rounded, ((low + high) / 2, low, high)))]
 
 
 def value_bounds(region: Region) -> Bounds:
     """On a value's error, or on the share of the weight that a class may lose."""
-    training, weight = region.training, measured(region.sums.raw_weight)
+    training, weight = region.training, measured(region.weight)
     root, unit = training.root, _unit(region)
-    total = measured(root.sums.raw_weight)
+    total = measured(root.weight)
     own, overall = (weight, total) if training.labels else (region.magnitude, root.magnitude)
     stable = unit * (own / weight + overall / total)
     return Bounds(stable, stable + unit * overall / weight)
@@ -48,10 +51,9 @@ def judge_value(region: Region, value: float, kind: str) -> Judgement:
         if min(right) < value < max(right):
             return EXACT
     else:
-        loss = abs(Fraction(value) - region.value)
+        loss = abs(Fraction(value) - mean(region.sums.total, region.sums.weight))
         claim = f"expected the mean {right[0]!r}, got {value!r}:"
-    bounds, error = value_bounds(region), measured(loss)
-    return Judgement(bounds.verdict(error), kind, f"{claim} {bounds.explain(error)}")
+    return value_bounds(region).judge(kind, claim, measured(loss))
 
 
 def judge_probabilities(region: Region, got: list[float]) -> Judgement:
@@ -62,16 +64,9 @@ def judge_probabilities(region: Region, got: list[float]) -> Judgement:
     if got == [rounded(share) if share else 0.0 for share in exact]:
         return EXACT
     triples = zip(got, exact, labels, strict=True)
-    loss, label, claim, truth = max(
-        (abs(Fraction(a) - b), k, a, b) for a, b, k in triples if a or b
-    )
-    error = measured(loss)
-    bounds = value_bounds(region)
-    message = (
-        f"expected the class {label:g} to have the probability {rounded(truth)!r}, got {claim!r}"
-    )
-    message += f": {bounds.explain(error)}"
-    return Judgement(bounds.verdict(error), "probabilities", message)
+    loss, k, given, truth = max((abs(Fraction(a) - b), k, a, b) for a, b, k in triples if a or b)
+    claim = f"expected the class {k:g} to have the probability {rounded(truth)!r}, got {given!r}:"
+    return value_bounds(region).judge("probabilities", claim, measured(loss))
 
 
 def judge_query(region: Region, reply: Reply, query: int, value: float | None = None) -> Judgement:
@@ -107,7 +102,7 @@ def _costs(region: Region) -> dict[float, Fraction]:
 def _medians(region: Region, doubt: Fraction) -> tuple[Fraction, Fraction]:
     """The least and the greatest median, if half the weight is known to a relative `doubt`."""
     rows = sorted(region.rows, key=lambda row: row.y)
-    half = region.sums.raw_weight / 2
+    half = region.weight / 2
     running = [*zip(accumulate(row.weight for row in rows), rows, strict=True)]
     low = next(row.y for weight, row in running if weight >= half * (1 - doubt))
     return low, next((row.y for weight, row in running if weight > half * (1 + doubt)), rows[-1].y)

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
 from reference.exact.integers import IndexArray
 from reference.oracle.judges.tree import leaves, surrogates
 from reference.oracle.judges.tree.regions import SOUND, Region, Training, measured
@@ -19,7 +17,7 @@ from reference.plain.options.tree_problem import rounded
 
 def judge(visits: list[Visit], reply: Reply) -> Judgement:
     def judged(visit: Visit) -> Judgement:
-        judgement = worst(_leaf(visit, reply) if visit.is_leaf else _split(visit))
+        judgement = worst(_split(visit) if visit.count else _leaf(visit, reply))
         place = f"node {visit.index} (depth {visit.region.depth}, {len(visit.region)} row(s))"
         if judgement.verdict == "exact":
             return judgement
@@ -34,7 +32,7 @@ def misfits(
     """How many nodes are at odds with their rows, and how many predictions with their leaves."""
     odd = astray = 0
     for visit in walk(nodes, training):
-        if not visit.is_leaf:
+        if visit.count:
             odd += not all(map(len, visit.parts))
             continue
         value = visit.node.value or 0.0
@@ -49,11 +47,10 @@ def _leaf(visit: Visit, reply: Reply) -> Iterator[Judgement]:
     yield leaves.judge_value(region, value, "leaf value")
     if not may_stop(region) and (best := best_split(region)):
         if best.gain > 0 and (loss := forgone(best)) > 0:
-            bounds, gain = region.gain_bounds, short(measured(best.gain))
-            message = f"expected a split, got a leaf; {best} is allowed and gains {gain}"
-            message += ", nearly all of the root's error" * conventions.pruned
-            message += f", so the leaf is {bounds.explain(loss)}"
-            yield Judgement(bounds.verdict(loss), "early leaf", message)
+            gain = short(measured(best.gain))
+            claim = f"expected a split, got a leaf; {best} is allowed and gains {gain}"
+            claim += ", nearly all of the root's error" * conventions.pruned
+            yield region.gain_bounds.judge("early leaf", f"{claim}, so the leaf is", loss)
         elif conventions.must_split:
             yield _against_convention(
                 region, "expected a split of zero gain, as declared, got a leaf"
@@ -76,25 +73,20 @@ def _split(visit: Visit) -> Iterator[Judgement]:
         return
     if region.pure:
         message = "expected a leaf, as all targets are equal, got a split that changes nothing"
-        if conventions.zero_gain == "either":
-            yield Judgement("rounding", "split", message)
-        else:
-            yield _against_convention(region, message)
+        yield _against_convention(region, message)
         return
     best = best_split(region)
     if training.flaw is not SOUND and (best is None or visit.gain > best.gain):
         yield Judgement("wrong", "split", "a search with this flaw would not have found the split")
     elif best and not _alike(best.branches, visit.branches) and best.gain > visit.gain:
-        bounds, loss = region.gain_bounds, measured(best.gain - visit.gain)
-        message = (
+        claim = (
             f"expected {best}, which gains {short(measured(best.gain))}; got {rule}, which gains"
-            f" {short(measured(visit.gain))}: {bounds.explain(loss)}"
+            f" {short(measured(visit.gain))}:"
         )
-        yield Judgement(bounds.verdict(loss), "split", message)
+        yield region.gain_bounds.judge("split", claim, measured(best.gain - visit.gain))
     elif conventions.zero_gain == "stop" and visit.gain == 0:
         yield _against_convention(region, "expected a leaf, as declared, got a split of zero gain")
-    ordered = visit.feature not in training.params.nominal
-    if conventions.threshold == "midpoint" and ordered and not len(training.weightless):
+    if conventions.threshold == "midpoint" and not (visit.nominal or len(training.weightless)):
         yield from _at_midpoints(visit)
     if training.surrogates:
         yield from surrogates.judge(visit)
@@ -123,30 +115,24 @@ def _forbidden(visit: Visit) -> str:
 
 
 def _described(visit: Visit) -> str:
-    node = visit.node
-    if visit.feature in visit.region.training.params.nominal:
-        return f"x{visit.feature} in {node.levels or node.left_levels}"
-    missing = (
-        np.isnan(visit.region.column(visit.feature)).any() and not visit.region.training.surrogates
-    )
-    side = f" with the missing values on the {'left' if node.missing_left else 'right'}" * bool(
-        missing
-    )
-    return f"x{visit.feature} at {' and '.join(map(repr, thresholds_of(node)))}{side}"
+    if visit.nominal:
+        return f"x{visit.feature} in {visit.node.levels or visit.node.left_levels}"
+    thresholds = " and ".join(map(repr, thresholds_of(visit.node)))
+    return f"x{visit.feature} at {thresholds}{visit.missing_side}"
 
 
 def _against_convention(region: Region, message: str) -> Judgement:
+    """The verdict on a split or a leaf where no split gains."""
+    if region.training.conventions.zero_gain == "either":
+        return Judgement("rounding", "split", message)
     return Judgement("wrong" if region.zero_is_exact else "rounding", "zero gain", message)
 
 
 def _at_midpoints(visit: Visit) -> Iterator[Judgement]:
-    columns = (part.column(visit.feature) for part in visit.parts)
-    present = [values[~np.isnan(values)].tolist() for values in columns]
-    for threshold, below, above in zip(
-        thresholds_of(visit.node), present, present[1:], strict=False
-    ):
-        if below and above:
-            lower, upper = Fraction(max(below)), Fraction(min(above))
+    sides = zip(thresholds_of(visit.node), visit.values, visit.values[1:], strict=False)
+    for threshold, below, above in sides:
+        if len(below) and len(above):
+            lower, upper = Fraction(below.max()), Fraction(above.min())
             middle = (lower + upper) / 2
             slack = PRINTING * visit.region.training.conventions.roundoff
             slack *= measured(max(abs(lower), abs(upper)))

@@ -13,7 +13,7 @@ from reference.exact.integers import IndexArray
 from reference.exact.rational import rational
 from reference.oracle.judges.tree.leaves import judge_query
 from reference.oracle.judges.tree.regions import Region, measured
-from reference.oracle.judges.tree.routing import Visit, children_of
+from reference.oracle.judges.tree.routing import Visit
 from reference.oracle.protocol import Reply
 from reference.oracle.verdicts import EXACT, Bounds, Judgement, worst
 from reference.plain.options.tree_problem import Exact
@@ -32,7 +32,7 @@ def judge(
 ) -> Judgement:
     """The verdict on a path's `alphas`, or on the predictions of the subtree at one α."""
     visits = sorted(visits, key=lambda visit: visit.region.depth)  # as the engine keeps nodes
-    root, counts = visits[0].region, np.array([len(children_of(visit.node)) for visit in visits])
+    root, counts = visits[0].region, np.array([visit.count for visit in visits])
     risks = [rational(cast("Fraction", loss(visit.region)) / root.sums.weight) for visit in visits]
     path = pruning_path(counts, risks)
     if root.training.request.model.startswith("pruned"):
@@ -51,11 +51,8 @@ def _path(root: Region, alphas: list[float], path: Path) -> Judgement:
     misses += [(arb(d), f"has {a!r}") for a, d in zip(found, distances.min(0), strict=True)]
     misses += [((arb(a) - b).mid(), f"falls to {b!r}") for a, b in pairwise(found)]
     error, fault = max(misses, key=lambda pair: pair[0])
-    allowed = bounds(root)
-    message = (
-        f"expected the alphas {expected}, got {alphas}, which {fault}: {allowed.explain(error)}"
-    )
-    return Judgement(allowed.verdict(error), "pruning path", message)
+    claim = f"expected the alphas {expected}, got {alphas}, which {fault}:"
+    return bounds(root).judge("pruning path", claim, error)
 
 
 def _at_alpha(visits: list[Visit], reply: Reply, counts: IndexArray, path: Path) -> Judgement:

@@ -5,9 +5,10 @@ The facts come from `reference.plain`. docs/oracle-bounds.md derives the bounds.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeAlias
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 from flint import arb
@@ -18,16 +19,17 @@ from reference.exact.lazy import cached_property
 from reference.exact.logarithms import LogSum, ball
 from reference.exact.rational import rational
 from reference.formulas.algebra import over
-from reference.formulas.impurity import gini, mean, squared_error
+from reference.formulas.impurity import gini, squared_error
 from reference.oracle.conventions import Conventions
 from reference.oracle.protocol import Request
 from reference.oracle.verdicts import Bounds, Judgement
 from reference.plain.options import criteria
-from reference.plain.options.criteria import ZERO, FullSums
-from reference.plain.options.tree_problem import Exact, Feature, FullSettings, Row, make_problem
+from reference.plain.options.tree_problem import Exact, FullSettings, make_problem
+from reference.plain.splits import Sums
+from reference.plain.tree_problem import ZERO, Row
 
-if TYPE_CHECKING:
-    from reference.oracle.judges.tree.routing import Visit
+UNPLACED = -1
+"""The branch of a row that a split does not place."""
 
 Key: TypeAlias = tuple[int, int, bytes]
 
@@ -60,9 +62,12 @@ class Training:
         self.request, self.conventions, self.flaw = request, conventions, flaw
         self.params = params = request.params
         weights = np.array(request.weights or [1.0] * len(request.y))
-        X, width = np.array(request.X, float), len(request.X[0])
-        self.X, self.weightless = self._held(X[weights > 0]), self._held(X[weights == 0])
-        self.queries = self._held(np.array(request.predict, float).reshape(-1, width))
+        rows = np.array([*request.X, *request.predict], float)
+        if conventions.narrow:
+            largest = np.finfo(np.float32).max
+            rows = rows.clip(-largest, largest).astype(np.float32).astype(np.float64)
+        X, self.queries = np.split(rows, [len(weights)])
+        self.X, self.weightless = X[weights > 0], X[weights == 0]
         self.y, self.weights = np.array(request.y)[weights > 0], weights[weights > 0]
         self.surrogates = request.model.startswith("surrogate")
         settings = FullSettings(
@@ -82,26 +87,17 @@ class Training:
         self.root = Region(self, np.arange(len(self.y)), 0)
         totals = dict(zip(self.labels, self.root.class_weights, strict=False))
         self.listed = listed = sorted({*request.y}) if self.labels else [0.0]
-        problem = make_problem(
-            [()] * len(listed),
+        self.problem = make_problem(
+            [[0] * X.shape[1]] * len(listed),
             listed,
             settings,
             [totals.get(label, 0) for label in listed] if self.labels else None,
             priors=params.priors,
             costs=params.costs,
+            nominal=params.nominal,
         )
-        kinds = [
-            Feature("nominal" if j in params.nominal else "quantitative") for j in range(width)
-        ]
-        self.problem = replace(problem, features=tuple(kinds))
-        self.optimal: dict[Key, Visit] = {}
+        self.optimal: dict[Key, Division] = {}
         """What `engine` has found so far."""
-
-    def _held(self, X: FloatArray) -> FloatArray:
-        if not self.conventions.narrow:
-            return X
-        largest = np.finfo(np.float32).max
-        return X.clip(-largest, largest).astype(np.float32).astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +115,7 @@ class Region:
         return np.asarray(self.training.X[self.indices, feature])
 
     def children(self, branches: IndexArray, count: int) -> list["Region"]:
-        """The rows that take each branch. A row whose branch is −1 takes none."""
+        """The rows that take each branch. An `UNPLACED` row takes none."""
         parts = (self.indices[branches == branch] for branch in range(count))
         return [Region(self.training, part, self.depth + 1) for part in parts]
 
@@ -161,19 +157,17 @@ class Region:
         return [Fraction(own, training.units[0]) if own else ZERO for own in sums]
 
     @cached_property
-    def value(self) -> Fraction:
-        """The mean, or under the absolute error the median."""
-        if self.training.params.criterion == "absolute_error":
-            return criteria.best_value(self.training.problem, self.rows)
-        return mean(self.sums.total, self.sums.weight)
+    def weight(self) -> Fraction:
+        """Σw, before any priors and costs."""
+        return self.moment(0)
 
     @cached_property
-    def sums(self) -> FullSums:
-        weight, factors = self.moment(0), self.training.problem.splitting_factors
+    def sums(self) -> Sums:
         if not self.training.labels:
-            return FullSums(len(self), weight, self.moment(1), (), weight)
-        counts = tuple(c and c * f for c, f in zip(self.class_weights, factors, strict=True))
-        return FullSums(len(self), sum(filter(None, counts), ZERO), ZERO, counts, weight)
+            return Sums(len(self), self.weight, self.moment(1), ())
+        pairs = zip(self.class_weights, self.training.problem.splitting_factors, strict=True)
+        counts = tuple(count and count * factor for count, factor in pairs)
+        return Sums(len(self), sum(filter(None, counts), ZERO), ZERO, counts)
 
     @cached_property
     def pure(self) -> bool:
@@ -192,7 +186,7 @@ class Region:
             return sums.weight * gini(sums.counts.__getitem__, sums.weight, over(len(sums.counts)))
         if problem.settings.criterion == "squared_error":
             return squared_error(self.squares, sums.total, sums.weight)
-        return criteria.loss(problem, self.rows, self.value)
+        return criteria.loss(problem, self.rows, criteria.best_value(problem, self.rows))
 
     @cached_property
     def shares(self) -> list[Fraction]:
@@ -259,6 +253,60 @@ class Region:
             mean_square = arb(largest) ** 2 * float(np.mean((self.y / largest) ** 2))
             raw = max(raw, measured(self.sums.weight) * mean_square)
         return Bounds(unit * spread + perturbed, unit * raw + perturbed)
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    """A region's rows, as a split on one feature parts them. A leaf has no parts."""
+
+    region: Region
+    feature: int
+    branches: IndexArray  # each row's, as the split is scored, which is before any surrogates
+    count: int  # of the branches
+
+    @property
+    def nominal(self) -> bool:
+        return self.feature in self.region.training.params.nominal
+
+    @cached_property
+    def parts(self) -> list[Region]:
+        return self.region.children(self.branches, self.count)
+
+    @cached_property
+    def gain(self) -> Exact:
+        """W·Δi."""
+        if self.region.training.params.criterion == "absolute_error":  # which no sums determine
+            return self.region.spread - sum((part.spread for part in self.parts), ZERO)
+        first, *rest = sums = [part.sums for part in self.parts]
+        return criteria.gain(self.region.training.problem, sum(rest, first), sums)
+
+    @cached_property
+    def values(self) -> list[FloatArray]:
+        """The feature's values in each branch, less the missing ones."""
+        columns = (part.column(self.feature) for part in self.parts)
+        return [column[~np.isnan(column)] for column in columns]
+
+    @property
+    def missing_branch(self) -> int:
+        """Where the rows that lack the feature go, if any do and the split places them."""
+        return int(self.branches[np.isnan(self.region.column(self.feature))].max(initial=UNPLACED))
+
+    @property
+    def missing_side(self) -> str:
+        """That branch, as the end of a sentence."""
+        side = "right" if self.missing_branch else "left"
+        return f" with the missing values on the {side}" * (self.missing_branch != UNPLACED)
+
+    def __str__(self) -> str:
+        parts = [values.tolist() for values in self.values]
+        if self.nominal:
+            named = parts[:1] if self.count == 2 else parts
+            levels = " against ".join(str(sorted({*map(int, part)})) for part in named)
+            return f"x{self.feature} in {levels}"
+        if not parts[-1]:
+            return f"x{self.feature} missing against present"
+        cuts = (f"between {max(a)!r} and {min(b)!r}" for a, b in pairwise(parts))
+        return f"x{self.feature} {' and '.join(cuts)}{self.missing_side}"
 
 
 def measured(value: Exact) -> arb:

@@ -3,55 +3,22 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from reference.exact.integers import FloatArray, IndexArray
-from reference.exact.lazy import cached_property
-from reference.oracle.judges.tree.regions import Region, Training
-from reference.oracle.protocol import BadReply, SubmittedNode
-from reference.plain.options.criteria import ZERO, gain
-from reference.plain.options.tree_problem import Exact
-
-UNPLACED = -1
+from reference.oracle.judges.tree.regions import UNPLACED, Division, Region, Training
+from reference.oracle.protocol import BadReply, SubmittedNode, SubmittedSurrogate
 
 
-@dataclass(frozen=True)
-class Visit:
-    """A node, the rows that reach it, and the rows to predict that do."""
+@dataclass(frozen=True, eq=False)
+class Visit(Division):
+    """A node of a submitted tree, and the rows to predict that reach it."""
 
     index: int
     node: SubmittedNode
-    region: Region
     queries: IndexArray
-
-    @property
-    def is_leaf(self) -> bool:
-        return not children_of(self.node)
-
-    @property
-    def feature(self) -> int:
-        return self.node.feature or 0
-
-    @cached_property
-    def branches(self) -> IndexArray:
-        """Each row's branch in the split as it is scored, which is before any surrogates."""
-        training = self.region.training
-        if training.surrogates:
-            return by_value(self.node, self.region.column(self.feature), training)
-        return routed(self.node, training.X[self.region.indices], training)
-
-    @cached_property
-    def parts(self) -> list[Region]:
-        return self.region.children(self.branches, len(children_of(self.node)))
-
-    @cached_property
-    def gain(self) -> Exact:
-        """W·Δi."""
-        if self.region.training.params.criterion == "absolute_error":  # which no sums determine
-            return self.region.spread - sum((part.spread for part in self.parts), ZERO)
-        first, *rest = sums = [part.sums for part in self.parts]
-        return gain(self.region.training.problem, sum(rest, first), sums)
 
 
 def children_of(node: SubmittedNode) -> list[int]:
@@ -114,59 +81,48 @@ def walk(
 
     A subtree starts from the rows of its `top`, and has none to predict.
     """
-    pending = [
-        Visit(0, nodes[0], top or training.root, np.arange(0 if top else len(training.queries)))
-    ]
+    pending = [(0, top or training.root, np.arange(0 if top else len(training.queries)))]
     while pending:
-        yield (visit := pending.pop())
-        if visit.is_leaf:
+        index, region, queries = pending.pop()
+        node, children = nodes[index], children_of(nodes[index])
+        if not children:
+            yield Visit(region, 0, queries[:0], 0, index, node, queries)
             continue
-        node, region, children = visit.node, visit.region, children_of(visit.node)
-        parts = visit.parts
-        if training.surrogates:
-            parts = region.children(routed(node, training.X[region.indices], training), len(parts))
-        asked = visit.queries
-        if len(asked):
-            asked = routed(node, training.queries[asked], training)
-        for branch, child in reversed([*enumerate(children)]):
+        rows = np.vstack([training.X[region.indices], training.queries[queries]])
+        sent, asked = np.split(routed(node, rows, training), [len(region)])
+        feature = node.feature or 0
+        scored = np.where(training.surrogates & np.isnan(region.column(feature)), UNPLACED, sent)
+        yield (visit := Visit(region, feature, scored, len(children), index, node, queries))
+        parts = region.children(sent, visit.count) if training.surrogates else visit.parts
+        for branch in reversed(range(visit.count)):
             if len(parts[branch]):
-                pending.append(
-                    Visit(child, nodes[child], parts[branch], visit.queries[asked == branch])
-                )
+                pending.append((children[branch], parts[branch], queries[asked == branch]))
 
 
 def routed(node: SubmittedNode, X: FloatArray, training: Training) -> IndexArray:
     """Each row's branch: by the split, its surrogates, or any side for missing values."""
-    branches = by_surrogates(node, X, training)
-    if node.missing_left is None:
-        return branches
-    return np.where(branches == UNPLACED, int(not node.missing_left), branches)
-
-
-def by_surrogates(node: SubmittedNode, X: FloatArray, training: Training) -> IndexArray:
-    branches = by_value(node, X[:, node.feature or 0], training)
+    values = X[:, node.feature or 0]
+    if node.feature in training.params.nominal:
+        return _by_level(node.levels or [node.left_levels or [], []], values)
+    branches = _by_threshold(thresholds_of(node), values, training)
     for surrogate in (node.surrogates or []) if training.surrogates else []:
-        other = by_threshold([surrogate.threshold], X[:, surrogate.feature], training)
-        known = (branches == UNPLACED) & (other != UNPLACED)
-        branches[known] = other[known] ^ surrogate.reversed
+        branches = np.where(branches == UNPLACED, by_surrogate(surrogate, X, training), branches)
+    if node.missing_left is not None:
+        branches[branches == UNPLACED] = not node.missing_left
     return branches
 
 
-def by_value(node: SubmittedNode, values: FloatArray, training: Training) -> IndexArray:
-    """Each value's branch. A level that is not listed takes the last."""
-    if node.feature not in training.params.nominal:
-        return by_threshold(thresholds_of(node), values, training)
-    lists = node.levels or [node.left_levels or [], []]
-    listed = {
-        float(level): branch
-        for branch, own in enumerate(lists)
-        for level in own
-        if abs(level) < 2**53
-    }
+def by_surrogate(surrogate: SubmittedSurrogate, X: FloatArray, training: Training) -> IndexArray:
+    branches = _by_threshold([surrogate.threshold], X[:, surrogate.feature], training)
+    return np.where(branches == UNPLACED, UNPLACED, branches ^ surrogate.reversed)
+
+
+def _by_level(lists: list[list[int]], values: FloatArray) -> IndexArray:
+    """A level that is not listed takes the last branch."""
+    listed = {level: branch for branch, own in enumerate(lists) for level in own}
     return np.array([listed.get(value, len(lists) - 1) for value in values.tolist()], dtype=np.intp)
 
 
-def by_threshold(thresholds: list[float], values: FloatArray, training: Training) -> IndexArray:
-    strict = training.conventions.left == "lt"
-    branches = np.searchsorted(thresholds, values, "right" if strict else "left")
-    return np.where(np.isnan(values), UNPLACED, branches)
+def _by_threshold(thresholds: list[float], values: FloatArray, training: Training) -> IndexArray:
+    side: Literal["left", "right"] = "right" if training.conventions.left == "lt" else "left"
+    return np.where(np.isnan(values), UNPLACED, np.searchsorted(thresholds, values, side))

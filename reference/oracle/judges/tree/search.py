@@ -5,8 +5,7 @@ many, the library's engine finds it.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
@@ -15,14 +14,13 @@ import numpy as np
 from flint import arb
 
 from reference.exact.integers import FloatArray, IndexArray, Mask
-from reference.exact.lazy import cached_property
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.tree.engine import optimal
-from reference.oracle.judges.tree.regions import SOUND, Region, measured
+from reference.oracle.judges.tree.regions import SOUND, UNPLACED, Division, Region, measured
 from reference.oracle.judges.tree.screen import MARGIN, promising
-from reference.plain.options.criteria import ZERO
 from reference.plain.options.splits import FullCandidate, candidates
-from reference.plain.options.tree_problem import Exact, Row
+from reference.plain.options.tree_problem import Row
+from reference.plain.tree_problem import ZERO
 from reference.tree.criteria import CRITERIA
 
 PLAIN_ROWS = 16
@@ -38,92 +36,52 @@ NEARLY_ALL = Fraction(9, 10)
 """No pruning cuts a split that removes this share of the root's error."""
 
 _SCREENED = ("squared_error", "gini", "entropy", "twoing")
-_MISSING = -1
 
 
 class TooManySplits(Exception):
     """A verdict would need a list of a node's splits, and that would take too long."""
 
 
-@dataclass(frozen=True, eq=False)
-class AllowedSplit:
-    region: Region
-    feature: int
-    branches: IndexArray  # each row's, or −1 for a row that surrogates must place
-    find_gain: Callable[[], Exact]
-
-    @cached_property
-    def gain(self) -> Exact:
-        """W·Δi."""
-        return self.find_gain()
-
-    @property
-    def children(self) -> list[Region]:
-        return self.region.children(self.branches, self.branches.max() + 1)
-
-    @property
-    def values(self) -> list[FloatArray]:
-        """The feature's values in each branch, with the missing ones."""
-        return [child.column(self.feature) for child in self.children]
-
-    def __str__(self) -> str:
-        parts = [values[~np.isnan(values)].tolist() for values in self.values]
-        if self.feature in self.region.training.params.nominal:
-            levels = [str(sorted({*map(int, part)})) for part in parts]
-            return (
-                f"x{self.feature} in {' against '.join(levels[: 1 if len(parts) == 2 else None])}"
-            )
-        if not parts[-1]:
-            return f"x{self.feature} missing against present"
-        missing = [np.isnan(values).any() for values in self.values]
-        cuts = (f"between {max(a)!r} and {min(b)!r}" for a, b in pairwise(parts))
-        side = f" with the missing values on the {'left' if missing[0] else 'right'}" * any(missing)
-        return f"x{self.feature} {' and '.join(cuts)}{side}"
-
-
-def best_split(region: Region) -> AllowedSplit | None:
+def best_split(region: Region) -> Division | None:
     """The best split that the subject must find, if any."""
     training = region.training
     if len(training.root) > PLAIN_ROWS and training.flaw is SOUND:
-        if (visit := optimal(region)).is_leaf:
+        if not (split := optimal(region)).count:
             return None
-        split = AllowedSplit(region, visit.feature, visit.branches, lambda: visit.gain)
-        if not _may_be_excused(split):
+        # With no limit on a leaf, a cut in the levels' order is as good as any subset.
+        limited = training.params.min_samples_leaf > 1 or training.conventions.min_leaf_weight
+        if (split.nominal and not limited) or not (_too_close(split) or _excused(split)):
             return split
     return best_splits(region, arb(0))[0]
 
 
-def best_splits(region: Region, slack: arb) -> tuple[AllowedSplit | None, list[AllowedSplit]]:
+def best_splits(region: Region, slack: arb) -> tuple[Division | None, list[Division]]:
     """The best split that the subject must find, if any, and all that lose at most `slack` to it.
 
     A declared convention can excuse a subject from finding some splits. It may still use them.
     """
     codes, features = _numbered(region, slack)
-    rows = [
-        Row(tuple(map(_value, own)), row.y, row.weight)
-        for row, own in zip(region.rows, codes.tolist(), strict=True)
-    ]
-    problem = replace(region.training.problem, rows=tuple(rows))
     if _work(region, codes[:, features], features) > MAX_LISTED:
         raise TooManySplits
-    found = [*candidates(problem, rows, features)] if features else []
+    rows = tuple(
+        Row(tuple(map(_value, own)), row.y, row.weight)
+        for row, own in zip(region.rows, codes.tolist(), strict=True)
+    )
+    found = [*candidates(replace(region.training.problem, rows=rows), rows, features)]
 
-    @cache
-    def placed(index: int) -> AllowedSplit:
-        split, gain = found[index]
+    def placed(candidate: FullCandidate) -> Division:
+        split = candidate.split
         values, places = np.unique(codes[:, split.feature], return_inverse=True)
         branches = [split.branch(_value(code)) for code in values.tolist()]
-        table = np.array([_MISSING if branch is None else branch for branch in branches])
-        return AllowedSplit(region, split.feature, table[places], lambda: gain)
+        table = np.array([UNPLACED if branch is None else branch for branch in branches])
+        return Division(region, split.feature, table[places], split.n_branches)
 
-    conventions, indices = region.training.conventions, range(len(found))
+    conventions = region.training.conventions
     excuses = conventions.min_leaf_weight or conventions.nominal_search == "ordered"
-    required = [i for i in indices if not (excuses and _excused(placed(i)))]
-    if not required:
-        return None, [*map(placed, indices)]
-    best = max(required, key=lambda index: found[index].gain)
-    near = [i for i in indices if i == best or not _loses(found[best], found[i], slack)]
-    return placed(best), [*map(placed, near)]
+    required = (one for one in found if not (excuses and _excused(placed(one))))
+    best = max(required, key=lambda candidate: candidate.gain, default=None)
+    near = [placed(one) for one in found if not (best and _loses(best, one, slack))]
+    return best and placed(best), near
 
 
 def may_stop(region: Region) -> bool:
@@ -136,11 +94,11 @@ def may_stop(region: Region) -> bool:
     return limit > 0 and region.spread <= Fraction(limit) * region.sums.weight
 
 
-def forgone(split: AllowedSplit) -> arb:
+def forgone(split: Division) -> arb:
     """The gain that a leaf loses without this split, beyond what the conventions allow."""
     training = split.region.training
     if training.conventions.pruned:
-        saved = split.region.risk - sum((child.risk for child in split.children), ZERO)
+        saved = split.region.risk - sum((child.risk for child in split.parts), ZERO)
         if not saved > training.root.risk * NEARLY_ALL:
             return arb(0)
     return measured(split.gain - Fraction(training.conventions.min_gain))
@@ -159,18 +117,12 @@ def _work(region: Region, codes: IndexArray, features: list[int]) -> int:
     return int(splits * (len(region) if by_median else len(region.training.labels) + 4))
 
 
-def _may_be_excused(split: AllowedSplit) -> bool:
-    """Whether a declared convention could keep the subject from a best split."""
-    training, conventions = split.region.training, split.region.training.conventions
-    if split.feature in training.params.nominal:  # With no limit, a cut in order is as good.
-        barred = training.params.min_samples_leaf > 1 or conventions.min_leaf_weight
-        return bool(barred) and _excused(split)
-    sides = [own[~np.isnan(own)] for own in split.values] if conventions.feature_gap else []
-    close = (
-        len(above) and _merged(np.array([below.max(), above.min()]), conventions)[0]
-        for below, above in pairwise(sides)
-    )
-    return any(close) or bool(conventions.min_leaf_weight and _excused(split))
+def _too_close(split: Division) -> bool:
+    """Whether a cut lies between values that the subject takes for equal."""
+    conventions = split.region.training.conventions
+    sides = split.values if conventions.feature_gap and not split.nominal else []
+    ends = ([below.max(), above.min()] for below, above in pairwise(sides) if len(above))
+    return any(_merged(np.array(pair), conventions)[0] for pair in ends)
 
 
 def _merged(values: FloatArray, conventions: Conventions) -> Mask:
@@ -180,14 +132,15 @@ def _merged(values: FloatArray, conventions: Conventions) -> Mask:
         return np.asarray(~(held[1:] > held[:-1] + conventions.feature_gap))
 
 
-def _excused(split: AllowedSplit) -> bool:
+def _excused(split: Division) -> bool:
     """Whether a child is too light, or the split is no cut in the levels' order by their means."""
-    region, children = split.region, split.children
-    training = region.training
-    if any(child.sums.raw_weight < training.conventions.min_leaf_weight for child in children):
+    training = split.region.training
+    if (least := training.conventions.min_leaf_weight) and any(
+        part.weight < least for part in split.parts
+    ):
         return True
     shortcut = training.conventions.nominal_search == "ordered" and len(training.labels) <= 2
-    if not shortcut or split.feature not in training.params.nominal or len(children) > 2:
+    if not (shortcut and split.nominal and split.count == 2):
         return False
 
     def means(child: Region) -> list[Fraction]:
@@ -195,7 +148,7 @@ def _excused(split: AllowedSplit) -> bool:
         sums = [level.sums for level in child.children(codes, len(levels))]
         return [(own.counts[0] if own.counts else own.total) / own.weight for own in sums]
 
-    low, high = sorted(map(means, children), key=min)
+    low, high = sorted(map(means, split.parts), key=min)
     return max(low) >= min(high)
 
 
@@ -215,7 +168,7 @@ def _numbered(region: Region, slack: arb) -> tuple[IndexArray, list[int]]:
         cuts[:, ordered] = _worth_a_look(region, order[:, ordered], cuts[:, ordered], slack)
     codes = np.zeros(X.shape, dtype=np.intp)
     np.put_along_axis(codes, order[1:], cuts.cumsum(axis=0), axis=0)
-    codes[missing] = _MISSING
+    codes[missing] = UNPLACED
     return codes, np.flatnonzero(cuts.any(axis=0) | missing.any(axis=0)).tolist()
 
 
@@ -240,7 +193,7 @@ def _worth_a_look(region: Region, order: IndexArray, cuts: Mask, slack: arb) -> 
 
 @cache
 def _value(code: int) -> Fraction | None:
-    return None if code == _MISSING else Fraction(code)
+    return None if code == UNPLACED else Fraction(code)
 
 
 def _loses(best: FullCandidate, other: FullCandidate, slack: arb) -> bool:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
+from msgspec.structs import replace
 
 from reference.exact.integers import FloatArray, IndexArray, Integers
-from reference.oracle.judges.tree.routing import UNPLACED, Visit, by_surrogates, by_threshold
+from reference.oracle.judges.tree.regions import UNPLACED
+from reference.oracle.judges.tree.routing import Visit, by_surrogate, routed
 from reference.oracle.protocol import SubmittedSurrogate
 from reference.oracle.verdicts import Judgement
 from reference.plain.options.surrogates import MAX_SURROGATES, SURROGATE_SIDE
@@ -20,8 +22,8 @@ def judge(visit: Visit) -> Iterator[Judgement]:
     sides = [weights[sent == branch].sum() for branch in (0, 1)]
 
     def agreement(surrogate: SubmittedSurrogate) -> int:
-        branches = by_threshold([surrogate.threshold], X[:, surrogate.feature], training)
-        return int(weights[(branches != UNPLACED) & (branches ^ surrogate.reversed == sent)].sum())
+        branches = by_surrogate(surrogate, X, training)
+        return int(weights[(branches != UNPLACED) & (branches == sent)].sum())
 
     def listed(found: list[tuple[int, int]]) -> str:
         shares = (f"x{j} (agreement {Fraction(weight, sum(sides))})" for j, weight in found)
@@ -38,7 +40,7 @@ def judge(visit: Visit) -> Iterator[Judgement]:
 
     # The heavier side may be taken before the surrogates have placed their rows, or after.
     # If the sides are equal, the rows may go either way, or stay behind as they do in rpart.
-    placed = by_surrogates(node, X, training)
+    placed = routed(replace(node, missing_left=None), X, training)
     after = [weights[placed == branch].sum() for branch in (0, 1)]
     heavier = {None if left == right else left > right for left, right in (sides, after)}
     if (placed == UNPLACED).any() and not heavier & {None, node.missing_left}:
