@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
 from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import arb
-from sympy import Expr, Idx
+from sympy import Expr
 
+from derivations import gini
+from derivations.checks.rules import class_sums
 from derivations.compare.arrays import log
 from derivations.compare.linalg import determinant, solve
 from derivations.compare.results import FORMULAS, DerivedResult, axes_of, symbol_of
@@ -76,8 +77,7 @@ def derived(result: DerivedResult, given: Arguments) -> list[Any]:
         at_zero, *at_units = (derived(FORMULAS["gradient"], {**given, "beta": b}) for b in corners)
         return [*solve(np.subtract(at_units, at_zero).T, np.negative(at_zero))]
     if result.classes == "labels":
-        shares = [Fraction(count, len(given["y"])) for count in _counts(given["y"])]
-        return entries(FORMULAS["gini"], result.value, {"p": shares})
+        return [gini.rule.impurity(class_sums(given["y"], N_LABELS))]
     try:
         return entries(result, result.value, given)
     except ZeroDivisionError:
@@ -103,9 +103,9 @@ def gain_of(result: DerivedResult, given: Arguments, split: Answer) -> Any:
     if not (left and right):
         return None
     if result.classes == "labels":
-        return _gini_gain(_counts(left), _counts(right))
+        return gini.rule.gain([class_sums(side, N_LABELS) for side in sides])
     sums = len(left), sum(left), len(right), sum(right)
-    return _compiled(result.value, *FORMULAS["variance_gain"].arguments)(*sums)
+    return Formula(result.value, *FORMULAS["variance_gain"].arguments)(*sums)
 
 
 def entries(result: DerivedResult, expr: Expr, given: Arguments) -> list[Any]:
@@ -115,28 +115,17 @@ def entries(result: DerivedResult, expr: Expr, given: Arguments) -> list[Any]:
         shape = np.shape(np.array(value, dtype=object))
         values |= dict(zip(map(length_of, axes_of(argument)), shape, strict=True))
         values[symbol_of(argument)] = value
-    formula = _compiled(expr, *values, *result.axes, zeros=result.classes is not None)
+    logarithm: Any = log if result.classes is None else _log_or_zero
+    formula = Formula(expr, *values, *result.axes, logarithm=logarithm, irrational=_irrational)
     places = product(*(range(values[length_of(axis)]) for axis in result.axes))
     return [formula(*values.values(), *place) for place in places]
 
 
-def _counts(labels: Sequence[int]) -> tuple[int, ...]:
-    return tuple(labels.count(label) for label in range(N_LABELS))
+def _log_or_zero(value: Any) -> Any:
+    """For a class that may be empty: 0·log 0 is 0."""
+    return log(value) if value else value
 
 
-@cache
-def _gini_gain(left: tuple[int, ...], right: tuple[int, ...]) -> Any:
-    result = FORMULAS["gini_gain"]
-    return entries(result, result.value, {"left": left, "right": right})[0]
-
-
-@cache
-def _compiled(expr: Expr, *arguments: Expr | Idx, zeros: bool = False) -> Formula:
-    """With `zeros`, 0·log 0 is 0."""
-    exact: dict[object, Any] = {arb.pi: pi, arb.exp: Symbolic.exp, pow: pow, arb.log: log}
-    return Formula(
-        expr,
-        *arguments,
-        logarithm=lambda value: exact[arb.log](value) if value or not zeros else value,
-        irrational=lambda function, *values: exact[function](*map(lifted, values)),
-    )
+def _irrational(function: object, *values: Any) -> Any:
+    exact: dict[object, Any] = {arb.pi: pi, arb.exp: Symbolic.exp, pow: pow}
+    return exact[function](*map(lifted, values))

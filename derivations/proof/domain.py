@@ -13,7 +13,6 @@ from sympy import (
     Indexed,
     IndexedBase,
     KroneckerDelta,
-    MatrixExpr,
     MatrixSymbol,
     Pow,
     Product,
@@ -39,7 +38,7 @@ def require_well_formed(exprs: Sequence[Expr], given: Sequence[Hypothesis] = ())
     """Fail unless the expressions and the hypotheses are real, and hide no sum or assumption."""
     facts = inequalities(given)
     for place, fact in enumerate(facts):
-        if isinstance(fact.nonnegative, MatrixExpr) and not is_scalar(fact.nonnegative):
+        if not is_scalar(fact.nonnegative):
             raise Unsupported(f"a hypothesis on the sign of {text(fact.nonnegative)} is ambiguous")
         _check(fact.nonnegative, facts[:place])  # No fact may vouch for itself.
     for expr in [*exprs, *parts_of(equations(given))]:

@@ -64,8 +64,13 @@ def kept_apart(*terms: Expr) -> Expr:
     return Add(*terms, evaluate=False)
 
 
-def is_scalar(matrix: MatrixExpr) -> bool:
-    return all(length == 1 for length in matrix.shape)
+def shape_of(expr: Expr) -> tuple[Expr, ...]:
+    """A scalar has no axes, and so is never taken for a 1×1 matrix."""
+    return expr.shape if isinstance(expr, MatrixExpr) else ()
+
+
+def is_scalar(expr: Expr) -> bool:
+    return all(length == 1 for length in shape_of(expr))
 
 
 def squared_norm(vector: MatrixExpr) -> MatrixExpr:

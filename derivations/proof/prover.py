@@ -5,6 +5,7 @@ Whatever a normal form returns is cross-checked on examples, in a step as in a c
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 from sympy import Add, Expr, Idx, Integer, MatAdd, MatMul, MatrixExpr, ZeroMatrix, solve
 
@@ -12,7 +13,7 @@ from derivations.proof.domain import require_well_formed
 from derivations.proof.errors import Failure, require
 from derivations.proof.examples import cross_check
 from derivations.proof.hypotheses import Hypothesis, equations, inequalities
-from derivations.proof.notation import fresh
+from derivations.proof.notation import fresh, shape_of
 from derivations.proof.printing import readable, text
 from derivations.proof.signs import nonnegative
 from derivations.proof.sums import SumForm
@@ -22,24 +23,19 @@ from derivations.proof.words import WordForm
 def expand(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
     """A scalar multiplied out, with sums split by linearity and the hypotheses applied."""
     sums, words = _normal_forms([expr], given)
-    result = readable(sums.expanded(words.traced(expr)))
-    cross_check(expr, result, given)
-    return result
+    return _checked(expr, sums.expanded(words.traced(expr)), given)
 
 
 def factorise(expr: Expr, given: Sequence[Hypothesis] = ()) -> Expr:
     """A scalar expanded, and then factored in lowest terms."""
     sums, words = _normal_forms([expr], given)
-    result = readable(sums.factored(words.traced(expr)))
-    cross_check(expr, result, given)
-    return result
+    return _checked(expr, sums.factored(words.traced(expr)), given)
 
 
 def multiply_out(expr: MatrixExpr, given: Sequence[Hypothesis] = ()) -> MatrixExpr:
     """A matrix as a sum of products, with the hypotheses applied."""
-    result = _normal_forms([expr], given)[1].expanded(expr)
-    cross_check(expr, result, given)
-    return result
+    _, words = _normal_forms([expr], given)
+    return cast("MatrixExpr", _checked(expr, words.expanded(expr), given))
 
 
 def solution(expr: Expr, unknown: Expr) -> Expr:
@@ -86,16 +82,21 @@ def require_no_difference(left: Expr, right: Expr, given: Sequence[Hypothesis] =
     The sides are subtracted unevaluated, or SymPy would cancel 0.1 against 1/10 unseen.
     """
     sums, words = _normal_forms([left, right], given)
-    difference: Expr
-    if isinstance(left, MatrixExpr) and isinstance(right, MatrixExpr):
-        require(left.shape == right.shape, f"the shapes are {left.shape} and {right.shape}")
-        difference = words.expanded(MatAdd(left, MatMul(Integer(-1), right)))
+    shapes = shape_of(left), shape_of(right)
+    require(shapes[0] == shapes[1], f"the shapes are {shapes[0]} and {shapes[1]}")
+    if isinstance(left, MatrixExpr):
+        difference: Expr = words.expanded(MatAdd(left, MatMul(Integer(-1), right)))
     else:
-        matrix = isinstance(left, MatrixExpr) or isinstance(right, MatrixExpr)
-        require(not matrix, "one side is a matrix and the other a scalar")
         difference = sums.factored(Add(words.traced(left), -words.traced(right), evaluate=False))
     if difference != 0 and not isinstance(difference, ZeroMatrix):
         raise Failure(f"the difference left is {text(difference)}")
+
+
+def _checked(expr: Expr, normal_form: Expr, given: Sequence[Hypothesis]) -> Expr:
+    """A normal form as a page may show it."""
+    result = readable(normal_form)
+    cross_check(expr, result, given)
+    return result
 
 
 def _spelling(expr: Expr) -> str:

@@ -113,7 +113,7 @@ class Operand:
         """
         sides = exact(left), exact(right)
         is_matrix = [isinstance(side, MatrixExpr) for side in sides]
-        is_large = [isinstance(side, MatrixExpr) and not is_scalar(side) for side in sides]
+        is_large = [not is_scalar(side) for side in sides]
         mistakes = {
             operator.matmul: not all(is_large) and "`@` was given a scalar",
             operator.mul: all(is_large) and "`*` was given two matrices",

@@ -7,7 +7,7 @@ a symbol, and gives its defining equations as hypotheses.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import TypeAlias
 
@@ -31,7 +31,7 @@ from sympy import (
 
 from derivations.proof.errors import Unsupported
 from derivations.proof.hypotheses import Equation
-from derivations.proof.notation import is_scalar
+from derivations.proof.notation import is_scalar, shape_of
 from derivations.proof.sums import SumForm
 
 _Word: TypeAlias = tuple[MatrixExpr, ...]
@@ -48,7 +48,7 @@ class WordForm:
             left, right = _terms(equation.left), _terms(equation.right)
             if len(left) != 1 or left[0][0] != 1 or not left[0][1]:
                 raise Unsupported(f"a hypothesis must rewrite one product, not {equation.left}")
-            if not _same_shape(equation.left, equation.right):
+            if shape_of(equation.left) != shape_of(equation.right):
                 raise Unsupported(f"{equation.left} and {equation.right} differ in shape")
             word = left[0][1]
             self._rules[word] = right
@@ -85,13 +85,12 @@ class WordForm:
 
         return Add(*(self.traced(c) * of_word(word) for c, word in terms))
 
-    def _rewritten(self, terms: _Terms) -> _Terms:
-        done: _Terms = []
+    def _rewritten(self, terms: _Terms) -> Iterator[tuple[Expr, _Word]]:
         for coefficient, word in terms:
-            step = self._step(word)
-            rewritten = [(Integer(1), word)] if step is None else self._rewritten(step)
-            done += [(coefficient * c, w) for c, w in rewritten]
-        return done
+            if (step := self._step(word)) is None:
+                yield coefficient, word
+            else:
+                yield from self._rewritten([(coefficient * c, w) for c, w in step])
 
     def _step(self, word: _Word) -> _Terms | None:
         """The word after one rewriting, if any rule applies."""
@@ -151,12 +150,6 @@ def _terms(expr: Expr) -> _Terms:
         case MatPow(exp=Integer(p=power)) if power > 0:
             return reduce(_product, [_terms(expr.base)] * power)
     raise Unsupported(f"the normal form does not know {type(expr).__name__}: {expr}")
-
-
-def _same_shape(left: Expr, right: Expr) -> bool:
-    return (
-        isinstance(left, MatrixExpr) and isinstance(right, MatrixExpr) and left.shape == right.shape
-    )
 
 
 def _product(left: _Terms, right: _Terms) -> _Terms:
