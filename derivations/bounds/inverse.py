@@ -65,16 +65,16 @@ def norms() -> str:
     return "z3, by hand"
 
 
-@page.bound("proved", near_rank.NearRank._is_far_from_dependent)
+@page.bound("proved", near_rank.NearRank._is_clear)
 def far_from_dependent() -> str:
     """Where one norm clears p columns of depending on one another but for rounding, what rounding
     could explain of any combination Av is less than its squared length."""
     size, norm, error, squares, explained, length = z3.Reals("p norm error vv explained length")
     traced_size, traced_norm, traced_error = exactly(size, norm, error)
-    equations = stand_in(columns=(), corner=stand_in(approximate=stand_in(norm=traced_norm)))
+    equations = stand_in(approximate=stand_in(norm=traced_norm))
     with tracing(near_rank, rational=same, len=lambda _: traced_size):
-        rule = stand_in(_largest_error=traced_error)
-        is_clear = near_rank.NearRank._is_far_from_dependent(rule, equations)
+        rule = stand_in(_largest_error=traced_error, _equations=lambda _: equations)
+        is_clear = near_rank.NearRank._is_clear(rule, ())
     prove(
         explained < length,
         term(is_clear),

@@ -63,15 +63,15 @@ def figures(random: Random, case: Case) -> Figures:
     for name, found, expected in [
         ("β", [fit.intercept] * first + [*fit.coef], plain.coef),
         ("the predictions", predict_targets(fits, as_table(X))[:, -1], plain.fitted),
-        ("the RSS", fit.source.rss(), plain.rss),
-        ("R²", fit.source.r_squared(), r_squared(plain)),
+        ("the RSS", fit.rss, plain.rss),
+        ("R²", fit.r_squared, r_squared(plain)),
     ]:
         yield name, found, expected if X.tolist() == case.X else Near(expected, 1e-6)
     if not ridge:  # A ridge takes every digit as meant.
         yield "the rank", fit.rank, plain.rank
         yield (
             "which of the rows, and a new one, break a dependence",
-            fit.source.solution.outside_span(np.vstack([X, [random.gauss() * x for x in X[0]]])),
+            fit._outside(fit._new_rows(np.vstack([X, [random.gauss() * x for x in X[0]]]))),
             [False] * len(X) + [plain.rank < len(plain.coef)],
         )
 

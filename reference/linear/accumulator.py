@@ -1,7 +1,6 @@
 """The sums of a fit, taken in chunks or over a cluster. Any division gives the same sums."""
 
 import copy
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self, TypeVar
@@ -13,13 +12,10 @@ from reference.errors import InputError
 from reference.exact.rational import Number, fraction
 from reference.linear.design import MAX_DEGREE, Observations, observe
 from reference.linear.engine import distributed
-from reference.linear.engine.conditioning import CollinearityWarning
-from reference.linear.engine.kept_rows import KeptRows
 from reference.linear.engine.moments import Moments, moments_of
-from reference.linear.fit import LinearFit
+from reference.linear.fit import LinearFit, with_warnings
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.statistics.covariance import Errors
-from reference.linear.statistics.report import OUTNUMBERED, rounded_away, shared
 
 T = TypeVar("T")
 
@@ -142,7 +138,7 @@ class Accumulator:
         """
         if self._moments is None:
             raise InputError("there are no rows to fit")
-        return self._fit(self._moments)
+        return with_warnings(self._fit_to(self._moments))
 
     def __repr__(self) -> str:
         return f"Accumulator(n_rows={self.n_rows})"
@@ -154,14 +150,3 @@ class Accumulator:
         if moments is not None:
             self._moments = moments if self._moments is None else self._moments + moments
         return self
-
-    def _fit(self, source: Moments | KeptRows) -> LinearFit:
-        fit = self._fit_to(source)
-        _ = fit.coef  # solved now, so that the wait falls where it is expected
-        if fit.rounded_terms:
-            warnings.warn(rounded_away(fit.rounded_terms), CollinearityWarning, stacklevel=3)
-        elif columns := fit._shared_columns:
-            is_wide = len(fit.coef) > fit.n_rows
-            message = OUTNUMBERED if is_wide else shared(map(source.design.name, columns))
-            warnings.warn(message, CollinearityWarning, stacklevel=3)
-        return fit

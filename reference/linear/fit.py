@@ -1,15 +1,14 @@
 """A fitted linear model."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import compress
 from typing import Literal
 
 import numpy as np
 
-from reference.data.columns import Schema
+from reference.data.columns import Schema, Table
 from reference.data.inputs import ColumnLike, TableLike, per_row
 from reference.data.options import choice
 from reference.data.pairing import require_order
@@ -18,8 +17,10 @@ from reference.errors import InputError
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
 from reference.exact.rational import Number, rational
-from reference.exact.reals import Precision, settle, to_float
+from reference.exact.reals import lift, settle, settle_floats, to_float
+from reference.formulas.inference import r_squared
 from reference.linear.design import Observations, to_evaluate, to_predict
+from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.kept_rows import KeptRows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import LinearForm
@@ -81,9 +82,7 @@ class LinearFit:
     @property
     def rank(self) -> int:
         """The number of independent columns, counting the intercept."""
-        if isinstance(rows := self.source, KeptRows) and (self._wide_rows or not self.ridge):
-            return rows.rank
-        return self._solution.rank
+        return (self._solution if self.ridge and not self._wide_rows else self._solver).rank
 
     @property
     def inestimable(self) -> tuple[str, ...]:
@@ -93,8 +92,7 @@ class LinearFit:
     @property
     def rounded_terms(self) -> tuple[str, ...]:
         """The terms that count as dependent on others, since only rounding sets them apart."""
-        positions = () if isinstance(self.source, KeptRows) else self._solution.rounded_columns
-        return tuple(self._names[j] for j in positions)
+        return tuple(self._names[j] for j in self._solver.rounded_columns)
 
     @property
     def n_rows(self) -> int:
@@ -119,12 +117,18 @@ class LinearFit:
     @property
     def rss(self) -> float:
         """The residual sum of squares, Σwᵢrᵢ²."""
-        return rows.rss() if (rows := self._wide_rows) else self._inference.residual_ss()
+        if rows := self._wide_rows:
+            return settle(lambda bits: to_float(rows.rss(bits)), rows.max_bits)
+        return self._inference.residual_ss()
 
     @property
     def r_squared(self) -> float:
         """The share of the target's variation that the fit explains, as in `summary`."""
-        return (self._wide_rows or self._inference).r_squared()
+        if not (rows := self._wide_rows):
+            return self._inference.r_squared()
+        if not (tss := rows.tss()):
+            return np.nan
+        return settle(lambda b: to_float(r_squared(rows.rss(b), lift(tss, b))), rows.max_bits)
 
     @property
     def ml_variance(self) -> float:
@@ -393,11 +397,9 @@ class LinearFit:
         return rows if isinstance(rows, KeptRows) and len(rows.names) > MAX_TERMS else None
 
     @property
-    def _shared_columns(self) -> list[int]:
-        """The columns of Z that are exact combinations of others, and not constant."""
-        if isinstance(self.source, KeptRows):
-            return self.source.solution.shared
-        return [] if self.ridge else self._solution.shared_columns
+    def _solver(self) -> KeptRows | Solution:
+        """What gives the coefficients and predictions."""
+        return self.source if isinstance(self.source, KeptRows) else self._solution
 
     @cached_property
     def _solution(self) -> Solution:
@@ -413,31 +415,19 @@ class LinearFit:
 
     @cached_property
     def _mean(self) -> LinearForm:
-        if isinstance(rows := self.source, KeptRows):
-            return rows.linear_form()
-        solution = self._solution
-        return LinearForm(rows.design, solution.columns, solution.coef, solution.max_bits)
+        return self._solver.form
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        return tuple(map(self.source.design.name, self._mean.columns))
+        return tuple(map(self.source.design.name, self._solver.columns))
 
     @cached_property
     def _rounded(self) -> FloatArray:
-        if isinstance(rows := self.source, KeptRows):
-            floats = rows.solution.rounded[1 - self.has_intercept : -1, rows.target].copy()
-        else:
-            floats = np.full(len(self._mean.columns), np.nan)
-
-        def attempt(bits: Precision) -> FloatArray | None:
-            coef = self._mean.coef(bits)
-            floats[np.isnan(floats)] = [*map(to_float, compress(coef, np.isnan(floats)))]
-            return None if np.isnan(floats).any() else floats
-
-        if np.isnan(floats).any():
-            settle(attempt, self._mean.max_bits)
-        floats.setflags(write=False)
-        return floats
+        floats = np.full(len((solver := self._solver).columns), np.nan)
+        if isinstance(solver, KeptRows):
+            floats[:] = solver.rounded[solver.columns.start : -1, solver.target]
+        # The form remembers each precision's coefficients, but is slow to set up for a wide table.
+        return read_only(settle_floats(floats, lambda bits: self._mean.coef(bits), solver.max_bits))
 
     def _inferring(self, figures: str, classical: bool = False) -> Covariance:
         """The covariance, unless the figures that were asked for make no sense for this fit."""
@@ -453,22 +443,55 @@ class LinearFit:
     def _new_rows(self, X: TableLike) -> Observations:
         return to_predict(self.source.design, X, True if self.source.dropped else None)
 
+    def _outside(self, data: Observations) -> Mask:
+        """The rows whose predictions the fitted rows do not determine."""
+        return span.outside(data) if (span := self._solver.span) else np.zeros(len(data), bool)
+
     def _within_span(self, data: Observations) -> Mask:
-        """The rows whose predictions the fitted rows determine. The others draw a warning."""
+        """The other rows. Those draw a warning."""
         if (outside := self._outside(data)).any():
-            self._warn_of(_aligned(outside.astype(float), data) > 0)
+            _warn_of(_aligned(outside.astype(float), data) > 0)
         return ~outside
 
-    def _outside(self, data: Observations) -> Mask:
-        rows = self.source
-        return (rows if isinstance(rows, KeptRows) else self._solution).outside_span(data)
 
-    def _warn_of(self, outside: Mask) -> None:
-        if outside.any():
-            warnings.warn(report.OutsideSpanWarning(np.flatnonzero(outside)), stacklevel=4)
+def with_warnings(fit: LinearFit) -> LinearFit:
+    """Solve now, so that the wait falls where it is expected, and warn of dependent columns."""
+    is_wide = len(fit.coef) > fit.n_rows
+    if fit.rounded_terms:
+        warnings.warn(report.rounded_away(fit.rounded_terms), CollinearityWarning, stacklevel=3)
+    elif columns := fit._solver.shared_columns:
+        names = map(fit.source.design.name, columns)
+        message = report.OUTNUMBERED if is_wide else report.shared(names)
+        warnings.warn(message, CollinearityWarning, stacklevel=3)
+    return fit
 
 
-def read_only(values: tuple[float, ...]) -> FloatArray:
+def predict_together(fits: Sequence[LinearFit], parts: Iterable[Table]) -> FloatArray:
+    """A column of predictions for each of the fits to one table, from a table's parts."""
+    values, outside = zip(*(_predicted(fits, part) for part in parts), strict=True)
+    _warn_of(np.concatenate(outside))
+    return np.concatenate(values)
+
+
+def _predicted(fits: Sequence[LinearFit], table: Table) -> tuple[FloatArray, Mask]:
+    """The predictions, and which rows break a dependence."""
+    kept, X = fits[0].source, table.matrix
+    if not (isinstance(kept, KeptRows) and X is not None):
+        data = fits[0]._new_rows(table)
+        return np.column_stack([fit._mean.rounded(data) for fit in fits]), fits[0]._outside(data)
+    values = kept.predict(X)
+    for k in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
+        rows = np.isnan(values[:, k])
+        values[rows, k] = fits[k]._mean.rounded(fits[k]._new_rows(table.take(rows)))
+    return values, kept.span.outside_matrix(X) if kept.span else np.zeros(len(X), bool)
+
+
+def _warn_of(outside: Mask) -> None:
+    if outside.any():
+        warnings.warn(report.OutsideSpanWarning(np.flatnonzero(outside)), stacklevel=4)
+
+
+def read_only(values: Sequence[float] | FloatArray) -> FloatArray:
     """The values as an array that cannot be changed."""
     array = np.array(values, dtype=np.float64)
     array.setflags(write=False)

@@ -1,18 +1,19 @@
 """Fitting least squares to a table: the sums, and then any second pass for robust errors."""
 
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from functools import partial
 
 from reference.data.inputs import ColumnLike, Nominal, Ordinal, TableLike, as_table
 from reference.data.pairing import is_dask, require_order
 from reference.exact.rational import Number
 from reference.linear.accumulator import Accumulator, Chunk, summed
-from reference.linear.design import to_evaluate
+from reference.linear.design import Design, Observations, to_evaluate
 from reference.linear.engine.kept_rows import kept_rows
 from reference.linear.engine.moments import moments_of
 from reference.linear.engine.robust import with_sandwich
 from reference.linear.engine.scores import Scorer, ScoreSums, total
-from reference.linear.fit import LinearFit
+from reference.linear.fit import LinearFit, with_warnings
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.statistics.covariance import (
     ErrorOptions,
@@ -111,18 +112,11 @@ def fit_linear(
         ridge=ridge,
     )
     rows = X, y, weights, clusters
-    if (
-        is_dask(X)
-        or asked.kind != "classical"
-        or isinstance(y, ModelFormula)
-        or degree > 1
-        or decimals
-    ):
-        fit = sums._fit(sums._summed(rows))
+    if is_dask(X) or asked.kind != "classical":
+        fit = sums._fit_to(sums._summed(rows))
     else:
-        data = sums._observe(*rows)
-        kept = kept_rows(data, [data.target], **sums._fit_to.keywords)
-        fit = sums._fit(kept[0] if kept else moments_of(data))
+        fit = fit_observed(sums._observe(*rows), **sums._fit_to.keywords)
+    with_warnings(fit)
 
     def scores(
         scorer: Scorer, X: object, y: object, weights: object, clusters: object
@@ -136,6 +130,15 @@ def fit_linear(
 
     design, is_whole = fit.source.design, not is_dask(X)
     return with_sandwich(fit, asked, lambda scorer: summed(partial(scores, scorer), rows))
+
+
+def fit_observed(
+    data: Observations, has_intercept: bool, exact_rank: bool, ridge: Fraction
+) -> LinearFit:
+    """The fit to checked rows. It keeps them if it can, and otherwise their sums."""
+    is_plain = type(design := data.design) is Design and design.degree == 1 and not design.decimals
+    kept = kept_rows(data, [data.target], has_intercept, exact_rank, ridge) if is_plain else []
+    return LinearFit(kept[0] if kept else moments_of(data), has_intercept, exact_rank, ridge)
 
 
 def with_errors(

@@ -10,21 +10,19 @@ import numpy as np
 
 from reference.data.columns import Floats, Numbers, Table
 from reference.exact.digits import BLOCK_ROWS
-from reference.exact.integers import FloatArray, Mask
+from reference.exact.integers import FloatArray
 from reference.linear.design import MAX_TERMS, Design, observe
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.kept_rows import MAX_CELLS as MAX_CELLS
 from reference.linear.engine.kept_rows import KeptRows, kept_rows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.positive import is_best_positive, positive_terms
-from reference.linear.fit import LinearFit
+from reference.linear.engine.solution import Solution
+from reference.linear.fit import LinearFit, predict_together
 from reference.linear.observations import complete_rows
 
 CHUNK_CELLS = 2**22
 """A larger sparse matrix is made dense about so many cells at a time."""
-
-_PREDICTED_CELLS, _PREDICTED_ROWS = 2**15, 8
-"""So many cells are predicted at a time, but no fewer rows, and for all targets at once."""
 
 
 @dataclass(frozen=True)
@@ -49,23 +47,20 @@ def fit_targets(
     exact_rank: bool = False,
 ) -> list[LinearFit]:
     """A fit for each target, with no warning."""
-    sources: Sequence[Moments | KeptRows]
     if isinstance(table, Chunked):
-        sources = reduce(lambda a, b: [*map(add, a, b)], _chunk_moments(table, targets, weights))
+        parts = (
+            _moments(
+                table.take(rows), [y.take(rows) for y in targets], weights and weights.take(rows)
+            )
+            for rows in table.slices()
+        )
+        sources: Sequence[Moments | KeptRows] = reduce(lambda a, b: [*map(add, a, b)], parts)
     else:
         data = complete_rows(table, targets[0], weights, None, False, None)
         used = targets if data.kept is None else [target.take(data.kept) for target in targets]
-        kept = kept_rows(data, used, intercept, exact_rank, Fraction(ridge), table.source)
+        kept = kept_rows(data, used, intercept, exact_rank, Fraction(ridge))
         sources = kept or _moments(data.table, used, data.weights)
     return [LinearFit(source, intercept, exact_rank, Fraction(ridge)) for source in sources]
-
-
-def _chunk_moments(
-    table: Chunked, targets: Sequence[Numbers], weights: Numbers | None
-) -> Iterator[list[Moments]]:
-    for rows in table.slices():
-        part = None if weights is None else weights.take(rows)
-        yield _moments(table.take(rows), [target.take(rows) for target in targets], part)
 
 
 def _moments(table: Table, targets: Sequence[Numbers], weights: Numbers | None) -> list[Moments]:
@@ -104,30 +99,15 @@ def fit_positive(
         fit = without(guess)
         if isinstance(fit.source, KeptRows) and is_best_positive(fit.source, table, weights, guess):
             return fit, guess
-    held = {*range(len(table.names))} - positive_terms(without(set())._solution)
+    held = {*range(len(table.names))} - positive_terms(Solution(without(set()).moments, intercept))
     return without(held), held
 
 
 def predict_targets(fits: Sequence[LinearFit], table: Table | Chunked) -> FloatArray:
     """A column of predictions for each of the fits that `fit_targets` made together."""
-    parts = [table] if isinstance(table, Table) else map(table.take, table.slices())
-    values, outside = zip(*(_predicted(fits, part) for part in parts), strict=True)
-    fits[0]._warn_of(np.concatenate(outside))
-    return np.concatenate(values)
-
-
-def _predicted(fits: Sequence[LinearFit], table: Table) -> tuple[FloatArray, Mask]:
-    """The predictions, and which rows break a dependence."""
-    source, X = fits[0].source, table.matrix
-    if not (isinstance(source, KeptRows) and X is not None):
-        data = fits[0]._new_rows(table)
-        return np.column_stack([fit._mean.rounded(data) for fit in fits]), fits[0]._outside(data)
-    step = max(_PREDICTED_ROWS, _PREDICTED_CELLS // X.shape[1])
-    values = np.vstack([*map(source.solution.predict, np.split(X, range(step, len(X), step)))])
-    for k in np.flatnonzero(np.isnan(values).any(axis=0)).tolist():
-        rows = np.isnan(values[:, k])
-        values[rows, k] = fits[k]._mean.rounded(fits[k]._new_rows(table.take(rows)))
-    return values, source.solution.outside_span(X)
+    return predict_together(
+        fits, [table] if isinstance(table, Table) else map(table.take, table.slices())
+    )
 
 
 def with_zeros(table: Table | Chunked, indices: Collection[int]) -> Table | Chunked:

@@ -8,13 +8,12 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
-from reference.data.columns import Floats
-from reference.data.inputs import as_fitted
 from reference.exact.rational import fraction, rational
 from reference.linear import Design, Gram, LinearFit, Moments, Product
+from reference.linear.design import to_evaluate
+from reference.linear.fitting import fit_observed
 from reference.linear.observations import Dropped
 from reference.linear.old_errors import with_old_errors
-from reference.linear.targets import fit_targets
 from reference.models.sandwich import StoredSandwich, restore_sandwich, store_sandwich
 from reference.models.values import (
     Count,
@@ -108,8 +107,7 @@ def restore_linear(stored: StoredLinear, version: int) -> LinearFit:
     )
     require((ridge := fraction(ratio(stored.ridge))) >= 0, "the ridge is negative")
     if stored.cells:
-        fit = _refitted(stored, design, ridge)
-        return replace(fit, source=replace(fit.source, dropped=dropped))
+        return _refitted(stored, design, ridge, dropped)
     known = {
         name: InputRounding(**msgspec.structs.asdict(own)) for name, own in stored.rounding.items()
     }
@@ -130,14 +128,14 @@ def restore_linear(stored: StoredLinear, version: int) -> LinearFit:
     return replace(fit, sandwich=sandwich)
 
 
-def _refitted(stored: StoredLinear, design: Design, ridge: Fraction) -> LinearFit:
+def _refitted(
+    stored: StoredLinear, design: Design, ridge: Fraction, dropped: Dropped | None
+) -> LinearFit:
     require({*map(len, stored.cells)} == {design.width}, "the rows do not go with the columns")
     X, y, weights = np.hsplit(np.array(stored.cells), [-2, -1])
-    table = as_fitted(X, design.schema)
-    target, counts = Floats(y[:, 0]), Floats(weights[:, 0])
-    (fit,) = fit_targets(table, [target], counts, stored.intercept, ridge, stored.exact_rank)
-    require((fit.source.design, fit.n_rows) == (design, stored.rows), "the rows are not the fit's")
-    return fit
+    data = replace(to_evaluate(design, X, y[:, 0], weights[:, 0]), dropped=dropped)
+    require(len(data) == stored.rows, "the rows are not the fit's")
+    return fit_observed(data, stored.intercept, stored.exact_rank, ridge)
 
 
 def _restore_gram(stored: StoredLinear, design: Design) -> Gram:

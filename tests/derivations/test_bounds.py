@@ -84,8 +84,8 @@ def slack_without_rows(rule, n_rows, *sizes):
     return slack.gain_error(rule, n_rows * 0, *sizes)
 
 
-def always_clear(self, equations):
-    return equations.corner.approximate.norm * self._largest_error < 1
+def always_clear(self, columns):
+    return self._equations(columns).approximate.norm * self._largest_error < 1
 
 
 FAULTS = [
@@ -133,7 +133,7 @@ FAULTS = [
     ("inverse.norms", refinement, "MAX_SKEW", 0.6),
     ("inverse.squared_residual", pivots, "SAFETY", 0.4),
     ("inverse.diagonal", definite, "scales", lambda squares: [0] * len(squares)),
-    ("inverse.far_from_dependent", near_rank.NearRank, "_is_far_from_dependent", always_clear),
+    ("inverse.far_from_dependent", near_rank.NearRank, "_is_clear", always_clear),
     ("fixed_point.carried", digit_matrix, "BASE", 2**21),
     ("fixed_point.no_overflow", digit_matrix, "EXACT_PRODUCTS", 2_048),
     ("fixed_point.no_overflow", digit_matrix, "CARRIES", 1),

@@ -85,7 +85,7 @@ FAULTS = {
     "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
     "a carry is lost": ("least_squares", fixed_point, "_carry_integers", lambda s: s % 2**22),
     "a mix is no mix": ("kept_rows", row_solution, "_irregular", np.zeros),
-    "no row is outside": ("new_rows", span, "_LEAST_ERROR", 1.0),
+    "no row is outside": ("new_rows", span, "LEAST_ERROR", 1.0),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
     "an offset's abs squares": (
         "learned_terms",

@@ -122,9 +122,11 @@ def test_midpoints_catch_a_ball_rounded_by_its_centre(monkeypatch):
 def test_midpoints_catch_the_loss_of_the_rational_solve(monkeypatch):
     def in_balls_only(attempt, max_bits):
         with working_precision(max_bits):
-            return attempt(max_bits)
+            answer = attempt(max_bits)
+            assert answer is not None
+            return answer
 
-    monkeypatch.setattr("reference.linear.fit.settle", in_balls_only)
+    monkeypatch.setattr("reference.exact.reals.settle", in_balls_only)
     with pytest.raises(AssertionError):
         check_midpoints(60)
 

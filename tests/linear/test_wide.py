@@ -168,7 +168,7 @@ def test_products_of_dummies_are_fitted_from_the_rows(intercept, unit):
     fit, sums = fit_linear(X, y, w, intercept), Accumulator(intercept).add(X, y, weights=w).fit()
     assert isinstance(fit.source, kept_rows.KeptRows)
     assert (fit.coef.tolist(), fit.rank) == (sums.coef.tolist(), sums.rank)
-    assert fit._shared_columns == sums._shared_columns
+    assert fit._solver.shared_columns == sums._solver.shared_columns
     assert fit._outside(fit._new_rows(np.r_[X[:2], X[:1] + np.arange(17)])).tolist() == [0, 0, 1]
 
 

@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -49,6 +49,10 @@ class Group:
     write: Callable[..., Mask | bool]
     """Given some rows, room for their digits and the operands' digits, it says which rows fit."""
     operands: Sequence["Group"] = ()
+
+
+_Shared: TypeAlias = dict[tuple[tuple[Column, ...], int], Group]
+"""The powers that a sweep has met. Their digits are found once, for all that is made of them."""
 
 
 def _indicators(variables: Sequence[Levels]) -> Group:
@@ -111,7 +115,7 @@ def _sum(constants: list[fmpq], terms: list[tuple[Integers, Group]]) -> Group:
         for place in range(places - 1, 0, -1):
             out[place - 1] += (carried := np.rint(out[place] * (1 / BASE)))
             out[place] -= carried * BASE
-        return len(stacked) < digits.BLOCK_ROWS  # so that the sums are exact
+        return bool(len(stacked) < digits.BLOCK_ROWS)  # so that the sums are exact
 
     return Group(places, units, write, [group for _, group in terms])
 
@@ -125,26 +129,33 @@ def _kind(column: Numbers) -> str:
     return cells_of(column).dtype.kind
 
 
+def _group(columns: Sequence[Numbers], swept: IndexArray, shared: _Shared) -> Group:
+    """Columns of one kind."""
+    if floats := [column.values for column in columns if isinstance(column, Floats)]:
+        return _floats(lambda rows: np.array([cells[rows] for cells in floats]), swept)
+    if pairs := [column.operands for column in columns if isinstance(column, Products)]:
+        return _product(*(_power(side, 1, swept, shared) for side in zip(*pairs, strict=True)))
+    if sums := [column for column in columns if isinstance(column, Sums)]:
+        terms = [
+            (np.array([x.parts[k][1][d] for x in sums]), _power(operands, d, swept, shared))
+            for k, operands in enumerate(zip(*(x.operands for x in sums), strict=True))
+            for d in range(1, len(sums[0].parts[k][1]))
+        ]
+        return _sum([sum((c[0] for _, c in x.parts), fmpq()) for x in sums], terms)
+    return _integers([column.exact() for column in columns], swept)
+
+
+def _power(columns: tuple[Numbers, ...], degree: int, swept: IndexArray, shared: _Shared) -> Group:
+    if (columns, degree) not in shared:
+        factors = (_power(columns, k, swept, shared) for k in (degree - 1, 1))
+        shared[columns, degree] = (
+            _product(*factors) if degree > 1 else _group(columns, swept, shared)
+        )
+    return shared[columns, degree]
+
+
 def _groups(data: Observations, swept: IndexArray, without: range) -> dict[Group, list[int]]:
     """Groups and their columns of Z: the indicators, y, and the powers of each kind of column."""
-
-    @cache  # so that an operand's digits serve all that is made of it
-    def power(columns: tuple[Numbers, ...], exponent: int) -> Group:
-        if exponent > 1:
-            return _product(power(columns, exponent - 1), power(columns, 1))
-        if sums := [column for column in columns if isinstance(column, Sums)]:
-            terms = [
-                (np.array([x.parts[k][1][degree] for x in sums]), power(operands, degree))
-                for k, operands in enumerate(zip(*(x.operands for x in sums), strict=True))
-                for degree in range(1, len(sums[0].parts[k][1]))
-            ]
-            return _sum([sum((c[0] for _, c in x.parts), fmpq()) for x in sums], terms)
-        if pairs := [column.operands for column in columns if isinstance(column, Products)]:
-            return _product(*(power(side, 1) for side in zip(*pairs, strict=True)))
-        if (matrix := data.table.matrix) is not None and columns == data.table.columns:
-            return _floats(lambda rows: matrix[rows].T.copy(), swept)  # faster than by columns
-        return _cells(columns, swept)
-
     kinds, levels, indicators = defaultdict(list), [], [0]
     for column, span in zip(data.table.columns, data.design.spans, strict=True):
         if not isinstance(column, Levels):
@@ -152,19 +163,16 @@ def _groups(data: Observations, swept: IndexArray, without: range) -> dict[Group
         elif span != without:
             levels.append(column)
             indicators += span
-    target = power.__wrapped__((data.target,), 1)  # a group of its own, even if it is a term too
+    shared: _Shared = {}
+    if kinds and (matrix := data.table.matrix) is not None:  # faster to read than its columns
+        shared[(*data.table.columns,), 1] = _floats(lambda rows: matrix[rows].T.copy(), swept)
+    target = _group([data.target], swept, shared)
     groups = {_indicators(levels): indicators, target: [data.design.width - 1]}
     for members in kinds.values():
         columns, spans = zip(*members, strict=True)
         for k in range(data.design.degree):
-            groups[power(columns, k + 1)] = [span[k] for span in spans]
+            groups[_power(columns, k + 1, swept, shared)] = [span[k] for span in spans]
     return groups
-
-
-def _cells(columns: Sequence[Numbers], swept: IndexArray) -> Group:
-    if floats := [column.values for column in columns if isinstance(column, Floats)]:
-        return _floats(lambda rows: np.array([cells[rows] for cells in floats]), swept)
-    return _integers([column.exact() for column in columns], swept)
 
 
 def _with_operands(groups: Iterable[Group]) -> list[Group]:
@@ -200,7 +208,7 @@ class Sweep:
         for group, columns in groups.items():
             self.units[columns] = group.units
         if data.weights is not None:
-            weights = _cells([data.weights], rows)
+            weights = _group([data.weights], rows, {})
             self.weighted = Lines({_product(x, weights): own for x, own in groups.items()})
             self.weight_unit = weights.units[0]
 

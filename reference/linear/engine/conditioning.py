@@ -5,11 +5,10 @@ import math
 import numpy as np
 from flint import arb, ctx
 
-from reference.errors import InputError
 from reference.exact.balls import refine
 from reference.exact.definite import scaled_floats, scales
 from reference.exact.integers import PRECISION, FloatArray
-from reference.linear.engine.equations import IMPOSSIBLE, Equations
+from reference.linear.engine.equations import Equations
 
 _TRUSTED = 1e-10
 """An eigenvalue this far below the largest still has some five digits in floats."""
@@ -48,8 +47,6 @@ def _from_inverse(equations: Equations, border: FloatArray, largest: float) -> f
     squares = equations.corner.entries.diagonal()
     lengths = np.array([arb(square).sqrt() for square in squares], dtype=object)
     inverse = equations.inverse(ctx.prec).corner * lengths * lengths[:, None]
-    if any(entry < 0 for entry in inverse.diagonal()):
-        raise InputError(IMPOSSIBLE)
     if any(entry.rel_accuracy_bits() <= PRECISION for entry in inverse.diagonal()):
         return None
     trace = sum(inverse.diagonal(), arb(0))

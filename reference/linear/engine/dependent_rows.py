@@ -15,7 +15,7 @@ from reference.exact.integers import FloatArray, Integers
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import as_array, as_mat
 from reference.exact.rational import rational
-from reference.exact.reals import UNDERFLOW_BITS, Precision, settle, to_float
+from reference.exact.reals import UNDERFLOW_BITS, settle_floats
 from reference.linear.design import observe
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.input_rounding import table_rounding
@@ -51,15 +51,13 @@ class DependentRows:
         """Each dependent row's regression on the whole basis, in 53 bits if any is not exact."""
         found, gram = self._found, self._sums.gram
         free, equations = [*found.supports], Equations(gram, found.basis)
-        sides = gram.block(free, found.basis).T
-
-        def attempt(bits: Precision) -> Integers | None:
-            floats = np.array([*map(to_float, equations.solve(sides, bits).flat)], dtype=float)
-            return None if np.isnan(floats).any() else np.array([*map(rational, floats)])
-
-        shares = settle(attempt, UNDERFLOW_BITS) if found.rounded else equations.solve(sides, None)
         null = np.full((len(free), len(self._order)), fmpq(0))
-        null[:, self.basis] = shares.reshape(sides.shape).T
+        if found.rounded:
+            shares = np.full(len(free) * len(self.basis), np.nan)
+            settle_floats(shares, lambda bits: equations.regress(free, bits).T.flat, UNDERFLOW_BITS)
+            null[:, self.basis] = np.reshape([*map(rational, shares)], (len(free), -1))
+        else:
+            null[:, self.basis] = equations.regress(free, None).T
         # With an intercept the shares add up to 1, which their rounding must not spoil.
         own = self._order[[row - 1 for row in free]]
         null[range(len(free)), own] = -null.sum(axis=1) if self._intercept else fmpq(-1)

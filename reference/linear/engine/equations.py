@@ -7,6 +7,7 @@ is the regression of the other columns within the levels (Frisch, Waugh and Love
 
 from collections.abc import Sequence
 from functools import cache, partial
+from typing import cast
 
 import numpy as np
 from flint import fmpq, fmpz_mat
@@ -18,6 +19,7 @@ from reference.exact.integers import Integers
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat, as_array, as_mat, integer_matrix
 from reference.exact.reals import Precision, Real, lift
+from reference.exact.refinement import Preconditioner
 from reference.exact.running import total
 from reference.formulas import least_squares as formulas
 from reference.linear.engine.gram_matrix import Gram
@@ -39,16 +41,16 @@ class Equations:
 
     def __init__(self, gram: Gram, columns: Sequence[int], ridge: fmpq | None = None) -> None:
         self.columns = indices = np.asarray(columns, dtype=np.intp)
-        squares = gram.squares(columns)
+        self.gram, squares = gram, gram.squares(columns)
         is_level = (gram.levels.start <= indices) & (indices < gram.levels.stop) & (squares > 0)
         is_level &= 2 * is_level.sum() > len(indices)  # or it is faster to treat all alike
         self.levels, self.others = np.flatnonzero(is_level), np.flatnonzero(~is_level)
         others = indices[self.others].tolist()
         self.diagonal, corner = squares[self.levels], gram.block(others, others)
         self.border = gram.block(others, indices[self.levels].tolist()).T
-        self._scale = 1
+        self._scale = int(ridge.q) if ridge else 1
         if ridge:  # Everything is scaled, so that it stays whole.
-            added, self._scale = map(int, (ridge.p * gram.denominator, ridge.q))
+            added = int(ridge.p) * gram.denominator
             penalty = np.diag(objects([added * (column > 0) for column in others]))
             corner = formulas.penalised(corner * self._scale, penalty)
             self.diagonal = formulas.penalised(self.diagonal * self._scale, objects([added]))
@@ -58,9 +60,9 @@ class Equations:
         self.inverse = cache(partial(Inverse, self))
 
     @property
-    def is_well_conditioned(self) -> bool:
-        """Whether floats prove that the columns are independent."""
-        return not len(self.levels) and self.corner.approximate is not None
+    def approximate(self) -> Preconditioner | None:
+        """If there is one, floats prove that the columns are independent."""
+        return None if len(self.levels) else self.corner.approximate
 
     @cached_property
     def border_integers(self) -> fmpz_mat:
@@ -72,7 +74,7 @@ class Equations:
         try:
             if not len(self.levels):
                 return as_array(self.corner.solve(as_mat(right, bits), bits))
-            alone = as_mat(right[self.levels] * self._reciprocals(bits), bits)
+            alone = as_mat(right[self.levels] * self.reciprocals(bits), bits)
             rest = self._eliminated(as_mat(right[self.others], bits), as_array(alone), bits)
             within = self.reduced(bits).solve(rest)
         except ZeroDivisionError:
@@ -82,14 +84,22 @@ class Equations:
         result[self.levels] = as_array(alone) - self.means(bits) @ result[self.others]
         return result
 
-    def _reciprocals(self, bits: Precision) -> Integers:
-        one = lift(1, bits)
-        return objects([one / weight for weight in self.diagonal])[:, None]
+    def regress(self, columns: Sequence[int], bits: Precision) -> Integers:
+        """The coefficients of some other columns of Z on these, side by side."""
+        return self.solve(self.gram.block(columns, self.columns.tolist()).T, bits)
+
+    def left_over(self, columns: Sequence[int], coef: Integers, bits: Precision) -> Integers:
+        """The squared length of each residual of that regression."""
+        explained = (coef.T * self.gram.block(columns, self.columns.tolist())).sum(axis=1)
+        return np.asarray(self.gram.squares(columns) - (explained + lift(0, bits)))
+
+    def reciprocals(self, bits: Precision) -> Integers:
+        """D⁻¹'s diagonal, as a column."""
+        return np.asarray(objects([lift(1, bits)]) / self.diagonal[:, None])
 
     def _means(self, bits: Precision) -> Integers:
         """D⁻¹B: each other column's mean in each level."""
-        means: Integers = self._reciprocals(bits) * self.border
-        return means
+        return np.asarray(self.reciprocals(bits) * self.border)
 
     def _reduced(self, bits: Precision) -> Mat:
         """The Gram matrix of the other columns, each less its levels' means."""
@@ -115,28 +125,20 @@ class Inverse:
     """
 
     def __init__(self, equations: Equations, bits: Precision, factor: int = 1) -> None:
-        self._equations, self._bits, self._factor = equations, bits, factor
         self.corner = as_array(equations.reduced(bits).inverse())
-        for entry, squares in zip(
-            self.corner.diagonal(), equations.corner.entries.diagonal(), strict=True
-        ):
-            # No variance inflation is below 1, unless a constraint holds the coefficient.
-            if entry * squares < 1 and not equations.n_constraints:
-                raise InputError(IMPOSSIBLE)
-        self._means = equations.means(bits)
-        self._border = as_array(as_mat(self._means, bits) @ as_mat(-self.corner, bits))
-        # An index of its own for each position, which is negative for a level.
-        index = np.empty(len(equations.levels) + len(equations.others), dtype=np.intp)
-        index[equations.others] = range(len(equations.others))
-        index[equations.levels] = ~np.arange(len(equations.levels))
-        self._index: list[int] = index.tolist()
+        inflations = self.corner.diagonal() * equations.corner.entries.diagonal()
+        if (inflations < 1).any() and not equations.n_constraints:  # which may hold a coefficient
+            raise InputError(IMPOSSIBLE)
+        self._factor, self._means = factor, equations.means(bits)
+        self._reciprocals = equations.reciprocals(bits)[:, 0]
+        border = as_array(as_mat(self._means, bits) @ as_mat(-self.corner, bits))
+        self._rows = np.vstack([self.corner, border])
+        """US⁻¹, with the rows of the others above those of the levels."""
+        self._row_of = np.argsort(np.r_[equations.others, equations.levels]).tolist()
 
     def __getitem__(self, positions: tuple[int, int]) -> Real:
-        i, j = sorted(self._index[position] for position in positions)
-        entry: Real
-        if j >= 0:
-            entry = self.corner[i, j] if i >= 0 else self._border[~i, j]
-        else:
-            own = lift(int(i == j), self._bits) / self._equations.diagonal[~i]
-            entry = own - self._border[~i] @ self._means[~j]
-        return lift(entry * self._factor, self._bits)
+        j, i = sorted(self._row_of[position] for position in positions)
+        if (level := j - len(self.corner)) < 0:
+            return cast(Real, self._rows[i, j] * self._factor)
+        entry = self._reciprocals[level] * (i == j) - self._rows[i] @ self._means[level]
+        return cast(Real, entry * self._factor)

@@ -73,11 +73,7 @@ class Gram:
 
     def entry(self, i: int, j: int) -> int:
         """One numerator."""
-        if i in self.levels:
-            if j in self.levels and i != j:
-                return 0
-            i, j = (0 if i == j else j), i
-        return int(self.sums[i - len(self.levels) * (i >= self.levels.stop), j])
+        return int(self.block([i], [j])[0, 0])
 
     def squares(self, columns: Sequence[int]) -> Integers:
         """The numerators on the diagonal."""

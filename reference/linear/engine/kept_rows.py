@@ -1,34 +1,36 @@
 """A private copy of a small or wide table, from which its sums follow when they are asked for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
+from typing import Self
 
 import numpy as np
+from flint import fmpq
+from numpy.linalg import LinAlgError
 
 from reference.data.columns import (
     Column,
     Feature,
     Floats,
+    Levels,
     Numbers,
-    Rationals,
     Schema,
-    Source,
     Table,
 )
-from reference.errors import LimitError
-from reference.exact.integers import PRECISION, FloatArray, Mask, magnitude
+from reference.data.deferred import cells_of
+from reference.exact.integers import PRECISION, FloatArray, magnitude
 from reference.exact.lazy import cached_property
+from reference.exact.matrices import Mat
 from reference.exact.rational import rational
-from reference.exact.reals import Precision, lift, settle, to_float
+from reference.exact.reals import Precision, Real, lift
 from reference.formulas.impurity import squared_error
-from reference.formulas.inference import r_squared
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import LinearForm
-from reference.linear.engine.row_solution import MAX_BALL_CELLS, Dependent, RowSolution
-from reference.linear.engine.row_systems import OutOfRange
-from reference.linear.observations import Dropped, Observations
+from reference.linear.engine.row_solution import RowSolution, equal_lines
+from reference.linear.engine.row_systems import Dependent, OutOfRange
+from reference.linear.observations import Observations
 from reference.linear.terms import MAX_COLUMNS, MAX_TERMS, Design
 from reference.plain.options.input_rounding import FLOAT32_BITS
 
@@ -45,138 +47,122 @@ _COPIED_CELLS = 2**22
 """A larger table is copied only if it has too many columns for its sums."""
 
 
-@dataclass(frozen=True, eq=False)
-class KeptRows:
-    """The rows of a fit, with its `target` among those of a solution."""
+class KeptRows(RowSolution):
+    """The rows of a fit, which is that to one `target` of the solution.
 
-    names: tuple[str, ...]
-    named: bool
-    solution: RowSolution
-    target: int
-    sources: Sequence[Source]
-    dropped: Dropped | None
+    It answers for a `Solution` where it can, under the same names.
+    """
 
-    @property
-    def n_rows(self) -> int:
-        return len(self.solution.Z)
+    target = 0
+    rounded_columns: Sequence[int] = ()
+
+    def __init__(
+        self,
+        data: Observations,
+        targets: Sequence[Numbers],
+        intercept: bool,
+        exact_rank: bool,
+        ridge: Fraction,
+        last_resort: bool = False,
+    ) -> None:
+        table, self.n_rows, self.dropped = data.table, len(data), data.dropped
+        self.names, self._named = table.names, table.named
+        self.columns = range(1 - intercept, len(table.names) + 1)
+        Z, self._sources = np.empty((len(data), len(table.names) + 1)), [table.source]
+        Z[:, 0], Z[:, 1:] = 1, _floats(table.columns) if table.matrix is None else table.matrix
+        if table.matrix is None:
+            self._sources = [
+                c.source if isinstance(c, Floats) else "float64" for c in table.columns
+            ]
+        weights = None if data.weights is None else _floats([data.weights])[:, 0]
+        bits = FLOAT32_BITS if "float32" in self._sources else PRECISION
+        whole = None if exact_rank else 2.0**bits
+        super().__init__(Z, _floats(targets), weights, intercept, ridge, whole, last_resort)
+
+    def of_target(self, target: int) -> Self:
+        """The fit to another target, which shares all the arrays."""
+        other = copy(self)
+        other.target = target
+        return other
 
     @cached_property
     def design(self) -> Design:
-        return Design(Schema(tuple(map(Feature, self.names)), self.named))
-
-    def cells(self) -> FloatArray:
-        """Each row's terms, target and weight."""
-        rows = self.solution
-        return np.column_stack([rows.Z[:, 1:], rows.Y[:, self.target], rows.w])
-
-    @cached_property
-    def rank(self) -> int:
-        """A ridge leaves the rank unproved, so it is worked out apart."""
-        rows = self.solution
-        return len(rows.dependent_rows(rows.intercept).basis) if rows.ridge else rows.rank
-
-    def rss(self) -> float:
-        rows = self.solution
-        return settle(lambda bits: to_float(rows.rss(self.target, bits)), rows.max_bits)
-
-    def r_squared(self) -> float:
-        """About the mean, if an intercept would add nothing to the rank."""
-        rows = self.solution
-        y, w = (np.array([*map(rational, x)]) for x in (rows.Y[:, self.target], rows.w))
-        tss = w @ (y * y)
-        if rows.intercept or len(rows.dependent_rows(True).basis) == self.rank:
-            tss = squared_error(tss, w @ y, w.sum())
-
-        def attempt(bits: Precision) -> float | None:
-            return to_float(r_squared(rows.rss(self.target, bits), lift(tss, bits)))
-
-        return settle(attempt, rows.max_bits) if tss else np.nan
-
-    def linear_form(self) -> LinearForm:
-        rows, columns = self.solution, range(1 - self.solution.intercept, self.design.width - 1)
-        coef = cache(lambda bits: rows.coef(self.target, bits)[columns.start :])
-        form = LinearForm(self.design, columns, coef, rows.max_bits)
-        vars(form)["words"] = rows.words[:, self.target]
-        return form
-
-    def outside_span(self, data: Observations) -> Mask:
-        X = data.table.matrix
-        if X is None:
-            X = np.column_stack([data.column(j).rounded() for j in range(1, self.design.width - 1)])
-        return self.solution.outside_span(X)
+        return Design(Schema(tuple(map(Feature, self.names)), self._named))
 
     @cached_property
     def moments(self) -> Moments:
-        rows = self.solution
-        columns = tuple(map(Floats, rows.Z.T[1:], self.sources))
-        matrix = rows.Z[:, 1:] if {*self.sources} == {"float64"} else None
-        table = Table(columns, self.names, self.n_rows, matrix=matrix)
-        weights = None if rows.weights is None else Floats(rows.weights)
-        target = Floats(rows.Y[:, self.target])
+        table = Table.of_matrix(self.Z[:, 1:], self.names, self._named, self._sources[0])
+        if len({*self._sources}) > 1:
+            table = Table(tuple(map(Floats, self.Z.T[1:], self._sources)), self.names, self.n_rows)
+        weights = None if self.weights is None else Floats(self.weights)
+        target = Floats(self.Y[:, self.target])
         return moments_of(Observations(self.design, table, target, weights, dropped=self.dropped))
+
+    @property
+    def form(self) -> LinearForm:
+        form = LinearForm(self.design, self.columns, cache(self.coef), self.max_bits)
+        vars(form)["words"] = self.words[:, self.target]
+        return form
+
+    def cells(self) -> FloatArray:
+        """Each row's terms, target and weight."""
+        return np.column_stack([self.Z[:, 1:], self.Y[:, self.target], self.w])
+
+    def coef(self, bits: Precision) -> list[Real]:
+        return self._coef(self.Y[:, [self.target]], bits)[self.columns.start : -1]
+
+    def rss(self, bits: Precision) -> Real:
+        """Σwᵢrᵢ². Different rows that are all independent leave nothing."""
+        rows = np.column_stack([self.Z[:, self.columns.start :], self.Y[:, self.target]])
+        if not self.ridge and self.rank == len(np.unique(equal_lines(rows))):
+            return lift(0, bits)
+        coef = Mat.column([*self.coef(bits), -1], bits)
+        lines = (row.tolist() if bits else [*map(rational, row)] for row in rows)
+        misses = ((Mat.filled((1, len(line)), line, bits) @ coef)[0, 0] for line in lines)
+        squares = (r * r * rational(w) for r, w in zip(misses, self.w, strict=True))
+        return sum(squares, lift(0, bits))
+
+    def tss(self) -> fmpq:
+        """About the mean, if an intercept would add nothing to the rank."""
+        y, w = (np.array([*map(rational, x)]) for x in (self.Y[:, self.target], self.w))
+        is_centred = self.intercept or len(self.dependent_rows(True).basis) == self.rank
+        return fmpq(squared_error(w @ (y * y), w @ y, w.sum()) if is_centred else w @ (y * y))
 
 
 def kept_rows(
     data: Observations,
     targets: Sequence[Numbers],
-    has_intercept: bool,
+    intercept: bool,
     exact_rank: bool,
     ridge: Fraction,
-    source: Source = "float64",
 ) -> list[KeptRows]:
-    """Each target's fit to the columns as they are, or nothing if it is to come from the sums.
-
-    `source` is that of the table's matrix, if it has one.
-    """
-    table, width = data.table, len(data.table.names)
-    is_too_wide, cells = width > MAX_TERMS, len(data) * width
-    if is_too_wide:
-        is_small = len(data) <= MAX_TERMS and width <= MAX_COLUMNS and cells <= MAX_CELLS
+    """Each target's fit to the columns as they are, or nothing if it is to come from the sums."""
+    n_rows, width = len(data), len(data.table.names)
+    if is_too_wide := width > MAX_TERMS:
+        is_small = n_rows <= MAX_TERMS and width <= MAX_COLUMNS
     else:
-        most = len(targets) * MAX_ROWS * (1 + width / _FEW_COLUMNS)
-        is_small = len(data) <= most and cells <= _COPIED_CELLS
-    if not (is_small and cells):
-        return []
-    try:
-        Z, sources = np.empty((len(data), width + 1)), [source] * width
-        Z[:, 0], Z[:, 1:] = 1, _floats(table.columns) if table.matrix is None else table.matrix
-        if table.matrix is None:
-            sources = [c.source if isinstance(c, Floats) else "float64" for c in table.columns]
-        weights = None if data.weights is None else _floats([data.weights])[:, 0]
-        whole = None if exact_rank else 2.0 ** (FLOAT32_BITS if "float32" in sources else PRECISION)
-        solved = partial(RowSolution, Z, _floats(targets), weights, has_intercept, ridge, whole)
-        try:
-            solution = solved()
-        except Dependent:
-            if not is_too_wide:
-                return []
-            solution = solved(last_resort=True)
-    except (OutOfRange, OverflowError):
-        return []
-    except Dependent:
-        raise LimitError(
-            "the rows are so nearly dependent, or the columns so unlike in size, that floats "
-            f"cannot guide the fit; without them its {cells:,} cells are past the limit of "
-            f"{MAX_BALL_CELLS:,}. Scale the columns, or use a larger ridge"
-        ) from None
-    return [
-        KeptRows(table.names, table.named, solution, k, sources, data.dropped)
-        for k in range(len(targets))
-    ]
+        is_small = n_rows <= len(targets) * MAX_ROWS * (1 + width / _FEW_COLUMNS)
+    if is_small and 0 < n_rows * width <= (MAX_CELLS if is_too_wide else _COPIED_CELLS):
+        for last_resort in [False, True] if is_too_wide else [False]:
+            try:
+                rows = KeptRows(data, targets, intercept, exact_rank, ridge, last_resort)
+            except (Dependent, LinAlgError):
+                continue
+            except (OutOfRange, OverflowError):
+                break
+            return [*map(rows.of_target, range(len(targets)))]
+    return []
 
 
 def _floats(columns: Sequence[Column]) -> FloatArray:
     """Columns of float64, float32 or short integers, as a new matrix."""
-    cells = np.empty((len(columns), len(columns[0])))
-    for line, column in zip(cells, columns, strict=True):
-        if isinstance(column, Floats) and column.source != "float16":
-            line[:] = column.values
-        elif (
-            isinstance(column, Rationals)
-            and column.denominator == 1
-            and magnitude(column.numerators) < 2**PRECISION
-        ):
-            line[:] = column.numerators
-        else:
-            raise OutOfRange
-    return cells.T
+    cells = [cells_of(c) for c in columns if not isinstance(c, Levels) and _is_float(c)]
+    if len(cells) < len(columns):
+        raise OutOfRange
+    return np.array(cells, dtype=np.float64).T
+
+
+def _is_float(column: Numbers) -> bool:
+    if isinstance(column, Floats):
+        return column.source != "float16"
+    return column.denominator == 1 and magnitude(column.numerators) < 2**PRECISION

@@ -6,7 +6,6 @@ take the pivots for as long as they are sure, balls take the rest, and rationals
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from typing import TypeVar
 
@@ -14,7 +13,6 @@ import numpy as np
 from flint import arb, fmpq
 
 from reference.data.cells import objects
-from reference.exact.integers import Integers
 from reference.exact.matrices import Mat, as_array, as_mat
 from reference.exact.rational import rational
 from reference.exact.reals import (
@@ -22,6 +20,7 @@ from reference.exact.reals import (
     UNDERFLOW_BITS,
     Precision,
     Real,
+    Undecided,
     lift,
     settle,
     sign,
@@ -31,7 +30,7 @@ from reference.formulas.least_squares import centred_product, eliminated
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.pivots import sure_pivots
-from reference.linear.engine.rank import Dependences, Support, spanned
+from reference.linear.engine.rank import Dependences, Support, combinations_of, spanned
 from reference.linear.engine.term_errors import TermError, TermErrors
 from reference.plain.options.input_rounding import LENGTH_SHARE, PIVOT_SHARE, SPREAD_SHARE
 
@@ -41,13 +40,9 @@ _SPREAD_SHARE, _LENGTH_SHARE = rational(SPREAD_SHARE**2), rational(LENGTH_SHARE*
 _PIVOT_SHARE = rational(PIVOT_SHARE)
 
 
-class _Undecided(Exception):
-    """The balls are too wide for a comparison or a rounding."""
-
-
 def _decided(answer: T | None) -> T:
     if answer is None:
-        raise _Undecided
+        raise Undecided
     return answer
 
 
@@ -94,39 +89,26 @@ class NearRank:
         kept = set(basis)
         supports = {j: own for j, own in exact.supports.items() if kept.issuperset(own)}
         rest = [j for j in others if j not in kept and j not in supports]
-        return self._settled(partial(self._regressed, (*sorted(basis),), rest, supports))
+        return settle(partial(self._regressed, (*sorted(basis),), rest, supports), self._max_bits)
 
     def is_negligible(self, column: int, basis: Sequence[int]) -> bool:
         """Whether rounding explains what a regression on some independent columns leaves."""
 
         def attempt(bits: Precision) -> bool:
-            coef, lengths = self._regressions([column], (*basis,), bits)
+            coef = (equations := self._equations((*basis,))).regress([column], bits)
             v = dict(zip(basis, -coef[:, 0], strict=True)) | {column: lift(1, bits)}
-            return self._is_explained(column, v, lengths[0])
-
-        return self._settled(attempt)
-
-    def _settled(self, compute: Callable[[Precision], T]) -> T:
-        def attempt(bits: Precision) -> T | None:
-            with suppress(_Undecided):
-                return compute(bits)
-            return None
+            return self._is_explained(column, v, equations.left_over([column], coef, bits)[0])
 
         return settle(attempt, self._max_bits)
 
     def _is_clear(self, columns: Sequence[int]) -> bool:
-        equations = self._equations((*columns,))
-        return equations.is_well_conditioned and self._is_far_from_dependent(equations)
-
-    def _is_far_from_dependent(self, equations: Equations) -> bool:
         """Whether one norm shows that no combination Xv of these columns is within its rounding.
 
         The columns are scaled to a squared length below 2. If v has p entries, the allowance is at
         most 2p‖v‖² times the largest error, and ‖Xv‖² is at least ‖v‖²/‖G⁻¹‖.
         """
-        assert equations.corner.approximate is not None
-        norm = rational(equations.corner.approximate.norm)
-        return 2 * len(equations.columns) * norm * self._largest_error < 1
+        T = self._equations((*columns,)).approximate
+        return T is not None and 2 * len(columns) * rational(T.norm) * self._largest_error < 1
 
     def _independent(self, first: list[int], waiting: list[int], rank: int) -> list[int]:
         """The indicators `first`, and those of the waiting columns that the rule keeps."""
@@ -134,7 +116,8 @@ class NearRank:
         sure = sure_pivots(self._gram, first, own, self._equations)
         kept = sure if self._is_clear(sorted(sure)) else first
         own = {j: own[j] for j in sorted(own.keys() - kept)}
-        return kept + self._settled(partial(self._pivots, sorted(kept), own, rank - len(kept)))
+        more = partial(self._pivots, sorted(kept), own, rank - len(kept))
+        return kept + settle(more, self._max_bits)
 
     def _pivots(
         self, kept: list[int], own: dict[int, fmpq], most: int, bits: Precision
@@ -184,19 +167,14 @@ class NearRank:
         self, basis: Support, columns: list[int], supports: dict[int, Support], bits: Precision
     ) -> Dependences:
         """The dependences of some columns, and of others whose exact `supports` are known."""
-        coef, lengths = self._regressions(columns, basis, bits)
-        doubtful = [j for j, length in zip(columns, lengths, strict=True) if not length > 0]
-        if doubtful:
-            supports = supports | _decided(spanned(self._gram, doubtful, basis, self._max_rank))
-        combinations: dict[int, dict[int, Real]] = {}
-        for support, group in Dependences([], supports).by_support().items():
-            solved = self._regressions(group, support, bits)[0]
-            for j, own in zip(group, solved.T, strict=True):
-                combinations[j] = dict(zip(support, own, strict=True))
         equations, positions = self._equations(basis), range(len(basis))
+        lengths = equations.left_over(columns, coef := equations.regress(columns, bits), bits)
+        if doubtful := [j for j, length in zip(columns, lengths, strict=True) if not length > 0]:
+            supports = supports | _decided(spanned(self._gram, doubtful, basis, self._max_rank))
+        combinations = combinations_of(supports, self._equations, bits)
         diagonal: list[Real]
-        if bits == FIRST_BITS and equations.is_well_conditioned:
-            diagonal = [equations.corner.rough_inverse(k) for k in positions]
+        if bits == FIRST_BITS and equations.approximate:
+            diagonal = [*map(equations.corner.rough_inverse, positions)]
         else:
             diagonal = [equations.inverse(bits)[k, k] for k in positions]
         for j, own, length in zip(columns, coef.T, lengths, strict=True):
@@ -210,15 +188,6 @@ class NearRank:
             frozenset(combinations.keys() - supports.keys()),
             {j: {k: _to_53_bits(c) for k, c in own.items()} for j, own in combinations.items()},
         )
-
-    def _regressions(
-        self, columns: list[int], basis: Support, bits: Precision
-    ) -> tuple[Integers, Integers]:
-        """The coefficients of some columns on a basis, and the squared lengths of what is left."""
-        sides = self._gram.block(columns, basis).T
-        coef = self._equations(basis).solve(sides, bits)
-        explained = (coef * sides).sum(axis=0) + lift(0, bits)
-        return coef, self._gram.squares(columns) - explained
 
     def _is_explained(self, column: int, v: Mapping[int, Real], length: Real) -> bool:
         is_short = _at_most(length, _LENGTH_SHARE * self._sums(column, column)[0])
@@ -245,6 +214,5 @@ class NearRank:
 
     def _product_and_spread(self, i: int, j: int) -> tuple[fmpq, fmpq]:
         """The product of two columns: as they are, and each less its mean."""
-        entry = self._gram.entry
-        sums = [*map(fmpq, (entry(i, j), entry(0, i), entry(0, j), entry(0, 0)))]
+        sums = [*map(fmpq, self._gram.block([i, 0], [j, 0]).flat)]
         return sums[0], centred_product(*sums) / sums[3]

@@ -49,11 +49,9 @@ def sure_pivots(
         lengths -= factor[step] ** 2
         lengths[k] = -np.inf
         taken.append(columns[k])
-    system = equations((*sorted(taken),))
-    if len(taken) < len(first) or not system.is_well_conditioned:
+    if len(taken) < len(first) or not (T := equations((*sorted(taken),)).approximate):
         return first
-    assert system.corner.approximate is not None
-    error = residual_error(len(A), system.corner.approximate.norm) / spreads.min()
+    error = residual_error(len(A), T.norm) / spreads.min()
     return taken[: max(len(first), int(np.argmin([*(np.array(margins) > 2 * error), False])))]
 
 

@@ -12,23 +12,21 @@ from reference.linear.engine.kept_rows import KeptRows
 from reference.linear.engine.solution import Solution
 
 
+@np.errstate(all="ignore")
 def is_best_positive(rows: KeptRows, table: Table, weights: Numbers | None, held: set[int]) -> bool:
     """Whether a fit that sees some columns as zeros is sure to be the best with no negative slope.
 
     It is if its other slopes are positive, and the loss rises with each slope that is held.
     """
-    solution, X = rows.solution, table.matrix
-    n_positive = (solution.rounded[1:-1, 0] > 0).sum()
-    if X is None or solution.shared or n_positive + len(held) < len(table.names):
+    X, n_positive = table.matrix, (rows.rounded[1:-1, 0] > 0).sum()
+    if X is None or rows.shared_columns or n_positive + len(held) < len(table.names):
         return False
     X = X[:, [*held]] if weights is None else X[np.ix_(weights.rounded() != 0, [*held])]
-    with np.errstate(all="ignore"):
-        used = np.flatnonzero(solution.rounded[:, 0] != 0).tolist()
-        fitted = products(DoubleWord.exact(solution.Z.T[used]), solution.words[used, :1])
-        pull = DoubleWord.exact(solution.Y) - fitted
-        if solution.weights is not None:
-            pull *= DoubleWord.exact(solution.weights[:, None])
-        return bool((products(DoubleWord.exact(X), pull).rounded() < 0).all())
+    used = np.flatnonzero(rows.rounded[:, 0] != 0).tolist()
+    pull = DoubleWord.exact(rows.Y) - products(DoubleWord.exact(rows.Z.T[used]), rows.words[used])
+    if rows.weights is not None:
+        pull *= DoubleWord.exact(rows.weights[:, None])
+    return bool((products(DoubleWord.exact(X), pull).rounded() < 0).all())
 
 
 def positive_terms(sums: Solution) -> set[int]:

@@ -5,7 +5,8 @@ dependent is then confirmed exactly.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,6 +15,7 @@ from flint import fmpq, fmpz, nmod_mat
 from reference.data.cells import objects
 from reference.exact.integers import Integers
 from reference.exact.matrices import integer_matrix
+from reference.exact.reals import Precision, Real
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import Gram
 
@@ -35,43 +37,52 @@ class Dependences:
     combinations: dict[int, dict[int, fmpq]] = field(default_factory=dict)
     """If there are such columns, every dependent column's coefficients, rounded to 53 bits."""
 
-    def by_support(self) -> dict[Support, list[int]]:
-        """The dependent columns, in groups that can be solved for together."""
-        groups = defaultdict(list)
-        for column, support in self.supports.items():
-            groups[support].append(column)
-        return groups
+
+def by_support(supports: dict[int, Support]) -> dict[Support, list[int]]:
+    """Dependent columns, in groups that can be solved for together."""
+    groups = defaultdict(list)
+    for column, support in supports.items():
+        groups[support].append(column)
+    return groups
 
 
-def exact_dependences(gram: Gram, equations: Equations, max_rank: int) -> Dependences:
+def combinations_of(
+    supports: dict[int, Support], equations: Callable[[Support], Equations], bits: Precision
+) -> dict[int, dict[int, Real]]:
+    """Each dependent column's coefficients on its support."""
+    return {
+        column: dict(zip(support, coef, strict=True))
+        for support, columns in by_support(supports).items()
+        for column, coef in zip(columns, equations(support).regress(columns, bits).T, strict=True)
+    }
+
+
+def exact_dependences(equations: Equations, max_rank: int) -> Dependences:
     """Each column that is a combination of those before it. Eliminated levels come first.
 
-    `max_rank` is the number of different rows, or any more.
+    `max_rank` is the number of different rows, or any more. So many columns span everything.
     """
-    if len(equations.columns) <= max_rank and equations.is_well_conditioned:
+    if len(equations.columns) <= max_rank and equations.approximate:
         return Dependences(equations.columns.tolist(), {})
-    for prime in _primes():
-        found = _modulo(equations, prime)
-        if found is not None and _confirmed(gram, found, max_rank):
-            return found
-    raise AssertionError("the primes have no end")
+    primes = (prime for prime in _primes() if (equations.diagonal % prime).all())
+    guesses = (_modulo(equations, prime) for prime in primes)
+    supports = next(guess for guess in guesses if _confirmed(equations.gram, guess, max_rank))
+    return Dependences([j for j in equations.columns.tolist() if j not in supports], supports)
 
 
 def _primes() -> Iterator[int]:
     return (n for n in range(PRIME, 2, -2) if fmpz(n).is_prime())
 
 
-def _modulo(equations: Equations, prime: int) -> Dependences | None:
-    """The dependences modulo a prime, unless it divides the weight of a level."""
-    if not (equations.diagonal % prime).all():
-        return None
+def _modulo(equations: Equations, prime: int) -> dict[int, Support]:
+    """The dependences modulo a prime that divides no level's weight."""
     columns, levels = (equations.columns[at] for at in (equations.others, equations.levels))
     border = nmod_mat(equations.border_integers, prime)
     reciprocals = objects([pow(weight, -1, prime) for weight in equations.diagonal])
     means = _residues(equations.border * reciprocals[:, None], prime)
     echelon, rank = (_residues(equations.corner.entries, prime) - border.transpose() * means).rref()
     if rank == len(columns):
-        return Dependences(equations.columns.tolist(), {})
+        return {}
     rows = _integers(_residues(np.eye(rank, len(columns), dtype=np.int64), prime) * echelon)
     pivots = (rows != 0).argmax(axis=1)
     free = np.setdiff1d(np.arange(len(columns)), pivots)
@@ -79,12 +90,10 @@ def _modulo(equations: Equations, prime: int) -> Dependences | None:
     null[pivots], null[free, np.arange(len(free))] = rows[:, free], -1
     basis = np.concatenate([levels, columns[pivots]])
     mix = np.vstack([_integers(means * _residues(null, prime)), rows[:, free]])
-    supports = {
+    return {
         int(column): tuple(basis[own != 0].tolist())
         for column, own in zip(columns[free], mix.T, strict=True)
     }
-    independent = [j for j in equations.columns.tolist() if j not in supports]
-    return Dependences(independent, supports)
 
 
 def _residues(entries: Integers, prime: int) -> nmod_mat:
@@ -97,41 +106,33 @@ def _integers(matrix: nmod_mat) -> Integers:
     return entries.reshape(matrix.nrows(), matrix.ncols())
 
 
-def _confirmed(gram: Gram, found: Dependences, max_rank: int) -> bool:
-    """Whether each dependent column's regression on its support leaves exactly nothing."""
-    for support, columns in found.by_support().items():
-        if len(support) == max_rank:  # So many independent columns span everything.
-            continue
-        equations, sides = Equations(gram, support), gram.block(columns, support).T
-        squares = gram.squares(columns)
-        if len(columns) > len(support) > 0 and not len(equations.levels):
-            if not _leave_nothing(equations, sides, sum(squares)):
-                return False
-        elif ((equations.solve(sides, None) * sides).sum(axis=0) != squares).any():
-            return False
-    return True
+def _confirmed(gram: Gram, supports: dict[int, Support], max_rank: int) -> bool:
+    return all(
+        len(support) == max_rank or _leave_nothing(Equations(gram, support), columns)
+        for support, columns in by_support(supports).items()
+    )
 
 
-def _leave_nothing(equations: Equations, sides: Integers, squares: int) -> bool:
-    """Whether the regressions of many columns all fit perfectly, without solving for any.
+def _leave_nothing(equations: Equations, columns: list[int]) -> bool:
+    """Whether the regressions of some columns all fit perfectly. Many need not be solved for.
 
     Their residual sums of squares are not negative, so it is enough that the total is zero. That
     is t = squares − tr(G⁻¹BBᵀ). The integer t·det G is at most `squares` times the product of G's
     diagonal, so it is zero if primes whose product is larger all divide it.
     """
-    gram, side = equations.corner.integers, integer_matrix(sides)
-    outer, size = side * side.transpose(), gram.nrows()
+    if not 0 < (size := len(equations.columns)) < len(columns) or len(equations.levels):
+        return not equations.left_over(columns, equations.regress(columns, None), None).any()
+    side = integer_matrix(equations.gram.block(equations.columns.tolist(), columns))
+    outer, squares = side * side.transpose(), sum(equations.gram.squares(columns))
     bound = squares * int(np.prod(equations.corner.entries.diagonal()))
     for prime in _primes():
         if not bound:
             break
-        try:
-            solved = nmod_mat(gram, prime).solve(nmod_mat(outer, prime))
-        except ZeroDivisionError:
-            continue
-        if (sum(int(solved[i, i]) for i in range(size)) - squares) % prime:
-            return False
-        bound //= prime
+        with suppress(ZeroDivisionError):
+            solved = nmod_mat(equations.corner.integers, prime).solve(nmod_mat(outer, prime))
+            if (sum(int(solved[i, i]) for i in range(size)) - squares) % prime:
+                return False
+            bound //= prime
     return True
 
 
@@ -139,5 +140,5 @@ def spanned(
     gram: Gram, columns: Sequence[int], basis: Sequence[int], max_rank: int
 ) -> dict[int, Support] | None:
     """The supports of some columns, if each is exactly a combination of the independent `basis`."""
-    found = exact_dependences(gram, Equations(gram, [*basis, *columns]), max_rank).supports
+    found = exact_dependences(Equations(gram, [*basis, *columns]), max_rank).supports
     return found if len(found) == len(columns) else None

@@ -18,6 +18,7 @@ from reference.exact.digits import Digits
 from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers, magnitude
 from reference.exact.matrices import Mat, as_array, as_mat, integer_matrix
 from reference.exact.rational import rational
+from reference.exact.reals import Precision
 from reference.exact.refinement import Preconditioner
 from reference.linear.engine.dependent_rows import DependentRows
 
@@ -42,23 +43,41 @@ class OutOfRange(Exception):
     """The cells are too large, too small, or too far apart in size."""
 
 
+class Dependent(Exception):
+    """Floats cannot show that the columns, or the rows of a wide table, are independent."""
+
+
 @dataclass(frozen=True, eq=False)
 class System:
-    """Equations FᵀFz = b. `start` and `times` are as in `Preconditioner.refined`."""
+    """Equations FᵀFz = b for any targets Y, whose results are the coefficients.
+
+    `start` takes the targets' digits. With `times`, it gives what `Preconditioner.refined` needs.
+    """
 
     F: FloatArray
-    start: Integers
+    start: Callable[[Digits], Integers]
     times: Callable[[Integers], Integers]
-    exponents: IndexArray
-    """The results are coefficients, each times 2 to its entry here."""
+    shifts: IndexArray
+    """Each result is too small by 2 to this power, beside what its target is too large by."""
     lengths: FloatArray | None = None
     """Each result's error over ‖Fe‖ is at most this. If None, the results are the unknowns."""
 
-    def refined(self, T: Preconditioner, bits: int) -> tuple[Integers, FloatArray, IndexArray]:
-        """The results, their radii, and the power of two by which both are too large."""
-        values, errors, shift = T.refined(self.start, self.times, bits)
+    def refined(
+        self, Y: FloatArray, T: Preconditioner, bits: int
+    ) -> tuple[Integers, FloatArray, IndexArray]:
+        """The coefficients, their radii, and the power of two by which both are too large."""
+        targets, own = _whole(Y.T)
+        values, errors, shift = T.refined(self.start(np.array(targets)), self.times, bits)
         lengths = T.lengths if self.lengths is None else self.lengths
-        return values, np.outer(lengths, errors), self.exponents + shift
+        return values, np.outer(lengths, errors), own + shift - self.shifts[:, None]
+
+    def eliminated(self, y: FloatArray, bits: Precision) -> Integers:
+        """The coefficients for one target, with no help from floats."""
+        (target, (own,)), size = _whole(y.T), self.F.shape[1]
+        start, both = self.start(np.array(target)), self.times(np.eye(size, dtype=np.int64))
+        z = as_mat(both[:size], bits).solve(as_mat(start[:size], bits))
+        results = as_array(as_mat(start[size:], bits) - as_mat(both[size:], bits) @ z)[:, 0]
+        return np.asarray(results * [fmpq(2) ** e for e in (self.shifts - own).tolist()])
 
     def constrained(self, unknowns: IndexArray, P: Integers) -> "System":
         """The system with further rows P of F, which bear on only some unknowns, and leave b.
@@ -78,13 +97,13 @@ class System:
 
 def by_columns(
     X: FloatArray,
-    Y: FloatArray,
+    n_targets: int,
     w: FloatArray | None,
     penalties: list[Fraction],
     copies: IndexArray,
 ) -> System:
     """(XᵀWX + Λ)β = XᵀWY, where each column stands for so many equal `copies` of itself."""
-    (cells, shifts), (targets, own) = _whole(X.T), _whole(Y.T)
+    cells, shifts = _whole(X.T)
     F, counts, weight_shift = X * np.ldexp(copies, shifts), copies.astype(object)[:, None], 0
     if w is not None:
         weights, (weight_shift,) = _whole(w[None])
@@ -102,7 +121,7 @@ def by_columns(
             digits.multiply(columns, np.array(weights), columns := weighted)
         return long_product(cells, columns)
 
-    is_few = len(copies) ** 2 <= FEW_COLUMNS**2 * len(own)
+    is_few = len(copies) ** 2 <= FEW_COLUMNS**2 * n_targets
     gram = [*digits.carried(moment(np.array(cells)))] if is_few else None
 
     def times(step: Integers) -> Integers:
@@ -112,13 +131,15 @@ def by_columns(
         sums = counts * digits.join(places if gram else moment(digits.carried(places))).T
         return np.vstack([sums if added is None else sums + added * whole, -whole])
 
-    right = counts * digits.join(moment(np.array(targets))).T
-    return System(F, np.vstack([right, right * 0]), times, own - shifts[:, None])
+    def start(targets: Digits) -> Integers:
+        right = counts * digits.join(moment(targets)).T
+        return np.vstack([right, right * 0])
+
+    return System(F, start, times, shifts)
 
 
 def by_rows(
     X: FloatArray,
-    Y: FloatArray,
     w: FloatArray,
     twins: IndexArray,
     intercept: bool,
@@ -133,16 +154,19 @@ def by_rows(
     last equation is taken from each of them. The results are β₀, or else 0, and the slopes.
     """
     rows, group = np.unique(twins, return_inverse=True)
-    (targets, own), weights = _whole(Y.T), objects([*map(rational, w.tolist())])[:, None]
-    totals = np.zeros((len(rows), len(own) + 1), dtype=object)
-    values = digits.join(np.array(targets, dtype=np.int64)).T
-    np.add.at(totals, group, np.hstack([weights * values, weights]))
-    means, weights = totals[:, :-1] / totals[:, -1:], totals[:, -1:]
-    if dependent:
-        parts = rows, dependent.fitted(means, weights), weights
-        rows, means, weights = (part[dependent.basis] for part in parts)
-    cells, (shift,) = _whole(X := X if rows.tolist() == [*range(len(X))] else X[rows], alike=True)
-    added = rational(ridge) * fmpq(4) ** int(shift) / weights
+    basis = dependent.basis if dependent else slice(None)
+    weights = objects([*map(rational, w.tolist())])[:, None]
+
+    def totals(values: Integers) -> Integers:
+        """The sums over each group of twins."""
+        sums = np.zeros((len(rows), values.shape[1]), dtype=object)
+        np.add.at(sums, group, values)
+        return sums
+
+    joint = totals(weights)
+    X = X if len(rows) == len(X) and not dependent else X[rows[basis]]
+    cells, (shift,) = _whole(X, alike=True)
+    added = rational(ridge) * fmpq(4) ** int(shift) / joint[basis]
     F = np.zeros((len(X), X.shape[1] + len(X) * bool(ridge)))  # Each copy of a wide table is slow.
     np.multiply(X, np.ldexp(1.0, shift), out=F[:, : X.shape[1]])
     np.fill_diagonal(F[:, X.shape[1] :], _roots(added[:, 0]))
@@ -159,15 +183,20 @@ def by_rows(
         sums = digits.join(long_product(cells, digits.carried(places))).T
         return stacked(sums + added * a.astype(object), digits.join(-places).T)
 
-    start = stacked(means, np.zeros((X.shape[1], len(own)), dtype=object))
-    exponents = own - np.r_[0, np.full(X.shape[1], shift)][:, None]
+    def start(targets: Digits) -> Integers:
+        means = totals(weights * digits.join(targets.astype(np.int64)).T) / joint
+        means = dependent.fitted(means, joint)[basis] if dependent else means
+        return stacked(means, np.zeros((X.shape[1], means.shape[1]), dtype=object))
+
     lengths = np.r_[norm(F[-1]) * intercept, np.ones(X.shape[1])]
-    return System(F[: len(F) - intercept].T, start, times, exponents, lengths)
+    return System(
+        F[: len(F) - intercept].T, start, times, np.r_[0, np.full(X.shape[1], shift)], lengths
+    )
 
 
 def dependent_columns(
     X: FloatArray, system: System, intercept: bool
-) -> tuple[IndexArray, IndexArray, Integers] | None:
+) -> tuple[IndexArray, IndexArray, Integers]:
     """The columns that are exact combinations of earlier ones, and constraints that share slopes.
 
     These are rows P over the columns that take part, as `System.constrained` takes them. Floats
@@ -181,14 +210,14 @@ def dependent_columns(
     shares = abs(solve(R[:rank, :rank], R[:rank, rank:])).max(axis=1, initial=0)
     part = np.sort(np.r_[order[:rank][shares > _SUSPECT_SHARE], order[rank:]])
     if not 0 < len(part) <= MAX_SUSPECTS:
-        return None
+        raise Dependent
     cells, shifts = _whole(X.T[part])
     vectors, count = integer_matrix(digits.join(long_product(cells, np.array(cells)))).nullspace()
     if count < is_free.sum():
-        return None
+        raise Dependent
     null = as_array(Mat(vectors))[:, :count].T
     free = part[-1 - (null[:, ::-1] != 0).argmax(axis=1)]
-    scales = [fmpq(2) ** int(e) for e in shifts - system.exponents[part, 0]]
+    scales = [fmpq(2) ** int(e) for e in shifts + system.shifts[part]]
     P = null * scales * (part >= intercept).astype(int).tolist()
     P /= abs(P).max(axis=1, keepdims=True)
     balance = inv(qr(P.astype(np.float64).T, mode="r")).T * lengths.mean()

@@ -9,20 +9,20 @@ from flint import fmpq
 
 from reference.errors import InputError
 from reference.exact import reals
-from reference.exact.integers import Integers, Mask, magnitude
+from reference.exact.integers import Integers, magnitude
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat, as_array, as_mat
 from reference.exact.reals import Precision, Real, lift, sign
 from reference.formulas import least_squares
 from reference.formulas.impurity import squared_error
-from reference.linear.design import Observations
 from reference.linear.engine.conditioning import condition_number
 from reference.linear.engine.constraints import Substituted, constrained
 from reference.linear.engine.equations import IMPOSSIBLE, Equations, Inverse
 from reference.linear.engine.moments import Moments
 from reference.linear.engine.near_rank import NearRank
-from reference.linear.engine.rank import Dependences, exact_dependences, spanned
-from reference.linear.engine.span import Span
+from reference.linear.engine.prediction import LinearForm
+from reference.linear.engine.rank import Dependences, combinations_of, exact_dependences, spanned
+from reference.linear.engine.span import Span, span_of
 from reference.linear.engine.term_errors import TermErrors, term_errors
 
 T = TypeVar("T")
@@ -80,6 +80,11 @@ class Solution:
         """The fit to any columns of Z, in rising order."""
         return Solution(self.moments, 0 in columns, self.exact_rank, self.ridge, columns)
 
+    @property
+    def form(self) -> LinearForm:
+        """The predictions."""
+        return LinearForm(self.moments.design, self.columns, self.coef, self.max_bits)
+
     def sums(self) -> tuple[Integers, Integers, Integers]:
         """The numerators of XᵀWX, XᵀWy and yᵀWy."""
         columns, y, block = self.columns, [self._target], self._gram.block
@@ -109,7 +114,7 @@ class Solution:
     @cached_property
     def estimable(self) -> list[int]:
         """The positions in no dependence. A constant column leaves the intercept estimable."""
-        supports = self.dependences.by_support()
+        supports = {*self.dependences.supports.values()}
         involved = {column for support in supports if support != (0,) for column in support}
         return [k for k in self.basis if self.columns[k] not in involved]
 
@@ -122,6 +127,8 @@ class Solution:
     @cached_property
     def shared_columns(self) -> list[int]:
         """The columns of Z that are exact combinations of others, and not constant."""
+        if self.ridge:  # It leaves them nothing to share.
+            return []
         found = self.dependences
         return sorted({j for j, support in found.supports.items() if any(support)} - found.rounded)
 
@@ -161,15 +168,12 @@ class Solution:
             if supports[column] != (0,) or entry[column]  # A constant is as good as absent.
         )
 
-    def outside_span(self, data: Observations) -> Mask:
-        """Which new rows break a dependence, so that the data cannot tell their predictions."""
-        if self.ridge or self.rank == len(self.columns):
-            return np.zeros(len(data), dtype=bool)
-        return self._span.outside(data)
-
     @cached_property
-    def _span(self) -> Span:
-        return Span(self.moments, self.dependences, self._equations, self.max_bits)
+    def span(self) -> Span | None:
+        """What new rows must keep to, or the data cannot tell their predictions."""
+        if self.ridge or self.rank == len(self.columns):
+            return None
+        return span_of(self.moments, self.dependences, self._equations, self.max_bits)
 
     @cached_property
     def _near(self) -> NearRank:
@@ -181,7 +185,7 @@ class Solution:
         terms = self.moments.design.terms
         indicators = {j for j in self._nonzero if not j or terms[j - 1].code is not None}
         order = sorted(self._nonzero, key=lambda j: j not in indicators)
-        exact = exact_dependences(self._gram, self._equations(tuple(order)), self._max_rank)
+        exact = exact_dependences(self._equations(tuple(order)), self._max_rank)
         exact.supports.update(dict.fromkeys(sorted({*self.columns}.difference(order)), ()))
         if self.exact_rank or self.ridge:
             return exact
@@ -208,16 +212,10 @@ class Solution:
 
     def _dependent_columns(self, bits: Precision) -> Integers:
         """C, such that `_combinations` are the independent columns times C."""
-        found = self.dependences
-        row = {column: k for k, column in enumerate(self._independent.columns.tolist())}
-        place = {column: k for k, column in enumerate(self._combinations)}
-        mix = np.full((len(row), len(place)), lift(0, bits), dtype=object)
-        for support, columns in found.by_support().items():
-            if not support:
-                continue
-            solved = self._equations(support).solve(self._gram.block(columns, support).T, bits)
-            mix[np.ix_([row[j] for j in support], [place[j] for j in columns])] = solved
-        return mix
+        supports = {column: self.dependences.supports[column] for column in self._combinations}
+        found, zero = combinations_of(supports, self._equations, bits), lift(0, bits)
+        basis = self._independent.columns.tolist()
+        return np.array([[found[j].get(k, zero) for k in basis] for j in supports]).T
 
     # The fit
 

@@ -7,7 +7,7 @@ interactions and its functions. Each of them takes the column's relative error.
 from collections import defaultdict
 from collections.abc import Hashable
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from flint import fmpq
@@ -38,39 +38,31 @@ TermErrors = dict[int, dict[Hashable, TermError]]
 
 def term_errors(moments: Moments) -> TermErrors:
     design, errors = moments.design, defaultdict[int, dict[Hashable, TermError]](dict)
-    of_column, of_function = _column_errors(moments), _error(_FUNCTION_VALUE, 1)
+    records = moments.rounding_by_name()
+    own = {v.name: span.start for v, span in zip(design.variables, design.spans, strict=True)}
+
+    @cache
+    def mean_square(name: str) -> Fraction | int:
+        record, entry = records[name], moments.gram.entry
+        if not (SHORT_DIGITS < record.digits < FULL_DIGITS or record.step > LEAST_STEP):
+            return 1  # Its errors do not depend on its size.
+        if name in own:
+            return Fraction(entry(own[name], own[name]), entry(0, 0))
+        return Fraction(100) ** (record.last_place + record.digits - 1)  # by its first digit
+
     for index, (span, variable) in enumerate(zip(design.spans, design.variables, strict=True)):
         for source, power, is_factor in () if variable.levels else design.origins(index):
-            error = of_column.get(source) if isinstance(source, str) else of_function
-            if error is None:
-                continue
-            for degree, column in enumerate(span, 1):
-                # Within a sum or a function, the same relative error is only a guess.
-                growth = (power * degree) ** 2
-                if growth == 1 and is_factor:
-                    errors[column][source] = error
-                else:
-                    known = error.known * growth if is_factor else fmpq(0)
-                    errors[column][source] = TermError(known, error.guessed * growth)
+            record = records[source] if isinstance(source, str) else _FUNCTION_VALUE
+            for degree, column in enumerate(span if record.digits else (), 1):
+                size = mean_square(source) if source in records else 1
+                errors[column][source] = _error(record, size, power * degree, is_factor)
     return dict(errors)
 
 
-def _column_errors(moments: Moments) -> dict[str, TermError]:
-    """The error of each of the user's columns that may have been rounded."""
-    gram, design, errors = moments.gram, moments.design, {}
-    own = {v.name: span.start for v, span in zip(design.variables, design.spans, strict=True)}
-    for name, record in moments.rounding_by_name().items():
-        if SHORT_DIGITS < record.digits < FULL_DIGITS or record.step > LEAST_STEP:
-            # Where the column is no term, its first digit gives its size.
-            mean_square = Fraction(100) ** (record.last_place + record.digits - 1)
-            if name in own:
-                mean_square = Fraction(gram.entry(own[name], own[name]), gram.entry(0, 0))
-            errors[name] = _error(record, mean_square)
-        elif record.digits:
-            errors[name] = _error(record, 1)
-    return errors
-
-
 @lru_cache  # Most columns have one of a few records, whose errors do not depend on their size.
-def _error(record: InputRounding, mean_square: Fraction | int) -> TermError:
-    return TermError(*map(rational, record.errors(Fraction(mean_square))))
+def _error(
+    record: InputRounding, mean_square: Fraction | int, power: int, is_factor: bool
+) -> TermError:
+    """Within a sum or a function, the same relative error is only a guess."""
+    known, guessed = (rational(x) * power**2 for x in record.errors(Fraction(mean_square)))
+    return TermError(known if is_factor else fmpq(0), guessed)
