@@ -2,14 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import dropwhile, islice, repeat
 
-import numpy as np
-
-from reference.data.columns import Levels
-from reference.data.files.decimals import CellBlock, Decimals
+from reference.data.files.decimals import CellBlock
 from reference.data.files.doubts import Doubt, Options
 from reference.data.files.layout import TableLayout
 from reference.data.files.notation import readings
@@ -25,9 +22,6 @@ _TOTALS = (
 
 _INITIALS = "".join(word[0] for word in _TOTALS.split("|"))
 _TOTAL = re.compile(rf"\s*+({_TOTALS}) ?:? *+(?:{SEPARATOR}|$)", re.IGNORECASE)
-
-_LEAST_TERMS, _AGREEMENT = 3, 1e-12
-"""With fewer terms, 0, 1, 2, 3 would end in a total. A spreadsheet's sum has some 15 digits."""
 
 
 def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
@@ -75,32 +69,6 @@ def refuse_nameless(block: CellBlock, layout: TableLayout) -> None:
             if cell.strip():
                 problem = f"line {line} has {quoted(cell)} in column {column + 1}"
                 raise Doubt(f"{problem}, which has no name", layout.renaming, {"columns": ...})
-
-
-class RunningSums:
-    """Notices a last row that is the sum of the others, though nothing labels it so."""
-
-    def __init__(self, n_columns: int) -> None:
-        self.sums, self.terms, self.last = np.zeros((3, n_columns))
-
-    @np.errstate(all="ignore")
-    def add(self, columns: Iterable[Decimals | Levels]) -> None:
-        """A column with a negative number gets the sum NaN, since chance could meet its sum."""
-        for index, column in enumerate(columns):
-            if isinstance(column, Levels) or np.isnan(self.sums[index]) or column.negative.any():
-                values = np.array([np.nan])
-            else:
-                values = np.minimum(column.digits, 1e300).astype(float) * 10.0**column.powers
-            self.sums[index] += values.sum()
-            self.terms[index] += np.count_nonzero(values)
-            self.last[index] = -1 if column.missing[-1] else values[-1]
-
-    @np.errstate(all="ignore")
-    def end_in_totals(self) -> bool:
-        """Whether most of the last row's numbers are sums: two, or one beside an empty cell."""
-        agrees = abs(self.sums / self.last - 2) < 2 * _AGREEMENT
-        n_sums = np.count_nonzero(agrees & (self.terms > _LEAST_TERMS))
-        return bool(2 * n_sums >= sum(self.last >= 0) and n_sums + any(self.last < 0) >= 2)
 
 
 def _checked(

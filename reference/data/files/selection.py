@@ -51,6 +51,8 @@ class Sample:
     column: int
     name: str
     role: str
+    is_needed: bool
+    """Whether the model cannot do without a value in this column."""
     declared: Feature | None
     missing_words: frozenset[str]
     stated: str = "other"
@@ -167,6 +169,8 @@ def select(
     declared = {layout.find(name): Feature(name, "nominal") for name in levels}
     declared |= _declarations(layout, reading, request) | known
 
+    fitting = request.get("fitting")
+
     def sample(column: int, role: str) -> Sample:
         name, (stated, order) = layout.names[column], types.get(column, StatedType())
         own = declared.get(
@@ -175,7 +179,8 @@ def select(
         own = Feature(name, "nominal") if role == "groups" else own
         is_text = stated == "text" and not (own and own.kind == "quantitative")
         words = reading.missing_words(frozenset()) if is_text else reading.missing_words()
-        return Sample(column, name, role, own, words, stated)
+        is_needed = fitting == "linear" or (fitting == "tree" and role != "feature")
+        return Sample(column, name, role, is_needed, own, words, stated)
 
     return [*(sample(c, "feature") for c in features), *(sample(c, r) for r, c in places.items())]
 

@@ -16,13 +16,13 @@ from reference.data.files.decimals import CellBlock, Decimals
 from reference.data.files.doubts import Doubt, FileError, Options, all_doubts, merged
 from reference.data.files.kinds import survey
 from reference.data.files.layout import find_layout
-from reference.data.files.missing import IncompleteRows
 from reference.data.files.notation import BadCell, Notation, evident_mark
 from reference.data.files.options import SEPARATOR, Mark, Reading, listing, quoted
 from reference.data.files.parquet import parquet_source
-from reference.data.files.rows import RunningSums, blocks, refuse_nameless, unskipped
+from reference.data.files.rows import blocks, refuse_nameless, unskipped
 from reference.data.files.selection import Sample, TableRequest, select, wanted_names
 from reference.data.files.source import Source, unpacked
+from reference.data.files.tally import RunningSums, Tally, incomplete
 from reference.data.files.text import text_source
 from reference.data.files.workbook import workbook_source
 from reference.display.text import counted
@@ -105,16 +105,14 @@ class TableFile:
         self, name: str, source: Source, reading: Reading, request: TableRequest, whole: bool
     ):
         self.name, self.delimiter, self._source = name, source.delimiter, source
-        self._reading, self._request, self._n_missing = reading, request, Counter[Sample]()
+        self._reading, self._request = reading, request
         self._has_model = bool(request.get("schema"))
         self._has_target = bool(request.get("target") or request.get("choose"))
         self.explaining: Callable[[], AbstractContextManager[None]] = nullcontext
         """Surrounds work on the rows, to add the file's other doubts to any that it raises."""
         self.nested = [column for column, kind in source.types.items() if kind.name == "nested"]
         """The columns whose cells have no text, such as Parquet's lists."""
-        self.n_rows = 0
-        """Those read so far, with any that were left out for a missing value."""
-        self._incomplete, self._skipped = IncompleteRows(), Counter[str]()
+        self._tally, self._skipped = Tally(), Counter[str]()
         wanted = wanted_names(reading, request)
         self.layout = layout = find_layout(
             unskipped(source, reading), reading, wanted, bool(source.types)
@@ -131,10 +129,15 @@ class TableFile:
         for s, notation in self._notations.items():
             if fitted is not None and s.declared and s.column not in exempt and s.role != "weights":
                 doubts += s.change_of_unit(notation.unit, fitted.get(s.declared.name))
-            if not s.values and self._needs(s) and self._has_target:
+            if not s.values and s.is_needed and self._has_target:
                 doubts.append(Doubt(f"column {quoted(s.name)} has no value at all", *s.leaving_out))
         if doubts:
             raise FileError(doubts)
+
+    @property
+    def n_rows(self) -> int:
+        """The rows read so far, with any that were left out for a missing value."""
+        return self._tally.n_rows
 
     def chunks(self, rows: int | None = None) -> Iterator[Dataset]:
         """The table from its top, some rows at a time.
@@ -165,7 +168,7 @@ class TableFile:
             The block has every column, and also the rows that the chunk leaves out.
         """
         for block, columns in self._parsed(rows):
-            yield self._without_incomplete(self._dataset(block.lines, columns)), block
+            yield self._dataset(block.lines, columns), block
 
     def read(self) -> Dataset:
         """The whole table.
@@ -175,8 +178,7 @@ class TableFile:
         Dataset
             All the rows, with remarks on what was read.
         """
-        whole = self._without_incomplete(self._whole([*self._readers]))
-        return replace(whole, remarks=self.remarks, units=self.units)
+        return replace(self._whole([*self._readers]), remarks=self.remarks, units=self.units)
 
     def features(self, names: Collection[str]) -> Dataset:
         """Some of the features, whole, with the rows that lack a value too.
@@ -191,7 +193,8 @@ class TableFile:
         Dataset
             Those columns in every row, with no target or weights.
         """
-        return self._whole([s for s in self._readers if s.role == "feature" and s.name in names])
+        chosen = [s for s in self._readers if s.role == "feature" and s.name in names]
+        return self._whole(chosen, keep_all=True)
 
     def for_model(self, schema: Schema) -> Table:
         """The columns that some model needs, whole, whichever of them are in use here.
@@ -211,11 +214,11 @@ class TableFile:
                 TableFile(self.name, self._source, self._reading, {"schema": schema}, True).read().X
             )
 
-    def _whole(self, samples: Sequence[Sample]) -> Dataset:
+    def _whole(self, samples: Sequence[Sample], keep_all: bool = False) -> Dataset:
         parts = ((b.lines, {s: found[s] for s in samples}) for b, found in self._parsed(None))
         lines, pieces = zip(*parts, strict=True)
         columns = {s: _joined([piece.pop(s) for piece in pieces]) for s in samples}
-        return self._dataset([*chain(*lines)], columns)
+        return self._dataset([*chain(*lines)], columns, keep_all)
 
     def _rehearse(self, advice: Options) -> None:
         """Read to the end under some advice, which must not skip most of the rows."""
@@ -236,7 +239,9 @@ class TableFile:
         layout, kinds, used = self.layout, dict[str, list[str]](), {s.name for s in self._samples}
         for sample, reader in self._readers.items():
             kind, detail = reader.description if sample.values else ("empty", "")
-            count = f"{n:,} missing" if sample.values and (n := self._n_missing[sample]) else ""
+            count = (
+                f"{n:,} missing" if sample.values and (n := self._tally.n_missing[sample]) else ""
+            )
             count += ", counting NA" * (
                 kind == "nominal" and "NA" in sample.missing_words & {*sample.counts}
             )
@@ -246,8 +251,8 @@ class TableFile:
         kinds["not used"] = ["the row names"] * (layout.row_names is not None) + unused
         kinds["taken for a title"] = [f"line {line}" for line in layout.title]
         kinds["rows skipped"] = [f"{count:,} ({kind})" for kind, count in self._skipped.items()]
-        kinds["rows that lack a needed value"] = [str(self._incomplete)] * (
-            self._incomplete.count > 0
+        kinds["rows that lack a needed value"] = [self._tally.lacking] * (
+            self._tally.n_incomplete > 0
         )
         rows = counted(self.n_rows, "row")
         lines = (f"  {k}: {listing([*dict.fromkeys(each)])}" for k, each in kinds.items() if each)
@@ -265,22 +270,20 @@ class TableFile:
             raise Doubt("there are no rows below the header")
 
     def _parsed(self, rows: int | None) -> Iterator[tuple[CellBlock, _Columns]]:
-        self.n_rows, self._n_missing, sums = 0, Counter(), RunningSums(len(self._readers))
-        sizes, may_drop = repeat(rows or self._chunk_rows), self._request.get("drop_missing")
-        self._incomplete = incomplete = IncompleteRows()
+        self._tally = tally = Tally()
+        sums, sizes = RunningSums(len(self._readers)), repeat(rows or self._chunk_rows)
+        may_drop = self._request.get("drop_missing")
         with self.explaining():
             for block in self._kept.pop() if self._kept else self._blocks(sizes):
-                sums.add((columns := self._columns(block)).values())
-                self.n_rows += len(block.lines)
-                incomplete.add(
-                    block.lines, {s: columns[s].missing for s in columns if self._needs(s)}
-                )
-                if may_drop or not incomplete.count:  # or else read on, only to count
+                columns = self._columns(block)
+                sums.add(columns.values())
+                tally.add(block.lines, columns)
+                if may_drop or not tally.n_incomplete:  # or else read on, only to count
                     yield block, columns
-            if incomplete.count and not may_drop:
+            if tally.n_incomplete and not may_drop:
                 n_features = sum(sample.role == "feature" for sample in self._samples)
-                raise FileError([*incomplete.doubts(self.n_rows, n_features, self._request)])
-            if incomplete.count == self.n_rows and self._has_target:
+                raise FileError([*tally.doubts(n_features, self._request)])
+            if tally.n_incomplete == tally.n_rows and self._has_target:
                 raise Doubt("\n".join(["every row has a missing value", *self.remarks[1:]]))
             if sums.end_in_totals() and not (self._has_model or self._reading.keep_totals):
                 problem = f"line {block.lines[-1]} looks like a totals row: it holds the sums above"
@@ -291,7 +294,6 @@ class TableFile:
         for sample, reader in self._readers.items():
             try:
                 columns[sample] = values = reader.read(block, sample.column)
-                self._n_missing[sample] += int(np.count_nonzero(values.missing))
                 if sample.role == "weights" and isinstance(values, Decimals):
                     for row in np.flatnonzero(values.negative & (values.digits > 0)).tolist():
                         raise BadCell(row, "is negative, which a weight cannot be")
@@ -301,17 +303,12 @@ class TableFile:
             raise FileError(doubts)
         return columns
 
-    def _needs(self, sample: Sample) -> bool:
-        """Whether the model cannot do without a value in this column."""
-        fitting = self._request.get("fitting")
-        return fitting == "linear" or (fitting == "tree" and sample.role != "feature")
-
-    def _dataset(self, lines: Sequence[int], parsed: _Columns) -> Dataset:
-        columns: dict[Sample, Column] = {}
-        for s, column in parsed.items():
-            columns[s] = (
-                column if isinstance(column, Levels) else column.exact(s.stated == "float32")
-            )
+    def _dataset(self, lines: Sequence[int], parsed: _Columns, keep_all: bool = False) -> Dataset:
+        """The columns in their roles, less the rows that lack a needed value unless `keep_all`."""
+        columns: dict[Sample, Column] = {
+            s: column if isinstance(column, Levels) else column.exact(s.stated == "float32")
+            for s, column in parsed.items()
+        }
         features = [
             sample for sample in self._samples if sample.role == "feature" and sample in parsed
         ]
@@ -320,13 +317,9 @@ class TableFile:
         by_role, names = {s.role: c for s, c in columns.items()}, {s.role: s.name for s in columns}
         y, weights, groups = map(by_role.get, ("target", "weights", "groups"))
         target, weighing = names.get("target"), names.get("weights")
-        return Dataset(X, y, weights, groups, np.array(lines), self.name, target, weighing)
-
-    def _without_incomplete(self, data: Dataset) -> Dataset:
-        features = data.X.columns if self._request.get("fitting") == "linear" else ()
-        needed = (data.y, data.weights, data.groups, *features) if self._incomplete.count else ()
-        incomplete = np.any([column.missing for column in needed if column is not None], axis=0)
-        return data.take(~incomplete) if incomplete.any() else data
+        data = Dataset(X, y, weights, groups, np.array(lines), self.name, target, weighing)
+        lacking = incomplete(columns)
+        return data.take(~lacking) if lacking.any() and not keep_all else data
 
 
 @contextmanager
