@@ -71,10 +71,8 @@ OPTIONS = {
 
 ROUTES = {
     "linear.stochastic.steps.FEW_TERMS": [0],
-    "linear.stochastic.steps.BLOCK_STEPS": [2, 4],
-    "linear.stochastic.steps._BATCH": [2],
-    "linear.stochastic.steps._MAP_STEPS": [2, 3],
-    "linear.stochastic.steps._MAP_BATCH": [5],
+    "linear.stochastic.steps.BLOCK_STEPS": [1, 2, 3],
+    "linear.stochastic.steps.BATCH_STEPS": [5],
 }
 
 

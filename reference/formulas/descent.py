@@ -32,13 +32,13 @@ def sgd_step(coef: V, row: RowLike[V, F], target: F, step: F) -> V:
     return coef + row * (step * (target - row.T @ coef))
 
 
-def block_step(coef: M, rows: M, targets: M, scaled_inverse: M) -> M:
-    """β + αXᵀr, which takes a step on each of the rows X in turn.
+def block_step(coef: M, moves: M, solved_rows: M, solved_targets: M) -> M:
+    """β + αXᵀr, which takes a step on each of the rows X in turn. `moves` is αXᵀ.
 
     r holds the residuals that those steps meet, and solves (I + αT)r = Y − Xβ, where T is the part
-    of XXᵀ below its diagonal. `scaled_inverse` is α(I + αT)⁻¹.
+    of XXᵀ below its diagonal. The last two arguments are X and Y, each times (I + αT)⁻¹.
     """
-    return coef + rows.T @ (scaled_inverse @ (targets - rows @ coef))
+    return coef + moves @ (solved_targets - solved_rows @ coef)
 
 
 def residual_factor(step: F, squared_norm: F) -> F:
