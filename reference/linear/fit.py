@@ -303,7 +303,7 @@ class LinearFit:
         AnovaTable
         """
         fit = self._inferring("analyses of variance", classical=True)
-        return report.anova(fit, choice("kind", kind, ANOVA_KINDS), Shown.of(digits))
+        return Tests(fit, Shown.of(digits)).anova(choice("kind", kind, ANOVA_KINDS))
 
     def influence(
         self, X: TableLike, y: ColumnLike | None = None, weights: ColumnLike | str | None = None

@@ -333,8 +333,6 @@ class Covariance:
 
     def _constant(self, bits: Precision) -> Mat:
         """The combination of the active columns that is nearest to a column of ones."""
-        if self.solution.has_intercept:
-            return Mat.column([1] + [0] * (len(self.columns) - 1), bits)
         return self.solution.solve(self.sums(self.columns, [0], bits), bits)
 
     def _lift(self, bits: Precision) -> Mat:

@@ -172,23 +172,28 @@ def variance_inflation(fit: Covariance, position: int, rounding: Rounding) -> fl
 def _influence(fit: Covariance, w: Real, e: Real, h: Real, bits: Precision) -> Figures:
     if fit.perfect or h == 1:
         return to_float(h), math.nan, math.nan, math.nan
-    variance, others = fit.error_variance(bits), formulas.deleted_rss(fit.rss(bits), w, e, h)
     if (side := sign(e)) is None:
         return None
 
-    def scaled(variance: Real) -> float | None:
+    def scaled(rss: Real, df: int) -> float | None:
+        """The residual over its standard error, by this estimate of σ²."""
+        if not df or rss == 0:
+            return side * math.inf if df else math.nan
+        variance = mean_square(rss, lift(df, bits))
         size = TO_FLOAT.root(formulas.studentized_squared(w, e, h, variance))
         return None if size is None else side * size + 0.0
 
-    studentized: float | None = math.nan  # if the other rows leave no degree of freedom
-    if fit.residual_df > 1 and others == 0:
-        studentized = side * math.inf
-    elif fit.residual_df > 1:
-        studentized = scaled(mean_square(others, lift(fit.residual_df - 1, bits)))
+    rss, df, rank = fit.rss(bits), fit.residual_df, fit.solution.rank
     distance: float | None = math.nan
-    if rank := fit.solution.rank:
+    if rank:
+        variance = fit.error_variance(bits)
         distance = to_float(formulas.cooks_distance(w, e, h, variance, lift(rank, bits)))
-    return to_float(h), scaled(variance), studentized, distance
+    return (
+        to_float(h),
+        scaled(rss, df),
+        scaled(formulas.deleted_rss(rss, w, e, h), df - 1),
+        distance,
+    )
 
 
 def _weight_words(rows: Observations) -> DoubleWord:
@@ -196,6 +201,4 @@ def _weight_words(rows: Observations) -> DoubleWord:
 
 
 def _weights(rows: Observations, bits: Precision) -> list[Real]:
-    if rows.weights is None:
-        return [lift(1, bits)] * len(rows)
-    return [lift(weight, bits) for weight in rows.weights.exact().rationals()]
+    return [lift(weight, bits) for weight in (rows.weights or rows.column(0)).exact().rationals()]

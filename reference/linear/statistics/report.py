@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from flint import fmpq
 
 from reference.exact.integers import IndexArray
 from reference.exact.rational import rounded
+from reference.exact.reals import lift
+from reference.formulas import inference as formulas
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.statistics.covariance import Covariance
-from reference.linear.statistics.hypotheses import AnovaKind, Tests
-from reference.linear.statistics.inference import Inference
-from reference.linear.statistics.summary import Summary
-from reference.linear.statistics.tables import AnovaRow, AnovaTable, Shown
+from reference.linear.statistics.hypotheses import Tests
+from reference.linear.statistics.inference import Inference, applied
+from reference.linear.statistics.summary import Anova, Summary
+from reference.linear.statistics.tables import Shown
 
 EXACT_RANK = "exact_rank=True"
 COUNT_NESTED = 'nested_levels="count"'
@@ -30,7 +33,7 @@ _ITEMS_NAMED = 20
 
 def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) -> Summary:
     """The table of a fit whose coefficients have these names."""
-    figures, solution, remarks = Inference(fit, shown.rounding), fit.solution, notes(fit, names)
+    figures, solution, remarks = Tests(fit, shown), fit.solution, notes(fit, names)
     f = f_p_value = np.nan
     if fit.sandwich and fit.sandwich.is_outdated:
         remarks.append(f"{fit.absorption()}, so none are given. Fit the model again to get them.")
@@ -39,7 +42,7 @@ def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) ->
             f"{fit.absorption()}, so those and F are not given. Other terms have theirs."
         )
     elif figures.tss and figures.residual_df:
-        test = Tests(fit, shown).of_regression()
+        test = figures.of_regression()
         f, f_p_value = test.f, test.p_value
         if np.isnan(f) and test.df and fit.sandwich:
             remarks.append(
@@ -59,35 +62,40 @@ def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) ->
             f"{_listed(blind)}: the robust standard error is zero by construction, so there is no "
             "test. That happens when the levels are the clusters, or have one row each."
         )
+    tss, df, total_df = figures.tss, figures.residual_df, solution.n_rows - solution.spans_constant
+    regression_df = 0 if solution.ridge else solution.rank - solution.spans_constant
+    explained = applied(formulas.explained_squares, fit.rss, tss)
+    adjusted = applied(formulas.adjusted_r_squared, fit.rss, df, tss, total_df)
     return Summary(
         rows=rows,
         level=rounded(level),
         n_rows=solution.n_rows,
         rank=solution.rank,
-        residual_sd=figures.residual_sd(),
+        residual_sd=figures.root(fit.error_variance) if df else np.nan,
         r_squared=figures.r_squared(),
-        adjusted_r_squared=figures.adjusted_r_squared(),
+        adjusted_r_squared=figures.rounded(adjusted) if df and tss else np.nan,
         f=f,
         f_p_value=f_p_value,
-        anova=figures.anova(),
+        anova=Anova(
+            regression_df=regression_df,
+            regression_ss=figures.rounded(explained),
+            regression_ms=figures.mean_square(explained, regression_df),
+            residual_df=df,
+            residual_ss=figures.residual_ss(),
+            residual_ms=figures.mean_square(fit.rss, df),
+            total_df=total_df,
+            total_ss=figures.rounded(partial(lift, tss)),
+        ),
         log_likelihood=figures.log_likelihood(),
         aic=figures.aic(),
         bic=figures.bic(),
         condition=solution.condition,
         errors=fit.description,
-        df=fit.df if figures.residual_df else 0,
+        df=fit.df if df else 0,
         ridge=rounded(solution.ridge),
         notes=tuple(remarks),
         digits=shown.digits,
     )
-
-
-def anova(fit: Covariance, kind: AnovaKind, shown: Shown) -> AnovaTable:
-    """The analysis of variance by term."""
-    effects = fit.moments.design.effects(fit.solution.has_intercept)
-    figures = Inference(fit, shown.rounding)
-    residual = AnovaRow("Residual", fit.residual_df, figures.residual_ss(), figures.residual_ms())
-    return AnovaTable(kind, tuple(Tests(fit, shown).anova(effects, kind)), residual, shown.digits)
 
 
 def notes(fit: Covariance, names: Sequence[str]) -> list[str]:
