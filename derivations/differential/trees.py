@@ -41,14 +41,14 @@ A far larger slack hands the exact comparisons, and the tests for ties, many cut
 
 def grown(case: Case, routes: Routes) -> Tree:
     """The engine's tree. Only here, and in the estimators, can every setting be given."""
-    settings, others = _apart(case)
+    settings, others = _apart(case, TreeSettings)
     problem = make_problem(case.X, case.y, TreeSettings(**settings), **others)
     kind = ClassificationTree if problem.classes else RegressionTree
     return fit_problem(kind, replace(problem, routes=routes))
 
 
 def plain_tree(case: Case) -> cart.FullTree:
-    settings, others = _apart(case)
+    settings, others = _apart(case, tree_problem.FullSettings)
     full = tree_problem.FullSettings(**settings)
     return cart.grow(tree_problem.make_problem(case.X, case.y, full, **others))
 
@@ -175,9 +175,9 @@ def _shape(nodes: Sequence[Any]) -> list[object]:
     return [(node.children, node.reason) for node in nodes]
 
 
-def _apart(case: Case) -> list[dict[str, Any]]:
+def _apart(case: Case, settings: type) -> list[dict[str, Any]]:
     """The options that are settings, and those that describe the table."""
-    names = {field.name for field in fields(TreeSettings)}
+    names = {field.name for field in fields(settings)}
     return [{k: v for k, v in case.options.items() if (k in names) == own} for own in (True, False)]
 
 

@@ -11,12 +11,12 @@ import typer
 
 from reference import models
 from reference import plot as pictures
+from reference.data.cells import Cells
 from reference.data.columns import Rationals
 from reference.data.files import Dataset, TableFile
 from reference.data.writing import replacing
 from reference.display.text import aligned, visible
 from reference.errors import InputError
-from reference.exact.integers import IndexArray
 from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
 from reference.linear.design import to_evaluate
 from reference.linear.statistics.hypotheses import ANOVA_KINDS, Tests
@@ -134,15 +134,15 @@ class LinearReport:
         if self.influence:
             with replacing(self.influence) as stream:
                 stream.write(",".join(["line", *_BY_ROW]).encode() + b"\n")
-                for lines, found in _influences(fit, table):
-                    columns = (getattr(found, name).tolist() for name in _BY_ROW)
-                    rows = zip(lines.tolist(), *columns, strict=True)
+                for columns in _influences(fit, table):
+                    rows = zip(*(column.tolist() for column in columns), strict=True)
                     stream.writelines(",".join(map(repr, row)).encode() + b"\n" for row in rows)
         if self.diagnostics:
-            numbers, parts = zip(*_influences(fit, table), strict=True)
-            joined = (np.concatenate([getattr(part, name) for part in parts]) for name in _BY_ROW)
-            whole, rows_named = Influence(fit.rank, *joined), np.concatenate(numbers).tolist()
-            pictures.save(pictures.draw_diagnostics(whole, target, rows_named), self.diagnostics)
+            lines, *columns = map(np.concatenate, zip(*_influences(fit, table), strict=True))
+            figure = pictures.draw_diagnostics(
+                Influence(fit.rank, *columns), target, lines.tolist()
+            )
+            pictures.save(figure, self.diagnostics)
         if self.plot:
             pairs = [(fit.predict(c.X), fit.residuals(c.X, c.y)) for c in _weighty(table)]
             fitted, residuals = map(np.concatenate, zip(*pairs, strict=True))
@@ -203,7 +203,8 @@ def _weighty(table: TableFile) -> Iterator[Dataset]:
         yield chunk.take(weights.numerators != 0) if isinstance(weights, Rationals) else chunk
 
 
-def _influences(fit: LinearFit, table: TableFile) -> Iterator[tuple[IndexArray, Influence]]:
+def _influences(fit: LinearFit, table: TableFile) -> Iterator[list[Cells]]:
+    """For each chunk, its lines and then the columns of `Influence`."""
     for chunk in _weighty(table):
-        rows = to_evaluate(fit.moments.design, chunk.X, chunk.y, chunk.weights)
-        yield chunk.lines, fit._influence_of(rows)
+        found = fit._influence_of(to_evaluate(fit.moments.design, chunk.X, chunk.y, chunk.weights))
+        yield [chunk.lines, *(getattr(found, name) for name in _BY_ROW)]

@@ -23,7 +23,6 @@ from reference.terminal import console
 from reference.terminal.options import File, Json, Save, Target, Weights, check_outputs
 from reference.terminal.reading import described, gathering, one_of, reads_table
 from reference.tree import Tree
-from reference.tree.problem import InputOptions
 
 
 @reads_table
@@ -86,7 +85,7 @@ def tree(
     chosen = pruning.choose(whole, data, read)
 
     if sql:  # a file's numbers are decimals, which a database holds as the nearest floats
-        as_read = replace(chosen.tree, inputs=InputOptions(decimals=True))
+        as_read = replace(chosen.tree, settings=replace(whole.settings, decimals=True))
         write_atomically(sql, as_read.to_sql() + "\n")
     if save:
         from reference import models  # it loads the linear models too, which takes a while

@@ -28,7 +28,6 @@ from reference.models.values import (
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.criteria import CriterionName
-from reference.tree.problem import InputOptions
 from reference.tree.settings import Missing, Reason, TreeSettings
 
 _FloatText: TypeAlias = Annotated[
@@ -97,7 +96,7 @@ def store_tree(tree: Tree) -> StoredTree:
     return StoredTree(
         store_features(tree.schema),
         tree.schema.named,
-        _store_settings(tree.settings, tree.inputs),
+        _store_settings(tree.settings),
         None if sums.classes is None else _store_classes(sums.classes),
         integer_text(sums.weight_unit),
         integer_text(sums.target_unit),
@@ -112,9 +111,8 @@ def restore_tree(stored: StoredTree) -> RegressionTree | ClassificationTree:
     schema, settings = restore_schema(stored.features, stored.named), _settings(stored.settings)
     require((classes is not None) == settings.rule.classifies, "the criterion is wrong")
     grown = restore_nodes(nodes, units, schema, settings)
-    inputs = InputOptions(stored.settings.drop_missing, stored.settings.decimals)
     kind = ClassificationTree if classes else RegressionTree
-    return kind(schema, settings, grown, inputs, frozenset(nodes.complete_features))
+    return kind(schema, settings, grown, frozenset(nodes.complete_features))
 
 
 def _migrated(nodes: list[NodeOfVersion1]) -> StoredNodes:
@@ -143,7 +141,7 @@ def _migrated(nodes: list[NodeOfVersion1]) -> StoredNodes:
     )
 
 
-def _store_settings(s: TreeSettings, inputs: InputOptions) -> StoredSettings:
+def _store_settings(s: TreeSettings) -> StoredSettings:
     return StoredSettings(
         *(s.rule.stored_name, s.max_depth, s.min_samples_split, s.min_samples_leaf, s.branches),
         surrogates=bool(s.surrogates),
@@ -153,8 +151,8 @@ def _store_settings(s: TreeSettings, inputs: InputOptions) -> StoredSettings:
         missing=s.missing,
         max_features=s.max_features,
         seed=s.seed,
-        drop_missing=inputs.drop_missing,
-        decimals=inputs.decimals,
+        drop_missing=s.drop_missing,
+        decimals=s.decimals,
     )
 
 
@@ -168,6 +166,8 @@ def _settings(s: StoredSettings) -> TreeSettings:
         missing=s.missing,
         max_features=s.max_features,
         seed=s.seed,
+        drop_missing=s.drop_missing,
+        decimals=s.decimals,
     )
 
 

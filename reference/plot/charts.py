@@ -16,7 +16,7 @@ from reference.errors import InputError
 from reference.exact.integers import FloatArray
 from reference.linear import Descent, Epoch
 from reference.plot.colours import BLUE, GREY, ORANGE, RED
-from reference.plot.figures import Picture, literal
+from reference.plot.figures import Picture, make_literal
 from reference.tree import CrossValidation, Tree
 
 T = TypeVar("T", bound=Tree)
@@ -128,8 +128,7 @@ def draw_points(axes: Axes, x: FloatArray, y: FloatArray, x_label: str, y_label:
         note += ", counted by cell"
     if lost := int((~finite).sum()):
         note += f"; {lost:,} more left out as not finite"
-    label = "\n".join(wrapped(x_label + x_unit, _COLUMNS))
-    axes.set_xlabel(label, **literal(label, _FONT))
+    make_literal(axes.set_xlabel("\n".join(wrapped(x_label + x_unit, _COLUMNS))), _FONT)
     axes.set_ylabel(y_label + y_unit)
     return note
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -77,19 +77,17 @@ def save(figure: Figure, path: str | os.PathLike[str]) -> None:
     write_atomically(path, _rendered(figure, require_format(path), _DPI))
 
 
-class _TextOptions(TypedDict):
-    fontproperties: FontProperties
-    parse_math: bool
-    usetex: bool
-
-
-def literal(text: str, size: float) -> _TextOptions:
-    """The options under which matplotlib draws this text as it is, in fonts that have it."""
+def font_for(text: str, size: float) -> FontProperties:
+    """The usual font, and after it those that have the characters which it lacks."""
     others = filter(None, map(_family_with, _lacking(text)))
-    font = FontProperties(
+    return FontProperties(
         family=[*FontProperties().get_family(), *dict.fromkeys(others)], size=size
     )
-    return {"fontproperties": font, "parse_math": False, "usetex": False}
+
+
+def make_literal(label: Text, size: float) -> None:
+    """Have matplotlib draw a text as it is, and never as mathematics."""
+    label.set(fontproperties=font_for(label.get_text(), size), parse_math=False, usetex=False)
 
 
 @contextmanager

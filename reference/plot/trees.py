@@ -15,7 +15,7 @@ from matplotlib.textpath import text_to_path
 from reference.data.options import whole
 from reference.display.text import counted, name, wrapped
 from reference.plot.colours import GREY, INK, Colours, colours
-from reference.plot.figures import Picture, literal, without_glyph_warnings
+from reference.plot.figures import Picture, font_for, make_literal, without_glyph_warnings
 from reference.tree import Tree
 from reference.tree.outline import Entry, left_out, outline
 
@@ -190,10 +190,10 @@ def _draw_heading(
 
 def _write(axes: Axes, lines: Sequence[str], left: float, top: float) -> None:
     for row, line in enumerate(lines):
-        axes.text(left, top + row * _LINE + _FONT, line, color=INK, **literal(line, _FONT))
+        make_literal(axes.text(left, top + row * _LINE + _FONT, line, color=INK), _FONT)
 
 
 def _width(line: str) -> float:
-    font = literal(line, _FONT)["fontproperties"]
+    font = font_for(line, _FONT)
     with without_glyph_warnings():
         return _HINTING * text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]

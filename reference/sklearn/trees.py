@@ -254,7 +254,7 @@ class _DecisionTree(Estimator, Generic[T]):
         )
         depths = self.max_depth, self.max_leaf_nodes and self.max_leaf_nodes - 1
         settings = TreeSettings(
-            _OUR_CRITERIA.get(self.criterion, self.criterion),
+            _OUR_CRITERIA.get(self.criterion) or self.criterion,
             max_depth=min(filter(None, depths), default=None),
             min_samples_split=max(2, split),
             min_samples_leaf=leaf,

@@ -2,13 +2,12 @@
 
 import io
 import json
-import math
 import os
 import re
 import stat
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, TextIO
@@ -52,7 +51,7 @@ def show(text: str) -> None:
 
 def show_json(value: object) -> None:
     """Print a result as JSON, which has no number for infinity or NaN: those become strings."""
-    show(json.dumps(_finite(value), indent=2))
+    show(json.dumps(json.loads(json.dumps(value), parse_constant=str), indent=2))
 
 
 def remark(text: str) -> None:
@@ -180,11 +179,3 @@ def _fail(message: str) -> NoReturn:
 def _silence(stream: TextIO) -> None:
     """Python flushes again as it exits, and would report the same failure with a traceback."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def _finite(value: object) -> object:
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)
-    if isinstance(value, Mapping):
-        return {key: _finite(item) for key, item in value.items()}
-    return list(map(_finite, value)) if isinstance(value, list | tuple) else value

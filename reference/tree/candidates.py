@@ -79,7 +79,12 @@ def candidate_splits(
     x0 <= 2.5 gains 2
     """
     settings = TreeSettings(
-        criterion, min_samples_leaf=min_samples_leaf, branches=branches, missing=missing
+        criterion,
+        min_samples_leaf=min_samples_leaf,
+        branches=branches,
+        missing=missing,
+        drop_missing=drop_missing,
+        decimals=decimals,
     )
     checked = make_problem(
         X,
@@ -91,8 +96,6 @@ def candidate_splits(
         nominal=nominal,
         ordinal=ordinal,
         names=names,
-        drop_missing=drop_missing,
-        decimals=decimals,
     )
     problem, features = plain_problem(checked), checked.data.table.schema.features
     weight = criteria.sums_of(problem, problem.rows).weight

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
+from itertools import starmap
 from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
@@ -26,8 +28,7 @@ Priors: TypeAlias = Mapping[Any, Number] | ColumnLike | Literal["equal"]
 Costs: TypeAlias = Mapping[Any, Priors | Number] | Sequence[Priors] | SupportsArray
 """For each true class, the same for each predicted class; or by pair of classes, a number."""
 
-_Labels: TypeAlias = tuple[Label, ...]
-_Entries: TypeAlias = Callable[..., list[tuple[str, object]]]
+_Entries: TypeAlias = Callable[..., dict[str, object]]
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ class Classes:
 
 
 def checked_classes(
-    labels: _Labels,
-    listed: _Labels,
+    labels: tuple[Label, ...],
+    listed: tuple[Label, ...],
     weights: Sequence[fmpq],
     priors: object,
     costs: object,
@@ -71,13 +72,7 @@ def checked_classes(
     The options may have entries for all that y `listed`, with those that have no weight. With
     `decimals`, a float among them means its shortest decimal.
     """
-
-    def by_class(
-        name: str, given: object, default: Callable[[Label], object] | None = None
-    ) -> list[tuple[str, object]]:
-        entries = _by_class(labels, listed, name, given, default)
-        return [(place, _as_decimal(entry) if decimals else entry) for place, entry in entries]
-
+    by_class = partial(_by_class, labels, listed, decimals)
     if isinstance(priors, str):
         priors = choice("priors", priors, ["equal"]) and [1] * len(labels)
     factors = (fmpq(1),) * len(labels) if priors is None else _factors(by_class, weights, priors)
@@ -86,7 +81,7 @@ def checked_classes(
 
 def _factors(by_class: _Entries, weights: Sequence[fmpq], priors: object) -> tuple[fmpq, ...]:
     """Priors are proportions: they are scaled so that the total weight stays what it was."""
-    shares = [amount(place, prior) for place, prior in by_class("priors", priors)]
+    shares = [amount(place, prior) for place, prior in by_class("priors", priors).items()]
     if not all(shares):
         raise InputError("priors must be positive; to leave a class out, drop its rows")
     pairs = list(zip(shares, weights, strict=True))
@@ -94,16 +89,18 @@ def _factors(by_class: _Entries, weights: Sequence[fmpq], priors: object) -> tup
     return tuple(prior_factor(p * scale, weight) if weight else fmpq(1) for p, weight in pairs)
 
 
-def _costs(by_class: _Entries, labels: _Labels, costs: object) -> tuple[tuple[fmpq, ...], ...]:
+def _costs(
+    by_class: _Entries, labels: tuple[Label, ...], costs: object
+) -> tuple[tuple[fmpq, ...], ...]:
     """A pair of classes that a dict leaves out costs 1, or 0 if they are the same."""
     if isinstance(costs, Mapping) and all(_is_pair(*item) for item in costs.items()):
         costs = {true: {b: x for (a, b), x in costs.items() if a == true} for true, _ in costs}
     matrix = []
-    for true, (name, row) in enumerate(by_class("costs", costs, lambda _: {})):
-        entries = by_class(name, row, lambda label, own=labels[true]: int(label != own))
-        matrix.append(tuple(amount(place, cost) for place, cost in entries))
+    for true, (name, row) in enumerate(by_class("costs", costs, {k: {} for k in labels}).items()):
+        entries = by_class(name, row, {label: int(k != true) for k, label in enumerate(labels)})
+        matrix.append(tuple(starmap(amount, entries.items())))
         if matrix[true][true]:
-            raise InputError(f"{entries[true][0]} must be 0: it is a right answer's cost")
+            raise InputError(f"{[*entries][true]} must be 0: it is a right answer's cost")
         if len(entries) > 1 and not any(matrix[true]):
             raise InputError(f"{name} is all zeros, which would give that class no weight")
     return tuple(matrix)
@@ -113,28 +110,26 @@ def _is_pair(key: object, cost: object) -> bool:
     return isinstance(key, tuple) and len(key) == 2 and not np.iterable(cost)
 
 
-def _as_decimal(entry: object) -> object:
-    return Decimal(str(entry)) if isinstance(entry, float | np.floating) else entry
-
-
 def _by_class(
-    labels: _Labels,
-    listed: _Labels,
+    labels: tuple[Label, ...],
+    listed: tuple[Label, ...],
+    decimals: bool,
     name: str,
     given: object,
-    default: Callable[[Label], object] | None,
-) -> list[tuple[str, object]]:
-    """An entry for each class with its place, from a mapping or a sequence in sorted order."""
+    defaults: Mapping[Label, object] | None = None,
+) -> dict[str, object]:
+    """By its place, an entry for each class, from a mapping or a sequence in sorted order."""
     entries: dict[Label, object] = {}
     if hasattr(given, "columns") or isinstance(given, Set):
         pass  # a frame's keys are its columns, and a set has no order
     elif hasattr(given, "keys"):  # a pandas series is no Mapping
-        entries = {label: default(label) for label in labels} if default else {}
-        entries |= dict(cast("Mapping[Label, object]", given))
+        entries = {**(defaults or {}), **dict(cast("Mapping[Label, object]", given))}
     elif np.iterable(given) and len(values := list(given)) in (len(labels), len(listed)):
         entries = dict(zip(labels if len(values) == len(labels) else listed, values, strict=True))
     for label in {*entries} - {*listed}:
         raise InputError(f"{name} names {label!r}, which is none of the classes {list(labels)}")
     if not {*labels} <= {*entries}:
         raise InputError(f"{name} must be a list or dict with an entry for each of {list(labels)}")
-    return [(f"{name}[{label!r}]", entries[label]) for label in labels]
+    floats = (float, np.floating) if decimals else ()
+    entries |= {label: Decimal(str(x)) for label, x in entries.items() if isinstance(x, floats)}
+    return {f"{name}[{label!r}]": entries[label] for label in labels}

@@ -1,5 +1,6 @@
 """How often each class is taken for each other."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,15 +36,11 @@ class Confusion:
 
 def tallied(
     classes: tuple[Label, ...],
-    true: IndexArray,
-    predicted: IndexArray,
-    weights: Integers,
+    outcomes: Iterable[tuple[IndexArray, IndexArray, Integers]],
     unit: int,
 ) -> Confusion:
-    """From pairs of classes, each with a weight over `unit`."""
-    np.add.at(
-        table := np.zeros((len(classes),) * 2, dtype=object),
-        (true, predicted),
-        weights.astype(object),
-    )
+    """From arrays of true classes, predicted classes, and weights over `unit`."""
+    table = np.zeros((len(classes),) * 2, dtype=object)
+    for true, predicted, weights in outcomes:
+        np.add.at(table, (true, predicted), weights.astype(object))
     return Confusion(classes, nearest_each(table, unit))

@@ -31,7 +31,7 @@ from reference.tree.criteria import POISSON
 from reference.tree.engine.evaluation import Evaluation, changes, evaluate, factor
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.growth import Progress, grow_forest
-from reference.tree.engine.node_sums import Exacts, NodeSums
+from reference.tree.engine.node_sums import NodeSums, over
 from reference.tree.engine.search.sorted_sample import ranked
 from reference.tree.engine.structure import REASONS
 from reference.tree.engine.weakest_links import risk_path
@@ -155,9 +155,9 @@ def cross_validate(
     options.callback(progress)
     options.choice("rule", rule, ("one_se", "min"))
     X, y, weights, folds = paired(X, y=y, weights=weights, folds=folds)
-    table = as_fitted(if_sparse(X), tree.schema, decimals=tree.inputs.decimals)
+    table = as_fitted(if_sparse(X), tree.schema, decimals=tree.settings.decimals)
     require_known(table, tree.schema, kinds=["ordinal"])
-    given, kept = observe(table, y, weights, bool(tree.classes), tree.inputs)
+    given, kept = observe(table, y, weights, tree.settings)
     data = _training_rows(tree, given.compacted())
     fold_of = _folds(data, folds, seed, kept)
     path = tree.risk_path
@@ -175,10 +175,11 @@ def cross_validate(
     columns = path.n_leaves[first:], path.risks.rounded[first:], losses.risks.rounded
     steps = map(ValidatedStep, map(to_float, alphas), *columns, losses.standard_errors())
     pruned = replace(tree, grown=tree.grown.cut_back(path.step_of > first + chosen))
-    confusion = None
-    if tree.classes:
-        true, predicted, weight = map(np.concatenate, zip(*losses.outcomes(chosen), strict=True))
-        confusion = tallied(tree.classes, true, predicted, weight, data.weights.denominator)
+    confusion = (
+        tallied(tree.classes, losses.outcomes(chosen), data.weights.denominator)
+        if tree.classes
+        else None
+    )
     return CrossValidation(pruned, tuple(steps), chosen, confusion)
 
 
@@ -227,9 +228,7 @@ class _Losses:
         return variance_of_mean(*sums, arb(1), arb(self.n_rows)).sqrt()
 
     def _variance(self, step: int) -> fmpq:
-        squares, total = self.squares.exact(step), self.total.exact(step)
-        assert isinstance(squares, fmpq)  # only the risks can have logarithms
-        assert isinstance(total, fmpq)
+        squares, total = (factor(sums.exact(step)) for sums in (self.squares, self.total))
         return variance_of_mean(squares, total, fmpq(1), fmpq(self.n_rows))
 
 
@@ -241,7 +240,7 @@ def _held_out(
     data = replace(data, weights=replace(data.weights, denominator=whole))
     squared_means = [low * high for low, high in pairwise(map(factor, alphas))]  # none for the last
     ends = np.array([*map(to_float, alphas)])
-    steps, risks, totals, squares, folds = [], [], [], [], []
+    steps, terms, folds = [], [], []
     for fold, grown in enumerate(_fold_trees(problem, fold_of, progress)):
         if not rule.admits(grown.sums.table[0, -1]):
             raise InputError(
@@ -252,17 +251,14 @@ def _held_out(
         held_out = evaluate(grown, rule, data.take(fold_of == fold), squares=True)
         steps.append(_places(squared_means, ends, path)[path.step_of])
         folds += [(held_out, steps[-1])] if problem.classes else []
-        first, second = held_out.loss_moments()
-        totals.append(changes(grown.structure, first))
-        squares.append(changes(grown.structure, second))
-        if rule is POISSON:  # the losses have logarithms, which `loss_moments` rounds
-            risks.append(changes(grown.structure, held_out.losses()))
-
-    def summed(parts: list[Exacts]) -> RunningSum:
-        return RunningSum(np.concatenate(parts), np.concatenate(steps), len(alphas))
-
-    total = summed(totals)
-    return _Losses(summed(risks) if risks else total, total, summed(squares), len(data), folds)
+        # Poisson losses have logarithms, which `loss_moments` rounds. The risk takes them whole.
+        losses = *held_out.loss_moments(), *([held_out.losses()] if rule is POISSON else [])
+        terms.append([changes(grown.structure, own) for own in losses])
+    total, squares, *unrounded = (
+        RunningSum(np.concatenate(parts), np.concatenate(steps), len(alphas))
+        for parts in zip(*terms, strict=True)
+    )
+    return _Losses(unrounded[0] if unrounded else total, total, squares, len(data), folds)
 
 
 def _fold_trees(
@@ -303,27 +299,16 @@ def _training_rows(tree: Tree, data: LabelledRows) -> LabelledRows:
     if isinstance(data.target, Levels):
         data = replace(data, target=recoded(data.target, tree.classes))
     found, sums = evaluate(tree.grown, tree.settings.rule, data).sums, tree.grown.sums
-    pairs = zip(_signature(found), _signature(sums), strict=False)
-    if not all(np.array_equal(*pair) for pair in pairs):
+    if not all(map(np.array_equal, _signature(found), _signature(sums))):
         raise InputError("X, y and weights are not those that the tree was fitted to")
     return data
 
 
 def _signature(sums: NodeSums) -> list[Integers]:
     """Each node's rows, and its class weights or its Σw and Σwy, whatever their units."""
-    if sums.counts is None:
-        return [
-            sums.n_rows,
-            sums.weights,
-            sums.table[:, 2] * fmpq(1, sums.weight_unit * sums.target_unit),
-        ]
-    counts = sums.counts
-    return [
-        sums.n_rows,
-        counts.node,
-        counts.label,
-        counts.weight.astype(object) * fmpq(1, sums.weight_unit),
-    ]
+    if counts := sums.counts:
+        return [sums.n_rows, counts.node, counts.label, over(counts.weight, sums.weight_unit)]
+    return [sums.n_rows, sums.weights, over(sums.table[:, 2], sums.weight_unit * sums.target_unit)]
 
 
 def _folds(data: LabelledRows, folds: int | ColumnLike, seed: int, kept: Mask) -> IndexArray:

@@ -104,21 +104,20 @@ def fit_regression_tree(
     (1.5, [0.0, 10.5])
     """
     options.choice("criterion", criterion, get_args(RegressionCriterion))
-    limits = max_depth, min_samples_split, min_samples_leaf, branches
     settings = TreeSettings(
-        criterion, *limits, allowed_variance, surrogates, missing=missing, seed=seed
-    )
-    problem = make_problem(
-        X,
-        y,
-        settings,
-        weights,
-        nominal=nominal,
-        ordinal=ordinal,
-        names=names,
+        criterion,
+        max_depth,
+        min_samples_split,
+        min_samples_leaf,
+        branches,
+        allowed_variance,
+        surrogates,
+        missing=missing,
+        seed=seed,
         drop_missing=drop_missing,
         decimals=decimals,
     )
+    problem = make_problem(X, y, settings, weights, nominal=nominal, ordinal=ordinal, names=names)
     return fit_problem(RegressionTree, problem, max_features, progress)
 
 
@@ -190,9 +189,18 @@ def fit_classification_tree(
     (4, ['yes'])
     """
     options.choice("criterion", criterion, get_args(ClassCriterion))
-    limits = max_depth, min_samples_split, min_samples_leaf, branches
     settings = TreeSettings(
-        criterion, *limits, allowed_error, surrogates, missing=missing, seed=seed
+        criterion,
+        max_depth,
+        min_samples_split,
+        min_samples_leaf,
+        branches,
+        allowed_error,
+        surrogates,
+        missing=missing,
+        seed=seed,
+        drop_missing=drop_missing,
+        decimals=decimals,
     )
     problem = make_problem(
         X,
@@ -204,8 +212,6 @@ def fit_classification_tree(
         nominal=nominal,
         ordinal=ordinal,
         names=names,
-        drop_missing=drop_missing,
-        decimals=decimals,
     )
     return fit_problem(ClassificationTree, problem, max_features, progress)
 
@@ -230,7 +236,7 @@ def fit_problem(
     grown.sums.predictions.flags.writeable = False  # rounded now, so that predicting is quick
     columns = enumerate(table.columns if settings.surrogates else ())
     complete = frozenset(index for index, column in columns if not column.missing.any())
-    return kind(table.schema, settings, grown, problem.inputs, complete)
+    return kind(table.schema, settings, grown, complete)
 
 
 def _n_drawn(max_features: int | float | str, n_features: int) -> int:

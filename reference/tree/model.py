@@ -1,9 +1,9 @@
 """A fitted tree: predicting, measuring, reading and pruning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
-from typing import Literal, Self, TypeAlias, overload
+from typing import Literal, Self, TypeAlias, cast, overload
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from reference.tree.engine.split_table import FeatureValues
 from reference.tree.engine.weakest_links import risk_path, weakest_links
 from reference.tree.nodes import Node, RegressionNode, splits_by_node
 from reference.tree.outline import as_html
-from reference.tree.problem import InputOptions, LabelledRows, observe
+from reference.tree.problem import observe
 from reference.tree.pruning import Path, PruningStep, checked_bound
 from reference.tree.settings import TreeSettings
 from reference.tree.sparse import SparseTable, if_sparse
@@ -61,7 +61,6 @@ class Tree:
     settings: TreeSettings
     grown: Grown
     """The engine's own form of the tree. It is no part of the public interface."""
-    inputs: InputOptions = field(default_factory=InputOptions)
     complete_features: frozenset[int] = frozenset()
     """Features that were complete in training. Rules need not say where their missing values go."""
 
@@ -198,7 +197,7 @@ class Tree:
         str
             To stand in `SELECT … FROM t`, for a table t whose columns have the features' names.
         """
-        return expression(self.nodes, self.splits, self.schema, self.inputs.decimals)
+        return expression(self.nodes, self.splits, self.schema, self.settings.decimals)
 
     def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
         """By feature, the gains of its splits, each times its node's share of the weight.
@@ -292,9 +291,12 @@ class Tree:
                 raise InputError(
                     f"max_risk is {max_risk}, but even the whole tree's is {path.risks.rounded[0]}"
                 )
-        elif isinstance(validation, tuple | list) and len(validation) in (2, 3):
-            losses = evaluate(self.grown, self.settings.rule, self._observed(*validation)).losses()
-            terms = changes(self.grown.structure, losses)
+        elif (
+            isinstance(validation, tuple | list)
+            and len(validation) in (2, 3)
+            and validation[0] is not None
+        ):
+            terms = changes(self.grown.structure, self._evaluation(*validation).losses())
             step = RunningSum(terms, path.step_of, len(path.alphas)).last_minimum()
         else:
             raise InputError("validation must be (X, y) or (X, y, weights)")
@@ -334,31 +336,22 @@ class Tree:
         risks = [self.settings.rule.impurity(own) * (own[0] / sums[0][0]) for own in sums]
         return weakest_links(self.grown.structure, np.array(risks))
 
-    def _observed(self, X: object, y: object, weights: object = None) -> LabelledRows:
-        X, y, weights = paired(X, y=y, weights=weights)
-        data, _ = observe(self._table(X), y, weights, bool(self.classes), self.inputs)
-        return data.compacted()
-
-    def _table(self, X: object) -> Table:
-        if isinstance(X := if_sparse(X), SparseTable) and self._takes_floats(len(X.names)):
-            return X
-        table = as_fitted(X, self.schema, decimals=self.inputs.decimals, by_cell=True)
-        require_known(table, self.schema, kinds=["ordinal"])
-        return table
-
-    def _takes_floats(self, width: int) -> bool:
-        """Whether so many columns of floats are what it was fitted to."""
-        features = self.schema.features
-        return (
-            len(features) == width
-            and not self.inputs.decimals
-            and not any(f.levels for f in features)
-        )
-
-    def _evaluation(self, X: object, y: object, weights: object) -> Evaluation:
+    def _evaluation(self, X: object, y: object, weights: object = None) -> Evaluation:
         if X is None and y is None and weights is None:
             return Evaluation(self.grown, self.grown.sums)
-        return evaluate(self.grown, self.settings.rule, self._observed(X, y, weights))
+        X, y, weights = paired(X, y=y, weights=weights)
+        data, _ = observe(self._table(X), y, weights, self.settings)
+        return evaluate(self.grown, self.settings.rule, data.compacted())
+
+    def _table(self, X: object) -> Table:
+        """New rows. A sparse matrix stays one if the tree was fitted to so many floats."""
+        features, decimals = self.schema.features, self.settings.decimals
+        is_sparse = isinstance(X := if_sparse(X), SparseTable) and len(X.names) == len(features)
+        if is_sparse and not decimals and not any(feature.levels for feature in features):
+            return cast("SparseTable", X)
+        table = as_fitted(X, self.schema, decimals=decimals, by_cell=True)
+        require_known(table, self.schema, kinds=["ordinal"])
+        return table
 
 
 class RegressionTree(Tree):
@@ -420,4 +413,4 @@ class ClassificationTree(Tree):
         found = self._evaluation(X, y, weights)
         assert found.sums.classes
         pairs = found.outcomes(self.grown.structure.is_leaf)
-        return tallied(found.sums.classes.labels, *pairs, found.sums.weight_unit)
+        return tallied(found.sums.classes.labels, [pairs], found.sums.weight_unit)

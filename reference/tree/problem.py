@@ -16,7 +16,6 @@ from reference.data.inputs import (
     as_weights,
     require_complete,
 )
-from reference.data.options import flag
 from reference.data.pairing import paired
 from reference.errors import InputError, LimitError
 from reference.exact.integers import Mask
@@ -26,14 +25,6 @@ from reference.tree.settings import TreeSettings
 from reference.tree.sparse import SparseTable, if_sparse
 
 _ADVICE = "; a tree fitted with drop_missing=True leaves out such rows"
-
-
-@dataclass(frozen=True)
-class InputOptions:
-    """The options that say how rows are read. A tree reads later rows as its fit did."""
-
-    drop_missing: bool = False
-    decimals: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,24 +54,23 @@ class TreeProblem:
     data: LabelledRows
     classes: Classes | None
     settings: TreeSettings
-    inputs: InputOptions = field(default_factory=InputOptions)
     routes: Routes = field(default_factory=Routes)
 
 
 def observe(
-    table: Table, y: object, weights: object, classify: bool, inputs: InputOptions
+    table: Table, y: object, weights: object, settings: TreeSettings
 ) -> tuple[LabelledRows, Mask]:
     """The checked rows, less those that are dropped or weigh nothing, and which rows those are."""
     if not (n_rows := table.n_rows):
         raise InputError("X has no rows")
     target: Column
-    if classify:
+    if settings.rule.classifies:
         target = as_labels(y, "y", n_rows).compacted()
     else:
-        target = as_numbers(y, "y", n_rows, decimals=inputs.decimals)
+        target = as_numbers(y, "y", n_rows, decimals=settings.decimals)
     given = np.ones(n_rows, dtype=np.int64) if weights is None else weights
-    exact = as_numbers(given, "weights", n_rows, decimals=inputs.decimals).exact()
-    if inputs.drop_missing:  # a row that is dropped gets the weight zero
+    exact = as_numbers(given, "weights", n_rows, decimals=settings.decimals).exact()
+    if settings.drop_missing:  # a row that is dropped gets the weight zero
         if (dropped := target.missing | exact.missing).all():
             raise InputError("every row lacks its y or its weight, which leaves no rows")
         numerators = np.where(dropped, 0, exact.numerators)
@@ -107,22 +97,25 @@ def make_problem(
     nominal: Nominal = (),
     ordinal: Ordinal | None = None,
     names: Sequence[str] | None = None,
-    drop_missing: bool = False,
-    decimals: bool = False,
     every_class: bool = False,
 ) -> TreeProblem:
     """Check the data given to `fit_regression_tree` or `fit_classification_tree`.
 
     A class whose rows all weigh nothing is dropped with them, unless `every_class`.
     """
-    inputs = InputOptions(flag("drop_missing", drop_missing), flag("decimals", decimals))
     X, y, weights = paired(X, y=y, weights=weights)
     table = if_sparse(X)
-    if not isinstance(table, SparseTable) or nominal or ordinal or decimals or names is not None:
+    if (
+        not isinstance(table, SparseTable)
+        or nominal
+        or ordinal
+        or settings.decimals
+        or names is not None
+    ):
         table = as_table(
-            table, nominal=nominal, ordinal=ordinal, names=names, decimals=inputs.decimals
+            table, nominal=nominal, ordinal=ordinal, names=names, decimals=settings.decimals
         )
-    data, _ = observe(table, y, weights, settings.rule.classifies, inputs)
+    data, _ = observe(table, y, weights, settings)
     if settings.min_weight_share and any(f.kind == "nominal" for f in table.schema.features):
         raise InputError("a least share of the weight in a leaf cannot go with nominal features")
     if settings.surrogates is None:
@@ -134,7 +127,7 @@ def make_problem(
             raise InputError(
                 "the sum of y is not positive, but a Poisson tree needs a positive mean"
             )
-        return TreeProblem(data, None, settings, inputs)
+        return TreeProblem(data, None, settings)
     listed = data.target.levels
     target = data.target if every_class else data.target.compacted()
     data, labels = replace(data, target=target), target.levels
@@ -145,5 +138,7 @@ def make_problem(
         )
     totals = np.zeros(len(labels), dtype=object)
     np.add.at(totals, target.codes, data.weights.numerators.astype(object))
-    classes = checked_classes(labels, listed, [*map(fmpq, totals)], priors, costs, inputs.decimals)
-    return TreeProblem(data, classes, settings, inputs)
+    classes = checked_classes(
+        labels, listed, [*map(fmpq, totals)], priors, costs, settings.decimals
+    )
+    return TreeProblem(data, classes, settings)

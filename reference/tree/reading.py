@@ -87,17 +87,20 @@ def impurities(sums: NodeSums, criterion: Criterion) -> list[Exact]:
 
 def lines(tree: "Tree") -> Iterator[str]:
     """A line for each node, indented under its parent. A leaf's line ends in its reason."""
-    sums, error = tree.grown.sums, errors(tree.grown.sums)
+    sums, structure = tree.grown.sums, tree.grown.structure
     weighted = not np.array_equal(sums.raw_weights, sums.n_rows.astype(object) * sums.weight_unit)
+    columns = structure.depth, sums.predictions, sums.n_rows  # quicker than to ask each node
+    figures = [*zip(*(column.tolist() for column in columns), errors(sums), strict=True)]
     for node, asked in depth_first(tree):
-        indent = "|   " * min(node.depth, _DEEPEST_INDENT)
-        indent += f"(depth {node.depth}) " if node.depth > _DEEPEST_INDENT else ""
-        value, size = shown(node.value) if sums.classes else mean(node.value), node.n_rows
-        line = f"{asked or 'root'}: {value} ({counted(size, 'row')}, error {error[node.index]:.3g})"
+        depth, value, n_rows, error = figures[node.index]
+        indent = "|   " * min(depth, _DEEPEST_INDENT)
+        indent += f"(depth {depth}) " if depth > _DEEPEST_INDENT else ""
+        line = f"{asked or 'root'}: {shown(value) if sums.classes else mean(value)}"
+        line += f" ({counted(n_rows, 'row')}, error {error:.3g})"
         if sums.classes and sums.counts:
             counts = sums.counts.of(node.index)
             line += " weights" * weighted + _counts(sums.classes.labels, counts, sums.weight_unit)
-        yield indent + line + (f" [leaf: {node.reason}]" if node.reason else "")
+        yield indent + line + ("" if tree.splits[node.index] else f" [leaf: {node.reason}]")
 
 
 def _counts(labels: Sequence[Label], weights: dict[int, int], unit: int) -> str:

@@ -38,6 +38,9 @@ class TreeSettings:
     max_features: int | None = None
     """How many features each node draws to search among. None is all of them."""
     seed: int = 0
+    drop_missing: bool = False
+    decimals: bool = False
+    """This and `drop_missing` say how rows are read, in the fit and after it."""
 
     def __post_init__(self) -> None:
         def whole_or_none(name: str, least: int) -> int | None:
@@ -58,10 +61,23 @@ class TreeSettings:
             "missing": options.choice("missing", self.missing, get_args(Missing)),
             "max_features": whole_or_none("max_features", 1),
             "seed": options.whole("seed", self.seed, 0, MAX_SEED),
+            "drop_missing": options.flag("drop_missing", self.drop_missing),
+            "decimals": options.flag("decimals", self.decimals),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        self._check_combinations()
+        if self.min_weight_share > 1 / 2:
+            raise InputError(f"min_weight_share must be at most 0.5, not {self.min_weight_share}")
+        if self.best_side and self.surrogates:
+            raise InputError("missing='best_side' uses no surrogates, so surrogates cannot be True")
+        two_way_only = {
+            self.criterion: not self.rule.multiway,
+            "missing='best_side'": self.best_side,
+            "min_weight_share": self.min_weight_share > 0,
+        }
+        for option, given in two_way_only.items():
+            if given and self.branches != 2:
+                raise InputError(f"with {option}, branches must be 2, not {self.branches}")
 
     @property
     def rule(self) -> Criterion:
@@ -78,17 +94,3 @@ class TreeSettings:
     def best_side(self) -> bool:
         """Whether the search decides where missing values go, in place of surrogates."""
         return self.missing == "best_side"
-
-    def _check_combinations(self) -> None:
-        if self.min_weight_share > 1 / 2:
-            raise InputError(f"min_weight_share must be at most 0.5, not {self.min_weight_share}")
-        if self.best_side and self.surrogates:
-            raise InputError("missing='best_side' uses no surrogates, so surrogates cannot be True")
-        two_way_only = {
-            self.criterion: not self.rule.multiway,
-            "missing='best_side'": self.best_side,
-            "min_weight_share": self.min_weight_share > 0,
-        }
-        for option, given in two_way_only.items():
-            if given and self.branches != 2:
-                raise InputError(f"with {option}, branches must be 2, not {self.branches}")

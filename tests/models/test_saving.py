@@ -59,8 +59,10 @@ def test_a_tree_5000_levels_deep(tmp_path):
 
 
 def test_every_setting_is_kept(tmp_path):
-    many = TreeSettings("entropy", 7, 6, 5, 4, 0.3, True, max_features=3, seed=2)
-    two_way = TreeSettings("gini", surrogates=False, min_weight_share=0.1, missing="best_side")
+    many = TreeSettings("entropy", 7, 6, 5, 4, 0.3, True, max_features=3, seed=2, decimals=True)
+    two_way = TreeSettings(
+        "gini", surrogates=False, min_weight_share=0.1, missing="best_side", drop_missing=True
+    )
     for field in fields(TreeSettings):
         assert {getattr(settings, field.name) for settings in (many, two_way)} != {field.default}
     for settings in (many, two_way):

@@ -40,7 +40,7 @@ def test_a_loaded_tree_is_the_saved_one(tmp_path, effort):
         for tree in (whole.prune(n_leaves=3), whole):
             save(tree, path)
             loaded = load(path)
-            assert (loaded, loaded.inputs) == (tree, tree.inputs)
+            assert (loaded, loaded.settings) == (tree, tree.settings)
             assert figures(loaded, X) == figures(tree, X)
         if min(y[1:]) > 0:
             assert cross_validate(loaded, X, y, weights, folds=2) == cross_validate(
