@@ -57,7 +57,9 @@ def _multiway(layer: Layer, best: FloatArray) -> SplitTable:
 
     def gains(some: IndexArray) -> list[Exact]:
         sums = (branch_sums(runs.exact[runs.span(found.group[i])], found.branches(i)) for i in some)
-        return gains_of(layer, (tuple(map(tuple, children)) for children in sums))
+        return gains_of(
+            layer.sample.settings.rule, (tuple(map(tuple, children)) for children in sums)
+        )
 
     won = _winners(runs.node[found.group], gains)
     is_nominal = layer.sample.values.nominal[runs.feature[found.group[won]]]

@@ -1,6 +1,7 @@
 """The exact gains of the cuts that floats could not tell apart, in units that keep their order."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -65,15 +66,13 @@ def exact_gains(layer: Layer, cuts: Spans) -> Sequence[Exact]:
         return list(swept_gains(GINI, sample.y, weights, cuts, np.frompyfunc(fmpq, 1, 1)))
     sides = zip(*map(cuts.sides, sample.exact_terms(cuts.rows)), strict=True)
     left, right = (zip(*(sums.tolist() for sums in side), strict=True) for side in sides)
-    return gains_of(layer, zip(left, right, strict=True))
+    return gains_of(rule, zip(left, right, strict=True))
 
 
-def gains_of(layer: Layer, splits: Iterable[Children]) -> list[Exact]:
+def gains_of(rule: Criterion, splits: Iterable[Children]) -> list[Exact]:
     """The gains of splits with these sums. Small nodes have the same ones again and again."""
-    rule, known = layer.sample.settings.rule, layer.sample.known_gains
-    keys = [tuple(sorted(children)) for children in splits]
-    known.update({key: _gain(rule, key) for key in {*keys} if key not in known})
-    return [known[key] for key in keys]
+    gain = cache(partial(_gain, rule))
+    return [gain(tuple(sorted(children))) for children in splits]
 
 
 def _gain(rule: Criterion, children: Children) -> Quantity:

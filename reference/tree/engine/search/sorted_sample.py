@@ -20,7 +20,6 @@ from reference.exact.integers import (
     narrowed,
 )
 from reference.exact.lazy import cached_property
-from reference.exact.logarithms import Exact
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, VARIANCE
 from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.ordered.value_bins import ValueBins, bins_of_ranks, bins_of_sparse
@@ -95,8 +94,6 @@ class SortedSample:
         """Whether a cut is scored from an array for each sum, and not by medians or the sweep."""
         self.by_rows: Mask = (self.complete | settings.best_side) & (self.by_sums and not share)
         """Which features can be scored row by row, with no need to find their runs."""
-        self.known_gains: dict[tuple[tuple[int, ...], ...], Exact] = {}
-        """The exact gains met so far, by their children's sums."""
 
     def counted(self) -> list[ValueBins]:
         """The features that are quicker to count than to keep in order.

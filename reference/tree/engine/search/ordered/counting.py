@@ -35,8 +35,7 @@ class CountedRuns:
 
 def counted_runs(layer: Layer, bins: ValueBins) -> CountedRuns:
     """The runs of each counted feature in each node where it has a rarer value."""
-    is_small = len(bins.owner) * len(layer.nodes) * layer.sample.n_classes <= len(bins.row)
-    nodes, table = layer.nodes, (_counted if is_small or not bins.is_rare else _sorted)(layer, bins)
+    nodes, table = layer.nodes, (_sorted if bins.is_rare else _counted)(layer, bins)
     index = bins.owner.take(table[1])
     if layer.drawn is not None:
         drawn = layer.drawn[bins.features.take(index), table[0]]
