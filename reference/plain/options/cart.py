@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from reference.plain import cart
 from reference.plain.cart import Node, Position
-from reference.plain.options.criteria import ZERO, best_value, class_weights, error, sums_of
+from reference.plain.options.criteria import best_value, class_weights, error, sums_of
 from reference.plain.options.splits import FullCandidate, FullSplit, best_split
 from reference.plain.options.surrogates import SurrogateSplit, find_surrogates
 from reference.plain.options.tree_problem import (
@@ -26,7 +26,7 @@ from reference.plain.options.tree_problem import (
     rounded,
     value_of,
 )
-from reference.plain.tree_problem import Cell, Row, weight_of
+from reference.plain.tree_problem import ZERO, Cell, Row, weight_of
 
 Reason: TypeAlias = Literal[
     "pure",

@@ -17,7 +17,6 @@ All means and shares are weighted. The formulas themselves are in `reference.for
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import accumulate
@@ -31,8 +30,7 @@ from reference.formulas.pruning import label_cost
 from reference.plain import cart, splits
 from reference.plain.options.tree_problem import Exact, FullProblem
 from reference.plain.splits import GAINS, Sums, gain_by
-from reference.plain.tree_problem import ZERO as ZERO
-from reference.plain.tree_problem import Row, weight_of
+from reference.plain.tree_problem import ZERO, Row, weight_of
 
 # A formula is typed for one kind of number. Exact logarithms add and scale as fractions do.
 _ln, _log2 = (cast("Callable[[Fraction], Fraction]", log) for log in (ln, log2))
@@ -105,33 +103,16 @@ def class_weights(rows: Sequence[Row], factors: Sequence[Fraction]) -> list[Frac
     return [count * factor for count, factor in zip(counts, factors, strict=True)]
 
 
-@dataclass(frozen=True)
-class FullSums(Sums):
+def sums_of(problem: FullProblem, rows: Sequence[Row]) -> Sums:
     """The core's sums, with the weights as the impurity counts them, under priors and costs.
 
     For the absolute error, each of the problem's different targets is counted as a class.
     """
-
-    raw_weight: Fraction
-    """Σw, before priors and costs."""
-
-    def __add__(self, other: "FullSums") -> "FullSums":  # type: ignore[override]
-        raw_weight = self.raw_weight + other.raw_weight
-        return FullSums(**vars(super().__add__(other)), raw_weight=raw_weight)
-
-    def __sub__(self, other: "FullSums") -> "FullSums":  # type: ignore[override]
-        raw_weight = self.raw_weight - other.raw_weight
-        return FullSums(**vars(super().__sub__(other)), raw_weight=raw_weight)
-
-
-def sums_of(problem: FullProblem, rows: Sequence[Row]) -> FullSums:
-    """The sums of some rows."""
     if problem.classes:
         counts = class_weights(rows, problem.splitting_factors)
-        return FullSums(len(rows), sum(counts, ZERO), ZERO, tuple(counts), weight_of(rows))
+        return Sums(len(rows), sum(counts, ZERO), ZERO, tuple(counts))
     by_median = problem.settings.criterion == "absolute_error"
-    sums = splits.sums_of(rows, problem.targets if by_median else ())
-    return FullSums(**vars(sums), raw_weight=sums.weight)
+    return splits.sums_of(rows, problem.targets if by_median else ())
 
 
 def gain(problem: FullProblem, parent: Sums, children: Sequence[Sums]) -> Exact:

@@ -29,9 +29,10 @@ from reference.exact.rational import Number
 from reference.formulas.pruning import variance_of_mean
 from reference.plain.cart import route
 from reference.plain.options.cart import FullTree, grow
-from reference.plain.options.criteria import ZERO, row_loss
+from reference.plain.options.criteria import row_loss
 from reference.plain.options.pruning import Step, at_alpha, pruning_path, subtree
-from reference.plain.options.tree_problem import Exact, FullProblem, Row
+from reference.plain.options.tree_problem import Exact, FullProblem
+from reference.plain.tree_problem import ZERO, Row
 
 
 class HeldOutStep(NamedTuple):

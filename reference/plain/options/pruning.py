@@ -15,9 +15,10 @@ from reference.exact.logarithms import LogSum
 from reference.exact.rational import Number
 from reference.plain import pruning
 from reference.plain.options.cart import FullTree, apply
-from reference.plain.options.criteria import ZERO, impurity, loss, row_loss, sums_of
-from reference.plain.options.tree_problem import Cell, Exact, number, rounded, within
+from reference.plain.options.criteria import impurity, loss, row_loss, sums_of
+from reference.plain.options.tree_problem import Exact, number, rounded, within
 from reference.plain.pruning import Step as Step
+from reference.plain.tree_problem import ZERO, Cell
 
 # The core is typed for fractions. Exact logarithms add, scale and compare as fractions do.
 weakest_links = cast(

@@ -20,11 +20,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import product
-from operator import add
+from operator import add, truediv
 from typing import NamedTuple, cast
 
 from reference.plain import splits
-from reference.plain.options.criteria import FullSums, gain, sums_of
+from reference.plain.options.criteria import gain, sums_of
 from reference.plain.options.tree_problem import Exact, Feature, FullProblem, rounded
 from reference.plain.splits import Candidate, Division, Split, Sums
 from reference.plain.tree_problem import Row
@@ -78,20 +78,24 @@ def candidates(
         divisions = (
             (split, children)
             for split, children in divide(problem, feature, values, parts, n_branches)
-            if all(is_allowed(problem, cast("FullSums", child)) for child in children)
+            if all(is_allowed(problem, child) for child in children)
         )
         gain_of = cast("partial[Fraction]", partial(gain, problem, reduce(add, parts)))
         for found in splits.candidates(divisions, gain_of, settings.min_samples_leaf):
             yield FullCandidate._make(found)
 
 
-def is_allowed(problem: FullProblem, child: FullSums) -> bool:
+def is_allowed(problem: FullProblem, child: Sums) -> bool:
     """Whether a split may send just these rows down a branch, if there are enough of them."""
     settings = problem.settings
     if settings.criterion == "poisson" and child.total == 0:
         return False  # it would predict 0, at an infinite loss on any new count
     share = settings.min_weight_share
-    return not share or child.raw_weight >= Fraction(repr(share)) * problem.weight
+    # The share is one of the weight before priors and costs.
+    weights = (
+        map(truediv, child.counts, problem.splitting_factors) if problem.classes else [child.weight]
+    )
+    return not share or sum(weights) >= Fraction(repr(share)) * problem.weight
 
 
 def threshold(feature: Feature, lower: Fraction, upper: Fraction) -> Fraction:
@@ -111,7 +115,7 @@ def _parts(
     """A feature's rising values, and the sums at each. The missing come last, if they count."""
     known = [row for row in rows if row.x[feature] is not None]
     groups = splits.group_by(known, lambda row: row.x[feature])
-    parts: list[Sums] = [sums_of(problem, group) for group in groups.values()]
+    parts = [sums_of(problem, group) for group in groups.values()]
     if len(known) < len(rows) and problem.settings.missing == "best_side":
         parts.append(sums_of(problem, [row for row in rows if row.x[feature] is None]))
     return list(groups), parts
