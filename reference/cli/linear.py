@@ -13,8 +13,7 @@ from reference.cli.linear_report import LinearReport
 from reference.data.files import Dataset, Reading, open_table
 from reference.errors import InputError
 from reference.linear import MAX_DEGREE, Accumulator, CollinearityWarning
-from reference.linear.accumulator import Chunk
-from reference.linear.fitting import with_errors
+from reference.linear.fitting import Chunk, with_errors
 from reference.linear.model_formula.learning import columns_to_learn, learned
 from reference.linear.model_formula.parsing import ModelFormula, named_columns, parse_formula
 from reference.linear.statistics.covariance import MAX_LAGS, checked_errors

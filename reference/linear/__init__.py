@@ -5,7 +5,6 @@ into `moments`, `solution` solves the normal equations, and `fit` rounds what is
 """
 
 from reference.exact.products import Product as Product
-from reference.linear.accumulator import Accumulator
 from reference.linear.design import MAX_DEGREE, MAX_TERMS
 from reference.linear.design import Design as Design
 from reference.linear.engine.conditioning import CollinearityWarning
@@ -13,7 +12,7 @@ from reference.linear.engine.gram_matrix import Gram as Gram
 from reference.linear.engine.moments import Moments as Moments
 from reference.linear.exact_fit import ExactFit
 from reference.linear.fit import LinearFit
-from reference.linear.fitting import fit_linear
+from reference.linear.fitting import Accumulator, fit_linear
 from reference.linear.formula import fit_formula
 from reference.linear.side_by_side import RegressionTable, regression_table
 from reference.linear.statistics.covariance import ERRORS, Sandwich

@@ -10,9 +10,11 @@ from reference.data.columns import (
     Floats,
     Levels,
     Numbers,
+    Rationals,
     Schema,
     Table,
 )
+from reference.data.deferred import cells_of
 from reference.data.inputs import (
     Nominal,
     Ordinal,
@@ -76,26 +78,21 @@ def observe(
     such option.
     """
     X, y, weights, clusters = paired(X, y=y, weights=weights, clusters=clusters)
-    only = y.columns if isinstance(y, ModelFormula) else None
+    formula = y if isinstance(y, ModelFormula) else None
+    only = formula.columns if formula else None
     table = as_table(X, nominal=nominal, ordinal=ordinal, names=names, decimals=decimals, only=only)
-    if isinstance(y, ModelFormula):
-        table = with_declared_levels(y, table)
-    target = _zeros(table) if isinstance(y, ModelFormula) else y
-    rows = complete_rows(table, target, weights, clusters, decimals, drop_missing)
+    if formula:
+        table, y = with_declared_levels(formula, table), _zeros(table)
+    rows = complete_rows(table, y, weights, clusters, decimals, drop_missing)
     table, schema = _with_seen_levels(rows.table)
-    if isinstance(y, ModelFormula):
-        predictors = replace(schema, features=schema.features[: len(y.predictors)])
-        few = {
-            pair
-            for name, highest in y.degrees.items()
-            for pair in _few_values(as_table(table, only=[name]), highest)
-        }
-        design = FormulaDesign(predictors, 1, decimals, frozenset(few), formula=y)
-        return _with_formula(design, rows, table)
-    _check_powers(table, degree)
-    return replace(
-        rows, design=Design(schema, degree, decimals, _few_values(table, degree)), table=table
-    )
+    if not formula:
+        _check_powers(table, degree)
+        design = Design(schema, degree, decimals, _few_values(table, degree))
+        return replace(rows, design=design, table=table)
+    predictors = replace(schema, features=schema.features[: len(formula.predictors)])
+    few = (_few_values(as_table(table, only=[x]), most) for x, most in formula.degrees.items())
+    design = FormulaDesign(predictors, 1, decimals, frozenset().union(*few), formula=formula)
+    return _with_formula(design, replace(rows, table=table), with_target=True)
 
 
 def to_evaluate(
@@ -111,67 +108,60 @@ def to_evaluate(
     With no y, a formula takes its target from X.
     """
     X, y, weights, clusters = paired(X, y=y, weights=weights, clusters=clusters)
-    if isinstance(design, FormulaDesign):
-        return _evaluate_formula(design, X, y, weights, clusters, drop_missing)
-    if y is None:
-        raise InputError("y is needed; only a formula's fit finds its target in X")
-    table = as_fitted(X, design.schema, decimals=design.decimals)
-    rows = complete_rows(table, y, weights, clusters, design.decimals, drop_missing)
-    require_known(table, design.schema, among=rows.kept)
-    _check_powers(rows.table, design.degree)
-    return replace(rows, design=design)
+    if not isinstance(design, FormulaDesign):
+        if y is None:
+            raise InputError("y is needed; only a formula's fit finds its target in X")
+    elif not has_rows(y):
+        return _as_fitted(design, X, None, weights, clusters, drop_missing, with_target=True)
+    elif not isinstance(design.formula.target.expression, str):
+        raise InputError(
+            f"y could be on either scale of {design.formula.target.text}. Leave y out, and pass a "
+            "frame with the target's columns too"
+        )
+    return _as_fitted(design, X, y, weights, clusters, drop_missing)
 
 
 def to_predict(design: Design, X: object, drop_missing: bool | None = None) -> Observations:
     """New rows for a fitted design, with a target of zero."""
-    by_name = isinstance(design, FormulaDesign)
-    table = as_fitted(X, design.schema, decimals=design.decimals, by_name=by_name)
-    rows = complete_rows(table, _zeros(table), None, None, False, drop_missing)
-    require_known(table, design.schema, among=rows.kept)
-    if isinstance(design, FormulaDesign):
-        return _with_formula(design, rows, rows.table, with_target=False)
-    _check_powers(rows.table, design.degree)
-    return replace(rows, design=design)
+    return _as_fitted(design, X, None, None, None, drop_missing)
 
 
-def _zeros(table: Table) -> Floats:
-    return Floats(np.broadcast_to(0.0, table.n_rows))
-
-
-def _evaluate_formula(
-    design: FormulaDesign,
+def _as_fitted(
+    design: Design,
     X: object,
     y: object,
     weights: object,
     clusters: object,
     drop_missing: bool | None,
+    with_target: bool = False,
 ) -> Observations:
-    formula, schema = design.formula, design.schema
-    if has_rows(y) and not isinstance(formula.target.expression, str):
-        raise InputError(
-            f"y could be on either scale of {formula.target.text}. Leave y out, and pass a frame "
-            "with the target's columns too"
-        )
-    if not has_rows(y):
+    """With no y the target is zero, unless a formula is to work it out from X."""
+    schema, by_name = design.schema, isinstance(design, FormulaDesign)
+    if isinstance(design, FormulaDesign) and with_target:
         schema = replace(schema, features=(*schema.features, *design.target_features))
-    table = as_fitted(X, schema, decimals=design.decimals, by_name=True)
-    target = y if has_rows(y) else _zeros(table)
+    table = as_fitted(X, schema, decimals=design.decimals, by_name=by_name)
+    target = _zeros(table) if y is None else y
     rows = complete_rows(table, target, weights, clusters, design.decimals, drop_missing)
-    predictors = replace(table, columns=table.columns[: len(formula.predictors)])
+    predictors = replace(table, columns=table.columns[: len(design.schema.features)])
     require_known(predictors, design.schema, among=rows.kept)
-    return _with_formula(design, rows, rows.table, with_target=not has_rows(y))
+    if isinstance(design, FormulaDesign):
+        return _with_formula(design, rows, with_target)
+    _check_powers(rows.table, design.degree)
+    return replace(rows, design=design)
 
 
-def _with_formula(
-    design: FormulaDesign, rows: Observations, table: Table, with_target: bool = True
-) -> Observations:
+def _zeros(table: Table) -> Rationals:
+    return Rationals(np.broadcast_to(0, table.n_rows), 1, np.broadcast_to(False, table.n_rows))
+
+
+def _with_formula(design: FormulaDesign, rows: Observations, with_target: bool) -> Observations:
     """The rows with the formula's values, which are worked out only for those that are kept."""
     try:
-        target = values_of(design.formula.target, table) if with_target else rows.target
-        if (offset := design.offset(table)) is not None:
+        target = values_of(design.formula.target, rows.table) if with_target else rows.target
+        if (offset := design.offset(rows.table)) is not None:
             target = total(target, offset, -1)
-        built = design.built(table)
-        return replace(rows, design=design, table=built, target=target, given=table, offset=offset)
+        table, given = design.built(rows.table), rows.table
+        return replace(rows, design=design, table=table, target=target, given=given, offset=offset)
     except InputError as error:
         if error.row is None or rows.kept is None:
             raise
@@ -194,14 +184,16 @@ def _with_seen_levels(table: Table) -> tuple[Table, Schema]:
 
 def _few_values(table: Table, degree: int) -> frozenset[tuple[str, frozenset[Fraction]]]:
     found = []
-    for name, column in zip(table.names, table.columns, strict=True):
-        if degree > 1 and not isinstance(column, Levels):
-            cells = column.values if isinstance(column, Floats) else column.numerators
-            if len(np.unique(cells[:_FIRST_ROWS])) <= degree:
-                rows = np.unique(cells, return_index=True)[1]
-                if len(rows) <= degree:
-                    values = column.take(rows).exact().rationals()
-                    found.append((name, frozenset(map(fraction, values))))
+    for name, column in zip(table.names, table.columns, strict=True) if degree > 1 else ():
+        if (
+            not isinstance(column, Levels)
+            and len(np.unique(cells_of(column)[:_FIRST_ROWS])) <= degree
+        ):
+            rows = np.unique(cells_of(column), return_index=True)[1]
+            if len(rows) <= degree:
+                found.append(
+                    (name, frozenset(map(fraction, column.take(rows).exact().rationals())))
+                )
     return frozenset(found)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows, Schema, Table
+from reference.data.columns import Column, Levels, Numbers, Rationals, Rows, Schema, Table
+from reference.data.deferred import cells_of
 from reference.data.inputs import as_labels, as_numbers, as_weights, require_complete
 from reference.exact.integers import Mask
 from reference.linear.terms import Design
@@ -83,9 +84,7 @@ def complete_rows(
     target = as_numbers(y, "y", n_rows, decimals=decimals)
     counts = None if weights is None else as_weights(weights, n_rows, decimals=decimals)
     groups = None if clusters is None else as_labels(clusters, "clusters", n_rows)
-    keep = np.ones(n_rows, dtype=bool)
-    if counts is not None:
-        keep = (counts.values if isinstance(counts, Floats) else counts.numerators) != 0
+    keep = np.ones(n_rows, dtype=bool) if counts is None else cells_of(counts) != 0
     advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
     complete, by_column = keep.copy(), Counter[str]()
     for place, column in [*maybe_missing(table), ("y", target), ("clusters", groups)]:

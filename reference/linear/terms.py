@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
-from reference.data.columns import Feature, Schema, Table
+from reference.data.columns import Feature, Schema
 from reference.data.levels import merged_feature
 from reference.data.options import whole
 from reference.errors import InputError, LimitError
@@ -90,10 +90,6 @@ class Design:
     def origins(self, variable: int) -> list[Origin]:
         """What a numeric variable is computed from."""
         return [Origin(self.variables[variable].name)]
-
-    def built(self, table: Table) -> Table:
-        """The variables' cells, from the cells of the user's columns."""
-        return table
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:

@@ -22,12 +22,12 @@ from reference.models.values import (
     Ratio,
     Record,
     StoredDesign,
-    design_fields,
     integer,
     integer_text,
     ratio,
     require,
     restore_design,
+    store_design,
 )
 from reference.plain.options.input_rounding import FULL_DIGITS, LEAST_STEP, InputRounding
 
@@ -76,7 +76,7 @@ class StoredLinear(StoredDesign, tag="linear", kw_only=True):
 def store_linear(fit: LinearFit) -> StoredLinear:
     dropped = fit.source.dropped
     stored = StoredLinear(
-        **design_fields(fit.source.design),
+        **msgspec.structs.asdict(store_design(fit.source.design)),
         intercept=fit.has_intercept,
         rows=fit.n_rows,
         exact_rank=fit.exact_rank,
@@ -153,5 +153,6 @@ def _restore_gram(stored: StoredLinear, design: Design) -> Gram:
     gram = Gram(sums, integer(stored.denominator), levels)
     squares = gram.squares(range(design.width))
     limits = np.outer(np.delete(squares, levels), squares)
-    require((gram.sums**2 <= limits).all(), "no rows could have these sums")
+    require(squares.min() >= 0 and (gram.sums**2 <= limits).all(), "no rows could have these sums")
+    require(bool(stored.rows) == bool(squares[0]), "the rows do not go with their total weight")
     return gram.placed(range(design.width), design)

@@ -10,7 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated, TypeAlias, TypedDict
+from typing import Annotated, TypeAlias
 
 import msgspec
 from flint import fmpq, fmpz
@@ -134,26 +134,16 @@ def restore_schema(stored: list[StoredFeature], named: bool) -> Schema:
     return Schema(tuple(Feature(f.name, f.kind, restore_labels(f.levels)) for f in stored), named)
 
 
-class _DesignFields(TypedDict):
-    features: list[StoredFeature]
-    named: bool
-    degree: int
-    decimals: bool
-    few_values: dict[str, list[str]]
-    formula: StoredFormula | None
-
-
-def design_fields(design: Design) -> _DesignFields:
-    """The keyword arguments that a `StoredDesign` takes for this design."""
+def store_design(design: Design) -> StoredDesign:
     few = {name: [str(rational(x)) for x in sorted(xs)] for name, xs in sorted(design.few_values)}
-    return {
-        "features": store_features(design.schema),
-        "named": design.schema.named,
-        "degree": design.degree,
-        "decimals": design.decimals,
-        "few_values": few,
-        "formula": _store_formula(design.formula) if isinstance(design, FormulaDesign) else None,
-    }
+    return StoredDesign(
+        features=store_features(design.schema),
+        named=design.schema.named,
+        degree=design.degree,
+        decimals=design.decimals,
+        few_values=few,
+        formula=_store_formula(design.formula) if isinstance(design, FormulaDesign) else None,
+    )
 
 
 def restore_design(stored: StoredDesign) -> Design:

@@ -18,12 +18,11 @@ from derivations.differential import (
 )
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
-from reference.exact import double_word, tails
-from reference.linear.engine import fixed_point, rank, row_solution, span
+from reference.exact import digit_matrix, double_word, tails
+from reference.linear.engine import rank, row_solution, span
 from reference.linear.model_formula import arithmetic as in_formulas
 from reference.linear.model_formula import learning
 from reference.linear.stochastic import steps
-from reference.plain.options import cross_validation
 from reference.tree.engine.search import choice, layer
 from reference.tree.settings import TreeSettings
 
@@ -83,7 +82,7 @@ def no_interplay(blocks, step, out):
 
 FAULTS = {
     "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
-    "a carry is lost": ("least_squares", fixed_point, "_carry_integers", lambda s: s % 2**22),
+    "a carry is lost": ("least_squares", digit_matrix, "carried_floats", lambda s: s % 2**22),
     "a mix is no mix": ("kept_rows", row_solution, "_irregular", np.zeros),
     "no row is outside": ("new_rows", span, "LEAST_ERROR", 1.0),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
@@ -102,8 +101,7 @@ FAULTS = {
     "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
     "only the last block of steps counts": ("sgd", steps, "_composed", lambda maps: maps[-1]),
     "the filter has no slack": ("trees", layer, "gain_error", lambda _, n_rows, *__: n_rows * 0.0),
-    "exact gains all tie": ("trees", choice, "exact_gains", lambda _, cuts: [0] * len(cuts.node)),
-    "the plain folds are in order": ("trees", cross_validation, "_shuffled", lambda n, _: range(n)),
+    "exact gains all tie": ("trees", choice, "exact_gains", lambda _, cuts: [0] * len(cuts.cut)),
 }
 
 

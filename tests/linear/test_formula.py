@@ -23,7 +23,7 @@ from reference.linear.design import observe
 from reference.linear.model_formula.learning import learned
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
-from reference.models.values import StoredDesign, design_fields, restore_design
+from reference.models.values import restore_design, store_design
 from reference.plain.options import model_formula as plain
 from reference.plain.options.least_squares import least_squares
 
@@ -213,7 +213,7 @@ def test_a_saved_formula_opens_without_formulaic_and_runs_no_code(tmp_path, monk
     monkeypatch.setitem(sys.modules, "formulaic.parser", None)
     assert load(path) == fit
     assert load(path).predict(DATA).tolist() == fit.predict(DATA).tolist()
-    stored = StoredDesign(**design_fields(fit.moments.design))
+    stored = store_design(fit.moments.design)
     stored.formula.factors[0] = "print(x)"
     with pytest.raises(InputError, match="the function print is not supported"):
         restore_design(stored)

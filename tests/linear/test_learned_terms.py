@@ -19,7 +19,7 @@ from reference.exact.double_word import DoubleWord
 from reference.linear.model_formula import functions
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
-from reference.models.values import StoredDesign, design_fields, restore_design
+from reference.models.values import restore_design, store_design
 from reference.plain.options import bases
 from reference.plain.options.model_formula import function_value
 from tests.linear.test_formula import DATA, columns, table
@@ -271,7 +271,7 @@ def test_logarithms_are_correctly_rounded(name, function):
     "damage", [[], [["1", "2"]], [["3", "2", "1"]], [["1", "1", "3"]], [["1", "2", "3"]] * 2]
 )
 def test_damaged_knots_are_refused(damage):
-    stored = StoredDesign(**design_fields(fit_formula("y ~ ns(x, 2)", DATA).moments.design))
+    stored = store_design(fit_formula("y ~ ns(x, 2)", DATA).moments.design)
     stored.formula.learned = damage
     with pytest.raises(InputError, match="formula"):
         restore_design(stored)

@@ -4,13 +4,12 @@ Dask is imported only when one of its collections is at hand. A task that runs t
 the loss of a worker, gives the same sums.
 """
 
-import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from itertools import accumulate, pairwise
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -28,6 +27,7 @@ from reference.data.pairing import (
 )
 from reference.data.raw import raw_column
 from reference.errors import InputError
+from reference.exact.running import total
 
 T = TypeVar("T")
 
@@ -56,31 +56,22 @@ def reduce(summarise: Callable[..., T], X: Dask, **columns: object) -> T:
             return list(_recut(values, place, sizes()))
         return partitions(values)
 
-    def total(count_rows: bool) -> T:
+    def added_up(count_rows: bool) -> T:
         cut = {
             place: beside(values, place, count_rows)
             for place, values in columns.items()
             if place not in shared
         }
-        return _add_up(partial(summarise, **shared), parts, cut)
+        task = import_module("dask").delayed(
+            partial(_partition, partial(summarise, **shared), (*cut,))
+        )
+        rows = enumerate(zip(parts, *cut.values(), strict=True))
+        return cast(T, cast(Dask, total(task(index, *own) for index, own in rows)).compute())
 
     # Counting a frame's rows takes a pass over it, and its columns are nearly always cut alike.
     with suppress(_CutElsewhere):
-        return total(count_rows=_known_sizes(X) is not None)
-    return total(count_rows=True)
-
-
-def _add_up(summarise: Callable[..., T], X: list[Dask], columns: Mapping[str, list[Dask]]) -> T:
-    delayed = import_module("dask").delayed
-    task = delayed(partial(_partition, summarise, tuple(columns)))
-    level = [
-        task(index, *rows) for index, rows in enumerate(zip(X, *columns.values(), strict=True))
-    ]
-    while len(level) > 1:
-        pairs = map(delayed(operator.add), level[::2], level[1::2])
-        level = [*pairs, *level[len(level) // 2 * 2 :]]
-    total: T = level[0].compute()
-    return total
+        return added_up(count_rows=_known_sizes(X) is not None)
+    return added_up(count_rows=True)
 
 
 def _partition(

@@ -100,9 +100,8 @@ class KeptRows(RowSolution):
 
     @property
     def form(self) -> LinearForm:
-        form = LinearForm(self.design, self.columns, cache(self.coef), self.max_bits)
-        vars(form)["words"] = self.words[:, self.target]
-        return form
+        words = self.words[:, self.target]
+        return LinearForm(self.design, self.columns, cache(self.coef), self.max_bits, known=words)
 
     def cells(self) -> FloatArray:
         """Each row's terms, target and weight."""

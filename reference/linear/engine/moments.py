@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reference.data.columns import Floats, Numbers
-from reference.errors import InputError, LimitError
+from reference.errors import LimitError
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import PRECISION
 from reference.exact.products import Product
 from reference.linear.design import MAX_TERMS, Design, Observations
 from reference.linear.engine.blocks import first_twins
 from reference.linear.engine.gram import gram_of
-from reference.linear.engine.gram_matrix import Gram, besides, many_levels
+from reference.linear.engine.gram_matrix import Gram
 from reference.linear.engine.input_rounding import table_rounding
 from reference.linear.observations import Dropped
-from reference.plain.options.input_rounding import NO_ROUNDING, InputRounding
+from reference.plain.options.input_rounding import InputRounding
 
 
 @dataclass(frozen=True)
@@ -29,26 +29,13 @@ class Moments:
     design: Design
     n_rows: int
     gram: Gram = field(repr=False)
-    weight_product: Product = field(default=Product(), compare=False, repr=False)
-    rounding: tuple[InputRounding, ...] = field(default=(), repr=False)
-    """What each of the user's columns shows of its rounding. By default, all is taken as meant."""
+    weight_product: Product = field(compare=False, repr=False)
+    rounding: tuple[InputRounding, ...] = field(repr=False)
+    """What each of the user's columns shows of its rounding."""
     repeats: int = field(default=0, compare=False, repr=False)
     """At least so many rows have the terms of another. For wide data, that bounds the rank."""
     dropped: Dropped | None = field(default=None, compare=False, repr=False)
     """None unless rows with a missing value were to be left out."""
-
-    def __post_init__(self) -> None:
-        if not self.rounding:
-            object.__setattr__(self, "rounding", (NO_ROUNDING,) * len(self.design.schema.features))
-        gram, product, width = self.gram, self.weight_product, self.design.width
-        others = besides(many_levels(self.design), width)
-        if gram.sums.shape != (len(others), width):
-            raise InputError(f"the sums must be a symmetric matrix of side {width}")
-        least = min(self.n_rows, product.truncations, *gram.squares(range(width)))
-        if least < 0 or min(gram.denominator, product.significand) < 1:
-            raise InputError("a count, denominator or sum of squares has an impossible sign")
-        if (self.n_rows == 0) != (gram.entry(0, 0) == 0):
-            raise InputError("the number of rows does not go with their total weight")
 
     def __add__(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows. Columns are matched by name, and levels by label."""
