@@ -16,7 +16,7 @@ from reference.oracle.judges import descent, judge
 from reference.oracle.judges.linear import figures
 from reference.oracle.judges.linear.bounds import Accuracy
 from reference.oracle.judges.linear.definitions import right_definitions
-from reference.oracle.judges.linear.solution import LinearProblem, solve
+from reference.oracle.judges.linear.solution import solve
 from reference.oracle.judges.tree.leaves import value_bounds
 from reference.oracle.judges.tree.regions import SPLIT_FACTOR, Training, measured
 from reference.oracle.judges.vectors import difference, identity, norm, submitted
@@ -69,7 +69,7 @@ def problem(family, seed):
 
 def share(request, reply, conventions):
     """The largest error, in the fitted values or in a coefficient, over its stable bound."""
-    solution, found = solve(LinearProblem.of(request)), submitted(request, as_reply(reply))
+    solution, found = solve(request), submitted(request, as_reply(reply))
     accuracy, delta = (
         Accuracy(solution, conventions.roundoff, found),
         difference(found, solution.coef),
@@ -88,11 +88,11 @@ def statistics():
     models = ["linear", "robust_linear"]
     for case in (c for seed in range(SEEDS) for c in select(["ordinary"], models, seed)):
         request = case.request()
-        solution = solve(LinearProblem.of(request))
+        solution = solve(request)
         judged = figures.FigureJudge(request, Reply(), solution, Conventions())
         usual = right_definitions(request, Reply(), solution, Conventions())[-2]
         replies = {m: json.loads(reply_of(statistician(m), request.message())) for m in METHODS}
-        for name in figures.wanted(request, solution):
+        for name in figures.wanted(solution):
             ranges = [judged.ranges(name, usual, allowance) for allowance in ("none", "stable")]
             label = f"{name}{', robust' * (case.model != 'linear')}"
             for method, reply in replies.items():

@@ -16,7 +16,7 @@ from reference.oracle.judges.linear import figures
 from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
 from reference.oracle.judges.linear.definitions import right_definitions
 from reference.oracle.judges.linear.least_squares import determined
-from reference.oracle.judges.linear.solution import LinearProblem, solve
+from reference.oracle.judges.linear.solution import solve
 from reference.oracle.judges.tree import agreement, importances, leaves, pruning, without_missing
 from reference.oracle.judges.tree.regions import Training, measured
 from reference.oracle.judges.tree.routing import walk
@@ -41,10 +41,10 @@ def exported(case: Case, conventions: Conventions) -> Message:
 
 
 def _linear(request: Request, expected: Message, conventions: Conventions) -> Message:
-    solution = solve(LinearProblem.of(request))
+    solution = solve(request)
     accuracy, coef = Accuracy(solution, conventions.roundoff, solution.coef), solution.coef
     distance = norm(b.stable.mid().fmpq() for b in accuracy.combinations(identity(len(coef))))
-    spread, known = _spread(solution.problem.y), determined(request, solution)
+    spread, known = _spread(solution.y.tolist()), determined(request, solution)
     rows = accuracy.combinations(design(request.predict, request.params.intercept))
     bounds: Message = {
         "coefficients": _tight(distance, norm(coef)) if solution.full_rank else None,
@@ -55,9 +55,7 @@ def _linear(request: Request, expected: Message, conventions: Conventions) -> Me
     disputed = solution.spans_constant and not request.params.intercept
     judge = figures.FigureJudge(request, Reply(), solution, conventions)
     protocol = right_definitions(request, Reply(), solution, Conventions())[0]
-    for name in (
-        figures.wanted(request, solution) if judge.usual == protocol else ()
-    ):  # as `expected` is
+    for name in figures.wanted(solution) if judge.usual == protocol else ():  # as `expected` is
         if expected.get(name) is None or name in conventions.ignore:
             continue
         values = np.array(expected[name], dtype=float)

@@ -12,7 +12,7 @@ import msgspec
 from reference.oracle.cases import TIERS, Case
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges import hints, judge
-from reference.oracle.judges.linear.solution import LinearProblem, solve
+from reference.oracle.judges.linear.solution import solve
 from reference.oracle.protocol import LINEAR_MODELS, Request, Subject
 from reference.oracle.results import CaseResult, Group
 from reference.oracle.shrink import shrink
@@ -132,7 +132,7 @@ def _regular(request: Request) -> bool:
     """A singular design, or counts that are all zero, would give any subject a reason to fail."""
     if request.params.criterion == "poisson":
         return any(request.y)
-    return request.model not in LINEAR_MODELS or solve(LinearProblem.of(request)).full_rank
+    return request.model not in LINEAR_MODELS or solve(request).full_rank
 
 
 def _symptom(judgement: Judgement) -> tuple[str, str, str]:

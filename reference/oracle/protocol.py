@@ -116,6 +116,10 @@ class Request(Struct, frozen=True):
     params: Params = Params()
     predict: list[list[float]] = []
 
+    def __hash__(self) -> int:
+        """A request is never changed, so what is found for it can be remembered."""
+        return hash((self.id, *self.y))
+
     @property
     def classifies(self) -> bool:
         return "classification" in self.model

@@ -9,7 +9,7 @@ from reference.oracle import Conventions
 from reference.oracle.cases import select
 from reference.oracle.judges import judge
 from reference.oracle.judges.linear.bounds import MILD, Accuracy
-from reference.oracle.judges.linear.solution import LinearProblem, solve
+from reference.oracle.judges.linear.solution import solve
 from reference.oracle.judges.vectors import identity, norm
 from reference.oracle.protocol import LINEAR_MODELS, Coefficients, Params, Request
 
@@ -106,7 +106,7 @@ def test_a_rank_cut_off_is_unstable_until_it_is_declared():
 def test_ordinary_designs_have_full_rank_and_a_tight_bound(effort):
     for seed in range(effort):
         for case in select(["ordinary"], LINEAR_MODELS, seed):
-            solution = solve(LinearProblem.of(case.request()))
+            solution = solve(case.request())
             accuracy = Accuracy(solution, Conventions().roundoff, solution.coef)
             bounds = accuracy.combinations(identity(len(solution.coef)))
             assert solution.full_rank

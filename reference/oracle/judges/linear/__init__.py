@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear import figures, least_squares
-from reference.oracle.judges.linear.solution import LinearProblem, solve
+from reference.oracle.judges.linear.solution import solve
 from reference.oracle.protocol import Reply, Request
 from reference.oracle.verdicts import Judgement, worst
 
 
 def fields(request: Request) -> list[str]:
     """The fields that a reply to this request can have. A figure that has no value is not one."""
-    solution = solve(LinearProblem.of(request))
-    names = figures.wanted(request, solution)
+    solution = solve(request)
+    names = figures.wanted(solution)
     if request.model == "ridge":  # even with no penalty
         names = ["rss", "r_squared"]
     elif not (solution.residual_df and solution.rss):  # a perfect fit
@@ -23,7 +23,7 @@ def fields(request: Request) -> list[str]:
 
 
 def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement:
-    solution = solve(LinearProblem.of(request))
+    solution = solve(request)
     fit = least_squares.judge(request, reply, solution, conventions)
     if not fit.passes() and (fit.verdict, fit.kind) != ("unstable", "coefficients"):
         return fit  # The statistics would be those of another fit.

@@ -50,7 +50,7 @@ class Accuracy:
     @cached_property
     def unit(self) -> arb:
         """ε, the relative size of a stable solver's backward error."""
-        return self.roundoff * RATIO * max(1, len(self.solution.problem.y) / SHORT_SUM)
+        return self.roundoff * RATIO * max(1, len(self.solution.y) / SHORT_SUM)
 
     @cached_property
     def target(self) -> arb:
@@ -106,7 +106,7 @@ class Accuracy:
     @property
     def known_cutoffs(self) -> list[float]:
         """Those of scikit-learn, R and NumPy, in each frame."""
-        size = max(len(self.found), len(self.solution.problem.y))
+        size = max(len(self.found), len(self.solution.y))
         return [max(2 * float(self.roundoff) * size, cutoff) for cutoff in KNOWN_CUTOFFS.values()]
 
     def beyond_any_cutoff(self, rows: Sequence[Sequence[fmpq]], errors: Sequence[fmpq]) -> bool:

@@ -8,8 +8,8 @@ from flint import arb, fmpq, fmpq_mat
 
 from reference.exact.rational import rational
 from reference.formulas import inference
-from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem
-from reference.oracle.protocol import Errors, Request
+from reference.oracle.judges.linear.solution import ExactSolution
+from reference.oracle.protocol import Errors
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
 
@@ -28,10 +28,8 @@ class ErrorModel:
     lags: int = 0
 
     @staticmethod
-    def of(request: Request) -> "ErrorModel":
-        params, weights = request.params, request.weights
-        kept = (c for i, c in enumerate(params.clusters or ()) if not weights or weights[i])
-        return ErrorModel(params.errors, tuple(kept), params.lags or 0)
+    def of(solution: ExactSolution) -> "ErrorModel":
+        return ErrorModel(solution.params.errors, solution.clusters, solution.params.lags or 0)
 
     def defined(self, solution: ExactSolution) -> bool:
         """Whether every coefficient has a variance."""
@@ -45,7 +43,7 @@ class ErrorModel:
 def covariance(solution: ExactSolution, errors: ErrorModel) -> fmpq_mat:
     """The matrix, for an error model that is `defined`. A large sandwich is rounded to floats."""
     if errors.kind != "classical":
-        return _sandwich(solution.problem, errors)
+        return _sandwich(solution, errors)
     noise = inference.covariance(solution.rss, fmpq(solution.residual_df), fmpq(1))
     return solution.frames["given"].inverse * noise
 
@@ -55,7 +53,7 @@ def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
 
     docs/oracle-bounds.md derives the factor of a sandwich, 5·√m·f².
     """
-    count = len(solution.problem.y)
+    count = len(solution.y)
     if errors.kind == "classical":
         return arb(solution.residual_df).rsqrt()
     together = max(Counter(errors.clusters).values(), default=min(count, errors.lags + 1))
@@ -65,22 +63,26 @@ def sensitivity(solution: ExactSolution, errors: ErrorModel) -> arb:
     return 5 * arb(together).sqrt() * correction**2
 
 
-def is_plain(problem: LinearProblem) -> bool:
+def is_plain(solution: ExactSolution) -> bool:
     """Whether a sandwich comes from the plain definition, unrounded."""
-    return len(problem.y) * (len(problem.X[0]) + 1) ** 2 <= PLAIN_WORK
+    return len(solution.y) * (len(solution.X[0]) + 1) ** 2 <= PLAIN_WORK
 
 
 @lru_cache(maxsize=8)
-def _sandwich(problem: LinearProblem, errors: ErrorModel) -> fmpq_mat:
-    if is_plain(problem):
+def _sandwich(solution: ExactSolution, errors: ErrorModel) -> fmpq_mat:
+    if is_plain(solution):
         fit = least_squares(
-            problem.X, problem.y, problem.weights, problem.intercept, exact_rank=True
+            solution.X.tolist(),
+            solution.y.tolist(),
+            solution.weights.tolist(),
+            solution.params.intercept,
+            exact_rank=True,
         )
         matrix = sandwich.covariance(fit, errors.kind, errors.clusters, errors.lags).matrix
         return fmpq_mat([[*map(rational, row)] for row in matrix.rows])
     # The library takes fewer lags than rows. As the scores add up to zero, more only shrink M.
-    lags = min(errors.lags, len(problem.y) - 1)
-    fast = problem.fit(
+    lags = min(errors.lags, len(solution.y) - 1)
+    fast = solution.fit(
         errors=errors.kind,
         clusters=errors.clusters or None,
         lags=lags if errors.kind == "HAC" else None,

@@ -41,8 +41,8 @@ def right_definitions(
     Where the columns span a constant without an intercept, statsmodels centres TSS and R does not.
     R counts σ as a parameter in AIC and BIC, and statsmodels does not.
     """
-    errors, problem, rank = ErrorModel.of(request), solution.problem, solution.rank
-    rows, groups = fmpq(len(problem.y)), fmpq(len({*errors.clusters}))
+    errors, rank = ErrorModel.of(solution), solution.rank
+    rows, groups = fmpq(len(solution.y)), fmpq(len({*errors.clusters}))
     counts = {"weighted-rows": rows, "all-rows": fmpq(len(request.y)), "weights": solution.weight}
     n = counts[conventions.count]
     p = rank - (_nested(solution, errors) if conventions.nested_levels == "free" else 0)
@@ -56,7 +56,7 @@ def right_definitions(
     dfs = {"": usual, "G-1": usual, "n-p": n - rank, "n-1": n - 1, "normal": None}
     test_df = dfs[setting(conventions.test_df, errors.kind)]
     centrings = {"always": [True], "never": [False]}.get(
-        conventions.centre_tss, dict.fromkeys((solution.spans_constant, problem.intercept))
+        conventions.centre_tss, dict.fromkeys((solution.spans_constant, solution.params.intercept))
     )
     level = rational(Decimal(repr(reply.level or 0.95)))
     return [
@@ -84,7 +84,7 @@ def _nested(solution: ExactSolution, errors: ErrorModel) -> int:
 
     A level is a column of 0s and 1s, or the baseline, which has the rows that those leave.
     """
-    X, clusters = np.array(solution.problem.X), np.array(errors.clusters)
+    X, clusters = solution.X, np.array(errors.clusters)
     indicators = (x == 1 for x in X.T if len(clusters) and np.isin(x, (0, 1)).all())
     levels = [rows for rows in indicators if len({*clusters[rows]}) == 1]
     baseline = {*clusters[~np.any(levels, axis=0)]} if levels else {0, 1}

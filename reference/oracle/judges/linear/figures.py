@@ -26,16 +26,16 @@ OF_TSS = ("r_squared", "adjusted_r_squared", "f", "f_p_value")
 _CLASSICAL = ("prediction_intervals", "f", "f_p_value")
 
 
-def wanted(request: Request, solution: ExactSolution) -> list[str]:
+def wanted(solution: ExactSolution) -> list[str]:
     """The figures that have one agreed definition for this problem."""
-    if solution.problem.ridge:
+    if solution.params.ridge:
         return ["rss", "r_squared"]
     left_out: tuple[str, ...] = ()
-    if request.params.errors != "classical":
+    if solution.params.errors != "classical":
         # The terms of xᵀVx cancel by up to κ², which a rounded sandwich bears only if κ is mild.
-        fine = is_plain(solution.problem) or solution.frames["given"].condition < MILD
+        fine = is_plain(solution) or solution.frames["given"].condition < MILD
         left_out += _CLASSICAL + _OF_ROWS * (not fine)
-    if not ErrorModel.of(request).defined(solution):
+    if not ErrorModel.of(solution).defined(solution):
         left_out += (*OF_TERMS, *_OF_ROWS)
     return [name for name in FIGURES if name not in left_out]
 
@@ -44,7 +44,7 @@ def judge(
     request: Request, reply: Reply, solution: ExactSolution, conventions: Conventions
 ) -> Judgement:
     """The worst verdict on any figure of the reply."""
-    names = tuple(name for name in wanted(request, solution) if getattr(reply, name) is not None)
+    names = tuple(name for name in wanted(solution) if getattr(reply, name) is not None)
     judged = FigureJudge(request, reply, solution, conventions)
 
     def best(name: str) -> Judgement:

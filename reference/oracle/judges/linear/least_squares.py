@@ -152,9 +152,9 @@ def _predictions(
     judgement = worst(on_row(*pair) for pair in enumerate(accuracy.combinations(rows)))
     if judgement.faulty and accuracy.well_determined and accuracy.beyond_any_cutoff(rows, errors):
         return because(judgement, "the fit is worse than predicting zero", "wrong")
-    mean = solution.moment[0] / solution.gram[0][0] if solution.problem.intercept else fmpq()
+    mean = solution.moment[0] / solution.weight if solution.params.intercept else fmpq()
     deviations = norm(value - mean for value in exact)
-    targets = [*map(rational, solution.problem.y)]
+    targets = [*map(rational, solution.y.tolist())]
     spread = deviations + norm(value - mean for value in targets)
     vague = largest > VAGUE * spread + 10 * accuracy.unit * norm(targets)
     useless = deviations > 0 and norm(errors) > _NO_BETTER * deviations
@@ -163,7 +163,7 @@ def _predictions(
 
 def determined(request: Request, solution: ExactSolution) -> list[int]:
     """The rows to predict on which all minimisers are sure to agree."""
-    seen = set(solution.problem.X)
+    seen = {*map(tuple, solution.X.tolist())}
     return [i for i, row in enumerate(request.predict) if solution.full_rank or tuple(row) in seen]
 
 

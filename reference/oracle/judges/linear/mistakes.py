@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, compress
+from itertools import chain
 from itertools import product as pairs
+from typing import get_args
 
-import msgspec
 import numpy as np
 from flint import arb, fmpq
+from msgspec.structs import replace as changed
 
 from reference.exact.integers import FloatArray
 from reference.exact.rational import rational, rounded
@@ -21,7 +22,7 @@ from reference.oracle.judges.linear.definitions import (
     small_sample_factors,
 )
 from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge
-from reference.oracle.judges.linear.solution import ExactSolution, LinearProblem, solve
+from reference.oracle.judges.linear.solution import ExactSolution, solve
 from reference.oracle.judges.vectors import difference, dot, product, submitted
 from reference.oracle.protocol import FIGURES, Errors, Figure, Reply, Request
 from reference.oracle.verdicts import Judgement
@@ -35,7 +36,7 @@ def hints(
     request: Request, reply: Reply, judgement: Judgement, conventions: Conventions
 ) -> Iterator[str]:
     """Each mistake under which the faulty part of the reply would be right."""
-    solution = solve(LinearProblem.of(request))
+    solution = solve(request)
     if judgement.kind in FIGURES:
         judged = FigureJudge(request, reply, solution, conventions)
         right, given = judged.usual, getattr(reply, judgement.kind)
@@ -44,7 +45,7 @@ def hints(
             hint = "a small p-value is taken as 1 − cdf, which loses its digits"
             yield from [hint] * _subtracted_from_one(given, exact)
         if judgement.kind in OF_TERMS and request.params.intercept:
-            moved = msgspec.structs.replace(reply, **{judgement.kind: given[-1:] + given[:-1]})
+            moved = changed(reply, **{judgement.kind: given[-1:] + given[:-1]})
             verdict = FigureJudge(request, moved, solution, conventions)(judgement.kind, right)
             yield from ["the intercept's entry is last, and should be first"] * verdict.passes()
         # Another kind of errors would already have shown in the first figure that uses them.
@@ -61,11 +62,11 @@ def hints(
     if judgement.verdict != "wrong":
         return
     for hint, problem in _other_problems(request, reply, solution):
-        numbers = np.concatenate([np.ravel(problem.X), problem.y, problem.weights, [problem.ridge]])
-        if problem != solution.problem and problem.y and np.isfinite(numbers).all():
-            yield from [hint] * _solves(request, reply, problem, conventions)
-    if _solves(request, reply, solution.problem, replace(conventions, precision="float32")):
-        yield from ["it computes in float32, which --precision float32 declares"] * _short(reply)
+        yield from [hint] * _solves(request, reply, problem, conventions)
+    if _short(reply) and _solves(
+        request, reply, request, replace(conventions, precision="float32")
+    ):
+        yield "it computes in float32, which --precision float32 declares"
 
 
 def _named_ratios(ratio: float, solution: ExactSolution, right: Definitions) -> Iterator[str]:
@@ -79,14 +80,13 @@ def _named_ratios(ratio: float, solution: ExactSolution, right: Definitions) -> 
             yield f"the figure is {form.format(name.replace('-', ' − '))} expected one"
 
 
-def _solves(
-    request: Request, reply: Reply, problem: LinearProblem, conventions: Conventions
-) -> bool:
+def _solves(request: Request, reply: Reply, problem: Request, conventions: Conventions) -> bool:
     """With dependent columns too many answers are right for a match to mean anything."""
-    solution = solve(problem)
-    return (
-        solution.full_rank and least_squares.judge(request, reply, solution, conventions).passes()
-    )
+    weights = problem.weights or [1.0]
+    numbers = np.concatenate([np.ravel(problem.X), problem.y, weights, [problem.params.ridge]])
+    if not (any(weights) and np.isfinite(numbers).all() and solve(problem).full_rank):
+        return False
+    return least_squares.judge(request, reply, solve(problem), conventions).passes()
 
 
 def _short(reply: Reply) -> bool:
@@ -103,11 +103,10 @@ def _subtracted_from_one(given: Figure | list[Figure], exact: list[float]) -> bo
 
 def _other_problems(
     request: Request, reply: Reply, solution: ExactSolution
-) -> Iterator[tuple[str, LinearProblem]]:
-    problem = solution.problem
-    unweighted = msgspec.structs.replace(request, weights=None)
-    yield "the weights are ignored", LinearProblem.of(unweighted)  # with the rows of weight zero
-    w, rows = np.array(problem.weights), np.arange(len(problem.y))
+) -> Iterator[tuple[str, Request]]:
+    yield "the weights are ignored", changed(request, weights=None)  # with the rows of weight zero
+    w, rows, params = solution.weights, np.arange(len(solution.y)), request.params
+    problem = changed(request, X=solution.X.tolist(), y=solution.y.tolist(), weights=w.tolist())
     with np.errstate(all="ignore"):
         weightings = {
             "the weights are ignored": w**0,
@@ -117,108 +116,82 @@ def _other_problems(
             "the last row is left out": w * (rows != rows[-1]),
             "the first row is left out": w * (rows != 0),
         }
-    yield from ((hint, _weighted(problem, other)) for hint, other in weightings.items())
-    if problem.intercept and not reply.intercept:  # A rank cut-off leaves a tiny one, not zero.
+    yield from ((hint, changed(problem, weights=own.tolist())) for hint, own in weightings.items())
+    if params.intercept and not reply.intercept:  # A rank cut-off leaves a tiny one, not zero.
         # A column of zeros stands for the ones, and a penalty pins its coefficient at 0.
-        origin = replace(problem, X=tuple((0.0, *row) for row in problem.X))
-        yield "no intercept is fitted", _penalised(origin, [1.0, *[0.0] * len(problem.X[0])])
-    if problem.ridge:
-        yield from _other_ridges(problem)
+        yield "no intercept is fitted", _penalised(problem, np.eye(len(solution.coef))[0], one=0.0)
+    if params.ridge:
+        yield from _other_ridges(problem, solution)
     elif reply.coef is not None:
-        yield from _hidden_ridges(submitted(request, reply), solution)
-    if (streams := request.params.streams) and len(problem.y) == len(request.y):
-        batches = [batch for stream in streams for batch in stream if batch]
-        merged = [[*chain(*stream)] for stream in streams if any(stream)]
+        yield from _hidden_ridges(problem, submitted(request, reply), solution)
+    if params.streams and len(rows) == len(request.y):
+        batches = [[*batch] for stream in params.streams for batch in stream if batch]
+        merged = [[*chain(*stream)] for stream in params.streams if any(stream)]
         kept = {
             "each batch replaces the earlier ones": batches[-1],
             "merging keeps only the first stream": merged[0],
             "merging keeps only the last stream": merged[-1],
         }
-        yield from (
-            (hint, _weighted(problem, w * np.isin(rows, own))) for hint, own in kept.items()
-        )
+        for hint, own in kept.items():
+            yield hint, changed(problem, weights=(w * np.isin(rows, own)).tolist())
         hint = "centred sums are added without the term for the difference of their means"
-        yield from ((hint, _pooled(problem, parts)) for parts in (merged, [*map(list, batches)]))
+        yield from ((hint, _pooled(problem, parts)) for parts in (merged, batches))
 
 
-def _other_ridges(problem: LinearProblem) -> Iterator[tuple[str, LinearProblem]]:
-    ridge, ones = problem.ridge, [0.0] * problem.intercept
-    yield "the intercept is penalised too", _explicit(problem)
+def _other_ridges(problem: Request, solution: ExactSolution) -> Iterator[tuple[str, Request]]:
+    ridge, X, w = problem.params.ridge, solution.X, solution.weights
+    yield "the intercept is penalised too", _penalised(problem, np.full(len(solution.coef), ridge))
     penalties = {
         "the penalty is ignored": 0.0,
-        "the loss is a mean and not a sum, as in glmnet": ridge * sum(problem.weights),
-        "the penalty is multiplied by the number of rows": ridge * len(problem.y),
+        "the loss is a mean and not a sum, as in glmnet": ridge * rounded(solution.weight),
+        "the penalty is multiplied by the number of rows": ridge * len(X),
         "the penalty is doubled": ridge * 2,
         "the penalty is halved": ridge / 2,
         "the penalty is squared": ridge * ridge,
         "the penalty is replaced by its square root": math.sqrt(ridge),
     }
-    yield from ((hint, replace(problem, ridge=other)) for hint, other in penalties.items())
-    X, w = np.array(problem.X), problem.weights
-    with np.errstate(all="ignore"):
-        variances = np.average((X - np.average(X, 0, w)) ** 2, 0, w)
+    yield from ((hint, problem.having(ridge=other)) for hint, other in penalties.items())
     for factor in (1, len(X) / max(len(X) - 1, 1)):
-        each = [*ones, *(ridge * factor * variance for variance in variances.tolist())]
-        hint = "the penalty is on the slopes of standardised columns"
-        yield hint, _penalised(_explicit(problem), each)
+        with np.errstate(all="ignore"):
+            slopes = ridge * factor * np.average((X - np.average(X, 0, w)) ** 2, 0, w)
+        each = np.append([0.0] * problem.params.intercept, slopes)
+        yield "the penalty is on the slopes of standardised columns", _penalised(problem, each)
 
 
 def _hidden_ridges(
-    found: list[fmpq], solution: ExactSolution
-) -> Iterator[tuple[str, LinearProblem]]:
+    problem: Request, found: list[fmpq], solution: ExactSolution
+) -> Iterator[tuple[str, Request]]:
     """Under a ridge λ, Aᵀ(b − Aβ̃) is λ times the penalised coefficients.
 
     Only powers of ten are tried, since some λ would explain any one slope that is too small.
     """
     pull = difference(solution.moment, product(solution.gram, found))
-    problem = solution.problem
-    for first, base in ((problem.intercept, problem), (0, _explicit(problem))):
+    for first in (problem.params.intercept, 0):
         size = dot(found[first:], found[first:])
         if size and 1e-300 < (estimate := rounded(dot(pull[first:], found[first:]) / size)) < 1e300:
             ridge = float(f"1e{round(math.log10(estimate))}")
             hint = f"a ridge penalty of {ridge:g} is added to the diagonal of XᵀX"
-            yield hint, replace(base, ridge=ridge)
+            yield hint, _penalised(problem, np.where(np.arange(len(found)) < first, 0.0, ridge))
 
 
-def _explicit(problem: LinearProblem) -> LinearProblem:
-    """The same problem, with the intercept as an ordinary column."""
-    return replace(
-        problem, X=tuple((*[1.0] * problem.intercept, *row) for row in problem.X), intercept=False
+def _penalised(problem: Request, penalties: FloatArray, one: float = 1.0) -> Request:
+    """The problem with each term's own penalty as one more row. An intercept becomes a column."""
+    X = [[*[one] * problem.params.intercept, *row] for row in problem.X]
+    return changed(
+        problem.having(intercept=False, ridge=0.0),
+        X=X + np.eye(len(penalties)).tolist(),
+        y=problem.y + [0.0] * len(penalties),
+        weights=np.append(problem.weights or [], penalties).tolist(),
     )
 
 
-def _penalised(problem: LinearProblem, penalties: list[float]) -> LinearProblem:
-    """The problem with no intercept, and with each column's own penalty given as one more row."""
-    rows = [
-        (tuple(row), p)
-        for row, p in zip(np.eye(len(penalties)).tolist(), penalties, strict=True)
-        if p
-    ]
-    return LinearProblem(
-        X=(*problem.X, *(row for row, _ in rows)),
-        y=(*problem.y, *[0.0] * len(rows)),
-        weights=(*problem.weights, *(penalty for _, penalty in rows)),
-        intercept=False,
-    )
-
-
-def _weighted(problem: LinearProblem, weights: FloatArray) -> LinearProblem:
-    """The same rows under other weights, less those of weight zero."""
-    return replace(
-        problem,
-        X=tuple(compress(problem.X, weights)),
-        y=tuple(compress(problem.y, weights)),
-        weights=tuple(weights[weights != 0].tolist()),
-    )
-
-
-def _pooled(problem: LinearProblem, parts: list[list[int]]) -> LinearProblem:
+def _pooled(problem: Request, parts: list[list[int]]) -> Request:
     """Each part's rows, moved so that their mean is the mean of all rows."""
     Z, w = np.column_stack([problem.X, problem.y]), np.array(problem.weights)
     mean = np.average(Z, 0, w)
     for part in parts:
         Z[part] += mean - np.average(Z[part], 0, w[part])
-    return replace(problem, X=tuple(map(tuple, Z[:, :-1].tolist())), y=tuple(Z[:, -1].tolist()))
+    return changed(problem, X=Z[:, :-1].tolist(), y=Z[:, -1].tolist())
 
 
 def _other_definitions(
@@ -244,8 +217,7 @@ def _other_definitions(
                 summed - rank, summed
             ),
         }.items()
-    kinds: tuple[Errors, ...] = ("classical", "HC0", "HC1", "HC2", "HC3")
-    for kind in (kind for kind in kinds if kind != errors.kind):
+    for kind in (k for k in get_args(Errors) if k not in ("cluster", "HAC", errors.kind)):
         hint = f"the errors are {kind}{_KNOWN_AS.get(kind, '')}, and not {errors.kind}"
         yield hint, but(errors=ErrorModel(kind), test_df=df, scale=fmpq(1))
     if groups := len({*errors.clusters}):

@@ -6,8 +6,8 @@ A = √W·[1 X] is the design, b = √W·y the target, β the exact solution and
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from operator import mul
 from typing import Any
 
@@ -30,42 +30,22 @@ from reference.oracle.judges.vectors import (
 from reference.oracle.protocol import Request
 
 
-@dataclass(frozen=True)
-class LinearProblem:
-    """Minimise Σw(y − β·x)² + λ‖slopes‖², over rows of positive weight."""
-
-    X: tuple[tuple[float, ...], ...]
-    y: tuple[float, ...]
-    weights: tuple[float, ...]
-    intercept: bool
-    ridge: float = 0.0
-
-    @staticmethod
-    def of(request: Request) -> "LinearProblem":
-        weights = request.weights or [1.0] * len(request.y)
-        rows = zip(map(tuple, request.X), request.y, weights, strict=True)
-        X, y, kept = zip(*(row for row in rows if row[2]), strict=True)
-        return LinearProblem(X, y, kept, request.params.intercept, request.params.ridge)
-
-    def fit(self, **options: Any) -> LinearFit:
-        """The library's fit. Every bit counts, so a nearly dependent column is independent."""
-        X, w = np.array(self.X), np.array(self.weights)
-        options |= {"intercept": self.intercept, "exact_rank": True, "ridge": self.ridge}
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
-            return fit_linear(X, np.array(self.y), None if (w == 1).all() else w, **options)
-
-
 class ExactSolution:
-    """The exact answer, and the sums that it comes from."""
+    """The minimiser of Σw(y − β·x)² + λ‖slopes‖², and the sums that it comes from."""
 
-    def __init__(self, problem: LinearProblem) -> None:
-        self.problem = problem
-        fit, first, ridge = problem.fit(), int(not problem.intercept), rational(problem.ridge)
+    def __init__(self, request: Request) -> None:
+        weights = np.array(request.weights or [1.0] * len(request.y), float)
+        self.X, self.y = (np.array(own, float)[weights > 0] for own in (request.X, request.y))
+        self.weights, self.params = weights[weights > 0], request.params
+        self.clusters = tuple(compress(request.params.clusters or (), weights))
+        """Like X, y and the weights, it has only the rows of positive weight."""
+        intercept, ridge = self.params.intercept, rational(self.params.ridge)
+        fit, first = self.fit(), int(not intercept)
         products = fit.moments.gram  # ZᵀWZ, for Z = [1 X y]
         numerators = products.block(*[range(products.width)] * 2).tolist()
         *sums, (total, *_, squares) = (fmpq_mat(numerators) / products.denominator).tolist()
         # Before the penalty, which makes all columns independent.
-        self.spans_constant = problem.intercept or (
+        self.spans_constant = intercept or (
             fmpq_mat([row[1:-1] for row in sums]).rank()
             == fmpq_mat([row[:-1] for row in sums]).rank()
         )
@@ -76,20 +56,27 @@ class ExactSolution:
         self.weight: fmpq = sums[0][0]  # Σw
         self.squares: fmpq = squares  # ‖b‖²
         self.spread: fmpq = squared_error(squares, total, self.weight)  # Σw(y − ȳ)²
-        self.tss = self.spread if problem.intercept else self.squares
+        self.tss = self.spread if intercept else self.squares
         """The loss of predicting the mean, or zero if there is no intercept."""
         exact = map(rational, [fit.exact.rss, *[fit.exact.intercept, *fit.exact.coef][first:]])
         self.rss, *self.coef = exact if len(self.gram) <= FEW_TERMS else map(shortened, exact)
-        slopes = self.coef[problem.intercept :]
+        slopes = self.coef[intercept:]
         self.loss = self.rss + ridge * dot(slopes, slopes)
         """‖r‖², which includes a ridge's penalty."""
         self.rank = fmpq_mat(self.gram).rank()
         self.full_rank = self.rank == len(self.coef)
-        self.residual_df = len(problem.y) - self.rank
+        self.residual_df = len(self.y) - self.rank
+
+    def fit(self, **options: Any) -> LinearFit:
+        """The library's fit. Every bit counts, so a nearly dependent column is independent."""
+        options |= {"intercept": self.params.intercept, "ridge": self.params.ridge}
+        weights = None if (self.weights == 1).all() else self.weights
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of collinearity
+            return fit_linear(self.X, self.y, weights, exact_rank=True, **options)
 
     @cached_property
     def frames(self) -> dict[str, Frame]:
-        return frames(self.gram, self.rank, self.problem.intercept)
+        return frames(self.gram, self.rank, self.params.intercept)
 
     def leverages(self, rows: Sequence[Sequence[fmpq]]) -> list[fmpq]:
         """cᵀ(AᵀA)⁺c for each row c: its leverage, if its weight is 1."""
@@ -98,8 +85,8 @@ class ExactSolution:
     @cached_property
     def least_freedom(self) -> float:
         """The least 1 − h over the rows' leverages h."""
-        forms = self.leverages(design(self.problem.X, self.problem.intercept))
-        return float(1 - max(map(mul, map(rational, self.problem.weights), forms)))
+        forms = self.leverages(design(self.X.tolist(), self.params.intercept))
+        return float(1 - max(map(mul, map(rational, self.weights.tolist()), forms)))
 
     def squared_length(self, vector: list[fmpq]) -> fmpq:
         """‖Av‖². For v = β̃ − β it is what β̃ loses beyond the least loss."""

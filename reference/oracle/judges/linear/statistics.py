@@ -165,7 +165,7 @@ class Statistics:
 
     @cached_property
     def _log_likelihood(self) -> Range:
-        count, weights = arb(self.definitions.count), self.accuracy.solution.problem.weights
+        count, weights = arb(self.definitions.count), self.accuracy.solution.weights.tolist()
         logs = [arb(w).log() for w in weights if w != 1 and self.definitions.log_weights]
 
         def greatest(rss: arb) -> arb:

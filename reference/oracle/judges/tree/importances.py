@@ -16,15 +16,9 @@ from reference.plain.tree_problem import ZERO
 
 def bounds(splits: list[Visit], total: Exact) -> Bounds:
     """A share gⱼ/Σg is off by at most twice the gains' errors over Σg."""
-    each, printing = (
-        [v.region.gain_bounds for v in splits],
-        splits[0].region.training.conventions.roundoff,
-    )
-    stable, unstable = (
-        2 * sum(own, arb(0)) / measured(total) + 2 * PRINTING * printing
-        for own in ([b.stable for b in each], [b.unstable for b in each])
-    )
-    return Bounds(stable, unstable)
+    printing = 2 * PRINTING * splits[0].region.training.conventions.roundoff
+    errors = zip(*(visit.region.gain_bounds for visit in splits), strict=True)
+    return Bounds(*(2 * sum(own, arb(0)) / measured(total) + printing for own in errors))
 
 
 def judge(

@@ -23,8 +23,7 @@ from reference.tree.pruning import Path
 
 def bounds(root: Region) -> Bounds:
     """On an α, which is a difference of risks for each unit of weight."""
-    gains, weight = root.gain_bounds, measured(root.sums.weight)
-    return Bounds(gains.stable / weight, gains.unstable / weight)
+    return Bounds(*(bound / measured(root.sums.weight) for bound in root.gain_bounds))
 
 
 def judge(
