@@ -95,7 +95,7 @@ def grown_trees(X: Table, y: Numbers, w: Numbers, criterion: str) -> None:
     expect("the path", pruning.pruning_path(tree), pruning.weakest_links(shape, risks))
     for leaves in subtrees(shape):
         pruned, kept = pruning.subtree(tree, leaves), [tree.nodes[leaf] for leaf in leaves]
-        expected = [cart.Node(old.rows, old.value, old.reason or "pruned") for old in kept]
+        expected = [cart.PlainNode(old.rows, old.value, old.reason or "pruned") for old in kept]
         require([node for node in pruned.nodes if not node.children] == expected, "a leaf is wrong")
         for row, value in ((row, leaf.value) for leaf in kept for row in leaf.rows):
             expect("a training row's prediction", cart.predict(pruned, row.x), value)

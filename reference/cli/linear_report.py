@@ -19,9 +19,9 @@ from reference.display.text import aligned, visible
 from reference.errors import InputError
 from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
 from reference.linear.design import to_evaluate
-from reference.linear.statistics.hypotheses import ANOVA_KINDS, Tests
+from reference.linear.statistics.hypotheses import ANOVA_KINDS
 from reference.linear.statistics.report import COUNT_NESTED, EXACT_RANK
-from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, Shown, written
+from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
 from reference.terminal.options import exact_number
 from reference.terminal.reading import Words, described, one_of, switch
 
@@ -125,8 +125,7 @@ class LinearReport:
             yield " and ".join(self.equation), fit.test(matrix=matrix, values=values, digits=digits)
         if self.compare:
             smaller = linear_fit(self.compare, "--compare needs a linear fit")
-            larger = Tests(fit._inferring("tests"), Shown.of(digits))
-            test = larger.against(smaller._inferring("tests").solution, table.for_model)
+            test = fit.test(smaller, data=table.for_model, digits=digits)
             yield f"the smaller fit in {self.compare}", test
 
     def write_rows(self, fit: LinearFit, table: TableFile, target: str) -> None:

@@ -16,11 +16,10 @@ import numpy as np
 import typer
 
 from reference.cli.needs import needed
-from reference.cli.predicted import BLANK, Answer, added_columns, predicted, without_new_levels
+from reference.cli.predicted import Answer, added_columns, predicted, without_new_levels
 from reference.data.cells import Cells
 from reference.data.columns import Table
 from reference.data.files import Reading, TableFile, open_table
-from reference.data.files.doubts import FileError
 from reference.data.files.notation import readings
 from reference.data.files.options import quoted
 from reference.data.writing import replacing
@@ -73,7 +72,6 @@ def predict(
     unordered = (replace(f, kind="nominal") if f.kind == "ordinal" else f for f in schema.features)
     remarks: dict[object, str] = {}
     with (
-        _offering_blanks(),
         replacing(output) if output else _standard_output() as stream,
         console.progress("Predicting") as report,
         open_table(
@@ -83,7 +81,8 @@ def predict(
             units=units,
             weights=weights,
             fitting="linear" if isinstance(fitted, LinearFit) else None,
-            drop_missing=drop_missing or leave_blank,
+            drop_missing=drop_missing,
+            leave_blank=leave_blank,
             progress=report,
         ) as table,
     ):
@@ -129,21 +128,6 @@ def _dialect(table: TableFile) -> tuple[str, str]:
     if table.delimiter not in (",", ";"):
         return ",", "."
     return table.delimiter, "." if table.decimal_mark() == "point" else ","
-
-
-@contextmanager
-def _offering_blanks() -> Iterator[None]:
-    """Where the reader offers to leave rows out, offer first to keep them, so rows stay aligned."""
-    try:
-        yield
-    except FileError as error:
-        for doubt in error.doubts:
-            doubt.choices = (BLANK,) * ({"drop_missing": True} in doubt.choices) + doubt.choices
-        if error.settling and "drop_missing" in error.settling:
-            error.settling = {
-                n: v for n, v in error.settling.items() if n != "drop_missing"
-            } | BLANK
-        raise
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ from reference.terminal.options import exact_number
 from reference.terminal.reading import described, one_of, switch
 from reference.tree import ClassificationTree
 
-BLANK = {"leave_blank": True}
+_BLANK = {"leave_blank": True}
 
 Answer: TypeAlias = Callable[[Model, Table, ColumnLike | None], dict[str, Cells]]
 """`added_columns`, with its options given."""
@@ -79,7 +79,7 @@ def predicted(
         if error.row is None:
             raise
         if not leave_blank:
-            raise Doubt(error.located(f"line {chunk.lines[error.row]}"), BLANK) from None
+            raise Doubt(error.located(f"line {chunk.lines[error.row]}"), _BLANK) from None
         # The error names only the first such row, so find the others by halving.
         is_early = np.arange(len(chunk.lines)) < len(chunk.lines) // 2
         for half in (is_early, ~is_early) if is_early.any() else ():
@@ -108,5 +108,5 @@ def without_new_levels(
             elif leave_blank:
                 kept[rows] = False
             else:
-                raise Doubt(message, BLANK)
+                raise Doubt(message, _BLANK)
     return chunk if kept.all() else chunk.take(kept)

@@ -1,7 +1,7 @@
 """A fitted linear model."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
@@ -250,7 +250,7 @@ class LinearFit:
         *,
         matrix: TableLike | ColumnLike | None = None,
         values: ColumnLike | Number | None = None,
-        data: TableLike | None = None,
+        data: TableLike | Callable[[Schema], TableLike] | None = None,
         level: Number = LEVEL,
         digits: int | None = None,
     ) -> FTest:
@@ -266,7 +266,7 @@ class LinearFit:
             R of the hypothesis Rβ = q, in place of `terms`. The intercept comes first in β.
         values : column or number, default 0
             q of that hypothesis.
-        data : table, optional
+        data : table, or function from a schema to a table, optional
             The fitted rows, where only they show that the smaller fit is nested in this one.
         level : number, default 0.95
             The confidence level of the interval that comes with a single equation.

@@ -30,7 +30,7 @@ Position: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Node:
+class PlainNode:
     """Some training rows. A leaf has a reason, and any other node has a split and children."""
 
     rows: Sequence[Row]
@@ -47,21 +47,21 @@ class Node:
         return self.split.branch(x[self.split.feature]) if self.split else None
 
 
-AnyNode = TypeVar("AnyNode", bound=Node)  # a Node, or any subclass of it
+AnyNode = TypeVar("AnyNode", bound=PlainNode)  # a PlainNode, or any subclass of it
 
 
-class Tree(NamedTuple):
+class PlainTree(NamedTuple):
     """The nodes are listed by depth, from the root down, and at each depth from left to right."""
 
     problem: Problem
-    nodes: list[Node]
+    nodes: list[PlainNode]
 
 
-def grow(problem: Problem) -> Tree:
+def grow(problem: Problem) -> PlainTree:
     """Split the root, then its children, and so on until every node is a leaf."""
     if (criterion := problem.settings.criterion) not in GAINS:
         raise ValueError(f"the core has {list(GAINS)}, not {criterion!r}: see plain.options.cart")
-    return Tree(problem, grow_nodes(problem.rows, partial(make_node, problem)))
+    return PlainTree(problem, grow_nodes(problem.rows, partial(make_node, problem)))
 
 
 def grow_nodes(
@@ -80,20 +80,20 @@ def grow_nodes(
     return nodes
 
 
-def divide(node: Node) -> list[list[Row]]:
+def divide(node: PlainNode) -> list[list[Row]]:
     """The rows that a node sends down each of its branches."""
     return list(group_by(node.rows, lambda row: node.branch(row.x)).values())
 
 
-def make_node(problem: Problem, rows: Sequence[Row], position: Position) -> Node:
+def make_node(problem: Problem, rows: Sequence[Row], position: Position) -> PlainNode:
     """A leaf if there is a reason to stop, and otherwise a node with the best split."""
     value = best_value(rows, problem.classes)
     error = loss(rows, value, problem.classes) / weight_of(rows)
     if reason := reason_to_stop(problem.settings, rows, len(position), error):
-        return Node(rows, value, reason)
+        return PlainNode(rows, value, reason)
     if best := best_split(problem, rows):
-        return Node(rows, value, split=best.split, gain=best.gain)
-    return Node(rows, value, "no split leaves enough rows")
+        return PlainNode(rows, value, split=best.split, gain=best.gain)
+    return PlainNode(rows, value, "no split leaves enough rows")
 
 
 def reason_to_stop(
@@ -129,12 +129,12 @@ def loss(rows: Sequence[Row], value: Cell, classes: Sequence[Cell]) -> Fraction:
     return sum((row.weight * (row.y - value) ** 2 for row in rows), ZERO)
 
 
-def predict(tree: Tree, x: Sequence[Cell]) -> Cell:
+def predict(tree: PlainTree, x: Sequence[Cell]) -> Cell:
     """The class or the number that the tree predicts for a row with the features x."""
     return tree.nodes[route(tree.nodes, x)[-1]].value
 
 
-def route(nodes: Sequence[Node], x: Sequence[Cell]) -> list[int]:
+def route(nodes: Sequence[PlainNode], x: Sequence[Cell]) -> list[int]:
     """The nodes that a row passes through, from the root to its leaf.
 
     A node has no answer for a level that none of its training rows had. Such a row goes to the

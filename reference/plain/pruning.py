@@ -33,7 +33,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from reference.formulas.pruning import critical_alpha
-from reference.plain.cart import ROOT, AnyNode, Tree, loss
+from reference.plain.cart import ROOT, AnyNode, PlainTree, loss
 from reference.plain.tree_problem import ZERO, weight_of
 
 Shape: TypeAlias = Sequence[Sequence[int]]
@@ -48,7 +48,7 @@ class Step(NamedTuple):
     leaves: list[int]
 
 
-def pruning_path(tree: Tree) -> list[Step]:
+def pruning_path(tree: PlainTree) -> list[Step]:
     """The subtrees that are best as the price α of a leaf rises from 0.
 
     The first has already lost the splits that save nothing, and the last is the root alone.
@@ -103,9 +103,9 @@ def at_alpha(path: Sequence[Step], alpha: Fraction | float) -> Step:
     return [step for step in path if step.alpha <= alpha][-1]
 
 
-def subtree(tree: Tree, leaves: Collection[int]) -> Tree:
+def subtree(tree: PlainTree, leaves: Collection[int]) -> PlainTree:
     """The tree cut back to the leaves of a step."""
-    return Tree(tree.problem, cut_back(tree.nodes, leaves))
+    return PlainTree(tree.problem, cut_back(tree.nodes, leaves))
 
 
 def cut_back(nodes: Sequence[AnyNode], leaves: Collection[int]) -> list[AnyNode]:

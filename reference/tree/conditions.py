@@ -13,6 +13,7 @@ from flint import fmpq
 from reference.data.columns import Feature, Label
 from reference.display import text
 from reference.exact.integers import PRECISION
+from reference.exact.logarithms import to_float
 from reference.exact.rational import fraction, rational, rounded
 
 Key: TypeAlias = float | fmpq
@@ -135,7 +136,7 @@ class Split(NamedTuple):
 
     def conditions(self) -> dict[int, Condition]:
         """By branch, in rising order, what it asks."""
-        name, levels, near = self.column.name, self.column.levels, [*map(_near, self.keys)]
+        name, levels, near = self.column.name, self.column.levels, [*map(to_float, self.keys)]
         if self.column.kind == "quantitative":
             bounds, exact = [None, *near, None], (None, *self.keys, None)
             found = {
@@ -170,17 +171,13 @@ def _listed(levels: Sequence[Label], show: Callable[[object], str], brief: bool)
     return f"{{{', '.join(listed)}}}"
 
 
-def _near(key: Key) -> float:
-    return key if isinstance(key, float) else rounded(key)
-
-
 def _written(key: Key, brief: bool) -> tuple[str, bool]:
     """The shortest way to write a threshold t, and whether it is the float just above t.
 
     Among floats, x ≤ t says the same as x < that next float, whose decimal may be far shorter.
     A float's shortest decimal stands for it, except among the whole numbers that floats skip.
     """
-    near, is_next = _near(key), False
+    near, is_next = to_float(key), False
     is_float = isinstance(key, float) or (math.isfinite(near) and rational(near) == key)
     if is_float and not 2**PRECISION <= abs(near) < 2**64:
         own, following = text.shown(near), text.shown(math.nextafter(near, math.inf) + 0.0)

@@ -9,7 +9,7 @@ from fractions import Fraction
 from reference.data.columns import Label, Schema
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
-from reference.exact.rational import nearest
+from reference.exact.logarithms import to_float
 from reference.tree.conditions import Condition, Key, Split, exact_key
 from reference.tree.nodes import Node
 
@@ -81,8 +81,7 @@ def _test(condition: Condition, decimals: bool) -> str:
 
 def _threshold(key: Key, decimals: bool) -> str:
     """The greatest float that `predict` sends left or, where floats skip integers, the integer."""
-    exact = exact_key(key)
-    near = nearest(*exact.as_integer_ratio())
+    exact, near = exact_key(key), to_float(key)
     if 2 ** (PRECISION - 1) <= abs(exact) < 2**63:
         return str(math.floor(exact))
     if decimals and math.isfinite(near) and Fraction(repr(near)) > exact:

@@ -37,6 +37,8 @@ class TableRequest(TypedDict, total=False):
     fitting: Literal["linear", "tree"] | None
     """A row that lacks what this kind of model needs is refused, or left out by `drop_missing`."""
     drop_missing: bool
+    leave_blank: bool
+    """The same, for a caller who keeps a blank for each such row. Giving it at all offers it."""
     choose: Callable[[list[str]], Sequence[str]] | None
     """Picks the features, whatever other role they have, from the names on offer."""
     named: Mapping[str, bool]

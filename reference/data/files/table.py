@@ -272,7 +272,7 @@ class TableFile:
     def _parsed(self, rows: int | None) -> Iterator[tuple[CellBlock, _Columns]]:
         self._tally = tally = Tally()
         sums, sizes = RunningSums(len(self._readers)), repeat(rows or self._chunk_rows)
-        may_drop = self._request.get("drop_missing")
+        may_drop = self._request.get("drop_missing") or self._request.get("leave_blank")
         with self.explaining():
             for block in self._kept.pop() if self._kept else self._blocks(sizes):
                 columns = self._columns(block)

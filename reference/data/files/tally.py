@@ -72,7 +72,8 @@ class Tally:
             s = min((s for s in counts if s.is_needed), key=self.first_lines.__getitem__)
             more = f"; of {n_rows:,} rows, {self.lacking} lack one" * (self.n_incomplete > 1)
             place = f"line {self.first_lines[s]}, column {quoted(s.name)}"
-            yield Doubt(f"{place}: the value is missing{more}", drop)
+            ways = ({"leave_blank": True}, drop) if "leave_blank" in request else (drop,)
+            yield Doubt(f"{place}: the value is missing{more}", *ways)
 
 
 class RunningSums:

@@ -14,7 +14,7 @@ from functools import partial, reduce
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 from reference.plain import cart
-from reference.plain.cart import Node, Position
+from reference.plain.cart import PlainNode, Position
 from reference.plain.options.criteria import best_value, class_weights, error, sums_of
 from reference.plain.options.splits import FullCandidate, FullSplit, best_split
 from reference.plain.options.surrogates import SurrogateSplit, find_surrogates
@@ -49,7 +49,7 @@ Bits: TypeAlias = Any
 
 
 @dataclass(frozen=True)
-class FullNode(Node):
+class FullNode(PlainNode):
     """A node that has an answer for every row. Its value is a number, or the index of a class."""
 
     split: FullSplit | None = None
