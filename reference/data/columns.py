@@ -1,5 +1,6 @@
 """The three forms that a column takes, and the table that holds them."""
 
+import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -8,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from flint import fmpq
 
-from reference.errors import ColumnPlace
+from reference.errors import ColumnPlace, LimitError
 from reference.exact.integers import (
     FloatArray,
     IndexArray,
@@ -150,18 +151,19 @@ class Schema:
 
 
 @dataclass(frozen=True, eq=False)
-class _Views(Sequence[Floats]):
+class Views(Sequence[Floats]):
     """A matrix's columns, listed on first use. To list thousands would cost more than their fit."""
 
-    matrix: FloatArray
+    matrix: Any
+    """An array, or one of SciPy's sparse matrices, which is made dense only then."""
     source: Source
 
     @cached_property
     def _listed(self) -> list[Floats]:
-        return [Floats(column, self.source) for column in self.matrix.T]
+        return [Floats(column, self.source) for column in dense(self.matrix).T]
 
     def __len__(self) -> int:
-        return len(self.matrix.T)
+        return int(self.matrix.shape[1])
 
     def __getitem__(self, index: Any) -> Any:
         return self._listed[index]
@@ -188,7 +190,7 @@ class Table:
         matrix: FloatArray, names: tuple[str, ...], named: bool, source: Source = "float64"
     ) -> "Table":
         """The table of an array of float64 with no infinity."""
-        return Table(_Views(matrix, source), names, len(matrix), named, matrix, source)
+        return Table(Views(matrix, source), names, len(matrix), named, matrix, source)
 
     def column(self, name: str) -> Column:
         return self.columns[self.names.index(name)]
@@ -202,6 +204,8 @@ class Table:
 
     @property
     def schema(self) -> Schema:
+        if isinstance(self.columns, Views):
+            return Schema(tuple(map(Feature, self.names)), self.named)
         features = (
             Feature(name, "ordinal" if column.ordered else "nominal", column.levels)
             if isinstance(column, Levels)
@@ -222,6 +226,19 @@ class Table:
 
 MAX_DENSE_CELLS = 250_000_000
 """Where a sparse matrix must be made dense, so many cells take 2 GB."""
+
+
+def dense(matrix: Any) -> FloatArray:
+    """An array as it is, or a sparse matrix as an array."""
+    if isinstance(matrix, np.ndarray):
+        return matrix
+    if math.prod(matrix.shape) > MAX_DENSE_CELLS:
+        raise LimitError(
+            f"with these options a sparse X is made dense, and its {matrix.shape[0]:,} × "
+            f"{matrix.shape[1]:,} cells are past the limit of {MAX_DENSE_CELLS:,}; if there is "
+            "memory for it, pass its toarray()"
+        )
+    return np.asarray(matrix.toarray())
 
 
 def default_names(count: int) -> tuple[str, ...]:

@@ -44,8 +44,8 @@ def require_known(
     among: Mask | None = None,
 ) -> None:
     """Refuse the first level that the model was not fitted to, in columns of the given kinds."""
-    for index, (column, feature) in enumerate(zip(table.columns, schema.features, strict=True)):
-        if feature.kind in kinds and isinstance(column, Levels):
+    for index, feature in enumerate(schema.features):
+        if feature.kind in kinds and isinstance(column := table.columns[index], Levels):
             rows = unknown_rows(column, feature)
             for row in (rows if among is None else rows[among[rows]])[:1]:
                 level = column.levels[column.codes[row]]

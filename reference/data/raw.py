@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from reference.data.cells import Cells, objects
-from reference.data.columns import Column, Floats, Levels, Rationals, Table, default_names
+from reference.data.columns import Column, Floats, Levels, Rationals, Table, Views, default_names
 from reference.data.pairing import FromDask, in_memory, is_a, paired_columns, require_same_index
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
@@ -29,7 +29,7 @@ class RawTable(NamedTuple):
     n_rows: int
     named: bool = True
     floats: Table | None = None
-    """The whole of it, if it is one array of floats that needs no further check."""
+    """The whole of it, if it is one matrix of floats that needs no further check."""
     from_dask: bool = False
 
 
@@ -38,7 +38,8 @@ def raw_table(X: Any, wanted: Collection[str] | None = None) -> RawTable:
     if isinstance(X := in_memory(X), FromDask):
         return raw_table(X.frame, wanted)._replace(from_dask=True)
     if isinstance(X, Table):
-        return RawTable(X.columns, X.names, X.n_rows, X.named, None if X.matrix is None else X)
+        is_matrix = X.matrix is not None or isinstance(X.columns, Views)
+        return RawTable(X.columns, X.names, X.n_rows, X.named, X if is_matrix else None)
     if isinstance(X, Mapping):
         return _by_label(X, [*X], wanted)
     if is_a(X, "pandas", "DataFrame"):

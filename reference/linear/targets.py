@@ -1,7 +1,7 @@
 """Fits of several targets to one table of numbers, as the estimators need them."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from operator import add
@@ -9,6 +9,7 @@ from operator import add
 import numpy as np
 
 from reference.data.columns import Floats, Numbers, Table
+from reference.data.sparse import SparseTable
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import FloatArray
 from reference.linear.design import MAX_TERMS, Design, observe
@@ -25,21 +26,19 @@ CHUNK_CELLS = 2**22
 """A larger sparse matrix is made dense about so many cells at a time."""
 
 
-@dataclass(frozen=True)
-class Chunked:
-    """A table that is made only some rows at a time, as from a sparse matrix."""
-
-    take: Callable[[slice], Table]
-    n_rows: int
-    names: tuple[str, ...]
-
-    def slices(self) -> Iterator[slice]:
-        step = max(min(BLOCK_ROWS, MAX_CELLS // len(self.names)), CHUNK_CELLS // len(self.names))
-        return (slice(start, start + step) for start in range(0, self.n_rows, step))
+def chunks(table: Table) -> Iterator[tuple[slice, Table]]:
+    """A sparse table's rows, made dense some at a time. Any other table is one chunk."""
+    if not isinstance(table, SparseTable):
+        yield slice(None), table
+        return
+    step = max(min(BLOCK_ROWS, MAX_CELLS // len(table.names)), CHUNK_CELLS // len(table.names))
+    for rows in (slice(start, start + step) for start in range(0, table.n_rows, step)):
+        matrix = table.cells[rows].toarray()
+        yield rows, Table.of_matrix(matrix, table.names, table.named, table.source)
 
 
 def fit_targets(
-    table: Table | Chunked,
+    table: Table,
     targets: Sequence[Numbers],
     weights: Numbers | None,
     intercept: bool,
@@ -47,12 +46,10 @@ def fit_targets(
     exact_rank: bool = False,
 ) -> list[LinearFit]:
     """A fit for each target, with no warning."""
-    if isinstance(table, Chunked):
+    if isinstance(table, SparseTable):
         parts = (
-            _moments(
-                table.take(rows), [y.take(rows) for y in targets], weights and weights.take(rows)
-            )
-            for rows in table.slices()
+            _moments(part, [y.take(rows) for y in targets], weights and weights.take(rows))
+            for rows, part in chunks(table)
         )
         sources: Sequence[Moments | KeptRows] = reduce(lambda a, b: [*map(add, a, b)], parts)
     else:
@@ -81,7 +78,7 @@ def _moments(table: Table, targets: Sequence[Numbers], weights: Numbers | None) 
 
 
 def fit_positive(
-    table: Table | Chunked,
+    table: Table,
     target: Numbers,
     weights: Numbers | None,
     intercept: bool,
@@ -95,7 +92,7 @@ def fit_positive(
     def without(held: set[int]) -> LinearFit:
         return fit_targets(with_zeros(table, held), [target], weights, intercept)[0]
 
-    if isinstance(table, Table):
+    if not isinstance(table, SparseTable):
         fit = without(guess)
         if isinstance(fit.source, KeptRows) and is_best_positive(fit.source, table, weights, guess):
             return fit, guess
@@ -103,27 +100,22 @@ def fit_positive(
     return without(held), held
 
 
-def predict_targets(fits: Sequence[LinearFit], table: Table | Chunked) -> FloatArray:
+def predict_targets(fits: Sequence[LinearFit], table: Table) -> FloatArray:
     """A column of predictions for each of the fits that `fit_targets` made together."""
-    return predict_together(
-        fits, [table] if isinstance(table, Table) else map(table.take, table.slices())
-    )
+    return predict_together(fits, (part for _, part in chunks(table)))
 
 
-def with_zeros(table: Table | Chunked, indices: Collection[int]) -> Table | Chunked:
+def with_zeros(table: Table, indices: Collection[int]) -> Table:
     """The table with zeros in some columns, which so get the coefficient 0."""
     if not indices:
         return table
-    if isinstance(table, Chunked):
-        return replace(table, take=lambda rows: _with_zeros(table.take(rows), indices))
-    return _with_zeros(table, indices)
-
-
-def _with_zeros(table: Table, indices: Collection[int]) -> Table:
+    kept = ~np.isin(np.arange(len(table.names)), [*indices])
+    if isinstance(table, SparseTable):
+        return SparseTable.of(table.cells.multiply(kept), table.names, table.named, table.source)
     if table.matrix is not None:
-        matrix = table.matrix.copy()
-        matrix[:, [*indices]] = 0
-        return Table.of_matrix(matrix, table.names, table.named, table.source)
+        return Table.of_matrix(
+            np.where(kept, table.matrix, 0.0), table.names, table.named, table.source
+        )
     zeros = Floats(np.zeros(table.n_rows))
     columns = (zeros if j in indices else column for j, column in enumerate(table.columns))
     return replace(table, columns=tuple(columns))

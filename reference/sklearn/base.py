@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reference.data.cells import Cells
 from reference.data.columns import (
-    MAX_DENSE_CELLS,
     Column,
     Floats,
     Levels,
@@ -19,6 +18,7 @@ from reference.data.columns import (
     Rationals,
     Table,
     default_names,
+    dense,
 )
 from reference.data.frames import time_units
 from reference.data.inputs import ColumnLike, TableLike, as_numbers, as_table, as_weights
@@ -70,7 +70,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         )
         if reset:
             self._time_units = time_units(X)
-        return floats, _dense(target)
+        return floats, dense(target)
 
     def _to_predict(self, X: object) -> Table:
         return self._table(X, self._checked_rows(X))
@@ -86,7 +86,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
         """X exactly. `floats` is what scikit-learn made of it."""
-        matrix, given = _dense(floats), tuple(getattr(self, "feature_names_in_", ()))
+        matrix, given = dense(floats), tuple(getattr(self, "feature_names_in_", ()))
         is_named = len(set(given)) == self.n_features_in_
         names = given if is_named else default_names(self.n_features_in_)
         is_single = _dtypes(X) == {np.dtype(np.float32)}
@@ -172,15 +172,3 @@ def _as_given(original: Column, floats: FloatArray) -> Numbers:
         is_long = (np.abs(floats) >= 2 ** (PRECISION - 1)).any()
         return original if original.denominator > 1 or is_long else Floats(floats)
     return Floats(floats, original.source if isinstance(original, Floats) else "float64")
-
-
-def _dense(matrix: Cells | csr_matrix) -> Cells:
-    if isinstance(matrix, np.ndarray):
-        return matrix
-    n_rows, n_columns = matrix.shape
-    if n_rows * n_columns > MAX_DENSE_CELLS:
-        raise InputError(
-            f"a sparse matrix of {n_rows:,} × {n_columns:,} is past the limit of "
-            f"{MAX_DENSE_CELLS:,} cells; if there is memory for it, pass its toarray()"
-        )
-    return np.asarray(matrix.toarray())

@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 
 from reference.data.columns import Floats, Levels, Numbers, Table
 from reference.data.inputs import ColumnLike, TableLike
+from reference.data.sparse import SparseTable
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.linear import MAX_TERMS, CollinearityWarning, LinearFit
@@ -21,7 +22,7 @@ from reference.linear.statistics.report import rounded_away
 from reference.linear.targets import (
     CHUNK_CELLS,
     MAX_CELLS,
-    Chunked,
+    chunks,
     fit_positive,
     fit_targets,
     predict_targets,
@@ -88,18 +89,18 @@ class _LeastSquares(Estimator):
         tags.array_api_support = False
         return tags
 
-    def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table | Chunked:
+    def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table:
         """X exactly. A large sparse matrix is made dense in chunks, unless its fit keeps it."""
         n_rows, width = floats.shape
         most = MAX_CELLS if n_rows <= MAX_TERMS < width else CHUNK_CELLS
         if isinstance(floats, np.ndarray) or n_rows * width <= most:
             return self._table(X, floats)
-        names = self._table(X, floats[:1]).names
-        return Chunked(lambda rows: self._table(X, floats[rows]), n_rows, names)
+        first = self._table(X, floats[:1])
+        return SparseTable.of(floats, first.names, first.named, first.source)
 
     def _given(
         self, X: object, y: object, sample_weight: object
-    ) -> tuple[Table | Chunked, list[Numbers], Numbers | None]:
+    ) -> tuple[Table, list[Numbers], Numbers | None]:
         """The checked table, each column of y, and the weights."""
         floats, target = self._checked(X, y, reset=True)
         self._is_vector = target.ndim == 1
@@ -107,7 +108,7 @@ class _LeastSquares(Estimator):
 
     def _fit_each(
         self,
-        table: Table | Chunked,
+        table: Table,
         targets: list[Numbers],
         weights: Numbers | None,
         ridges: Sequence[float],
@@ -126,7 +127,9 @@ class _LeastSquares(Estimator):
             X, noise = with_zeros(table, own), noise | own
             if self.positive:
                 guess = (
-                    _likely_zero(X, group[0], weights, intercept) if isinstance(X, Table) else set()
+                    set()
+                    if isinstance(X, SparseTable)
+                    else _likely_zero(X, group[0], weights, intercept)
                 )
                 fit, held = fit_positive(X, group[0], weights, intercept, guess)
                 self._groups.append(([fit], own | held))
@@ -269,11 +272,11 @@ class Ridge(_LeastSquares, linear_model.Ridge):  # type: ignore[misc]
         return coef.ravel() if len(self.models_) == 1 else coef, intercept
 
 
-def _tiny_columns(table: Table | Chunked, weights: Numbers | None) -> set[int]:
+def _tiny_columns(table: Table, weights: Numbers | None) -> set[int]:
     """The columns that may be all rounding, such as a last principal component."""
     highest, lowest = np.full((2, len(table.names)), [[-np.inf], [np.inf]])
-    for rows in [slice(None)] if isinstance(table, Table) else table.slices():
-        X = floats_of(part := table if isinstance(table, Table) else table.take(rows))
+    for rows, part in chunks(table):
+        X = floats_of(part)
         X = X if weights is None else X[weights.take(rows).rounded() > 0]
         highest = np.maximum(highest, X.max(axis=0, initial=-np.inf))
         lowest = np.minimum(lowest, X.min(axis=0, initial=np.inf))
@@ -302,9 +305,7 @@ def _likely_zero(table: Table, y: Numbers, weights: Numbers | None, intercept: b
     return set()
 
 
-def _needed(
-    table: Table | Chunked, y: Numbers, weights: Numbers | None, intercept: bool
-) -> set[int]:
+def _needed(table: Table, y: Numbers, weights: Numbers | None, intercept: bool) -> set[int]:
     """The columns on which the target clearly depends. Dropping one adds t²/df of the RSS."""
     if table.n_rows <= len(table.names):
         return set()

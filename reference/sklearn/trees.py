@@ -20,6 +20,7 @@ from reference.data.columns import Label, Levels, Numbers, Rationals, Table
 from reference.data.inputs import ColumnLike, TableLike, as_table
 from reference.data.options import amount, choice
 from reference.data.raw import RawColumn, raw_table
+from reference.data.sparse import SparseTable
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray, Mask, common_multiples, narrowed
 from reference.sklearn.base import Estimator, Seed, exactly, floats_of, row_weights, unsupported
@@ -28,7 +29,6 @@ from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.fit import MaxFeatures, fit_problem
 from reference.tree.problem import make_problem
 from reference.tree.settings import MAX_SEED, TreeSettings
-from reference.tree.sparse import SparseTable
 from reference.tree.variants import best_first, heaviest_by_rows
 
 T = TypeVar("T", bound=Tree)
@@ -193,7 +193,9 @@ class _DecisionTree(Estimator, Generic[T]):
         return super()._checked(X, y, reset)
 
     def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
-        return super()._table(X, floats) if isinstance(floats, np.ndarray) else SparseTable(floats)
+        return (
+            super()._table(X, floats) if isinstance(floats, np.ndarray) else SparseTable.of(floats)
+        )
 
     def _nominal(self, X: TableLike) -> list[int | str]:
         """`categorical_features` as indices or names."""

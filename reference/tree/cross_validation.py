@@ -16,6 +16,7 @@ from reference.data.columns import Levels
 from reference.data.inputs import ColumnLike, TableLike, as_fitted, as_labels, require_complete
 from reference.data.levels import recoded, require_known
 from reference.data.pairing import paired
+from reference.data.sparse import if_sparse
 from reference.display import html
 from reference.display.text import abridged, aligned
 from reference.errors import InputError
@@ -39,7 +40,6 @@ from reference.tree.model import Tree
 from reference.tree.problem import LabelledRows, TreeProblem, observe
 from reference.tree.pruning import Path, checked_bound
 from reference.tree.settings import MAX_SEED
-from reference.tree.sparse import if_sparse
 
 T = TypeVar("T", bound=Tree)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
-from typing import Literal, Self, TypeAlias, cast, overload
+from typing import Literal, Self, TypeAlias, overload
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from reference.data.columns import Label, Schema, Table
 from reference.data.inputs import ColumnLike, TableLike, as_fitted
 from reference.data.levels import require_known
 from reference.data.pairing import paired
+from reference.data.sparse import if_sparse
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
@@ -31,7 +32,6 @@ from reference.tree.outline import as_html
 from reference.tree.problem import observe
 from reference.tree.pruning import Path, PruningStep, checked_bound
 from reference.tree.settings import TreeSettings
-from reference.tree.sparse import SparseTable, if_sparse
 from reference.tree.sql import expression
 
 Measure: TypeAlias = Literal["risk", "impurity"]
@@ -345,11 +345,7 @@ class Tree:
 
     def _table(self, X: object) -> Table:
         """New rows. A sparse matrix stays one if the tree was fitted to so many floats."""
-        features, decimals = self.schema.features, self.settings.decimals
-        is_sparse = isinstance(X := if_sparse(X), SparseTable) and len(X.names) == len(features)
-        if is_sparse and not decimals and not any(feature.levels for feature in features):
-            return cast("SparseTable", X)
-        table = as_fitted(X, self.schema, decimals=decimals, by_cell=True)
+        table = as_fitted(if_sparse(X), self.schema, decimals=self.settings.decimals, by_cell=True)
         require_known(table, self.schema, kinds=["ordinal"])
         return table
 

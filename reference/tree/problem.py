@@ -17,12 +17,12 @@ from reference.data.inputs import (
     require_complete,
 )
 from reference.data.pairing import paired
+from reference.data.sparse import if_sparse
 from reference.errors import InputError, LimitError
 from reference.exact.integers import Mask
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.routes import Routes
 from reference.tree.settings import TreeSettings
-from reference.tree.sparse import SparseTable, if_sparse
 
 _ADVICE = "; a tree fitted with drop_missing=True leaves out such rows"
 
@@ -104,17 +104,9 @@ def make_problem(
     A class whose rows all weigh nothing is dropped with them, unless `every_class`.
     """
     X, y, weights = paired(X, y=y, weights=weights)
-    table = if_sparse(X)
-    if (
-        not isinstance(table, SparseTable)
-        or nominal
-        or ordinal
-        or settings.decimals
-        or names is not None
-    ):
-        table = as_table(
-            table, nominal=nominal, ordinal=ordinal, names=names, decimals=settings.decimals
-        )
+    table = as_table(
+        if_sparse(X), nominal=nominal, ordinal=ordinal, names=names, decimals=settings.decimals
+    )
     data, _ = observe(table, y, weights, settings)
     if settings.min_weight_share and any(f.kind == "nominal" for f in table.schema.features):
         raise InputError("a least share of the weight in a leaf cannot go with nominal features")

@@ -19,7 +19,7 @@ _LEAST_TERMS, _AGREEMENT = 3, 1e-12
 
 def incomplete(columns: Mapping[Sample, Column | Decimals]) -> Mask:
     """Which rows lack a value that the model needs."""
-    return np.any([column.missing for s, column in columns.items() if s.is_needed], axis=0)
+    return np.asarray(np.any([c.missing for s, c in columns.items() if s.is_needed], axis=0))
 
 
 @dataclass

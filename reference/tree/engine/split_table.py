@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from reference.data.cells import objects
 from reference.data.columns import Levels, Rationals, Table
+from reference.data.sparse import SparseTable
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, nearest_each, ranges
 from reference.exact.lazy import cached_property
 from reference.exact.rational import rational
 from reference.tree.engine.segments import Segments
-from reference.tree.sparse import SparseTable
 
 MISSING = -1
 """The answer for a missing value."""

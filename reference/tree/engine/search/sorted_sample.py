@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reference.data.cells import Cells
 from reference.data.columns import Column, Floats, Levels, Rationals
+from reference.data.sparse import SparseTable
 from reference.exact.integers import (
     PRECISION,
     IndexArray,
@@ -26,7 +27,6 @@ from reference.tree.engine.search.ordered.value_bins import ValueBins, bins_of_r
 from reference.tree.engine.segments import Reals, Segments
 from reference.tree.engine.split_table import FeatureValues
 from reference.tree.problem import TreeProblem
-from reference.tree.sparse import SparseTable
 
 NO_RANK = np.iinfo(np.int32).max
 """The rank of a missing value, which sorts last."""
@@ -52,7 +52,7 @@ class SortedSample:
             isinstance(table, SparseTable) and self._may_count and not table.has_missing()
         )
         """Whether all features are counted from a sparse matrix. Then none has order or ranks."""
-        columns = () if self.is_sparse else table.columns
+        columns = [] if self.is_sparse else list(table.columns)
         self.order: IndexArray = np.empty((len(columns), table.n_rows), dtype=np.intp)
         """For each feature, the rows in its order. Layers regroup them by node, in place."""
         self.ranks = np.empty_like(self.order, dtype=np.int32)

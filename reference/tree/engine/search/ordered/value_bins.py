@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reference.data.sparse import SparseTable
 from reference.exact.integers import IndexArray
 from reference.tree.engine.segments import Segments
-from reference.tree.sparse import SparseTable
 
 
 class ValueBins(NamedTuple):

@@ -1,31 +1,27 @@
 """A sparse matrix as a table, which takes memory only for the cells that are not zero."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from reference.data.columns import (
-    MAX_DENSE_CELLS,
-    Column,
-    Feature,
-    Floats,
-    Rows,
-    Schema,
-    Table,
-    default_names,
-)
-from reference.errors import InputError, LimitError
+from reference.data.columns import Rows, Source, Table, Views, default_names
+from reference.errors import InputError
 from reference.exact.integers import PRECISION, FloatArray, IndexArray
 from reference.exact.lazy import cached_property
 
 
+@dataclass(frozen=True, eq=False)
 class SparseTable(Table):
     """From any of SciPy's sparse matrices. It is made dense only if its `columns` are asked for."""
 
-    cells: Any
+    cells: Any = field(kw_only=True)
     """The matrix of floats by rows, with sorted indices, and with no zero or repeat stored."""
 
-    def __init__(self, matrix: Any) -> None:
+    @staticmethod
+    def of(
+        matrix: Any, names: tuple[str, ...] = (), named: bool = False, source: Source = "float64"
+    ) -> "SparseTable":
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise InputError("a sparse X must be rows of columns of real numbers")
         cells, (n_rows, width) = matrix.tocsr().astype(np.float64), matrix.shape
@@ -34,25 +30,11 @@ class SparseTable(Table):
         largest = np.inf if matrix.dtype.kind == "f" else 2**PRECISION
         if (abs(cells.data) >= largest).any():
             raise InputError("a sparse X may hold no infinity, and no integer that floats skip")
-        names = default_names(width)
-        vars(self).update(cells=cells, names=names, n_rows=n_rows, named=False, matrix=None)
-
-    @cached_property
-    def columns(self) -> tuple[Column, ...]:
-        if self.n_rows * len(self.names) > MAX_DENSE_CELLS:
-            raise LimitError(
-                f"with these options a sparse X is made dense, and its {self.n_rows:,} × "
-                f"{len(self.names):,} cells are past the limit of {MAX_DENSE_CELLS:,}; if there is "
-                "memory for it, pass its toarray()"
-            )
-        return tuple(map(Floats, self.cells.T.toarray()))
-
-    @property
-    def schema(self) -> Schema:
-        return Schema(tuple(map(Feature, self.names)), self.named)
+        columns, names = Views(cells, source), names or default_names(width)
+        return SparseTable(columns, names, n_rows, named, source=source, cells=cells)
 
     def take(self, rows: Rows) -> "SparseTable":
-        return SparseTable(self.cells[rows])
+        return SparseTable.of(self.cells[rows], self.names, self.named, self.source)
 
     def has_missing(self) -> bool:
         return bool(np.isnan(self.cells.data).any())
@@ -73,4 +55,4 @@ class SparseTable(Table):
 
 def if_sparse(X: object) -> object:
     """A `SparseTable` if X is a sparse matrix, and else X. SciPy is not imported to find out."""
-    return SparseTable(X) if hasattr(X, "tocsr") else X
+    return SparseTable.of(X) if hasattr(X, "tocsr") else X
