@@ -101,23 +101,24 @@ class Formula:
 
     def __call__(self, *values: Value) -> Fraction:
         at = dict(zip(self._arguments, values, strict=True))
-        return cast("Fraction", self._value(self._expr, at))
+        try:
+            return cast("Fraction", _number(self._value(self._expr, at)))
+        except KeyError as name:
+            raise Unsupported(f"{name} has no value") from None
 
     def _value(self, expr: Expr, at: dict[Expr, Any]) -> Any:
         """`at` has the value of each name. That of an index is its position, counted from 0."""
         match expr:
             case Rational():
-                return Fraction(expr.p, expr.q)
-            case Symbol() if expr in at:
-                return _number(at[expr])
-            case Indexed() if at.keys() >= {*expr.args}:
-                return _number(reduce(getitem, [at[name] for name in expr.args]))
-            case Idx() if expr in at:
+                return expr.p if expr.q == 1 else Fraction(expr.p, expr.q)
+            case Symbol():
+                return at[expr]
+            case Indexed():
+                return reduce(getitem, [at[name] for name in expr.args])
+            case Idx():
                 return at[expr] + self._value(expr.lower, at)
-            case MatrixSymbol() if expr in at:
+            case MatrixSymbol():
                 return as_matrix(at[expr])
-            case Symbol() | Indexed() | Idx() | MatrixSymbol():
-                raise Unsupported(f"{expr} has no value")
             case Sum() | Product():
                 terms = [self._value(expr.function, at | place) for place in self._places(expr, at)]
                 return reduce(add if isinstance(expr, Sum) else mul, terms)
@@ -147,7 +148,7 @@ class Formula:
             case Mul():
                 return reduce(mul, parts)
             case Pow() if parts[1].denominator == 1:
-                return parts[0] ** parts[1].numerator
+                return _number(parts[0]) ** parts[1].numerator
             case Pow():
                 return self._irrational(pow, *parts)
             case Abs():
@@ -155,7 +156,7 @@ class Formula:
             case KroneckerDelta():
                 return Fraction(parts[0] == parts[1])
             case log():
-                return self._logarithm(parts[0])
+                return self._logarithm(_number(parts[0]))
             case exp():
                 return self._irrational(arb.exp, parts[0])
             case Transpose():

@@ -91,15 +91,18 @@ def _shapes(exprs: Sequence[Expr]) -> dict[Expr, tuple[Expr, ...]]:
     """Everything that needs a value, with the length of each of its axes."""
     shapes: dict[Expr, tuple[Expr, ...]] = {}
     for expr in exprs:
-        if isinstance(expr, Indexed):
-            shapes |= {expr.base: expr.shape} | _shapes(expr.indices)
-        elif isinstance(expr, Idx):
-            shapes |= _shapes([expr.lower, expr.upper])
-            shapes |= {} if expr.label.is_Dummy else {expr: ()}
-        elif isinstance(expr, MatrixSymbol):
-            shapes |= {expr: expr.shape} | _shapes(expr.shape)
-        else:
-            shapes |= {expr: ()} if isinstance(expr, Symbol) else _shapes(expr.args)
+        match expr:
+            case Symbol():
+                shapes[expr] = ()
+            case Indexed():
+                shapes |= {expr.base: expr.shape} | _shapes(expr.indices)
+            case MatrixSymbol():
+                shapes |= {expr: expr.shape} | _shapes(expr.shape)
+            case Idx():
+                shapes |= _shapes([expr.lower, expr.upper])
+                shapes |= {} if expr.label.is_Dummy else {expr: ()}
+            case _:
+                shapes |= _shapes(expr.args)
     return shapes
 
 
