@@ -117,12 +117,16 @@ def split_floats() -> str:
 @page.bound("bounded", digits.multiply)
 def multiply() -> str:
     """Long multiplication rounds nothing, and gives the digits of the product."""
+
+    def times(left: StandIn, right: StandIn, out: Traced) -> None:
+        out.become((left * right).sum())
+
     shapes = [(1, 1), (2, 3), (3, 2), (6, 4)]
     for shape in shapes:
         left, right = integers("left", shape[0]), integers("right", shape[1])
         with tracing(digits):
             out = empty((sum(shape),))
-            digits.multiply(cells(floats(*left)), cells(floats(*right)), out)
+            digits.multiply(cells(floats(*left)), cells(floats(*right)), out, times)
         # Each product of two digits becomes an unknown of its own, which makes the claim linear.
         pairs = [
             (a * b, i + j) for i, a in enumerate(left[::-1]) for j, b in enumerate(right[::-1])

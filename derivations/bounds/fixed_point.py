@@ -20,7 +20,7 @@ from derivations.bounds.provers import (
     within,
 )
 from derivations.bounds.tracing import StandIn, Term, cells, exactly, floats, term, tracing
-from reference.exact import digit_matrix
+from reference.exact import digit_matrix, digits
 from reference.exact.digit_matrix import DigitMatrix
 from reference.exact.digits import BASE, LARGEST_DIGIT
 from reference.linear.engine import scores
@@ -37,12 +37,12 @@ LARGEST_SUM = EXACT_INTEGERS - EXACT_INTEGERS // LARGEST_DIGIT
 """What a place may hold before anything is carried to it."""
 
 
-@page.bound("bounded", digit_matrix.carried_floats)
+@page.bound("bounded", digits.carried_floats)
 def carried() -> str:
     """Carrying rounds nothing and keeps the value, and leaves digits after the first place."""
     sums = integers("sum", 4)
-    with tracing(digit_matrix):
-        out = digit_matrix.carried_floats(cells(floats(*sums)))
+    with tracing(digits):
+        out = digits.carried_floats(cells(floats(*sums)))
     goal = z3.And(value_of(out) == value_of(sums), are_digits(out[1:]))
     prove_without_rounding(goal, *(within(total, LARGEST_SUM) for total in sums))
     return f"z3, traced: {len(sums)} places"
@@ -86,8 +86,8 @@ def products() -> str:
     each term's, what each term skips, and the digits that are cut off the sum."""
     x, y, held_x, held_y, x_error, y_error = z3.Reals("x y held_x held_y x_error y_error")
     for places, (times, terms) in product(PLACES, [(mul, 1), (matmul, 3)]):
-        digits, ulp = np.full((places, 3, 3), float(LARGEST_DIGIT)), Fraction(1, BASE**places)
-        factors = (DigitMatrix(digits, 0, places, error) for error in exactly(x_error, y_error))
+        held, ulp = np.full((places, 3, 3), float(LARGEST_DIGIT)), Fraction(1, BASE**places)
+        factors = (DigitMatrix(held, 0, places, error) for error in exactly(x_error, y_error))
         with tracing(digit_matrix, np=np, fmpq=Fraction):
             error = term(times(*factors).error)
         prove(
@@ -95,7 +95,7 @@ def products() -> str:
                 terms * (held_x * held_y - x * y),
                 error - (terms * skipped(places - 1) + TAIL) * ulp,
             ),
-            *(within(held, TAIL) for held in (held_x, held_y)),
+            *(within(value, TAIL) for value in (held_x, held_y)),
             within(held_x - x, x_error),
             within(held_y - y, y_error),
         )

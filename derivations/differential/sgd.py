@@ -6,6 +6,7 @@ nine digits.
 
 from fractions import Fraction
 from random import Random
+from types import SimpleNamespace
 from typing import cast
 
 import numpy as np
@@ -15,19 +16,6 @@ from reference.linear import ConvergenceError, Descent, fit_sgd
 from reference.plain.options import sgd
 
 _DIGITS = 1e-9
-
-
-class NumpyDraws(sgd.Draws):
-    """The random numbers that the engine takes from a seed."""
-
-    def __init__(self, seed: int) -> None:
-        self.numpy = np.random.default_rng(seed)
-
-    def normals(self, size: int) -> list[float]:
-        return [*map(float, self.numpy.standard_normal(size))]
-
-    def rows(self, n_rows: int) -> list[int]:
-        return [*map(int, self.numpy.integers(n_rows, size=n_rows))]
 
 
 def for_the_defaults(random: Random) -> Case:
@@ -77,8 +65,11 @@ ROUTES = {
 
 
 def figures(random: Random, case: Case) -> Figures:
-    options = {**case.options, "draws": NumpyDraws(case.options["seed"])}
-    del options["seed"]
+    options = dict(case.options)
+    generator = np.random.default_rng(options.pop("seed"))  # Plain gets the engine's own draws.
+    options["draws"] = SimpleNamespace(
+        gauss=generator.standard_normal, randrange=generator.integers
+    )
     try:
         descent, converged = fit_sgd(case.X, case.y, **case.options), True
     except ConvergenceError as error:

@@ -1,16 +1,12 @@
 """Rounding irrational numbers once, by enclosing them in ever smaller balls."""
 
-import math
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from flint import arb, ctx, fmpq
-
-from reference.exact.rational import rational
+from flint import arb, ctx
 
 T = TypeVar("T")
 
@@ -57,14 +53,3 @@ def decided(ball: arb) -> float | None:
         return None
     low, high = float(ball.lower()), float(ball.upper())  # Arb rounds a point to nearest
     return low + 0.0 if low == high else None
-
-
-def halfway(ball: arb) -> fmpq:
-    """Halfway between the floats to which the ends of a finite ball round."""
-    ends = float(ball.lower()), float(ball.upper())
-    after_largest = fmpq(2) ** sys.float_info.max_exp
-    low, high = (
-        rational(end) if math.isfinite(end) else after_largest * (1 if end > 0 else -1)
-        for end in ends
-    )
-    return (low + high) / 2

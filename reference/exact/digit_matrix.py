@@ -10,9 +10,9 @@ True
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 from operator import add, mul
 from typing import Any, TypeAlias, cast
 
@@ -21,7 +21,17 @@ from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from reference.exact.definite import Definite
-from reference.exact.digits import BASE, BASE_BITS, BLOCK_ROWS, Digits, split_integers
+from reference.exact.digits import (
+    BASE,
+    BASE_BITS,
+    BLOCK_ROWS,
+    BY_CELL,
+    Digits,
+    Times,
+    carried_floats,
+    multiply,
+    split_integers,
+)
 from reference.exact.double_word import TINY, DoubleWord
 from reference.exact.integers import FloatArray, IndexArray, Integers, magnitude
 from reference.exact.lazy import cached_property
@@ -143,7 +153,7 @@ class DigitMatrix:
 
     def __mul__(self, other: "DigitMatrix") -> "DigitMatrix":
         """The product, cell by cell. `other` may have one row, which multiplies every row."""
-        return self._product(other, partial(np.einsum, "pij,pij->ij"), self.digits.shape[1:], 1)
+        return self._product(other, BY_CELL, self.digits.shape[1:], 1)
 
     def __matmul__(self, other: "DigitMatrix") -> "DigitMatrix":
         """The sum of several products, if one would add up too many digits in a place."""
@@ -156,23 +166,20 @@ class DigitMatrix:
         return reduce(add, parts)
 
     def _product(
-        self, other: "DigitMatrix", times: Callable[..., object], shape: Sequence[int], terms: int
+        self, other: "DigitMatrix", times: Times, shape: Sequence[int], terms: int
     ) -> "DigitMatrix":
         """Long multiplication, where an entry of the result adds up so many terms.
 
-        `times` takes some places of each factor in pairs, and adds up their products. The pairs
-        that fall past place P + 1 are skipped.
+        The pairs of digits that fall past place P + 1 are skipped.
         """
         left, right, top = self.digits, other.digits, self.top + other.top + CARRIES - 1
         count = min(len(left) + len(right) - 1, max(top + self.places + 1 - CARRIES, 1))
         sums = np.zeros((CARRIES + count, *shape))
-        for place in range(count):
-            first, last = max(0, place + 1 - len(right)), min(place, len(left) - 1)
-            partners = right[place - last : place - first + 1]
-            times(left[first : last + 1][::-1], partners, out=sums[CARRIES + place])
+        multiply(left, right, sums[1:], times)
+        carried_floats(sums[:CARRIES])
         lost = skipped(min(len(left), len(right))) * unit(self.places)
         error = terms * (self.error * other.size + self.size * other.error + lost)
-        return DigitMatrix(carried_floats(sums), top, self.places, error).cut()
+        return DigitMatrix(sums, top, self.places, error).cut()
 
     def solve(self, right: "DigitMatrix | None" = None) -> "DigitMatrix":
         """A⁻¹B, or else A⁻¹, by refinement. This raises `LinAlgError` if A may be singular.
@@ -301,17 +308,6 @@ def split_fractions(fractions: FloatArray, count: int) -> Digits:
         fractions *= BASE
         fractions -= np.rint(fractions, out=digit)
     return digits
-
-
-def carried_floats(sums: Digits) -> Digits:
-    """Sums of digits as digits again, in place. The first place takes what is carried out."""
-    carry = np.empty(sums.shape[1:])
-    for place in range(len(sums) - 1, 0, -1):
-        np.rint(np.multiply(sums[place], 1 / BASE, out=carry), out=carry)
-        sums[place - 1] += carry
-        carry *= BASE
-        sums[place] -= carry
-    return sums
 
 
 def _matmul(left: Digits, right: Digits, out: FloatArray) -> None:

@@ -5,6 +5,8 @@ A digit is an integer of at most 2²¹ in size, so a product of two is at most 2
 in whatever order and on however many threads the BLAS adds it up.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +15,11 @@ from reference.exact.integers import PRECISION, FloatArray, IndexArray, Integers
 
 Digits: TypeAlias = FloatArray
 """Indexed by place, column and row. The most significant place comes first."""
+
+Times: TypeAlias = Callable[..., object]
+"""Takes the places of two factors in pairs, and writes the sum of their products to `out`."""
+
+BY_CELL: Times = partial(np.einsum, "p...,p...->...")
 
 DIGIT_BITS = 21
 LARGEST_DIGIT = 2**DIGIT_BITS
@@ -124,23 +131,27 @@ def split_integers(values: Integers, out: Digits) -> None:
     out[0] = values
 
 
-def multiply(left: Digits, right: Digits, out: Digits) -> None:
-    """Long multiplication, cell by cell, into as many places as the factors have together.
+def multiply(left: Digits, right: Digits, out: Digits, times: Times = BY_CELL) -> None:
+    """Long multiplication, into as many places as the factors have together, or the first of those.
 
-    `right` has few places, so each place of the product sums far fewer than `BLOCK_ROWS` terms.
+    At most `BLOCK_ROWS` − 1 products of digits may meet in one place.
     """
-    spare, carried = np.empty((2, *out.shape[1:]))
-    for place in range(len(out) - 1, 0, -1):
-        total = out[place]
-        pairs = [(left[place - k], d) for k, d in enumerate(right, 1) if 0 <= place - k < len(left)]
-        np.multiply(*pairs[0], out=total)
-        for pair in pairs[1:]:
-            total += np.multiply(*pair, out=spare)
-        if place < len(out) - 1:
-            total += carried
-        np.rint(np.multiply(total, 1 / BASE, out=carried), out=carried)
-        total -= np.multiply(carried, BASE, out=spare)
-    out[0] = carried
+    out[0] = 0
+    for place in range(len(out) - 1):
+        first, last = max(0, place + 1 - len(right)), min(place, len(left) - 1)
+        partners = right[place - last : place - first + 1]
+        times(left[first : last + 1][::-1], partners, out=out[place + 1])
+    carried_floats(out)
+
+
+def carried_floats(sums: Digits) -> Digits:
+    """Sums of digits as digits again, in place. The first place takes what is carried out."""
+    spare = np.empty(sums.shape[1:])
+    for place in range(len(sums) - 1, 0, -1):
+        np.rint(np.multiply(sums[place], 1 / BASE, out=spare), out=spare)
+        sums[place - 1] += spare
+        sums[place] -= np.multiply(spare, BASE, out=spare)
+    return sums
 
 
 def carry(sums: Integers) -> tuple[Integers, Integers]:

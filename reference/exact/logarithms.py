@@ -10,9 +10,10 @@ from typing import TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from reference.exact.balls import decided, halfway, refine
+from reference.exact.balls import refine
 from reference.exact.lazy import cached_property
 from reference.exact.rational import fraction, rational, rounded
+from reference.exact.rounding import TO_FLOAT
 
 _Rational: TypeAlias = int | Fraction | fmpq
 
@@ -176,17 +177,7 @@ def to_public(value: Exact) -> Fraction | LogSum:
 
 def rounded_ratio(above: Exact, below: Exact) -> float:
     """The float nearest to a ratio whose denominator is not zero."""
-
-    def attempt() -> float | None:
-        enclosure = ball(above) / ball(below)
-        answer = decided(enclosure)
-        if answer is None and enclosure.is_finite():
-            # Only zero and the points just between two floats can stay undecided for ever.
-            tie = fmpq(0) if 0 in enclosure else halfway(enclosure)
-            answer = rounded(tie) if above == below * tie else None
-        return answer
-
-    return refine(attempt)
+    return TO_FLOAT.enclosed(lambda: ball(above) / ball(below), lambda tie: above == below * tie)
 
 
 def log2(value: _Rational) -> LogSum:

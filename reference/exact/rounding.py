@@ -4,14 +4,16 @@ Printing a float rounds a second time. At 15 digits, that misses three of NIST's
 """
 
 import decimal
+import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
 from flint import arb, fmpq
 
 from reference.exact import balls
-from reference.exact.rational import rational, rational_root
+from reference.exact.rational import rational
 from reference.exact.reals import Real, to_float
 
 _FAR = 1100
@@ -25,8 +27,14 @@ class Rounding:
         return to_float(value)
 
     def halfway(self, ball: arb) -> fmpq:
-        """The tie that a narrow ball cannot decide."""
-        return balls.halfway(ball)
+        """The tie that a narrow ball cannot decide: halfway between the roundings of its ends."""
+        ends = float(ball.lower()), float(ball.upper())
+        after_largest = fmpq(2) ** sys.float_info.max_exp
+        low, high = (
+            rational(end) if math.isfinite(end) else after_largest * (1 if end > 0 else -1)
+            for end in ends
+        )
+        return (low + high) / 2
 
     def root(self, square: Real) -> float | None:
         """The square root, rounded."""
@@ -38,8 +46,21 @@ class Rounding:
         >>> TO_FLOAT.exact_root(fmpq(2)), TO_FLOAT.exact_root(fmpq(1, 100))
         (1.4142135623730951, 0.1)
         """
-        root = rational_root(square)
-        return balls.refine(lambda: self(arb(square).sqrt() if root is None else root))
+        return self.enclosed(lambda: arb(square).sqrt(), lambda tie: tie * tie == square)
+
+    def enclosed(self, enclose: Callable[[], arb], equals: Callable[[fmpq], bool]) -> float:
+        """A number that lies in the ball from `enclose`, at any working precision.
+
+        No ball decides a zero or a tie, so `equals` says whether the number is that rational.
+        """
+
+        def attempt() -> float | None:
+            if (answer := self(ball := enclose())) is not None or not ball.is_finite():
+                return answer
+            tie = fmpq(0) if 0 in ball else self.halfway(ball)
+            return self(tie) if equals(tie) else None
+
+        return balls.refine(attempt)
 
 
 TO_FLOAT = Rounding()

@@ -7,8 +7,7 @@ must be given at the working precision.
 from flint import arb, ctx, fmpq, fmpz
 
 from reference.exact import tails
-from reference.exact.balls import refine
-from reference.exact.reals import Real, sign
+from reference.exact.reals import Real, exactly, sign
 from reference.exact.rounding import TO_FLOAT, Rounding
 from reference.formulas import inference as formulas
 
@@ -35,33 +34,26 @@ class Student:
         return None if lower is None or upper is None else (lower, upper)
 
     def _end(self, centre: Real, variance: Real, level: fmpq, side: int) -> float | None:
+        def ball() -> arb:
+            error = arb(variance).nonnegative_part().sqrt()
+            return formulas.interval_end(arb(centre), error, side * self.quantile(level))
+
+        def equals(tie: fmpq) -> bool:
+            """A number on this side is the end just when its p-value is 1 − level."""
+            x, a, b = self._beta_arguments(formulas.t_squared(tie - centre, variance), 1)
+            return sign(tie - centre) == side and tails.rational_tail(exactly(x), a, b) == 1 - level
+
         if variance == 0:
             return self._rounding(centre)
         if isinstance(centre, arb) or isinstance(variance, arb):
-            return self._rounding(self._ball(centre, variance, level, side))
-
-        def attempt() -> float | None:
-            ball = self._ball(centre, variance, level, side)
-            if ball.is_finite() and self._rounding(ball) is None:
-                # No ball decides a tie. The tie is the end just when its p-value is 1 − level.
-                tie = self._rounding.halfway(ball)
-                x, a, b = self._beta_arguments(formulas.t_squared(tie - centre, variance), 1)
-                assert isinstance(x, fmpq)
-                if tails.rational_tail(x, a, b) == 1 - level and sign(tie - centre) == side:
-                    return self._rounding(tie)
-            return self._rounding(ball)
-
-        return refine(attempt)
+            return self._rounding(ball())
+        return self._rounding.enclosed(ball, equals)
 
     def quantile(self, level: fmpq) -> arb:
         """A ball about the t within ±t of which Student's t lies with the chance `level`."""
         if (key := (level.p, level.q, ctx.prec)) not in self._quantiles:  # An fmpq hashes slowly.
             self._quantiles[key] = tails.t_quantile(level, self.df)
         return self._quantiles[key]
-
-    def _ball(self, centre: Real, variance: Real, level: fmpq, side: int) -> arb:
-        error = arb(variance).nonnegative_part().sqrt()
-        return formulas.interval_end(arb(centre), error, side * self.quantile(level))
 
     def _beta_arguments(self, f: Real, df: int) -> tuple[Real, fmpq, fmpq]:
         kind = type(f)

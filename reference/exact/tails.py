@@ -6,7 +6,6 @@ residual and the regression's degrees of freedom, and P(|T| > t) = P(F > t²) wi
 
 from flint import arb, ctx, fmpq
 
-from reference.exact.balls import refine
 from reference.exact.rational import rational_root
 from reference.exact.rounding import TO_FLOAT, Rounding
 
@@ -41,14 +40,7 @@ def rounded_tail(x: arb | fmpq, a: fmpq, b: fmpq, once: Rounding = TO_FLOAT) -> 
     """Iₓ(a, b) rounded once, unless x is a ball that leaves it open."""
     if isinstance(x, arb):
         return once(tail(x, a, b))
-
-    def attempt() -> float | None:
-        ball = tail(arb(x), a, b)
-        near_tie = ball.is_finite() and once(ball) is None
-        exact = rational_tail(x, a, b) if near_tie else None
-        return once(ball if exact is None else exact)
-
-    return refine(attempt)
+    return once.enclosed(lambda: tail(arb(x), a, b), lambda tie: rational_tail(x, a, b) == tie)
 
 
 def rational_tail(x: fmpq, a: fmpq, b: fmpq) -> fmpq | None:

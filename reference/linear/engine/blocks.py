@@ -112,9 +112,7 @@ def _sum(constants: list[fmpq], terms: list[tuple[Integers, Group]]) -> Group:
     def write(rows: Rows, out: Digits, *operands: Digits) -> bool:
         stacked = np.concatenate([np.ones_like(out[:1]), *operands])
         np.matmul(factors.swapaxes(0, 1), stacked.swapaxes(0, 1), out=out.swapaxes(0, 1))
-        for place in range(places - 1, 0, -1):
-            out[place - 1] += (carried := np.rint(out[place] * (1 / BASE)))
-            out[place] -= carried * BASE
+        digits.carried_floats(out)
         return bool(len(stacked) < digits.BLOCK_ROWS)  # so that the sums are exact
 
     return Group(places, units, write, [group for _, group in terms])

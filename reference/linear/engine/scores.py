@@ -30,7 +30,6 @@ from reference.exact import digits
 from reference.exact.digit_matrix import (
     DigitMatrix,
     Fractions,
-    carried_floats,
     scaled,
     split_fractions,
     unit,
@@ -248,7 +247,7 @@ class _Digits:
     def gram(self, sums: digits.Digits) -> Fractions:
         """For such numbers, the exact sums over the rows of the products of every two columns."""
         if sums is not self.cells:  # They become digits, with a first place for what is carried.
-            sums = carried_floats(np.concatenate([np.zeros_like(sums[:1]), sums]))
+            sums = digits.carried_floats(np.concatenate([np.zeros_like(sums[:1]), sums]))
         places, width, n_rows = sums.shape
         lines = sums.reshape(places * width, n_rows)
         blocks = np.hsplit(lines, range(digits.BLOCK_ROWS, n_rows, digits.BLOCK_ROWS))

@@ -8,11 +8,11 @@ shrinks, and a test of when to stop.
 """
 
 import math
-import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, count, islice
+from random import Random
 from typing import Literal, TypeAlias
 
 from reference.formulas import least_squares as formulas
@@ -40,20 +40,6 @@ MAX_STEPS, LEAST_EPOCHS = 1_000_000, 200
 """By default there are epochs for so many steps, and enough of them to halve the step often."""
 
 
-class Draws:
-    """The source of random numbers. The library uses NumPy's generator in its place."""
-
-    def __init__(self, seed: int = 0) -> None:
-        self.generator = random.Random(seed)
-
-    def normals(self, size: int) -> list[float]:
-        return [self.generator.gauss() for _ in range(size)]
-
-    def rows(self, n_rows: int) -> list[int]:
-        """One epoch's rows, drawn with replacement."""
-        return [self.generator.randrange(n_rows) for _ in range(n_rows)]
-
-
 @dataclass(frozen=True)
 class DescentResult:
     """β in the data's units, the step that each epoch took, and whether β is close enough."""
@@ -73,7 +59,7 @@ def bare_rule(
     step: Number | None = None,
     start: Sequence[Number] | None = None,
     nominal: Collection[int] = (),
-    draws: Draws | None = None,
+    draws: Random | None = None,
 ) -> list[list[Fraction]]:
     """The start, and β after each step of constant size. An intercept comes first in β.
 
@@ -81,7 +67,7 @@ def bare_rule(
     """
     rows = design_rows(X, intercept, nominal)
     if isinstance(order, str):
-        visits = chain.from_iterable(epochs(order, len(y), draws or Draws()))
+        visits = chain.from_iterable(epochs(order, len(y), draws or Random(0)))
         order = list(islice(visits, steps or 0))
     return sgd.bare_rule(
         [rows[i] for i in order],
@@ -102,7 +88,7 @@ def descend(
     tolerance: Number | None = None,
     max_epochs: int | None = None,
     nominal: Collection[int] = (),
-    draws: Draws | None = None,
+    draws: Random | None = None,
 ) -> DescentResult:
     """Descend on standardised columns until the squared error is within `tolerance` of the least.
 
@@ -110,7 +96,7 @@ def descend(
     nonzero eigenvalue of XᵀX. So in 1/(αλ) epochs the excess loss should fall by e². If it has not
     even halved, what is left comes from the step size, which is then halved.
     """
-    draws, budget = draws or Draws(), max_epochs or max(LEAST_EPOCHS, MAX_STEPS // len(y))
+    draws, budget = draws or Random(0), max_epochs or max(LEAST_EPOCHS, MAX_STEPS // len(y))
     aim, last_aim = (AIM, TOLERANCE) if tolerance is None else (Fraction(tolerance),) * 2
     best = least_squares(X, y, intercept=intercept, nominal=nominal)
     target, given = exact(y), Matrix(design_rows(X, intercept, nominal))
@@ -124,7 +110,7 @@ def descend(
     Z = Matrix(scaling.apply(c) for scaling, c in zip(scalings, given.T.rows, strict=True)).T
     z, gram = y_scaling.apply(target), formulas.cross_products(Z, Z)
 
-    coef = exact([value / math.sqrt(Z.width) for value in draws.normals(Z.width)])
+    coef = exact([draws.gauss() / math.sqrt(Z.width) for _ in range(Z.width)])
     step, steps, visits = sgd.largest_safe_step(Z.rows), [], epochs(order, len(y), draws)
     reviewed, earlier_excess = 0, None
     for epoch in count():
@@ -149,10 +135,10 @@ def descend(
     return DescentResult(in_units, steps, converged)
 
 
-def epochs(order: str, n_rows: int, draws: Draws) -> Iterator[list[int]]:
-    """The rows of one epoch after another."""
+def epochs(order: str, n_rows: int, draws: Random) -> Iterator[list[int]]:
+    """The rows of one epoch after another. Random ones are drawn with replacement."""
     while True:
-        yield list(range(n_rows)) if order == "cyclic" else draws.rows(n_rows)
+        yield [i if order == "cyclic" else draws.randrange(n_rows) for i in range(n_rows)]
 
 
 def design_rows(
