@@ -84,21 +84,16 @@ def skipped(pairs: int) -> Fraction:
 def products() -> str:
     """A product is within its error of the true one, cell by cell or as matrices. Its error covers
     each term's, what each term skips, and the digits that are cut off the sum."""
-    x, y, held_x, held_y, x_error, y_error = z3.Reals("x y held_x held_y x_error y_error")
+    x, y, dx, dy, x_error, y_error = z3.Reals("x y dx dy x_error y_error")
+    off, given = TAIL * (x_error + y_error) + x_error * y_error, [x_error >= 0, y_error >= 0]
+    sizes = within(x, TAIL), within(y, TAIL), within(dx, x_error), within(dy, y_error)
+    prove(within((x + dx) * (y + dy) - x * y, off), *sizes)
     for places, (times, terms) in product(PLACES, [(mul, 1), (matmul, 3)]):
         held, ulp = np.full((places, 3, 3), float(LARGEST_DIGIT)), Fraction(1, BASE**places)
         factors = (DigitMatrix(held, 0, places, error) for error in exactly(x_error, y_error))
         with tracing(digit_matrix, np=np, fmpq=Fraction):
             error = term(times(*factors).error)
-        prove(
-            within(
-                terms * (held_x * held_y - x * y),
-                error - (terms * skipped(places - 1) + TAIL) * ulp,
-            ),
-            *(within(value, TAIL) for value in (held_x, held_y)),
-            within(held_x - x, x_error),
-            within(held_y - y, y_error),
-        )
+        prove(terms * (off + skipped(places - 1) * ulp) + TAIL * ulp <= error, *given)
     return f"z3, with the shipped error: {', '.join(map(str, PLACES))} places"
 
 

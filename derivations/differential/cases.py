@@ -49,7 +49,9 @@ def one_of(chance: float, *values: object) -> Option:
 
 
 FIRST_BALLS: dict[str, object] = {
-    "exact.reals.GROWTH": Mock(__rmul__=Mock(side_effect=Failure("the first balls are too wide")))
+    "exact.reals.BITS_FACTOR": Mock(
+        __rmul__=Mock(side_effect=Failure("the first balls are too wide"))
+    )
 }
 """A route with no second attempt, since rationals would hide a fault that only widens a ball."""
 

@@ -27,13 +27,13 @@ Real: TypeAlias = arb | fmpq
 FIRST_BITS = 192
 """Elimination loses about a bit for every eight unknowns, and twice the condition number's bits."""
 
-GROWTH = 4
+BITS_FACTOR = 4
 """Few steps, since each solves the system anew."""
 
-MAX_BITS = FIRST_BITS * GROWTH
+MAX_BITS = FIRST_BITS * BITS_FACTOR
 """What balls of this many bits leave open is most likely a tie, which no ball decides."""
 
-UNDERFLOW_BITS = MAX_BITS * GROWTH
+UNDERFLOW_BITS = MAX_BITS * BITS_FACTOR
 """Balls this narrow round a zero to zero, far sooner than a large system is solved in rationals."""
 
 
@@ -48,7 +48,7 @@ def settle(attempt: Callable[[Precision], T | None], max_bits: int = MAX_BITS) -
         with working_precision(bits), suppress(Undecided):
             if (answer := attempt(bits)) is not None:
                 return answer
-        bits *= GROWTH
+        bits *= BITS_FACTOR
     answer = attempt(None)
     assert answer is not None, "rationals decide everything"
     return answer

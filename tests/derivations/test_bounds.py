@@ -134,7 +134,7 @@ FAULTS = [
     ("inverse.squared_residual", pivots, "SAFETY", 0.4),
     ("inverse.diagonal", definite, "scales", lambda squares: [0] * len(squares)),
     ("inverse.far_from_dependent", near_rank.NearRank, "_is_clear", always_clear),
-    ("fixed_point.carried", digit_matrix, "BASE", 2**21),
+    ("fixed_point.carried", digits, "BASE", 2**23),
     ("fixed_point.no_overflow", digit_matrix, "EXACT_PRODUCTS", 2_048),
     ("fixed_point.no_overflow", digit_matrix, "CARRIES", 1),
     ("fixed_point.cut_off", scores, "MAX_FLOAT_PLACES", 49),

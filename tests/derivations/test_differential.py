@@ -18,7 +18,7 @@ from derivations.differential import (
 )
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
-from reference.exact import digit_matrix, double_word, tails
+from reference.exact import digits, double_word, tails
 from reference.linear.engine import rank, row_solution, span
 from reference.linear.model_formula import arithmetic as in_formulas
 from reference.linear.model_formula import learning
@@ -82,7 +82,7 @@ def no_interplay(blocks, step, out):
 
 FAULTS = {
     "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
-    "a carry is lost": ("least_squares", digit_matrix, "carried_floats", lambda s: s % 2**22),
+    "a carry is lost": ("least_squares", digits, "carried_floats", lambda s: s.__imod__(2**22)),
     "a mix is no mix": ("kept_rows", row_solution, "_irregular", np.zeros),
     "no row is outside": ("new_rows", span, "LEAST_ERROR", 1.0),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
