@@ -57,7 +57,7 @@ class Equations:
             self.border = self.border * self._scale
         self.corner = Definite(corner)
         self.means, self.reduced = cache(self._means), cache(self._reduced)
-        self.inverse = cache(partial(Inverse, self))
+        self.reciprocals, self.inverse = cache(self._reciprocals), cache(partial(Inverse, self))
 
     @property
     def approximate(self) -> Preconditioner | None:
@@ -93,7 +93,7 @@ class Equations:
         explained = (coef.T * self.gram.block(columns, self.columns.tolist())).sum(axis=1)
         return np.asarray(self.gram.squares(columns) - (explained + lift(0, bits)))
 
-    def reciprocals(self, bits: Precision) -> Integers:
+    def _reciprocals(self, bits: Precision) -> Integers:
         """D⁻¹'s diagonal, as a column."""
         return np.asarray(objects([lift(1, bits)]) / self.diagonal[:, None])
 

@@ -16,7 +16,6 @@ from reference.data.cells import objects
 from reference.exact.matrices import Mat, as_array, as_mat
 from reference.exact.rational import rational
 from reference.exact.reals import (
-    FIRST_BITS,
     UNDERFLOW_BITS,
     Precision,
     Real,
@@ -167,21 +166,26 @@ class NearRank:
         self, basis: Support, columns: list[int], supports: dict[int, Support], bits: Precision
     ) -> Dependences:
         """The dependences of some columns, and of others whose exact `supports` are known."""
-        equations, positions = self._equations(basis), range(len(basis))
+        equations = self._equations(basis)
         lengths = equations.left_over(columns, coef := equations.regress(columns, bits), bits)
         if doubtful := [j for j, length in zip(columns, lengths, strict=True) if not length > 0]:
             supports = supports | _decided(spanned(self._gram, doubtful, basis, self._max_rank))
         combinations = combinations_of(supports, self._equations, bits)
-        diagonal: list[Real]
-        if bits == FIRST_BITS and equations.approximate:
-            diagonal = [*map(equations.corner.rough_inverse, positions)]
-        else:
-            diagonal = [equations.inverse(bits)[k, k] for k in positions]
+        rough = cache(equations.corner.rough_inverse)
+
+        def takes_part(k: int, square: Real, limit: Real) -> bool:
+            """Whether a squared coefficient exceeds the allowance times that entry of G⁻¹."""
+            if equations.approximate and (side := sign(square - limit * rough(k))):
+                return side > 0
+            return not _at_most(square, limit * equations.inverse(bits)[k, k])
+
         for j, own, length in zip(columns, coef.T, lengths, strict=True):
             if j not in supports:
                 v = dict(zip(basis, -own, strict=True)) | {j: lift(1, bits)}
-                limit, entries = self._allowance(v, length), zip(basis, own, diagonal, strict=True)
-                combinations[j] = {k: c for k, c, g in entries if not _at_most(c * c, limit * g)}
+                limit = self._allowance(v, length)
+                combinations[j] = {
+                    basis[k]: c for k, c in enumerate(own) if takes_part(k, c * c, limit)
+                }
         return Dependences(
             [*basis],
             {j: (*own,) for j, own in combinations.items()},

@@ -66,7 +66,7 @@ class Solution:
             self.max_bits = max(self.max_bits, reals.UNDERFLOW_BITS)
         self._equations = lru_cache(_KEPT_EQUATIONS)(partial(Equations, gram))
         self.coef, self.rss, self._fitted = cache(self._coef), cache(self._rss), cache(self._fit)
-        self.inverse, self._mix = cache(self._inverse), cache(self._dependent_columns)
+        self.inverse, self._combinations = cache(self._inverse), cache(self._regressions)
 
     def settle(self, attempt: Callable[[Precision], T | None]) -> T:
         """The first answer of `attempt`, in ever narrower balls and at last in rationals."""
@@ -154,18 +154,15 @@ class Solution:
     def is_estimable(self, row: Sequence[fmpq]) -> bool:
         """Whether all equally good fits agree on row·β."""
         entry = dict(zip(self.columns, row, strict=True))
-        own = np.array([row[k] for k in self.basis], dtype=object)
 
-        def misfit(k: int, column: int, bits: Precision) -> int | None:
-            return sign(lift(entry[column], bits) - self._mix(bits)[:, k] @ own)
+        def misfit(column: int, bits: Precision) -> int | None:
+            parts = (c * entry[k] for k, c in self._combinations(bits)[column].items())
+            return sign(lift(entry[column], bits) - sum(parts))
 
-        supports = self.dependences.supports
-        if any(entry[column] for column, support in supports.items() if not support):
-            return False
         return not any(
-            self.settle(partial(misfit, k, column))
-            for k, column in enumerate(self._combinations)
-            if supports[column] != (0,) or entry[column]  # A constant is as good as absent.
+            self.settle(partial(misfit, column))
+            for column, support in self.dependences.supports.items()
+            if any(support) or entry[column]  # A constant is as good as absent.
         )
 
     @cached_property
@@ -198,11 +195,6 @@ class Solution:
         return [column for column, square in zip(self.columns, squares, strict=True) if square]
 
     @cached_property
-    def _combinations(self) -> list[int]:
-        """The dependent columns, less those of zeros."""
-        return [column for column, support in self.dependences.supports.items() if support]
-
-    @cached_property
     def _independent(self) -> Equations:
         return self._equations(tuple(self.columns[position] for position in self.basis))
 
@@ -210,12 +202,8 @@ class Solution:
     def _active(self) -> Equations | Substituted:
         return constrained(self._gram, self._independent, self.dependences.combinations)
 
-    def _dependent_columns(self, bits: Precision) -> Integers:
-        """C, such that `_combinations` are the independent columns times C."""
-        supports = {column: self.dependences.supports[column] for column in self._combinations}
-        found, zero = combinations_of(supports, self._equations, bits), lift(0, bits)
-        basis = self._independent.columns.tolist()
-        return np.array([[found[j].get(k, zero) for k in basis] for j in supports]).T
+    def _regressions(self, bits: Precision) -> dict[int, dict[int, Real]]:
+        return combinations_of(self.dependences.supports, self._equations, bits)
 
     # The fit
 
@@ -245,17 +233,21 @@ class Solution:
 
     def _coef(self, bits: Precision) -> list[Real]:
         columns, coef = self._solved.columns.tolist(), [*self._fitted(bits)[1][:, 0]]
-        if not (self.ridge or self.rounded_columns) and self._combinations:
-            columns, coef = columns + self._combinations, self._shared_coef(bits)
+        supports = {} if self.ridge or self.rounded_columns else self.dependences.supports
+        if dependent := [column for column, support in supports.items() if support]:
+            found = self._combinations(bits)
+            mix = np.array([[found[j].get(k, 0) for j in dependent] for k in columns])
+            columns, coef = columns + dependent, self._shared_coef(mix, bits)
         by_column, zero = dict(zip(columns, coef, strict=True)), lift(0, bits)
         return [by_column.get(column, zero) for column in self.columns]
 
-    def _shared_coef(self, bits: Precision) -> list[Real]:
+    def _shared_coef(self, mix: Integers, bits: Precision) -> list[Real]:
         """Dependent columns take a share of the slopes. The intercept is no part of the norm.
 
-        There is an equation for each dependent column, or for each other one if those are fewer.
+        They are the independent ones times `mix`. There is an equation for each of them, or for
+        each other column if those are fewer.
         """
-        mix, coef, first = self._mix(bits), self._fitted(bits)[1], int(self.has_intercept)
+        coef, first = self._fitted(bits)[1], int(self.has_intercept)
         identity, slopes = np.eye(min(mix[first:].shape), dtype=object), as_mat(coef[first:], bits)
         if len(identity) == mix.shape[1]:
             shared = least_squares.shared_slopes(
