@@ -92,12 +92,9 @@ def _digit_sums(sweep: Sweep, pending: Mask, codes: IndexArray, n_levels: int) -
     size, across = len(sweep.plain.places), len(sweep.weighted.places)
     sums = np.zeros((size + n_levels, across), dtype=np.int64)
     last = len([*sweep.plain.groups][-1].units)
+    may_skip = last >= MANY_COLUMNS and sweep.plain is sweep.weighted
     for rows, plain, weighted in sweep.blocks(pending):
-        if (
-            last >= MANY_COLUMNS
-            and plain is weighted
-            and (used := plain[-last:].any(axis=0)).mean() < 1 / 2
-        ):
+        if may_skip and (used := plain[-last:].any(axis=0)).mean() < 1 / 2:
             some, cut = plain.compress(used, axis=1), size - last
             sums[:cut, :cut] += product(plain[:cut], plain[:cut])
             sums[cut:size] += (edge := product(some[cut:], some))
