@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import compress
 from typing import Any, Literal, TypeAlias
 
@@ -15,6 +16,7 @@ from reference.exact.integers import (
     IndexArray,
     Integers,
     Mask,
+    narrowed,
     nearest_each,
     over_power_of_two,
 )
@@ -42,6 +44,17 @@ class Rationals:
     source: Source = "exact"
     is_boolean: bool = False
     """Whether the cells were given as False and True, which a formula takes for two levels."""
+
+    @staticmethod
+    def constant(value: Fraction | int, n_rows: int) -> "Rationals":
+        """The same number in every row. It takes no memory."""
+        numerators = np.broadcast_to(narrowed(np.array([value.numerator], dtype=object)), n_rows)
+        return Rationals(numerators, value.denominator, np.broadcast_to(False, n_rows))
+
+    @staticmethod
+    def indicator(rows: Mask) -> "Rationals":
+        """1 in these rows, and 0 in the others."""
+        return Rationals(rows.astype(np.int64), 1, np.zeros_like(rows))
 
     def __len__(self) -> int:
         return len(self.numerators)

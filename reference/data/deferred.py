@@ -58,7 +58,7 @@ class Products(Deferred):
 
     def _integers(self, operands: list[Rationals]) -> tuple[Integers, int]:
         left, right = operands
-        numerators = left.numerators.astype(object) * right.numerators.astype(object)
+        numerators = narrowed(left.numerators, magnitude(right.numerators) + 1) * right.numerators
         return numerators, left.denominator * right.denominator
 
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from reference.data.cells import objects, to_levels
-from reference.data.columns import Column, Feature, Kind, Label, Levels, Schema, Table
+from reference.data.columns import Feature, Kind, Label, Levels, Schema, Table
 from reference.errors import InputError
 from reference.exact.integers import IndexArray, Mask
 
@@ -30,10 +30,8 @@ def recoded(
     return matched
 
 
-def unknown_rows(column: Column, feature: Feature) -> IndexArray:
+def unknown_rows(column: Levels, feature: Feature) -> IndexArray:
     """The rows whose level the model was not fitted to. The column is coded by `recoded`."""
-    if not isinstance(column, Levels):
-        return np.empty(0, dtype=np.intp)
     return np.flatnonzero(column.codes >= len(feature.levels))
 
 

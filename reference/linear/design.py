@@ -82,7 +82,7 @@ def observe(
     only = formula.columns if formula else None
     table = as_table(X, nominal=nominal, ordinal=ordinal, names=names, decimals=decimals, only=only)
     if formula:
-        table, y = with_declared_levels(formula, table), _zeros(table)
+        table, y = with_declared_levels(formula, table), Rationals.constant(0, table.n_rows)
     rows = complete_rows(table, y, weights, clusters, decimals, drop_missing)
     table, schema = _with_seen_levels(rows.table)
     if not formula:
@@ -140,18 +140,13 @@ def _as_fitted(
     if isinstance(design, FormulaDesign) and with_target:
         schema = replace(schema, features=(*schema.features, *design.target_features))
     table = as_fitted(X, schema, decimals=design.decimals, by_name=by_name)
-    target = _zeros(table) if y is None else y
+    target = Rationals.constant(0, table.n_rows) if y is None else y
     rows = complete_rows(table, target, weights, clusters, design.decimals, drop_missing)
-    predictors = replace(table, columns=table.columns[: len(design.schema.features)])
-    require_known(predictors, design.schema, among=rows.kept)
+    require_known(table, design.schema, among=rows.kept)
     if isinstance(design, FormulaDesign):
         return _with_formula(design, rows, with_target)
     _check_powers(rows.table, design.degree)
     return replace(rows, design=design)
-
-
-def _zeros(table: Table) -> Rationals:
-    return Rationals(np.broadcast_to(0, table.n_rows), 1, np.broadcast_to(False, table.n_rows))
 
 
 def _with_formula(design: FormulaDesign, rows: Observations, with_target: bool) -> Observations:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reference.data.columns import Column, Levels, Numbers, Rationals, Rows, Schema, Table
+from reference.data.columns import Levels, Numbers, Rationals, Rows, Schema, Table
 from reference.data.deferred import cells_of
 from reference.data.inputs import as_labels, as_numbers, as_weights, require_complete
 from reference.exact.integers import Mask
@@ -58,17 +58,16 @@ class Observations:
         """A column of the design matrix Z = [1, terms, y], exactly."""
         if index == self.design.width - 1:
             return self.target
-        complete = np.zeros(len(self), dtype=bool)
         if index == 0:
-            return Rationals(np.ones(len(self), dtype=np.int64), 1, complete)
+            return Rationals.indicator(np.ones(len(self), dtype=bool))
         term = self.design.terms[index - 1]
         if isinstance(variable := self.table.columns[term.feature], Levels):
-            return Rationals((variable.codes == term.code).astype(np.int64), 1, complete)
+            return Rationals.indicator(variable.codes == term.code)
         if term.power == 1:
             return variable
         base = variable.exact()
         powers = base.numerators.astype(object) ** term.power
-        return Rationals(powers, base.denominator**term.power, complete)
+        return Rationals(powers, base.denominator**term.power, base.missing)
 
 
 def complete_rows(
@@ -87,7 +86,9 @@ def complete_rows(
     keep = np.ones(n_rows, dtype=bool) if counts is None else cells_of(counts) != 0
     advice = "" if drop_missing is None else "; drop_missing=True leaves out such rows"
     complete, by_column = keep.copy(), Counter[str]()
-    for place, column in [*maybe_missing(table), ("y", target), ("clusters", groups)]:
+    searched = table.columns if table.has_missing() else ()  # One pass clears a matrix.
+    features = [(table.place(index), column) for index, column in enumerate(searched)]
+    for place, column in [*features, ("y", target), ("clusters", groups)]:
         if column is not None and drop_missing:
             complete &= ~column.missing
             by_column[str(place)] = int((keep & column.missing).sum())
@@ -97,10 +98,3 @@ def complete_rows(
     rows = rows if complete.all() else replace(rows.take(complete), kept=complete)
     dropped = Dropped(int(keep.sum()) - len(rows), +by_column) if drop_missing else None
     return replace(rows, dropped=dropped)
-
-
-def maybe_missing(table: Table) -> list[tuple[str, Column]]:
-    """The columns to search for missing values, with their places. One pass clears an array."""
-    if table.matrix is not None and not table.has_missing():
-        return []
-    return [(table.place(index), column) for index, column in enumerate(table.columns)]

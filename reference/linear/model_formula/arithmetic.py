@@ -1,5 +1,6 @@
 """Exact arithmetic on whole columns. It is deferred while the operands are few and short."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -8,7 +9,6 @@ from functools import reduce
 import numpy as np
 from flint import fmpq
 
-from reference.data.cells import objects
 from reference.data.columns import Floats, Numbers, Rationals, Rows
 from reference.data.deferred import Products, Sums, cells_of, words_of
 from reference.errors import InputError, LimitError
@@ -70,9 +70,9 @@ class Quotients:
         n_rows = len(self.above)
         if is_constant:
             above, below = self.take(slice(1)).integers()
-            return Quotients(constant(Fraction(*below, *above), n_rows))
+            return Quotients(Rationals.constant(Fraction(*below, *above), n_rows))
         return Quotients(
-            constant(Fraction(1), n_rows) if self.below is None else self.below, self.above
+            Rationals.constant(1, n_rows) if self.below is None else self.below, self.above
         )
 
     def take(self, rows: Rows) -> "Quotients":
@@ -81,7 +81,7 @@ class Quotients:
     def integers(self) -> tuple[Integers, Integers]:
         """Each row's numerator and positive denominator, as Python integers."""
         top = self.above.exact()
-        bottom = constant(Fraction(1), len(top)) if self.below is None else self.below.exact()
+        bottom = Rationals.constant(1, len(top)) if self.below is None else self.below.exact()
         above = (top.numerators * np.sign(bottom.numerators).astype(object)) * bottom.denominator
         return above, abs(bottom.numerators.astype(object)) * top.denominator
 
@@ -107,29 +107,20 @@ class Quotients:
         return Quotients(change(self.above), None if self.below is None else change(self.below))
 
 
-def constant(value: Fraction, n_rows: int) -> Rationals:
-    numerators = np.broadcast_to(narrowed(objects([value.numerator])), n_rows)
-    return Rationals(numerators, value.denominator, np.zeros(n_rows, dtype=bool))
-
-
-def indicator(rows: Mask) -> Rationals:
-    return Rationals(rows.astype(np.int64), 1, np.zeros_like(rows))
-
-
 def product(factors: list[Numbers], rows: Mask | None = None) -> Numbers:
     """The exact product of columns, and zero outside the given rows."""
     first, *others = factors
     if rows is not None and isinstance(first, Floats):
         first = replace(first, values=np.where(rows, first.values, 0.0))
     elif rows is not None:
-        others.append(indicator(rows))
+        others.append(Rationals.indicator(rows))
     return reduce(_times, others, first)
 
 
 def power(column: Numbers, exponent: int) -> Numbers:
     if exponent > 1:
         return polynomials((column, [fmpq()] * exponent + [fmpq(1)]))
-    return column if exponent else constant(Fraction(1), len(column))
+    return column if exponent else Rationals.constant(1, len(column))
 
 
 def total(first: Numbers, second: Numbers, sign: int) -> Numbers:
@@ -157,10 +148,7 @@ def _times(left: Numbers, right: Numbers | None) -> Numbers:
     if right is None:
         return left
     if type(left) is type(right) is Rationals and max(_bits(left), _bits(right)) < PRECISION:
-        numerators = narrowed(cells_of(left), magnitude(cells_of(right))) * cells_of(right)
-        return Rationals(
-            numerators, left.exact().denominator * right.exact().denominator, left.missing
-        )
+        return Products(left, right).exact()
     return _limited(Products(left, right))
 
 
@@ -172,28 +160,24 @@ def _absolute(column: Numbers) -> Numbers:
 
 def _limited(column: Products | Sums) -> Numbers:
     """A column of many or long factors is worked out now, unless it would be too long."""
-    if _size(column, _n_factors) <= _MOST_FACTORS:
+    factors = _factors(column)
+    is_short = all(isinstance(x, Floats) or _bits(x) <= 4 * PRECISION for x in factors)
+    if is_short and factors.total() <= _MOST_FACTORS:
         return column
-    if _size(column, _bits) > MAX_POWER_BITS:
+    if sum(_bits(x) * count for x, count in factors.items()) > MAX_POWER_BITS:
         raise LimitError(
             f"the formula's exact products are past the limit of {MAX_POWER_BITS:,} bits"
         )
     return column.exact()
 
 
-def _size(column: Numbers, measure: Callable[[Numbers], int]) -> int:
-    """The sum of a measure over all the factors of a column, each as often as its power says."""
-    if isinstance(column, Sums):
-        return sum(_size(x, measure) * (len(factors) - 1) for x, factors in column.parts)
+def _factors(column: Numbers) -> Counter[Numbers]:
+    """The columns that a column is made of, each as often as its power says."""
     if isinstance(column, Products):
-        return _size(column.left, measure) + _size(column.right, measure)
-    return measure(column)
-
-
-def _n_factors(column: Numbers) -> int:
-    """A column of long numbers counts as too many."""
-    is_short = isinstance(column, Floats) or _bits(column) <= 4 * PRECISION
-    return 1 if is_short else _MOST_FACTORS + 1
+        return _factors(column.left) + _factors(column.right)
+    if isinstance(column, Sums):
+        return sum((_factors(x) for x, terms in column.parts for _ in terms[1:]), Counter())
+    return Counter([column])
 
 
 def _bits(column: Numbers) -> int:

@@ -16,7 +16,7 @@ from reference.exact.integers import (
     IndexArray,
     Mask,
 )
-from reference.linear.model_formula.arithmetic import Quotients, constant, finite, indicator
+from reference.linear.model_formula.arithmetic import Quotients, finite
 from reference.linear.model_formula.factors import (
     COMPARISONS,
     CONDITIONS,
@@ -66,13 +66,13 @@ def is_rounded(expression: Expression) -> bool:
 
 def _exact(expression: Expression, table: Table) -> Quotients:
     if isinstance(expression, Fraction):
-        return Quotients(constant(expression, table.n_rows))
+        return Quotients(Rationals.constant(expression, table.n_rows))
     if isinstance(expression, str):
         if isinstance(column := booleans_as_numbers(table.column(expression)), Levels):
             raise InputError(f"needs numbers, but {expression!r} holds levels")
         return Quotients(column)
     if expression.name in CONDITIONS:
-        return Quotients(indicator(_holds(expression, table)))
+        return Quotients(Rationals.indicator(_holds(expression, table)))
     x, *others = (_exact(operand, table) for operand in expression.operands)
     match expression:
         case Basis(learned=()):

@@ -12,12 +12,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reference.data.columns import Floats, Numbers, Table
+from reference.data.columns import Floats, Numbers, Rationals, Table
 from reference.data.deferred import cells_of
 from reference.errors import InputError
 from reference.exact.rational import nearest
 from reference.linear.engine.gram import gram_of
-from reference.linear.model_formula.arithmetic import Quotients, constant
+from reference.linear.model_formula.arithmetic import Quotients
 from reference.linear.model_formula.evaluation import values_of
 from reference.linear.model_formula.factors import (
     SPLINES,
@@ -91,7 +91,7 @@ def _taught(formula: ModelFormula, teach: _Teacher) -> ModelFormula:
 
 def _from_sums(basis: Basis, values: Numbers) -> Sequence[Fraction]:
     """What center, scale and poly learn follows from n, Σx, Σx² and so on."""
-    table, zeros = Table((values,), ("x",), len(values)), constant(Fraction(), len(values))
+    table, zeros = Table((values,), ("x",), len(values)), Rationals.constant(0, len(values))
     gram = gram_of(Observations(Design(table.schema, basis.degree), table, zeros))
     powers = range(2 * basis.degree + 1)
     sums = [Fraction(gram.sums[k // 2, k - k // 2], gram.denominator) for k in powers]
