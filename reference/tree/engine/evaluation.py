@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
 from flint import fmpq
 
+from reference.data.cells import objects
 from reference.data.columns import Label, Levels
 from reference.data.levels import recoded
 from reference.errors import InputError, LimitError
@@ -104,17 +106,17 @@ class _RowByRow(Evaluation):
         return self._by_node(self._row_losses)
 
     def loss_moments(self) -> tuple[Exacts, Exacts]:
-        losses = np.array([*map(factor, self._row_losses)])
+        losses = objects([*map(factor, self._row_losses)])
         return self._by_node(losses), self._by_node(losses * losses)
 
     def _by_node(self, losses: Exacts) -> Exacts:
-        terms = np.split(losses * self.tally.weight, self.tally.first[1:-1])
-        return np.array([total(own) / self.sums.weight_unit for own in terms])
+        terms, ends = (losses * self.tally.weight).tolist(), pairwise(self.tally.first.tolist())
+        return objects([total(terms[start:end]) / self.sums.weight_unit for start, end in ends])
 
     @cached_property
     def _row_losses(self) -> Exacts:
         y, values = self.targets[self.tally.label], self.grown.sums.values[self.tally.node]
-        return np.array([*map(self.row_loss, y, values)])
+        return objects([*map(self.row_loss, y, values)])
 
 
 def factor(value: Exact) -> fmpq:

@@ -59,7 +59,11 @@ class Runs:
     @cached_property
     def rough(self) -> Integers:
         """Each run's sums in the layer's 60 bits: sums × runs."""
-        return np.array([*map(self.sums, self.layer.terms_by_row)])
+        layer = self.layer
+        if not layer.sample.equal_weights:
+            return np.array([*map(self.sums, layer.terms_by_row)])
+        weights = self.sizes * self.groups.spread(layer.weights[layer.nodes.starts][self.node])
+        return np.array([weights, *map(self.sums, layer.terms_by_row[1:])])
 
     @cached_property
     def exact(self) -> NDArray[np.object_]:
