@@ -48,7 +48,7 @@ def ratio_keys() -> str:
     return "z3, traced"
 
 
-@page.bound("proved", ties._too_close_to_differ)
+@page.bound("proved", ties.too_close_to_differ)
 def separation() -> str:
     """With whole sums, a gain is an integer over W_l·W_r·W, and four times that is at most N³. So
     two gains are equal or a known distance apart. The test for a tie leaves room for twice the
@@ -88,7 +88,7 @@ def prefix_gains() -> str:
     return "z3, by hand but for the score"
 
 
-@page.bound("proved", intervals._may_be_best)
+@page.bound("proved", intervals.may_be_best)
 def rests() -> str:
     """In the interval search, a total is a rest of any size plus two scores. The stop that is truly
     best is kept beside the highest total in floats. With no parent's score in it, a total's scores
@@ -100,7 +100,7 @@ def rests() -> str:
         for rest, score in ((best_rest, best_score), (top_rest, top_score))
     )
     prove(
-        term(intervals._may_be_best(*floats(best.term, top.term, allowed))),
+        term(intervals.may_be_best(*floats(best.term, top.term, allowed))),
         best_rest + true_best >= top_rest + true_top,
         top.term >= 0,
         allowed >= 64 * U * total(),
@@ -114,10 +114,10 @@ def rests() -> str:
 @page.bound("proved")
 def one_standard_error() -> str:
     """Cross-validation widens its balls by at least one rounding."""
-    return f"exact arithmetic; {margin(cross_validation._ROUNDING, U)}"
+    return f"exact arithmetic; {margin(cross_validation.ROUNDING, U)}"
 
 
-@page.bound("enumerated", split_table._midpoints)
+@page.bound("enumerated", split_table.midpoints)
 def midpoints() -> str:
     """A threshold is the exact midpoint rounded once, or the lower value if that would reach the
     upper. The function runs unchanged on float16, whose midpoints float64 holds exactly."""
@@ -129,7 +129,7 @@ def midpoints() -> str:
         others = every[is_finite & (every != end)]
         lower, upper = np.minimum(others, end), np.maximum(others, end)
         middle = ((lower.astype(np.float64) + upper) / 2).astype(np.float16)
-        found = split_table._midpoints(lower, upper)
+        found = split_table.midpoints(lower, upper)
         require(
             np.array_equal(found, np.where(middle < upper, middle, lower)),
             f"a midpoint beside {end} is wrong",

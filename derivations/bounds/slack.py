@@ -109,9 +109,9 @@ def row_products() -> str:
     for rule in (criteria.VARIANCE, criteria.POISSON):
         one = layer_of(rule, nodes, y=Traced(y))
         with tracing(layer):
-            target = term(one._unit_targets)
+            target = term(one.unit_targets)
             one.__dict__.update(
-                weights=Traced(ROUGH_WEIGHT, np.int64), _unit_targets=Traced(rough_y)
+                weights=Traced(ROUGH_WEIGHT, np.int64), unit_targets=Traced(rough_y)
             )
             rough = term(one.terms[1])
         prove(within(target - y, target_error), between(0, y, 1), low == 0, high == 1)

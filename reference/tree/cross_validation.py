@@ -43,7 +43,7 @@ from reference.tree.settings import MAX_SEED
 
 T = TypeVar("T", bound=Tree)
 
-_ROUNDING = 2.0**-51
+ROUNDING = 2.0**-51
 """More than the relative error of rounding to a float, 2⁻⁵³."""
 
 _MOST_LINES = 40
@@ -213,7 +213,7 @@ class _Losses:
         """Balls decide nearly every step. They are widened by the rounding that `factor` may do."""
         with working_precision(FIRST_PRECISION):
             risks, limit = self.risks.balls, self._error_ball(best)
-            limit = limit * arb(1, _ROUNDING) + arb(0, math.ulp(0.0))
+            limit = limit * arb(1, ROUNDING) + arb(0, math.ulp(0.0))
             for step in range(len(risks) - 1, best, -1):
                 excess = risks[step] - risks[best]
                 if excess < limit or (not excess > limit and self._exactly_within(step, best)):

@@ -19,7 +19,7 @@ class Routes:
     few_classes: int = 4
     """Up to here each class has its own array of sums, or three times as far for Gini at equal
     weights. More classes go through `class_sweep`."""
-    counted_values: int = 256
+    counted_values: int = 32
     """The most values of a feature that is counted by node and value, and not kept in order."""
     counted_cells: int = 20_000
     """With fewer cells than this, counting costs more NumPy calls than it saves."""

@@ -155,8 +155,8 @@ FAULTS = [
     ("scores.poisson_roundings", deviance, "poisson_score", cancelling(deviance.poisson_score)),
     ("scores.twoing_roundings", impurity, "reduced_weight", cancelling(impurity.reduced_weight)),
     ("scores.absolute_roundings", impurity, "absolute_error", cancelling(impurity.absolute_error)),
-    ("slack.row_weights", layer, "_ratios", cancelling(layer._ratios)),
-    ("slack.row_products", layer, "_ratios", cancelling(layer._ratios)),
+    ("slack.row_weights", layer, "ratios", cancelling(layer.ratios)),
+    ("slack.row_products", layer, "ratios", cancelling(layer.ratios)),
     ("slack.row_products", slack, "ROW_UNITS", 2),
     ("slack.row_products", slack, "ROW_ROUNDINGS", 7),
     ("slack.centring", impurity, "variance_score", doubled(impurity.variance_score)),
@@ -179,8 +179,8 @@ FAULTS = [
     ("comparisons.prefix_gains", directions, "ROUNDINGS", 32),
     ("comparisons.prefix_gains", directions, "LEAST_SHARE", 2.0**-37),
     ("comparisons.rests", intervals, "REST_ERROR", 2.0**-52),
-    ("comparisons.one_standard_error", cross_validation, "_ROUNDING", 2.0**-54),
-    ("comparisons.midpoints", split_table, "_midpoints", lambda a, b: a / 2 + b / 2),
+    ("comparisons.one_standard_error", cross_validation, "ROUNDING", 2.0**-54),
+    ("comparisons.midpoints", split_table, "midpoints", lambda a, b: a / 2 + b / 2),
 ]
 
 

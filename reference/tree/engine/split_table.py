@@ -96,7 +96,7 @@ class SplitTable:
         key = np.array([np.inf]).repeat(len(node) + len(lower))
         exact = np.empty(len(key), dtype=object)
         at, of_cut = entries.offset.nonzero()[0] - 1, feature.repeat(size - 1)
-        key[at] = _midpoints(values.at(lower, of_cut), values.at(upper, of_cut))
+        key[at] = midpoints(values.at(lower, of_cut), values.at(upper, of_cut))
         for index in {*of_cut[values.rounded[of_cut]].tolist()} if values.has_rounded else ():
             column, mine = cast("Rationals", values.columns[index]), np.flatnonzero(of_cut == index)
             twice = column.numerators[lower[mine]].astype(object) + column.numerators[upper[mine]]
@@ -196,7 +196,7 @@ def _floats(table: Table) -> FloatArray:
     return matrix
 
 
-def _midpoints(lower: FloatArray, upper: FloatArray) -> FloatArray:
+def midpoints(lower: FloatArray, upper: FloatArray) -> FloatArray:
     """The midpoints of neighbouring floats, rounded once, or the lower where that is the upper.
 
     Either the sum or its half is exact, so there is one rounding. Where the sum overflows, the

@@ -143,10 +143,10 @@ class _Stretch:
         left, right = sums - self.upto[:, [start - self.first]], self.upto[:, -1:] - sums
         right[0, -1] = 1  # in place of no weight, so that it scores 0
         totals = self.rests[at] + sum(VARIANCE.score(list(side * 1.0)) for side in (left, right))
-        return stops.compress(_may_be_best(totals, totals.max(), slack))
+        return stops.compress(may_be_best(totals, totals.max(), slack))
 
 
-def _may_be_best(totals: FloatArray, top: float, slack: float) -> Mask:
+def may_be_best(totals: FloatArray, top: float, slack: float) -> Mask:
     """A rest may be of any size, so its rounding and the sum's are allowed for beside the slack."""
     return totals >= top * (1 - REST_ERROR) - slack
 

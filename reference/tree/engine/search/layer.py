@@ -51,7 +51,7 @@ class Layer:
         if self.sample.equal_weights:
             return nodes.spread(np.ceil(TOTAL / nodes.sizes).astype(np.int64))
         given = subtractable(self.sample.weights[self.rows])
-        shares = _ratios(given, nodes.spread(nodes.max(given)))
+        shares = ratios(given, nodes.spread(nodes.max(given)))
         weights = np.ceil(shares * nodes.spread(TOTAL / nodes.sum(shares)))
         return np.maximum(weights, 1).astype(np.int64)
 
@@ -62,7 +62,7 @@ class Layer:
         if sample.settings.rule.classifies:
             y = sample.y.take(self.rows)
             return [weights, *(weights * (y == k) for k in range(sample.n_classes))]
-        products = (weights * self._unit_targets).astype(np.int64)
+        products = (weights * self.unit_targets).astype(np.int64)
         if sample.settings.rule is POISSON:  # a sum must be zero just where the exact one is
             products = np.maximum(products, sample.y.take(self.rows) > 0)
         return [weights, products]
@@ -81,7 +81,7 @@ class Layer:
         nodes, ranks = self.nodes, self.sample.exact_targets.ranks.take(self.rows)
         _, ranks = np.unique(nodes.owner * self.sample.n_rows + ranks, return_inverse=True)
         ranks = self.by_row(ranks - nodes.spread(nodes.min(ranks)))  # few bits in a small node
-        return Weighted(ranks, self.by_row(self._unit_targets), *self.terms_by_row)
+        return Weighted(ranks, self.by_row(self.unit_targets), *self.terms_by_row)
 
     @cached_property
     def median_votes(self) -> list[Integers]:
@@ -171,14 +171,14 @@ class Layer:
         return replace(self, order=order), n_missing
 
     @cached_property
-    def _unit_targets(self) -> FloatArray:
+    def unit_targets(self) -> FloatArray:
         """The targets within [0, 1]."""
         nodes, y = self.nodes, self.sample.y.take(self.rows)
         if self.sample.settings.rule is not POISSON:  # the deviance allows a scale, but no shift
             y = y - nodes.spread(nodes.min(y))
-        return _ratios(y, nodes.spread(nodes.max(y)))
+        return ratios(y, nodes.spread(nodes.max(y)))
 
 
-def _ratios(above: Reals, below: Reals) -> FloatArray:
+def ratios(above: Reals, below: Reals) -> FloatArray:
     with np.errstate(under="ignore"):
         return np.asarray(above / below, dtype=np.float64)

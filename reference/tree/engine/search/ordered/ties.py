@@ -37,7 +37,7 @@ _EXPONENTS = np.sum(
 def without_ties(layer: Layer, cuts: Cuts, spans_of: SpansOf) -> Cuts:
     """Drop the cuts that are known to tie with their node's first."""
     rule = layer.sample.settings.rule
-    whole = _same_logarithms if rule is ENTROPY else _too_close_to_differ
+    whole = _same_logarithms if rule is ENTROPY else too_close_to_differ
     tests = {
         whole: layer.sample.small_and_whole and rule is not POISSON,
         _no_gain: rule is ABSOLUTE_ERROR,
@@ -51,7 +51,7 @@ def without_ties(layer: Layer, cuts: Cuts, spans_of: SpansOf) -> Cuts:
     return cuts
 
 
-def _too_close_to_differ(layer: Layer, cuts: Cuts, candidates: Segments, _: SpansOf) -> Mask:
+def too_close_to_differ(layer: Layer, cuts: Cuts, candidates: Segments, _: SpansOf) -> Mask:
     """With whole weights and targets, two gains are equal or a known distance apart.
 
     Leading gains are truly within twice the slack of one another, so where that is less than the
