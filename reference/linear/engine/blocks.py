@@ -33,6 +33,10 @@ FEW_ROWS = 128
 MAX_SUMS = 2**24
 """Of digits' products in a sweep, or of the places that they add into. So many take 134 MB."""
 
+MANY_COLUMNS = 64
+"""From here on, a spare place for y costs less than the rows that would wait for it, and it pays to
+multiply the terms' last place only in the rows that use it."""
+
 _SAMPLE_ROWS = 192
 
 _LEAST_PROGRESS = 1 / 8
@@ -68,10 +72,11 @@ def _indicators(variables: Sequence[Levels]) -> Group:
     return Group(1, np.full(starts[-1], fmpq(1)), write)
 
 
-def _floats(gather: Callable[[Rows], FloatArray], swept: IndexArray) -> Group:
+def _floats(gather: Callable[[Rows], FloatArray], swept: IndexArray, spare: bool = False) -> Group:
     """`gather` copies some rows of the columns. The grid is chosen for those that are `swept`."""
     shifts, places = digits.float_grid(gather(swept[:: (len(swept) // _SAMPLE_ROWS) | 1]))
-    places += len(swept) <= BLOCK_ROWS  # Within one block, another place costs less than a sweep.
+    # Within one block, another place costs less than another sweep.
+    places += spare or len(swept) <= BLOCK_ROWS
     units = np.array([fmpq(2) ** -shift for shift in shifts.tolist()]) / BASE ** (places - 1)
     return Group(places, units, lambda rows, out: digits.split_floats(gather(rows), shifts, out))
 
@@ -127,10 +132,12 @@ def _kind(column: Numbers) -> str:
     return cells_of(column).dtype.kind
 
 
-def _group(columns: Sequence[Numbers], swept: IndexArray, shared: _Shared) -> Group:
+def _group(
+    columns: Sequence[Numbers], swept: IndexArray, shared: _Shared, spare: bool = False
+) -> Group:
     """Columns of one kind."""
     if floats := [column.values for column in columns if isinstance(column, Floats)]:
-        return _floats(lambda rows: np.array([cells[rows] for cells in floats]), swept)
+        return _floats(lambda rows: np.array([cells[rows] for cells in floats]), swept, spare)
     if pairs := [column.operands for column in columns if isinstance(column, Products)]:
         return _product(*(_power(side, 1, swept, shared) for side in zip(*pairs, strict=True)))
     if sums := [column for column in columns if isinstance(column, Sums)]:
@@ -164,7 +171,7 @@ def _groups(data: Observations, swept: IndexArray, without: range) -> dict[Group
     shared: _Shared = {}
     if kinds and (matrix := data.table.matrix) is not None:  # faster to read than its columns
         shared[(*data.table.columns,), 1] = _floats(lambda rows: matrix[rows].T.copy(), swept)
-    target = _group([data.target], swept, shared)
+    target = _group([data.target], swept, shared, len(data.table.names) >= MANY_COLUMNS)
     groups = {_indicators(levels): indicators, target: [data.design.width - 1]}
     for members in kinds.values():
         columns, spans = zip(*members, strict=True)

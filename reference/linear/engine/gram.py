@@ -16,7 +16,7 @@ from reference.exact.digit_products import product
 from reference.exact.integers import IndexArray, Integers, Mask
 from reference.exact.matrices import Mat, as_array, integer_matrix
 from reference.formulas.least_squares import cross_products
-from reference.linear.engine.blocks import Sweep, level_codes, sweeps
+from reference.linear.engine.blocks import MANY_COLUMNS, Sweep, level_codes, sweeps
 from reference.linear.engine.gram_matrix import (
     Gram,
     besides,
@@ -31,9 +31,6 @@ _LINES_AT_ONCE = 64
 
 _BUFFER_CELLS = 1_024
 """To broadcast over lines that are shorter than its buffer, NumPy copies them. A block's aren't."""
-
-MANY_COLUMNS = 64
-"""From here on, it pays to multiply their last place only in the few rows that use it."""
 
 _INTEGER_ROWS = 512
 """In a block of integers, or as many as there are levels, so that the work for those is linear."""
