@@ -1,14 +1,15 @@
 """Matrices of balls or of rationals, as a `Precision` says."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from flint import arb_mat, fmpq_mat, fmpz_mat
 
-from reference.exact.integers import Integers
-from reference.exact.reals import Precision, Real
+from reference.exact.integers import FloatArray, Integers
+from reference.exact.reals import Precision, Real, settle, to_float
 
 
 def integer_matrix(entries: Integers) -> fmpz_mat:
@@ -92,3 +93,15 @@ def as_array(matrix: Mat) -> Integers:
 
 def as_mat(array: Integers, bits: Precision) -> Mat:
     return Mat.filled(array.shape, array.ravel().tolist(), bits)
+
+
+def settle_floats(
+    floats: FloatArray, values: Callable[[Precision], Iterable[Real]], max_bits: int
+) -> FloatArray:
+    """Write over each NaN among some floats with its value, rounded."""
+
+    def attempt(bits: Precision) -> FloatArray | None:
+        floats[np.isnan(floats)] = [*map(to_float, compress(values(bits), np.isnan(floats)))]
+        return None if np.isnan(floats).any() else floats
+
+    return settle(attempt, max_bits) if np.isnan(floats).any() else floats

@@ -4,16 +4,13 @@ Balls are fast and nearly always decide a rounding. Rationals decide the rest: a
 just between two floats. A computation is written once, as a function of its `Precision`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import compress
 from typing import TypeAlias, TypeVar
 
-import numpy as np
 from flint import arb, fmpq
 
 from reference.exact.balls import decided, working_precision
-from reference.exact.integers import FloatArray
 from reference.exact.rational import rounded
 
 T = TypeVar("T")
@@ -52,18 +49,6 @@ def settle(attempt: Callable[[Precision], T | None], max_bits: int = MAX_BITS) -
     answer = attempt(None)
     assert answer is not None, "rationals decide everything"
     return answer
-
-
-def settle_floats(
-    floats: FloatArray, values: Callable[[Precision], Iterable[Real]], max_bits: int
-) -> FloatArray:
-    """Write over each NaN among some floats with its value, rounded."""
-
-    def attempt(bits: Precision) -> FloatArray | None:
-        floats[np.isnan(floats)] = [*map(to_float, compress(values(bits), np.isnan(floats)))]
-        return None if np.isnan(floats).any() else floats
-
-    return settle(attempt, max_bits) if np.isnan(floats).any() else floats
 
 
 def lift(value: int | Real, bits: Precision) -> Real:

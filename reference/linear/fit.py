@@ -16,8 +16,9 @@ from reference.display import html
 from reference.errors import InputError
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
+from reference.exact.matrices import settle_floats
 from reference.exact.rational import Number, rational
-from reference.exact.reals import lift, settle, settle_floats, to_float
+from reference.exact.reals import lift, settle, to_float
 from reference.formulas.inference import r_squared
 from reference.linear.design import Observations, to_evaluate, to_predict
 from reference.linear.engine.conditioning import CollinearityWarning

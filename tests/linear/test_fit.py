@@ -126,7 +126,7 @@ def test_midpoints_catch_the_loss_of_the_rational_solve(monkeypatch):
             assert answer is not None
             return answer
 
-    monkeypatch.setattr("reference.exact.reals.settle", in_balls_only)
+    monkeypatch.setattr("reference.exact.matrices.settle", in_balls_only)
     with pytest.raises(AssertionError):
         check_midpoints(60)
 

@@ -13,9 +13,9 @@ from numpy.linalg import norm
 from reference.data.inputs import as_table
 from reference.exact.integers import FloatArray, Integers
 from reference.exact.lazy import cached_property
-from reference.exact.matrices import as_array, as_mat
+from reference.exact.matrices import as_array, as_mat, settle_floats
 from reference.exact.rational import rational
-from reference.exact.reals import UNDERFLOW_BITS, settle_floats
+from reference.exact.reals import UNDERFLOW_BITS
 from reference.linear.design import observe
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.input_rounding import table_rounding

@@ -16,7 +16,8 @@ from reference.data.cells import objects
 from reference.exact.definite import scales
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
-from reference.exact.reals import Precision, settle_floats
+from reference.exact.matrices import settle_floats
+from reference.exact.reals import Precision
 from reference.exact.rounding import TO_FLOAT
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.equations import Equations
