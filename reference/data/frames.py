@@ -13,11 +13,11 @@ from reference.data.columns import Levels
 from reference.data.pairing import is_a, without_rows
 from reference.errors import InputError
 
-Frame: TypeAlias = nw.DataFrame[IntoDataFrame]
-Series: TypeAlias = nw.Series[IntoSeries]
+_Frame: TypeAlias = nw.DataFrame[IntoDataFrame]
+_Series: TypeAlias = nw.Series[IntoSeries]
 
 
-def as_frame(data: object) -> Frame | None:
+def as_frame(data: object) -> _Frame | None:
     """The data as a frame of narwhals, or None if it is no data frame."""
     if is_a(data, "pyarrow", "RecordBatch"):
         data = sys.modules["pyarrow"].Table.from_batches([data])
@@ -28,7 +28,7 @@ def as_frame(data: object) -> Frame | None:
     return frame if isinstance(frame, nw.DataFrame) else None
 
 
-def as_series(data: object) -> Series | None:
+def as_series(data: object) -> _Series | None:
     """A series, an Arrow array, or a pandas array or index, as a series of narwhals; else None."""
     if is_a(data, "pyarrow", "Array"):
         data = sys.modules["pyarrow"].chunked_array([data])
@@ -50,7 +50,7 @@ def single_column(data: object, place: str) -> Cells | Levels | None:
     return None if series is None else _cells(series, place)
 
 
-def _cells(series: Series, place: str) -> Cells | Levels:
+def _cells(series: _Series, place: str) -> Cells | Levels:
     dtype = series.dtype
     if dtype in (nw.Categorical, nw.Enum):
         return _categorical(series, place)
@@ -83,7 +83,7 @@ def time_units(data: Any) -> dict[int, str]:
     }
 
 
-def _categorical(series: Series, place: str) -> Levels:
+def _categorical(series: _Series, place: str) -> Levels:
     """Only pandas and enums list categories on purpose; the others list them as they appear."""
     native, dtype = series.to_native(), series.dtype
     if series.implementation.is_polars():

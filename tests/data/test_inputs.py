@@ -34,6 +34,7 @@ LONG = 2**53 + 1
         ([[LONG], [0.5]], [LONG, 0.5]),
         ([[Decimal("0.1")], [Fraction(1, 3)], [None]], [Fraction(1, 10), Fraction(1, 3), None]),
         ([[True], [np.float32(0.1)], [math.nan]], [1, Fraction(13421773, 2**27), None]),
+        ([[1], [pd.NaT]], [1, None]),
         ([[np.int64(LONG)], [10**30]], [LONG, 10**30]),
         (np.array([[2**64 - 1]], dtype=np.uint64), [2**64 - 1]),
         (np.array([[-(2**63)]]), [-(2**63)]),
@@ -105,6 +106,11 @@ def test_columns_that_a_model_does_not_use_may_hold_anything(frame):
     schema = as_table(frame({"a": [1], "b": [2]})).schema
     new = frame({"when": [datetime(2020, 1, 1)], "b": [4], "list": [[1]], "a": [3]})
     assert [*map(cells, as_fitted(new, schema).columns)] == [[3], [4]]
+
+
+def test_an_entry_of_a_dict_that_is_not_wanted_may_be_anything():
+    table = as_table({"a": [1, 2], "note": "text", "b": [3]}, only=["a"])
+    assert [*map(cells, table.columns)] == [[1, 2]]
 
 
 def test_decimals_reads_each_float_as_python_prints_it(effort):

@@ -224,7 +224,7 @@ def test_a_first_attempt_encloses_the_true_value(name):
     """Rounded values would seldom show a radius that is too small, so this looks at the words."""
     xs = 1 + np.random.default_rng(0).uniform(-1, 1, 2000) * np.repeat([1e-3, 0.9], 1000)
     with np.errstate(all="ignore"), working_precision(128):
-        words = functions._in_words(name, DoubleWord.exact(xs))
+        words = functions.in_words(name, DoubleWord.exact(xs))
     with mpmath.workprec(200):
         for x, high, low, radius in zip(xs, words.high, words.low, words.radius, strict=True):
             assert abs(getattr(mpmath, name)(x) - high - low) <= radius < 2**-60 * abs(high)

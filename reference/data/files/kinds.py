@@ -14,9 +14,9 @@ from reference.data.files.labels import Labels, labels_of, twins
 from reference.data.files.layout import is_count
 from reference.data.files.notation import GROUPS_WITH, Notation, evident_mark, readings, unit
 from reference.data.files.options import UNCALCULATED, Mark, Reading, boolean, quoted, unquoted
-from reference.data.files.selection import FEW_LEVELS, MARKER, NO_SAVED_VALUE, Sample, TableRequest
+from reference.data.files.selection import FEW_VALUES, MARKER, NO_SAVED_VALUE, Sample, TableRequest
 
-MAX_LEVELS = 1_000_000
+MAX_FILE_LEVELS = 1_000_000
 _MAX_NUMBERS = 10_000
 """The survey holds no more different cells of a column than these, so its memory is bounded."""
 
@@ -79,7 +79,7 @@ def survey(
 
 def _limit(sample: Sample) -> int:
     starts_with_a_number = sample.stated != "text" and readings(next(iter(sample.values), ""))
-    return _MAX_NUMBERS if starts_with_a_number and not sample.has_levels else MAX_LEVELS
+    return _MAX_NUMBERS if starts_with_a_number and not sample.has_levels else MAX_FILE_LEVELS
 
 
 def _file_mark(samples: Iterable[Sample], usual: Mark | None) -> Mark | None:
@@ -145,7 +145,7 @@ def _is_text(sample: Sample) -> bool:
         return False  # Reading it as numbers names the first word.
     if near and 3 * (n_numbers + len(near)) >= len(values):
         example, problem = near[0], "is a date, a time or a number with a unit, not a plain number"
-    elif len(values) == sample.count > 2 or len(values) > max(FEW_LEVELS, sample.count // 2):
+    elif len(values) == sample.count > 2 or len(values) > max(FEW_VALUES, sample.count // 2):
         example, problem = words[0], "is one of many text values that differ, as names do"
     elif pair := twins(values):
         example, problem = pair[1], f"is nearly {quoted(pair[0])}; spell them alike if they are one"

@@ -9,9 +9,9 @@ from itertools import islice
 from reference.data.files.doubts import Doubt, Options
 from reference.data.files.notation import readings
 from reference.data.files.options import SEPARATOR, Reading, listing, quoted, unquoted
-from reference.data.files.source import Row
+from reference.data.files.source import NumberedRow
 
-MAX_COLUMNS, HEAD_ROWS = 20_000, 100
+MAX_FILE_COLUMNS, HEAD_ROWS = 20_000, 100
 """More columns than a spreadsheet can hold, and the rows among which the header is sought."""
 
 _UNNAMED = ("", "Unnamed: 0")
@@ -76,7 +76,7 @@ class TableLayout:
 
 
 def find_layout(
-    source: Iterable[Row], reading: Reading, wanted: Collection[str], is_typed: bool
+    source: Iterable[NumberedRow], reading: Reading, wanted: Collection[str], is_typed: bool
 ) -> TableLayout:
     """The header, what stands above it, and the row names. It should have the `wanted` names.
 
@@ -86,10 +86,10 @@ def find_layout(
         return TableLayout(given, 0, row_names=None if given[0] else 0, has_header=False)
     if not (head := dict(islice((row for row in source if row[1].strip()), HEAD_ROWS))):
         raise Doubt("there is no table: the file is empty")
-    rows = [[*map(unquoted, record.split(SEPARATOR, MAX_COLUMNS))] for record in head.values()]
+    rows = [[*map(unquoted, record.split(SEPARATOR, MAX_FILE_COLUMNS))] for record in head.values()]
     lines = tuple(head)
-    if max(map(len, rows)) > MAX_COLUMNS:
-        raise Doubt(f"the table is past the limit of {MAX_COLUMNS:,} columns")
+    if max(map(len, rows)) > MAX_FILE_COLUMNS:
+        raise Doubt(f"the table is past the limit of {MAX_FILE_COLUMNS:,} columns")
     if reading.no_header:
         start = next((index for index, cells in enumerate(rows) if cells[1:]), 0)
         given = tuple(f"V{column + 1}" for column in range(len(rows[len(rows) // 2])))

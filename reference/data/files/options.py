@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 Mark: TypeAlias = Literal["point", "comma"]
 
-MISSING = frozenset({"", "NA", "NaN", "nan", "#N/A"})
+MISSING_WORDS = frozenset({"", "NA", "NaN", "nan", "#N/A"})
 """What R, pandas, NumPy and spreadsheets write for a value that they do not have."""
 
 SEPARATOR = "\r"
@@ -83,7 +83,7 @@ class Reading:
     no_header: bool = False
     numeric: Sequence[str] = ()
 
-    def missing_words(self, usual: frozenset[str] = MISSING) -> frozenset[str]:
+    def missing_words(self, usual: frozenset[str] = MISSING_WORDS) -> frozenset[str]:
         """The cells that mean a missing value.
 
         Parameters

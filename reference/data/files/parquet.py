@@ -4,11 +4,11 @@ from typing import IO, Any
 
 from reference.data.extras import needs
 from reference.data.files.options import Reading
-from reference.data.files.source import Source, StatedType, readable
+from reference.data.files.source import RowSource, StatedType, readable
 from reference.data.files.text import text_source
 
 
-def parquet_source(stream: IO[bytes], copy: IO[bytes]) -> Source:
+def parquet_source(stream: IO[bytes], copy: IO[bytes]) -> RowSource:
     """A Parquet file, rewritten in `copy` as CSV with each float's shortest decimal.
 
     A cell that CSV cannot hold, such as a list, is written as the name of its type.

@@ -11,7 +11,7 @@ from reference.data.files.doubts import Doubt, Options
 from reference.data.files.layout import TableLayout
 from reference.data.files.notation import readings
 from reference.data.files.options import SEPARATOR, Reading, quoted, unquoted
-from reference.data.files.source import Row, Source
+from reference.data.files.source import NumberedRow, RowSource
 
 _KINDS_OF_ROW = ("totals", "headers", "ragged")
 _TOTALS = (
@@ -24,7 +24,7 @@ _INITIALS = "".join(word[0] for word in _TOTALS.split("|"))
 _TOTAL = re.compile(rf"\s*+({_TOTALS}) ?:? *+(?:{SEPARATOR}|$)", re.IGNORECASE)
 
 
-def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
+def unskipped(source: RowSource, reading: Reading) -> Iterator[NumberedRow]:
     """The rows, less those that `reading.skip` gives by their lines."""
     skipped, rows = [], source.rows()
     for item in {*reading.skip}.difference(_KINDS_OF_ROW):
@@ -37,7 +37,11 @@ def unskipped(source: Source, reading: Reading) -> Iterator[Row]:
 
 
 def blocks(
-    source: Source, how: Reading, layout: TableLayout, sizes: Iterator[int], skipped: Counter[str]
+    source: RowSource,
+    how: Reading,
+    layout: TableLayout,
+    sizes: Iterator[int],
+    skipped: Counter[str],
 ) -> Iterator[CellBlock]:
     """The data, in blocks of at most these sizes. Each row has one cell for each column.
 

@@ -15,7 +15,7 @@ from reference.data.files.notation import BadCell, readings
 from reference.data.files.options import UNCALCULATED, Reading, cell_message, quoted, tidy, unquoted
 from reference.data.files.source import StatedType
 
-FEW_LEVELS = 20
+FEW_VALUES = 20
 NO_SAVED_VALUE = "is a formula with no saved value; save the workbook in a spreadsheet program"
 
 MARKER = re.compile(r"'?(?:[?.]|n/a|n\.a\.|null|<na>|\\N|#[A-Z/0]+[!?])'?", re.IGNORECASE)
@@ -97,7 +97,7 @@ class Sample:
     @property
     def has_few_values(self) -> bool:
         """Whether it has a few values, which occur twice each on average."""
-        return len(self.values) <= FEW_LEVELS and 2 * len(self.values) <= self.count
+        return len(self.values) <= FEW_VALUES and 2 * len(self.values) <= self.count
 
     @property
     def leaving_out(self) -> list[Options]:

@@ -17,7 +17,7 @@ from typing import IO, Literal, NamedTuple, TypeAlias
 from reference.data.files.doubts import Doubt
 from reference.data.files.options import Mark
 
-Row: TypeAlias = tuple[int, str]
+NumberedRow: TypeAlias = tuple[int, str]
 """The line on which a row starts, and its cells joined by `SEPARATOR`."""
 
 MAX_LINE = 10_000_000
@@ -47,10 +47,10 @@ class StatedType(NamedTuple):
     """The levels of an ordered categorical."""
 
 
-class Source(NamedTuple):
+class RowSource(NamedTuple):
     """A text file or a sheet, before anything is known about the table in it."""
 
-    rows: Callable[[], Iterator[Row]]
+    rows: Callable[[], Iterator[NumberedRow]]
     """Starts at the top. Only the iterator made last may be used."""
     position: Callable[[int], tuple[int, int]]
     """How far that iterator has come at a given line, and how far it has to go in all."""

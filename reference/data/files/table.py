@@ -21,7 +21,7 @@ from reference.data.files.options import SEPARATOR, Mark, Reading, listing, quot
 from reference.data.files.parquet import parquet_source
 from reference.data.files.rows import blocks, refuse_nameless, unskipped
 from reference.data.files.selection import Sample, TableRequest, select, wanted_names
-from reference.data.files.source import Source, unpacked
+from reference.data.files.source import RowSource, unpacked
 from reference.data.files.tally import RunningSums, Tally, incomplete
 from reference.data.files.text import text_source
 from reference.data.files.workbook import workbook_source
@@ -102,7 +102,7 @@ class TableFile:
     """An open file whose header and kinds of column are known. `open_table` makes one."""
 
     def __init__(
-        self, name: str, source: Source, reading: Reading, request: TableRequest, whole: bool
+        self, name: str, source: RowSource, reading: Reading, request: TableRequest, whole: bool
     ):
         self.name, self.delimiter, self._source = name, source.delimiter, source
         self._reading, self._request = reading, request

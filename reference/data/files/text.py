@@ -13,7 +13,7 @@ from typing import IO
 from reference.data.files.doubts import Doubt
 from reference.data.files.layout import has_names
 from reference.data.files.options import SEPARATOR, Reading, quoted
-from reference.data.files.source import LONG_LINE, MAX_LINE, Row, Source
+from reference.data.files.source import LONG_LINE, MAX_LINE, NumberedRow, RowSource
 
 _ENCODINGS = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "utf-16": "UTF-16", "cp1252": "cp1252"}
 """A table has too few words to tell other code pages from cp1252."""
@@ -27,11 +27,13 @@ _SAMPLE_LINES, _SAMPLE_WIDTH = 30, 500
 _LONG_CELL = re.compile(r'"[^"\n]*+"|[^,;\t|"\n]{40,}')
 
 
-def text_source(stream: IO[bytes], reading: Reading, wanted: Collection[str] = ()) -> Source:
+def text_source(
+    stream: IO[bytes], reading: Reading, wanted: Collection[str] = (), batch_size: int = _BATCH
+) -> RowSource:
     """A text file, in the encoding and with the delimiter that it has or is said to have."""
     size = stream.seek(0, os.SEEK_END)
     encoding = reading.encoding or _encoding(stream)
-    lines = (line for batch in _batches(stream, encoding) for line in batch.split("\n"))
+    lines = (line for batch in _batches(stream, encoding, batch_size) for line in batch.split("\n"))
     head = [*islice(filter(str.strip, lines), _SAMPLE_LINES)]
     delimiter = reading.delimiter or _delimiter(head, wanted)
     delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
@@ -43,8 +45,10 @@ def text_source(stream: IO[bytes], reading: Reading, wanted: Collection[str] = (
     sample, d = "\n".join(line[:_SAMPLE_WIDTH] for line in head), re.escape(delimiter)
     held = re.search(rf"(?<![^{d}\s])'[^'\n{d}]++{d}[^'\n]++'(?![^{d}\s])", sample)
     quote = "'" if held and '"' not in sample else '"'
-    return Source(
-        rows=lambda: chain.from_iterable(_rows(_batches(stream, encoding), delimiter, quote)),
+    return RowSource(
+        rows=lambda: chain.from_iterable(
+            _rows(_batches(stream, encoding, batch_size), delimiter, quote)
+        ),
         position=lambda _: (stream.tell(), size),
         description=f"{_ENCODINGS.get(encoding, encoding)}, {name}-separated",
         usual_mark=None if delimiter == ";" else "point",
@@ -96,7 +100,7 @@ def _is_aligned(head: list[str], delimiter: str, wanted: Collection[str]) -> boo
     return is_spaced and delimiter in ("", "\t")
 
 
-def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
+def _batches(stream: IO[bytes], encoding: str, size: int) -> Iterator[str]:
     """The text, some whole lines at a time, without the last one's end."""
     stream.seek(0)
     try:
@@ -104,7 +108,7 @@ def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
     except (LookupError, ValueError):
         raise Doubt("the text encoding is unknown", {"encoding": ...}) from None
     try:
-        while batch := text.read(_BATCH) + text.readline(MAX_LINE):
+        while batch := text.read(size) + text.readline(MAX_LINE):
             if "\0" in batch:
                 raise Doubt(f"this is not {encoding} text: it has a NUL", {"encoding": ...})
             batch = batch.replace("\ufeff", "").removesuffix("\n")
@@ -118,7 +122,7 @@ def _batches(stream: IO[bytes], encoding: str) -> Iterator[str]:
             text.detach()  # or it would close the stream
 
 
-def _rows(batches: Iterator[str], delimiter: str, quote: str) -> Iterator[Iterable[Row]]:
+def _rows(batches: Iterator[str], delimiter: str, quote: str) -> Iterator[Iterable[NumberedRow]]:
     """The rows of each batch. A quoted cell may run on into the batches after it."""
     split = partial(csv.reader, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
     if delimiter == " ":

@@ -12,7 +12,7 @@ from reference.data.extras import needs
 from reference.data.files.doubts import Doubt
 from reference.data.files.layout import HEAD_ROWS, has_names
 from reference.data.files.options import SEPARATOR, UNCALCULATED, Reading, listing, quoted
-from reference.data.files.source import Row, Source, readable
+from reference.data.files.source import NumberedRow, RowSource, readable
 
 _SHOWN = "%.15g"
 """What a spreadsheet shows and exports of a number. The digits after them are binary noise."""
@@ -29,7 +29,7 @@ _ODS_TROUBLE = re.compile(
 """Cells merged down a column, or a value after 100,000 empty rows or 1,000 empty columns."""
 
 
-def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]) -> Source:
+def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]) -> RowSource:
     """The sheet that is asked for, or else the first visible one that has the wanted names."""
     with needs("excel"):
         import python_calamine as calamine
@@ -44,7 +44,7 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
         written = cell.value if isinstance(cell, calamine.CellError) else str(cell)
         return written.replace("\r\n", "\n").replace("\r", "\n")
 
-    def rows(name: str) -> list[Row]:
+    def rows(name: str) -> list[NumberedRow]:
         formulas, may_merge = _inspect(stream, name)
         sheet = book.get_sheet_by_name(name, load_merged_cells=may_merge and not ods)
         grid = cast(list[list[object]], sheet.to_python(False, preserve_errors=True))  # from A1
@@ -72,7 +72,11 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
         if _ODS_TROUBLE.search(ods):
             raise Doubt("this .ods file has merged rows or a far-off cell; save it as .xlsx")
         stream.seek(0)
-        book, name, chosen = calamine.CalamineWorkbook.from_filelike(stream), "", list[Row]()
+        book, name, chosen = (
+            calamine.CalamineWorkbook.from_filelike(stream),
+            "",
+            list[NumberedRow](),
+        )
         for about in filter(is_offered, book.sheets_metadata):
             head = (found := rows(about.name))[:HEAD_ROWS]
             suits = any(not wanted or has_names(row.split(SEPARATOR), wanted) for _, row in head)
@@ -83,7 +87,7 @@ def workbook_source(stream: IO[bytes], reading: Reading, wanted: Collection[str]
     if not chosen:
         raise Doubt(f"found no sheet with cells to read among {sheets}", {"sheet": ...})
     description = f"sheet {quoted(name)}" + f" of {sheets}" * (len(book.sheet_names) > 1)
-    return Source(lambda: iter(chosen), lambda line: (line, chosen[-1][0]), description)
+    return RowSource(lambda: iter(chosen), lambda line: (line, chosen[-1][0]), description)
 
 
 def _inspect(stream: IO[bytes], name: str) -> tuple[list[tuple[int, int]], bool]:

@@ -48,7 +48,7 @@ def function_of(name: str, argument: Quotients) -> Floats:
         return refine(lambda: decided(on_ball(arb(x))))
 
     with working_precision(FIRST_PRECISION):
-        values, left = argument.attempt(partial(_in_words, name))
+        values, left = argument.attempt(partial(in_words, name))
         above, below = argument.take(left).integers()
         if name.startswith("log"):
             least = -below if name == "log1p" else 0
@@ -59,7 +59,7 @@ def function_of(name: str, argument: Quotients) -> Floats:
     return finite(values)
 
 
-def _in_words(name: str, x: DoubleWord) -> DoubleWord:
+def in_words(name: str, x: DoubleWord) -> DoubleWord:
     """Outside the function's domain, or the table of exp, the rounding stays open.
 
     With c in that table, exp x = exp c · exp t, where t = x − c is small. Likewise

@@ -98,7 +98,7 @@ def named_columns(text: str) -> dict[str, bool]:
     return {name: f.kind == "levels" for f in factors for name in columns_of(f.expression)}
 
 
-@lru_cache(maxsize=8)  # every chunk of a fit asks for the same formula
+@lru_cache(maxsize=8)  # A bootstrap fits one formula again and again.
 def _parse(text: str, columns: tuple[str, ...], skip: frozenset[str]) -> ModelFormula:
     pieces = list(_pieces(text))
     if pieces.count("~") != 1 or pieces.index("~") != 1 or not isinstance(pieces[0], Factor):

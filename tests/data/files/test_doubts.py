@@ -226,7 +226,7 @@ def test_limits(read, content):
 
 def test_the_limit_on_levels(read, monkeypatch):
     assert len({*read(column(*range(50_000)), nominal=["x"])["x"]}) == 50_000
-    monkeypatch.setattr("reference.data.files.kinds.MAX_LEVELS", 10_000)
+    monkeypatch.setattr("reference.data.files.kinds.MAX_FILE_LEVELS", 10_000)
     assert "10,000 levels" in refusal(read, column(*range(10_001)), nominal=["x"])
 
 

@@ -92,17 +92,17 @@ def test_random_tables_come_back_exactly_in_any_chunks(saved, effort):
             assert [x for chunk in chunks for x in cells(chunk.X.columns[index])] == expected[name]
 
 
-def test_rows_are_those_of_the_csv_module_wherever_a_batch_ends(monkeypatch, effort):
+def test_rows_are_those_of_the_csv_module_wherever_a_batch_ends(effort):
     rng, compared = random.Random(3), 0
     for _ in range(2_000 * effort):
-        monkeypatch.setattr("reference.data.files.text._BATCH", rng.choice([1, 5, 100]))
+        size = rng.choice([1, 5, 100])
         text = "".join(rng.choices(['"a"', '""', '"', "b", ",", ",", "\n"], k=rng.randrange(14)))
         lines = io.StringIO(text + "\n")
         try:
             expected = [*map("\r".join, csv.reader(lines, strict=True))]
         except csv.Error:
             continue
-        source = text_source(io.BytesIO(lines.getvalue().encode()), Reading("utf-8", ","))
+        source = text_source(io.BytesIO(lines.getvalue().encode()), Reading("utf-8", ","), (), size)
         assert [record for _, record in source.rows()] == expected, text
         compared += 1
     assert compared > 500 * effort
