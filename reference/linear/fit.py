@@ -451,7 +451,7 @@ class LinearFit:
     def _within_span(self, data: Observations) -> Mask:
         """The other rows. Those draw a warning."""
         if (outside := self._outside(data)).any():
-            _warn_of(_aligned(outside.astype(float), data) > 0)
+            warn_outside(_aligned(outside.astype(float), data) > 0)
         return ~outside
 
 
@@ -467,15 +467,8 @@ def with_warnings(fit: LinearFit) -> LinearFit:
     return fit
 
 
-def predict_together(fits: Sequence[LinearFit], parts: Iterable[Table]) -> FloatArray:
-    """A column of predictions for each of the fits to one table, from a table's parts."""
-    values, outside = zip(*(_predicted(fits, part) for part in parts), strict=True)
-    _warn_of(np.concatenate(outside))
-    return np.concatenate(values)
-
-
-def _predicted(fits: Sequence[LinearFit], table: Table) -> tuple[FloatArray, Mask]:
-    """The predictions, and which rows break a dependence."""
+def predicted(fits: Sequence[LinearFit], table: Table) -> tuple[FloatArray, Mask]:
+    """A column for each of some fits that were made together, and which rows break a dependence."""
     kept, X = fits[0].source, table.matrix
     if not (isinstance(kept, KeptRows) and X is not None):
         data = fits[0]._new_rows(table)
@@ -487,7 +480,8 @@ def _predicted(fits: Sequence[LinearFit], table: Table) -> tuple[FloatArray, Mas
     return values, kept.span.outside_matrix(X) if kept.span else np.zeros(len(X), bool)
 
 
-def _warn_of(outside: Mask) -> None:
+def warn_outside(outside: Mask) -> None:
+    """Warn the caller of `predict` of any rows that break a dependence."""
     if outside.any():
         warnings.warn(report.OutsideSpanWarning(np.flatnonzero(outside)), stacklevel=4)
 

@@ -19,7 +19,7 @@ from reference.linear.engine.kept_rows import KeptRows, kept_rows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.positive import is_best_positive, positive_terms
 from reference.linear.engine.solution import Solution
-from reference.linear.fit import LinearFit, predict_together
+from reference.linear.fit import LinearFit, predicted, warn_outside
 from reference.linear.observations import complete_rows
 
 CHUNK_CELLS = 2**22
@@ -63,8 +63,6 @@ def fit_targets(
 def _moments(table: Table, targets: Sequence[Numbers], weights: Numbers | None) -> list[Moments]:
     """Each target's sums, out of one Gram matrix that has the other targets as further columns."""
     width = len(table.names)
-    if table.source != "float64":  # Others expect float64 there.
-        table = Table(table.columns, table.names, table.n_rows, table.named)
     if len(targets) == 1 or width + len(targets) > MAX_TERMS:
         return [moments_of(observe(table, target, weights)) for target in targets]
     columns = (*table.columns, *targets[:-1])
@@ -102,7 +100,9 @@ def fit_positive(
 
 def predict_targets(fits: Sequence[LinearFit], table: Table) -> FloatArray:
     """A column of predictions for each of the fits that `fit_targets` made together."""
-    return predict_together(fits, (part for _, part in chunks(table)))
+    values, outside = zip(*(predicted(fits, part) for _, part in chunks(table)), strict=True)
+    warn_outside(np.concatenate(outside))
+    return np.concatenate(values)
 
 
 def with_zeros(table: Table, indices: Collection[int]) -> Table:

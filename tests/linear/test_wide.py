@@ -238,3 +238,12 @@ def test_a_large_sparse_matrix_is_never_dense_whole(model, monkeypatch):
         monkeypatch.setattr(module, "CHUNK_CELLS", 100)
     assert model.fit(given := sparse.csr_matrix(X), y, w).predict(given).tolist() == expected
     assert max(heights) < 2_500
+
+
+@pytest.mark.parametrize("n_rows", [30, 3_000])
+def test_large_whole_numbers_of_float32_count_as_rounded(n_rows):
+    X, y = noisy(n_rows, 2)
+    X = np.rint(np.c_[X, X.sum(axis=1)] * 1e10).astype(np.float32)
+    X[0] = 0
+    assert LinearRegression().fit(X, y).rank_ == 2
+    assert Ridge().fit(X, y).model_.moments.rounding[0].bits == 24

@@ -54,7 +54,7 @@ def table_rounding(table: Table) -> tuple[InputRounding, ...]:
         and _may_be_rounded(column)
         and not _is_final(found[index])
     }
-    matrix = table.matrix
+    matrix = table.matrix if table.source == "float64" else None
     for start in range(0, table.n_rows, _BLOCK_ROWS):
         rows, doubtful = slice(start, start + _BLOCK_ROWS), [*open_]
         if matrix is not None and len(open_) > _DENSE_SHARE * len(found):
