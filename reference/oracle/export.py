@@ -13,7 +13,7 @@ from reference.oracle.cases import Case
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges import descent
 from reference.oracle.judges.linear import figures
-from reference.oracle.judges.linear.bounds import VAGUE, Accuracy
+from reference.oracle.judges.linear.bounds import VAGUE
 from reference.oracle.judges.linear.definitions import right_definitions
 from reference.oracle.judges.linear.least_squares import determined
 from reference.oracle.judges.linear.solution import solve
@@ -42,7 +42,8 @@ def exported(case: Case, conventions: Conventions) -> Message:
 
 def _linear(request: Request, expected: Message, conventions: Conventions) -> Message:
     solution = solve(request)
-    accuracy, coef = Accuracy(solution, conventions.roundoff, solution.coef), solution.coef
+    judge = figures.FigureJudge(request, Reply(), solution, conventions)
+    accuracy, coef = judge.accuracy, solution.coef
     distance = norm(b.stable.mid().fmpq() for b in accuracy.combinations(identity(len(coef))))
     spread, known = _spread(solution.y.tolist()), determined(request, solution)
     rows = accuracy.combinations(design(request.predict, request.params.intercept))
@@ -53,7 +54,6 @@ def _linear(request: Request, expected: Message, conventions: Conventions) -> Me
         ],
     }
     disputed = solution.spans_constant and not request.params.intercept
-    judge = figures.FigureJudge(request, Reply(), solution, conventions)
     protocol = right_definitions(request, Reply(), solution, Conventions())[0]
     for name in figures.wanted(solution) if judge.usual == protocol else ():  # as `expected` is
         if expected.get(name) is None or name in conventions.ignore:

@@ -5,13 +5,11 @@ The notation is that of `solution` and `frames`.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from flint import arb, fmpq
 
-from reference.exact.lazy import cached_property
 from reference.oracle.judges.linear.frames import Frame
 from reference.oracle.judges.linear.solution import ExactSolution
 from reference.oracle.judges.vectors import difference, norm, product, quadratic_forms
@@ -39,52 +37,30 @@ KNOWN_CUTOFFS = {"given": 0.0, "scaled": 1e-7, "centred": 1e-6}
 """The default rank cut-offs of R and of scikit-learn, by the frame in which each one acts."""
 
 
-@dataclass(frozen=True)
 class Accuracy:
     """The bounds for one problem in one precision. `found` is the answer β̃, or else β."""
 
-    solution: ExactSolution
-    roundoff: arb
-    found: list[fmpq]
-
-    @cached_property
-    def unit(self) -> arb:
+    def __init__(self, solution: ExactSolution, roundoff: arb, found: list[fmpq]) -> None:
+        self.solution, self.roundoff, self.found = solution, roundoff, found
+        frames, scaled = solution.frames.values(), solution.frames["scaled"]
+        self._sizes = {f: [norm(f.coordinates(c)) for c in (solution.coef, found)] for f in frames}
+        """For each frame, ‖γ‖ and ‖γ̃‖."""
+        self.unit = roundoff * RATIO * max(1, len(solution.y) / SHORT_SUM)
         """ε, the relative size of a stable solver's backward error."""
-        return self.roundoff * RATIO * max(1, len(self.solution.y) / SHORT_SUM)
-
-    @cached_property
-    def target(self) -> arb:
+        self.target = arb(solution.squares).sqrt()
         """‖b‖."""
-        return arb(self.solution.squares).sqrt()
-
-    @cached_property
-    def fitted(self) -> Bounds:
+        self.fitted = self._widest(*(self._bound(f, arb(1), f.largest) for f in frames))
         """On ‖Aβ̃ − Aβ‖."""
-        return self._widest(
-            *(self._bound(frame, arb(1), frame.largest) for frame in self.solution.frames.values())
-        )
-
-    @cached_property
-    def raw_sums(self) -> arb:
+        self.inverse = self._widest(*map(self._of_inverse, frames))
+        """On the relative error of √(cᵀ(AᵀA)⁻¹c), for any c."""
+        self.magnitude = self.target + scaled.largest * max(self._sizes[scaled])
+        """‖b‖ + σ‖γ̃‖ with scaled columns: the size of the terms that cancel in the residuals."""
+        self.raw_sums = self.fitted.stable * self.target + self.unit * self.magnitude**2
         """On the error of RSS taken as bᵀb − β̃ᵀAᵀb, or as bᵀb − 2β̃ᵀAᵀb + β̃ᵀAᵀAβ̃.
 
         The error of β̃ moves it by ‖Aβ̃ − Aβ‖·‖b‖. Rounding the sums moves it by ε(‖b‖ + σ‖γ̃‖)²,
         and does not depend on the columns' scales.
         """
-        return self.fitted.stable * self.target + self.unit * self.magnitude**2
-
-    @property
-    def magnitude(self) -> arb:
-        """‖b‖ + σ‖γ̃‖ with scaled columns: the size of the terms that cancel in the residuals."""
-        frame = self.solution.frames["scaled"]
-        return self.target + frame.largest * max(self._sizes[frame])
-
-    @cached_property
-    def inverse(self) -> Bounds:
-        """On the relative error of √(cᵀ(AᵀA)⁻¹c), for any c."""
-        kappas = [frame.condition for frame in self.solution.frames.values()]
-        stable = [self.unit * kappa + DEFLATION * self.roundoff for kappa in kappas]
-        return self._widest(*(Bounds(s, s * (1 + k)) for s, k in zip(stable, kappas, strict=True)))
 
     def combinations(self, rows: Sequence[Sequence[fmpq]]) -> list[Bounds]:
         """On |c·β̃ − c·β|, for each row c that the data determine."""
@@ -153,13 +129,9 @@ class Accuracy:
         stable = linear(sizes[0] if self.solution.full_rank else max(sizes)) + residual
         return Bounds(stable.mid(), (stable + kappa * linear(max(sizes))).mid())
 
-    @cached_property
-    def _sizes(self) -> dict[Frame, list[arb]]:
-        """For each frame, ‖γ‖ and ‖γ̃‖."""
-        both = (self.solution.coef, self.found)
-        return {
-            f: [norm(f.coordinates(coef)) for coef in both] for f in self.solution.frames.values()
-        }
+    def _of_inverse(self, frame: Frame) -> Bounds:
+        stable = self.unit * frame.condition + DEFLATION * self.roundoff
+        return Bounds(stable, stable * (1 + frame.condition))
 
     def _widest(self, given: Bounds, scaled: Bounds, centred: Bounds) -> Bounds:
         """The bounds over all frames.

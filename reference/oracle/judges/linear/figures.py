@@ -45,6 +45,8 @@ def judge(
 ) -> Judgement:
     """The worst verdict on any figure of the reply."""
     names = tuple(name for name in wanted(solution) if getattr(reply, name) is not None)
+    if not names:
+        return EXACT
     judged = FigureJudge(request, reply, solution, conventions)
 
     def best(name: str) -> Judgement:
@@ -65,12 +67,12 @@ class FigureJudge:
         self, request: Request, reply: Reply, solution: ExactSolution, conventions: Conventions
     ) -> None:
         found = solution.coef if reply.coef is None else submitted(request, reply)
-        accuracy = Accuracy(solution, conventions.roundoff, found)
+        self.accuracy = Accuracy(solution, conventions.roundoff, found)
         self.usual, *self.also_right = right_definitions(request, reply, solution, conventions)
         self._reply, self._conventions = reply, conventions
         self._terms, self._rows = len(found), len(request.predict)
         queries = design(request.predict, request.params.intercept)
-        self._statistics = cache(partial(Statistics, accuracy, queries))
+        self._statistics = cache(partial(Statistics, self.accuracy, queries))
 
     @working_precision(_BITS)
     def ranges(
@@ -111,9 +113,8 @@ class FigureJudge:
             loosest = self._statistics(definitions, "unstable")
             cancelled = math.isnan(got) and loosest.may_cancel(name in _OF_ROWS)
             if cancelled or _within(got, ranges("unstable")[index]):
-                if (
-                    self._conventions.precision == "float32" and name in _OF_ROWS
-                ):  # where the terms of xᵀVx cancel
+                # The terms of a row's xᵀVx cancel.
+                if self._conventions.precision == "float32" and name in _OF_ROWS:
                     return Judgement("inconclusive", name, f"{message}; float32 is too coarse here")
                 reason = "a formula whose terms cancel may lose this much"
                 return Judgement("unstable", name, f"{message}; {reason}")

@@ -85,12 +85,11 @@ def _fit(
     request: Request, found: list[fmpq], solution: ExactSolution, conventions: Conventions
 ) -> Judgement:
     """The fitted values are judged at any rank, and each coefficient at full rank."""
-    exact, accuracy = solution.coef, Accuracy(solution, conventions.roundoff, found)
-    delta = difference(found, exact)
+    exact, delta = solution.coef, difference(found, solution.coef)
     error = arb(solution.squared_length(delta)).sqrt()
     correct, index = fewest_digits(found, exact)
     if not solution.full_rank:
-        correct = digits(error, accuracy.target)
+        correct = digits(error, arb(solution.squares).sqrt())
     if error == 0 or [*map(rounded, found)] == [*map(rounded, exact)]:
         return replace(EXACT, digits=correct)
 
@@ -100,6 +99,7 @@ def _fit(
             f" ({digits(arb(abs(delta[j])), arb(abs(exact[j]))):g} correct digits)"
         )
 
+    accuracy = Accuracy(solution, conventions.roundoff, found)
     vague = error > VAGUE * arb(solution.tss).sqrt() + 10 * accuracy.unit * accuracy.target
     if solution.full_rank:
         each, scaled = accuracy.combinations(identity(len(exact))), solution.frames["scaled"]
