@@ -78,12 +78,13 @@ class _Child(asyncio.SubprocessProtocol):
                         continue
                     if not isinstance(found := _reply_in(line, request["id"]), BadReply):
                         return stray or found
-                    stray, soon = stray or found, asyncio.get_running_loop().time() + GRACE
+                    stray = stray or found
+                    soon = asyncio.get_running_loop().time() + GRACE
                     clock.reschedule(min(soon, clock.when() or soon))
             fault = BadReply("flood", f"the subject floods its output; {stray or 'it is blank'}")
         except asyncio.LimitOverrunError:
             fault = BadReply(
-                "flood", f"the subject floods its output; a line is past {MAX_LINE >> 20} MiB"
+                "flood", f"the subject floods its output; a line is past {MAX_LINE // 2**20} MiB"
             )
         except (TimeoutError, asyncio.IncompleteReadError) as error:
             fault = stray or await self._silence(error, seconds)

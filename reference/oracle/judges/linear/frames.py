@@ -58,7 +58,10 @@ class Frame:
 
 
 def frames(gram: list[list[fmpq]], rank: int, intercept: bool) -> dict[str, Frame]:
-    """The three frames. Without an intercept, centring changes nothing."""
+    """The three frames, in the order that the bounds take them.
+
+    Without an intercept, centring changes nothing.
+    """
     size = len(gram)
     given, scaled, unscaled, centred = (fmpq_mat(identity(size)) for _ in range(4))
     for j in range(size):

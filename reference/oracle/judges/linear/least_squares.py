@@ -117,8 +117,8 @@ def _fit(
     else:
         claim = (
             f"the columns are dependent; one right answer is {_listed(exact)}, and got"
-            f" {_listed(found)}. The fitted values have {correct:g} correct digits: in norm they"
-            " are"
+            f" {_listed(found)}. The fitted values have {correct:g} correct digits: in norm"
+            " they are"
         )
         judgement = accuracy.fitted.judge("fitted values", claim, error)
     useless = error > _NO_BETTER * arb(solution.tss - solution.loss).sqrt()

@@ -120,30 +120,23 @@ class Statistics:
                 ratio = inference.f_ratio
                 return [_over(lambda r, t: ratio(t - r, arb(slopes), r, df), self._rss, tss)]
             case "f_p_value":
-                return [
-                    self._tail(
-                        lambda f: _f_tail(_nonnegative(f), slopes, own.df), *self.figure("f")
-                    )
-                ]
+                (f,) = self.figure("f")
+                return [self._tail(lambda end: _f_tail(_nonnegative(end), slopes, own.df), f)]
             case "aic":
                 return [_over(lambda top: likelihood.aic(top, k), self._log_likelihood)]
             case "bic":
                 return [_over(lambda top: likelihood.bic(top, k, n, arb.log), self._log_likelihood)]
-            case _:
+            case _:  # "log_likelihood"
                 return [self._log_likelihood]
 
     def covariance(self, entries: Iterable[int]) -> list[Range]:
         """Some entries, counted by row. V is BBᵀ, and the errors are the lengths of B's rows."""
-        highs, exact = (
-            [error.high for error in self.figure("standard_errors")],
-            _roots(self._covariance),
-        )
-        places = (divmod(entry, len(exact)) for entry in entries)
-        return [
-            Range.around(arb(self._covariance[i, j]), self._allowed(error, error))
-            for i, j in places
-            for error in [highs[i] * highs[j] - exact[i] * exact[j]]
-        ]
+        errors, exact = self.figure("standard_errors"), _roots(self._covariance)
+        found = []
+        for i, j in (divmod(entry, len(exact)) for entry in entries):
+            error = errors[i].high * errors[j].high - exact[i] * exact[j]
+            found.append(Range.around(arb(self._covariance[i, j]), self._allowed(error, error)))
+        return found
 
     def most_doubtful(self, given: FloatArray) -> int:
         """The entry of a covariance matrix that takes the greatest share of what is allowed."""
@@ -211,10 +204,8 @@ class Statistics:
             variance, quadratic = (arb(abs(form)) for form in own)
             error = gain * quadratic.sqrt() * self._residual_error + relative * variance.sqrt()
             # A library may form cᵀVc from V's rounded entries, whose terms cancel.
-            entries = (
-                self._unit
-                * sum((abs(c) * e for c, e in zip(row, errors, strict=True) if c), arb(0)) ** 2
-            )
+            sizes = sum((abs(c) * e for c, e in zip(row, errors, strict=True) if c), arb(0))
+            entries = self._unit * sizes**2
             more = self._allowed(min(entries.mid(), (VAGUE * variance).mid()), entries)
             more += gain**2 * quadratic * cancellation
             mean = Range.around(
