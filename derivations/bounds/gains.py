@@ -27,7 +27,7 @@ from reference.tree.routes import FORCED_CUTS
 
 page = BoundsPage("gains", __doc__)
 
-ROWS, MOST_ROWS, NODES = 400, 30, 3
+ROWS, MOST_ROWS, NODES = 400, 30, 2
 """Of each layer, the last few nodes with at most so many rows are measured."""
 
 _POWERS = {"squared_error": 2, "absolute_error": 1, "poisson": 1}

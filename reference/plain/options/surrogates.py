@@ -54,23 +54,18 @@ def find_surrogates(
     whole, majority = sum(totals), max(totals)
     ranking = sorted(range(len(totals)), key=lambda branch: -totals[branch])
 
-    def surrogate(
-        feature: int, keys: tuple[Fraction, ...], groups: list[list[Row]]
-    ) -> SurrogateSplit:
+    def useful(feature: int) -> Iterator[SurrogateSplit]:
         """Each group goes where most of its weight went. Of equals, the heavier branch wins."""
-        weights = [sent(group) for group in groups]
-        split = FullSplit(
-            feature, keys, tuple(max(ranking, key=own.__getitem__) for own in weights)
-        )
-        agreed = sum(map(max, weights), ZERO)
-        return SurrogateSplit(split, agreed / whole, (agreed - majority) / (whole - majority))
+        for keys, groups in _groupings(problem, rows, primary, feature):
+            weights = [sent(group) for group in groups]
+            if (agreed := sum(map(max, weights), ZERO)) > majority:
+                branches = tuple(max(ranking, key=own.__getitem__) for own in weights)
+                adjusted = (agreed - majority) / (whole - majority)
+                yield SurrogateSplit(FullSplit(feature, keys, branches), agreed / whole, adjusted)
 
     found: list[SurrogateSplit] = []
     for feature in sorted({*range(len(problem.features))} - {primary.feature}):
-        tried = (surrogate(feature, *way) for way in _groupings(problem, rows, primary, feature))
-        found += nlargest(
-            1, (one for one in tried if one.adjusted > 0), key=attrgetter("agreement")
-        )
+        found += nlargest(1, useful(feature), key=attrgetter("agreement"))
     return nlargest(MAX_SURROGATES, found, key=attrgetter("agreement"))
 
 

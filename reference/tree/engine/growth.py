@@ -47,6 +47,9 @@ def grow_forest(
     problem, roots = sample.problem, sample.roots
     forest, tree_of, leaf, (rows, node) = _forest(sample, progress)
     del sample
+    if len(roots) == 1:
+        yield with_sums(problem, forest, slice(None), leaf, rows, node)
+        return
     for tree, (start, end) in enumerate(zip(roots.starts, roots.ends, strict=True)):
         is_own, diverted = tree_of == tree, tree_of[node] == tree
         number = is_own.cumsum() - 1
