@@ -42,7 +42,7 @@ def as_series(data: object) -> _Series | None:
 
 def single_column(data: object, place: str) -> Cells | Levels | None:
     """The cells of a series, or of a frame's only column, with all their digits. Else None."""
-    series = as_series(data)
+    series = data if isinstance(data, nw.Series) else as_series(data)
     if series is None and (frame := as_frame(data)) is not None:
         if len(frame.columns) != 1:
             raise InputError(f"{place} has {len(frame.columns)} columns; it must have one")
@@ -52,14 +52,14 @@ def single_column(data: object, place: str) -> Cells | Levels | None:
 
 def _cells(series: _Series, place: str) -> Cells | Levels:
     dtype = series.dtype
-    if dtype in (nw.Categorical, nw.Enum):
-        return _categorical(series, place)
-    if dtype in (nw.Datetime, nw.Duration) and not getattr(dtype, "time_zone", None):
-        return series.to_numpy()  # A list would lose the nanoseconds.
     fixed_width = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
     # Beside a missing value, integers would come back as floats and lose their last digits.
     if dtype.is_float() or ((fixed_width or dtype == nw.Boolean) and not series.null_count()):
         return series.to_numpy()
+    if dtype in (nw.Categorical, nw.Enum):
+        return _categorical(series, place)
+    if dtype in (nw.Datetime, nw.Duration) and not getattr(dtype, "time_zone", None):
+        return series.to_numpy()  # A list would lose the nanoseconds.
     return objects(series.to_list())
 
 

@@ -98,15 +98,17 @@ def _by_label(X: Any, labels: Sequence[object], wanted: Collection[str] | None) 
         return _from_array(X.to_numpy(), names, named=True)
     if is_dict := isinstance(X, Mapping):
         used = used or {*names}  # Only its columns say how many rows it has.
-    places = [f"column {name!r}" for name in names]
-    given = {places[j]: X[label] for j, label in enumerate(labels) if names[j] in used}
+    places = {j: f"column {name!r}" for j, name in enumerate(names) if name in used}
+    take = X.get_column if is_a(X, "narwhals", "DataFrame") else X.__getitem__
+    given = {place: take(labels[j]) for j, place in places.items()}
     given = paired_columns(given) if is_dict else given
     columns = {place: raw_column(values, place) for place, values in given.items()}
     for (first, one), (place, other) in pairwise(columns.items()):
         if len(one) != len(other):
             raise InputError(f"{place} has {len(other)} rows, but {first} has {len(one)}")
     n_rows = len(next(iter(columns.values()), X))
-    return RawTable([columns.get(place, _UNREAD) for place in places], names, n_rows)
+    listed = [columns[places[j]] if j in places else _UNREAD for j in range(len(names))]
+    return RawTable(listed, names, n_rows)
 
 
 def _is_small_float_frame(X: Any) -> bool:
