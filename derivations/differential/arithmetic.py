@@ -78,6 +78,11 @@ def figures(random: Random, case: Case) -> Figures:
         t = student.quantile(level := fmpq(random.randint(1, 98), 99))
         yield f"P(|T| > {t}) on {below}", student.p_value(t * t), fraction(1 - level)
         yield "a far number in two digits", to_digits(2)(far), math.inf if far > 1 else 0.0
+        yield (
+            "a number that underflows",
+            [to_digits(digits)(kind(-p / 2**2000)) for digits in (2, None) for kind in (arb, fmpq)],
+            [0] * 4,
+        )
     yield from enclosures.of_double_words(random)
     yield from random.choice([enclosures.of_fixed_point] * 4 + [enclosures.of_refinement])(random)
 

@@ -14,13 +14,14 @@ import numpy as np
 
 from derivations.differential import statistics
 from derivations.differential.cases import FIRST_BALLS, Case, Figures, Model, Near, Option, one_of
-from derivations.differential.columns import EXACT, FLOATS, NUMBERS, column, rows_of, weights
+from derivations.differential.columns import EXACT, FLOATS, NUMBERS, Kinds, column, rows_of, weights
 from reference.data.inputs import as_numbers, as_table
 from reference.linear import Accumulator, fit_linear
 from reference.linear.engine import input_rounding
 from reference.linear.engine.input_rounding import table_rounding
 from reference.linear.engine.rank import PRIME
 from reference.linear.targets import fit_positive
+from reference.plain.matrices import Matrix
 from reference.plain.options.input_rounding import rounding_of
 from reference.plain.options.least_squares import FullFit, least_squares
 
@@ -37,10 +38,13 @@ _WRITTEN: list[Callable[[float], Any]] = [
 ]
 """The ways in which a computed column reaches a fit."""
 
+_RARE: Kinds = {"rare": lambda r: r.choice([0.0] * 9 + [2.5])}
+"""A row that alone is not zero in a column has a leverage of 1."""
+
 
 def ordinary(random: Random) -> Case:
     """Independent columns, and more rows than terms."""
-    n_rows, kinds = random.randint(8, 16), FLOATS | EXACT
+    n_rows, kinds = random.randint(8, 16), FLOATS | EXACT | _RARE
     columns = [column(random, n_rows, kinds) for _ in range(random.randint(1, 3))]
     return Case(rows_of(columns), column(random, n_rows, kinds))
 
@@ -174,6 +178,7 @@ ROUTES: dict[str, list[float]] = {
     "linear.engine.input_rounding._FIRST_CELLS": [1],
     "linear.engine.robust.FEW_CELLS": [0],
     "linear.engine.robust.FEW_COLUMNS": [0],
+    "linear.engine.robust._SPARE_BITS": [20, -20, -40, -60],
     "linear.engine.robust.MAX_LEVELS_WITH_ERRORS": [2, 300],
     "linear.engine.row_blocks._ROWS": [3],
     "linear.engine.row_blocks.WORD_CELLS": [0],
@@ -206,7 +211,7 @@ def figures(random: Random, case: Case) -> Figures:
     yield "the rank and RSS", (fit.rank, fit.rss, fit.exact.rss), (plain.rank, *[plain.rss] * 2)
     yield "the rounded terms", fit.rounded_terms, [names[j] for j in plain.rounded_columns]
 
-    yield from _of_positive_slopes(random) if random.random() < 0.25 and not case.needless else ()
+    yield from _of_positive_slopes(random) if random.random() < 0.4 and not case.needless else ()
     yield from _of_rounding(random)
     yield from _at_the_limit(random) if random.random() < 0.15 and not case.needless else ()
     halves = [slice(start, None, 2) for start in (1, 0)]
@@ -220,7 +225,7 @@ def figures(random: Random, case: Case) -> Figures:
     if len(fit.terms) == len(case.X[0]) and not (options.get("nominal") or case.needless):
         rows = [_near_a_tie(random, plain, first) for _ in range(8)]
         yield "new predictions", fit.predict([row[first:] for row in rows]), plain.predict(rows)
-    if fit.condition < 1e6 and plain.rank and not fit.ridge:
+    if fit.condition < 1e50 and plain.rank and not fit.ridge:
         # Any basis will do. Of two nominal columns, the engine keeps all levels of the wider one.
         basis = fit._solution.basis if len(options.get("nominal", ())) > 1 else plain.basis
         yield "the condition number", fit.condition, Near(_condition(plain, basis), 1e-3)
@@ -238,7 +243,7 @@ def _of_rounding(random: Random) -> Figures:
     """The first cells of a column set its record of rounding, and one late cell may change it."""
     columns = []
     for usual, late in (random.choices(_WRITTEN, k=2) for _ in range(6)):
-        size = random.choice([1e-3, 1, 1, -100, 1e9, 1e20])
+        size = random.choice([1e-15, 1e-3, 1, 1, -100, 1e5, 1e9, 2e14, 1e20])
         cells = [usual(random.uniform(1, 9.9) * size) for _ in range(12)]
         cells[random.randint(5, 11)] = random.choice([usual, late])(random.uniform(1, 99) * size)
         columns.append([*map(float, cells)])
@@ -305,11 +310,15 @@ def _near_a_tie(random: Random, plain: FullFit, intercept: bool) -> list[float]:
 
 
 def _condition(plain: FullFit, basis: list[int]) -> float:
-    """NumPy's condition number of the weighted, independent columns, each at unit length."""
+    """That of the weighted, independent columns at unit length: √(‖G‖‖G⁻¹‖) for their cosines G."""
     X = np.array(plain.rows, dtype=object)[:, basis]
     gram = X.T * plain.weights @ X
-    cosines = gram**2 / np.outer(gram.diagonal(), gram.diagonal())
-    return math.sqrt(np.linalg.cond(np.where(gram < 0, -1, 1) * cosines.astype(float) ** 0.5))
+    inverse, squares = np.array(Matrix(gram).inverse().rows), np.outer(*[gram.diagonal()] * 2)
+    norms = [
+        np.linalg.norm(np.where(G < 0, -1, 1) * (G**2 * scale).astype(float) ** 0.5, 2)
+        for G, scale in [(gram, 1 / squares), (inverse, squares)]
+    ]
+    return math.sqrt(math.prod(norms))
 
 
 MODEL = Model(TABLES, OPTIONS, ROUTES, figures)

@@ -42,6 +42,9 @@ def figures(random: Random, case: Case, fit: LinearFit, plain: FullFit) -> Figur
     yield "s", summary.residual_sd, inference.root(inference.error_variance(plain))
     yield from _of_rows(case, fit, plain)
     yield from _of_columns(random, fit, plain)
+    yield from (
+        _of_estimability(random, fit, plain) if fit.terms and not plain.rounded_columns else ()
+    )
     for errors in random.sample([*ERRORS], 2):
         yield from _of_kind(random, case, plain, errors)
 
@@ -99,6 +102,23 @@ def _of_columns(random: Random, fit: LinearFit, plain: FullFit) -> Figures:
         squares, test = inference.nested_test(plain, others, sorted(others + own))
         found = row.df, row.sum_of_squares, row.f, row.p_value
         yield f"the ANOVA of {row.term}", found, (test.df, squares, test.f, test.p_value)
+
+
+def _of_estimability(random: Random, fit: LinearFit, plain: FullFit) -> Figures:
+    """A fitted row's mean can be tested. With one slope added, it can just when that slope can."""
+    row, j = random.choice(plain.rows), random.randrange(fit.has_intercept, len(plain.coef))
+    for added in (0, Fraction(1, 7)):
+        R = [[x + added * (k == j) for k, x in enumerate(row)]]
+        expected = None
+        if any(R[0]) and (j in plain.estimable or not added):
+            expected = inference.wald_test(
+                plain, inference.classical(plain), Matrix(R), [Fraction()]
+            ).f
+        try:
+            found = fit.test(matrix=R).f
+        except InputError:
+            found = None
+        yield f"F for {R}β = 0, or its refusal", found, expected
 
 
 def _of_errors(

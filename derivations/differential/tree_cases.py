@@ -83,6 +83,16 @@ def ties(random: Random, criterion: str) -> Case:
     return Case(X, y, options)
 
 
+def correlated(random: Random, criterion: str) -> Case:
+    """Features that agree more or less, and have missing values, so that there are surrogates."""
+    X = [
+        [i + random.randrange(6) if random.random() < 0.9 else None for _ in range(7)]
+        for i in range(10)
+    ]
+    options = {"max_depth": 1, "branches": 2, "missing": "surrogates"}
+    return Case(X, sorted(_target(random, len(X), criterion)), options)
+
+
 def many_levels(random: Random, criterion: str) -> Case:
     """One nominal feature, whose best subset often leaves a branch too few rows."""
     n_levels = random.randint(5, 7)
@@ -115,7 +125,10 @@ def more_levels(random: Random, criterion: str) -> Case:
     X = [[level] for level in "abcdefghij" for _ in range(random.randint(1, 5))]
     least = random.choice([1, 1, 4, len(X) // 3, len(X) // 2])
     options = {"nominal": [0], "max_depth": 2, "min_samples_leaf": least, "branches": 2}
-    return Case(X, _target(random, len(X), criterion), options, large=True)
+    y = _target(random, len(X), criterion)
+    if criterion == "poisson":  # A branch must have one of the few levels that are not all zero.
+        y = [random.randint(1, 3) * (level in "cdh") for (level,) in X]
+    return Case(X, y, options, large=True)
 
 
 def more_rows(random: Random, criterion: str) -> Case:
@@ -149,7 +162,7 @@ def everyday(random: Random, criterion: str) -> Case:
 TABLES: list[Table] = [
     *(awkward, more_levels, many_levels, near_ties, more_rows),
     *(awkward, more_levels, many_values, rare_values, everyday, no_ties),
-    *(near_targets, ties),
+    *(near_targets, ties, correlated),
 ]
 
 

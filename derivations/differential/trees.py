@@ -129,6 +129,10 @@ def _of_pruning(random: Random, case: Case, tree: Tree, plain: cart.FullTree) ->
         tree.risk(*other[:2], weights=other[2]),
         pruning.risk_on(plain, *other),
     )
+    if tree.classes and not {"priors", "costs"} & case.options.keys():
+        labels = [*tree.classes, tree.classes[-1] * 99] * len(case.y)
+        wrong = tree.predict(case.X) != np.array(labels := labels[: len(case.y)])
+        yield "the error, with a new class", tree.error(case.X, labels), wrong.mean()
     if tree.settings.branches == 2:
         limits = most + 1, random.choice([0.0, 0.05])
         found, left = best_first(tree, *limits), pruning.best_first(plain, *limits)

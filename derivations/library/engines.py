@@ -23,7 +23,7 @@ from reference.tree import cross_validate, fit_classification_tree, fit_regressi
 
 page = Page("engines", __doc__)
 
-CASES = {arithmetic: 60, rows: 60, new_rows: 60, linear: 130, terms: 60, sgd: 48, trees: 390}
+CASES = {arithmetic: 60, rows: 60, new_rows: 60, linear: 130, terms: 60, sgd: 48, trees: 420}
 """The seeds run from 0 up to these. The tests take further ones."""
 
 
