@@ -62,14 +62,14 @@ class Products(Deferred):
         return numerators, left.denominator * right.denominator
 
 
-class Sums(Deferred):
+class Polynomials(Deferred):
     """A sum of polynomials. Each part is a column, and coefficients from the constant up."""
 
     def __init__(self, *parts: tuple[Numbers, Sequence[fmpq]]) -> None:
         self.parts, self.operands = parts, [x for x, _ in parts]
 
-    def take(self, rows: Rows) -> "Sums":
-        return Sums(*((x.take(rows), factors) for x, factors in self.parts))
+    def take(self, rows: Rows) -> "Polynomials":
+        return Polynomials(*((x.take(rows), factors) for x, factors in self.parts))
 
     def _integers(self, operands: list[Rationals]) -> tuple[Integers, int]:
         scaled = [
@@ -95,7 +95,7 @@ def words_of(column: Numbers) -> DoubleWord:
         return DoubleWord.exact(column.values)
     if isinstance(column, Products):
         return words_of(column.left) * words_of(column.right)
-    if isinstance(column, Sums):
+    if isinstance(column, Polynomials):
         parts = (
             _horner([DoubleWord.of([c]) for c in factors], words_of(x))
             for x, factors in column.parts

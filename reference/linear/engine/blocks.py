@@ -15,7 +15,7 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Column, Floats, Levels, Numbers, Rationals, Rows
-from reference.data.deferred import Products, Sums, cells_of
+from reference.data.deferred import Polynomials, Products, cells_of
 from reference.exact import digits
 from reference.exact.digits import BASE, LARGEST_DIGIT, Digits
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask, magnitude
@@ -127,7 +127,7 @@ def _kind(column: Numbers) -> str:
     """How the cells are held: "f" for floats, "i" for int64, and "O" for Python's integers."""
     if isinstance(column, Products):
         return f"({_kind(column.left)}{_kind(column.right)})"
-    if isinstance(column, Sums):
+    if isinstance(column, Polynomials):
         return str([(_kind(x), len(factors)) for x, factors in column.parts])
     return cells_of(column).dtype.kind
 
@@ -140,7 +140,7 @@ def _group(
         return _floats(lambda rows: np.array([cells[rows] for cells in floats]), swept, spare)
     if pairs := [column.operands for column in columns if isinstance(column, Products)]:
         return _product(*(_power(side, 1, swept, shared) for side in zip(*pairs, strict=True)))
-    if sums := [column for column in columns if isinstance(column, Sums)]:
+    if sums := [column for column in columns if isinstance(column, Polynomials)]:
         terms = [
             (np.array([x.parts[k][1][d] for x in sums]), _power(operands, d, swept, shared))
             for k, operands in enumerate(zip(*(x.operands for x in sums), strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Floats, Numbers, Rationals, Rows
-from reference.data.deferred import Products, Sums, cells_of, words_of
+from reference.data.deferred import Polynomials, Products, cells_of, words_of
 from reference.errors import InputError, LimitError
 from reference.exact.double_word import DoubleWord
 from reference.exact.integers import (
@@ -130,7 +130,7 @@ def total(first: Numbers, second: Numbers, sign: int) -> Numbers:
 
 def polynomials(*parts: tuple[Numbers, Sequence[fmpq]]) -> Numbers:
     """The exact sum of a polynomial in each column, whose coefficients run from the constant up."""
-    return _limited(Sums(*parts))
+    return _limited(Polynomials(*parts))
 
 
 def finite(values: FloatArray) -> Floats:
@@ -158,7 +158,7 @@ def _absolute(column: Numbers) -> Numbers:
     return replace(exact := column.exact(), numerators=abs(narrowed(exact.numerators)))
 
 
-def _limited(column: Products | Sums) -> Numbers:
+def _limited(column: Products | Polynomials) -> Numbers:
     """A column of many or long factors is worked out now, unless it would be too long."""
     factors = _factors(column)
     is_short = all(isinstance(x, Floats) or _bits(x) <= 4 * PRECISION for x in factors)
@@ -175,7 +175,7 @@ def _factors(column: Numbers) -> Counter[Numbers]:
     """The columns that a column is made of, each as often as its power says."""
     if isinstance(column, Products):
         return _factors(column.left) + _factors(column.right)
-    if isinstance(column, Sums):
+    if isinstance(column, Polynomials):
         return sum((_factors(x) for x, terms in column.parts for _ in terms[1:]), Counter())
     return Counter([column])
 

@@ -41,8 +41,6 @@ def function_of(name: str, argument: Quotients) -> Floats:
         x = fmpq(above, below)
         if name == "exp" and abs(x) > _EXP_RANGE:
             return math.inf if x > 0 else 0.0
-        if (value := decided(on_ball(arb(x)))) is not None:
-            return value
         if name == "sqrt":  # only a root can lie just between two floats
             return TO_FLOAT.exact_root(x)
         return refine(lambda: decided(on_ball(arb(x))))
