@@ -1,6 +1,6 @@
 """A fitted tree: predicting, measuring, reading and pruning."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import Literal, Self, TypeAlias, overload
@@ -27,7 +27,7 @@ from reference.tree.engine.evaluation import Evaluation, changes, evaluate
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.split_table import FeatureValues
 from reference.tree.engine.weakest_links import risk_path, weakest_links
-from reference.tree.nodes import Node, RegressionNode, splits_by_node
+from reference.tree.nodes import Node, RegressionNode, split_reader
 from reference.tree.outline import as_html
 from reference.tree.problem import observe
 from reference.tree.pruning import Path, PruningStep, checked_bound
@@ -78,9 +78,9 @@ class Tree:
         return tuple(kind(index, self) for index in range(len(self.grown.structure)))
 
     @cached_property
-    def splits(self) -> list[Sequence[Split]]:
-        """Each node's split and then its surrogates. They are no part of the public interface."""
-        return splits_by_node(self.grown, self.schema)
+    def splits_of(self) -> Callable[[int], list[Split]]:
+        """Gives a node's split and then its surrogates. It is no part of the public interface."""
+        return split_reader(self.grown, self.schema)
 
     @cached_property
     def risk_path(self) -> Path:
@@ -197,7 +197,7 @@ class Tree:
         str
             To stand in `SELECT … FROM t`, for a table t whose columns have the features' names.
         """
-        return expression(self.nodes, self.splits, self.schema, self.settings.decimals)
+        return expression(self)
 
     def importance(self, *, surrogates: bool = False, shares: bool = True) -> dict[str, float]:
         """By feature, the gains of its splits, each times its node's share of the weight.

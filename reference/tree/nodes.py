@@ -1,9 +1,9 @@
 """The nodes of a tree, as users read them. Text, rules, SQL and pictures are made from these."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,7 +65,7 @@ class Node:
     @property
     def feature(self) -> int | None:
         """The index of the column that it splits on."""
-        return self._splits[0].feature if self._splits else None
+        return None if self.is_leaf else self._splits[0].feature
 
     @property
     def threshold(self) -> float | None:
@@ -79,13 +79,13 @@ class Node:
 
     @property
     def exact_thresholds(self) -> tuple[Fraction, ...]:
-        is_quantity = self._splits and self._splits[0].column.kind == "quantitative"
-        return tuple(map(exact_key, self._splits[0].keys)) if is_quantity else ()
+        own = [split for split in self._splits[:1] if split.column.kind == "quantitative"]
+        return tuple(map(exact_key, own[0].keys)) if own else ()
 
     @property
     def levels(self) -> tuple[tuple[Label, ...], ...]:
         """The levels that take each branch, if the feature is ordinal or nominal."""
-        has_levels = self._splits and self._splits[0].column.kind != "quantitative"
+        has_levels = not self.is_leaf and self._splits[0].column.kind != "quantitative"
         return tuple(own.levels or () for own in self.conditions) if has_levels else ()
 
     @property
@@ -122,8 +122,8 @@ class Node:
 
         It is the side that `missing="best_side"` chose, or else the heaviest.
         """
-        has_side = self._splits and self._splits[0].missing_branch >= 0
-        return self._splits[0].missing_branch if has_side else self.heaviest
+        side = -1 if self.is_leaf else self._splits[0].missing_branch
+        return self.heaviest if side < 0 else side
 
     @property
     def surrogates(self) -> tuple[Surrogate, ...]:
@@ -205,7 +205,7 @@ class Node:
 
     @property
     def _splits(self) -> Sequence[Split]:
-        return self._tree.splits[self.index]
+        return self._tree.splits_of(self.index)
 
     @property
     def _content(self) -> tuple[object, ...]:
@@ -224,19 +224,21 @@ class RegressionNode(Node):
     exact_value: Fraction
 
 
-def splits_by_node(grown: Grown, schema: Schema) -> list[Sequence[Split]]:
-    """The table of splits as records. The last entry of a split by thresholds has no key."""
-    structure, table, splits = grown.structure, grown.structure.splits, []
-    keys, branches = tuple(listed_keys(structure)), tuple(table.branch.tolist())
+def split_reader(grown: Grown, schema: Schema) -> Callable[[int], list[Split]]:
+    """A function from a node to its splits. Lists are quicker than arrays to read cell by cell."""
+    structure, table = grown.structure, grown.structure.splits
+    keys, branches = listed_keys(structure), table.branch.tolist()
     had_missing = np.isin(table.node, structure.parent[grown.diverted.n_rows > 0])
     columns = table.feature, table.entries.starts, table.entries.ends, table.missing_branch
-    for feature, start, end, *rest in zip(
-        *(c.tolist() for c in (*columns, had_missing)), strict=True
-    ):
-        column = schema.features[feature]
+    rows = [*zip(*(column.tolist() for column in (*columns, had_missing)), strict=True)]
+    first = structure.first_split.tolist()
+
+    def split(feature: int, start: int, end: int, side: int, had_missing: bool) -> Split:
+        column = schema.features[feature]  # the last entry of a split by thresholds has no key
         own = keys[start : end if column.kind == "nominal" else end - 1]
-        splits.append(Split(feature, column, own, branches[start:end], *rest))
-    return [splits[first:end] or () for first, end in pairwise(structure.first_split.tolist())]
+        return Split(feature, column, own, branches[start:end], side, had_missing)
+
+    return lambda node: [*starmap(split, rows[first[node] : first[node + 1]])]
 
 
 def listed_keys(structure: Structure) -> list[Key]:
@@ -258,10 +260,10 @@ def depth_first(
     tree: "Tree", opened: Container[int] | None = None
 ) -> Iterator[tuple[Node, Condition | None]]:
     """Each node with the condition that leads to it, and then its subtrees if it is `opened`."""
-    first_child = tree.grown.structure.first_child.tolist()
+    first_child = [*tree.grown.structure.first_child.tolist(), len(tree.nodes)]
     stack: list[tuple[int, Condition | None]] = [(0, None)]
     while stack:
         index, condition = stack.pop()
         yield (node := tree.nodes[index]), condition
-        if tree.splits[index] and (opened is None or index in opened):
+        if first_child[index] < first_child[index + 1] and (opened is None or index in opened):
             stack += reversed([*enumerate(node.conditions, first_child[index])])

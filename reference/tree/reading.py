@@ -60,7 +60,7 @@ def rules(tree: "Tree") -> list[Rule]:
             above = paths[(depth := depths[node.index]) - 1]
             merged = above[asked.name] & asked if asked.name in above else asked
             paths[depth:] = [{**above, asked.name: merged}]
-        if not tree.splits[node.index]:
+        if node.is_leaf:
             reached[node.index] = tuple(paths[-1].values())
     leaves = sums.take(np.array([*reached]))
     supports = map(to_float, leaves.weights / leaves.weights.sum())
@@ -100,7 +100,7 @@ def lines(tree: "Tree") -> Iterator[str]:
         if sums.classes and sums.counts:
             counts = sums.counts.of(node.index)
             line += " weights" * weighted + _counts(sums.classes.labels, counts, sums.weight_unit)
-        yield indent + line + ("" if tree.splits[node.index] else f" [leaf: {node.reason}]")
+        yield indent + line + (f" [leaf: {reason}]" if (reason := node.reason) else "")
 
 
 def _counts(labels: Sequence[Label], weights: dict[int, int], unit: int) -> str:

@@ -5,29 +5,31 @@ from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
-from reference.data.columns import Label, Schema
+from reference.data.columns import Label
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
 from reference.exact.logarithms import to_float
 from reference.tree.conditions import Condition, Key, Split, exact_key
 from reference.tree.nodes import Node
 
+if TYPE_CHECKING:
+    from reference.tree.model import Tree
+
 _TINY = 2.0**-900
 """SQLite misreads the decimals of floats near the smallest, so those are written as products."""
 
 
-def expression(
-    nodes: Sequence[Node], splits: Sequence[Sequence[Split]], schema: Schema, decimals: bool
-) -> str:
+def expression(tree: "Tree") -> str:
     """What the tree predicts, where NULL is a missing value.
 
     Parsers allow few nested CASEs, but any number of WHENs. So the branch that needs the deepest
     nesting goes last, and continues its parent's CASE. Then a tree of n leaves nests at most
     log₂ n deep (its Strahler number), however deep it is itself.
     """
-    names = [feature.name.lower() for feature in schema.features]
-    for feature in {split.feature for own in splits for split in own}:
+    nodes, names = tree.nodes, [feature.name.lower() for feature in tree.schema.features]
+    for feature in tree.used_features:
         if names.count(names[feature]) > 1:
             raise InputError(
                 f"SQL cannot tell apart the columns named {names[feature]!r} in any case"
@@ -43,8 +45,9 @@ def expression(
         lines = ["CASE"]
         while children := node.children:
             *others, last = sorted(children, key=nesting.__getitem__)
+            splits = tree.splits_of(node.index)
             for child in others:
-                test = _takes_branch(node, splits[node.index], child - children[0], decimals)
+                test = _takes_branch(node, splits, child - children[0], tree.settings.decimals)
                 lines.append(f"  WHEN {test} THEN {case(nodes[child], indent + '  ')}")
             node = nodes[last]
         return f"\n{indent}".join([*lines, f"  ELSE {_literal(node.value)}", "END"])
