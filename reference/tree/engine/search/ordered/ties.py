@@ -20,7 +20,7 @@ from reference.tree.engine.segments import Segments
 SEPARATION_MARGIN = 4
 """Two for the slacks between two leading gains, and two for the roundings of the test itself."""
 
-SMALL_WEIGHT = 36
+SMALL_WEIGHT = 40
 """The heaviest node whose entropies are compared by their prime factors."""
 
 _PRIMES = np.array([n for n in range(SMALL_WEIGHT + 1) if fmpz(n).is_prime()])
