@@ -23,7 +23,7 @@ from derivations.bounds.tracing import StandIn, Term, cells, exactly, floats, te
 from reference.exact import digit_matrix, digits
 from reference.exact.digit_matrix import DigitMatrix
 from reference.exact.digits import BASE, LARGEST_DIGIT
-from reference.linear.engine import scores
+from reference.linear.engine import score_cells, scores
 from reference.linear.statistics.covariance import MAX_LAGS
 
 page = BoundsPage("fixed_point", __doc__)
@@ -52,18 +52,18 @@ def carried() -> str:
 def no_overflow() -> str:
     """The products of digits that meet in one place leave a float room for carries, and what they
     carry out ends in a digit. So do a block's sums of scores, whose products add up in int64."""
-    margin(LARGEST_DIGIT * BASE**digit_matrix.CARRIES, EXACT_INTEGERS)
+    margin(LARGEST_DIGIT * BASE**2, EXACT_INTEGERS)
     margin(LARGEST_DIGIT, scores.BLOCK_ROWS)
     margin(LARGEST_INT64, (scores.BLOCK_ROWS + MAX_LAGS) * LARGEST_DIGIT**2)
     most = max(digit_matrix.MAX_PLACES, digit_matrix.EXACT_PRODUCTS)
     return f"exact arithmetic; {margin(LARGEST_SUM, most * LARGEST_DIGIT**2)}"
 
 
-@page.bound("proved", scores.in_digits)
+@page.bound("proved", score_cells.in_digits)
 def cut_off() -> str:
     """Cutting off a number loses at most the ulp that is allowed: a floor loses less than one, and
     a float loses its later digits and what underflows."""
-    underflow = Fraction(BASE**scores.MAX_FLOAT_PLACES, 2**1075)
+    underflow = Fraction(BASE**score_cells.MAX_FLOAT_PLACES, 2**1075)
     return f"exact arithmetic; {margin(1, TAIL + underflow)}"
 
 

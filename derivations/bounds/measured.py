@@ -13,9 +13,10 @@ import numpy as np
 from flint import arb, fmpq
 
 from derivations.bounds.provers import BoundsPage, margin
+from reference.exact.balanced import Balanced
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.digit_matrix import Balanced, DigitMatrix
+from reference.exact.digit_matrix import DigitMatrix
 from reference.exact.double_word import DoubleWord
 from reference.exact.matrices import Mat, integer_product
 from reference.exact.rational import fraction

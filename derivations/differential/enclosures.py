@@ -22,7 +22,7 @@ from reference.exact.digits import join
 from reference.exact.double_word import DoubleWord, products
 from reference.exact.matrices import Mat
 from reference.exact.rational import rational
-from reference.linear.engine.scores import in_digits
+from reference.linear.engine.score_cells import in_digits
 
 _exact: Any = np.frompyfunc(rational, 1, 1)
 

@@ -186,7 +186,7 @@ ROUTES: dict[str, list[float]] = {
     "exact.double_word.LOST": [2.0**-54, 1.0],
     "linear.engine.scores.BLOCK_ROWS": [3, 5],
     "linear.statistics.covariance.MANY_TERMS": [1],
-    "exact.digit_matrix.GOAL_BITS": [60, 116],
+    "exact.balanced.GOAL_BITS": [60, 116],
     "linear.engine.solution._FEW_LEVEL_WEIGHTS": [0],
     "linear.engine.row_solution._FEW_UNKNOWNS": [0],
 }
@@ -194,7 +194,7 @@ ROUTES: dict[str, list[float]] = {
 _SPOILERS = {
     "linear.engine.row_solution.FIRST_GOAL",
     "exact.double_word.LOST",
-    "exact.digit_matrix.GOAL_BITS",
+    "exact.balanced.GOAL_BITS",
 }
 """These are moved so that a first attempt fails."""
 

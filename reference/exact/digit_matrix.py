@@ -20,23 +20,22 @@ import numpy as np
 from flint import arb, fmpq
 from numpy.typing import NDArray
 
-from reference.exact.definite import Definite
 from reference.exact.digits import (
     BASE,
     BASE_BITS,
     BLOCK_ROWS,
     BY_CELL,
+    LARGEST_DIGIT,
     Digits,
     Times,
     carried_floats,
     multiply,
     split_integers,
 )
-from reference.exact.double_word import TINY, DoubleWord
+from reference.exact.double_word import TINY
 from reference.exact.integers import FloatArray, IndexArray, Integers, magnitude
 from reference.exact.lazy import cached_property
-from reference.exact.reals import Real
-from reference.formulas.inference import covariance_of, wald_form
+from reference.exact.reals import Real, Undecided
 
 Fractions: TypeAlias = NDArray[np.object_]
 """An array of `fmpq`s."""
@@ -48,12 +47,6 @@ EXACT_PRODUCTS = BLOCK_ROWS - 1
 
 MAX_PLACES = 800
 """No entry keeps more digits. So no more products meet in one place of a long multiplication."""
-
-GOAL_BITS = 116
-"""About a hundred are left after the cuts of a sandwich, which decide nearly every rounding."""
-
-CARRIES = 2
-"""The places that a product needs before its first sum, for what is carried out of that."""
 
 _STEP_DIGITS = 3
 """A step of refinement is a matrix of floats, which have about so many digits."""
@@ -172,11 +165,11 @@ class DigitMatrix:
 
         The pairs of digits that fall past place P + 1 are skipped.
         """
-        left, right, top = self.digits, other.digits, self.top + other.top + CARRIES - 1
-        count = min(len(left) + len(right) - 1, max(top + self.places + 1 - CARRIES, 1))
-        sums = np.zeros((CARRIES + count, *shape))
-        multiply(left, right, sums[1:], times)
-        carried_floats(sums[:CARRIES])
+        left, right, top = self.digits, other.digits, self.top + other.top
+        sums = np.empty((min(len(left) + len(right), max(top + self.places + 1, 2)), *shape))
+        multiply(left, right, sums, times)
+        if magnitude(sums[0]) > LARGEST_DIGIT:
+            sums, top = widened(sums), top + 1
         lost = skipped(min(len(left), len(right))) * unit(self.places)
         error = terms * (self.error * other.size + self.size * other.error + lost)
         return DigitMatrix(sums, top, self.places, error).cut()
@@ -225,54 +218,6 @@ class DigitMatrix:
         return replace(found, error=2 * rest.size * found.size)
 
 
-@dataclass(frozen=True, eq=False)
-class Balanced:
-    """A symmetric matrix in its own units: entry i, j of `core`, times factor/2^(sᵢ + sⱼ)."""
-
-    core: DigitMatrix
-    scales: IndexArray
-    factor: fmpq
-
-    @staticmethod
-    def inverse_of(matrix: Definite, denominator: int) -> "Balanced":
-        """The inverse of integers over a denominator. A sandwich may cancel its norm thrice."""
-        if matrix.approximate is None:
-            raise np.linalg.LinAlgError
-        lost = 3 * math.log2(matrix.approximate.norm * len(matrix.scales))
-        scales = np.array(matrix.scales) + 1  # Entries below ½ need no digit before the point.
-        places = math.ceil((GOAL_BITS + lost) / BASE_BITS)
-        core = DigitMatrix.of(matrix.entries, np.add.outer(scales, scales), places)
-        return Balanced(core.solve(), scales, fmpq(denominator))
-
-    def around(self, meat: Definite, denominator: int) -> "Balanced":
-        """The sandwich that has this matrix as its bread."""
-        top = int((meat.scales - self.scales).max()) + 1
-        shifts = np.add.outer(self.scales, self.scales) + 2 * top
-        middle = DigitMatrix.of(meat.entries, shifts, self.core.places)
-        core = covariance_of(self.core, middle)  # type: ignore[type-var]
-        return replace(self, core=core, factor=self.factor**2 * fmpq(4) ** top / denominator)
-
-    def __getitem__(self, index: tuple[int, int]) -> arb:
-        shift = self.scales.item(index[0]) + self.scales.item(index[1])
-        return self.core.ball(*index) * arb((1, -shift)) * self.factor
-
-    def words(self, times: Real | int) -> DoubleWord:
-        """All the entries, each times a number, in double words."""
-        core, top = self.core, self.factor.p.bit_length() - self.factor.q.bit_length()
-        places = map(DoubleWord.exact, (core.digits.T * core.units).T[::-1])
-        total = sum(places, DoubleWord.of([arb(0, core.error)]))
-        powers = np.ldexp(1.0, top - np.add.outer(self.scales, self.scales))
-        return total.scaled(powers) * DoubleWord.of([self.factor / fmpq(2) ** top * times])
-
-    def inverse_form(self, indices: Sequence[int], vector: Sequence[Real]) -> arb:
-        """dᵀV⁻¹d, where V has these rows and columns. This raises if V may be singular."""
-        powers = np.array([[fmpq(2) ** scale] for scale in self.scales[[*indices]].tolist()])
-        middles, radii = middles_and_radii(np.array([vector]).T * powers)
-        d, size = scaled(middles, radii, self.core.places)
-        form = wald_form(d, self.core[indices][:, indices], DigitMatrix.solve)  # type: ignore[type-var]
-        return form.ball(0, 0) * size**2 / self.factor
-
-
 def unit(place: int) -> fmpq:
     """What a 1 is worth in a place, counted from the point."""
     return fmpq(BASE) ** -place
@@ -293,9 +238,11 @@ def scaled(entries: Fractions, radii: Fractions, places: int) -> tuple[DigitMatr
 
 
 def middles_and_radii(values: NDArray[np.object_]) -> tuple[Fractions, Fractions]:
-    """Those of some finite balls, or of rationals."""
+    """Those of some balls, or of rationals."""
 
     def of(x: Real) -> tuple[fmpq, fmpq]:
+        if isinstance(x, arb) and not x.is_finite():
+            raise Undecided
         return (x, fmpq(0)) if isinstance(x, fmpq) else (x.mid().fmpq(), x.rad().fmpq())
 
     return cast(tuple[Fractions, Fractions], np.frompyfunc(of, 1, 2)(values))
@@ -308,6 +255,11 @@ def split_fractions(fractions: FloatArray, count: int) -> Digits:
         fractions *= BASE
         fractions -= np.rint(fractions, out=digit)
     return digits
+
+
+def widened(sums: Digits) -> Digits:
+    """Sums of digits as digits again, with a first place for what is carried out."""
+    return carried_floats(np.concatenate([np.zeros_like(sums[:1]), sums]))
 
 
 def _matmul(left: Digits, right: Digits, out: FloatArray) -> None:

@@ -28,6 +28,7 @@ from reference.linear.engine import (
     pivots,
     row_blocks,
     row_solution,
+    score_cells,
     scores,
 )
 from reference.tree import criteria, cross_validation, routes
@@ -136,8 +137,8 @@ FAULTS = [
     ("inverse.far_from_dependent", near_rank.NearRank, "_is_clear", always_clear),
     ("fixed_point.carried", digits, "BASE", 2**23),
     ("fixed_point.no_overflow", digit_matrix, "EXACT_PRODUCTS", 2_048),
-    ("fixed_point.no_overflow", digit_matrix, "CARRIES", 1),
-    ("fixed_point.cut_off", scores, "MAX_FLOAT_PLACES", 49),
+    ("fixed_point.no_overflow", scores, "BLOCK_ROWS", 2**21),
+    ("fixed_point.cut_off", score_cells, "MAX_FLOAT_PLACES", 49),
     ("fixed_point.skipped_pairs", digit_matrix, "skipped", lambda pairs: pairs // 5 + 1),
     ("fixed_point.products", digit_matrix, "skipped", lambda pairs: 0),
     changed("fixed_point.products", DigitMatrix, "_product", " + self.size * other.error", ""),

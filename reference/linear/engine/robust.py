@@ -7,7 +7,7 @@ error, and again to more bits if that leaves a variance or covariance open.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import TypeAlias
 
 import numpy as np
@@ -29,10 +29,9 @@ from reference.linear.engine.levels import (
 )
 from reference.linear.engine.scores import (
     NEED_LEVERAGE,
+    FullLeverage,
     Scorer,
     ScoreSums,
-    TooFewPlaces,
-    leverage_of_one,
 )
 from reference.linear.fit import LinearFit
 from reference.linear.statistics.covariance import (
@@ -91,9 +90,12 @@ def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> Lin
             sums = run(
                 Scorer(kind, lags, columns, scored, levels, places, *_row_map(fit, kind, places))
             )
-        except TooFewPlaces as doubt:
-            if _has_leverage_one(fit, doubt.args[0]):
-                raise leverage_of_one(kind) from None
+        except FullLeverage as doubt:
+            if places is None or _has_leverage_one(fit, doubt.args[0]):
+                raise InputError(
+                    f"{kind} errors divide by 1 − leverage, and a row has a leverage of 1, as the "
+                    "only row of a level does; leave that row out, or use HC1"
+                ) from None
             continue
         nested = count_nested(solution, sums.homes) if options.nested_levels == "free" else 0
         sandwich = _finished(fit, replace(draft, n_nested=nested), scored, sums)
@@ -164,8 +166,6 @@ def _row_map(fit: Covariance, kind: Errors, places: int | None) -> tuple[Fractio
         if kind in NEED_LEVERAGE:
             inverse = fit.solution.inverse(bits)
             rows += [[*(inverse[i, j] for j in fit.covered), lift(0, bits)] for i in fit.covered]
-        if not all(arb(entry).is_finite() for row in rows for entry in row):
-            return None
         middles, radii = middles_and_radii(np.array(rows))
         is_tight = radii.max(axis=1) <= abs(middles).max(axis=1) * unit(places or 0)
         return (middles, radii) if is_tight.all() else None
@@ -240,7 +240,5 @@ def _is_sharp(
             is_open &= np.isnan(replace(words, radius=radius).rounded())
     if any(to_float(entry(i, j)) is None for i, j in np.argwhere(is_open).tolist()):
         return None
-    if not throughout or robust.error_throughout * 2**SURE_BITS < 1:
-        return True
-    every = robust.picks([*robust.covered], bits)
-    return robust.relative_error(*robust.of(every, bits)) * 2**SURE_BITS < 1 or None
+    every = cache(partial(robust.picks, [*robust.covered]))
+    return not throughout or robust.relative_error(every, bits) * 2**SURE_BITS < 1 or None

@@ -13,7 +13,7 @@ vector no longer than ε√(nm). The blocks' bounds add.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import compress
@@ -24,24 +24,24 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from reference.data.columns import Floats, Label, Numbers, Rationals
-from reference.errors import InputError
-from reference.exact import digits
+from reference.data.columns import Label, Numbers
 from reference.exact.digit_matrix import (
     DigitMatrix,
     Fractions,
     scaled,
-    split_fractions,
-    unit,
 )
-from reference.exact.digit_products import product
-from reference.exact.integers import PRECISION, IndexArray, magnitude
-from reference.exact.matrices import as_array, as_mat
+from reference.exact.integers import IndexArray
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.sandwich import bartlett_weight, leverage_corrected
 from reference.linear.design import Observations
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.levels import Home, LevelMeans, homes_of
+from reference.linear.engine.score_cells import (
+    DigitScores,
+    ExactScores,
+    in_digits,
+    rational_product,
+)
 
 T = TypeVar("T", bound=np.generic)
 
@@ -51,12 +51,9 @@ NEED_LEVERAGE = {"HC2": 2, "HC3": 1}
 BLOCK_ROWS, _BLOCK_CELLS = 8_192, 1_000_000
 """About the most in a block. Each block's sums become rationals, so small blocks are slow."""
 
-MAX_FLOAT_PLACES = 45
-"""Scaling a float down can lose 2⁻¹⁰⁷⁵ to underflow. Up to here, that is far below an ulp."""
 
-
-class TooFewPlaces(Exception):
-    """A leverage is within its error of 1. The argument is that row, as `Observations`."""
+class FullLeverage(Exception):
+    """A leverage is 1, or within its error of 1. The argument is that row, as `Observations`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +97,7 @@ class ScoreSums:
     def whole_meat(self) -> Fractions:
         """The meat, if these are all the rows."""
         sums = np.reshape([*self.clusters.values()], (len(self.clusters), len(self.meat)))
-        return self.meat + _product(sums.T, sums) if self.clusters else self.meat
+        return self.meat + rational_product(sums.T, sums) if self.clusters else self.meat
 
 
 def total(parts: Iterable[ScoreSums]) -> ScoreSums:
@@ -164,24 +161,26 @@ class Scorer:
         edges = held.values(scores[..., :lags]), held.values(scores[..., -lags:])
         return replace(sums(meat, min(lags + 1, len(data))), lags=lags, edges=edges)
 
-    def _exact(self, data: Observations, columns: list[Numbers]) -> "_Exact":
+    def _exact(self, data: Observations, columns: list[Numbers]) -> ExactScores:
         rows = np.array([column.exact().rationals() for column in columns])
         codes, no_errors = level_codes(data, data.design.widest), np.full(len(self.scored), fmpq(0))
         if self.levels:
             rows -= self.levels.means[:, codes]
-        X, combined = rows[:-1], _product(self.matrix, rows)
+        X, combined = rows[:-1], rational_product(self.matrix, rows)
         weights = 1 if data.weights is None else np.array(data.weights.exact().rationals())
         if self.kind not in NEED_LEVERAGE:
-            return _Exact(X[self.scored] * (weights * combined[0]), no_errors)
+            return ExactScores(X[self.scored] * (weights * combined[0]), no_errors)
         own = self.levels.reciprocals[0, codes] if self.levels else 0
         leverage = weights * (own + (X * combined[1:]).sum(axis=0, initial=fmpq(0)))
         if (leverage == 1).any():
-            raise leverage_of_one(self.kind)
+            raise FullLeverage(data.take(leverage == 1))
         if self.kind == "HC2":
-            return _Exact(X * weights, no_errors, leverage_corrected(combined[0] ** 2, leverage))
-        return _Exact(X * (weights * deleted_residual(combined[0], leverage)), no_errors)
+            return ExactScores(
+                X * weights, no_errors, leverage_corrected(combined[0] ** 2, leverage)
+            )
+        return ExactScores(X * (weights * deleted_residual(combined[0], leverage)), no_errors)
 
-    def _in_digits(self, data: Observations, columns: list[Numbers]) -> "_Digits":
+    def _in_digits(self, data: Observations, columns: list[Numbers]) -> DigitScores:
         """The same steps. Each column is held in a unit of its own, which fills its first place."""
         assert self.places is not None
         rows, units = in_digits(columns, places := self.places)
@@ -209,89 +208,10 @@ class Scorer:
             try:
                 factor *= complement.reciprocal_root(NEED_LEVERAGE[self.kind])
             except ZeroDivisionError:
-                raise TooFewPlaces(data.take(complement.floats.argmin(axis=1))) from None
+                raise FullLeverage(data.take(complement.floats.argmin(axis=1))) from None
         scores = (X if len(self.scored) == len(self.columns) else X[self.scored]) * factor
         units = units[self.scored] * (residual_unit * weight_unit)
-        return _Digits(scores.digits, units * scores.error, units * scores.last_unit)
-
-
-@dataclass(frozen=True, eq=False)
-class _Exact:
-    """Scores as rationals, by column and row."""
-
-    cells: Fractions
-    errors: Fractions
-    factors: Fractions | int = 1
-    """Each one's square is multiplied by this, whose root may be irrational."""
-
-    values = staticmethod(np.asarray)
-
-    def gram(self, scores: Fractions) -> Fractions:
-        return _product(scores * self.factors, scores.T)
-
-
-@dataclass(frozen=True, eq=False)
-class _Digits:
-    """Scores as digits, by place, column and row."""
-
-    cells: digits.Digits
-    errors: Fractions
-    """For each column, how far a score can be from the truth."""
-    units: Fractions
-    """What a 1 in the last place is worth, in each column."""
-
-    def values(self, sums: digits.Digits) -> Fractions:
-        """The numbers that some of the digits, or sums of them, stand for, by column and row."""
-        return np.asarray(digits.join(sums.astype(np.int64)) * self.units[:, None])
-
-    def gram(self, sums: digits.Digits) -> Fractions:
-        """For such numbers, the exact sums over the rows of the products of every two columns."""
-        if sums is not self.cells:  # They become digits, with a first place for what is carried.
-            sums = digits.carried_floats(np.concatenate([np.zeros_like(sums[:1]), sums]))
-        places, width, n_rows = sums.shape
-        lines = sums.reshape(places * width, n_rows)
-        blocks = np.hsplit(lines, range(digits.BLOCK_ROWS, n_rows, digits.BLOCK_ROWS))
-        products = reduce(add, map(product, blocks, blocks)).reshape(places, width, places, width)
-        i, j = np.tril_indices(width)
-        joined = np.zeros((2 * places, len(i)), dtype=np.int64)
-        for place in range(places):
-            high, low = digits.carry(products[place, i, :, j].T)
-            joined[place : place + places] += high
-            joined[place + 1 : place + places + 1] += low
-        gram = np.empty((width, width), dtype=object)
-        gram[i, j] = gram[j, i] = digits.join(joined) * (self.units[i] * self.units[j])
-        return gram
-
-
-def in_digits(columns: Sequence[Numbers], places: int) -> tuple[DigitMatrix, Fractions]:
-    """Exact columns as the rows of a matrix, each over a unit that brings it to at most ½."""
-    cells, units = np.zeros((len(columns), len(columns[0]))), np.full(len(columns), fmpq(1))
-    long = []
-    for j, column in enumerate(columns):
-        if isinstance(column, Floats) and places <= MAX_FLOAT_PLACES:
-            cells[j] = column.values
-        elif isinstance(column, Rationals) and magnitude(column.numerators) <= 2**PRECISION:
-            cells[j], units[j] = column.numerators, fmpq(1, column.denominator)
-        else:
-            long.append(j)
-    exponents = np.frexp(np.maximum(cells.max(axis=1), -cells.min(axis=1)))[1] + 1
-    held = split_fractions(np.ldexp(cells, -exponents[:, None], out=cells), places)
-    units *= [fmpq(2) ** exponent for exponent in exponents.tolist()]
-    for j in long:
-        exact = columns[j].exact()
-        bits = magnitude(exact.numerators).bit_length() + 1
-        own = DigitMatrix.of(exact.numerators.astype(object), bits, places).digits
-        held[-len(own) :, j], units[j] = own, fmpq(2**bits, exact.denominator)
-    while len(held) > 1 and not held[-1].any():
-        held = held[:-1]
-    return DigitMatrix(held, 0, places, unit(places)), units
-
-
-def leverage_of_one(kind: str) -> InputError:
-    return InputError(
-        f"{kind} errors divide by 1 − leverage, and a row has a leverage of 1, as the only row of "
-        "a level does; leave that row out, or use HC1"
-    )
+        return DigitScores(scores.digits, units * scores.error, units * scores.last_unit)
 
 
 def _blocks(data: Observations, width: int) -> Iterator[Observations]:
@@ -324,10 +244,6 @@ def _across(before: Fractions, after: Fractions, lags: int) -> Fractions:
     sizes = np.arange(lags)
     left = np.cumsum(before[:, ::-1], axis=1).take(sizes, axis=1, mode="clip")
     right = np.cumsum(after, axis=1).take(sizes[::-1], axis=1, mode="clip")
-    products = _product(left, right.T)
+    products = rational_product(left, right.T)
     both: Fractions = (products + products.T) * bartlett_weight(fmpq(lags), fmpq(lags))
     return both
-
-
-def _product(left: Fractions, right: Fractions) -> Fractions:
-    return as_array(as_mat(left, None) @ as_mat(right, None))

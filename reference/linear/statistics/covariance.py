@@ -5,7 +5,7 @@ Whatever can be estimated is a combination of b. A⁻¹ is the inverse of XᵀWX
 where rounded dependences constrain the slopes, the matrix that takes its place.
 """
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,9 +16,9 @@ from flint import arb, fmpq, fmpq_mat
 
 from reference.data.options import amount, choice, whole
 from reference.errors import InputError
+from reference.exact.balanced import Balanced
 from reference.exact.balls import working_precision
 from reference.exact.definite import Definite
-from reference.exact.digit_matrix import Balanced
 from reference.exact.double_word import DoubleWord
 from reference.exact.integers import Integers
 from reference.exact.lazy import cached_property
@@ -266,44 +266,38 @@ class Covariance:
         df = lift(self.residual_df, bits)
         return formulas.covariance(self.rss(bits), df, self.inverse(bits)[i, j])
 
-    def of(self, R: Mat, bits: Precision) -> tuple[Mat, Mat]:
-        """RVRᵀ, the covariance of Rb by the meat that was kept, and RA⁻¹Rᵀ."""
+    def of(self, R: Mat, bits: Precision) -> Mat:
+        """RVRᵀ, the covariance of Rb."""
         bread = self.solution.solve(R.T, bits).T
-        unscaled = bread @ R.T
         if not self.sandwich:
-            return unscaled * self.error_variance(bits), unscaled
+            return bread @ R.T * self.error_variance(bits)
         if len(self.scored) < len(self.columns):
             bread = bread @ self.picks(self.scored, bits).T
-        return formulas.covariance_of(bread, self.meat(bits)), unscaled
+        return formulas.covariance_of(bread, self.meat(bits))
 
-    def wald_form(
-        self, R: Mat, discrepancy: Mat, bits: Precision, picks: Sequence[int]
-    ) -> tuple[Real, arb]:
-        """dᵀ(RVRᵀ)⁻¹d for d = Rb − q, and how far the meat's error may move its root, as a share.
+    def wald_form(self, R: Mat, discrepancy: Mat, bits: Precision, picks: Sequence[int]) -> Real:
+        """dᵀ(RVRᵀ)⁻¹d for d = Rb − q. A ball is not finite unless it shows that RVRᵀ is regular.
 
-        A ball is not finite unless it shows that RVRᵀ is regular. The root is the greatest ratio of
-        cᵀd to the standard error of cᵀRb, so it has the relative error of those standard errors.
-        If R only picks some entries of b, `picks` lists them.
+        If R only picks some entries of b under a sandwich, `picks` lists them.
         """
-        is_exact = bits is None or not (self.sandwich and self.sandwich.error)
-        if self.sandwich and len(picks) >= MANY_TERMS and bits == FIRST_BITS:
-            whole, error = self.whole(bits), arb(0) if is_exact else self.error_throughout
-            if isinstance(whole, Balanced) and error * 2**SURE_BITS < 1:
-                with suppress(np.linalg.LinAlgError):
-                    return never_negative(whole.inverse_form(picks, discrepancy.entries())), error
-        kept, unscaled = self.of(R, bits)
-        form = never_negative(formulas.wald_form(discrepancy, kept, Mat.solve)[0, 0])
-        return form, arb(0) if is_exact else self.relative_error(kept, unscaled)
+        if len(picks) >= MANY_TERMS and bits == FIRST_BITS:
+            with suppress(np.linalg.LinAlgError):
+                if isinstance(whole := self.whole(bits), Balanced):
+                    return whole.inverse_form(picks, discrepancy.entries())
+        return formulas.wald_form(discrepancy, self.of(R, bits), Mat.solve)[0, 0]
 
-    def relative_error(self, kept: Mat, unscaled: Mat) -> arb:
-        """A bound for the standard errors of all combinations of Rb, given the balls from `of`.
+    def relative_error(self, R: Callable[[Precision], Mat], bits: int) -> arb:
+        """By what share the meat's error may move the standard error of any combination of Rb.
 
         Each is off by `error` times the root of a ratio of two forms, which this trace bounds.
         """
+        if not (self.sandwich and self.sandwich.error):
+            return arb(0)
         if self.error_throughout * 2**SURE_BITS < 1:
             return self.error_throughout
-        trace: arb = kept.solve(unscaled).flint.trace()
-        return trace.abs_upper().sqrt() * (self.sandwich.error if self.sandwich else 0)
+        unscaled = R(bits) @ self.solution.solve(R(bits).T, bits)
+        trace: arb = self.of(R(bits), bits).solve(unscaled).flint.trace()
+        return trace.abs_upper().sqrt() * self.sandwich.error
 
     @cached_property
     def error_throughout(self) -> arb:

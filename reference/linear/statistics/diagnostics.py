@@ -24,6 +24,7 @@ from reference.linear.engine.levels import alone_in_level
 from reference.linear.engine.prediction import LinearForm, QuadraticForm, settled_words
 from reference.linear.engine.row_blocks import Figures, WordBlock, by_row
 from reference.linear.statistics.covariance import Covariance
+from reference.linear.statistics.inference import applied
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,12 +162,8 @@ def variance_inflation(fit: Covariance, position: int, rounding: Rounding) -> fl
         solution.spans_constant and not solution.settle(lambda b: sign(fit.constant(b)[index, 0]))
     )
     tss = (spread if centred else fmpq(squares)) / gram.denominator
-
-    def attempt(bits: Precision) -> float | None:
-        entry = fit.inverse(bits)[index, index]
-        return rounding(formulas.variance_inflation(entry, lift(tss, bits)))
-
-    return solution.settle(attempt)
+    factor = applied(formulas.variance_inflation, lambda bits: fit.inverse(bits)[index, index], tss)
+    return solution.settle(lambda bits: rounding(factor(bits)))
 
 
 def _influence(fit: Covariance, w: Real, e: Real, h: Real, bits: Precision) -> Figures:

@@ -15,7 +15,7 @@ from reference.exact.matrices import Mat
 from reference.exact.rational import rounded
 from reference.exact.reals import Precision, lift, settle
 from reference.formulas import inference as formulas
-from reference.linear.engine.solution import Solution
+from reference.linear.engine.solution import Solution, never_negative
 from reference.linear.statistics.contrasts import read_hypothesis
 from reference.linear.statistics.covariance import Covariance
 from reference.linear.statistics.inference import Figure, Inference, applied
@@ -189,13 +189,14 @@ class Tests(Inference):
         if fit.perfect:
             return self._result(df, math.nan if holds else math.inf)
         form = cache(lambda bits: fit.wald_form(R(bits), discrepancy(bits), bits, picks))
-        f = applied(formulas.mean_square, lambda bits: form(bits)[0], df)
+        f = applied(formulas.mean_square, lambda bits: never_negative(form(bits)), df)
 
         def is_regular(bits: Precision) -> bool | None:
             if bits is None:  # If the meat has an error, the bits that were kept cannot tell.
                 is_exact = not (fit.sandwich and fit.sandwich.error)
-                return is_exact and bool(fit.of(R(None), None)[0].flint.det())
-            ball = f(bits) / (1 + form(bits)[1] * arb(0, 1)) ** 2
+                return is_exact and bool(fit.of(R(None), None).flint.det())
+            # The form's root is the greatest ratio of some cᵀd to the standard error of cᵀRb.
+            ball = f(bits) / (1 + fit.relative_error(R, bits) * arb(0, 1)) ** 2
             return (ball.is_finite() and (holds or ball.rel_accuracy_bits() > PRECISION)) or None
 
         if not settle(is_regular, fit.max_bits):
