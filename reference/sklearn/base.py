@@ -49,10 +49,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _to_fit(self, X: object, y: object, reset: bool = True) -> tuple[Table, Cells]:
         """X exactly, and y as scikit-learn reads it."""
-        floats, target = self._checked(X, y, reset)
-        return self._table(X, floats), target
-
-    def _checked(self, X: object, y: object, reset: bool) -> tuple[FloatArray | csr_matrix, Cells]:
         tags = get_tags(self)
         if is_shuffled(X) or is_shuffled(y):
             raise InputError(
@@ -70,15 +66,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         )
         if reset:
             self._time_units = time_units(X)
-        return floats, dense(target)
+        return self._table(X, floats), dense(target)
 
     def _to_predict(self, X: object) -> Table:
-        return self._table(X, self._checked_rows(X))
-
-    def _checked_rows(self, X: object) -> FloatArray | csr_matrix:
         check_is_fitted(self)
         require_order(X, "predictions")
-        return validate_data(self, X, reset=False, **self._checks())
+        return self._table(X, validate_data(self, X, reset=False, **self._checks()))
 
     def _checks(self) -> dict[str, object]:
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True

@@ -79,7 +79,7 @@ class _LeastSquares(Estimator):
             map(np.array_equal, self._fitted, (self.coef_, self.intercept_))
         ):
             return np.asarray(super().predict(X))
-        table = self._rows(X, self._checked_rows(X))
+        table = self._to_predict(X)
         parts = [predict_targets(fits, with_zeros(table, aside)) for fits, aside in self._groups]
         return parts[0][:, 0] if self.coef_.ndim == 1 else np.hstack(parts)
 
@@ -89,22 +89,22 @@ class _LeastSquares(Estimator):
         tags.array_api_support = False
         return tags
 
-    def _rows(self, X: object, floats: FloatArray | csr_matrix) -> Table:
+    def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
         """X exactly. A large sparse matrix is made dense in chunks, unless its fit keeps it."""
         n_rows, width = floats.shape
         most = MAX_CELLS if n_rows <= MAX_TERMS < width else CHUNK_CELLS
         if isinstance(floats, np.ndarray) or n_rows * width <= most:
-            return self._table(X, floats)
-        first = self._table(X, floats[:1])
+            return super()._table(X, floats)
+        first = super()._table(X, floats[:1])
         return SparseTable.of(floats, first.names, first.named, first.source)
 
     def _given(
         self, X: object, y: object, sample_weight: object
     ) -> tuple[Table, list[Numbers], Numbers | None]:
         """The checked table, each column of y, and the weights."""
-        floats, target = self._checked(X, y, reset=True)
+        table, target = self._to_fit(X, y)
         self._is_vector = target.ndim == 1
-        return self._rows(X, floats), exactly(y, target), row_weights(sample_weight, len(target))
+        return table, exactly(y, target), row_weights(sample_weight, len(target))
 
     def _fit_each(
         self,
@@ -197,9 +197,7 @@ class LinearRegression(_LeastSquares, linear_model.LinearRegression):  # type: i
         self._validate_params()
         table, targets, weights = self._given(X, y, sample_weight)
         if not self.positive and getattr(self, "tol", 0) > _USUAL_TOL:
-            self._require_no_cut(
-                table if isinstance(table, Table) else table.take(slice(None)), weights
-            )
+            self._require_no_cut(table, weights)
         self._fit_each(table, targets, weights, [0] * len(targets))
         self.rank_ = self.models_[0].rank - bool(self.fit_intercept)
         return self

@@ -186,11 +186,11 @@ class _DecisionTree(Estimator, Generic[T]):
     def _fit_whole(self, table: Table, y: ColumnLike, target: Cells, weights: Numbers | None) -> T:
         raise NotImplementedError
 
-    def _checked(self, X: object, y: object, reset: bool) -> tuple[FloatArray | csr_matrix, Cells]:
+    def _to_fit(self, X: object, y: object, reset: bool = True) -> tuple[Table, Cells]:
         if _is_plain_matrix(X) and _is_plain_vector(y) and len(X) == len(y):
             self._time_units = {}
-            return validate_data(self, X, reset=reset, skip_check_array=True), y
-        return super()._checked(X, y, reset)
+            return self._table(X, validate_data(self, X, reset=reset, skip_check_array=True)), y
+        return super()._to_fit(X, y, reset)
 
     def _table(self, X: object, floats: FloatArray | csr_matrix) -> Table:
         return (
