@@ -104,7 +104,8 @@ def _subtracted_from_one(given: Figure | list[Figure], exact: list[float]) -> bo
 def _other_problems(
     request: Request, reply: Reply, solution: ExactSolution
 ) -> Iterator[tuple[str, Request]]:
-    yield "the weights are ignored", changed(request, weights=None)  # with the rows of weight zero
+    if request.weights:  # This one takes in the rows of weight zero too.
+        yield "the weights are ignored", changed(request, weights=None)
     w, rows, params = solution.weights, np.arange(len(solution.y)), request.params
     problem = changed(request, X=solution.X.tolist(), y=solution.y.tolist(), weights=w.tolist())
     with np.errstate(all="ignore"):
@@ -116,7 +117,9 @@ def _other_problems(
             "the last row is left out": w * (rows != rows[-1]),
             "the first row is left out": w * (rows != 0),
         }
-    yield from ((hint, changed(problem, weights=own.tolist())) for hint, own in weightings.items())
+    for hint, own in weightings.items():
+        if (own != w).any():
+            yield hint, changed(problem, weights=own.tolist())
     if params.intercept and not reply.intercept:  # A rank cut-off leaves a tiny one, not zero.
         # A column of zeros stands for the ones, and a penalty pins its coefficient at 0.
         yield "no intercept is fitted", _penalised(problem, np.eye(len(solution.coef))[0], one=0.0)
