@@ -8,7 +8,7 @@ where rounded dependences constrain the slopes, the matrix that takes its place.
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -144,6 +144,7 @@ class Covariance:
         self.description = sandwich.description() if sandwich else "classical"
         self.coef, self.constant = cache(self._coef), cache(self._constant)
         self.meat, self.whole = cache(self._lift), cache(self._all)
+        self.of, self._inverse = lru_cache(maxsize=1)(self._of), cache(self._whole_inverse)
 
     @cached_property
     def perfect(self) -> bool:
@@ -266,9 +267,9 @@ class Covariance:
         df = lift(self.residual_df, bits)
         return formulas.covariance(self.rss(bits), df, self.inverse(bits)[i, j])
 
-    def of(self, R: Mat, bits: Precision) -> Mat:
+    def _of(self, R: Mat, bits: Precision) -> Mat:
         """RVRᵀ, the covariance of Rb."""
-        bread = self.solution.solve(R.T, bits).T
+        bread = self._solved(R.T, bits).T
         if not self.sandwich:
             return bread @ R.T * self.error_variance(bits)
         if len(self.scored) < len(self.columns):
@@ -295,7 +296,7 @@ class Covariance:
             return arb(0)
         if self.error_throughout * 2**SURE_BITS < 1:
             return self.error_throughout
-        unscaled = R(bits) @ self.solution.solve(R(bits).T, bits)
+        unscaled = R(bits) @ self._solved(R(bits).T, bits)
         trace: arb = self.of(R(bits), bits).solve(unscaled).flint.trace()
         return trace.abs_upper().sqrt() * self.sandwich.error
 
@@ -317,6 +318,15 @@ class Covariance:
             / gram.denominator
         )
         return (arb(trace) * inverse.norm).sqrt() * self.sandwich.error
+
+    def _solved(self, right: Mat, bits: Precision) -> Mat:
+        """A⁻¹ times a matrix. For many columns, one inverse serves every later need too."""
+        is_few = self.absorbed or 2 * right.shape[1] < len(self.columns)
+        return self.solution.solve(right, bits) if is_few else self._inverse(bits) @ right
+
+    def _whole_inverse(self, bits: Precision) -> Mat:
+        inverse, every = self.solution.inverse(bits), range(len(self.columns))
+        return Mat.filled((len(every),) * 2, [inverse[i, j] for i in every for j in every], bits)
 
     def _coef(self, bits: Precision) -> Mat:
         """b, as a column."""
@@ -340,6 +350,6 @@ class Covariance:
         is_dense = not self.absorbed and 2 * len(self.scored) >= len(self.columns)
         if bits == FIRST_BITS and is_dense and self._inverse_in_digits:
             return self._inverse_in_digits.around(*self._whole_meat)
-        solved = as_array(self.solution.solve(self.picks(self.scored, bits).T, bits))
+        solved = as_array(self._solved(self.picks(self.scored, bits).T, bits))
         bread = solved.reshape(len(self.columns), len(self.scored))[[*self.covered]]
         return formulas.covariance_of(as_mat(bread, bits), self.meat(bits))
