@@ -77,8 +77,9 @@ def t_quantile(level: fmpq, df: int) -> arb:
     def excess(t: arb) -> arb:
         return tail(df / (df + t * t), a, _HALF) - outside
 
-    # The tail is convex, so Newton's steps rise to the root from zero and never pass it.
-    t = arb(0)
+    # The tail is convex, so Newton's steps rise to the root from below and never pass it. They
+    # start at Pólya's lower bound on the normal quantile, which is below Student's.
+    t = (-arb.pi() / 2 * arb(1 - level**2).log()).lower().max(arb(0)).sqrt().lower()
     while True:
         density = 2 * (df / (df + t * t)) ** arb(a + _HALF) / (_beta_half(arb(a)) * arb(df).sqrt())
         step = excess(t) / density
