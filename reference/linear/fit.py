@@ -33,7 +33,7 @@ from reference.linear.statistics.diagnostics import Influence, Intervals
 from reference.linear.statistics.hypotheses import ANOVA_KINDS, AnovaKind, Tests
 from reference.linear.statistics.inference import Inference
 from reference.linear.statistics.summary import Summary
-from reference.linear.statistics.tables import AnovaTable, FTest, Shown, checked_level
+from reference.linear.statistics.tables import AnovaTable, FTest, checked_level
 from reference.linear.terms import MAX_TERMS
 
 LEVEL = Fraction(95, 100)
@@ -209,7 +209,7 @@ class LinearFit:
         -------
         Summary
         """
-        return report.summary(self._covariance, self._names, checked_level(level), Shown.of(digits))
+        return report.summary(Tests(self._covariance, digits), self._names, checked_level(level))
 
     def intervals(
         self,
@@ -278,7 +278,7 @@ class LinearFit:
         -------
         FTest
         """
-        tests = Tests(self._inferring("tests"), Shown.of(digits))
+        tests = Tests(self._inferring("tests"), digits)
         if (terms is None) == (matrix is None) or (matrix is None and values is not None):
             raise InputError("test takes either terms or a smaller fit, or a matrix and its values")
         if terms is None:
@@ -304,7 +304,7 @@ class LinearFit:
         AnovaTable
         """
         fit = self._inferring("analyses of variance", classical=True)
-        return Tests(fit, Shown.of(digits)).anova(choice("kind", kind, ANOVA_KINDS))
+        return Tests(fit, digits).anova(choice("kind", kind, ANOVA_KINDS))
 
     def influence(
         self, X: TableLike, y: ColumnLike | None = None, weights: ColumnLike | str | None = None
@@ -353,9 +353,9 @@ class LinearFit:
         dict
             For each term, 1/(1 − R²) of its fit to the others.
         """
-        fit, rounding = self._inferring("variance inflation factors"), Shown.of(digits).rounding
+        figures = Inference(self._inferring("variance inflation factors"), digits)
         slopes = enumerate(self.terms, self.has_intercept)
-        return {name: diagnostics.variance_inflation(fit, j, rounding) for j, name in slopes}
+        return {name: diagnostics.variance_inflation(figures, j) for j, name in slopes}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LinearFit):
@@ -376,7 +376,7 @@ class LinearFit:
 
     def _repr_html_(self) -> str:
         title = f"LinearFit of rank {self.rank} to {self.n_rows:,} rows"
-        notes = [] if self._wide_rows else report.notes(self._covariance, self._names)
+        notes = [] if self._wide_rows else report.notes(self._inference, self._names)
         return html.coefficients(title, self._names, self._rounded.tolist(), notes)
 
     def __reduce__(self) -> tuple[type["LinearFit"], tuple[object, ...]]:

@@ -13,7 +13,7 @@ from reference.errors import InputError
 from reference.linear.fit import LEVEL, LinearFit
 from reference.linear.model_formula.coding import FormulaDesign
 from reference.linear.statistics.inference import Inference
-from reference.linear.statistics.tables import Shown, checked_level
+from reference.linear.statistics.tables import checked_level
 from reference.linear.terms import INTERCEPT
 
 _STARS = 0.1, 0.05, 0.01
@@ -107,10 +107,10 @@ def regression_table(
     named: dict[str, Any] = dict(fits.items() if isinstance(fits, Mapping) else pairs)
     if not named or not all(isinstance(fit, LinearFit) for fit in named.values()):
         raise InputError("a regression table needs a list or a dict of one or more linear fits")
-    shown, most = Shown.of(whole("digits", digits, 1)), whole("max_levels", max_levels, 0)
-    figures = [Inference(fit._covariance, shown.rounding) for fit in named.values()]
+    digits, most = whole("digits", digits, 1), whole("max_levels", max_levels, 0)
+    figures = [Inference(fit._covariance, digits) for fit in named.values()]
     columns = [
-        dict(_entries(fit, own, shown, flag("stars", stars), most))
+        dict(_entries(fit, own, flag("stars", stars), most))
         for fit, own in zip(named.values(), figures, strict=True)
     ]
     terms, totals = [], []
@@ -133,7 +133,7 @@ def regression_table(
         *[("Target", *targets)] * any(targets),
         *[("Offset", *offsets)] * any(offsets),
         ("n", *(f"{fit.n_rows:,}" for fit in named.values())),
-        ("R²", *(_number(own.r_squared(), shown) for own in figures)),
+        ("R²", *(_number(own.r_squared(), digits) for own in figures)),
         ("Errors", *map(_errors, named.values())),
     ]
     marks = ", ".join(f"{'*' * k} p < {p}" for k, p in enumerate(_STARS, 1))
@@ -145,7 +145,7 @@ def regression_table(
 
 
 def _entries(
-    fit: LinearFit, figures: Inference, shown: Shown, stars: bool, max_levels: int
+    fit: LinearFit, figures: Inference, stars: bool, max_levels: int
 ) -> Iterator[tuple[tuple[str, bool], tuple[str, str]]]:
     """For each name, and whether it is folded, a cell and the one beneath it."""
     design, folded = fit.moments.design, set[int]()
@@ -159,9 +159,15 @@ def _entries(
             row = figures.term(j, design.name(column), checked_level(LEVEL))
             marks = "*" * sum(stars and row.p_value < p for p in _STARS)
             error = (
-                "" if math.isnan(row.standard_error) else f"({_number(row.standard_error, shown)})"
+                ""
+                if math.isnan(row.standard_error)
+                else f"({_number(row.standard_error, figures.digits)})"
             )
-            top = _number(row.coefficient, shown) + marks if row.estimable else "not estimable"
+            top = (
+                _number(row.coefficient, figures.digits) + marks
+                if row.estimable
+                else "not estimable"
+            )
             yield (row.term, False), (top, error)
 
 
@@ -173,7 +179,7 @@ def _errors(fit: LinearFit) -> str:
     return kinds.get(fit.sandwich.kind, fit.sandwich.kind)
 
 
-def _number(value: float, shown: Shown) -> str:
+def _number(value: float, digits: int) -> str:
     """All the significant digits, with zeros at the end too."""
-    number = Decimal(text := f"{value:.{shown.digits - 1}e}")
+    number = Decimal(text := f"{value:.{digits - 1}e}")
     return f"{number:f}" if number.adjusted() in _PLAIN_EXPONENTS else text

@@ -14,7 +14,7 @@ from reference.errors import InputError
 from reference.exact.double_word import DoubleWord
 from reference.exact.integers import FloatArray, Mask
 from reference.exact.reals import Precision, Real, lift, sign, to_float
-from reference.exact.rounding import TO_FLOAT, Rounding
+from reference.exact.rounding import TO_FLOAT
 from reference.exact.student import Student
 from reference.formulas import diagnostics as formulas
 from reference.formulas.impurity import squared_error
@@ -24,7 +24,7 @@ from reference.linear.engine.levels import alone_in_level
 from reference.linear.engine.prediction import LinearForm, QuadraticForm, settled_words
 from reference.linear.engine.row_blocks import Figures, WordBlock, by_row
 from reference.linear.statistics.covariance import Covariance
-from reference.linear.statistics.inference import applied
+from reference.linear.statistics.inference import Inference, applied
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,20 +150,22 @@ def influence_figures(fit: Covariance, mean: LinearForm, data: Observations) -> 
     return result
 
 
-def variance_inflation(fit: Covariance, position: int, rounding: Rounding) -> float:
+def variance_inflation(figures: Inference, position: int) -> float:
     """1/(1 − R²) for a column's fit to the others. R² is centred if they span a constant."""
-    solution, column, gram = fit.solution, fit.solution.columns[position], fit.moments.gram
-    (weight, total), (_, squares) = gram.block([0, column], [0, column]).tolist()
+    fit, solution, gram = figures.fit, figures.solution, figures.fit.moments.gram
+    pair = [0, solution.columns[position]]
+    (weight, total), (_, squares) = gram.block(pair, pair).tolist()
     spread = squared_error(fmpq(squares), fmpq(total), fmpq(weight))
     if (index := fit.index.get(position)) is None or position not in fit.estimable:
         is_flat = not (spread if solution.has_intercept else squares)
         return math.nan if is_flat else math.inf
     centred = solution.has_intercept or (
-        solution.spans_constant and not solution.settle(lambda b: sign(fit.constant(b)[index, 0]))
+        solution.spans_constant and not figures.sign(lambda bits: fit.constant(bits)[index, 0])
     )
     tss = (spread if centred else fmpq(squares)) / gram.denominator
-    factor = applied(formulas.variance_inflation, lambda bits: fit.inverse(bits)[index, index], tss)
-    return solution.settle(lambda bits: rounding(factor(bits)))
+    return figures.rounded(
+        applied(formulas.variance_inflation, lambda bits: fit.inverse(bits)[index, index], tss)
+    )
 
 
 def _influence(fit: Covariance, w: Real, e: Real, h: Real, bits: Precision) -> Figures:

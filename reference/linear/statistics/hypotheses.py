@@ -17,11 +17,10 @@ from reference.exact.reals import Precision, lift, settle
 from reference.formulas import inference as formulas
 from reference.linear.engine.solution import Solution, never_negative
 from reference.linear.statistics.contrasts import read_hypothesis
-from reference.linear.statistics.covariance import Covariance
 from reference.linear.statistics.inference import Figure, Inference, applied
 from reference.linear.statistics.nesting import Rows, combinations, equations_of
 from reference.linear.statistics.restrictions import covered_positions, read_equations
-from reference.linear.statistics.tables import AnovaRow, AnovaTable, FTest, Shown
+from reference.linear.statistics.tables import AnovaRow, AnovaTable, FTest
 
 AnovaKind: TypeAlias = Literal["sequential", "II"]
 ANOVA_KINDS: tuple[AnovaKind, ...] = get_args(AnovaKind)
@@ -29,10 +28,6 @@ ANOVA_KINDS: tuple[AnovaKind, ...] = get_args(AnovaKind)
 
 class Tests(Inference):
     """The tests of one fit, under its covariance. Positions count the fitted columns."""
-
-    def __init__(self, fit: Covariance, shown: Shown) -> None:
-        super().__init__(fit, shown.rounding)
-        self.digits = shown.digits
 
     def of_words(self, hypotheses: Iterable[str], level: fmpq) -> FTest:
         """That equations in the coefficients' names hold. A bare name says that it is zero."""

@@ -13,19 +13,21 @@ from typing import TypeAlias
 import numpy as np
 from flint import arb, ctx, fmpq
 
+from reference.data.options import whole
 from reference.errors import LimitError
 from reference.exact import reals
 from reference.exact.balls import refine
 from reference.exact.integers import FloatArray
 from reference.exact.lazy import cached_property
 from reference.exact.reals import Precision, Real, lift, sign
-from reference.exact.rounding import TO_FLOAT, Rounding
+from reference.exact.rounding import to_digits
 from reference.exact.student import Student
 from reference.formulas import inference as formulas
 from reference.formulas import likelihood
 from reference.linear.engine.solution import never_negative
 from reference.linear.statistics.covariance import Covariance
 from reference.linear.statistics.summary import TermRow
+from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS
 
 MAX_COVARIANCE_TERMS = 5_000
 """Their covariance takes 200 MB, and each entry is rounded by itself."""
@@ -46,11 +48,14 @@ class Inference:
     A ridge fit has its sums of squares and R², and NaN for all that needs degrees of freedom.
     """
 
-    def __init__(self, fit: Covariance, rounding: Rounding = TO_FLOAT) -> None:
-        self.fit, self.solution, self.rounding = fit, fit.solution, rounding
+    def __init__(self, fit: Covariance, digits: int | None = None) -> None:
+        """Figures go straight to the `digits` that the user asked for, or else to floats."""
+        self.fit, self.solution = fit, fit.solution
+        count = None if digits is None else whole("digits", digits, 1, MAX_SHOWN_DIGITS)
+        self.rounding, self.digits = to_digits(count), count or SHOWN_DIGITS
         self.residual_df = 0 if fit.solution.ridge else fit.residual_df
         self.tss = never_negative(fit.solution.tss())
-        self.student = Student(fit.df, rounding)
+        self.student = Student(fit.df, self.rounding)
         self._estimable = fit.estimable - fit.absorbed if self.residual_df else frozenset()
 
     def rounded(self, figure: Figure) -> float:

@@ -12,11 +12,9 @@ from reference.exact.rational import rounded
 from reference.exact.reals import lift
 from reference.formulas import inference as formulas
 from reference.linear.engine.conditioning import CollinearityWarning
-from reference.linear.statistics.covariance import Covariance
 from reference.linear.statistics.hypotheses import Tests
 from reference.linear.statistics.inference import Inference, applied
 from reference.linear.statistics.summary import Anova, Summary
-from reference.linear.statistics.tables import Shown
 
 EXACT_RANK = "exact_rank=True"
 COUNT_NESTED = 'nested_levels="count"'
@@ -31,9 +29,9 @@ _ITEMS_NAMED = 20
 """A remark names so many terms or rows, and counts the rest."""
 
 
-def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) -> Summary:
+def summary(figures: Tests, names: Sequence[str], level: fmpq) -> Summary:
     """The table of a fit whose coefficients have these names."""
-    figures, solution, remarks = Tests(fit, shown), fit.solution, notes(fit, names)
+    fit, solution, remarks = figures.fit, figures.solution, notes(figures, names)
     f = f_p_value = np.nan
     if fit.sandwich and fit.sandwich.is_outdated:
         remarks.append(f"{fit.absorption()}, so none are given. Fit the model again to get them.")
@@ -94,13 +92,13 @@ def summary(fit: Covariance, names: Sequence[str], level: fmpq, shown: Shown) ->
         df=fit.df if df else 0,
         ridge=rounded(solution.ridge),
         notes=tuple(remarks),
-        digits=shown.digits,
+        digits=figures.digits,
     )
 
 
-def notes(fit: Covariance, names: Sequence[str]) -> list[str]:
+def notes(figures: Inference, names: Sequence[str]) -> list[str]:
     """Remarks on whatever makes this fit a special case."""
-    figures, solution, remarks = Inference(fit), fit.solution, []
+    fit, solution, remarks = figures.fit, figures.solution, []
     if (dropped := fit.moments.dropped) and dropped.n_rows:
         counts = (f"{count:,} in {place}" for place, count in sorted(dropped.by_column.items()))
         remarks.append(

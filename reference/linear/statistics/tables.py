@@ -6,33 +6,17 @@ from dataclasses import dataclass, field
 
 from flint import fmpq
 
-from reference.data.options import amount, whole
+from reference.data.options import amount
 from reference.display import html
 from reference.display.text import aligned, visible
 from reference.errors import InputError
 from reference.exact.rational import Number
-from reference.exact.rounding import TO_FLOAT, Rounding, to_digits
 
 SHOWN_DIGITS = 6
 MAX_SHOWN_DIGITS = 17
 """These tell any two floats apart."""
 
 ANOVA_HEADINGS = ["", "Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]
-
-
-@dataclass(frozen=True)
-class Shown:
-    """How figures are rounded, and how many significant digits their text shows."""
-
-    rounding: Rounding
-    digits: int
-
-    @staticmethod
-    def of(digits: int | None) -> "Shown":
-        """Straight to the digits that the user asked for, or else to the nearest float."""
-        if digits is None:
-            return Shown(TO_FLOAT, SHOWN_DIGITS)
-        return Shown(to_digits(count := whole("digits", digits, 1, MAX_SHOWN_DIGITS)), count)
 
 
 def checked_level(level: Number) -> fmpq:
