@@ -128,7 +128,7 @@ def same(found: Any, plain: Any) -> bool:
         return len(found) == len(plain) and all(map(same, found, plain))
     if isinstance(found, float):
         rounded = math.nan if plain is None else nearest_float(plain)
-        if plain == 0:  # An exact zero has no sign.
-            return found == 0 and math.copysign(1, found) == math.copysign(1, rounded)
+        if plain == 0 and not isinstance(plain, float):  # An exact zero has no sign.
+            return str(found) == "0.0"
         return found == rounded or (math.isnan(found) and math.isnan(rounded))
     return bool(found == plain)
