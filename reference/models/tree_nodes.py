@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
 from typing import Annotated, TypeAlias
 
 import msgspec
@@ -16,8 +15,8 @@ import numpy as np
 from reference.data.cells import Cells, objects
 from reference.data.columns import Schema
 from reference.errors import InputError
-from reference.exact.integers import IndexArray, Integers, Mask, narrowed
-from reference.exact.rational import rounded
+from reference.exact.integers import IndexArray, Integers, narrowed
+from reference.exact.logarithms import to_float
 from reference.models.values import MAX_NUMBER, Count, Record, integer, integer_text, ratio, require
 from reference.tree.classes import Classes
 from reference.tree.conditions import Key, exact_key
@@ -80,7 +79,7 @@ class StoredNodes(Record):
 def store_nodes(tree: Tree) -> StoredNodes:
     structure, sums, diverted = tree.grown.structure, tree.grown.sums, tree.grown.diverted
     splits, leaves = structure.splits, np.flatnonzero(structure.is_leaf)
-    keys = compress(listed_keys(structure), _has_key(splits.entries, splits.feature, tree.schema))
+    keys = (key for key in listed_keys(structure) if key != math.inf)  # thresholds end in ∞
     some = np.flatnonzero(diverted.n_rows)
     targets = []
     if sums.targets is not None:
@@ -150,13 +149,13 @@ def _split_table(flat: StoredSplits, schema: Schema) -> SplitTable:
         for part in (flat.node, flat.feature, flat.size, flat.missing_branch, flat.branches)
     )
     entries = Segments(size)
-    has_key = _has_key(entries, feature, schema)
+    kinds = np.array([one.kind for one in schema.features], dtype=str)[entries.spread(feature)]
+    has_key = (kinds == "nominal") | (entries.offset < entries.spread(size) - 1)
     require(has_key.sum() == len(keys), "a split has the wrong number of keys")
     key, exact = np.full(len(branch), np.inf), np.full(len(branch), None)
-    key[has_key] = [one if isinstance(one, float) else rounded(one) for one in keys]
+    key[has_key] = [*map(to_float, keys)]
     exact[has_key] = objects([None if isinstance(one, float) else one for one in keys])
 
-    kinds = np.array([one.kind for one in schema.features], dtype=str)[entries.spread(feature)]
     n_levels = np.array([len(one.levels) for one in schema.features])[entries.spread(feature)]
     is_level = has_key & (kinds != "quantitative")
     require(all(own is None or own.q <= 2 for own in exact[is_level]), "a level does not exist")
@@ -170,14 +169,6 @@ def _split_table(flat: StoredSplits, schema: Schema) -> SplitTable:
     distinct = np.unique(pairs[:, 0] * MAX_BRANCHES + pairs[:, 1].clip(max=MAX_BRANCHES - 1))
     require(len(distinct) == len(pairs), "a split by thresholds repeats a branch")
     return SplitTable(node, feature, size, agreement, key, exact, branch, side)
-
-
-def _has_key(entries: Segments, feature: IndexArray, schema: Schema) -> Mask:
-    """Which entries have a key: all but the last of each split by thresholds."""
-    nominal = np.array([one.kind == "nominal" for one in schema.features], dtype=bool)
-    has_key = np.ones(int(entries.sizes.sum()), dtype=bool)
-    has_key[entries.ends - 1] = nominal[feature]
-    return has_key
 
 
 def _structure(flat: StoredNodes, splits: SplitTable, settings: TreeSettings) -> Structure:
