@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise, product
+from typing import cast
 
 from derivations.checks.datasets import Dataset, fractions
 from derivations.checks.trees import fit, rows_by_node, small
@@ -57,6 +58,7 @@ def path_is_optimal(
             "the tree at that step of the path", found, (len(leaves), nearest_float(least))
         )
     for before, step in pairwise(path):
-        tie = critical(step.risk, before.risk, before.n_leaves - step.n_leaves + 1)
+        risks = cast("list[Fraction]", [step.risk, before.risk])
+        tie = critical(*risks, before.n_leaves - step.n_leaves + 1)
         require_equal("an α of the path", step.alpha, tie)
     return f"{data.extent(whole)}; {len(path)} steps against {len(every)} subtrees"

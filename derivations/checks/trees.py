@@ -150,7 +150,9 @@ class NodeChecks:
     def _best_gain(self, rows: IndexArray) -> object:
         """W·Δi of the split that the plain search finds among these rows, or None."""
         part, weights = self.data.take(rows), [self.weights[row] for row in rows]
-        columns = [np.where(c.missing, np.array(None), fractions(c)) for c in part.X.columns]
+        columns = [
+            np.where(c.missing, np.array(None), np.array(fractions(c))) for c in part.X.columns
+        ]
         X = [[column[row] for column in columns] for row in range(len(rows))]
         settings = FullSettings(self.rule.criterion, branches=self.tree.settings.branches)
         problem = make_problem(X, fractions(part.y), settings, weights, nominal=self._nominal)

@@ -130,7 +130,7 @@ def _of_pruning(random: Random, case: Case, tree: Tree, plain: cart.FullTree) ->
         pruning.risk_on(plain, *other),
     )
     if tree.classes and not {"priors", "costs"} & case.options.keys():
-        labels = [*tree.classes, tree.classes[-1] * 99] * len(case.y)
+        labels = [*tree.classes, max(case.y) * 99] * len(case.y)
         wrong = tree.predict(case.X) != np.array(labels := labels[: len(case.y)])
         yield "the error, with a new class", tree.error(case.X, labels), wrong.mean()
     if tree.settings.branches == 2:
