@@ -16,7 +16,7 @@ from derivations.proof.evaluate import BITS
 RING = fmpq_mpoly_ctx.get(("v", 64), "lex")
 """All polynomials share these variables. The inputs take the last, and atoms those before them."""
 
-REMEMBERED = 2**14
+REMEMBERED = 2**11
 """The results that an operation keeps. A path repeats most of the work of the one before it."""
 
 Signs: TypeAlias = frozenset[int]
