@@ -153,8 +153,9 @@ def block() -> str:
 
 @page.bound("proved")
 def sweep() -> str:
-    """A sweep's sums stay within int64. And once the sums are carried, all that meet in one place
-    stay within what `join` takes."""
+    """A sweep's sums stay within int64, and its totals by level within 2⁵³. And once the sums
+    are carried, all that meet in one place stay within what `join` takes."""
+    margin(EXACT_INTEGERS, blocks.SWEEP_ROWS * digits.LARGEST_DIGIT)
     (total,) = integers("total", 1)
     sums: StandIn = Traced(total, np.int64)
     high, low = map(term, digits.carry(sums))

@@ -169,6 +169,7 @@ ROUTES: dict[str, list[float]] = {
     "linear.engine.blocks.FEW_ROWS": [0],
     "linear.engine.blocks.BLOCK_ROWS": [3, 7],
     "linear.engine.gram._INTEGER_ROWS": [4],
+    "linear.engine.blocks._TILE": [1],
     "linear.engine.blocks._SAMPLE_ROWS": [4],
     "linear.engine.equations._LEVELS_AT_ONCE": [2],
     "linear.engine.gram._LINES_AT_ONCE": [2],

@@ -144,6 +144,12 @@ def multiply(left: Digits, right: Digits, out: Digits, times: Times = BY_CELL) -
     carried_floats(out)
 
 
+def multiplied(left: Digits, right: Digits) -> Digits:
+    """The whole product, cell by cell, in a new array."""
+    multiply(left, right, out := np.empty((len(left) + len(right), *left.shape[1:])))
+    return out
+
+
 def carried_floats(sums: Digits) -> Digits:
     """Sums of digits as digits again, in place. The first place takes what is carried out."""
     spare = np.empty(sums.shape[1:])

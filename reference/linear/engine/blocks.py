@@ -7,8 +7,10 @@ the others nothing. The last rows are written as integers of any length, for FLI
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, pairwise, starmap
 from typing import TypeAlias
 
 import numpy as np
@@ -36,6 +38,12 @@ MAX_SUMS = 2**24
 MANY_COLUMNS = 64
 """From here on, a spare place for y costs less than the rows that would wait for it, and it pays to
 multiply the terms' last place only in the rows that use it."""
+
+_PANELS = 3
+"""With weights, the columns go in about so many groups, so that one triangle of those will do."""
+
+_TILE = 4
+"""The BLAS works on tiles, which a multiple of so many columns fills."""
 
 _SAMPLE_ROWS = 192
 
@@ -161,23 +169,31 @@ def _power(columns: tuple[Numbers, ...], degree: int, swept: IndexArray, shared:
 
 def _groups(data: Observations, swept: IndexArray, without: range) -> dict[Group, list[int]]:
     """Groups and their columns of Z: the indicators, y, and the powers of each kind of column."""
+    table, width = data.table, len(data.table.names)
+    in_panels = data.weights is not None and len(swept) > BLOCK_ROWS
+    panel = _TILE * (width // (_PANELS * _TILE) + 1) if in_panels else width
     kinds, levels, indicators = defaultdict(list), [], [0]
-    for column, span in zip(data.table.columns, data.design.spans, strict=True):
+    for index, (column, span) in enumerate(zip(table.columns, data.design.spans, strict=True)):
         if not isinstance(column, Levels):
-            kinds[_kind(column)].append((column, span))
+            kinds[index - index % panel, _kind(column)].append((column, span))
         elif span != without:
             levels.append(column)
             indicators += span
     shared: _Shared = {}
-    if kinds and (matrix := data.table.matrix) is not None:  # faster to read than its columns
-        shared[(*data.table.columns,), 1] = _floats(lambda rows: matrix[rows].T.copy(), swept)
-    target = _group([data.target], swept, shared, len(data.table.names) >= MANY_COLUMNS)
+    target = _group([data.target], swept, shared, width >= MANY_COLUMNS)
     groups = {_indicators(levels): indicators, target: [data.design.width - 1]}
-    for members in kinds.values():
+    for (first, _), members in kinds.items():
         columns, spans = zip(*members, strict=True)
+        if table.matrix is not None:  # faster to read than its columns
+            part = table.matrix[:, first : first + panel]
+            shared[columns, 1] = _floats(partial(_transposed, part), swept)
         for k in range(data.design.degree):
             groups[_power(columns, k + 1, swept, shared)] = [span[k] for span in spans]
     return groups
+
+
+def _transposed(matrix: FloatArray, rows: Rows) -> FloatArray:
+    return matrix[rows].T.copy()
 
 
 def _with_operands(groups: Iterable[Group]) -> list[Group]:
@@ -185,62 +201,58 @@ def _with_operands(groups: Iterable[Group]) -> list[Group]:
     return [*dict.fromkeys(x for group in groups for x in (*_with_operands(group.operands), group))]
 
 
-class Lines:
-    """The digits of some groups, line under line."""
+def _spans(groups: Collection[Group], more: int = 0) -> dict[Group, slice]:
+    """The lines that each group takes, one under the other, if each has so many `more` places."""
+    ends = accumulate(((x.places + more) * len(x.units) for x in groups), initial=0)
+    return dict(zip(groups, starmap(slice, pairwise(ends)), strict=True))
 
-    def __init__(self, groups: dict[Group, list[int]]) -> None:
-        self.groups = groups
-        lines = [(t, j) for x, own in groups.items() for t in range(x.places)[::-1] for j in own]
+
+class Lines:
+    """The digits of Z, line under line. Those of WZ have as many `more` places as the weights."""
+
+    def __init__(self, groups: dict[Group, list[int]], more: int = 0) -> None:
+        self.spans = _spans(groups, more)
+        lines = [(t, j) for x in groups for t in range(x.places + more)[::-1] for j in groups[x]]
         self.places, self.columns = np.array(lines).T
         """For each line, its place counted from the last, and its column of Z."""
-
-    def room(self, rows: int, found: dict[Group, Digits]) -> FloatArray:
-        """An array for so many rows. Each group's view of it is entered in `found`."""
-        lines, end = np.empty((len(self.places), rows)), 0
-        for group in self.groups:
-            start, end = end, end + group.places * len(group.units)
-            found[group] = lines[start:end].reshape(group.places, -1, rows)
-        return lines
 
 
 class Sweep:
     """One pass over some rows, for the digits of Z and of WZ, less the indicators `without`."""
 
     def __init__(self, data: Observations, rows: IndexArray, without: range) -> None:
-        self._rows, groups = rows, _groups(data, rows, without)
-        self.plain = self.weighted = Lines(groups)
-        self.units, self.weight_unit = np.full(data.design.width, fmpq(1)), fmpq(1)
-        for group, columns in groups.items():
-            self.units[columns] = group.units
-        if data.weights is not None:
-            weights = _group([data.weights], rows, {})
-            self.weighted = Lines({_product(x, weights): own for x, own in groups.items()})
-            self.weight_unit = weights.units[0]
+        self._rows, self.groups = rows, _groups(data, rows, without)
+        self.weights = None if data.weights is None else _group([data.weights], rows, {})
+        self.plain = Lines(self.groups)
+        self.weighted = Lines(self.groups, self.weights.places) if self.weights else self.plain
 
-    def blocks(self, pending: Mask) -> Iterator[tuple[Rows, FloatArray, FloatArray]]:
-        """Each block's rows and its lines of Z and WZ, which are written over the last block's.
+    def blocks(self, pending: Mask) -> Iterator[tuple[Rows, FloatArray, FloatArray, slice]]:
+        """Some rows, their first lines of Z, the lines of WZ that those meet, and which these are.
 
-        The rows that fit are struck from `pending`, and the others are all zeros.
+        With weights, each group comes in turn, and meets only itself and those before it. The rows
+        that fit are struck from `pending`, and the others are all zeros.
         """
-        steps, count = _with_operands(self.weighted.groups), 0
+        steps = _with_operands([*self.groups, *filter(None, [self.weights])])
+        spans = _spans(dict.fromkeys([*self.groups, *steps]))
+        size = max(span.stop for span in spans.values())
+        space = np.empty(size * min(len(self._rows), BLOCK_ROWS))
         for start in range(0, len(self._rows), BLOCK_ROWS):
             indices = self._rows[start : start + BLOCK_ROWS]
-            if len(indices) != count:
-                count, found = len(indices), dict[Group, Digits]()
-                plain = self.plain.room(count, found)
-                weighted = (
-                    plain if self.weighted is self.plain else self.weighted.room(count, found)
-                )
-                found |= {
-                    x: np.empty((x.places, len(x.units), count)) for x in steps if x not in found
-                }
-            first, fits = indices[0], np.ones(count, dtype=bool)
+            first, count = indices[0], len(indices)
             rows = slice(first, first + count) if indices[-1] - first < count else indices
+            lines, fits = space[: size * count].reshape(size, count), np.ones(count, dtype=bool)
+            found = {x: lines[span].reshape(x.places, -1, count) for x, span in spans.items()}
             for group in steps:
                 fits &= group.write(rows, found[group], *map(found.get, group.operands))
-            pending[rows], left = ~fits, np.flatnonzero(~fits)
-            plain[:, left] = weighted[:, left] = 0
-            yield rows, plain, weighted
+            pending[rows] = ~fits
+            lines[:, np.flatnonzero(~fits)] = 0
+            if not self.weights:
+                plain = lines[: len(self.plain.places)]
+                yield rows, plain, plain, slice(None)
+                continue
+            for group, own in self.weighted.spans.items():
+                weighted = digits.multiplied(found[group], found[self.weights])
+                yield rows, lines[: spans[group].stop], weighted.reshape(-1, count), own
 
 
 def sweeps(data: Observations, pending: Mask, without: range = range(0)) -> Iterator[Sweep]:

@@ -13,7 +13,7 @@ from flint import fmpq
 from reference.data.cells import objects
 from reference.exact import digits
 from reference.exact.digit_products import product
-from reference.exact.integers import IndexArray, Integers, Mask
+from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
 from reference.exact.matrices import Mat, as_array, integer_matrix
 from reference.formulas.least_squares import cross_products
 from reference.linear.engine.blocks import MANY_COLUMNS, Sweep, level_codes, sweeps
@@ -50,24 +50,19 @@ def _parts(data: Observations, levels: range) -> Iterator[Gram]:
     """Matrices that add up to ZᵀWZ: one for each sweep, and for each block of the other rows."""
     pending, codes = np.ones(len(data), dtype=bool), level_codes(data, levels)
     others = besides(levels, data.design.width)
-    # Of each column's products with the others, those that do not follow by symmetry.
-    wanted = np.less_equal.outer(range(data.design.width), others)
-    wanted[levels] = True
-
-    def in_units(sums: Integers, units: Integers, weight_unit: fmpq) -> Gram:
-        common = common_denominator(int(unit.q) for unit in units)
-        factors = np.full(len(wanted), common, dtype=object)
-        factors[others] = [int(unit * common) for unit in units]
-        rows, columns = np.nonzero(wanted)
-        sums = sums * factors[rows] * (factors[others] * int(weight_unit.p))[columns]
-        matrix = np.empty(wanted.shape, dtype=object)
-        matrix[wanted], denominator = lowest_terms(sums, common**2 * int(weight_unit.q))
-        matrix[others] = np.where(wanted[others], matrix[others], matrix[others].T)
-        return Gram(matrix.T, denominator, levels)
-
     for sweep in sweeps(data, pending, levels):
-        sums = _joined(sweep, _digit_sums(sweep, pending, codes, len(levels)), levels, wanted)
-        yield in_units(sums, sweep.units[others], sweep.weight_unit)
+        sums, totals = _digit_sums(sweep, pending, codes, len(levels))
+        order = [j for own in sweep.groups.values() for j in own]
+        by_level = [
+            digits.join(totals[span].reshape(-1, len(group.units), len(levels)).astype(np.int64))
+            if levels
+            else np.empty((len(group.units), 0), dtype=object)
+            for group, span in sweep.weighted.spans.items()
+        ]
+        units = np.concatenate([group.units for group in sweep.groups])
+        weight_unit = sweep.weights.units[0] if sweep.weights else fmpq(1)
+        upper = _joined(sweep, sums, order)
+        yield _in_units(upper, np.vstack(by_level), order, units, weight_unit, levels)
     left, step = np.flatnonzero(pending), max(_INTEGER_ROWS, len(levels))
     for rows in (left[start : start + step] for start in range(0, len(left), step)):
         part = data.take(rows)
@@ -76,46 +71,71 @@ def _parts(data: Observations, levels: range) -> Iterator[Gram]:
         Z = np.array([column.numerators for column in columns], dtype=object)
         plain, weighted = Mat(integer_matrix(Z.T)), (Z * weights.numerators).T
         right = plain if part.weights is None else Mat(integer_matrix(weighted))
-        sums = np.zeros(wanted.shape, dtype=object)
-        sums[others] = as_array(cross_products(plain, right))
+        upper = objects([*map(int, as_array(cross_products(plain, right))[_upper(len(Z))])])
+        totals = np.zeros((len(levels), len(Z)), dtype=object)
         if levels:
-            np.add.at(sums, levels.start + codes[rows], weighted)
+            np.add.at(totals, codes[rows], weighted)
         units = np.array([fmpq(1, column.denominator) for column in columns])
-        yield in_units(objects([*map(int, sums[wanted])]), units, fmpq(1, weights.denominator))
+        yield _in_units(upper, totals.T, others, units, fmpq(1, weights.denominator), levels)
 
 
-def _digit_sums(sweep: Sweep, pending: Mask, codes: IndexArray, n_levels: int) -> Integers:
-    """Over the rows, the sums of each digit, and then each level, times each weighted digit."""
+def _digit_sums(
+    sweep: Sweep, pending: Mask, codes: IndexArray, n_levels: int
+) -> tuple[Integers, FloatArray]:
+    """Over the rows, the sums of each digit times each weighted digit, and of those by level."""
     size, across = len(sweep.plain.places), len(sweep.weighted.places)
-    sums = np.zeros((size + n_levels, across), dtype=np.int64)
-    last = len([*sweep.plain.groups][-1].units)
-    may_skip = last >= MANY_COLUMNS and sweep.plain is sweep.weighted
-    for rows, plain, weighted in sweep.blocks(pending):
+    sums, totals = np.zeros((size, across), dtype=np.int64), np.zeros((across, n_levels))
+    last = len([*sweep.groups][-1].units)
+    may_skip = last >= MANY_COLUMNS and not sweep.weights
+    for rows, plain, weighted, own in sweep.blocks(pending):
         if may_skip and (used := plain[-last:].any(axis=0)).mean() < 1 / 2:
             some, cut = plain.compress(used, axis=1), size - last
             sums[:cut, :cut] += product(plain[:cut], plain[:cut])
-            sums[cut:size] += (edge := product(some[cut:], some))
+            sums[cut:] += (edge := product(some[cut:], some))
             sums[:cut, cut:] += edge[:, :cut].T
         else:
-            sums[:size] += product(plain, weighted)
-        for totals, line in zip(sums[size:].T, weighted, strict=True) if n_levels else ():
-            np.add.at(totals, codes[rows], line.astype(np.int64))
-    return sums
+            sums[: len(plain), own] += product(plain, weighted)
+        for total, line in zip(totals[own], weighted, strict=True) if n_levels else ():
+            np.add.at(total, codes[rows], line)  # A sweep's digits add up to far less than 2⁵³.
+    return sums, totals
 
 
-def _joined(sweep: Sweep, sums: Integers, levels: range, wanted: Mask) -> Integers:
-    """The wanted products of the columns, from those of their digits."""
-    left, right, area = sweep.plain, sweep.weighted, wanted.size
+def _upper(side: int) -> Mask:
+    return np.tri(side, dtype=bool).T
+
+
+def _joined(sweep: Sweep, sums: Integers, order: list[int]) -> Integers:
+    """The upper triangle of the columns' products, in the given order, from their digits'."""
+    left, right, area = sweep.plain, sweep.weighted, len(order) ** 2
+    position = np.zeros(max(order) + 1, dtype=np.intp)
+    position[order] = range(len(order))
     places = np.zeros((left.places.max() + right.places.max() + 2, area), dtype=np.int64)
-    stored = right.columns - len(levels) * (right.columns >= levels.stop)
-    down = np.r_[
-        left.places * area + left.columns * wanted.shape[1],
-        np.array(levels, dtype=np.intp) * wanted.shape[1],
-    ]
-    for start in range(0, len(down), _LINES_AT_ONCE):
-        some = slice(start, start + _LINES_AT_ONCE)
-        cells = np.add.outer(down[some], right.places * area + stored).ravel()
-        high, low = digits.carry(sums[some])
+    down = left.places * area + position[left.columns] * len(order)
+    across = right.places * area + position[right.columns]
+    for some in (slice(k, k + _LINES_AT_ONCE) for k in range(0, len(down), _LINES_AT_ONCE)):
+        cells, (high, low) = np.add.outer(down[some], across).ravel(), digits.carry(sums[some])
         np.add.at(places.ravel(), cells, low.ravel())
         np.add.at(places[1:].ravel(), cells, high.ravel())
-    return digits.join(places.compress(wanted.ravel(), axis=1)[::-1])
+    return digits.join(places.compress(_upper(len(order)).ravel(), axis=1)[::-1])
+
+
+def _in_units(
+    upper: Integers,
+    totals: Integers,
+    order: list[int],
+    units: Integers,
+    weight_unit: fmpq,
+    levels: range,
+) -> Gram:
+    """The matrix of an upper triangle and the levels' totals, whose columns have some order."""
+    common = common_denominator(int(unit.q) for unit in units)
+    factors = objects([int(unit * common) for unit in units])
+    weighted, (rows, columns) = factors * int(weight_unit.p), np.nonzero(_upper(len(order)))
+    numerators = np.append(
+        upper * factors[rows] * weighted[columns], totals * (weighted * common)[:, None]
+    )
+    numerators, denominator = lowest_terms(numerators, common**2 * int(weight_unit.q))
+    matrix, in_z = np.empty((len(order), len(order) + len(levels)), dtype=object), np.array(order)
+    matrix[rows, in_z[columns]] = matrix[columns, in_z[rows]] = numerators[: len(upper)]
+    matrix[:, levels] = numerators[len(upper) :].reshape(totals.shape)
+    return Gram(matrix[in_z.argsort()], denominator, levels)

@@ -116,10 +116,8 @@ def by_columns(
 
     def moment(columns: Digits) -> Integers:
         """XᵀW times some columns, as sums for each place."""
-        if w is not None:
-            weighted = np.empty((len(columns) + len(weights), *columns.shape[1:]))
-            digits.multiply(columns, np.array(weights), columns := weighted)
-        return long_product(cells, columns)
+        weighted = columns if w is None else digits.multiplied(columns, np.array(weights))
+        return long_product(cells, weighted)
 
     is_few = len(copies) ** 2 <= FEW_COLUMNS**2 * n_targets
     gram = [*digits.carried(moment(np.array(cells)))] if is_few else None
