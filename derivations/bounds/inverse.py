@@ -4,6 +4,7 @@ A has side p and a diagonal between ½ and 2. T is its preconditioner, and H = T
 """
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import z3
@@ -19,8 +20,10 @@ from derivations.bounds.provers import (
     within,
 )
 from derivations.bounds.tracing import (
+    StandIn,
     Traced,
     exactly,
+    floats,
     same,
     stand_in,
     term,
@@ -47,22 +50,63 @@ def diagonal() -> str:
     )
 
 
-@page.bound("proved", definite.Definite.rough_inverse)
+class _Matrix(str):
+    """A matrix that is known only by how it was made."""
+
+    @property
+    def T(self) -> "_Matrix":
+        return _Matrix(f"{self}ᵀ")
+
+    def __matmul__(self, other: str) -> "_Matrix":
+        return _Matrix(f"{self}{other}")
+
+    def __abs__(self) -> "_Matrix":
+        return _Matrix(f"|{self}|")
+
+    def sum(self, axis: int) -> Traced:
+        return Traced(z3.Real(f"sum({self}, {axis})"))
+
+
+@page.bound("proved", definite.Definite.rough_inverse, refinement.true_skew)
 def norms() -> str:
-    """A⁻¹ = TH⁻¹Tᵀ, so with δ ≥ ‖I − H‖ each vᵀA⁻¹v is vᵀTTᵀv over some number within δ of 1. That
-    gives the diagonal, and bounds ‖A⁻¹‖ by ‖TTᵀ‖. In floats, those are off by a share of p²u at
-    most, and the diagonal by (p + 2)u, which is below δ/4."""
-    skew, divisor, off = z3.Reals("delta divisor off")
-    prove(
-        z3.And(
-            within((1 + off) / divisor - 1, refinement.SAFETY * skew),
-            NEARLY_ONE / divisor <= refinement.SAFETY,
-        ),
-        between(0, skew, refinement.MAX_SKEW),
+    """A⁻¹ = TH⁻¹Tᵀ, so with δ ≥ ‖I − H‖ each vᵀA⁻¹v is vᵀTTᵀv over some number within δ of 1. So
+    the ball about a row's squared length, which takes p + 2 roundings, holds that entry of the
+    inverse's diagonal. And `norm` is at least ‖A⁻¹‖, though TTᵀ's largest sum of a row is off by a
+    share of p²u."""
+    size, skew, growth, divisor, entry, of_inverse = z3.Reals("p delta growth divisor entry norm")
+    length, row_sum = z3.Reals(["length(T, 1)", "sum(|TTᵀ|, 1)"])
+
+    def lengths(T: str, axis: int) -> StandIn:
+        return stand_in(item=lambda _: Traced(z3.Real(f"length({T}, {axis})")))
+
+    def end(side: int, middle: StandIn, radius: StandIn = None) -> StandIn:
+        """Of a ball, which Arb works out with no error, or else a power of two."""
+        if radius is None:
+            return middle[0] * Fraction(2) ** middle[1]
+        return Traced(middle + side * term(radius), object)
+
+    given: StandIn = _Matrix("T"), Traced(skew)
+    matrix, ends = stand_in(approximate=refinement.Preconditioner(*given), scales=[3]), []
+    with tracing(refinement, norm=lengths, float=same):
+        for side in (-1, 1):
+            with tracing(definite, arb=partial(end, side)):
+                ends.append(definite.Definite.rough_inverse(matrix, 0))
+        bound = at_least(matrix.approximate.norm)
+    least_skew = at_least(refinement.true_skew(*floats(0, growth, 1, size)))
+    accepted = [
+        between(least_skew, skew, refinement.MAX_SKEW),
         within(divisor - 1, skew * NEARLY_ONE**4),
-        within(off, skew / 4),
+        between(1, size, 2**16),
+        growth >= 1 - skew,
+    ]
+    prove(
+        between(ends[0], entry / 4**3, ends[1]),
+        *accepted,
+        length >= z3.Q(1, 2),
+        within(length * length - entry * divisor, sum_error(size + 2) * entry * divisor),
     )
-    return "z3, by hand"
+    prove(of_inverse <= bound, *accepted, between(0, of_inverse * divisor, row_sum * NEARLY_ONE))
+    return "z3, traced with each matrix as its norm"
 
 
 @page.bound("proved", near_rank.NearRank._is_clear)
