@@ -63,8 +63,8 @@ def figures(random: Random, case: Case) -> Figures:
     for name, found, expected in [
         ("β", [fit.intercept] * first + [*fit.coef], plain.coef),
         ("the predictions", predict_targets(fits, as_table(X))[:, -1], plain.fitted),
-        ("the RSS", fit.rss, plain.rss),
-        ("R²", fit.r_squared, r_squared(plain)),
+        ("the RSS", fit.source.residual_ss(), plain.rss),
+        ("R²", fit.source.r_squared(), r_squared(plain)),
     ]:
         yield name, found, expected if X.tolist() == case.X else Near(expected, 1e-6)
     if not ridge:  # A ridge takes every digit as meant.

@@ -18,8 +18,6 @@ from reference.exact.integers import FloatArray, Mask
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import settle_floats
 from reference.exact.rational import Number, rational
-from reference.exact.reals import lift, settle, to_float
-from reference.formulas.inference import r_squared
 from reference.linear.design import Observations, to_evaluate, to_predict
 from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.kept_rows import KeptRows
@@ -118,18 +116,12 @@ class LinearFit:
     @property
     def rss(self) -> float:
         """The residual sum of squares, Σwᵢrᵢ²."""
-        if rows := self._wide_rows:
-            return settle(lambda bits: to_float(rows.rss(bits)), rows.max_bits)
-        return self._inference.residual_ss()
+        return (self._wide_rows or self._inference).residual_ss()
 
     @property
     def r_squared(self) -> float:
         """The share of the target's variation that the fit explains, as in `summary`."""
-        if not (rows := self._wide_rows):
-            return self._inference.r_squared()
-        if not (tss := rows.tss()):
-            return np.nan
-        return settle(lambda b: to_float(r_squared(rows.rss(b), lift(tss, b))), rows.max_bits)
+        return (self._wide_rows or self._inference).r_squared()
 
     @property
     def ml_variance(self) -> float:

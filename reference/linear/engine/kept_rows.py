@@ -7,7 +7,6 @@ from functools import cache
 from typing import Self
 
 import numpy as np
-from flint import fmpq
 from numpy.linalg import LinAlgError
 
 from reference.data.columns import (
@@ -24,8 +23,9 @@ from reference.exact.integers import PRECISION, FloatArray, magnitude
 from reference.exact.lazy import cached_property
 from reference.exact.matrices import Mat
 from reference.exact.rational import rational
-from reference.exact.reals import Precision, Real, lift
+from reference.exact.reals import Precision, Real, lift, settle, to_float
 from reference.formulas.impurity import squared_error
+from reference.formulas.inference import r_squared
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import LinearForm
 from reference.linear.engine.row_solution import RowSolution, equal_lines
@@ -50,7 +50,7 @@ _COPIED_CELLS = 2**22
 class KeptRows(RowSolution):
     """The rows of a fit, which is that to one `target` of the solution.
 
-    It answers for a `Solution` where it can, under the same names.
+    It answers for a `Solution` and its `Inference` where it can, under the same names.
     """
 
     target = 0
@@ -121,11 +121,17 @@ class KeptRows(RowSolution):
         squares = (r * r * rational(w) for r, w in zip(misses, self.w, strict=True))
         return sum(squares, lift(0, bits))
 
-    def tss(self) -> fmpq:
+    def residual_ss(self) -> float:
+        return settle(lambda bits: to_float(self.rss(bits)), self.max_bits)
+
+    def r_squared(self) -> float:
         """About the mean, if an intercept would add nothing to the rank."""
         y, w = (np.array([*map(rational, x)]) for x in (self.Y[:, self.target], self.w))
         is_centred = self.intercept or len(self.dependent_rows(True).basis) == self.rank
-        return fmpq(squared_error(w @ (y * y), w @ y, w.sum()) if is_centred else w @ (y * y))
+        tss = squared_error(w @ (y * y), w @ y, w.sum()) if is_centred else w @ (y * y)
+        if not tss:
+            return np.nan
+        return settle(lambda b: to_float(r_squared(self.rss(b), lift(tss, b))), self.max_bits)
 
 
 def kept_rows(
