@@ -230,6 +230,13 @@ def test_a_first_attempt_encloses_the_true_value(name):
             assert abs(getattr(mpmath, name)(x) - high - low) <= radius < 2**-60 * abs(high)
 
 
+def test_a_first_attempt_decides_the_logs_of_huge_and_tiny_values():
+    xs = [3e-305, 3e270, 1.7e308]
+    with np.errstate(all="ignore"), working_precision(128):
+        found = functions.in_words("log", DoubleWord.exact(xs)).rounded()
+    assert found.tolist() == [function_value("log", x) for x in xs]
+
+
 def test_a_quantile_on_the_boundary_moves_inside():
     """The quartiles are 0, 2 and 6, and from version 4.3 R moves the first to 2/8."""
     data = {"x": [0, 0, 0, 1, 2, 4, 6, 7, 9], "y": [1, 2, 4, 3, 7, 5, 9, 8, 6]}

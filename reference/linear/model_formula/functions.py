@@ -12,7 +12,7 @@ from flint import arb, fmpq
 from reference.data.columns import Floats
 from reference.exact.balls import FIRST_PRECISION, decided, refine, working_precision
 from reference.exact.double_word import DoubleWord
-from reference.exact.integers import UNIT_ROUNDOFF, FloatArray
+from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray
 from reference.exact.rounding import TO_FLOAT
 from reference.linear.model_formula.arithmetic import Quotients, finite, refuse
 
@@ -22,7 +22,7 @@ _EXP_RANGE = 800
 """Beyond ±800, exp(x) rounds to infinity or to zero."""
 
 _STEPS = 512
-"""The table of exp has so many entries for each unit, so a series' argument is below 1/512."""
+"""The tables have so many entries for each unit, so a series' argument is below 1/512."""
 
 _LOG_SERIES = [(-1) ** (k + 1) / k for k in range(7, 1, -1)]
 _EXP_SERIES = [1 / math.factorial(k) for k in range(7, 1, -1)]
@@ -58,19 +58,24 @@ def function_of(name: str, argument: Quotients) -> Floats:
 
 
 def in_words(name: str, x: DoubleWord) -> DoubleWord:
-    """Outside the function's domain, or the table of exp, the rounding stays open.
+    """Outside the function's domain, or its tables, the rounding stays open.
 
-    With c in that table, exp x = exp c · exp t, where t = x − c is small. Likewise
-    log x = log(1 + t) − c, where c is near −log x, so that t = x · exp c − 1 is small.
+    With w whole, exp x = exp w · exp c · exp t, where c is in a table and t = x − w − c is small.
+    Likewise log x = w log 2 − log r + log(1 + t), where r is in a table and t = 2⁻ʷxr − 1.
     """
     if name == "sqrt":
         return x.sqrt()
     if name == "exp":
-        c, exp_c = _nearest_entry(x.high)
-        return exp_c * (1 + _series(x - c, _EXP_SERIES))
+        steps = _place(x.high, -_EXP_RANGE, _EXP_RANGE)
+        t = x - DoubleWord.exact(steps / _STEPS - _EXP_RANGE)
+        wholes, parts = _exponentials()
+        return wholes[steps // _STEPS] * parts[steps % _STEPS] * (1 + _series(t, _EXP_SERIES))
     x = x + 1 if name == "log1p" else x
-    c, exp_c = _nearest_entry(-np.log(x.high))
-    logarithm = _series(x * exp_c - 1, _LOG_SERIES) - c
+    whole = np.frexp(x.high / 0.75)[1] - 1  # 0 near x = 1, so that nothing cancels there
+    x = x.scaled(np.ldexp(1.0, -whole))
+    steps, (reciprocals, logarithms) = _place(x.high, 0.75, 1.5), _logarithms()
+    series = _series(x * DoubleWord.exact(reciprocals[steps]) - 1, _LOG_SERIES)
+    logarithm = DoubleWord.of([arb(2).log()]) * DoubleWord.exact(whole) + logarithms[steps] + series
     return logarithm * DoubleWord.of([1 / arb(_BASES[name]).log()]) if name in _BASES else logarithm
 
 
@@ -87,12 +92,9 @@ def _series(t: DoubleWord, coefficients: list[float]) -> DoubleWord:
     return t + DoubleWord(square * np.polyval(coefficients, t.high), np.zeros(1), radius)
 
 
-def _nearest_entry(x: FloatArray) -> tuple[DoubleWord, DoubleWord]:
-    """The c in the table that is nearest to each x, and exp c. NaN takes the first."""
-    steps = np.rint(np.fmin(np.fmax(x + _EXP_RANGE, 0), 2 * _EXP_RANGE) * _STEPS).astype(np.intp)
-    wholes, parts = _exponentials()
-    c = DoubleWord.exact(steps / _STEPS - _EXP_RANGE)
-    return c, wholes[steps // _STEPS] * parts[steps % _STEPS]
+def _place(x: FloatArray, first: float, last: float) -> IndexArray:
+    """The nearest entry of a table that runs from `first` to `last`. NaN takes the first."""
+    return np.rint((np.fmin(np.fmax(x, first), last) - first) * _STEPS).astype(np.intp)
 
 
 @cache
@@ -100,3 +102,10 @@ def _exponentials() -> tuple[DoubleWord, DoubleWord]:
     """The table, as its factors: exp of each whole number, and of each step from 0 to 1."""
     wholes = DoubleWord.of([arb(w).exp() for w in range(-_EXP_RANGE, _EXP_RANGE + 1)])
     return wholes, DoubleWord.of([arb(k / _STEPS).exp() for k in range(_STEPS)])
+
+
+@cache
+def _logarithms() -> tuple[FloatArray, DoubleWord]:
+    """The floats r, and −log r."""
+    reciprocals = _STEPS / np.arange(0.75 * _STEPS, 1.5 * _STEPS + 1)
+    return reciprocals, DoubleWord.of([-arb(r).log() for r in reciprocals.tolist()])

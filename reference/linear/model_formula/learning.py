@@ -14,6 +14,7 @@ import numpy as np
 
 from reference.data.columns import Floats, Numbers, Rationals, Table
 from reference.data.deferred import cells_of
+from reference.data.inputs import as_table
 from reference.errors import InputError
 from reference.exact.rational import nearest
 from reference.linear.engine.gram import gram_of
@@ -47,9 +48,9 @@ def learned(formula: ModelFormula, table: Table) -> ModelFormula:
     """The formula with what it learns from a table that has those columns."""
 
     def teach(basis: Basis, text: str) -> Sequence[Fraction]:
-        missing = [table.column(name).missing for name in columns_of(basis)]
-        kept = ~np.any([np.zeros(table.n_rows, dtype=bool), *missing], axis=0)
-        values = values_of(Factor(text, basis.operands[0]), table, np.flatnonzero(kept))
+        own = as_table(table, only=columns_of(basis))
+        kept = ~np.any([np.zeros(own.n_rows, dtype=bool), *(c.missing for c in own.columns)], 0)
+        values = values_of(Factor(text, basis.operands[0]), own, np.flatnonzero(kept))
         try:
             return _knots(basis, values) if basis.name in SPLINES else _from_sums(basis, values)
         except (ZeroDivisionError, IndexError):
