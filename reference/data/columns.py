@@ -205,6 +205,11 @@ class Table:
         """The table of an array of float64 with no infinity."""
         return Table(Views(matrix, source), names, len(matrix), named, matrix, source)
 
+    @property
+    def is_matrix(self) -> bool:
+        """Whether all its columns are those of one matrix of floats, dense or sparse."""
+        return self.matrix is not None or isinstance(self.columns, Views)
+
     def column(self, name: str) -> Column:
         return self.columns[self.names.index(name)]
 

@@ -6,48 +6,42 @@ from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.stable.v2.typing import IntoDataFrame, IntoSeries
+from narwhals.stable.v2.typing import IntoSeries
 
 from reference.data.cells import Cells, objects, to_levels
 from reference.data.columns import Levels
 from reference.data.pairing import is_a, without_rows
 from reference.errors import InputError
 
-_Frame: TypeAlias = nw.DataFrame[IntoDataFrame]
 _Series: TypeAlias = nw.Series[IntoSeries]
 
 
-def as_frame(data: object) -> _Frame | None:
-    """The data as a frame of narwhals, or None if it is no data frame."""
-    if is_a(data, "pyarrow", "RecordBatch"):
+def wrapped(data: object) -> object:
+    """A frame or a series as one of narwhals, and anything else as it is.
+
+    An array of Arrow or pandas, or a simple index, counts as a series.
+    """
+    is_index = is_a(data, "pandas", "Index") and not is_a(data, "pandas", "MultiIndex")
+    if is_index or is_a(data, "pandas.api.extensions", "ExtensionArray"):
+        data = sys.modules["pandas"].Series(data)
+    elif is_a(data, "pyarrow", "Array"):
+        data = sys.modules["pyarrow"].chunked_array([data])
+    elif is_a(data, "pyarrow", "RecordBatch"):
         data = sys.modules["pyarrow"].Table.from_batches([data])
     try:
-        frame: object = nw.from_native(data, eager_only=True, pass_through=True)
+        return nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"X repeats a column name. {error}") from None
-    return frame if isinstance(frame, nw.DataFrame) else None
-
-
-def as_series(data: object) -> _Series | None:
-    """A series, an Arrow array, or a pandas array or index, as a series of narwhals; else None."""
-    if is_a(data, "pyarrow", "Array"):
-        data = sys.modules["pyarrow"].chunked_array([data])
-    if is_a(data, "pandas", "MultiIndex"):
-        return None
-    if is_a(data, "pandas", "Index") or is_a(data, "pandas.api.extensions", "ExtensionArray"):
-        data = sys.modules["pandas"].Series(data)
-    series: object = nw.from_native(data, series_only=True, pass_through=True)
-    return series if isinstance(series, nw.Series) else None
 
 
 def single_column(data: object, place: str) -> Cells | Levels | None:
     """The cells of a series, or of a frame's only column, with all their digits. Else None."""
-    series = data if isinstance(data, nw.Series) else as_series(data)
-    if series is None and (frame := as_frame(data)) is not None:
-        if len(frame.columns) != 1:
-            raise InputError(f"{place} has {len(frame.columns)} columns; it must have one")
-        series = frame.get_column(frame.columns[0])
-    return None if series is None else _cells(series, place)
+    found = data if isinstance(data, nw.Series) else wrapped(data)
+    if isinstance(found, nw.DataFrame):
+        if len(found.columns) != 1:
+            raise InputError(f"{place} has {len(found.columns)} columns; it must have one")
+        found = found.get_column(found.columns[0])
+    return _cells(found, place) if isinstance(found, nw.Series) else None
 
 
 def _cells(series: _Series, place: str) -> Cells | Levels:

@@ -22,7 +22,7 @@ from reference.data.columns import (
 )
 from reference.data.deferred import cells_of
 from reference.data.levels import recoded
-from reference.data.pairing import require_order, without_rows
+from reference.data.pairing import FromDask, in_memory, require_order, without_rows
 from reference.data.raw import RawColumn, raw_column, raw_table
 from reference.errors import ColumnPlace, InputError
 from reference.exact.integers import Mask
@@ -64,13 +64,14 @@ def as_table(
 
     If `only` some columns are wanted, by name, the others may hold anything.
     """
+    X = in_memory(X)
     raw = raw_table(X, only if names is None else None)
     titles = raw.names if names is None else _checked_names(names, len(raw.names))
     named = raw.named or names is not None or only is not None
     wanted = range(len(titles)) if only is None else [_find(n, titles, "the formula") for n in only]
     orders = _declared_orders(nominal, ordinal, titles)
-    if raw.floats and not orders and not decimals and only is None:
-        return replace(raw.floats, names=titles, named=named)
+    if isinstance(raw, Table) and not orders and not decimals and only is None:
+        return replace(raw, names=titles, named=named)
 
     def column(index: int) -> Column:
         source, place = raw.columns[index], ColumnPlace.of(titles[index] if named else index)
@@ -83,7 +84,7 @@ def as_table(
         if not raw.named:
             raise InputError(f"{place} holds text; if those are levels, pass nominal=[{index}]")
         levels = to_levels(source, place)
-        if raw.from_dask and all(_NUMERAL.fullmatch(str(level)) for level in levels.levels):
+        if isinstance(X, FromDask) and all(map(_NUMERAL.fullmatch, map(str, levels.levels))):
             raise InputError(
                 f"{place} holds numbers as text, which Dask makes of a column of Decimals or "
                 "other objects. To keep them as numbers, build the frame under "
@@ -111,11 +112,15 @@ def as_fitted(
     """
     require_order(X, "predictions")
     names = tuple(feature.name for feature in schema.features)
-    raw = raw_table(X, names if schema.named else None)
-    sources, absent = raw.columns, {*names}.difference(raw.names)
-    if absent and raw.named and schema.named:
-        name = min(absent, key=names.index)
-        raise InputError(f"X has no column {name!r}, which the model was fitted to")
+    X = in_memory(X)
+    raw = raw_table(X, names)
+    absent = {*names}.difference(raw.names)
+    if absent and raw.named:
+        if schema.named:
+            name = min(absent, key=names.index)
+            raise InputError(f"X has no column {name!r}, which the model was fitted to")
+        raw = raw_table(X)  # All its columns go by position.
+    sources = raw.columns
     if not absent and (raw.named or by_name) and raw.names != names:
         found = dict(zip(raw.names, sources, strict=True))
         sources = [found[name] for name in names]
@@ -127,8 +132,12 @@ def as_fitted(
         )
     elif len(sources) != len(names):
         raise InputError(f"X has {len(sources)} columns, but the model was fitted to {len(names)}")
-    elif raw.floats and not decimals and not any(f.levels for f in schema.features):
-        return replace(raw.floats, names=names, named=schema.named)
+    elif (
+        isinstance(raw, Table)
+        and raw.is_matrix
+        and not (decimals or any(feature.levels for feature in schema.features))
+    ):
+        return replace(raw, names=names, named=schema.named)
 
     def column(index: int, feature: Feature) -> Column:
         place = ColumnPlace.of(feature.name if schema.named else index)

@@ -168,9 +168,14 @@ def from_dask(computed: object) -> object:
     return FromDask(computed) if hasattr(type(computed), "columns") else computed
 
 
+def unmarked(data: object) -> object:
+    """The frame that `from_dask` marked. Anything else as it is."""
+    return data.frame if isinstance(data, FromDask) else data
+
+
 def _index(data: object) -> Any:
     """The index of a pandas frame or series, else None."""
-    data = data.frame if isinstance(data, FromDask) else data
+    data = unmarked(data)
     return getattr(data, "index", None) if hasattr(type(data), "iloc") else None
 
 

@@ -1,14 +1,15 @@
 """Taking the user's arrays, lists, dicts and frames apart into columns of unchecked cells."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from reference.data.cells import Cells, objects
-from reference.data.columns import Column, Floats, Levels, Rationals, Table, Views, default_names
-from reference.data.pairing import FromDask, in_memory, is_a, paired_columns, require_same_index
+from reference.data.columns import Column, Floats, Levels, Rationals, Table, default_names
+from reference.data.pairing import in_memory, is_a, paired_columns, require_same_index, unmarked
 from reference.errors import InputError
 from reference.exact.integers import FloatArray
 
@@ -17,41 +18,40 @@ RawColumn: TypeAlias = Cells | Column
 _SMALL_FRAME = 2**20
 """Cells. A frame may have to copy them to make one array."""
 
-
 _UNREAD = np.empty(0)
 
 
-class RawTable(NamedTuple):
-    """A table whose cells are not yet checked."""
+@dataclass(frozen=True)
+class RawTable:
+    """The fields of a `Table`, with cells that are not yet checked."""
 
     columns: Sequence[RawColumn]
     names: tuple[str, ...]
     n_rows: int
     named: bool = True
-    floats: Table | None = None
-    """The whole of it, if it is one matrix of floats that needs no further check."""
-    from_dask: bool = False
 
 
-def raw_table(X: Any, wanted: Collection[str] | None = None) -> RawTable:
-    """The columns of X. If a frame's or a dict's column is not `wanted`, it is left empty."""
-    if isinstance(X := in_memory(X), FromDask):
-        return raw_table(X.frame, wanted)._replace(from_dask=True)
+def raw_table(X: Any, wanted: Collection[str] | None = None) -> RawTable | Table:
+    """The columns of X, as a `Table` if they need no further check.
+
+    If a frame's or a dict's column is not `wanted`, it is left empty.
+    """
+    X = unmarked(in_memory(X))
     if isinstance(X, Table):
-        is_matrix = X.matrix is not None or isinstance(X.columns, Views)
-        return RawTable(X.columns, X.names, X.n_rows, X.named, X if is_matrix else None)
+        return X
     if isinstance(X, Mapping):
         return _by_label(X, [*X], wanted)
     if is_a(X, "pandas", "DataFrame"):
         return _by_label(X, X.columns.tolist(), wanted)
     if not isinstance(X, np.ndarray | Sequence):
-        from reference.data import frames  # narwhals is slow to import
+        from reference.data.frames import wrapped  # narwhals is slow to import
 
-        if (frame := frames.as_frame(X)) is not None:
-            return _by_label(frame, frame.columns, wanted)
-        if (series := frames.as_series(X)) is not None:
-            named = series.name not in (None, "")
-            return raw_table({series.name if named else "x0": X})._replace(named=named)
+        found: Any = wrapped(X)
+        if is_a(found, "narwhals", "DataFrame"):
+            return _by_label(found, found.columns, wanted)
+        if is_a(found, "narwhals", "Series"):
+            named = found.name not in (None, "")
+            return replace(raw_table({found.name if named else "x0": X}), named=named)
     array = _stacked(X) if isinstance(X, Sequence) else _array(X)
     if array.ndim != 2:
         found = f"has {array.ndim} dimension(s)" if array.ndim else f"is a {type(X).__name__}"
@@ -62,8 +62,7 @@ def raw_table(X: Any, wanted: Collection[str] | None = None) -> RawTable:
 def raw_column(values: object, place: str, n_rows: int | None = None) -> RawColumn:
     """One cell for each row. `place` is what an error message calls the column."""
     column: RawColumn | None = None
-    if isinstance(values := in_memory(values), FromDask):
-        values = values.frame
+    values = unmarked(in_memory(values))
     if isinstance(values, Floats | Rationals | Levels):
         column = values
     elif isinstance(values, Sequence) and not isinstance(values, str | bytes):
@@ -82,22 +81,23 @@ def raw_column(values: object, place: str, n_rows: int | None = None) -> RawColu
     return column
 
 
-def _from_array(array: Any, names: tuple[str, ...], named: bool) -> RawTable:
-    finite_floats = array.dtype == np.float64 and not _has_infinity(array)
-    floats = Table.of_matrix(array, names, named) if finite_floats else None
-    return RawTable(array.T, names, len(array), named, floats)
+def _from_array(array: Any, names: tuple[str, ...], named: bool) -> RawTable | Table:
+    if array.dtype == np.float64 and not _has_infinity(array):
+        return Table.of_matrix(array, names, named)
+    return RawTable(array.T, names, len(array), named)
 
 
-def _by_label(X: Any, labels: Sequence[object], wanted: Collection[str] | None) -> RawTable:
+def _by_label(X: Any, labels: Sequence[object], wanted: Collection[str] | None) -> RawTable | Table:
     """A dict or a frame, of which X[label] is a column."""
     names = tuple(map(str, labels))
     if len({*names}) < len(names):
         raise InputError(f"X repeats a column name among {labels}")
-    used = {*names} if wanted is None else {*names}.intersection(wanted)
+    is_dict = isinstance(X, Mapping)
+    if wanted is None or (is_dict and not wanted):  # Only its columns say how many rows a dict has.
+        wanted = names
+    used = {*names}.intersection(wanted)
     if len(used) == len(names) and _is_small_float_frame(X):
         return _from_array(X.to_numpy(), names, named=True)
-    if is_dict := isinstance(X, Mapping):
-        used = used or {*names}  # Only its columns say how many rows it has.
     places = {j: f"column {name!r}" for j, name in enumerate(names) if name in used}
     take = X.get_column if is_a(X, "narwhals", "DataFrame") else X.__getitem__
     given = {place: take(labels[j]) for j, place in places.items()}

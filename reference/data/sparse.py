@@ -24,14 +24,15 @@ class SparseTable(Table):
     ) -> "SparseTable":
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise InputError("a sparse X must be rows of columns of real numbers")
-        cells, (n_rows, width) = matrix.tocsr().astype(np.float64), matrix.shape
+        cells = matrix.tocsr().astype(np.float64)
         cells.sum_duplicates()
         cells.eliminate_zeros()
         largest = np.inf if matrix.dtype.kind == "f" else 2**PRECISION
         if (abs(cells.data) >= largest).any():
             raise InputError("a sparse X may hold no infinity, and no integer that floats skip")
-        columns, names = Views(cells, source), names or default_names(width)
-        return SparseTable(columns, names, n_rows, named, source=source, cells=cells)
+        n_rows, width = matrix.shape
+        names = names or default_names(width)
+        return SparseTable(Views(cells, source), names, n_rows, named, source=source, cells=cells)
 
     def take(self, rows: Rows) -> "SparseTable":
         return SparseTable.of(self.cells[rows], self.names, self.named, self.source)

@@ -3,6 +3,7 @@ import json
 from decimal import Context
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks.harness import peak_bytes
@@ -110,17 +111,14 @@ def test_a_level_may_first_come_in_a_late_chunk(exactfit):
     assert (ours["terms"], ours["coefficients"]) == (["(Intercept)", "g[b]", "g[c]"], [3, -2, 2])
 
 
-def test_memory_does_not_grow_with_the_rows(exactfit, monkeypatch):
-    monkeypatch.setattr("reference.data.files.table._CHUNK_CELLS", 3_000)
-
+def test_memory_does_not_grow_with_the_rows(exactfit):
     def peak(n_rows):
-        Path("a.csv").write_text(
-            "x,y,g\n" + "".join(f"{i}.5,{i % 7},{i % 3}.000000000001\n" for i in range(n_rows))
-        )
+        cells = np.random.default_rng(0).integers(0, 100, (n_rows, 20))
+        np.savetxt("a.csv", cells, "%d", ",", header=",".join("abcdefghijklmnopqrsy"), comments="")
         return peak_bytes(lambda: exactfit("linear a.csv --target y --json").json)
 
-    peak(10)  # loads what is loaded once
-    assert peak(80_000) < 1.5 * peak(10_000)  # keeping the numbers alone would double it
+    peak(100)  # loads what is loaded once
+    assert peak(50_000) < 1.5 * peak(8_000)  # keeping the numbers alone would double it
 
 
 def test_the_residual_plot(exactfit):

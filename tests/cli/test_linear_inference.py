@@ -9,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
-from reference.data.files import table
+from reference.data.files import open_table
 
 FIRMS = sm.datasets.grunfeld.load_pandas().data
 PLAIN = "linear firms.csv --target invest --columns value,capital"
@@ -20,10 +20,11 @@ def close(found, expected):
 
 
 @pytest.fixture
-def run(exactfit, monkeypatch):
-    """The command, on a file that takes three chunks."""
-    monkeypatch.setattr(table, "_CHUNK_CELLS", 1)
-    FIRMS.to_csv("firms.csv", index=False)
+def run(exactfit):
+    """The command, on a file whose empty columns make it so wide that it takes three chunks."""
+    FIRMS.to_csv("firms.csv", index=False, lineterminator="," * 500 + "\n")
+    with open_table("firms.csv") as file:
+        assert len([*file.chunks()]) == 3
     return exactfit
 
 

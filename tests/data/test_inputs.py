@@ -167,3 +167,11 @@ def test_new_rows_are_matched_by_name_and_keep_the_fitted_codes():
 def test_bad_input_names_its_place(X, options, message):
     with pytest.raises(InputError, match=message):
         as_table(X, **options)
+
+
+def test_columns_that_a_model_does_not_use_are_not_read():
+    new = {"x1": [5], "note": object(), "x0": [7]}
+    table = as_fitted(new, as_table([[1, 2]]).schema)
+    assert [column.rounded().tolist() for column in table.columns] == [[7], [5]]
+    with pytest.raises(InputError, match="no column 'age'"):
+        as_fitted(new, as_table({"age": [1]}).schema)

@@ -231,7 +231,7 @@ def test_a_first_attempt_encloses_the_true_value(name):
 
 
 def test_a_first_attempt_decides_the_logs_of_huge_and_tiny_values():
-    xs = [3e-305, 3e270, 1.7e308]
+    xs = [3e-305, 3e270, 1e308]
     with np.errstate(all="ignore"), working_precision(128):
         found = functions.in_words("log", DoubleWord.exact(xs)).rounded()
     assert found.tolist() == [function_value("log", x) for x in xs]

@@ -86,7 +86,7 @@ class FormulaDesign(Design):
             elif factor in self._levels and isinstance(column := table.column(factor.name), Levels):
                 codes[factor] = column.codes
             elif factor.basis:
-                x = values_of(factor, table)
+                x = values_of(factor, table)  # first, since it refuses a basis that has not learned
                 numbers[factor] = self._pieces[factor].columns(x)
             else:
                 base = values_of(factor, table)
@@ -112,7 +112,8 @@ class FormulaDesign(Design):
         """
         self._require_baselines()
         effects: list[Effect] = []
-        may_drop, places = intercept, itertools.count(1)
+        places = itertools.count(1)
+        may_drop = intercept
         for index, term in enumerate(self.formula.terms):
             allowed = {}
             highest = self._highest_powers(has_constant=intercept and len(term) == 1)

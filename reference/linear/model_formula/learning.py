@@ -74,7 +74,8 @@ def _taught(formula: ModelFormula, teach: _Teacher) -> ModelFormula:
         if isinstance(part, Operation):
             part = replace(part, operands=tuple(taught(x, text) for x in part.operands))
         if isinstance(part, Basis):
-            record.append(numbers := tuple(teach(part, text)))
+            numbers = tuple(teach(part, text))
+            record.append(numbers)
             if problem := _problem(part, numbers):
                 raise InputError(f"the formula's {text} {problem}")
             part = replace(part, learned=numbers)
