@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
+from reference.data.stored import require
 from reference.data.writing import write_atomically
 from reference.errors import InputError
 from reference.linear import LinearFit
 from reference.models.linear import StoredLinear, restore_linear, store_linear
 from reference.models.tree import StoredTree, restore_tree, store_tree
-from reference.models.values import require
 from reference.tree import ClassificationTree, RegressionTree, Tree
 
 FORMAT = "exactfit model"

@@ -8,6 +8,17 @@ from typing import Annotated, Literal
 import msgspec
 import numpy as np
 
+from reference.data.stored import (
+    Count,
+    Integer,
+    Positive,
+    Ratio,
+    Record,
+    integer,
+    integer_text,
+    ratio,
+    require,
+)
 from reference.exact.rational import fraction, rational
 from reference.linear import Design, Gram, LinearFit, Moments, Product
 from reference.linear.design import to_evaluate
@@ -15,20 +26,7 @@ from reference.linear.fitting import fit_observed
 from reference.linear.observations import Dropped
 from reference.linear.old_errors import with_old_errors
 from reference.models.sandwich import StoredSandwich, restore_sandwich, store_sandwich
-from reference.models.values import (
-    Count,
-    Integer,
-    Positive,
-    Ratio,
-    Record,
-    StoredDesign,
-    integer,
-    integer_text,
-    ratio,
-    require,
-    restore_design,
-    store_design,
-)
+from reference.models.values import StoredDesign, restore_design, store_design
 from reference.plain.options.input_rounding import FULL_DIGITS, LEAST_STEP, InputRounding
 
 

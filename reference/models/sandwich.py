@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from reference.data.stored import MAX_NUMBER, Count, Ratio, Record, ratio, require
 from reference.linear import LinearFit, Sandwich
-from reference.models.values import MAX_NUMBER, Count, Ratio, Record, ratio, require
 
 
 class StoredSandwich(Record):

@@ -6,20 +6,21 @@ from typing import Annotated, TypeAlias
 import msgspec
 from flint import fmpq
 
-from reference.exact.rational import fraction
-from reference.models.tree_nodes import StoredNodes, StoredSplits, restore_nodes, store_nodes
-from reference.models.values import (
+from reference.data.stored import (
     Count,
     Integer,
     Positive,
     Ratio,
     Record,
-    StoredFeature,
-    StoredLabel,
     integer,
     integer_text,
     ratio,
     require,
+)
+from reference.exact.rational import fraction
+from reference.models.values import (
+    StoredFeature,
+    StoredLabel,
     restore_labels,
     restore_schema,
     store_features,
@@ -28,6 +29,7 @@ from reference.models.values import (
 from reference.tree import ClassificationTree, RegressionTree, Tree
 from reference.tree.classes import MAX_CLASSES, Classes, checked_classes
 from reference.tree.criteria import CriterionName
+from reference.tree.flat import StoredNodes, StoredSplits, restore_nodes, store_nodes
 from reference.tree.settings import Missing, Reason, TreeSettings
 
 _FloatText: TypeAlias = Annotated[

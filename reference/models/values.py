@@ -1,7 +1,4 @@
-"""How numbers, labels and columns stand in a model file.
-
-A number that may be long is a string, since many JSON tools would round it to a float.
-"""
+"""How labels and columns stand in a model file."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -13,9 +10,9 @@ from importlib.util import find_spec
 from typing import Annotated, TypeAlias
 
 import msgspec
-from flint import fmpq, fmpz
 
 from reference.data.columns import Feature, Kind, Label, Schema
+from reference.data.stored import Count, Ratio, Record, ratio, require
 from reference.errors import InputError
 from reference.exact.rational import fraction, rational
 from reference.linear import MAX_TERMS, Design
@@ -23,18 +20,6 @@ from reference.linear.model_formula.coding import FormulaDesign
 from reference.linear.model_formula.learning import restored
 from reference.linear.model_formula.parsing import ModelFormula, checked
 from reference.linear.model_formula.reading import parse_factor
-
-MAX_NUMBER = 500_000
-"""Characters. The library's own limits keep the longest sum to well under half of this."""
-
-Integer: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A-?[0-9]+\Z", max_length=MAX_NUMBER)]
-Positive: TypeAlias = Annotated[
-    str, msgspec.Meta(pattern=r"\A[1-9][0-9]*\Z", max_length=MAX_NUMBER)
-]
-Ratio: TypeAlias = Annotated[
-    str, msgspec.Meta(pattern=r"\A-?[0-9]+(/[1-9][0-9]*)?\Z", max_length=MAX_NUMBER)
-]
-Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 _LABEL_TYPES: dict[type, Callable[[str], Label]] = {
     bool: {"True": True, "False": False}.__getitem__,
@@ -47,10 +32,6 @@ _LABEL_TYPES: dict[type, Callable[[str], Label]] = {
     time: time.fromisoformat,
 }
 """How a label that is not text comes back from its `str`. A subclass stands before its base."""
-
-
-class Record(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, gc=False):
-    """A JSON object of the format."""
 
 
 class TypedLabel(Record):
@@ -89,24 +70,6 @@ class StoredDesign(Record, kw_only=True):
     decimals: bool
     few_values: dict[str, list[Ratio]] = msgspec.field(default_factory=dict)
     formula: StoredFormula | None = None
-
-
-def require(holds: object, otherwise: str) -> None:
-    """Refuse what no fit could have saved."""
-    if not holds:
-        raise InputError(otherwise)
-
-
-def integer_text(value: int) -> str:
-    return str(fmpz(value))  # Python's own conversion is slow, and stops at 4,300 digits.
-
-
-def integer(text: str) -> int:
-    return int(fmpz(text))
-
-
-def ratio(text: str) -> fmpq:
-    return fmpq(*map(fmpz, text.split("/")))
 
 
 def store_labels(labels: Iterable[Label]) -> tuple[StoredLabel, ...]:

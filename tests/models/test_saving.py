@@ -34,9 +34,7 @@ def test_seeded_models_come_back_the_same(tmp_path, effort):
 
 
 def test_a_threshold_rounded_on_the_way_would_be_caught(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "reference.models.tree_nodes.ratio", lambda text: rational(float(Fraction(text)))
-    )
+    monkeypatch.setattr("reference.tree.flat.ratio", lambda text: rational(float(Fraction(text))))
     assert changed_by_saving(tmp_path, 40) is not None
 
 

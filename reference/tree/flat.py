@@ -14,10 +14,10 @@ import numpy as np
 
 from reference.data.cells import Cells, objects
 from reference.data.columns import Schema
+from reference.data.stored import MAX_NUMBER, Count, Record, integer, integer_text, ratio, require
 from reference.errors import InputError
 from reference.exact.integers import IndexArray, Integers, narrowed
 from reference.exact.logarithms import to_float
-from reference.models.values import MAX_NUMBER, Count, Record, integer, integer_text, ratio, require
 from reference.tree.classes import Classes
 from reference.tree.conditions import Key, exact_key
 from reference.tree.engine.class_weights import ClassWeights
