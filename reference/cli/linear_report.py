@@ -19,6 +19,7 @@ from reference.display.text import aligned, visible
 from reference.errors import InputError
 from reference.linear import AnovaTable, FTest, Influence, LinearFit, Summary
 from reference.linear.design import to_evaluate
+from reference.linear.fit import influence_in
 from reference.linear.statistics.hypotheses import ANOVA_KINDS
 from reference.linear.statistics.report import COUNT_NESTED, EXACT_RANK
 from reference.linear.statistics.tables import MAX_SHOWN_DIGITS, SHOWN_DIGITS, written
@@ -205,5 +206,5 @@ def _weighty(table: TableFile) -> Iterator[Dataset]:
 def _influences(fit: LinearFit, table: TableFile) -> Iterator[list[Cells]]:
     """For each chunk, its lines and then the columns of `Influence`."""
     for chunk in _weighty(table):
-        found = fit._influence_of(to_evaluate(fit.moments.design, chunk.X, chunk.y, chunk.weights))
+        found = influence_in(fit, to_evaluate(fit.moments.design, chunk.X, chunk.y, chunk.weights))
         yield [chunk.lines, *(getattr(found, name) for name in _BY_ROW)]

@@ -322,15 +322,7 @@ class LinearFit:
                 "influence needs the rows, target and weights that were fitted; pass any weights "
                 "again, and leave out any row whose cluster is missing"
             )
-        return self._influence_of(data)
-
-    def _influence_of(self, data: Observations) -> Influence:
-        """The same for a checked chunk of those rows."""
-        figures = diagnostics.influence_figures(
-            self._inferring("influence measures"), self._mean, data
-        )
-        columns = self._mean.rounded(data), self._mean.rounded(data, residual=True), *figures
-        return Influence(self.rank, *(_aligned(column, data) for column in columns))
+        return influence_in(self, data)
 
     def vif(self, *, digits: int | None = None) -> dict[str, float]:
         """The factor by which the other terms inflate each term's variance.
@@ -483,6 +475,13 @@ def read_only(values: Sequence[float] | FloatArray) -> FloatArray:
     array = np.array(values, dtype=np.float64)
     array.setflags(write=False)
     return array
+
+
+def influence_in(fit: LinearFit, chunk: Observations) -> Influence:
+    """`LinearFit.influence` for a chunk of the fitted rows, which the caller vouches for."""
+    figures = diagnostics.influence_figures(fit._inferring("influence measures"), fit._mean, chunk)
+    columns = fit._mean.rounded(chunk), fit._mean.rounded(chunk, residual=True), *figures
+    return Influence(fit.rank, *(_aligned(column, chunk) for column in columns))
 
 
 def _aligned(values: FloatArray, data: Observations) -> FloatArray:
