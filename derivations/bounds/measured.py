@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from flint import arb, fmpq
@@ -114,22 +115,26 @@ def digit_matrices() -> str:
 
 
 @page.bound("checked", scores.Scorer.__call__, scores.total)
+@patch.object(robust, "MAX_LEVELS_WITH_ERRORS", 2)
 def score_sums() -> str:
-    """With two places, each column of scores is within its error of the exact one, in length. The
-    rows come in three chunks, of which the last has the smallest errors by far."""
+    """With two places, each column of scores is within its error of the exact one, in length, and
+    that error is a small share of it. The rows come in three chunks, of which the last has the
+    smallest errors by far. A column of levels is absorbed, if there is one."""
     generator, shares = np.random.default_rng(0), []
-    X, y = np.hsplit(generator.normal(size=(ROWS, 3)) * np.repeat([1, 1, 1e-9], 8)[:, None], [2])
+    cells = generator.normal(size=(ROWS, 3)) * np.repeat([1, 1, 1e-9], 8)[:, None] * [1, 1e9, 1e-9]
     weights, clusters = generator.uniform(1, 2, ROWS), np.arange(ROWS) % 5
-    for kind in ERRORS[1:]:
-        data = observe(X, y, weights, clusters if kind == "cluster" else None)
+    for kind, nominal in product(ERRORS[1:], ([], [2])):
+        X, y = np.c_[cells[:, :2], np.arange(ROWS) % 3], cells[:, 2]
+        data = observe(X, y, weights, clusters if kind == "cluster" else None, nominal=nominal)
 
         def run(exact: scores.Scorer, data: Observations = data) -> scores.ScoreSums:
             coarse, truth = replace(exact, places=2), exact(data)
             found = scores.total(coarse(data.take(slice(k, k + 8))) for k in range(0, ROWS, 8))
-            squares = (sums.whole_meat().diagonal().astype(float) for sums in (found, truth))
-            shares.extend(abs(np.subtract(*map(np.sqrt, squares))) / found.errors.astype(float))
+            held, true = (np.sqrt(x.whole_meat().diagonal().astype(float)) for x in (found, truth))
+            errors = found.errors.astype(float)
+            shares.extend([*abs(held - true) / errors, *errors / true * 2**16])
             return truth
 
-        fit = fit_linear(X, y, weights, intercept=False)
+        fit = fit_linear(X, y, weights, intercept=False, nominal=nominal)
         robust.with_sandwich(fit, ErrorOptions(kind, 3 * (kind == "HAC")), run)
     return margin(1, max(shares))

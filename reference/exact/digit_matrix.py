@@ -145,7 +145,7 @@ class DigitMatrix:
         return DigitMatrix(carried_floats(sums), top, self.places, self.error + other.error).cut()
 
     def __mul__(self, other: "DigitMatrix") -> "DigitMatrix":
-        """The product, cell by cell. `other` may have one row, which multiplies every row."""
+        """The product, cell by cell. `other` may have one row or one column, for them all."""
         return self._product(other, BY_CELL, self.digits.shape[1:], 1)
 
     def __matmul__(self, other: "DigitMatrix") -> "DigitMatrix":

@@ -191,8 +191,10 @@ class Scorer:
 
         if self.levels:
             present, codes = np.unique(level_codes(data, data.design.widest), return_inverse=True)
-            means = self.levels.means[:, present] / units[:, None]
-            rows -= DigitMatrix.near(means, places)[:, codes]
+            means, own_units = self.levels.means[:, present], units
+            units = np.maximum(units, 2 * abs(means).max(axis=1))  # A mean may outweigh these rows.
+            rows *= DigitMatrix.near((own_units / units)[:, None], places)
+            rows -= DigitMatrix.near(means / units[:, None], places)[:, codes]
         matrix, radii = self.matrix * units, self.radii * units
         coef, residual_unit = scaled(matrix[:1], radii[:1], places)
         X, factor = rows[:-1], weighted(coef @ rows)
