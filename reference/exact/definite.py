@@ -65,17 +65,18 @@ class Definite:
     @np.errstate(all="ignore")
     def _refined(self, right: Integers, inverse: Preconditioner, bits: int) -> list[arb]:
         """Balls about M⁻¹b, which is S⁻¹z for Az = S⁻¹b. That is solved for the balls' middles."""
-        unscale, top = np.array([fmpq(1, 2**scale) for scale in self.scales]), max(self.scales)
+        unscale, top = np.array([arb((1, -scale)) for scale in self.scales]), max(self.scales)
         shifts = top - np.array(self.scales, dtype=object)[:, None]
+        units = np.array([[fmpq(1, 2) ** (scale + top)] for scale in self.scales])
 
         def times(step: Integers) -> Integers:
-            return np.vstack([self.entries @ (step << shifts) * unscale[:, None] / 2**top, -step])
+            return np.vstack([self.entries @ (step << shifts) * units, -step])
 
-        if not (size := abs(right * unscale).sum().abs_upper()).is_finite():
+        if not (size := abs(balls := right * unscale).sum().abs_upper()).is_finite():
             return [arb.nan()] * len(right)
-        balls = right * unscale / (size := size if size > 0 else 1)  # within the range of floats
-        start = np.array([[ball.mid().fmpq() for ball in balls] + [0] * len(balls)]).T
+        balls /= (size := size if size > 0 else arb(1))  # within the range of floats
+        start = np.array([[ball.mid().fmpq() for ball in balls] + [0] * len(balls)], dtype=object).T
         z, (error,), shift = inverse.refined(start, times, int(bits * _GOAL_SHARE))
         spread = arb(0, sum(ball.rad() for ball in balls) * inverse.norm)
-        found = z[:, 0] + np.array([arb(0, length * error) for length in inverse.lengths])
+        found = np.array([*map(arb, z[:, 0], (inverse.lengths * error).tolist())])
         return [*((found * arb((1, -shift)) + spread) * unscale * size)]
