@@ -65,3 +65,15 @@ def noisy(rows, columns, seed=0):
     generator = np.random.default_rng(seed)
     X = generator.standard_normal((rows, columns))
     return X, 2 + X @ generator.standard_normal(columns) + generator.standard_normal(rows)
+
+
+SEVERAL_BLOCKS = 70_000
+"""Rows that take the scan for rounding through more than two of its blocks."""
+
+
+def spaced(cells):
+    """The rows among so many rows of zeros, which show no rounding."""
+    step = SEVERAL_BLOCKS // len(cells)
+    rows = np.full((step * len(cells), cells.shape[1]), cells.flat[0] * 0, cells.dtype)
+    rows[::step] = cells
+    return rows

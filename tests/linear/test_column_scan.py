@@ -10,7 +10,7 @@ import pytest
 from reference.data.inputs import as_table
 from reference.linear.engine import input_rounding
 from reference.plain.options.input_rounding import rounding_of
-from tests.linear.problems import EXTREME, ORDINARY, column
+from tests.linear.problems import EXTREME, ORDINARY, column, spaced
 
 WRITTEN = [
     lambda values, digits: values,
@@ -34,11 +34,11 @@ def check_scans(count):
         cells[-1 - seed % 40] = other[0]
         bits = 24 if cells.dtype == np.float32 else 53
         expected = reduce(or_, (rounding_of(cell, bits) for cell in cells.tolist()))
-        assert input_rounding.table_rounding(as_table(cells[:, None])) == (expected,), seed
+        table = as_table(spaced(cells[:, None]) if seed % 3 == 0 else cells[:, None])
+        assert input_rounding.table_rounding(table) == (expected,), seed
 
 
 def test_the_scan_of_a_column_misses_no_cell(monkeypatch, effort):
-    monkeypatch.setattr(input_rounding, "_BLOCK_ROWS", 16)
     check_scans(300 * effort)
     monkeypatch.setattr(input_rounding, "_is_decimal", lambda values, _: values == values)
     with pytest.raises(AssertionError):

@@ -12,6 +12,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
 from reference import Accumulator, CollinearityWarning, InputError, fit_formula
+from reference.linear.engine.row_blocks import RowBlock
 from reference.linear.model_formula.parsing import parse_formula
 from reference.models import load, save
 from reference.plain.matrices import Matrix
@@ -99,8 +100,8 @@ def test_zero_residuals_among_many_weighted_levels_need_no_rationals(monkeypatch
     fit = fit_formula(
         "y ~ a + C(m)", data := data.assign(m=[*range(150)] * 2 + [*range(150, 250)]), "w"
     )
-    in_balls = fit._solution.coef
-    monkeypatch.setattr(fit._solution, "coef", lambda bits: in_balls(bits) if bits else 1 / 0)
+    of = RowBlock.of
+    monkeypatch.setattr(RowBlock, "of", lambda *given: of(*given) if given[-1] else 1 / 0)
     assert not fit.residuals(data)[300:].any()
 
 

@@ -34,12 +34,7 @@ def check(X, y, weights=None, degree=1, intercept=None):
 
 
 def test_small_blocks_and_many_sweeps(effort, monkeypatch):
-    for name, value in [
-        ("FEW_ROWS", 0),
-        ("BLOCK_ROWS", 4),
-        ("SWEEP_ROWS", 16),
-        ("_SAMPLE_ROWS", 3),
-    ]:
+    for name, value in [("FEW_ROWS", 0), ("BLOCK_ROWS", 4), ("SWEEP_ROWS", 16)]:
         monkeypatch.setattr(blocks, name, value)
     for seed in range(120 * effort):
         check(**regression(seed, ORDINARY + EXTREME, rows=24, columns=3))
@@ -121,6 +116,9 @@ def test_a_last_place_that_few_rows_use(monkeypatch):
 def test_many_weighted_columns():
     X, y = noisy(2100, 14)
     check(X, y, np.abs(y))
+    mixed = X.astype(object)
+    mixed[:, 1::3] = (X[:, 1::3] * 1000).astype(int)  # so that panels are out of the columns' order
+    check(mixed, y, np.abs(y))
 
 
 @pytest.mark.usefixtures("either_path")

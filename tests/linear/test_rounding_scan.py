@@ -9,6 +9,7 @@ import pytest
 from reference.data.inputs import as_table
 from reference.linear.engine import input_rounding
 from reference.plain.options.input_rounding import rounding_of
+from tests.linear.problems import SEVERAL_BLOCKS, spaced
 
 
 def written(generator, rows):
@@ -27,12 +28,11 @@ def check_matrices(count):
         generator = np.random.default_rng(seed)
         columns = [written(generator, 50) for _ in range(4)]
         expected = tuple(reduce(or_, map(rounding_of, cells)) for cells in columns)
-        assert input_rounding.table_rounding(as_table(np.array(columns).T)) == expected, seed
+        table = as_table(spaced(np.array(columns).T))
+        assert input_rounding.table_rounding(table) == expected, seed
 
 
 def test_the_scan_of_a_matrix_misses_no_cell(monkeypatch, effort):
-    monkeypatch.setattr(input_rounding, "_BLOCK_ROWS", 17)
-    monkeypatch.setattr(input_rounding, "_TILE_CELLS", 16)
     check_matrices(100 * effort)
     monkeypatch.setattr(input_rounding, "_short_columns", lambda _, records: [True] * len(records))
     with pytest.raises(AssertionError):
@@ -51,10 +51,8 @@ def test_the_scan_of_a_matrix_misses_no_cell(monkeypatch, effort):
         ),  # zeros say nothing of the places
     ],
 )
-def test_a_late_cell_of_few_places_changes_the_record(monkeypatch, first, middle, last):
-    monkeypatch.setattr(input_rounding, "_BLOCK_ROWS", 8)
-    monkeypatch.setattr(input_rounding, "_TILE_CELLS", 2)
-    cells = [first, *[middle] * 14, last]
-    expected = reduce(or_, map(rounding_of, cells))
+def test_a_late_cell_of_few_places_changes_the_record(first, middle, last):
+    cells = [first, *[middle] * SEVERAL_BLOCKS, last]
+    expected = reduce(or_, map(rounding_of, [first, middle, last]))
     assert expected != rounding_of(first)
     assert input_rounding.table_rounding(as_table(np.array([cells]).T)) == (expected,)
