@@ -14,7 +14,9 @@ from flint import fmpq
 
 from reference import Accumulator, InputError, fit_formula, fit_linear, models
 from reference.linear import ERRORS
+from reference.linear.design import observe
 from reference.linear.engine import robust
+from reference.linear.statistics.covariance import ErrorOptions
 from tests.linear.problems import noisy
 
 ROBUST = ERRORS[1:]
@@ -128,12 +130,13 @@ def test_dask_and_row_order_change_no_bit(errors):
     assert (fitted(frame.sample(frac=1, random_state=0)) == whole) == (errors != "HAC")
 
 
-def test_the_ordinary_table_takes_one_pass(monkeypatch):
-    passes, real = [], robust._finished
-    monkeypatch.setattr(robust, "_finished", lambda *given: passes.append(1) or real(*given))
+def test_the_ordinary_table_takes_one_pass():
     X, y = noisy(3000, 5)
+    fit, passes = fit_linear(X + 2000, y), []
     for errors in ROBUST:
-        fit_linear(X + 2000, y, **options_for(errors, np.arange(3000) % 50))
+        data = observe(X + 2000, y, None, np.arange(3000) % 50 if errors == "cluster" else None)
+        options = ErrorOptions(errors, 4 * (errors == "HAC"))
+        robust.with_sandwich(fit, options, lambda scorer, d=data: passes.append(1) or scorer(d))
     assert len(passes) == len(ROBUST)
 
 

@@ -1,7 +1,7 @@
 """Stochastic gradient descent: the textbook rule, bare or with defaults that make it work."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice, repeat
 from typing import Literal, TypeAlias
 
@@ -159,6 +159,7 @@ def _descend(
     coef: FloatArray = generator.standard_normal(len(X.T)) / math.sqrt(max(len(X.T), 1))
     trace: list[Epoch] = []
     reviewed, earlier, last_rows = 0, math.inf, None
+    after_epoch: Callable[[FloatArray], FloatArray] = np.copy
     for epoch in count():
         current = float(loss(X, y, coef))
         trace.append(Epoch(epoch, *problem.in_data_units(current, gradient(X, y, coef)), step))
@@ -173,6 +174,7 @@ def _descend(
             reviewed, earlier = epoch, excess
         rows = next(epochs)
         if rows is not last_rows or step != trace[-1].step:
+            del after_epoch  # Its blocks make room for the new ones.
             last_rows, after_epoch = rows, all_steps(X, y, rows, step)
         coef = after_epoch(coef)
     last = problem.data_coef(coef)
