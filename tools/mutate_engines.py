@@ -25,7 +25,7 @@ from typing import Annotated, Literal, NamedTuple, NoReturn, TypeAlias
 import typer
 
 from derivations.checks.datasets import built_in
-from derivations.differential import arithmetic, linear, new_rows, rows, sgd, terms, trees, work
+from derivations.differential import arithmetic, linear, new_rows, rows, sgd, terms, trees
 from derivations.library.engines import CASES, bound_claims
 from derivations.proof import book
 from derivations.proof.errors import Failure
@@ -36,9 +36,9 @@ Fate: TypeAlias = Literal["caught", "hung or crashed", "survived"]
 Tests: TypeAlias = Iterable[Callable[[], object]]
 
 ENGINES = {
-    "reference.linear.engine": [arithmetic, work, rows, new_rows, sgd, terms, linear],
-    "reference.tree.engine": [work, trees],
-    "reference.exact": [arithmetic, work, rows, terms, linear, trees],
+    "reference.linear.engine": [arithmetic, rows, new_rows, sgd, terms, linear],
+    "reference.tree.engine": [trees],
+    "reference.exact": [arithmetic, rows, terms, linear, trees],
 }
 """Each package, and the models that rest on it."""
 

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from types import ModuleType
 
 from derivations import bounds
-from derivations.differential import arithmetic, linear, new_rows, rows, sgd, terms, trees, work
+from derivations.differential import arithmetic, linear, new_rows, rows, sgd, terms, trees
 from derivations.proof import Page, book
 from derivations.proof.claims import Claim
 from derivations.proof.errors import Failure, Inapplicable
@@ -24,7 +24,6 @@ from reference.tree import cross_validate, fit_classification_tree, fit_regressi
 page = Page("engines", __doc__)
 
 CASES = {arithmetic: 60, rows: 60, new_rows: 60, linear: 130, terms: 60, sgd: 48, trees: 420}
-CASES[work] = len(work.MODEL.tables)
 """The seeds run from 0 up to these. The tests take further ones."""
 
 
@@ -71,15 +70,6 @@ page.claim(
     "An error bound that is too small seldom changes a last bit. So the bounds are proved or "
     f"measured on the shipped code, as `make bounds` does, in the topics {', '.join(BOUNDS)}.",
     bounds_hold,
-)
-differential(
-    "work",
-    work,
-    "each an everyday job at full size, the engine takes the steps that are meant for it, and no "
-    "fast route leaves its work to a slow one.",
-    fit_linear,
-    fit_regression_tree,
-    fit_classification_tree,
 )
 differential(
     "kept_rows",

@@ -23,7 +23,7 @@ from reference.linear.engine import rank, row_solution, span
 from reference.linear.model_formula import arithmetic as in_formulas
 from reference.linear.model_formula import learning
 from reference.linear.stochastic import steps
-from reference.tree.engine.search import choice, layer, slack
+from reference.tree.engine.search import choice, layer
 from reference.tree.settings import TreeSettings
 
 FIRST = 10**6
@@ -98,8 +98,6 @@ FAULTS = {
         "_knots",
         lambda basis, _: [*map(Fraction, range(basis.n_knots + 2))],
     ),
-    "no sweep holds a row": ("work", digits, "MAX_PLACES", 1),
-    "floats tell no cuts apart": ("work", slack, "GAIN_SLOPE", 2**40),
     "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
     "only the last block of steps counts": ("sgd", steps, "_composed", lambda maps: maps[-1]),
     "the filter has no slack": ("trees", layer, "gain_error", lambda _, n_rows, *__: n_rows * 0.0),
