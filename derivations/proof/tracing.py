@@ -130,29 +130,25 @@ def run_formula(function: Callable[..., object], arguments: Sequence[object]) ->
     if isinstance(function, FunctionType) and _has_branch(function.__code__):
         raise Branching("the formula holds a branch or a comparison")
     with refusing_branches():
-        result = function(*map(_for_formula, arguments))
+        result = function(*map(_handed_over, arguments))
     if not isinstance(result, Operand):
         raise Failure(f"it returned {result!r}, which is no expression")
     return result.expr
 
 
-def _for_formula(value: object) -> object:
-    """Wrap what a page hands to a formula, and what the page's functions will return to it."""
-    if isinstance(value, Expr):
-        return Operand(value)
-    if isinstance(value, list | tuple):
-        return [*map(_for_formula, value)]
-    if callable(value):
-        return lambda *arguments: _for_formula(value(*map(_for_page, arguments)))
-    return value
-
-
-def _for_page(value: object) -> object:
-    """Unwrap what a formula hands to one of the page's functions."""
-    if isinstance(value, Operand):
-        return value.expr
-    if callable(value):
-        return lambda *arguments: _for_page(value(*map(_for_formula, arguments)))
+def _handed_over(value: object) -> object:
+    """A value as it passes between a page, which has expressions, and a formula, which has only
+    their wrappers. A function that passes has its arguments and its result handed over in turn.
+    """
+    match value:
+        case Expr():
+            return Operand(value)
+        case Operand():
+            return value.expr
+        case list() | tuple():
+            return [*map(_handed_over, value)]
+        case _ if callable(value):
+            return lambda *arguments: _handed_over(value(*map(_handed_over, arguments)))
     return value
 
 
