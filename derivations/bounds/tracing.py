@@ -92,9 +92,6 @@ class Traced(NDArrayOperatorsMixin):
         self.term, self.dtype = value.term, value.dtype
         return self
 
-    def ceil(self) -> "Traced":
-        return Traced(-FLOOR(-self.term), self.dtype)
-
     def astype(self, dtype: type, copy: bool = True) -> "Traced":
         if dtype is np.int64 and self.dtype is np.float64 and not _is_whole(self.term):
             towards_zero = z3.If(self.term >= 0, FLOOR(self.term), -FLOOR(-self.term))
@@ -112,7 +109,7 @@ def _arithmetic(operation: Callable[[Term, Term], Term], left: object, right: ob
     types = {side.dtype for side in (left, right) if isinstance(side, Traced)}
     if object in types:
         return Traced(result, object)
-    is_float = np.float64 in types or float in (type(left), type(right))
+    is_float = np.float64 in types or isinstance(left, float) or isinstance(right, float)
     if not is_float and operation is not operator.truediv:
         return Traced(INT64(result), np.int64)
     factors = {operator.mul: (left, right), operator.truediv: (right,)}.get(operation, ())
@@ -124,13 +121,14 @@ def _comparison(operation: Callable[[Term, Term], Term], left: object, right: ob
 
 
 def _power(base: Traced, exponent: float) -> StandIn:
-    require(exponent in (0.5, 2), f"a power of {exponent} cannot be traced")
+    is_known = not isinstance(exponent, Traced) and exponent in (0.5, 2)
+    require(is_known, "only a square or a square root can be traced")
     return base * base if exponent == 2 else Traced(ROUND(ROOT(base.term)))
 
 
 def _floor_divide(left: StandIn, right: StandIn) -> Traced:
     above, below = term(left), term(right)
-    if above.decl().eq(FLOOR) and z3.is_div(above.arg(0)) and isinstance(right, int):
+    if above.decl().eq(FLOOR) and z3.is_div(above.arg(0)) and isinstance(right, int) and right > 0:
         # ⌊⌊x/a⌋/b⌋ = ⌊x/ab⌋ for a whole b > 0, which z3 is slow to find out.
         above, below = above.arg(0).arg(0), z3.simplify(above.arg(0).arg(1) * right)
     return Traced(FLOOR(above / below), (left if isinstance(left, Traced) else right).dtype)
@@ -139,7 +137,8 @@ def _floor_divide(left: StandIn, right: StandIn) -> Traced:
 def _bitwise_and(left: Traced, right: StandIn) -> Traced:
     if left.dtype is bool:
         return left if right is True else Traced(z3.And(left.term, term(right)), bool)
-    require(_is_power_of_two(right + 1), "only a mask of the last bits can be traced")
+    is_mask = isinstance(right, int) and right >= 0 and _is_power_of_two(right + 1)
+    require(is_mask, "only a mask of the last bits can be traced")
     return Traced(left.term - (right + 1) * term(left // (right + 1)), left.dtype)
 
 
@@ -167,7 +166,7 @@ _UFUNCS: dict[np.ufunc, Callable[..., Traced]] = {
     np.bitwise_and: _bitwise_and,
     np.maximum: _maximum,
     np.absolute: lambda value: Traced(z3.Abs(value.term), value.dtype),
-    np.ceil: Traced.ceil,
+    np.ceil: lambda value: Traced(-FLOOR(-value.term), value.dtype),
     np.rint: lambda value: Traced(NEAREST(value.term)),
 }
 """What each of NumPy's operations makes of a cell."""
@@ -175,10 +174,7 @@ _UFUNCS: dict[np.ufunc, Callable[..., Traced]] = {
 
 def cells(values: list[Traced]) -> StandIn:
     """An array whose first axis is written out."""
-    array = np.empty(len(values), dtype=object)
-    for index, value in enumerate(values):
-        array[index] = value
-    return array
+    return np.fromiter(values, dtype=object)
 
 
 def exactly(*values: object) -> list[StandIn]:

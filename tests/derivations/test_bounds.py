@@ -14,7 +14,7 @@ import pytest
 import z3
 
 from derivations.bounds import TOPICS, command, provers
-from derivations.bounds.tracing import floats, term, unrounded
+from derivations.bounds.tracing import ROUND, Traced, floats, term, unrounded
 from derivations.proof import book
 from derivations.proof.claims import decide
 from derivations.proof.errors import Failure
@@ -245,6 +245,16 @@ def test_a_bound_that_subtracts_is_refused():
     x, y = floats(*z3.Reals("x y"))
     with pytest.raises(Failure, match="may cancel"):
         provers.at_least(x - y)
+
+
+@pytest.mark.parametrize("operation", [lambda x: 2**x, lambda x: x**x, lambda x: x & -2])
+def test_an_operation_with_no_model_is_refused(operation):
+    with pytest.raises(Failure, match="can be traced"):
+        operation(Traced(z3.Real("x"), np.int64))
+
+
+def test_an_integer_times_a_numpy_float_is_rounded():
+    assert term(Traced(z3.Real("x"), np.int64) * np.float64(0.3)).decl().eq(ROUND)
 
 
 def test_without_gappa_its_claims_fail(monkeypatch):
