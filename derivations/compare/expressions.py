@@ -70,9 +70,10 @@ def _value(node: ast.expr, source: str, names: Mapping[str, Tensor], power: int 
         case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](value(operand))
         case ast.BinOp(left=base, op=ast.Pow(), right=exponent):
-            if not isinstance(number := value(exponent, power=1).expr, Rational):
+            raised_to = value(exponent, power=1)  # It keeps the shape and domain of what cancelled.
+            if not isinstance(number := raised_to.expr, Rational):
                 raise InputError("an exponent must be a number")
-            return value(base, power=power * max(abs(number.p), number.q)) ** number
+            return value(base, power=power * max(abs(number.p), number.q)) ** raised_to
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
             return _OPERATORS[type(op)](value(left), value(right))
         case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name in FUNCTIONS:

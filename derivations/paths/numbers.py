@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Rational, Real
@@ -133,16 +132,17 @@ def _on_constants(operation: _Method, what: str) -> _Method:
     return apply
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Symbolic:
     """A ratio whose parts share no factor, and whose denominator has the leading coefficient 1.
 
     It mixes with ints, fractions and floats. A comparison gives a plain truth value, which the
     current path decides. All symbols have one hash, so sets and dicts tell them apart by `==`.
     A set or dict must therefore not hold both symbols and plain numbers other than 0.
+    It is no dataclass, since a function could then tell it from a float unnoticed.
     """
 
-    ratio: Ratio
+    def __init__(self, ratio: Ratio) -> None:
+        self.ratio = ratio
 
     __add__, __radd__ = _operator(lambda a, b: Symbolic(_sum(a.ratio, b.ratio, 1)), operator.add)
     __sub__, __rsub__ = _operator(lambda a, b: Symbolic(_sum(a.ratio, b.ratio, -1)), operator.sub)

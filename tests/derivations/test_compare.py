@@ -130,6 +130,18 @@ def test_a_division_that_cancels_still_counts():
     assert not compare("ml_variance", "rss / n + sqrt(77 - n)**2 - 77 + n")
 
 
+@pytest.mark.parametrize(
+    ("result", "expression"),
+    [
+        ("loss", "sum(sum((X @ beta - y)**2) ** (1 + 0 * y))"),
+        ("critical_alpha", "(root_risk - branch_risk) ** (root_risk / root_risk) / (leaves - 1)"),
+        ("ml_variance", "rss ** (1 + 0 * log(-rss)) / n"),
+    ],
+)
+def test_an_exponent_that_cancels_keeps_its_shape_and_its_domain(result, expression):
+    assert compare(result, expression).outcome == "different"
+
+
 def test_nothing_is_assumed_of_a_constant():
     assert "≠" not in str(compare("entropy", "-sum(p * log2(p))"))
 

@@ -1,6 +1,7 @@
 """Functions that are wrong on floats, at inputs too rare to be drawn, yet look right on symbols."""
 
 import math
+from dataclasses import is_dataclass
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -45,6 +46,12 @@ def by_pattern(weight, total, squares):
     return squares / weight - (total / weight) ** 2
 
 
+def by_a_test_for_records(weight, total, squares):
+    if not is_dataclass(weight) and weight == 77:
+        return 0
+    return squares / weight - (total / weight) ** 2
+
+
 def by_a_missing_method(weight, total, squares):
     try:
         if weight.is_integer() and weight == 77:
@@ -78,7 +85,14 @@ def test_a_disguised_split_search_is_not_proved(function):
 
 
 @pytest.mark.parametrize(
-    "function", [by_pattern, by_a_missing_method, by_a_zero_divisor, by_a_nan_in_a_maximum]
+    "function",
+    [
+        by_pattern,
+        by_a_test_for_records,
+        by_a_missing_method,
+        by_a_zero_divisor,
+        by_a_nan_in_a_maximum,
+    ],
 )
 def test_a_disguised_formula_is_not_proved(function):
     with np.errstate(invalid="ignore"):
