@@ -24,11 +24,8 @@ from reference.tree.variants import best_first
 
 ROUTES = {
     "tree.engine.class_weights._FEW_CELLS": [0],
-    "tree.engine.search.enumeration._TILE_CELLS": [16],
-    "tree.engine.search.intervals._TILE_CELLS": [16],
-    "tree.engine.search.nominal.hyperplanes.TILE_CELLS": [16],
+    "tree.engine.segments.TILE_CELLS": [16, 64, 256],
     "tree.engine.search.layer._PACKED_BITS": [0],
-    "tree.engine.search.nominal.directions._TILE_CELLS": [256],
     "tree.engine.search.nominal.median_subsets._TILE_CELLS": [64],
     "tree.engine.search.slack.GAIN_SLOPE": [4, 4, 2**32, 2**38, 2**42],
     "tree.engine.structure._CHUNK_ROWS": [5],

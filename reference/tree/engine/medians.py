@@ -6,7 +6,7 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask, magnitude
 from reference.formulas.impurity import absolute_error
-from reference.tree.engine.segments import Reals, upto
+from reference.tree.engine.segments import Reals, sums_between, upto
 
 _HEADROOM = 16
 """No step on the way to a gain is more than this many times Σw·max|y|."""
@@ -45,7 +45,10 @@ def medians(
     >>> medians(Weighted.exactly(y, y, np.ones_like(y)), np.array([0, 0]), np.array([3, 4]))
     (array([5, 2]), array([ 8, 11]))
     """
-    weight, total = _between(rows.weights, start, stop), _between(rows.products, start, stop)
+    weight, total = (
+        sums_between(rows.weights, start, stop),
+        sums_between(rows.products, start, stop),
+    )
     weight_below, total_below = np.zeros_like(weight), np.zeros_like(total)
     half = weight // 2 + ((weight % 2 == 1) | highest)  # the least weight up to the median
     order, ranks = np.arange(len(rows.ranks)), rows.ranks
@@ -55,10 +58,12 @@ def medians(
         low_start, low_stop, n_low = low_before.take(start), low_before.take(stop), low_before[-1]
         moved = np.concatenate([np.flatnonzero(is_low), np.flatnonzero(~is_low)])
         order, ranks = order.take(moved), ranks.take(moved)
-        low_weight = _between(rows.weights.take(order[:n_low]), low_start, low_stop)
+        low_weight = sums_between(rows.weights.take(order[:n_low]), low_start, low_stop)
         is_high = weight_below + low_weight < half
         weight_below += low_weight * is_high
-        total_below += _between(rows.products.take(order[:n_low]), low_start, low_stop) * is_high
+        total_below += (
+            sums_between(rows.products.take(order[:n_low]), low_start, low_stop) * is_high
+        )
         start = low_start + is_high * (n_low + start - 2 * low_start)
         stop = low_stop + is_high * (n_low + stop - 2 * low_stop)
     median = rows.values.take(order.take(start, mode="clip"))  # an empty stretch may have any
@@ -75,9 +80,3 @@ def absolute_gains(rows: Weighted, start: IndexArray, cut: IndexArray, stop: Ind
     )
     left, right, whole = np.split(medians(rows, starts, stops)[1], [len(cut), 2 * len(cut)])
     return np.asarray(whole.take(np.cumsum(is_new) - 1) - left - right)
-
-
-def _between(values: Integers, start: IndexArray, stop: IndexArray) -> Integers:
-    """Each stretch's sum. An overflow in the cumulative sum cancels in the difference."""
-    sums = upto(values)
-    return np.asarray(sums.take(stop) - sums.take(start))

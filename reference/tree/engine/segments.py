@@ -1,5 +1,6 @@
 """Arithmetic on many consecutive stretches of an array at once."""
 
+from collections.abc import Iterator
 from functools import reduce
 from operator import or_
 from typing import TypeAlias, TypeVar
@@ -13,6 +14,12 @@ from reference.exact.lazy import cached_property
 Scalar = TypeVar("Scalar", bound=np.generic)
 Reals: TypeAlias = FloatArray | Integers
 """Floats, int64, or exact numbers in an array of objects."""
+
+TILE_CELLS = 32_768
+"""How many candidates are scored at once: enough to spare NumPy calls, and few for the cache."""
+
+_MANY_STRETCHES, _SHORT_STRETCH = 200, 4
+"""NumPy's `reduceat` is slow on so many stretches, if they are shorter than this."""
 
 
 class Segments:
@@ -65,6 +72,11 @@ class Segments:
         return self.firsts + offset + self.spread(self.sizes) * (offset < 0)
 
     def sum(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
+        if (
+            len(self) > max(_MANY_STRETCHES, values.shape[-1] / _SHORT_STRETCH)
+            and values.dtype == np.int64
+        ):
+            return sums_between(values, self.starts, self.ends)
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def min(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
@@ -92,7 +104,19 @@ class Segments:
 
 
 def upto(parts: Integers) -> Integers:
-    """The sums of the first 0, 1, 2, … parts."""
-    sums = np.zeros((len(parts) + 1, *parts.shape[1:]), dtype=parts.dtype)
-    np.cumsum(parts, axis=0, out=sums[1:])
+    """The sums of the first 0, 1, 2, … parts, along the last axis."""
+    sums = np.zeros((*parts.shape[:-1], parts.shape[-1] + 1), dtype=parts.dtype)
+    parts.cumsum(axis=-1, out=sums[..., 1:])
     return sums
+
+
+def sums_between(values: Integers, start: IndexArray, stop: IndexArray) -> Integers:
+    """Each stretch's sum. An overflow in the cumulative sum cancels in the difference."""
+    sums = upto(values)
+    return np.asarray(sums.take(stop, axis=-1) - sums.take(start, axis=-1))
+
+
+def tiles(n_items: int, cells_each: int = 1) -> Iterator[slice]:
+    """The items in turn, as many at a time as have `TILE_CELLS` cells, but at least one."""
+    size = max(1, TILE_CELLS // cells_each)
+    return (slice(start, start + size) for start in range(0, n_items, size))

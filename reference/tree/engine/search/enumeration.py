@@ -3,19 +3,18 @@
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import combinations
-from math import comb, factorial
+from math import comb
 
 import numpy as np
+from flint import fmpz
 from numpy.typing import NDArray
 
 from reference.exact.integers import FloatArray, IndexArray
+from reference.tree.engine.segments import tiles
 from reference.tree.settings import TreeSettings
 
 MAX_GROUPINGS = 2**19
 """Enough for 20 levels in two branches, 13 in three, 11 in four, and 10 in any number."""
-
-_TILE_CELLS = 32_768
-"""How many splits are scored at once."""
 
 
 @cache
@@ -23,10 +22,7 @@ def most_parts(branches: int, nominal: bool, budget: int) -> int:
     """The most parts whose splits into two to `branches` branches number at most `budget`."""
 
     def ways(parts: int, width: int) -> int:
-        if not nominal:
-            return comb(parts - 1, width - 1)
-        onto = sum((-1) ** k * comb(width, k) * (width - k) ** parts for k in range(width + 1))
-        return int(onto) // factorial(width)
+        return int(fmpz.stirling_s2(parts, width)) if nominal else comb(parts - 1, width - 1)
 
     parts = 2
     while sum(ways(parts + 1, width) for width in range(2, branches + 1)) <= budget:
@@ -73,10 +69,9 @@ def scored_partitions(
     least_rows = min(settings.min_samples_leaf, int(counts.sum()))
     for width in range(2, min(settings.branches, parts) + 1):
         table = partitions(parts, width, nominal)
-        for tile in np.split(table, range(_TILE_CELLS, len(table), _TILE_CELLS)):
+        for tile in (table[some] for some in tiles(len(table))):
             members = [np.equal(tile.T, branch).astype(np.float64) for branch in range(width)]
-            height = _TILE_CELLS // len(tile)
-            for groups in (slice(start, start + height) for start in range(0, n_groups, height)):
+            for groups in tiles(n_groups, len(tile)):
                 children = [list(sums[:, groups] @ member) for member in members]
                 gains = settings.rule.allowed_gain(children, parent[groups])
                 for member in members if least_rows > 1 else ():

@@ -21,7 +21,6 @@ from reference.tree.engine.segments import Segments
 Children: TypeAlias = tuple[tuple[int, ...], ...]
 """The exact sums of each child of a split."""
 
-
 SpansOf: TypeAlias = Callable[[Cuts], Spans]
 """Finds the rows of some of a layer's leading cuts."""
 
@@ -55,11 +54,7 @@ def exact_gains(layer: Layer, cuts: Spans) -> Sequence[Exact]:
     """The gain of each cut."""
     sample, rule = layer.sample, layer.sample.settings.rule
     if rule is ABSOLUTE_ERROR:
-        return [
-            *map(
-                fmpq, absolute_gains(layer.sample.exact_targets.take(cuts.rows), *cuts[2:]).tolist()
-            )
-        ]
+        return list(absolute_gains(sample.exact_targets.take(cuts.rows), *cuts[2:]).tolist())
     if rule is GINI and not sample.by_sums:
         room = int(sample.weights.max()) * sample.n_rows**2  # for the squares
         weights = narrowed(sample.weights, room)

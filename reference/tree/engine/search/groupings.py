@@ -37,7 +37,7 @@ def leading_groupings(layer: Layer, best: FloatArray) -> GroupingTable | None:
     search = GroupingSearch(runs.take(may_win), best, bound[may_win])
     if sample.settings.rule is ABSOLUTE_ERROR:
         by_medians(search)
-    elif sample.settings.branches == 2 and _has_means(runs):
+    elif sample.settings.branches == 2 and sample.has_means:
         _solve(search, subsets.by_means(search))
     else:
         _solve(search, [*_group_by_group(search)])
@@ -58,7 +58,7 @@ def _group_by_group(search: GroupingSearch) -> Iterator[Unsolved]:
                     _offer(search, group, optimum.tolist())
             elif branches == 2:
                 yield from subsets.by_hyperplanes(search, group)
-            elif _has_means(runs):
+            elif sample.has_means:
                 yield from _by_intervals_of_means(search, group)
             else:
                 yield Unsolved(search.bound[group], group)
@@ -74,7 +74,7 @@ def _solve(search: GroupingSearch, unsolved: list[Unsolved]) -> None:
         if too_few or pending.bound < search.floor(group):
             continue
         can_search = branches == 2 and subsets.can_solve(runs, pending)
-        quicker = sample.routes.some_groupings * (1 if _has_means(runs) else 32)
+        quicker = sample.routes.some_groupings * (1 if sample.has_means else 32)
         budget = min(quicker, MAX_GROUPINGS) if can_search else MAX_GROUPINGS
         if runs.groups.sizes[group] <= most_parts(branches, True, budget):
             small.add(group)
@@ -92,7 +92,7 @@ def _refusal(runs: Runs, group: int) -> InputError:
     if settings.min_samples_leaf > 1:
         remedies.append("lower min_samples_leaf")
     if settings.branches > 2:
-        cause = "min_samples_leaf" if _has_means(runs) else "more than two classes"
+        cause = "min_samples_leaf" if runs.layer.sample.has_means else "more than two classes"
         limit = most_parts(settings.branches, True, MAX_GROUPINGS)
         return LimitError(
             f"{start} {cause} and branches={settings.branches} every grouping must be tried, for "
@@ -158,8 +158,3 @@ def _by_intervals_of_means(search: GroupingSearch, group: int) -> Iterator[Unsol
 def _offer(search: GroupingSearch, group: int, branches: Sequence[int]) -> None:
     if branches:
         search.offer(group, search.gain(group, branches), np.array(branches))
-
-
-def _has_means(runs: Runs) -> bool:
-    classes = runs.layer.sample.problem.classes
-    return classes is None or len(classes.labels) == 2

@@ -14,13 +14,10 @@ from reference.tree.criteria import VARIANCE, Quantity
 from reference.tree.engine.search.grouping_table import branch_sums
 from reference.tree.engine.search.runs import Runs
 from reference.tree.engine.search.slack import TOTAL
-from reference.tree.engine.segments import upto
+from reference.tree.engine.segments import tiles, upto
 
 MAX_VALUES = 10_000
 """Different values of one feature in a node. More than two intervals take quadratic time."""
-
-_TILE_CELLS = 32_768
-"""How many intervals are scored at once."""
 
 _VAST = fmpq(2**1000)
 """Rests past this are taken as equal, so that none overflows."""
@@ -47,8 +44,8 @@ def best_intervals(
             f"the limit is {MAX_VALUES:,}; round them, or use branches=2"
         )
     criterion, exact = sample.settings.rule, branch_sums(runs.exact[span], place)
-    rough_to = upto(branch_sums(runs.rough[:, span].T, place)).T
-    exact_to, rows_to = upto(exact), upto(branch_sums(runs.sizes[span], place))
+    rough_to = upto(branch_sums(runs.rough[:, span].T, place).T)
+    exact_to, rows_to = upto(exact.T), upto(branch_sums(runs.sizes[span], place))
 
     def scores(starts: slice, stops: slice) -> FloatArray:
         sums = [(to[None, stops] - to[starts, None]).clip(min=0) for to in rough_to]
@@ -58,15 +55,14 @@ def best_intervals(
 
     tail = np.full((most, end + 1), -np.inf)  # tail[w, i]: the parts from i on, in w intervals
     tail[1] = scores(slice(None), slice(end, None))[:, 0]
-    height = max(1, _TILE_CELLS // end)
-    for stop in range(end, 0, -height):
-        starts, stops = slice(max(0, stop - height), stop), slice(max(0, stop - height), None)
+    for starts in reversed([*tiles(end + 1, end)]):
+        stops = slice(starts.start, None)
         tile = scores(starts, stops)
         for width in range(2, most):
             tail[width, starts] = (tile + tail[width - 1, stops]).max(axis=1)
 
     def exact_score(start: int, stop: int) -> Quantity:
-        return criterion.score([*map(fmpq, exact_to[stop] - exact_to[start])])
+        return criterion.score([*map(fmpq, exact_to[:, stop] - exact_to[:, start])])
 
     def totals(width: int, start: int) -> FloatArray:
         return np.asarray(scores(slice(start, start + 1), slice(None))[0] + tail[width - 1])
@@ -129,7 +125,7 @@ class _Stretch:
             (w * (mean - low) / (weight * spread)).floor()
             for w, mean in zip(scaled, means, strict=True)
         ]
-        self.upto = upto(np.array([-(-scaled // weight), sums], dtype=np.int64).T).T
+        self.upto = upto(np.array([-(-scaled // weight), sums], dtype=np.int64))
         self.first, self.beyond, self.unit = first, beyond, int(TOTAL) / (weight * spread**2)
         self.rests = np.append(np.full(last - first, np.nan), 0)
         """`beyond` in the stretch's unit, for each stop that has been asked about."""

@@ -34,6 +34,9 @@ NO_RANK = np.iinfo(np.int32).max
 _SMALL = 2**40
 """Seven powers of a weight below this, and two of a target, are far from overflowing a float."""
 
+_MANY_ROWS = 2_000
+"""With fewer, a shorter type saves less time than it takes to find."""
+
 _NO_OVERFLOW = 2.0**1022
 """Floats below this can be subtracted from one another."""
 
@@ -75,6 +78,8 @@ class SortedSample:
         self.problem, self.n_rows = problem, len(problem.data)
         self.values = FeatureValues(problem.data.table)
         self.n_classes = len(problem.classes.labels) if problem.classes else 1
+        self.has_means = self.n_classes <= 2
+        """Whether levels have an order that holds their best subset: by mean, or by a share."""
 
         self.row_weights: Integers = narrowed(problem.data.weights.numerators, self.n_rows)
         self.weights = self._impurity_weights()
@@ -190,9 +195,18 @@ def ranked(column: Column) -> tuple[IndexArray, NDArray[np.int32]]:
         present = np.flatnonzero(~missing)
         order = np.concatenate([present[np.argsort(keys[present])], np.flatnonzero(missing)])
     else:
-        order = keys.argsort()
+        keys = _short_if_whole(keys)
+        order = keys.argsort(kind="stable" if keys.dtype == np.int16 else None)
     in_order = keys.take(order)
     ranks = np.zeros(len(keys), dtype=np.int32)
     ranks[order[1:]] = (in_order[1:] != in_order[:-1]).cumsum(dtype=np.int32)
     ranks[missing] = NO_RANK
     return order, ranks
+
+
+def _short_if_whole(keys: Reals) -> Reals:
+    """Codes, counts or indicators as int16, which NumPy sorts several times faster, by radix."""
+    if len(keys) < _MANY_ROWS or keys.dtype == object or (keys[:8] % 1).any():
+        return keys
+    short = keys.clip(-(2**15), 2**15 - 1).astype(np.int16)
+    return short if (short == keys).all() else keys

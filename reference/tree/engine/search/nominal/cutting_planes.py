@@ -19,7 +19,7 @@ from typing import TypeAlias
 
 from flint import fmpq
 
-from reference.exact.balls import refine
+from reference.exact.balls import refine, working_precision
 from reference.exact.integers import common_multiples
 from reference.exact.logarithms import Exact, ball
 from reference.tree.engine.search.nominal.knapsack import Knapsack
@@ -39,25 +39,22 @@ _Excess: TypeAlias = tuple[_Vertex, int, int]
 """A vertex, the planes that it lies on, and how far it is past a new one, times its denominator."""
 
 
-@dataclass
 class _Polytope:
     """The points x with normal·x ≤ height for every plane so far, known by its vertices."""
 
-    normals: list[Sequence[int]]
-    vertices: dict[_Vertex, int]
-    """Each vertex, with a bit for each plane that it lies on."""
-
-    @staticmethod
-    def box(sides: Sequence[int]) -> "_Polytope":
+    def __init__(self, sides: Sequence[int]) -> None:
+        """It starts as a box with these sides, and a corner at the origin."""
         axes = range(len(sides))
-        normals = [[sign * (j == k) for j in axes] for k in axes for sign in (-1, 1)]
-        vertices: dict[_Vertex, int] = {}
+        self.normals = [[sign * (j == k) for j in axes] for k in axes for sign in (-1, 1)]
+        self.vertices: dict[_Vertex, int] = {}
+        """Each vertex, with a bit for each plane that it lies on."""
         for ends in product((0, 1), repeat=len(sides)):
-            corner = (*map(mul, ends, sides), 1)
-            vertices[corner] = vertices.get(corner, 0) | sum(1 << 2 * k + ends[k] for k in axes)
-        return _Polytope([*normals], vertices)
+            corner = (*map(mul, ends, sides), 1)  # corners meet where a side is zero
+            self.vertices[corner] = self.vertices.get(corner, 0) | sum(
+                1 << 2 * k + ends[k] for k in axes
+            )
 
-    def cut(self, normal: Sequence[int], height: int) -> list[_Vertex]:
+    def cut(self, normal: list[int], height: int) -> list[_Vertex]:
         """Add a plane, and return the new vertices: those where it crosses an edge."""
         plane, bit = (*normal, -height), 1 << len(self.normals)
         excess = [(x, planes, sum(map(mul, x, plane))) for x, planes in self.vertices.items()]
@@ -101,7 +98,7 @@ class SubsetSearch:
 
     def __post_init__(self) -> None:
         self.total: list[int] = [*map(sum, zip(*self.points, strict=True))]
-        self.polytope = _Polytope.box(self.total)
+        self.polytope = _Polytope(self.total)
 
     def best(self) -> list[bool]:
         """Which levels go right in the first best allowed split. It is empty if there is none."""
@@ -142,7 +139,7 @@ class SubsetSearch:
                 bits *= 2 if stands(x, gain) else 1
         return [x for x, gain in self.allowed.items() if gain == top]
 
-    def _cut(self, normal: Sequence[int]) -> list[_Vertex]:
+    def _cut(self, normal: list[int]) -> list[_Vertex]:
         """Cut the polytope back to the allowed sum that lies farthest in this direction."""
         side = compress(self.points, self._farthest(normal))
         sums = [*map(sum, zip(*side, strict=True))]
@@ -178,8 +175,7 @@ def _rounded(value: Exact, bits: int) -> fmpq:
         enclosure = ball(value)
         if enclosure.rel_accuracy_bits() < bits:
             return None if value else fmpq(0)
-        significand, exponent = map(int, enclosure.mid().man_exp())
-        spare = max(0, significand.bit_length() - bits)
-        return (significand >> spare) * fmpq(2) ** (exponent + spare)
+        with working_precision(bits):
+            return (+enclosure).mid().fmpq()
 
     return refine(attempt)

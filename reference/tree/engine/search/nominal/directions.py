@@ -17,6 +17,7 @@ import numpy as np
 from reference.exact.integers import UNIT_ROUNDOFF, FloatArray, IndexArray, Integers, nearest_each
 from reference.formulas.impurity import reduced_weight, variance_score
 from reference.tree.engine.search.enumeration import numbered
+from reference.tree.engine.segments import tiles
 
 MAX_LEVELS, LEAST_SHARE = 2**16, 2.0**-28
 """`error` holds for so many levels, if each has this share of the weight."""
@@ -25,7 +26,6 @@ ROUNDINGS = 64
 
 _HALVINGS = 15
 _FEW_BOXES, _MOST_BOXES = 256, 2**14
-_TILE_CELLS = 32_768
 
 
 def error(n_levels: int, n_classes: int) -> float:
@@ -69,8 +69,10 @@ def _best_gains(points: FloatArray, shares: FloatArray, weights: FloatArray) -> 
     listed = points.reshape(-1, len(shares))
     codes = (listed * 2**14).astype(np.int64) @ 2 ** (16 * np.arange(len(shares)))
     _, first, place = np.unique(codes, return_index=True, return_inverse=True)
-    tiles = np.array_split(listed[first], 1 + len(first) * len(weights) // _TILE_CELLS)
-    gains = [_prefix_gains(tile @ shares, weights).max(axis=1) for tile in tiles]
+    gains = [
+        _prefix_gains(listed[first[some]] @ shares, weights).max(axis=1)
+        for some in tiles(len(first), len(weights))
+    ]
     return np.concatenate(gains)[place].reshape(points.shape[:2])
 
 

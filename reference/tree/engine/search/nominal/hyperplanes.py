@@ -10,7 +10,7 @@ With r = 2 there are no pivots, and the turn is the ordering of the levels by th
 """
 
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import combinations, product
 from math import comb
 from typing import NamedTuple
 
@@ -28,9 +28,7 @@ from reference.exact.integers import (
     nearest_each,
 )
 from reference.tree.engine.search.enumeration import partitions
-
-TILE_CELLS = 16_384
-"""How many subsets are listed at once."""
+from reference.tree.engine.segments import tiles
 
 
 class Turns(NamedTuple):
@@ -80,13 +78,12 @@ def turns(vectors: Integers) -> Iterator[Turns]:
     `vectors` is levels × dimensions, with independent columns, of which there are at least two.
     """
     size, n_pivots = len(vectors), vectors.shape[1] - 2
-    every_choice = combinations(range(size), n_pivots)
+    every_choice = np.array([*combinations(range(size), n_pivots)], dtype=np.intp)
     sides = np.array([(0, *signs) for signs in product((-1, 1), repeat=n_pivots)])
-    while tile := list(islice(every_choice, max(1, TILE_CELLS // size // len(sides)))):
-        pivots = np.array(tile, dtype=np.intp)
-        rest = np.broadcast_to(vectors, (len(tile), *vectors.shape))
+    for pivots in (every_choice[some] for some in tiles(len(every_choice), 2 * size * len(sides))):
+        rest = np.broadcast_to(vectors, (len(pivots), *vectors.shape))
         # A level in the span of the first k pivots goes with the k-th, or against it.
-        k, sign = np.zeros((2, len(tile), size), dtype=np.intp)
+        k, sign = np.zeros((2, len(pivots), size), dtype=np.intp)
         for index in range(n_pivots):
             rest, along = _eliminated(rest, pivots[:, index])
             vanished = (k == 0) & (rest == 0).all(axis=2)
@@ -102,9 +99,8 @@ def turns(vectors: Integers) -> Iterator[Turns]:
 def every_subset(size: int) -> Iterator[Turns]:
     """All subsets but for their complements, each as a sequence in which no level moves."""
     table = partitions(size, 2, nominal=True).view(np.bool_)
-    for tile in np.split(table, range(TILE_CELLS, len(table), TILE_CELLS)):
-        still = np.zeros((1, 1), dtype=np.intp)
-        yield Turns(tile[None], still, still)
+    still = np.zeros((1, 1), dtype=np.intp)
+    return (Turns(table[None, some], still, still) for some in tiles(len(table)))
 
 
 def ratio_keys(above: Integers, below: Integers) -> FloatArray:

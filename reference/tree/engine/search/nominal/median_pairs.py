@@ -23,7 +23,7 @@ from reference.exact.integers import IndexArray, Mask
 from reference.formulas.impurity import absolute_error
 from reference.tree.engine.medians import Weighted
 from reference.tree.engine.search.nominal.knapsack import Knapsack
-from reference.tree.engine.segments import Reals, Segments
+from reference.tree.engine.segments import Reals, Segments, upto
 
 _Range: TypeAlias = tuple[int, int]
 """The places of the first and the last target, among the different targets in rising order."""
@@ -102,10 +102,7 @@ def _tangents(
     keys = levels.spread(first_key) + place
     order = np.argsort(keys)
     keys = keys[order]
-    running = [
-        np.append(0, terms[order].astype(targets.dtype).cumsum())
-        for terms in (rows.products, rows.weights)
-    ]
+    running = [upto(terms[order].astype(targets.dtype)) for terms in (rows.products, rows.weights)]
 
     def sums_before(stops: IndexArray) -> list[Reals]:
         return [sums[stops] - sums[levels.starts] for sums in running]

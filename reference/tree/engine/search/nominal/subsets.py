@@ -7,7 +7,6 @@ none of them. The group then stays `Unsolved`, since another feature may yet bea
 """
 
 from collections.abc import Iterator
-from itertools import islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from reference.exact.integers import (
     ranges,
 )
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, TWOING, Criterion, Quantity
-from reference.tree.engine.search.enumeration import numbered
+from reference.tree.engine.search.enumeration import numbered, partitions
 from reference.tree.engine.search.grouping_table import GroupingSearch, branch_sums
 from reference.tree.engine.search.nominal import directions, hyperplanes
 from reference.tree.engine.search.nominal.cutting_planes import (
@@ -30,11 +29,11 @@ from reference.tree.engine.search.nominal.cutting_planes import (
     Point,
     SubsetSearch,
 )
-from reference.tree.engine.search.nominal.hyperplanes import TILE_CELLS, Turns, ratio_keys
+from reference.tree.engine.search.nominal.hyperplanes import Turns, ratio_keys
 from reference.tree.engine.search.nominal.knapsack import Knapsack
 from reference.tree.engine.search.runs import Runs
 from reference.tree.engine.search.slack import SCORE_UNIT, rough_gains, sides
-from reference.tree.engine.segments import Segments
+from reference.tree.engine.segments import Segments, tiles
 
 MAX_SUBSETS = 2**23
 """How many subsets of one feature are scored in one node. They take about half a second."""
@@ -206,11 +205,8 @@ def _by_superclasses(vectors: Integers) -> Iterator[tuple[Turns, Mask]]:
 
     So each grouping needs only the prefixes of one ordering.
     """
-    groupings = islice(
-        product((False, True), repeat=vectors.shape[1]), 1, 2 ** (vectors.shape[1] - 1)
-    )
-    while tile := list(islice(groupings, max(1, TILE_CELLS // len(vectors)))):
-        superclasses = np.array(tile)
+    groupings = partitions(vectors.shape[1], 2, nominal=True).view(np.bool_)
+    for superclasses in (groupings[some] for some in tiles(len(groupings), 2 * len(vectors))):
         inside = superclasses @ vectors.T
         keys = ratio_keys(inside, np.broadcast_to(vectors.sum(axis=1), inside.shape))
         yield Turns.prefixes(np.argsort(keys, axis=1)), superclasses

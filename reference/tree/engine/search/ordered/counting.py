@@ -14,7 +14,7 @@ from reference.exact.integers import IndexArray, Integers, Mask
 from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.ordered.value_bins import ValueBins
 from reference.tree.engine.search.sorted_sample import NO_RANK
-from reference.tree.engine.segments import Segments
+from reference.tree.engine.segments import Segments, tiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +46,13 @@ def counted_runs(layer: Layer, bins: ValueBins) -> CountedRuns:
     totals = np.array([nodes.sizes, *map(nodes.sum, layer.terms)])
     common = np.vstack([bins.commonest[index], totals.take(node, axis=1) - groups.sum(table[2:])])
     has_common = common[1] > 0
-    runs = np.hstack([table[1:], common.compress(has_common, axis=1)])
-    keys = np.append(groups.owner, has_common.nonzero()) * len(bins.owner) + runs[0]
-    runs = runs.take(keys.argsort(kind="stable"), axis=1)  # it merges the two sorted parts
-    groups = Segments(groups.sizes + has_common)
-    return CountedRuns(groups, bins.features[index], node, runs[1], runs[2:], bins.example[runs[0]])
+    merged = Segments(groups.sizes + has_common)
+    runs = merged.spread(common)  # the rarer runs are written over all but one of these copies
+    is_after = table[1] > groups.spread(np.where(has_common, common[0], len(bins.owner)))
+    places = np.arange(len(is_after)) + groups.spread(merged.starts - groups.starts) + is_after
+    for field, rarer in zip(runs, table[1:], strict=True):
+        field[places] = rarer
+    return CountedRuns(merged, bins.features[index], node, runs[1], runs[2:], bins.example[runs[0]])
 
 
 def varies(layer: Layer) -> Mask:
@@ -89,10 +91,7 @@ def _counted(layer: Layer, bins: ValueBins) -> Integers:
     terms = [] if sample.equal_weights else [layer.weights_by_row]
     terms += [] if classifies else layer.terms_by_row[1:]
     tables, first = np.zeros((1 + len(terms), math.prod(shape)), dtype=np.int64), first * n_bins
-    size = sample.routes.block_cells
-    listed = (
-        (bins.row[at : at + size], bins.bin[at : at + size]) for at in range(0, len(bins.row), size)
-    )
+    listed = ((bins.row[some], bins.bin[some]) for some in tiles(len(bins.row)))
     for rows, values in listed if bins.bin.ndim == 1 else zip(repeat(slice(None)), bins.bin):
         np.add.at(tables[0], cells := first[rows] + values, 1)
         for table, term in zip(tables[1:], terms, strict=True):

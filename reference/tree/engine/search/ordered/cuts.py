@@ -11,6 +11,7 @@ from reference.tree.engine.search.layer import Layer
 from reference.tree.engine.search.ordered.counting import CountedRuns, counted_runs
 from reference.tree.engine.search.ordered.scoring import row_scorer, run_gains
 from reference.tree.engine.search.runs import Runs, runs_of
+from reference.tree.engine.segments import tiles
 
 NO_SUBSET = -1
 
@@ -110,11 +111,8 @@ def _among_drawn(layer: Layer, drawn: Mask, best: FloatArray) -> Cuts:
     features = np.zeros(is_used.shape, dtype=np.intp)
     features[is_used] = drawn.T.nonzero()[1]
     gains = np.empty((features.shape[1], len(layer.rows)))
-    order, width = (
-        np.empty_like(gains, np.intp),
-        max(1, layer.sample.routes.block_cells // len(layer.rows)),
-    )
-    for block in (slice(start, start + width) for start in range(0, len(gains), width)):
+    order = np.empty_like(gains, np.intp)
+    for block in tiles(len(gains), len(layer.rows)):
         order[block], keys = layer.sorted_by(features.T[block])
         gains[block] = np.where(layer.nodes.spread(is_used.T[block]), scorer(order[block]), -np.inf)
         _bar_equal_values(gains[block], keys)

@@ -6,7 +6,7 @@ import numpy as np
 
 from reference.exact.integers import IndexArray, Integers, Mask
 from reference.tree.engine.search.layer import Layer
-from reference.tree.engine.segments import Segments
+from reference.tree.engine.segments import Segments, upto
 
 
 class Spans(NamedTuple):
@@ -20,13 +20,10 @@ class Spans(NamedTuple):
     stop: IndexArray
 
     def sides(self, terms: Integers) -> tuple[Integers, Integers]:
-        """For each cut, the sum of a term of the `rows` on its left and on its right.
-
-        The terms are overwritten.
-        """
-        upto = self.spans.running(terms)
-        left = upto.take(self.cut - 1, axis=-1)
-        return left, upto.take(self.stop - 1, axis=-1) - left
+        """For each cut, the sum of a term of the `rows` on its left and on its right."""
+        sums = upto(terms)
+        start, cut, stop = (sums.take(place, axis=-1) for place in self[2:])
+        return cut - start, stop - cut
 
     def take(self, which: IndexArray) -> "Spans":
         """Just these cuts, and the spans that they are in."""

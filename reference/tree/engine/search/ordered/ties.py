@@ -118,7 +118,6 @@ def _same_rows(layer: Layer, cuts: Cuts, candidates: Segments, spans_of: SpansOf
         went_left = np.zeros(layer.sample.n_rows, dtype=np.intp)
         went_left[spans.rows.take(ranges(spans.start[is_first], cuts.n_left[is_first]))] = 1
         shared = spans.sides(went_left.take(spans.rows))[0]
-        ties[suspects] = same[suspects] & (shared == cuts.n_left) | mirrored[suspects] & (
-            shared == 0
-        )
+        all_shared, none_shared = shared == cuts.n_left, shared == 0
+        ties[suspects] = (same[suspects] & all_shared) | (mirrored[suspects] & none_shared)
     return np.asarray(ties)
