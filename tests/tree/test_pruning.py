@@ -184,6 +184,22 @@ def test_seeded_folds_ignore_the_order_of_rows_and_rows_of_no_weight():
     assert cross_validate(tree, X, y, seed=1).table != result.table
 
 
+@pytest.mark.parametrize(
+    ("seed", "shuffled"),
+    [
+        (0, [6, 11, 4, 10, 2, 8, 1, 7, 9, 3, 0, 5]),
+        (2**32 - 1, [11, 8, 5, 9, 1, 10, 6, 0, 4, 7, 2, 3]),
+    ],
+)
+def test_a_seed_deals_the_folds_that_the_manual_states(seed, shuffled):
+    """The shuffles are Fisher–Yates by the Mersenne Twister, worked out without NumPy."""
+    X, y = [[-row, row] for row in range(12)], [row**2 % 17 for row in range(12)]
+    tree, folds = fit_regression_tree(X, y), [place % 3 for place in shuffled]
+    seeded = cross_validate(tree, X, y, folds=3, seed=seed)
+    assert seeded == cross_validate(tree, X, y, folds=folds)
+    assert seeded != cross_validate(tree, X, y, folds=folds[::-1])
+
+
 def test_cross_validation_refuses_what_it_cannot_estimate(staircase):
     X, y = [[0], [1], [2], [3]], [0, 1, 10, 11]
     for arguments, options, message in [
