@@ -103,9 +103,9 @@ class NodeChecks:
     weights: Sequence[Fraction]
     label: Callable[[Sums], int] = lambda counts: counts.index(max(counts))
 
-    def run(self) -> str:
+    def run(self, budget: int = _BUDGET) -> str:
         """Check as many nodes as the budget allows, and say which."""
-        rows, budget, sizes = rows_by_node(self.tree, self.data), _BUDGET, list[int]()
+        rows, sizes = rows_by_node(self.tree, self.data), list[int]()
         n_sums = len(self.data.X.columns) * (3 + len(self.tree.classes or ()))
         for node, own in zip(self.tree.nodes, rows, strict=True):
             n_subsets = sum(4 << len(np.unique(c.codes[own])) for c in self._nominal.values())

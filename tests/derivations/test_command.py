@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from derivations import variance
 from derivations.checks import trees
 from derivations.checks.datasets import from_file
 from derivations.command import verify
@@ -96,14 +97,15 @@ def test_a_check_that_does_not_apply_is_not_counted(run, table):
     assert (status, "CHECKED     costs.splits" in out) == (0, True)
 
 
-def test_a_large_table_is_sampled_and_says_so(claims, table, monkeypatch):
-    monkeypatch.setattr(trees, "_BUDGET", 2_000)
+def test_a_large_table_is_sampled_and_says_so(table):
     random = Random(0)
     path = table("x,y\n" + "".join(f"{random.random()},{random.random()}\n" for _ in range(500)))
-    first, second = (outcomes(claims, path, "y", ["variance.splits"]) for _ in range(2))
+    data, _ = from_file(path, "y", None, Reading())
+    checks = trees.NodeChecks(trees.fit("squared_error", data), data, variance.rule, [1] * 500)
+    first, second = (checks.run(budget=2_000) for _ in range(2))
     assert first == second
-    assert "500 rows, 1 column; " in first["variance.splits"]
-    assert " of 999 nodes, of up to " in first["variance.splits"]
+    assert data.extent(data) == "500 rows, 1 column"
+    assert " of 999 nodes, of up to " in first
 
 
 def test_a_failure_prints_the_difference_and_writes_no_document(run, monkeypatch, tmp_path):
