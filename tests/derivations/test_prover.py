@@ -113,6 +113,7 @@ FALSE = {
     "a logarithm of many factors": (log(Product(x[i], i)), Sum(log(x[i]), i)),
     "a logarithm of a sum": (log(Sum(w[i], i)), Sum(log(w[i]), i)),
     "a logarithm of a shared factor": (log(Product(s * w[i], i)), log(s) + Sum(log(w[i]), i)),
+    "a logarithm to another base": (log(s, 2, evaluate=False), log(s)),
     "a power off by one": (2**n, 2 ** (n - 1)),
     "a power of a sum": (2 ** (n + m), 2**n + 2**m),
     "an exponential of a sum": (exp(u + v), exp(u) + exp(v)),
