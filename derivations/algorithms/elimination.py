@@ -7,9 +7,9 @@ their definitions here, with no elimination.
 from fractions import Fraction
 from itertools import combinations, product
 
-from derivations.algorithms.theorems import Reals, Table, expect, theorem
+from derivations.algorithms.theorems import Reals, Table, theorem
 from derivations.proof import Page
-from derivations.proof.errors import require
+from derivations.proof.errors import require, require_equal
 from reference.plain.matrices import Matrix
 
 page = Page("elimination", __doc__)
@@ -44,11 +44,11 @@ def arithmetic(A: Table, B: Table, c: Fraction) -> None:
     """A + B, A − B, cA and ABᵀ have the entries that define them, for matrices up to {}."""
     left, right = Matrix(A), Matrix(B)
     for i, j in product(range(left.height), range(left.width)):
-        expect("an entry of A + B", (left + right)[i, j], A[i][j] + B[i][j])
-        expect("an entry of A − B", (left - right)[i, j], A[i][j] - B[i][j])
-        expect("an entry of cA", (left * c)[i, j], c * A[i][j])
+        require_equal("an entry of A + B", (left + right)[i, j], A[i][j] + B[i][j])
+        require_equal("an entry of A − B", (left - right)[i, j], A[i][j] - B[i][j])
+        require_equal("an entry of cA", (left * c)[i, j], c * A[i][j])
     products = [[sum(a * b for a, b in zip(u, v, strict=True)) for v in B] for u in A]
-    expect("ABᵀ", (left @ right.T).rows, products)
+    require_equal("ABᵀ", (left @ right.T).rows, products)
 
 
 @theorem(
@@ -65,11 +65,11 @@ def echelon_form(A: Table) -> None:
     """
     matrix = Matrix(A)
     (reduced, pivots), null = matrix.eliminate(), matrix.null_space()
-    expect("the number of pivots", len(pivots), rank(A))
+    require_equal("the number of pivots", len(pivots), rank(A))
     require(pivots == sorted(pivots), "the pivots do not go from left to right")
     for i, row in enumerate(reduced.rows):
         require(not any(row[: pivots[i]] if i < len(pivots) else row), "a row starts too soon")
-        expect(
+        require_equal(
             "a row at the pivots",
             [row[j] for j in pivots],
             [int(i == k) for k in range(len(pivots))],

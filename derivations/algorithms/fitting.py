@@ -21,7 +21,6 @@ from derivations.algorithms.theorems import (
     Reals,
     Table,
     as_given,
-    expect,
     table,
     theorem,
 )
@@ -29,6 +28,7 @@ from derivations.least_squares import b, i, j, n, p, row_sum, x, y
 from derivations.more_linear.weights import w
 from derivations.paths import assume
 from derivations.proof import Formula, Page
+from derivations.proof.errors import require_equal
 from reference.plain.least_squares import least_squares
 
 page = Page("fitting", __doc__)
@@ -90,15 +90,15 @@ def every_rank(
     coef, rss = least_squares(features, y, w, intercept=intercept, number=as_given)
     rows = len(y), len(columns), design, y, w
     for k in range(len(columns)):
-        expect(f"entry {k} of the gradient", slope_at(*rows, coef, k), 0)
+        require_equal(f"entry {k} of the gradient", slope_at(*rows, coef, k), 0)
         # A zero would not show a wrong factor in the gradient. A parabola's slope does.
         below, at, above = ([t * (own == k) for own in range(len(columns))] for t in (-1, 0, 1))
         rise = loss_at(*rows, above) - loss_at(*rows, below)
-        expect(f"twice entry {k} of the gradient at 0", 2 * slope_at(*rows, at, k), rise)
-    expect("the loss", rss, loss_at(*rows, coef))
+        require_equal(f"twice entry {k} of the gradient at 0", 2 * slope_at(*rows, at, k), rise)
+    require_equal("the loss", rss, loss_at(*rows, coef))
     for v in dependences:
         along = sum(c * coef[k] for k, c in v.items() if k >= intercept)
-        expect("the product of the slopes with a dependence", along, 0)
+        require_equal("the product of the slopes with a dependence", along, 0)
 
 
 page.remark(
@@ -119,4 +119,4 @@ def weights(X: Table, y: Numbers) -> None:
     through up to {} other rows.
     """
     weighted = least_squares(X, y, [0] + [1] * len(y[1:]), number=as_given)
-    expect("the fit", least_squares(X[1:], y[1:], number=as_given), weighted)
+    require_equal("the fit", least_squares(X[1:], y[1:], number=as_given), weighted)

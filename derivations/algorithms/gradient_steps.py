@@ -8,9 +8,9 @@ from functools import partial
 from itertools import pairwise
 
 from derivations import sgd
-from derivations.algorithms.theorems import Numbers, Reals, Table, as_given, expect, theorem
+from derivations.algorithms.theorems import Numbers, Reals, Table, as_given, theorem
 from derivations.proof import Formula, Page
-from derivations.proof.errors import require
+from derivations.proof.errors import require, require_equal
 from reference.plain.sgd import bare_rule, largest_safe_step
 
 page = Page("gradient_steps", __doc__)
@@ -41,10 +41,10 @@ def rule(X: Table, y: Numbers, start: Numbers, step: Fraction, intercept: bool) 
     path = bare_rule(
         X, y, steps=len(rows), step=step, start=start, intercept=intercept, number=as_given
     )
-    expect("the first β", path[0], start)
+    require_equal("the first β", path[0], start)
     for i, (old, new) in zip(rows, pairwise(path), strict=True):
         moves = [sgd.move_at(design, y, old, len(old), step, i, j) for j in range(len(old))]
-        expect(f"the step on row {i}", [b - a for a, b in zip(old, new, strict=True)], moves)
+        require_equal(f"the step on row {i}", [b - a for a, b in zip(old, new, strict=True)], moves)
 
 
 @theorem(
@@ -63,4 +63,4 @@ def defaults(X: Table, y: Numbers) -> None:
     require(all(factor >= 0 for factor in factors), "a step changes the sign of its residual")
     require(0 in factors or not (step or any(map(any, X))), "a longer step is safe too")
     run = partial(bare_rule, X, y, steps=1, intercept=False, number=as_given)
-    expect("the first step", run(), run(step=step, start=[0] * len(X[0])))
+    require_equal("the first step", run(), run(step=step, start=[0] * len(X[0])))

@@ -12,10 +12,10 @@ from typing import Any
 
 from derivations.algorithms import nodes
 from derivations.algorithms.nodes import CRITERIA, moment, problem_of, sides, way_of
-from derivations.algorithms.theorems import Numbers, Reals, Table, expect, table, theorem
+from derivations.algorithms.theorems import Numbers, Reals, Table, table, theorem
 from derivations.paths import assume
 from derivations.proof import Page
-from derivations.proof.errors import require
+from derivations.proof.errors import require, require_equal
 from reference.plain import splits
 from reference.plain.splits import Split, Sums
 from reference.plain.tree_problem import Problem, Row, Settings, make_problem
@@ -46,9 +46,9 @@ def training_rows(X: Table, y: Numbers, w: Numbers, criterion: str) -> None:
             for (level, *cells), target, weight in zip(X, targets, weights, strict=True)
             if weight > 0
         ]
-        expect("the list of rows", problem.rows, rows)
+        require_equal("the list of rows", problem.rows, rows)
         labels = [] if criterion == "squared_error" else [row.y for row in rows]
-        expect("the list of classes", problem.classes, sorted({*labels}))
+        require_equal("the list of classes", problem.classes, sorted({*labels}))
 
 
 @theorem(
@@ -66,14 +66,14 @@ def candidates(X: Table, y: Numbers, w: Numbers, nominal: bool) -> None:
     problem = problem_of(X, y, w, Settings("squared_error"), nominal)
     rows, found = problem.rows, [*splits.divisions(problem, problem.rows, 0)]
     ways = [way_of(split, rows) for split, _ in found]
-    expect("the list of divisions", ways, nodes.ways_to_divide(problem, rows, 0))
+    require_equal("the list of divisions", ways, nodes.ways_to_divide(problem, rows, 0))
     for (split, children), way in zip(found, ways, strict=True):
         left, right = sides(rows, way)
         sums = [Sums(len(side), moment(side), moment(side, 1), ()) for side in (left, right)]
-        expect("the children's sums", children, sums)
+        require_equal("the children's sums", children, sums)
         if not nominal:
             ends = max(row.x[0] for row in left), min(row.x[0] for row in right)
-            expect("the threshold", split.keys[0], sum(ends) / 2)
+            require_equal("the threshold", split.keys[0], sum(ends) / 2)
 
 
 @theorem(
@@ -92,7 +92,7 @@ def gains(y: Table, w: Table, criterion: str) -> None:
     assume(moment(left) > 0 and moment(right) > 0)
     parent, *children = (splits.sums_of(rows, classes) for rows in (left + right, left, right))
     derived = nodes.gain(Problem(left + right, Settings(criterion), (), classes), left, right)
-    expect("the gain", splits.GAINS[criterion](parent, children), derived)
+    require_equal("the gain", splits.GAINS[criterion](parent, children), derived)
 
 
 def require_first_best(best: tuple[Any, Fraction] | None, gains: Mapping[Any, Fraction]) -> None:
@@ -101,7 +101,7 @@ def require_first_best(best: tuple[Any, Fraction] | None, gains: Mapping[Any, Fr
         require(not gains, "no split is chosen, though one is allowed")
         return
     split, gain = best
-    expect("the chosen split's gain", gain, gains.get(split))
+    require_equal("the chosen split's gain", gain, gains.get(split))
     require(all(gain >= other for other in gains.values()), "another split gains more")
     earlier = [*gains][: [*gains].index(split)]
     require(all(gain > gains[other] for other in earlier), "an earlier split gains as much")

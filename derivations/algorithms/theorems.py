@@ -9,7 +9,6 @@ from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 from derivations.paths import prove
-from derivations.paths.examples import shown
 from derivations.proof import Page
 from derivations.proof.claims import Claim
 from derivations.proof.errors import Failure
@@ -45,12 +44,6 @@ def as_given(value: Any) -> Fraction:
     """The core's `number`. It makes an integer a fraction, and leaves a symbol as it is."""
     number: Fraction = Fraction(1) * value
     return number
-
-
-def expect(what: str, found: object, derived: object) -> None:
-    """Fail unless the two are equal, and show both as a reader would write them."""
-    if found != derived:
-        raise Failure(f"{what} is {shown(found)}, and should be {shown(derived)}")
 
 
 def theorem(

@@ -11,9 +11,9 @@ from typing import Any
 
 from derivations.algorithms import nodes
 from derivations.algorithms.nodes import Rows, moment, problem_of, sides, way_of
-from derivations.algorithms.theorems import Numbers, Reals, Table, expect, table, theorem
+from derivations.algorithms.theorems import Numbers, Reals, Table, table, theorem
 from derivations.proof import Page
-from derivations.proof.errors import require
+from derivations.proof.errors import require, require_equal
 from reference.plain import cart
 from reference.plain.splits import best_split
 from reference.plain.tree_problem import Row, Settings
@@ -50,7 +50,7 @@ def stopping(X: Table, y: Numbers, w: Numbers, error: Fraction, least: int, **li
     rows, and any table up to {}.
     """
     node = Settings(min_samples_split=least, **limits), [*map(Row, map(tuple, X), y, w)], 1, error
-    expect("the reason", cart.reason_to_stop(*node), first_reason(*node))
+    require_equal("the reason", cart.reason_to_stop(*node), first_reason(*node))
 
 
 @theorem(
@@ -67,7 +67,7 @@ def leaf_value(X: Table, y: Numbers, w: Numbers, criterion: str) -> None:
     rows, _, _, classes = problem = problem_of(X, y, w, Settings(criterion), nominal=False)
     value = cart.best_value(rows, classes)
     found = value, cart.loss(rows, value, classes)
-    expect("the value, with its loss,", found, nodes.best_leaf(problem, rows))
+    require_equal("the value, with its loss,", found, nodes.best_leaf(problem, rows))
 
 
 LIMITS = [{}, {"max_depth": 1}, {"min_samples_leaf": 2}]
@@ -98,18 +98,18 @@ def growth(
     for index, (rows, depth) in enumerate(expected):  # the list grows as it is read
         node, (value, loss) = tree.nodes[index], nodes.best_leaf(problem, rows)
         require(node.rows == rows, f"node {index} has the wrong rows")
-        expect(f"the value of node {index}", node.value, value)
+        require_equal(f"the value of node {index}", node.value, value)
         reason = first_reason(problem.settings, rows, depth, loss / moment(rows))
         if not reason and not any(nodes.allowed_splits(problem, rows)):
             reason = "no split leaves enough rows"
-        expect(f"the reason of node {index}", node.reason, reason)
+        require_equal(f"the reason of node {index}", node.reason, reason)
         best = None if reason else best_split(problem, rows)
         require((node.split, node.gain) == (best or (None, 0)), f"node {index} has the wrong split")
         children = sides(rows, way_of(best.split, rows)) if best else []
         places = [len(expected) + branch for branch in range(len(children))]
-        expect(f"the list of children of node {index}", [*node.children], places)
+        require_equal(f"the list of children of node {index}", [*node.children], places)
         expected += [(child, depth + 1) for child in children]
-    expect("the number of nodes", len(tree.nodes), len(expected))
+    require_equal("the number of nodes", len(tree.nodes), len(expected))
 
 
 @theorem(
@@ -139,7 +139,7 @@ def prediction(X: Table, y: Numbers, w: Numbers, new: Numbers, nominal: bool) ->
     tree = cart.grow(problem_of(X, y, w, Settings("squared_error"), nominal))
     for leaf in (node for node in tree.nodes if not node.children):
         for row in leaf.rows:
-            expect("a training row's prediction", cart.predict(tree, row.x), leaf.value)
+            require_equal("a training row's prediction", cart.predict(tree, row.x), leaf.value)
     node = tree.nodes[0]
     while node.split:
         feature, (left, right) = node.split.feature, (tree.nodes[at] for at in node.children)
@@ -149,4 +149,4 @@ def prediction(X: Table, y: Numbers, w: Numbers, new: Numbers, nominal: bool) ->
             node = left if new[feature] in [row.x[feature] for row in left.rows] else right
         else:
             node = left if moment(left.rows) >= moment(right.rows) else right
-    expect("the new row's prediction", cart.predict(tree, new), node.value)
+    require_equal("the new row's prediction", cart.predict(tree, new), node.value)

@@ -10,10 +10,10 @@ from itertools import chain, pairwise, product
 from derivations import pruning as derived
 from derivations.algorithms import nodes
 from derivations.algorithms.nodes import moment, problem_of
-from derivations.algorithms.theorems import Numbers, Reals, Table, expect, table, theorem
+from derivations.algorithms.theorems import Numbers, Reals, Table, table, theorem
 from derivations.paths import assume
 from derivations.proof import Formula, Page
-from derivations.proof.errors import require
+from derivations.proof.errors import require, require_equal
 from reference.plain import cart, pruning
 from reference.plain.pruning import Shape
 from reference.plain.tree_problem import Settings
@@ -67,7 +67,7 @@ def optimal(risks: Numbers, alpha: Fraction, shape: Shape) -> None:
     require(path[0].alpha == 0 and path[-1].leaves == [0], "the path does not span every α")
     require(all(a.alpha < b.alpha for a, b in pairwise(path)), "α does not rise at each step")
     step = pruning.at_alpha(path, alpha)
-    expect("the risk", step.risk, cost(step.leaves, 0))
+    require_equal("the risk", step.risk, cost(step.leaves, 0))
     others, least = subtrees(shape), cost(step.leaves, alpha)
     require(step.leaves in others, f"the leaves {step.leaves} are those of no subtree")
     for other in others:
@@ -92,10 +92,10 @@ def grown_trees(X: Table, y: Numbers, w: Numbers, criterion: str) -> None:
     losses = [nodes.best_leaf(problem, node.rows)[1] for node in tree.nodes]
     risks = [risk_at(1, [loss], moment(problem.rows)) for loss in losses]
     shape = [node.children for node in tree.nodes]
-    expect("the path", pruning.pruning_path(tree), pruning.weakest_links(shape, risks))
+    require_equal("the path", pruning.pruning_path(tree), pruning.weakest_links(shape, risks))
     for leaves in subtrees(shape):
         pruned, kept = pruning.subtree(tree, leaves), [tree.nodes[leaf] for leaf in leaves]
         expected = [cart.PlainNode(old.rows, old.value, old.reason or "pruned") for old in kept]
         require([node for node in pruned.nodes if not node.children] == expected, "a leaf is wrong")
         for row, value in ((row, leaf.value) for leaf in kept for row in leaf.rows):
-            expect("a training row's prediction", cart.predict(pruned, row.x), value)
+            require_equal("a training row's prediction", cart.predict(pruned, row.x), value)

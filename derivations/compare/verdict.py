@@ -9,8 +9,8 @@ from flint import arb
 
 from derivations.compare.results import RESULTS
 from derivations.paths import Symbolic
-from derivations.paths.examples import shown
 from derivations.paths.path import current
+from derivations.proof.errors import shown
 from derivations.proof.evaluate import Value, nearest_float
 from reference.exact.rational import fraction
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Context
 from fractions import Fraction
 from random import Random
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 Point: TypeAlias = Sequence[Fraction]
 """A value for each input."""
@@ -32,11 +32,6 @@ def simpler_than(value: Fraction) -> list[Fraction]:
     """What to try in the place of a value, the simplest first."""
     options = [*_SIMPLEST, *(_rounded(value, digits) for digits in (1, 2, 3)), value]
     return options[: options.index(value)]
-
-
-def shown(value: Any) -> str:
-    """Nested lists of rationals, as they would be typed."""
-    return f"[{', '.join(map(shown, value))}]" if isinstance(value, list | tuple) else str(value)
 
 
 def _rounded(value: Fraction, digits: int) -> Fraction:

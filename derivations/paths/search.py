@@ -7,11 +7,11 @@ from importlib.util import find_spec
 from math import prod
 from typing import Any, Literal, TypeAlias
 
-from derivations.paths.examples import Point, roundings, shown, simpler_than, small_points
+from derivations.paths.examples import Point, roundings, simpler_than, small_points
 from derivations.paths.numbers import Symbolic
 from derivations.paths.path import RING, Path, following, ratio
 from derivations.proof.claims import cause
-from derivations.proof.errors import Failure, Inapplicable, require
+from derivations.proof.errors import Failure, Inapplicable, require, shown
 
 Shapes: TypeAlias = Mapping[str, tuple[int, ...]]
 """The shape of each argument: () for a number, (n,) for a list, (n, p) for a list of rows."""

@@ -26,4 +26,9 @@ def require(condition: bool, message: str) -> None:
 def require_equal(what: str, actual: object, derived: object) -> None:
     """Fail, showing both values, unless they are equal."""
     if actual != derived:
-        raise Failure(f"{what} is {actual}, but the derivation gives {derived}")
+        raise Failure(f"{what} is {shown(actual)}, and should be {shown(derived)}")
+
+
+def shown(value: object) -> str:
+    """Nested lists of rationals, as they would be typed."""
+    return f"[{', '.join(map(shown, value))}]" if isinstance(value, list | tuple) else str(value)
