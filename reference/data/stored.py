@@ -13,6 +13,9 @@ from reference.errors import InputError
 MAX_NUMBER = 500_000
 """Characters. The library's own limits keep the longest sum to well under half of this."""
 
+SHORT = 600
+"""Digits that Python's own conversion always takes. It is quicker than FLINT's for so few."""
+
 Integer: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A-?[0-9]+\Z", max_length=MAX_NUMBER)]
 Positive: TypeAlias = Annotated[
     str, msgspec.Meta(pattern=r"\A[1-9][0-9]*\Z", max_length=MAX_NUMBER)
@@ -38,7 +41,7 @@ def integer_text(value: int) -> str:
 
 
 def integer(text: str) -> int:
-    return int(fmpz(text))
+    return int(text) if len(text) < SHORT else int(fmpz(text))
 
 
 def ratio(text: str) -> fmpq:

@@ -11,7 +11,7 @@ from reference.exact.integers import FloatArray, IndexArray
 from reference.exact.lazy import cached_property
 from reference.exact.logarithms import to_float
 from reference.tree import Tree
-from reference.tree.reading import impurities
+from reference.tree.nodes import impurity
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,10 @@ class SklearnLayout:
         side = np.where(splits.missing_branch < 0, structure.heaviest[inner], splits.missing_branch)
         nodes["missing_go_to_left"][inner] = side == 0
         nodes["impurity"] = [
-            to_float(own) / self.impurity_scale
-            for own in impurities(self.model.grown.sums, self.model.settings.rule)
+            to_float(impurity(self.model, node)) / self.impurity_scale for node in range(len(nodes))
         ]
-        nodes["n_node_samples"], nodes["weighted_n_node_samples"] = (
-            sums.n_rows,
-            [*map(to_float, sums.weights)],
-        )
+        nodes["n_node_samples"] = sums.n_rows
+        nodes["weighted_n_node_samples"] = [*map(to_float, sums.weights)]
         order = np.argsort(number)
         outputs = sums.probabilities(order) if sums.classes else sums.predictions[order, None]
         state = {"nodes": nodes[order], "values": outputs[:, None]}

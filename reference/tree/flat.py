@@ -14,7 +14,16 @@ import numpy as np
 
 from reference.data.cells import Cells, objects
 from reference.data.columns import Schema
-from reference.data.stored import MAX_NUMBER, Count, Record, integer, integer_text, ratio, require
+from reference.data.stored import (
+    MAX_NUMBER,
+    SHORT,
+    Count,
+    Record,
+    integer,
+    integer_text,
+    ratio,
+    require,
+)
 from reference.errors import InputError
 from reference.exact.integers import IndexArray, Integers, narrowed
 from reference.exact.logarithms import to_float
@@ -28,14 +37,11 @@ from reference.tree.engine.split_table import SplitTable
 from reference.tree.engine.structure import INNER, REASONS, Structure
 from reference.tree.engine.targets import Targets
 from reference.tree.model import Tree
-from reference.tree.nodes import listed_keys
+from reference.tree.nodes import agreements, listed_keys
 from reference.tree.settings import MAX_BRANCHES, Reason, TreeSettings
 
 _MOMENTS = 3
 """Σw, Σwy and Σwy²."""
-
-_SHORT = 600
-"""Digits that Python's own conversion always takes. It is quicker than FLINT's for so few."""
 
 _Column: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A[-0-9 ]*\Z")]
 """Integers with a space between them. One string reads far faster than one for each."""
@@ -139,7 +145,7 @@ def _sums(units: Units, n_nodes: int, nodes: IndexArray, given: Integers) -> Nod
 
 
 def _split_table(flat: StoredSplits, schema: Schema) -> SplitTable:
-    agreement, keys = narrowed(_numbers(flat.agreement, _integer)), _numbers(flat.keys, _key)
+    agreement, keys = narrowed(_numbers(flat.agreement, integer)), _numbers(flat.keys, _key)
     lengths = {len(agreement), *map(len, (flat.node, flat.feature, flat.size, flat.missing_branch))}
     require(len(lengths) == 1, "the lists of splits differ in length")
     require(sum(flat.size) == len(flat.branches) and all(flat.size), "a split has no branches")
@@ -207,7 +213,7 @@ def _structure(flat: StoredNodes, splits: SplitTable, settings: TreeSettings) ->
 
 def _check_sums(grown: Grown) -> None:
     """The sums must be those of some rows, or pruning would divide by zero."""
-    structure, splits = grown.structure, grown.structure.splits
+    structure = grown.structure
     changed = np.flatnonzero((grown.diverted.table != 0).any(axis=1))
     for sums in (grown.sums.take(np.flatnonzero(structure.is_leaf)), grown.direct.take(changed)):
         table = sums.table
@@ -218,11 +224,11 @@ def _check_sums(grown: Grown) -> None:
         )
         filled = (sums.n_rows > 0) & (sums.n_rows <= 2**53) & (sums.raw_weights > 0)
         require(possible.all() and filled.all(), "no rows could have a node's sums")
-    direct = grown.direct.raw_weights.tolist()
-    for index in np.flatnonzero(np.diff(splits.node, prepend=-1) == 0):  # each surrogate
-        sent = [direct[child] for child in structure.children(splits.node[index])]
-        beats_majority = max(sent) < splits.agreement[index] <= sum(sent)
-        require(beats_majority, "a surrogate's agreement is impossible")
+    for node in np.flatnonzero(
+        np.diff(structure.first_split) > 1
+    ).tolist():  # those with surrogates
+        beat_majority = all(0 < adjusted <= 1 for _, adjusted in agreements(grown, node))
+        require(beat_majority, "a surrogate's agreement is impossible")
 
 
 def _medians(columns: Sequence[str], structure: Structure) -> Integers:
@@ -247,7 +253,7 @@ def _targets(columns: Sequence[str], grown: Grown) -> Targets:
 
 
 def _table(texts: Sequence[str], width: int, height: int | None = None) -> Integers:
-    columns = [_numbers(text, _integer) for text in texts]
+    columns = [_numbers(text, integer) for text in texts]
     heights = {*map(len, columns)}
     fits = len(columns) == width and len(heights) == 1 and 0 not in heights
     require(fits and height in (None, *heights), "a table of sums has the wrong shape")
@@ -255,7 +261,7 @@ def _table(texts: Sequence[str], width: int, height: int | None = None) -> Integ
 
 
 def _joined(integers: Sequence[int]) -> str:
-    is_short = max(map(abs, integers), default=0) < 10**_SHORT
+    is_short = max(map(abs, integers), default=0) < 10**SHORT
     return " ".join(map(str if is_short else integer_text, integers))
 
 
@@ -264,10 +270,6 @@ def _numbers(text: str, read: Callable[[str], object]) -> Cells:
         if max(map(len, words := text.split()), default=0) <= MAX_NUMBER:
             return objects([*map(read, words)])
     raise InputError("a list holds something that is no number, or too long a one")
-
-
-def _integer(word: str) -> int:
-    return int(word) if len(word) < _SHORT else integer(word)
 
 
 def _key(word: str) -> Key:

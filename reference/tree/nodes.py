@@ -1,6 +1,6 @@
 """The nodes of a tree, as users read them. Text, rules, SQL and pictures are made from these."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import starmap
@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Label, Schema
-from reference.exact.logarithms import LogSum, to_public
+from reference.exact.logarithms import Exact, LogSum, to_public
 from reference.exact.rational import fraction, nearest
 from reference.tree.conditions import Condition, Key, Split, exact_key
 from reference.tree.engine.grown import Grown
@@ -91,25 +91,7 @@ class Node:
     @property
     def conditions(self) -> tuple[Condition, ...]:
         """What each branch asks. If training rows lacked the feature here, also where those go."""
-        if not (splits := self._splits):
-            return ()
-        asked = splits[0].conditions()
-        if not splits[0].had_missing:
-            return tuple(asked.values())
-        rests: dict[int | None, tuple[Condition, ...]] = {self.missing_branch: ()}
-        for surrogate in reversed(splits[1:]):  # each falls back on the next
-            stand_in, column = surrogate.conditions(), surrogate.column
-            seen = {level for own in stand_in.values() for level in own.levels or ()}
-            unseen = tuple(level for level in column.levels if level not in seen)
-            if surrogate.feature in self._tree.complete_features and not unseen:
-                rests = {}  # no training row got past it
-            for branch in asked:
-                if branch in rests:
-                    own = stand_in.get(branch, Condition(column.name, levels=()))
-                    rests[branch] = (replace(own, if_missing=rests[branch], like_missing=unseen),)
-                elif branch in stand_in:
-                    rests[branch] = (stand_in[branch],)
-        return tuple(replace(own, if_missing=rests.get(branch)) for branch, own in asked.items())
+        return tuple(branch_conditions(self._tree, self.index))
 
     @property
     def heaviest(self) -> int | None:
@@ -179,11 +161,7 @@ class Node:
     @property
     def impurity(self) -> Fraction | LogSum:
         """i(t): the error in regression, the entropy in bits, or else the Gini index."""
-        if not self._tree.settings.rule.classifies:
-            return self.error
-        return to_public(
-            self._tree.settings.rule.impurity(*self._tree.grown.sums.splitting_sums([self.index]))
-        )
+        return to_public(impurity(self._tree, self.index))
 
     @property
     def gain(self) -> Fraction | LogSum | None:
@@ -241,6 +219,40 @@ def split_reader(grown: Grown, schema: Schema) -> Callable[[int], list[Split]]:
     return lambda node: [*starmap(split, rows[first[node] : first[node + 1]])]
 
 
+def impurity(tree: "Tree", node: int) -> Exact:
+    """`Node.impurity`, as the library holds exact numbers."""
+    sums, rule = tree.grown.sums, tree.settings.rule
+    own: Exact = (
+        rule.impurity(*sums.splitting_sums([node]))
+        if rule.classifies
+        else sums.losses[node] / sums.weights[node]
+    )
+    return own
+
+
+def branch_conditions(tree: "Tree", node: int) -> list[Condition]:
+    """`Node.conditions`, for a walk that would be slow if it made each `Node`."""
+    if not (splits := tree.splits_of(node)):
+        return []
+    asked = splits[0].conditions()
+    if not splits[0].had_missing:
+        return [*asked.values()]
+    rests: dict[int | None, tuple[Condition, ...]] = {Node(node, tree).missing_branch: ()}
+    for surrogate in reversed(splits[1:]):  # each falls back on the next
+        stand_in, column = surrogate.conditions(), surrogate.column
+        seen = {level for own in stand_in.values() for level in own.levels or ()}
+        unseen = tuple(level for level in column.levels if level not in seen)
+        if surrogate.feature in tree.complete_features and not unseen:
+            rests = {}  # no training row got past it
+        for branch in asked:
+            if branch in rests:
+                own = stand_in.get(branch, Condition(column.name, levels=()))
+                rests[branch] = (replace(own, if_missing=rests[branch], like_missing=unseen),)
+            elif branch in stand_in:
+                rests[branch] = (stand_in[branch],)
+    return [replace(own, if_missing=rests.get(branch)) for branch, own in asked.items()]
+
+
 def listed_keys(structure: Structure) -> list[Key]:
     """Each entry's key in the table of splits, exactly."""
     pairs = zip(structure.splits.key.tolist(), structure.splits.exact_key.tolist(), strict=True)
@@ -254,16 +266,3 @@ def agreements(grown: Grown, node: int) -> Iterator[tuple[fmpq, fmpq]]:
     for agreed in structure.splits.agreement[first + 1 : end].tolist():
         sent = grown.direct.raw_weights[structure.children(node)].tolist()
         yield fmpq(agreed, sum(sent)), fmpq(agreed - max(sent), sum(sent) - max(sent))
-
-
-def depth_first(
-    tree: "Tree", opened: Container[int] | None = None
-) -> Iterator[tuple[Node, Condition | None]]:
-    """Each node with the condition that leads to it, and then its subtrees if it is `opened`."""
-    first_child = [*tree.grown.structure.first_child.tolist(), len(tree.nodes)]
-    stack: list[tuple[int, Condition | None]] = [(0, None)]
-    while stack:
-        index, condition = stack.pop()
-        yield (node := tree.nodes[index]), condition
-        if first_child[index] < first_child[index + 1] and (opened is None or index in opened):
-            stack += reversed([*enumerate(node.conditions, first_child[index])])

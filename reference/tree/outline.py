@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from heapq import heappop, heappush
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from reference.display import html
 from reference.display.text import counted, mean, name
-from reference.exact.logarithms import LogSum
-from reference.tree.nodes import Node, RegressionNode, depth_first
+from reference.tree.nodes import Node, RegressionNode
+from reference.tree.walks import best_first, depth_first
 
 if TYPE_CHECKING:
     from reference.tree.model import Tree
@@ -44,22 +44,16 @@ class Entry:
 
 def outline(tree: "Tree", max_leaves: int, max_depth: int) -> list[Entry]:
     """Each shown node before its children. The nodes with the most error are opened first."""
-    waiting: list[tuple[Fraction | LogSum, int]] = [(Fraction(0), 0)]
-    nodes, opened, ends = tree.nodes, set(), 1
-    while waiting:
-        node = nodes[heappop(waiting)[1]]
-        if node.children and node.depth < max_depth and ends + len(node.children) <= max_leaves + 1:
-            opened.add(node.index)
-            ends += len(node.children) - 1
-            for child in node.children:
-                heappush(waiting, (-nodes[child].weight * nodes[child].error, child))
-    n_leaves = tree.grown.structure.summed_upward(tree.grown.structure.is_leaf.astype(int))
+    structure, losses = tree.grown.structure, tree.grown.sums.losses
+    opened = best_first(
+        structure,
+        lambda node: losses[node] if structure.depth[node] < max_depth else None,
+        max_leaves,
+    )
+    n_leaves = structure.summed_upward(structure.is_leaf.astype(int))
+    hidden = np.where(structure.is_leaf | opened, 0, n_leaves).tolist()
     return [
-        Entry(
-            node,
-            asked.text(brief=True) if asked else "all rows",
-            0 if node.is_leaf or node.index in opened else int(n_leaves[node.index]),
-        )
+        Entry(tree.nodes[node], asked.text(brief=True) if asked else "all rows", hidden[node])
         for node, asked in depth_first(tree, opened)
     ]
 

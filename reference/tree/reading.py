@@ -17,7 +17,9 @@ from reference.tree.conditions import Condition
 from reference.tree.criteria import Criterion
 from reference.tree.engine.grown import Grown
 from reference.tree.engine.node_sums import NodeSums
-from reference.tree.nodes import agreements, depth_first
+from reference.tree.engine.structure import INNER, REASONS
+from reference.tree.nodes import agreements
+from reference.tree.walks import depth_first
 
 if TYPE_CHECKING:
     from reference.tree.model import Tree
@@ -52,16 +54,17 @@ class Rule:
 
 def rules(tree: "Tree") -> list[Rule]:
     """A rule for each leaf, from left to right."""
-    sums, depths = tree.grown.sums, tree.grown.structure.depth.tolist()
+    sums, structure = tree.grown.sums, tree.grown.structure
+    depths, is_leaf = structure.depth.tolist(), structure.is_leaf.tolist()
     reached: dict[int, tuple[Condition, ...]] = {}
     paths: list[dict[str, Condition]] = [{}]  # at each depth on the way, a condition by feature
     for node, asked in depth_first(tree):
         if asked:
-            above = paths[(depth := depths[node.index]) - 1]
+            above = paths[(depth := depths[node]) - 1]
             merged = above[asked.name] & asked if asked.name in above else asked
             paths[depth:] = [{**above, asked.name: merged}]
-        if node.is_leaf:
-            reached[node.index] = tuple(paths[-1].values())
+        if is_leaf[node]:
+            reached[node] = tuple(paths[-1].values())
     leaves = sums.take(np.array([*reached]))
     supports = map(to_float, leaves.weights / leaves.weights.sum())
     columns = (
@@ -75,32 +78,28 @@ def rules(tree: "Tree") -> list[Rule]:
 
 def errors(sums: NodeSums) -> list[float]:
     """Each node's `error`, rounded."""
-    return [to_float(error) if error else 0.0 for error in sums.losses / sums.weights]
-
-
-def impurities(sums: NodeSums, criterion: Criterion) -> list[Exact]:
-    """Each node's `impurity`."""
-    if not criterion.classifies:
-        return [*sums.losses / sums.weights]
-    return [criterion.impurity(*sums.splitting_sums([node])) for node in range(len(sums.n_rows))]
+    return [
+        to_float(loss / weight) if loss else 0.0
+        for loss, weight in zip(sums.losses, sums.weights, strict=True)
+    ]
 
 
 def lines(tree: "Tree") -> Iterator[str]:
     """A line for each node, indented under its parent. A leaf's line ends in its reason."""
     sums, structure = tree.grown.sums, tree.grown.structure
     weighted = not np.array_equal(sums.raw_weights, sums.n_rows.astype(object) * sums.weight_unit)
-    columns = structure.depth, sums.predictions, sums.n_rows  # quicker than to ask each node
+    columns = structure.depth, structure.reason, sums.predictions, sums.n_rows
     figures = [*zip(*(column.tolist() for column in columns), errors(sums), strict=True)]
     for node, asked in depth_first(tree):
-        depth, value, n_rows, error = figures[node.index]
+        depth, reason, value, n_rows, error = figures[node]
         indent = "|   " * min(depth, _DEEPEST_INDENT)
         indent += f"(depth {depth}) " if depth > _DEEPEST_INDENT else ""
         line = f"{asked or 'root'}: {shown(value) if sums.classes else mean(value)}"
         line += f" ({counted(n_rows, 'row')}, error {error:.3g})"
         if sums.classes and sums.counts:
-            counts = sums.counts.of(node.index)
+            counts = sums.counts.of(node)
             line += " weights" * weighted + _counts(sums.classes.labels, counts, sums.weight_unit)
-        yield indent + line + (f" [leaf: {reason}]" if (reason := node.reason) else "")
+        yield indent + line + ("" if reason == INNER else f" [leaf: {REASONS[reason]}]")
 
 
 def _counts(labels: Sequence[Label], weights: dict[int, int], unit: int) -> str:

@@ -11,7 +11,8 @@ from reference.data.columns import Label
 from reference.errors import InputError
 from reference.exact.integers import PRECISION
 from reference.exact.logarithms import to_float
-from reference.tree.conditions import Condition, Key, Split, exact_key
+from reference.exact.rational import rational
+from reference.tree.conditions import Condition, Key, Split
 from reference.tree.nodes import Node
 
 if TYPE_CHECKING:
@@ -84,10 +85,10 @@ def _test(condition: Condition, decimals: bool) -> str:
 
 def _threshold(key: Key, decimals: bool) -> str:
     """The greatest float that `predict` sends left or, where floats skip integers, the integer."""
-    exact, near = exact_key(key), to_float(key)
+    exact, near = rational(key) if isinstance(key, float) else key, to_float(key)
     if 2 ** (PRECISION - 1) <= abs(exact) < 2**63:
-        return str(math.floor(exact))
-    if decimals and math.isfinite(near) and Fraction(repr(near)) > exact:
+        return str(exact.floor())
+    if decimals and math.isfinite(near) and rational(Decimal(repr(near))) > exact:
         near = math.nextafter(near, -math.inf)
     return _literal(near)
 
@@ -113,9 +114,8 @@ def _float(value: float) -> str:
         raise InputError("the tree has a number past the range of floats, which SQL cannot hold")
     if 0 < abs(value) < _TINY:
         return f"({_float(value / _TINY)} * {_float(_TINY)})"
-    is_safe = abs(Fraction(repr(value)) - Fraction(value)) * 5 <= 2 * Fraction(
-        math.ulp(math.nextafter(value, 0))
-    )
+    error = abs(rational(Decimal(repr(value))) - rational(value))
+    is_safe = 5 * error <= 2 * rational(math.ulp(math.nextafter(value, 0)))
     digits = repr(value).removesuffix(".0") if is_safe else f"{value:.18g}"
     return digits if "e" in digits else f"{digits}e0"
 

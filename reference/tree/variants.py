@@ -1,12 +1,12 @@
 """Two things that scikit-learn does to a two-way tree and CART does not, for the estimators."""
 
 from dataclasses import replace
-from heapq import heappop, heappush
 from typing import TypeVar
 
 import numpy as np
 
 from reference.exact.logarithms import Exact, to_float
+from reference.tree import walks
 from reference.tree.model import Tree
 
 T = TypeVar("T", bound=Tree)
@@ -14,23 +14,13 @@ T = TypeVar("T", bound=Tree)
 
 def best_first(tree: T, max_leaves: float, least_gain: float) -> T:
     """From the root down, the splits that gain most: see `plain.options.pruning.best_first`."""
-    grown, structure = tree.grown, tree.grown.structure
-    weight = grown.sums.splitting_weight(0)
-    waiting: list[tuple[Exact, int]] = []
+    grown, weight = tree.grown, tree.grown.sums.splitting_weight(0)
 
-    def offer(node: int) -> None:
-        if not structure.is_leaf[node]:
-            gain = grown.gain(tree.settings.rule, node) / weight
-            if to_float(gain) >= least_gain:
-                heappush(waiting, (-gain, node))
+    def worth(node: int) -> Exact | None:
+        gain = grown.gain(tree.settings.rule, node) / weight
+        return gain if to_float(gain) >= least_gain else None
 
-    offer(0)
-    inner, n_leaves = np.zeros(len(structure), dtype=bool), 1
-    while waiting and n_leaves < max_leaves:
-        _, node = heappop(waiting)
-        inner[node], n_leaves = True, n_leaves + 1
-        for child in structure.children(node):
-            offer(child)
+    inner = walks.best_first(grown.structure, worth, max_leaves)
     return replace(tree, grown=grown.cut_back(inner))
 
 
