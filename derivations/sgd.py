@@ -166,7 +166,7 @@ after_block = page.step(
     "β′",
     multiply_out(beta + alpha * X.T @ inverse @ (Y - X @ beta)),
 )
-page.tie(library.block_step, beta, alpha * X.T, inverse @ X, inverse @ Y, equals=after_block)
+page.tie(library.block_step, beta, X, Y, alpha * X.T, lambda r: inverse @ r, equals=after_block)
 
 
 page.section("A constant step need not converge")

@@ -59,7 +59,8 @@ OPTIONS = {
 
 ROUTES = {
     "linear.stochastic.steps.FEW_TERMS": [0],
-    "linear.stochastic.steps.BLOCK_STEPS": [1, 2, 3],
+    "linear.stochastic.steps.MAP_STEPS": [1, 2, 3],
+    "linear.stochastic.steps.BLOCK_STEPS": [1, 2, 4],
     "linear.stochastic.steps.BATCH_STEPS": [5],
 }
 

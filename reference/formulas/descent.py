@@ -3,6 +3,7 @@
 Here α is the step size, which the code calls `step`. The α of `pruning` is another thing.
 """
 
+from collections.abc import Callable
 from typing import Protocol, Self, TypeVar
 
 from reference.formulas.algebra import F
@@ -32,13 +33,13 @@ def sgd_step(coef: V, row: RowLike[V, F], target: F, step: F) -> V:
     return coef + row * (step * (target - row.T @ coef))
 
 
-def block_step(coef: M, moves: M, solved_rows: M, solved_targets: M) -> M:
-    """β + αXᵀr, which takes a step on each of the rows X in turn. `moves` is αXᵀ.
+def block_step(coef: M, rows: M, targets: M, moves: M, solve: Callable[[M], M]) -> M:
+    """β + αXᵀr, which takes a step on each of the rows X in turn.
 
     r holds the residuals that those steps meet, and solves (I + αT)r = Y − Xβ, where T is the part
-    of XXᵀ below its diagonal. The last two arguments are X and Y, each times (I + αT)⁻¹.
+    of XXᵀ below its diagonal. `moves` is Xᵀ and `solve` applies (I + αT)⁻¹, one of them times α.
     """
-    return coef + moves @ (solved_targets - solved_rows @ coef)
+    return coef + moves @ solve(targets - rows @ coef)
 
 
 def residual_factor(step: F, squared_norm: F) -> F:
