@@ -95,10 +95,7 @@ def _known_sizes(collection: Dask) -> tuple[int, ...] | None:
 def _sizes(collection: Dask) -> tuple[int, ...]:
     """The rows in each partition. Unless an array knows them, this takes a pass over the data."""
     dask = import_module("dask")
-    sizes: tuple[int, ...] = _known_sizes(collection) or dask.compute(
-        *map(dask.delayed(len), partitions(collection))
-    )
-    return sizes
+    return _known_sizes(collection) or dask.compute(*map(dask.delayed(len), partitions(collection)))
 
 
 def _sliced(values: object, place: str, sizes: Sequence[int]) -> list[Dask]:

@@ -53,16 +53,10 @@ def _parts(data: Observations, levels: range) -> Iterator[Gram]:
     for sweep in sweeps(data, pending, levels):
         sums, totals = _digit_sums(sweep, pending, codes, len(levels))
         order = [j for own in sweep.groups.values() for j in own]
-        by_level = [
-            digits.join(totals[span].reshape(-1, len(group.units), len(levels)).astype(np.int64))
-            if levels
-            else np.empty((len(group.units), 0), dtype=object)
-            for group, span in sweep.weighted.spans.items()
-        ]
+        totals = _joined_totals(sweep, totals) if levels else np.empty((len(order), 0), object)
         units = np.concatenate([group.units for group in sweep.groups])
         weight_unit = sweep.weights.units[0] if sweep.weights else fmpq(1)
-        upper = _joined(sweep, sums, order)
-        yield _in_units(upper, np.vstack(by_level), order, units, weight_unit, levels)
+        yield _in_units(_joined(sweep, sums, order), totals, order, units, weight_unit, levels)
     left, step = np.flatnonzero(pending), max(_INTEGER_ROWS, len(levels))
     for rows in (left[start : start + step] for start in range(0, len(left), step)):
         part = data.take(rows)
@@ -119,6 +113,15 @@ def _joined(sweep: Sweep, sums: Integers, order: list[int]) -> Integers:
     return digits.join(places.compress(_upper(len(order)).ravel(), axis=1)[::-1])
 
 
+def _joined_totals(sweep: Sweep, totals: FloatArray) -> Integers:
+    """Each column's total in each level, from those of its digits."""
+    by_place = (
+        totals[span].reshape(-1, len(group.units), totals.shape[1]).astype(np.int64)
+        for group, span in sweep.weighted.spans.items()
+    )
+    return np.vstack([*map(digits.join, by_place)])
+
+
 def _in_units(
     upper: Integers,
     totals: Integers,
@@ -135,7 +138,9 @@ def _in_units(
         upper * factors[rows] * weighted[columns], totals * (weighted * common)[:, None]
     )
     numerators, denominator = lowest_terms(numerators, common**2 * int(weight_unit.q))
-    matrix, in_z = np.empty((len(order), len(order) + len(levels)), dtype=object), np.array(order)
-    matrix[rows, in_z[columns]] = matrix[columns, in_z[rows]] = numerators[: len(upper)]
-    matrix[:, levels] = numerators[len(upper) :].reshape(totals.shape)
-    return Gram(matrix[in_z.argsort()], denominator, levels)
+    in_z, stored = np.array(order), np.argsort(np.argsort(order))
+    matrix = np.empty((len(order), len(order) + len(levels)), dtype=object)
+    upper, by_level = numerators[: len(upper)], numerators[len(upper) :]
+    matrix[stored[rows], in_z[columns]] = matrix[stored[columns], in_z[rows]] = upper
+    matrix[stored, levels.start : levels.stop] = by_level.reshape(totals.shape)
+    return Gram(matrix, denominator, levels)

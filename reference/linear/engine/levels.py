@@ -6,7 +6,6 @@ and the residuals are those of the fit in which each column is less its mean in 
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -24,23 +23,20 @@ Home: TypeAlias = tuple[int, int, Label]
 """A variable, one of its levels, and a cluster that has it."""
 
 
-@dataclass(frozen=True, eq=False)
 class LevelMeans:
     """Figures for each level. They are zero for a level with no indicator, such as the baseline."""
 
-    means: Fractions
-    """Of each remaining column and of y, by column and level."""
-    reciprocals: Fractions
-    """One row, with 1 over each level's weight. Times a row's weight, that adds to its leverage."""
-
-    @staticmethod
-    def of(moments: Moments, independent: Sequence[int], remaining: Sequence[int]) -> "LevelMeans":
+    def __init__(
+        self, moments: Moments, independent: Sequence[int], remaining: Sequence[int]
+    ) -> None:
         gram, levels = moments.gram, moments.design.widest
         absorbed = set(independent)
         pairs = zip(levels, gram.squares(levels), strict=True)
         shares = np.array([[fmpq(1, weight) if j in absorbed else fmpq(0) for j, weight in pairs]])
-        totals = gram.block([*remaining, gram.width - 1], levels)
-        return LevelMeans(totals * shares, shares * gram.denominator)
+        self.means: Fractions = gram.block([*remaining, gram.width - 1], levels) * shares
+        """Of each remaining column and of y, by column and level."""
+        self.reciprocals: Fractions = shares * gram.denominator
+        """One row, with 1 over each level's weight. Times a row's weight, it adds to a leverage."""
 
 
 def homes_of(data: Observations, numbers: bool = False) -> Iterator[Home]:

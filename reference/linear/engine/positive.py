@@ -1,12 +1,11 @@
 """Which slopes are above zero when none may be below: Lawson and Hanson's method, in rationals."""
 
-from typing import cast
-
 import numpy as np
 from flint import fmpq
 
 from reference.data.columns import Numbers, Table
 from reference.exact.double_word import DoubleWord, products
+from reference.exact.integers import Integers
 from reference.exact.matrices import Mat
 from reference.linear.engine.kept_rows import KeptRows
 from reference.linear.engine.solution import Solution
@@ -35,14 +34,14 @@ def positive_terms(sums: Solution) -> set[int]:
     Each round frees the slope along which the loss falls fastest, unless its column depends on
     the free ones but for rounding. The loss falls in each round, so no set comes twice.
     """
-    size, first = len(sums.columns), int(sums.has_intercept)
+    first = int(sums.has_intercept)
     gram, moment, _ = sums.sums()
 
-    def solved(slopes: set[int]) -> list[fmpq]:
-        free = [*range(first), *slopes]
+    def solved(slopes: set[int]) -> Integers:
+        free, coef = [*range(first), *slopes], np.full(len(gram), fmpq(0))
         left, right = Mat.of(gram[np.ix_(free, free)], None), Mat.of(moment[free], None)
-        found = dict(zip(free, left.solve(right).entries() if free else [], strict=True))
-        return [cast(fmpq, found.get(j, fmpq(0))) for j in range(size)]
+        coef[free] = left.solve(right).entries() if free else []
+        return coef
 
     def is_independent(slopes: set[int]) -> bool:
         return sums.restricted([*range(first), *sorted(slopes)]).rank == first + len(slopes)
@@ -52,13 +51,13 @@ def positive_terms(sums: Solution) -> set[int]:
     while free != (free := {j for j in free if coef[j] > 0}):
         coef = solved(free)
     while True:
-        gradient = gram @ np.array(coef) - moment[:, 0]
+        gradient = gram @ coef - moment[:, 0]
         downhill = (int(j) for j in gradient.argsort(kind="stable") if gradient[j] < 0)
         if (steepest := next((j for j in downhill if is_independent(free | {j})), None)) is None:
             return {j - first for j in free}
         goal = solved(free := free | {steepest})
         while blocked := [j for j in free if goal[j] <= 0]:  # go as far as the first zero
             share = min(coef[j] / (coef[j] - goal[j]) for j in blocked)
-            coef = [old + share * (new - old) for old, new in zip(coef, goal, strict=True)]
+            coef = coef + (goal - coef) * share
             goal = solved(free := {j for j in free if coef[j] > 0})
         coef = goal

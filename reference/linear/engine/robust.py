@@ -81,7 +81,7 @@ def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> Lin
     draft = Sandwich(kind, lags, n_clusters=0, meat=(), error=fmpq(0), absorbs_levels=absorbs)
     fit = Covariance(moments, solution, draft)
     columns = [fit.columns[k] for k in fit.covered]
-    levels = LevelMeans.of(moments, fit.columns, columns) if absorbs else None
+    levels = LevelMeans(moments, fit.columns, columns) if absorbs else None
     scored = _scored(fit, kind, run)
     for passes, places in enumerate(_places(fit, kind)):
         if places and not passes and len(scored) < len(columns):
