@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from reference.data.inputs import ColumnLike, TableLike
 from reference.data.options import choice
 from reference.errors import InputError
+from reference.linear.statistics.covariance import Errors
 from reference.oracle.conventions import Conventions, Precision, declared
 from reference.oracle.judges import judge_with_hint
-from reference.oracle.protocol import FIGURES, Errors, Message, Request, tree_model
+from reference.oracle.protocol import FIGURES, Message, Request, tree_model
 from reference.oracle.report import as_text, unknown_fields
 from reference.oracle.results import Report
 from reference.oracle.user_data import linear_model, linear_terms, make_request

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 from reference.data.options import choice, whole
 from reference.errors import InputError
@@ -140,15 +141,15 @@ def check(
 
 
 def _opened(subject: Subject | Sequence[str], timeout: float) -> AbstractContextManager[Subject]:
-    def call(request: Message) -> object:
-        assert callable(subject)
-        try:
-            return subject(request)
-        except Exception as error:
-            return BadReply("crash", f"the subject raised {error!r}")
-
     if callable(subject):
-        return nullcontext(call)
+        return nullcontext(partial(_called, subject))
     if isinstance(subject, str) or not subject:
         raise InputError("subject must be a function, or a command as a list of its words")
     return running([*map(os.fspath, subject)], timeout)
+
+
+def _called(subject: Subject, request: Message) -> object:
+    try:
+        return subject(request)
+    except Exception as error:
+        return BadReply("crash", f"the subject raised {error!r}")

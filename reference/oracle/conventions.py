@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
 from flint import arb
 
 from reference.data.options import amount, choice, flag, whole
-from reference.oracle.protocol import FIGURES, Errors
+from reference.linear.statistics.covariance import ERRORS
+from reference.oracle.protocol import FIGURES
 
 Precision: TypeAlias = Literal["float64", "float32"]
 Settings: TypeAlias = Sequence[str]
@@ -26,8 +27,8 @@ _CHOICES = {
 }
 _FACTORS = ("1", "n/(n-p)", "(n-1)/(n-p)", "n/(n-1)", "G/(G-1)", "G/(G-1)*(n-1)/(n-p)")
 _SETTINGS = {
-    "small_sample": (("", *get_args(Errors)), _FACTORS),
-    "test_df": (("", *get_args(Errors)), ("n-p", "n-1", "G-1", "normal")),
+    "small_sample": (("", *ERRORS), _FACTORS),
+    "test_df": (("", *ERRORS), ("n-p", "n-1", "G-1", "normal")),
     "digits": (FIGURES, [*map(str, range(1, 17))]),
     "ignore": (("",), (*FIGURES, "probabilities", "importances")),
 }

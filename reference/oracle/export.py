@@ -20,7 +20,7 @@ from reference.oracle.judges.linear.solution import solve
 from reference.oracle.judges.tree import agreement, importances, leaves, pruning, without_missing
 from reference.oracle.judges.tree.regions import Training, measured
 from reference.oracle.judges.tree.routing import walk
-from reference.oracle.judges.tree.search import TooManySplits, best_splits
+from reference.oracle.judges.tree.search import Undecided, best_splits
 from reference.oracle.judges.vectors import design, identity, norm
 from reference.oracle.protocol import FORMAT, LINEAR_MODELS, Message, Reply, Request, SubmittedNode
 
@@ -87,11 +87,11 @@ def _tree(request: Request, expected: Message, conventions: Conventions) -> Mess
         request = without_missing(request) or request
     training = Training(request, conventions)
     unlisted: Message = {"any_of": None, "predictions": None}
-    if agreement.undecidable(training) or request.model.startswith("pruned"):
+    if request.model.startswith("pruned"):
         return unlisted
     try:
         reachable = agreement.reachable(training, agreement.SLACKS["rounding"])
-    except TooManySplits:
+    except Undecided:
         return unlisted
     bounds: Message = {"any_of": [*map(agreement.possible, reachable)]}
     if request.classifies:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from reference.data.options import whole
-from reference.oracle.cases import DIMENSIONS, Case, drawn_case, drawn_trees, select
+from reference.oracle.cases import DIMENSIONS, Case, drawn_trees, find_case, select
 from reference.oracle.cases.plans import Dimension, Plan
 from reference.oracle.protocol import Model
 from reference.oracle.results import CaseResult
@@ -65,7 +65,7 @@ class _Series:
         size = plan.option(
             "size", *[plan.between(top // 2, top), anywhere] if self.name == "mixed" else sizes
         )
-        return drawn_case(self.model, self.name, max(size, 2), self.number, seed)
+        return find_case(f"{self.model}/{self.name}-{max(size, 2)}.{self.number}/{seed}")
 
 
 class Fuzzer:

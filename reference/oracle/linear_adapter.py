@@ -9,7 +9,8 @@ import numpy as np
 from reference.linear import Accumulator, LinearFit, fit_linear, sgd_iterates
 from reference.oracle.protocol import FIGURES, Message
 
-FEW_STEPS = 64
+EXACT_STEPS = 64
+"""An exact iterate grows at every step, so no more steps than this are taken exactly."""
 
 
 def least_squares(request: Message) -> Message:
@@ -61,7 +62,7 @@ def sgd(request: Message) -> Message:
     params = request["params"]
     ones: list[float] = [1.0] * params["intercept"]
     start = [params["start"]["intercept"]] * len(ones) + params["start"]["coef"]
-    step = Fraction(params["step"]) if len(params["rows"]) <= FEW_STEPS else params["step"]
+    step = Fraction(params["step"]) if len(params["rows"]) <= EXACT_STEPS else params["step"]
     _, *exact = sgd_iterates(request["X"], request["y"], step, params["rows"], start, bool(ones))
     rounded = [[*map(float, iterate)] for iterate in exact]
     iterates = [{"coef": c[len(ones) :], "intercept": c[0] if ones else 0.0} for c in rounded]

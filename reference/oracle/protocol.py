@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reference.linear.statistics.covariance import Errors
 from reference.plain.options.tree_problem import FOR_CLASSES, Criterion
 
 T = TypeVar("T")
@@ -39,7 +40,6 @@ Model: TypeAlias = Literal[
     "pruned_regression_tree",
     "pruned_classification_tree",
 ]
-Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
 Message: TypeAlias = dict[str, Any]
 """A request or a reply as JSON gives it."""
 Subject: TypeAlias = Callable[[Message], object]

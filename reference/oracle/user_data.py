@@ -1,7 +1,6 @@
 """From a user's own data and parameters to a request."""
 
 from collections.abc import Collection, Mapping
-from typing import get_args
 
 import msgspec
 import numpy as np
@@ -21,7 +20,8 @@ from reference.errors import InputError
 from reference.exact.integers import FloatArray
 from reference.linear.design import observe
 from reference.linear.model_formula.parsing import ModelFormula
-from reference.oracle.protocol import LINEAR_MODELS, Errors, Model, Params, Request
+from reference.linear.statistics.covariance import ERRORS
+from reference.oracle.protocol import LINEAR_MODELS, Model, Params, Request
 from reference.plain.options.tree_problem import Criterion
 
 
@@ -106,7 +106,7 @@ def _checked(model: Model, params: Mapping[str, object], n_rows: int) -> Params:
 
 
 def _linear(params: Mapping[str, object], n_rows: int) -> Params:
-    errors = options.choice("errors", params.get("errors", "classical"), get_args(Errors))
+    errors = options.choice("errors", params.get("errors", "classical"), ERRORS)
     clusters, lags = params.get("clusters"), params.get("lags")
     for name, value, kind in (("clusters", clusters, "cluster"), ("lags", lags, "HAC")):
         if (value is None) == (errors == kind):

@@ -101,20 +101,16 @@ def select(
     ]
 
 
-def drawn_case(model: Model, dimension: str, size: int, number: int, seed: int) -> Case:
-    """The case with this `number` among those of a model that are large in one dimension."""
-    name, tier = f"{model}/{dimension}-{size}.{number}", DIMENSIONS[model][dimension].tier
-    return Case(f"{name}/{seed}", tier, model, seed, DRAWN_VERSION, dimension, size, number)
-
-
 def find_case(case_id: object) -> Case:
     """The case with this id."""
     match = _ID.fullmatch(case_id) if isinstance(case_id, str) else None
+    if match and match[1] in _CATALOGUE:
+        tier, model, version, _ = _CATALOGUE[match[1]]
+        return Case(match[0], tier, model, int(match[2]), version)
     if match and (drawn := _DRAWN.fullmatch(match[1])):
         model, name, size = cast("Model", drawn[1]), drawn[2], int(drawn[3])
-        if name in DIMENSIONS.get(model, {}) and 2 <= size <= DIMENSIONS[model][name].ladder[-1]:
-            return drawn_case(model, name, size, int(drawn[4]), int(match[2]))
-    if not match or match[1] not in _CATALOGUE:
-        raise InputError(f"no case has the id {case_id!r:.80}; ids look like 'linear/plane/0'")
-    tier, model, version, _ = _CATALOGUE[match[1]]
-    return Case(match[0], tier, model, int(match[2]), version)
+        if (own := DIMENSIONS.get(model, {}).get(name)) and 2 <= size <= own.ladder[-1]:
+            return Case(
+                match[0], own.tier, model, int(match[2]), DRAWN_VERSION, name, size, int(drawn[4])
+            )
+    raise InputError(f"no case has the id {case_id!r:.80}; ids look like 'linear/plane/0'")

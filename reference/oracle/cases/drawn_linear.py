@@ -11,8 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from reference.exact.integers import FloatArray
+from reference.linear.statistics.covariance import Errors
 from reference.oracle.cases.plans import Dimension, Plan
-from reference.oracle.protocol import Coefficients, Errors, Model, Params, Request
+from reference.oracle.protocol import Coefficients, Model, Params, Request
 
 _SHAPES = {
     "mixed": Dimension((150,), share=2),
@@ -66,9 +67,8 @@ def drawn(plan: Plan) -> Request:
     if plan.model != "sgd":  # Lags and streams leave open what a row of no weight means.
         in_order = params.lags is not None or params.streams
         weights = plan.weights(n, *["zeros"] * (not in_order), "inexact")
-    listed = None if weights is None else weights.tolist()
     predict = X[:3] + X[n - 1 : n if plan.dimension == "dependent" else None]
-    return Request("", plan.model, X[:n], y[:n].tolist(), listed, params, predict)
+    return Request("", plan.model, X[:n], y[:n].tolist(), weights, params, predict)
 
 
 def _shape(plan: Plan) -> tuple[int, int]:

@@ -76,7 +76,7 @@ def drawn(plan: Plan) -> Request:
         X += np.outer(X[:, 0] * n // counts[0], np.arange(p) % 3 - 1.0)
     y, weights = _target(plan, X, nominal, classes), plan.weights(n, *["inexact"] * (not classes))
     if dimension == "chain":  # Each split takes off one row.
-        X, y, weights = X[:, :1], X[:, 0] % 2, weights if weights is None else np.full(n, 0.75)
+        X, y, weights = X[:, :1], X[:, 0] % 2, weights and [0.75] * n
     if dimension == "labels":
         sparse = plan.order(plan.size + 8)
         X[:, nominal], y = (
@@ -89,8 +89,7 @@ def drawn(plan: Plan) -> Request:
         X[_missing(plan, X, y)] = np.nan
     predict = X if nominal or kind in ("best", "surrogate") else _to_predict(plan, X)
     params = _params(plan, y, classes, nominal)
-    listed = None if weights is None else weights.tolist()
-    return Request("", plan.model, X.tolist(), y.tolist(), listed, params, predict.tolist())
+    return Request("", plan.model, X.tolist(), y.tolist(), weights, params, predict.tolist())
 
 
 def _shape(plan: Plan) -> tuple[int, int]:

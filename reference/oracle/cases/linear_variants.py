@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import count, islice
-from typing import get_args
 
 from msgspec.structs import replace
 
+from reference.linear.statistics.covariance import Errors
 from reference.oracle.cases import linear
 from reference.oracle.cases.draws import SeededDraws, rows
 from reference.oracle.cases.linear import Recipe, fractional, independent, with_target
-from reference.oracle.protocol import Errors, Message, Model, Request
+from reference.oracle.protocol import Message, Model, Request
 
 _LINE = partial(independent, n=12, scales=[2])
 _PLANE = partial(independent, n=20, scales=[1, 3])
@@ -75,7 +75,7 @@ ORDINARY: dict[Model, dict[str, Recipe]] = {
     },
     "robust_linear": {
         f"{errors}{suffix}": partial(_robust, base, errors)
-        for errors in get_args(Errors)[1:]
+        for errors in ("HC0", "HC1", "HC2", "HC3", "cluster", "HAC")
         for suffix, base in (
             ("", _PLANE),
             ("-weights", _WEIGHTED),

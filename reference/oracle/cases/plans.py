@@ -70,7 +70,7 @@ class Plan(SeededDraws):
         """0, 1, … below `count`, shuffled."""
         return self.array(count).argsort(kind="stable").astype(np.float64)
 
-    def weights(self, count: int, *more: str) -> FloatArray | None:
+    def weights(self, count: int, *more: str) -> list[float] | None:
         """Uneven or whole weights, whose sums are exact; none; or any of the `more` kinds.
 
         "inexact" ones use every bit of a float, and of "zeros" one in five is zero.
@@ -79,9 +79,10 @@ class Plan(SeededDraws):
             "weights", "uneven", *more[:1], "none", "whole", *more[1:], "uneven", "none"
         )
         uneven = np.ldexp(self.array(count, 1, 2), np.floor(self.array(count, -3, 3)).astype(int))
-        return {
+        kinds = {
             "inexact": uneven,
             "uneven": np.ceil(16 * uneven) / 16,
             "whole": np.floor(self.array(count, 1, 6)),
             "zeros": uneven * (self.order(count) % 5 != 4),
-        }.get(kind)
+        }
+        return kinds[kind].tolist() if kind in kinds else None

@@ -24,11 +24,9 @@ from reference.oracle.judges.vectors import (
     submitted,
     term,
 )
+from reference.oracle.linear_adapter import EXACT_STEPS
 from reference.oracle.protocol import BadReply, Coefficients, Reply, Request, sized
 from reference.oracle.verdicts import EXACT, Judgement, short, worst
-
-EXACT_STEPS = 64
-"""An exact iterate grows at every step. Those after so many are `shortened`."""
 
 
 class Iterate(NamedTuple):
@@ -37,7 +35,7 @@ class Iterate(NamedTuple):
 
 
 def iterates(request: Request, conventions: Conventions) -> list[Iterate]:
-    """The exact coefficients after each step.
+    """The exact coefficients after each step. Those past the `EXACT_STEPS` are `shortened`.
 
     A step stretches earlier errors by at most max(1, |1 − α‖x‖²|), and adds its own roundings.
     """

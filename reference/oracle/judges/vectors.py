@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+import numpy as np
 from flint import arb, fmpq, fmpq_mat
+from numpy.typing import ArrayLike
 
 from reference.exact.balls import working_precision
 from reference.exact.rational import rational
@@ -30,6 +32,12 @@ def shortened(value: fmpq) -> fmpq:
     """The value to 256 bits, which are far more than a verdict needs, and quick to work with."""
     with working_precision(256):
         return arb(value).mid().fmpq()
+
+
+def are_float32(numbers: ArrayLike) -> bool:
+    """Whether rounding to float32 changes none of the numbers."""
+    with np.errstate(over="ignore"):
+        return np.array_equal(np.asarray(numbers).astype(np.float32), numbers, equal_nan=True)
 
 
 def dot(left: Sequence[fmpq], right: Sequence[fmpq]) -> fmpq:

@@ -1,47 +1,22 @@
 """The exact covariance of the coefficients, classical or robust."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import lru_cache
 
 from flint import arb, fmpq, fmpq_mat
 
 from reference.exact.rational import rational
 from reference.formulas import inference
-from reference.oracle.judges.linear.solution import ExactSolution
-from reference.oracle.protocol import Errors
+from reference.oracle.judges.linear.solution import ErrorModel, ExactSolution
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
 
 PLAIN_WORK = 250
 """The plain sandwich is quick while rows times terms squared are no more than this."""
 
-_LEAST_FREEDOM = 2.0**-64  # a row whose 1 − h is below this is taken to have the leverage 1
-
-
-@dataclass(frozen=True)
-class ErrorModel:
-    """How the covariance is estimated. `clusters` has one for each row of positive weight."""
-
-    kind: Errors
-    clusters: tuple[int, ...] = ()
-    lags: int = 0
-
-    @staticmethod
-    def of(solution: ExactSolution) -> "ErrorModel":
-        return ErrorModel(solution.params.errors, solution.clusters, solution.params.lags or 0)
-
-    def defined(self, solution: ExactSolution) -> bool:
-        """Whether every coefficient has a variance."""
-        if not (solution.full_rank and solution.residual_df):
-            return False
-        if self.kind in ("HC2", "HC3"):
-            return solution.least_freedom > _LEAST_FREEDOM
-        return self.kind != "cluster" or len({*self.clusters}) > 1
-
 
 def covariance(solution: ExactSolution, errors: ErrorModel) -> fmpq_mat:
-    """The matrix, for an error model that is `defined`. A large sandwich is rounded to floats."""
+    """The matrix, if the solution `has_variances`. A large sandwich is rounded to floats."""
     if errors.kind != "classical":
         return _sandwich(solution, errors)
     noise = inference.covariance(solution.rss, fmpq(solution.residual_df), fmpq(1))

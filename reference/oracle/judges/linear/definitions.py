@@ -8,8 +8,7 @@ from flint import fmpq
 
 from reference.exact.rational import rational
 from reference.oracle.conventions import Conventions, setting
-from reference.oracle.judges.linear.covariance import ErrorModel
-from reference.oracle.judges.linear.solution import ExactSolution
+from reference.oracle.judges.linear.solution import ErrorModel, ExactSolution
 from reference.oracle.protocol import Reply, Request
 
 _FACTORS = {"classical": "n/(n-p)", "HC1": "n/(n-p)", "cluster": "G/(G-1)*(n-1)/(n-p)"}
@@ -41,7 +40,7 @@ def right_definitions(
     Where the columns span a constant without an intercept, statsmodels centres TSS and R does not.
     R counts σ as a parameter in AIC and BIC, and statsmodels does not.
     """
-    errors, rank = ErrorModel.of(solution), solution.rank
+    errors, rank = solution.errors, solution.rank
     rows, groups = fmpq(len(solution.y)), fmpq(len({*errors.clusters}))
     counts = {"weighted-rows": rows, "all-rows": fmpq(len(request.y)), "weights": solution.weight}
     n = counts[conventions.count]

@@ -11,7 +11,7 @@ from reference.exact.balls import working_precision
 from reference.exact.integers import FloatArray
 from reference.oracle.conventions import Conventions, setting
 from reference.oracle.judges.linear.bounds import MILD, Accuracy
-from reference.oracle.judges.linear.covariance import ErrorModel, is_plain
+from reference.oracle.judges.linear.covariance import is_plain
 from reference.oracle.judges.linear.definitions import Definitions, right_definitions
 from reference.oracle.judges.linear.solution import ExactSolution
 from reference.oracle.judges.linear.statistics import Allowance, Range, Statistics
@@ -35,7 +35,7 @@ def wanted(solution: ExactSolution) -> list[str]:
         # The terms of xᵀVx cancel by up to κ², which a rounded sandwich bears only if κ is mild.
         fine = is_plain(solution) or solution.frames["given"].condition < MILD
         left_out += _CLASSICAL + _OF_ROWS * (not fine)
-    if not ErrorModel.of(solution).defined(solution):
+    if not solution.has_variances(solution.errors):
         left_out += (*OF_TERMS, *_OF_ROWS)
     return [name for name in FIGURES if name not in left_out]
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from itertools import product as pairs
-from typing import get_args
 
 import numpy as np
 from flint import arb, fmpq
@@ -14,17 +13,17 @@ from msgspec.structs import replace as changed
 
 from reference.exact.integers import FloatArray
 from reference.exact.rational import rational, rounded
+from reference.linear.statistics.covariance import ERRORS
 from reference.oracle.conventions import Conventions
 from reference.oracle.judges.linear import least_squares
-from reference.oracle.judges.linear.covariance import ErrorModel
 from reference.oracle.judges.linear.definitions import (
     Definitions,
     small_sample_factors,
 )
 from reference.oracle.judges.linear.figures import OF_TERMS, FigureJudge
-from reference.oracle.judges.linear.solution import ExactSolution, solve
-from reference.oracle.judges.vectors import difference, dot, product, submitted
-from reference.oracle.protocol import FIGURES, Errors, Figure, Reply, Request
+from reference.oracle.judges.linear.solution import ErrorModel, ExactSolution, solve
+from reference.oracle.judges.vectors import are_float32, difference, dot, product, submitted
+from reference.oracle.protocol import FIGURES, Figure, Reply, Request
 from reference.oracle.verdicts import Judgement
 
 _MATCH = 1e-3  # Where a bound is wide, many variants pass. Only one that is this near is named.
@@ -54,7 +53,7 @@ def hints(
             hint
             for hint, variant in _other_definitions(request, solution, right)
             if variant != right and (variant.errors == right.errors or judgement.kind == first)
-            if variant.errors.defined(solution) and judged(judgement.kind, variant).passes()
+            if solution.has_variances(variant.errors) and judged(judgement.kind, variant).passes()
             if abs(judged.ratio(judgement.kind, variant, _MATCH) - 1) < _MATCH
         ]
         yield from found or _named_ratios(judged.ratio(judgement.kind, right), solution, right)
@@ -63,7 +62,8 @@ def hints(
         return
     for hint, problem in _other_problems(request, reply, solution):
         yield from [hint] * _solves(request, reply, problem, conventions)
-    if _short(reply) and _solves(
+    # Being as accurate as float32's numbers is not evidence enough.
+    if are_float32(reply.coef or reply.predictions or []) and _solves(
         request, reply, request, replace(conventions, precision="float32")
     ):
         yield "it computes in float32, which --precision float32 declares"
@@ -87,13 +87,6 @@ def _solves(request: Request, reply: Reply, problem: Request, conventions: Conve
     if not (any(weights) and np.isfinite(numbers).all() and solve(problem).full_rank):
         return False
     return least_squares.judge(request, reply, solve(problem), conventions).passes()
-
-
-def _short(reply: Reply) -> bool:
-    """Whether the numbers are float32's. Being as accurate as those is not evidence enough."""
-    values = np.array(reply.coef or reply.predictions)
-    with np.errstate(over="ignore"):
-        return bool((values.astype(np.float32) == values).all())
 
 
 def _subtracted_from_one(given: Figure | list[Figure], exact: list[float]) -> bool:
@@ -220,7 +213,7 @@ def _other_definitions(
                 summed - rank, summed
             ),
         }.items()
-    for kind in (k for k in get_args(Errors) if k not in ("cluster", "HAC", errors.kind)):
+    for kind in (k for k in ERRORS if k not in ("cluster", "HAC", errors.kind)):
         hint = f"the errors are {kind}{_KNOWN_AS.get(kind, '')}, and not {errors.kind}"
         yield hint, but(errors=ErrorModel(kind), test_df=df, scale=fmpq(1))
     if groups := len({*errors.clusters}):

@@ -6,6 +6,7 @@ A = √W·[1 X] is the design, b = √W·y the target, β the exact solution and
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
 from operator import mul
@@ -18,6 +19,7 @@ from reference.exact.lazy import cached_property
 from reference.exact.rational import rational
 from reference.formulas.impurity import squared_error
 from reference.linear import LinearFit, fit_linear
+from reference.linear.statistics.covariance import Errors
 from reference.oracle.judges.linear.frames import Frame, frames
 from reference.oracle.judges.vectors import (
     FEW_TERMS,
@@ -29,16 +31,33 @@ from reference.oracle.judges.vectors import (
 )
 from reference.oracle.protocol import Request
 
+_LEAST_FREEDOM = 2.0**-64  # a row whose 1 − h is below this is taken to have the leverage 1
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """How the covariance is estimated. `clusters` has one for each row of positive weight."""
+
+    kind: Errors
+    clusters: tuple[int, ...] = ()
+    lags: int = 0
+
 
 class ExactSolution:
-    """The minimiser of Σw(y − β·x)² + λ‖slopes‖², and the sums that it comes from."""
+    """The minimiser of Σw(y − β·x)² + λ‖slopes‖², and the sums that it comes from.
+
+    Only the rows of positive weight are kept.
+    """
 
     def __init__(self, request: Request) -> None:
         weights = np.array(request.weights or [1.0] * len(request.y), float)
         self.X, self.y = (np.array(own, float)[weights > 0] for own in (request.X, request.y))
         self.weights, self.params = weights[weights > 0], request.params
-        self.clusters = tuple(compress(request.params.clusters or (), weights))
-        """Like X, y and the weights, it has only the rows of positive weight."""
+        self.errors = ErrorModel(
+            self.params.errors,
+            tuple(compress(self.params.clusters or (), weights)),
+            self.params.lags or 0,
+        )
         intercept, ridge = self.params.intercept, rational(self.params.ridge)
         fit, first = self.fit(), int(not intercept)
         products = fit.moments.gram  # ZᵀWZ, for Z = [1 X y]
@@ -87,6 +106,14 @@ class ExactSolution:
         """The least 1 − h over the rows' leverages h."""
         forms = self.leverages(design(self.X.tolist(), self.params.intercept))
         return float(1 - max(map(mul, map(rational, self.weights.tolist()), forms)))
+
+    def has_variances(self, errors: ErrorModel) -> bool:
+        """Whether every coefficient has a variance under this model of the errors."""
+        if not (self.full_rank and self.residual_df):
+            return False
+        if errors.kind in ("HC2", "HC3"):
+            return self.least_freedom > _LEAST_FREEDOM
+        return errors.kind != "cluster" or len({*errors.clusters}) > 1
 
     def squared_length(self, vector: list[fmpq]) -> fmpq:
         """‖Av‖². For v = β̃ − β it is what β̃ loses beyond the least loss."""

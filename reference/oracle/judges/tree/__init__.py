@@ -10,7 +10,8 @@ from reference.oracle.conventions import Conventions
 from reference.oracle.judges.tree import agreement, importances, nodes, pruning
 from reference.oracle.judges.tree.regions import SOUND, Flaw, Training
 from reference.oracle.judges.tree.routing import check_shape, thresholds_of, walk
-from reference.oracle.judges.tree.search import TooManySplits
+from reference.oracle.judges.tree.search import Undecided
+from reference.oracle.judges.vectors import are_float32
 from reference.oracle.protocol import BadReply, Params, Reply, Request, sized
 from reference.oracle.verdicts import BARE_ROOT, Judgement, worst
 
@@ -26,7 +27,11 @@ def judge(request: Request, reply: Reply, conventions: Conventions) -> Judgement
         return Judgement("unsupported", "prediction", message)
     judgement = judge_once(request, reply, conventions)
     may_be_narrow = conventions.features is None and not conventions.narrow
-    if judgement.verdict == "wrong" and may_be_narrow and _past_float32(request):
+    if (
+        judgement.verdict == "wrong"
+        and may_be_narrow
+        and not are_float32(request.X + request.predict)
+    ):
         narrow = replace(conventions, features="float32")
         if not judge_once(request, reply, narrow).faulty:
             message = f"{judgement.message}; it is right for X rounded to float32"
@@ -64,9 +69,11 @@ def judge_once(
     training = Training(request, conventions, flaw)
     try:
         judgement = _judged(reply, training, quick)
-    except TooManySplits:
+    except Undecided as cause:
         if reply.nodes is None:
-            return agreement.unjudged("the optimal trees are too many to list")
+            return Judgement(
+                "unsupported", "prediction", f"{cause}, so reply with `nodes` to be judged"
+            )
         return Judgement("unsupported", "split", "the splits to compare are too many to list")
     if conventions.left != "either" or not reply.nodes or judgement.verdict == "exact":
         return judgement
@@ -131,9 +138,3 @@ def _judged(reply: Reply, training: Training, quick: bool) -> Judgement:
             found.append(importances.judge(visits, reply.importances))
             figures += ("importances",)
     return replace(worst(found), figures=figures)
-
-
-def _past_float32(request: Request) -> bool:
-    X = np.array([*request.X, *request.predict])
-    with np.errstate(over="ignore"):
-        return bool(((X.astype(np.float32) != X) & ~np.isnan(X)).any())

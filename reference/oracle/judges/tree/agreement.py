@@ -9,18 +9,18 @@ from typing import TypeAlias
 import numpy as np
 from flint import arb
 
-from reference.exact.integers import IndexArray
+from reference.exact.integers import FloatArray, IndexArray, Mask
 from reference.oracle.judges.tree import leaves
 from reference.oracle.judges.tree.regions import UNPLACED, Division, Region, Training
 from reference.oracle.judges.tree.search import (
-    TooManySplits,
+    Undecided,
     best_split,
     best_splits,
     forgone,
     may_stop,
 )
 from reference.oracle.protocol import Reply
-from reference.oracle.verdicts import Judgement, Verdict, worst
+from reference.oracle.verdicts import Judgement, Verdict, because, worst
 
 Slack: TypeAlias = Callable[[Region], arb]
 
@@ -43,6 +43,10 @@ def reachable(training: Training, slack: Slack | None) -> list[list[Region]]:
 
     With no `slack`, it is the leaf in just one optimal tree.
     """
+    if training.surrogates:
+        raise Undecided("the surrogates decide where rows go")
+    if len(training.weightless) and {*map(tuple, training.weightless)} - {*map(tuple, training.X)}:
+        raise Undecided("a tree may give rows of no weight a leaf of their own, with any value")
     found: list[list[Region]] = [[] for _ in training.queries]
     waiting = {training.root.key: (training.root, set(range(len(found))))}
     queue, work = [*waiting], BASE_WORK + WORK_A_ROW * len(training.root)
@@ -52,28 +56,17 @@ def reachable(training: Training, slack: Slack | None) -> list[list[Region]]:
         for query in queries if may_be_leaf else ():
             found[query].append(region)
         if (work := work - len(region) * len(splits)) < 0:
-            raise TooManySplits
+            raise Undecided("the optimal trees are too many to list")
         asked = np.array([*queries], dtype=np.intp)
-        for child, sent in (pair for split in splits for pair in _sent(split, asked) if pair[1]):
+        for child, sent in _sent(splits, asked):
             if child.key not in waiting:
                 heapq.heappush(queue, child.key)
             waiting.setdefault(child.key, (child, set()))[1].update(sent)
     return found
 
 
-def undecidable(training: Training) -> str:
-    """Why predictions alone cannot be judged here, if they cannot."""
-    if training.surrogates:
-        return "the surrogates decide where rows go"
-    if {*map(tuple, training.weightless.tolist())} <= {*map(tuple, training.X.tolist())}:
-        return ""
-    return "a tree may give rows of no weight a leaf of their own, with any value"
-
-
 def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
     """Tries each verdict from the best down or, if `quick`, only whether the reply passes."""
-    if reason := undecidable(training):
-        return unjudged(reason)
     if len(training.root) > LISTED_ROWS:
         judgement = worst(_nearest(reply, *pair) for pair in enumerate(reachable(training, None)))
         if judgement.passes():
@@ -88,12 +81,11 @@ def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
             )
             continue
         if verdict == "unstable":
-            message = f"{misses[0].message}; an unstable formula for the gain would explain it"
-            return replace(misses[0], verdict="unstable", message=message)
+            return because(misses[0], "an unstable formula for the gain would explain it", verdict)
         agreed = sum(len(possible(own)) == 1 for own in regions)
         message = f"the optimal trees agree on {agreed} of the {len(regions)} rows to predict"
         if not agreed and not quick:
-            return unjudged(message)
+            raise Undecided(message)
         return Judgement("rounding" if misses else judgement.verdict, "prediction", message)
     return replace(misses[0], verdict=misses[-1].verdict)
 
@@ -101,10 +93,6 @@ def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
 def possible(regions: list[Region]) -> list[float]:
     """The values that any of these leaves may have."""
     return sorted({value for region in regions for value in leaves.values(region)})
-
-
-def unjudged(reason: str) -> Judgement:
-    return Judgement("unsupported", "prediction", f"{reason}, so reply with `nodes` to be judged")
 
 
 def _options(region: Region, slack: Slack | None) -> tuple[bool, list[Division]]:
@@ -140,7 +128,7 @@ def _nearest(reply: Reply, query: int, regions: list[Region]) -> Judgement:
 def _diagnosed(
     miss: Judgement, reply: Reply, regions: list[list[Region]], training: Training
 ) -> Judgement:
-    """Follow a mispredicted training row down an optimal tree, to where the reply leaves it."""
+    """The fault of the first mispredicted training row, with its cause, if there is such a row."""
     queries = {row.tobytes(): query for query, row in enumerate(training.queries)}
     asked = [queries.get(row.tobytes()) for row in training.X]
     missed = (
@@ -151,44 +139,56 @@ def _diagnosed(
     row, first = next(missed, (0, None))
     if first is None or first.kind != "prediction" or reply.predictions is None:
         return miss
-    predictions = reply.predictions
+    predicted = {i: reply.predictions[query] for i, query in enumerate(asked) if query is not None}
+    kind, cause = _departure(training, row, predicted)
+    return replace(first, kind=kind, message=f"{first.message}. {cause}")
+
+
+def _departure(training: Training, row: int, predicted: dict[int, float]) -> tuple[str, str]:
+    """Follow a row down an optimal tree, to where the predictions for the training rows leave it.
+
+    The result is the kind of fault, and its cause.
+    """
 
     def given(region: Region) -> set[float]:
-        return {predictions[query] for i in region.indices if (query := asked[i]) is not None}
-
-    def because(kind: str, cause: str) -> Judgement:
-        return replace(first, kind=kind, message=f"{first.message}. {cause}")
+        return {predicted[i] for i in region.indices if i in predicted}
 
     region, expected = training.root, ""
     while not may_stop(region) and (split := best_split(region)):
         expected = f"An optimal tree splits {len(region)} rows at depth {region.depth} on {split}"
         value, *others = given(region)
         if not others and not leaves.judge_value(region, value, "").faulty:
-            return because("early leaf", f"{expected}, but they are predicted as one leaf")
+            return "early leaf", f"{expected}, but they are predicted as one leaf"
         if not training.labels and any(a & b for a, b in pairwise(map(given, split.parts))):
-            return because("split", f"{expected}, but rows on both sides share a prediction")
+            return "split", f"{expected}, but rows on both sides share a prediction"
         region = next(child for child in split.parts if row in child.indices)
     if training.labels and expected:  # Leaves share classes, so the predictions show no more.
-        return because("split", expected)
+        return "split", expected
     if len(given(region)) > 1:
-        return because("forbidden split", f"An optimal tree has its {len(region)} rows as one leaf")
-    return because("leaf value", expected or "An optimal tree is one leaf")
+        return "forbidden split", f"An optimal tree has its {len(region)} rows as one leaf"
+    return "leaf value", expected or "An optimal tree is one leaf"
 
 
-def _sent(split: Division, queries: IndexArray) -> Iterator[tuple[Region, list[int]]]:
-    """Each branch, and the queries that may take it. One between two values takes both."""
-    training, values = split.region.training, split.values
-    x = training.queries[queries, split.feature]
-    for branch, own in enumerate(values):
-        below = values[branch - 1].max(initial=-np.inf) if branch else -np.inf
-        above = values[branch + 1].min(initial=np.inf) if branch + 1 < split.count else np.inf
-        if split.nominal:
-            inside = ~np.isin(x, np.concatenate([*values[:branch], *values[branch + 1 :]]))
-        elif (digits := training.flaw.digits) and len(own):
-            ends = (below / 2 + own.min() / 2, own.max() / 2 + above / 2)
-            low, high = (float(f"{end:.{digits}g}") for end in ends)
-            inside = (low <= x) & (x <= high)
-        else:
-            inside = (below < x) & (x < above)
-        inside[np.isnan(x)] = split.missing_branch in (UNPLACED, branch)
-        yield split.parts[branch], queries[inside].tolist()
+def _sent(splits: list[Division], queries: IndexArray) -> Iterator[tuple[Region, list[int]]]:
+    """Each branch that some of the queries may take, with those queries."""
+    for split in splits:
+        x = split.region.training.queries[queries, split.feature]
+        for branch, part in enumerate(split.parts):
+            inside = _may_take(split, branch, x)
+            inside[np.isnan(x)] = split.missing_branch in (UNPLACED, branch)
+            if inside.any():
+                yield part, queries[inside].tolist()
+
+
+def _may_take(split: Division, branch: int, x: FloatArray) -> Mask:
+    """Which of these values may take a branch. One that training leaves open takes several."""
+    before, own, after = split.values[:branch], split.values[branch], split.values[branch + 1 :]
+    if split.nominal:
+        return ~np.isin(x, np.concatenate(before + after))
+    below = before[-1].max(initial=-np.inf) if before else -np.inf
+    above = after[0].min(initial=np.inf) if after else np.inf
+    if (digits := split.region.training.flaw.digits) and len(own):
+        ends = (below / 2 + own.min() / 2, own.max() / 2 + above / 2)
+        low, high = (float(f"{end:.{digits}g}") for end in ends)
+        return (low <= x) & (x <= high)
+    return np.asarray((below < x) & (x < above))

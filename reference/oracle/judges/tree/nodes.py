@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from reference.exact.integers import IndexArray
 from reference.oracle.judges.tree import leaves, surrogates
@@ -17,7 +18,11 @@ from reference.plain.options.tree_problem import rounded
 
 def judge(visits: list[Visit], reply: Reply) -> Judgement:
     def judged(visit: Visit) -> Judgement:
-        judgement = worst(_split(visit) if visit.count else _leaf(visit, reply))
+        judgement = (
+            (_unwanted(visit) or worst(_split(visit)))
+            if visit.count
+            else worst(_leaf(visit, reply))
+        )
         place = f"node {visit.index} (depth {visit.region.depth}, {len(visit.region)} row(s))"
         if judgement.verdict == "exact":
             return judgement
@@ -63,25 +68,16 @@ def _leaf(visit: Visit, reply: Reply) -> Iterator[Judgement]:
 
 
 def _split(visit: Visit) -> Iterator[Judgement]:
+    """The faults of a split that the node may have."""
     region, training = visit.region, visit.region.training
-    conventions, rule = training.conventions, _described(visit)
-    if not region.barred and not all(map(len, visit.parts)) and len(training.weightless):
-        yield Judgement("unsupported", "split", f"the split on {rule} leaves one side no weight")
-        return
-    if message := _forbidden(visit):
-        yield Judgement("wrong", "forbidden split", message)
-        return
-    if region.pure:
-        message = "expected a leaf, as all targets are equal, got a split that changes nothing"
-        yield _against_convention(region, message)
-        return
+    conventions = training.conventions
     best = best_split(region)
     if training.flaw is not SOUND and (best is None or visit.gain > best.gain):
         yield Judgement("wrong", "split", "a search with this flaw would not have found the split")
     elif best and not _alike(best.branches, visit.branches) and best.gain > visit.gain:
         claim = (
-            f"expected {best}, which gains {short(measured(best.gain))}; got {rule}, which gains"
-            f" {short(measured(visit.gain))}:"
+            f"expected {best}, which gains {short(measured(best.gain))}; got"
+            f" {_described(visit)}, which gains {short(measured(visit.gain))}:"
         )
         yield region.gain_bounds.judge("split", claim, measured(best.gain - visit.gain))
     elif conventions.zero_gain == "stop" and visit.gain == 0:
@@ -97,21 +93,29 @@ def _alike(first: IndexArray, second: IndexArray) -> bool:
     return bool((first == second).all() or ((first + second == 1) & (first * second == 0)).all())
 
 
-def _forbidden(visit: Visit) -> str:
-    """Why the split is not allowed, if it is not."""
-    params, parts = visit.region.training.params, visit.parts
-    if visit.region.barred:
-        return f"expected a leaf, as {visit.region.barred}, got a split"
+def _unwanted(visit: Visit) -> Judgement | None:
+    """The verdict on a split that is not to be compared with the best, if this is one."""
+    region, params, parts = visit.region, visit.region.training.params, visit.parts
+    forbidden = partial(Judgement, "wrong", "forbidden split")
+    split, smaller = f"the split on {_described(visit)}", min(map(len, parts))
+    if region.barred:
+        return forbidden(f"expected a leaf, as {region.barred}, got a split")
+    if not smaller and len(region.training.weightless):
+        return Judgement("unsupported", "split", f"{split} leaves one side no weight")
     if len(parts) > params.branches:
-        return f"expected at most {params.branches} branches, got {len(parts)}"
-    split = f"the split on {_described(visit)}"
-    if (smaller := min(map(len, parts))) < params.min_samples_leaf:
-        return (
+        return forbidden(f"expected at most {params.branches} branches, got {len(parts)}")
+    if smaller < params.min_samples_leaf:
+        return forbidden(
             f"{split} leaves {smaller} row(s) on one side; the least is {params.min_samples_leaf}"
         )
     if params.criterion == "poisson" and not all(part.sums.total for part in parts):
-        return f"{split} leaves only zeros on one side, which the Poisson criterion forbids"
-    return ""
+        return forbidden(
+            f"{split} leaves only zeros on one side, which the Poisson criterion forbids"
+        )
+    if region.pure:
+        message = "expected a leaf, as all targets are equal, got a split that changes nothing"
+        return _against_convention(region, message)
+    return None
 
 
 def _described(visit: Visit) -> str:

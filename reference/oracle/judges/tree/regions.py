@@ -5,7 +5,7 @@ The facts come from `reference.plain`. docs/oracle-bounds.md derives the bounds.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 from typing import TypeAlias
@@ -107,6 +107,8 @@ class Region:
     training: Training
     indices: IndexArray
     depth: int
+    judged: dict[object, Judgement] = field(default_factory=dict)
+    """The verdicts so far on what a reply says of rows that end here, which mostly repeats."""
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -138,11 +140,6 @@ class Region:
         """The same for two regions that have the same subtrees. Larger regions sort first."""
         limited = self.training.params.max_depth or self.training.conventions.depth_limit
         return -len(self), self.depth * bool(limited), self.indices.tobytes()
-
-    @cached_property
-    def judged(self) -> dict[object, Judgement]:
-        """The verdicts so far on what a reply says of rows that end here, which mostly repeats."""
-        return {}
 
     def moment(self, index: int) -> Fraction:
         """One of Σw, Σwy, Σwy² and Σw|y|."""

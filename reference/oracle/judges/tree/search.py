@@ -38,8 +38,8 @@ NEARLY_ALL = Fraction(9, 10)
 _SCREENED = ("squared_error", "gini", "entropy", "twoing")
 
 
-class TooManySplits(Exception):
-    """A verdict would need a list of a node's splits, and that would take too long."""
+class Undecided(Exception):
+    """No verdict can be reached, or none in good time. It says why predictions would not do."""
 
 
 def best_split(region: Region) -> Division | None:
@@ -62,7 +62,7 @@ def best_splits(region: Region, slack: arb) -> tuple[Division | None, list[Divis
     """
     codes, features = _numbered(region, slack)
     if _work(region, codes[:, features], features) > MAX_LISTED:
-        raise TooManySplits
+        raise Undecided("the optimal trees are too many to list")
     rows = tuple(
         Row(tuple(map(_value, own)), row.y, row.weight)
         for row, own in zip(region.rows, codes.tolist(), strict=True)
