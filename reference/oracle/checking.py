@@ -8,20 +8,21 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
+from typing import get_args
 
 from reference.data.options import choice, whole
 from reference.errors import InputError
 from reference.oracle.cases import Case, select
 from reference.oracle.conventions import Conventions, declared
 from reference.oracle.fuzzing import Fuzzer
-from reference.oracle.groups import grouped, shrunk
+from reference.oracle.groups import grouped
 from reference.oracle.judges import hints, judge
 from reference.oracle.process import running
 from reference.oracle.protocol import JUDGED_FIELDS, BadReply, Message, Subject
-from reference.oracle.results import CaseResult, Group, Report, status
+from reference.oracle.results import CaseResult, Report, Status, status
 from reference.oracle.stored import Location, read_known
 from reference.oracle.timeouts import TIMEOUT, TimeoutBudget, slow_or_hung
-from reference.oracle.verdicts import BARE_ROOT, LACKING
+from reference.oracle.verdicts import BARE_ROOT
 
 _CASES_A_SECOND = 50  # how a second of drawing counts in the progress, beside the fixed cases
 
@@ -117,15 +118,6 @@ def check(
         results.append(CaseResult(case, judgement, outcome))
         return waited
 
-    def example(members: tuple[CaseResult, ...], deadline: float) -> Group:
-        """One example is shrunk of each group that fails the run."""
-        case, judgement = members[0].case, members[0].judgement
-        group = Group(members, case.request(), judgement, False, replay(case))
-        wanted = shrink and (group.status == "failed" or len(chosen) == 1)
-        if not wanted or judgement.unanswered or judgement.kind == LACKING:
-            return group
-        return shrunk(group, causes[case], ask, conventions, deadline)
-
     with _opened(subject, timeout) as ask:
         total = len(chosen) + fuzz * _CASES_A_SECOND
         for done, case in enumerate(chosen):
@@ -137,7 +129,11 @@ def check(
             progress(len(chosen) + (now - start) * _CASES_A_SECOND, total)
             waited = run(drawn)
             fuzzer.note(results[-1], waited, time.monotonic() - now)
-        return Report(*grouped(results, causes, example), min_judged)
+        wanted = get_args(Status) if len(chosen) == 1 else ("failed",)
+        return Report(
+            *grouped(results, causes, replay, ask, conventions, wanted if shrink else ()),
+            min_judged,
+        )
 
 
 def _opened(subject: Subject | Sequence[str], timeout: float) -> AbstractContextManager[Subject]:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,10 +14,10 @@ from reference.oracle.conventions import Conventions
 from reference.oracle.judges import hints, judge
 from reference.oracle.judges.linear.solution import solve
 from reference.oracle.protocol import LINEAR_MODELS, Request, Subject
-from reference.oracle.results import CaseResult, Group
+from reference.oracle.results import CaseResult, Group, Status
 from reference.oracle.shrink import shrink
 from reference.oracle.sizes import bisected, blamed
-from reference.oracle.verdicts import Judgement
+from reference.oracle.verdicts import LACKING, Judgement
 
 SHRINK_TRIES = 600
 SHRINK_SECONDS, SHRINK_SECONDS_IN_ALL = 3.0, 8.0
@@ -32,12 +32,15 @@ _HINTED_CELLS = 5000  # A larger example gets no hint, since each variant is ano
 def grouped(
     results: Sequence[CaseResult],
     causes: Mapping[Case, list[str]],
-    example: Callable[[tuple[CaseResult, ...], float], Group],
+    replay: Callable[[Case], str],
+    subject: Subject,
+    conventions: Conventions,
+    to_shrink: Collection[Status],
 ) -> tuple[tuple[CaseResult, ...], tuple[Group, ...]]:
     """The results with their hints, and their faults by kind and cause.
 
     Where several `causes` explain a case, its hint is the one that explains the most cases.
-    `example` makes a group of some results, by a deadline.
+    A group's example is shrunk if its status is one of those `to_shrink`.
     """
     explained = Counter(hint for found in causes.values() for hint in found)
     results = [
@@ -48,9 +51,12 @@ def grouped(
     deadline = time.monotonic() + SHRINK_SECONDS_IN_ALL * patience
     groups: dict[object, Group] = {}
     for members in _alike(results):
-        group = example(members, deadline)
+        case, judgement = members[0].case, members[0].judgement
+        group = Group(members, case.request(), judgement, False, replay(case))
+        if group.status in to_shrink and not judgement.unanswered and judgement.kind != LACKING:
+            group = _shrunk(group, causes[case], subject, conventions, deadline)
         # Shrinking may withdraw or replace a hint, and two groups may then be one.
-        if (hint := group.judgement.hint) != members[0].judgement.hint:
+        if (hint := group.judgement.hint) != judgement.hint:
             members = tuple(
                 _hinted(r, hint * (hint in causes[r.case] or r.case.size > 0)) for r in members
             )
@@ -87,7 +93,7 @@ def _plainness(result: CaseResult) -> tuple[int, int]:
     return TIERS.index(result.case.tier), result.case.request().cells
 
 
-def shrunk(
+def _shrunk(
     group: Group, causes: list[str], subject: Subject, conventions: Conventions, deadline: float
 ) -> Group:
     """The group with a smaller example. Its hint is one of `causes` that explains that one too."""

@@ -20,14 +20,15 @@ T = TypeVar("T")
 def shrink(request: Request, fails: Callable[[Request], bool], more: Callable[[], bool]) -> Request:
     """A request that no move makes smaller while it `fails`, or the smallest before `more` ends."""
 
-    def better(candidate: Request) -> bool:
-        return _size(candidate) < _size(request) and fails(candidate)
+    def smaller(candidates: Iterator[Request]) -> Request | None:
+        in_time = takewhile(lambda _: more(), candidates)
+        return next((one for one in in_time if _size(one) < _size(request) and fails(one)), None)
 
     before = None
     while request is not before:
         before = request
         for move in (_fewer_options, _fewer_columns, _fewer_rows, _fewer_queries, _shorter):
-            while found := next(filter(better, takewhile(lambda _: more(), move(request))), None):
+            while found := smaller(move(request)):
                 request = found
     return request
 

@@ -1,6 +1,6 @@
 """Shrinking a large failure by bisection, and telling whether a size is its cause."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,7 +16,7 @@ class Size(NamedTuple):
     words: str  # for a number of them
     few: int  # Any fault may need so many, so that no more are blamed.
     count: Callable[[Request], int]
-    cut: Callable[[Request, int], Iterator[Request | None]]  # the same problem with fewer
+    cut: Callable[[Request, int], Iterable[Request | None]]  # the same problem with fewer
 
 
 def _ends(count: int, kept: int) -> list[list[int]]:
@@ -51,12 +51,12 @@ def _fewer_clusters(request: Request, count: int) -> Iterator[Request]:
 
 
 SIZES = (
-    Size("{} lags", 4, lambda r: r.params.lags or 0, lambda r, k: iter([r.having(lags=k)])),
+    Size("{} lags", 4, lambda r: r.params.lags or 0, lambda r, k: [r.having(lags=k)]),
     Size(
         "{} steps",
         8,
         lambda r: len(r.params.rows),
-        lambda r, k: iter([r.having(rows=r.params.rows[:k])]),
+        lambda r, k: [r.having(rows=r.params.rows[:k])],
     ),
     Size("{} clusters", 7, lambda r: len({*(r.params.clusters or ())}), _fewer_clusters),
     Size("{} classes", 7, lambda r: len({*r.y}) * r.classifies, _fewer_classes),
@@ -65,7 +65,7 @@ SIZES = (
         "a depth of {}",
         4,
         lambda r: r.params.max_depth or 0,
-        lambda r, k: iter([r.having(max_depth=k)]),
+        lambda r, k: [r.having(max_depth=k)],
     ),
     Size(
         "{} columns",
@@ -83,7 +83,7 @@ SIZES = (
         "{} rows to predict",
         12,
         lambda r: len(r.predict) * (len(r.predict) != len(r.X)),
-        lambda r, k: iter([replace(r, predict=r.predict[:k])]),
+        lambda r, k: [replace(r, predict=r.predict[:k])],
     ),
 )
 """Many classes or columns need many rows too, so the rows are blamed last."""

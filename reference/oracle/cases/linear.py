@@ -18,6 +18,7 @@ from reference.oracle.protocol import Coefficients, Model, Params, Request
 
 Recipe: TypeAlias = Callable[[SeededDraws], Request]
 """Draws a problem. Its place in a table below gives it its model and its id."""
+Recipes: TypeAlias = dict[str, Recipe]
 
 
 def with_target(
@@ -173,7 +174,7 @@ def _descent(
     return replace(request, params=params)
 
 
-ORDINARY: dict[Model, dict[str, Recipe]] = {
+ORDINARY: dict[Model, Recipes] = {
     "linear": {
         "line": partial(independent, n=5, scales=[2]),
         "line-long": partial(independent, n=60, scales=[10]),
@@ -226,7 +227,7 @@ ORDINARY: dict[Model, dict[str, Recipe]] = {
 }
 
 
-HARD: dict[Model, dict[str, Recipe]] = {
+HARD: dict[Model, Recipes] = {
     "linear": {
         "ill-conditioned": partial(correlated, distance=2e-5, noise=1e-6),
         "nearly-dependent": partial(correlated, distance=1e-9, noise=1e-10),
@@ -254,7 +255,7 @@ HARD: dict[Model, dict[str, Recipe]] = {
 }
 
 
-EXTREME: dict[Model, dict[str, Recipe]] = {
+EXTREME: dict[Model, Recipes] = {
     "linear": {
         "huge-features": partial(
             independent, n=8, scales=[1e300, 1e300], size=1e150, intercept=False

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from reference.linear.statistics.covariance import Errors
 from reference.oracle.cases import linear
 from reference.oracle.cases.draws import SeededDraws, rows
-from reference.oracle.cases.linear import Recipe, fractional, independent, with_target
+from reference.oracle.cases.linear import Recipe, Recipes, fractional, independent, with_target
 from reference.oracle.protocol import Message, Model, Request
 
 _LINE = partial(independent, n=12, scales=[2])
@@ -53,7 +53,7 @@ def _streaming(base: Recipe, sizes: Sequence[Sequence[int]], draws: SeededDraws)
     )
 
 
-ORDINARY: dict[Model, dict[str, Recipe]] = {
+ORDINARY: dict[Model, Recipes] = {
     "linear": {
         "line-noisy": partial(independent, n=9, scales=[1], noise=20),
         "noisy": partial(_PLANE, noise=20),
@@ -94,7 +94,7 @@ ORDINARY: dict[Model, dict[str, Recipe]] = {
 }
 
 
-HARD: dict[Model, dict[str, Recipe]] = {
+HARD: dict[Model, Recipes] = {
     "linear": {
         "line-offset-million": _FAR_OFFSET,
         "offset-columns": partial(independent, n=20, scales=[1, 3], offset=1e5),

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from reference.oracle.cases import tree_builders as build
 from reference.oracle.cases.draws import SeededDraws
-from reference.oracle.cases.linear import Recipe
+from reference.oracle.cases.linear import Recipes
 from reference.oracle.protocol import Request
 from reference.plain.options.tree_problem import Criterion
 
@@ -56,10 +56,10 @@ def _stump(
     return build.tree_request(draws, X, targets, weights, criterion=criterion, max_depth=1)
 
 
-def recipes(criterion: Criterion) -> dict[str, Recipe]:
+def recipes(criterion: Criterion) -> Recipes:
     """Each near tie with the better cut first and last, since a search may keep either of a tie."""
     stump = partial(_stump, criterion=criterion)
-    found: dict[str, Recipe] = {
+    found: Recipes = {
         f"near-tie-{margin}-{'last' if last else 'first'}{'-weights' * weighted}": partial(
             stump, table=table, weighted=weighted, last=last
         )

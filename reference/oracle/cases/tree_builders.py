@@ -3,12 +3,14 @@
 import math
 import sys
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise, product
 from typing import Any, Literal, TypeAlias
 
 from msgspec.structs import replace
 
 from reference.oracle.cases.draws import Matrix, SeededDraws, Vector, dot, ranks, rows, scaled
+from reference.oracle.cases.linear import Recipes
 from reference.oracle.protocol import Params, Request, tree_model
 
 Weighting: TypeAlias = Literal["fractional", "inexact", "whole", "small", "equal"]
@@ -23,18 +25,34 @@ _WEIGHTS: dict[Weighting, Callable[[SeededDraws, int], Vector]] = {
 }
 
 
+def under(recipes: Recipes, prefix: str = "", **options: Any) -> Recipes:
+    """The same recipes with further options, such as a criterion, and a prefix to each name."""
+    return {prefix + name: partial(recipe, **options) for name, recipe in recipes.items()}
+
+
 def tree_request(
-    draws: SeededDraws, X: Matrix, y: Vector, weights: Vector | None = None, **params: Any
+    draws: SeededDraws,
+    X: Matrix,
+    y: Vector,
+    weights: Vector | None = None,
+    classes: int = 0,
+    **params: Any,
 ) -> Request:
-    """The rows to predict are training rows, mixes of them, midpoints and rows out of range."""
-    chosen = Params(**params)
+    """The rows to predict are training rows, mixes of them, midpoints and rows out of range.
+
+    With a nominal feature they are the training rows alone, since new levels have no rule. With
+    `classes`, the criterion is Gini unless another is given.
+    """
+    chosen = Params(**{"criterion": "gini" if classes else "squared_error"} | params)
     columns = [sorted(set(column)) for column in rows(X)]
     middles = [[_middle(a, b) for a, b in pairwise(column)] or column for column in columns]
     outside = [[max(c[0] - 1, -sys.float_info.max), c[-1] + 1] for c in columns]
     predict = X[:60] + rows(outside)
     for choices in (columns, middles):
         predict += rows([[c[int(k)] for k in draws.integers(12, 0, len(c) - 1)] for c in choices])
-    return Request("", tree_model(chosen.criterion), X, y, weights, chosen, predict)
+    return Request(
+        "", tree_model(chosen.criterion), X, y, weights, chosen, X if chosen.nominal else predict
+    )
 
 
 def _middle(lower: float, upper: float) -> float:
@@ -78,7 +96,7 @@ def grown(
     ]
     X = rows([[unit * (value - (levels or 3 * n) // 3) for value in column] for column in columns])
     y = [target(value) for value in _target(draws, X, classes, noise)]
-    return tree_request(draws, X, y, weighting and _WEIGHTS[weighting](draws, n), **params)
+    return tree_request(draws, X, y, weighting and _WEIGHTS[weighting](draws, n), classes, **params)
 
 
 def whole(value: float, factor: float = 1.0, offset: float = 0.0) -> float:
@@ -126,17 +144,11 @@ def nominal(
     p: int = 1,
     **options: Any,
 ) -> Request:
-    """The first feature is nominal. Only training rows are predicted: new levels have no rule."""
+    """The first feature is nominal, with its levels in no order."""
     request = grown(draws, 40, p, levels=levels, unit=1, nominal=(0,), **options)
     codes = draws.shuffled(range(levels))
     X = [[float(codes[int(row[0]) + levels // 3]), *row[1:]] for row in request.X]
     return replace(request, X=X, predict=X)
-
-
-def middle_level(draws: SeededDraws) -> Request:
-    """No prefix of the levels in order of their means leaves two rows on each side."""
-    request = given(draws, [0, 1, 1, 1, 2], [0, 0, 1, 1, 1], min_samples_leaf=2, nominal=(0,))
-    return replace(request, predict=request.X)
 
 
 def with_missing(draws: SeededDraws) -> Request:

@@ -113,16 +113,23 @@ def _other_requests(request: Request) -> Iterator[tuple[str, Request]]:
 
 def _other_conventions(request: Request, own: Conventions) -> Iterator[tuple[str, Conventions]]:
     sklearn, xgboost, lightgbm = (PRESETS[name] for name in ("sklearn", "xgboost", "lightgbm"))
-    hint = "it has scikit-learn's absolute tolerances, which --preset sklearn declares"
-    gap, pure = sklearn.feature_gap, sklearn.pure_below
-    yield hint, replace(own, features="float32", feature_gap=gap, pure_below=pure)
-    hint = f"a split needs a least gain, which --min-gain {xgboost.min_gain:g} declares"
-    yield hint, replace(own, min_gain=xgboost.min_gain)
+    yield (
+        "it has scikit-learn's absolute tolerances, which --preset sklearn declares",
+        replace(
+            own, features="float32", feature_gap=sklearn.feature_gap, pure_below=sklearn.pure_below
+        ),
+    )
+    yield (
+        f"a split needs a least gain, which --min-gain {xgboost.min_gain:g} declares",
+        replace(own, min_gain=xgboost.min_gain),
+    )
     if min(filter(None, request.weights or [1])) < (least := lightgbm.min_leaf_weight):
-        hint = f"a leaf needs a least weight, which --min-leaf-weight {least:g} declares"
-        yield hint, replace(own, min_leaf_weight=least)
-    if request.params.nominal:
-        hint = (
-            "levels are cut only in order of their means, which --nominal-search ordered declares"
+        yield (
+            f"a leaf needs a least weight, which --min-leaf-weight {least:g} declares",
+            replace(own, min_leaf_weight=least),
         )
-        yield hint, replace(own, nominal_search="ordered")
+    if request.params.nominal:
+        yield (
+            "levels are cut only in order of their means, which --nominal-search ordered declares",
+            replace(own, nominal_search="ordered"),
+        )
