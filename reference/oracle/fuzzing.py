@@ -72,15 +72,13 @@ class Fuzzer:
     """Deals out drawn cases, and learns from how each one went."""
 
     def __init__(self, models: Iterable[Model], tiers: Collection[str], seed: int) -> None:
-        self._seed, self._series = (
-            seed,
-            [
-                _Series(model, name, dimension, [*dimension.ladder])
-                for model in dict.fromkeys(models)
-                for name, dimension in DIMENSIONS.get(model, {}).items()
-                if not tiers or dimension.tier in tiers
-            ],
-        )
+        self._seed = seed
+        self._series = [
+            _Series(model, name, dimension, [*dimension.ladder])
+            for model in dict.fromkeys(models)
+            for name, dimension in DIMENSIONS.get(model, {}).items()
+            if not tiers or dimension.tier in tiers
+        ]
 
     def next_case(self) -> Case | None:
         """The case that is due, or None if every series has ended."""

@@ -32,10 +32,8 @@ def _levels(request: Request) -> list[float]:
 
 
 def _fewer_levels(request: Request, count: int) -> Iterator[Request]:
-    j, pairs = (
-        request.params.nominal[-1],
-        zip(request.X, _merged(_levels(request), count), strict=True),
-    )
+    j = request.params.nominal[-1]
+    pairs = zip(request.X, _merged(_levels(request), count), strict=True)
     X = [[*row[:j], level, *row[j + 1 :]] for row, level in pairs]
     yield replace(request, X=X, predict=X)
 

@@ -204,7 +204,7 @@ def test_the_path_of_a_stump_ends_at_its_variance(alphas, expected):
     assert judged(request, stump(1.5, 0, 10, alphas=alphas)) == expected
 
 
-def screened_and_plain(monkeypatch, seed):
+def screened_and_plain(seed):
     """The best splits of a node that is full of ties, with the float screen and without."""
     random = np.random.default_rng(seed)
     criterion = ("squared_error", "gini", "entropy", "twoing")[seed % 4]
@@ -214,15 +214,14 @@ def screened_and_plain(monkeypatch, seed):
     model = "classification_tree" if seed % 4 else "regression_tree"
     y = [*half, *(2 - half[::-1] if seed % 4 else half[::-1])]
     request = Request("", model, X, y, [*weights, *weights[::-1]], Params(criterion=criterion))
-    for rows in (2, np.inf):
-        monkeypatch.setattr(search, "SCREEN_FROM", rows)
-        choices = search.best_splits(Training(request, Conventions()).root, arb(0))[1]
-        yield {(choice.feature, choice.branches.tobytes()) for choice in choices}
+    for slack in (arb(0), arb("inf")):  # The screen passes every cut that is within the slack.
+        best, choices = search.best_splits(Training(request, Conventions()).root, slack)
+        yield {(one.feature, one.branches.tobytes()) for one in choices if one.gain == best.gain}
 
 
 def test_the_screen_keeps_every_best_split_and_needs_its_margin(monkeypatch, effort):
     def losses(count):
-        pairs = (screened_and_plain(monkeypatch, seed) for seed in range(count))
+        pairs = (screened_and_plain(seed) for seed in range(count))
         return sum(screened != plain for screened, plain in pairs)
 
     assert losses(80 * effort) == 0

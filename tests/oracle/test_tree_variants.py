@@ -191,6 +191,22 @@ def test_wrong_predictions_beside_missing_values_get_their_hints():
     assert (found.verdict, hints(request, reply, found, Conventions())) == ("wrong", [])
 
 
+def test_three_branches_on_adjacent_floats_are_judged_under_a_strict_comparison():
+    """With this many rows the best split is the engine's, whose own comparison is x ≤ t."""
+    x = [1, 1 + 2**-52, 1 + 2**-51]
+    request = problem([0, 4, 9] * 6, x * 6, "multiway_regression_tree", branches=3, max_depth=1)
+    root = {"feature": 0, "thresholds": x[1:], "children": [1, 2, 3]}
+    three = {"nodes": [root, {"value": 0}, {"value": 4}, {"value": 9}]}
+    found = [judge(request, reply, Conventions(left="lt")) for reply in (three, stump(x[2], 2, 9))]
+    assert [(own.verdict, own.kind) for own in found] == [("exact", ""), ("wrong", "split")]
+
+
+def test_probabilities_that_could_not_be_judged_are_not_counted_as_judged():
+    request = problem([0, 1], [0, 0], "classification_tree", [[0.0]], criterion="gini")
+    found = judge(request, {"predictions": [0], "probabilities": [[0.5, 0.5]]}, Conventions())
+    assert (found.verdict, found.figures) == ("unsupported", ())
+
+
 def test_an_estimators_probabilities_and_importances_are_judged():
     class Smoothed(DecisionTreeClassifier):
         def predict_proba(self, X):

@@ -67,14 +67,7 @@ def judge_once(
     A `quick` verdict says only whether the reply passes, and not how badly it fails.
     """
     training = Training(request, conventions, flaw)
-    try:
-        judgement = _judged(reply, training, quick)
-    except Undecided as cause:
-        if reply.nodes is None:
-            return Judgement(
-                "unsupported", "prediction", f"{cause}, so reply with `nodes` to be judged"
-            )
-        return Judgement("unsupported", "split", "the splits to compare are too many to list")
+    judgement = _judged(reply, training, quick)
     if conventions.left != "either" or not reply.nodes or judgement.verdict == "exact":
         return judgement
     thresholds = [threshold for node in reply.nodes for threshold in thresholds_of(node)]
@@ -120,7 +113,12 @@ def _judged(reply: Reply, training: Training, quick: bool) -> Judgement:
     if reply.nodes is None:
         if wants_path or wants_subtree:
             return Judgement("unsupported", "pruning", "pruning is judged with the `nodes`")
-        return replace(agreement.judge(reply, training, quick), figures=figures)
+        try:
+            return replace(agreement.judge(reply, training, quick), figures=figures)
+        except Undecided as cause:
+            return Judgement(
+                "unsupported", "prediction", f"{cause}, so reply with `nodes` to be judged"
+            )
     check_shape(reply.nodes, training)
     if wants_path and reply.alphas is None:
         raise BadReply("malformed", "the reply has no `alphas`")
@@ -129,7 +127,10 @@ def _judged(reply: Reply, training: Training, quick: bool) -> Judgement:
     if wants_subtree and reply.predictions is None:
         raise BadReply("malformed", "the reply has no `predictions`")
     visits = [*walk(reply.nodes, training)]
-    found = [nodes.judge(visits, Reply() if wants_subtree else reply)]
+    try:
+        found = [nodes.judge(visits, Reply() if wants_subtree else reply)]
+    except Undecided:
+        return Judgement("unsupported", "split", "the splits to compare are too many to list")
     if found[0].verdict not in ("wrong", "unsupported"):  # What follows rests on the tree.
         if wants_path or wants_subtree:
             found.append(pruning.judge(visits, reply))

@@ -47,8 +47,4 @@ def _grown(region: Region, depth: int) -> list[SubmittedNode]:
         branches=params.branches,
         nominal=params.nominal,
     )
-    nodes = protocol_nodes(tree, X)
-    if training.conventions.left == "lt":  # The engine's rows go left at x ≤ t.
-        for node in (node for node in nodes if node.get("threshold") is not None):
-            node["threshold"] = math.nextafter(node["threshold"], math.inf)
-    return msgspec.convert(nodes, list[SubmittedNode])
+    return msgspec.convert(protocol_nodes(tree, X), list[SubmittedNode])

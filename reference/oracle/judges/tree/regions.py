@@ -69,6 +69,8 @@ class Training:
         X, self.queries = np.split(rows, [len(weights)])
         self.X, self.weightless = X[weights > 0], X[weights == 0]
         self.y, self.weights = np.array(request.y)[weights > 0], weights[weights > 0]
+        self.strict = conventions.left == "lt"
+        """Whether a value that equals a threshold goes right."""
         self.surrogates = request.model.startswith("surrogate")
         settings = FullSettings(
             params.criterion,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -79,7 +78,8 @@ def walk(
 ) -> Iterator[Visit]:
     """The nodes that training rows reach, each before its children.
 
-    A subtree starts from the rows of its `top`, and has none to predict.
+    A subtree of the engine's starts from the rows of its `top`, and has none to predict. Its rows
+    go left at x ≤ t, whatever the subject's do.
     """
     pending = [(0, top or training.root, np.arange(0 if top else len(training.queries)))]
     while pending:
@@ -89,7 +89,9 @@ def walk(
             yield Visit(region, 0, queries[:0], 0, index, node, queries)
             continue
         rows = np.vstack([training.X[region.indices], training.queries[queries]])
-        sent, asked = np.split(routed(node, rows, training), [len(region)])
+        sent, asked = np.split(
+            routed(node, rows, training, training.strict and not top), [len(region)]
+        )
         feature = node.feature or 0
         scored = np.where(training.surrogates & np.isnan(region.column(feature)), UNPLACED, sent)
         yield (visit := Visit(region, feature, scored, len(children), index, node, queries))
@@ -99,21 +101,21 @@ def walk(
                 pending.append((children[branch], parts[branch], queries[asked == branch]))
 
 
-def routed(node: SubmittedNode, X: FloatArray, training: Training) -> IndexArray:
+def routed(node: SubmittedNode, X: FloatArray, training: Training, strict: bool) -> IndexArray:
     """Each row's branch: by the split, its surrogates, or any side for missing values."""
     values = X[:, node.feature or 0]
     if node.feature in training.params.nominal:
         return _by_level(node.levels or [node.left_levels or [], []], values)
-    branches = _by_threshold(thresholds_of(node), values, training)
+    branches = _by_threshold(thresholds_of(node), values, strict)
     for surrogate in (node.surrogates or []) if training.surrogates else []:
-        branches = np.where(branches == UNPLACED, by_surrogate(surrogate, X, training), branches)
+        branches = np.where(branches == UNPLACED, by_surrogate(surrogate, X, strict), branches)
     if node.missing_left is not None:
         branches[branches == UNPLACED] = not node.missing_left
     return branches
 
 
-def by_surrogate(surrogate: SubmittedSurrogate, X: FloatArray, training: Training) -> IndexArray:
-    branches = _by_threshold([surrogate.threshold], X[:, surrogate.feature], training)
+def by_surrogate(surrogate: SubmittedSurrogate, X: FloatArray, strict: bool) -> IndexArray:
+    branches = _by_threshold([surrogate.threshold], X[:, surrogate.feature], strict)
     return np.where(branches == UNPLACED, UNPLACED, branches ^ surrogate.reversed)
 
 
@@ -123,6 +125,6 @@ def _by_level(lists: list[list[int]], values: FloatArray) -> IndexArray:
     return np.array([listed.get(value, len(lists) - 1) for value in values.tolist()], dtype=np.intp)
 
 
-def _by_threshold(thresholds: list[float], values: FloatArray, training: Training) -> IndexArray:
-    side: Literal["left", "right"] = "right" if training.conventions.left == "lt" else "left"
-    return np.where(np.isnan(values), UNPLACED, np.searchsorted(thresholds, values, side))
+def _by_threshold(thresholds: list[float], values: FloatArray, strict: bool) -> IndexArray:
+    branches = np.searchsorted(thresholds, values, "right" if strict else "left")
+    return np.where(np.isnan(values), UNPLACED, branches)

@@ -22,7 +22,7 @@ def judge(visit: Visit) -> Iterator[Judgement]:
     sides = [weights[sent == branch].sum() for branch in (0, 1)]
 
     def agreement(surrogate: SubmittedSurrogate) -> int:
-        branches = by_surrogate(surrogate, X, training)
+        branches = by_surrogate(surrogate, X, training.strict)
         return int(weights[(branches != UNPLACED) & (branches == sent)].sum())
 
     def listed(found: list[tuple[int, int]]) -> str:
@@ -40,7 +40,7 @@ def judge(visit: Visit) -> Iterator[Judgement]:
 
     # The heavier side may be taken before the surrogates have placed their rows, or after.
     # If the sides are equal, the rows may go either way, or stay behind as they do in rpart.
-    placed = routed(replace(node, missing_left=None), X, training)
+    placed = routed(replace(node, missing_left=None), X, training, training.strict)
     after = [weights[placed == branch].sum() for branch in (0, 1)]
     heavier = {None if left == right else left > right for left, right in (sides, after)}
     if (placed == UNPLACED).any() and not heavier & {None, node.missing_left}:
