@@ -43,7 +43,7 @@ def tree_request(
     With a nominal feature they are the training rows alone, since new levels have no rule. With
     `classes`, the criterion is Gini unless another is given.
     """
-    chosen = Params(**{"criterion": "gini" if classes else "squared_error"} | params)
+    chosen = replace(Params(criterion="gini" if classes else "squared_error"), **params)
     columns = [sorted(set(column)) for column in rows(X)]
     middles = [[_middle(a, b) for a, b in pairwise(column)] or column for column in columns]
     outside = [[max(c[0] - 1, -sys.float_info.max), c[-1] + 1] for c in columns]

@@ -178,7 +178,7 @@ HARD: dict[Model, Recipes] = {
     },
     "classification_tree": {
         **under(_AWKWARD, "gini-", criterion="gini"),
-        "entropy-weights-tiny": partial(_AWKWARD["weights-tiny"], criterion="entropy"),
+        "entropy-weights-tiny": under(_AWKWARD, criterion="entropy")["weights-tiny"],
         "entropy-weights-inexact": partial(
             grown, n=40, p=2, classes=3, criterion="entropy", weighting="inexact"
         ),

@@ -81,7 +81,9 @@ def judge(reply: Reply, training: Training, quick: bool = False) -> Judgement:
             )
             continue
         if verdict == "unstable":
-            return because(misses[0], "an unstable formula for the gain would explain it", verdict)
+            return because(
+                misses[0], "an unstable formula for the gain would explain it", "unstable"
+            )
         agreed = sum(len(possible(own)) == 1 for own in regions)
         message = f"the optimal trees agree on {agreed} of the {len(regions)} rows to predict"
         if not agreed and not quick:

@@ -18,11 +18,10 @@ from reference.plain.options.tree_problem import rounded
 
 def judge(visits: list[Visit], reply: Reply) -> Judgement:
     def judged(visit: Visit) -> Judgement:
-        judgement = (
-            (_unwanted(visit) or worst(_split(visit)))
-            if visit.count
-            else worst(_leaf(visit, reply))
-        )
+        if visit.count:
+            judgement = _unwanted(visit) or worst(_split(visit))
+        else:
+            judgement = worst(_leaf(visit, reply))
         place = f"node {visit.index} (depth {visit.region.depth}, {len(visit.region)} row(s))"
         if judgement.verdict == "exact":
             return judgement
