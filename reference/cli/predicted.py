@@ -46,7 +46,8 @@ def added_columns(
     ] = None,
 ) -> dict[str, Cells]:
     """The columns by their headings. This refuses an option that does not suit the model."""
-    X, shares = widened(X, model.schema), {}
+    X = widened(X, model.schema)
+    shares = {}
     if probabilities:
         if not isinstance(model, ClassificationTree):
             raise InputError("--probabilities needs a classification tree")

@@ -85,7 +85,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         is_single = _dtypes(X) == {np.dtype(np.float32)}
         if not self._time_units and (is_single or _is_held_exactly(X, matrix)):
             return Table.of_matrix(matrix, names, is_named, "float32" if is_single else "float64")
-        columns = exactly(X, matrix := self._with_times_checked(X, matrix))
+        matrix = self._with_times_checked(X, matrix)
+        columns = exactly(X, matrix)
         if all(isinstance(c, Floats) and c.source == "float64" for c in columns):
             return Table.of_matrix(matrix, names, is_named)
         return Table(tuple(columns), names, len(matrix), is_named)

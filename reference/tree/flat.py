@@ -83,6 +83,7 @@ class StoredNodes(Record):
 
 
 def store_nodes(tree: Tree) -> StoredNodes:
+    """What `restore_nodes` needs to make the same nodes."""
     structure, sums, diverted = tree.grown.structure, tree.grown.sums, tree.grown.diverted
     splits, leaves = structure.splits, np.flatnonzero(structure.is_leaf)
     keys = (key for key in listed_keys(structure) if key != math.inf)  # thresholds end in ∞
@@ -111,6 +112,7 @@ def store_nodes(tree: Tree) -> StoredNodes:
 
 
 def restore_nodes(flat: StoredNodes, units: Units, schema: Schema, settings: TreeSettings) -> Grown:
+    """The nodes that the lists describe."""
     structure = _structure(flat, _split_table(flat.splits, schema), settings)
     width = 1 + (len(units[2].labels) if units[2] else _MOMENTS)
     n_nodes, leaves = len(structure), np.flatnonzero(structure.is_leaf)

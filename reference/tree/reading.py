@@ -60,9 +60,9 @@ def rules(tree: "Tree") -> list[Rule]:
     paths: list[dict[str, Condition]] = [{}]  # at each depth on the way, a condition by feature
     for node, asked in depth_first(tree):
         if asked:
-            above = paths[(depth := depths[node]) - 1]
+            above = paths[depths[node] - 1]
             merged = above[asked.name] & asked if asked.name in above else asked
-            paths[depth:] = [{**above, asked.name: merged}]
+            paths[depths[node] :] = [{**above, asked.name: merged}]
         if is_leaf[node]:
             reached[node] = tuple(paths[-1].values())
     leaves = sums.take(np.array([*reached]))

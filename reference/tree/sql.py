@@ -85,9 +85,10 @@ def _test(condition: Condition, decimals: bool) -> str:
 
 def _threshold(key: Key, decimals: bool) -> str:
     """The greatest float that `predict` sends left or, where floats skip integers, the integer."""
-    exact, near = rational(key) if isinstance(key, float) else key, to_float(key)
+    exact = rational(key) if isinstance(key, float) else key
     if 2 ** (PRECISION - 1) <= abs(exact) < 2**63:
         return str(exact.floor())
+    near = to_float(key)
     if decimals and math.isfinite(near) and rational(Decimal(repr(near))) > exact:
         near = math.nextafter(near, -math.inf)
     return _literal(near)

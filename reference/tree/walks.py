@@ -45,8 +45,9 @@ def best_first(
     opened, n_leaves = np.zeros(len(structure), dtype=bool), 1
     while waiting:
         _, node = heappop(waiting)
-        if (more := n_leaves + structure.n_children[node] - 1) <= max_leaves:
-            opened[node], n_leaves = True, more
+        if n_leaves + structure.n_children[node] - 1 <= max_leaves:
+            opened[node] = True
+            n_leaves += structure.n_children[node] - 1
             for child in structure.children(node):
                 offer(child)
     return opened
