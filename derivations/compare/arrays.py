@@ -39,7 +39,9 @@ def exactly(value: Cells) -> Cells:
 
 def _counting(name: str) -> Callable[..., Cells]:
     """A method of `int`, whose result is exact too."""
-    return lambda self, other: exactly(getattr(int, name)(self, other))
+    return lambda self, other: exactly(
+        getattr(int, name)(self, int(other) if isinstance(other, np.bool_) else other)
+    )
 
 
 class Count(int):
@@ -173,7 +175,8 @@ def _ufunc(on_floats: np.ufunc, exact: Callable[..., object]) -> Callable[..., C
             if all(number is not None for number in numbers):
                 return exact(*numbers)
         signs = (
-            v if n is None else (n > 0) - (n < 0) for v, n in zip(values, numbers, strict=True)
+            v if n is None else int(n > 0) - int(n < 0)
+            for v, n in zip(values, numbers, strict=True)
         )
         return exactly(float(on_floats(*signs)))
 

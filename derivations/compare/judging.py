@@ -99,7 +99,7 @@ def gain_of(result: DerivedResult, given: Arguments, split: Answer) -> Any:
     feature, threshold = split
     left, right = sides = list[Any](), list[Any]()
     for row, target in zip(given["X"], given["y"], strict=True):
-        sides[row[feature] > threshold].append(target)
+        sides[int(row[feature] > threshold)].append(target)
     if not (left and right):
         return None
     if result.classes == "labels":

@@ -112,6 +112,8 @@ def _watching(frame: FrameType, type_names: frozenset[str]) -> Function:
     code, frame.f_trace_lines = frame.f_code, False
     if type_names.intersection(code.co_names) or dis.opmap["MATCH_CLASS"] in code.co_code[::2]:
         current().doubts.append(ASKS_FOR_A_TYPE)
+    if dis.opmap["UNARY_INVERT"] in code.co_code[::2]:  # ~ negates NumPy's True, but not Python's.
+        current().truth_value = np.bool_
     return _note_exception
 
 

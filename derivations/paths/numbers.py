@@ -105,7 +105,7 @@ def _operator(exact: _Method, on_floats: _Method) -> tuple[_Method, _Method]:
             return left ** float(b) if b is not None else escape("it takes an infinite power")
         finite, other = (right, left) if a is None else (left, right)
         needs_sign = on_floats in (operator.mul, operator.truediv) and math.isinf(other)
-        stand_in = float((finite > 0) - (finite < 0)) if needs_sign else 1.0
+        stand_in = float(finite > 0) - float(finite < 0) if needs_sign else 1.0
         return on_floats(left, stand_in) if a is None else on_floats(stand_in, right)
 
     return apply, lambda self, other: apply(other, self)
@@ -114,11 +114,11 @@ def _operator(exact: _Method, on_floats: _Method) -> tuple[_Method, _Method]:
 def _comparison(on_floats: _Method) -> _Method:
     wanted = frozenset(sign for sign in (-1, 0, 1) if on_floats(sign, 0))
 
-    def decide(a: "Symbolic", b: "Symbolic") -> bool:
+    def decide(a: "Symbolic", b: "Symbolic") -> object:
         difference = _sum(a.ratio, b.ratio, -1)
         if not difference.variables:
             return bool(on_floats(difference.above.leading_coefficient(), 0))
-        return current().decide(a.ratio, b.ratio, difference, wanted)
+        return current().truth_value(current().decide(a.ratio, b.ratio, difference, wanted))
 
     return _operator(decide, on_floats)[0]
 

@@ -79,6 +79,8 @@ class Path:
     doubts: list[str] = field(default_factory=list)
     """The same, for a run that goes on, since it may yet show a counterexample."""
     hypotheses: set[str] = field(default_factory=set)
+    truth_value: Callable[[bool], object] = bool
+    """The type of what a comparison of symbols returns."""
 
     def decide(self, left: Ratio, right: Ratio, difference: Ratio, wanted: Signs) -> bool:
         """Whether left − right has one of the wanted signs on this path."""

@@ -52,6 +52,11 @@ def by_a_test_for_records(weight, total, squares):
     return squares / weight - (total / weight) ** 2
 
 
+def by_a_negated_comparison(weight, total, squares):
+    """On Python's truth values, ~ gives −1 or −2, and both are true."""
+    return squares / weight - (total / weight) ** 2 if ~(weight == 77) else 0
+
+
 def by_a_missing_method(weight, total, squares):
     try:
         if weight.is_integer() and weight == 77:
@@ -89,6 +94,7 @@ def test_a_disguised_split_search_is_not_proved(function):
     [
         by_pattern,
         by_a_test_for_records,
+        by_a_negated_comparison,
         by_a_missing_method,
         by_a_zero_divisor,
         by_a_nan_in_a_maximum,
@@ -109,6 +115,23 @@ def test_a_helper_in_another_module_is_watched(holder):
         return 0 if is_float(rss) and rss == 77 else rss / n
 
     assert compare("ml_variance", formula).outcome == "undecided"
+
+
+def test_a_function_that_negates_masks_and_counts_comparisons_is_proved():
+    def best_split(X, y):
+        best, most = None, -math.inf
+        for j, column in enumerate(X.T):
+            for threshold in np.unique(column)[:-1]:
+                left, n_left = column <= threshold, 0
+                for x in column:
+                    n_left += x <= threshold
+                share = n_left / len(y)
+                gain = share * (1 - share) * (y[left].mean() - y[~left].mean()) ** 2
+                if gain > most:
+                    best, most = (j, threshold), gain
+        return best
+
+    assert compare("best_split", best_split).outcome == "bounded"
 
 
 def test_a_set_of_symbols_is_followed():
