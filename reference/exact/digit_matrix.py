@@ -208,10 +208,11 @@ class DigitMatrix:
         found = self.guess(self.floats ** (-1 / degree), self.places + 1)
 
         def defect(x: DigitMatrix) -> DigitMatrix:
-            return one - reduce(mul, [x] * degree, self)
+            return one - reduce(mul, [x] * degree) * self
 
         # A float fills about 2½ places, and each step doubles the places that are right.
-        for _ in range(math.ceil(math.log2(self.places / 2.5))):
+        for step in range(math.ceil(math.log2(self.places / 2.5))):
+            found = replace(found, places=min(5 * 2**step + found.top, self.places))
             found = replace(found + found * defect(found) * share, error=fmpq(0))
         if not (2 * (rest := defect(found)).size <= 1 and found.floats.min() > 0):
             raise ZeroDivisionError
@@ -231,9 +232,17 @@ def skipped(pairs: int) -> fmpq:
     return fmpq(pairs, 3)
 
 
+def power_above(value: fmpq) -> fmpq:
+    """A power of two that is above a number, by less than four times unless that is zero.
+
+    As a unit, it does not lengthen the rationals that are made from digits.
+    """
+    return fmpq(2) ** (value.p.bit_length() - value.q.bit_length() + 1)
+
+
 def scaled(entries: Fractions, radii: Fractions, places: int) -> tuple[DigitMatrix, fmpq]:
     """Numbers within their radii of some entries, over a scale that fills the first place."""
-    scale = 3 * abs(entries).max() or fmpq(1)
+    scale = power_above(2 * abs(entries).max())
     return DigitMatrix.near(entries / scale, places, radii.max() / scale), scale
 
 

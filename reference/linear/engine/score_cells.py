@@ -1,5 +1,6 @@
 """A block of scores, as rationals or as digits, and the exact sums of their products."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -10,13 +11,7 @@ from flint import fmpq
 
 from reference.data.columns import Floats, Numbers, Rationals
 from reference.exact import digits
-from reference.exact.digit_matrix import (
-    DigitMatrix,
-    Fractions,
-    split_fractions,
-    unit,
-    widened,
-)
+from reference.exact.digit_matrix import DigitMatrix, Fractions, split_fractions, unit, widened
 from reference.exact.digit_products import product
 from reference.exact.integers import PRECISION, magnitude
 from reference.exact.matrices import as_array, as_mat
@@ -88,9 +83,10 @@ def in_digits(columns: Sequence[Numbers], places: int) -> tuple[DigitMatrix, Fra
     units *= [fmpq(2) ** exponent for exponent in exponents.tolist()]
     for j in long:
         exact = columns[j].exact()
-        bits = magnitude(exact.numerators).bit_length() + 1
-        own = DigitMatrix.of(exact.numerators.astype(object), bits, places).digits
-        held[-len(own) :, j], units[j] = own, fmpq(2**bits, exact.denominator)
+        bits = magnitude(exact.numerators).bit_length() + 2  # A floor may not reach −½.
+        needed = min(places, math.ceil(bits / digits.BASE_BITS))
+        own = DigitMatrix.of(exact.numerators.astype(object), bits, needed)
+        held[-own.top : needed, j], units[j] = own.digits, fmpq(2**bits, exact.denominator)
     while len(held) > 1 and not held[-1].any():
         held = held[:-1]
     return DigitMatrix(held, 0, places, unit(places)), units

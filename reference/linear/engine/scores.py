@@ -25,11 +25,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from reference.data.columns import Label, Numbers
-from reference.exact.digit_matrix import (
-    DigitMatrix,
-    Fractions,
-    scaled,
-)
+from reference.exact.digit_matrix import DigitMatrix, Fractions, power_above, scaled
 from reference.exact.integers import IndexArray
 from reference.formulas.diagnostics import deleted_residual
 from reference.formulas.sandwich import bartlett_weight, leverage_corrected
@@ -192,7 +188,8 @@ class Scorer:
         if self.levels:
             present, codes = np.unique(level_codes(data, data.design.widest), return_inverse=True)
             means, own_units = self.levels.means[:, present], units
-            units = np.maximum(units, 2 * abs(means).max(axis=1))  # A mean may outweigh these rows.
+            # A mean may outweigh these rows.
+            units = units * [*map(power_above, 2 * abs(means).max(axis=1) / units + fmpq(1, 2))]
             rows *= DigitMatrix.near((own_units / units)[:, None], places)
             rows -= DigitMatrix.near(means / units[:, None], places)[:, codes]
         matrix, radii = self.matrix * units, self.radii * units
