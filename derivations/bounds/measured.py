@@ -28,6 +28,7 @@ from reference.linear.design import Observations, observe
 from reference.linear.engine import robust, scores
 from reference.linear.engine.prediction import LinearForm, QuadraticForm
 from reference.linear.engine.row_blocks import WordBlock
+from reference.linear.fit import with_sandwich
 from reference.linear.statistics.covariance import ErrorOptions
 
 page = BoundsPage("measured", __doc__)
@@ -136,5 +137,5 @@ def score_sums() -> str:
             return truth
 
         fit = fit_linear(X, y, weights, intercept=False, nominal=nominal)
-        robust.with_sandwich(fit, ErrorOptions(kind, 3 * (kind == "HAC")), run)
+        with_sandwich(fit, ErrorOptions(kind, 3 * (kind == "HAC")), run)
     return margin(1, max(shares))

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
@@ -23,10 +23,11 @@ from reference.linear.engine.conditioning import CollinearityWarning
 from reference.linear.engine.kept_rows import KeptRows
 from reference.linear.engine.moments import Moments, moments_of
 from reference.linear.engine.prediction import LinearForm
+from reference.linear.engine.robust import Pass, robust_covariance
 from reference.linear.engine.solution import Solution
 from reference.linear.exact_fit import ExactFit
 from reference.linear.statistics import diagnostics, report
-from reference.linear.statistics.covariance import Covariance, Sandwich
+from reference.linear.statistics.covariance import Covariance, ErrorOptions, Sandwich
 from reference.linear.statistics.diagnostics import Influence, Intervals
 from reference.linear.statistics.hypotheses import ANOVA_KINDS, AnovaKind, Tests
 from reference.linear.statistics.inference import Inference
@@ -392,7 +393,7 @@ class LinearFit:
 
     @cached_property
     def _covariance(self) -> Covariance:
-        return Covariance(self.moments, self._solution, self.sandwich)
+        return Covariance(self._solution, self.sandwich)
 
     @cached_property
     def _inference(self) -> Inference:
@@ -475,6 +476,17 @@ def read_only(values: Sequence[float] | FloatArray) -> FloatArray:
     array = np.array(values, dtype=np.float64)
     array.setflags(write=False)
     return array
+
+
+def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> LinearFit:
+    """The same fit, with the given kind of standard errors."""
+    if options.kind == "classical":
+        return classical
+    covariance = robust_covariance(classical._solution, options, run)
+    robust = replace(classical, sandwich=covariance.sandwich)
+    # So that nothing is solved twice.
+    vars(robust).update(_solution=classical._solution, _covariance=covariance)
+    return robust
 
 
 def influence_in(fit: LinearFit, chunk: Observations) -> Influence:

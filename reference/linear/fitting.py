@@ -15,9 +15,8 @@ from reference.linear.design import MAX_DEGREE, Design, Observations, observe, t
 from reference.linear.engine import distributed
 from reference.linear.engine.kept_rows import kept_rows
 from reference.linear.engine.moments import Moments, moments_of
-from reference.linear.engine.robust import with_sandwich
 from reference.linear.engine.scores import Scorer, ScoreSums, total
-from reference.linear.fit import LinearFit, with_warnings
+from reference.linear.fit import LinearFit, with_sandwich, with_warnings
 from reference.linear.model_formula.parsing import ModelFormula
 from reference.linear.statistics.covariance import (
     ErrorOptions,

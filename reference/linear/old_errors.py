@@ -13,7 +13,7 @@ from reference.linear.statistics.covariance import Covariance, Sandwich
 
 def with_old_errors(fit: LinearFit, sandwich: Sandwich) -> LinearFit:
     """The fit with those errors, or marked as having none if they belong to another rank."""
-    covariance = Covariance(fit.moments, fit._solution, sandwich)
+    covariance = Covariance(fit._solution, sandwich)
     columns = [covariance.columns[k] for k in covariance.covered]
     found, terms = fit._solution.dependences.combinations, fit.moments.design.terms
     last_first = sorted(columns, key=lambda j: (j > 0 and terms[j - 1].code is None, j))[::-1]

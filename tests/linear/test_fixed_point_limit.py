@@ -22,7 +22,7 @@ def test_the_largest_digits_add_exactly_at_the_most_places():
 
 def test_columns_too_close_for_the_most_places_are_worked_exactly(monkeypatch):
     tried, scorer = [], robust.Scorer
-    monkeypatch.setattr(robust, "Scorer", lambda *given: tried.append(given[4]) or scorer(*given))
+    monkeypatch.setattr(robust, "Scorer", lambda *given: tried.append(given[5]) or scorer(*given))
     tiny, signs = Fraction(1, 2**3_500), [*product((-1, 1), repeat=2)] * 2
     X = [[1 + tiny * a, a + tiny * b] for a, b in signs]
     fit = fit_linear(X, [tiny * a * b for a, b in signs], errors="HC3")

@@ -16,6 +16,7 @@ from reference import Accumulator, InputError, fit_formula, fit_linear, models
 from reference.linear import ERRORS
 from reference.linear.design import observe
 from reference.linear.engine import robust
+from reference.linear.fit import with_sandwich
 from reference.linear.statistics.covariance import ErrorOptions
 from tests.linear.problems import noisy
 
@@ -136,7 +137,7 @@ def test_the_ordinary_table_takes_one_pass():
     for errors in ROBUST:
         data = observe(X + 2000, y, None, np.arange(3000) % 50 if errors == "cluster" else None)
         options = ErrorOptions(errors, 4 * (errors == "HAC"))
-        robust.with_sandwich(fit, options, lambda scorer, d=data: passes.append(1) or scorer(d))
+        with_sandwich(fit, options, lambda scorer, d=data: passes.append(1) or scorer(d))
     assert len(passes) == len(ROBUST)
 
 

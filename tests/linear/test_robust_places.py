@@ -36,10 +36,12 @@ def as_if_large(monkeypatch):
 
 @pytest.mark.usefixtures("as_if_large")
 @pytest.mark.parametrize("errors", ERRORS[1:])
-def test_the_bound_holds_however_few_the_places(errors, monkeypatch):
-    """With two places the error is large enough to be seen."""
-    monkeypatch.setattr(robust, "_places", lambda fit, kind: [2])
-    monkeypatch.setattr(robust, "_is_sharp", lambda *_: True)
+def test_the_kept_meat_is_within_its_bound(errors):
+    """The error is far too small for floats to see, so the roots are taken to 500 bits."""
+
+    def root(square):
+        return Fraction(math.isqrt(int(square * 4**500)), 2**500)
+
     (X, y), weights, clusters = noisy(23, 2), np.linspace(0.1, 9, 23), np.arange(23) % 4
     options = {"cluster": {"clusters": clusters}, "HAC": {"lags": 7}}.get(errors, {})
     fit = fit_linear(X, y, weights, errors=errors, **options)
@@ -48,8 +50,27 @@ def test_the_bound_holds_however_few_the_places(errors, monkeypatch):
     meat = Matrix([Fraction(str(entry)) for entry in row] for row in fit.sandwich.meat)
     kept = sandwich.sandwich(truth, meat)
     for j in range(3):
-        off = abs(inference.root(kept[j, j]) - inference.root(exact[j, j]))
-        assert 0 < off <= float(fit.sandwich.error) * inference.root(truth.inverse[j][j]) < 1e-4
+        off = abs(root(kept[j, j]) - root(exact[j, j]))
+        assert 0 < off <= Fraction(str(fit.sandwich.error)) * root(truth.inverse[j][j]) < 1e-20
+
+
+@pytest.mark.usefixtures("as_if_large")
+def test_long_integers_may_lie_just_within_a_power_of_two():
+    X = [[(-1) ** k * (2**400 - 1), k * k % 7] for k in range(12)]
+    y = [k**3 % 11 for k in range(12)]
+    exact = sandwich.covariance(least_squares(X, y, [1] * 12), "HC0", None, 0).matrix
+    found = fit_linear(X, y, errors="HC0").covariance()
+    same(found.diagonal(), [nearest(exact[j, j]) for j in range(3)])
+
+
+@pytest.mark.usefixtures("as_if_large")
+def test_the_meat_does_not_lengthen_with_each_block(monkeypatch):
+    """Its denominators are powers of two, so a model file stays short."""
+    monkeypatch.setattr(robust, "MAX_LEVELS_WITH_ERRORS", 2)
+    (X, y), levels = noisy(60, 2), np.arange(60) % 7
+    fit = fit_linear(np.c_[X + 9, levels], y, np.linspace(1, 2, 60), nominal=[2], errors="HC3")
+    assert fit.sandwich.error
+    assert {int(entry.q).bit_count() for row in fit.sandwich.meat for entry in row} == {1}
 
 
 @pytest.mark.parametrize("few_cells", [0, 1000])

@@ -27,13 +27,8 @@ from reference.linear.engine.levels import (
     count_nested,
     nested_variables,
 )
-from reference.linear.engine.scores import (
-    NEED_LEVERAGE,
-    FullLeverage,
-    Scorer,
-    ScoreSums,
-)
-from reference.linear.fit import LinearFit
+from reference.linear.engine.scores import NEED_LEVERAGE, FullLeverage, Scorer, ScoreSums
+from reference.linear.engine.solution import Solution
 from reference.linear.statistics.covariance import (
     SURE_BITS,
     Covariance,
@@ -61,16 +56,9 @@ FEW_COLUMNS = 32
 """With more, it pays to find in a pass of its own which columns lie within one cluster."""
 
 
-def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> LinearFit:
-    """The same fit, with the given kind of standard errors."""
-    if options.kind == "classical":
-        return classical
-    solution, moments, kind, lags = (
-        classical._solution,
-        classical.moments,
-        options.kind,
-        options.lags,
-    )
+def robust_covariance(solution: Solution, options: ErrorOptions, run: Pass) -> Covariance:
+    """The covariance of a fit under errors that are not classical."""
+    moments, kind, lags = solution.moments, options.kind, options.lags
     if lags >= solution.n_rows:
         raise InputError(f"lags must be fewer than the {solution.n_rows:,} rows, but is {lags:,}")
     # A constraint on the slopes that may involve the levels does not let them be absorbed.
@@ -79,7 +67,7 @@ def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> Lin
         not solution.rounded_columns or free.issuperset(widest[solution.has_intercept :])
     )
     draft = Sandwich(kind, lags, n_clusters=0, meat=(), error=fmpq(0), absorbs_levels=absorbs)
-    fit = Covariance(moments, solution, draft)
+    fit = Covariance(solution, draft)
     columns = [fit.columns[k] for k in fit.covered]
     levels = LevelMeans(moments, fit.columns, columns) if absorbs else None
     scored = _scored(fit, kind, run)
@@ -99,12 +87,9 @@ def with_sandwich(classical: LinearFit, options: ErrorOptions, run: Pass) -> Lin
             continue
         nested = count_nested(solution, sums.homes) if options.nested_levels == "free" else 0
         sandwich = _finished(fit, replace(draft, n_nested=nested), scored, sums)
-        robust = replace(classical, sandwich=sandwich)
-        vars(robust)["_solution"] = solution  # so that nothing is solved twice
+        robust = Covariance(solution, sandwich)
         # A singular meat is never sharp throughout, so that earns only one more pass.
-        if not sandwich.error or solution.settle(
-            partial(_is_sharp, fit, robust._covariance, not passes)
-        ):
+        if not sandwich.error or solution.settle(partial(_is_sharp, fit, robust, not passes)):
             return robust
     raise AssertionError("the exact pass has no error")
 

@@ -27,7 +27,6 @@ from reference.exact.products import KEPT_BITS
 from reference.exact.reals import FIRST_BITS, Precision, Real, lift, sign
 from reference.formulas import inference as formulas
 from reference.linear.engine.equations import Inverse
-from reference.linear.engine.moments import Moments
 from reference.linear.engine.solution import Solution, never_negative
 
 Errors: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "cluster", "HAC"]
@@ -122,15 +121,15 @@ class Covariance:
     close to the exact meat that they round alike.
     """
 
-    def __init__(self, moments: Moments, solution: Solution, sandwich: Sandwich | None) -> None:
-        self.moments, self.solution, self.sandwich = moments, solution, sandwich
-        active = solution.active
+    def __init__(self, solution: Solution, sandwich: Sandwich | None) -> None:
+        self.moments, self.solution, self.sandwich = solution.moments, solution, sandwich
+        active, design = solution.active, solution.moments.design
         self.columns = [solution.columns[position] for position in active]
         """The active columns of Z."""
         self.index = {position: index for index, position in enumerate(active)}
         self.estimable = frozenset(solution.estimable)
-        levels = moments.design.widest if sandwich and sandwich.absorbs_levels else range(0)
-        levels = range(moments.design.width) if sandwich and sandwich.is_outdated else levels
+        levels = design.widest if sandwich and sandwich.absorbs_levels else range(0)
+        levels = range(design.width) if sandwich and sandwich.is_outdated else levels
         covered = (k for k, column in enumerate(self.columns) if column not in levels)
         self.covered = {k: place for place, k in enumerate(covered)}
         """The indices that V has, each with its place in the meat. Absorbed ones have none."""
