@@ -56,7 +56,9 @@ class Substituted:
             rest = integer_product(mix, rows[~is_free])
             return np.asarray(scales * rows[is_free] + rest)
 
-        self._directions = integer_matrix(across(np.eye(len(columns), dtype=object)).T)
+        B = np.empty((len(columns), len(scales)), dtype=object)
+        B[is_free], B[~is_free] = np.diag(scales[:, 0]), mix.T
+        self._directions = integer_matrix(B)
         self._reduced = Definite(across(across(gram.block(columns, columns)).T))
 
     def solve(self, right: Integers, bits: Precision) -> Integers:

@@ -63,7 +63,8 @@ def _parts(data: Observations, levels: range) -> Iterator[Gram]:
         columns = [part.column(j).exact() for j in others]
         weights = columns[0] if part.weights is None else part.weights.exact()
         Z = np.array([column.numerators for column in columns], dtype=object)
-        plain, weighted = Mat(integer_matrix(Z.T)), (Z * weights.numerators).T
+        weighted = Z.T if part.weights is None else (Z * weights.numerators).T
+        plain = Mat(integer_matrix(Z.T))
         right = plain if part.weights is None else Mat(integer_matrix(weighted))
         upper = objects([*map(int, as_array(cross_products(plain, right))[_upper(len(Z))])])
         totals = np.zeros((len(levels), len(Z)), dtype=object)

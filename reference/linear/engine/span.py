@@ -10,15 +10,15 @@ from functools import partial
 from random import Random
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
 from reference.data.cells import objects
+from reference.exact.balls import FIRST_PRECISION, working_precision
 from reference.exact.definite import scales
 from reference.exact.digits import BLOCK_ROWS
 from reference.exact.integers import FloatArray, IndexArray, Integers, Mask
 from reference.exact.matrices import settle_floats
 from reference.exact.reals import Precision
-from reference.exact.rounding import TO_FLOAT
 from reference.linear.engine.blocks import level_codes
 from reference.linear.engine.equations import Equations
 from reference.linear.engine.gram_matrix import NO_LEVELS, besides
@@ -101,5 +101,6 @@ def span_of(
         )
     used = [j for j in besides(gram.levels, len(null)) if null[j].any()]
     mean_squares = gram.squares(used) * fmpq(1, gram.entry(0, 0))
-    typical[used] = [*map(TO_FLOAT.exact_root, mean_squares)]
+    with working_precision(FIRST_PRECISION):
+        typical[used] = [float(arb(square).sqrt()) for square in mean_squares]
     return Span(null, abs(null) * errors[:, None], typical, gram.levels)
