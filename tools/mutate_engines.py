@@ -25,7 +25,18 @@ from typing import Annotated, Literal, NamedTuple, NoReturn, TypeAlias
 import typer
 
 from derivations.checks.datasets import built_in
-from derivations.differential import arithmetic, linear, new_rows, rows, sgd, terms, trees
+from derivations.differential import (
+    arithmetic,
+    full_size,
+    levels,
+    linear,
+    new_rows,
+    partitions,
+    rows,
+    sgd,
+    terms,
+    trees,
+)
 from derivations.library.engines import CASES, bound_claims
 from derivations.proof import book
 from derivations.proof.errors import Failure
@@ -36,9 +47,18 @@ Fate: TypeAlias = Literal["caught", "hung or crashed", "survived"]
 Tests: TypeAlias = Iterable[Callable[[], object]]
 
 ENGINES = {
-    "reference.linear.engine": [arithmetic, rows, new_rows, sgd, terms, linear],
-    "reference.tree.engine": [trees],
-    "reference.exact": [arithmetic, rows, terms, linear, trees],
+    "reference.linear.engine": [
+        arithmetic,
+        rows,
+        new_rows,
+        partitions,
+        full_size,
+        sgd,
+        terms,
+        linear,
+    ],
+    "reference.tree.engine": [levels, trees],
+    "reference.exact": [arithmetic, rows, full_size, terms, linear, levels, trees],
 }
 """Each package, and the models that rest on it."""
 

@@ -161,7 +161,7 @@ def everyday(random: Random, criterion: str) -> Case:
 
 TABLES: list[Table] = [
     *(awkward, more_levels, many_levels, near_ties, more_rows),
-    *(awkward, more_levels, many_values, rare_values, everyday, no_ties),
+    *(awkward, many_values, rare_values, everyday, no_ties),
     *(near_targets, ties, correlated),
 ]
 

@@ -111,7 +111,8 @@ def _of_pruning(random: Random, case: Case, tree: Tree, plain: cart.FullTree) ->
         steps = [(step.alpha, len(step.leaves), step.risk) for step in path]
         yield f"the path by {measure}", tree.pruning_path(exact=True, measure=measure), steps
     alpha, risk, most = random.choice(path).alpha, random.choice(path).risk, random.randint(1, 6)
-    other = _new_rows(random, case, plain), case.y, case.options.get("weights")
+    y: list[Any] = case.y if tree.classes else [*(Fraction(value) / 3 for value in case.y[1:]), 1]
+    other = _new_rows(random, case, plain), y, case.options.get("weights")
     demands: list[tuple[dict[str, Any], pruning.Step]] = [
         *(({"alpha": a}, pruning.at_alpha(path, a)) for a in (alpha, nearest_float(alpha))),
         *(({"max_risk": r}, pruning.at_most_risk(path, r)) for r in (risk, nearest_float(risk))),

@@ -11,7 +11,18 @@ from importlib.util import find_spec
 from types import ModuleType
 
 from derivations import bounds
-from derivations.differential import arithmetic, linear, new_rows, rows, sgd, terms, trees
+from derivations.differential import (
+    arithmetic,
+    full_size,
+    levels,
+    linear,
+    new_rows,
+    partitions,
+    rows,
+    sgd,
+    terms,
+    trees,
+)
 from derivations.proof import Page, book
 from derivations.proof.claims import Claim
 from derivations.proof.errors import Failure, Inapplicable
@@ -23,7 +34,18 @@ from reference.tree import cross_validate, fit_classification_tree, fit_regressi
 
 page = Page("engines", __doc__)
 
-CASES = {arithmetic: 60, rows: 60, new_rows: 60, linear: 130, terms: 60, sgd: 48, trees: 420}
+CASES = {
+    arithmetic: 60,
+    partitions: 50,
+    full_size: 30,
+    levels: 200,
+    rows: 60,
+    new_rows: 60,
+    linear: 117,
+    terms: 60,
+    sgd: 48,
+    trees: 390,
+}
 """The seeds run from 0 up to these. The tests take further ones."""
 
 
@@ -70,6 +92,26 @@ page.claim(
     "An error bound that is too small seldom changes a last bit. So the bounds are proved or "
     f"measured on the shipped code, as `make bounds` does, in the topics {', '.join(BOUNDS)}.",
     bounds_hold,
+)
+differential(
+    "levels",
+    levels,
+    "each search among the subsets of levels finds the split that the list of all subsets does.",
+    fit_regression_tree,
+    fit_classification_tree,
+)
+differential(
+    "full_size",
+    full_size,
+    "a table of thousands of rows has the plain fit, one of many columns is the same from its rows "
+    "and from its sums, and neither needs a fallback in rationals.",
+    fit_linear,
+)
+differential(
+    "partitions",
+    partitions,
+    "a table in partitions, run by a stand-in for Dask, has the fit of the whole.",
+    fit_linear,
 )
 differential(
     "kept_rows",

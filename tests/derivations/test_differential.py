@@ -8,8 +8,11 @@ import pytest
 
 from derivations.differential import (
     arithmetic,
+    full_size,
+    levels,
     linear,
     new_rows,
+    partitions,
     rows,
     sgd,
     terms,
@@ -19,11 +22,12 @@ from derivations.differential import (
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
 from reference.exact import digits, double_word, tails
-from reference.linear.engine import rank, row_solution, span
+from reference.linear.engine import blocks, distributed, rank, row_solution, span
 from reference.linear.model_formula import arithmetic as in_formulas
 from reference.linear.model_formula import learning
 from reference.linear.stochastic import steps
 from reference.tree.engine.search import choice, layer
+from reference.tree.engine.search.nominal import hyperplanes
 from reference.tree.settings import TreeSettings
 
 FIRST = 10**6
@@ -35,20 +39,13 @@ def test_least_squares(part, effort):
     linear.MODEL.check(range(part * FIRST, part * FIRST + 45 * effort))
 
 
-def test_kept_rows(effort):
-    rows.MODEL.check(range(FIRST, FIRST + 100 * effort))
-
-
-def test_new_rows(effort):
-    new_rows.MODEL.check(range(FIRST, FIRST + 100 * effort))
-
-
-def test_arithmetic(effort):
-    arithmetic.MODEL.check(range(FIRST, FIRST + 100 * effort))
-
-
-def test_learned_terms(effort):
-    terms.MODEL.check(range(FIRST, FIRST + 100 * effort))
+@pytest.mark.parametrize(
+    "model",
+    [rows, new_rows, arithmetic, terms, levels, full_size, partitions],
+    ids=lambda module: module.__name__.rpartition(".")[2],
+)
+def test_further_seeds(model, effort):
+    model.MODEL.check(range(FIRST, FIRST + 100 * effort))
 
 
 def test_sgd(effort):
@@ -98,6 +95,14 @@ FAULTS = {
         "_knots",
         lambda basis, _: [*map(Fraction, range(basis.n_knots + 2))],
     ),
+    "all ratios are equal": ("levels", hyperplanes, "ratio_keys", lambda above, _: above * 0.0),
+    "a partition comes upside down": (
+        "partitions",
+        distributed,
+        "joined",
+        lambda *pieces: np.concatenate(pieces)[::-1],
+    ),
+    "a block is too long to add exactly": ("full_size", blocks, "BLOCK_ROWS", 2**20),
     "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
     "only the last block of steps counts": ("sgd", steps, "_composed", lambda maps: maps[-1]),
     "the filter has no slack": ("trees", layer, "gain_error", lambda _, n_rows, *__: n_rows * 0.0),

@@ -1,0 +1,68 @@
+"""Linear fits of full size, with no threshold moved. None may need a fallback in rationals.
+
+A table of many copies of a few rows has the fit that `plain` gives to those rows. A table of many
+columns would take `plain` too long, so its fit from the rows is held to that from the sums.
+"""
+
+from random import Random
+
+import numpy as np
+
+from derivations.differential.cases import Case, Figures, Model
+from derivations.differential.columns import Kinds, column, rows_of
+from reference.linear import Accumulator, fit_linear
+from reference.plain.options import sandwich
+from reference.plain.options.least_squares import least_squares
+
+_ORDINARY: Kinds = {
+    "floats": lambda r: r.uniform(-1, 1) * r.random(),
+    "cents": lambda r: r.randrange(10**5) / 100,
+    "float32": lambda r: float(np.float32(r.random())),
+    "counts": lambda r: float(r.randrange(999)),
+    "offset": lambda r: 50 + r.random(),
+}
+
+_EXACT = [
+    f"linear.engine.{name}"
+    for name in ("rank._modulo", "scores.Scorer._exact", "row_blocks.RowBlock.of")
+]
+
+
+def _table(random: Random, n_rows: int, n_columns: int) -> Case:
+    X = rows_of([column(random, n_rows, _ORDINARY) for _ in range(n_columns)])
+    weights = random.choice([None, [random.uniform(1, 9) for _ in X]])
+    options = {"weights": weights, "intercept": random.random() < 0.7}
+    return Case(X, [random.uniform(-9, 9) for _ in X], options, needless=_EXACT)
+
+
+def copied(random: Random) -> Case:
+    return _table(random, 11, random.randint(1, 3))
+
+
+def many_columns(random: Random) -> Case:
+    case = _table(random, 300, random.choice([14, 30, 50, 70]))
+    case.large = True
+    return case
+
+
+def figures(random: Random, case: Case) -> Figures:
+    X, y, (w, first) = np.array(case.X), case.y, case.options.values()
+    if case.large:
+        fit, sums = fit_linear(X, y, w, first), Accumulator(first).add(X, y, w).fit()
+        yield "β", (fit.intercept, fit.coef), (sums.intercept, sums.coef)
+        yield "the predictions", fit.predict(X), sums.predict(X)
+        onward = fit_linear(X, y, w, first, errors="HC1").summary()
+        back = fit_linear(X[::-1], y[::-1], w and w[::-1], first, errors="HC1").summary()
+        yield "F under robust errors, with the rows reversed", back.f, onward.f
+        return
+    copies, plain = random.choice([100, 250, 500]), least_squares(case.X, y, w, first)
+    rows = np.tile(X, (copies, 1)), y * copies, w and w * copies
+    fit = fit_linear(*rows, first)
+    yield "β", [fit.intercept] * first + [*fit.coef], plain.coef
+    yield "the RSS", fit.rss, plain.rss * copies
+    yield "the residuals", fit.residuals(*rows[:2])[-len(y) :], plain.residuals
+    covariance = np.array(sandwich.covariance(plain, "HC0").matrix.rows) / copies
+    yield "the covariance", fit_linear(*rows, first, errors="HC0").covariance(), covariance
+
+
+MODEL = Model([copied, copied, many_columns], {}, {}, figures)
