@@ -102,6 +102,12 @@ class Segments:
         values[..., self.starts[1:]] -= totals[..., :-1]
         return values.cumsum(axis=-1, out=values)
 
+    def sides(self, values: Integers) -> tuple[Integers, Integers]:
+        """For a cut after each element, the sums on its left and on its right in the segment."""
+        totals = self.sum(values)
+        left = self.running(values.copy(), totals)
+        return left, self.spread(totals) - left
+
 
 def upto(parts: Integers) -> Integers:
     """The sums of the first 0, 1, 2, … parts, along the last axis."""

@@ -43,17 +43,10 @@ def best_surrogates(layer: Layer, splits: SplitTable, branch: IndexArray) -> Spl
 
 def _by_cut(runs: Runs, sums: Integers, counted: IndexArray) -> SplitTable:
     """Each group's lowest best threshold, with each side sent where most of its weight went."""
-    groups = runs.groups
-
-    def sides(parts: Integers) -> tuple[Integers, Integers]:
-        totals = groups.sum(parts)
-        left = groups.running(parts, totals)
-        return left, groups.spread(totals) - left
-
-    left, right = sides(sums)
-    allowed = np.minimum(*sides(runs.sums(counted))) >= SURROGATE_SIDE
+    left, right = runs.groups.sides(sums)
+    allowed = np.minimum(*runs.groups.sides(runs.sums(counted))) >= SURROGATE_SIDE
     agreement = (left.max(axis=0) + right.max(axis=0)) * allowed
-    best = groups.argmax(agreement)
+    best = runs.groups.argmax(agreement)
     have = np.flatnonzero(agreement[best] > 0)
     cut = best[have]
     values, node, feature = runs.layer.sample.values, runs.node[have], runs.feature[have]

@@ -64,17 +64,17 @@ def by_means(search: GroupingSearch) -> list[Unsolved]:
     runs, layer, groups = search.runs, search.runs.layer, search.runs.groups
     weights, *_, totals = layer.sample.exact_terms(runs.rows)
     order, keys = _by_ratio(groups, runs.runs.sum(totals), runs.runs.sum(weights))
-    rough, counts = runs.rough.take(order, axis=1), runs.sizes.take(order)
     # Levels of equal means stay together. If all are equal all splits tie, and the first will do.
     all_equal = groups.spread(keys[groups.starts] == keys[groups.ends - 1])
     to_go = groups.spread(groups.sizes) - groups.offset - 1
     at = np.flatnonzero(np.where(all_equal, to_go == 1, (keys != np.roll(keys, -1)) & (to_go > 0)))
     group = groups.owner[at]
-    totals, n_rows = groups.sum(rough)[:, group], groups.sum(counts)[group]
-    rule, left = layer.sample.settings.rule, groups.running(rough)[:, at]
-    gains = rough_gains(rule.gain, sides([*left], [*totals]))  # barred ones serve as bounds
-    n_left = groups.running(counts)[at]
-    allowed = np.minimum(n_left, n_rows - n_left) >= runs.layer.sample.least_rows
+    rule = layer.sample.settings.rule
+    left, right = (
+        [*side.take(at, axis=1)] for side in groups.sides(runs.rough.take(order, axis=1))
+    )
+    gains = rough_gains(rule.gain, [left, right])  # barred ones serve as bounds
+    allowed = np.minimum(*groups.sides(runs.sizes.take(order)))[at] >= layer.sample.least_rows
     allowed &= rule.admits(left[-1])  # the right has the greater mean
     search.raise_best(group[allowed], gains[allowed])
     leading = gains >= search.floor(group)

@@ -130,7 +130,7 @@ def _between_rows(
     """The leading cuts, from the gain after each row in the orders of these features."""
     nodes, top = layer.nodes, np.maximum.reduce(gains)
     if layer.sample.least_rows > 1:
-        top[_barred(layer, nodes.offset + 1, nodes.spread(nodes.sizes))] = -np.inf
+        top[np.minimum(*nodes.sides(np.ones_like(layer.rows))) < layer.sample.least_rows] = -np.inf
     top[nodes.ends - 1] = -np.inf
     np.maximum(best, nodes.max(top), out=best)
     floor = nodes.spread(best - layer.slack)
@@ -148,20 +148,13 @@ def _between_rows(
 def _between_runs(layer: Layer, runs: Runs | CountedRuns, best: FloatArray) -> Iterator[Cuts]:
     if not len(groups := runs.groups):
         return
-    n_placed = groups.sum(runs.sizes)
-    n_left, gains = groups.running(runs.sizes.copy(), n_placed), run_gains(layer, runs)
-    gains[_barred(layer, n_left, groups.spread(n_placed))] = -np.inf
+    n_left, n_right = groups.sides(runs.sizes)
+    gains = run_gains(layer, runs)
+    gains[np.minimum(n_left, n_right) < layer.sample.least_rows] = -np.inf
     if (least := layer.sample.least_weight) and isinstance(runs, Runs):
-        left = groups.running(runs.sums(layer.sample.row_weights))
-        gains[np.minimum(left, groups.spread(groups.max(left)) - left) < least] = -np.inf
+        gains[np.minimum(*groups.sides(runs.sums(layer.sample.row_weights))) < least] = -np.inf
     np.maximum.at(best, runs.node, groups.max(gains))
     at = (gains >= groups.spread((best - layer.slack)[runs.node])).nonzero()[0]
     group = groups.ends.searchsorted(at, side="right")
-    sizes, rows = (n_left[at], n_placed[group]), (runs.row(at), runs.row(at + 1))
+    sizes, rows = (n_left[at], n_left[at] + n_right[at]), (runs.row(at), runs.row(at + 1))
     yield Cuts.of_thresholds(runs.node[group], runs.feature[group], *sizes, *rows, gain=gains[at])
-
-
-def _barred(layer: Layer, n_left: IndexArray, n_rows: IndexArray) -> Mask:
-    """Which cuts leave too few rows on one side."""
-    smaller: IndexArray = np.minimum(n_left, n_rows - n_left)
-    return smaller < layer.sample.least_rows

@@ -21,9 +21,9 @@ def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
     """Scores the cut after each run."""
     rule, groups = layer.sample.settings.rule, runs.groups
     if isinstance(runs, CountedRuns) or layer.sample.by_sums:
-        totals = groups.sum(runs.rough)
-        scorer = _prefix_scorer(layer, groups, list(totals))
-        return scorer(list(groups.running(runs.rough.copy(), totals)))
+        left, right = groups.sides(runs.rough)
+        parent = groups.spread(rule.score([*_float(left.take(groups.ends - 1, axis=1))]))
+        return rough_gains(rule.allowed_gain, [[*left], [*right]], parent)
     spans = Segments(groups.sum(runs.sizes))
     start, stop = groups.spread(spans.starts), groups.spread(spans.ends)
     cuts = Spans(runs.rows, spans, start, runs.runs.ends, stop)
@@ -40,27 +40,19 @@ def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
 
 def row_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
     """Scores the cuts in any order of the layer's rows that keeps each in its node."""
-    sample, nodes = layer.sample, layer.nodes
+    sample, nodes, rule = layer.sample, layer.nodes, layer.sample.settings.rule
     if sample.is_centred:
         return _centred_scorer(layer)
     totals = [nodes.sum(term) for term in layer.terms]
-    scorer, terms = _prefix_scorer(layer, nodes, totals), layer.terms_by_row
+    parent, wholes = nodes.spread(rule.score([*map(_float, totals)])), [*map(nodes.spread, totals)]
     shared = [nodes.running(layer.weights.copy())] if sample.equal_weights else []
-    own = range(len(shared), len(terms))
-    return lambda order: scorer(
-        shared + [nodes.running(terms[k].take(order), totals[k]) for k in own]
-    )
 
+    def gains(order: IndexArray) -> FloatArray:
+        own = range(len(shared), len(totals))
+        left = shared + [nodes.running(layer.terms_by_row[k].take(order), totals[k]) for k in own]
+        return rough_gains(rule.allowed_gain, sides(left, wholes), parent)
 
-def _prefix_scorer(
-    layer: Layer, segments: Segments, totals: list[Integers]
-) -> Callable[[list[Integers]], FloatArray]:
-    """Scores cuts by the sums on their left, in segments that have these totals."""
-    rule = layer.sample.settings.rule
-    parent = segments.spread(rule.score([*map(_float, totals)]))
-    wholes = [segments.spread(total) for total in totals]
-
-    return lambda left: rough_gains(rule.allowed_gain, sides(left, wholes), parent)
+    return gains
 
 
 def _centred_scorer(layer: Layer) -> Callable[[IndexArray], FloatArray]:
