@@ -19,7 +19,6 @@ from flint import fmpq, fmpz_mat
 
 from reference.exact.integers import (
     PRECISION,
-    FloatArray,
     IndexArray,
     Integers,
     Mask,
@@ -28,7 +27,7 @@ from reference.exact.integers import (
     nearest_each,
 )
 from reference.tree.engine.search.enumeration import partitions
-from reference.tree.engine.segments import tiles
+from reference.tree.engine.segments import Reals, Segments, tiles
 
 
 class Turns(NamedTuple):
@@ -103,23 +102,32 @@ def every_subset(size: int) -> Iterator[Turns]:
     return (Turns(table[None, some], still, still) for some in tiles(len(table)))
 
 
-def ratio_keys(above: Integers, below: Integers) -> FloatArray:
-    """Finite floats that compare just as the ratios do. Every denominator is positive.
+def ratio_keys(above: Integers, below: Integers, groups: Segments | None = None) -> Reals:
+    """Finite numbers that compare just as the ratios do, or at least within each of the `groups`.
+
+    Every denominator is positive. Rounding keeps order, so rationals need sort only the ratios
+    that round alike without being equal.
 
     >>> ratio_keys(np.array([2**60 + 1, 2**60, 1]), np.array([2**60, 2**60, 1]))
-    array([1., 0., 0.])
+    array([1, 0, 0])
     """
-    keys = nearest_each(above, below)
+    rounded = nearest_each(above, below)
     if magnitude(above) * magnitude(below) < 2 ** (PRECISION - 1):
-        return keys  # a/b and c/d are equal, or differ by 1/bd, which is more than their rounding
-    order = np.argsort(keys, axis=None)
-    a, b, sorted_keys = above.take(order), below.take(order), keys.take(order)
-    tied = np.flatnonzero(sorted_keys[1:] == sorted_keys[:-1])
-    same = a[tied].astype(object) * b[tied + 1] == a[tied + 1].astype(object) * b[tied]
-    if same.all() and np.isfinite(keys).all():
-        return keys  # rounding keeps order, and has made no false tie
-    ratios = np.frompyfunc(fmpq, 2, 1)(above.astype(object), below.astype(object))
-    return np.unique(ratios, return_inverse=True)[1].astype(np.float64)
+        return (
+            rounded  # a/b and c/d are equal, or differ by 1/bd, which is more than their rounding
+        )
+    order = rounded.argsort(axis=None) if groups is None else groups.argsort(rounded)
+    a, b, alike = above.take(order), below.take(order), Segments.of_equal(rounded.take(order))
+    tied = alike.offset.nonzero()[0]  # each rounds like the one before it
+    differs = a[tied].astype(object) * b[tied - 1] != a[tied - 1].astype(object) * b[tied]
+    if not differs.any() and np.isfinite(rounded).all():
+        return rounded
+    doubtful = np.isin(alike.owner, alike.owner[tied[differs]])
+    ratios = np.frompyfunc(fmpq, 2, 1)(a[doubtful].astype(object), b[doubtful].astype(object))
+    keys = np.empty(rounded.shape, dtype=np.int64)
+    keys.flat[order] = alike.owner * len(order)
+    keys.flat[order[doubtful]] += np.unique(ratios, return_inverse=True)[1]
+    return keys
 
 
 def _eliminated(vectors: Integers, pivots: IndexArray) -> tuple[Integers, IndexArray]:

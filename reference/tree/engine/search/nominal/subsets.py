@@ -17,7 +17,6 @@ from reference.exact.integers import (
     Integers,
     Mask,
     narrowed,
-    nearest_each,
     ranges,
 )
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, TWOING, Criterion, Quantity
@@ -63,7 +62,9 @@ def by_means(search: GroupingSearch) -> list[Unsolved]:
     """The leading prefixes of every group at once, in regression or with two classes."""
     runs, layer, groups = search.runs, search.runs.layer, search.runs.groups
     weights, *_, totals = layer.sample.exact_terms(runs.rows)
-    order, keys = _by_ratio(groups, runs.runs.sum(totals), runs.runs.sum(weights))
+    keys = ratio_keys(runs.runs.sum(totals), runs.runs.sum(weights), groups)
+    order = groups.argsort(keys)
+    keys = keys.take(order)
     # Levels of equal means stay together. If all are equal all splits tie, and the first will do.
     all_equal = groups.spread(keys[groups.starts] == keys[groups.ends - 1])
     to_go = groups.spread(groups.sizes) - groups.offset - 1
@@ -84,20 +85,6 @@ def by_means(search: GroupingSearch) -> list[Unsolved]:
     above = place[ranges(groups.starts[group[usable]], levels.sizes)] > levels.spread(at[usable])
     search.offer(group[usable], gains[usable], above ^ levels.spread(above[levels.starts]))
     return [*map(Unsolved, gains[barred].tolist(), group[barred].tolist())]
-
-
-def _by_ratio(groups: Segments, above: Integers, below: Integers) -> tuple[IndexArray, IndexArray]:
-    """Each group in the order of its ratios, and in that order keys that are equal where they are.
-
-    Rounding keeps order, so only the ratios that round alike need be compared exactly.
-    """
-    order = groups.argsort(keys := nearest_each(above, below))
-    alike = Segments.of_equal(groups.owner, keys.take(order))
-    tied, exact = alike.spread(alike.sizes > 1).nonzero()[0], np.zeros(len(order))
-    finer = ratio_keys(above.take(order[tied]), below.take(order[tied]))
-    moved = np.lexsort((finer, alike.owner[tied]))
-    order[tied], exact[tied] = order[tied[moved]], finer[moved]
-    return order, Segments.of_equal(alike.owner, exact).owner
 
 
 def by_hyperplanes(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
