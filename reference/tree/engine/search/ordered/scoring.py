@@ -14,7 +14,7 @@ from reference.tree.engine.search.ordered.counting import CountedRuns
 from reference.tree.engine.search.ordered.spans import Spans, keeps_median
 from reference.tree.engine.search.runs import Runs
 from reference.tree.engine.search.slack import rough_gains, sides, term_unit
-from reference.tree.engine.segments import Segments
+from reference.tree.engine.segments import Segments, tiles
 
 
 def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
@@ -23,7 +23,12 @@ def run_gains(layer: Layer, runs: Runs | CountedRuns) -> FloatArray:
     if isinstance(runs, CountedRuns) or layer.sample.by_sums:
         left, right = groups.sides(runs.rough)
         parent = groups.spread(rule.score([*_float(left.take(groups.ends - 1, axis=1))]))
-        return rough_gains(rule.allowed_gain, [[*left], [*right]], parent)
+        gains = np.empty(len(parent))
+        for at in tiles(len(gains), cells_each=2):  # a cut has two children
+            gains[at] = rough_gains(
+                rule.allowed_gain, [[*left[:, at]], [*right[:, at]]], parent[at]
+            )
+        return gains
     spans = Segments(groups.sum(runs.sizes))
     start, stop = groups.spread(spans.starts), groups.spread(spans.ends)
     cuts = Spans(runs.rows, spans, start, runs.runs.ends, stop)
