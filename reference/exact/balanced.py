@@ -12,9 +12,7 @@ from flint import arb, fmpq
 
 from reference.exact.definite import Definite
 from reference.exact.digit_matrix import DigitMatrix, middles_and_radii, scaled
-from reference.exact.digits import (
-    BASE_BITS,
-)
+from reference.exact.digits import BASE_BITS
 from reference.exact.double_word import DoubleWord
 from reference.exact.integers import IndexArray
 from reference.exact.reals import Real

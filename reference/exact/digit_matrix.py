@@ -30,6 +30,7 @@ from reference.exact.digits import (
     Times,
     carried_floats,
     multiply,
+    places_for,
     split_integers,
 )
 from reference.exact.double_word import TINY
@@ -70,7 +71,7 @@ class DigitMatrix:
         """Integers, each over 2 to its shift."""
         up = np.asarray(BASE_BITS * places - shifts)
         ulps = (entries << up.clip(0).astype(object)) >> (-up).clip(0).astype(object)
-        digits = np.empty((magnitude(ulps).bit_length() // BASE_BITS + 1, *ulps.shape))
+        digits = np.empty((places_for(magnitude(ulps)), *ulps.shape))
         split_integers(ulps, digits)
         return DigitMatrix(digits, len(digits) - places, places, unit(places)).cut()
 

@@ -72,7 +72,8 @@ class LinearForm:
         )
 
     def in_balls(self, rows: Observations, bits: Precision, residual: bool = False) -> list[Real]:
-        values = RowBlock.of(rows, self.columns, bits).times(self.coef(bits), bits)
+        X, coef = RowBlock.of(rows, self.columns, bits), self.coef(bits)
+        values = (X.entries @ Mat.column([coef[k] for k in X.indices], bits)).entries()
         if (own := rows.target if residual else rows.offset) is None:
             return values
         pairs = zip(own.exact().rationals(), values, strict=True)

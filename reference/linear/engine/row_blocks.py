@@ -139,10 +139,6 @@ class RowBlock:
         cells = [x for k in indices for x in _cells(data.column(columns[k]), bits)]
         return RowBlock(Mat.filled((len(indices), len(data)), cells, bits).T, indices)
 
-    def times(self, coef: Sequence[Real], bits: Precision) -> list[Real]:
-        """x·β for each row x, given a coefficient for each of the chosen columns."""
-        return (self.entries @ Mat.column([coef[k] for k in self.indices], bits)).entries()
-
 
 def _blocks(data: Observations, rows: IndexArray) -> Iterator[IndexArray]:
     codes = level_codes(data, data.design.widest)

@@ -16,10 +16,9 @@ from reference.exact.rational import rounded
 from reference.exact.reals import Precision, lift, settle
 from reference.formulas import inference as formulas
 from reference.linear.engine.solution import Solution, never_negative
-from reference.linear.statistics.contrasts import read_hypothesis
+from reference.linear.statistics.contrasts import covered_positions, read_equations, read_hypothesis
 from reference.linear.statistics.inference import Figure, Inference, applied
 from reference.linear.statistics.nesting import Rows, combinations, equations_of
-from reference.linear.statistics.restrictions import covered_positions, read_equations
 from reference.linear.statistics.tables import AnovaRow, AnovaTable, FTest
 
 AnovaKind: TypeAlias = Literal["sequential", "II"]
