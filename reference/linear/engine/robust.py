@@ -225,5 +225,8 @@ def _is_sharp(
             is_open &= np.isnan(replace(words, radius=radius).rounded())
     if any(to_float(entry(i, j)) is None for i, j in np.argwhere(is_open).tolist()):
         return None
-    every = cache(partial(robust.picks, [*robust.covered]))
-    return not throughout or robust.relative_error(every, bits) * 2**SURE_BITS < 1 or None
+    if not throughout:
+        return True
+    # A finite bound comes from the meat's error, which more bits here would not lessen.
+    share = robust.relative_error(cache(partial(robust.picks, [*robust.covered])), bits)
+    return share * 2**SURE_BITS < 1 if share.is_finite() else None
