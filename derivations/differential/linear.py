@@ -69,8 +69,8 @@ def nearly_dependent(random: Random) -> Case:
         mix = random.choices([0, 0, 1, -2, 5 / 9], k=len(parts)) @ parts
         size = noise * 10 ** random.uniform(-15, -4)
         columns.insert(random.randint(0, len(columns)), [x + size * random.gauss() for x in mix])
-    X = rows_of(codes + [[write(float(x)) for x in cells] for cells in columns])
-    return Case(X, column(random, n_rows, FLOATS), {"nominal": [0] * len(codes)})
+    X = rows_of([[write(float(x)) for x in cells] for cells in columns] + codes)
+    return Case(X, column(random, n_rows, FLOATS), {"nominal": [len(columns)] * len(codes)})
 
 
 def low_rank(random: Random) -> Case:

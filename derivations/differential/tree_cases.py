@@ -99,6 +99,8 @@ def many_levels(random: Random, criterion: str) -> Case:
     X = [[level] for level in "abcdefg"[:n_levels] for _ in range(random.randint(1, 3))]
     least = random.choice([1, len(X) // 3, len(X) // 2])
     options = {"nominal": [0], "max_depth": random.randint(1, 2), "min_samples_leaf": least}
+    if random.random() < 0.25:  # Every level has the same mean, so all subsets tie.
+        return Case(X * 2, [1] * len(X) + [2] * len(X), options | {"weights": None})
     return Case(X, _target(random, len(X), criterion), options)
 
 
