@@ -160,7 +160,7 @@ def cross_validate(
     given, kept = observe(table, y, weights, tree.settings)
     data = _training_rows(tree, given.compacted())
     fold_of = _folds(data, folds, seed, kept)
-    path = tree.risk_path
+    path = tree._risk_path
     least = checked_bound("min_alpha", min_alpha)
     first = path.at_alpha(least)
     start = least if isinstance(least, fmpq) else options.amount("min_alpha", least)

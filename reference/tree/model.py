@@ -78,12 +78,12 @@ class Tree:
         return tuple(kind(index, self) for index in range(len(self.grown.structure)))
 
     @cached_property
-    def splits_of(self) -> Callable[[int], list[Split]]:
-        """Gives a node's split and then its surrogates. It is no part of the public interface."""
+    def _splits_of(self) -> Callable[[int], list[Split]]:
+        """Gives a node's split and then its surrogates."""
         return split_reader(self.grown, self.schema)
 
     @cached_property
-    def risk_path(self) -> Path:
+    def _risk_path(self) -> Path:
         """The pruning path in the form that the library works with."""
         return risk_path(self.grown)
 
@@ -304,7 +304,7 @@ class Tree:
 
     def _path(self, measure: Measure) -> Path:
         by_impurity = options.choice("measure", measure, ("risk", "impurity")) == "impurity"
-        return self._impurity_path if by_impurity and self.classes else self.risk_path
+        return self._impurity_path if by_impurity and self.classes else self._risk_path
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tree):

@@ -183,7 +183,7 @@ class Node:
 
     @property
     def _splits(self) -> Sequence[Split]:
-        return self._tree.splits_of(self.index)
+        return self._tree._splits_of(self.index)
 
     @property
     def _content(self) -> tuple[object, ...]:
@@ -232,7 +232,7 @@ def impurity(tree: "Tree", node: int) -> Exact:
 
 def branch_conditions(tree: "Tree", node: int) -> list[Condition]:
     """`Node.conditions`, for a walk that would be slow if it made each `Node`."""
-    if not (splits := tree.splits_of(node)):
+    if not (splits := tree._splits_of(node)):
         return []
     asked = splits[0].conditions()
     if not splits[0].had_missing:

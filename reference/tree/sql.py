@@ -46,7 +46,7 @@ def expression(tree: "Tree") -> str:
         lines = ["CASE"]
         while children := node.children:
             *others, last = sorted(children, key=nesting.__getitem__)
-            splits = tree.splits_of(node.index)
+            splits = tree._splits_of(node.index)
             for child in others:
                 test = _takes_branch(node, splits, child - children[0], tree.settings.decimals)
                 lines.append(f"  WHEN {test} THEN {case(nodes[child], indent + '  ')}")

@@ -236,7 +236,7 @@ def test_deep_trees_differ_only_by_ties_and_known_slips(shared, name):
 def surrogates_of(problem, inside):
     settings = replace(problem.settings, max_depth=1)
     stump = replace(problem, data=problem.data.take(inside), settings=settings)
-    found = fit_problem(Tree, stump).splits_of(0)[1:]
+    found = fit_problem(Tree, stump)._splits_of(0)[1:]
     return [FullSplit(one.feature, [*map(exact_key, one.keys)], one.branches) for one in found]
 
 
