@@ -7,5 +7,7 @@ Each of `linear`, `sgd` and `trees` has the same four parts, and each grows by a
     ROUTES     the engine's thresholds, with values that send a small table the way of a large one
     figures    yields a name, what the engine gives, and what `reference.plain` gives
 
+The other models each have one narrower job, which their docstrings state.
+
 A failure names its seed. To run that case again: `linear.MODEL.check([seed])`.
 """
