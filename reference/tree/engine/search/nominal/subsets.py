@@ -20,7 +20,7 @@ from reference.exact.integers import (
     ranges,
 )
 from reference.tree.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, TWOING, Criterion, Quantity
-from reference.tree.engine.search.enumeration import numbered, partitions
+from reference.tree.engine.search.enumeration import numbered
 from reference.tree.engine.search.grouping_table import GroupingSearch, branch_sums
 from reference.tree.engine.search.nominal import directions, hyperplanes
 from reference.tree.engine.search.nominal.cutting_planes import (
@@ -192,8 +192,10 @@ def _by_superclasses(vectors: Integers) -> Iterator[tuple[Turns, Mask]]:
 
     So each grouping needs only the prefixes of one ordering.
     """
-    groupings = partitions(vectors.shape[1], 2, nominal=True).view(np.bool_)
-    for superclasses in (groupings[some] for some in tiles(len(groupings), 2 * len(vectors))):
+    bits = 1 << np.arange(vectors.shape[1])[::-1]  # a grouping's number has a bit for each class
+    numbers = range(1, bits[0])
+    for some in tiles(len(numbers), 2 * len(vectors)):
+        superclasses = (np.array(numbers[some])[:, None] & bits) > 0
         inside = superclasses @ vectors.T
         keys = ratio_keys(inside, np.broadcast_to(vectors.sum(axis=1), inside.shape))
         yield Turns.prefixes(np.argsort(keys, axis=1)), superclasses
