@@ -8,14 +8,17 @@ from fractions import Fraction
 from itertools import product
 from random import Random
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from derivations.differential.cases import Case, Figures, Model, Option
 from derivations.differential.tree_cases import NAMES
 from derivations.differential.trees import grown
+from reference.errors import LimitError
 from reference.tree.criteria import CRITERIA
-from reference.tree.engine.search.nominal.hyperplanes import turns
+from reference.tree.engine.search import groupings
+from reference.tree.engine.search.nominal.hyperplanes import ratio_keys, turns
 from reference.tree.engine.search.nominal.knapsack import Knapsack
 from reference.tree.routes import FORCED, FORCED_CUTS, Routes
 
@@ -49,9 +52,15 @@ OPTIONS = {
 def figures(random: Random, case: Case) -> Figures:
     tree = grown(case, Routes(few_groupings=10**4))
     for name in sorted(FORCED.keys() - FORCED_CUTS.keys()):
-        yield f"the tree by the route {name!r}", grown(case, FORCED[name]), tree
+        # Two branches and five classes have no limit on levels, so they may not need the list.
+        most = 1 if tree.settings.branches == 2 else groupings.MAX_GROUPINGS
+        with patch.object(groupings, "MAX_GROUPINGS", most):
+            found = grown(case, FORCED[name])
+        yield f"the tree by the route {name!r}", found, tree
     yield from _of_hyperplanes(random)
     yield from _of_a_knapsack(random)
+    yield from _of_ratios(random)
+    yield from _past_the_limit(random) if random.random() < 0.2 else ()
 
 
 def _of_hyperplanes(random: Random) -> Figures:
@@ -76,6 +85,30 @@ def _of_a_knapsack(random: Random) -> Figures:
     best: Any = max(right[np.all(allowed, axis=0)], key=lambda side: side @ values, default=[])
     knapsack = Knapsack(counts, marked, least)
     yield f"the best of {knapsack} at {values}", knapsack.best(values, first=True), best
+
+
+def _of_ratios(random: Random) -> Figures:
+    """Means that are equal, or round alike, or lie a few floats apart."""
+    size = 2 ** random.choice([random.randint(22, 30), random.randint(50, 60), 80])
+    below = [size * random.randint(1, 2) + random.randrange(3) for _ in range(6)]
+    above = [3 * one + random.choice([0, 0, 1, 2]) for one in below]
+    keys, ratios = ratio_keys(np.array(above), np.array(below)), [*map(Fraction, above, below)]
+    ranks = (np.unique(values, return_inverse=True)[1] for values in (keys, ratios))
+    yield f"the order of {above} over {below}", *ranks
+
+
+def _past_the_limit(random: Random) -> Figures:
+    """As the manual says, many levels are refused with six classes or more, but not by twoing."""
+    criterion = random.choice(["gini", "entropy", "twoing"])
+    cells = [*product(range(32), range(random.randint(6, 8)))]
+    weights = [random.randint(1, 99) for _ in cells]
+    options = {"criterion": criterion, "nominal": [0], "max_depth": 1, "weights": weights}
+    try:
+        grown(Case([[level] for level, _ in cells], [y for _, y in cells], options), Routes())
+        is_refused = False
+    except LimitError:
+        is_refused = True
+    yield f"whether 32 levels are refused with {options}", is_refused, criterion != "twoing"
 
 
 MODEL = Model([few_counts], OPTIONS, {}, figures)

@@ -119,7 +119,8 @@ def many_values(random: Random, criterion: str) -> Case:
 def rare_values(random: Random, criterion: str) -> Case:
     """Many features of few values, most of which cannot split a node, and many classes."""
     X = [random.choices([0, 1, 2], [1, random.choice([2, 12]), 1], k=7) for _ in range(16)]
-    return Case(X, _target(random, len(X), criterion, most_classes=9))
+    options = random.choice([{}, {"max_features": 1, "min_samples_leaf": 3}])
+    return Case(X, _target(random, len(X), criterion, most_classes=9), options)
 
 
 def more_levels(random: Random, criterion: str) -> Case:
