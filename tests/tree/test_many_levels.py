@@ -66,6 +66,15 @@ def test_a_turn_that_stops_short_is_caught(search, monkeypatch):
     assert first_wrong("gini", search, range(60)) is not None
 
 
+def test_twoing_where_many_groupings_of_the_classes_tie(monkeypatch):
+    """The even levels are all alike, and so are the odd. Every grouping sets the two apart."""
+    monkeypatch.setattr(subsets, "best_allowed", None)  # It would be asked once for each grouping.
+    rows = [(level, label) for level in range(24) for label in [*range(13), level % 2]]
+    X, y = [[level] for level, _ in rows], [label for _, label in rows]
+    tree = fit(X, y, "twoing", max_depth=1, nominal=[0])
+    assert tree.apply([[level] for level in range(24)]).tolist() == [1, 2] * 12
+
+
 def test_the_knapsack_equals_enumeration(effort):
     for seed in range(300 * effort):
         r = random.Random(seed)

@@ -126,9 +126,14 @@ def by_hyperplanes(search: GroupingSearch, group: int) -> Iterator[Unsolved]:
         search.raise_best(group, gains.max(where=smaller >= least, initial=0))
         if not (leading := gains >= search.floor(group)).any():
             continue
-        usable = leading & (smaller >= least) & (leading.sum() <= 16 * routes.many_ties)
-        subsets = turns.subsets(*usable.nonzero())[:, part]
-        search.offer(group, gains[usable], subsets ^ subsets[:, :1])
+        # Under twoing, many groupings of the classes may lead to the same few subsets.
+        n_different = min(int(leading.sum()), 2 ** len(vectors))
+        usable = leading & (smaller >= least) & (n_different <= 16 * routes.many_ties)
+        subsets, own = turns.subsets(*usable.nonzero()), gains[usable]
+        if len(subsets) > n_different:
+            subsets, first = np.unique(subsets, axis=0, return_index=True)
+            own = own[first]
+        search.offer(group, own, subsets[:, part] ^ subsets[:, part[:1]])
         barred = gains.max(axis=(1, 2), where=leading & ~usable, initial=-np.inf)
         for index in np.flatnonzero(barred > -np.inf):
             yield Unsolved(
