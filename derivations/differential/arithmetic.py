@@ -84,6 +84,7 @@ def figures(random: Random, case: Case) -> Figures:
             [0] * 4,
         )
     yield from enclosures.of_double_words(random)
+    yield from enclosures.of_a_product(random)
     yield from random.choice([enclosures.of_fixed_point] * 4 + [enclosures.of_refinement])(random)
 
 

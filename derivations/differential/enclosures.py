@@ -4,6 +4,7 @@ A radius that is too small seldom changes a last bit, and one that is too large 
 each is measured: it must cover the true error, and not be far larger.
 """
 
+import math
 import operator
 from fractions import Fraction
 from itertools import product
@@ -21,6 +22,7 @@ from reference.exact.digit_matrix import DigitMatrix, unit
 from reference.exact.digits import join
 from reference.exact.double_word import DoubleWord, products
 from reference.exact.matrices import Mat
+from reference.exact.products import KEPT_BITS, Product
 from reference.exact.rational import rational
 from reference.linear.engine.score_cells import in_digits
 
@@ -31,6 +33,7 @@ def of_double_words(random: Random) -> Figures:
     """Each operand's true value is put at either end of its radius."""
     widths = [random.choice([0, 2.0**-70, 2.0**-20, 0.2]) for _ in range(2)]
     highs = np.array([[[random.uniform(1, 2) for _ in range(3)]] * 2, [[-0.7, 1e-3, 300.1]] * 2])
+    highs *= 2.0 ** random.randint(-40, 40)  # A radius must scale as its number does.
     a, b = (DoubleWord(x, x * 2.0**-54, abs(x) * w) for x, w in zip(highs, widths, strict=True))
     ends = [
         [_exact(x.high) + _exact(x.low) + _exact(x.radius * s) for s in (-1, 1)] for x in (a, b)
@@ -91,6 +94,17 @@ def of_refinement(random: Random) -> Figures:
             for x, ball in zip(truth, balls, strict=True)
         ]
     yield "whether narrow balls hold a refined solution", sharp, [True] * size
+
+
+def of_a_product(random: Random) -> Figures:
+    """The logarithm of the weights' product, which is cut short after every few factors."""
+    numerators = [random.randint(1, 2 ** random.randint(1, 200)) for _ in range(40)]
+    denominator = random.choice([1, 7, 3**70])
+    first, second = (Product().times(numerators[k::2], denominator) for k in range(2))
+    with working_precision(4 * KEPT_BITS):
+        ball, truth = (first * second).log(), arb(fmpq(math.prod(numerators), denominator**40))
+        found = truth.log() in ball, ball.rad() < 2.0 ** (8 - KEPT_BITS)
+    yield "whether a narrow ball holds the logarithm of a product", found, (True, True)
 
 
 def _measured(name: str, error: Any, radius: Any, most: Any) -> tuple[str, object, object]:

@@ -1,16 +1,19 @@
-"""Linear fits of full size, with no threshold moved. None may need a fallback in rationals.
+"""Linear fits of full size, by their own routes. No ordinary one may need a fallback in rationals.
 
 A table of many copies of a few rows has the fit that `plain` gives to those rows. A table of many
 columns would take `plain` too long, so its fit from the rows is held to that from the sums.
 """
 
 from random import Random
+from unittest.mock import patch
 
 import numpy as np
 
 from derivations.differential.cases import Case, Figures, Model
 from derivations.differential.columns import Kinds, column, rows_of
+from reference.exact.integers import FloatArray
 from reference.linear import Accumulator, fit_linear
+from reference.linear.engine import pivots
 from reference.plain.options import sandwich
 from reference.plain.options.least_squares import least_squares
 
@@ -45,7 +48,24 @@ def many_columns(random: Random) -> Case:
     return case
 
 
+def smooth_basis(random: Random) -> Case:
+    """Bumps that overlap so far that rounding explains some. Floats take the first pivots."""
+    x, width = np.array([random.random() for _ in range(50)]), random.uniform(0.4, 2)
+    X = 1 / (1 + ((x[:, None] - np.linspace(0, 1, pivots.FEW_COLUMNS + 4)) / width) ** 2)
+    return Case(X.tolist(), (x * x).tolist())
+
+
+def _of_pivots(X: FloatArray, y: list[float]) -> Figures:
+    fit = fit_linear(X, y)
+    with patch.object(pivots, "FEW_COLUMNS", X.size):
+        in_balls = fit_linear(X, y)
+    yield "the rounded terms, and those by balls alone", fit.rounded_terms, in_balls.rounded_terms
+
+
 def figures(random: Random, case: Case) -> Figures:
+    if not case.needless:
+        yield from _of_pivots(np.array(case.X), case.y)
+        return
     X, y, (w, first) = np.array(case.X), case.y, case.options.values()
     if case.large:
         fit, sums = fit_linear(X, y, w, first), Accumulator(first).add(X, y, w).fit()
@@ -65,4 +85,4 @@ def figures(random: Random, case: Case) -> Figures:
     yield "the covariance", fit_linear(*rows, first, errors="HC0").covariance(), covariance
 
 
-MODEL = Model([copied, copied, many_columns], {}, {}, figures)
+MODEL = Model([copied, copied, many_columns, smooth_basis], {}, {}, figures)

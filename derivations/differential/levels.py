@@ -58,7 +58,8 @@ def figures(random: Random, case: Case) -> Figures:
             found = grown(case, FORCED[name])
         yield f"the tree by the route {name!r}", found, tree
     yield from _of_hyperplanes(random)
-    yield from _of_a_knapsack(random)
+    for _ in range(4):
+        yield from _of_a_knapsack(random)
     yield from _of_ratios(random)
     yield from _past_the_limit(random) if random.random() < 0.2 else ()
 

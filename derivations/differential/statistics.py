@@ -45,7 +45,10 @@ def figures(random: Random, case: Case, fit: LinearFit, plain: FullFit) -> Figur
     yield from (
         _of_estimability(random, fit, plain) if fit.terms and not plain.rounded_columns else ()
     )
-    for errors in random.sample([*ERRORS], 2):
+    kinds = random.sample([*ERRORS], 2)
+    if case.options.get("nominal"):  # Levels may be nested in the clusters, or cross them.
+        kinds[0] = "cluster"
+    for errors in kinds:
         yield from _of_kind(random, case, plain, errors)
 
 
@@ -53,7 +56,7 @@ def _of_kind(random: Random, case: Case, plain: FullFit, errors: str) -> Figures
     options = {"errors": errors, **ERRORS[errors](random, len(case.y))}
     effects = [[row[j] for row in case.X] for j in case.options.get("nominal", ())]
     if errors == "cluster" and effects and random.random() < 0.5:
-        options["clusters"] = [level // 2 for level in effects[0]]
+        options["clusters"] = [level // 2 for level in random.choice(effects)]
     if errors == "cluster" and case.needless:  # Too few would make the meat singular.
         options["clusters"] = [i % 7 for i in range(len(case.y))]
     try:

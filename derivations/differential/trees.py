@@ -72,6 +72,8 @@ def figures(random: Random, case: Case) -> Figures:
 def _of_nodes(tree: Tree, plain: cart.FullTree) -> Figures:
     problem = plain.problem
     yield "the shape", _shape(tree.nodes), _shape(plain.nodes)
+    depths = [(tree.nodes[k].depth, node.depth + 1) for node in tree.nodes for k in node.children]
+    yield "the children's depths", [own for own, _ in depths], [below for _, below in depths]
     if isinstance(tree, ClassificationTree):
         labelled = [(row, own.value) for own in plain.nodes if not own.split for row in own.rows]
         pairs = product(range(len(tree.classes)), repeat=2)

@@ -37,7 +37,7 @@ page = Page("engines", __doc__)
 CASES = {
     arithmetic: 60,
     partitions: 50,
-    full_size: 30,
+    full_size: 32,
     levels: 200,
     rows: 60,
     new_rows: 60,
@@ -104,7 +104,7 @@ differential(
     "full_size",
     full_size,
     "a table of thousands of rows has the plain fit, one of many columns is the same from its rows "
-    "and from its sums, and neither needs a fallback in rationals.",
+    "and from its sums, and neither needs a fallback in rationals. Floats pivot as balls do.",
     fit_linear,
 )
 differential(

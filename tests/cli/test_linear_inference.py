@@ -22,7 +22,8 @@ def close(found, expected):
 @pytest.fixture
 def run(exactfit):
     """The command, on a file whose empty columns make it so wide that it takes three chunks."""
-    FIRMS.to_csv("firms.csv", index=False, lineterminator="," * 500 + "\n")
+    lines = FIRMS.to_csv(index=False).splitlines()
+    Path("firms.csv").write_text("".join(line + "," * 500 + "\n" for line in lines))
     with open_table("firms.csv") as file:
         assert len([*file.chunks()]) == 3
     return exactfit

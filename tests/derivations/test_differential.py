@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from inspect import signature
+from random import Random
 
 import numpy as np
 import pytest
@@ -21,12 +22,12 @@ from derivations.differential import (
 )
 from derivations.proof.claims import decide
 from reference import fit_classification_tree, fit_linear, fit_regression_tree, fit_sgd
-from reference.exact import digits, double_word, tails
-from reference.linear.engine import blocks, distributed, rank, row_solution, span
+from reference.exact import digits, double_word, products, tails
+from reference.linear.engine import blocks, distributed, pivots, rank, row_solution, span
 from reference.linear.model_formula import arithmetic as in_formulas
 from reference.linear.model_formula import learning
 from reference.linear.stochastic import steps
-from reference.tree.engine.search import choice, layer
+from reference.tree.engine.search import choice, groupings, layer
 from reference.tree.engine.search.nominal import hyperplanes
 from reference.tree.settings import TreeSettings
 
@@ -80,6 +81,8 @@ def no_interplay(blocks, step, out):
 FAULTS = {
     "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
     "a carry is lost": ("least_squares", digits, "carried_floats", lambda s: s.__imod__(2**22)),
+    "a product keeps few bits": ("arithmetic", products, "KEPT_BITS", 100),
+    "floats take the longest pivot": ("full_size", pivots, "PIVOT_SHARE", 1 - 2.0**-3),
     "a mix is no mix": ("kept_rows", row_solution, "_irregular", np.zeros),
     "no row is outside": ("new_rows", span, "LEAST_ERROR", 1.0),
     "a prime is trusted": ("least_squares", rank, "_confirmed", lambda *_: True),
@@ -114,6 +117,12 @@ FAULTS = {
 def test_a_fault_is_caught(claims, monkeypatch, model, module, name, fault):
     monkeypatch.setattr(module, name, fault)
     assert "the engine gives" in decide(claims[f"engines.{model}"], ()).failure
+
+
+def test_a_search_that_gives_up_in_silence_is_caught(monkeypatch):
+    monkeypatch.setattr(groupings, "_solve", lambda *_: None)
+    found = [figure for seed in range(6) for figure in levels._past_the_limit(Random(seed))]
+    assert any(is_refused != is_past for _, is_refused, is_past in found)
 
 
 def test_a_bound_that_is_too_small_is_caught(claims, monkeypatch):
