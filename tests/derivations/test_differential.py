@@ -3,6 +3,7 @@
 from fractions import Fraction
 from inspect import signature
 from random import Random
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -79,7 +80,12 @@ def no_interplay(blocks, step, out):
 
 
 FAULTS = {
-    "a rational tail is halved": ("arithmetic", tails, "rational_tail", lambda x, *_: x / 2),
+    "a tail near a tie is taken to be at it": (
+        "arithmetic",
+        tails,
+        "rational_tail",
+        lambda *_: ANY,
+    ),
     "a carry is lost": ("least_squares", digits, "carried_floats", lambda s: s.__imod__(2**22)),
     "a product keeps few bits": ("arithmetic", products, "KEPT_BITS", 100),
     "floats take the longest pivot": ("full_size", pivots, "PIVOT_SHARE", 1 - 2.0**-3),
