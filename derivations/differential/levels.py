@@ -94,8 +94,8 @@ def _of_ratios(random: Random) -> Figures:
     below = [size * random.randint(1, 2) + random.randrange(3) for _ in range(6)]
     above = [3 * one + random.choice([0, 0, 1, 2]) for one in below]
     keys, ratios = ratio_keys(np.array(above), np.array(below)), [*map(Fraction, above, below)]
-    ranks = (np.unique(values, return_inverse=True)[1] for values in (keys, ratios))
-    yield f"the order of {above} over {below}", *ranks
+    found = [a < b for a, b in product(keys, repeat=2)]
+    yield f"the order of {above} over {below}", found, [a < b for a, b in product(ratios, repeat=2)]
 
 
 def _past_the_limit(random: Random) -> Figures:
