@@ -18,6 +18,7 @@ from derivations.differential.trees import grown
 from reference.errors import LimitError
 from reference.tree.criteria import CRITERIA
 from reference.tree.engine.search import groupings
+from reference.tree.engine.search.enumeration import MAX_GROUPINGS
 from reference.tree.engine.search.nominal.hyperplanes import ratio_keys, turns
 from reference.tree.engine.search.nominal.knapsack import Knapsack
 from reference.tree.routes import FORCED, FORCED_CUTS, Routes
@@ -53,7 +54,7 @@ def figures(random: Random, case: Case) -> Figures:
     tree = grown(case, Routes(few_groupings=10**4))
     for name in sorted(FORCED.keys() - FORCED_CUTS.keys()):
         # Two branches and five classes have no limit on levels, so they may not need the list.
-        most = 1 if tree.settings.branches == 2 else groupings.MAX_GROUPINGS
+        most = 1 if tree.settings.branches == 2 else MAX_GROUPINGS
         with patch.object(groupings, "MAX_GROUPINGS", most):
             found = grown(case, FORCED[name])
         yield f"the tree by the route {name!r}", found, tree
