@@ -79,7 +79,7 @@ def figures(random: Random, case: Case) -> Figures:
     rows = np.tile(X, (copies, 1)), y * copies, w and w * copies
     fit = fit_linear(*rows, first)
     yield "β", [fit.intercept] * first + [*fit.coef], plain.coef
-    yield "the RSS", fit.rss, plain.rss * copies
+    yield "the RSS, rounded and exact", (fit.rss, fit.exact.rss), [plain.rss * copies] * 2
     yield "the residuals", fit.residuals(*rows[:2])[-len(y) :], plain.residuals
     covariance = np.array(sandwich.covariance(plain, "HC0").matrix.rows) / copies
     yield "the covariance", fit_linear(*rows, first, errors="HC0").covariance(), covariance

@@ -75,8 +75,8 @@ def test_every_option_is_drawn():
     assert left(trees.MODEL, *fits) <= renamed | {"names", "drop_missing", "progress"}
 
 
-def no_interplay(blocks, step, out):
-    out[...] = step * np.eye(out.shape[1])
+def no_interplay(X, y, rows, step):
+    return [(X[rows], y[rows], step * np.eye(len(rows)))]
 
 
 FAULTS = {
@@ -112,7 +112,7 @@ FAULTS = {
         lambda *pieces: np.concatenate(pieces)[::-1],
     ),
     "a block is too long to add exactly": ("full_size", blocks, "BLOCK_ROWS", 2**20),
-    "steps in a block ignore each other": ("sgd", steps, "_invert", no_interplay),
+    "steps in a block ignore each other": ("sgd", steps, "_inverted_blocks", no_interplay),
     "only the last block of steps counts": ("sgd", steps, "_composed", lambda maps: maps[-1]),
     "the filter has no slack": ("trees", layer, "gain_error", lambda _, n_rows, *__: n_rows * 0.0),
     "exact gains all tie": ("trees", choice, "exact_gains", lambda _, cuts: [0] * len(cuts.cut)),
