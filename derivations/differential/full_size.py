@@ -75,7 +75,7 @@ def figures(random: Random, case: Case) -> Figures:
         back = fit_linear(X[::-1], y[::-1], w and w[::-1], first, errors="HC1").summary()
         yield "F under robust errors, with the rows reversed", back.f, onward.f
         return
-    copies, plain = random.choice([100, 250, 500]), least_squares(case.X, y, w, first)
+    copies, plain = random.choice([100, 250, 1500]), least_squares(case.X, y, w, first)
     rows = np.tile(X, (copies, 1)), y * copies, w and w * copies
     fit = fit_linear(*rows, first)
     yield "β", [fit.intercept] * first + [*fit.coef], plain.coef
